@@ -1,0 +1,3 @@
+from chrome_agent.fronts.client import main
+
+main()

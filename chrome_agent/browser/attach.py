@@ -1,0 +1,56 @@
+"""Reaching a browser at an address."""
+
+import asyncio
+from urllib.parse import urlsplit, urlunsplit
+
+import orjson
+from websockets.exceptions import InvalidURI
+
+from chrome_agent.cdp.connection import Connection
+from chrome_agent.cdp.transport import WebSocket
+from chrome_agent.errors import Failure
+
+HOW_TO_START = "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."
+
+
+async def dial(endpoint: str | None) -> Connection | None:
+    """A connection to this WebSocket address, or None when no browser is there."""
+    if endpoint is None:
+        return None
+    try:
+        async with asyncio.timeout(10):
+            return Connection(await WebSocket.open(endpoint))
+    except (OSError, InvalidURI):
+        return None
+
+
+async def attach(address: str) -> tuple[Connection, str]:
+    """Connect to what `--connect` names: a ws:// endpoint, an http:// address, host:port or a port."""
+    if address.isdigit():
+        address = f"127.0.0.1:{address}"
+    if "://" not in address:
+        address = f"http://{address}"
+    reason = "nothing answered"
+    try:
+        endpoint = address if address.startswith("ws") else await asyncio.to_thread(_look_up, address)
+        if connection := await dial(endpoint):
+            return connection, endpoint
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        reason = str(error)
+    shown = address.partition("?")[0]
+    raise Failure("browser_unavailable", f"No debuggable browser at {shown}: {reason}.", HOW_TO_START)
+
+
+def _look_up(address: str) -> str:
+    from http.client import HTTPException
+    from urllib.request import ProxyHandler, build_opener
+
+    parts = urlsplit(address)
+    if parts.scheme not in ("http", "https"):
+        raise ValueError("the address must be http, https, ws or wss")
+    url = urlunsplit(parts._replace(path=parts.path.rstrip("/") + "/json/version"))
+    try:
+        with build_opener(ProxyHandler({})).open(url, timeout=5) as response:
+            return str(orjson.loads(response.read(1 << 20))["webSocketDebuggerUrl"])
+    except HTTPException as error:
+        raise ValueError("it does not speak HTTP") from error

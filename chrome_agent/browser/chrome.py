@@ -1,0 +1,186 @@
+"""One named browser: found again, attached to or launched, and closed."""
+
+import asyncio
+import shutil
+import time
+from contextlib import suppress
+
+from chrome_agent.browser.attach import attach, dial
+from chrome_agent.browser.launch import HEIGHT, WIDTH, Wanted, advertised_endpoint, launch
+from chrome_agent.browser.profile import Profile, Record
+from chrome_agent.cdp.connection import CdpError, Connection
+from chrome_agent.errors import Failure
+from chrome_agent.store.locks import locked
+
+
+class Chrome:
+    def __init__(self, profile: Profile, record: Record, connection: Connection) -> None:
+        self.profile = profile
+        self.record = record
+        self.connection = connection
+        self.root = connection.root
+
+    @classmethod
+    async def find(cls, profile: Profile) -> "Chrome | None":
+        """The browser of this name, if it is running."""
+        record = profile.load()
+        if record and (connection := await dial(record.endpoint)):
+            return cls(profile, record, connection)
+        endpoint = advertised_endpoint(profile.user_data)
+        if endpoint and (connection := await dial(endpoint)):
+            return await cls._own(profile, endpoint, connection, None)
+        return None
+
+    @classmethod
+    async def open(cls, profile: Profile, wanted: Wanted, *, revive: bool) -> "Chrome":
+        """Find, attach or launch. One that died since its last use is reported unless `revive` is set."""
+        async with locked(profile.launch_lock):
+            if wanted.connect:
+                return await cls._attach(profile, wanted.connect)
+            if chrome := await cls.find(profile):
+                return chrome
+            last = profile.load()
+            if last and not (revive and last.launched):
+                raise _gone(profile, last)
+            if last:
+                wanted = Wanted(
+                    headed=wanted.headed or last.headed,
+                    proxy_server=wanted.proxy_server or last.proxy_server,
+                    chrome_args=wanted.chrome_args or last.chrome_args,
+                    env=wanted.env,
+                )
+            return await cls._launch(profile, wanted)
+
+    def check(self, wanted: Wanted) -> None:
+        """Refuse flags that differ from those this browser was started with."""
+        record = self.record
+        for flag, asked, has in (
+            ("--proxy-server", wanted.proxy_server, record.proxy_server),
+            ("--chrome-arg", sorted(wanted.chrome_args), sorted(record.chrome_args)),
+            ("--headed", wanted.headed and record.launched, record.headed),
+        ):
+            if asked and asked != has:
+                raise Failure(
+                    "bad_request",
+                    f"Browser {self.profile.name!r} is already running with a different {flag}.",
+                    "Leave the flag out, run close first, or pick another --browser name.",
+                )
+
+    @classmethod
+    async def _attach(cls, profile: Profile, address: str) -> "Chrome":
+        connection, endpoint = await attach(address)
+        if running := await cls.find(profile):
+            running.connection.close()
+            # The path is the browser's own id, whatever the host is called.
+            if running.record.endpoint.rpartition("/")[2] == endpoint.rpartition("/")[2]:
+                return cls(profile, running.record, connection)
+            if running.record.launched:
+                connection.close()
+                raise Failure(
+                    "bad_request",
+                    f"The name {profile.name!r} belongs to a browser that chrome-agent launched.",
+                    "Give --connect a --browser name of its own, or run close first.",
+                )
+        record = Record(endpoint=endpoint, launched=False, since=time.time())
+        profile.save(record)
+        return cls(profile, record, connection)
+
+    @classmethod
+    async def _launch(cls, profile: Profile, wanted: Wanted) -> "Chrome":
+        await _end_processes(profile, None, patience=0)
+        endpoint = await launch(profile, wanted)
+        connection = await dial(endpoint)
+        if connection is None:
+            raise Failure("browser_unavailable", "The browser ended as it started.", f"See {profile.log}.")
+        chrome = await cls._own(profile, endpoint, connection, wanted)
+        if not wanted.headed and not any(arg.startswith("--window-size") for arg in wanted.chrome_args):
+            await chrome._size_viewport()
+        return chrome
+
+    @classmethod
+    async def _own(
+        cls, profile: Profile, endpoint: str, connection: Connection, wanted: Wanted | None
+    ) -> "Chrome":
+        """Record a browser on our profile. Without `wanted` the record was lost, and the process is asked."""
+        from chrome_agent.browser.processes import browser_process
+
+        processes = (await connection.root.send("SystemInfo.getProcessInfo"))["processInfo"]
+        pid = next(process["id"] for process in processes if process["type"] == "browser")
+        process = browser_process(profile.user_data, pid)
+        if wanted is None:
+            words = " ".join(process.cmdline()).split() if process else []
+            proxies = [word.partition("=")[2] for word in words if word.startswith("--proxy-server=")]
+            wanted = Wanted(headed="--headless" not in words, proxy_server=next(iter(proxies), None))
+        record = Record(
+            endpoint=endpoint,
+            launched=True,
+            pid=pid,
+            process_started=process.create_time() if process else None,
+            since=time.time(),
+            headed=wanted.headed,
+            proxy_server=wanted.proxy_server,
+            chrome_args=wanted.chrome_args,
+        )
+        profile.save(record)
+        return cls(profile, record, connection)
+
+    async def _size_viewport(self) -> None:
+        """--window-size counts a toolbar that even a headless window has."""
+        with suppress(CdpError, StopIteration):
+            targets = (await self.root.send("Target.getTargets"))["targetInfos"]
+            tab = next(target["targetId"] for target in targets if target["type"] == "page")
+            window = (await self.root.send("Browser.getWindowForTarget", targetId=tab))["windowId"]
+            await self.root.send("Browser.setContentsSize", windowId=window, width=WIDTH, height=HEIGHT)
+
+
+async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
+    """End the browser if we launched it, else only let go of it. Returns its record if it was running."""
+    if not profile.folder.exists():
+        return None
+    async with locked(profile.launch_lock):
+        chrome = await Chrome.find(profile)
+        # Forgotten first, so that other processes take the disconnect for a close and not a crash.
+        profile.forget()
+        if chrome is None:
+            await _end_processes(profile, None, patience=0)
+        elif chrome.record.launched:
+            await _end_processes(profile, chrome, patience=5)
+        if chrome:
+            chrome.connection.close()
+        if purge:
+            shutil.rmtree(profile.folder, ignore_errors=True)
+    return chrome.record if chrome else None
+
+
+async def _end_processes(profile: Profile, chrome: Chrome | None, patience: float) -> None:
+    """Ask a reachable browser to quit, which flushes its cookies, then kill whatever is left."""
+    if not profile.user_data.exists():
+        return
+    from chrome_agent.browser import processes
+
+    main = processes.browser_process(profile.user_data, chrome.record.pid if chrome else None)
+    family = processes.family(main) if main else []
+    if chrome:
+        await asyncio.wait([chrome.root.send("Browser.close")], timeout=patience)
+    for wait in (patience, 5):
+        deadline = time.monotonic() + wait
+        while any(map(processes.alive, family)) and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
+        processes.kill(family)
+    # With no browser on it, a lock is stale even when it names another host, as in a copied folder.
+    for name in ("SingletonLock", "SingletonSocket", "SingletonCookie", "DevToolsActivePort"):
+        (profile.user_data / name).unlink(missing_ok=True)
+
+
+def _gone(profile: Profile, last: Record) -> Failure:
+    if last.launched:
+        return Failure(
+            "browser_unavailable",
+            f"Browser {profile.name!r} is no longer running: it crashed or was ended, and its pages with it.",
+            "Run goto to start it again.",
+        )
+    return Failure(
+        "browser_unavailable",
+        f"The browser that {profile.name!r} was attached to no longer answers.",
+        "Attach again with --connect, or run close so that the next command launches one.",
+    )

@@ -1,0 +1,169 @@
+"""Starting a browser that outlives this process."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from chrome_agent.browser.find import find_browser
+from chrome_agent.browser.profile import Profile
+from chrome_agent.errors import Failure
+from chrome_agent.store.files import write_private
+from chrome_agent.store.home import private_folder
+
+WIDTH, HEIGHT = 1280, 800
+
+_FLAGS = (
+    "--remote-debugging-port=0",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-search-engine-choice-screen",
+    "--hide-crash-restore-bubble",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-client-side-phishing-detection",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-quic",
+    "--no-pings",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-hang-monitor",
+    "--disable-smooth-scrolling",
+    "--disable-back-forward-cache",
+    f"--window-size={WIDTH},{HEIGHT}",
+)
+_FEATURES_ON = ("WebMCP",)
+_FEATURES_OFF = (
+    "Translate",
+    "MediaRouter",
+    "OptimizationHints",
+    "AutofillServerCommunication",
+    "NetworkTimeServiceQuerying",
+    # Chrome drops input to a new document until its first frame.
+    "PaintHolding",
+    # Each window would start renderers for an address bar that nobody uses.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+)
+_PREFERENCES = {
+    "credentials_enable_service": False,
+    "profile": {"password_manager_enabled": False, "password_manager_leak_detection": False},
+    "autofill": {"credit_card_enabled": False, "profile_enabled": False},
+    "translate": {"enabled": False},
+}
+# Matched against what Chrome printed, which is the only account of a failed start.
+_REMEDIES = (
+    ("x server", "There is no display. Leave out --headed, or run under xvfb-run."),
+    ("$display", "There is no display. Leave out --headed, or run under xvfb-run."),
+    ("singleton", "Another Chrome is using this profile. End it, or pick another --browser name."),
+    ("in use", "Another Chrome is using this profile. End it, or pick another --browser name."),
+    ("sandbox", "Allow unprivileged user namespaces, or (less safe) pass --chrome-arg --no-sandbox."),
+    ("shared librar", "Install the missing library, or the browser through the system's package manager."),
+    ("no space", "Free some disk space."),
+)
+
+
+class Wanted(msgspec.Struct, frozen=True, kw_only=True):
+    """How a caller asks for its browser."""
+
+    connect: str | None = None
+    headed: bool = False
+    proxy_server: str | None = None
+    chrome_args: tuple[str, ...] = ()
+    env: Mapping[str, str] = {}
+
+
+def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool) -> list[str]:
+    # Chrome reads only the last of each of these switches, so the caller's lists are merged with ours.
+    features = {"--enable-features": list(_FEATURES_ON), "--disable-features": list(_FEATURES_OFF)}
+    extra = []
+    for argument in wanted.chrome_args:
+        switch, _, value = argument.partition("=")
+        if switch in features:
+            features[switch].append(value)
+        else:
+            extra.append(argument)
+    return [
+        executable,
+        f"--user-data-dir={user_data}",
+        *_FLAGS,
+        *(f"{switch}={','.join(names)}" for switch, names in features.items()),
+        *([] if wanted.headed else ["--headless", "--hide-scrollbars", "--mute-audio"]),
+        *(["--no-sandbox"] if root else []),
+        *([f"--proxy-server={wanted.proxy_server}"] if wanted.proxy_server else []),
+        *extra,
+        "about:blank",
+    ]
+
+
+def advertised_endpoint(user_data: Path) -> str | None:
+    """The address that a Chrome on this profile last listened on."""
+    try:
+        port, path = (user_data / "DevToolsActivePort").read_text().split()
+        return f"ws://127.0.0.1:{int(port)}{path}"
+    except (OSError, ValueError):
+        return None
+
+
+def detached() -> dict[str, Any]:
+    """Popen options for a child that neither Ctrl+C nor our exit reaches."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
+
+
+async def launch(profile: Profile, wanted: Wanted) -> str:
+    """Start the browser and return its endpoint. Cancelling ends it again."""
+    env = wanted.env or os.environ
+    root = hasattr(os, "geteuid") and os.geteuid() == 0
+    arguments = command_line(find_browser(env), private_folder(profile.user_data), wanted, root=root)
+    preferences = profile.user_data / "Default" / "Preferences"
+    if not preferences.exists():
+        write_private(preferences, msgspec.json.encode(_PREFERENCES))
+    (profile.user_data / "DevToolsActivePort").unlink(missing_ok=True)
+    write_private(profile.log, b"")
+    with profile.log.open("ab") as log:
+        try:
+            process = subprocess.Popen(
+                arguments,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=profile.folder.anchor,
+                env={k: v for k, v in env.items() if not k.startswith(("CHROME_AGENT_SECRET_", "BW_"))},
+                **detached(),
+            )
+        except OSError as error:
+            raise _failed(f"{arguments[0]} could not be run: {error.strerror}.", "") from error
+    try:
+        while not (endpoint := advertised_endpoint(profile.user_data)):
+            if process.poll() is not None:
+                said = profile.log.read_text(errors="replace")
+                raise _failed(f"{arguments[0]} exited with status {process.returncode} as it started.", said)
+            await asyncio.sleep(0.01)
+    except asyncio.CancelledError:
+        process.kill()
+        process.wait()
+        raise
+    return endpoint
+
+
+def _failed(what: str, said: str) -> Failure:
+    words = "\n".join(said.strip().splitlines()[-8:])[-1500:]
+    remedy = next(
+        (remedy for sign, remedy in _REMEDIES if sign in words.lower()),
+        "Check that this browser starts by itself, or set CHROME_AGENT_CHROME to another.",
+    )
+    return Failure("browser_unavailable", f"{what} It said:\n{words}" if words else what, remedy)

@@ -1,0 +1,1 @@
+"""One DevTools connection over a transport, with flat sessions and events."""

@@ -1,0 +1,192 @@
+"""Calls and events over one transport. Pending calls are kept per session, so a detach fails only its own."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import orjson
+
+from chrome_agent.cdp import codec
+from chrome_agent.cdp.transport import Transport
+from chrome_agent.errors import Failure
+
+Json = dict[str, Any]
+Listener = Callable[[Json], object]
+
+_RESULT = re.compile(rb'\{"id":(\d+),"result"')
+log = logging.getLogger(__name__)
+
+
+class CdpError(Exception):
+    """Chrome refused a call."""
+
+    def __init__(self, method: str, message: str) -> None:
+        super().__init__(f"{method}: {message}")
+        self.method = method
+        self.message = message
+
+
+class Detached(CdpError):
+    """The session's target went away."""
+
+
+def disconnected() -> Failure:
+    return Failure(
+        "browser_unavailable",
+        "The connection to the browser was lost; it may have crashed or been closed.",
+        "Run goto to reconnect, or to start it again.",
+    )
+
+
+def reject(future: asyncio.Future[Any], error: BaseException) -> None:
+    """Fail a future that nobody may be waiting for any more."""
+    if not future.done():
+        future.set_exception(error)
+        future.exception()
+
+
+class Session:
+    """The browser itself (`id` is None) or one attached target."""
+
+    def __init__(self, connection: "Connection", id: str | None) -> None:
+        self.connection = connection
+        self.id = id
+        self.detached = False
+        self._pending: dict[int, tuple[str, asyncio.Future[Any]]] = {}
+        self._listeners: dict[str, list[Listener]] = {}
+
+    def send(self, method: str, /, **params: Any) -> asyncio.Future[Json]:
+        """Write the call at once; await the result or not. Cancelling drops the answer, not the call.
+
+        Parameters that are None are left out.
+        """
+        return self._call(method, {key: value for key, value in params.items() if value is not None}, False)
+
+    def send_raw(self, method: str, /, **params: Any) -> asyncio.Future[bytes]:
+        """Like `send`, but gives the undecoded message, for answers worth a typed decoder."""
+        return self._call(method, params, True)
+
+    def on(self, event: str, listener: Listener) -> None:
+        """`*` hears every event, as {method, params}."""
+        self._listeners.setdefault(event, []).append(listener)
+
+    def off(self, event: str, listener: Listener) -> None:
+        self._listeners[event].remove(listener)
+
+    @contextmanager
+    def listening(self, event: str, listener: Listener) -> Iterator[None]:
+        self.on(event, listener)
+        try:
+            yield
+        finally:
+            self.off(event, listener)
+
+    def fail_pending(self, error: Callable[[str], BaseException]) -> None:
+        """Stop waiting for answers that will not come. `error` is given each call's method."""
+        for method, future in list(self._pending.values()):
+            reject(future, error(method))
+
+    def _call(self, method: str, params: Json, raw: bool) -> asyncio.Future[Any]:
+        future: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        if self.connection.closed:
+            reject(future, disconnected())
+        elif self.detached:
+            reject(future, Detached(method, "the target is gone"))
+        else:
+            number = self.connection._write(self, method, params, raw)
+            self._pending[number] = (method, future)
+            future.add_done_callback(lambda _: self._forget(number))
+        return future
+
+    def _forget(self, number: int) -> None:
+        del self._pending[number]
+        del self.connection._callers[number]
+
+    def _answer(self, number: int, result: Any, error: Json | None) -> None:
+        method, future = self._pending[number]
+        if error is not None:
+            detail = f" ({error['data']})" if error.get("data") else ""
+            reject(future, CdpError(method, f"{error.get('message')}{detail}"))
+        elif not future.done():
+            future.set_result(result)
+
+    def _emit(self, event: str, params: Json) -> None:
+        for listener in tuple(self._listeners.get(event, ())):
+            try:
+                listener(params)
+            except Exception:
+                # One faulty listener must not take the connection down with it.
+                log.exception("listener for %s failed", event)
+
+
+class Connection:
+    def __init__(self, transport: Transport) -> None:
+        self.root = Session(self, None)
+        self.closed = False
+        self.on_close: list[Callable[[], object]] = []
+        self._transport = transport
+        self._sessions: dict[str | None, Session] = {None: self.root}
+        self._callers: dict[int, tuple[Session, bool]] = {}
+        self._count = 0
+        transport.listen(self._read, self._closed)
+
+    def session(self, id: str) -> Session:
+        if id not in self._sessions:
+            self._sessions[id] = Session(self, id)
+        return self._sessions[id]
+
+    def close(self) -> None:
+        self._transport.close()
+        self._closed()
+
+    def _write(self, session: Session, method: str, params: Json, raw: bool) -> int:
+        self._count += 1
+        message: Json = {"id": self._count, "method": method, "params": params}
+        if session.id:
+            message["sessionId"] = session.id
+        self._transport.send(orjson.dumps(message))
+        self._callers[self._count] = (session, raw)
+        return self._count
+
+    def _read(self, data: bytes) -> None:
+        if head := _RESULT.match(data):
+            caller = self._callers.get(int(head[1]))
+            if caller is None:
+                return
+            if caller[1]:
+                caller[0]._answer(int(head[1]), data, None)
+                return
+        try:
+            message = codec.loads(data)
+        except orjson.JSONDecodeError as error:
+            # Nesting beyond the decoder's depth; the caller must still get an answer.
+            if not head:
+                return
+            message = {"id": int(head[1]), "error": {"message": f"the answer could not be decoded: {error}"}}
+        if "id" in message:
+            if caller := self._callers.get(message["id"]):
+                result = data if caller[1] else message.get("result", {})
+                caller[0]._answer(message["id"], result, message.get("error"))
+        elif (session := self._sessions.get(message.get("sessionId"))) and "method" in message:
+            method, params = message["method"], message.get("params", {})
+            session._emit(method, params)
+            session._emit("*", {"method": method, "params": params})
+            if method == "Target.detachedFromTarget":
+                self._detach(params["sessionId"])
+
+    def _detach(self, id: str) -> None:
+        if session := self._sessions.pop(id, None):
+            session.detached = True
+            session.fail_pending(lambda method: Detached(method, "the target is gone"))
+
+    def _closed(self) -> None:
+        if self.closed:
+            return
+        self.closed = True
+        for session in self._sessions.values():
+            session.fail_pending(lambda _: disconnected())
+        for callback in self.on_close:
+            callback()

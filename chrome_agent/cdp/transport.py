@@ -1,0 +1,96 @@
+"""What carries DevTools messages, and the WebSocket that usually does."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Protocol, cast
+
+from websockets.client import ClientProtocol
+from websockets.frames import Frame, Opcode
+from websockets.http11 import Response
+from websockets.uri import parse_uri
+
+
+class Transport(Protocol):
+    """An ordered channel of whole JSON messages."""
+
+    def listen(self, on_message: Callable[[bytes], None], on_close: Callable[[], None]) -> None: ...
+
+    def send(self, message: bytes) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class WebSocket(asyncio.Protocol):
+    """The I/O-free core of `websockets` on a plain socket.
+
+    Writes are synchronous, so calls leave in the order they were made, and no proxy variable applies.
+    """
+
+    def __init__(self, protocol: ClientProtocol) -> None:
+        self._protocol = protocol
+        self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._fragments: list[bytes] = []
+        self._on_message: Callable[[bytes], None] = lambda _: None
+        self._on_close: Callable[[], None] = lambda: None
+
+    @classmethod
+    async def open(cls, url: str) -> "WebSocket":
+        """Raises OSError when nothing there speaks WebSocket."""
+        uri = parse_uri(url)
+        _, socket = await asyncio.get_running_loop().create_connection(
+            lambda: cls(ClientProtocol(uri, max_size=None)), uri.host, uri.port, ssl=uri.secure or None
+        )
+        try:
+            await socket._opened
+        except BaseException:
+            socket.close()
+            raise
+        return socket
+
+    def listen(self, on_message: Callable[[bytes], None], on_close: Callable[[], None]) -> None:
+        self._on_message, self._on_close = on_message, on_close
+
+    def send(self, message: bytes) -> None:
+        if not self._socket.is_closing():
+            self._protocol.send_text(message)
+            self._flush()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._socket = cast(asyncio.Transport, transport)
+        self._protocol.send_request(self._protocol.connect())
+        self._flush()
+
+    def data_received(self, data: bytes) -> None:
+        self._protocol.receive_data(data)
+        self._flush()
+        for event in self._protocol.events_received():
+            if isinstance(event, Response):
+                self._settle_handshake()
+            elif isinstance(event, Frame) and event.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
+                self._fragments.append(bytes(event.data))
+                if event.fin:
+                    message, self._fragments = b"".join(self._fragments), []
+                    self._on_message(message)
+        if self._protocol.close_expected():
+            self._socket.close()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if not self._opened.done():
+            self._opened.set_exception(ConnectionError("closed during the WebSocket handshake"))
+        self._on_close()
+
+    def _settle_handshake(self) -> None:
+        if self._opened.done():
+            return
+        if self._protocol.handshake_exc:
+            self._opened.set_exception(ConnectionError(str(self._protocol.handshake_exc)))
+        else:
+            self._opened.set_result(None)
+
+    def _flush(self) -> None:
+        for chunk in self._protocol.data_to_send():
+            if chunk:
+                self._socket.write(chunk)

@@ -1,0 +1,1 @@
+"""The dispatcher that every front shares."""

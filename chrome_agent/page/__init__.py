@@ -1,0 +1,1 @@
+"""One page: frames, targets, the tree mirror, input and settling."""

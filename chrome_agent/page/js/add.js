@@ -1,0 +1,1 @@
+function (name) { probe.add(name, this); }

@@ -1,0 +1,1 @@
+function (...args) { return probe.run(...args); }

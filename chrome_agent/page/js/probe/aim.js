@@ -1,0 +1,224 @@
+// Where to put the pointer, and who really got its events.
+
+const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.15], [0.08, 0.85], [0.92, 0.85]];
+const EXPECT_MS = 10000;
+
+const preferredSpot = new WeakMap(); // element -> the text node that a uid named
+let expectation = null;
+
+function hitAt(x, y) {
+  let element = document.elementFromPoint(x, y);
+  for (let root; element && (root = shadowOf(element)); ) {
+    const inner = root.elementsFromPoint(x, y).find((each) => each.getRootNode() === root);
+    const top = root.elementFromPoint(x, y);
+    // Text slotted straight into a host is hit as the host itself.
+    const next = top === element ? inner : top;
+    if (!next || next === element) break;
+    element = next;
+  }
+  return element;
+}
+
+function reaches(hit, target) {
+  if (!hit) return false;
+  if (contains(target, hit) || target.control === hit) return true;
+  const around = closest(hit, `label,${CONTROL}`);
+  if (around?.control === target) return true;
+  // An icon or caption that lets events through to the control it is in.
+  return Boolean(around) && contains(around, target) && getComputedStyle(target).pointerEvents === "none";
+}
+
+function rectsOf(element) {
+  const sized = (rects) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
+  const text = preferredSpot.get(element)?.deref();
+  const own = text?.isConnected ? sized(rangeRects(text)) : sized(element.getClientRects());
+  const boxes = own.length ? own : sized(rangeRects(element));
+  const labels = [...(element.matches("input,select,textarea") ? (element.labels ?? []) : [])];
+  const labelBoxes = labels.flatMap((label) => sized(label.getClientRects()));
+  const tiny = boxes.every((rect) => rect.width < 3 || rect.height < 3);
+  return (tiny ? [...labelBoxes, ...boxes] : [...boxes, ...labelBoxes]).slice(0, 12);
+}
+
+function* spotsIn(rects) {
+  for (const [across, down] of SPOTS) {
+    for (const rect of rects) {
+      const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
+      const width = Math.min(rect.right, innerWidth) - left;
+      const height = Math.min(rect.bottom, innerHeight) - top;
+      if (width > 0 && height > 0) yield { x: left + width * across, y: top + height * down };
+    }
+  }
+}
+
+function modalOver(element) {
+  const modals = everywhere("dialog:modal,[aria-modal=true]").filter(shown);
+  const top = modals.findLast((modal) => modal.matches(":modal")) ?? modals.at(-1);
+  return top && !modals.some((modal) => contains(modal, element) && contains(top, modal)) ? top : null;
+}
+
+function layerOf(element) {
+  let layer = null;
+  for (let each = element; each && each !== document.body; each = parentOf(each)) {
+    const { position } = getComputedStyle(each);
+    if (position === "fixed" || position === "sticky") return each;
+    if (position === "absolute") layer = each;
+  }
+  return layer ?? element;
+}
+
+function receiver(hit, target) {
+  const modal = modalOver(target);
+  // Under a modal <dialog> everything else is inert, and the event goes to its backdrop.
+  if (modal?.matches(":modal") && !contains(modal, hit)) hit = modal;
+  const control = closest(hit, CONTROL);
+  const layer = modal ?? layerOf(hit);
+  const element = control ?? (contains(layer, hit) && !contains(layer, target) && !hit.id ? layer : hit);
+  const buttons = contains(layer, target) ? [] : descendants(layer, [], 500)
+    .filter((each) => each.matches("button,[role=button],input[type=button],input[type=submit],a[href^='#']") && shown(each));
+  return {
+    node: element,
+    tag: element.localName,
+    id: element.getAttribute("id") ?? "",
+    class: element.getAttribute("class") ?? "",
+    z_index: getComputedStyle(layer).zIndex,
+    text: squash(textOf(modal ?? element)).slice(0, 4000),
+    modal: Boolean(modal),
+    iframe: element.matches("iframe,frame,embed,object"),
+    actionable: Boolean(control) || clickable.has(hit),
+    buttons: buttons.slice(0, 6),
+  };
+}
+
+// Whether `element` or something around it is in an animation that `counts`.
+const inAnimation = (element, counts) =>
+  animations().some((each) => each.playState === "running" && contains(each.effect?.target, element) && counts(each));
+
+function mayBeMoving(element) {
+  if (now() - lastScroll < 100) return true;
+  for (let each = element; each; each = parentOf(each)) if (now() - rhythms.get(each)?.last < 100) return true;
+  return inAnimation(element, (each) => animated(each).some((name) => name !== "opacity" && !COSMETIC.test(name)));
+}
+
+function tryAim(element, rects) {
+  let covered = null;
+  for (const spot of spotsIn(rects)) {
+    const hit = hitAt(spot.x, spot.y);
+    if (reaches(hit, element)) return { ...spot, hit: true };
+    if (!hit || covered) continue;
+    // Missing from the stack at that point, it is clipped or hidden rather than covered.
+    const stack = element.getRootNode().elementsFromPoint(spot.x, spot.y);
+    const walledOff = modalOver(element) || closest(element, "[inert]") || getComputedStyle(element).pointerEvents === "none";
+    if (stack.some((each) => reaches(each, element)) || (walledOff && shown(element) && (modalOver(element) || !contains(hit, element)))) {
+      covered = { ...spot, cover: hit };
+    }
+  }
+  return covered;
+}
+
+function checkEnabled(element) {
+  if (closest(element, "button,input,select,textarea,option")?.matches(":disabled") || element.control?.matches(":disabled")) {
+    throw new Problem("disabled");
+  }
+  if (closest(element, "[aria-disabled]")?.ariaDisabled === "true") throw new Problem("disabled", "aria-disabled");
+}
+
+const reveal = (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+
+api.aim = (element, { enabled, scroll }) => {
+  attached(element);
+  if (enabled) checkEnabled(element);
+  if (element.matches("option") && !element.getClientRects().length) throw new Problem("native_option");
+  let rects = rectsOf(element);
+  if (!rects.length) return { boxless: true };
+  const [before] = rects;
+  let spot = tryAim(element, rects);
+  if (scroll || !spot?.hit) {
+    reveal(element.getClientRects().length ? element : (element.labels?.[0] ?? parentOf(element)));
+    rects = rectsOf(element);
+    spot = tryAim(element, rects);
+  }
+  const scrolled = rects[0].x !== before.x || rects[0].y !== before.y;
+  return {
+    spot: spot && { x: spot.x, y: spot.y },
+    centre: [rects[0].x + rects[0].width / 2, rects[0].y + rects[0].height / 2],
+    receiver: spot?.cover && receiver(spot.cover, element),
+    fading: Boolean(spot?.cover) && inAnimation(spot.cover, finite),
+    unsure: scrolled || mayBeMoving(element),
+  };
+};
+
+// For the frames around a target: whether this point of the document belongs to `frame`.
+api.passes = (frame, x, y) => {
+  const hit = hitAt(x, y);
+  return { reached: Boolean(hit), receiver: hit && hit !== frame ? receiver(hit, frame) : null };
+};
+
+api.at = (x, y) => hitAt(x, y) && describe(hitAt(x, y));
+api.viewport = () => [innerWidth, innerHeight];
+api.reveal = (element) => {
+  const before = attached(element).getBoundingClientRect();
+  if (!element.getClientRects().length) throw new Problem("hidden");
+  api.enter();
+  reveal(element);
+  const after = element.getBoundingClientRect();
+  return { x: Math.round(before.x - after.x), y: Math.round(before.y - after.y) };
+};
+
+// The next pointer events should reach `target`. With `swallow`, those that do not are kept from the page.
+api.expect = (target, { swallow, hover }) => {
+  expectation = { target, swallow, hover, until: now() + EXPECT_MS };
+  if (watching && !target.matches("iframe,frame")) watching.zone = closest(target, CONTROL) ?? target;
+};
+
+onEvents(
+  "pointermove pointerdown mousedown touchstart touchend pointerup mouseup click dblclick auxclick contextmenu",
+  (event) => {
+    const expected = expectation;
+    if (!expected || now() > expected.until) return;
+    const first = event.type === (expected.hover ? "pointermove" : "pointerdown") && !expected.seen;
+    if (first || (event.type === "pointerup" && !expected.released)) {
+      let hit = event.composedPath()[0];
+      if (closedRoots.has(hit)) hit = hitAt(event.clientX, event.clientY) ?? hit;
+      // A page may rebuild the target under the pointer; its twin is as good.
+      const twin = !expected.target.isConnected && closest(hit, expected.target.localName)?.textContent === expected.target.textContent;
+      const stray = reaches(hit, expected.target) || twin ? null : receiver(hit, expected.target);
+      if (first) {
+        expected.seen = true;
+        expected.receiver = stray;
+        const harmless = stray && !stray.actionable && !stray.iframe;
+        expected.swallowed = Boolean(stray) && (expected.swallow === "refuse" || (expected.swallow === "guard" && !harmless));
+        // Said at once, since the document may be gone before anybody can ask.
+        globalThis.delivered?.(stray ? "intercepted" : "target_hit");
+      } else {
+        expected.released = true;
+        expected.releasedOn = stray;
+      }
+    }
+    if (expected.swallowed && event.type !== "pointermove") {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+  },
+  false,
+);
+
+api.receipt = () => {
+  const { seen, receiver, swallowed, releasedOn } = expectation ?? {};
+  return { seen: Boolean(seen), receiver, swallowed: Boolean(swallowed), released_on: releasedOn };
+};
+
+// For a target with no box, which no real pointer can reach.
+api.click = (element, count) => {
+  api.enter("click");
+  if (watching) watching.submitter = element;
+  for (let each = 0; each < count; each++) {
+    if (element.click) element.click();
+    else element.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true }));
+  }
+  if (count > 1) element.dispatchEvent(new MouseEvent("dblclick", { bubbles: true, composed: true }));
+};
+
+api.pageRect = (element) => {
+  const { x, y, width, height } = attached(element).getBoundingClientRect();
+  return { x: x + scrollX, y: y + scrollY, width, height };
+};

@@ -1,0 +1,137 @@
+// Whose each change is.
+
+// Ranks, as blame.py reads them.
+const BACKGROUND = 0;
+const FOREIGN = 1;
+const PROBABLY = 2;
+const OWN = 3;
+// The cause of what the pointer sets off on its way to a click.
+const APPROACH = -2;
+const MARK_LIMIT = 4000;
+
+const rhythms = new WeakMap(); // element -> how it has been changing by itself
+const backgroundBorn = new WeakSet();
+
+function beat(element) {
+  const time = now();
+  const rhythm = rhythms.get(element);
+  if (!rhythm) return void rhythms.set(element, { count: 1, last: time, gap: 0 });
+  if (time - rhythm.last < 2) return;
+  rhythm.count++;
+  rhythm.gap = Math.max(time - rhythm.last, rhythm.gap * 0.9);
+  rhythm.last = time;
+}
+
+// Whether the element was changing already, and is due to change again.
+function restless(element) {
+  const rhythm = rhythms.get(element);
+  if (rhythm?.count >= 2 && now() - rhythm.last <= 3 * rhythm.gap + 250) return true;
+  for (let hops = 0; element && hops < 6; hops++, element = element.parentNode) {
+    if (backgroundBorn.has(element)) return true;
+  }
+  return false;
+}
+
+// A rewrite with what was there before is no change, and no sign of restlessness.
+function idle({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+  if (type === "attributes") return oldValue === target.getAttribute(attributeName);
+  if (type === "characterData") return oldValue === target.data;
+  if (type === "set") return false;
+  const [added, removed] = [addedNodes, removedNodes];
+  return added.length === removed.length && [...added].every((node, at) => node !== removed[at] && node.isEqualNode(removed[at]));
+}
+
+function rankOf(watch, cause, element) {
+  if (cause === watch.id) return OWN;
+  if (restless(element)) return BACKGROUND;
+  const unknown = cause === null ? watch.begun && watch.open : Math.floor(cause) === watch.id;
+  return unknown ? PROBABLY : FOREIGN;
+}
+
+function mark(watch, node, rank) {
+  if (watch.marks.size >= MARK_LIMIT && rank >= PROBABLY) return;
+  if (watch.marks.size < 2 * MARK_LIMIT && !(watch.marks.get(node) >= rank)) watch.marks.set(node, rank);
+}
+
+function attribute(records) {
+  const acting = watching?.begun;
+  const cause = watches.size ? (tracker("cause") ?? (acting && watching.approaching ? APPROACH : null)) : -1;
+  const credited = new Set();
+  for (const record of records) {
+    const { type, target, addedNodes = [], removedNodes = [] } = record;
+    const element = target.nodeType === Node.TEXT_NODE ? target.parentNode : target;
+    if (!element) continue;
+    const same = idle(record);
+    let background = false;
+    for (const watch of watches.values()) {
+      const rank = rankOf(watch, cause, element);
+      if (watch === watching) background = rank === BACKGROUND;
+      if (same && rank < PROBABLY) continue;
+      if (type !== "childList") mark(watch, target, rank);
+      for (const node of addedNodes) mark(watch, node, rank);
+      for (const node of removedNodes) mark(watch, node, rank);
+      if (rank >= PROBABLY) {
+        credited.add(watch);
+        if (!same) noteMarkup(watch, record);
+      } else {
+        watch.othersChanged = true;
+      }
+    }
+    // What changes during an action may be its doing, and must not teach us a rhythm.
+    if (same || (acting && !background)) continue;
+    if (restless(element) && cause !== watching?.id) {
+      for (const node of addedNodes) if (isElement(node) && acting) backgroundBorn.add(node);
+    }
+    beat(element);
+  }
+  for (const watch of watches.values()) {
+    if (credited.has(watch)) watch.lastChange = now();
+    if (watch.open) sampleMessages(watch, credited.has(watch), records);
+  }
+}
+
+onHandOver("set", (control) => {
+  if (started && controlStates.get(control) !== stateOf(control)) attribute([{ type: "set", target: control }]);
+});
+
+// Kept so that a change that is undone again, such as a pressed look, does not count.
+function noteMarkup(watch, { type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+  if (type === "attributes") {
+    if (!watch.attributes.has(target)) watch.attributes.set(target, new Map());
+    const firsts = watch.attributes.get(target);
+    if (!firsts.has(attributeName)) firsts.set(attributeName, oldValue);
+    if (attributeName === "open") watch.needsFrame = true;
+  } else if (type === "childList") {
+    for (const node of removedNodes) if (!watch.added.delete(node)) watch.rewrote = true;
+    for (const node of addedNodes) if (watch.added.size < MARK_LIMIT) watch.added.add(node);
+  } else if (type === "characterData") {
+    watch.rewrote = true;
+  }
+}
+
+// An empty layer inside the control that was clicked.
+function isRipple(watch, element) {
+  if (!watch.zone || !isElement(element) || element === watch.zone || !contains(watch.zone, element)) return false;
+  if (element.textContent || element.querySelector("img,svg,canvas") || element.matches("img,svg,canvas")) return false;
+  for (; element && element !== watch.zone; element = parentOf(element)) {
+    if (getComputedStyle(element).position === "absolute") return true;
+  }
+  return false;
+}
+
+function restyled(watch) {
+  const counts = (node) => node.isConnected && !isRipple(watch, node) && !closest(node, "head,script,style");
+  if (watch.rewrote || [...watch.added].some(counts)) return true;
+  for (const [element, firsts] of watch.attributes) {
+    const differs = ([name, first]) => (element.getAttribute(name) ?? "").trim() !== (first ?? "").trim();
+    const toggled = ([name, first]) => !/^(class|style)$/.test(name) && element.hasAttribute(name) === (first === null);
+    if (counts(element) && [...firsts].some((first) => differs(first) || toggled(first))) return true;
+  }
+  return false;
+}
+
+// The rank of the nearest mark at or above `node`.
+function nearestMark(watch, node) {
+  for (; node; node = parentOf(node)) if (watch.marks.has(node)) return watch.marks.get(node);
+  return undefined;
+}

@@ -1,0 +1,4 @@
+listen();
+// The parser's own insertions are not worth recording.
+if (document.readyState === "loading") addEventListener("DOMContentLoaded", start, true);
+else start();

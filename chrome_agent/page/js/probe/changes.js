@@ -1,0 +1,194 @@
+// Which nodes of the accessibility tree may have changed since it was last read.
+
+// Beyond this many elements, one full read is cheaper than a call for each.
+const REREAD_LIMIT = 300;
+const SMALL_FAMILY = 30;
+// On a large element these reach its descendants only through CSS, which the sweep covers.
+const STYLING = /^(class|style|data-.*|dir|lang|id|title|tabindex|aria-(label|busy|expanded|activedescendant))$/;
+
+let reader = null; // the mirror that this record is kept for
+let overflowed = true;
+let reshaped = false;
+let restyledLarge = false;
+const dirtyNodes = new Set(); // its own facts or its list of children
+const dirtyTrees = new Set(); // everything under it too
+const dirtyStyles = new Set(); // everything under it, unless that is a lot
+const controlStates = new WeakMap();
+let labelled = new Map();
+let lastFocus = [];
+let lastModals = [];
+
+function soil(set, node) {
+  if (overflowed) return;
+  set.add(node);
+  if (set.size > REREAD_LIMIT) overflowed = true;
+}
+
+function noteRecord({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+  if (type === "childList") {
+    reshaped = true;
+    for (const node of removedNodes) dirtyTrees.delete(node);
+    for (const node of addedNodes) soil(dirtyTrees, node);
+    // A slot that comes or goes takes the host's children with it.
+    const slots = (node) => isElement(node) && (node.localName === "slot" || node.querySelector("slot"));
+    const host = target.getRootNode().host;
+    if (host && [...addedNodes, ...removedNodes].some(slots)) soil(dirtyTrees, host);
+    else if (isElement(target) && shadowOf(target)) soil(dirtyTrees, target);
+    else soil(dirtyNodes, target.host ?? target);
+  } else if (type === "characterData") {
+    soil(dirtyTrees, target);
+  } else if (attributeName === "aria-owns") {
+    overflowed = true;
+  } else if (attributeName === "slot" || (attributeName === "name" && target.localName === "slot")) {
+    soil(dirtyTrees, (attributeName === "slot" ? target.parentElement : target.getRootNode().host) ?? target);
+  } else if (oldValue !== target.getAttribute(attributeName)) {
+    const recased = attributeName === "style" && /text-transform/.test(oldValue + target.style?.cssText);
+    soil(STYLING.test(attributeName) && !recased ? dirtyStyles : dirtyTrees, target);
+  }
+}
+
+function takeIn(records) {
+  if (!records.length) return;
+  for (const record of records) if (!overflowed) noteRecord(record);
+  attribute(records);
+}
+
+const observer = new MutationObserver(takeIn);
+const OBSERVED = { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true };
+let started = false;
+
+function start() {
+  if (!started) observer.observe(document, OBSERVED);
+  started = true;
+  takeIn(observer.takeRecords());
+}
+
+function watchRoot(root) {
+  observer.observe(root, OBSERVED);
+  if (root.isConnected) soil(dirtyTrees, root.host);
+  // These do not leave their shadow tree.
+  for (const listener of listeners) {
+    if (/^(invalid|submit|scroll|toggle)$/.test(listener[0])) root.addEventListener(...listener);
+  }
+}
+
+onHandOver("root", (envoy) => {
+  learnRoot(envoy.getRootNode());
+});
+
+function stateOf(control) {
+  const value = control.selectedOptions ? [...control.selectedOptions].map((option) => option.index) : control.value;
+  return `${control.checked} ${control.indeterminate} ${control.validity?.valid} ${value}`;
+}
+
+function sweepControls() {
+  for (const control of everywhere("input,textarea,select")) {
+    const state = stateOf(control);
+    if (controlStates.get(control) !== state) soil(dirtyTrees, control);
+    controlStates.set(control, state);
+  }
+  const active = focused();
+  const focus = [active, active?.ariaActiveDescendantElement];
+  if (focus.some((element, index) => element !== lastFocus[index])) {
+    for (const element of [...focus, ...lastFocus]) if (element) soil(dirtyStyles, element);
+  }
+  lastFocus = focus;
+}
+
+// A modal hides the rest of the page, and aria-owns moves nodes far from where they changed.
+function inDoubt() {
+  const modals = everywhere("dialog,[aria-modal=true]")
+    .filter(shown)
+    .flatMap((element) => [element, element.matches(":modal"), contains(element, focused())]);
+  const same = modals.length === lastModals.length && modals.every((each, index) => each === lastModals[index]);
+  lastModals = modals;
+  return !same;
+}
+
+// Pairs of elements where one names the other from afar.
+function namings() {
+  const found = new Map();
+  for (const element of everywhere("label,[aria-labelledby],[aria-owns]")) {
+    const ids = `${element.getAttribute("aria-labelledby") ?? ""} ${element.getAttribute("aria-owns") ?? ""}`;
+    const others = ids.split(/\s+/).map((id) => id && element.getRootNode().getElementById(id));
+    found.set(element, [element.control, ...others].filter(Boolean));
+  }
+  return found;
+}
+
+// `path`: nodes to read by themselves. `families`: elements whose children are all to be read.
+function plan(before) {
+  const path = new Set();
+  const families = new Set();
+  const climb = (node) => {
+    for (; node && !path.has(node); node = parentOf(node)) path.add(node);
+  };
+  const takeTree = (top, limit = REREAD_LIMIT) => {
+    const elements = isElement(top) ? descendants(top, [], limit) : [];
+    if (elements.length > limit) return false;
+    climb(top);
+    for (const element of elements) {
+      families.add(element);
+      // What is slotted in belongs to the tree as well.
+      for (const slotted of element.assignedElements?.() ?? []) if (!families.has(slotted)) takeTree(slotted);
+    }
+    noteShown(elements);
+    takeNode(parentOf(top));
+    return true;
+  };
+  const takeNode = (node) => {
+    if (!node) return;
+    climb(node);
+    if (isElement(node) && node.childNodes.length <= SMALL_FAMILY) families.add(node);
+  };
+
+  for (const node of dirtyStyles) {
+    if (!node.isConnected || takeTree(node, REREAD_LIMIT / 3)) continue;
+    takeNode(node);
+    restyledLarge = true;
+  }
+  for (const node of sweepStyles(restyledLarge)) dirtyTrees.add(node);
+  for (const node of dirtyTrees) if (node.isConnected && !takeTree(node)) return null;
+  for (const node of dirtyNodes) if (node.isConnected) takeNode(node);
+
+  const touched = (element) => path.has(element) || families.has(element);
+  // Twice, since a name can be borrowed by something that lends its own.
+  for (let round = 0; round < 2 && path.size; round++) {
+    for (const element of new Set([...before.keys(), ...labelled.keys()])) {
+      const [was, is] = [before.get(element) ?? [], labelled.get(element) ?? []];
+      const same = was.length === is.length && was.every((other, index) => other === is[index]);
+      if (same && !is.some(touched) && !(element.localName === "label" && touched(element))) continue;
+      if (element.hasAttribute("aria-owns") && (reshaped || !same || is.some(touched))) return null;
+      for (const each of [element, ...was, ...is]) {
+        if (each.isConnected && !takeTree(each, SMALL_FAMILY)) takeNode(each);
+      }
+    }
+  }
+  return families.size > REREAD_LIMIT ? null : { path: [...path], families: [...families] };
+}
+
+api.drain = (who, everything) => {
+  sweepControls();
+  const before = labelled;
+  labelled = namings();
+  const stale = inDoubt() || everything || overflowed || who !== reader || deaf();
+  const part = stale ? null : plan(before);
+  const elements = part ? new Set([...part.families, ...part.path.filter(isElement)]) : descendants(document);
+  if (!part) {
+    sweepStyles(true);
+    // The walk may have met shadow roots for the first time.
+    sweepControls();
+    labelled = namings();
+  }
+  reader = who;
+  overflowed = reshaped = restyledLarge = false;
+  for (const set of [dirtyNodes, dirtyTrees, dirtyStyles]) set.clear();
+  return {
+    part,
+    ...sortClickable(elements),
+    secret_fields: secretsOnPage(),
+    secrets: secretValues(),
+    title: document.title,
+    url: location.href,
+  };
+};

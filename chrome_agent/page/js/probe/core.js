@@ -1,0 +1,122 @@
+// The probe runs in an isolated world, out of the page's sight. Its files share one scope.
+
+if (globalThis.probe) return;
+
+const api = {};
+const now = () => performance.now();
+const token = `${performance.timeOrigin}-${Math.random()}`;
+
+// Thrown for an outcome that the caller words; see problems.py.
+class Problem {
+  constructor(problem, detail = "") {
+    this.problem = problem;
+    this.detail = detail;
+  }
+}
+
+const HANDLE_LIMIT = 2000;
+const handles = new Map();
+let lastHandle = 0;
+
+function hold(node) {
+  handles.set(++lastHandle, new WeakRef(node));
+  handles.delete(lastHandle - HANDLE_LIMIT);
+  return lastHandle;
+}
+
+function held(handle) {
+  const node = handles.get(handle)?.deref();
+  if (!node) throw new Problem("detached");
+  return node;
+}
+
+function attached(node) {
+  if (!node.isConnected) throw new Problem("detached");
+  return node;
+}
+
+// Nodes travel beside the JSON, where Chrome gives each its backendNodeId.
+function pack(value) {
+  const nodes = new Map();
+  const json = JSON.stringify(value ?? null, (_, each) => {
+    if (typeof each === "string") return each.toWellFormed();
+    if (!(each instanceof Node)) return each;
+    if (!nodes.has(each)) nodes.set(each, nodes.size);
+    return { $node: nodes.get(each) };
+  });
+  return nodes.size ? [json, ...nodes.keys()] : json;
+}
+
+function refuse(error) {
+  if (error instanceof Problem) return pack(error);
+  throw error;
+}
+
+function run(expected, name, json, ...nodes) {
+  if (expected && expected !== token) return pack(new Problem("other_document"));
+  try {
+    start();
+    const args = JSON.parse(json, (_, each) => (each?.$handle ? held(each.$handle) : each));
+    const result = api[name](...nodes, ...args);
+    return result instanceof Promise ? result.then((value) => pack({ value }), refuse) : pack({ value: result });
+  } catch (error) {
+    return refuse(error);
+  }
+}
+
+let answer = null;
+performance.addEventListener(`${channel}:answer`, (event) => (answer = JSON.parse(event.detail)));
+
+// Null when there is no tracker.
+function tracker(...question) {
+  answer = null;
+  performance.dispatchEvent(new CustomEvent(`${channel}:ask`, { detail: JSON.stringify(question) }));
+  return answer;
+}
+
+const onHandOver = (what, take) =>
+  performance.addEventListener(`${channel}:${what}`, (event) => take(event.submitter));
+
+// In a frame sandboxed without scripts, no listener or observer of ours is ever called.
+function deaf() {
+  const target = new EventTarget();
+  target.addEventListener("test", (event) => event.preventDefault());
+  return target.dispatchEvent(new Event("test", { cancelable: true }));
+}
+
+const listeners = [];
+
+// Trusted events only. Registered before the page's scripts run, so the page cannot hide one from us.
+function onEvents(types, listener, passive = true) {
+  const guarded = (event) => event.isTrusted && listener(event);
+  for (const type of types.split(" ")) listeners.push([type, guarded, { capture: true, passive }]);
+}
+
+// Called again before each action, since document.open() removes them all.
+function listen() {
+  for (const listener of listeners) addEventListener(...listener);
+}
+
+api.hello = () => ({ token, tracked: tracker("cause") !== null, deaf: deaf(), document });
+
+api.frames = async (count) => {
+  while (count-- && !deaf()) {
+    await new Promise((done) => {
+      requestAnimationFrame(done);
+      setTimeout(done, 100);
+    });
+  }
+};
+
+// What scripts loaded on demand may use; see Document.call.
+const toolkit = () => ({
+  Problem, attached, closest, contains, describe, enter: api.enter, hitAt, hold, isSecret, parentOf, queryAll,
+  shadowOf, shown, textOf,
+});
+
+globalThis.probe = {
+  run,
+  add(name, make) {
+    api[name] = make(toolkit());
+  },
+};

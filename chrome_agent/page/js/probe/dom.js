@@ -1,0 +1,197 @@
+// Walking the page as it is rendered: through shadow roots and slots.
+
+const CONTROL =
+  "a[href],button,input,select,textarea,summary,[contenteditable]:not([contenteditable=false]),[role=button]," +
+  "[role=link],[role=checkbox],[role=radio],[role=switch],[role=tab],[role=menuitem],[role=option],[role=combobox]";
+
+const closedRoots = new WeakMap();
+const knownRoots = new WeakSet();
+const rootRefs = new Set();
+
+const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE;
+const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+const shown = (element) => element.checkVisibility({ visibilityProperty: true });
+
+function learnRoot(root) {
+  if (knownRoots.has(root)) return;
+  knownRoots.add(root);
+  rootRefs.add(new WeakRef(root));
+  if (root.mode === "closed") closedRoots.set(root.host, root);
+  watchRoot(root);
+}
+
+function shadowRoots() {
+  const roots = [];
+  for (const ref of rootRefs) {
+    const root = ref.deref();
+    if (!root) rootRefs.delete(ref);
+    else if (root.isConnected) roots.push(root);
+  }
+  return roots;
+}
+
+// Every match in the document and in the shadow roots we know, in no particular order.
+function everywhere(selector) {
+  const found = [...document.querySelectorAll(selector)];
+  for (const root of shadowRoots()) for (const match of root.querySelectorAll(selector)) found.push(match);
+  return found;
+}
+
+function slotOf(node) {
+  if (node.assignedSlot) return node.assignedSlot;
+  const root = node.parentNode && closedRoots.get(node.parentNode);
+  return root && [...root.querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node));
+}
+
+function parentOf(node) {
+  const parent = slotOf(node) ?? node.parentNode;
+  return parent instanceof ShadowRoot ? parent.host : isElement(parent) ? parent : null;
+}
+
+function closest(node, selector) {
+  for (; node; node = parentOf(node)) if (isElement(node) && node.matches(selector)) return node;
+  return null;
+}
+
+function contains(outer, node) {
+  for (; node; node = parentOf(node)) if (node === outer) return true;
+  return false;
+}
+
+function childrenOf(node) {
+  const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+  return assigned.length ? assigned : (shadowOf(node) ?? node).childNodes;
+}
+
+// The elements under `top`, shadow trees included, appended to `into`. Stops once past `limit`.
+function descendants(top, into = [], limit = Infinity) {
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
+  for (let element = isElement(top) ? top : walker.nextNode(); element; element = walker.nextNode()) {
+    if (into.push(element) > limit) break;
+    const root = shadowOf(element);
+    if (root) {
+      learnRoot(root);
+      descendants(root, into, limit);
+    }
+  }
+  return into;
+}
+
+// Matches in the document first, then in open shadow roots.
+function queryAll(selector) {
+  let found;
+  try {
+    found = [...document.querySelectorAll(selector)];
+  } catch {
+    throw new Problem("bad_selector", selector);
+  }
+  if (!found.length) descendants(document);
+  for (const root of shadowRoots()) if (root.mode === "open") found.push(...root.querySelectorAll(selector));
+  return found;
+}
+
+function focused() {
+  let element = document.activeElement;
+  while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
+  return element === document.body || element === document.documentElement ? null : element;
+}
+
+// Where a non-pointer event really began, which a closed root hides from the window.
+function originOf(event) {
+  const origin = event.composedPath()[0];
+  return closedRoots.has(origin) && contains(origin, focused()) ? focused() : origin;
+}
+
+function rangeRects(node) {
+  const range = document.createRange();
+  range.selectNodeContents(node);
+  return [...range.getClientRects()];
+}
+
+const inViewport = (rect) =>
+  rect.width > 0 && rect.bottom > 0 && rect.right > 0 && rect.top < innerHeight && rect.left < innerWidth;
+
+// Rendered text. innerText is exact but stops at shadow roots and knows nothing of the viewport.
+function textOf(top, viewport = false) {
+  if (!viewport && "innerText" in top && !shadowRoots().length) return top.innerText;
+  let text = "";
+  const visit = (node, style) => {
+    if (node.nodeType === Node.TEXT_NODE) {
+      if (style.visibility !== "visible" || (viewport && !rangeRects(node).some(inViewport))) return;
+      text += style.whiteSpace.startsWith("pre") ? node.data : node.data.replace(/\s+/g, " ");
+    } else if (isElement(node) && node.localName !== "textarea") {
+      const own = getComputedStyle(node);
+      if (own.display !== "contents" && !node.checkVisibility()) return;
+      const inline = /^(inline|contents)/.test(own.display) && node.localName !== "br";
+      const edge = inline ? "" : own.display === "table-cell" ? "\t" : "\n";
+      const folded = node.localName === "details" && !node.open;
+      text += edge;
+      for (const child of childrenOf(node)) if (!folded || child.localName === "summary") visit(child, own);
+      text += edge;
+    }
+  };
+  visit(top, null);
+  return text.replace(/\s*\n\s*/g, "\n").replace(/\t+/g, "\t").trim();
+}
+
+const squash = (text) => text.replace(/\s+/g, " ").trim();
+
+function describe(element) {
+  return { node: element, handle: hold(element), tag: element.localName };
+}
+
+api.find = (selector) => {
+  const found = queryAll(selector);
+  return found.length ? { ...describe(found[0]), matches: found.length } : null;
+};
+
+api.count = (selector) => {
+  const found = queryAll(selector);
+  return { all: found.length, shown: found.filter(shown).length };
+};
+
+// A node that a uid names, if it is in this document. Text and generated content stand for their element.
+api.adopt = (node) => {
+  node = node instanceof Node ? node : node.element;
+  if (node === document) node = document.body ?? document.documentElement;
+  if (node?.ownerDocument !== document || !node.isConnected) return null;
+  for (let root = node.getRootNode(); root.host; root = root.host.getRootNode()) {
+    if (/^(input|select|textarea|video|audio)$/.test(root.host.localName)) node = root.host;
+    else learnRoot(root);
+  }
+  if (isElement(node)) return describe(node);
+  const element = parentOf(node);
+  preferredSpot.set(element, new WeakRef(node));
+  return { ...describe(element), node };
+};
+
+api.focused = () => focused() && describe(focused());
+
+api.text = (element, viewport) => {
+  const top = element ?? document.body ?? document.documentElement;
+  const hiddenFrame = !element && window !== window.top && !innerWidth;
+  return { text: top && !hiddenFrame ? textOf(attached(top), viewport) : "", secrets: secretValues() };
+};
+
+api.onScreen = () =>
+  descendants(document).filter((element) => inViewport(element.getBoundingClientRect()));
+
+api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
+
+api.survey = () => {
+  const visible = (selector) => everywhere(selector).filter(shown).length;
+  const top = document.body ?? document.documentElement;
+  const links = everywhere("a[href]").length;
+  return {
+    ...api.whereabouts(),
+    status: performance.getEntriesByType("navigation")[0]?.responseStatus,
+    secrets: secretValues(),
+    survey: {
+      text: top ? textOf(top).trim().length : 0,
+      controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
+      links,
+      scripts: document.querySelectorAll("script[src]").length,
+      sources: everywhere("script[src],iframe[src]").map((element) => String(element.src)),
+    },
+  };
+};

@@ -1,0 +1,53 @@
+// Alerts and status messages, which may be gone again before the page is read.
+
+const LIVE = "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],output";
+const MESSAGE_LIMIT = 10;
+
+const messageOf = (region) => (shown(region) ? squash(textOf(region)) : "");
+const liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
+const markedInvalid = () => everywhere("[aria-invalid=true]");
+
+function sampleMessages(watch, credited, records = []) {
+  const rewritten = new Set();
+  for (const { type, target, addedNodes = [] } of records) {
+    if (type !== "attributes") rewritten.add(closest(target, LIVE));
+    for (const node of addedNodes) if (isElement(node) && node.querySelector(LIVE)) rewritten.add(node);
+    for (const node of addedNodes) if (isElement(node) && node.matches(LIVE)) rewritten.add(node);
+  }
+  rewritten.delete(null);
+  if (!credited && !rewritten.size) return;
+  const regions = liveRegions();
+  for (const [region, text] of credited ? regions : []) {
+    // The same words written again are a new alert: the second attempt failed like the first.
+    const fresh = text !== watch.regions.get(region) || rewritten.has(region);
+    if (text && fresh && watch.messages.size < MESSAGE_LIMIT) watch.messages.set(text, region);
+  }
+  watch.regions = regions;
+}
+
+function invalidMessage(field) {
+  const sources = field.ariaErrorMessageElements ?? field.ariaDescribedByElements ?? [];
+  return squash(sources.map((source) => source.textContent).join(" ")) || field.validationMessage || "";
+}
+
+function messageFindings(watch) {
+  // CSS alone may have revealed one.
+  for (const [region, text] of liveRegions()) {
+    if (text && watch.regions.get(region) === "" && !(nearestMark(watch, region) < PROBABLY)) {
+      watch.messages.set(text, region);
+    }
+  }
+  // Client-side routers announce the new page's title as an alert.
+  const titles = location.href === watch.url ? [] : [document.title, document.querySelector("h1")?.textContent];
+  const alerts = [];
+  const transient = [];
+  for (const [text, region] of watch.messages) {
+    if (titles.some((title) => title && squash(title) === text)) continue;
+    if (region.role === "alert") alerts.push(text);
+    if (!region.isConnected || !messageOf(region).includes(text)) transient.push(text);
+  }
+  const marked = markedInvalid()
+    .filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY))
+    .map((field) => ({ node: field, message: invalidMessage(field) }));
+  return { alerts, transient, marked_invalid: marked };
+}

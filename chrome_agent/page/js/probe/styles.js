@@ -1,0 +1,109 @@
+// What CSS alone can change in the tree, which leaves no mutation record.
+
+// Above this many selectors, asking every element is cheaper than matching.
+const SUBJECT_LIMIT = 24;
+const CONTENT_RULE_LIMIT = 80;
+const HIDING = ["display", "visibility", "content-visibility", "animation-name", "all"];
+
+const wasShown = new WeakMap();
+const digests = new WeakMap(); // sheet -> what its rules can do
+let lastSheets = [];
+let lastSubjects = [];
+let contentMatches = new Map();
+
+function splitOutside(selector, separators) {
+  const parts = [""];
+  let depth = 0;
+  for (const piece of selector.match(/\\.|"(?:\\.|[^"])*"|[^]/g) ?? []) {
+    if (piece === "(" || piece === "[") depth++;
+    else if (piece === ")" || piece === "]") depth--;
+    if (!depth && separators.includes(piece)) parts.push("");
+    else parts[parts.length - 1] += piece;
+  }
+  return parts;
+}
+
+function digestRules(rules, digest, parent) {
+  for (const rule of rules) {
+    let selector = parent;
+    if (rule.selectorText) {
+      selector = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;
+    }
+    if (rule.style && selector) {
+      const hides = HIDING.some((property) => rule.style.getPropertyValue(property));
+      const words = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(rule.style.content);
+      const recases = rule.style.textTransform;
+      for (const one of hides || words || recases ? splitOutside(selector, [","]) : []) {
+        const element = one.trim().replace(/::?(before|after)$/, "");
+        if (hides && !one.includes("::")) {
+          digest.subjects.add(splitOutside(splitOutside(element, [" ", ">", "+", "~"]).at(-1), [":"])[0] || "*");
+        }
+        // A lone class comes and goes with a mutation record; anything more can change from afar.
+        const generated = one.includes("::") && (words || hides) && !/^\.[\w-]+$/.test(element);
+        if ((generated || recases) && !element.includes("::")) digest.content.add(element);
+      }
+    }
+    if (rule.styleSheet) digestRules(rule.styleSheet.cssRules, digest, parent);
+    else if (rule.cssRules && !(rule instanceof CSSKeyframesRule)) digestRules(rule.cssRules, digest, selector);
+  }
+}
+
+function digestSheet(sheet) {
+  const known = digests.get(sheet);
+  if (known?.size === -1) return known;
+  const digest = { size: -1, disabled: sheet.disabled, subjects: new Set(), content: new Set() };
+  try {
+    if (known?.size === sheet.cssRules.length && known.disabled === sheet.disabled) return known;
+    digestRules(sheet.cssRules, digest, "");
+    digest.size = sheet.cssRules.length;
+  } catch {
+    digest.subjects.add("*"); // another site's sheet
+  }
+  digests.set(sheet, digest);
+  return digest;
+}
+
+function matching(selector) {
+  try {
+    return document.querySelectorAll(selector);
+  } catch {
+    return null;
+  }
+}
+
+function noteShown(elements) {
+  for (const element of elements) wasShown.set(element, shown(element));
+}
+
+// The outermost elements that CSS has shown, hidden or reworded since the last sweep.
+function sweepStyles(everything) {
+  const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map(digestSheet);
+  const sameSheets = sheets.length === lastSheets.length && sheets.every((each, at) => each === lastSheets[at]);
+  lastSheets = sheets;
+  const subjects = new Set(sheets.flatMap((sheet) => [...sheet.subjects].slice(0, SUBJECT_LIMIT + 1)));
+  const few = subjects.size <= SUBJECT_LIMIT && !subjects.has("*") && !shadowRoots().length;
+  const narrow = few && matching(["[popover]", ...subjects].join());
+  const candidates = narrow && sameSheets && !everything ? [...lastSubjects, ...narrow] : everywhere("*");
+  lastSubjects = narrow || [];
+
+  const changed = new Set();
+  for (const element of candidates) {
+    const before = wasShown.get(element);
+    const is = shown(element);
+    if (before === is) continue;
+    wasShown.set(element, is);
+    if (before !== undefined && element.isConnected) changed.add(element);
+  }
+
+  const selectors = [...new Set(sheets.flatMap((sheet) => [...sheet.content]))];
+  const matches = new Map();
+  for (const selector of selectors.slice(0, CONTENT_RULE_LIMIT)) {
+    const is = new Set(matching(selector));
+    const before = contentMatches.get(selector) ?? new Set();
+    matches.set(selector, is);
+    for (const element of is) if (!before.has(element)) changed.add(element);
+    for (const element of before) if (!is.has(element) && element.isConnected) changed.add(element);
+  }
+  contentMatches = matches;
+  return [...changed].filter((element) => !changed.has(parentOf(element)));
+}

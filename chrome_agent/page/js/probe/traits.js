@@ -1,0 +1,72 @@
+// Two things the accessibility tree does not say: what acts as a button, and what is secret.
+
+const listening = new WeakSet();
+const clickable = new WeakSet();
+
+onHandOver("listens", (element) => {
+  if (listening.has(element)) return;
+  listening.add(element);
+  if (element.isConnected && !element.matches(CONTROL)) soil(dirtyTrees, element);
+});
+
+const pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
+
+function actsAsButton(element) {
+  const handles = listening.has(element) || element.hasAttribute("onclick");
+  if (!handles && !pointer(element)) return false;
+  if (element === document.body || element === document.documentElement) return false;
+  if (closest(element, `${CONTROL},label`)) return false;
+  if (pointer(element) && !pointer(parentOf(element))) return true;
+  // A handler around other controls, or around much text, is there to delegate.
+  return handles && !element.querySelector(CONTROL) && element.textContent.length < 200;
+}
+
+// Those of `elements` that act as buttons, each with its first text, and those that no longer do.
+function sortClickable(elements) {
+  const now = [];
+  const gone = [];
+  for (const element of elements) {
+    if (actsAsButton(element)) {
+      clickable.add(element);
+      now.push([element, document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode()]);
+    } else if (clickable.delete(element)) {
+      gone.push(element);
+    }
+  }
+  return { clickable: now, plain: gone };
+}
+
+const SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
+const SECRET_WORDS = new RegExp(
+  " (pass(word|wd|code|phrase)|pwd|cvv|cvc|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|token|secret|api ?key" +
+    "|(access|auth|api) ?token|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)" +
+    "|(security|verification|one ?time|otp|auth|sms) ?code)\\d* ",
+);
+const NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
+
+// Once secret, always: a "show password" switch changes the type.
+const secretFields = new WeakSet();
+
+function isSecret(field) {
+  if (secretFields.has(field)) return true;
+  if (!field.matches("input,textarea") || NOT_TYPED.test(field.type)) return false;
+  const named = [field.name, field.id].some((name) =>
+    SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `),
+  );
+  if (field.type !== "password" && !named && !SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete"))) {
+    return false;
+  }
+  secretFields.add(field);
+  return true;
+}
+
+function markSecret(field) {
+  secretFields.add(field);
+  soil(dirtyTrees, field);
+}
+
+const secretsOnPage = () =>
+  everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
+const secretValues = () => secretsOnPage().map(valueOf).filter(Boolean);
+
+api.secrets = secretValues;

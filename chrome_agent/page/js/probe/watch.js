@@ -1,0 +1,162 @@
+// One action as this document sees it: from arming, through its input, to what was found.
+
+const WATCH_LIMIT = 8;
+const watches = new Map(); // those with work that may still end
+let watching = null; // the one in progress
+let lastWatch = 0;
+let lastScroll = -Infinity;
+
+api.arm = (who, everything, { primary, hovering }) => {
+  listen();
+  if (watching) api.close(watching.id, false);
+  if (watches.size >= WATCH_LIMIT) api.close(watches.keys().next().value, false);
+  const drained = api.drain(who, everything);
+  watching = {
+    id: ++lastWatch,
+    open: true,
+    hovering,
+    url: location.href,
+    focus: focused(),
+    marks: new Map(),
+    attributes: new Map(),
+    added: new Set(),
+    messages: new Map(),
+    regions: liveRegions(),
+    markedInvalid: new Set(markedInvalid()),
+    filled: filledFields(),
+    edited: new Set(),
+    typedInto: new Map(),
+    invalid: new Set(),
+    scrolled: new Set(),
+    excused: new Set(),
+    animations: new Set(animations()),
+    lastInput: now(),
+    lastChange: 0,
+  };
+  watches.set(watching.id, watching);
+  // Input to another frame reaches this one unannounced.
+  if (!primary) begin(watching);
+  return { id: watching.id, drained };
+};
+
+function begin(watch) {
+  if (!watch.begun) tracker("watch", watch.id);
+  watch.begun = true;
+}
+
+// What follows in this task is the action's own doing.
+api.enter = (type = "") => {
+  if (!watching) return;
+  takeIn(observer.takeRecords());
+  begin(watching);
+  watching.lastInput = now();
+  watching.approaching = false;
+  tracker("enter", watching.id, type);
+};
+
+function approach(watch) {
+  watch.approached = true;
+  watch.approaching = !watch.heard;
+  tracker("enter", APPROACH);
+}
+
+// A click is not credited with what :hover reveals on the way to it.
+function excuseHover(watch) {
+  takeIn(observer.takeRecords());
+  for (const element of sweepStyles(false)) {
+    soil(dirtyTrees, element);
+    if (nearestMark(watch, element) === undefined) mark(watch, element, FOREIGN);
+  }
+  for (const animation of animations()) watch.animations.add(animation);
+}
+
+onEvents("pointerover pointerout pointermove mouseover mouseout mousemove", (event) => {
+  if (!watching) return;
+  if (!watching.hovering && !event.buttons) return approach(watching);
+  watching.heard ||= watching.hovering;
+  api.enter(event.type);
+});
+
+onEvents(
+  "pointerdown pointerup mousedown mouseup click dblclick auxclick contextmenu touchstart touchend wheel " +
+    "keydown keypress keyup beforeinput dragstart dragenter dragover drop dragend",
+  (event) => {
+    if (!watching) return;
+    if (watching.approached && !watching.heard) excuseHover(watching);
+    watching.heard = true;
+    if (event.type === "keydown") noteKey(watching, event);
+    if (event.type === "click") watching.submitter = closest(originOf(event), "button,input") ?? watching.submitter;
+    api.enter(event.type);
+  },
+);
+
+onEvents("input", (event) => {
+  if (!watching) return;
+  watching.edited.add(originOf(event));
+  mark(watching, originOf(event), OWN);
+});
+onEvents("invalid", (event) => watching?.invalid.add(event.target));
+onEvents("submit", () => watching && (watching.submitted = true));
+onEvents("toggle", (event) => soil(dirtyTrees, event.target));
+
+onEvents("scroll", ({ target }) => {
+  lastScroll = now();
+  if (watching?.begun && !(isElement(target) && isEditable(target))) {
+    watching.scrolled.add(target);
+    watching.lastScroll = lastScroll;
+  }
+});
+
+function submitStopped(watch) {
+  if (!watch.invalid.size || watch.submitted) return false;
+  const button = watch.submitter;
+  if (button?.form && /^(submit|image)$/.test(button.type)) return !button.form.noValidate && !button.formNoValidate;
+  // requestSubmit(), reportValidity() and Enter end with focus on the first invalid field.
+  return (button !== undefined || watch.entered) && watch.invalid.has(focused()) && !watch.added.size;
+}
+
+api.findings = (id) => {
+  const watch = watches.get(id);
+  if (!watch) return null;
+  const ledger = tracker("ledger", id);
+  const moved = location.href.replace(/#$/, "") !== watch.url.replace(/#$/, "");
+  const stopped = submitStopped(watch);
+  const focus = focused();
+  const mixed = [...watch.marks.values()].some((rank) => rank < PROBABLY);
+  return {
+    heard: Boolean(watch.heard),
+    marks: mixed ? [...watch.marks] : [],
+    restyled: restyled(watch),
+    url: moved && ledger?.history !== "other" ? location.href : null,
+    // A scroll can also be another's doing, or the browser keeping its place as content shifts.
+    scrolled: watch.scrolled.size > 0 && (ledger?.scroll ? ledger.scroll === "own" : !watch.othersChanged)
+      && (moved || location.href === watch.url),
+    focus: focus === watch.focus ? null : { from: watch.focus, to: focus, editable: Boolean(focus && isEditable(focus)) },
+    lost: lostValues(watch),
+    invalid: stopped ? [...watch.invalid].map((field) => ({ node: field, message: field.validationMessage })) : [],
+    requests: ledger?.requests ?? [],
+    errors: ledger?.errors ?? [],
+    secrets: secretValues(),
+    ...messageFindings(watch),
+  };
+};
+
+// With `keep`, the action's remaining work is still told from everyone else's, for `late`.
+api.close = (id, keep) => {
+  const watch = watches.get(id);
+  if (!watch) return;
+  if (watch === watching) {
+    watching = expectation = guardedField = null;
+    tracker("watch", 0);
+  }
+  watch.open = keep;
+  watch.closed = true;
+  if (keep) {
+    watch.marks.clear();
+    watch.othersChanged = false;
+    watch.lastChange = 0;
+  } else {
+    watches.delete(id);
+    tracker("forget", id);
+  }
+};

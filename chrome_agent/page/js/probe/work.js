@@ -1,0 +1,133 @@
+// What the action has started that has not ended yet.
+
+// How far past its last input or response an action is followed, with slack for a timer of just that long.
+const FOLLOW_MS = 1040;
+// Without the tracker, how long the page must be still.
+const WINDOW_MS = 500;
+const SCROLL_QUIET_MS = 40;
+// An answer may come in parts.
+const ANSWER_QUIET_MS = 40;
+const COSMETIC = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*Shadow|background.*|outline.*|filter|fill|stroke.*)$/;
+
+const animations = () => [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
+const animated = (animation) => animation.effect?.getKeyframes().flatMap(Object.keys) ?? [];
+const finite = (animation) => Number.isFinite(animation.effect?.getComputedTiming().endTime);
+const remaining = (animation) =>
+  (animation.effect.getComputedTiming().endTime - animation.currentTime) / Math.abs(animation.playbackRate || 1);
+
+// The end of an animation belongs to whoever began it.
+onEvents("transitionend animationend", (event) => {
+  if (!watching?.begun) return;
+  const own = watching.awaited?.has(event.composedPath()[0]) || nearestMark(watching, event.target) >= PROBABLY;
+  tracker("enter", own ? watching.id : -1);
+});
+
+// Splits the animations that began with the action into its work and its ripples.
+function ownAnimations(watch, patient) {
+  const work = [];
+  const ripples = [];
+  for (const animation of animations()) {
+    const element = animation.effect?.target;
+    if (!element || watch.animations.has(animation) || animation.playState !== "running") continue;
+    if (animation.timeline !== document.timeline || !finite(animation)) continue;
+    const rank = nearestMark(watch, element);
+    if (rank < PROBABLY) continue;
+    const onTarget = watch.zone && (contains(watch.zone, element) || contains(element, watch.zone));
+    if (isRipple(watch, element) || (onTarget && animation.effect.pseudoElement && element !== document.documentElement)) {
+      ripples.push(animation);
+    } else if (animated(animation).every((property) => COSMETIC.test(property))) {
+      if (rank !== undefined && (patient || !onTarget)) work.push(animation);
+    } else if (rank !== undefined || !onTarget || watch.hovering || animation.constructor === Animation) {
+      // Unmarked and on the target, it is the look of being pressed or focused.
+      work.push(animation);
+    }
+  }
+  return { work, ripples };
+}
+
+// Each ripple may have one timer that only clears it away.
+function excuseTimers(watch, ripples, work) {
+  for (const ripple of ripples) {
+    if (watch.excused.has(ripple)) continue;
+    const length = ripple.effect.getComputedTiming().endTime;
+    const timer = work.find(
+      (each) => each.tidies && !watch.excused.has(each.serial) && each.delay > length - 100 && each.delay < length + 500,
+    );
+    if (timer) watch.excused.add(ripple).add(timer.serial);
+  }
+}
+
+// Observers and scroll and close events wait for the next frame.
+function awaitsFrame(watch, ledger) {
+  const wanted = watch.needsFrame || ledger.scroll === "own" || location.href !== watch.url
+    || (ledger.observers && watch.lastChange);
+  const since = Math.max(watch.lastChange, watch.lastInput);
+  if (wanted && watch.framed !== since) {
+    watch.framed = since;
+    watch.frames = (watch.frames ?? 0) + 1;
+    // Intersections are reported in a task after the frame.
+    api.frames(1).then(() => setTimeout(() => setTimeout(() => watch.frames--)));
+  }
+  return watch.frames > 0;
+}
+
+// `left`: milliseconds until settle_ms. `patient`: nothing has changed so far, so leave nothing out.
+// `since`: how long ago something outside this document last answered the action.
+api.status = (id, { left, patient, since }) => {
+  const watch = watches.get(id);
+  const time = now();
+  const status = { busy: false, pending: [], overdue: false };
+  if (!watch) return status;
+  const ledger = tracker("ledger", id);
+  const horizon = Math.max(watch.lastInput, ledger?.lastResponse ?? 0, time - since) + FOLLOW_MS;
+  const cap = time + left;
+  const limit = Math.min(horizon, cap);
+  const report = (waits, pending) => {
+    status.busy ||= waits;
+    if (pending) status.pending.push(pending);
+  };
+
+  const { work: playing, ripples } = watch.closed ? { work: [], ripples: [] } : ownAnimations(watch, patient);
+  for (const animation of playing) {
+    (watch.awaited ??= new WeakSet()).add(animation.effect.target);
+    report(time + remaining(animation) <= limit, { kind: "animation" });
+    // Its end event comes with the frame after it finishes.
+    if (status.busy) watch.framed = !(watch.needsFrame = true);
+  }
+  report(time < limit && time - watch.lastScroll < SCROLL_QUIET_MS);
+  if (!ledger) {
+    const quiet = time - Math.max(watch.lastChange, watch.lastInput, time - since);
+    report(watch.begun && time < limit && quiet < WINDOW_MS && !deaf());
+    return status;
+  }
+
+  excuseTimers(watch, ripples, ledger.work);
+  for (const work of ledger.work) {
+    const certain = Number.isInteger(work.cause);
+    if (work.kind === "request") {
+      report(time < cap, { kind: "request", method: work.method, url: work.url });
+      status.overdue = true;
+    } else if (work.kind === "timer") {
+      if (watch.excused.has(work.serial)) continue;
+      const due = { kind: "timer", due_ms: Math.max(0, Math.round(work.due - time)), repeats: Boolean(work.repeats) };
+      report(work.due <= limit && time < cap, certain && due);
+      status.overdue ||= certain && !work.repeats && work.due <= Math.max(cap, horizon);
+    } else if (work.kind === "socket") {
+      // An answer that changed nothing was an acknowledgement, or somebody else's.
+      const done = work.answered && watch.lastChange >= (watch.firstAnswer ??= work.answered);
+      const waits = !done || time - watch.lastChange < ANSWER_QUIET_MS;
+      report(waits && time < limit, (!work.answered || (!done && work.url)) && { kind: "socket", url: work.url });
+    } else {
+      report(time < limit, work.kind === "animation" && certain && { kind: "animation" });
+    }
+  }
+  if (!watch.closed && time < limit) report(ledger.hops > 0 || (!status.busy && awaitsFrame(watch, ledger)));
+  return status;
+};
+
+// For `late`: whether a finished action has changed anything since its reply.
+api.review = (id) => {
+  const watch = watches.get(id);
+  if (!watch) return null;
+  return { ...api.status(id, { left: 0, since: 1e9 }), changed: watch.lastChange > 0 };
+};

@@ -1,0 +1,141 @@
+// Which action, if any, the running task belongs to. Runs in the page's own world, before its scripts.
+//
+// A cause is a number: an action's id; that id plus a half for work that is only probably the action's;
+// or a negative number for work known to be somebody else's.
+
+const OTHER = -1;
+const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
+const { parse, stringify } = JSON;
+const { CustomEvent, SubmitEvent, HTMLElement, performance } = window;
+const { addEventListener, dispatchEvent } = EventTarget.prototype;
+const clock = performance.now.bind(performance);
+const listen = (target, type, listener, options) => apply(addEventListener, target, [type, listener, options]);
+// `performance` carries our messages because both worlds see it and document.open() spares its listeners.
+const emit = (event) => apply(dispatchEvent, performance, [event]);
+
+// A second client of this page finds the first one's tracker here.
+if (!emit(new CustomEvent(`${channel}:present`, { cancelable: true }))) return;
+listen(performance, `${channel}:present`, (event) => event.preventDefault());
+
+const ledgers = new Map(); // action id -> what it has started and what came of it
+let live = 0; // the action being watched
+let cause = 0; // 0: this task came by a road we do not watch
+let lastCause = 0;
+let inputType = "";
+
+const ledgerOf = (which) => ledgers.get(Math.floor(which));
+
+function current() {
+  if (!cause && live) enter(live + 0.5);
+  return cause || OTHER;
+}
+
+function channelTask(callback) {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = callback;
+  const post = port2.postMessage.bind(port2);
+  return () => post(0);
+}
+
+let leaving = false;
+const leave = () => {
+  leaving = false;
+  cause = 0;
+  inputType = "";
+};
+const postTask = window.scheduler?.postTask.bind(scheduler);
+const leaveNext = postTask ? () => postTask(leave, { priority: "user-blocking" }) : channelTask(leave);
+
+// Two more tasks follow each of an action's own, so that what it queued unseen (unhandledrejection,
+// toggle, hashchange, a message to itself) has run before the action is called finished.
+let hops = 0;
+const hop = channelTask(() => --hops && hop());
+
+// The cause lasts for this task and its microtasks.
+function enter(which, type = "") {
+  const owned = ledgerOf(which);
+  lastCause = cause = owned || which < 0 ? which : OTHER;
+  inputType = type;
+  if (!leaving) {
+    leaving = true;
+    leaveNext();
+  }
+  if (owned) {
+    if (!hops) hop();
+    hops = 2;
+  }
+}
+
+let serial = 0;
+
+// Work carried into a later task.
+function begin(kind, details, which = current()) {
+  const work = { cause: which, kind, ...details };
+  const ledger = ledgerOf(which);
+  if (ledger) {
+    work.serial = ++serial;
+    ledger.work.add(work);
+  }
+  return work;
+}
+
+const drop = (work) => work && ledgerOf(work.cause)?.work.delete(work);
+
+function resume(work) {
+  drop(work);
+  enter(work.cause);
+}
+
+// Proxies keep a built-in's name, length and look of native code.
+function wrap(owner, name, handler) {
+  const descriptor = owner && getOwnPropertyDescriptor(owner, name);
+  if (typeof descriptor?.value !== "function") return;
+  defineProperty(owner, name, { ...descriptor, value: new Proxy(descriptor.value, { apply: handler }) });
+}
+
+// Calls `seen(self, result, args)` after a method, or after the getter or setter that `part` names.
+function after(owner, name, seen, part = "value") {
+  const descriptor = owner && getOwnPropertyDescriptor(owner, name);
+  if (typeof descriptor?.[part] !== "function") return;
+  const proxy = new Proxy(descriptor[part], {
+    apply(target, self, args) {
+      const result = apply(target, self, args);
+      seen(self, result, args);
+      return result;
+    },
+  });
+  defineProperty(owner, name, { ...descriptor, [part]: proxy });
+}
+
+// Listeners added here come before any of the page's.
+function afterNew(name, seen) {
+  const Native = window[name];
+  if (!Native) return;
+  const proxy = new Proxy(Native, {
+    construct(target, args, newTarget) {
+      const made = construct(target, args, newTarget === proxy ? target : newTarget);
+      seen(made, args);
+      return made;
+    },
+  });
+  defineProperty(window, name, { value: proxy });
+  defineProperty(Native.prototype, "constructor", { value: proxy });
+}
+
+const proto = (name) => window[name]?.prototype;
+
+// A promise that settles under the work's cause. It is a new one, so a rejection is still unhandled.
+const then = Promise.prototype.then;
+const follow = (promise, work, settled) =>
+  apply(then, promise, [
+    (value) => {
+      settled?.(value);
+      resume(work);
+      return value;
+    },
+    (error) => {
+      settled?.(undefined, error);
+      resume(work);
+      throw error;
+    },
+  ]);

@@ -1,0 +1,149 @@
+// Timers, frames, promises and callbacks: the ways a page carries work into a later task by itself.
+
+const timers = new Map();
+
+for (const [name, repeats] of [["setTimeout", false], ["setInterval", true]]) {
+  wrap(window, name, (target, self, args) => {
+    const callback = args[0];
+    if (typeof callback !== "function") return apply(target, self, args);
+    const delay = typeof args[1] === "object" ? 0 : Math.max(0, Number(args[1]) || 0);
+    const work = begin("timer", { due: clock() + delay, delay, repeats, callback, inputType });
+    args[0] = function (...rest) {
+      if (repeats) {
+        work.due = clock() + delay;
+        enter(work.cause);
+      } else {
+        timers.delete(id);
+        resume(work);
+      }
+      return apply(callback, this, rest);
+    };
+    const id = apply(target, self, args);
+    if (work.serial) timers.set(id, work);
+    return id;
+  });
+}
+
+const cancelFrom = (table) => (_self, _result, [id]) => {
+  drop(table.get(id));
+  table.delete(id);
+};
+after(window, "clearTimeout", cancelFrom(timers));
+after(window, "clearInterval", cancelFrom(timers));
+
+for (const [request, cancel, kind] of [
+  ["requestAnimationFrame", "cancelAnimationFrame", "animation"],
+  ["requestIdleCallback", "cancelIdleCallback", "task"],
+]) {
+  const table = new Map();
+  wrap(window, request, (target, self, args) => {
+    const callback = args[0];
+    if (typeof callback !== "function") return apply(target, self, args);
+    const work = begin(kind);
+    args[0] = function (...rest) {
+      table.delete(id);
+      resume(work);
+      return apply(callback, this, rest);
+    };
+    const id = apply(target, self, args);
+    if (work.serial) table.set(id, work);
+    return id;
+  });
+  after(window, cancel, cancelFrom(table));
+}
+
+// Makes the callbacks among `args` run under the work's cause.
+function bindCallbacks(args, work) {
+  for (const [index, callback] of args.entries()) {
+    if (typeof callback !== "function") continue;
+    args[index] = function (...rest) {
+      resume(work);
+      return apply(callback, this, rest);
+    };
+  }
+}
+
+wrap(proto("Scheduler"), "postTask", (target, self, args) => {
+  const delay = Number(args[1]?.delay) || 0;
+  const work = begin("timer", { due: clock() + delay, delay });
+  bindCallbacks(args, work);
+  return follow(apply(target, self, args), work);
+});
+
+for (const [owner, name] of [
+  ["HTMLCanvasElement", "toBlob"],
+  ["Geolocation", "getCurrentPosition"],
+  ["DataTransferItem", "getAsString"],
+  ["Document", "startViewTransition"],
+  ["LockManager", "request"],
+]) {
+  wrap(proto(owner), name, (target, self, args) => {
+    if (args.some((arg) => typeof arg === "function")) bindCallbacks(args, begin("task"));
+    return apply(target, self, args);
+  });
+}
+
+const PROMISES = {
+  Scheduler: "yield",
+  Blob: "text arrayBuffer bytes",
+  SubtleCrypto:
+    "digest encrypt decrypt sign verify deriveBits deriveKey generateKey importKey exportKey wrapKey unwrapKey",
+  Clipboard: "read readText write writeText",
+  CacheStorage: "open match has keys delete",
+  Cache: "match matchAll add addAll put keys delete",
+  CookieStore: "get getAll set delete",
+  HTMLImageElement: "decode",
+  HTMLMediaElement: "play",
+  OffscreenCanvas: "convertToBlob",
+  FontFaceSet: "load",
+  Permissions: "query",
+  CredentialsContainer: "get store",
+  StorageManager: "estimate getDirectory persist",
+  FileSystemDirectoryHandle: "getFileHandle getDirectoryHandle removeEntry",
+  FileSystemFileHandle: "getFile createWritable",
+  Element: "requestFullscreen",
+};
+
+function followPromises(owner, names) {
+  for (const name of names.split(" ")) {
+    wrap(owner, name, (target, self, args) => follow(apply(target, self, args), begin("task")));
+  }
+}
+for (const [owner, names] of Object.entries(PROMISES)) followPromises(proto(owner), names);
+followPromises(window, "createImageBitmap");
+followPromises(window.WebAssembly, "compile instantiate");
+
+// Work that ends with one of `types` on `source`.
+function followEvents(source, types) {
+  const work = begin("task");
+  for (const type of types) listen(source, type, () => resume(work));
+}
+
+const READS = ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"];
+const reading = new WeakMap();
+afterNew("FileReader", (reader) => {
+  for (const type of ["load", "error", "abort", "loadend"]) {
+    listen(reader, type, () => reading.has(reader) && resume(reading.get(reader)));
+  }
+});
+for (const name of READS) after(proto("FileReader"), name, (reader) => reading.set(reader, begin("task")));
+
+after(proto("IDBFactory"), "open", (_, request) => followEvents(request, ["success", "error", "blocked"]));
+after(proto("IDBDatabase"), "transaction", (_, transaction) => {
+  const work = begin("task");
+  // Its requests' events pass through the transaction on their way down.
+  for (const type of ["success", "error"]) listen(transaction, type, () => enter(work.cause), true);
+  for (const type of ["complete", "abort"]) listen(transaction, type, () => resume(work));
+});
+
+let traversal;
+for (const name of ["back", "forward", "go"]) after(proto("History"), name, () => (traversal = begin("task")));
+listen(window, "popstate", () => {
+  if (traversal) resume(traversal);
+  traversal = undefined;
+});
+
+// These come whether or not anybody acts.
+for (const type of ["timeupdate", "animationiteration", "storage", "online", "offline", "visibilitychange"]) {
+  listen(window, type, (event) => event.isTrusted && enter(OTHER), true);
+}

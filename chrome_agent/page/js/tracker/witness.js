@@ -1,0 +1,111 @@
+// What only the page's own world can see, passed on to the probe; and the probe's questions.
+
+// `submitter` is the one event field that carries an element between worlds without being retargeted.
+const handOver = (what, submitter) =>
+  submitter instanceof HTMLElement && emit(new SubmitEvent(`${channel}:${what}`, { submitter }));
+
+const { createElementNS } = Document.prototype;
+const { appendChild, removeChild } = Node.prototype;
+after(proto("Element"), "attachShadow", (_, root) => {
+  if (root.firstChild) return;
+  const envoy = apply(createElementNS, document, ["http://www.w3.org/1999/xhtml", "i"]);
+  apply(appendChild, root, [envoy]);
+  handOver("root", envoy);
+  apply(removeChild, root, [envoy]);
+});
+
+const CLICKS = new Set(["click", "mousedown", "pointerdown"]);
+after(proto("EventTarget"), "addEventListener", (self, _, [type]) => CLICKS.has(type) && handOver("listens", self));
+after(proto("HTMLElement"), "onclick", (self, _, [handler]) => handler && handOver("listens", self), "set");
+
+for (const [owner, name] of [
+  ["HTMLInputElement", "value"],
+  ["HTMLInputElement", "checked"],
+  ["HTMLTextAreaElement", "value"],
+  ["HTMLSelectElement", "value"],
+  ["HTMLSelectElement", "selectedIndex"],
+]) {
+  after(proto(owner), name, (control) => control.isConnected && handOver("set", control), "set");
+}
+
+let observers = false;
+for (const name of ["IntersectionObserver", "ResizeObserver"]) after(proto(name), "observe", () => (observers = true));
+
+function moved(what) {
+  return () => {
+    const own = ledgerOf(current());
+    if (own) own[what] = "own";
+    else if (live) ledgers.get(live)[what] ??= "other";
+  };
+}
+for (const owner of [window, proto("Element")]) {
+  for (const name of ["scroll", "scrollTo", "scrollBy", "scrollIntoView"]) after(owner, name, moved("scroll"));
+}
+for (const name of ["scrollTop", "scrollLeft"]) after(proto("Element"), name, moved("scroll"), "set");
+for (const name of ["pushState", "replaceState"]) after(proto("History"), name, moved("history"));
+
+const ERROR_LIMIT = 10;
+const othersErrors = new Set();
+
+function threw(which, message) {
+  const errors = ledgerOf(which)?.errors;
+  if (!errors) {
+    if (othersErrors.size < 100) othersErrors.add(message);
+  } else if (errors.length < ERROR_LIMIT && (Number.isInteger(which) || !othersErrors.has(message))) {
+    errors.push(message);
+  }
+}
+
+listen(window, "error", ({ isTrusted, message }) => {
+  if (isTrusted && message && !message.startsWith("ResizeObserver loop")) threw(current(), message);
+});
+listen(window, "unhandledrejection", ({ isTrusted, reason }) => {
+  if (!isTrusted || reason?.name === "AbortError") return;
+  const text = reason instanceof Error ? `${reason.name}: ${reason.message}` : reason?.message ?? reason;
+  // It comes in a task of its own, after the one that rejected.
+  const which = hops ? Math.floor(lastCause > 0 ? lastCause : live) + 0.5 : OTHER;
+  enter(which);
+  threw(which, `Uncaught (in promise) ${typeof text === "object" ? "an object" : String(text)}`);
+});
+
+const sourceOf = Function.prototype.toString;
+
+// Whether a timer looks like one that only tidies a ripple away.
+function tidies({ callback, inputType }) {
+  if (/^(mouse|pointer|touch)/.test(inputType)) return true;
+  const source = callback ? apply(sourceOf, callback, []) : "";
+  return source.length < 120 && /remove/.test(source) && !/=[^>]/.test(source);
+}
+
+const answers = {
+  cause: current,
+  enter,
+  watch(id) {
+    live = id;
+    if (!id) return;
+    ledgers.set(id, { work: new Set(), requests: [], errors: [], lastResponse: 0 });
+    adoptMessages();
+  },
+  forget(id) {
+    ledgers.delete(id);
+    if (live === id) live = 0;
+  },
+  ledger(id) {
+    const ledger = ledgers.get(id);
+    if (!ledger) return null;
+    const work = [];
+    for (const each of ledger.work) work.push({ ...each, tidies: each.kind === "timer" && tidies(each) });
+    return { ...ledger, work, hops, observers };
+  },
+};
+
+// Some libraries give arrays a toJSON; the replacer reads past it.
+function unadorned(key) {
+  return this[key];
+}
+
+listen(performance, `${channel}:ask`, ({ detail }) => {
+  const [question, ...args] = parse(detail);
+  const answer = stringify(answers[question](...args) ?? null, unadorned);
+  emit(new CustomEvent(`${channel}:answer`, { detail: answer }));
+});

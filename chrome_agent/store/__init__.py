@@ -1,0 +1,1 @@
+"""Versioned files: private, atomic, locked."""

@@ -1,0 +1,1 @@
+"""Pure logic: evidence, the ladder, the tree diff and landings. No I/O."""

@@ -1,0 +1,96 @@
+"""Changes and new pages as text within a budget, the most telling lines kept first."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+import msgspec
+
+from chrome_agent.verdict.diff import Change
+from chrome_agent.verdict.tree import ALERTS, Item, describe
+
+Scrub = Callable[[str], str]
+
+
+class Counts(msgspec.Struct, kw_only=True):
+    added: int = 0
+    removed: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    moved: int = 0
+    # Nodes rebuilt with the same content, which could be matched by that alone.
+    anonymous: int = 0
+    document_changed: bool = False
+    identity_known: bool = True
+
+
+def count(changes: Sequence[Change], root: Item, replaced: int) -> Counts:
+    kinds = Counter(change.kind for change in changes)
+    return Counts(
+        added=kinds["added"],
+        removed=kinds["removed"],
+        changed=kinds["changed"],
+        moved=kinds["moved"],
+        unchanged=max(0, root.size - len(changes) + kinds["removed"]),
+        anonymous=replaced,
+    )
+
+
+def delta(changes: Sequence[Change], budget: int, scrub: Scrub) -> str:
+    def rank(index: int) -> int:
+        change = changes[index]
+        if change.urgent:
+            return 0
+        if change.kind == "removed":
+            return 4 if change.depth else 3
+        return 1 if any(item.role == "dialog" for item in (*change.within, change.item)) else 2
+
+    order = sorted(range(len(changes)), key=rank)
+    kept = _fit(((index, scrub(changes[index].line())) for index in order), len(changes), budget)
+    return "\n".join(line for _, line in sorted(kept))
+
+
+def overview(root: Item, budget: int, scrub: Scrub) -> str:
+    """A new page: its alerts and messages, then its main content, then the rest."""
+    sections: tuple[list[tuple[Item, int]], ...] = ([], [], [], [])
+    stack = [(child, 2, 0) for child in reversed(root.children)]
+    while stack:
+        item, section, depth = stack.pop()
+        if section and (item.role in ALERTS or item.role in ("status", "dialog") or "invalid" in item.flags):
+            section, depth = 0, 0
+        elif section >= 2 and item.role == "main":
+            section, depth = 1, 0
+        elif section == 2 and item.role in ("banner", "navigation", "contentinfo", "complementary"):
+            section, depth = 3, 0
+        sections[section].append((item, depth))
+        stack += [(child, section, depth + 1) for child in reversed(item.children)]
+    lines = (
+        f"+ {'  ' * depth}uid={item.uid} {scrub(describe(item))}"
+        for section in sections
+        for item, depth in section
+    )
+    return "\n".join(line for _, line in _fit(enumerate(lines), root.size - 1, budget))
+
+
+def _fit(lines: Iterable[tuple[int, str]], total: int, budget: int) -> list[tuple[int, str]]:
+    """As many of `total` numbered lines as fit, then one that says how many did not."""
+    if not budget:
+        return list(lines)
+    kept: list[tuple[int, str]] = []
+    longest = max(80, budget // 2) if total > 1 else budget
+    room = budget + 1
+    for index, line in lines:
+        line = cut(line, longest)
+        if len(line) + 1 > room:
+            break
+        kept.append((index, line))
+        room -= len(line) + 1
+    while len(kept) < total:
+        note = f"… {total - len(kept)} more lines"
+        if len(note) + 1 <= room or not kept:
+            return [*kept, (total, cut(note, budget))]
+        room += len(kept.pop()[1]) + 1
+    return kept
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -1,0 +1,157 @@
+"""Everything observed about one action. The ladder reads nothing else."""
+
+from typing import Literal
+
+import msgspec
+
+Delivery = Literal["target_hit", "intercepted", "off_target", "not_settled", "js", "not_probed"]
+
+
+class Part(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """A piece of a reply. Keys left at their default are not sent."""
+
+
+class Control(Part):
+    uid: str
+    role: str
+    name: str
+
+
+class Receiver(Part):
+    """The element that got, or would have got, a pointer event meant for another."""
+
+    uid: str | None
+    tag: str
+    id: str
+    class_: str = msgspec.field(name="class")
+    z_index: str
+    text: str
+    modal: bool
+    iframe: bool
+    actionable: bool
+    dismiss_with: list[Control] = []
+
+
+class Value(Part):
+    """What a control was given and what it holds. A secret shows lengths only."""
+
+    verbatim: bool
+    requested: str | bool | list[str] | None = None
+    actual: str | bool | list[str] | None = None
+    observed_after_ms: int | None = None
+    redacted: bool = False
+    requested_length: int | None = None
+    actual_length: int | None = None
+    uid: str | None = None
+    name: str | None = None
+
+
+class Lost(Control):
+    was: str
+
+
+class Invalid(Part):
+    uid: str
+    name: str
+    message: str
+
+
+class Request(Part):
+    method: str
+    url: str
+    status: int | None = None
+    # Why there is no status: `failed`, `aborted` or `pending`.
+    outcome: str | None = None
+
+
+class Pending(Part):
+    kind: Literal["request", "timer", "animation", "socket"]
+    method: str | None = None
+    url: str | None = None
+    due_ms: int | None = None
+    repeats: bool = False
+
+
+class Dialog(Part):
+    type: str
+    message: str
+    answer: str
+
+
+class Opened(Part):
+    page: str
+    url: str
+    closed: bool = False
+
+
+class Download(Part):
+    url: str
+    suggested_filename: str
+    path: str | None = None
+
+
+class Evidence(msgspec.Struct, kw_only=True):
+    # Delivery
+    dispatched: bool = False
+    delivery: Delivery | None = None
+    receiver: Receiver | None = None
+    # The probe was listening and no event came.
+    unheard: bool = False
+    # Delivery shown some other way than by a pointer event, such as a measured scroll.
+    proven: bool = False
+    reporting: bool = True
+    already_satisfied: bool = False
+    dialog_open: bool = False
+
+    # The page as a whole
+    navigated: bool = False
+    closed: bool = False
+    unreadable: Literal["read_failed", "identity_unreadable", "no_baseline"] | None = None
+    page_url: str = ""
+    url_changed: bool = False
+    opened: list[Opened] = []
+    download: Download | None = None
+    dialogs: list[Dialog] = []
+
+    # Values
+    value: Literal["kept", "reverted", "rewritten"] | None = None
+    values_lost: list[Lost] = []
+    submit_stopped: bool = False
+    invalid: list[Invalid] = []
+
+    # The action's own work
+    requests: list[Request] = []
+    errors: list[str] = []
+    pending: list[Pending] = []
+    # A request still out, or a one-shot timer due before settle_ms.
+    overdue: bool = False
+    alerts: list[str] = []
+    transient: list[str] = []
+
+    # What changed, counted in lines
+    edits: int = 0
+    moves: int = 0
+    unattributed: int = 0
+    background: int = 0
+    restyled: bool = False
+    scrolled: bool = False
+    pixels_changed: bool = False
+    focus_moved: bool = False
+    observed_ms: int = 0
+
+    @property
+    def effect(self) -> bool:
+        """Whether something that can be read or seen changed, and is the action's."""
+        return bool(
+            self.edits
+            or self.moves
+            or self.value == "kept"
+            or self.transient
+            or self.alerts
+            or self.values_lost
+            or self.url_changed
+            or self.scrolled
+            or self.pixels_changed
+            or self.opened
+            or self.download
+        )

@@ -1,0 +1,113 @@
+"""Where a navigation ended and what is being served there."""
+
+import re
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from chrome_agent.verdict.evidence import Part
+
+Serving = Literal["challenge", "error", "unreadable", "nothing_actionable", "page"]
+
+_LITTLE_TEXT = 512
+_CHALLENGERS = (
+    "challenges.cloudflare.com",
+    "geo.captcha-delivery.com",
+    "hcaptcha.com",
+    "arkoselabs.com",
+    "recaptcha.net",
+)
+_LOGIN = re.compile(r"(?:^|[/._-])(?:log[_-]?in|sign[_-]?in|o?auth(?:orize|enticate|2)?|sso)(?:$|[/._-])", re.I)
+# Under a country's domain these labels belong to a registry, as in co.uk, and not to a site.
+_REGISTRY_LABELS = frozenset({"ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"})
+
+
+class Survey(msgspec.Struct):
+    """What a document holds, in numbers."""
+
+    text: int
+    controls: int
+    links: int
+    scripts: int
+    sources: list[str]
+
+
+class Landed(Part):
+    requested: str
+    final: str
+    redirected: bool
+    serving: Serving
+    http_status: int | None = None
+    challenge_from: str | None = None
+    hint: str | None = None
+
+
+def land(requested: str, final: str, status: int | None, survey: Survey | None) -> Landed:
+    redirected = _canonical(requested) != _canonical(final)
+    challenger = None
+    serving: Serving = "page"
+    bare = survey is not None and not survey.controls and survey.text < _LITTLE_TEXT
+    if survey and bare and (challenger := next(filter(None, map(_challenger, survey.sources)), None)):
+        serving = "challenge"
+    elif status and 400 <= status <= 599:
+        serving = "error"
+    elif survey is None:
+        serving = "unreadable"
+    elif bare and not survey.links and not survey.scripts:
+        serving = "nothing_actionable"
+    onto_login = redirected and _LOGIN.search(urlsplit(final).path)
+    return Landed(
+        requested=requested,
+        final=final,
+        redirected=redirected,
+        serving=serving,
+        http_status=status or None,
+        challenge_from=challenger,
+        hint="Redirected to a login page: sign in, then go to the URL again." if onto_login else None,
+    )
+
+
+def same_site(one: str, other: str) -> bool:
+    """Whether two URLs share a registrable domain. Without the public suffix list, it errs towards yes."""
+    return _site(one) == _site(other)
+
+
+def without_query(url: str) -> str:
+    """A URL without the parts that may carry credentials."""
+    if url.startswith("data:"):
+        return url.partition(",")[0][:60]
+    return re.sub(r"//[^/]*@", "//", re.split(r"[?#]", url, maxsplit=1)[0], count=1)
+
+
+def _host(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _site(url: str) -> list[str]:
+    labels = _host(url).split(".")
+    if labels[-1].isdigit():
+        return labels
+    under_registry = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _REGISTRY_LABELS
+    return labels[-3:] if under_registry else labels[-2:]
+
+
+def _challenger(url: str) -> str | None:
+    host = _host(url)
+    for known in _CHALLENGERS:
+        if f".{host}".endswith(f".{known}"):
+            return known
+    return host if f".{host}".endswith((".google.com", ".gstatic.com")) and "/recaptcha/" in url else None
+
+
+def _canonical(url: str) -> object:
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+        host = (parts.hostname or "").encode("idna")
+    except ValueError:
+        return url
+    return (parts.scheme, host, port, unquote(parts.path).rstrip("/"), unquote(parts.query))
