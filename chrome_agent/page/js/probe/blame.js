@@ -135,3 +135,27 @@ function nearestMark(watch, node) {
   for (; node; node = parentOf(node)) if (watch.marks.has(node)) return watch.marks.get(node);
   return undefined;
 }
+
+const INHERIT_LIMIT = 400;
+
+// `direct`: the nodes that were changed. `inherited`: those inside them, unless that is much of the page.
+api.blame = (id) => {
+  const watch = watches.get(id);
+  if (!watch) return { direct: [], inherited: [] };
+  const inherited = new Map();
+  for (const [top, rank] of watch.marks) {
+    if (!isElement(top) || top === document.body || top === document.documentElement) continue;
+    const stack = [...childrenOf(top)];
+    const inside = [];
+    while (stack.length && inside.length <= INHERIT_LIMIT) {
+      const node = stack.pop();
+      if (watch.marks.has(node)) continue;
+      inside.push(node);
+      if (isElement(node)) for (const child of childrenOf(node)) stack.push(child);
+    }
+    if (inside.length > INHERIT_LIMIT || inherited.size > MARK_LIMIT) continue;
+    for (const node of inside) inherited.set(node, rank);
+  }
+  const title = nearestMark(watch, document.querySelector("title")?.firstChild);
+  return { direct: [...watch.marks, ...(title === undefined ? [] : [[document, title]])], inherited: [...inherited] };
+};

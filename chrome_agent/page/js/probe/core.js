@@ -4,6 +4,7 @@ if (globalThis.probe) return;
 
 const api = {};
 const now = () => performance.now();
+const born = now();
 const token = `${performance.timeOrigin}-${Math.random()}`;
 
 // Thrown for an outcome that the caller words; see problems.py.
@@ -97,7 +98,7 @@ function listen() {
   for (const listener of listeners) addEventListener(...listener);
 }
 
-api.hello = () => ({ token, tracked: tracker("cause") !== null, deaf: deaf(), document });
+api.hello = () => ({ token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document });
 
 api.frames = async (count) => {
   while (count-- && !deaf()) {

@@ -67,6 +67,6 @@ function markSecret(field) {
 
 const secretsOnPage = () =>
   everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
-const secretValues = () => secretsOnPage().map(valueOf).filter(Boolean);
+const secretValues = () => secretsOnPage().map(valueOf);
 
 api.secrets = secretValues;

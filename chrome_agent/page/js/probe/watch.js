@@ -125,7 +125,7 @@ api.findings = (id) => {
   const mixed = [...watch.marks.values()].some((rank) => rank < PROBABLY);
   return {
     heard: Boolean(watch.heard),
-    marks: mixed ? [...watch.marks] : [],
+    mixed,
     restyled: restyled(watch),
     url: moved && ledger?.history !== "other" ? location.href : null,
     // A scroll can also be another's doing, or the browser keeping its place as content shifts.

@@ -1,0 +1,69 @@
+"""alert, confirm, prompt and leave-page prompts: answered by policy, or held for the dialog command."""
+
+from collections import deque
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, Literal
+
+from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.errors import Failure
+from chrome_agent.verdict.evidence import Dialog
+
+if TYPE_CHECKING:
+    from chrome_agent.page.page import Page
+
+Policy = Literal["accept", "dismiss", "manual"]
+
+
+class Dialogs:
+    def __init__(self, page: "Page") -> None:
+        self._page = page
+        self.policy: Policy = "accept"
+        self.text: str | None = None
+        self.open: Dialog | None = None
+        # Those that no reply has told of yet.
+        self.untold: deque[Dialog] = deque(maxlen=20)
+        self._default = ""
+
+    def listen(self, session: Session) -> None:
+        session.on("Page.javascriptDialogOpening", self._opening)
+        session.on("Page.javascriptDialogClosed", self._closed)
+
+    def take(self) -> list[Dialog]:
+        told = list(self.untold)
+        self.untold.clear()
+        return told
+
+    def blocked(self) -> Failure:
+        assert self.open
+        return Failure(
+            "dialog_open",
+            f"The page is waiting on a dialog ({self.open.type}): {self.open.message!r}",
+            "Answer it with dialog accept or dialog dismiss.",
+        )
+
+    async def answer(self, accept: bool, text: str | None) -> None:
+        dialog, self.open = self.open, None
+        assert dialog
+        await self._answer(dialog, accept, text)
+
+    def _answer(self, dialog: Dialog, accept: bool, text: str | None) -> Awaitable[Json]:
+        self.untold.append(
+            Dialog(type=dialog.type, message=dialog.message, answer="accept" if accept else "dismiss")
+        )
+        prompt = self._default if text is None else text
+        return self._page.session.send("Page.handleJavaScriptDialog", accept=accept, promptText=prompt)
+
+    def _opening(self, event: Json) -> None:
+        dialog = Dialog(type=event["type"], message=event["message"], answer="pending")
+        self._default = event.get("defaultPrompt", "")
+        ours = self._page.lease.ours
+        if ours and self.policy != "manual":
+            self._answer(dialog, self.policy == "accept", self.text)
+            return
+        self.open = dialog
+        if ours:
+            self.untold.append(dialog)
+        self._page.interrupt(self.blocked)
+
+    def _closed(self, _: Json) -> None:
+        self.open = None

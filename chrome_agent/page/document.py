@@ -1,0 +1,189 @@
+"""One document of one frame, and calls to the probe in it."""
+
+import asyncio
+import re
+import time
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import orjson
+
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.errors import Failure
+from chrome_agent.page import problems, scripts
+from chrome_agent.page.mirror import Mirror
+from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.uids import Space
+from chrome_agent.page.view import View
+
+if TYPE_CHECKING:
+    from chrome_agent.page.frames import Frame
+
+# Remote objects made for one command; see Page.release.
+OBJECT_GROUP = "command"
+_NODES_BY_ID = {"serialization": "deep", "maxDepth": 1, "additionalParameters": {"maxNodeDepth": 0}}
+_PLACEHOLDER = re.compile(r'\{"\$node":(\d+)\}')
+
+
+class Element(NamedTuple):
+    """An element that the probe holds. As an argument of `Document.call`, it arrives as itself."""
+
+    document: "Document"
+    node: int
+    handle: int
+    tag: str
+    # How many elements the selector that found it matched.
+    matches: int = 1
+
+    @property
+    def uid(self) -> str:
+        return self.document.space.uid(self.node)
+
+    async def call(self, name: str, *args: Any) -> Any:
+        return await self.document.call(name, self, *args)
+
+    async def remote(self, *, main_world: bool = False) -> str:
+        """An objectId, good until the command ends."""
+        return await self.document.remote(self.node, main_world=main_world)
+
+
+class Document:
+    space: Space
+    node: int
+    # Whether the tracker is in it, and whether scripts are off in it.
+    tracked: bool
+    deaf: bool
+
+    def __init__(self, frame: "Frame") -> None:
+        self.frame = frame
+        self.page = frame.page
+        self.session = frame.session
+        self.loader = frame.loader
+        self.gone = False
+        self.opened_at = time.monotonic()
+        self.mirror = Mirror(self.session, frame.id)
+        self.view = View(self.mirror)
+        self._context = 0
+        self._token = ""
+        self._added: set[str] = set()
+
+    async def open(self) -> None:
+        bundles = scripts.bundles()
+        try:
+            isolate = self.session.send("Runtime.getIsolateId")
+            world = self.session.send("Page.createIsolatedWorld", frameId=self.frame.id, worldName=bundles.world)
+            self._context = (await world)["executionContextId"]
+            self.session.send("Runtime.addBinding", name="delivered", executionContextName=bundles.world)
+            try:
+                hello = await self.call("hello")
+            except _NoProbe:
+                await self.session.send("Runtime.evaluate", expression=bundles.probe, contextId=self._context)
+                hello = await self.call("hello")
+            process = (await isolate)["id"]
+        except CdpError as error:
+            raise self._lost() from error
+        self._token, self.node = hello["token"], hello["document"]
+        self.tracked, self.deaf = hello["tracked"], hello["deaf"]
+        self.opened_at -= hello["age"] / 1000
+        self.space = self.page.uids.space(process, main=self.frame.parent is None)
+
+    def call(self, name: str, *args: Any, nodes: tuple[str, ...] = ()) -> "asyncio.Future[Any]":
+        """Run `api[name](...nodes, ...args)` in the probe. Written at once, so calls can be pipelined.
+
+        Nodes in the result come back as backend node ids. A name with a slash is the script js/NAME.js,
+        loaded on first use: a function that takes the probe's toolkit and returns the function to call.
+        """
+        self.page.check()
+        if self.gone:
+            raise DocumentGone
+        if "/" in name and name not in self._added:
+            return _unwatched(self._add_and_call(name, args, nodes))
+        handles = [{"$handle": arg.handle} if isinstance(arg, Element) else arg for arg in args]
+        values = (self._token, name, orjson.dumps(handles).decode())
+        answer = self.session.send(
+            "Runtime.callFunctionOn",
+            functionDeclaration=scripts.source("call"),
+            executionContextId=self._context,
+            arguments=[*({"value": value} for value in values), *({"objectId": node} for node in nodes)],
+            awaitPromise=True,
+            serializationOptions=_NODES_BY_ID,
+            objectGroup=OBJECT_GROUP,
+        )
+        return _unwatched(self._unpack(answer))
+
+    def element(self, described: Json) -> Element:
+        return Element(self, described["node"], described["handle"], described["tag"], described.get("matches", 1))
+
+    async def adopt(self, node: int) -> Element | None:
+        """The element for a backend node id, if that is in this document."""
+        try:
+            remote = await self.remote(node)
+        except CdpError:
+            return None
+        described = await self.call("adopt", nodes=(remote,))
+        return self.element(described) if described else None
+
+    async def remote(self, node: int, *, main_world: bool = False) -> str:
+        resolved = await self.session.send(
+            "DOM.resolveNode",
+            backendNodeId=node,
+            executionContextId=None if main_world else self._context,
+            objectGroup=OBJECT_GROUP,
+        )
+        if "objectId" not in resolved["object"]:
+            raise CdpError("DOM.resolveNode", "the node cannot be reached from this frame")
+        return str(resolved["object"]["objectId"])
+
+    async def _add_and_call(self, name: str, args: tuple[Any, ...], nodes: tuple[str, ...]) -> Any:
+        try:
+            made = await self.session.send(
+                "Runtime.evaluate",
+                expression=f"({scripts.source(name).rstrip().removesuffix(';')}\n)",
+                contextId=self._context,
+                objectGroup=OBJECT_GROUP,
+            )
+            await self.session.send(
+                "Runtime.callFunctionOn",
+                functionDeclaration=scripts.source("add"),
+                objectId=made["result"]["objectId"],
+                arguments=[{"value": name}],
+            )
+        except CdpError as error:
+            raise self._lost() from error
+        self._added.add(name)
+        return await self.call(name, *args, nodes=nodes)
+
+    async def _unpack(self, pending: "asyncio.Future[Json]") -> Any:
+        try:
+            answer = await pending
+        except CdpError as error:
+            raise self._lost() from error
+        if thrown := answer.get("exceptionDetails"):
+            said = thrown.get("exception", {}).get("description", thrown["text"])
+            if "probe is not defined" in said:
+                raise self._lost() if self._token else _NoProbe()
+            raise Failure("internal", f"Reading the page failed: {said[:300]}", "Run inspect, or reload the page.")
+        packed = answer["result"]["deepSerializedValue"]["value"]
+        if isinstance(packed, list):
+            ids = [str(node["value"]["backendNodeId"]) for node in packed[1:]]
+            packed = _PLACEHOLDER.sub(lambda match: ids[int(match[1])], packed[0]["value"])
+        result = orjson.loads(packed)
+        if "problem" in result:
+            if result["problem"] == "other_document":
+                raise self._lost()
+            raise problems.failure(result["problem"], result["detail"])
+        return result.get("value")
+
+    def _lost(self) -> DocumentGone:
+        self.gone = True
+        return DocumentGone()
+
+
+class _NoProbe(DocumentGone):
+    """The document loaded before we attached."""
+
+
+def _unwatched(work: Any) -> "asyncio.Future[Any]":
+    """A task whose failure is of no interest unless it is awaited."""
+    task = asyncio.ensure_future(work)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return task

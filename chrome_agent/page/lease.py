@@ -1,0 +1,99 @@
+"""One owner for a page at a time, across processes."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from chrome_agent.errors import Failure
+from chrome_agent.store import files
+from chrome_agent.store.locks import Lock
+
+VERSION = 1
+# A command that is about to end is waited for.
+_PATIENCE = 2.0
+
+
+class Holder(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    token: str
+    pid: int
+    front: str
+    # How long it keeps the page after each command.
+    linger: float
+
+
+class Lease:
+    def __init__(self, folder: Path) -> None:
+        self._name = folder.name
+        self._lock = Lock(folder / "lease.lock")
+        self._note = folder / "lease.json"
+        self._token = os.urandom(8).hex()
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def ours(self) -> bool:
+        """Whether we hold the page, or were the last to."""
+        return self._lock.held or ((holder := self.holder()) is not None and holder.token == self._token)
+
+    def holder(self) -> Holder | None:
+        """Who has the page, or had it last."""
+        return files.load_or_none(self._note, Holder, VERSION)
+
+    async def take(self, front: str, linger: float, timeout: float) -> bool:
+        """Returns whether somebody else has had the page since we did."""
+        self._stop_timer()
+        if self._lock.held:
+            return False
+        begun = time.monotonic()
+        while not self._lock.take():
+            holder = self.holder()
+            lingers = holder is not None and holder.linger > 0
+            if time.monotonic() - begun >= (min(timeout, _PATIENCE) if lingers else timeout):
+                raise self._busy(holder)
+            await asyncio.sleep(0.01)
+        last = self.holder()
+        if last and last.token == self._token:
+            return False
+        try:
+            files.save(self._note, Holder(token=self._token, pid=os.getpid(), front=front, linger=linger))
+        except Failure:
+            self.release()
+            raise
+        return True
+
+    def inherit(self, opener: "Lease") -> None:
+        """A popup is answered for by its opener's owner, until somebody takes it."""
+        if holder := opener.holder():
+            files.save(self._note, msgspec.structs.replace(holder, token=self._token))
+
+    def release(self, after: float = 0) -> None:
+        self._stop_timer()
+        if after and self._lock.held:
+            # The note's time is the page's last use.
+            with suppress(OSError):
+                os.utime(self._note)
+            self._timer = asyncio.get_running_loop().call_later(after, self._lock.release)
+        else:
+            self._lock.release()
+
+    def _stop_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+    def _busy(self, holder: Holder | None) -> Failure:
+        hint = "Use another page name, or try again when the holder is done."
+        if holder is None:
+            return Failure("busy", f"Page {self._name!r} is held by another process.", hint)
+        left = round(self._note.stat().st_mtime + holder.linger - time.time())
+        ends = f"in {left} s unless it uses the page again" if left > 0 else "when its running command does"
+        return Failure(
+            "busy",
+            f"Page {self._name!r} is held by {holder.front} (pid {holder.pid}); its lease ends {ends}.",
+            hint,
+            holder={"front": holder.front, "pid": holder.pid, "lease_ends_in_s": max(left, 0)},
+        )

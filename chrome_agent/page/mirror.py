@@ -1,0 +1,164 @@
+"""A copy of one document's accessibility tree, kept equal to Chrome's by re-reading what may have changed."""
+
+import asyncio
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from chrome_agent.cdp import codec
+from chrome_agent.cdp.connection import CdpError, Detached, Json, Session
+
+# Past this many unknown branches at once, a full read is cheaper.
+_FETCH_LIMIT = 400
+
+
+class Value(msgspec.Struct, gc=False):
+    value: Any = None
+
+
+class Property(msgspec.Struct, gc=False):
+    name: str
+    value: Value
+
+
+_NOTHING = Value()
+
+
+class Node(msgspec.Struct, gc=False):
+    """An Accessibility.AXNode. A DOM node's id is its backend id; generated content has a negative one."""
+
+    id: int = msgspec.field(name="nodeId")
+    ignored: bool = False
+    role: Value = msgspec.field(default_factory=lambda: _NOTHING)
+    name: Value = msgspec.field(default_factory=lambda: _NOTHING)
+    value: Value = msgspec.field(default_factory=lambda: _NOTHING)
+    properties: list[Property] = []
+    children: list[int] = msgspec.field(name="childIds", default_factory=list)
+
+
+class _Nodes(msgspec.Struct):
+    nodes: list[Node]
+
+
+class _Answer(msgspec.Struct):
+    result: _Nodes
+
+
+_decoder = msgspec.json.Decoder(_Answer, strict=False)
+
+
+def _decode(message: bytes) -> list[Node]:
+    try:
+        nodes = _decoder.decode(message).result.nodes
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        nodes = _decoder.decode(codec.repair(message)).result.nodes
+    kept = []
+    for node in nodes:
+        role = node.role.value
+        # Line boxes change with every reflow and say nothing that their text does not.
+        if role != "InlineTextBox":
+            if role in ("StaticText", "LineBreak"):
+                node.children = []
+            kept.append(node)
+    return kept
+
+
+class Mirror:
+    def __init__(self, session: Session, frame: str) -> None:
+        self._session = session
+        self._frame = frame
+        # The probe keeps its record of changes for one reader at a time.
+        self.reader = os.urandom(6).hex()
+        self.nodes: dict[int, Node] = {}
+        self.parents: dict[int, int] = {}
+        self.root = 0
+        # False from asking the probe what changed until that has been read, so a cancelled read is made up for.
+        self.exact = False
+        # Nodes that differ, or are gone, since the view last looked.
+        self.touched: set[int] = set()
+
+    async def update(self, part: Json | None) -> None:
+        """Read what the probe named, or everything."""
+        if part is None or not await self._patch(part["path"], part["families"]):
+            await self._read_all()
+        self.exact = True
+
+    async def _read_all(self) -> None:
+        self._session.send("Accessibility.enable")
+        nodes = _decode(await self._session.send_raw("Accessibility.getFullAXTree", frameId=self._frame))
+        old, self.nodes = self.nodes, {node.id: node for node in nodes}
+        self.root = nodes[0].id
+        self.parents = {child: node.id for node in nodes for child in node.children}
+        if old:
+            self.touched.update(id for id, node in self.nodes.items() if old.get(id) != node)
+            self.touched.update(old.keys() - self.nodes.keys())
+
+    async def _patch(self, path: list[int], families: list[int]) -> bool:
+        if not path and not families:
+            return True
+        heads = set(families)
+        # A node that comes with its parent's children need not be asked for by itself.
+        alone = [id for id in {self.root, *path, *families} if self.parents.get(id) not in heads]
+        fresh = await self._fetch(alone, families)
+        listed = set(heads)
+        orphans: list[int] = []
+        entering = [id for id in fresh if id in self.nodes]
+        while entering:
+            incomplete = []
+            while entering:
+                node = fresh.pop(entering.pop(), None)
+                if node is None:
+                    continue
+                old = self.nodes.get(node.id)
+                if node != old:
+                    self._store(node, old, orphans)
+                # A new role can change what the descendants are, as when a table becomes a layout.
+                recast = old is None or old.role != node.role or old.ignored != node.ignored
+                wanted = [id for id in node.children if recast or id not in self.nodes]
+                entering += [id for id in wanted if id in fresh]
+                if node.id not in listed and any(id not in fresh for id in wanted):
+                    incomplete.append(node)
+            if len(listed) + len(incomplete) > len(heads) + _FETCH_LIMIT:
+                return False
+            if incomplete:
+                listed.update(node.id for node in incomplete)
+                fresh.update(await self._fetch((), [node.id for node in incomplete]))
+                entering = [id for node in incomplete for id in node.children]
+        self._discard(orphans)
+        return True
+
+    async def _fetch(self, alone: Iterable[int], families: Iterable[int]) -> dict[int, Node]:
+        send = self._session.send_raw
+        calls = [
+            *(send("Accessibility.getPartialAXTree", backendNodeId=id, fetchRelatives=False) for id in alone),
+            *(send("Accessibility.getChildAXNodes", id=str(id), frameId=self._frame) for id in families),
+        ]
+        found = {}
+        for answer in await asyncio.gather(*calls, return_exceptions=True):
+            if isinstance(answer, bytes):
+                found.update({node.id: node for node in _decode(answer)})
+            elif isinstance(answer, Detached) or not isinstance(answer, CdpError):
+                raise answer
+        return found
+
+    def _store(self, node: Node, old: Node | None, orphans: list[int]) -> None:
+        self.nodes[node.id] = node
+        self.touched.add(node.id)
+        if old is None or old.children != node.children:
+            for child in set(old.children).difference(node.children) if old else ():
+                if self.parents.get(child) == node.id:
+                    del self.parents[child]
+                    orphans.append(child)
+            self.parents.update(dict.fromkeys(node.children, node.id))
+
+    def _discard(self, orphans: list[int]) -> None:
+        while orphans:
+            id = orphans.pop()
+            if id not in self.parents and (node := self.nodes.pop(id, None)):
+                self.touched.add(id)
+                for child in node.children:
+                    if self.parents.get(child) == id:
+                        del self.parents[child]
+                        orphans.append(child)

@@ -1,0 +1,250 @@
+"""One named tab: its sessions, and everything that is kept about it."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from chrome_agent.cdp.connection import CdpError, Json, Session, disconnected
+from chrome_agent.errors import Failure
+from chrome_agent.page import parts, scripts
+from chrome_agent.page.dialogs import Dialogs
+from chrome_agent.page.document import OBJECT_GROUP
+from chrome_agent.page.frames import Frames
+from chrome_agent.page.interception import Interception
+from chrome_agent.page.lease import Lease
+from chrome_agent.page.secrets import Secrets
+from chrome_agent.page.traffic import Traffic
+from chrome_agent.page.uids import Uids
+from chrome_agent.verdict.evidence import Download
+from chrome_agent.verdict.tree import Item
+
+if TYPE_CHECKING:
+    from chrome_agent.page.action import Action
+    from chrome_agent.page.late import Unfinished
+    from chrome_agent.page.pages import Pages
+
+P = TypeVar("P", bound=parts.Part)
+log = logging.getLogger(__name__)
+
+# A renderer that takes longer than this over a trivial call is stuck in a script.
+_PING = 0.25
+
+
+class Page:
+    def __init__(self, pages: "Pages", name: str, target: str, session: Session, lease: Lease) -> None:
+        self.pages = pages
+        self.name = name
+        self.target = target
+        self.session = session
+        self.lease = lease
+        self.folder = pages.chrome.profile.page_folder(name)
+        self.sessions: list[Session] = []
+        self.stealth = False
+        self.closed = False
+        self.crashed = False
+        # Why the page cannot answer for now, such as a debugger's pause.
+        self.halted: Callable[[], Failure] | None = None
+
+        self.uids = Uids(self.folder)
+        self.secrets: Secrets = pages.secrets
+        self.frames = Frames(self)
+        self.traffic = Traffic(self)
+        self.dialogs = Dialogs(self)
+        self.interception = Interception(self)
+        # With the time of each, for the action that may have caused it.
+        self.popups: deque[tuple[float, Page]] = deque(maxlen=20)
+        self.downloads: deque[tuple[float, Download]] = deque(maxlen=20)
+        self.window_asked_at = 0.0
+        # What `diff` compares with.
+        self.inspected: Item | None = None
+        self.unfinished: list[Unfinished] = []
+        # The action that a dialog interrupted.
+        self.suspended: Action | None = None
+
+        self._parts = {kind: kind(self) for kind in parts.kinds()}
+        self._waiters: set[asyncio.Future[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._ready: list[asyncio.Future[Json]] = []
+
+    def part(self, kind: type[P]) -> P:
+        return cast(P, self._parts[kind])
+
+    def start(self, *, stealth: bool) -> None:
+        """Set the session up. Nothing is awaited, since a new popup answers only once it is resumed."""
+        self.stealth = stealth
+        self.dialogs.listen(self.session)
+        self.session.on("Inspector.targetCrashed", self._crashed)
+        self.session.on("Inspector.targetReloadedAfterCrash", lambda _: setattr(self, "crashed", False))
+        self._ready = [
+            self.session.send("Inspector.enable"),
+            # Without this a background tab gets no frames, and input takes seconds.
+            self.session.send("Emulation.setFocusEmulationEnabled", enabled=True),
+            *self._attach(self.session),
+        ]
+
+    async def ready(self) -> None:
+        while self._ready and not (self.crashed or self.dialogs.open):
+            with suppress(CdpError, Failure):
+                await asyncio.shield(self._ready[0])
+            self._ready.pop(0)
+
+    async def prepare(self, options: parts.Options) -> None:
+        """Before each command."""
+        for part in self._parts.values():
+            await part.prepare(options)
+
+    def taken_over(self) -> None:
+        """Another process has used the page, so what is stored about it may be newer than what we hold."""
+        self.uids.reload()
+        self.unfinished.clear()
+        for frame in self.frames:
+            frame.drop_document()
+        for part in self._parts.values():
+            part.reload()
+
+    def check(self) -> None:
+        """Raise if the page cannot answer."""
+        if self.session.connection.closed:
+            raise disconnected()
+        if self.closed:
+            raise closed(self.name)
+        if self.crashed:
+            raise _crash()
+        if self.dialogs.open:
+            raise self.dialogs.blocked()
+        if self.halted:
+            raise self.halted()
+
+    def signal(self) -> None:
+        """Wake whoever is in `until` or `pause`."""
+        for waiter in self._waiters:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    async def pause(self, seconds: float) -> None:
+        """Sleep until something happens in the page, at most this long."""
+        loop = asyncio.get_running_loop()
+        waiter = loop.create_future()
+        self._waiters.add(waiter)
+        timer = loop.call_later(seconds, lambda: waiter.done() or waiter.set_result(None))
+        try:
+            await waiter
+        finally:
+            timer.cancel()
+            self._waiters.discard(waiter)
+        self.check()
+
+    async def until(self, holds: Callable[[], object], deadline: float) -> bool:
+        """Wait for a condition that the page's events change. False at the deadline."""
+        while not holds():
+            self.check()
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            await self.pause(min(left, 0.1))
+        return True
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run `work` beside the commands, until it ends or the page does."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_ended)
+
+    def interrupt(self, failure: Callable[[], Failure], sessions: Iterable[Session] | None = None) -> None:
+        """Stop waiting for answers that the page cannot give."""
+        for session in sessions or self.sessions:
+            session.fail_pending(lambda _: failure())
+        self.signal()
+
+    def release(self) -> None:
+        """After each command."""
+        if not self.crashed:
+            for session in self.sessions:
+                session.send("Runtime.releaseObjectGroup", objectGroup=OBJECT_GROUP)
+
+    async def free(self) -> bool:
+        """End any script that has the page stuck. Returns whether there was one."""
+        if self.closed or self.crashed or self.dialogs.open or self.halted:
+            return False
+        if self.frames.main.next_loader:
+            # Chrome holds every call to the page until its navigation ends.
+            await asyncio.wait([self.session.send("Page.stopLoading")], timeout=_PING)
+        pings = {session: session.send("Runtime.getIsolateId") for session in self.sessions}
+        await asyncio.wait(pings.values(), timeout=_PING)
+        stuck = [session for session, ping in pings.items() if not ping.done()]
+        if stuck:
+            await asyncio.wait([session.send("Runtime.terminateExecution") for session in stuck], timeout=_PING)
+        return bool(stuck)
+
+    def end(self) -> None:
+        """The tab or the connection is gone."""
+        self.closed = True
+        for task in self._tasks:
+            task.cancel()
+        for part in self._parts.values():
+            part.end()
+        self.signal()
+
+    def _attach(self, session: Session) -> list["asyncio.Future[Json]"]:
+        self.sessions.append(session)
+        session.on("Target.attachedToTarget", self._frame_attached)
+        session.on("Target.detachedFromTarget", self._frame_detached)
+        session.on("Page.windowOpen", lambda _: setattr(self, "window_asked_at", time.monotonic()))
+        bundles = scripts.bundles()
+        install = "Page.addScriptToEvaluateOnNewDocument"
+        calls = [
+            *self.frames.attach(session),
+            *self.traffic.attach(session),
+            *self.interception.attach(session),
+            session.send(install, source=bundles.probe, worldName=bundles.world),
+            *([] if self.stealth else [session.send(install, source=bundles.tracker)]),
+            *(call for part in self._parts.values() for call in part.attach(session)),
+            session.send(
+                "Target.setAutoAttach",
+                autoAttach=True,
+                waitForDebuggerOnStart=True,
+                flatten=True,
+                filter=[{"type": "iframe"}],
+            ),
+        ]
+        session.send("Runtime.runIfWaitingForDebugger")
+        return calls
+
+    def _frame_attached(self, event: Json) -> None:
+        session = self.session.connection.session(event["sessionId"])
+        session.on("Inspector.targetCrashed", lambda _: self.interrupt(_frame_crash, [session]))
+        calls = self._attach(session)
+        if self._ready and not event["waitingForDebugger"]:
+            self._ready += calls
+
+    def _frame_detached(self, event: Json) -> None:
+        self.sessions = [session for session in self.sessions if session.id != event["sessionId"]]
+        self.signal()
+
+    def _crashed(self, _: Json) -> None:
+        self.crashed = True
+        self.dialogs.open = None
+        for frame in self.frames:
+            frame.drop_document()
+            frame.ended()
+        self.interrupt(_crash)
+
+    def _task_ended(self, task: "asyncio.Task[None]") -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()) and not isinstance(error, CdpError | Failure):
+            log.error("a task of page %s failed", self.name, exc_info=error)
+
+
+def closed(name: str) -> Failure:
+    return Failure("not_found", f"Page {name!r} has been closed.", "Run goto to open it again; tabs lists the rest.")
+
+
+def _crash() -> Failure:
+    return Failure("page_crashed", "The page's renderer crashed or was killed.", "Run goto or reload to bring it back.")
+
+
+def _frame_crash() -> Failure:
+    return Failure("page_crashed", "A frame's renderer crashed or was killed.", "Run reload to bring it back.")

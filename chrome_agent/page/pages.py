@@ -1,0 +1,200 @@
+"""The named pages of one browser."""
+
+import asyncio
+import itertools
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.errors import Failure
+from chrome_agent.page import record
+from chrome_agent.page.lease import Lease
+from chrome_agent.page.options import Options
+from chrome_agent.page.page import Page, closed
+from chrome_agent.page.secrets import Secrets
+from chrome_agent.store.locks import locked
+
+DEFAULT = "default"
+
+
+class Pages:
+    def __init__(self, chrome: Chrome, secrets: Secrets) -> None:
+        self.chrome = chrome
+        self.secrets = secrets
+        self.open: dict[str, Page] = {}
+        self._leases: dict[str, Lease] = {}
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._watching: asyncio.Future[Json] | None = None
+        chrome.root.on("Target.attachedToTarget", self._attached)
+        chrome.root.on("Target.detachedFromTarget", self._detached)
+        chrome.connection.on_close.append(self._disconnected)
+
+    @asynccontextmanager
+    async def using(
+        self, name: str, options: Options, *, front: str, linger: float, timeout: float, reopen: bool
+    ) -> AsyncIterator[Page]:
+        """Own a page for one command, and for `linger` seconds more. A closed one is an error unless `reopen`."""
+        lease = self._lease(name)
+        async with self._turns[name]:
+            changed_hands = await lease.take(front, linger, timeout)
+            try:
+                page = self.open.get(name)
+                if page and changed_hands:
+                    if record.load(page.folder).target == page.target:
+                        page.taken_over()
+                    else:
+                        self._let_go(page)
+                        page = None
+                if page is None:
+                    async with asyncio.timeout(max(timeout, 10)):
+                        page = await self._find(name, options, reopen)
+                page.dialogs.policy, page.dialogs.text = options.dialog, options.dialog_text
+                yield page
+            finally:
+                lease.release(linger)
+
+    async def tabs(self) -> list[Json]:
+        """Every tab's Target.TargetInfo."""
+        targets = (await self.chrome.root.send("Target.getTargets"))["targetInfos"]
+        return [target for target in targets if target["type"] == "page" and "subtype" not in target]
+
+    def names(self) -> dict[str, str]:
+        """The page name for each target id that has one, whichever process gave it."""
+        profile = self.chrome.profile
+        records = ((name, record.load(profile.page_folder(name))) for name in profile.page_names())
+        return {each.target: name for name, each in records if each.endpoint == self._run}
+
+    def bind(self, name: str, target: str) -> None:
+        """Let `name` stand for this tab from now on."""
+        folder = self.chrome.profile.page_folder(name)
+        stored = record.load(folder)
+        # With the process forgotten, the new tab's uids start above the old one's.
+        stored.target, stored.endpoint, stored.process = target, self._run, ""
+        record.save(folder, stored)
+        if (page := self.open.get(name)) and page.target != target:
+            self._let_go(page)
+
+    async def close_tab(self, target: str) -> None:
+        """Close a tab on purpose: its name may then be used again without complaint."""
+        if len(await self.tabs()) == 1:
+            # A browser with a window ends with its last tab.
+            await self.chrome.root.send("Target.createTarget", url="about:blank")
+        name = self.names().get(target)
+        await self.chrome.root.send("Target.closeTarget", targetId=target)
+        while any(tab["targetId"] == target for tab in await self.tabs()):
+            await asyncio.sleep(0.01)
+        if name:
+            self.bind(name, "")
+
+    @property
+    def _run(self) -> str:
+        """The id that the browser has for this run, whatever its host is called."""
+        return self.chrome.record.endpoint.rpartition("/")[2]
+
+    def _lease(self, name: str) -> Lease:
+        if name not in self._leases:
+            self._leases[name] = Lease(self.chrome.profile.page_folder(name))
+        return self._leases[name]
+
+    async def _find(self, name: str, options: Options, reopen: bool) -> Page:
+        await self._watch_popups()
+        stored = record.load(self.chrome.profile.page_folder(name))
+        if stored.target and stored.endpoint == self._run:
+            with suppress(CdpError):
+                return await self._open(name, stored.target, options)
+            if not reopen:
+                raise closed(name)
+        async with locked(self.chrome.profile.folder / "tabs.lock"):
+            target = await self._spare_tab(name) or await self._new_tab()
+            self.bind(name, target)
+        return await self._open(name, target, options)
+
+    async def _spare_tab(self, name: str) -> str | None:
+        """The blank tab that a browser starts with. In a browser that we only attached to, tabs are the user's."""
+        if not self.chrome.record.launched:
+            return None
+        taken = self.names()
+        free = [tab for tab in await self.tabs() if tab["targetId"] not in taken]
+        blank = [tab for tab in free if tab["url"] in ("about:blank", "") and "openerId" not in tab]
+        # With the records lost, the one tab there is can only be the default page.
+        only = free if name == DEFAULT and len(free) == 1 and not taken else []
+        return next((str(tab["targetId"]) for tab in blank or only), None)
+
+    async def _new_tab(self) -> str:
+        made = await self.chrome.root.send("Target.createTarget", url="about:blank", background=True)
+        return str(made["targetId"])
+
+    async def _open(self, name: str, target: str, options: Options) -> Page:
+        attached = await self.chrome.root.send("Target.attachToTarget", targetId=target, flatten=True)
+        return self._start(name, target, attached["sessionId"], stealth=options.stealth)
+
+    def _start(self, name: str, target: str, session: str, *, stealth: bool) -> Page:
+        page = Page(self, name, target, self.chrome.connection.session(session), self._lease(name))
+        self.open[name] = page
+        page.start(stealth=stealth)
+        return page
+
+    async def _watch_popups(self) -> None:
+        """New tabs wait for us, so that a popup has the tracker before its first script."""
+        if self._watching is None:
+            self._watching = self.chrome.root.send(
+                "Target.setAutoAttach",
+                autoAttach=True,
+                waitForDebuggerOnStart=True,
+                flatten=True,
+                filter=[{"type": "page"}],
+            )
+        await asyncio.shield(self._watching)
+
+    def _attached(self, event: Json) -> None:
+        info, session = event["targetInfo"], event["sessionId"]
+        # Sessions that somebody asked for are announced too. Those for tabs that were there come first.
+        if not event["waitingForDebugger"] and (self._watching is None or self._watching.done()):
+            return
+        opener = next((page for page in self.open.values() if page.target == info.get("openerId")), None)
+        if opener and event["waitingForDebugger"] and opener.lease.ours:
+            with suppress(Failure):
+                self._name_popup(opener, info["targetId"], session)
+                return
+        resumed = self.chrome.connection.session(session).send("Runtime.runIfWaitingForDebugger")
+        if event["waitingForDebugger"]:
+            resumed.add_done_callback(lambda _: self._detach(session))
+        else:
+            self._detach(session)
+
+    def _detach(self, session: str | None) -> None:
+        self.chrome.root.send("Target.detachFromTarget", sessionId=session)
+
+    def _name_popup(self, opener: Page, target: str, session: str) -> None:
+        taken = set(self.names().values())
+        stem = "popup" if opener.name == DEFAULT else f"{opener.name[:48]}-popup"
+        name = next(name for n in itertools.count(1) if (name := f"{stem}-{n}") not in taken)
+        self.bind(name, target)
+        self._lease(name).inherit(opener.lease)
+        popup = self._start(name, target, session, stealth=opener.stealth)
+        popup.dialogs.policy, popup.dialogs.text = opener.dialogs.policy, opener.dialogs.text
+        opener.popups.append((time.monotonic(), popup))
+        opener.signal()
+
+    def _detached(self, event: Json) -> None:
+        for page in list(self.open.values()):
+            if page.session.id == event["sessionId"]:
+                self._forget(page)
+
+    def _let_go(self, page: Page) -> None:
+        self._detach(page.session.id)
+        self._forget(page)
+
+    def _forget(self, page: Page) -> None:
+        del self.open[page.name]
+        page.end()
+        page.interrupt(lambda: closed(page.name))
+
+    def _disconnected(self) -> None:
+        for page in self.open.values():
+            page.end()
+        for lease in self._leases.values():
+            lease.release()

@@ -1,0 +1,41 @@
+"""Features that live as long as a page. Each subclass of Part in this package is made for every page."""
+
+import asyncio
+import importlib
+import pkgutil
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.page.options import Options
+
+if TYPE_CHECKING:
+    from chrome_agent.page.page import Page
+
+__all__ = ["Options", "Part", "kinds"]
+
+
+class Part:
+    def __init__(self, page: "Page") -> None:
+        self.page = page
+
+    def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
+        """For the tab's session and each cross-site frame's, before its scripts run. Send, do not await."""
+        return ()
+
+    async def prepare(self, options: Options) -> None:
+        """Before each command on the page."""
+
+    def reload(self) -> None:
+        """Another process has had the page, and may have changed what is stored in its folder."""
+
+    def end(self) -> None:
+        """The tab or the connection is gone."""
+
+
+@cache
+def kinds() -> list[type[Part]]:
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    return Part.__subclasses__()

@@ -1,0 +1,12 @@
+"""--ignore-https-errors, which holds for the commands that are given it."""
+
+from chrome_agent.page.parts import Options, Part
+
+
+class Certificates(Part):
+    _ignoring = False
+
+    async def prepare(self, options: Options) -> None:
+        if options.ignore_https_errors != self._ignoring:
+            self._ignoring = options.ignore_https_errors
+            await self.page.session.send("Security.setIgnoreCertificateErrors", ignore=self._ignoring)

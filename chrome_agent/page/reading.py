@@ -1,0 +1,80 @@
+"""The whole page as one tree, frames grafted in."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.errors import Failure
+from chrome_agent.page.document import Document
+from chrome_agent.page.frames import Frame
+from chrome_agent.page.problems import DocumentGone
+from chrome_agent.verdict.tree import Item
+
+T = TypeVar("T")
+# Asks the probe what has changed; its argument says that everything is to be read.
+Drain = Callable[[Document, bool], Awaitable[Json]]
+
+# A frame that hangs must not take the page with it.
+_FRAME_PATIENCE = 2.0
+
+
+def drain(document: Document, everything: bool) -> Awaitable[Json]:
+    return document.call("drain", document.mirror.reader, everything)
+
+
+async def read(frame: Frame, *, everything: bool = False, ask: Drain = drain) -> Item:
+    """Bring the mirrors of `frame` and the frames in it up to date. With `everything`, trust none of them."""
+    document = await frame.document()
+    return await _read(document, await _ask(document, everything, ask), everything, ask)
+
+
+async def guarded(frame: Frame, work: Awaitable[T]) -> T | None:
+    """The result of a small call to a frame; for one inside the page, None if it does not answer."""
+    if frame.parent is None:
+        return await work
+    try:
+        async with asyncio.timeout(None if frame.session is frame.page.session else _FRAME_PATIENCE):
+            return await work
+    except (Failure, CdpError, TimeoutError):
+        frame.page.check()
+        return None
+
+
+async def _ask(document: Document, everything: bool, ask: Drain) -> Json:
+    everything, document.mirror.exact = everything or not document.mirror.exact, False
+    drained = await ask(document, everything)
+    document.page.secrets.add(drained["secrets"])
+    return drained
+
+
+async def _read(document: Document, drained: Json, everything: bool, ask: Drain) -> Item:
+    document.view.note(drained)
+    try:
+        await document.mirror.update(drained["part"])
+    except CdpError as error:
+        raise DocumentGone from error
+    if document.gone or document.mirror.root != document.node:
+        raise DocumentGone
+    inner = {}
+    if children := document.page.frames.children(document.frame):
+        found = await asyncio.gather(*(_read_inner(document, child, everything, ask) for child in children))
+        inner = dict(filter(None, found))
+    return document.view.build(document.space, inner)
+
+
+async def _read_inner(
+    outer: Document, frame: Frame, everything: bool, ask: Drain
+) -> tuple[int, Item | None] | None:
+    owner = await guarded(frame, frame.owner())
+    if owner is None or owner not in outer.mirror.nodes or outer.mirror.nodes[owner].ignored:
+        return None
+    document = None if frame.unreachable else await guarded(frame, frame.document())
+    drained = document and await guarded(frame, _ask(document, everything, ask))
+    if not document or not drained:
+        return owner, None
+    try:
+        return owner, await _read(document, drained, everything, ask)
+    except Failure:
+        frame.page.check()
+        return owner, None

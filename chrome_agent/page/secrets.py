@@ -1,0 +1,76 @@
+"""Values that must not be shown, and their removal from text."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+import orjson
+
+REDACTED = "<redacted>"
+_SHORTEST = 4
+_REMEMBERED = 200
+# Our own vocabulary, which a secret may happen to spell.
+_STRUCTURAL = frozenset(
+    "cmd code comparator delivery from id kind next page path role serving to uid verdict verdict_reason".split()  # noqa: SIM905
+)
+
+
+class Secrets:
+    def __init__(self) -> None:
+        self._values: dict[str, None] = {}
+        self._pattern: re.Pattern[str] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def add(self, values: Iterable[str]) -> None:
+        for value in values:
+            if len(value) >= _SHORTEST and value not in self._values:
+                self._values[value] = None
+                self._pattern = None
+        while len(self._values) > _REMEMBERED:
+            del self._values[next(iter(self._values))]
+
+    def scrub(self, text: str) -> str:
+        """Must come before any cutting, which could leave half a secret."""
+        if not self._values:
+            return text
+        if self._pattern is None:
+            forms = {form for value in self._values for form in _echoes(value) if len(form) >= _SHORTEST}
+            hidden = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+            self._pattern = re.compile(rf"({hidden})|{REDACTED}|(?<![^\s])uid=(?:f\d+)?n\d+ ")
+        return self._pattern.sub(lambda match: REDACTED if match[1] else match[0], text)
+
+    def scrub_all(self, data: Any) -> Any:
+        """A copy of a reply or request with every string scrubbed."""
+        if not self._values:
+            return data
+        if isinstance(data, str):
+            return self.scrub(data)
+        if isinstance(data, list | tuple):
+            return [self.scrub_all(each) for each in data]
+        if isinstance(data, dict):
+            return {
+                key: value if key in _STRUCTURAL and isinstance(value, str) else self.scrub_all(value)
+                for key, value in data.items()
+            }
+        return data
+
+
+def _echoes(value: str) -> set[str]:
+    """The ways in which a page, a URL or our own quoting may spell `value`."""
+    plain = {value, value.upper(), " ".join(value.split())}
+    if re.fullmatch(r"[\d -]{12,}", value):
+        digits = re.sub(r"\D", "", value)
+        plain |= {digits, *(gap.join(re.findall(".{1,4}", digits)) for gap in " -")}
+    encoded = {
+        quote(value, safe=""),
+        quote(value, safe="!'()*"),
+        quote(value, safe="!#$&'()*+,/:;=?@"),
+        quote(value, safe="!$%&()*+,/:;=?@[\\]^`{|}"),
+        quote_plus(value),
+        quote_plus(value, safe="*").replace("~", "%7E"),
+    }
+    encoded |= {re.sub("%..", lambda match: match[0].lower(), form) for form in encoded}
+    return plain | encoded | {orjson.dumps(form).decode()[1:-1] for form in plain} | {repr(value)[1:-1]}
