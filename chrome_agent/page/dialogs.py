@@ -66,4 +66,6 @@ class Dialogs:
         self._page.interrupt(self.blocked)
 
     def _closed(self, _: Json) -> None:
-        self.open = None
+        if self.open:
+            # Somebody else answered it, or the page was navigated away.
+            self.open = self._page.suspended = None

@@ -14,6 +14,7 @@ from chrome_agent.page.mirror import Mirror
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.uids import Space
 from chrome_agent.page.view import View
+from chrome_agent.verdict.evidence import Control
 
 if TYPE_CHECKING:
     from chrome_agent.page.frames import Frame
@@ -50,8 +51,8 @@ class Document:
     space: Space
     node: int
     # Whether the tracker is in it, and whether scripts are off in it.
-    tracked: bool
-    deaf: bool
+    tracked = False
+    deaf = False
 
     def __init__(self, frame: "Frame") -> None:
         self.frame = frame
@@ -112,6 +113,12 @@ class Document:
 
     def element(self, described: Json) -> Element:
         return Element(self, described["node"], described["handle"], described["tag"], described.get("matches", 1))
+
+    def control(self, node: int) -> Control:
+        """A node by its uid, role and name, as of the last read."""
+        item = self.view.item(node, self.space)
+        name = item.name or item.full_name or item.near if item else ""
+        return Control(uid=self.space.uid(node), role=item.role if item else "generic", name=name)
 
     async def adopt(self, node: int) -> Element | None:
         """The element for a backend node id, if that is in this document."""

@@ -58,7 +58,7 @@ class Page:
         # With the time of each, for the action that may have caused it.
         self.popups: deque[tuple[float, Page]] = deque(maxlen=20)
         self.downloads: deque[tuple[float, Download]] = deque(maxlen=20)
-        self.window_asked_at = 0.0
+        self.window_asked = (0.0, "")
         # What `diff` compares with.
         self.inspected: Item | None = None
         self.unfinished: list[Unfinished] = []
@@ -192,7 +192,7 @@ class Page:
         self.sessions.append(session)
         session.on("Target.attachedToTarget", self._frame_attached)
         session.on("Target.detachedFromTarget", self._frame_detached)
-        session.on("Page.windowOpen", lambda _: setattr(self, "window_asked_at", time.monotonic()))
+        session.on("Page.windowOpen", lambda event: setattr(self, "window_asked", (time.monotonic(), event["url"])))
         bundles = scripts.bundles()
         install = "Page.addScriptToEvaluateOnNewDocument"
         calls = [

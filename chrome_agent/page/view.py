@@ -46,6 +46,7 @@ _Piece = Item | _Run | None
 class View:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
+        self.root: Item | None = None
         self._built: dict[int, Sequence[_Piece]] = {}
         # Element -> its first text, which stands in where the element is not in the tree.
         self._clickable: dict[int, int | None] = {}
@@ -67,6 +68,11 @@ class View:
         fingerprints = dict(zip(drained["secret_fields"], map(hash, drained["secrets"]), strict=True))
         touched.update(id for id, _ in fingerprints.items() ^ self._fingerprints.items())
         self._fingerprints = fingerprints
+
+    def item(self, node: int, space: Space) -> Item | None:
+        """The line that a node had when the view was last built."""
+        uid = space.uid(node)
+        return next((p for p in self._built.get(node, ()) if isinstance(p, Item) and p.uid == uid), None)
 
     def build(self, space: Space, frames: dict[int, Item | None]) -> Item:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
@@ -102,7 +108,8 @@ class View:
                     for child in node.children
                     if child not in built and child in nodes
                 ]
-        return next(piece for piece in built[mirror.root] if isinstance(piece, Item))
+        self.root = next(piece for piece in built[mirror.root] if isinstance(piece, Item))
+        return self.root
 
     def _shape(self, node: Node, uid: str, pieces: list[_Piece], space: Space) -> Sequence[_Piece]:
         role, name = node.role.value or "none", node.name.value or ""

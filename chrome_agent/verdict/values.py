@@ -1,19 +1,58 @@
 """Whether a control kept the value it was given."""
 
 import re
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 Held = str | bool | list[str]
+Outcome = Literal["kept", "reverted", "rewritten"]
 
 
-def judge(
-    requested: Held, actual: Held, before: Held, *, editor: bool = False
-) -> Literal["kept", "reverted", "rewritten"]:
+def judge(requested: Held, actual: Held, before: Held, *, editor: bool = False) -> Outcome:
     if isinstance(requested, str) and isinstance(actual, str) and isinstance(before, str):
         requested, actual, before = (_normal(text, editor) for text in (requested, actual, before))
     if actual == requested:
         return "kept"
     return "reverted" if actual in (before, "", []) else "rewritten"
+
+
+def judge_typing(text: str, fields: Sequence[Mapping[str, Any]]) -> tuple[Outcome, list[str]]:
+    """The outcome of keys that went to `fields` in turn, and what each should hold.
+
+    A field has `before`, `actual`, its selection as `start` and `end` (None if unknown), `editor` and `multiline`.
+    """
+    outcomes, expected = [], []
+    rest = text
+    for at, field in enumerate(fields):
+        before, actual = field["before"], field["actual"]
+        rest = rest.lstrip("\t" if field["multiline"] else "\t\n")
+        last = at == len(fields) - 1
+        share = rest if last else rest.partition("\t")[0]
+        head, tail = _around_caret(field, share.replace("\t", ""))
+        if not last:
+            # The page may have moved focus on as soon as this field was full.
+            taken = actual[len(head) : len(actual) - len(tail)]
+            share = taken if taken and share.startswith(taken) else share
+        rest = rest[len(share) :]
+        expected.append(head + re.sub("\t" if field["multiline"] else "[\t\n]", "", share) + tail)
+        outcomes.append(judge(expected[-1], actual, before, editor=field["editor"]))
+    return next((outcome for outcome in outcomes if outcome != "kept"), "kept"), expected
+
+
+def _around_caret(field: Mapping[str, Any], typed: str) -> tuple[str, str]:
+    """What stays before and after the typed text."""
+    before: str = field["before"]
+    if field.get("start") is not None:
+        # Selections count UTF-16 units.
+        units = before.encode("utf-16-le")
+        return units[: 2 * field["start"]].decode("utf-16-le", "ignore"), units[2 * field["end"] :].decode("utf-16-le", "ignore")
+    # Chrome does not tell the caret of an editor, or of an email or number field: any place will do.
+    was, now, typed = (_normal(each, field["editor"]) for each in (before, field["actual"], typed))
+    for match in re.finditer(f"(?={re.escape(typed)})", now) if typed and now != was else ():
+        head, tail = now[: match.start()], now[match.start() + len(typed) :]
+        if was.startswith(head.rstrip("\n")) and was.endswith(tail.lstrip("\n")):
+            return head, tail
+    return before, ""
 
 
 def _normal(text: str, editor: bool) -> str:

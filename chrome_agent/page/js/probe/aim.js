@@ -204,6 +204,7 @@ onEvents(
 
 api.receipt = () => {
   const { seen, receiver, swallowed, releasedOn } = expectation ?? {};
+  expectation = null;
   return { seen: Boolean(seen), receiver, swallowed: Boolean(swallowed), released_on: releasedOn };
 };
 
@@ -222,3 +223,5 @@ api.pageRect = (element) => {
   const { x, y, width, height } = attached(element).getBoundingClientRect();
   return { x: x + scrollX, y: y + scrollY, width, height };
 };
+
+api.box = (element) => attached(element).getBoundingClientRect();

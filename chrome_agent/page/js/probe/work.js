@@ -131,3 +131,12 @@ api.review = (id) => {
   if (!watch) return null;
   return { ...api.status(id, { left: 0, since: 1e9 }), changed: watch.lastChange > 0 };
 };
+
+// Between keys: lets the action's work that is due within a frame or so run first.
+api.catchUp = async () => {
+  const soon = (work) => work.kind !== "request" && work.kind !== "socket" && !work.repeats && !(work.due > now() + 20);
+  const until = now() + 50;
+  while (watching && now() < until && tracker("ledger", watching.id)?.work.some(soon)) {
+    await new Promise((done) => setTimeout(done));
+  }
+};

@@ -1,0 +1,330 @@
+"""The one path of every action: resolve, check, arm, dispatch, settle, gather evidence, classify."""
+
+import time
+from contextlib import suppress
+
+import msgspec
+
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.errors import Failure
+from chrome_agent.page import findings, late, navigation, settling
+from chrome_agent.page.document import Document, Element
+from chrome_agent.page.page import Page
+from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.reading import read
+from chrome_agent.page.report import Focus, Report
+from chrome_agent.page.turn import Turn
+from chrome_agent.verdict.delta import Counts, delta, overview
+from chrome_agent.verdict.diff import Change
+from chrome_agent.verdict.evidence import Control, Download, Evidence, Opened, Value
+from chrome_agent.verdict.ladder import Row, classify
+from chrome_agent.verdict.tree import Item, quote
+
+# Verdicts that say nothing readable changed. Before one is given, the page is watched longer and read whole.
+_NOTHING_SEEN = frozenset(
+    ("request_sent", "dialog_answered", "style_only", "unattributed_change", "delivered_no_change", "identical_tree")
+)
+# Without the tracker, how long a page is watched before acting, to learn what changes by itself.
+_SAMPLE = 0.35
+
+
+class Gesture:
+    """What one kind of action supplies to the path."""
+
+    # For the message: "Clicked".
+    verb = ""
+    element: Element | None = None
+    # The pointer's arrival is the action itself, not its approach.
+    hovering = False
+    # It sends keys, so a move of focus is an effect.
+    keyed = False
+    # The probe should hear its events; if it does not, they were not delivered.
+    audible = False
+
+    async def prepare(self, action: "Action") -> bool:
+        """Resolve and check, changing nothing but the scroll position. False if nothing is to be sent."""
+        raise NotImplementedError
+
+    async def dispatch(self, action: "Action") -> None:
+        raise NotImplementedError
+
+    async def read_back(self, action: "Action") -> None:
+        """Add to the evidence what only this gesture knows. May be called more than once."""
+
+
+class Action:
+    # Where the input goes. A gesture with no element may set it.
+    document: Document
+
+    def __init__(self, turn: Turn, gesture: Gesture) -> None:
+        self.turn = turn
+        self.page = turn.page
+        self.gesture = gesture
+        self.evidence = Evidence(reporting=turn.options.verdict != "off")
+        self.started = self.last_input = time.monotonic()
+        self.before: Item | None = None
+        self.after: Item | None = None
+        self.shown: list[Change] = []
+        self.counts: Counts | None = None
+        self.values: list[Value] = []
+        self.heard = False
+        self.focus: Focus | None = None
+        self.url: str | None = None
+        self.arrival: navigation.Arrival | None = None
+        self.subject: Control | None = None
+        self._watches: dict[Document, int] = {}
+        self._loaders: dict[str, str] = {}
+
+    @classmethod
+    def unarmed(cls, turn: Turn, gesture: Gesture) -> "Action":
+        """For a page that cannot be asked anything until the gesture is done. The last read is the baseline."""
+        action, main = cls(turn, gesture), turn.page.frames.main
+        action.document = main.known_document or Document(main)
+        action.before = action.document.view.root
+        action._loaders = {main.id: main.loader}
+        return action
+
+    async def run(self) -> Report:
+        page, gesture = self.page, self.gesture
+        self.document = await page.frames.main.document()
+        if self.evidence.reporting:
+            await self._warm_up()
+        sending = await gesture.prepare(self)
+        if gesture.element:
+            self.document = gesture.element.document
+        try:
+            if sending and self.evidence.reporting:
+                await self._arm()
+            if gesture.element:
+                self.subject = self.document.control(gesture.element.node)
+            if sending:
+                self._loaders = {frame.id: frame.loader for frame in self.document.frame.lineage()}
+                self.evidence.page_url = self.document.frame.url
+                self.started = time.monotonic()
+                await self._carry_out(gesture)
+        except BaseException:
+            self.close(keep=False)
+            raise
+        return self._conclude()
+
+    async def resume(self, turn: Turn, answer: Gesture) -> Report:
+        """Go on after the dialog that interrupted it, which `answer` closes."""
+        self.turn, self.evidence.dialog_open, self.evidence.dialogs = turn, False, []
+        try:
+            await self._carry_out(answer)
+        except BaseException:
+            self.close(keep=False)
+            raise
+        report = self._conclude()
+        report.message = answer.verb
+        return report
+
+    @property
+    def leaving(self) -> bool:
+        """Whether the document that got the input is being navigated away from."""
+        return any(frame.navigating for frame in self.document.frame.lineage())
+
+    @property
+    def replaced(self) -> bool:
+        return any(frame.loader != self._loaders[frame.id] for frame in self.document.frame.lineage())
+
+    def watched(self) -> list[tuple[Document, int]]:
+        return [(document, id) for document, id in self._watches.items() if not document.gone]
+
+    def popups(self) -> list[Page]:
+        return [popup for moment, popup in self.page.popups if moment >= self.started]
+
+    def download(self) -> Download | None:
+        pages = [self.page, *self.popups()]
+        return next((each for page in pages for moment, each in page.downloads if moment >= self.started), None)
+
+    async def settle(self) -> None:
+        """For a gesture of several steps: wait for what the steps so far have started."""
+        self.last_input = time.monotonic()
+        await settling.settle(self, patient=False)
+
+    def close(self, *, keep: bool) -> None:
+        """Stop watching. With `keep`, the probes go on telling this action's work from the rest."""
+        for document, id in self.watched():
+            with suppress(Failure):
+                document.call("close", id, keep)
+
+    def row(self) -> Row:
+        evidence = self.evidence
+        evidence.dialogs += self.page.dialogs.take()
+        evidence.download = self.download()
+        evidence.opened = [
+            Opened(page=popup.name, url=popup.frames.main.url or self.page.window_asked[1], closed=popup.closed)
+            for popup in self.popups()
+            # A link to a file opens a tab only to close it again.
+            if not (evidence.download and popup.frames.main.url in ("", "about:blank"))
+        ]
+        alerts = [dialog.message for dialog in evidence.dialogs if dialog.type == "alert"]
+        evidence.alerts = list(dict.fromkeys(evidence.alerts + alerts))
+        return classify(evidence)
+
+    def delta(self) -> str | None:
+        budget, scrub = self.turn.options.budget, self.page.secrets.scrub
+        if self.evidence.navigated:
+            return self.after and overview(self.after, budget, scrub)
+        return None if self.counts is None else delta(self.shown, budget, scrub)
+
+    async def _warm_up(self) -> None:
+        """Slow reading comes before aiming, which it would make stale."""
+        if not self.document.mirror.exact:
+            await read(self.page.frames.main)
+        while not self.document.tracked and (left := self.document.opened_at + _SAMPLE - time.monotonic()) > 0:
+            await self.page.pause(left)
+
+    async def _arm(self) -> None:
+        async def arm(document: Document, everything: bool) -> Json:
+            manner = {"primary": document is self.document, "hovering": self.gesture.hovering}
+            armed = await document.call("arm", document.mirror.reader, everything, manner)
+            self._watches[document] = armed["id"]
+            drained: Json = armed["drained"]
+            return drained
+
+        self.before = await read(self.page.frames.main, ask=arm)
+        if self.document not in self._watches:
+            # Its frame is hidden from the tree, so the read passed it by.
+            self.document.mirror.exact = False
+            await arm(self.document, True)
+
+    async def _carry_out(self, gesture: Gesture) -> None:
+        page, evidence = self.page, self.evidence
+        self.turn.sent = evidence.dispatched = True
+        try:
+            try:
+                await gesture.dispatch(self)
+            except (DocumentGone, CdpError):
+                # The input itself may be what took the document away.
+                await page.until(self._moved_on, time.monotonic() + 0.5)
+                if not self._moved_on():
+                    raise
+            self.last_input = time.monotonic()
+            await self._observe()
+        except (Failure, CdpError) as error:
+            if page.dialogs.open:
+                evidence.dialog_open = True
+            elif page.closed and not page.session.connection.closed:
+                evidence.closed = True
+            elif isinstance(error, DocumentGone | CdpError):
+                evidence.unreadable = "read_failed"
+            else:
+                raise
+
+    def _moved_on(self) -> bool:
+        return self.leaving or self.replaced or self.document.frame.detached
+
+    async def _observe(self) -> None:
+        evidence = self.evidence
+        patient = False
+        while True:
+            try:
+                if evidence.reporting:
+                    await settling.settle(self, patient=patient)
+                else:
+                    await self.page.until(lambda: not self.leaving, self.turn.deadline + 1)
+                evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
+                if self.replaced:
+                    return await self.arrive()
+                if not evidence.reporting:
+                    return None
+                await findings.gather(self, everything=patient)
+                if not self.document.gone:
+                    await self.gesture.read_back(self)
+                    evidence.unheard |= self.gesture.audible and not self.heard and not self.document.deaf
+            except DocumentGone:
+                await self.page.until(self._moved_on, time.monotonic() + 0.5)
+                if not self._moved_on():
+                    raise
+                continue
+            if self.leaving or self.replaced:
+                continue
+            if patient or self.row().reason not in _NOTHING_SEEN:
+                return None
+            patient = True
+
+    async def arrive(self) -> None:
+        """The document was replaced: wait for the new one and read it."""
+        frame = [each for each in self.document.frame.lineage() if each.loader != self._loaders[each.id]][-1]
+        first = next(
+            (each for each in self.page.traffic.since(self.started) if each.type == "Document" and each.frame == frame.id),
+            None,
+        )
+        requested = first.url + first.request.get("urlFragment", "") if first else frame.url
+        evidence = self.evidence
+        evidence.navigated, evidence.pending, evidence.unheard = True, [], False
+        if self.document.tracked:
+            evidence.requests = [each for each in settling.window_requests(self) if each.method != "GET"]
+        while True:
+            self.arrival = await navigation.arrive(frame, requested, self.turn.deadline)
+            try:
+                self.after = await read(frame) if evidence.reporting and not self.arrival.error else None
+                break
+            except DocumentGone:
+                await self.page.pause(0.01)
+        self.url = self.page.frames.main.url if frame.parent is None else None
+        self.counts = Counts(added=self.after.size if self.after else 0, document_changed=True)
+        evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
+
+    def _conclude(self) -> Report:
+        evidence, gesture, subject = self.evidence, self.gesture, self.subject
+        row = self.row()
+        if evidence.dialog_open:
+            self.page.suspended = self
+        else:
+            late.remember(self, row)
+        what = ""
+        if subject:
+            name = self.page.secrets.scrub(subject.name)
+            what = f" {subject.uid} {subject.role}" + (f" {quote(name[:60])}" if name else "")
+        for value in self.values:
+            value.observed_after_ms = evidence.observed_ms
+        several = len(self.values) > 1 or not (gesture.element or gesture.keyed)
+        watched = evidence.dispatched and evidence.reporting
+        report = Report(
+            verdict=row.verdict,
+            verdict_reason=row.reason,
+            next=row.next,
+            message=f"{gesture.verb}{what}" if evidence.dispatched else f"Nothing sent{what and ' to'}{what}",
+            verdict_hint=None if row.next == "proceed" else row.hint,
+            matches=gesture.element.matches if gesture.element and gesture.element.matches > 1 else None,
+            delivery=evidence.delivery,
+            dispatched=evidence.dispatched,
+            intercepted_by=evidence.receiver,
+            dismiss_with=evidence.receiver.dismiss_with if evidence.receiver else [],
+            value=self.values[0] if self.values and not several else None,
+            values=self.values if several else [],
+            changed=self.counts,
+            delta=self.delta(),
+            observed_after_ms=evidence.observed_ms if watched else None,
+            watch="window" if watched and not self.document.tracked else None,
+            focus=self.focus,
+            url=self.url,
+            **{key: getattr(evidence, key) for key in _AS_THEY_ARE},
+            **(msgspec.structs.asdict(subject) if subject else {}),
+        )
+        if self.arrival:
+            report.landed, report.title, report.loading = self.arrival.landed, self.arrival.title, self.arrival.loading
+        return report
+
+
+_AS_THEY_ARE = (
+    *("values_lost", "invalid", "alerts", "requests", "errors", "pending"),
+    *("transient", "background", "dialogs", "opened", "download"),
+)
+
+
+async def perform(turn: Turn, gesture: Gesture) -> Report:
+    """Raises `intercepted` when the gesture was held back under `guard` or `refuse`."""
+    report = await Action(turn, gesture).run()
+    if report.verdict == "intercepted" and not report.dispatched:
+        turn.sent = False
+        raise Failure(
+            "intercepted",
+            "Another element covers the target, so the page got no input.",
+            "Get it out of the way (see intercepted_by), then act again.",
+            **msgspec.to_builtins(report),
+        )
+    return report

@@ -1,0 +1,34 @@
+"""Sorting changed lines by whose doing they are."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from chrome_agent.verdict.diff import Change
+from chrome_agent.verdict.tree import Item
+
+# As blame.js ranks them.
+BACKGROUND, FOREIGN, PROBABLY, OWN = range(4)
+
+
+class Blamed(NamedTuple):
+    credited: list[Change]
+    # Known to be another's, in nodes that were not changing already.
+    foreign: list[Change]
+    background: list[Change]
+
+
+def blame(
+    changes: Iterable[Change], direct: Mapping[str, int], inherited: Mapping[str, int], unmarked: int
+) -> Blamed:
+    """`direct` and `inherited` rank uids. A change with no mark at all gets the rank `unmarked`."""
+    blamed = Blamed([], [], [])
+    for change in changes:
+        own = [change.item, change.was] if change.was else [change.item]
+        branch = change.within[len(change.within) - change.depth :]
+        ranks = _ranks(own, direct) or _ranks(own, inherited) or _ranks(branch, direct) or [unmarked]
+        {BACKGROUND: blamed.background, FOREIGN: blamed.foreign}.get(max(ranks), blamed.credited).append(change)
+    return blamed
+
+
+def _ranks(items: Iterable[Item], marks: Mapping[str, int]) -> list[int]:
+    return [marks[uid] for item in items for uid in (item.uid, *item.sources) if uid in marks]

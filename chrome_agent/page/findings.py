@@ -1,0 +1,101 @@
+"""Reading the page back after an action, into its evidence."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.page import settling
+from chrome_agent.page.blame import PROBABLY, Blamed, blame
+from chrome_agent.page.document import Document
+from chrome_agent.page.reading import guarded, read
+from chrome_agent.page.report import Focus
+from chrome_agent.page.secrets import REDACTED
+from chrome_agent.verdict.delta import count, cut
+from chrome_agent.verdict.diff import diff
+from chrome_agent.verdict.evidence import Invalid, Lost, Request
+from chrome_agent.verdict.landing import without_query
+
+if TYPE_CHECKING:
+    from chrome_agent.page.action import Action
+
+_TEXT_LIMIT = 300
+_LISTED = 20
+
+
+async def gather(action: "Action", *, everything: bool = False, unmarked: int = PROBABLY) -> None:
+    page, evidence = action.page, action.evidence
+    action.after = await read(page.frames.main, everything=everything)
+    # After the read, so that whatever changed during it has its mark.
+    watched = action.watched()
+    answers = await asyncio.gather(*(guarded(doc.frame, doc.call("findings", id)) for doc, id in watched))
+    found = [(document, answer) for (document, _), answer in zip(watched, answers, strict=True) if answer]
+    for _, answer in found:
+        page.secrets.add(answer["secrets"])
+    _merge(action, found)
+    if action.before is None:
+        evidence.unreadable = "no_baseline"
+        return
+    difference = diff(action.before, action.after)
+    blamed = Blamed(difference.changes, [], [])
+    if difference.changes and (unmarked < PROBABLY or any(answer["mixed"] for _, answer in found)):
+        blamed = blame(difference.changes, *await _marks(action), unmarked)
+    evidence.moves = sum(change.kind == "moved" for change in blamed.credited)
+    evidence.edits = len(blamed.credited) - evidence.moves
+    evidence.unattributed = len(blamed.foreign)
+    # Another's change is shown only where it is all there is to show.
+    action.shown = blamed.credited or ([] if evidence.effect else blamed.foreign)
+    evidence.background = len(difference.changes) - len(action.shown)
+    action.counts = count(action.shown, action.after, difference.replaced)
+
+
+async def _marks(action: "Action") -> tuple[dict[str, int], dict[str, int]]:
+    direct: dict[str, int] = {}
+    inherited: dict[str, int] = {}
+    for document, id in action.watched():
+        if marks := await guarded(document.frame, document.call("blame", id)):
+            direct.update({document.space.uid(node): rank for node, rank in marks["direct"]})
+            inherited.update({document.space.uid(node): rank for node, rank in marks["inherited"]})
+    return direct, inherited
+
+
+def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
+    evidence, scrub = action.evidence, action.page.secrets.scrub
+
+    def texts(key: str) -> list[str]:
+        return list(dict.fromkeys(cut(scrub(text), _TEXT_LIMIT) for _, answer in found for text in answer[key]))
+
+    def invalid(key: str) -> list[Invalid]:
+        fields = [(doc.control(each["node"]), each["message"]) for doc, answer in found for each in answer[key]]
+        return [Invalid(uid=field.uid, name=field.name, message=message) for field, message in fields][:_LISTED]
+
+    evidence.errors, evidence.transient = texts("errors"), texts("transient")
+    stopped, marked = invalid("invalid"), invalid("marked_invalid")
+    evidence.submit_stopped = bool(stopped)
+    evidence.invalid = stopped or marked
+    evidence.alerts = texts("alerts") or [f"{each.name}: {each.message or 'invalid'}" for each in marked]
+    evidence.restyled = any(answer["restyled"] for _, answer in found)
+    evidence.scrolled = any(answer["scrolled"] for _, answer in found)
+    evidence.requests = [
+        Request(**{**request, "url": without_query(request["url"])})
+        for _, answer in found
+        for request in answer["requests"]
+    ]
+    if not action.document.tracked:
+        evidence.requests = settling.window_requests(action)
+    evidence.values_lost = [_lost(doc, each) for doc, answer in found for each in answer["lost"]][:_LISTED]
+    action.heard = any(answer["heard"] for _, answer in found)
+
+    for document, answer in found:
+        if answer["url"] and (document is action.document or not document.frame.parent):
+            evidence.url_changed = True
+            action.url = action.url if document.frame.parent else answer["url"]
+        if (moved := answer["focus"]) and (document is action.document or not action.focus):
+            was, now = (node and document.space.uid(node) for node in (moved["from"], moved["to"]))
+            action.focus = Focus(from_=was, to=now)
+            evidence.focus_moved = action.gesture.keyed or moved["editable"]
+
+
+def _lost(document: Document, field: Json) -> Lost:
+    control = document.control(field["node"])
+    was = REDACTED if field["secret"] else cut(document.page.secrets.scrub(field["was"]), _TEXT_LIMIT)
+    return Lost(uid=control.uid, role=control.role, name=control.name, was=was)

@@ -1,0 +1,26 @@
+"""Answering a dialog that was held open."""
+
+from chrome_agent.errors import Failure
+from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.report import Report
+from chrome_agent.page.turn import Turn
+
+
+class Answer(Gesture):
+    def __init__(self, accept: bool, text: str | None) -> None:
+        self._accept, self._text = accept, text
+        self.verb = "Accepted the dialog" if accept else "Dismissed the dialog"
+
+    async def dispatch(self, action: Action) -> None:
+        await action.page.dialogs.answer(self._accept, self._text)
+
+
+async def answer(turn: Turn, accept: bool, text: str | None) -> Report:
+    """The report is that of the action which the dialog interrupted, if there is one."""
+    page = turn.page
+    if not page.dialogs.open:
+        raise Failure("not_found", "No dialog is open.", "Dialogs wait for an answer only under --dialog manual.")
+    page.dialogs.take()
+    gesture = Answer(accept, text)
+    action, page.suspended = page.suspended or Action.unarmed(turn, gesture), None
+    return await action.resume(turn, gesture)

@@ -1,0 +1,69 @@
+"""Replacing the text of a field or an editor."""
+
+from chrome_agent.errors import Failure
+from chrome_agent.page import devices, keys
+from chrome_agent.page.action import Action
+from chrome_agent.page.document import Element
+from chrome_agent.page.gestures.fields import Field, Setting, find_field
+from chrome_agent.page.targets import Target
+from chrome_agent.verdict.values import Held
+
+
+class Fill(Setting):
+    verb = "Filled"
+    audible = True
+
+    def __init__(self, target: Target | Field, text: str, *, secret: bool = False) -> None:
+        self._target = target
+        self.requested = self._text = text
+        self.secret = secret
+        self._native = False
+
+    async def prepare(self, action: Action) -> bool:
+        if self.secret:
+            action.page.secrets.add([self._text])
+        field = await find_field(action, self._target)
+        self.element, self.secret = field.element, self.secret or field.secret
+        if self.secret:
+            action.page.secrets.add([self._text])
+        if field.kind not in ("text", "editor", "native"):
+            raise field.wrong_kind("fill")
+        self.editor, self._native = field.kind == "editor", field.kind == "native"
+        checked = await self.element.call("checkFill", self._text)
+        self.before = checked["before"]
+        if checked["scrolled"]:
+            # What our own scrolling sets off must come before the baseline.
+            await self.element.document.call("frames", 2)
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        page = action.page
+        if self._native:
+            await self.element.call("setValue", self._text)
+            return
+        await focus(action, self.element, "all", self.secret)
+        try:
+            if self.editor:
+                # An editor with a model of its own learns of the selection only from the key.
+                await devices.press(page, keys.chord("ControlOrMeta+a"))
+            if self._text:
+                await devices.insert(page, self._text)
+            else:
+                await devices.press(page, keys.chord("Delete"))
+        finally:
+            if not (page.dialogs.open or self.element.document.gone or page.closed or page.crashed):
+                self.element.document.call("unguard")
+
+    async def held(self) -> Held | None:
+        state = await self.element.call("state")
+        return state and str(state["value"])
+
+
+async def focus(action: Action, element: Element, caret: str, secret: bool) -> None:
+    """Focus is the first thing sent, and a refusal of it means that nothing else was."""
+    try:
+        await element.call("focus", {"caret": caret, "secret": secret})
+    except Failure as failure:
+        if failure.code == "not_actionable" and action.gesture.element is element:
+            action.turn.sent = False
+        raise

@@ -1,0 +1,99 @@
+"""Several controls set in one action."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from chrome_agent.errors import Failure
+from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.gestures.check import Check
+from chrome_agent.page.gestures.fields import Setting, find_field
+from chrome_agent.page.gestures.fill import Fill
+from chrome_agent.page.gestures.select import Select
+from chrome_agent.page.targets import Target
+
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "on", "1", "checked"), True),
+    **dict.fromkeys(("false", "no", "off", "0", "unchecked", ""), False),
+}
+
+
+class Entry(NamedTuple):
+    target: Target
+    value: str | bool | list[str]
+    secret: bool = False
+
+
+class Form(Gesture):
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
+        self._done: list[Setting] = []
+        self._sent = 0
+        self.verb = f"Filled {len(entries)} field{'s' if len(entries) > 1 else ''}"
+
+    async def prepare(self, action: Action) -> bool:
+        """Check every field up to the first choice, since a choice may be what reveals or enables the rest."""
+        action.page.secrets.add(str(entry.value) for entry in self._entries if entry.secret)
+        chosen = False
+        for at, entry in enumerate(self._entries):
+            try:
+                step = await self._step(action, entry)
+                sending = await step.prepare(action)
+            except Failure as failure:
+                if chosen and failure.code in ("not_found", "not_actionable"):
+                    break
+                raise _in_field(failure, at, 0) from None
+            action.document = action.document if at else step.element.document
+            chosen = chosen or (sending and not isinstance(step, Fill))
+        self._reset(action)
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        evidence = action.evidence
+        for at, entry in enumerate(self._entries):
+            try:
+                step = await self._step(action, entry)
+                if await step.prepare(action):
+                    self._sent += 1
+                    await step.dispatch(action)
+                    if not isinstance(step, Fill) and at + 1 < len(self._entries):
+                        await action.settle()
+            except Failure as failure:
+                action.turn.sent = self._sent > 0
+                raise _in_field(failure, at, len(self._done)) from None
+            self._done.append(step)
+            if evidence.delivery in ("intercepted", "off_target", "not_settled") or action.replaced:
+                # `not_settled` would say that nothing was sent.
+                evidence.delivery = "off_target" if evidence.delivery == "not_settled" else evidence.delivery
+                self.verb = f"Stopped at field {at + 1} of {len(self._entries)}"
+                break
+            self._reset(action)
+        evidence.already_satisfied = not self._sent and evidence.delivery is None
+        evidence.dispatched = self._sent > 0
+
+    async def read_back(self, action: Action) -> None:
+        action.values, action.evidence.value = [], None
+        for step in self._done:
+            await step.add_reading(action)
+
+    def _reset(self, action: Action) -> None:
+        evidence = action.evidence
+        evidence.already_satisfied, evidence.delivery, evidence.receiver, evidence.value = False, None, None, None
+        action.values = []
+
+    async def _step(self, action: Action, entry: Entry) -> Setting:
+        field, value = await find_field(action, entry.target), entry.value
+        if field.kind == "check":
+            wanted = value if isinstance(value, bool) else _TRUTH.get(str(value).lower())
+            if wanted is None:
+                raise Failure("bad_request", f"{field.element.uid} is a checkbox.", "Give it true or false.")
+            return Check(field, wanted)
+        text = str(value).lower() if isinstance(value, bool) else value
+        if field.kind == "select" or isinstance(text, list):
+            return Select(field, text)
+        return Fill(field, text, secret=entry.secret)
+
+
+def _in_field(failure: Failure, at: int, done: int) -> Failure:
+    if type(failure) is Failure:
+        failure.error = f"Field {at + 1}: {failure.error}" + (f" The {done} before it were set." if done else "")
+    return failure

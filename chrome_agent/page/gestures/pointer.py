@@ -1,0 +1,133 @@
+"""Clicking and hovering, with the delivery observed."""
+
+import asyncio
+from contextlib import suppress
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.page import aiming, devices, targets
+from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.aiming import Aim
+from chrome_agent.page.devices import Button
+from chrome_agent.page.document import Element
+from chrome_agent.page.geometry import Point
+from chrome_agent.page.pixels import Canvas
+from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.targets import Target
+
+# A hover's move is delivered with the next frame.
+_HOVER_FRAMES = 1
+
+
+class Pointing(Gesture):
+    """Any gesture that begins with the pointer on an element. `send` gives the input."""
+
+    element: Element
+    aim: Aim
+    # A disabled target is refused.
+    needs_enabled = True
+
+    def __init__(self, target: Target | Element | Point) -> None:
+        self._target = target
+        self._canvas: Canvas | None = None
+
+    async def send(self, action: Action) -> None:
+        raise NotImplementedError
+
+    async def send_without_box(self, action: Action) -> None:
+        raise NotImplementedError
+
+    async def prepare(self, action: Action) -> bool:
+        target, evidence = self._target, action.evidence
+        if isinstance(target, Element):
+            self.element = target
+        elif isinstance(target, tuple):
+            self.element = await aiming.element_at(action.page, target)
+        else:
+            self.element = await targets.resolve(action.turn.frame, target)
+        if type(target) is tuple:
+            self.aim = Aim("target_hit", target)
+        else:
+            self.aim = await aiming.aim(self.element, enabled=self.needs_enabled)
+        evidence.delivery, evidence.receiver = self.aim.delivery, self.aim.receiver
+        if self.aim.receiver:
+            policy = action.turn.options.on_intercept
+            risky = self.aim.receiver.actionable or self.aim.receiver.iframe
+            return policy == "dispatch" or (policy == "guard" and not risky)
+        if self.element.tag == "canvas" and self.aim.delivery == "target_hit" and evidence.reporting:
+            self._canvas = await Canvas.if_still(self.element)
+        return self.aim.delivery in ("target_hit", "js")
+
+    async def dispatch(self, action: Action) -> None:
+        document, evidence = self.element.document, action.evidence
+        if self.aim.delivery == "js":
+            await self.send_without_box(action)
+            return
+        if document.deaf or self.aim.covered_in not in (None, document):
+            evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
+            await self.send(action)
+            return
+
+        def delivered(event: Json) -> None:
+            if event["name"] == "delivered":
+                evidence.delivery = event["payload"]
+
+        await self.element.call("expect", {"swallow": action.turn.options.on_intercept, "hover": self.hovering})
+        # Until the page says otherwise; it may navigate or open a dialog before it can be asked.
+        evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
+        with document.session.listening("Runtime.bindingCalled", delivered):
+            await self.send(action)
+            with suppress(DocumentGone):
+                self._note(action, await document.call("receipt"))
+
+    async def read_back(self, action: Action) -> None:
+        if self._canvas and not action.evidence.effect:
+            action.evidence.pixels_changed = await self._canvas.redrawn()
+
+    def _note(self, action: Action, receipt: Json) -> None:
+        evidence = action.evidence
+        if not receipt["seen"]:
+            # A frame that covers the target keeps the events to itself.
+            evidence.unheard = self.aim.receiver is None
+            return
+        stray = receipt.get("receiver")
+        evidence.receiver = aiming.receiver(self.element.document, stray) if stray else None
+        evidence.delivery = "intercepted" if stray else "target_hit"
+        evidence.dispatched = not receipt["swallowed"]
+
+
+class Click(Pointing):
+    def __init__(
+        self,
+        target: Target | Element | Point,
+        button: Button = "left",
+        count: int = 1,
+        modifiers: tuple[str, ...] = (),
+    ) -> None:
+        super().__init__(target)
+        self._button, self._count, self._modifiers = button, count, modifiers
+        self.verb = "Clicked" if count == 1 else "Double-clicked"
+
+    async def send(self, action: Action) -> None:
+        await devices.click(action.page, self.aim.point, self._button, self._count, self._modifiers)
+
+    async def send_without_box(self, action: Action) -> None:
+        await self.element.call("click", self._count)
+
+
+class Hover(Pointing):
+    verb = "Hovered over"
+    hovering = True
+    needs_enabled = False
+
+    async def prepare(self, action: Action) -> bool:
+        sending = await super().prepare(action)
+        if self.aim.delivery == "js":
+            action.evidence.delivery = "off_target"
+            return False
+        return sending
+
+    async def send(self, action: Action) -> None:
+        # Two moves, since one to where the pointer already is sends no event.
+        x, y = self.aim.point
+        await asyncio.gather(*(devices.mouse(action.page, "mouseMoved", spot) for spot in ((x, y + 0.01), (x, y))))
+        await self.element.document.call("frames", _HOVER_FRAMES)

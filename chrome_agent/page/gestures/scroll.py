@@ -1,0 +1,93 @@
+"""Scrolling a pane by the wheel, or an element into view."""
+
+import time
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.page import devices, targets
+from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.document import Element
+from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.targets import Target
+from chrome_agent.verdict.evidence import Part
+
+DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}
+_GLIDE_PATIENCE = 1.5
+
+
+class Scrolled(Part):
+    """How far the pane went, where it is now, and how far it can go, in CSS pixels."""
+
+    by_x: int
+    by_y: int
+    x: int | None = None
+    y: int | None = None
+    max_x: int | None = None
+    max_y: int | None = None
+
+
+class Wheel(Gesture):
+    _pane: Element
+    _point: Point
+    _before: Json
+
+    def __init__(self, direction: str, pixels: int, pane: Target | None) -> None:
+        self._direction, self._pixels, self._target = direction, pixels, pane
+        self.verb = f"Scrolled {direction}"
+        self.scrolled: Scrolled | None = None
+
+    async def prepare(self, action: Action) -> bool:
+        frame = action.turn.frame
+        chosen = await targets.resolve(frame, self._target) if self._target else None
+        if chosen and (inner := await targets.frame_of(chosen)):
+            await chosen.call("aim", {"enabled": False, "scroll": False})
+            frame, chosen = inner, None
+        action.document = document = chosen.document if chosen else await frame.document()
+        found = await document.call("pane", chosen, bool(DIRECTIONS[self._direction][0]))
+        self._pane = document.element(found)
+        # The compositor turns the wheel by the page as it was last drawn.
+        await document.call("frames", 2)
+        self._point = (await to_tab(document.frame))(found["spot"]["x"], found["spot"]["y"])
+        self._before = await self._pane.call("scrollState")
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        across, down = (self._pixels * way for way in DIRECTIONS[self._direction])
+        await devices.mouse(action.page, "mouseWheel", self._point, deltaX=across, deltaY=down)
+        limit = time.monotonic() + _GLIDE_PATIENCE
+        last = None
+        while last != (last := await self._after_frames()) and time.monotonic() < limit:
+            pass
+        by_x, by_y = last["x"] - self._before["x"], last["y"] - self._before["y"]
+        self.scrolled = Scrolled(by_x=by_x, by_y=by_y, **last)
+        self.verb += f" {abs(by_x or by_y)} px"
+
+    async def read_back(self, action: Action) -> None:
+        action.evidence.proven = True
+        action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))
+
+    async def _after_frames(self) -> Json:
+        await self._pane.document.call("frames", 2)
+        state: Json = await self._pane.call("scrollState")
+        return state
+
+
+class Reveal(Gesture):
+    verb = "Scrolled to"
+    element: Element
+
+    def __init__(self, uid: str) -> None:
+        self._uid = uid
+        self.scrolled: Scrolled | None = None
+
+    async def prepare(self, action: Action) -> bool:
+        self.element = await targets.by_uid(action.page, self._uid)
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        moved = await self.element.call("reveal")
+        self.scrolled = Scrolled(by_x=moved["x"], by_y=moved["y"])
+        await self.element.document.call("frames", 2)
+
+    async def read_back(self, action: Action) -> None:
+        action.evidence.proven = True
+        action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))

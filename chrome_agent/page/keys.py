@@ -1,0 +1,96 @@
+"""Key names and chords, as a US keyboard sends them."""
+
+import string
+import sys
+from typing import NamedTuple
+
+from chrome_agent.errors import Failure, nearest
+
+
+class Key(NamedTuple):
+    key: str
+    code: str = ""
+    number: int = 0
+    text: str = ""
+    shifted: bool = False
+
+
+class Chord(NamedTuple):
+    modifiers: tuple[str, ...]
+    key: Key
+
+
+MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
+_PRIMARY = "Meta" if sys.platform == "darwin" else "Control"
+_ALIASES = {
+    **dict.fromkeys(("controlormeta", "mod"), _PRIMARY),
+    **dict.fromkeys(("cmd", "command", "super", "win"), "Meta"),
+    **{"ctrl": "Control", "option": "Alt", "esc": "Escape", "return": "Enter", "del": "Delete", "space": " "},
+    **{way: f"Arrow{way.title()}" for way in ("up", "down", "left", "right")},
+}
+_NUMBERS = {
+    **{"Backspace": 8, "Tab": 9, "Enter": 13, "Shift": 16, "Control": 17, "Alt": 18, "Pause": 19, "CapsLock": 20},
+    **{"Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36, "Insert": 45, "Delete": 46},
+    **{"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Meta": 91, "ContextMenu": 93},
+    **{f"F{n}": 111 + n for n in range(1, 25)},
+}
+# Each key that prints: without Shift, with Shift, its code and its number.
+_PRINTING = [
+    *((letter, letter.upper(), f"Key{letter.upper()}", ord(letter.upper())) for letter in string.ascii_lowercase),
+    *((digit, ")!@#$%^&*("[int(digit)], f"Digit{digit}", ord(digit)) for digit in string.digits),
+    *((";", ":", "Semicolon", 186), ("=", "+", "Equal", 187), (",", "<", "Comma", 188), ("-", "_", "Minus", 189)),
+    *((".", ">", "Period", 190), ("/", "?", "Slash", 191), ("`", "~", "Backquote", 192), ("'", '"', "Quote", 222)),
+    *(("[", "{", "BracketLeft", 219), ("\\", "|", "Backslash", 220), ("]", "}", "BracketRight", 221)),
+]
+_SHIFTED = {plain: upper for plain, upper, _, _ in _PRINTING}
+KEYS = {
+    **{
+        name: Key(name, f"{name}Left" if name in MODIFIERS else name, number, "\r" if name == "Enter" else "")
+        for name, number in _NUMBERS.items()
+    },
+    **{plain: Key(plain, code, number, plain) for plain, _, code, number in _PRINTING},
+    **{upper: Key(upper, code, number, upper, shifted=True) for _, upper, code, number in _PRINTING},
+    " ": Key(" ", "Space", 32, " "),
+}
+_NAMES = {
+    **{code.lower(): plain for plain, _, code, _ in _PRINTING},
+    **{name.lower(): name for name in _NUMBERS},
+    **_ALIASES,
+}
+
+
+def for_character(character: str) -> Key:
+    name = {"\n": "Enter", "\t": "Tab"}.get(character, character)
+    return KEYS.get(name) or Key(character, text=character)
+
+
+def modifier(name: str) -> str:
+    known = _NAMES.get(name.strip().lower())
+    if known not in MODIFIERS:
+        raise Failure("bad_request", f"{name[:40]!r} is not a modifier.", "Use Alt, Control, Meta, Shift or ControlOrMeta.")
+    return known
+
+
+def mask(modifiers: tuple[str, ...]) -> int:
+    return sum(MODIFIERS[name] for name in set(modifiers))
+
+
+def chord(text: str) -> Chord:
+    """Read `Enter`, `a`, `Shift+Tab` or `Control++`."""
+    head, _, last = text[:-1].rpartition("+")
+    last += text[-1:]
+    modifiers = tuple(dict.fromkeys(modifier(name) for name in head.split("+"))) if head else ()
+    name = last if len(last) == 1 else _NAMES.get(last.strip().lower())
+    if name is None:
+        close = nearest(last, _NAMES)
+        raise Failure(
+            "bad_request",
+            f"{last[:40]!r} is not a key.",
+            f"Did you mean {_NAMES[close]!r}?" if close else "Name one key, like Enter or Shift+Tab; type sends text.",
+        )
+    if "Shift" in modifiers:
+        name = _SHIFTED.get(name, name)
+    elif modifiers and len(name) == 1 and name in string.ascii_uppercase:
+        # Control+A is how people write it, and they mean no Shift.
+        name = name.lower()
+    return Chord(modifiers, for_character(name))

@@ -1,0 +1,103 @@
+"""Going somewhere, waiting until it can be used, and saying what answered."""
+
+import time
+from typing import NamedTuple
+
+import msgspec
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.errors import Failure
+from chrome_agent.page.frames import Frame, Stage
+from chrome_agent.page.problems import DocumentGone
+from chrome_agent.verdict.landing import Landed, Survey, land
+
+# How long `load` is waited for once the document is parsed, and parsing once it has something to show.
+_LOAD_PATIENCE = 3.0
+# An application shell is given this long to draw something, or longer while it is fetching.
+_SHELL_PATIENCE = 0.5
+# Kept back from the deadline, for the reply.
+_RESERVE = 0.25
+_ADVICE = {
+    "ERR_NAME_NOT_RESOLVED": "Check the host name and the network.",
+    "ERR_CONNECTION_REFUSED": "Nothing is listening there: check the port, and that the server is up.",
+    "ERR_CERT": "If you trust this server, pass --ignore-https-errors.",
+    "ERR_SSL": "The server may not speak https: try http://.",
+    "ERR_PROXY": "Check --proxy-server.",
+    "ERR_TUNNEL": "Check --proxy-server.",
+    "ERR_FILE_NOT_FOUND": "Check the path.",
+    "ERR_UNSAFE_PORT": "Chrome refuses this port: serve on another.",
+    "ERR_TOO_MANY_REDIRECTS": "The site redirects in a loop, often over a cookie.",
+    "ERR_ABORTED": "The server sent no document, or a leave-page prompt was dismissed. The page is as it was.",
+}
+
+
+class Arrival(NamedTuple):
+    url: str
+    title: str
+    landed: Landed
+    loading: bool
+    # The network error, when nothing answered.
+    error: str | None
+
+
+def failed(url: str, error: str) -> Failure:
+    hint = next((advice for sign, advice in _ADVICE.items() if sign in error), "Check the URL, then try again.")
+    return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint)
+
+
+async def arrive(frame: Frame, requested: str, deadline: float) -> Arrival:
+    """Wait until the frame's document is usable, following any redirect that it makes as it loads."""
+    page = frame.page
+    while True:
+        await page.until(lambda: not frame.navigating, deadline + 1)
+        try:
+            surveyed = await _usable(frame, deadline - _RESERVE)
+        except DocumentGone:
+            if frame.detached:
+                raise
+            await page.pause(0.01)
+            continue
+        if not frame.navigating:
+            break
+    exchange = page.traffic.get(frame.loader)
+    status = exchange.status if exchange and exchange.status else surveyed.get("status")
+    error = (exchange and exchange.error) or "no answer" if frame.unreachable and not status else None
+    final = frame.url if frame.unreachable else surveyed["url"]
+    survey = None if frame.unreachable else msgspec.convert(surveyed["survey"], Survey)
+    landed = land(requested, final, status, survey)
+    if error:
+        landed.hint = f"Nothing answered: {error}."
+    return Arrival(final, surveyed["title"], landed, frame.stage < Stage.LOADED, error)
+
+
+async def _usable(frame: Frame, deadline: float) -> Json:
+    page, loader = frame.page, frame.loader
+
+    async def reach(stage: Stage) -> bool:
+        limit = min(deadline, time.monotonic() + _LOAD_PATIENCE)
+        return await page.until(lambda: frame.stage >= stage or frame.loader != loader or frame.detached, limit)
+
+    async def survey() -> Json:
+        found: Json = await (await frame.document()).call("survey")
+        if frame.loader != loader:
+            raise DocumentGone
+        page.secrets.add(found["secrets"])
+        return found
+
+    while not await reach(Stage.PARSED):
+        if not _empty(found := await survey()) or time.monotonic() >= deadline:
+            return found
+    await reach(Stage.LOADED)
+    loaded = time.monotonic()
+    while _empty(found := await survey()) and found["survey"]["scripts"] and not frame.navigating:
+        waited = time.monotonic() - loaded
+        fetching = page.traffic.in_flight() or time.monotonic() - page.traffic.last_activity < 0.1
+        if waited > (_LOAD_PATIENCE if fetching else _SHELL_PATIENCE) or time.monotonic() >= deadline:
+            break
+        await page.pause(0.03)
+    return found
+
+
+def _empty(found: Json) -> bool:
+    survey = found["survey"]
+    return not (survey["text"] or survey["controls"] or survey["links"])

@@ -1,0 +1,118 @@
+"""Waiting for the work that an action started, and for nothing else."""
+
+import asyncio
+import time
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.page.frames import Stage
+from chrome_agent.page.reading import guarded
+from chrome_agent.page.traffic import Exchange
+from chrome_agent.verdict.evidence import Pending, Request
+from chrome_agent.verdict.ladder import QUIET_MS
+from chrome_agent.verdict.landing import without_query
+
+if TYPE_CHECKING:
+    from chrome_agent.page.action import Action
+
+# Kept back from the deadline, to read the page.
+_RESERVE = 0.4
+# Between a script's last byte and its running.
+_SCRIPT_GRACE = 0.03
+_POPUP_GRACE = 1.0
+_POLLER_MEMORY = 15.0
+_LISTED = 10
+
+
+async def settle(action: "Action", *, patient: bool) -> None:
+    """Return when the work has ended, or at settle_ms. `patient`: nothing has changed so far."""
+    page, turn = action.page, action.turn
+    cap = min(action.last_input + turn.options.settle_ms / 1000, turn.deadline - _RESERVE)
+    delay = 0.001
+    while True:
+        await page.until(lambda: not action.leaving, turn.deadline + 1)
+        if action.replaced:
+            return
+        outside = _unfollowed(action)
+        since = time.monotonic() - max((each.ended or 0 for each in outside), default=0)
+        question = {"left": (cap - time.monotonic()) * 1000, "patient": patient, "since": since * 1000}
+        answers = await asyncio.gather(
+            *(guarded(document.frame, document.call("status", id, question)) for document, id in action.watched())
+        )
+        # The quiet window of an untracked frame is waited out only if the input went there.
+        statuses = [
+            status
+            for status, (document, _) in zip(answers, action.watched(), strict=False)
+            if status and (document.tracked or document is action.document)
+        ]
+        waiting = [each for each in outside if each.ended is None]
+        now = time.monotonic()
+        busy = any(status["busy"] for status in statuses) or (
+            now < cap and (waiting or since < _SCRIPT_GRACE or _frames_loading(action) or _popup_coming(action))
+        )
+        if not busy and not action.leaving and (not patient or now - action.last_input >= QUIET_MS / 1000):
+            note_pending(action, statuses, waiting)
+            return
+        await page.pause(delay)
+        delay = min(delay * 1.5, 0.015)
+
+
+def note_pending(action: "Action", statuses: list[Json], waiting: list[Exchange]) -> None:
+    pending = [Pending(**work) for status in statuses for work in status["pending"]]
+    pending += [Pending(kind="request", method=each.method, url=each.url) for each in waiting]
+    for work in pending:
+        work.url = work.url and without_query(work.url)
+    action.evidence.pending = sorted(pending, key=lambda work: work.kind != "request")[:_LISTED]
+    action.evidence.overdue = bool(waiting) or any(status["overdue"] for status in statuses)
+
+
+def window_requests(action: "Action") -> list[Request]:
+    """Without the tracker: the fetches since the input, less those that the page was making anyway."""
+    return [
+        Request(
+            method=each.method,
+            url=without_query(each.url),
+            status=each.status,
+            outcome=None if each.status else "aborted" if each.canceled else "failed" if each.error else "pending",
+        )
+        for each in _fetches(action)
+    ]
+
+
+def _fetches(action: "Action") -> list[Exchange]:
+    recent = action.page.traffic.since(action.started - _POLLER_MEMORY)
+    fetches = [each for each in recent if each.type in ("XHR", "Fetch")]
+    earlier = Counter(
+        without_query(each.url)
+        for each in fetches
+        if each.started < action.started and each.method == "GET"
+    )
+    return [
+        each
+        for each in fetches
+        if each.started >= action.started and (each.method != "GET" or earlier[without_query(each.url)] < 2)
+    ]
+
+
+def _unfollowed(action: "Action") -> list[Exchange]:
+    """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
+    code = [each for each in action.page.traffic.since(action.started) if each.type in ("Script", "Stylesheet")]
+    return code if action.document.tracked else code + _fetches(action)
+
+
+def _frames_loading(action: "Action") -> bool:
+    return any(
+        frame.set_out_at >= action.started and (frame.navigating or frame.stage < Stage.PARSED)
+        for frame in action.page.frames
+    )
+
+
+def _popup_coming(action: "Action") -> bool:
+    asked, url = action.page.window_asked
+    popups = action.popups()
+    if not popups:
+        return asked >= action.started and time.monotonic() - asked < _POPUP_GRACE
+    blank = ("", "about:blank")
+    downloading = action.download() or any(popup.downloads for popup in popups)
+    return not downloading and url not in blank and any(not p.closed and p.frames.main.url in blank for p in popups)

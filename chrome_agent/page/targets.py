@@ -1,0 +1,195 @@
+"""From a uid, a selector, or a role and name, to an element."""
+
+from typing import Protocol
+
+from chrome_agent.errors import Failure, nearest
+from chrome_agent.page import problems
+from chrome_agent.page.document import Element
+from chrome_agent.page.frames import Frame
+from chrome_agent.page.page import Page
+from chrome_agent.page.reading import guarded, read
+from chrome_agent.page.uids import checked_uid, is_uid
+from chrome_agent.verdict.tree import Item, quote
+
+_LISTED = 10
+_WAYS = "Give exactly one of uid, selector, or role with name."
+
+
+class Target(Protocol):
+    @property
+    def uid(self) -> str | None: ...
+    @property
+    def selector(self) -> str | None: ...
+    @property
+    def role(self) -> str | None: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def inside(self) -> str | None: ...
+
+
+def given(target: Target) -> bool:
+    """Whether a target is named at all. Refuses one that is named badly."""
+    ways = [target.uid, target.selector, target.role]
+    if len(ways) - ways.count(None) > 1:
+        raise Failure("bad_request", "The target is named in more than one way.", _WAYS)
+    if (target.role is None) != (target.name is None) or (target.inside is not None and target.role is None):
+        raise Failure("bad_request", "role and name go together, and inside needs both.", _WAYS)
+    if target.uid is not None:
+        checked_uid(target.uid)
+    return ways.count(None) < len(ways)
+
+
+def require(target: Target) -> None:
+    if not given(target):
+        raise Failure("bad_request", "There is no target.", _WAYS)
+
+
+async def resolve(frame: Frame, target: Target) -> Element:
+    require(target)
+    if target.uid is not None:
+        return await by_uid(frame.page, target.uid)
+    if target.selector is not None:
+        return await by_selector(frame, target.selector)
+    root = await read(frame)
+    return await by_uid(frame.page, _by_name(root, target, frame.page).uid)
+
+
+async def by_selector(frame: Frame, selector: str) -> Element:
+    document = await frame.document()
+    if found := await document.call("find", selector):
+        return document.element(found)
+    framed = " Selectors do not enter frames: use a uid, or frame." if frame.page.frames.children(frame) else ""
+    raise Failure(
+        "not_found",
+        f"Nothing matches the selector {selector[:200]!r}.",
+        f"Run inspect to see what is there, or wait for it.{framed}",
+    )
+
+
+async def by_uid(page: Page, uid: str) -> Element:
+    candidates = []
+    for frame in page.frames:
+        # The main document comes first: opening it decides what the other frames' uids are.
+        document = await guarded(frame, frame.document())
+        if document and (node := document.space.node(uid)):
+            candidates.append((document, node))
+            if node in document.mirror.nodes:
+                candidates = [(document, node)]
+                break
+    for document, node in candidates:
+        if element := await guarded(document.frame, document.adopt(node)):
+            return element
+    raise problems.stale(uid)
+
+
+async def focused(page: Page) -> tuple[Frame, Element | None]:
+    """The frame that keys would go to, and its focused element."""
+    frame = page.frames.main
+    while True:
+        document = await frame.document()
+        described = await document.call("focused")
+        element = document.element(described) if described else None
+        inner = element and await frame_of(element)
+        if not inner:
+            return frame, element
+        frame = inner
+
+
+async def frame_of(element: Element) -> Frame | None:
+    """The frame that an iframe element holds."""
+    outer = element.document.frame
+    if element.tag in ("iframe", "frame", "object", "embed"):
+        for frame in outer.page.frames.children(outer):
+            if await guarded(frame, frame.owner()) == element.node:
+                return frame
+    return None
+
+
+async def find_frame(page: Page, within: Frame, target: str) -> Frame:
+    """By `main`, the CSS or uid of an iframe, or the uid of anything in one."""
+    if target == "main":
+        return page.frames.main
+    if is_uid(target):
+        element = await by_uid(page, target)
+        frame = await frame_of(element) or (element.document.frame if element.document.frame.parent else None)
+    else:
+        document = await within.document()
+        # A sibling of the bound frame is found from the top.
+        start = within if await document.call("find", target) else page.frames.main
+        frame = await frame_of(await by_selector(start, target))
+    if frame is None:
+        raise Failure("not_actionable", f"{target!r} is not a frame.", "Name an iframe, or `main`.")
+    return frame
+
+
+def normal(name: str) -> str:
+    return "".join(name.split()).casefold()
+
+
+def named(root: Item, role: str, name: str) -> list[Item]:
+    role, name = role.lower(), normal(name)
+    role = {"img": "image", "statictext": "text"}.get(role, role)
+    return [item for item in root.walk() if item.role.lower() == role and normal(item.full_name or item.name) == name]
+
+
+def surroundings(root: Item, matches: list[Item]) -> list[list[Item]]:
+    """For each of several lines, the lines around it that it shares with none of the others."""
+    wanted = {id(match) for match in matches}
+    holds: dict[int, list[Item]] = {}
+    for item in reversed(list(root.walk())):
+        below = [match for child in item.children for match in holds[id(child)]]
+        holds[id(item)] = [item, *below] if id(item) in wanted else below
+    around: dict[int, list[Item]] = {}
+    stack = [root]
+    while stack:
+        before: list[Item] = []
+        for child in stack.pop().children:
+            inner = holds[id(child)]
+            if not inner:
+                before += child.walk()
+                continue
+            if len(inner) > 1:
+                stack.append(child)
+            else:
+                own = [item for item in child.walk() if item is not inner[0]]
+                # Without a row of its own, it goes with the lines that lead up to it.
+                around[id(inner[0])] = own if any(item.name for item in own) else before
+            before = []
+    return [around.get(id(match), []) for match in matches]
+
+
+def _by_name(root: Item, target: Target, page: Page) -> Item:
+    role, name = target.role or "", target.name or ""
+    matches = named(root, role, name)
+    what = f"{role} {quote(name)}"
+    if matches and target.inside is not None:
+        text = normal(target.inside)
+        pairs = list(zip(matches, surroundings(root, matches), strict=True))
+        matches = [match for match, near in pairs if any(normal(item.name) == text for item in near)] or [
+            match for match, near in pairs if text in normal("".join(item.name for item in near))
+        ]
+        what += f" inside {quote(target.inside)}"
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        listed = [
+            {
+                "uid": match.uid,
+                "role": match.role,
+                "name": match.name,
+                "inside": page.secrets.scrub(next((item.name for item in near if item.name), ""))[:80],
+            }
+            for match, near in list(zip(matches, surroundings(root, matches), strict=True))[:_LISTED]
+        ]
+        raise Failure(
+            "ambiguous",
+            f"{len(matches)} elements match {what}: {', '.join(each['uid'] for each in listed)}.",
+            "Use one of their uids, or add inside with some text from its row.",
+            candidates=listed,
+        )
+    names = {item.name.lower(): item for item in root.walk() if item.role.lower() == role.lower() and item.name}
+    other_role = next((item for item in root.walk() if name and normal(item.name) == normal(name)), None)
+    close = names.get(nearest(name, list(names)[:2000]) or "") or other_role
+    hint = f"The nearest is uid={close.uid} {close.role} {quote(close.name)}." if close else "Run inspect."
+    raise Failure("not_found", f"Nothing matches {what}.", hint)

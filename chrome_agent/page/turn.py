@@ -1,0 +1,26 @@
+"""One command's use of a page."""
+
+import time
+from dataclasses import dataclass
+
+from chrome_agent.page.frames import Frame
+from chrome_agent.page.options import Options
+from chrome_agent.page.page import Page
+
+
+@dataclass
+class Turn:
+    page: Page
+    # Where selectors look and scripts run.
+    frame: Frame
+    options: Options
+    # On the monotonic clock.
+    deadline: float
+    cmd: str
+    id: object = None
+    # Set before any input leaves, so that a failure can say the page may have got it.
+    sent: bool = False
+
+    @property
+    def left(self) -> float:
+        return self.deadline - time.monotonic()
