@@ -1,3 +1,3 @@
 from chrome_agent.fronts.client import main
 
-main()
+raise SystemExit(main())

@@ -22,7 +22,14 @@ from chrome_agent.verdict.tree import Item, quote
 
 # Verdicts that say nothing readable changed. Before one is given, the page is watched longer and read whole.
 _NOTHING_SEEN = frozenset(
-    ("request_sent", "dialog_answered", "style_only", "unattributed_change", "delivered_no_change", "identical_tree")
+    (
+        "request_sent",
+        "dialog_answered",
+        "style_only",
+        "unattributed_change",
+        "delivered_no_change",
+        "identical_tree",
+    )
 )
 # Without the tracker, how long a page is watched before acting, to learn what changes by itself.
 _SAMPLE = 0.35
@@ -136,7 +143,9 @@ class Action:
 
     def download(self) -> Download | None:
         pages = [self.page, *self.popups()]
-        return next((each for page in pages for moment, each in page.downloads if moment >= self.started), None)
+        return next(
+            (each for page in pages for moment, each in page.downloads if moment >= self.started), None
+        )
 
     async def settle(self) -> None:
         """For a gesture of several steps: wait for what the steps so far have started."""
@@ -154,7 +163,9 @@ class Action:
         evidence.dialogs += self.page.dialogs.take()
         evidence.download = self.download()
         evidence.opened = [
-            Opened(page=popup.name, url=popup.frames.main.url or self.page.window_asked[1], closed=popup.closed)
+            Opened(
+                page=popup.name, url=popup.frames.main.url or self.page.window_asked[1], closed=popup.closed
+            )
             for popup in self.popups()
             # A link to a file opens a tab only to close it again.
             if not (evidence.download and popup.frames.main.url in ("", "about:blank"))
@@ -166,14 +177,16 @@ class Action:
     def delta(self) -> str | None:
         budget, scrub = self.turn.options.budget, self.page.secrets.scrub
         if self.evidence.navigated:
-            return self.after and overview(self.after, budget, scrub)
+            return overview(self.after, budget, scrub) if self.after else None
         return None if self.counts is None else delta(self.shown, budget, scrub)
 
     async def _warm_up(self) -> None:
         """Slow reading comes before aiming, which it would make stale."""
         if not self.document.mirror.exact:
             await read(self.page.frames.main)
-        while not self.document.tracked and (left := self.document.opened_at + _SAMPLE - time.monotonic()) > 0:
+        while (
+            not self.document.tracked and (left := self.document.opened_at + _SAMPLE - time.monotonic()) > 0
+        ):
             await self.page.pause(left)
 
     async def _arm(self) -> None:
@@ -249,7 +262,11 @@ class Action:
         """The document was replaced: wait for the new one and read it."""
         frame = [each for each in self.document.frame.lineage() if each.loader != self._loaders[each.id]][-1]
         first = next(
-            (each for each in self.page.traffic.since(self.started) if each.type == "Document" and each.frame == frame.id),
+            (
+                each
+                for each in self.page.traffic.since(self.started)
+                if each.type == "Document" and each.frame == frame.id
+            ),
             None,
         )
         requested = first.url + first.request.get("urlFragment", "") if first else frame.url
@@ -306,7 +323,11 @@ class Action:
             **(msgspec.structs.asdict(subject) if subject else {}),
         )
         if self.arrival:
-            report.landed, report.title, report.loading = self.arrival.landed, self.arrival.title, self.arrival.loading
+            report.landed, report.title, report.loading = (
+                self.arrival.landed,
+                self.arrival.title,
+                self.arrival.loading,
+            )
         return report
 
 

@@ -48,7 +48,9 @@ async def aim(element: Element, *, enabled: bool) -> Aim:
             continue
         # The browser routes input to a frame by where it was last drawn.
         unsure = seen["unsure"] or document.frame.parent or last is not None
-        still = not unsure or (last is not None and max(abs(centre[0] - last[0]), abs(centre[1] - last[1])) < 0.5)
+        still = not unsure or (
+            last is not None and max(abs(centre[0] - last[0]), abs(centre[1] - last[1])) < 0.5
+        )
         if still and not (fading and waited < _FADE_PATIENCE):
             return result
         if waited > _STEADY_PATIENCE:

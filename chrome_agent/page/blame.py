@@ -26,7 +26,9 @@ def blame(
         own = [change.item, change.was] if change.was else [change.item]
         branch = change.within[len(change.within) - change.depth :]
         ranks = _ranks(own, direct) or _ranks(own, inherited) or _ranks(branch, direct) or [unmarked]
-        {BACKGROUND: blamed.background, FOREIGN: blamed.foreign}.get(max(ranks), blamed.credited).append(change)
+        {BACKGROUND: blamed.background, FOREIGN: blamed.foreign}.get(max(ranks), blamed.credited).append(
+            change
+        )
     return blamed
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
@@ -71,7 +72,9 @@ class Document:
         bundles = scripts.bundles()
         try:
             isolate = self.session.send("Runtime.getIsolateId")
-            world = self.session.send("Page.createIsolatedWorld", frameId=self.frame.id, worldName=bundles.world)
+            world = self.session.send(
+                "Page.createIsolatedWorld", frameId=self.frame.id, worldName=bundles.world
+            )
             self._context = (await world)["executionContextId"]
             self.session.send("Runtime.addBinding", name="delivered", executionContextName=bundles.world)
             try:
@@ -112,7 +115,9 @@ class Document:
         return _unwatched(self._unpack(answer))
 
     def element(self, described: Json) -> Element:
-        return Element(self, described["node"], described["handle"], described["tag"], described.get("matches", 1))
+        return Element(
+            self, described["node"], described["handle"], described["tag"], described.get("matches", 1)
+        )
 
     def control(self, node: int) -> Control:
         """A node by its uid, role and name, as of the last read."""
@@ -168,7 +173,9 @@ class Document:
             said = thrown.get("exception", {}).get("description", thrown["text"])
             if "probe is not defined" in said:
                 raise self._lost() if self._token else _NoProbe()
-            raise Failure("internal", f"Reading the page failed: {said[:300]}", "Run inspect, or reload the page.")
+            raise Failure(
+                "internal", f"Reading the page failed: {said[:300]}", "Run inspect, or reload the page."
+            )
         packed = answer["result"]["deepSerializedValue"]["value"]
         if isinstance(packed, list):
             ids = [str(node["value"]["backendNodeId"]) for node in packed[1:]]
@@ -189,7 +196,7 @@ class _NoProbe(DocumentGone):
     """The document loaded before we attached."""
 
 
-def _unwatched(work: Any) -> "asyncio.Future[Any]":
+def _unwatched(work: Coroutine[Any, Any, Any]) -> "asyncio.Future[Any]":
     """A task whose failure is of no interest unless it is awaited."""
     task = asyncio.ensure_future(work)
     task.add_done_callback(lambda done: done.cancelled() or done.exception())

@@ -62,11 +62,17 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
     evidence, scrub = action.evidence, action.page.secrets.scrub
 
     def texts(key: str) -> list[str]:
-        return list(dict.fromkeys(cut(scrub(text), _TEXT_LIMIT) for _, answer in found for text in answer[key]))
+        return list(
+            dict.fromkeys(cut(scrub(text), _TEXT_LIMIT) for _, answer in found for text in answer[key])
+        )
 
     def invalid(key: str) -> list[Invalid]:
-        fields = [(doc.control(each["node"]), each["message"]) for doc, answer in found for each in answer[key]]
-        return [Invalid(uid=field.uid, name=field.name, message=message) for field, message in fields][:_LISTED]
+        fields = [
+            (doc.control(each["node"]), each["message"]) for doc, answer in found for each in answer[key]
+        ]
+        return [Invalid(uid=field.uid, name=field.name, message=message) for field, message in fields][
+            :_LISTED
+        ]
 
     evidence.errors, evidence.transient = texts("errors"), texts("transient")
     stopped, marked = invalid("invalid"), invalid("marked_invalid")

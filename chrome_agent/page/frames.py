@@ -38,6 +38,8 @@ class Frame:
         # The navigation under way or last begun: where to, when, and its loader until it commits or ends.
         self.heading_for = ""
         self.set_out_at = 0.0
+        # When it last got a new document, or a new URL for the same one.
+        self.committed_at = 0.0
         self.next_loader: str | None = None
         self._asked_at = 0.0
         self._document: Document | None = None
@@ -75,6 +77,10 @@ class Frame:
                     if not isinstance(error, DocumentGone) or document.loader == self.loader:
                         raise
             return document
+
+    def holds(self, node: int) -> "Frame | None":
+        """The frame of an iframe element in this one, among those that have been read."""
+        return next((frame for frame in self.page.frames.children(self) if frame._owner == node), None)
 
     async def owner(self) -> int:
         """The backend id of its iframe element, in the parent's document."""
@@ -120,8 +126,10 @@ class Frames:
 
     def attach(self, session: Session) -> list["asyncio.Future[Json]"]:
         handlers = {
-            "Page.frameAttached": lambda event: self._place(session, event["frameId"], event["parentFrameId"]),
-            "Page.frameNavigated": lambda event: self._committed(session, event["frame"]),
+            "Page.frameAttached": lambda event: self._place(
+                session, event["frameId"], event["parentFrameId"]
+            ),
+            "Page.frameNavigated": lambda event: self._committed(session, event),
             "Page.frameDetached": self._detached,
         }
         for name, handler in handlers.items():
@@ -129,9 +137,12 @@ class Frames:
         session.on("*", self._progressed)
         enabled = session.send("Page.enable")
         tree = session.send("Page.getFrameTree")
-        tree.add_done_callback(
-            lambda done: done.cancelled() or done.exception() or self._learn(session, done.result()["frameTree"])
-        )
+
+        def learn(done: "asyncio.Future[Json]") -> None:
+            if not done.cancelled() and not done.exception():
+                self._learn(session, done.result()["frameTree"])
+
+        tree.add_done_callback(learn)
         return [enabled, tree, session.send("Page.setLifecycleEventsEnabled", enabled=True)]
 
     def navigation_ended(self, loader: str) -> None:
@@ -162,14 +173,16 @@ class Frames:
         frame.unreachable = "unreachableUrl" in info
         frame.url = info.get("unreachableUrl") or info["url"] + info.get("urlFragment", "")
 
-    def _committed(self, session: Session, info: Json) -> None:
+    def _committed(self, session: Session, event: Json) -> None:
+        info, restored = event["frame"], event.get("type") == "BackForwardCacheRestore"
         if frame := self._place(session, info["id"], info.get("parentId")):
             for child in self.children(frame):
                 self._remove(child)
             self._describe(frame, info)
             frame.drop_document()
-            frame.stage = Stage.COMMITTED
-            if frame.next_loader in (None, frame.loader):
+            frame.committed_at = time.monotonic()
+            frame.stage = Stage.LOADED if restored else Stage.COMMITTED
+            if restored or frame.next_loader in (None, frame.loader):
                 frame.ended()
 
     def _detached(self, event: Json) -> None:
@@ -199,7 +212,7 @@ class Frames:
             frame.asked(event["url"])
             frame.next_loader = event["loaderId"]
         elif method == "Page.navigatedWithinDocument":
-            frame.url = event["url"]
+            frame.url, frame.committed_at = event["url"], time.monotonic()
             if frame.next_loader is None and frame.heading_for == frame.url:
                 frame.ended()
         elif method == "Page.downloadWillBegin":

@@ -34,14 +34,20 @@ async def to_tab(frame: Frame) -> Transform:
     if parent is None:
         return Transform()
     # Chrome measures from the outermost frame that shares the parent's session.
-    base = next(each for each in parent.lineage() if not each.parent or each.parent.session is not each.session)
+    base = next(
+        each for each in parent.lineage() if not each.parent or each.parent.session is not each.session
+    )
     outer = await to_tab(base)
     width, height = await (await frame.document()).call("viewport")
     try:
-        quad = (await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner()))["model"]["content"]
+        quad = (await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner()))["model"][
+            "content"
+        ]
     except CdpError as error:
         raise problems.failure("hidden", "") from error
     (x, y), right, down = outer(*quad[0:2]), outer(*quad[2:4]), outer(*quad[6:8])
     if not width or not height or right == (x, y) or down == (x, y):
         raise problems.failure("hidden", "")
-    return Transform((right[0] - x) / width, (right[1] - y) / width, (down[0] - x) / height, (down[1] - y) / height, x, y)
+    return Transform(
+        (right[0] - x) / width, (right[1] - y) / width, (down[0] - x) / height, (down[1] - y) / height, x, y
+    )

@@ -40,7 +40,9 @@ class Interception:
         self._rules: dict[str, Rule] = {}
 
     def attach(self, session: Session) -> list["asyncio.Future[Json]"]:
-        session.on("Fetch.requestPaused", lambda event: self._page.spawn(self._paused(Paused(session, event))))
+        session.on(
+            "Fetch.requestPaused", lambda event: self._page.spawn(self._paused(Paused(session, event)))
+        )
         return [self._configure(session)] if self._rules else []
 
     async def set(self, name: str, rule: Rule | None) -> None:

@@ -25,21 +25,57 @@ _PRIMARY = "Meta" if sys.platform == "darwin" else "Control"
 _ALIASES = {
     **dict.fromkeys(("controlormeta", "mod"), _PRIMARY),
     **dict.fromkeys(("cmd", "command", "super", "win"), "Meta"),
-    **{"ctrl": "Control", "option": "Alt", "esc": "Escape", "return": "Enter", "del": "Delete", "space": " "},
+    "ctrl": "Control",
+    "option": "Alt",
+    "esc": "Escape",
+    "return": "Enter",
+    "del": "Delete",
+    "space": " ",
     **{way: f"Arrow{way.title()}" for way in ("up", "down", "left", "right")},
 }
 _NUMBERS = {
-    **{"Backspace": 8, "Tab": 9, "Enter": 13, "Shift": 16, "Control": 17, "Alt": 18, "Pause": 19, "CapsLock": 20},
-    **{"Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36, "Insert": 45, "Delete": 46},
-    **{"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Meta": 91, "ContextMenu": 93},
+    "Backspace": 8,
+    "Tab": 9,
+    "Enter": 13,
+    "Shift": 16,
+    "Control": 17,
+    "Alt": 18,
+    "Pause": 19,
+    "CapsLock": 20,
+    "Escape": 27,
+    "PageUp": 33,
+    "PageDown": 34,
+    "End": 35,
+    "Home": 36,
+    "Insert": 45,
+    "Delete": 46,
+    "ArrowLeft": 37,
+    "ArrowUp": 38,
+    "ArrowRight": 39,
+    "ArrowDown": 40,
+    "Meta": 91,
+    "ContextMenu": 93,
     **{f"F{n}": 111 + n for n in range(1, 25)},
 }
 # Each key that prints: without Shift, with Shift, its code and its number.
 _PRINTING = [
-    *((letter, letter.upper(), f"Key{letter.upper()}", ord(letter.upper())) for letter in string.ascii_lowercase),
+    *(
+        (letter, letter.upper(), f"Key{letter.upper()}", ord(letter.upper()))
+        for letter in string.ascii_lowercase
+    ),
     *((digit, ")!@#$%^&*("[int(digit)], f"Digit{digit}", ord(digit)) for digit in string.digits),
-    *((";", ":", "Semicolon", 186), ("=", "+", "Equal", 187), (",", "<", "Comma", 188), ("-", "_", "Minus", 189)),
-    *((".", ">", "Period", 190), ("/", "?", "Slash", 191), ("`", "~", "Backquote", 192), ("'", '"', "Quote", 222)),
+    *(
+        (";", ":", "Semicolon", 186),
+        ("=", "+", "Equal", 187),
+        (",", "<", "Comma", 188),
+        ("-", "_", "Minus", 189),
+    ),
+    *(
+        (".", ">", "Period", 190),
+        ("/", "?", "Slash", 191),
+        ("`", "~", "Backquote", 192),
+        ("'", '"', "Quote", 222),
+    ),
     *(("[", "{", "BracketLeft", 219), ("\\", "|", "Backslash", 220), ("]", "}", "BracketRight", 221)),
 ]
 _SHIFTED = {plain: upper for plain, upper, _, _ in _PRINTING}
@@ -67,7 +103,11 @@ def for_character(character: str) -> Key:
 def modifier(name: str) -> str:
     known = _NAMES.get(name.strip().lower())
     if known not in MODIFIERS:
-        raise Failure("bad_request", f"{name[:40]!r} is not a modifier.", "Use Alt, Control, Meta, Shift or ControlOrMeta.")
+        raise Failure(
+            "bad_request",
+            f"{name[:40]!r} is not a modifier.",
+            "Use Alt, Control, Meta, Shift or ControlOrMeta.",
+        )
     return known
 
 
@@ -86,7 +126,9 @@ def chord(text: str) -> Chord:
         raise Failure(
             "bad_request",
             f"{last[:40]!r} is not a key.",
-            f"Did you mean {_NAMES[close]!r}?" if close else "Name one key, like Enter or Shift+Tab; type sends text.",
+            f"Did you mean {_NAMES[close]!r}?"
+            if close
+            else "Name one key, like Enter or Shift+Tab; type sends text.",
         )
     if "Shift" in modifiers:
         name = _SHIFTED.get(name, name)

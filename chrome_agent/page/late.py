@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 _KEPT = 4
 _LIFE = 600.0
 # Reasons that are news even when nothing on the page changed with them.
-_BAD_NEWS = ("value_reverted", "value_rewritten", "request_failed", "page_threw", "page_alerted", "values_lost")
+_BAD_NEWS = (
+    "value_reverted",
+    "value_rewritten",
+    "request_failed",
+    "page_threw",
+    "page_alerted",
+    "values_lost",
+)
 
 
 class Late(Part):
@@ -118,7 +125,9 @@ async def _review(entry: Unfinished, turn: Turn) -> Row | None:
     evidence.values_lost = evidence.values_lost if changed and entry.latest else lost
     action.close(keep=True)
     row = action.row()
-    overturned = row.reason != entry.told.reason and (row.reason in _BAD_NEWS or entry.told.reason == "still_working")
+    overturned = row.reason != entry.told.reason and (
+        row.reason in _BAD_NEWS or entry.told.reason == "still_working"
+    )
     return row if fresh or overturned else None
 
 

@@ -41,7 +41,9 @@ class Arrival(NamedTuple):
 
 
 def failed(url: str, error: str) -> Failure:
-    hint = next((advice for sign, advice in _ADVICE.items() if sign in error), "Check the URL, then try again.")
+    hint = next(
+        (advice for sign, advice in _ADVICE.items() if sign in error), "Check the URL, then try again."
+    )
     return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint)
 
 
@@ -75,7 +77,9 @@ async def _usable(frame: Frame, deadline: float) -> Json:
 
     async def reach(stage: Stage) -> bool:
         limit = min(deadline, time.monotonic() + _LOAD_PATIENCE)
-        return await page.until(lambda: frame.stage >= stage or frame.loader != loader or frame.detached, limit)
+        return await page.until(
+            lambda: frame.stage >= stage or frame.loader != loader or frame.detached, limit
+        )
 
     async def survey() -> Json:
         found: Json = await (await frame.document()).call("survey")

@@ -9,10 +9,14 @@ from chrome_agent.page.dialogs import Policy
 
 Verdicts = Annotated[Literal["auto", "off"], Meta(description="`off` skips reading the page back.")]
 Budget = Annotated[int, Meta(ge=0, description="Most characters of `delta`; 0 for no cap.")]
-SettleMs = Annotated[int, Meta(ge=0, le=3_600_000, description="How long an action's requests are waited for.")]
+SettleMs = Annotated[
+    int, Meta(ge=0, le=3_600_000, description="How long an action's requests are waited for.")
+]
 OnIntercept = Annotated[
     Literal["dispatch", "guard", "refuse"],
-    Meta(description="When something covers the target: click anyway, refuse if that is a control, or refuse."),
+    Meta(
+        description="When something covers the target: click anyway, refuse if that is a control, or refuse."
+    ),
 ]
 DialogPolicy = Annotated[Policy, Meta(description="How alert, confirm and prompt are answered.")]
 DialogText = Annotated[str, Meta(description="What a prompt is answered with.")]
@@ -25,5 +29,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     on_intercept: OnIntercept = "dispatch"
     dialog: DialogPolicy = "accept"
     dialog_text: DialogText | None = None
-    ignore_https_errors: Annotated[bool, Meta(description="Load pages whose certificate is not trusted.")] = False
+    ignore_https_errors: Annotated[bool, Meta(description="Load pages whose certificate is not trusted.")] = (
+        False
+    )
     stealth: Annotated[bool, Meta(description="Leave out the usual signs of automation.")] = False

@@ -127,14 +127,11 @@ class Page:
 
     async def pause(self, seconds: float) -> None:
         """Sleep until something happens in the page, at most this long."""
-        loop = asyncio.get_running_loop()
-        waiter = loop.create_future()
+        waiter = asyncio.get_running_loop().create_future()
         self._waiters.add(waiter)
-        timer = loop.call_later(seconds, lambda: waiter.done() or waiter.set_result(None))
         try:
-            await waiter
+            await asyncio.wait([waiter], timeout=seconds)
         finally:
-            timer.cancel()
             self._waiters.discard(waiter)
         self.check()
 
@@ -176,7 +173,9 @@ class Page:
         await asyncio.wait(pings.values(), timeout=_PING)
         stuck = [session for session, ping in pings.items() if not ping.done()]
         if stuck:
-            await asyncio.wait([session.send("Runtime.terminateExecution") for session in stuck], timeout=_PING)
+            await asyncio.wait(
+                [session.send("Runtime.terminateExecution") for session in stuck], timeout=_PING
+            )
         return bool(stuck)
 
     def end(self) -> None:
@@ -192,7 +191,9 @@ class Page:
         self.sessions.append(session)
         session.on("Target.attachedToTarget", self._frame_attached)
         session.on("Target.detachedFromTarget", self._frame_detached)
-        session.on("Page.windowOpen", lambda event: setattr(self, "window_asked", (time.monotonic(), event["url"])))
+        session.on(
+            "Page.windowOpen", lambda event: setattr(self, "window_asked", (time.monotonic(), event["url"]))
+        )
         bundles = scripts.bundles()
         install = "Page.addScriptToEvaluateOnNewDocument"
         calls = [
@@ -239,12 +240,18 @@ class Page:
 
 
 def closed(name: str) -> Failure:
-    return Failure("not_found", f"Page {name!r} has been closed.", "Run goto to open it again; tabs lists the rest.")
+    return Failure(
+        "not_found", f"Page {name!r} has been closed.", "Run goto to open it again; tabs lists the rest."
+    )
 
 
 def _crash() -> Failure:
-    return Failure("page_crashed", "The page's renderer crashed or was killed.", "Run goto or reload to bring it back.")
+    return Failure(
+        "page_crashed", "The page's renderer crashed or was killed.", "Run goto or reload to bring it back."
+    )
 
 
 def _frame_crash() -> Failure:
-    return Failure("page_crashed", "A frame's renderer crashed or was killed.", "Run reload to bring it back.")
+    return Failure(
+        "page_crashed", "A frame's renderer crashed or was killed.", "Run reload to bring it back."
+    )

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
 
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.cdp.connection import CdpError, Json
@@ -20,9 +21,20 @@ from chrome_agent.store.locks import locked
 DEFAULT = "default"
 
 
+class Claim(NamedTuple):
+    """Who wants a page, and for how many seconds after the command."""
+
+    front: str
+    linger: float
+    # Bridges the gaps between the steps of a batch.
+    extra: float = 0
+
+
 class Pages:
-    def __init__(self, chrome: Chrome, secrets: Secrets) -> None:
+    def __init__(self, chrome: Chrome, secrets: Secrets, address: str | None = None) -> None:
         self.chrome = chrome
+        # What --connect said, if that is how it was reached.
+        self.address = address
         self.secrets = secrets
         self.open: dict[str, Page] = {}
         self._leases: dict[str, Lease] = {}
@@ -34,27 +46,40 @@ class Pages:
 
     @asynccontextmanager
     async def using(
-        self, name: str, options: Options, *, front: str, linger: float, timeout: float, reopen: bool
+        self, name: str, options: Options, claim: Claim, *, timeout: float, reopen: bool
     ) -> AsyncIterator[Page]:
-        """Own a page for one command, and for `linger` seconds more. A closed one is an error unless `reopen`."""
+        """Own a page for one command. One that was closed is an error unless `reopen`."""
+        async with self.owning(name, claim, timeout):
+            page = self.open.get(name)
+            if page and options.stealth and not page.stealth:
+                self._let_go(page)
+            if name not in self.open:
+                async with asyncio.timeout(max(timeout, 10)):
+                    await self._find(name, options, reopen)
+            page = self.open[name]
+            page.dialogs.policy, page.dialogs.text = options.dialog, options.dialog_text
+            yield page
+
+    @asynccontextmanager
+    async def owning(self, name: str, claim: Claim, timeout: float) -> AsyncIterator[None]:
+        """Keep a page name from this engine's other commands and from other processes."""
         lease = self._lease(name)
         async with self._turns[name]:
-            changed_hands = await lease.take(front, linger, timeout)
+            changed_hands = await lease.take(claim.front, claim.linger, timeout)
             try:
-                page = self.open.get(name)
-                if page and changed_hands:
+                if changed_hands and (page := self.open.get(name)):
                     if record.load(page.folder).target == page.target:
                         page.taken_over()
                     else:
                         self._let_go(page)
-                        page = None
-                if page is None:
-                    async with asyncio.timeout(max(timeout, 10)):
-                        page = await self._find(name, options, reopen)
-                page.dialogs.policy, page.dialogs.text = options.dialog, options.dialog_text
-                yield page
+                yield
             finally:
-                lease.release(linger)
+                lease.release(claim.linger + claim.extra)
+
+    def yield_page(self, name: str, linger: float) -> None:
+        """Give up the extra time of a claim."""
+        if not self._turns[name].locked():
+            self._lease(name).release(linger)
 
     async def tabs(self) -> list[Json]:
         """Every tab's Target.TargetInfo."""

@@ -27,7 +27,13 @@ class Canvas:
         height = min(max(ys) - _INSET, view["clientHeight"]) - top
         if width < 1 or height < 1:
             return None
-        clip = {"x": left + view["pageX"], "y": top + view["pageY"], "width": width, "height": height, "scale": 1}
+        clip = {
+            "x": left + view["pageX"],
+            "y": top + view["pageY"],
+            "width": width,
+            "height": height,
+            "scale": 1,
+        }
         canvas = cls(element, clip)
         canvas._before = await canvas._picture()
         await document.call("frames", 3)
@@ -38,4 +44,6 @@ class Canvas:
 
     async def _picture(self) -> str:
         session = self._element.document.page.session
-        return str((await session.send("Page.captureScreenshot", clip=self._clip, optimizeForSpeed=True))["data"])
+        return str(
+            (await session.send("Page.captureScreenshot", clip=self._clip, optimizeForSpeed=True))["data"]
+        )

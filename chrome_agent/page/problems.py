@@ -18,7 +18,11 @@ PROBLEMS: dict[str, tuple[Code, str, str]] = {
     "bad_selector": ("bad_request", "{!r} is not a valid CSS selector.", "Correct it, or use role and name."),
     "disabled": ("not_actionable", "The target is disabled.", "Inspect the page for what enables it."),
     "readonly": ("not_actionable", "The field is read-only.", "Look for the control that sets it."),
-    "behind_modal": ("not_actionable", "The target is behind a modal dialog: {!r}", "Close the dialog first."),
+    "behind_modal": (
+        "not_actionable",
+        "The target is behind a modal dialog: {!r}",
+        "Close the dialog first.",
+    ),
     "hidden": ("not_actionable", "The target is hidden.", "Inspect the page for what reveals it."),
     "no_focus": (
         "not_actionable",

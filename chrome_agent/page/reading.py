@@ -29,6 +29,21 @@ async def read(frame: Frame, *, everything: bool = False, ask: Drain = drain) ->
     return await _read(document, await _ask(document, everything, ask), everything, ask)
 
 
+async def text(frame: Frame, *, viewport: bool = False) -> str:
+    """The rendered text of a frame, then of those in it, without secrets."""
+
+    async def own(each: Frame) -> str:
+        found = await (await each.document()).call("text", None, viewport)
+        each.page.secrets.add(found["secrets"])
+        return str(found["text"])
+
+    inner = [each for each in frame.page.frames if each is not frame and frame in each.lineage()]
+    texts = await asyncio.gather(
+        own(frame), *(guarded(each, own(each)) for each in inner if not each.unreachable)
+    )
+    return frame.page.secrets.scrub("\n".join(filter(None, texts)))
+
+
 async def guarded(frame: Frame, work: Awaitable[T]) -> T | None:
     """The result of a small call to a frame; for one inside the page, None if it does not answer."""
     if frame.parent is None:
@@ -70,7 +85,7 @@ async def _read_inner(
     if owner is None or owner not in outer.mirror.nodes or outer.mirror.nodes[owner].ignored:
         return None
     document = None if frame.unreachable else await guarded(frame, frame.document())
-    drained = document and await guarded(frame, _ask(document, everything, ask))
+    drained = await guarded(frame, _ask(document, everything, ask)) if document else None
     if not document or not drained:
         return owner, None
     try:

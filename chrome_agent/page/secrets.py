@@ -12,7 +12,8 @@ _SHORTEST = 4
 _REMEMBERED = 200
 # Our own vocabulary, which a secret may happen to spell.
 _STRUCTURAL = frozenset(
-    "cmd code comparator delivery from id kind next page path role serving to uid verdict verdict_reason".split()  # noqa: SIM905
+    "cmd code comparator delivery from id kind next page path "  # noqa: SIM905
+    "role serving to uid verdict verdict_reason".split()
 )
 
 

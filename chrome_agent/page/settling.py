@@ -38,7 +38,10 @@ async def settle(action: "Action", *, patient: bool) -> None:
         since = time.monotonic() - max((each.ended or 0 for each in outside), default=0)
         question = {"left": (cap - time.monotonic()) * 1000, "patient": patient, "since": since * 1000}
         answers = await asyncio.gather(
-            *(guarded(document.frame, document.call("status", id, question)) for document, id in action.watched())
+            *(
+                guarded(document.frame, document.call("status", id, question))
+                for document, id in action.watched()
+            )
         )
         # The quiet window of an untracked frame is waited out only if the input went there.
         statuses = [
@@ -49,7 +52,8 @@ async def settle(action: "Action", *, patient: bool) -> None:
         waiting = [each for each in outside if each.ended is None]
         now = time.monotonic()
         busy = any(status["busy"] for status in statuses) or (
-            now < cap and (waiting or since < _SCRIPT_GRACE or _frames_loading(action) or _popup_coming(action))
+            now < cap
+            and (waiting or since < _SCRIPT_GRACE or _frames_loading(action) or _popup_coming(action))
         )
         if not busy and not action.leaving and (not patient or now - action.last_input >= QUIET_MS / 1000):
             note_pending(action, statuses, waiting)
@@ -74,7 +78,13 @@ def window_requests(action: "Action") -> list[Request]:
             method=each.method,
             url=without_query(each.url),
             status=each.status,
-            outcome=None if each.status else "aborted" if each.canceled else "failed" if each.error else "pending",
+            outcome=None
+            if each.status
+            else "aborted"
+            if each.canceled
+            else "failed"
+            if each.error
+            else "pending",
         )
         for each in _fetches(action)
     ]
@@ -84,9 +94,7 @@ def _fetches(action: "Action") -> list[Exchange]:
     recent = action.page.traffic.since(action.started - _POLLER_MEMORY)
     fetches = [each for each in recent if each.type in ("XHR", "Fetch")]
     earlier = Counter(
-        without_query(each.url)
-        for each in fetches
-        if each.started < action.started and each.method == "GET"
+        without_query(each.url) for each in fetches if each.started < action.started and each.method == "GET"
     )
     return [
         each
@@ -97,7 +105,9 @@ def _fetches(action: "Action") -> list[Exchange]:
 
 def _unfollowed(action: "Action") -> list[Exchange]:
     """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
-    code = [each for each in action.page.traffic.since(action.started) if each.type in ("Script", "Stylesheet")]
+    code = [
+        each for each in action.page.traffic.since(action.started) if each.type in ("Script", "Stylesheet")
+    ]
     return code if action.document.tracked else code + _fetches(action)
 
 
@@ -115,4 +125,8 @@ def _popup_coming(action: "Action") -> bool:
         return asked >= action.started and time.monotonic() - asked < _POPUP_GRACE
     blank = ("", "about:blank")
     downloading = action.download() or any(popup.downloads for popup in popups)
-    return not downloading and url not in blank and any(not p.closed and p.frames.main.url in blank for p in popups)
+    return (
+        not downloading
+        and url not in blank
+        and any(not p.closed and p.frames.main.url in blank for p in popups)
+    )

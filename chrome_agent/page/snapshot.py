@@ -54,7 +54,11 @@ def lines(root: Item, chosen: Selection, scrub: Callable[[str], str]) -> list[st
 
 
 def _interactive(item: Item) -> bool:
-    return item.role in _ACTED_ON or item.role in _LANDMARKS or not {"clickable", "unreadable"}.isdisjoint(item.flags)
+    return (
+        item.role in _ACTED_ON
+        or item.role in _LANDMARKS
+        or not {"clickable", "unreadable"}.isdisjoint(item.flags)
+    )
 
 
 def _leaves_name_out(item: Item, chosen: Selection) -> bool:

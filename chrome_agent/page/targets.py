@@ -59,7 +59,9 @@ async def by_selector(frame: Frame, selector: str) -> Element:
     document = await frame.document()
     if found := await document.call("find", selector):
         return document.element(found)
-    framed = " Selectors do not enter frames: use a uid, or frame." if frame.page.frames.children(frame) else ""
+    framed = (
+        " Selectors do not enter frames: use a uid, or frame." if frame.page.frames.children(frame) else ""
+    )
     raise Failure(
         "not_found",
         f"Nothing matches the selector {selector[:200]!r}.",
@@ -130,7 +132,11 @@ def normal(name: str) -> str:
 def named(root: Item, role: str, name: str) -> list[Item]:
     role, name = role.lower(), normal(name)
     role = {"img": "image", "statictext": "text"}.get(role, role)
-    return [item for item in root.walk() if item.role.lower() == role and normal(item.full_name or item.name) == name]
+    return [
+        item
+        for item in root.walk()
+        if item.role.lower() == role and normal(item.full_name or item.name) == name
+    ]
 
 
 def surroundings(root: Item, matches: list[Item]) -> list[list[Item]]:
@@ -188,7 +194,9 @@ def _by_name(root: Item, target: Target, page: Page) -> Item:
             "Use one of their uids, or add inside with some text from its row.",
             candidates=listed,
         )
-    names = {item.name.lower(): item for item in root.walk() if item.role.lower() == role.lower() and item.name}
+    names = {
+        item.name.lower(): item for item in root.walk() if item.role.lower() == role.lower() and item.name
+    }
     other_role = next((item for item in root.walk() if name and normal(item.name) == normal(name)), None)
     close = names.get(nearest(name, list(names)[:2000]) or "") or other_role
     hint = f"The nearest is uid={close.uid} {close.role} {quote(close.name)}." if close else "Run inspect."

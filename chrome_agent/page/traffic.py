@@ -76,7 +76,9 @@ class Traffic:
         return [
             each
             for each in self._exchanges
-            if each.ended is None and each.loader in loaders and each.type not in ("EventSource", "Media", "Ping")
+            if each.ended is None
+            and each.loader in loaders
+            and each.type not in ("EventSource", "Media", "Ping")
         ]
 
     def attach(self, session: Session) -> list["asyncio.Future[Json]"]:

@@ -1,6 +1,6 @@
 """From a mirror's raw nodes to the lines of a snapshot. Only branches that changed are built again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -27,7 +27,9 @@ _SILENT = _words("ListMarker")
 _SEALED = _words("textbox searchbox spinbutton slider Date DateTime InputTime ColorWell")
 _NAMED_BY_CONTENT = _words("heading cell gridcell columnheader rowheader row tooltip term listitem")
 _NEEDS_CONTENT = _words("list listitem group form figure article separator image row table main navigation")
-_FIELDS = _words("textbox searchbox combobox listbox checkbox radio switch slider spinbutton Date DateTime InputTime")
+_FIELDS = _words(
+    "textbox searchbox combobox listbox checkbox radio switch slider spinbutton Date DateTime InputTime"
+)
 _SWITCHES = ("disabled", "expanded", "selected", "required", "readonly")
 _NEAR_LIMIT = 60
 
@@ -73,6 +75,39 @@ class View:
         """The line that a node had when the view was last built."""
         uid = space.uid(node)
         return next((p for p in self._built.get(node, ()) if isinstance(p, Item) and p.uid == uid), None)
+
+    def branch(self, node: int) -> list[Item]:
+        """The lines that a node gave when the view was last built: its own, or those inside it."""
+        return _lines(list(self._built.get(node, ())))
+
+    def unabridged(self, top: int, space: Space, inner: Callable[[int], Item | None]) -> Item:
+        """Every node under `top` as Chrome has it. `inner` gives the same for the frame that a node holds."""
+        nodes = self._mirror.nodes
+        order = [top]
+        for id in order:
+            order += [
+                child for child in nodes[id].children if child in nodes and id not in self._fingerprints
+            ]
+        items: dict[int, Item] = {}
+        for id in reversed(order):
+            node = nodes[id]
+            role, facts = node.role.value or "none", {each.name: each.value.value for each in node.properties}
+            value = "" if node.value.value is None else _plain(node.value.value)
+            host = id
+            while host < 0:
+                host = self._mirror.parents[host]
+            below = [items[child] for child in node.children if child in items]
+            items[id] = Item(
+                space.uid(host),
+                role,
+                node.name.value or "",
+                value and REDACTED if id in self._fingerprints else value,
+                _flags(role, facts, id in self._clickable) + (("ignored",) if node.ignored else ()),
+                tuple(filter(None, [*below, inner(id) if id in self._frames else None])),
+                focused=bool(facts.get("focused")) and role != "RootWebArea",
+                url=facts.get("url", ""),
+            )
+        return items[top]
 
     def build(self, space: Space, frames: dict[int, Item | None]) -> Item:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
@@ -122,7 +157,11 @@ class View:
             elif role == "StaticText":
                 element = self._stand_ins.get(node.id)
                 if element and element not in self._mirror.nodes:
-                    return (Item(space.uid(element), "generic", name.strip(), flags=("clickable",), sources=(uid,)),)
+                    return (
+                        Item(
+                            space.uid(element), "generic", name.strip(), flags=("clickable",), sources=(uid,)
+                        ),
+                    )
                 return (_Run(name, uid),)
             elif role == "LineBreak":
                 return (_Run("\n", uid),)
@@ -166,7 +205,9 @@ class View:
             children = _without_repeats(item, children)
         if not (children or item.name or item.flags) and role in _NEEDS_CONTENT:
             return (None,)
-        return (msgspec.structs.replace(item, children=tuple(children), size=1 + sum([c.size for c in children])),)
+        return (
+            msgspec.structs.replace(item, children=tuple(children), size=1 + sum([c.size for c in children])),
+        )
 
 
 def _plain(value: object) -> str:
@@ -201,7 +242,9 @@ def _lines(pieces: list[_Piece]) -> list[Item]:
         if runs:
             if text := "".join([run.text for run in runs]).strip():
                 first = next(run.uid for run in runs if run.text.strip())
-                items.append(Item(first, "text", text, sources=tuple([r.uid for r in runs if r.uid != first])))
+                items.append(
+                    Item(first, "text", text, sources=tuple([r.uid for r in runs if r.uid != first]))
+                )
             runs = []
         if piece is not None:
             items.append(piece)
@@ -248,7 +291,9 @@ def _without_repeats(item: Item, children: list[Item]) -> list[Item]:
     """Say each text once, on `item` or below it."""
     if not children:
         return children
-    plain = [child.role in ("text", "paragraph") and not child.flags and not child.children for child in children]
+    plain = [
+        child.role in ("text", "paragraph") and not child.flags and not child.children for child in children
+    ]
     if not item.name:
         if all(plain) and (len(children) == 1 or "clickable" in item.flags):
             text = " ".join([child.name for child in children])

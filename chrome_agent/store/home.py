@@ -1,4 +1,4 @@
-"""Where state lives. The Rust tool may share the folder, so its `browsers/` and top-level files are avoided."""
+"""Where state lives. The Rust tool may share the folder, so we avoid its `browsers/` and its files."""
 
 import os
 import re

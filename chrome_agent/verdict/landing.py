@@ -18,7 +18,9 @@ _CHALLENGERS = (
     "arkoselabs.com",
     "recaptcha.net",
 )
-_LOGIN = re.compile(r"(?:^|[/._-])(?:log[_-]?in|sign[_-]?in|o?auth(?:orize|enticate|2)?|sso)(?:$|[/._-])", re.I)
+_LOGIN = re.compile(
+    r"(?:^|[/._-])(?:log[_-]?in|sign[_-]?in|o?auth(?:orize|enticate|2)?|sso)(?:$|[/._-])", re.I
+)
 # Under a country's domain these labels belong to a registry, as in co.uk, and not to a site.
 _REGISTRY_LABELS = frozenset({"ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"})
 

@@ -19,7 +19,8 @@ def judge(requested: Held, actual: Held, before: Held, *, editor: bool = False) 
 def judge_typing(text: str, fields: Sequence[Mapping[str, Any]]) -> tuple[Outcome, list[str]]:
     """The outcome of keys that went to `fields` in turn, and what each should hold.
 
-    A field has `before`, `actual`, its selection as `start` and `end` (None if unknown), `editor` and `multiline`.
+    A field has `before`, `actual`, its selection as `start` and `end` (None if unknown),
+    `editor` and `multiline`.
     """
     outcomes, expected = [], []
     rest = text
@@ -45,7 +46,9 @@ def _around_caret(field: Mapping[str, Any], typed: str) -> tuple[str, str]:
     if field.get("start") is not None:
         # Selections count UTF-16 units.
         units = before.encode("utf-16-le")
-        return units[: 2 * field["start"]].decode("utf-16-le", "ignore"), units[2 * field["end"] :].decode("utf-16-le", "ignore")
+        return units[: 2 * field["start"]].decode("utf-16-le", "ignore"), units[2 * field["end"] :].decode(
+            "utf-16-le", "ignore"
+        )
     # Chrome does not tell the caret of an editor, or of an email or number field: any place will do.
     was, now, typed = (_normal(each, field["editor"]) for each in (before, field["actual"], typed))
     for match in re.finditer(f"(?={re.escape(typed)})", now) if typed and now != was else ():

@@ -19,7 +19,9 @@ async def answer(turn: Turn, accept: bool, text: str | None) -> Report:
     """The report is that of the action which the dialog interrupted, if there is one."""
     page = turn.page
     if not page.dialogs.open:
-        raise Failure("not_found", "No dialog is open.", "Dialogs wait for an answer only under --dialog manual.")
+        raise Failure(
+            "not_found", "No dialog is open.", "Dialogs wait for an answer only under --dialog manual."
+        )
     page.dialogs.take()
     gesture = Answer(accept, text)
     action, page.suspended = page.suspended or Action.unarmed(turn, gesture), None

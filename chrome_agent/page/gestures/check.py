@@ -28,7 +28,9 @@ class Check(Setting):
             self.record(action, self.before)
             return False
         if state["radio"] and not self.requested:
-            raise Failure("not_actionable", "A radio button cannot be unchecked.", "Check another of its group.")
+            raise Failure(
+                "not_actionable", "A radio button cannot be unchecked.", "Check another of its group."
+            )
         self._click = Click(self.element)
         return await self._click.prepare(action)
 

@@ -12,7 +12,13 @@ from chrome_agent.verdict.evidence import Value
 from chrome_agent.verdict.values import Held, judge
 
 _SHOWN = 2000
-_COMMAND_FOR = {"text": "fill", "editor": "fill", "native": "fill", "select": "select", "check": "check or uncheck"}
+_COMMAND_FOR = {
+    "text": "fill",
+    "editor": "fill",
+    "native": "fill",
+    "select": "select",
+    "check": "check or uncheck",
+}
 
 
 class Field(NamedTuple):
@@ -76,7 +82,11 @@ class Setting(Gesture):
 def value(element: Element, requested: Held, actual: Held, verbatim: bool, secret: bool) -> Value:
     result = Value(verbatim=verbatim)
     if secret:
-        result.redacted, result.requested_length, result.actual_length = True, len(str(requested)), len(str(actual))
+        result.redacted, result.requested_length, result.actual_length = (
+            True,
+            len(str(requested)),
+            len(str(actual)),
+        )
     else:
         scrub = element.document.page.secrets.scrub
         result.requested, result.actual = (

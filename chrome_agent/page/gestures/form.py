@@ -77,7 +77,12 @@ class Form(Gesture):
 
     def _reset(self, action: Action) -> None:
         evidence = action.evidence
-        evidence.already_satisfied, evidence.delivery, evidence.receiver, evidence.value = False, None, None, None
+        evidence.already_satisfied, evidence.delivery, evidence.receiver, evidence.value = (
+            False,
+            None,
+            None,
+            None,
+        )
         action.values = []
 
     async def _step(self, action: Action, entry: Entry) -> Setting:
@@ -95,5 +100,7 @@ class Form(Gesture):
 
 def _in_field(failure: Failure, at: int, done: int) -> Failure:
     if type(failure) is Failure:
-        failure.error = f"Field {at + 1}: {failure.error}" + (f" The {done} before it were set." if done else "")
+        failure.error = f"Field {at + 1}: {failure.error}" + (
+            f" The {done} before it were set." if done else ""
+        )
     return failure

@@ -44,7 +44,7 @@ class Pointing(Gesture):
             self.element = await aiming.element_at(action.page, target)
         else:
             self.element = await targets.resolve(action.turn.frame, target)
-        if type(target) is tuple:
+        if isinstance(target, tuple) and not isinstance(target, Element):
             self.aim = Aim("target_hit", target)
         else:
             self.aim = await aiming.aim(self.element, enabled=self.needs_enabled)
@@ -71,7 +71,9 @@ class Pointing(Gesture):
             if event["name"] == "delivered":
                 evidence.delivery = event["payload"]
 
-        await self.element.call("expect", {"swallow": action.turn.options.on_intercept, "hover": self.hovering})
+        await self.element.call(
+            "expect", {"swallow": action.turn.options.on_intercept, "hover": self.hovering}
+        )
         # Until the page says otherwise; it may navigate or open a dialog before it can be asked.
         evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
         with document.session.listening("Runtime.bindingCalled", delivered):
@@ -129,5 +131,7 @@ class Hover(Pointing):
     async def send(self, action: Action) -> None:
         # Two moves, since one to where the pointer already is sends no event.
         x, y = self.aim.point
-        await asyncio.gather(*(devices.mouse(action.page, "mouseMoved", spot) for spot in ((x, y + 0.01), (x, y))))
+        await asyncio.gather(
+            *(devices.mouse(action.page, "mouseMoved", spot) for spot in ((x, y + 0.01), (x, y)))
+        )
         await self.element.document.call("frames", _HOVER_FRAMES)

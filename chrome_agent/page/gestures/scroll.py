@@ -54,9 +54,9 @@ class Wheel(Gesture):
         across, down = (self._pixels * way for way in DIRECTIONS[self._direction])
         await devices.mouse(action.page, "mouseWheel", self._point, deltaX=across, deltaY=down)
         limit = time.monotonic() + _GLIDE_PATIENCE
-        last = None
-        while last != (last := await self._after_frames()) and time.monotonic() < limit:
-            pass
+        earlier, last = None, await self._after_frames()
+        while last != earlier and time.monotonic() < limit:
+            earlier, last = last, await self._after_frames()
         by_x, by_y = last["x"] - self._before["x"], last["y"] - self._before["y"]
         self.scrolled = Scrolled(by_x=by_x, by_y=by_y, **last)
         self.verb += f" {abs(by_x or by_y)} px"

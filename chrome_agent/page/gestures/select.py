@@ -56,7 +56,10 @@ class Select(Setting):
         """An option that was asked for goes by the caller's word for it, any other by its label."""
         asked = set(self._said.values())
         return self._spelled(
-            [self._said.get((value, label), f"{label} ({value})" if label in asked else label) for value, label in chosen]
+            [
+                self._said.get((value, label), f"{label} ({value})" if label in asked else label)
+                for value, label in chosen
+            ]
         )
 
     def _spelled(self, names: list[str]) -> Held:
@@ -73,7 +76,9 @@ def pick(options: Sequence[Json], wanted: str, by: By) -> int:
             f"{wanted!r} is the value of the option {options[by_value[0]]['label']!r} and the label of another.",
             "Say which with by: `value` or `label`.",
         )
-    loose = [at for at, option in enumerate(options) if by != "value" and normal(option["label"]) == normal(wanted)]
+    loose = [
+        at for at, option in enumerate(options) if by != "value" and normal(option["label"]) == normal(wanted)
+    ]
     found = [at for at in by_value if at in by_label] or by_value or by_label or loose
     if not found:
         labels = [option["label"] for option in options]
@@ -81,7 +86,9 @@ def pick(options: Sequence[Json], wanted: str, by: By) -> int:
         raise Failure(
             "not_found",
             f"There is no option {wanted[:200]!r}.",
-            f"The options are {', '.join(map(repr, labels[:_LISTED]))}{more}." if labels else "The list is empty.",
+            f"The options are {', '.join(map(repr, labels[:_LISTED]))}{more}."
+            if labels
+            else "The list is empty.",
         )
     usable = [at for at in found if not options[at]["disabled"]]
     if not usable:

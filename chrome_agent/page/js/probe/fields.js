@@ -69,7 +69,8 @@ api.field = (element) => {
   const field = controlIn(attached(element), `${FIELD},${CHECKABLE}`);
   const editable = field === element ? controlIn(element, FIELD) : field;
   const chosen = kindOf(field) === "other" ? editable : field;
-  return { ...describe(chosen), kind: kindOf(chosen), what: nameOfKind(chosen), secret: isSecret(chosen) };
+  const valued = "value" in chosen || chosen.matches("[aria-valuenow],[role=combobox],[role=textbox]");
+  return { ...describe(chosen), kind: kindOf(chosen), what: nameOfKind(chosen), secret: isSecret(chosen), valued };
 };
 
 // Everything that can be known to stop a fill, before anything is changed.

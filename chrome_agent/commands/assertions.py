@@ -1,0 +1,205 @@
+"""assert."""
+
+import time
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, command
+from chrome_agent.commands.patterns import matcher
+from chrome_agent.commands.shapes import Aimed
+from chrome_agent.errors import Failure
+from chrome_agent.page import reading, targets
+from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.secrets import REDACTED
+from chrome_agent.verdict.delta import cut
+from chrome_agent.verdict.evidence import Part
+
+Kind = Literal["value", "text", "url", "state", "exists"]
+_TEXTUAL = ("equals", "contains", "matches")
+_STATES = ("checked", "unchecked", "enabled", "disabled", "visible", "selected")
+_COMPARATORS = {
+    "value": _TEXTUAL,
+    "text": _TEXTUAL,
+    "url": _TEXTUAL,
+    "state": _STATES,
+    "exists": ("count", "min"),
+}
+_SHOWN = 500
+
+
+class Assert(Aimed, frozen=True, kw_only=True):
+    """Check one fact about the page; `ok` says whether it held.
+
+    value, text and url take equals, contains or matches. state takes one of its six flags. exists takes
+    count or min, or neither for at least one.
+    """
+
+    what: Annotated[Kind, Meta(description="What to check.")]
+    equals: Annotated[str, Meta(description="It is exactly this.")] | None = None
+    contains: Annotated[str, Meta(description="It contains this.")] | None = None
+    matches: Annotated[str, Meta(description="This regular expression is found in it.")] | None = None
+    checked: Annotated[bool, Meta(description="The target is checked.")] | None = None
+    unchecked: Annotated[bool, Meta(description="The target is not checked.")] | None = None
+    enabled: Annotated[bool, Meta(description="The target is enabled.")] | None = None
+    disabled: Annotated[bool, Meta(description="The target is disabled.")] | None = None
+    visible: Annotated[bool, Meta(description="The target is shown.")] | None = None
+    selected: (
+        Annotated[bool | str, Meta(description="The target is selected, or has this option chosen.")] | None
+    ) = None
+    count: Annotated[int, Meta(ge=0, description="Exactly this many match.")] | None = None
+    min: Annotated[int, Meta(ge=0, description="At least this many match.")] | None = None
+    within: Annotated[float, Meta(ge=0, le=86_400, description="Keep trying for this many seconds.")] = 0
+
+    def check(self) -> None:
+        comparator, expected = self.comparison()
+        if self.what in ("value", "state", "exists"):
+            targets.require(self)
+        elif targets.given(self) and self.what == "url":
+            raise Failure("bad_request", "assert url takes no target.", "Leave the target out.")
+        if comparator == "matches":
+            matcher(expected)
+
+    def patience(self, timeout: float | None) -> float:
+        return super().patience(timeout) + self.within
+
+    def comparison(self) -> tuple[str, Any]:
+        given = [name for name in (*_TEXTUAL, *_STATES, "count", "min") if getattr(self, name) is not None]
+        allowed = _COMPARATORS[self.what]
+        if not given and self.what == "exists":
+            return "min", 1
+        if len(given) != 1 or given[0] not in allowed:
+            raise Failure(
+                "bad_request",
+                f"assert {self.what} was given {' and '.join(given) or 'nothing to compare with'}.",
+                f"Give exactly one of {', '.join(allowed)}.",
+            )
+        return given[0], getattr(self, given[0])
+
+
+class Assertion(Part):
+    kind: Kind
+    comparator: str
+    expected: Any
+    actual: Any
+    held: bool
+
+
+class Asserted(Part):
+    assertion: Assertion
+
+
+def _show(reply: Json, _: Json) -> str:
+    return "held: {kind} {comparator} {expected!r}".format(**reply["assertion"])
+
+
+@command(
+    "assert",
+    Cli('assert text --contains "Order placed" --within 5', ("what",), show=_show),
+    group="Check",
+    reads=True,
+)
+async def assert_(request: Assert, context: Context) -> Asserted:
+    limit = time.monotonic() + request.within
+    while True:
+        last_try = time.monotonic() >= limit
+        try:
+            assertion = await _test(request, context)
+            if assertion.held:
+                return Asserted(assertion=assertion)
+            if last_try:
+                raise Failure(
+                    "assertion_failed",
+                    f"Expected {assertion.kind} {assertion.comparator} {assertion.expected!r}; found {assertion.actual!r}.",
+                    "Run inspect to see the page. If it is still loading, add within.",
+                    assertion=msgspec.to_builtins(assertion),
+                )
+        except Failure as failure:
+            if last_try or not (failure.code == "not_found" or isinstance(failure, DocumentGone)):
+                raise
+        await context.page.pause(0.05)
+
+
+async def _test(request: Assert, context: Context) -> Assertion:
+    comparator, expected = request.comparison()
+
+    def outcome(actual: Any, held: bool) -> Assertion:
+        return Assertion(
+            kind=request.what, comparator=comparator, expected=expected, actual=actual, held=held
+        )
+
+    if request.what == "exists":
+        found = await _count(request, context)
+        return outcome(found, found == expected if comparator == "count" else found >= expected)
+    if request.what == "state":
+        actual = _state(await _control(request, context), comparator, expected)
+        return outcome(actual, expected in actual if isinstance(actual, list) else actual == expected)
+
+    scrub, frame = context.page.secrets.scrub, context.turn.frame
+    if request.what == "value":
+        state = await _control(request, context)
+        if state["secret"]:
+            if comparator != "equals":
+                raise Failure("bad_request", "A secret value can only be compared whole.", "Use equals.")
+            held, expected = state["value"] == expected, REDACTED
+            return outcome(state["value"] and REDACTED, held)
+        text = scrub(state["value"])
+    elif request.what == "url":
+        text = scrub((await (await frame.document()).call("whereabouts"))["url"])
+    elif request.target:
+        found_text = await (await targets.resolve(frame, request)).call("text", False)
+        context.page.secrets.add(found_text["secrets"])
+        text = scrub(found_text["text"])
+    else:
+        text = await reading.text(frame)
+
+    if comparator == "matches":
+        return outcome(cut(text, _SHOWN), matcher(expected)(text))
+    # Where lines break and how wide a gap is depends on the layout.
+    text, wanted = (" ".join(each.split()) if request.what == "text" else each for each in (text, expected))
+    held = text == wanted if comparator == "equals" else wanted in text
+    start = max(0, text.find(wanted) - 40) if len(text) > _SHOWN else 0
+    return outcome("…" * bool(start) + cut(text[start:], len(wanted) + 80 if start else _SHOWN), held)
+
+
+async def _count(request: Assert, context: Context) -> int:
+    frame = context.turn.frame
+    if request.selector is not None:
+        return int((await (await frame.document()).call("count", request.selector))["all"])
+    if request.role is not None and request.inside is None:
+        return len(targets.named(await reading.read(frame), request.role, request.name or ""))
+    try:
+        await targets.resolve(frame, request)
+    except Failure as failure:
+        if failure.code not in ("stale", "not_found") or isinstance(failure, DocumentGone):
+            raise
+        return 0
+    return 1
+
+
+async def _control(request: Assert, context: Context) -> Json:
+    element = await targets.resolve(context.turn.frame, request)
+    if request.what == "value" or request.checked is not None or request.unchecked is not None:
+        field = await element.call("field")
+        if request.what == "value" and field["kind"] == "other" and not field["valued"]:
+            raise Failure("not_actionable", f"A {field['what']} has no value.", "Use assert text.")
+        element = element.document.element(field)
+    state: Json | None = await element.call("state")
+    if state is None:
+        raise DocumentGone
+    return state
+
+
+def _state(state: Json, comparator: str, expected: bool | str) -> Any:
+    if comparator in ("checked", "unchecked"):
+        if state["checked"] is None:
+            raise Failure(
+                "not_actionable", "The target cannot be checked.", "Aim at a checkbox, radio or switch."
+            )
+        return "mixed" if state["checked"] == "mixed" else state["checked"] == (comparator == "checked")
+    if isinstance(expected, str):
+        return list(dict.fromkeys(state["labels"] + state["values"]))
+    return not state["disabled"] if comparator == "enabled" else state[comparator]

@@ -1,0 +1,91 @@
+"""What a handler is given."""
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.declare import Command, Request
+from chrome_agent.commands.settings import Envelope, Settings
+from chrome_agent.errors import Failure
+from chrome_agent.page.frames import Frame
+from chrome_agent.page.page import Page
+from chrome_agent.page.pages import Pages
+from chrome_agent.page.secrets import Secrets
+from chrome_agent.page.turn import Turn
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Client:
+    """One caller of the engine: a pipe, a CLI invocation, an MCP client."""
+
+    front: str
+    settings: Settings = field(default_factory=Settings)
+    cwd: Path = field(default_factory=Path.cwd)
+    env: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    # Seconds for which it keeps a page from other processes after a command.
+    linger: float = 0
+    # What `frame` has bound, by page name.
+    frames: dict[str, Frame] = field(default_factory=dict)
+    _kept: dict[type, Any] = field(default_factory=dict)
+
+    def kept(self, kind: type[T]) -> T:
+        """This client's one instance of `kind`, for a feature that remembers something between commands."""
+        if kind not in self._kept:
+            self._kept[kind] = kind()
+        found: T = self._kept[kind]
+        return found
+
+
+class Host(Protocol):
+    """The engine, as a handler may use it."""
+
+    secrets: Secrets
+    browsers: dict[str, Pages]
+
+    async def run(self, request: object, client: Client, parent: "Context | None" = None) -> Json: ...
+
+    async def pages(self, context: "Context") -> Pages: ...
+
+    def check_path(self, context: "Context", path: Path) -> None: ...
+
+
+@dataclass(eq=False)
+class Context:
+    engine: Host
+    client: Client
+    # The batch or macro that this is a step of.
+    parent: "Context | None"
+    # The request as it was sent, and decoded.
+    raw: Json
+    command: Command
+    request: Request
+    envelope: Envelope
+    settings: Settings
+    began: float = field(default_factory=time.monotonic)
+    # Set for a command that needs them.
+    pages: Pages = field(init=False)
+    turn: Turn = field(init=False)
+    # The pages that its steps have used.
+    held: set[tuple[Pages, str]] = field(default_factory=set)
+
+    @property
+    def page(self) -> Page:
+        return self.turn.page
+
+    async def run(self, request: object) -> Json:
+        """Run another command as a step of this one, which must not itself need a page."""
+        return await self.engine.run(request, self.client, self)
+
+    def path(self, name: str) -> Path:
+        """A caller's path, made absolute. Every file that a request names goes through here."""
+        if "\0" in name or not name:
+            raise Failure("bad_request", f"{name[:80]!r} is not a path.", "Give a file's name or path.")
+        path = Path(os.path.abspath(self.client.cwd / os.path.expanduser(name)))
+        self.engine.check_path(self, path)
+        return path

@@ -1,0 +1,26 @@
+"""dialog."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, command
+from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
+from chrome_agent.page.gestures.answer import answer
+from chrome_agent.page.report import Report
+
+
+class Dialog(Inspecting, frozen=True, kw_only=True):
+    """Answer a dialog that --dialog manual left open."""
+
+    action: Annotated[Literal["accept", "dismiss"], Meta(description="OK or Cancel.")]
+    text: Annotated[str, Meta(description="The answer to a prompt.")] | None = None
+
+
+@command("dialog", Cli('dialog accept "Ada"', ("action", "text")), group="Act", acts=True, during_dialog=True)
+async def dialog(request: Dialog, context: Context) -> Report:
+    text = context.settings.dialog_text if request.text is None else request.text
+    report = await answer(context.turn, request.action == "accept", text)
+    report.snapshot = await snapshot_if_asked(request, context)
+    return report

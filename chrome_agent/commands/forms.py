@@ -1,0 +1,202 @@
+"""fill, select, check, uncheck, and whole forms."""
+
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Shell, command
+from chrome_agent.commands.shapes import ActingOn, Aimed, Inspecting, Secret, act, snapshot_if_asked
+from chrome_agent.commands.wait import Condition, wait_for_any
+from chrome_agent.errors import Failure
+from chrome_agent.page import reading, targets
+from chrome_agent.page.action import perform
+from chrome_agent.page.gestures import check as checking
+from chrome_agent.page.gestures import fill as filling
+from chrome_agent.page.gestures import select as selecting
+from chrome_agent.page.gestures.form import Entry, Form
+from chrome_agent.page.gestures.pointer import Click
+from chrome_agent.page.report import Report, widened
+from chrome_agent.page.uids import is_uid
+from chrome_agent.verdict.delta import cut
+from chrome_agent.verdict.evidence import Part
+
+_CONTENT_LIMIT = 4000
+# Verdicts of the filling after which a form is not submitted.
+_UNSAFE = ("not_kept", "intercepted", "navigated")
+
+
+class Fill(ActingOn, frozen=True, kw_only=True):
+    """Replace the text of a field or editor, and read it back."""
+
+    value: Annotated[str, Meta(description="The text.")]
+    secret: Secret = False
+
+
+@command("fill", Cli('fill --uid n20 "Ada Lovelace"', ("value",)), group="Act", acts=True)
+async def fill(request: Fill, context: Context) -> Report:
+    return await act(request, context, filling.Fill(request, request.value, secret=request.secret))
+
+
+class Select(ActingOn, frozen=True, kw_only=True):
+    """Choose an option, and read it back."""
+
+    value: Annotated[str | list[str], Meta(description="An option's value or label; a list for several.")]
+    by: Annotated[Literal["value", "label"], Meta(description="Match only this.")] | None = None
+
+
+@command("select", Cli('select --uid n30 "Norway"', ("value",)), group="Act", acts=True)
+async def select(request: Select, context: Context) -> Report:
+    return await act(request, context, selecting.Select(request, request.value, request.by))
+
+
+class Check(ActingOn, frozen=True, kw_only=True):
+    """Turn a checkbox, radio button or switch on, unless it is."""
+
+
+class Uncheck(ActingOn, frozen=True, kw_only=True):
+    """Turn a checkbox or switch off, unless it is."""
+
+
+@command("check", Cli("check n14", ("uid",)), group="Act", acts=True)
+async def check(request: Check, context: Context) -> Report:
+    return await act(request, context, checking.Check(request, True))
+
+
+@command("uncheck", Cli("uncheck n14", ("uid",)), group="Act", acts=True)
+async def uncheck(request: Uncheck, context: Context) -> Report:
+    return await act(request, context, checking.Check(request, False))
+
+
+class Pair(Aimed, frozen=True, kw_only=True):
+    """A target and its value."""
+
+    value: Annotated[str | bool | list[str], Meta(description="Text, an option, or true or false.")]
+    secret: Secret = False
+
+
+Pairs = Annotated[list[Pair], Meta(min_length=1, max_length=500, description="Each a target and its value.")]
+
+
+class FillForm(Inspecting, frozen=True, kw_only=True):
+    """Set several fields, lists and checkboxes, and read them all back."""
+
+    pairs: Pairs
+
+    def check(self) -> None:
+        for pair in self.pairs:
+            targets.require(pair)
+
+
+class FillAndSubmit(Inspecting, frozen=True, kw_only=True):
+    """Set several fields and, if all were kept, click the submit button."""
+
+    fields: Pairs
+    submit: Annotated[str, Meta(description="CSS of the button.")]
+    wait_for: Annotated[str, Meta(description="CSS or text to wait for afterwards.")] | None = None
+
+    def check(self) -> None:
+        for pair in self.fields:
+            targets.require(pair)
+
+
+class Submitted(Report, kw_only=True):
+    submitted: bool
+    # The page's text afterwards.
+    content: str | None = None
+
+
+class _PairWords(Part):
+    assignments: Annotated[
+        tuple[str, ...], Meta(description="UID=VALUE or CSS=VALUE, one for each field.")
+    ] = ()
+
+
+def _pairs_under(key: str) -> Callable[[Json, Shell], Awaitable[Json]]:
+    async def adapt(values: Json, _: Shell) -> Json:
+        for position, word in enumerate(values.pop("assignments", ()), 1):
+            # An = inside brackets belongs to the selector.
+            match = re.fullmatch(r"((?:\[[^\]]*\]|[^=\[])+)=(.*)", word, re.S)
+            if not match:
+                raise Failure("bad_request", f"Field {position} has no =.", "Write each as n20=value.")
+            target = "uid" if is_uid(match[1]) else "selector"
+            values.setdefault(key, []).append({target: match[1], "value": match[2]})
+        return values
+
+    return adapt
+
+
+def _form(pairs: list[Pair]) -> Form:
+    return Form([Entry(pair, pair.value, pair.secret) for pair in pairs])
+
+
+@command(
+    "fill_form",
+    Cli(
+        "fill-form n20=Ada n30=Norway n14=true",
+        ("assignments",),
+        flags=_PairWords,
+        adapt=_pairs_under("pairs"),
+    ),
+    group="Act",
+    acts=True,
+)
+async def fill_form(request: FillForm, context: Context) -> Report:
+    return await act(request, context, _form(request.pairs))
+
+
+@command(
+    "fill_and_submit",
+    Cli(
+        'fill-and-submit n20=Ada --submit "form button"',
+        ("assignments",),
+        flags=_PairWords,
+        adapt=_pairs_under("fields"),
+    ),
+    group="Act",
+    acts=True,
+)
+async def fill_and_submit(request: FillAndSubmit, context: Context) -> Submitted:
+    turn = context.turn
+    await targets.by_selector(turn.frame, request.submit)
+    filled = await perform(turn, _form(request.fields))
+    all_kept = len(filled.values) == len(request.fields) and all(value.verbatim for value in filled.values)
+    if filled.verdict != "not_checked" and (filled.verdict in _UNSAFE or not all_kept):
+        filled.message += "; not submitted"
+        return widened(filled, Submitted, submitted=False, snapshot=await snapshot_if_asked(request, context))
+    values = msgspec.to_builtins(filled.values)
+    try:
+        report = await perform(turn, Click(await targets.by_selector(turn.frame, request.submit)))
+    except Failure as failure:
+        failure.error = f"The fields were filled. At the submit: {failure.error}"
+        failure.evidence["values"] = values
+        raise
+    report.values, report.dialogs = filled.values, filled.dialogs + report.dialogs
+    reply = widened(report, Submitted, submitted=report.delivery in ("target_hit", "js", "not_probed"))
+    if report.verdict_reason in ("dialog_open", "page_closed"):
+        return reply
+    if turn.frame.detached:
+        turn.frame = context.page.frames.main
+    if request.wait_for and reply.submitted and report.verdict_reason != "form_invalid":
+        await _wait_for(request.wait_for, context, reply)
+    reply.content = cut(await reading.text(turn.frame), _CONTENT_LIMIT)
+    reply.snapshot = await snapshot_if_asked(request, context)
+    return reply
+
+
+async def _wait_for(pattern: str, context: Context, reply: Submitted) -> None:
+    conditions = [Condition("text", pattern)]
+    with suppress(Failure):
+        await (await context.turn.frame.document()).call("count", pattern)
+        conditions.append(Condition("selector", pattern))
+    try:
+        await wait_for_any(context, conditions)
+    except Failure as failure:
+        failure.error = f"The form was submitted. {failure.error}"
+        failure.evidence["submit"] = msgspec.to_builtins(reply)
+        raise

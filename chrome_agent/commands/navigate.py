@@ -1,0 +1,248 @@
+"""goto, back, forward and reload."""
+
+import re
+import time
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, command
+from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
+from chrome_agent.commands.wait import Condition, wait_for_any
+from chrome_agent.errors import Failure
+from chrome_agent.page import navigation
+from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.page import Page
+from chrome_agent.verdict.evidence import Download, Part
+from chrome_agent.verdict.landing import Landed
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_LOCAL = re.compile(r"((?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I)
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
+
+
+class Goto(Inspecting, frozen=True, kw_only=True):
+    """Open a URL, and say what answered.
+
+    `landed.serving` is `page`, `error`, `challenge`, `nothing_actionable` or `unreadable`.
+    """
+
+    url: Annotated[str, Meta(description="https:// is assumed, or http:// for localhost.")]
+    headers: Annotated[
+        tuple[str, ...], Meta(description='"Name: value", for that origin until the next goto.')
+    ] = ()
+    wait_for: Annotated[str, Meta(description="CSS of something to wait for.")] | None = None
+
+    def check(self) -> None:
+        full_url(self.url)
+        _headers(self.headers)
+
+
+class Back(Inspecting, frozen=True, kw_only=True):
+    """Go back in the page's history."""
+
+
+class Forward(Inspecting, frozen=True, kw_only=True):
+    """Go forward in the page's history."""
+
+
+class Reload(Inspecting, frozen=True, kw_only=True):
+    """Load the page again."""
+
+
+class Arrived(Part):
+    url: str
+    title: str
+    landed: Landed | None = None
+    message: str | None = None
+    # Its `load` event has not come.
+    loading: bool = False
+    download: Download | None = None
+    snapshot: str | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = [reply.get("message"), f"{reply['url']} {reply['title']!r}"]
+    if landed := reply.get("landed"):
+        facts = [
+            f"{key}={landed[key]}" for key in ("serving", "http_status", "challenge_from") if key in landed
+        ]
+        facts += ["redirected"] * landed["redirected"] + ["loading"] * reply.get("loading", False)
+        lines += [" ".join(facts), landed.get("hint")]
+    return "\n".join(filter(None, lines))
+
+
+async def _header_flag(values: Json, _: object) -> Json:
+    values["headers"] = [*values.get("headers", ()), *values.pop("header", ())]
+    return values
+
+
+class _GotoFlags(Part):
+    header: Annotated[tuple[str, ...], Meta(description="The same as --headers.")] = ()
+
+
+@command(
+    "goto",
+    Cli("goto example.com --inspect", ("url",), ("navigate", "open", "go"), _GotoFlags, _header_flag, _show),
+    group="Go",
+    navigates=True,
+    during_dialog=True,
+)
+async def goto(request: Goto, context: Context) -> Arrived:
+    reply = await visit(context, request.url, request.headers)
+    if request.wait_for is not None and reply.landed:
+        await wait_for_any(context, [Condition("selector", request.wait_for)])
+    reply.snapshot = await snapshot_if_asked(request, context)
+    return reply
+
+
+async def visit(context: Context, address: str, headers: tuple[str, ...] = ()) -> Arrived:
+    page, url = context.page, full_url(address)
+    await _make_way(page)
+    await page.interception.set("headers", _header_rule(url, _headers(headers)) if headers else None)
+    begun = time.monotonic()
+    try:
+        answer = await page.session.send("Page.navigate", url=url)
+    except CdpError as error:
+        page.check()
+        raise Failure(
+            "bad_request", f"Chrome cannot open {url[:200]!r}: {error.message}.", "Check the URL."
+        ) from error
+    if answer.get("isDownload"):
+        await page.until(lambda: page.downloads and page.downloads[-1][0] >= begun, begun + 2)
+        here = await (await page.frames.main.document()).call("whereabouts")
+        return Arrived(
+            url=here["url"],
+            title=here["title"],
+            message="That URL is a download, not a page; the page is as it was. Use download to wait for the file.",
+            download=next((each for moment, each in page.downloads if moment >= begun), None),
+        )
+    error_text = answer.get("errorText")
+    if error_text == "net::ERR_ABORTED":
+        raise navigation.failed(url, error_text)
+    page.crashed = False
+    main = page.frames.main
+    if loader := answer.get("loaderId"):
+        await page.until(lambda: main.loader == loader or not main.navigating, context.turn.deadline + 1)
+    return await _arrived(context, url, error_text)
+
+
+@command("back", Cli("back", show=_show), group="Go", during_dialog=True)
+async def back(request: Back, context: Context) -> Arrived:
+    return await _step(request, context, -1)
+
+
+@command("forward", Cli("forward", show=_show), group="Go", during_dialog=True)
+async def forward(request: Forward, context: Context) -> Arrived:
+    return await _step(request, context, 1)
+
+
+@command("reload", Cli("reload", show=_show), group="Go", during_dialog=True)
+async def reload(request: Reload, context: Context) -> Arrived:
+    return await _step(request, context, 0)
+
+
+async def _step(request: Inspecting, context: Context, by: int) -> Arrived:
+    page = context.page
+    await _make_way(page)
+    history = await page.session.send("Page.getNavigationHistory")
+    entries, index = history["entries"], history["currentIndex"]
+    # The blank page that a tab starts with is not somewhere the caller has been.
+    first = 1 if entries[0]["url"] == "about:blank" and by else 0
+    if not first <= index + by < len(entries):
+        message = f"There is no page to go {'back' if by < 0 else 'forward'} to."
+        return Arrived(url=entries[index]["url"], title=entries[index]["title"], message=message)
+    entry, begun = entries[index + by], time.monotonic()
+    await (
+        page.session.send("Page.navigateToHistoryEntry", entryId=entry["id"])
+        if by
+        else page.session.send("Page.reload")
+    )
+    page.crashed = False
+
+    def moved() -> bool:
+        return any(frame.committed_at > begun for frame in page.frames)
+
+    def under_way() -> bool:
+        return any(frame.set_out_at > begun and frame.navigating for frame in page.frames)
+
+    await page.until(lambda: moved() or under_way(), begun + 3)
+    await page.until(lambda: moved() or not under_way(), context.turn.deadline + 1)
+    if not moved():
+        raise navigation.failed(entry["url"], "net::ERR_ABORTED")
+    reply = await _arrived(context, entry["url"], None)
+    reply.snapshot = await snapshot_if_asked(request, context)
+    return reply
+
+
+async def _arrived(context: Context, url: str, error: str | None) -> Arrived:
+    context.client.frames.pop(context.page.name, None)
+    context.turn.frame = context.page.frames.main
+    arrival = await navigation.arrive(context.turn.frame, url, context.turn.deadline)
+    if arrival.error:
+        raise navigation.failed(arrival.url, error or arrival.error)
+    return Arrived(url=arrival.url, title=arrival.title, landed=arrival.landed, loading=arrival.loading)
+
+
+async def _make_way(page: Page) -> None:
+    """Leaving is always possible: past an open dialog, and out of a script that never ends."""
+    if page.dialogs.open:
+        page.suspended = None
+        await page.dialogs.answer(False, None)
+    for entry in page.unfinished:
+        entry.action.close(keep=False)
+    page.unfinished.clear()
+    await page.free()
+
+
+def full_url(address: str) -> str:
+    address = address.strip()
+    if address.startswith(("/", "./", "../", "~")) and not address.startswith("//"):
+        raise Failure(
+            "bad_request", f"{address[:200]!r} is a path, not a URL.", "Give the host too, or use file://."
+        )
+    if not _SCHEME.match(address):
+        address = address.removeprefix("//")
+        address = f"{'http' if _LOCAL.match(address) else 'https'}://{address}"
+    if address.lower().startswith("javascript:"):
+        raise Failure("bad_request", "A javascript: URL is a script, not a page.", "Use eval.")
+    try:
+        parts = urlsplit(address)
+        valid = parts.scheme not in ("http", "https") or (
+            parts.hostname and " " not in parts.hostname and parts.port != 0
+        )
+    except ValueError:
+        valid = False
+    if not valid:
+        raise Failure("bad_request", f"{address[:200]!r} is not a URL.", "Give one like example.com/page.")
+    return address
+
+
+def _headers(lines: tuple[str, ...]) -> dict[str, str]:
+    matches = [_HEADER.fullmatch(line) for line in lines]
+    if None in matches:
+        position = matches.index(None) + 1
+        raise Failure(
+            "bad_request", f"Header {position} is not of the form Name: value.", "Write it on one line."
+        )
+    return {match[1]: match[2] for match in matches if match}
+
+
+def _origin(url: str) -> tuple[str, str | None, int]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def _header_rule(url: str, headers: dict[str, str]) -> Rule:
+    replaced = {name.lower() for name in headers}
+
+    async def add(request: Paused) -> None:
+        if _origin(request.url) == _origin(url):
+            request.headers = {
+                k: v for k, v in request.headers.items() if k.lower() not in replaced
+            } | headers
+
+    return Rule([{"urlPattern": f"*{_origin(url)[1]}*"}], add)

@@ -1,0 +1,67 @@
+"""The global flags, and the keys that override them for one request."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.page.options import (
+    Budget,
+    DialogPolicy,
+    DialogText,
+    OnIntercept,
+    Options,
+    SettleMs,
+    Verdicts,
+)
+
+PageName = Annotated[str, Meta(description="The named page (tab) to use; made on first use.")]
+Timeout = Annotated[
+    float, Meta(gt=0, le=86_400, description="Seconds that a command may take: 30, or 10 for wait.")
+]
+MaxDepth = Annotated[int, Meta(ge=0, description="Levels of the snapshot to show.")]
+
+
+class Settings(Options, frozen=True, kw_only=True):
+    browser: Annotated[str, Meta(description="The named browser, with a profile of its own.")] = "default"
+    page: PageName = "default"
+    connect: (
+        Annotated[str, Meta(description="Attach to a running browser: `auto`, or its debugging URL.")] | None
+    ) = None
+    proxy_server: Annotated[str, Meta(description="The proxy to launch the browser with.")] | None = None
+    headed: Annotated[bool, Meta(description="Launch the browser with a window.")] = False
+    copy_cookies: Annotated[bool, Meta(description="Start with the cookies of your own Chrome profile.")] = (
+        False
+    )
+    chrome_arg: Annotated[tuple[str, ...], Meta(description="A flag to launch the browser with.")] = ()
+    timeout: Timeout | None = None
+    max_depth: MaxDepth | None = None
+    json: Annotated[bool, Meta(description="Print the pipe's JSON line instead of text.")] = False
+
+
+class Envelope(msgspec.Struct, frozen=True, kw_only=True):
+    """What any request may carry."""
+
+    id: Annotated[Any, Meta(description="Echoed in the reply.")] = None
+    page: PageName | None = None
+    frame: (
+        Annotated[str, Meta(description="The frame that selectors and scripts use: CSS, a uid or `main`.")]
+        | None
+    ) = None
+    timeout: Timeout | None = None
+    verdict: Verdicts | None = None
+    budget: Budget | None = None
+    settle_ms: SettleMs | None = None
+    on_intercept: OnIntercept | None = None
+    dialog: DialogPolicy | None = None
+    dialog_text: DialogText | None = None
+    record: Annotated[str, Meta(description="A file to append this request and its reply to.")] | None = (
+        msgspec.field(default=None, name="_record")
+    )
+
+    def over(self, settings: Settings) -> Settings:
+        given = {name: value for name in _OVERRIDES if (value := getattr(self, name)) is not None}
+        return msgspec.structs.replace(settings, **given) if given else settings
+
+
+_OVERRIDES = tuple(name for name in Envelope.__struct_fields__ if name in Settings.__struct_fields__)

@@ -1,0 +1,94 @@
+"""tabs."""
+
+from contextlib import nullcontext
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.errors import Failure
+from chrome_agent.page.pages import Claim
+from chrome_agent.verdict.evidence import Part
+
+_PATIENCE = 5.0
+
+
+class Tabs(Request, frozen=True, kw_only=True):
+    """List the browser's tabs, or close, activate or adopt one.
+
+    adopt gives a tab the name in `page`, so that commands can use it.
+    """
+
+    action: Annotated[Literal["list", "close", "adopt", "activate"], Meta(description="What to do.")] = "list"
+    tab: (
+        Annotated[str, Meta(description="A tab's id, page name, or part of its URL; by default `page`.")]
+        | None
+    ) = None
+
+
+class Tab(Part):
+    id: str
+    url: str
+    title: str
+    page: str | None = None
+
+
+class TabList(Part):
+    tabs: list[Tab]
+    message: str | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    rows = [f"{tab['id'][:8]} {tab.get('page', '-')} {tab['url']} {tab['title']!r}" for tab in reply["tabs"]]
+    return "\n".join(filter(None, [reply.get("message"), *rows]))
+
+
+@command("tabs", Cli("tabs list", ("action", "tab"), show=_show), group="Browser", needs="browser")
+async def tabs(request: Tabs, context: Context) -> TabList:
+    pages, name = context.pages, context.settings.page
+    message = None
+    if request.action != "list":
+        tab = _choose(await _list(context), request.tab or name, by_name_only=request.tab is None)
+        if request.action == "activate":
+            await pages.chrome.root.send("Target.activateTarget", targetId=tab.id)
+            message = f"Activated {tab.url}"
+        elif request.action == "adopt":
+            if tab.page not in (None, name):
+                raise Failure(
+                    "bad_request", f"That tab is already page {tab.page!r}.", "Use it by that name."
+                )
+            async with pages.owning(name, _claim(context), _PATIENCE):
+                pages.bind(name, tab.id)
+            message = f"Page {name!r} is now {tab.url}"
+        else:
+            async with pages.owning(tab.page, _claim(context), _PATIENCE) if tab.page else nullcontext():
+                await pages.close_tab(tab.id)
+            message = f"Closed {tab.url}"
+    return TabList(tabs=await _list(context), message=message)
+
+
+def _claim(context: Context) -> Claim:
+    return Claim(context.client.front, 0)
+
+
+async def _list(context: Context) -> list[Tab]:
+    names = context.pages.names()
+    return [
+        Tab(id=tab["targetId"], url=tab["url"], title=tab["title"], page=names.get(tab["targetId"]))
+        for tab in await context.pages.tabs()
+    ]
+
+
+def _choose(tabs: list[Tab], word: str, *, by_name_only: bool) -> Tab:
+    found = [tab for tab in tabs if tab.page == word]
+    if not found and not by_name_only:
+        found = [tab for tab in tabs if tab.id.startswith(word)] or [tab for tab in tabs if word in tab.url]
+    if len(found) > 1:
+        raise Failure("ambiguous", f"{len(found)} tabs match {word!r}.", "Give an id from tabs list.")
+    if not found:
+        raise Failure(
+            "not_found", f"No tab matches {word!r}.", "Give tab an id or a page name from tabs list."
+        )
+    return found[0]

@@ -1,0 +1,124 @@
+"""From a JSON value to a typed request, or to an error that says what to change."""
+
+import re
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+import msgspec.inspect as types
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.declare import Command, Request, commands
+from chrome_agent.commands.settings import Envelope
+from chrome_agent.errors import Failure, nearest
+
+S = TypeVar("S", bound=msgspec.Struct)
+_EXAMPLE = 'Send one JSON object a line, such as {"cmd":"goto","url":"example.com"}.'
+
+
+def find_command(name: str) -> Command:
+    known = commands()
+    if found := known.get(name.replace("-", "_")) or _aliases().get(name):
+        return found
+    close = nearest(name.replace("-", "_"), [*known, *_aliases()])
+    raise Failure(
+        "bad_request",
+        f"There is no command {name[:80]!r}.",
+        f"Did you mean {find_command(close).name!r}?" if close else f"The commands are {', '.join(known)}.",
+    )
+
+
+def decode(raw: object) -> tuple[Command, Request, Envelope]:
+    if not isinstance(raw, dict):
+        hint = 'For a list, send {"cmd":"batch","commands":[...]}.' if isinstance(raw, list) else _EXAMPLE
+        raise Failure("bad_request", "A request must be a JSON object.", hint)
+    if not isinstance(raw.get("cmd"), str):
+        raise Failure("bad_request", "The request has no `cmd` that is a string.", _EXAMPLE)
+    command = find_command(raw["cmd"])
+    own, shared = fields(command.request), fields(Envelope)
+    given = {key: value for key, value in raw.items() if value is not None and key != "cmd"}
+    for key in given:
+        if key not in own and key not in shared:
+            raise _unknown_key(command.name, key, [*own, *shared], list(own))
+    request = convert(
+        {key: value for key, value in given.items() if key in own}, command.request, command.name
+    )
+    envelope = convert({key: value for key, value in given.items() if key not in own}, Envelope, command.name)
+    request.check()
+    return command, request, envelope
+
+
+def convert(values: Json, kind: type[S], owner: str) -> S:
+    try:
+        return msgspec.convert(values, kind)
+    except msgspec.ValidationError as error:
+        what, _, path = str(error).partition(" - at `$.")
+        path = path.rstrip("`")
+        field = fields(kind).get(re.split(r"[.\[]", path)[0])
+        if match := re.fullmatch(r"Object contains unknown field `(.*)`", what, re.S):
+            keys = [
+                each.encode_name
+                for struct in _structs(field.type if field else None)
+                for each in struct.fields
+            ]
+            raise _unknown_key(path or owner, match[1], keys, keys) from None
+        if match := re.fullmatch(r"Object missing required field `(.*)`", what):
+            field = field if path else fields(kind)[match[1]]
+            raise Failure("bad_request", f"{path or owner} needs `{match[1]}`.", _advice(field)) from None
+        raise Failure("bad_request", f"`{path}` of {owner}: {what[:200]}.", _advice(field)) from None
+
+
+@cache
+def _aliases() -> dict[str, Command]:
+    return {alias: command for command in commands().values() for alias in command.cli.aliases}
+
+
+@cache
+def fields(kind: type[msgspec.Struct]) -> dict[str, types.Field]:
+    """A Struct's fields by their keys."""
+    info = types.type_info(kind)
+    assert isinstance(info, types.StructType)
+    return {field.encode_name: field for field in info.fields}
+
+
+def variants(kind: types.Type) -> list[types.Type]:
+    """The types that a field may have, apart from null."""
+    if isinstance(kind, types.Metadata):
+        return variants(kind.type)
+    if isinstance(kind, types.UnionType):
+        return [variant for each in kind.types for variant in variants(each)]
+    return [] if isinstance(kind, types.NoneType) else [kind]
+
+
+def description(kind: Any) -> str:
+    if isinstance(kind, types.Metadata):
+        return str((kind.extra_json_schema or {}).get("description", ""))
+    return next(filter(None, map(description, getattr(kind, "types", ()))), "")
+
+
+def choices(kind: types.Type) -> list[str]:
+    return [
+        str(value) for each in variants(kind) if isinstance(each, types.LiteralType) for value in each.values
+    ]
+
+
+def _structs(kind: types.Type | None) -> list[types.StructType]:
+    found = []
+    for each in variants(kind) if kind else ():
+        found += [each] if isinstance(each, types.StructType) else _structs(getattr(each, "item_type", None))
+    return found
+
+
+def _advice(field: types.Field | None) -> str:
+    if field is None:
+        return "See the command's --help."
+    options = choices(field.type)
+    return f"{field.encode_name}: {description(field.type)}" + (
+        f" One of {', '.join(options)}." if options else ""
+    )
+
+
+def _unknown_key(owner: str, key: str, candidates: list[str], listed: list[str]) -> Failure:
+    close = nearest(key, candidates)
+    hint = f"Did you mean `{close}`?" if close else f"It takes {', '.join(listed) or 'no keys of its own'}."
+    return Failure("bad_request", f"{owner} has no key `{key[:80]}`.", hint)

@@ -1,0 +1,125 @@
+"""The one road of every request: decode, admit, browser, page, deadline, handler, redact, record."""
+
+import asyncio
+from collections import defaultdict
+from pathlib import Path
+
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.profile import Profile
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Client, Context
+from chrome_agent.engine import hooks
+from chrome_agent.engine.decode import decode
+from chrome_agent.engine.on_page import run_on_page
+from chrome_agent.engine.outcomes import as_failure, succeeded
+from chrome_agent.errors import Failure
+from chrome_agent.page.pages import Pages
+from chrome_agent.page.secrets import Secrets
+
+# A short timeout is meant for the page, not for a cold start of the browser.
+_LAUNCH_PATIENCE = 45.0
+
+
+class Engine:
+    def __init__(self) -> None:
+        self.secrets = Secrets()
+        self.browsers: dict[str, Pages] = {}
+        self._hooks = [kind() for kind in hooks.kinds()]
+        self._connecting: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def run(self, request: object, client: Client, parent: Context | None = None) -> Json:
+        """Exactly one reply, whatever goes wrong. Cancelling abandons the command where it is."""
+        context = None
+        try:
+            command, typed, envelope = decode(request)
+            assert isinstance(request, dict)
+            settings = envelope.over(parent.settings if parent else client.settings)
+            context = Context(self, client, parent, request, command, typed, envelope, settings)
+            for hook in self._hooks:
+                await hook.admit(context)
+            reply = await self._execute(context)
+        except Exception as error:
+            reply = as_failure(error).reply()
+        finally:
+            for pages, name in context.held if context else ():
+                pages.yield_page(name, client.linger)
+        reply = self._redacted(reply, context.command.unredacted if context else ())
+        if isinstance(request, dict) and request.get("id") is not None:
+            reply["id"] = request["id"]
+        for hook in self._hooks if context else ():
+            try:
+                assert context
+                await hook.finished(context, reply)
+            except Exception as error:
+                # The command has run, and its reply must say so.
+                reply.setdefault("warnings", []).append(as_failure(error).error)
+        return reply
+
+    async def pages(self, context: Context) -> Pages:
+        """The command's browser, found or launched."""
+        settings = context.settings
+        wanted = Wanted(
+            connect=settings.connect,
+            headed=settings.headed,
+            proxy_server=settings.proxy_server,
+            chrome_args=settings.chrome_arg,
+            env=context.client.env,
+        )
+        async with self._connecting[settings.browser]:
+            pages = self.browsers.get(settings.browser)
+            moved = pages and settings.connect and pages.address != settings.connect
+            fresh = pages is None or pages.chrome.connection.closed or bool(moved)
+            if pages is None or fresh:
+                pages = await self._connect(context, wanted)
+            pages.chrome.check(wanted)
+            context.pages = pages
+            for hook in self._hooks:
+                await hook.connected(context, fresh=fresh)
+        return pages
+
+    def check_path(self, context: Context, path: Path) -> None:
+        for hook in self._hooks:
+            hook.check_path(context, path)
+
+    async def close(self) -> None:
+        """Let go of the browsers, which go on running."""
+        for hook in self._hooks:
+            await hook.close()
+        for pages in self.browsers.values():
+            pages.chrome.connection.close()
+        self.browsers.clear()
+
+    async def _connect(self, context: Context, wanted: Wanted) -> Pages:
+        name = context.settings.browser
+        for hook in self._hooks:
+            wanted = await hook.connecting(context, wanted)
+        try:
+            async with asyncio.timeout(_LAUNCH_PATIENCE):
+                chrome = await Chrome.open(Profile(name), wanted, revive=context.command.navigates)
+        except TimeoutError:
+            raise Failure(
+                "browser_unavailable",
+                f"Browser {name!r} did not answer within {_LAUNCH_PATIENCE:g} s.",
+                f"See {Profile(name).log}, or run close and try again.",
+            ) from None
+        if old := self.browsers.get(name):
+            old.chrome.connection.close()
+        pages = self.browsers[name] = Pages(chrome, self.secrets, context.settings.connect)
+        return pages
+
+    async def _execute(self, context: Context) -> Json:
+        command = context.command
+        if command.needs == "nothing":
+            return succeeded(await command.handler(context.request, context))
+        await self.pages(context)
+        if command.needs == "page":
+            return await run_on_page(context)
+        async with asyncio.timeout(context.request.patience(context.settings.timeout)):
+            return succeeded(await command.handler(context.request, context))
+
+    def _redacted(self, reply: Json, spared: tuple[str, ...]) -> Json:
+        if not self.secrets:
+            return reply
+        scrubbed = self.secrets.scrub_all({key: value for key, value in reply.items() if key not in spared})
+        return {key: scrubbed.get(key, value) for key, value in reply.items()}

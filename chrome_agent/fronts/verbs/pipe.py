@@ -1,0 +1,114 @@
+"""The pipe: one JSON request a line in, one reply a line out."""
+
+import asyncio
+import os
+import queue
+import signal
+import sys
+import threading
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands import jsontext
+from chrome_agent.commands.context import Client
+from chrome_agent.commands.settings import Settings
+from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.errors import Failure
+from chrome_agent.fronts.client import deliver
+from chrome_agent.fronts.lines import read_lines
+from chrome_agent.fronts.text import json_line
+from chrome_agent.fronts.verbs import Verb
+
+# How long a pipe keeps a page from other processes after using it.
+LINGER = 60.0
+_IN_FLIGHT = 64
+_FORM = 'Send each request as one object on one line, not pretty-printed: {"cmd":"goto","url":"example.com"}'
+
+
+class Flags(msgspec.Struct, kw_only=True):
+    """Read JSON requests from stdin, one a line, and answer each with one line.
+
+    The browser stays up when input ends.
+    """
+
+    record: Annotated[str, Meta(description="Append each request and its reply to this file.")] | None = None
+    concurrent: Annotated[bool, Meta(description="Answer requests for different pages as they finish.")] = (
+        False
+    )
+
+
+class Pipe:
+    """stdin and stdout are left to threads, so that a stalled peer never stops the browser being served."""
+
+    def __init__(self, flags: Flags, settings: Settings) -> None:
+        self._flags = flags
+        self._engine = Engine()
+        self._client = Client("pipe", settings, linger=LINGER)
+        self._loop = asyncio.get_running_loop()
+        self._exit: asyncio.Queue[int] = asyncio.Queue()
+        self._room = threading.Semaphore(_IN_FLIGHT if flags.concurrent else 1)
+        self._replies: queue.SimpleQueue[Future[Json]] = queue.SimpleQueue()
+
+    async def run(self) -> int:
+        if sys.platform != "win32":
+            self._loop.add_signal_handler(signal.SIGTERM, self._end, 128 + signal.SIGTERM)
+        for work in (self._read, self._write):
+            threading.Thread(target=work, daemon=True).start()
+        try:
+            return await self._exit.get()
+        finally:
+            await self._engine.close()
+
+    def _end(self, code: int) -> None:
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._exit.put_nowait, code)
+
+    def _read(self) -> None:
+        with suppress(OSError, RuntimeError):
+            for line in read_lines(lambda: os.read(0, 1 << 16)):
+                self._room.acquire()
+                asyncio.run_coroutine_threadsafe(self._answer(line), self._loop).add_done_callback(
+                    self._replies.put
+                )
+        for _ in range(_IN_FLIGHT if self._flags.concurrent else 1):
+            self._room.acquire()
+        self._end(0)
+
+    def _write(self) -> None:
+        with suppress(OSError, CancelledError):
+            while True:
+                deliver(0, json_line(self._replies.get().result()), b"")
+                self._room.release()
+        # Nobody is reading, so nothing more may be done in their name.
+        self._end(1)
+
+    async def _answer(self, line: bytes | None) -> Json:
+        try:
+            if line is None:
+                raise jsontext.too_long("The line")
+            request = jsontext.parse(line, "The line", _FORM)
+        except Failure as failure:
+            return failure.reply()
+        if self._flags.record and isinstance(request, dict) and request.get("_record") is None:
+            request["_record"] = self._flags.record
+        return await self._engine.run(request, self._client)
+
+
+def main(flags: Flags, settings: Settings) -> int:
+    async def serve() -> int:
+        return await Pipe(flags, settings).run()
+
+    if sys.platform == "win32":
+        import msvcrt
+
+        for descriptor in (0, 1):
+            msvcrt.setmode(descriptor, os.O_BINARY)
+    return asyncio.run(serve())
+
+
+VERB = Verb(Flags, main, "pipe < requests.jsonl", "Automate")

@@ -1,0 +1,90 @@
+"""Running a caller's script in the page's own world."""
+
+from typing import Any
+
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.errors import Failure
+from chrome_agent.page import scripts
+from chrome_agent.page.document import OBJECT_GROUP, Document, Element
+from chrome_agent.page.problems import DocumentGone
+
+_AWAITED = {"awaitPromise": True, "objectGroup": OBJECT_GROUP, "userGesture": True}
+
+
+async def evaluate(
+    document: Document, script: str, *, args: Any = None, element: Element | None = None
+) -> Any:
+    """The value of an expression, or of statements, as JSON data. The script runs at most once."""
+    try:
+        result = await _run(document, script, args, element)
+        if "objectId" not in result:
+            return result.get("value", result.get("unserializableValue", "").removesuffix("n") or None)
+        if result["type"] == "symbol":
+            return result["description"]
+        plain = document.session.send(
+            "Runtime.callFunctionOn",
+            functionDeclaration=scripts.source("plain"),
+            objectId=result["objectId"],
+            returnByValue=True,
+            awaitPromise=True,
+        )
+        value: Any = _unless_thrown(await plain).get("value")
+        if result.get("subtype") == "node":
+            node = (await document.session.send("DOM.describeNode", objectId=result["objectId"]))["node"]
+            value["uid"] = document.space.uid(node["backendNodeId"])
+        return value
+    except CdpError as error:
+        document.page.check()
+        if "collected" in error.message:
+            raise Failure(
+                "page_error", "The script's promise can never settle.", "Resolve or reject it."
+            ) from error
+        raise DocumentGone from error
+
+
+async def _run(document: Document, script: str, args: Any, element: Element | None) -> Json:
+    anchor = await (
+        element.remote(main_world=True) if element else document.remote(document.node, main_world=True)
+    )
+    bound: dict[str, Json] = {} if args is None else {"args": {"value": args}}
+    if element:
+        bound["el"] = {"objectId": anchor}
+
+    async def call(body: str) -> Json:
+        return await document.session.send(
+            "Runtime.callFunctionOn",
+            functionDeclaration=f"async ({', '.join(bound)}) => {{ {body}\n}}",
+            objectId=anchor,
+            arguments=list(bound.values()),
+            **_AWAITED,
+        )
+
+    answer = await call(f"return ({script.strip().rstrip(';')}\n)")
+    # An async function throws only into its promise, so anything else is a failure to compile.
+    if "(in promise)" in answer.get("exceptionDetails", {"text": "(in promise)"})["text"]:
+        return _unless_thrown(answer)
+    if not bound:
+        # As a console runs it: the last statement gives the value. An objectId's middle part is its context.
+        context = int(anchor.split(".")[1])
+        answer = await document.session.send(
+            "Runtime.evaluate", expression=script, contextId=context, replMode=True, **_AWAITED
+        )
+        if not _said(answer).startswith("SyntaxError: Illegal return statement"):
+            return _unless_thrown(answer)
+    return _unless_thrown(await call(script))
+
+
+def _said(answer: Json) -> str:
+    thrown = answer.get("exceptionDetails", {})
+    exception = thrown.get("exception", {})
+    return str(exception.get("description", exception.get("value", thrown.get("text", ""))))
+
+
+def _unless_thrown(answer: Json) -> Json:
+    if "exceptionDetails" in answer:
+        said = _said(answer).partition("\n    at ")[0][:2000]
+        raise Failure(
+            "page_error", f"The script threw: {said}", "Correct the script; text or inspect shows the page."
+        )
+    result: Json = answer["result"]
+    return result
