@@ -83,7 +83,7 @@ api.status = (id, { left, patient, since }) => {
   const cap = time + left;
   const limit = Math.min(horizon, cap);
   const report = (waits, pending) => {
-    status.busy ||= waits;
+    if (waits) status.busy = true;
     if (pending) status.pending.push(pending);
   };
 

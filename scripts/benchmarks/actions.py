@@ -1,0 +1,127 @@
+"""Verified actions and snapshots, timed for each tool on a fresh Chrome with the same flags."""
+
+import argparse
+import itertools
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import psutil
+
+from scripts.benchmarks import feed
+from scripts.benchmarks.tools import EXECUTABLE, OURS, PEERS, AgentBrowser, Cli, Pipe, Tool
+
+# Milliseconds, by measure, tool and number of stories.
+Results = dict[tuple[str, str, int], float]
+# The measure, which of ours, the peers to beat, and by how many times at each size.
+TARGETS = (
+    ("verified click", Pipe, PEERS, {2: 1, 200: 5, 2000: 20}),
+    ("verified fill", Pipe, PEERS, {2: 1, 200: 5, 2000: 20}),
+    ("verified click", Cli, PEERS, {200: 2.5, 2000: 12}),
+    ("inspect again", Pipe, PEERS, {200: 3, 2000: 5}),
+    ("first inspect", Pipe, (AgentBrowser,), {200: 1, 2000: 1}),
+)
+
+
+def timed(work: Callable[..., str], *arguments: str) -> tuple[float, str]:
+    start = time.perf_counter()
+    shown = work(*arguments)
+    return (time.perf_counter() - start) * 1000, shown
+
+
+def measure(tool: Tool, url: str, stories: int, rounds: int, notes: dict[str, float]) -> dict[str, float]:
+    samples: dict[str, list[float]] = {"first inspect": [], "verified click": [], "verified fill": []}
+    samples["inspect again"] = []
+    for visit in range(max(3, rounds // 3)):
+        tool.goto(f"{url}?{visit}")
+        took, snapshot = timed(tool.inspect)
+        samples["first inspect"].append(took)
+    for turn in range(1, rounds + 2):
+        took, shown = timed(tool.click, tool.find(snapshot, "button", "Upvote 1"))
+        assert f"Votes cast {turn}." in shown, f"{tool.name} did not show the click: {shown[:400]}"
+        samples["verified click"].append(took)
+        if isinstance(tool, Cli):
+            notes["characters in a click's text reply"] = len(shown)
+        took, snapshot = timed(tool.inspect)
+        assert f"Votes cast {turn}." in snapshot
+        samples["inspect again"].append(took)
+    if isinstance(tool, Pipe) and stories == 200:
+        notes["characters in the 200-story snapshot"] = len(snapshot)
+    for turn in range(rounds + 1):
+        took, shown = timed(tool.fill, tool.find(snapshot, "textbox", "Search"), f"word{turn}")
+        assert f"Looking for word{turn}" in shown, f"{tool.name} did not show the fill: {shown[:400]}"
+        samples["verified fill"].append(took)
+        snapshot = snapshot if isinstance(tool, OURS) else shown
+    if isinstance(tool, Pipe) and stories == 200:
+        notes["MB of engine memory at 200 stories"] = psutil.Process(tool.process.pid).memory_info().rss / 1e6
+    # The first of each warms up.
+    return {name: statistics.median(each[1:]) for name, each in samples.items()}
+
+
+def run_tool(kind: type[Tool], origin: str, sizes: list[int], rounds: int, notes: dict[str, float]) -> Results:
+    results: Results = {}
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CHROME_AGENT_HOME"] = folder
+        alone = {**os.environ, "CHROME_AGENT_RESIDENT": "0"}
+        subprocess.run([EXECUTABLE, "tabs"], check=True, capture_output=True, env=alone)
+        try:
+            endpoint = json.loads(Path(folder, "profiles/default/browser.json").read_text())["endpoint"]
+            tool = kind(endpoint, folder)
+            try:
+                for stories in sizes:
+                    print(f"{tool.name}, {stories} stories", file=sys.stderr)
+                    for name, median in measure(tool, f"{origin}/{stories}", stories, rounds, notes).items():
+                        results[name, tool.name, stories] = median
+            finally:
+                tool.close()
+        finally:
+            subprocess.run([EXECUTABLE, "close"], capture_output=True, env=alone)
+    return results
+
+
+def table(head: str, sizes: list[int], rows: dict[str, list[str]]) -> None:
+    print(f"\n| {head} | {' | '.join(f'{size:,}' for size in sizes)} |\n|---|{'---|' * len(sizes)}")
+    for label, cells in rows.items():
+        print(f"| {label} | {' | '.join(cells)} |")
+
+
+def against_peers(results: Results, sizes: list[int]) -> dict[str, list[str]]:
+    rows: dict[str, list[str]] = {}
+    for (name, ours, peers, goals), size in itertools.product(TARGETS, sizes):
+        times = min(results[name, peer.name, size] for peer in peers) / results[name, ours.name, size]
+        goal = f" (target {goals[size]:g}x{'' if times >= goals[size] else ', missed'})" if size in goals else ""
+        rows.setdefault(f"{name}, {ours.name}", []).append(f"{times:.1f}x{goal}")
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--stories", type=int, nargs="+", default=[2, 200, 2000])
+    parser.add_argument("--rounds", type=int, default=15, help="samples of each action")
+    parser.add_argument("--alone", action="store_true", help="leave the peers out")
+    options = parser.parse_args()
+    origin, sizes = feed.serve(), options.stories
+    results: Results = {}
+    notes: dict[str, float] = {}
+    for kind in OURS if options.alone else OURS + PEERS:
+        results |= run_tool(kind, origin, sizes, options.rounds, notes)
+
+    labels = sorted(dict.fromkeys(key[:2] for key in results), key=lambda label: label[0])
+    table("median ms", sizes, {", ".join(each): [f"{results[*each, n]:.1f}" for n in sizes] for each in labels})
+    if not options.alone:
+        table("times faster than the fastest peer", sizes, against_peers(results, sizes))
+    bare = [timed(lambda: str(subprocess.run([sys.executable, "-c", "pass"])))[0] for _ in range(30)]
+    notes["ms for a bare python -c pass"] = statistics.median(bare)
+    extra = [results["verified click", Cli.name, n] - results["verified click", Pipe.name, n] for n in sizes]
+    notes["ms that a CLI click costs over the pipe"] = statistics.median(extra)
+    print("", *(f"- {value:,.0f} {what}" for what, value in notes.items()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

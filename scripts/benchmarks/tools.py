@@ -1,0 +1,224 @@
+"""Each tool behind one interface. `click` and `fill` return whatever shows their effect."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+MODULES = Path(__file__).parent / "node_modules"
+EXECUTABLE = str(Path(sys.executable).parent / "chrome-agent")
+_QUIET = {
+    "CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1",
+    "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1",
+    "NO_UPDATE_NOTIFIER": "1",
+    "DO_NOT_TRACK": "1",
+}
+
+
+class Tool:
+    name: str
+    # Finds an element's reference in a snapshot, given the role and name as {0} and {1}.
+    reference: str
+
+    def goto(self, url: str) -> None:
+        raise NotImplementedError
+
+    def inspect(self) -> str:
+        raise NotImplementedError
+
+    def click(self, ref: str) -> str:
+        raise NotImplementedError
+
+    def fill(self, ref: str, text: str) -> str:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+    def find(self, snapshot: str, role: str, name: str) -> str:
+        match = re.search(self.reference.format(role, name), snapshot)
+        assert match, f"{self.name} does not show {role} {name!r}: {snapshot[:500]}"
+        return match[1]
+
+
+class _Lines(Tool):
+    """A child that speaks JSON lines."""
+
+    def start(self, arguments: list[str], folder: str) -> None:
+        self.process = subprocess.Popen(
+            arguments,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=folder,
+            env={**os.environ, **_QUIET},
+        )
+
+    def write(self, message: dict[str, Any]) -> None:
+        self.process.stdin.write(json.dumps(message).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+
+class Pipe(_Lines):
+    name = "chrome-agent pipe"
+    reference = r'uid=(\w+) {0} "{1}"'
+
+    def __init__(self, endpoint: str, folder: str) -> None:
+        self.start([EXECUTABLE, "pipe"], folder)
+
+    def send(self, cmd: str, **keys: Any) -> dict[str, Any]:
+        self.write({"cmd": cmd, "timeout": 120, **keys})
+        reply = json.loads(self.process.stdout.readline())
+        assert reply["ok"], reply
+        return reply
+
+    def goto(self, url: str) -> None:
+        self.send("goto", url=url)
+
+    def inspect(self) -> str:
+        return self.send("inspect")["snapshot"]
+
+    def click(self, ref: str) -> str:
+        return self.send("click", uid=ref)["delta"]
+
+    def fill(self, ref: str, text: str) -> str:
+        return self.send("fill", uid=ref, value=text)["delta"]
+
+
+class Cli(Tool):
+    name = "chrome-agent CLI"
+    reference = Pipe.reference
+
+    def __init__(self, endpoint: str, folder: str) -> None:
+        pass
+
+    def run(self, *arguments: str) -> str:
+        return subprocess.run([EXECUTABLE, *arguments], check=True, capture_output=True, text=True).stdout
+
+    def goto(self, url: str) -> None:
+        self.run("goto", url)
+
+    def inspect(self) -> str:
+        return self.run("inspect")
+
+    def click(self, ref: str) -> str:
+        return self.run("click", ref)
+
+    def fill(self, ref: str, text: str) -> str:
+        return self.run("fill", "--uid", ref, text)
+
+
+class AgentBrowser(Tool):
+    name = "agent-browser"
+    reference = r'{0} "{1} ?" \[[^\]]*ref=(\w+)'
+
+    def __init__(self, endpoint: str, folder: str) -> None:
+        machine = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+        self.binary = MODULES / "agent-browser" / "bin" / f"agent-browser-{sys.platform}-{machine}"
+        self.binary.chmod(0o755)
+        self.env = {**os.environ, **_QUIET, "HOME": folder, "AGENT_BROWSER_SOCKET_DIR": folder}
+        self.run("connect", endpoint)
+
+    def run(self, *arguments: str) -> str:
+        command = [self.binary, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True, env=self.env).stdout
+
+    def goto(self, url: str) -> None:
+        self.run("open", url)
+
+    def inspect(self) -> str:
+        return self.run("snapshot")
+
+    def click(self, ref: str) -> str:
+        return self.run("click", f"@{ref}") + self.inspect()
+
+    def fill(self, ref: str, text: str) -> str:
+        return self.run("fill", f"@{ref}", text) + self.inspect()
+
+    def close(self) -> None:
+        self.run("close")
+
+
+class _Mcp(_Lines):
+    count = 0
+
+    def connect(self, arguments: list[str], folder: str) -> None:
+        self.start(["node", *arguments], folder)
+        client = {"name": "benchmark", "version": "1"}
+        self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        self.write({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        self.schemas = {tool["name"]: tool["inputSchema"] for tool in self.request("tools/list")["tools"]}
+
+    def request(self, method: str, **params: Any) -> dict[str, Any]:
+        self.count += 1
+        self.write({"jsonrpc": "2.0", "id": self.count, "method": method, "params": params})
+        while (message := json.loads(self.process.stdout.readline())).get("id") != self.count:
+            pass
+        return message["result"]
+
+    def call(self, tool: str, **arguments: Any) -> str:
+        known = {key: value for key, value in arguments.items() if key in self.schemas[tool]["properties"]}
+        result = self.request("tools/call", name=tool, arguments=known)
+        text = "\n".join(part.get("text", "") for part in result["content"])
+        assert not result.get("isError"), text
+        return text
+
+
+class PlaywrightMcp(_Mcp):
+    name = "Playwright MCP"
+    reference = AgentBrowser.reference.replace(r"\[[^\]]*ref", r"(?:\[\w+\] )?\[ref")
+
+    def __init__(self, endpoint: str, folder: str) -> None:
+        self.folder = Path(folder)
+        self.connect([str(MODULES / ".bin" / "playwright-mcp"), "--cdp-endpoint", endpoint], folder)
+
+    def shown(self, text: str) -> str:
+        """An action's snapshot is left in a file."""
+        link = re.search(r"\[Snapshot\]\((.+?)\)", text)
+        return (self.folder / link[1]).read_text() if link else text + self.inspect()
+
+    def goto(self, url: str) -> None:
+        self.call("browser_navigate", url=url)
+
+    def inspect(self) -> str:
+        return self.call("browser_snapshot")
+
+    def click(self, ref: str) -> str:
+        return self.shown(self.call("browser_click", target=ref))
+
+    def fill(self, ref: str, text: str) -> str:
+        return self.shown(self.call("browser_type", target=ref, text=text))
+
+
+class DevtoolsMcp(_Mcp):
+    name = "chrome-devtools-mcp"
+    reference = r'uid=(\w+) {0} "{1} ?"'
+
+    def __init__(self, endpoint: str, folder: str) -> None:
+        flags = ["--wsEndpoint", endpoint, "--no-usage-statistics", "--no-performance-crux"]
+        self.connect([str(MODULES / ".bin" / "chrome-devtools-mcp"), *flags], folder)
+        self.page = int(re.search(r"^(\d+):", self.call("list_pages"), re.M)[1])
+
+    def goto(self, url: str) -> None:
+        self.call("navigate_page", pageId=self.page, type="url", url=url)
+
+    def inspect(self) -> str:
+        return self.call("take_snapshot", pageId=self.page)
+
+    def click(self, ref: str) -> str:
+        return self.call("click", pageId=self.page, uid=ref, includeSnapshot=True)
+
+    def fill(self, ref: str, text: str) -> str:
+        return self.call("fill", pageId=self.page, uid=ref, value=text, includeSnapshot=True)
+
+
+OURS = (Pipe, Cli)
+PEERS = (AgentBrowser, PlaywrightMcp, DevtoolsMcp)
