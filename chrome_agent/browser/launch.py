@@ -53,6 +53,8 @@ _FEATURES_OFF = (
     "NetworkTimeServiceQuerying",
     # Chrome drops input to a new document until its first frame.
     "PaintHolding",
+    # After input, Chrome holds the page's tasks back until the next frame.
+    "DeferRendererTasksAfterInput",
     # Each window would start renderers for an address bar that nobody uses.
     "WebUIOmniboxPopup",
     "WebUIOmniboxAimPopup",

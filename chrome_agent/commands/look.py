@@ -102,7 +102,8 @@ async def inspect(request: Inspect, context: Context) -> Snapshot:
 
 async def _lines(request: Inspect, context: Context) -> list[str]:
     page, frame = context.page, context.turn.frame
-    root = await reading.read(frame)
+    # The mirror does not follow what Chrome keeps inside a field.
+    root = await reading.read(frame, everything=request.verbose)
     if frame.parent is None:
         page.inspected = root
     document = await frame.document()

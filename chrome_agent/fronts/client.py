@@ -38,7 +38,8 @@ def _main(arguments: list[str]) -> int:
             if connection is None:
                 break
             if (code := _converse(connection, arguments)) is not None:
-                return code
+                # Nothing is buffered, and tidying the interpreter up takes as long as a click.
+                os._exit(code)
     from chrome_agent.fronts.cli import run_here
 
     return run_here(arguments)

@@ -52,6 +52,10 @@ class Gesture:
         """Resolve and check, changing nothing but the scroll position. False if nothing is to be sent."""
         raise NotImplementedError
 
+    def expectation(self, action: "Action") -> tuple[object, ...]:
+        """Arguments for the probe's `expect`, if that is to be called as the page is armed."""
+        return ()
+
     async def dispatch(self, action: "Action") -> None:
         raise NotImplementedError
 
@@ -157,6 +161,8 @@ class Action:
         for document, id in self.watched():
             with suppress(Failure):
                 document.call("close", id, keep)
+        if not keep:
+            self._watches.clear()
 
     def row(self) -> Row:
         evidence = self.evidence
@@ -191,8 +197,10 @@ class Action:
 
     async def _arm(self) -> None:
         async def arm(document: Document, everything: bool) -> Json:
-            manner = {"primary": document is self.document, "hovering": self.gesture.hovering}
-            armed = await document.call("arm", document.mirror.reader, everything, manner)
+            primary = document is self.document
+            manner = {"primary": primary, "hovering": self.gesture.hovering}
+            expected = self.gesture.expectation(self) if primary else ()
+            armed = await document.call("arm", document.mirror.reader, everything, manner, *expected)
             self._watches[document] = armed["id"]
             drained: Json = armed["drained"]
             return drained

@@ -53,10 +53,10 @@ class Unfinished:
 def remember(action: "Action", row: Row) -> None:
     """Go on watching an action that has work left, or a value that may yet be dropped."""
     evidence, unfinished = action.evidence, action.page.unfinished
-    keep = action.counts is not None and not evidence.navigated
-    keep = keep and (bool(_finite(evidence.pending)) or evidence.value == "kept")
-    action.close(keep=keep)
-    if keep:
+    compared = action.counts is not None and not evidence.navigated
+    working = compared and bool(_finite(evidence.pending))
+    action.close(keep=working)
+    if working or (compared and evidence.value == "kept"):
         unfinished.append(Unfinished(action, row))
         if len(unfinished) > _KEPT:
             unfinished.pop(0).action.close(keep=False)

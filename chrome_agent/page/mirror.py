@@ -12,6 +12,8 @@ from chrome_agent.cdp.connection import CdpError, Detached, Json, Session
 
 # Past this many unknown branches at once, a full read is cheaper.
 _FETCH_LIMIT = 400
+# Roles that take nothing from their content.
+_CONTAINERS = ("none", "generic", "main", "article", "list", "region", "form", "dialog", "LabelText")
 
 
 class Value(msgspec.Struct, gc=False):
@@ -74,14 +76,16 @@ class Mirror:
         self.nodes: dict[int, Node] = {}
         self.parents: dict[int, int] = {}
         self.root = 0
+        self._heading: object = None
         # False from asking the probe what changed until that has been read, so a cancelled read is made up for.
         self.exact = False
         # Nodes that differ, or are gone, since the view last looked.
         self.touched: set[int] = set()
 
-    async def update(self, part: Json | None) -> None:
+    async def update(self, drained: Json) -> None:
         """Read what the probe named, or everything."""
-        if part is None or not await self._patch(part["path"], part["families"]):
+        retitled, self._heading = drained["heading"] != self._heading, drained["heading"]
+        if drained["part"] is None or not await self._patch(drained["part"], retitled):
             await self._read_all()
         self.exact = True
 
@@ -95,13 +99,18 @@ class Mirror:
             self.touched.update(id for id, node in self.nodes.items() if old.get(id) != node)
             self.touched.update(old.keys() - self.nodes.keys())
 
-    async def _patch(self, path: list[int], families: list[int]) -> bool:
-        if not path and not families:
-            return True
-        heads = set(families)
+    async def _patch(self, part: Json, retitled: bool) -> bool:
+        heads = set(part["families"])
+        # Containers above the change are left alone, unless it turns out to have altered their children.
+        spared = {
+            id for id in part["above"] if id not in self.nodes or self.nodes[id].role.value in _CONTAINERS
+        }
+        spared |= set() if retitled else {self.root}
+        asked = {self.root, *part["nodes"], *part["above"], *heads} - spared
         # A node that comes with its parent's children need not be asked for by itself.
-        alone = [id for id in {self.root, *path, *families} if self.parents.get(id) not in heads]
-        fresh = await self._fetch(alone, families)
+        fresh = await self._fetch([id for id in asked if self.parents.get(id) not in heads], heads)
+        if not all(self._holds_its_place(id, fresh) for id in part["tops"]):
+            fresh |= await self._fetch(spared, ())
         listed = set(heads)
         orphans: list[int] = []
         entering = [id for id in fresh if id in self.nodes]
@@ -128,6 +137,16 @@ class Mirror:
                 entering = [id for node in incomplete for id in node.children]
         self._discard(orphans)
         return True
+
+    def _holds_its_place(self, id: int, fresh: dict[int, Node]) -> bool:
+        old, new = self.nodes.get(id), fresh.get(id)
+        return (
+            old is not None
+            and new is not None
+            and not old.ignored
+            and not new.ignored
+            and old.role == new.role
+        )
 
     async def _fetch(self, alone: Iterable[int], families: Iterable[int]) -> dict[int, Node]:
         send = self._session.send_raw

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 # A renderer that takes longer than this over a trivial call is stuck in a script.
 _PING = 0.25
+_RELEASE_EVERY = 16
 
 
 class Page:
@@ -65,6 +66,7 @@ class Page:
         # The action that a dialog interrupted.
         self.suspended: Action | None = None
 
+        self._commands = 0
         self._parts = {kind: kind(self) for kind in parts.kinds()}
         self._waiters: set[asyncio.Future[None]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -157,8 +159,9 @@ class Page:
         self.signal()
 
     def release(self) -> None:
-        """After each command."""
-        if not self.crashed:
+        """After each command. Letting go of its remote objects takes a call, so that is done now and then."""
+        self._commands += 1
+        if not self.crashed and self._commands % _RELEASE_EVERY == 0:
             for session in self.sessions:
                 session.send("Runtime.releaseObjectGroup", objectGroup=OBJECT_GROUP)
 

@@ -66,7 +66,7 @@ async def _ask(document: Document, everything: bool, ask: Drain) -> Json:
 async def _read(document: Document, drained: Json, everything: bool, ask: Drain) -> Item:
     document.view.note(drained)
     try:
-        await document.mirror.update(drained["part"])
+        await document.mirror.update(drained)
     except CdpError as error:
         raise DocumentGone from error
     if document.gone or document.mirror.root != document.node:

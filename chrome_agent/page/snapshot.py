@@ -29,11 +29,14 @@ def lines(root: Item, chosen: Selection, scrub: Callable[[str], str]) -> list[st
     # Each entry: the item, its depth in the output, whether an alert is around it, whether it is on screen.
     stack = [(root, 0, False, True)]
     after_invalid = False
+    folded: set[int] = set()
     while stack:
         item, depth, alerting, on_screen = stack.pop()
         if chosen.visible is not None:
             on_screen = item.uid in chosen.visible or not set(item.sources).isdisjoint(chosen.visible)
-        shown = True
+        shown = id(item) not in folded
+        if not narrowed and not chosen.grep and len(item.children) > 1 and all(map(_headed, item.children)):
+            folded.update(map(id, item.children))
         if narrowed:
             message = alerting or (after_invalid and item.role in ("text", "paragraph"))
             shown = (not chosen.roles or item.role.lower() in chosen.roles) and (
@@ -51,6 +54,16 @@ def lines(root: Item, chosen: Selection, scrub: Callable[[str], str]) -> list[st
     if chosen.grep or chosen.visible is not None:
         rows = _with_ancestors(rows)
     return ["  " * depth + line for depth, line, _ in rows]
+
+
+def _headed(item: Item) -> bool:
+    """In a run of these, the headings already say where each begins."""
+    return (
+        item.role == "article"
+        and not item.name
+        and not item.flags
+        and [c.role for c in item.children[:1]] == ["heading"]
+    )
 
 
 def _interactive(item: Item) -> bool:

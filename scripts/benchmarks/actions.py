@@ -64,7 +64,9 @@ def measure(tool: Tool, url: str, stories: int, rounds: int, notes: dict[str, fl
     return {name: statistics.median(each[1:]) for name, each in samples.items()}
 
 
-def run_tool(kind: type[Tool], origin: str, sizes: list[int], rounds: int, notes: dict[str, float]) -> Results:
+def run_tool(
+    kind: type[Tool], origin: str, sizes: list[int], rounds: int, notes: dict[str, float]
+) -> Results:
     results: Results = {}
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CHROME_AGENT_HOME"] = folder
@@ -95,7 +97,9 @@ def against_peers(results: Results, sizes: list[int]) -> dict[str, list[str]]:
     rows: dict[str, list[str]] = {}
     for (name, ours, peers, goals), size in itertools.product(TARGETS, sizes):
         times = min(results[name, peer.name, size] for peer in peers) / results[name, ours.name, size]
-        goal = f" (target {goals[size]:g}x{'' if times >= goals[size] else ', missed'})" if size in goals else ""
+        goal = (
+            f" (target {goals[size]:g}x{'' if times >= goals[size] else ', missed'})" if size in goals else ""
+        )
         rows.setdefault(f"{name}, {ours.name}", []).append(f"{times:.1f}x{goal}")
     return rows
 
@@ -113,7 +117,9 @@ def main() -> None:
         results |= run_tool(kind, origin, sizes, options.rounds, notes)
 
     labels = sorted(dict.fromkeys(key[:2] for key in results), key=lambda label: label[0])
-    table("median ms", sizes, {", ".join(each): [f"{results[*each, n]:.1f}" for n in sizes] for each in labels})
+    table(
+        "median ms", sizes, {", ".join(each): [f"{results[*each, n]:.1f}" for n in sizes] for each in labels}
+    )
     if not options.alone:
         table("times faster than the fastest peer", sizes, against_peers(results, sizes))
     bare = [timed(lambda: str(subprocess.run([sys.executable, "-c", "pass"])))[0] for _ in range(30)]

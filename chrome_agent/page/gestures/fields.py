@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.action import Action, Gesture
@@ -27,6 +28,8 @@ class Field(NamedTuple):
     kind: str
     what: str
     secret: bool
+    # The probe's answer to `checkFill`, if the field was asked for with a value.
+    checked: Json | None
 
     def wrong_kind(self, command: str) -> Failure:
         right = "upload" if "type=file" in self.what else _COMMAND_FOR.get(self.kind)
@@ -37,14 +40,14 @@ class Field(NamedTuple):
         )
 
 
-async def find_field(action: Action, target: Target | Field) -> Field:
+async def find_field(action: Action, target: Target | Field, value: str | None = None) -> Field:
     """The control that the target is, labels or wraps."""
     if isinstance(target, Field):
         return target
     element = await targets.resolve(action.turn.frame, target)
-    found = await element.call("field")
+    found = await element.call("field", value)
     control = element.document.element(found)._replace(matches=element.matches)
-    return Field(control, found["kind"], found["what"], found["secret"])
+    return Field(control, found["kind"], found["what"], found["secret"], found["checked"])
 
 
 class Setting(Gesture):

@@ -22,14 +22,14 @@ class Fill(Setting):
     async def prepare(self, action: Action) -> bool:
         if self.secret:
             action.page.secrets.add([self._text])
-        field = await find_field(action, self._target)
+        field = await find_field(action, self._target, self._text)
         self.element, self.secret = field.element, self.secret or field.secret
         if self.secret:
             action.page.secrets.add([self._text])
         if field.kind not in ("text", "editor", "native"):
             raise field.wrong_kind("fill")
         self.editor, self._native = field.kind == "editor", field.kind == "native"
-        checked = await self.element.call("checkFill", self._text)
+        checked = field.checked or await self.element.call("checkFill", self._text)
         self.before = checked["before"]
         if checked["scrolled"]:
             # What our own scrolling sets off must come before the baseline.
@@ -42,17 +42,15 @@ class Fill(Setting):
             await self.element.call("setValue", self._text)
             return
         await focus(action, self.element, "all", self.secret)
-        try:
-            if self.editor:
-                # An editor with a model of its own learns of the selection only from the key.
-                await devices.press(page, keys.chord("ControlOrMeta+a"))
-            if self._text:
-                await devices.insert(page, self._text)
-            else:
-                await devices.press(page, keys.chord("Delete"))
-        finally:
-            if not (page.dialogs.open or self.element.document.gone or page.closed or page.crashed):
-                self.element.document.call("unguard")
+        if self.editor:
+            # An editor with a model of its own learns of the selection only from the key.
+            await devices.press(page, keys.chord("ControlOrMeta+a"))
+        if self._text:
+            await devices.insert(page, self._text)
+        else:
+            await devices.press(page, keys.chord("Delete"))
+        if not action.evidence.reporting:
+            await self.element.document.call("unguard")
 
     async def held(self) -> Held | None:
         state = await self.element.call("state")

@@ -29,6 +29,7 @@ class Pointing(Gesture):
     def __init__(self, target: Target | Element | Point) -> None:
         self._target = target
         self._canvas: Canvas | None = None
+        self._expecting = False
 
     async def send(self, action: Action) -> None:
         raise NotImplementedError
@@ -57,12 +58,23 @@ class Pointing(Gesture):
             self._canvas = await Canvas.if_still(self.element)
         return self.aim.delivery in ("target_hit", "js")
 
+    def expectation(self, action: Action) -> tuple[object, ...]:
+        self._expecting = self._observable
+        manner = {"swallow": action.turn.options.on_intercept, "hover": self.hovering}
+        return (self.element, manner) if self._observable else ()
+
+    @property
+    def _observable(self) -> bool:
+        """Whether the events will come to the target's document, and can be heard there."""
+        document = self.element.document
+        return self.aim.delivery != "js" and not document.deaf and self.aim.covered_in in (None, document)
+
     async def dispatch(self, action: Action) -> None:
         document, evidence = self.element.document, action.evidence
         if self.aim.delivery == "js":
             await self.send_without_box(action)
             return
-        if document.deaf or self.aim.covered_in not in (None, document):
+        if not self._observable:
             evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
             await self.send(action)
             return
@@ -71,9 +83,9 @@ class Pointing(Gesture):
             if event["name"] == "delivered":
                 evidence.delivery = event["payload"]
 
-        await self.element.call(
-            "expect", {"swallow": action.turn.options.on_intercept, "hover": self.hovering}
-        )
+        if not self._expecting:
+            await document.call("expect", *self.expectation(action))
+        self._expecting = False
         # Until the page says otherwise; it may navigate or open a dialog before it can be asked.
         evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
         with document.session.listening("Runtime.bindingCalled", delivered):

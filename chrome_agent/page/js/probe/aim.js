@@ -51,7 +51,7 @@ function* spotsIn(rects) {
 }
 
 function modalOver(element) {
-  const modals = everywhere("dialog:modal,[aria-modal=true]").filter(shown);
+  const modals = everywhere("dialog,[aria-modal=true]").filter((each) => each.matches(":modal,[aria-modal=true]") && shown(each));
   const top = modals.findLast((modal) => modal.matches(":modal")) ?? modals.at(-1);
   return top && !modals.some((modal) => contains(modal, element) && contains(top, modal)) ? top : null;
 }

@@ -6,6 +6,8 @@ const SMALL_FAMILY = 30;
 // On a large element these reach its descendants only through CSS, which the sweep covers.
 const STYLING = /^(class|style|data-.*|dir|lang|id|title|tabindex|aria-(label|busy|expanded|activedescendant))$/;
 
+const PLAIN_FIELD = "textarea,input:not([type]),input[type=text],input[type=search],input[type=email]";
+
 let reader = null; // the mirror that this record is kept for
 let overflowed = true;
 let reshaped = false;
@@ -13,6 +15,7 @@ let restyledLarge = false;
 const dirtyNodes = new Set(); // its own facts or its list of children
 const dirtyTrees = new Set(); // everything under it too
 const dirtyStyles = new Set(); // everything under it, unless that is a lot
+const dirtyValues = new Set(); // an input's own state, which may be part of a name
 const controlStates = new WeakMap();
 let labelled = new Map();
 let lastFocus = [];
@@ -49,6 +52,7 @@ function noteRecord({ type, target, attributeName, oldValue, addedNodes, removed
 
 function takeIn(records) {
   if (!records.length) return;
+  forgetSearches(records);
   for (const record of records) if (!overflowed) noteRecord(record);
   attribute(records);
 }
@@ -84,7 +88,8 @@ function stateOf(control) {
 function sweepControls() {
   for (const control of everywhere("input,textarea,select")) {
     const state = stateOf(control);
-    if (controlStates.get(control) !== state) soil(dirtyTrees, control);
+    const known = controlStates.get(control);
+    if (known !== state) soil(known && control.matches(PLAIN_FIELD) ? dirtyValues : dirtyTrees, control);
     controlStates.set(control, state);
   }
   const active = focused();
@@ -116,9 +121,11 @@ function namings() {
   return found;
 }
 
-// `path`: nodes to read by themselves. `families`: elements whose children are all to be read.
+// `nodes`: to read by themselves. `families`: elements whose children are all to be read.
+// `tops`: the outermost of either. `above`: their ancestors, which a change can reach only through a name.
 function plan(before) {
   const path = new Set();
+  const near = new Set();
   const families = new Set();
   const climb = (node) => {
     for (; node && !path.has(node); node = parentOf(node)) path.add(node);
@@ -127,6 +134,7 @@ function plan(before) {
     const elements = isElement(top) ? descendants(top, [], limit) : [];
     if (elements.length > limit) return false;
     climb(top);
+    near.add(top);
     for (const element of elements) {
       families.add(element);
       // What is slotted in belongs to the tree as well.
@@ -139,6 +147,7 @@ function plan(before) {
   const takeNode = (node) => {
     if (!node) return;
     climb(node);
+    near.add(node);
     if (isElement(node) && node.childNodes.length <= SMALL_FAMILY) families.add(node);
   };
 
@@ -150,6 +159,11 @@ function plan(before) {
   for (const node of sweepStyles(restyledLarge)) dirtyTrees.add(node);
   for (const node of dirtyTrees) if (node.isConnected && !takeTree(node)) return null;
   for (const node of dirtyNodes) if (node.isConnected) takeNode(node);
+
+  const lenders = (field) => [...labelled].some(([element, others]) =>
+    element.localName === "label" ? element.control !== field && contains(element, field)
+    : others.some((other) => contains(other, field)));
+  const alone = [...dirtyValues].filter((field) => field.isConnected && !(lenders(field) && takeTree(field)));
 
   const touched = (element) => path.has(element) || families.has(element);
   // Twice, since a name can be borrowed by something that lends its own.
@@ -164,7 +178,19 @@ function plan(before) {
       }
     }
   }
-  return families.size > REREAD_LIMIT ? null : { path: [...path], families: [...families] };
+  if (families.size > REREAD_LIMIT) return null;
+  for (const field of alone) {
+    climb(field);
+    near.add(field);
+  }
+  const read = (node) => near.has(node) || families.has(node);
+  return {
+    // Text comes with its family.
+    nodes: [...near].filter((node) => isElement(node) || !families.has(parentOf(node))),
+    families: [...families],
+    tops: [...near].filter((node) => !read(parentOf(node))),
+    above: [...path].filter((node) => !read(node)),
+  };
 }
 
 api.drain = (who, everything) => {
@@ -173,7 +199,7 @@ api.drain = (who, everything) => {
   labelled = namings();
   const stale = inDoubt() || everything || overflowed || who !== reader || deaf();
   const part = stale ? null : plan(before);
-  const elements = part ? new Set([...part.families, ...part.path.filter(isElement)]) : descendants(document);
+  const elements = part ? new Set([...part.families, ...part.nodes, ...part.above].filter(isElement)) : descendants(document);
   if (!part) {
     sweepStyles(true);
     // The walk may have met shadow roots for the first time.
@@ -182,13 +208,12 @@ api.drain = (who, everything) => {
   }
   reader = who;
   overflowed = reshaped = restyledLarge = false;
-  for (const set of [dirtyNodes, dirtyTrees, dirtyStyles]) set.clear();
+  for (const set of [dirtyNodes, dirtyTrees, dirtyStyles, dirtyValues]) set.clear();
   return {
     part,
     ...sortClickable(elements),
     secret_fields: secretsOnPage(),
     secrets: secretValues(),
-    title: document.title,
-    url: location.href,
+    heading: [document.title, location.href],
   };
 };

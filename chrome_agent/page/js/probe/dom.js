@@ -30,11 +30,33 @@ function shadowRoots() {
   return roots;
 }
 
+// A search costs as much as the page is large, so its result stands until a mutation touches it.
+const searches = new Map(); // selector -> root -> matches
+const SEARCH_CHECKS = 50;
+
+function forgetSearches(records) {
+  let checks = 0;
+  for (const { type, attributeName, addedNodes, removedNodes } of records) {
+    const elements = type === "childList" ? [...addedNodes, ...removedNodes].filter(isElement) : [];
+    if ((checks += elements.length) > SEARCH_CHECKS) return searches.clear();
+    if (type !== "attributes" && !elements.length) continue;
+    for (const selector of searches.keys()) {
+      const touched = type === "attributes" ? selector.includes(`[${attributeName}`)
+        : elements.some((element) => element.matches(selector) || element.querySelector(selector));
+      if (touched) searches.delete(selector);
+    }
+  }
+}
+
 // Every match in the document and in the shadow roots we know, in no particular order.
+// The selector may test an element's own tag and attributes, and nothing else.
 function everywhere(selector) {
-  const found = [...document.querySelectorAll(selector)];
-  for (const root of shadowRoots()) for (const match of root.querySelectorAll(selector)) found.push(match);
-  return found;
+  if (!searches.has(selector) || deaf()) searches.set(selector, new WeakMap());
+  const known = searches.get(selector);
+  return [document, ...shadowRoots()].flatMap((root) => {
+    if (!known.has(root)) known.set(root, [...root.querySelectorAll(selector)]);
+    return known.get(root);
+  });
 }
 
 function slotOf(node) {

@@ -65,12 +65,15 @@ function checkUsable(field) {
   }
 }
 
-api.field = (element) => {
+// With `value`, a field that can be filled is checked for it too.
+api.field = (element, value = null) => {
   const field = controlIn(attached(element), `${FIELD},${CHECKABLE}`);
   const editable = field === element ? controlIn(element, FIELD) : field;
   const chosen = kindOf(field) === "other" ? editable : field;
   const valued = "value" in chosen || chosen.matches("[aria-valuenow],[role=combobox],[role=textbox]");
-  return { ...describe(chosen), kind: kindOf(chosen), what: nameOfKind(chosen), secret: isSecret(chosen), valued };
+  const kind = kindOf(chosen);
+  const checked = value !== null && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
+  return { ...describe(chosen), kind, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
 };
 
 // Everything that can be known to stop a fill, before anything is changed.
@@ -93,6 +96,7 @@ api.checkFill = (field, value) => {
 // `caret`: "all" selects the content, "end" goes after it unless the field has focus already.
 api.focus = (field, { caret, secret }) => {
   api.enter("focus");
+  api.unguard();
   const had = focused() === attached(field);
   field.focus({ preventScroll: true });
   // A document in design mode, or with an editable body, has focus on no element.

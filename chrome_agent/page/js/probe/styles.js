@@ -82,7 +82,7 @@ function sweepStyles(everything) {
   lastSheets = sheets;
   const subjects = new Set(sheets.flatMap((sheet) => [...sheet.subjects].slice(0, SUBJECT_LIMIT + 1)));
   const few = subjects.size <= SUBJECT_LIMIT && !subjects.has("*") && !shadowRoots().length;
-  const narrow = few && matching(["[popover]", ...subjects].join());
+  const narrow = few && (subjects.size ? matching(["[popover]", ...subjects].join()) : everywhere("[popover]"));
   const candidates = narrow && sameSheets && !everything ? [...lastSubjects, ...narrow] : everywhere("*");
   lastSubjects = narrow || [];
 

@@ -6,7 +6,7 @@ let watching = null; // the one in progress
 let lastWatch = 0;
 let lastScroll = -Infinity;
 
-api.arm = (who, everything, { primary, hovering }) => {
+api.arm = (who, everything, { primary, hovering }, ...expected) => {
   listen();
   if (watching) api.close(watching.id, false);
   if (watches.size >= WATCH_LIMIT) api.close(watches.keys().next().value, false);
@@ -34,6 +34,7 @@ api.arm = (who, everything, { primary, hovering }) => {
     lastChange: 0,
   };
   watches.set(watching.id, watching);
+  if (expected.length) api.expect(...expected);
   // Input to another frame reaches this one unannounced.
   if (!primary) begin(watching);
   return { id: watching.id, drained };

@@ -78,6 +78,7 @@ api.status = (id, { left, patient, since }) => {
   const time = now();
   const status = { busy: false, pending: [], overdue: false };
   if (!watch) return status;
+  if (watch === watching) api.unguard();
   const ledger = tracker("ledger", id);
   const horizon = Math.max(watch.lastInput, ledger?.lastResponse ?? 0, time - since) + FOLLOW_MS;
   const cap = time + left;
