@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
@@ -35,7 +35,7 @@ class Late(Part):
     verdict_reason: str
     next: Next
     delta: str
-    id: object = None
+    id: Any = None
     requests: list[Request] = []
     errors: list[str] = []
     alerts: list[str] = []

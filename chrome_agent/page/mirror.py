@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -67,6 +67,12 @@ def _decode(message: bytes) -> list[Node]:
     return kept
 
 
+def _only_contains(node: Node) -> bool:
+    return node.role.value in _CONTAINERS and not any(
+        each.name in ("editable", "focusable") for each in node.properties
+    )
+
+
 class Mirror:
     def __init__(self, session: Session, frame: str) -> None:
         self._session = session
@@ -101,10 +107,9 @@ class Mirror:
 
     async def _patch(self, part: Json, retitled: bool) -> bool:
         heads = set(part["families"])
+        heads.update(self._popups(heads))
         # Containers above the change are left alone, unless it turns out to have altered their children.
-        spared = {
-            id for id in part["above"] if id not in self.nodes or self.nodes[id].role.value in _CONTAINERS
-        }
+        spared = {id for id in part["above"] if id not in self.nodes or _only_contains(self.nodes[id])}
         spared |= set() if retitled else {self.root}
         asked = {self.root, *part["nodes"], *part["above"], *heads} - spared
         # A node that comes with its parent's children need not be asked for by itself.
@@ -137,6 +142,16 @@ class Mirror:
                 entering = [id for node in incomplete for id in node.children]
         self._discard(orphans)
         return True
+
+    def _popups(self, elements: Iterable[int]) -> Iterator[int]:
+        """The options of a <select> hang on a node that is Chrome's own, which the probe cannot name."""
+        stack = [id for id in elements if id in self.nodes and self.nodes[id].role.value == "combobox"]
+        while stack:
+            node = self.nodes.get(stack.pop())
+            if node and node.role.value == "MenuListPopup":
+                yield node.id
+            elif node:
+                stack += node.children
 
     def _holds_its_place(self, id: int, fresh: dict[int, Node]) -> bool:
         old, new = self.nodes.get(id), fresh.get(id)

@@ -35,6 +35,7 @@ async def settle(action: "Action", *, patient: bool) -> None:
         if action.replaced:
             return
         outside = _unfollowed(action)
+        waiting = [each for each in outside if each.ended is None]
         since = time.monotonic() - max((each.ended or 0 for each in outside), default=0)
         question = {"left": (cap - time.monotonic()) * 1000, "patient": patient, "since": since * 1000}
         answers = await asyncio.gather(
@@ -49,7 +50,6 @@ async def settle(action: "Action", *, patient: bool) -> None:
             for status, (document, _) in zip(answers, action.watched(), strict=False)
             if status and (document.tracked or document is action.document)
         ]
-        waiting = [each for each in outside if each.ended is None]
         now = time.monotonic()
         busy = any(status["busy"] for status in statuses) or (
             now < cap

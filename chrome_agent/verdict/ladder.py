@@ -37,7 +37,8 @@ def failed(request: Request, page_url: str) -> bool:
 
 
 def _waiting(e: Evidence) -> bool:
-    return e.overdue or any(work.kind == "timer" for work in e.pending)
+    # A socket with no URL is a worker or a port that has not answered.
+    return e.overdue or any(w.kind == "timer" or (w.kind == "socket" and not w.url) for w in e.pending)
 
 
 _NO_REPEAT = "Do not repeat it blindly."

@@ -19,6 +19,7 @@ from scripts.benchmarks.tools import EXECUTABLE, OURS, PEERS, AgentBrowser, Cli,
 
 # Milliseconds, by measure, tool and number of stories.
 Results = dict[tuple[str, str, int], float]
+Samples = dict[tuple[str, str, int], list[float]]
 # The measure, which of ours, the peers to beat, and by how many times at each size.
 TARGETS = (
     ("verified click", Pipe, PEERS, {2: 1, 200: 5, 2000: 20}),
@@ -35,10 +36,12 @@ def timed(work: Callable[..., str], *arguments: str) -> tuple[float, str]:
     return (time.perf_counter() - start) * 1000, shown
 
 
-def measure(tool: Tool, url: str, stories: int, rounds: int, notes: dict[str, float]) -> dict[str, float]:
+def measure(
+    tool: Tool, url: str, stories: int, rounds: int, notes: dict[str, float]
+) -> dict[str, list[float]]:
     samples: dict[str, list[float]] = {"first inspect": [], "verified click": [], "verified fill": []}
     samples["inspect again"] = []
-    for visit in range(max(3, rounds // 3)):
+    for visit in range(3):
         tool.goto(f"{url}?{visit}")
         took, snapshot = timed(tool.inspect)
         samples["first inspect"].append(took)
@@ -61,13 +64,13 @@ def measure(tool: Tool, url: str, stories: int, rounds: int, notes: dict[str, fl
     if isinstance(tool, Pipe) and stories == 200:
         notes["MB of engine memory at 200 stories"] = psutil.Process(tool.process.pid).memory_info().rss / 1e6
     # The first of each warms up.
-    return {name: statistics.median(each[1:]) for name, each in samples.items()}
+    return {name: each[1:] for name, each in samples.items()}
 
 
 def run_tool(
     kind: type[Tool], origin: str, sizes: list[int], rounds: int, notes: dict[str, float]
-) -> Results:
-    results: Results = {}
+) -> Samples:
+    results: Samples = {}
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CHROME_AGENT_HOME"] = folder
         alone = {**os.environ, "CHROME_AGENT_RESIDENT": "0"}
@@ -78,8 +81,8 @@ def run_tool(
             try:
                 for stories in sizes:
                     print(f"{tool.name}, {stories} stories", file=sys.stderr)
-                    for name, median in measure(tool, f"{origin}/{stories}", stories, rounds, notes).items():
-                        results[name, tool.name, stories] = median
+                    for name, each in measure(tool, f"{origin}/{stories}", stories, rounds, notes).items():
+                        results[name, tool.name, stories] = each
             finally:
                 tool.close()
         finally:
@@ -107,14 +110,17 @@ def against_peers(results: Results, sizes: list[int]) -> dict[str, list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--stories", type=int, nargs="+", default=[2, 200, 2000])
-    parser.add_argument("--rounds", type=int, default=15, help="samples of each action")
+    parser.add_argument("--rounds", type=int, default=7, help="samples of each action in a pass")
+    parser.add_argument("--passes", type=int, default=3, help="turns for each tool, which evens out drift")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
     origin, sizes = feed.serve(), options.stories
-    results: Results = {}
+    samples: Samples = {}
     notes: dict[str, float] = {}
-    for kind in OURS if options.alone else OURS + PEERS:
-        results |= run_tool(kind, origin, sizes, options.rounds, notes)
+    for kind in (OURS if options.alone else OURS + PEERS) * options.passes:
+        for key, each in run_tool(kind, origin, sizes, options.rounds, notes).items():
+            samples.setdefault(key, []).extend(each)
+    results = {key: statistics.median(each) for key, each in samples.items()}
 
     labels = sorted(dict.fromkeys(key[:2] for key in results), key=lambda label: label[0])
     table(

@@ -84,7 +84,7 @@ function receiver(hit, target) {
     text: squash(textOf(modal ?? element)).slice(0, 4000),
     modal: Boolean(modal),
     iframe: element.matches("iframe,frame,embed,object"),
-    actionable: Boolean(control) || clickable.has(hit),
+    actionable: Boolean(control || pointer(hit)),
     buttons: buttons.slice(0, 6),
   };
 }

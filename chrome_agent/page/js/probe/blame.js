@@ -8,6 +8,8 @@ const OWN = 3;
 // The cause of what the pointer sets off on its way to a click.
 const APPROACH = -2;
 const MARK_LIMIT = 4000;
+// The next beat of anything slower is not waited for.
+const FAST_BEAT_MS = 120;
 
 const rhythms = new WeakMap(); // element -> how it has been changing by itself
 const backgroundBorn = new WeakSet();
@@ -53,6 +55,27 @@ function mark(watch, node, rank) {
   if (watch.marks.size < 2 * MARK_LIMIT && !(watch.marks.get(node) >= rank)) watch.marks.set(node, rank);
 }
 
+// A framework renders everybody's updates in one task, so a clock can tick under the action's cause.
+// Such a change stays the action's only if the clock does not write over it. Returns the record's rank.
+function contest(watch, element, { type, target, addedNodes = [], removedNodes = [] }, rank) {
+  if (type === "set" || [...addedNodes, ...removedNodes].some(isElement)) return rank;
+  const entry = watch.contested.get(element);
+  if (rank === BACKGROUND && entry) {
+    // In the input's own task it was more likely a real effect, such as a stopwatch's reset.
+    for (const node of entry.nodes) watch.marks.set(node, entry.inInput ? FOREIGN : BACKGROUND);
+    watch.contested.delete(element);
+  }
+  if (rank !== OWN || !rhythms.has(element) || !restless(element)) return rank;
+  const { last, gap } = rhythms.get(element);
+  if (gap > FAST_BEAT_MS) return Math.abs(now() - last - gap) < FAST_BEAT_MS / 3 ? FOREIGN : rank;
+  watch.contested.set(element, {
+    nodes: [...(entry?.nodes ?? []), ...(type === "childList" ? [...addedNodes, ...removedNodes] : [target])],
+    inInput: entry?.inInput || Boolean(tracker("input")),
+    until: now() + 3 * gap + 30,
+  });
+  return rank;
+}
+
 function attribute(records) {
   const acting = watching?.begun;
   const cause = watches.size ? (tracker("cause") ?? (acting && watching.approaching ? APPROACH : null)) : -1;
@@ -64,15 +87,16 @@ function attribute(records) {
     const same = idle(record);
     let background = false;
     for (const watch of watches.values()) {
-      const rank = rankOf(watch, cause, element);
+      let rank = rankOf(watch, cause, element);
       if (watch === watching) background = rank === BACKGROUND;
       if (same && rank < PROBABLY) continue;
+      if (!same) rank = contest(watch, element, record, rank);
       if (type !== "childList") mark(watch, target, rank);
       for (const node of addedNodes) mark(watch, node, rank);
       for (const node of removedNodes) mark(watch, node, rank);
       if (rank >= PROBABLY) {
         credited.add(watch);
-        if (!same) noteMarkup(watch, record);
+        if (!same && !watch.contested.has(element)) noteMarkup(watch, record);
       } else {
         watch.othersChanged = true;
       }

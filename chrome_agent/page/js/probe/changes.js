@@ -27,23 +27,24 @@ function soil(set, node) {
   if (set.size > REREAD_LIMIT) overflowed = true;
 }
 
-function noteRecord({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+function noteRecord({ type, target, attributeName, oldValue, addedNodes, removedNodes, previousSibling, nextSibling }) {
   if (type === "childList") {
     reshaped = true;
     for (const node of removedNodes) dirtyTrees.delete(node);
     for (const node of addedNodes) soil(dirtyTrees, node);
+    for (const node of [previousSibling, nextSibling]) if (node?.nodeType === Node.TEXT_NODE) soil(dirtyTrees, node);
     // A slot that comes or goes takes the host's children with it.
     const slots = (node) => isElement(node) && (node.localName === "slot" || node.querySelector("slot"));
-    const host = target.getRootNode().host;
+    const host = hostOf(target.getRootNode());
     if (host && [...addedNodes, ...removedNodes].some(slots)) soil(dirtyTrees, host);
     else if (isElement(target) && shadowOf(target)) soil(dirtyTrees, target);
-    else soil(dirtyNodes, target.host ?? target);
+    else soil(dirtyNodes, hostOf(target) ?? target);
   } else if (type === "characterData") {
     soil(dirtyTrees, target);
   } else if (attributeName === "aria-owns") {
     overflowed = true;
   } else if (attributeName === "slot" || (attributeName === "name" && target.localName === "slot")) {
-    soil(dirtyTrees, (attributeName === "slot" ? target.parentElement : target.getRootNode().host) ?? target);
+    soil(dirtyTrees, (attributeName === "slot" ? target.parentElement : hostOf(target.getRootNode())) ?? target);
   } else if (oldValue !== target.getAttribute(attributeName)) {
     const recased = attributeName === "style" && /text-transform/.test(oldValue + target.style?.cssText);
     soil(STYLING.test(attributeName) && !recased ? dirtyStyles : dirtyTrees, target);
@@ -95,7 +96,11 @@ function sweepControls() {
   const active = focused();
   const focus = [active, active?.ariaActiveDescendantElement];
   if (focus.some((element, index) => element !== lastFocus[index])) {
-    for (const element of [...focus, ...lastFocus]) if (element) soil(dirtyStyles, element);
+    for (const element of [...focus, ...lastFocus]) {
+      if (element) soil(dirtyStyles, element);
+      // Chrome disregards aria-hidden around the focused element.
+      for (let each = element; each; each = parentOf(each)) if (each.ariaHidden === "true") soil(dirtyTrees, each);
+    }
   }
   lastFocus = focus;
 }
@@ -149,6 +154,10 @@ function plan(before) {
     climb(node);
     near.add(node);
     if (isElement(node) && node.childNodes.length <= SMALL_FAMILY) families.add(node);
+    // Whether a space at the edge of a text is drawn depends on its neighbours on the line.
+    if (!isElement(node) || !/^(inline|contents)$/.test(getComputedStyle(node).display)) return;
+    for (const each of [node.previousSibling, node.nextSibling]) if (each?.nodeType === Node.TEXT_NODE) takeNode(each);
+    takeNode(parentOf(node));
   };
 
   for (const node of dirtyStyles) {
@@ -166,8 +175,9 @@ function plan(before) {
   const alone = [...dirtyValues].filter((field) => field.isConnected && !(lenders(field) && takeTree(field)));
 
   const touched = (element) => path.has(element) || families.has(element);
-  // Twice, since a name can be borrowed by something that lends its own.
-  for (let round = 0; round < 2 && path.size; round++) {
+  // Until nothing is added, since a name can be borrowed by something that lends its own.
+  for (let reached = 0; reached < path.size + families.size; ) {
+    reached = path.size + families.size;
     for (const element of new Set([...before.keys(), ...labelled.keys()])) {
       const [was, is] = [before.get(element) ?? [], labelled.get(element) ?? []];
       const same = was.length === is.length && was.every((other, index) => other === is[index]);

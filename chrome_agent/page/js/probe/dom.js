@@ -10,6 +10,8 @@ const rootRefs = new Set();
 
 const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE;
 const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+// A link has a `host` too.
+const hostOf = (node) => (node instanceof ShadowRoot ? node.host : null);
 const shown = (element) => element.checkVisibility({ visibilityProperty: true });
 
 function learnRoot(root) {

@@ -18,6 +18,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     url: location.href,
     focus: focused(),
     marks: new Map(),
+    contested: new Map(),
     attributes: new Map(),
     added: new Set(),
     messages: new Map(),
@@ -154,6 +155,7 @@ api.close = (id, keep) => {
   watch.closed = true;
   if (keep) {
     watch.marks.clear();
+    watch.contested.clear();
     watch.othersChanged = false;
     watch.lastChange = 0;
   } else {

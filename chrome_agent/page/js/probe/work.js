@@ -95,6 +95,7 @@ api.status = (id, { left, patient, since }) => {
     // Its end event comes with the frame after it finishes.
     if (status.busy) watch.framed = !(watch.needsFrame = true);
   }
+  report(time < limit && [...watch.contested.values()].some((each) => time < each.until));
   report(time < limit && time - watch.lastScroll < SCROLL_QUIET_MS);
   if (!ledger) {
     const quiet = time - Math.max(watch.lastChange, watch.lastInput, time - since);
@@ -119,7 +120,7 @@ api.status = (id, { left, patient, since }) => {
       const waits = !done || time - watch.lastChange < ANSWER_QUIET_MS;
       report(waits && time < limit, (!work.answered || (!done && work.url)) && { kind: "socket", url: work.url });
     } else {
-      report(time < limit, work.kind === "animation" && certain && { kind: "animation" });
+      report(time < limit, certain && { kind: work.kind === "animation" ? "animation" : "timer" });
     }
   }
   if (!watch.closed && time < limit) report(ledger.hops > 0 || (!status.busy && awaitsFrame(watch, ledger)));

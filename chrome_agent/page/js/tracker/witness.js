@@ -79,6 +79,7 @@ function tidies({ callback, inputType }) {
 
 const answers = {
   cause: current,
+  input: () => inputType,
   enter,
   watch(id) {
     live = id;

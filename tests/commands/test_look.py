@@ -1,0 +1,208 @@
+"""inspect, diff, text, eval, wait, assert and pictures."""
+
+import stat
+from pathlib import Path
+
+import pytest
+
+SHOP = """<h1>Shop</h1><p>Plain <b>bold</b> words</p><nav aria-label=Top>Hello <a href=/out>Leave</a></nav>
+<div role=alert>Low stock</div><button disabled>Buy</button><div style='height:3000px'></div><p>Far below</p>"""
+
+
+@pytest.mark.parametrize(
+    ("html", "lines"),
+    [
+        ('<p>Say "hi"<br>twice</p>', ['paragraph "Say \\"hi\\"\\ntwice"']),
+        ("<div><div><span>One <em>line</em></span></div></div>", ['text "One line"']),
+        ("<h2><a href=/>Title</a></h2>", ["heading level=2", '  link "Title"']),
+        ("<label>City <input value=Oslo required></label>", ['textbox "City" value="Oslo" required']),
+        ("<div>Price</div><input>", ['text "Price"', 'textbox near="Price"']),
+        ("<button aria-label=Close>Dismiss</button>", ['button "Close"', '  text "Dismiss"']),
+        ("<div style='cursor:pointer'><span>Open</span></div>", ['generic "Open" clickable']),
+        ("<span onclick=''>Open</span>", ['generic "Open" clickable']),
+        ("<ul><li>One</li></ul>", ["list", '  listitem "One"']),
+        ("<input type=checkbox checked aria-label=On>", ['checkbox "On" checked=true']),
+        ("<input type=password value=hunter22 aria-label=Key>", ['textbox "Key" value="<redacted>"']),
+        ("<p hidden>No</p><p aria-hidden=true>No</p>", []),
+        ("<pre>a\n  button</pre>", ['text "a\\n  button"']),
+        ("<p id=p></p><script>p.textContent = 'half \\udc00'</script>", ['paragraph "half \ufffd"']),
+    ],
+)
+def test_snapshot_lines(agent, html, lines):
+    agent.open(html)
+    assert agent.outline() == lines
+
+
+def test_narrowing(agent):
+    agent.open(SHOP)
+    assert agent.outline(interactive=True) == [
+        'heading "Shop" level=1',
+        'link "Leave"',
+        'alert "Low stock"',
+        'button "Buy" disabled',
+    ]
+    assert agent.outline(grep="LEAVE") == ['navigation "Top"', '  link "Leave"']
+    assert len(agent.snapshot(filter="link, button").splitlines()) == 2
+    assert "/out" in agent.snapshot(urls=True) and "/out" not in agent.snapshot()
+    assert "Leave" not in agent.snapshot(max_depth=1) and "Top" in agent.snapshot(max_depth=1)
+    assert "Far below" not in agent.snapshot(viewport=True) and "Plain bold words" in agent.snapshot(
+        viewport=True
+    )
+    assert agent.snapshot(uid=agent.uid("navigation", "Top")).count("\n") == 2
+    assert "StaticText" in agent.snapshot(verbose=True)
+    assert agent.inspect(limit=2)["truncated"]
+
+
+def test_paging_loses_nothing(agent):
+    agent.open(SHOP)
+    parts, offset = [], 0
+    while offset is not None:
+        reply = agent.inspect(max_chars=30, offset=offset)
+        assert 0 < len(reply["snapshot"]) <= 30
+        parts.append(reply["snapshot"])
+        offset = reply["next_offset"]
+    assert "".join(parts) == agent.snapshot()
+
+
+def test_scrolling_collects_a_lazy_list(agent):
+    agent.open(
+        "<div id=list></div><script>n = 0; const more = () => { for (let i = 0; i < 5 && n < 20; i++) list.insertAdjacentHTML('beforeend', `<h2 style='height:300px'>Row ${++n}</h2>`) };"
+        "more(); onscroll = () => innerHeight + scrollY > document.body.offsetHeight - 200 && more()</script>"
+    )
+    assert agent.snapshot(scroll=True, filter="heading").count("Row") == 20
+
+
+def test_diff_is_since_the_last_inspect(agent):
+    agent.open("<p id=p>Old</p><button onclick='p.after(new Option(\"New\"))'>Add</button>")
+    agent.inspect()
+    assert agent.diff()["diff"] == ""
+    agent.click(selector="button")
+    agent.js("p.textContent = 'Edited'")
+    reply = agent.diff()
+    assert (reply["added"], reply["changed"]) == (1, 1) and '"Old" -> "Edited"' in reply["diff"]
+    agent.open("Elsewhere")
+    assert agent.diff()["document_changed"]
+
+
+def test_the_budget_keeps_alerts(agent):
+    agent.open(
+        "<button onclick=\"o.innerHTML = '<p>filler text</p>'.repeat(200) + '<p role=alert>Declined</p>'\">Go</button><div id=o></div>"
+    )
+    reply = agent.click(selector="button", budget=200)
+    assert len(reply["delta"]) <= 200 and "Declined" in reply["delta"] and reply["changed"]["added"] == 201
+
+
+def test_text(agent):
+    agent.open(SHOP)
+    assert "Far below" in agent.text()["text"] and "Far below" not in agent.text(viewport=True)["text"]
+    assert agent.text(selector="nav", truncate=5) == {
+        "ok": True,
+        "text": "Hello",
+        "truncated": True,
+        "fullLength": 11,
+    }
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("1 + 1;", 2),
+        ("0", 0),
+        ("false", False),
+        ("''", ""),
+        ("{a: [1, null]}", {"a": [1, None]}),
+        ("const a = 2; a * 3", 6),
+        ("const a = await Promise.resolve(4); return a", 4),
+        ("const p = Promise.resolve(5); p", 5),
+        ("await Promise.resolve('x') // comment", "x"),
+        ("pageGlobal", "mine"),
+        ("undefined", None),
+        ("[NaN, 10n, new Set([1]), new Date(0)]", ["NaN", "10", [1], "1970-01-01T00:00:00.000Z"]),
+        ("const o = {}; o.self = o; return o", {"self": "[Circular]"}),
+        ("'x'.repeat(3e6).length", 3_000_000),
+    ],
+)
+def test_eval(agent, expression, result):
+    agent.open("<script>let pageGlobal = 'mine'</script>")
+    assert agent.js(expression) == result
+
+
+def test_eval_with_bindings_nodes_and_errors(agent):
+    agent.open("<button id=b>Go</button><script>runs = 0</script>")
+    assert agent.js("el.id + args.n", selector="button", args={"n": "'); oops('"}) == "b'); oops('"
+    assert agent.js("b") == {"tag": "button", "id": "b", "text": "Go", "uid": agent.uid("button", "Go")}
+    assert len(agent.js("'y'.repeat(3e6)")) == 3_000_000
+    for script in ("runs++, JSON.parse('{')", "runs++; JSON.parse('{')", "runs++; return JSON.parse('{')"):
+        assert "SyntaxError" in agent.refused("eval", "page_error", expression=script)["error"]
+    assert agent.js("runs") == 3
+
+
+def test_wait(agent, site):
+    agent.open(
+        "<p id=spinner>Loading</p><script>fetch('/x?hold=data').then(() => { spinner.hidden = true; document.body.append('Ready'); location.hash = 'ok' })</script>"
+    )
+    assert "Loading" in agent.refused("wait", "timeout", text="Ready", timeout=0.3)["error"]
+    assert "/x" in agent.refused("wait", "timeout", what="network-idle", timeout=0.3)["error"]
+    agent.write("wait", what="text", pattern=["Failed", "Ready"])
+    site.release("data")
+    assert agent.receive()["matched"] == "Ready"
+    for keys in (
+        {"gone": "#spinner"},
+        {"url": "*/page/*#ok"},
+        {"selector": "p"},
+        {"js": "spinner.hidden"},
+        {"what": "network-idle", "idle_ms": 50},
+    ):
+        agent.wait(**keys)
+    agent.refused("wait", "bad_request")
+
+
+@pytest.mark.parametrize(
+    ("keys", "held"),
+    [
+        ({"what": "text", "contains": "two  words"}, True),
+        ({"what": "text", "selector": "p", "equals": "two"}, False),
+        ({"what": "text", "matches": r"tw\w w"}, True),
+        ({"what": "url", "contains": "/page/"}, True),
+        ({"what": "value", "selector": "#i", "equals": "7"}, True),
+        ({"what": "value", "selector": "#i", "equals": "8"}, False),
+        ({"what": "state", "selector": "#c", "unchecked": True}, True),
+        ({"what": "state", "selector": "#c", "enabled": True}, False),
+        ({"what": "state", "selector": "#h", "visible": False}, True),
+        ({"what": "state", "selector": "select", "selected": "B"}, True),
+        ({"what": "exists", "selector": "input", "count": 2}, True),
+        ({"what": "exists", "selector": "input", "min": 3}, False),
+        ({"what": "exists", "role": "button", "name": "None", "count": 0}, True),
+    ],
+)
+def test_assert(agent, keys, held):
+    agent.open(
+        "<p>two words</p><input id=i value=7><input id=c type=checkbox disabled><b id=h hidden>x</b><select><option>A<option selected>B</select>"
+    )
+    reply = agent.send("assert", **keys)
+    assert (reply["ok"], reply["assertion"]["held"], reply.get("code")) == (
+        held,
+        held,
+        None if held else "assertion_failed",
+    )
+
+
+def test_assert_within_and_its_limits(agent):
+    agent.open(
+        f"<p>{'a' * 5000}!</p><script>setTimeout(() => document.body.append(new Option('Late')), 300)</script>"
+    )
+    agent.assert_(what="text", selector="option", equals="Late", within=10)
+    agent.refused("assert", "timeout", what="text", selector="p", matches="^(a|aa|a?)+\\1{3}$")
+    agent.refused("assert", "bad_request", what="text")
+
+
+def test_pictures_and_pdfs_are_private(agent, tmp_path):
+    agent.open(SHOP)
+    shot = Path(agent.screenshot(filename="shop")["path"])
+    assert shot == agent.home.path / "tmp" / "shop.png" and shot.read_bytes()[16:24] == (1280).to_bytes(4) + (
+        800
+    ).to_bytes(4)
+    printed = Path(agent.pdf(out=str(tmp_path / "a" / "shop.pdf"))["path"])
+    assert printed.read_bytes().startswith(b"%PDF")
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (shot, printed)} == {0o600}
+    agent.refused("screenshot", "bad_request", filename="../escape.png")

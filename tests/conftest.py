@@ -1,0 +1,39 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.agent import Home  # noqa: E402
+from tests.support.site import Site  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def _never_the_real_home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("CHROME_AGENT_HOME", str(tmp_path_factory.mktemp("state")))
+
+
+@pytest.fixture(scope="session")
+def site():
+    site = Site()
+    yield site
+    site.close()
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("shared"))
+    yield home
+    home.close()
+
+
+@pytest.fixture(scope="session")
+def agent(shared_home, site):
+    """One pipe and one browser for every test that leaves them as it found them."""
+    return shared_home.pipe(site)
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A state folder of the test's own; whatever runs on it is ended afterwards."""
+    home = Home(tmp_path / "home")
+    yield home
+    home.close()

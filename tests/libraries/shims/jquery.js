@@ -1,0 +1,4 @@
+// jQuery UI's bundle looks for a global.
+import jQuery from "jquery";
+
+window.jQuery = jQuery;

@@ -1,0 +1,62 @@
+"""After any change, the mirror equals a full read."""
+
+import asyncio
+import difflib
+import random
+from pathlib import Path
+
+import pytest
+
+from chrome_agent.commands.context import Client
+from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.page import mirror, snapshot
+from chrome_agent.page.reading import read
+
+PAGE = """<title>Start</title><style>
+.gone{display:none} .ghost{visibility:hidden} .loud{text-transform:uppercase} .hand{cursor:pointer}
+.fold>p{display:none} #gate:checked~section .secret{display:none} .noted::before{content:"Note: "}
+body.dark .sun{display:none} .row{display:flex}
+</style><input id=gate type=checkbox aria-label=Gate><section id=a><h2>One</h2><p class=secret>Hidden by the gate</p></section>
+<section id=b><p class=sun>Day</p><label>Name <input id=c></label></section><dialog id=modal><button>Close</button></dialog>"""
+CHANGES = (Path(__file__).parent / "changes.js").read_text()
+
+
+async def compare(home, site, seed, steps, monkeypatch):
+    engine, client = Engine(), Client("test")
+    full_reads = []
+    read_all = mirror.Mirror._read_all
+    monkeypatch.setattr(mirror.Mirror, "_read_all", lambda self: full_reads.append(1) or read_all(self))
+
+    async def run(cmd, **keys):
+        reply = await engine.run({"cmd": cmd, "page": "mirror", **keys}, client)
+        assert reply["ok"], reply
+        return reply
+
+    def lines(root):
+        return snapshot.lines(root, snapshot.Selection(urls=True), str)
+
+    try:
+        await run("goto", url=site.origin + site.page(f"{PAGE}<script>{CHANGES}</script>"))
+        await run("inspect")
+        frame = engine.browsers["default"].open["mirror"].frames.main
+        dice = random.Random(seed)
+        for step in range(steps):
+            rolls = [dice.getrandbits(31) for _ in range(dice.choice((1, 1, 2, 4)))]
+            done = (await run("eval", expression="args.map(change)", args=rolls))["result"]
+            patched = lines(await read(frame))
+            # From a mirror and a view that remember nothing.
+            frame.drop_document()
+            differences = list(difflib.unified_diff(patched, lines(await read(frame)), lineterm=""))
+            assert not differences, "\n".join([f"seed {seed}, step {step}: {done}", *differences])
+    finally:
+        await engine.close()
+    # One for each comparison; the rest are the mirror giving up, which must stay the exception.
+    assert len(full_reads) < steps * 1.35
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 40))]
+)
+def test_mirror_equals_a_full_read(shared_home, site, seed, monkeypatch):
+    monkeypatch.setenv("CHROME_AGENT_HOME", str(shared_home.path))
+    asyncio.run(compare(shared_home, site, seed, 150, monkeypatch))

@@ -1,0 +1,78 @@
+"""What is generated, shipped and shown first."""
+
+import json
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import jsonschema
+
+from scripts import generate
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_generated_files_are_current():
+    made = generate.files()
+    stale = [
+        path
+        for path, text in made.items()
+        if not (ROOT / path).exists() or (ROOT / path).read_text(encoding="utf-8") != text
+    ]
+    stale += [path.name for path in ROOT.glob("schemas/*") if f"schemas/{path.name}" not in made]
+    assert not stale, "run python -m scripts.generate"
+
+
+def test_real_requests_and_replies_fit_their_schemas(agent, site):
+    url = site.origin + site.page(
+        "<input id=i><button id=b onclick='fetch(`/x`)'>Go</button><a href=/next>Next</a>"
+    )
+    for request in (
+        {"cmd": "goto", "url": url, "inspect": True},
+        {"cmd": "fill", "selector": "#i", "value": "x", "id": 3},
+        {"cmd": "click", "selector": "#b", "budget": 50},
+        {"cmd": "inspect"},
+        {"cmd": "click", "selector": "a"},
+        {"cmd": "text", "selector": "#none"},
+    ):
+        reply = agent.send(**request)
+        for value, name in (
+            (request, f"{request['cmd']}.request"),
+            (reply, f"{request['cmd']}.reply" if reply["ok"] else "failure"),
+        ):
+            jsonschema.validate(value, json.loads((ROOT / "schemas" / f"{name}.json").read_text()))
+
+
+def test_the_demo():
+    done = subprocess.run(
+        [sys.executable, "-m", "scripts.shop.tour"], cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Order 1042 is on its way" in done.stdout
+
+
+def test_the_wheel_runs_from_a_clean_environment(home, site, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT],
+        check=True,
+        capture_output=True,
+    )
+    venv.create(tmp_path / "venv", with_pip=True)
+    subprocess.run(
+        [tmp_path / "venv/bin/pip", "install", *tmp_path.glob("*.whl")], check=True, capture_output=True
+    )
+
+    def run(*words):
+        return subprocess.run(
+            [tmp_path / "venv/bin/chrome-agent", *words],
+            cwd="/",
+            env=home.env,
+            check=True,
+            capture_output=True,
+            text=True,
+        ).stdout
+
+    run("goto", site.origin + site.page("<button onclick='textContent = `Done`'>Start</button>"))
+    uid = run("inspect", "--filter", "button").split()[0].removeprefix("uid=")
+    assert '"Start" -> "Done"' in run("click", uid)

@@ -1,0 +1,42 @@
+import pytest
+
+from chrome_agent.verdict.landing import Survey, land
+
+HOME = "https://example.com/a"
+
+
+@pytest.mark.parametrize(
+    ("final", "redirected"),
+    [
+        ("https://EXAMPLE.com:443/a/#top", False),
+        ("https://example.com/b", True),
+        ("http://example.com/a", True),
+        (f"{HOME}?x", True),
+    ],
+)
+def test_what_counts_as_a_redirect(final, redirected):
+    assert land(HOME, final, 200, None).redirected == redirected
+
+
+@pytest.mark.parametrize(
+    ("path", "hinted"), [("/login", True), ("/u/sign-in", True), ("/sso/start", True), ("/authors", False)]
+)
+def test_a_redirect_to_a_login(path, hinted):
+    assert bool(land(HOME, f"https://example.com{path}", 200, None).hint) == hinted
+
+
+@pytest.mark.parametrize(
+    ("status", "survey", "serving"),
+    [
+        (403, Survey(40, 0, 1, 1, ["https://challenges.cloudflare.com/x.js"]), "challenge"),
+        (200, Survey(40, 0, 0, 1, ["https://www.google.com/recaptcha/api.js"]), "challenge"),
+        (200, Survey(40, 2, 0, 1, ["https://hcaptcha.com/x.js"]), "page"),
+        (200, Survey(40, 0, 0, 1, ["https://nothcaptcha.com/x.js"]), "page"),
+        (599, None, "error"),
+        (200, None, "unreadable"),
+        (200, Survey(511, 0, 0, 0, []), "nothing_actionable"),
+        (200, Survey(512, 0, 0, 0, []), "page"),
+    ],
+)
+def test_serving(status, survey, serving):
+    assert land(HOME, HOME, status, survey).serving == serving
