@@ -55,8 +55,6 @@ _FEATURES_OFF = (
     "PaintHolding",
     # After input, Chrome holds the page's tasks back until the next frame.
     "DeferRendererTasksAfterInput",
-    # A tab that is not in front would drop to one frame a second.
-    "ThrottleUndrawnFrames",
     # Each window would start renderers for an address bar that nobody uses.
     "WebUIOmniboxPopup",
     "WebUIOmniboxAimPopup",

@@ -1,9 +1,9 @@
-"""fill, select, check, uncheck, and whole forms."""
+"""fill, and whole forms."""
 
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -16,9 +16,7 @@ from chrome_agent.commands.wait import Condition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
 from chrome_agent.page.action import perform
-from chrome_agent.page.gestures import check as checking
 from chrome_agent.page.gestures import fill as filling
-from chrome_agent.page.gestures import select as selecting
 from chrome_agent.page.gestures.form import Entry, Form
 from chrome_agent.page.gestures.pointer import Click
 from chrome_agent.page.report import Report, widened
@@ -41,36 +39,6 @@ class Fill(ActingOn, frozen=True, kw_only=True):
 @command("fill", Cli('fill --uid n20 "Ada Lovelace"', ("value",)), group="Act", acts=True)
 async def fill(request: Fill, context: Context) -> Report:
     return await act(request, context, filling.Fill(request, request.value, secret=request.secret))
-
-
-class Select(ActingOn, frozen=True, kw_only=True):
-    """Choose an option, and read it back."""
-
-    value: Annotated[str | list[str], Meta(description="An option's value or label; a list for several.")]
-    by: Annotated[Literal["value", "label"], Meta(description="Match only this.")] | None = None
-
-
-@command("select", Cli('select --uid n30 "Norway"', ("value",)), group="Act", acts=True)
-async def select(request: Select, context: Context) -> Report:
-    return await act(request, context, selecting.Select(request, request.value, request.by))
-
-
-class Check(ActingOn, frozen=True, kw_only=True):
-    """Turn a checkbox, radio button or switch on, unless it is."""
-
-
-class Uncheck(ActingOn, frozen=True, kw_only=True):
-    """Turn a checkbox or switch off, unless it is."""
-
-
-@command("check", Cli("check n14", ("uid",)), group="Act", acts=True)
-async def check(request: Check, context: Context) -> Report:
-    return await act(request, context, checking.Check(request, True))
-
-
-@command("uncheck", Cli("uncheck n14", ("uid",)), group="Act", acts=True)
-async def uncheck(request: Uncheck, context: Context) -> Report:
-    return await act(request, context, checking.Check(request, False))
 
 
 class Pair(Aimed, frozen=True, kw_only=True):

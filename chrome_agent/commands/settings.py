@@ -36,6 +36,25 @@ class Settings(Options, frozen=True, kw_only=True):
     chrome_arg: Annotated[tuple[str, ...], Meta(description="A flag to launch the browser with.")] = ()
     timeout: Timeout | None = None
     max_depth: MaxDepth | None = None
+    tab: (
+        Annotated[str, Meta(description="With --connect live, take this tab: `active`, an id, or text.")]
+        | None
+    ) = None
+    clone_from: (
+        Annotated[str, Meta(description="Start a new browser with a copy of this one's logins.")] | None
+    ) = None
+    ephemeral: Annotated[bool, Meta(description="Delete the browser's profile when it closes.")] = False
+    idle_minutes: (
+        Annotated[float, Meta(ge=0, description="End the browser when idle so long: 30; 0 for never.")] | None
+    ) = None
+    task: Annotated[str, Meta(description="A label for these commands in the activity log.")] | None = None
+    allow_origin: Annotated[tuple[str, ...], Meta(description="Policy: reach only these origins.")] = ()
+    deny_origin: Annotated[tuple[str, ...], Meta(description="Policy: never reach these origins.")] = ()
+    no_eval: Annotated[bool, Meta(description="Policy: run none of the caller's scripts.")] = False
+    read_only: Annotated[bool, Meta(description="Policy: send no input to pages; implies --no-eval.")] = False
+    files_root: Annotated[
+        tuple[str, ...], Meta(description="Policy: read and write files only under this folder.")
+    ] = ()
     json: Annotated[bool, Meta(description="Print the pipe's JSON line instead of text.")] = False
 
 

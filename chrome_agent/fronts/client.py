@@ -10,7 +10,16 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 # Global flags that take no value, so that the verb can be told from a flag's value.
-SWITCHES = ("--headed", "--stealth", "--copy-cookies", "--ignore-https-errors", "--json")
+SWITCHES = (
+    "--headed",
+    "--stealth",
+    "--copy-cookies",
+    "--ignore-https-errors",
+    "--json",
+    "--ephemeral",
+    "--no-eval",
+    "--read-only",
+)
 # Not worth starting an engine for.
 _PASSING = ("close", "status")
 _HERE = os.path.dirname(os.path.abspath(__file__))

@@ -22,13 +22,18 @@ def blame(
 ) -> Blamed:
     """`direct` and `inherited` rank uids. A change with no mark at all gets the rank `unmarked`."""
     blamed = Blamed([], [], [])
+    branch_credited = False
     for change in changes:
         own = [change.item, change.was] if change.was else [change.item]
         branch = change.within[len(change.within) - change.depth :]
-        ranks = _ranks(own, direct) or _ranks(own, inherited) or _ranks(branch, direct) or [unmarked]
-        {BACKGROUND: blamed.background, FOREIGN: blamed.foreign}.get(max(ranks), blamed.credited).append(
-            change
-        )
+        rank = max(_ranks(own, direct) or _ranks(own, inherited) or _ranks(branch, direct) or [unmarked])
+        # What came or went with a branch of the action's is the action's.
+        if not change.depth:
+            branch_credited = rank >= PROBABLY
+        if branch_credited or rank >= PROBABLY:
+            blamed.credited.append(change)
+        else:
+            (blamed.foreign if rank == FOREIGN else blamed.background).append(change)
     return blamed
 
 

@@ -67,6 +67,7 @@ class Page:
         self.suspended: Action | None = None
 
         self._commands = 0
+        self._captured = False
         self._parts = {kind: kind(self) for kind in parts.kinds()}
         self._waiters: set[asyncio.Future[None]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -87,6 +88,12 @@ class Page:
             self.session.send("Emulation.setFocusEmulationEnabled", enabled=True),
             *self._attach(self.session),
         ]
+
+    def keep_drawing(self) -> None:
+        """A tab that is not in front drops to one frame a second, unless something is capturing it."""
+        if not self._captured:
+            self._captured = True
+            self.session.send("Page.startScreencast", everyNthFrame=2**30, maxWidth=1, maxHeight=1)
 
     async def ready(self) -> None:
         while self._ready and not (self.crashed or self.dialogs.open):
@@ -211,7 +218,8 @@ class Page:
                 autoAttach=True,
                 waitForDebuggerOnStart=True,
                 flatten=True,
-                filter=[{"type": "iframe"}],
+                # A worker waits for us whether or not we ask for it, so it has to be met too.
+                filter=[{"type": "service_worker", "exclude": True}, {}],
             ),
         ]
         session.send("Runtime.runIfWaitingForDebugger")
@@ -219,6 +227,9 @@ class Page:
 
     def _frame_attached(self, event: Json) -> None:
         session = self.session.connection.session(event["sessionId"])
+        if event["targetInfo"]["type"] != "iframe":
+            session.send("Runtime.runIfWaitingForDebugger")
+            return
         session.on("Inspector.targetCrashed", lambda _: self.interrupt(_frame_crash, [session]))
         calls = self._attach(session)
         if self._ready and not event["waitingForDebugger"]:

@@ -39,6 +39,7 @@ class Pages:
         self.open: dict[str, Page] = {}
         self._leases: dict[str, Lease] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._tabs_met = 0
         self._watching: asyncio.Future[Json] | None = None
         chrome.root.on("Target.attachedToTarget", self._attached)
         chrome.root.on("Target.detachedFromTarget", self._detached)
@@ -160,6 +161,8 @@ class Pages:
         page = Page(self, name, target, self.chrome.connection.session(session), self._lease(name))
         self.open[name] = page
         page.start(stealth=stealth)
+        if self._tabs_met > 1:
+            page.keep_drawing()
         return page
 
     async def _watch_popups(self) -> None:
@@ -179,6 +182,9 @@ class Pages:
         # Sessions that somebody asked for are announced too. Those for tabs that were there come first.
         if not event["waitingForDebugger"] and (self._watching is None or self._watching.done()):
             return
+        self._tabs_met += 1
+        for page in self.open.values():
+            page.keep_drawing()
         opener = next((page for page in self.open.values() if page.target == info.get("openerId")), None)
         if opener and event["waitingForDebugger"] and opener.lease.ours:
             with suppress(Failure):

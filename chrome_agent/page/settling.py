@@ -34,7 +34,7 @@ async def settle(action: "Action", *, patient: bool) -> None:
         await page.until(lambda: not action.leaving, turn.deadline + 1)
         if action.replaced:
             return
-        outside = _unfollowed(action)
+        outside = _unfollowed(action, patient)
         waiting = [each for each in outside if each.ended is None]
         since = time.monotonic() - max((each.ended or 0 for each in outside), default=0)
         question = {"left": (cap - time.monotonic()) * 1000, "patient": patient, "since": since * 1000}
@@ -103,11 +103,10 @@ def _fetches(action: "Action") -> list[Exchange]:
     ]
 
 
-def _unfollowed(action: "Action") -> list[Exchange]:
+def _unfollowed(action: "Action", patient: bool) -> list[Exchange]:
     """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
-    code = [
-        each for each in action.page.traffic.since(action.started) if each.type in ("Script", "Stylesheet")
-    ]
+    kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
+    code = [each for each in action.page.traffic.since(action.started) if each.type in kinds]
     return code if action.document.tracked else code + _fetches(action)
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from chrome_agent.verdict.tree import ALERTS, Item, describe
+from chrome_agent.verdict.tree import ALERTS, Item, describe, quote
 
 Kind = Literal["added", "removed", "changed", "moved"]
 Pair = tuple[Item, Item]
@@ -37,6 +37,8 @@ class Change(msgspec.Struct, gc=False):
             was = describe(self.was, focus=False)
             if self.was.role == self.item.role and was.startswith(role):
                 now = now.removeprefix(role)
+                if self.was.name == self.item.name:
+                    now = now.removeprefix(f"{quote(self.item.name)} ")
             return f"~ uid={self.item.uid} {was} -> {now}"
         if self.kind == "moved":
             return f"~ uid={self.item.uid} {now} moved"

@@ -99,6 +99,7 @@ def test_a_second_fill_replaces_the_first(agent, visit, name):
     assert agent.js("model()") == "more"
 
 
+STATE = "[document.body.innerText, document.activeElement.id, [...document.querySelectorAll('input')].map(i => i.value)]"
 FLOWS = {
     "mui": [
         ("fill", "#name", "Ada"),
@@ -128,7 +129,7 @@ def test_pages_behave_the_same_without_the_tracker(agent, shared_home, site, nam
         assert {reply.get("watch") for reply in replies} == {None if each is agent else "window"}
         ends.append(
             (
-                each.outline(),
+                each.js(STATE),
                 each.js("window.thrown"),
                 [reply["next"] for reply in replies],
                 each.js("Object.keys(window)"),

@@ -120,6 +120,8 @@ api.status = (id, { left, patient, since }) => {
       const waits = !done || time - watch.lastChange < ANSWER_QUIET_MS;
       report(waits && time < limit, (!work.answered || (!done && work.url)) && { kind: "socket", url: work.url });
     } else {
+      // After input, Chrome starts no idle period until it has drawn another frame.
+      if (work.kind === "task") requestAnimationFrame(() => {});
       report(time < limit, certain && { kind: work.kind === "animation" ? "animation" : "timer" });
     }
   }
