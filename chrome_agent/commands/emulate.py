@@ -1,0 +1,112 @@
+"""emulate."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts.emulation import Device, Emulation, Orientation
+from chrome_agent.verdict.evidence import Part
+from chrome_agent.verdict.tree import quote
+
+_OF_A_DEVICE = ("width", "height", "dpr", "mobile", "touch", "orientation", "label")
+
+
+class Emulate(Request, frozen=True, kw_only=True):
+    """Show the page as on another screen, such as a phone's.
+
+    The device stays with the named page until reset, or until its tab closes. Under touch, clicks are taps.
+    """
+
+    action: Annotated[Literal["device", "status", "reset"], Meta(description="What to do.")]
+    width: Annotated[int, Meta(ge=1, le=10_000, description="The screen's, in CSS pixels.")] | None = None
+    height: Annotated[int, Meta(ge=1, le=10_000, description="The screen's, in CSS pixels.")] | None = None
+    dpr: Annotated[float, Meta(ge=0.1, le=10, description="Device pixel ratio; 1 by default.")] | None = None
+    mobile: Annotated[bool, Meta(description="Lay out as a phone does, by the viewport tag.")] = False
+    touch: Annotated[bool, Meta(description="A touch screen.")] = False
+    orientation: Annotated[Orientation, Meta(description="By default, as width and height say.")] | None = (
+        None
+    )
+    label: Annotated[str, Meta(max_length=200, description="A name for status to give back.")] | None = None
+
+    def check(self) -> None:
+        if self.action == "device":
+            self.device()
+        elif given := [key for key in _OF_A_DEVICE if getattr(self, key)]:
+            raise Failure(
+                "bad_request", f"emulate {self.action} takes no {given[0]}.", "Use the action `device`."
+            )
+
+    def device(self) -> Device:
+        if self.width is None or self.height is None:
+            raise Failure(
+                "bad_request", "A device needs a width and a height.", "Give both, such as 412 and 915."
+            )
+        dpr = self.dpr or 1
+        if max(self.width, self.height) * dpr > 16_384:
+            raise Failure(
+                "bad_request",
+                "Chrome cannot draw a screen of over 16384 device pixels a side.",
+                "Lower the size or dpr.",
+            )
+        return Device(
+            width=self.width,
+            height=self.height,
+            dpr=dpr,
+            mobile=self.mobile,
+            touch=self.touch,
+            orientation=self.orientation or ("landscape" if self.width > self.height else "portrait"),
+            label=self.label,
+        )
+
+
+class Size(Part):
+    width: int
+    height: int
+
+
+class Effective(Part):
+    """What the page itself measures."""
+
+    viewport: Size
+    screen: Size
+    dpr: float
+    page_scale: float
+    touch: bool
+    coarse_pointer: bool
+    orientation: str
+
+
+class Emulated(Part):
+    emulation: Device | None
+    effective: Effective
+
+
+def _show(reply: Json, _: Json) -> str:
+    device, seen = reply["emulation"], reply["effective"]
+    asked = "No emulation"
+    if device:
+        traits = [quote(device["label"])] if device["label"] else []
+        traits += [f"{device['width']}x{device['height']}", f"dpr={device['dpr']:g}", device["orientation"]]
+        asked = "Emulating " + " ".join(traits + [key for key in ("mobile", "touch") if device[key]])
+    scaled = f", shown at {seen['page_scale']:.0%}" if seen["page_scale"] != 1 else ""
+    size = f"{seen['viewport']['width']}x{seen['viewport']['height']}"
+    return f"{asked}\nThe page sees {size} dpr={seen['dpr']:g}{' touch' * seen['touch']}{scaled}"
+
+
+@command(
+    "emulate",
+    Cli("emulate device --width 412 --height 915 --dpr 2.625 --mobile --touch", ("action",), show=_show),
+    group="Browser",
+    reads=True,
+)
+async def emulate(request: Emulate, context: Context) -> Emulated:
+    emulation = context.page.part(Emulation)
+    if request.action != "status":
+        await emulation.set(request.device() if request.action == "device" else None)
+    seen = await (await context.page.frames.main.document()).call("device/measure")
+    return Emulated(emulation=emulation.device, effective=msgspec.convert(seen, Effective))

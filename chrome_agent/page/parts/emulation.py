@@ -1,0 +1,135 @@
+"""The device that a page is shown as. Chrome forgets it with the session, so each owner applies it again."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal
+
+import msgspec
+
+from chrome_agent.cdp.connection import CdpError, Json, Session
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts import Options, Part
+from chrome_agent.store import files
+
+VERSION = 1
+Orientation = Literal["portrait", "landscape"]
+
+_FINGERS = 5
+# A page that is busy is not held up for a check of its screen.
+_CHECK_PATIENCE = 1.0
+
+
+class Device(msgspec.Struct, frozen=True, kw_only=True):
+    width: int
+    height: int
+    dpr: float
+    mobile: bool
+    touch: bool
+    orientation: Orientation
+    label: str | None = None
+
+
+class Stored(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    # It ends with this tab.
+    target: str
+    device: Device
+
+
+class Emulation(Part):
+    device: Device | None = None
+    # When and where a finger last left the screen.
+    last_tap = (0.0, (0.0, 0.0))
+    _known = False
+
+    @property
+    def touch(self) -> bool:
+        return bool(self.device and self.device.touch)
+
+    @property
+    def mobile(self) -> bool:
+        return bool(self.device and self.device.mobile)
+
+    def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
+        if session is self.page.session:
+            session.on("Page.frameNavigated", self._navigated)
+        return [self._set_touch(session)] if self.touch else ()
+
+    def reload(self) -> None:
+        self._known = False
+
+    async def prepare(self, options: Options) -> None:
+        if not self._known:
+            stored = self._stored()
+            self._known = True
+            if stored != self.device:
+                await self._apply(stored)
+                return
+        # Another process that lets go of the tab takes the emulation with it, and no event says so.
+        if self.device and await self._lapsed(self.device):
+            await self._apply(self.device, afresh=True)
+
+    async def set(self, device: Device | None) -> None:
+        path = self.page.folder / "emulation.json"
+        if device:
+            files.save(path, Stored(target=self.page.target, device=device))
+        else:
+            path.unlink(missing_ok=True)
+        await self._apply(device)
+
+    def _stored(self) -> Device | None:
+        stored = files.load(self.page.folder / "emulation.json", Stored, VERSION)
+        return stored.device if stored and stored.target == self.page.target else None
+
+    def _navigated(self, event: Json) -> None:
+        """Chrome applies an idle session's device to each new renderer, even after another process reset it."""
+        if self.device and "parentId" not in event["frame"]:
+            with suppress(Failure):
+                if (stored := self._stored()) != self.device:
+                    self.page.spawn(self._apply(stored))
+
+    async def _lapsed(self, device: Device) -> bool:
+        with suppress(TimeoutError, Failure):
+            async with asyncio.timeout(_CHECK_PATIENCE):
+                seen = await (await self.page.frames.main.document()).call("device/measure")
+                return (
+                    seen["screen"] != {"width": device.width, "height": device.height}
+                    or abs(seen["dpr"] - device.dpr) > 0.01
+                    or (device.touch and not seen["touch"])
+                )
+        return False
+
+    async def _apply(self, device: Device | None, *, afresh: bool = False) -> None:
+        page, touched = self.page, self.touch
+        self.device = device
+        calls = []
+        # Chrome ignores an override that equals the session's last.
+        if afresh or not device:
+            calls.append(page.session.send("Emulation.clearDeviceMetricsOverride"))
+        if device:
+            upright = device.orientation == "portrait"
+            calls.append(
+                page.session.send(
+                    "Emulation.setDeviceMetricsOverride",
+                    width=device.width,
+                    height=device.height,
+                    screenWidth=device.width,
+                    screenHeight=device.height,
+                    deviceScaleFactor=device.dpr,
+                    mobile=device.mobile,
+                    screenOrientation={"type": f"{device.orientation}Primary", "angle": 0 if upright else 90},
+                )
+            )
+        if touched or self.touch:
+            for session in page.sessions:
+                sent = self._set_touch(session)
+                if session is page.session:
+                    calls.append(sent)
+        await asyncio.gather(*calls)
+        # The page hears of its new size with the next frame, and that is no action's doing.
+        with suppress(CdpError, Failure):
+            await (await page.frames.main.document()).call("frames", 2)
+
+    def _set_touch(self, session: Session) -> "asyncio.Future[Json]":
+        return session.send("Emulation.setTouchEmulationEnabled", enabled=self.touch, maxTouchPoints=_FINGERS)
