@@ -1,0 +1,78 @@
+"""A macro as it is stored. A file with no `version` is the Rust tool's, whose keys are a subset of these."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.verdict.evidence import Delivery
+from chrome_agent.verdict.ladder import Next, Verdict
+
+VERSION = 1
+TARGET_KEYS = ("uid", "selector", "role", "name", "inside", "xy")
+
+# What stops a guarded step even though its guards hold: a verdict's reason, or what a navigation was served.
+Trouble = Literal["request_failed", "page_threw", "page_alerted", "error", "challenge"]
+
+
+class _Strict(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """An unknown key is refused, since a misspelt guard would otherwise be a promise that nothing checks."""
+
+
+class Param(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    required: bool = True
+    secret: bool = False
+    default: str | msgspec.UnsetType = msgspec.UNSET
+
+
+class Exists(_Strict):
+    selector: str
+    min: Annotated[int, Meta(ge=1)] = 1
+
+
+class Guards(_Strict):
+    """In the order in which they are checked."""
+
+    delivery: Delivery | None = None
+    verdict: Verdict | None = None
+    next: Next | None = None
+    verbatim: bool | None = None
+    downloaded: bool | None = None
+    url_matches: Annotated[str, Meta(min_length=1)] | None = None
+    text_contains: Annotated[str, Meta(min_length=1)] | None = None
+    exists: Exists | str | None = None
+
+    def names(self) -> list[str]:
+        return [name for name in self.__struct_fields__ if getattr(self, name) is not None]
+
+
+class Step(_Strict):
+    do: Json
+    expect: Guards = msgspec.field(default_factory=Guards)
+    # Other targets, tried in turn while the step's own is not in the page.
+    fallbacks: list[Json] = []
+    tolerate: list[Trouble] = []
+    # What later steps call the pages that this one opens.
+    opens: list[str] = []
+    # Why it has no guard.
+    unguarded: str | None = None
+
+    @property
+    def guarded(self) -> bool:
+        """An assertion or a wait is its own guard."""
+        return bool(self.expect.names()) or self.do.get("cmd") in ("assert", "wait")
+
+
+class Macro(_Strict, kw_only=True):
+    version: Annotated[int, Meta(ge=1)] | None = None
+    name: str
+    description: str | None = None
+    site: str | None = None
+    recorded_at: str | None = None
+    params: dict[str, Param] = {}
+    steps: Annotated[list[Step], Meta(min_length=1, max_length=10_000)]
+
+    @property
+    def unguarded_steps(self) -> int:
+        return sum(not step.guarded for step in self.steps)

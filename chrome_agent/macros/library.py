@@ -1,0 +1,179 @@
+"""Macro files, and beside each the count of its runs."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from chrome_agent.errors import Failure, nearest
+from chrome_agent.macros.format import VERSION, Macro
+from chrome_agent.store import files, text
+from chrome_agent.store.home import checked_name, home
+from chrome_agent.store.locks import locked
+
+_COUNTS_VERSION = 1
+
+
+class Counts(msgspec.Struct, kw_only=True):
+    version: int = _COUNTS_VERSION
+    recorded: int = 0
+    # The rest is about the steps that have this digest, and starts again when they change.
+    digest: str = ""
+    runs: int = 0
+    held: int = 0
+    last_run: str | None = None
+    last_stopped_at: int | None = None
+
+
+class Summary(msgspec.Struct, kw_only=True, omit_defaults=True):
+    name: str
+    site: str | None = None
+    description: str | None = None
+    params: list[str] | None = None
+    steps: int | None = None
+    unguarded_steps: int | None = None
+    recorded: int | None = None
+    runs: int | None = None
+    held: int | None = None
+    last_run: str | None = None
+    last_stopped_at: int | None = None
+    # Why the file cannot be used.
+    error: str | None = None
+
+
+def folder() -> Path:
+    return home() / "macros"
+
+
+def is_path(name: str) -> bool:
+    return "/" in name or os.sep in name or name.lower().endswith(".json")
+
+
+def path_of(name: str) -> Path:
+    return folder() / f"{checked_name('macro', name)}.json"
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def load(path: Path) -> Macro:
+    """Never changes the file."""
+    try:
+        data = msgspec.json.decode(text.decode(path.read_bytes()))
+        version = data.get("version") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > VERSION:
+            raise Failure(
+                "unsupported",
+                f"{path} is in format version {version}; this release reads up to {VERSION}.",
+                "Upgrade chrome-agent. The file was left as it is.",
+            )
+        return msgspec.convert(data, Macro)
+    except FileNotFoundError:
+        close = nearest(path.stem, [each.stem for each in _stored()])
+        hint = f"Did you mean {close!r}?" if close else "Run macro list to see the stored ones."
+        raise Failure("not_found", f"There is no macro at {path}.", hint) from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise files.Damaged(
+            "io",
+            f"{path} is damaged, or is not a macro: {error}.",
+            "Correct the file or delete it. It was left as it is.",
+        ) from None
+
+
+async def save(path: Path, macro: Macro) -> bool:
+    """Returns whether it replaced a macro. A file that `load` refuses is not replaced."""
+    replacing = path.exists()
+    if replacing:
+        load(path)
+    async with locked(folder() / ".lock"):
+        counts = _counts(path, macro)
+        files.write_private(path, msgspec.json.format(msgspec.json.encode(macro)) + b"\n", durable=True)
+        counts.recorded += 1
+        files.save(counts_path(path), counts)
+    return replacing
+
+
+def remove(path: Path) -> None:
+    load(path)
+    path.unlink()
+    counts_path(path).unlink(missing_ok=True)
+
+
+async def count_run(path: Path, macro: Macro, stopped_at: int | None) -> None:
+    async with locked(folder() / ".lock"):
+        counts = _counts(path, macro)
+        counts.runs += 1
+        counts.held += stopped_at is None
+        counts.last_run, counts.last_stopped_at = now(), stopped_at
+        files.save(counts_path(path), counts)
+
+
+def counts_path(path: Path) -> Path:
+    # Not .json, which either tool would list as a macro.
+    return path.with_name(f"{path.name.removesuffix('.json')}.runs")
+
+
+def summary(path: Path) -> Summary:
+    try:
+        macro = load(path)
+    except (Failure, OSError) as error:
+        return Summary(name=path.stem, error=str(error))
+    found = Summary(
+        name=path.stem,
+        site=macro.site,
+        description=macro.description,
+        params=list(macro.params),
+        steps=len(macro.steps),
+        unguarded_steps=macro.unguarded_steps,
+    )
+    try:
+        counts = _counts(path, macro)
+    except (Failure, OSError) as error:
+        found.error = str(error)
+        return found
+    for key in ("recorded", "runs", "held", "last_run", "last_stopped_at"):
+        setattr(found, key, getattr(counts, key))
+    return found
+
+
+def summaries() -> list[Summary]:
+    return [summary(path) for path in _stored()]
+
+
+def for_host(host: str) -> list[dict[str, Any]]:
+    """The stored macros of `host`, which is `name` or `localhost:port`, and of its parent domains."""
+    wanted = site_of(f"//{host}") or ""
+    return [
+        {"name": each.name, "params": each.params, "runs": each.runs or 0, "held": each.held or 0}
+        for each in summaries()
+        if (site := each.site and site_of(each.site if "//" in each.site else f"//{each.site}"))
+        and f".{wanted}".endswith(f".{site}")
+    ]
+
+
+def site_of(url: str) -> str | None:
+    """A host without `www.`; this machine is `localhost` and its port."""
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").rstrip("."), parts.port
+    except ValueError:
+        return None
+    if host in ("localhost", "127.0.0.1", "::1"):
+        return f"localhost:{port}" if port else "localhost"
+    return host.removeprefix("www.") or None
+
+
+def _stored() -> list[Path]:
+    return sorted(folder().glob("[!.]*.json"))
+
+
+def _counts(path: Path, macro: Macro) -> Counts:
+    from hashlib import sha256
+
+    digest = sha256(msgspec.json.encode(macro.steps)).hexdigest()[:16]
+    counts = files.load(counts_path(path), Counts, _COUNTS_VERSION) or Counts()
+    return counts if counts.digest == digest else Counts(recorded=counts.recorded, digest=digest)
