@@ -195,7 +195,7 @@ async def _make_way(page: Page) -> None:
     for entry in page.unfinished:
         entry.action.close(keep=False)
     page.unfinished.clear()
-    await page.free()
+    await page.free(patience=1)
 
 
 def full_url(address: str) -> str:

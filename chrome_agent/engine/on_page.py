@@ -8,7 +8,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.engine.outcomes import as_failure, succeeded
+from chrome_agent.engine.outcomes import UNKNOWN, as_failure, succeeded
 from chrome_agent.errors import Failure
 from chrome_agent.page import late
 from chrome_agent.page.frames import Frame
@@ -21,6 +21,11 @@ from chrome_agent.page.turn import Turn
 _GRACE = 0.3
 _BETWEEN_STEPS = 30.0
 _REREADS = 20
+_TIMEOUTS = {
+    "fine": ("it was still waiting for the page", "Run inspect to see the page, or give a longer timeout."),
+    "freed": ("the page was stuck, and its script was ended", "Run inspect to see the state of the page."),
+    "stuck": ("the page is stuck or very busy", "Give a longer timeout, or run goto to start afresh."),
+}
 
 
 async def run_on_page(context: Context) -> Json:
@@ -107,17 +112,11 @@ async def _failed(context: Context, error: Exception, seconds: float) -> Json:
     page, failure = context.page, as_failure(error)
     if isinstance(error, TimeoutError):
         heading_for = page.frames.main.next_loader and page.frames.main.heading_for
-        stuck = await page.free()
+        cause, hint = _TIMEOUTS[await page.free()]
         if heading_for:
             cause = f"{heading_for[:200]} did not answer, and loading it was stopped"
-        else:
-            cause = (
-                "a script had the page stuck, and was ended" if stuck else "it was still waiting for the page"
-            )
         failure = Failure(
-            "timeout",
-            f"{context.command.name} did not finish in {seconds:g} s: {cause}.",
-            "Run inspect to see the state of the page, or give a longer timeout.",
+            "timeout", f"{context.command.name} did not finish in {seconds:g} s: {cause}.", hint
         )
     elif not isinstance(error, Failure) or isinstance(error, DocumentGone):
         try:
@@ -127,5 +126,5 @@ async def _failed(context: Context, error: Exception, seconds: float) -> Json:
     reply = failure.reply()
     if context.turn.sent and "verdict" not in reply:
         reply["error"] += " The input may have reached the page."
-        reply |= {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
+        reply |= UNKNOWN
     return reply

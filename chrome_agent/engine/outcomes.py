@@ -6,13 +6,20 @@ from typing import Any
 import msgspec
 
 from chrome_agent.cdp.connection import CdpError, Json
-from chrome_agent.errors import Failure
+from chrome_agent.errors import Code, Failure
 
 log = logging.getLogger(__name__)
+UNKNOWN = {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
 
 
 def succeeded(result: Any) -> Json:
     return {"ok": True, **msgspec.to_builtins(result)}
+
+
+def cut_short(code: Code, cause: str) -> Failure:
+    """For a command whose end nobody saw."""
+    hint = "Run inspect to see the state of the page before repeating anything."
+    return Failure(code, f"{cause} Any input may have reached the page.", hint, **UNKNOWN)
 
 
 def as_failure(error: Exception) -> Failure:

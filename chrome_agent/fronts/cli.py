@@ -14,7 +14,7 @@ from chrome_agent.commands.context import Client
 from chrome_agent.commands.declare import Command, commands
 from chrome_agent.engine.decode import convert, find_command
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.engine.outcomes import as_failure
+from chrome_agent.engine.outcomes import as_failure, cut_short
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.fronts import help, verbs
 from chrome_agent.fronts.arguments import PER_REQUEST, Fields, own_fields, parse, split_verb
@@ -59,9 +59,9 @@ async def run(arguments: list[str], terminal: Terminal, engine: Engine) -> Outpu
     # Bytes that are not UTF-8 reach us as lone surrogates, which no JSON encoder takes.
     arguments = [word.encode(errors="surrogateescape").decode(errors="replace") for word in arguments]
     try:
-        command, rest = _command(*split_verb(arguments))
+        command, rest = find_verb(*split_verb(arguments))
         settings, values = parse(
-            rest, command.name.replace("_", "-"), _fields(command), command.cli.positional
+            rest, command.name.replace("_", "-"), fields_of(command), command.cli.positional
         )
         request = await command.cli.adapt(dict(values), terminal) if command.cli.adapt else values
         reply = await engine.run(
@@ -104,14 +104,7 @@ def run_here(arguments: list[str]) -> int:
 
 
 def engine_died(arguments: list[str]) -> Output:
-    failure = Failure(
-        "internal",
-        "The resident engine ended in the middle of the command. Any input may have reached the page.",
-        "Run inspect to see the state of the page before repeating anything.",
-        verdict="unknown",
-        verdict_reason="read_failed",
-        next="inspect",
-    )
+    failure = cut_short("internal", "The resident engine ended in the middle of the command.")
     return output(failure.reply(), "--json" in arguments)
 
 
@@ -126,7 +119,7 @@ async def _run_once(arguments: list[str]) -> Output:
         await engine.close()
 
 
-def _command(verb: str, rest: list[str]) -> tuple[Command, list[str]]:
+def find_verb(verb: str, rest: list[str]) -> tuple[Command, list[str]]:
     """`webmcp call` is the command webmcp_call."""
     for at, word in enumerate(rest):
         if command := commands().get(f"{verb}_{word}") if verb not in commands() else None:
@@ -142,7 +135,7 @@ def _command(verb: str, rest: list[str]) -> tuple[Command, list[str]]:
         raise
 
 
-def _fields(command: Command) -> Fields:
+def fields_of(command: Command) -> Fields:
     framed = command.needs == "page" and not command.during_dialog
     return own_fields(command.request, command.cli.flags) | (PER_REQUEST if framed else {})
 
@@ -160,10 +153,10 @@ def _help(words: list[str]) -> str:
     family = [command for command in commands().values() if command.name.startswith(f"{name}_")]
     if family and name not in commands() and len(words) == 1:
         return "\n\n".join(_help([command.name]) for command in family)
-    command, _ = _command(words[0], words[1:])
+    command, _ = find_verb(words[0], words[1:])
     cli = command.cli
     return help.for_verb(
-        command.name, command.doc, _fields(command), cli.positional, cli.example, cli.aliases
+        command.name, command.doc, fields_of(command), cli.positional, cli.example, cli.aliases
     )
 
 

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from chrome_agent.cdp.connection import CdpError, Json, Session, disconnected
 from chrome_agent.errors import Failure
@@ -172,21 +172,22 @@ class Page:
             for session in self.sessions:
                 session.send("Runtime.releaseObjectGroup", objectGroup=OBJECT_GROUP)
 
-    async def free(self) -> bool:
-        """End any script that has the page stuck. Returns whether there was one."""
+    async def free(self, patience: float = _PING) -> Literal["fine", "freed", "stuck"]:
+        """End any script that has the page stuck. That works only from a session older than the script."""
         if self.closed or self.crashed or self.dialogs.open or self.halted:
-            return False
-        if self.frames.main.next_loader:
+            return "fine"
+        if self.frames.main.next_loader or self._ready:
             # Chrome holds every call to the page until its navigation ends.
             await asyncio.wait([self.session.send("Page.stopLoading")], timeout=_PING)
         pings = {session: session.send("Runtime.getIsolateId") for session in self.sessions}
-        await asyncio.wait(pings.values(), timeout=_PING)
+        await asyncio.wait(pings.values(), timeout=patience)
         stuck = [session for session, ping in pings.items() if not ping.done()]
-        if stuck:
-            await asyncio.wait(
-                [session.send("Runtime.terminateExecution") for session in stuck], timeout=_PING
-            )
-        return bool(stuck)
+        for session in stuck:
+            session.send("Runtime.terminateExecution")
+        if not stuck:
+            return "fine"
+        _, silent = await asyncio.wait(pings.values(), timeout=4 * _PING)
+        return "stuck" if silent else "freed"
 
     def end(self) -> None:
         """The tab or the connection is gone."""

@@ -19,6 +19,7 @@ from chrome_agent.page.secrets import Secrets
 from chrome_agent.store.locks import locked
 
 DEFAULT = "default"
+_WEDGED_AFTER = 5.0
 
 
 class Claim(NamedTuple):
@@ -56,6 +57,9 @@ class Pages:
                 self._let_go(page)
             if name not in self.open:
                 async with asyncio.timeout(max(timeout, 10)):
+                    await self._find(name, options, reopen)
+                if reopen and await _wedged(self.open[name], min(timeout / 2, _WEDGED_AFTER)):
+                    await self.close_tab(self.open[name].target)
                     await self._find(name, options, reopen)
             page = self.open[name]
             page.dialogs.policy, page.dialogs.text = options.dialog, options.dialog_text
@@ -229,3 +233,11 @@ class Pages:
             page.end()
         for lease in self._leases.values():
             lease.release()
+
+
+async def _wedged(page: Page, patience: float) -> bool:
+    """Whether a tab that was just attached to is in a script that nobody is left to end."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(page.ready(), patience)
+        return False
+    return await page.free(patience) == "stuck"

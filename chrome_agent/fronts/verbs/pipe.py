@@ -6,6 +6,7 @@ import queue
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from typing import Annotated
@@ -18,6 +19,7 @@ from chrome_agent.commands import jsontext
 from chrome_agent.commands.context import Client
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.engine.outcomes import cut_short
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.client import deliver
 from chrome_agent.fronts.lines import read_lines
@@ -27,6 +29,8 @@ from chrome_agent.fronts.verbs import Verb
 # How long a pipe keeps a page from other processes after using it.
 LINGER = 60.0
 _IN_FLIGHT = 64
+# After a signal, how long a reader has to take the last replies.
+_LAST_WORDS = 1.0
 _FORM = 'Send each request as one object on one line, not pretty-printed: {"cmd":"goto","url":"example.com"}'
 
 
@@ -52,15 +56,25 @@ class Pipe:
         self._loop = asyncio.get_running_loop()
         self._exit: asyncio.Queue[int] = asyncio.Queue()
         self._room = threading.Semaphore(_IN_FLIGHT if flags.concurrent else 1)
+        self._running: set[asyncio.Task[Json]] = set()
+        self._taken = self._written = 0
+        self._ending = False
         self._replies: queue.SimpleQueue[Future[Json]] = queue.SimpleQueue()
 
     async def run(self) -> int:
-        if sys.platform != "win32":
-            self._loop.add_signal_handler(signal.SIGTERM, self._end, 128 + signal.SIGTERM)
+        for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
+            self._loop.add_signal_handler(number, self._end, 128 + number)
         for work in (self._read, self._write):
             threading.Thread(target=work, daemon=True).start()
         try:
-            return await self._exit.get()
+            code = await self._exit.get()
+            self._ending = True
+            for task in self._running:
+                task.cancel()
+            limit = time.monotonic() + _LAST_WORDS
+            while code > 128 and self._written < self._taken and time.monotonic() < limit:
+                await asyncio.sleep(0.01)
+            return code
         finally:
             await self._engine.close()
 
@@ -72,6 +86,9 @@ class Pipe:
         with suppress(OSError, RuntimeError):
             for line in read_lines(lambda: os.read(0, 1 << 16)):
                 self._room.acquire()
+                if self._ending:
+                    return
+                self._taken += 1
                 asyncio.run_coroutine_threadsafe(self._answer(line), self._loop).add_done_callback(
                     self._replies.put
                 )
@@ -83,6 +100,7 @@ class Pipe:
         with suppress(OSError, CancelledError):
             while True:
                 deliver(0, json_line(self._replies.get().result()), b"")
+                self._written += 1
                 self._room.release()
         # Nobody is reading, so nothing more may be done in their name.
         self._end(1)
@@ -96,7 +114,17 @@ class Pipe:
             return failure.reply()
         if self._flags.record and isinstance(request, dict) and request.get("_record") is None:
             request["_record"] = self._flags.record
-        return await self._engine.run(request, self._client)
+        task = asyncio.create_task(self._engine.run(request, self._client))
+        self._running.add(task)
+        await asyncio.wait([task])
+        self._running.discard(task)
+        return _interrupted(request) if task.cancelled() else task.result()
+
+
+def _interrupted(request: object) -> Json:
+    reply = cut_short("timeout", "The pipe was told to end before this command had finished.").reply()
+    given = request.get("id") if isinstance(request, dict) else None
+    return reply if given is None else {**reply, "id": given}
 
 
 def main(flags: Flags, settings: Settings) -> int:

@@ -1,0 +1,83 @@
+"""Whatever is sent, decoding gives a request or a refusal that says why."""
+
+import json
+import random
+import shlex
+
+import pytest
+
+from chrome_agent.commands import jsontext
+from chrome_agent.commands.declare import commands
+from chrome_agent.engine.decode import decode
+from chrome_agent.errors import Failure
+from chrome_agent.fronts import arguments, cli, verbs
+from tests.support.requests import random_request
+
+SEEDS = [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 100))]
+
+
+def outcome(work, *given):
+    try:
+        work(*given)
+    except Failure as failure:
+        assert (
+            failure.code in ("bad_request", "too_large", "unsupported") and failure.error and failure.hint
+        ), given
+        return False
+    return True
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_requests(seed):
+    dice = random.Random(seed)
+    assert {outcome(decode, random_request(dice)) for _ in range(4000)} == {True, False}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_damaged_lines(seed):
+    dice, outcomes = random.Random(seed), set()
+    for _ in range(3000):
+        line = bytearray(json.dumps(random_request(dice)).encode())
+        for _ in range(dice.randrange(3)):
+            at = dice.randrange(len(line))
+            line[at : at + dice.randrange(2)] = dice.choice(
+                [b"", b'"', b"\\", b"\\ud800", b"\xff", b"[" * 70, b",", b"\0"]
+            )
+        outcomes.add(outcome(lambda line: decode(jsontext.parse(line, "The line", "Mend it.")), bytes(line)))
+    assert outcomes == {True, False}
+
+
+def read(words):
+    command, rest = cli.find_verb(*arguments.split_verb(words))
+    return command, arguments.parse(rest, command.name, cli.fields_of(command), command.cli.positional)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_command_lines(seed):
+    dice, outcomes = random.Random(seed), set()
+    for _ in range(2000):
+        request = random_request(dice)
+        words = [
+            request.pop("cmd"),
+            *(word for key, value in request.items() for word in (arguments.flag(key), str(value))),
+        ]
+        if dice.random() < 0.3:
+            dice.shuffle(words)
+        outcomes.add(outcome(read, words))
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("name", commands())
+def test_each_example_is_its_command(name):
+    command, parsed = read(shlex.split(commands()[name].cli.example))
+    assert command.name == name
+    if not command.cli.adapt:
+        decode({"cmd": name, **parsed.values})
+
+
+@pytest.mark.parametrize("name", verbs.names())
+def test_each_verbs_example_parses(name):
+    verb = verbs.load(name)
+    word, rest = arguments.split_verb(shlex.split(verb.example.partition(" <")[0].partition(" >")[0]))
+    assert word.replace("-", "_") == name
+    arguments.parse(rest, name, arguments.own_fields(verb.flags), verb.positional)

@@ -1,0 +1,109 @@
+"""A state folder that is damaged, full or fought over."""
+
+import errno
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.agent import eventually
+from tests.support.faults import Bench
+
+ALONE = {"CHROME_AGENT_RESIDENT": "0"}
+
+
+def ours(home):
+    """Everything in the state folder but Chrome's own profile."""
+    return [path for path in home.path.rglob("*") if "chrome" not in path.relative_to(home.path).parts[2:3]]
+
+
+@pytest.mark.parametrize("junk", [b"", b'{"version":1,"endp', b"\xff\x00\x01", b"[]"])
+def test_damaged_bookkeeping_is_rebuilt(home, site, junk):
+    home.cli("goto", site.origin + site.page("<title>Kept</title>"), env=ALONE)
+    for name in ("browser.json", "pages/default/page.json", "pages/default/lease.json"):
+        (home.path / "profiles/default" / name).write_bytes(junk)
+    assert home.json("eval", "document.title", env=ALONE)["result"] == "Kept"
+
+
+def test_a_stale_profile_lock(home):
+    profile = home.path / "profiles/default/chrome"
+    profile.mkdir(parents=True)
+    (profile / "SingletonLock").symlink_to("another-host-4242")
+    (profile / "DevToolsActivePort").write_text("not a port")
+    assert home.json("eval", "1")["result"] == 1
+
+
+def test_a_full_disk(home, site, monkeypatch):
+    monkeypatch.setenv("CHROME_AGENT_HOME", str(home.path))
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    async def scenario(bench):
+        await bench.must(
+            "goto",
+            url=site.origin
+            + site.page(
+                "<button onclick='this.after(...Array.from({length: 300}, () => new Option(`x`)))'>Go</button>"
+            ),
+        )
+        await bench.must("screenshot", filename="kept.png")
+        kept = (home.path / "tmp/kept.png").read_bytes()
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "replace", full)
+            clicked = await bench.must("click", selector="button")
+            assert clicked["verdict"] == "changed" and "No space" in str(clicked["warnings"])
+            refusal = await bench.send("screenshot", filename="kept.png")
+            assert refusal["code"] == "io" and "No space" in refusal["error"]
+        assert (home.path / "tmp/kept.png").read_bytes() == kept and not list(home.path.rglob("*.part"))
+        assert "warnings" not in await bench.must("inspect")
+
+    Bench(monkeypatch, "default").play(scenario)
+
+
+@pytest.mark.parametrize("count", [6, pytest.param(20, marks=pytest.mark.slow)])
+def test_cold_starts_at_once(home, count):
+    def start(n):
+        return home.json("eval", n, "--page", f"p{n}", "--timeout", "90", env=ALONE if n % 2 else None)
+
+    with ThreadPoolExecutor(count) as pool:
+        assert [reply.get("result", reply) for reply in pool.map(start, range(count))] == list(range(count))
+    lines = [" ".join(process.cmdline()) for process in home.processes()]
+    assert sum("--remote-debugging-port" in line and "--type=" not in line for line in lines) == 1
+    home.cli("close")
+    eventually(lambda: not home.processes())
+
+
+def test_the_state_folder_is_private_and_holds_no_secret(home, site, tmp_path):
+    secret = "pl4nted s3cret"
+    done = site.page(
+        "<script>document.title = document.body = new URLSearchParams(location.search).get('p')</script>"
+    )
+    url = site.origin + site.page(
+        f"<form action={done}><input name=p type=password oninput='console.log(value); document.title = value'></form>"
+    )
+    umask = os.umask(0)
+    try:
+        agent = home.pipe(site, "--record", str(home.path / "tmp" / "recording.jsonl"), "--page", "piped")
+        agent.goto(url=url)
+        agent.fill(selector="input", value=secret)
+        agent.press(key="Enter")
+        agent.send("fill", selector="#none", value=secret, secret=True)
+        agent.close()
+        for words in (
+            ["goto", url],
+            ["type", secret, "--selector", "input"],
+            ["press", "Enter"],
+            ["screenshot"],
+            ["pdf"],
+            ["status"],
+        ):
+            assert home.cli(*words).returncode == 0
+    finally:
+        os.umask(umask)
+    for path in [home.path, *ours(home)]:
+        assert stat.S_IMODE(path.lstat().st_mode) & 0o077 == 0, path
+        # Pictures can give a secret away.
+        if path.is_file() and path.suffix not in (".png", ".pdf"):
+            assert b"s3cret" not in path.read_bytes(), path
