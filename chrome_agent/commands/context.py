@@ -50,6 +50,9 @@ class Host(Protocol):
 
     async def run(self, request: object, client: Client, parent: "Context | None" = None) -> Json: ...
 
+    def validate(self, request: object) -> Command:
+        """Refuse a request that `run` could not decode."""
+
     async def pages(self, context: "Context") -> Pages: ...
 
     def check_path(self, context: "Context", path: Path) -> None: ...

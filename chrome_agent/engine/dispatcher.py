@@ -9,6 +9,7 @@ from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Client, Context
+from chrome_agent.commands.declare import Command
 from chrome_agent.engine import hooks
 from chrome_agent.engine.decode import decode
 from chrome_agent.engine.on_page import run_on_page
@@ -55,6 +56,9 @@ class Engine:
                 # The command has run, and its reply must say so.
                 reply.setdefault("warnings", []).append(as_failure(error).error)
         return reply
+
+    def validate(self, request: object) -> Command:
+        return decode(request)[0]
 
     async def pages(self, context: Context) -> Pages:
         """The command's browser, found or launched."""

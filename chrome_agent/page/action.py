@@ -106,6 +106,8 @@ class Action:
         try:
             if sending and self.evidence.reporting:
                 await self._arm()
+            if top := page.frames.main.known_document:
+                self.turn.before = self.turn.before or top.view.root
             if gesture.element:
                 self.subject = self.document.control(gesture.element.node)
             if sending:

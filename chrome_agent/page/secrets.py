@@ -20,6 +20,8 @@ _STRUCTURAL = frozenset(
 class Secrets:
     def __init__(self) -> None:
         self._values: dict[str, None] = {}
+        # Too short to be looked for inside other text.
+        self._short: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
 
     def __bool__(self) -> bool:
@@ -27,11 +29,17 @@ class Secrets:
 
     def add(self, values: Iterable[str]) -> None:
         for value in values:
-            if len(value) >= _SHORTEST and value not in self._values:
+            if len(value) < _SHORTEST:
+                self._short.add(value)
+            elif value not in self._values:
                 self._values[value] = None
                 self._pattern = None
         while len(self._values) > _REMEMBERED:
             del self._values[next(iter(self._values))]
+
+    def holds(self, text: str) -> bool:
+        """Whether all of `text` is a secret, however short."""
+        return bool(text) and (text in self._short or text in self._values)
 
     def scrub(self, text: str) -> str:
         """Must come before any cutting, which could leave half a secret."""
