@@ -5,6 +5,7 @@ from typing import NamedTuple
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.page import problems
 from chrome_agent.page.frames import Frame
+from chrome_agent.page.parts.emulation import Emulation
 
 Point = tuple[float, float]
 
@@ -32,12 +33,15 @@ async def to_tab(frame: Frame) -> Transform:
     """From the frame's viewport to the tab's."""
     parent = frame.parent
     if parent is None:
-        return Transform()
+        if not frame.page.part(Emulation).mobile:
+            return Transform()
+        left, top = await (await frame.document()).call("device/pan")
+        return Transform(e=-left, f=-top)
     # Chrome measures from the outermost frame that shares the parent's session.
     base = next(
         each for each in parent.lineage() if not each.parent or each.parent.session is not each.session
     )
-    outer = await to_tab(base)
+    outer = await to_tab(base) if base.parent else Transform()
     width, height = await (await frame.document()).call("viewport")
     try:
         quad = (await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner()))["model"][

@@ -229,6 +229,8 @@ class Page:
     def _frame_attached(self, event: Json) -> None:
         session = self.session.connection.session(event["sessionId"])
         if event["targetInfo"]["type"] != "iframe":
+            for part in self._parts.values():
+                part.worker(session)
             session.send("Runtime.runIfWaitingForDebugger")
             return
         session.on("Inspector.targetCrashed", lambda _: self.interrupt(_frame_crash, [session]))

@@ -24,6 +24,9 @@ class Part:
         """For the tab's session and each cross-site frame's, before its scripts run. Send, do not await."""
         return ()
 
+    def worker(self, session: Session) -> None:
+        """For each worker that the page starts, before its script runs. Send, do not await."""
+
     async def prepare(self, options: Options) -> None:
         """Before each command on the page."""
 

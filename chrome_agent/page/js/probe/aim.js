@@ -40,11 +40,13 @@ function rectsOf(element) {
 }
 
 function* spotsIn(rects) {
+  // On a phone the screen may show only a part of the layout viewport.
+  const { offsetLeft, offsetTop, width: wide, height: high } = visualViewport;
   for (const [across, down] of SPOTS) {
     for (const rect of rects) {
-      const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
-      const width = Math.min(rect.right, innerWidth) - left;
-      const height = Math.min(rect.bottom, innerHeight) - top;
+      const [left, top] = [Math.max(rect.left, offsetLeft), Math.max(rect.top, offsetTop)];
+      const width = Math.min(rect.right, offsetLeft + wide) - left;
+      const height = Math.min(rect.bottom, offsetTop + high) - top;
       if (width > 0 && height > 0) yield { x: left + width * across, y: top + height * down };
     }
   }
