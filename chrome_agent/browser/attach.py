@@ -17,6 +17,10 @@ async def dial(endpoint: str | None) -> Connection | None:
     """A connection to this WebSocket address, or None when no browser is there."""
     if endpoint is None:
         return None
+    if endpoint.startswith("live://"):
+        from chrome_agent.browser.live import relay
+
+        return await relay.dial(endpoint)
     try:
         async with asyncio.timeout(10):
             return Connection(await WebSocket.open(endpoint))
@@ -32,7 +36,8 @@ async def attach(address: str) -> tuple[Connection, str]:
         address = f"http://{address}"
     reason = "nothing answered"
     try:
-        endpoint = address if address.startswith("ws") else await asyncio.to_thread(_look_up, address)
+        direct = address.startswith(("ws", "live://"))
+        endpoint = address if direct else await asyncio.to_thread(_look_up, address)
         if connection := await dial(endpoint):
             return connection, endpoint
     except (OSError, ValueError, LookupError, TypeError) as error:

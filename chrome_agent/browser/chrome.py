@@ -145,6 +145,8 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
             await _end_processes(profile, None, patience=0)
         elif chrome.record.launched:
             await _end_processes(profile, chrome, patience=5)
+        elif chrome.record.endpoint.startswith("live://"):
+            await asyncio.wait([chrome.root.send("Live.release")], timeout=10)
         if chrome:
             chrome.connection.close()
         if purge:

@@ -108,6 +108,8 @@ async def visit(context: Context, address: str, headers: tuple[str, ...] = ()) -
         answer = await page.session.send("Page.navigate", url=url)
     except CdpError as error:
         page.check()
+        if isinstance(error, Failure):
+            raise
         raise Failure(
             "bad_request", f"Chrome cannot open {url[:200]!r}: {error.message}.", "Check the URL."
         ) from error

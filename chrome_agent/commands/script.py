@@ -87,6 +87,8 @@ async def cdp(request: Cdp, context: Context) -> Result:
         return Result(result=await session.send(request.method, **request.params))
     except CdpError as error:
         context.page.check()
+        if isinstance(error, Failure):
+            raise
         raise Failure(
             "bad_request",
             f"Chrome refused {request.method}: {error.message}",

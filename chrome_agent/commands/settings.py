@@ -26,7 +26,8 @@ class Settings(Options, frozen=True, kw_only=True):
     browser: Annotated[str, Meta(description="The named browser, with a profile of its own.")] = "default"
     page: PageName = "default"
     connect: (
-        Annotated[str, Meta(description="Attach to a running browser: `auto`, or its debugging URL.")] | None
+        Annotated[str, Meta(description="Attach to a running browser: `auto`, `live[:NAME]`, or its URL.")]
+        | None
     ) = None
     proxy_server: Annotated[str, Meta(description="The proxy to launch the browser with.")] | None = None
     headed: Annotated[bool, Meta(description="Launch the browser with a window.")] = False
