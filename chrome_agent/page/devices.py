@@ -1,7 +1,10 @@
-"""The mouse and the keyboard. Events that belong together are written together, which is five times faster."""
+"""Mouse, finger and keyboard. Events that belong together are written together, which is five times faster."""
 
 import asyncio
+import math
 import sys
+import time
+from functools import partial
 from typing import Any, Literal
 
 from chrome_agent.cdp.connection import Json
@@ -9,10 +12,14 @@ from chrome_agent.page import keys
 from chrome_agent.page.geometry import Point
 from chrome_agent.page.keys import Chord, Key
 from chrome_agent.page.page import Page
+from chrome_agent.page.parts.emulation import Emulation
 
 Button = Literal["left", "right", "middle"]
 
 _BUTTONS = {"left": 1, "right": 2, "middle": 4}
+# Chrome takes two taps this near in time and place for a double tap.
+_DOUBLE_TAP_SECONDS = 0.45
+_DOUBLE_TAP_PIXELS = 100
 # On macOS these are the menu's work, which a synthetic key does not reach.
 _MAC_COMMANDS = {"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo", "Z": "redo"}
 
@@ -29,6 +36,22 @@ async def click(page: Page, point: Point, button: Button, count: int, modifiers:
         events.append(mouse(page, "mousePressed", point, buttons=_BUTTONS[button], force=0.5, **same))
         events.append(mouse(page, "mouseReleased", point, buttons=0, **same))
     await asyncio.gather(*events)
+
+
+async def rest_finger(page: Page, point: Point) -> None:
+    """Wait until a tap here would not count as the second half of the last one."""
+    lifted, where = page.part(Emulation).last_tap
+    if math.dist(point, where) < _DOUBLE_TAP_PIXELS:
+        await asyncio.sleep(lifted + _DOUBLE_TAP_SECONDS - time.monotonic())
+
+
+async def tap(page: Page, point: Point, modifiers: tuple[str, ...]) -> None:
+    touch = partial(page.session.send, "Input.dispatchTouchEvent", modifiers=keys.mask(modifiers))
+    page.part(Emulation).last_tap = (time.monotonic(), point)
+    await asyncio.gather(
+        touch(type="touchStart", touchPoints=[{"x": point[0], "y": point[1]}]),
+        touch(type="touchEnd", touchPoints=[]),
+    )
 
 
 async def press(page: Page, chord: Chord) -> None:

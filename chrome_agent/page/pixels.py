@@ -1,11 +1,16 @@
 """Whether a canvas was redrawn, which no tree can show."""
 
+import time
+
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page.document import Element
-from chrome_agent.page.geometry import to_tab
+from chrome_agent.page.screen import Box, Screen, placed
 
 # Keeps a focus ring out of the picture.
 _INSET = 3
+# How long a drawing may take to come to rest, as a chart's tooltip does after the pointer arrives.
+_REST_PATIENCE = 0.6
+_STILL_FRAMES = 3
 
 
 class Canvas:
@@ -13,34 +18,37 @@ class Canvas:
         self._element = element
         self._clip = clip
         self._before = ""
+        # If it was not, a difference afterwards proves nothing.
+        self.was_still = False
 
     @classmethod
-    async def if_still(cls, element: Element) -> "Canvas | None":
+    async def watch(cls, element: Element) -> "Canvas | None":
+        """None if too little of it is on screen."""
         document = element.document
-        place = await to_tab(document.frame)
-        box = await element.call("box")
-        corners = [place(x, y) for x in (box["left"], box["right"]) for y in (box["top"], box["bottom"])]
-        xs, ys = zip(*corners, strict=True)
-        view = (await document.page.session.send("Page.getLayoutMetrics"))["cssVisualViewport"]
-        left, top = max(min(xs) + _INSET, 0), max(min(ys) + _INSET, 0)
-        width = min(max(xs) - _INSET, view["clientWidth"]) - left
-        height = min(max(ys) - _INSET, view["clientHeight"]) - top
-        if width < 1 or height < 1:
+        screen = await Screen.of(document.page)
+        (box,) = await placed(document.frame, [Box.of(await element.call("box"))])
+        area = Box(box.left + _INSET, box.top + _INSET, box.right - _INSET, box.bottom - _INSET)
+        area = area.within(screen.view)
+        if area.empty:
             return None
-        clip = {
-            "x": left + view["pageX"],
-            "y": top + view["pageY"],
-            "width": width,
-            "height": height,
-            "scale": 1,
-        }
-        canvas = cls(element, clip)
-        canvas._before = await canvas._picture()
-        await document.call("frames", 3)
-        return None if await canvas.redrawn() else canvas
+        canvas = cls(element, screen.clip(area, screen.scale))
+        canvas._before, canvas.was_still = await canvas._at_rest()
+        return canvas
 
-    async def redrawn(self) -> bool:
-        return await self._picture() != self._before
+    async def redrawn(self, *, lasting: bool) -> bool:
+        """`lasting` looks past what fades by itself, such as the highlight of a tap."""
+        if await self._picture() == self._before:
+            return False
+        return not lasting or (await self._at_rest(_STILL_FRAMES * 4))[0] != self._before
+
+    async def _at_rest(self, frames: int = _STILL_FRAMES) -> tuple[str, bool]:
+        last = await self._picture()
+        limit = time.monotonic() + _REST_PATIENCE
+        while True:
+            await self._element.document.call("frames", frames)
+            earlier, last = last, await self._picture()
+            if last == earlier or time.monotonic() > limit:
+                return last, last == earlier
 
     async def _picture(self) -> str:
         session = self._element.document.page.session

@@ -1,4 +1,4 @@
-"""Clicking and hovering, with the delivery observed."""
+"""Clicking, tapping and hovering, with the delivery observed."""
 
 import asyncio
 from contextlib import suppress
@@ -9,13 +9,23 @@ from chrome_agent.page.action import Action, Gesture
 from chrome_agent.page.aiming import Aim
 from chrome_agent.page.devices import Button
 from chrome_agent.page.document import Element
-from chrome_agent.page.geometry import Point
+from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.page import Page
+from chrome_agent.page.parts.emulation import Emulation
 from chrome_agent.page.pixels import Canvas
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.targets import Target
 
 # A hover's move is delivered with the next frame.
 _HOVER_FRAMES = 1
+
+
+async def under(page: Page, point: Point) -> tuple[Element, Element | None]:
+    """The control at a point of the viewport, or else the element; and the canvas that shows there."""
+    hit = await aiming.element_at(page, point)
+    document = hit.document
+    found = await hit.call("pointer/under", *(await to_tab(document.frame)).undo(*point))
+    return document.element(found["subject"]), found["canvas"] and document.element(found["canvas"])
 
 
 class Pointing(Gesture):
@@ -25,6 +35,8 @@ class Pointing(Gesture):
     aim: Aim
     # A disabled target is refused.
     needs_enabled = True
+    # A finger does it, which has no approach.
+    touching = False
 
     def __init__(self, target: Target | Element | Point) -> None:
         self._target = target
@@ -39,23 +51,26 @@ class Pointing(Gesture):
 
     async def prepare(self, action: Action) -> bool:
         target, evidence = self._target, action.evidence
-        if isinstance(target, Element):
-            self.element = target
-        elif isinstance(target, tuple):
-            self.element = await aiming.element_at(action.page, target)
-        else:
-            self.element = await targets.resolve(action.turn.frame, target)
         if isinstance(target, tuple) and not isinstance(target, Element):
+            self.element, canvas = await under(action.page, target)
             self.aim = Aim("target_hit", target)
         else:
+            self.element = (
+                target if isinstance(target, Element) else await targets.resolve(action.turn.frame, target)
+            )
             self.aim = await aiming.aim(self.element, enabled=self.needs_enabled)
+            canvas = self.element if self.element.tag == "canvas" else None
         evidence.delivery, evidence.receiver = self.aim.delivery, self.aim.receiver
         if self.aim.receiver:
             policy = action.turn.options.on_intercept
             risky = self.aim.receiver.actionable or self.aim.receiver.iframe
             return policy == "dispatch" or (policy == "guard" and not risky)
-        if self.element.tag == "canvas" and self.aim.delivery == "target_hit" and evidence.reporting:
-            self._canvas = await Canvas.if_still(self.element)
+        if canvas and self.aim.delivery == "target_hit" and evidence.reporting:
+            if not (self.hovering or self.touching):
+                # What the canvas draws for the pointer's arrival is not the click's doing.
+                await devices.mouse(action.page, "mouseMoved", self.aim.point)
+                await canvas.document.call("frames", _HOVER_FRAMES)
+            self._canvas = await Canvas.watch(canvas)
         return self.aim.delivery in ("target_hit", "js")
 
     def expectation(self, action: Action) -> tuple[object, ...]:
@@ -94,8 +109,13 @@ class Pointing(Gesture):
                 self._note(action, await document.call("receipt"))
 
     async def read_back(self, action: Action) -> None:
-        if self._canvas and not action.evidence.effect:
-            action.evidence.pixels_changed = await self._canvas.redrawn()
+        canvas, evidence = self._canvas, action.evidence
+        if not canvas or evidence.effect:
+            return
+        if canvas.was_still:
+            evidence.pixels_changed = await canvas.redrawn(lasting=self.touching)
+        else:
+            evidence.unattributed += 1
 
     def _note(self, action: Action, receipt: Json) -> None:
         evidence = action.evidence
@@ -121,8 +141,23 @@ class Click(Pointing):
         self._button, self._count, self._modifiers = button, count, modifiers
         self.verb = "Clicked" if count == 1 else "Double-clicked"
 
+    async def prepare(self, action: Action) -> bool:
+        self.touching = self._button == "left" and action.page.part(Emulation).touch
+        if self.touching:
+            self.verb = "Tapped" if self._count == 1 else "Double-tapped"
+        return await super().prepare(action)
+
     async def send(self, action: Action) -> None:
-        await devices.click(action.page, self.aim.point, self._button, self._count, self._modifiers)
+        page, point, document = action.page, self.aim.point, self.element.document
+        if not self.touching:
+            await devices.click(page, point, self._button, self._count, self._modifiers)
+            return
+        await devices.rest_finger(page, point)
+        await document.call("device/tapped", 0)
+        for nth in range(1, self._count + 1):
+            await devices.tap(page, point, self._modifiers)
+            if self._observable:
+                await document.call("device/tapped", nth)
 
     async def send_without_box(self, action: Action) -> None:
         await self.element.call("click", self._count)

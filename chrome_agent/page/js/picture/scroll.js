@@ -1,0 +1,1 @@
+() => (left, top) => scrollBy({ left, top, behavior: "instant" });
