@@ -33,6 +33,25 @@ class Detached(CdpError):
     """The session's target went away."""
 
 
+class Unsupported(Failure, CdpError):
+    """A relay cannot carry the call. Code that can do without it catches CdpError as usual."""
+
+    def __init__(self, method: str, message: str, hint: str) -> None:
+        Exception.__init__(self, message)
+        self.code, self.error, self.hint, self.evidence = "unsupported", message, hint, {}
+        self.method, self.message = method, message
+
+
+def _refusal(method: str, error: Json) -> Exception:
+    """Chrome's own errors have only a message; a relay's also name the failure."""
+    if named := error.get("failure"):
+        if named["code"] == "unsupported":
+            return Unsupported(method, named["error"], named["hint"])
+        return Failure(**named)
+    detail = f" ({error['data']})" if error.get("data") else ""
+    return CdpError(method, f"{error.get('message')}{detail}")
+
+
 def disconnected() -> Failure:
     return Failure(
         "browser_unavailable",
@@ -108,8 +127,7 @@ class Session:
     def _answer(self, number: int, result: Any, error: Json | None) -> None:
         method, future = self._pending[number]
         if error is not None:
-            detail = f" ({error['data']})" if error.get("data") else ""
-            reject(future, CdpError(method, f"{error.get('message')}{detail}"))
+            reject(future, _refusal(method, error))
         elif not future.done():
             future.set_result(result)
 

@@ -1,0 +1,80 @@
+// What the relay will not do, in the words that reach the caller.
+
+const OWN_BROWSER = "Use a browser that chrome-agent launches: give another --browser name, without --connect live.";
+
+export class Refusal extends Error {
+  constructor(code, error, hint) {
+    super(error);
+    this.failure = { code, error, hint };
+  }
+}
+
+export const stopped = () =>
+  new Refusal(
+    "denied",
+    "The user has stopped agents in this browser.",
+    "Ask the user; only they can allow agents again, in the chrome-agent extension's popup.",
+  );
+
+export const notHeld = (target) =>
+  new Refusal(
+    "not_found",
+    "This page's tab has gone back to the user: its lease ended.",
+    `Take it again with --tab ${target.slice(0, 8)}, or run goto to open a new tab.`,
+  );
+
+export const busy = (owner, seconds) =>
+  new Refusal(
+    "busy",
+    `That tab is held by --browser ${owner}; its lease ends in ${seconds} s unless it is used again.`,
+    "Take another tab, or wait until the holder is done.",
+  );
+
+export const usersTab = () =>
+  new Refusal("denied", "The user opened that tab, so it is theirs to close.", "Run close to let go of it.");
+
+export const offLimits = (reason) =>
+  new Refusal(
+    "unsupported",
+    `Chrome keeps extensions out of this page (${reason.replace(/\.$/, "")}).`,
+    "Its own pages, the Web Store, files and other extensions' frames are closed to live mode. " + OWN_BROWSER,
+  );
+
+export const unsupported = (method, reason) =>
+  new Refusal("unsupported", `${method} is not available in live mode: ${reason}.`, OWN_BROWSER);
+
+const COOKIES = "it reaches the cookies of every site that the user is logged in to";
+const ENDS = "it could end the user's browser";
+// Chrome would carry some of these out.
+const WITHHELD = {
+  "Browser.close": ENDS,
+  "Browser.crash": ENDS,
+  "Page.close": ENDS,
+  "Target.closeTarget": ENDS,
+  "Network.clearBrowserCookies": COOKIES,
+  "Network.getAllCookies": COOKIES,
+  "Storage.clearCookies": COOKIES,
+  "Storage.getCookies": COOKIES,
+};
+
+export const withheld = (method) => (Object.hasOwn(WITHHELD, method) ? unsupported(method, WITHHELD[method]) : null);
+
+// Domains that exist in a tab and that Chrome hides from extensions.
+const HIDDEN = /^(Browser|Extensions|HeapProfiler|Memory|Profiler|Security|ServiceWorker|SystemInfo|Tracing|WebMCP)\./;
+
+// The `error` of a DevTools answer. chrome.debugger gives Chrome's own as JSON in a message.
+export function asError(method, thrown) {
+  let error = { code: -32000, message: thrown.message };
+  try {
+    error = JSON.parse(thrown.message);
+  } catch {
+    // It came from the extension API, not from the page's session.
+  }
+  let refusal = thrown instanceof Refusal ? thrown : null;
+  if (/^(Cannot access|Cannot attach|Cannot navigate to a|Navigating to .* is not allowed)/.test(error.message)) {
+    refusal ??= offLimits(error.message);
+  } else if (/^Not allowed|browser-level/.test(error.message) || (error.code === -32601 && HIDDEN.test(method))) {
+    refusal ??= unsupported(method, "Chrome does not allow it to extensions");
+  }
+  return refusal ? { code: -32000, message: refusal.message, failure: refusal.failure } : error;
+}

@@ -1,0 +1,128 @@
+"""The native host. Chrome starts one for each profile with the extension, and ends it by closing stdin.
+
+It passes messages between the extension and the agents on its private socket, and reads none of them.
+"""
+
+import asyncio
+import itertools
+import os
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from chrome_agent.browser.live import native
+from chrome_agent.cdp import codec
+from chrome_agent.cdp.local import LocalSocket
+from chrome_agent.store.home import checked_name, home, private_folder
+from chrome_agent.store.locks import Lock
+
+# For a predecessor that is just ending.
+_HANDOVER = 2.0
+
+
+def folder() -> Path:
+    return home() / "live"
+
+
+class Host:
+    def __init__(self, reader: asyncio.StreamReader, chrome: asyncio.WriteTransport) -> None:
+        self._reader = reader
+        self._chrome = chrome
+        self._clients: dict[int, LocalSocket] = {}
+        self._pieces: dict[int, list[str]] = {}
+        self._numbers = itertools.count(1)
+        self._moves: set[asyncio.Task[None]] = set()
+
+    async def serve(self) -> None:
+        name, lock = await _claim(checked_name("browser", (await self._receive())["hello"]))
+        path = Path(f"{name}.sock")
+        path.unlink(missing_ok=True)
+        await asyncio.get_running_loop().create_unix_server(self._accept, path)
+        path.chmod(0o600)
+        self._chrome.write(native.frame({"ready": True}))
+        try:
+            while True:
+                self._route(await self._receive())
+        finally:
+            path.unlink(missing_ok=True)
+            lock.release()
+
+    async def _receive(self) -> Any:
+        (length,) = native.LENGTH.unpack(await self._reader.readexactly(native.LENGTH.size))
+        return codec.loads(await self._reader.readexactly(length))
+
+    def _accept(self) -> LocalSocket:
+        number = next(self._numbers)
+
+        def forward(message: bytes) -> None:
+            for piece in native.frames(number, message.decode(errors="replace")):
+                self._chrome.write(piece)
+
+        def gone() -> None:
+            del self._clients[number]
+            self._pieces.pop(number, None)
+            self._chrome.write(native.frame({"gone": number}))
+
+        client = self._clients[number] = LocalSocket()
+        client.listen(forward, gone)
+        return client
+
+    def _route(self, message: dict[str, Any]) -> None:
+        number = message["client"]
+        if (client := self._clients.get(number)) is None:
+            return
+        if "move" in message:
+            self._moves.add(task := asyncio.create_task(_deliver_download(client, message)))
+            task.add_done_callback(self._moves.discard)
+            return
+        self._pieces.setdefault(number, []).append(message["text"])
+        if not message["more"]:
+            client.send("".join(self._pieces.pop(number)).encode())
+
+
+async def _claim(wanted: str) -> tuple[str, Lock]:
+    """A copied Chrome profile has its original's name, and must not take its socket."""
+    deadline = asyncio.get_running_loop().time() + _HANDOVER
+    name, copies = wanted, itertools.count(2)
+    while not (lock := Lock(folder() / f"{name}.lock")).take():
+        if asyncio.get_running_loop().time() < deadline:
+            await asyncio.sleep(0.05)
+        else:
+            name = f"{wanted}-{next(copies)}"
+    return name, lock
+
+
+async def _deliver_download(client: LocalSocket, message: dict[str, Any]) -> None:
+    """Put a finished download where the agent asked for it, and only then say that it is complete."""
+
+    def move() -> Path:
+        path = private_folder(Path(message["folder"])) / Path(message["name"]).name
+        os.chmod(message["move"], 0o600)
+        shutil.move(message["move"], path)
+        return path
+
+    try:
+        outcome = {"state": "completed", "filePath": str(await asyncio.to_thread(move))}
+    except OSError:
+        outcome = {"state": "canceled"}
+    client.send(orjson.dumps({"method": "Browser.downloadProgress", "params": message["progress"] | outcome}))
+
+
+async def main() -> None:
+    os.umask(0o077)
+    # The socket is bound by its bare name, since its full path may be too long.
+    os.chdir(private_folder(folder()))
+    os.chmod(".", 0o700)
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+    await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin.buffer)
+    chrome, _ = await loop.connect_write_pipe(asyncio.Protocol, sys.stdout.buffer)
+    with suppress(asyncio.IncompleteReadError):
+        await Host(reader, chrome).serve()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

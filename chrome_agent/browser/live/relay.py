@@ -1,0 +1,98 @@
+"""Finding the browsers whose extension is connected, and reaching one.
+
+An endpoint is `live://OWNER/BROWSER`: our name for the browser, which owns its tabs, and the extension's.
+"""
+
+import asyncio
+import socket
+import time
+from contextlib import suppress
+
+from chrome_agent.browser.live.host import folder
+from chrome_agent.cdp.connection import Connection, Json
+from chrome_agent.cdp.local import LocalSocket
+from chrome_agent.errors import Failure
+
+# The extension's control.js has the same number.
+PROTOCOL = 1
+# The extension restarts a host that has ended within two seconds, and then Python has to start.
+_COMING_BACK = 5.0
+_ANSWER = 10.0
+
+
+def require_sockets() -> None:
+    if not hasattr(socket, "AF_UNIX"):
+        raise Failure(
+            "unsupported",
+            "Live mode needs Unix sockets, which Python does not have on this system.",
+            "Use --connect auto, or let chrome-agent launch a browser.",
+        )
+
+
+async def dial(endpoint: str) -> Connection | None:
+    """None when that browser is not there."""
+    owner, _, name = endpoint.removeprefix("live://").partition("/")
+    deadline = time.monotonic() + _COMING_BACK
+    while not (connection := await reach(name, owner)):
+        # A host that Chrome ended takes its socket along; one that left it behind is about to be replaced.
+        if time.monotonic() > deadline or not (folder() / f"{name}.sock").exists():
+            return None
+        await asyncio.sleep(0.05)
+    return connection
+
+
+async def reach(name: str, owner: str = "") -> Connection | None:
+    try:
+        connection = Connection(await LocalSocket.open(folder() / f"{name}.sock"))
+    except OSError:
+        return None
+    try:
+        await asyncio.wait_for(connection.root.send("Live.hello", owner=owner), _ANSWER)
+    except (Failure, TimeoutError):
+        connection.close()
+        return None
+    return connection
+
+
+async def ask_all(method: str) -> dict[str, Json]:
+    """Each connected browser's answer, by its name."""
+    answers = {}
+    for path in sorted(folder().glob("*.sock")):
+        if connection := await reach(path.stem):
+            with suppress(Failure, TimeoutError):
+                answers[path.stem] = await asyncio.wait_for(connection.root.send(method), _ANSWER)
+            connection.close()
+    return answers
+
+
+async def choose(wanted: str) -> str:
+    """The one connected browser whose name is `wanted`, or starts with it."""
+    require_sockets()
+    # With no host ever installed, nothing can be on its way.
+    deadline = time.monotonic() + _COMING_BACK * folder().exists()
+    while True:
+        connected = list(await ask_all("Live.status"))
+        found = [wanted] if wanted in connected else [name for name in connected if name.startswith(wanted)]
+        if found or time.monotonic() >= deadline:
+            break
+        await asyncio.sleep(0.05)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Failure(
+            "ambiguous",
+            f"{len(found)} browsers are connected: {', '.join(found)}.",
+            f"Name one, as in --connect live:{found[0]}. The extension's popup shows each browser's name.",
+            browsers=found,
+        )
+    if connected:
+        raise Failure(
+            "browser_unavailable",
+            f"Browser {wanted[:80]!r} is not connected; these are: {', '.join(connected)}.",
+            f"Start it, or name another, as in --connect live:{connected[0]}.",
+        )
+    raise Failure(
+        "browser_unavailable",
+        "No browser with the chrome-agent extension is connected.",
+        "Start Chrome if it is closed. chrome-agent live status says what else is missing.",
+    )

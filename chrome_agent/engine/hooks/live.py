@@ -1,0 +1,123 @@
+"""--connect live and --tab."""
+
+import msgspec
+
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.profile import Profile
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.engine.hooks import Hook
+from chrome_agent.errors import Failure
+from chrome_agent.page import record
+from chrome_agent.page.pages import Claim, Pages
+from chrome_agent.page.parts.live import Live
+
+_LEASE_MINUTES = 5
+_PATIENCE = 5.0
+
+
+class _Chosen:
+    """The tab that a client's --tab came to. `active` must not follow the user from tab to tab."""
+
+    target: str | None = None
+
+
+class LiveMode(Hook):
+    async def admit(self, context: Context) -> None:
+        settings = context.settings
+        if settings.tab is None or context.command.needs == "nothing":
+            return
+        if not settings.tab.strip():
+            raise Failure(
+                "bad_request", "--tab is empty.", "Give `active`, an id, or part of a title or URL."
+            )
+        if not (_asks_for_live(settings.connect) if settings.connect else _last_used(settings.browser)):
+            raise Failure(
+                "bad_request",
+                "--tab takes a tab of your own Chrome, so it needs --connect live.",
+                "Add --connect live. In any other browser, use tabs adopt.",
+            )
+
+    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+        if not wanted.connect or not _asks_for_live(wanted.connect):
+            return wanted
+        from chrome_agent.browser.live import relay
+
+        owner = context.settings.browser
+        # A name stays with its browser until `close`, so that a reconnect never lands in another.
+        name = await relay.choose(wanted.connect.partition(":")[2] or _last_used(owner))
+        return msgspec.structs.replace(wanted, connect=f"live://{owner}/{name}")
+
+    async def connected(self, context: Context, *, fresh: bool) -> None:
+        pages, settings = context.pages, context.settings
+        if not pages.chrome.record.endpoint.startswith("live://"):
+            return
+        for page in list(pages.open.values()):
+            if page.part(Live).revoked:
+                await pages.chrome.root.send("Target.detachFromTarget", sessionId=page.session.id)
+        on_page, attached = context.command.needs == "page", settings.page in pages.open
+        takes = on_page and settings.tab is not None and settings.page == context.client.settings.page
+        if on_page and attached and (not takes or context.client.kept(_Chosen).target):
+            return
+        await _begin(pages, settings.idle_minutes or _LEASE_MINUTES)
+        if takes:
+            await _take(context)
+        elif context.command.navigates:
+            await _give_up_if_lapsed(context)
+
+    async def finished(self, context: Context, reply: Json) -> None:
+        """Adopting a tab is asking for it."""
+        adopted = context.command.name == "tabs" and reply["ok"] and context.raw.get("action") == "adopt"
+        if adopted and context.pages.chrome.record.endpoint.startswith("live://"):
+            await context.pages.chrome.root.send("Live.take", targetId=_bound(context))
+
+
+def _asks_for_live(connect: str) -> bool:
+    return connect.partition(":")[0] == "live"
+
+
+def _last_used(browser: str) -> str:
+    """The extension's name for the browser that `browser` is attached to, if any."""
+    last = Profile(browser).load()
+    return last.endpoint.rpartition("/")[2] if last and last.endpoint.startswith("live://") else ""
+
+
+def _bound(context: Context) -> str:
+    return record.load(context.pages.chrome.profile.page_folder(context.settings.page)).target
+
+
+async def _begin(pages: Pages, minutes: float) -> None:
+    from chrome_agent.browser.live import relay
+
+    if (await pages.chrome.root.send("Live.begin", seconds=minutes * 60))["protocol"] != relay.PROTOCOL:
+        raise Failure(
+            "unsupported",
+            "The extension in this browser is from another release of chrome-agent.",
+            "Reload it in chrome://extensions, or restart the browser.",
+        )
+
+
+async def _take(context: Context) -> None:
+    from chrome_agent.browser.live.tabs import pick
+
+    pages, name, chosen = context.pages, context.settings.page, context.client.kept(_Chosen)
+    tabs = await pages.tabs()
+    if chosen.target is None:
+        target = pick(tabs, context.settings.tab or "")["targetId"]
+    elif (target := chosen.target) != _bound(context) or all(tab["targetId"] != target for tab in tabs):
+        return
+    async with pages.owning(name, Claim(context.client.front, 0), _PATIENCE):
+        if (other := pages.names().get(target, name)) != name:
+            raise Failure("bad_request", f"That tab is already page {other!r}.", f"Use --page {other}.")
+        await pages.chrome.root.send("Live.take", targetId=target)
+        if _bound(context) != target:
+            pages.bind(name, target)
+    chosen.target = target
+
+
+async def _give_up_if_lapsed(context: Context) -> None:
+    """A tab that has gone back to the user is not navigated: its name gets a new one."""
+    pages, target = context.pages, _bound(context)
+    if any(tab["targetId"] == target and not tab["attached"] for tab in await pages.tabs()):
+        async with pages.owning(context.settings.page, Claim(context.client.front, 0), _PATIENCE):
+            pages.bind(context.settings.page, "")
