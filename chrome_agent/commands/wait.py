@@ -87,7 +87,11 @@ class Waited(Part):
     waited_ms: int
 
 
-@command("wait", Cli('wait text "Saved" --timeout 5', ("what", "pattern")), group="Check")
+@command(
+    "wait",
+    Cli('wait text "Saved" --timeout 5', ("what", "pattern"), show=lambda reply, _: reply["message"]),
+    group="Check",
+)
 async def wait(request: Wait, context: Context) -> Waited:
     begun = time.monotonic()
     what, pattern = await wait_for_any(context, request.conditions(), request.idle_ms)

@@ -15,7 +15,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # Keys of an action's report that its first lines already say, or that only a program wants.
 _SAID = frozenset(
     "verdict verdict_reason next message verdict_hint uid role name delivery changed delta observed_after_ms "  # noqa: SIM905
-    "focus background dismiss_with intercepted_by landed title value values dispatched scroll".split()
+    "focus background dismiss_with intercepted_by landed title value values dispatched scroll requests pending".split()
 )
 # Keys that any reply may have, shown after the command's own text.
 _AFTER = ("dialogs", "late", "warnings", "notes", "macros", "snapshot")
@@ -100,6 +100,12 @@ def _report(reply: Json) -> list[str]:
         lines.append(f"focus: {reply['focus']['to']}")
     if (scroll := reply.get("scroll")) and "max_y" in scroll:
         lines.append(f"at x={scroll['x']} of {scroll['max_x']}, y={scroll['y']} of {scroll['max_y']}")
+    lines += [
+        f"{each['method']} {_atom(each['url'])} {each.get('status') or each.get('outcome', '')}"
+        for each in reply.get("requests", ())
+    ]
+    if reply["next"] != "proceed":
+        lines += _fields({"pending": reply["pending"][:3]}) if "pending" in reply else []
     return [*lines, *_fields({k: v for k, v in reply.items() if k not in _SAID}), reply.get("delta", "")]
 
 

@@ -12,7 +12,7 @@ from chrome_agent.page.document import Document, Element
 from chrome_agent.page.page import Page
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.reading import read
-from chrome_agent.page.report import Focus, Report
+from chrome_agent.page.report import LISTED_REQUESTS, Focus, Report, telling
 from chrome_agent.page.turn import Turn
 from chrome_agent.verdict.delta import Counts, delta, overview
 from chrome_agent.verdict.diff import Change
@@ -329,6 +329,8 @@ class Action:
             watch="window" if watched and not self.document.tracked else None,
             focus=self.focus,
             url=self.url,
+            requests=telling(evidence.requests),
+            more_requests=max(0, len(evidence.requests) - LISTED_REQUESTS),
             **{key: getattr(evidence, key) for key in _AS_THEY_ARE},
             **(msgspec.structs.asdict(subject) if subject else {}),
         )
@@ -342,7 +344,7 @@ class Action:
 
 
 _AS_THEY_ARE = (
-    *("values_lost", "invalid", "alerts", "requests", "errors", "pending"),
+    *("values_lost", "invalid", "alerts", "errors", "pending"),
     *("transient", "background", "dialogs", "opened", "download"),
 )
 

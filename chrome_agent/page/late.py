@@ -9,6 +9,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import findings, settling
 from chrome_agent.page.blame import FOREIGN
 from chrome_agent.page.reading import guarded
+from chrome_agent.page.report import telling
 from chrome_agent.page.turn import Turn
 from chrome_agent.verdict.evidence import Part, Pending, Request, Value
 from chrome_agent.verdict.ladder import Next, Row, Verdict
@@ -140,7 +141,7 @@ def _worded(action: "Action", row: Row) -> Late:
         verdict_reason=row.reason,
         next=row.next,
         delta=action.delta() or "",
-        requests=evidence.requests,
+        requests=telling(evidence.requests),
         errors=evidence.errors,
         alerts=evidence.alerts,
         values=action.values if row.verdict == "not_kept" else [],

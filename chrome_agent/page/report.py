@@ -22,6 +22,8 @@ from chrome_agent.verdict.evidence import (
 from chrome_agent.verdict.ladder import Next, Verdict
 from chrome_agent.verdict.landing import Landed
 
+LISTED_REQUESTS = 8
+
 
 class Focus(Part):
     from_: str | None = msgspec.field(name="from")
@@ -58,6 +60,8 @@ class Report(Part):
     invalid: list[Invalid] = []
     alerts: list[str] = []
     requests: list[Request] = []
+    # How many are not listed.
+    more_requests: int = 0
     errors: list[str] = []
     pending: list[Pending] = []
     transient: list[str] = []
@@ -74,3 +78,13 @@ R = TypeVar("R", bound=Report)
 def widened(report: Report, kind: type[R], **more: object) -> R:
     """`report` as a command's own, wider reply."""
     return kind(**{**msgspec.structs.asdict(report), **more})
+
+
+def telling(requests: list[Request]) -> list[Request]:
+    """Those worth listing, in their order: failures before writes, and writes before reads."""
+
+    def rank(at: int) -> tuple[bool, bool]:
+        request = requests[at]
+        return (request.status or 0) < 400 and request.outcome != "failed", request.method == "GET"
+
+    return [requests[at] for at in sorted(sorted(range(len(requests)), key=rank)[:LISTED_REQUESTS])]

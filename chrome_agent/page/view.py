@@ -26,9 +26,15 @@ _SILENT = _words("ListMarker")
 # What Chrome shows inside these is its own machinery.
 _SEALED = _words("textbox searchbox spinbutton slider Date DateTime InputTime ColorWell")
 _NAMED_BY_CONTENT = _words("heading cell gridcell columnheader rowheader row tooltip term listitem")
-_NEEDS_CONTENT = _words("list listitem group form figure article separator image row table main navigation")
+_NEEDS_CONTENT = _words(
+    "heading list listitem group form figure article separator image row table main navigation"
+)
 _FIELDS = _words(
     "textbox searchbox combobox listbox checkbox radio switch slider spinbutton Date DateTime InputTime"
+)
+# A click handler on one of these is there for what is inside it.
+_DELEGATING = _words(
+    "main toolbar navigation banner contentinfo complementary form tabpanel tablist menubar dialog"
 )
 _SWITCHES = ("disabled", "expanded", "selected", "required", "readonly")
 _NEAR_LIMIT = 60
@@ -172,15 +178,20 @@ class View:
             role = "textbox"
         if role.startswith("Layout"):
             name = ""
+        if clickable and (role in _DELEGATING or _only_controls(pieces)):
+            clickable = False
+        if role == "generic" and name and [name] == [p.name for p in pieces if isinstance(p, Item)]:
+            name = "" if _only_controls(pieces) else name
         if not clickable and not name.strip():
             if role in _INLINE:
                 return pieces
             if role in _WRAPPERS:
                 return _unwrapped(role, uid, _lines(pieces))
-        if role in _INLINE or role == "none":
+        if role in _INLINE or role in ("none", "LabelText"):
             role = "generic"
 
-        value = node.value.value
+        # An empty editor holds a line break.
+        value = None if node.value.value == "\n" else node.value.value
         item = Item(
             uid,
             role,
@@ -203,11 +214,16 @@ class View:
             children = []
         elif role != "RootWebArea":
             children = _without_repeats(item, children)
-        if not (children or item.name or item.flags) and role in _NEEDS_CONTENT:
+        if not (children or item.name or clickable) and role in _NEEDS_CONTENT:
             return (None,)
         return (
             msgspec.structs.replace(item, children=tuple(children), size=1 + sum([c.size for c in children])),
         )
+
+
+def _only_controls(pieces: list[_Piece]) -> bool:
+    lines = _lines(pieces)
+    return bool(lines) and all(item.role in CONTROLS or "clickable" in item.flags for item in lines)
 
 
 def _plain(value: object) -> str:
@@ -292,7 +308,8 @@ def _without_repeats(item: Item, children: list[Item]) -> list[Item]:
     if not children:
         return children
     plain = [
-        child.role in ("text", "paragraph") and not child.flags and not child.children for child in children
+        child.role in ("text", "paragraph", "generic") and not child.flags and not child.children
+        for child in children
     ]
     if not item.name:
         if all(plain) and (len(children) == 1 or "clickable" in item.flags):

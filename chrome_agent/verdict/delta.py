@@ -9,6 +9,7 @@ from chrome_agent.verdict.diff import Change
 from chrome_agent.verdict.tree import ALERTS, Item, describe
 
 Scrub = Callable[[str], str]
+_GLIMPSE = 2
 
 
 class Counts(msgspec.Struct, kw_only=True):
@@ -44,9 +45,27 @@ def delta(changes: Sequence[Change], budget: int, scrub: Scrub) -> str:
             return 4 if change.depth else 3
         return 1 if any(item.role == "dialog" for item in (*change.within, change.item)) else 2
 
-    order = sorted(range(len(changes)), key=rank)
-    kept = _fit(((index, scrub(changes[index].line())) for index in order), len(changes), budget)
+    folded = _folded(changes) if budget else {}
+    hidden = {at for top, size in folded.items() for at in range(top + _GLIMPSE + 1, top + size + 1)}
+    order = sorted((at for at in range(len(changes)) if at not in hidden), key=rank)
+
+    def line(at: int) -> str:
+        return scrub(changes[at].line()) + (f" ({folded[at]} lines inside)" if at in folded else "")
+
+    kept = _fit(((at, line(at)) for at in order), len(order), budget)
     return "\n".join(line for _, line in sorted(kept))
+
+
+def _folded(changes: Sequence[Change]) -> dict[int, int]:
+    """The size of each long branch that was removed, by its top. Its first lines are enough to know it by."""
+    sizes: Counter[int] = Counter()
+    top = 0
+    for at, change in enumerate(changes):
+        if not change.depth:
+            top = at
+        elif change.kind == changes[top].kind == "removed":
+            sizes[top] += 1
+    return {top: size for top, size in sizes.items() if size > 2 * _GLIMPSE + 1}
 
 
 def overview(root: Item, budget: int, scrub: Scrub) -> str:
@@ -55,12 +74,16 @@ def overview(root: Item, budget: int, scrub: Scrub) -> str:
     stack = [(child, 2, 0) for child in reversed(root.children)]
     while stack:
         item, section, depth = stack.pop()
-        if section and (item.role in ALERTS or item.role in ("status", "dialog") or "invalid" in item.flags):
+        # Chrome calls a required list invalid before anybody has touched it.
+        refused = "invalid" in item.flags and item.role == "textbox"
+        if section and (item.role in ALERTS or item.role in ("status", "dialog") or refused):
             section, depth = 0, 0
         elif section >= 2 and item.role == "main":
             section, depth = 1, 0
         elif section == 2 and item.role in ("banner", "navigation", "contentinfo", "complementary"):
             section, depth = 3, 0
+        if item.role == "option" and "selected" not in item.flags and budget:
+            continue
         sections[section].append((item, depth))
         stack += [(child, section, depth + 1) for child in reversed(item.children)]
     lines = (

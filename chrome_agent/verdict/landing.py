@@ -18,9 +18,7 @@ _CHALLENGERS = (
     "arkoselabs.com",
     "recaptcha.net",
 )
-_LOGIN = re.compile(
-    r"(?:^|[/._-])(?:log[_-]?in|sign[_-]?in|o?auth(?:orize|enticate|2)?|sso)(?:$|[/._-])", re.I
-)
+_LOGIN = re.compile(r"(?:^|[/._-])(log[_-]?in|sign[_-]?in|o?auth(?:orize|enticate|2)?|sso)(?=$|[/._-])", re.I)
 # Under a country's domain these labels belong to a registry, as in co.uk, and not to a site.
 _REGISTRY_LABELS = frozenset({"ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"})
 
@@ -58,7 +56,7 @@ def land(requested: str, final: str, status: int | None, survey: Survey | None) 
         serving = "unreadable"
     elif bare and not survey.links and not survey.scripts:
         serving = "nothing_actionable"
-    onto_login = redirected and _LOGIN.search(urlsplit(final).path)
+    onto_login = redirected and _login_words(final) - _login_words(requested)
     return Landed(
         requested=requested,
         final=final,
@@ -80,6 +78,14 @@ def without_query(url: str) -> str:
     if url.startswith("data:"):
         return url.partition(",")[0][:60]
     return re.sub(r"//[^/]*@", "//", re.split(r"[?#]", url, maxsplit=1)[0], count=1)
+
+
+def _login_words(url: str) -> set[str]:
+    """A word that the requested path had too, as in /admin/auth/users, is only a name there."""
+    try:
+        return {word.lower() for word in _LOGIN.findall(urlsplit(url).path)}
+    except ValueError:
+        return set()
 
 
 def _host(url: str) -> str:

@@ -20,6 +20,7 @@ SHOP = """<h1>Shop</h1><p>Plain <b>bold</b> words</p><nav aria-label=Top>Hello <
         ("<button aria-label=Close>Dismiss</button>", ['button "Close"', '  text "Dismiss"']),
         ("<div style='cursor:pointer'><span>Open</span></div>", ['generic "Open" clickable']),
         ("<span onclick=''>Open</span>", ['generic "Open" clickable']),
+        ("<div onclick='' style='cursor:pointer' title=Save><button>Save</button></div>", ['button "Save"']),
         ("<ul><li>One</li></ul>", ["list", '  listitem "One"']),
         ("<input type=checkbox checked aria-label=On>", ['checkbox "On" checked=true']),
         ("<input type=password value=hunter22 aria-label=Key>", ['textbox "Key" value="<redacted>"']),

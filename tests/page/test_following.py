@@ -241,3 +241,19 @@ def test_the_tracker_leaves_no_trace(agent):
         7,
     ]
     assert agent.js("typeof probe + typeof delivered") == "undefinedundefined"
+
+
+def test_a_busy_action_has_a_short_reply(agent):
+    agent.open(
+        page(
+            "noise.remove(); for (let n = 0; n < 20; n++) await fetch('/read'); await fetch('/write?status=409', {method: 'PUT'})",
+            "noise.role = 'menu'; noise.innerHTML = '<p>Item</p>'.repeat(30)",
+        )
+    )
+    reply = agent.click(selector="#go", settle_ms=20_000)
+    assert (len(reply["requests"]), reply["more_requests"], reply["requests"][-1]["status"]) == (8, 13, 409)
+    assert (
+        reply["changed"]["removed"] == 31
+        and reply["delta"].count("\n") == 2
+        and "30 lines inside" in reply["delta"]
+    )

@@ -40,3 +40,11 @@ def test_a_redirect_to_a_login(path, hinted):
 )
 def test_serving(status, survey, serving):
     assert land(HOME, HOME, status, survey).serving == serving
+
+
+@pytest.mark.parametrize(("final", "hinted"), [("/admin/auth/users/", False), ("/admin/auth/login/", True)])
+def test_a_login_word_that_was_asked_for(final, hinted):
+    assert (
+        bool(land("https://example.com/admin/auth/users/add", f"https://example.com{final}", 200, None).hint)
+        == hinted
+    )

@@ -196,7 +196,7 @@ function filledFields() {
   const filled = new Map();
   for (const field of everywhere(FIELD)) {
     const kind = kindOf(field);
-    if (kind === "check" || kind === "other" || field.parentElement?.isContentEditable) continue;
+    if (kind === "check" || kind === "other" || field.type === "select-multiple" || field.parentElement?.isContentEditable) continue;
     const value = valueOf(field);
     if (value.trim() && shown(field)) filled.set(field, value);
   }
