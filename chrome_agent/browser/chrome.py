@@ -1,16 +1,22 @@
 """One named browser: found again, attached to or launched, and closed."""
 
 import asyncio
-import shutil
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
+
+from chrome_agent.browser import carry, keeper, seeding
 from chrome_agent.browser.attach import attach, dial
 from chrome_agent.browser.launch import HEIGHT, WIDTH, Wanted, advertised_endpoint, launch
 from chrome_agent.browser.profile import Profile, Record
 from chrome_agent.cdp.connection import CdpError, Connection
 from chrome_agent.errors import Failure
 from chrome_agent.store.locks import locked
+
+# Only `close` lifts these, so they outlast an ephemeral browser that ends in any other way.
+_RESTRAINTS = ("policy.json", "paused")
 
 
 class Chrome:
@@ -38,18 +44,80 @@ class Chrome:
             if wanted.connect:
                 return await cls._attach(profile, wanted.connect)
             if chrome := await cls.find(profile):
+                if chrome.record.launched:
+                    keeper.ensure(str(profile.folder))
                 return chrome
             last = profile.load()
             if last and not (revive and last.launched):
                 raise _gone(profile, last)
             if last:
-                wanted = Wanted(
+                wanted = replace(
+                    wanted,
                     headed=wanted.headed or last.headed,
                     proxy_server=wanted.proxy_server or last.proxy_server,
                     chrome_args=wanted.chrome_args or last.chrome_args,
-                    env=wanted.env,
                 )
-            return await cls._launch(profile, wanted)
+            return await cls._begin(profile, wanted)
+
+    @classmethod
+    async def _begin(cls, profile: Profile, wanted: Wanted) -> "Chrome":
+        """Launch, as a clone or an ephemeral browser if that is wanted."""
+        new = not seeding.has_data(profile)
+        life = seeding.life_for(profile, wanted, new=new)
+        if profile.load() is None:
+            life.idle_minutes = wanted.idle_minutes
+        source = seeding.source(profile, wanted.clone_from) if new and wanted.clone_from else None
+        profile.save_life(life)
+        try:
+            logins = await cls._clone(source, profile) if source else None
+            chrome = await cls._launch(profile, wanted)
+            if logins:
+                await carry.restore_logins(chrome.root, logins)
+        except BaseException:
+            if new and (source or life.ephemeral):
+                # Half a clone would pass for a whole one next time.
+                await _end_processes(profile, None, patience=0)
+                profile.delete(_RESTRAINTS)
+            raise
+        return chrome
+
+    @classmethod
+    async def _clone(cls, source: Profile, profile: Profile) -> carry.Logins | None:
+        """Copy what is on disk. Returns what a running browser has not written there."""
+        running = await cls.find(source)
+        try:
+            await asyncio.to_thread(seeding.copy_logins, source, profile, cookies=running is None)
+            return await carry.take_logins(running.root) if running else None
+        finally:
+            if running:
+                running.connection.close()
+
+    async def reopen(self, *, headed: bool, env: Mapping[str, str]) -> None:
+        """End the browser and start it again, with its cookies, with a window or without.
+
+        If it will not start that way it is started as it was, and the failure is raised.
+        """
+        profile, last = self.profile, self.record
+        async with locked(profile.launch_lock):
+            logins = carry.Logins(await carry.cookies(self.root), {})
+            await _end_processes(profile, self, patience=5)
+            self.connection.close()
+            wanted = Wanted(
+                headed=headed, proxy_server=last.proxy_server, chrome_args=last.chrome_args, env=env
+            )
+            failure = None
+            try:
+                chrome = await self._launch(profile, wanted)
+            except Failure as error:
+                failure = error
+                chrome = await self._launch(profile, replace(wanted, headed=last.headed))
+            try:
+                profile.save(replace(chrome.record, switched=True))
+                await carry.restore_logins(chrome.root, logins)
+            finally:
+                chrome.connection.close()
+            if failure:
+                raise failure
 
     def check(self, wanted: Wanted) -> None:
         """Refuse flags that differ from those this browser was started with."""
@@ -57,13 +125,14 @@ class Chrome:
         for flag, asked, has in (
             ("--proxy-server", wanted.proxy_server, record.proxy_server),
             ("--chrome-arg", sorted(wanted.chrome_args), sorted(record.chrome_args)),
-            ("--headed", wanted.headed and record.launched, record.headed),
+            ("--headed", wanted.headed and record.launched and not record.switched, record.headed),
         ):
             if asked and asked != has:
                 raise Failure(
                     "bad_request",
                     f"Browser {self.profile.name!r} is already running with a different {flag}.",
-                    "Leave the flag out, run close first, or pick another --browser name.",
+                    "Leave the flag out, run close first, or pick another --browser name."
+                    + " show reopens it in a window." * (flag == "--headed"),
                 )
 
     @classmethod
@@ -104,8 +173,7 @@ class Chrome:
         """Record a browser on our profile. Without `wanted` the record was lost, and the process is asked."""
         from chrome_agent.browser.processes import browser_process
 
-        processes = (await connection.root.send("SystemInfo.getProcessInfo"))["processInfo"]
-        pid = next(process["id"] for process in processes if process["type"] == "browser")
+        pid = await browser_pid(connection)
         process = browser_process(profile.user_data, pid)
         if wanted is None:
             words = " ".join(process.cmdline()).split() if process else []
@@ -122,6 +190,7 @@ class Chrome:
             chrome_args=wanted.chrome_args,
         )
         profile.save(record)
+        profile.mark_used()
         return cls(profile, record, connection)
 
     async def _size_viewport(self) -> None:
@@ -131,6 +200,11 @@ class Chrome:
             tab = next(target["targetId"] for target in targets if target["type"] == "page")
             window = (await self.root.send("Browser.getWindowForTarget", targetId=tab))["windowId"]
             await self.root.send("Browser.setContentsSize", windowId=window, width=WIDTH, height=HEIGHT)
+
+
+async def browser_pid(connection: Connection) -> int:
+    processes = (await connection.root.send("SystemInfo.getProcessInfo"))["processInfo"]
+    return next(int(process["id"]) for process in processes if process["type"] == "browser")
 
 
 async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
@@ -149,9 +223,24 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
             await asyncio.wait([chrome.root.send("Live.release")], timeout=10)
         if chrome:
             chrome.connection.close()
-        if purge:
-            shutil.rmtree(profile.folder, ignore_errors=True)
+        if purge or profile.life().ephemeral:
+            profile.delete()
     return chrome.record if chrome else None
+
+
+async def retire(profile: Profile, chrome: Chrome | None) -> None:
+    """End a browser that nobody closed, keeping its flags and policy. The caller holds the launch lock."""
+    try:
+        if chrome:
+            # On a full disk the browser must still end.
+            with suppress(Failure):
+                profile.save(replace(chrome.record, retired=True))
+        await _end_processes(profile, chrome, patience=5 if chrome else 0)
+    finally:
+        if chrome:
+            chrome.connection.close()
+    if profile.life().ephemeral:
+        profile.delete(_RESTRAINTS)
 
 
 async def _end_processes(profile: Profile, chrome: Chrome | None, patience: float) -> None:
@@ -160,8 +249,8 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
         return
     from chrome_agent.browser import processes
 
-    main = processes.browser_process(profile.user_data, chrome.record.pid if chrome else None)
-    family = processes.family(main) if main else []
+    main = processes.browser_process(profile.user_data, chrome.record.pid) if chrome else None
+    family = processes.family(main) if main else processes.of_profile(profile.user_data)
     if chrome:
         await asyncio.wait([chrome.root.send("Browser.close")], timeout=patience)
     for wait in (patience, 5):
@@ -175,6 +264,12 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
 
 
 def _gone(profile: Profile, last: Record) -> Failure:
+    if last.retired:
+        return Failure(
+            "browser_unavailable",
+            f"Browser {profile.name!r} was ended for being idle, and its pages with it.",
+            "Run goto to start it again. --idle-minutes 0 keeps a browser up.",
+        )
     if last.launched:
         return Failure(
             "browser_unavailable",

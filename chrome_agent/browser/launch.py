@@ -3,13 +3,12 @@
 import asyncio
 import os
 import subprocess
-import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
+from chrome_agent.browser import keeper
 from chrome_agent.browser.find import find_browser
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
@@ -65,6 +64,8 @@ _PREFERENCES = {
     "autofill": {"credit_card_enabled": False, "profile_enabled": False},
     "translate": {"enabled": False},
 }
+# We find, and tell apart, our browsers by these.
+_RESERVED = ("--user-data-dir", "--remote-debugging-pipe", "--type")
 # Matched against what Chrome printed, which is the only account of a failed start.
 _REMEDIES = (
     ("x server", "There is no display. Leave out --headed, or run under xvfb-run."),
@@ -85,6 +86,9 @@ class Wanted(msgspec.Struct, frozen=True, kw_only=True):
     proxy_server: str | None = None
     chrome_args: tuple[str, ...] = ()
     env: Mapping[str, str] = {}
+    clone_from: str | None = None
+    ephemeral: bool = False
+    idle_minutes: float | None = None
 
 
 def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool) -> list[str]:
@@ -95,6 +99,12 @@ def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool
         switch, _, value = argument.partition("=")
         if switch in features:
             features[switch].append(value)
+        elif switch in _RESERVED:
+            raise Failure(
+                "bad_request",
+                f"--chrome-arg cannot set {switch}.",
+                "Use --browser NAME for another profile, or start Chrome yourself and use --connect.",
+            )
         else:
             extra.append(argument)
     return [
@@ -102,7 +112,11 @@ def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool
         f"--user-data-dir={user_data}",
         *_FLAGS,
         *(f"{switch}={','.join(names)}" for switch, names in features.items()),
-        *([] if wanted.headed else ["--headless", "--hide-scrollbars", "--mute-audio"]),
+        *(
+            [f"--window-name={user_data.parent.name} - chrome-agent"]
+            if wanted.headed
+            else ["--headless", "--hide-scrollbars", "--mute-audio"]
+        ),
         *(["--no-sandbox"] if root else []),
         *([f"--proxy-server={wanted.proxy_server}"] if wanted.proxy_server else []),
         *extra,
@@ -119,23 +133,29 @@ def advertised_endpoint(user_data: Path) -> str | None:
         return None
 
 
-def detached() -> dict[str, Any]:
-    """Popen options for a child that neither Ctrl+C nor our exit reaches."""
-    if sys.platform == "win32":
-        return {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
-    return {"start_new_session": True}
-
-
 async def launch(profile: Profile, wanted: Wanted) -> str:
     """Start the browser and return its endpoint. Cancelling ends it again."""
     env = wanted.env or os.environ
     root = hasattr(os, "geteuid") and os.geteuid() == 0
-    arguments = command_line(find_browser(env), private_folder(profile.user_data), wanted, root=root)
+    arguments = command_line(find_browser(env), profile.user_data, wanted, root=root)
+    idle_seconds = profile.idle_minutes() * 60
+    private_folder(profile.user_data)
     preferences = profile.user_data / "Default" / "Preferences"
     if not preferences.exists():
         write_private(preferences, msgspec.json.encode(_PREFERENCES))
     (profile.user_data / "DevToolsActivePort").unlink(missing_ok=True)
     write_private(profile.log, b"")
+    # First, so that there is no moment at which a killed caller leaves a browser with no keeper.
+    watcher = keeper.start(str(profile.folder), idle_seconds)
+    try:
+        return await _start(profile, arguments, env)
+    except BaseException:
+        watcher.kill()
+        watcher.wait()
+        raise
+
+
+async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str]) -> str:
     with profile.log.open("ab") as log:
         try:
             process = subprocess.Popen(
@@ -144,8 +164,8 @@ async def launch(profile: Profile, wanted: Wanted) -> str:
                 stdout=log,
                 stderr=log,
                 cwd=profile.folder.anchor,
-                env={k: v for k, v in env.items() if not k.startswith(("CHROME_AGENT_SECRET_", "BW_"))},
-                **detached(),
+                env=keeper.without_secrets(env),
+                **keeper.detached(),
             )
         except OSError as error:
             raise _failed(f"{arguments[0]} could not be run: {error.strerror}.", "") from error

@@ -1,22 +1,71 @@
 """Telling our browser's processes from everyone else's, and ending them."""
 
+import os
+import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 
-def browser_process(user_data: Path, pid: int | None = None) -> psutil.Process | None:
-    """The main process of the browser on this profile. A pid is only a place to look first."""
-    flag = f"--user-data-dir={user_data}"
+class Seen(NamedTuple):
+    """A process of a browser whose profile is in our folder."""
+
+    name: str
+    process: psutil.Process
+    main: bool
+
+
+def on_profiles(profiles: Path, pid: int | None = None) -> list[Seen]:
+    """This user's processes that run on a profile under `profiles`; given `pid`, that one if it does."""
+    separator = re.escape(os.sep)
+    flag = re.compile(rf" --user-data-dir={re.escape(str(profiles))}{separator}([\w.@+-]+){separator}chrome ")
+    found = []
     for candidate in [pid] if pid else psutil.pids():
         with suppress(psutil.Error):
             process = psutil.Process(candidate)
+            words = process.cmdline()
             # Chrome rewrites its title on Linux, which joins the arguments into one.
-            line = " ".join(process.cmdline()) + " "
-            if f" {flag} " in line and " --type=" not in line and "--remote-debugging-port" in line:
-                return process
-    return None
+            line = " ".join(words) + " "
+            if (match := flag.search(line)) and _is_browser(process, line):
+                found.append(Seen(match[1], process, " --type=" not in line))
+    return found
+
+
+def _is_browser(process: psutil.Process, line: str) -> bool:
+    """A grep or a shell may have the profile's flag among its words too."""
+    if hasattr(os, "geteuid") and process.uids().real != os.getuid():
+        return False
+    return " --type=" in line or " --remote-debugging-port=" in line
+
+
+def browser_process(user_data: Path, pid: int | None = None) -> psutil.Process | None:
+    """The main process of the browser on this profile. A pid is only a place to look first."""
+    seen = on_profiles(user_data.parent.parent, pid)
+    return next((each.process for each in seen if each.main and each.name == user_data.parent.name), None)
+
+
+def of_profile(user_data: Path) -> list[psutil.Process]:
+    """All that run on this profile: helpers that outlived the main process too."""
+    found: set[psutil.Process] = set()
+    for each in on_profiles(user_data.parent.parent):
+        if each.name == user_data.parent.name:
+            found.update(family(each.process) if each.main else [each.process])
+    return list(found)
+
+
+def memory(processes: list[psutil.Process]) -> int:
+    """Bytes, with what the processes share counted once where the system can tell."""
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            try:
+                full = process.memory_full_info()
+                total += getattr(full, "pss", full.uss)
+            except psutil.AccessDenied:
+                total += process.memory_info().rss
+    return total
 
 
 def family(process: psutil.Process) -> list[psutil.Process]:

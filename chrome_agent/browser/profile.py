@@ -1,13 +1,18 @@
 """The folder of one named browser, and what is remembered about it."""
 
+import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from chrome_agent.store import files
+from chrome_agent.errors import Failure
+from chrome_agent.store import config, files
 from chrome_agent.store.home import checked_name, home
 
 VERSION = 1
+IDLE_MINUTES = 30.0
 
 
 class Record(msgspec.Struct, kw_only=True):
@@ -23,6 +28,20 @@ class Record(msgspec.Struct, kw_only=True):
     headed: bool = False
     proxy_server: str | None = None
     chrome_args: tuple[str, ...] = ()
+    # `show` or `hide` chose `headed`, which then outranks the flag.
+    switched: bool = False
+    # Ended for being idle. The record stays, so that the next launch has the same flags.
+    retired: bool = False
+
+
+class Life(msgspec.Struct, kw_only=True):
+    """Written before the launch, so that it holds even if the caller is killed during it."""
+
+    version: int = VERSION
+    # None leaves it to config.toml.
+    idle_minutes: float | None = None
+    ephemeral: bool = False
+    cloned_from: str | None = None
 
 
 class Profile:
@@ -32,11 +51,15 @@ class Profile:
         self.user_data = self.folder / "chrome"
         self.log = self.folder / "chrome.log"
         self.launch_lock = self.folder / "launch.lock"
+        self.pause_mark = self.folder / "paused"
         self._record = self.folder / "browser.json"
+        self._life = self.folder / "life.json"
+        self._use_mark = self.folder / "used"
 
     @staticmethod
     def names() -> list[str]:
-        return sorted(path.name for path in (home() / "profiles").glob("[!.]*") if path.is_dir())
+        folders = (home() / "profiles").glob("*")
+        return sorted(path.name for path in folders if path.is_dir() and _is_name(path.name))
 
     def page_folder(self, page: str) -> Path:
         return self.folder / "pages" / checked_name("page", page)
@@ -52,3 +75,49 @@ class Profile:
 
     def forget(self) -> None:
         self._record.unlink(missing_ok=True)
+
+    def life(self) -> Life:
+        return files.load_or_none(self._life, Life, VERSION) or Life()
+
+    def save_life(self, life: Life) -> None:
+        files.save(self._life, life)
+
+    def idle_minutes(self) -> float:
+        """0 for never."""
+        minutes = self.life().idle_minutes
+        if minutes is None:
+            minutes = config.load().idle_minutes
+        return IDLE_MINUTES if minutes is None else minutes
+
+    def mark_used(self) -> None:
+        try:
+            os.utime(self._use_mark)
+        except FileNotFoundError:
+            if self.folder.is_dir():
+                files.write_private(self._use_mark, b"")
+
+    def used(self) -> float:
+        """When a command last reached the browser."""
+        for path in (self._use_mark, self._record, self.user_data, self.folder):
+            with suppress(OSError):
+                return path.stat().st_mtime
+        return 0
+
+    def delete(self, spare: tuple[str, ...] = ()) -> None:
+        """Remove the folder, or all of it but the files to `spare`."""
+        if not any((self.folder / name).exists() for name in spare):
+            if self.folder.is_symlink():
+                self.folder.unlink()
+            shutil.rmtree(self.folder, ignore_errors=True)
+            return
+        for path in self.folder.iterdir():
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path, ignore_errors=True)
+            elif path.name not in spare and path != self.launch_lock:
+                path.unlink(missing_ok=True)
+
+
+def _is_name(name: str) -> bool:
+    with suppress(Failure):
+        return bool(checked_name("browser", name))
+    return False

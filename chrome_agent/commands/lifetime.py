@@ -1,4 +1,4 @@
-"""status and close."""
+"""status, close, pause and resume."""
 
 import time
 from typing import Annotated
@@ -11,7 +11,9 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.shapes import Message
+from chrome_agent.errors import Failure
 from chrome_agent.page.pages import Pages
+from chrome_agent.store.files import write_private
 from chrome_agent.verdict.evidence import Part
 
 
@@ -32,6 +34,7 @@ class Running(Part):
     pid: int | None
     uptime_s: int
     pages: list[NamedPage]
+    paused: bool = False
 
 
 class Browsers(Part):
@@ -42,7 +45,8 @@ def _show(reply: Json, _: Json) -> str:
     lines = []
     for each in reply["browsers"]:
         how = f"pid {each['pid']}" if each["launched"] else "attached"
-        lines.append(f"{each['name']}: {how}, {'headed, ' * each['headed']}up {each['uptime_s']} s")
+        marks = "".join(f"{mark}, " for mark in ("headed", "paused") if each.get(mark))
+        lines.append(f"{each['name']}: {how}, {marks}up {each['uptime_s']} s")
         lines += [f"  {page['name']} {page['url']}" for page in each["pages"]]
     return "\n".join(lines) or "No browser is running."
 
@@ -66,6 +70,7 @@ async def _describe(pages: Pages) -> Running:
         launched=record.launched,
         headed=record.headed,
         pid=record.pid,
+        paused=pages.chrome.profile.pause_mark.exists(),
         uptime_s=round(time.time() - record.since),
         pages=[
             NamedPage(name=names[t["targetId"]], url=t["url"])
@@ -76,15 +81,51 @@ async def _describe(pages: Pages) -> Running:
 
 
 class Close(Request, frozen=True, kw_only=True):
-    """End the browser. One that was only attached to is left running."""
+    """End the browser. One that was only attached to is left running.
+
+    idle and orphans look at every browser of the state folder instead, and lift no policy.
+    """
 
     purge: Annotated[bool, Meta(description="Also delete its profile: cookies, logins and all.")] = False
+    idle: (
+        Annotated[float, Meta(ge=0, description="End the browsers and pages unused for this many minutes.")]
+        | None
+    ) = None
+    orphans: Annotated[bool, Meta(description="End the browser processes that no record answers for.")] = (
+        False
+    )
+
+    def check(self) -> None:
+        if self.purge and self.sweeps:
+            raise Failure(
+                "bad_request",
+                "purge is for one named browser, and does not go with idle or orphans.",
+                "Use browsers prune to delete several profiles.",
+            )
+
+    @property
+    def sweeps(self) -> bool:
+        return self.idle is not None or self.orphans
 
 
-@command("close", Cli("close --purge"), group="Browser", needs="nothing")
-async def close(request: Close, context: Context) -> Message:
+class Closed(Message):
+    # For idle and orphans: the browsers that were ended, and the pages, as BROWSER/PAGE.
+    closed: list[str] | None = None
+    closed_pages: list[str] = []
+
+
+def _message(reply: Json, _: Json) -> str:
+    return str(reply["message"])
+
+
+@command("close", Cli("close --purge", show=_message), group="Browser", needs="nothing")
+async def close(request: Close, context: Context) -> Closed:
+    if request.sweeps:
+        return await _sweep(request)
     name = context.settings.browser
-    record = await shut_down(Profile(name), purge=request.purge)
+    profile = Profile(name)
+    existed = profile.folder.exists()
+    record = await shut_down(profile, purge=request.purge)
     if pages := context.engine.browsers.pop(name, None):
         pages.chrome.connection.close()
     if record is None:
@@ -95,4 +136,60 @@ async def close(request: Close, context: Context) -> Message:
             if record.launched
             else f"Detached from {name!r}, which is still running"
         )
-    return Message(message=message + ("; its profile is deleted" if request.purge else ""))
+    if existed and not profile.folder.exists():
+        message += "; its profile is deleted"
+    elif existed and request.purge:
+        raise Failure(
+            "io", f"{message}, but not all of {profile.folder} could be deleted.", "Check its permissions."
+        )
+    elif profile.pause_mark.exists():
+        message += "; it stays paused until resume"
+    return Closed(message=message)
+
+
+async def _sweep(request: Close) -> Closed:
+    from chrome_agent.browser import orphans
+    from chrome_agent.page import idle
+
+    browsers = await orphans.end() if request.orphans else []
+    pages: list[str] = []
+    if request.idle is not None:
+        for name in Profile.names():
+            swept = await idle.sweep(Profile(name), request.idle * 60)
+            browsers += [name] * swept.retired
+            pages += [f"{name}/{page}" for page in swept.pages]
+    said = [f"{kind} {', '.join(names)}" for kind, names in (("browser", browsers), ("page", pages)) if names]
+    message = f"Closed {'; '.join(said)}" if said else "Nothing to close"
+    return Closed(message=message, closed=browsers, closed_pages=pages)
+
+
+class Pause(Request, frozen=True, kw_only=True):
+    """Refuse new commands on this browser, from every caller, until resume.
+
+    Commands that are running finish, and the pages themselves go on.
+    """
+
+
+class Resume(Request, frozen=True, kw_only=True):
+    """Let commands reach a paused browser again."""
+
+
+@command("pause", Cli("pause", show=_message), group="Browser", needs="nothing")
+async def pause(request: Pause, context: Context) -> Message:
+    profile = Profile(context.settings.browser)
+    if not profile.folder.exists():
+        raise Failure(
+            "not_found", f"There is no browser {profile.name!r}.", "browsers list shows those there are."
+        )
+    write_private(profile.pause_mark, b"")
+    return Message(message=f"Paused browser {profile.name!r}; new commands are refused until resume")
+
+
+@command("resume", Cli("resume", show=_message), group="Browser", needs="nothing")
+async def resume(request: Resume, context: Context) -> Message:
+    profile = Profile(context.settings.browser)
+    try:
+        profile.pause_mark.unlink()
+    except FileNotFoundError:
+        return Message(message=f"Browser {profile.name!r} was not paused")
+    return Message(message=f"Resumed browser {profile.name!r}")

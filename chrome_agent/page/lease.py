@@ -3,7 +3,8 @@
 import asyncio
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,8 @@ from chrome_agent.store.locks import Lock
 VERSION = 1
 # A command that is about to end is waited for.
 _PATIENCE = 2.0
+_JUST_NOW = 0.01
+_RUNNING = 10 * 86_400
 
 
 class Holder(msgspec.Struct, kw_only=True):
@@ -32,6 +35,7 @@ class Lease:
         self._lock = Lock(folder / "lease.lock")
         self._note = folder / "lease.json"
         self._token = os.urandom(8).hex()
+        self._running = False
         self._timer: asyncio.TimerHandle | None = None
 
     @property
@@ -43,11 +47,38 @@ class Lease:
         """Who has the page, or had it last."""
         return files.load_or_none(self._note, Holder, VERSION)
 
+    def used(self) -> float | None:
+        """When a command last ran on the page, which is now if one is running."""
+        try:
+            stat = self._note.stat()
+        except OSError:
+            return None
+        now = time.time()
+        if stat.st_mtime <= now:
+            return stat.st_mtime
+        if self._lock.held or not self._lock.take():
+            return now
+        self._lock.release()
+        # Its holder died in the middle of a command.
+        return min(stat.st_ctime, now)
+
+    @contextmanager
+    def if_free(self) -> Iterator[bool]:
+        """Hold the page for a moment without becoming its owner, unless somebody has it."""
+        try:
+            yield self._lock.take()
+        finally:
+            self._lock.release()
+
     async def take(self, front: str, linger: float, timeout: float) -> bool:
         """Returns whether somebody else has had the page since we did."""
         self._stop_timer()
-        if self._lock.held:
-            return False
+        changed_hands = not self._lock.held and await self._acquire(front, linger, timeout)
+        self._running = True
+        self._stamp(time.time() + _RUNNING)
+        return changed_hands
+
+    async def _acquire(self, front: str, linger: float, timeout: float) -> bool:
         begun = time.monotonic()
         while not self._lock.take():
             holder = self.holder()
@@ -72,13 +103,18 @@ class Lease:
 
     def release(self, after: float = 0) -> None:
         self._stop_timer()
+        if self._running:
+            self._running = False
+            self._stamp(time.time())
         if after and self._lock.held:
-            # The note's time is the page's last use.
-            with suppress(OSError):
-                os.utime(self._note)
             self._timer = asyncio.get_running_loop().call_later(after, self._lock.release)
         else:
             self._lock.release()
+
+    def _stamp(self, moment: float) -> None:
+        """The note's time is the page's last use, and lies ahead while a command is running."""
+        with suppress(OSError):
+            os.utime(self._note, (moment, moment))
 
     def _stop_timer(self) -> None:
         if self._timer:
@@ -89,8 +125,13 @@ class Lease:
         hint = "Use another page name, or try again when the holder is done."
         if holder is None:
             return Failure("busy", f"Page {self._name!r} is held by another process.", hint)
-        left = round(self._note.stat().st_mtime + holder.linger - time.time())
-        ends = f"in {left} s unless it uses the page again" if left > 0 else "when its running command does"
+        idle = time.time() - (self.used() or 0)
+        running = idle < _JUST_NOW
+        left = round(holder.linger - idle)
+        if not running and left > 0:
+            ends = f"in {left} s unless it uses the page again"
+        else:
+            ends = f"{left} s after its running command" if left > 0 else "when its running command does"
         return Failure(
             "busy",
             f"Page {self._name!r} is held by {holder.front} (pid {holder.pid}); its lease ends {ends}.",

@@ -1,0 +1,189 @@
+"""browsers."""
+
+import asyncio
+import time
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.browser import usage
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.browser.profile import Profile
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.errors import Failure
+from chrome_agent.page.idle import last_use
+from chrome_agent.store.locks import Lock
+from chrome_agent.verdict.evidence import Part
+
+
+class Browsers(Request, frozen=True, kw_only=True):
+    """List the named browsers, running or not, or prune the profiles of those that are not.
+
+    prune only says what it would delete unless `yes` is given. It spares a browser that is running or
+    paused, and one with any cookie or site storage, which may be a login.
+    """
+
+    action: Annotated[Literal["list", "prune"], Meta(description="What to do.")] = "list"
+    yes: Annotated[bool, Meta(description="prune: really delete.")] = False
+    older_than: Annotated[float, Meta(ge=0, description="prune: only those unused for so many days.")] = 0
+
+    def check(self) -> None:
+        if self.action == "list" and (self.yes or self.older_than):
+            raise Failure("bad_request", "yes and older_than are for prune.", "Run browsers prune.")
+
+
+class Listed(Part):
+    name: str
+    running: bool
+    disk_bytes: int
+    # Seconds since 1970.
+    last_used: int
+    # It has a cookie or site storage.
+    logged_in: bool
+    attached: bool = False
+    headed: bool = False
+    paused: bool = False
+    ephemeral: bool = False
+    cloned_from: str | None = None
+    pid: int | None = None
+    uptime_s: int | None = None
+    pages: int | None = None
+    memory_bytes: int | None = None
+    # Why it could not be looked at.
+    problem: str | None = None
+
+
+class Spared(Part):
+    name: str
+    reason: str
+
+
+class Listing(Part):
+    browsers: list[Listed] | None = None
+    # What prune deleted or, in a dry run, would delete.
+    pruned: list[str] | None = None
+    spared: list[Spared] | None = None
+    freed_bytes: int | None = None
+    dry_run: bool | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    if "browsers" in reply:
+        return "\n".join(map(_line, reply["browsers"])) or "There are no browsers yet."
+    names, size = ", ".join(reply["pruned"]), _megabytes(reply["freed_bytes"])
+    done = (
+        f"Would delete {names} ({size}); add --yes to do it"
+        if reply["dry_run"]
+        else f"Deleted {names} ({size})"
+    )
+    spared = [f"spared {each['name']}: {each['reason']}" for each in reply["spared"]]
+    return "\n".join([done if names else "Nothing to prune", *spared])
+
+
+def _line(each: Json) -> str:
+    facts = ["running" if each["running"] else "stopped"]
+    facts += [mark for mark in ("attached", "headed", "paused", "ephemeral") if each.get(mark)]
+    if each["running"]:
+        facts += [f"up {_span(each['uptime_s'])}", f"{each['pages']} page{'s' * (each['pages'] != 1)}"]
+    if "memory_bytes" in each:
+        facts.append(f"{_megabytes(each['memory_bytes'])} memory")
+    facts += [f"{_megabytes(each['disk_bytes'])} disk", f"used {_span(time.time() - each['last_used'])} ago"]
+    facts += ["has cookies or site data"] * each["logged_in"] + [each.get("problem")] * ("problem" in each)
+    return f"{each['name']}: {', '.join(facts)}"
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:.0f} MB"
+
+
+def _span(seconds: float) -> str:
+    for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{max(seconds, 0):.0f} s"
+
+
+@command("browsers", Cli("browsers prune --yes", ("action",), show=_show), group="Browser", needs="nothing")
+async def browsers(request: Browsers, context: Context) -> Listing:
+    if request.action == "list":
+        return Listing(browsers=await listing())
+    pruned, spared, freed = [], [], 0
+    for profile in map(Profile, Profile.names()):
+        lock = Lock(profile.launch_lock)
+        try:
+            if not lock.take():
+                spared.append(Spared(name=profile.name, reason="starting or closing"))
+                continue
+            each = await _describe(profile)
+            reason = _reason_to_spare(profile, each, request.older_than)
+            if not reason and request.yes:
+                profile.delete()
+                reason = "could not be deleted" if profile.folder.exists() else None
+        finally:
+            lock.release()
+        if reason:
+            spared.append(Spared(name=profile.name, reason=reason))
+        else:
+            pruned.append(profile.name)
+            freed += each.disk_bytes
+    return Listing(pruned=pruned, spared=spared, freed_bytes=freed, dry_run=not request.yes)
+
+
+def _reason_to_spare(profile: Profile, each: Listed, days: float) -> str | None:
+    from chrome_agent.browser import processes
+
+    if each.running or processes.of_profile(profile.user_data):
+        return "running"
+    reasons = {
+        each.problem: each.problem,
+        "paused": each.paused,
+        "has a policy, which only close lifts": (profile.folder / "policy.json").exists(),
+        "may be logged in": each.logged_in and not each.ephemeral,
+        "used recently": days and time.time() - each.last_used < days * 86_400,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+async def listing() -> list[Listed]:
+    return list(await asyncio.gather(*(_describe(Profile(name)) for name in Profile.names())))
+
+
+async def _describe(profile: Profile) -> Listed:
+    each = Listed(
+        name=profile.name,
+        running=False,
+        disk_bytes=await asyncio.to_thread(usage.disk, profile.folder),
+        last_used=int(last_use(profile)),
+        logged_in=False,
+        paused=profile.pause_mark.exists(),
+    )
+    try:
+        life = profile.life()
+        each.ephemeral, each.cloned_from = life.ephemeral, life.cloned_from
+        if chrome := await Chrome.find(profile):
+            try:
+                async with asyncio.timeout(10):
+                    await _add_running(each, chrome)
+            finally:
+                chrome.connection.close()
+        else:
+            each.logged_in = usage.may_hold_logins(profile)
+    except (Failure, TimeoutError) as error:
+        each.problem = str(error) or "It does not answer."
+    return each
+
+
+async def _add_running(each: Listed, chrome: Chrome) -> None:
+    from chrome_agent.browser import processes
+
+    record = chrome.record
+    each.running, each.attached, each.headed = True, not record.launched, record.headed
+    each.pid, each.uptime_s, each.pages = record.pid, round(time.time() - record.since), 0
+    targets = (await chrome.root.send("Target.getTargets"))["targetInfos"]
+    each.pages = sum(target["type"] == "page" and "subtype" not in target for target in targets)
+    if record.launched:
+        each.logged_in = bool((await chrome.root.send("Storage.getCookies"))["cookies"])
+        if main := processes.browser_process(chrome.profile.user_data, record.pid):
+            each.memory_bytes = await asyncio.to_thread(processes.memory, processes.family(main))

@@ -1,0 +1,154 @@
+"""show and hide."""
+
+import asyncio
+import itertools
+import sys
+from contextlib import AsyncExitStack, suppress
+from typing import NamedTuple
+
+from chrome_agent.browser import carry
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.lifetime import NamedPage
+from chrome_agent.errors import Failure
+from chrome_agent.page.pages import Claim, Pages
+from chrome_agent.verdict.evidence import Part
+
+_PATIENCE = 5.0
+_RESTART = 90.0
+_REOPENED = ("http://", "https://", "file://")
+
+
+class Show(Request, frozen=True, kw_only=True):
+    """Reopen the browser in a window, so that a person can log in or look.
+
+    Cookies and storage are kept, and each page loads its URL again: what was typed into a form is lost,
+    and so are the uids.
+    """
+
+
+class Hide(Request, frozen=True, kw_only=True):
+    """Reopen the browser without a window, on the same pages and with the same cookies."""
+
+
+class Reopened(Part):
+    message: str
+    headed: bool
+    pages: list[NamedPage] = []
+    warnings: list[str] = []
+
+
+class _Tab(NamedTuple):
+    name: str
+    url: str
+    session_storage: carry.Storage | None
+
+
+def _show(reply: Json, _: Json) -> str:
+    return "\n".join(
+        [reply["message"], *(f"  {page['name']} {page['url']}" for page in reply.get("pages", ()))]
+    )
+
+
+@command("show", Cli("show", show=_show), group="Browser", needs="nothing")
+async def show(request: Show, context: Context) -> Reopened:
+    env = context.client.env
+    if sys.platform == "linux" and not (env.get("DISPLAY") or env.get("WAYLAND_DISPLAY")):
+        raise Failure(
+            "unsupported",
+            "There is no display to open a window on; the browser is as it was.",
+            "Run show from a desktop session, or set DISPLAY.",
+        )
+    return await _switch(context, headed=True)
+
+
+@command("hide", Cli("hide", show=_show), group="Browser", needs="nothing")
+async def hide(request: Hide, context: Context) -> Reopened:
+    return await _switch(context, headed=False)
+
+
+async def _switch(context: Context, *, headed: bool) -> Reopened:
+    name, state = context.settings.browser, "in a window" if headed else "without a window"
+    pages = await context.engine.pages(context)
+    if not pages.chrome.record.launched:
+        raise Failure(
+            "unsupported",
+            f"Browser {name!r} was only attached to, so it is not ours to reopen.",
+            "Use a browser that chrome-agent launched.",
+        )
+    if pages.chrome.record.headed == headed:
+        return Reopened(message=f"Browser {name!r} is already running {state}", headed=headed)
+    # Between the two runs its session cookies exist only here, so Ctrl+C must not cut this short.
+    work = asyncio.ensure_future(_reopen(context, pages, headed))
+    try:
+        reopened, warnings = await asyncio.shield(work)
+    except asyncio.CancelledError:
+        await asyncio.wait([work])
+        raise
+    message = f"Browser {name!r} is now running {state}; its pages were loaded again, so inspect for new uids"
+    return Reopened(message=message, headed=headed, pages=reopened, warnings=warnings)
+
+
+async def _reopen(context: Context, pages: Pages, headed: bool) -> tuple[list[NamedPage], list[str]]:
+    failure = None
+    async with asyncio.timeout(_RESTART), AsyncExitStack() as held:
+        names = pages.names()
+        for name in sorted(names[tab["targetId"]] for tab in await pages.tabs() if tab["targetId"] in names):
+            await held.enter_async_context(pages.owning(name, Claim(context.client.front, 0), _PATIENCE))
+        tabs, warnings = await _tabs(pages)
+        try:
+            await pages.chrome.reopen(headed=headed, env=context.client.env)
+        except Failure as error:
+            failure = error
+    context.client.frames.clear()
+    reopened = []
+    for tab in tabs:
+        reply = await _load(context, tab)
+        if reply["ok"]:
+            reopened.append(NamedPage(name=tab.name, url=reply["url"]))
+        else:
+            warnings.append(f"Page {tab.name!r} did not load again: {reply['error']}")
+    if failure:
+        failure.error += "\nThe browser was started again as it was, and its pages were loaded again."
+        raise failure
+    if page := context.pages.open.get(context.settings.page):
+        await context.pages.chrome.root.send("Target.activateTarget", targetId=page.target)
+    return reopened, warnings
+
+
+async def _tabs(pages: Pages) -> tuple[list[_Tab], list[str]]:
+    """A tab that a person opened gets a name, since only a named page is loaded under the policy."""
+    names, root = pages.names(), pages.chrome.root
+    spare = (name for n in itertools.count(1) if (name := f"tab-{n}") not in names.values())
+    tabs, warnings = [], []
+    for tab in sorted(await pages.tabs(), key=lambda tab: names.get(tab["targetId"], "~")):
+        name = names.get(tab["targetId"])
+        if tab["url"].startswith(_REOPENED):
+            storage = await carry.read_storage(root, tab["targetId"], local=False)
+            tabs.append(_Tab(name or next(spare), tab["url"], storage))
+        elif name and tab["url"] not in ("", "about:blank"):
+            warnings.append(f"Page {name!r} was at a {tab['url'].partition(':')[0]}: URL, and is now blank.")
+    return tabs, warnings
+
+
+async def _load(context: Context, tab: _Tab) -> Json:
+    pages = await context.engine.pages(context)
+    if not (tab.session_storage and tab.session_storage.items):
+        return await context.run({"cmd": "goto", "url": tab.url, "page": tab.name})
+    blank = await context.run({"cmd": "goto", "url": "about:blank", "page": tab.name})
+    if not blank["ok"]:
+        return blank
+    target = pages.open[tab.name].target
+    await _restore_storage(pages.chrome, target, tab.session_storage)
+    reply = await context.run({"cmd": "goto", "url": tab.url, "page": tab.name})
+    if page := pages.open.get(tab.name):
+        page.session.send("Page.resetNavigationHistory")
+    return reply
+
+
+async def _restore_storage(chrome: Chrome, target: str, storage: carry.Storage) -> None:
+    with suppress(CdpError, TimeoutError):
+        async with asyncio.timeout(2 * _PATIENCE):
+            await carry.write_storage(chrome.root, target, storage, local=False)

@@ -1,0 +1,78 @@
+"""Holding back the commands of a paused browser, and telling its keeper that it is in use."""
+
+import os
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from chrome_agent.browser import seeding
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.profile import Profile
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.engine.hooks import Hook
+from chrome_agent.errors import Failure
+
+# A person who has paused the agents may still take the browser into a window and hand it back.
+_WHILE_PAUSED = ("show", "hide")
+
+
+class Lifetime(Hook):
+    def __init__(self) -> None:
+        self._profiles: dict[str, Profile] = {}
+
+    async def admit(self, context: Context) -> None:
+        if context.command.needs == "nothing":
+            return
+        name = context.settings.browser
+        profile = self._profiles.get(name) or self._profiles.setdefault(name, Profile(name))
+        handing_over = context.parent and context.parent.command.name in _WHILE_PAUSED
+        if os.access(profile.pause_mark, os.F_OK) and not handing_over:
+            raise Failure(
+                "busy",
+                f"Browser {name!r} is paused, so {context.command.name} was not run.",
+                "Wait for whoever paused it to run resume, or ask them to.",
+                paused=True,
+            )
+
+    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+        wanted = _with_life(wanted, context)
+        if wanted.connect and (wanted.clone_from or wanted.ephemeral):
+            raise Failure(
+                "bad_request",
+                "--clone-from and --ephemeral are for a browser that chrome-agent launches.",
+                "Leave them out, or leave out --connect.",
+            )
+        return wanted
+
+    async def connected(self, context: Context, *, fresh: bool) -> None:
+        settings, profile = context.settings, context.pages.chrome.profile
+        with suppress(OSError, Failure):
+            profile.mark_used()
+        if settings.ephemeral or settings.clone_from or settings.idle_minutes is not None:
+            applied = context.client.kept(_Applied)
+            if fresh or profile.name not in applied:
+                life = seeding.life_for(profile, _with_life(Wanted(), context), new=False)
+                if life != profile.life():
+                    profile.save_life(life)
+                applied.add(profile.name)
+
+    async def finished(self, context: Context, reply: Json) -> None:
+        # A page's lease tells of the end of its own commands.
+        if context.command.needs == "browser" and hasattr(context, "pages"):
+            with suppress(OSError, Failure):
+                context.pages.chrome.profile.mark_used()
+
+
+class _Applied(set[str]):
+    """The browsers that a client's flags have been checked against."""
+
+
+def _with_life(wanted: Wanted, context: Context) -> Wanted:
+    settings = context.settings
+    return replace(
+        wanted,
+        clone_from=settings.clone_from,
+        ephemeral=settings.ephemeral,
+        idle_minutes=settings.idle_minutes,
+    )

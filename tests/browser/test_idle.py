@@ -1,0 +1,118 @@
+"""Nothing is left running: the keeper, close --idle and close --orphans."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import psutil
+
+from chrome_agent.browser import processes
+from tests.support.agent import Home, eventually
+
+ALONE = {"CHROME_AGENT_RESIDENT": "0"}
+
+
+def record(home, name="default"):
+    return json.loads((home.path / "profiles" / name / "browser.json").read_text())
+
+
+def browser(home, name="default"):
+    return psutil.Process(record(home, name)["pid"])
+
+
+def keepers(home):
+    return [each for each in home.processes() if "keeper.py" in " ".join(each.cmdline())]
+
+
+def age(home, pattern, minutes):
+    """As if it had last been used so long ago."""
+    then = time.time() - minutes * 60
+    for path in home.path.glob(f"profiles/{pattern}"):
+        os.utime(path, (then, then))
+
+
+def test_an_idle_browser_ends_after_its_caller_was_killed_and_comes_back_with_its_flags(home, site):
+    pipe = home.pipe(site, "--idle-minutes", "0.05", "--chrome-arg", "--user-agent=Probe")
+    pipe.goto(url=f"{site.origin}/?body=x&header=Set-Cookie:kept=1;Max-Age=900")
+    pipe.write("goto", url=f"{site.origin}/?hold=killed")
+    eventually(lambda: any("hold=killed" in each["path"] for each in site.seen))
+    pipe.process.kill()
+    eventually(lambda: not home.processes(), 60)
+    reply = home.json("text")
+    assert reply["code"] == "browser_unavailable" and "idle" in reply["error"]
+    again = home.pipe(site, "--idle-minutes", "0")
+    again.open("Back")
+    assert again.js("[document.cookie, navigator.userAgent]") == ["kept=1", "Probe"]
+
+
+def test_an_idle_page_closes_while_a_running_command_keeps_the_browser(home, site):
+    home.cli("goto", site.origin + site.page("Left"), "--page", "left", env=ALONE)
+    pipe = home.pipe(site)
+    pipe.write("goto", url=f"{site.origin}/?hold=slow&body=Late", timeout=120)
+    eventually(lambda: any("hold=slow" in each["path"] for each in site.seen))
+    (home.path / "config.toml").write_text("idle_minutes = 0.01")
+
+    def pages():
+        return [page["name"] for each in home.json("status")["browsers"] for page in each["pages"]]
+
+    eventually(lambda: pages() == ["default"], 60)
+    assert home.json("text", "--page", "left", "--idle-minutes", "0")["code"] == "not_found"
+    site.release("slow")
+    assert pipe.receive()["ok"] and pipe.text()["text"] == "Late"
+
+
+def test_a_killed_keeper_is_replaced_and_a_deleted_state_folder_ends_everything(home):
+    home.cli("eval", "1", env=ALONE)
+    (first,) = keepers(home)
+    first.kill()
+    eventually(lambda: not processes.alive(first))
+    home.cli("eval", "1", env=ALONE)
+    home.cli("eval", "1", env=ALONE)
+    eventually(lambda: len(keepers(home)) == 1)
+    shutil.rmtree(home.path, ignore_errors=True)
+    eventually(lambda: not home.processes(), 60)
+
+
+def test_close_idle_spares_what_is_in_use_and_what_is_attached(home, site, tmp_path):
+    for name, page in (("old", "a"), ("fresh", "stale"), ("fresh", "b")):
+        assert home.json("eval", "1", "--browser", name, "--page", page, env=ALONE)["ok"]
+    guest = Home(tmp_path / "guest")
+    assert guest.json("eval", "1", "--connect", record(home, "fresh")["endpoint"], env=ALONE)["ok"]
+    assert guest.json("close", "--idle", "0", "--orphans")["closed"] == []
+    old = browser(home, "old")
+    for pattern in ("old/used", "old/pages/*/lease.json", "fresh/pages/stale/lease.json"):
+        age(home, pattern, 20)
+    assert home.json("close", "--idle", "25")["closed"] == []
+    reply = home.json("close", "--idle", "15")
+    assert (reply["closed"], reply["closed_pages"]) == (["old"], ["fresh/stale"])
+    assert not processes.alive(old) and processes.alive(browser(home, "fresh"))
+    assert home.json("close", "--idle", "1", "--purge")["code"] == "bad_request"
+
+
+def test_close_orphans_ends_only_unclaimed_browsers_of_its_own_folder(home, agent):
+    agent.open("Another folder's")
+    for name in ("lost", "kept"):
+        home.cli("eval", "1", "--browser", name, env=ALONE)
+    lost = browser(home, "lost")
+    (home.path / "profiles/lost/browser.json").unlink()
+    assert home.json("close", "--orphans")["closed"] == ["lost"]
+    assert not processes.alive(lost) and processes.alive(browser(home, "kept"))
+    assert agent.text()["text"] == "Another folder's"
+    assert home.json("close", "--orphans")["closed"] == []
+
+
+def test_a_reused_pid_is_not_signalled(home):
+    bystander = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    try:
+        folder = home.path / "profiles/default"
+        (folder / "chrome").mkdir(parents=True)
+        stale = {"version": 1, "endpoint": "none", "launched": True, "pid": bystander.pid}
+        for flags in (["--orphans"], ["--idle", "0"], []):
+            (folder / "browser.json").write_text(json.dumps(stale))
+            assert home.json("close", *flags)["ok"]
+        assert bystander.poll() is None
+    finally:
+        bystander.communicate(b"\n")

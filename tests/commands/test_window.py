@@ -1,0 +1,77 @@
+"""show and hide, on a display of the test's own."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from chrome_agent.browser.find import find_browser
+from tests.support.agent import eventually
+
+STATE = "[document.cookie, localStorage.a, sessionStorage.b, navigator.userAgent.includes('Headless')]"
+
+
+@pytest.fixture
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xwininfo")):
+        pytest.skip("needs Xvfb and xwininfo")
+    read, write = os.pipe()
+    server = subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write])
+    os.close(write)
+    with open(read) as number:
+        yield f":{number.readline().strip()}"
+    server.terminate()
+    server.wait()
+
+
+def windows(display):
+    return subprocess.run(
+        ["xwininfo", "-display", display, "-root", "-tree"], capture_output=True, text=True
+    ).stdout
+
+
+def test_show_and_hide_keep_the_pages_and_the_logins(display, home, site):
+    pipe = home.pipe(site, "--browser", "shop", "--ephemeral", env={"DISPLAY": display})
+    first = pipe.open("<button>One</button>")["url"]
+    second = pipe.goto(url=f"{site.other}/?body=Two&header=Set-Cookie:hidden=1;HttpOnly", page="two")["url"]
+    pipe.js("document.cookie = 'brief=1'; localStorage.a = 'local'; sessionStorage.b = 'session'")
+    uid = pipe.uid("button", "One")
+
+    pipe.pause()
+    shown = pipe.show()
+    pipe.resume()
+    assert shown["pages"] == [{"name": "default", "url": first}, {"name": "two", "url": second}]
+    assert pipe.js(STATE) == ["brief=1", "local", "session", False]
+    eventually(lambda: "shop - chrome-agent" in windows(display))
+    pipe.refused("click", "stale", uid=uid)
+    assert "already" in pipe.show()["message"]
+
+    pipe.js("document.cookie = 'brief=person'")
+    theirs = site.origin + site.page("Opened by a person")
+    pipe.cdp(method="Target.createTarget", params={"url": theirs}, scope="browser")
+    eventually(lambda: theirs in [tab["url"] for tab in pipe.tabs()["tabs"]])
+    assert [page["name"] for page in pipe.hide()["pages"]] == ["default", "two", "tab-1"]
+    assert pipe.js(STATE) == ["brief=person", "local", "session", True]
+    assert len(pipe.tabs()["tabs"]) == 3
+    pipe.goto(url=f"{site.other}/after-hide", page="two")
+    assert [each["headers"]["Cookie"] for each in site.seen if each["path"] == "/after-hide"] == ["hidden=1"]
+    assert "shop" not in windows(display)
+
+
+def test_a_window_that_cannot_open_costs_no_login(home, site, tmp_path):
+    url = f"{site.origin}/?body=Here"
+    home.cli("goto", url)
+    home.cli("eval", "document.cookie = 'brief=1'")
+    assert home.json("show", env={"DISPLAY": "", "WAYLAND_DISPLAY": ""})["code"] == "unsupported"
+    picky = tmp_path / "chrome"
+    picky.write_text(
+        f'#!/bin/sh\ncase "$*" in *--headless*) exec {find_browser()} "$@";; esac\necho Missing X server >&2; exit 1\n'
+    )
+    picky.chmod(0o755)
+    reply = home.json("show", env={"DISPLAY": "unused", "CHROME_AGENT_CHROME": str(picky)})
+    assert reply["code"] == "browser_unavailable" and "Missing X server" in reply["error"]
+    assert home.json("eval", "[location.href, document.cookie]")["result"] == [url, "brief=1"]
+
+    home.pipe(site, "--page", "held").open("In use")
+    assert home.json("show", env={"DISPLAY": "unused", "CHROME_AGENT_CHROME": str(picky)})["code"] == "busy"
