@@ -90,8 +90,8 @@ def _line(each: Json) -> str:
     if "memory_bytes" in each:
         facts.append(f"{_megabytes(each['memory_bytes'])} memory")
     facts += [f"{_megabytes(each['disk_bytes'])} disk", f"used {_span(time.time() - each['last_used'])} ago"]
-    facts += ["has cookies or site data"] * each["logged_in"] + [each.get("problem")] * ("problem" in each)
-    return f"{each['name']}: {', '.join(facts)}"
+    facts += ["has cookies or site data"] * each["logged_in"] + [each.get("problem", "")]
+    return f"{each['name']}: {', '.join(filter(None, facts))}"
 
 
 def _megabytes(size: int) -> str:

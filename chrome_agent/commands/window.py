@@ -121,7 +121,7 @@ async def _reopen(context: Context, pages: Pages, headed: bool) -> tuple[list[Na
 async def _tabs(pages: Pages) -> tuple[list[_Tab], list[str]]:
     """A tab that a person opened gets a name, since only a named page is loaded under the policy."""
     names, root = pages.names(), pages.chrome.root
-    spare = (name for n in itertools.count(1) if (name := f"tab-{n}") not in names.values())
+    spare = (f"tab-{n}" for n in itertools.count(1) if f"tab-{n}" not in names.values())
     tabs, warnings = [], []
     for tab in sorted(await pages.tabs(), key=lambda tab: names.get(tab["targetId"], "~")):
         name = names.get(tab["targetId"])

@@ -69,7 +69,8 @@ async def sweep(profile: Profile, seconds: float) -> Swept:
 
 
 async def _close_pages(chrome: Chrome, seconds: float, due: float) -> Swept:
-    pages, closed = Pages(chrome, Secrets()), []
+    pages = Pages(chrome, Secrets())
+    closed: list[str] = []
     tabs, names = [tab["targetId"] for tab in await pages.tabs()], pages.names()
     for tab in filter(names.__contains__, tabs):
         lease = Lease(chrome.profile.page_folder(names[tab]))
