@@ -151,7 +151,8 @@ api.aim = (element, { enabled, scroll }) => {
 
 // For the frames around a target: whether this point of the document belongs to `frame`.
 api.passes = (frame, x, y) => {
-  const hit = hitAt(x, y);
+  const { offsetLeft, offsetTop, width, height } = visualViewport;
+  const hit = x >= offsetLeft && y >= offsetTop && x < offsetLeft + width && y < offsetTop + height ? hitAt(x, y) : null;
   return { reached: Boolean(hit), receiver: hit && hit !== frame ? receiver(hit, frame) : null };
 };
 
