@@ -37,7 +37,9 @@ class Goto(Inspecting, frozen=True, kw_only=True):
     wait_for: Annotated[str, Meta(description="CSS of something to wait for.")] | None = None
 
     def check(self) -> None:
-        full_url(self.url)
+        # A script is refused later, so that a policy against scripts can name its rule.
+        if not self.url.strip().lower().startswith("javascript:"):
+            full_url(self.url)
         _headers(self.headers)
 
 

@@ -52,7 +52,9 @@ class Settings(Options, frozen=True, kw_only=True):
     allow_origin: Annotated[tuple[str, ...], Meta(description="Policy: reach only these origins.")] = ()
     deny_origin: Annotated[tuple[str, ...], Meta(description="Policy: never reach these origins.")] = ()
     no_eval: Annotated[bool, Meta(description="Policy: run none of the caller's scripts.")] = False
-    read_only: Annotated[bool, Meta(description="Policy: send no input to pages; implies --no-eval.")] = False
+    read_only: Annotated[bool, Meta(description="Policy: only open, scroll and read; implies --no-eval.")] = (
+        False
+    )
     files_root: Annotated[
         tuple[str, ...], Meta(description="Policy: read and write files only under this folder.")
     ] = ()

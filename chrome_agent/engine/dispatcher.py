@@ -118,7 +118,7 @@ class Engine:
             return succeeded(await command.handler(context.request, context))
         await self.pages(context)
         if command.needs == "page":
-            return await run_on_page(context)
+            return await run_on_page(context, self._hooks)
         async with asyncio.timeout(context.request.patience(context.settings.timeout)):
             return succeeded(await command.handler(context.request, context))
 

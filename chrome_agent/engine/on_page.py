@@ -8,6 +8,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
+from chrome_agent.engine.hooks import Hook
 from chrome_agent.engine.outcomes import UNKNOWN, as_failure, succeeded
 from chrome_agent.errors import Failure
 from chrome_agent.page import late
@@ -28,7 +29,7 @@ _TIMEOUTS = {
 }
 
 
-async def run_on_page(context: Context) -> Json:
+async def run_on_page(context: Context, hooks: list[Hook]) -> Json:
     settings, client, command = context.settings, context.client, context.command
     seconds = context.request.patience(settings.timeout)
     claim = Claim(client.front, client.linger, _BETWEEN_STEPS if context.parent else 0)
@@ -44,7 +45,7 @@ async def run_on_page(context: Context) -> Json:
         news: list[late.Late] = []
         try:
             async with asyncio.timeout(seconds + _GRACE):
-                reply = succeeded(await _handle(context, news))
+                reply = succeeded(await _handle(context, hooks, news))
         except Exception as error:
             reply = await _failed(context, error, seconds)
         finally:
@@ -60,10 +61,12 @@ async def run_on_page(context: Context) -> Json:
         return reply
 
 
-async def _handle(context: Context, news: list[late.Late]) -> Any:
+async def _handle(context: Context, hooks: list[Hook], news: list[late.Late]) -> Any:
     turn, command = context.turn, context.command
     page = turn.page
     await page.ready()
+    for hook in hooks:
+        await hook.opened(context)
     if not command.during_dialog:
         page.check()
     if not (page.crashed or page.dialogs.open or page.halted):

@@ -23,6 +23,9 @@ class Hook:
     async def connected(self, context: Context, *, fresh: bool) -> None:
         """For each command that needs the browser, once `context.pages` is set. `fresh`: a new connection."""
 
+    async def opened(self, context: Context) -> None:
+        """For each command that needs a page, once it owns `context.page` and before its handler runs."""
+
     def check_path(self, context: Context, path: Path) -> None:
         """For each file that a request names."""
 
