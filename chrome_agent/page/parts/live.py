@@ -13,11 +13,14 @@ class Live(Part):
     revoked = False
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
-        if session is self.page.session and self.page.pages.chrome.record.endpoint.startswith("live://"):
+        if not self.page.pages.chrome.record.endpoint.startswith("live://"):
+            return ()
+        if session is self.page.session:
             session.on("Live.revoked", self._revoke)
             # The user's other tabs are never announced, and any of them may be in front.
             self.page.keep_drawing()
-        return ()
+        # Being able to end a stuck script takes a debugger, which a page can notice.
+        return () if self.page.stealth else [session.send("Live.armRescue")]
 
     def _revoke(self, failure: Json) -> None:
         self.revoked = True

@@ -118,7 +118,11 @@ const BROWSER = {
     return { sessionId: await sessions.attach(client, tab) };
   },
 
-  "Target.detachFromTarget": (client, { sessionId }) => sessions.detach(sessions.find(client, sessionId)),
+  async "Target.detachFromTarget"(client, { sessionId }) {
+    const session = sessions.find(client, sessionId);
+    if (session.id !== sessionId) throw new Error("Only its parent session can detach from a frame or worker");
+    await sessions.detach(session);
+  },
 
   async "Target.activateTarget"(client, { targetId }) {
     await control.show((await heldTab(client, targetId)).tabId);

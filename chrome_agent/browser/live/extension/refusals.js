@@ -73,7 +73,7 @@ export function asError(method, thrown) {
   let refusal = thrown instanceof Refusal ? thrown : null;
   if (/^(Cannot access|Cannot attach|Cannot navigate to a|Navigating to .* is not allowed)/.test(error.message)) {
     refusal ??= offLimits(error.message);
-  } else if (/^Not allowed|browser-level/.test(error.message) || (error.code === -32601 && HIDDEN.test(method))) {
+  } else if (/^Not allowed|browser-level|untrusted clients/.test(error.message) || (error.code === -32601 && HIDDEN.test(method))) {
     refusal ??= unsupported(method, "Chrome does not allow it to extensions");
   }
   return refusal ? { code: -32000, message: refusal.message, failure: refusal.failure } : error;

@@ -1,6 +1,7 @@
 // chrome.debugger attachments as flat DevTools sessions. A tab has one at a time.
 
 import * as refusals from "./refusals.js";
+import { Rescue } from "./rescue.js";
 import { state } from "./state.js";
 
 const byTab = new Map();
@@ -22,7 +23,7 @@ export async function attach(client, targetInfo, waitingForDebugger = false) {
   else await chrome.debugger.detach({ tabId }).catch(() => {});
   await chrome.debugger.attach({ tabId }, "1.3");
   const id = crypto.randomUUID();
-  const session = { id, client, tabId, target, pending: new Set(), revoked: null };
+  const session = { id, client, tabId, target, pending: new Set(), rescues: new Map(), revoked: null };
   byTab.set(tabId, session);
   byId.set(id, session);
   client.emit("Target.attachedToTarget", { sessionId: id, targetInfo, waitingForDebugger });
@@ -31,9 +32,18 @@ export async function attach(client, targetInfo, waitingForDebugger = false) {
 
 // Nothing is awaited before the call is made, so calls reach the tab in the order they were sent.
 export function call(session, sessionId, method, params) {
-  if (session.revoked) throw session.revoked;
   const lease = state.leases[session.target];
-  if (lease) Object.assign(lease, { used: Date.now(), seconds: session.client.seconds });
+  if (lease && !session.revoked) Object.assign(lease, { used: Date.now(), seconds: session.client.seconds });
+  return rescue(session, sessionId).call(method, params);
+}
+
+function rescue(session, id) {
+  if (!session.rescues.has(id)) session.rescues.set(id, new Rescue(send.bind(null, session, id)));
+  return session.rescues.get(id);
+}
+
+function send(session, sessionId, method, params = {}) {
+  if (session.revoked) return Promise.reject(session.revoked);
   const debuggee = { tabId: session.tabId, ...(sessionId !== session.id && { sessionId }) };
   return new Promise((resolve, reject) => {
     session.pending.add(reject);
@@ -52,8 +62,9 @@ export function relayEvent(source, method, params) {
   const session = byTab.get(source.tabId);
   if (!session) return null;
   if (method === "Target.attachedToTarget") byId.set(params.sessionId, session);
-  if (method === "Target.detachedFromTarget") byId.delete(params.sessionId);
-  session.client.emit(method, params, source.sessionId ?? session.id);
+  if (method === "Target.detachedFromTarget") for (const map of [byId, session.rescues]) map.delete(params.sessionId);
+  const id = source.sessionId ?? session.id;
+  if (!rescue(session, id).swallows(method)) session.client.emit(method, params, id);
   return session;
 }
 
