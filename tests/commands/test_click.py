@@ -202,3 +202,14 @@ def test_scrolling(agent):
     assert agent.scroll(target="down")["scroll"]["y"] == 500
     assert agent.scroll(target=agent.uid("button", "End"))["verdict_reason"] == "scrolled"
     assert 'button "End"' in agent.outline(viewport=True)
+
+
+def test_a_press_that_moves_the_target_away(agent):
+    agent.open(f"<input autofocus onblur='why.textContent = `Required`'><h1 id=why></h1>{LIKE}")
+    agent.wait(js="document.activeElement.localName == 'input'")
+    assert agent.click(selector="#like")["verdict"] == "intercepted" and agent.js("likes") == 0
+
+
+def test_fields_named_like_a_forms_own_properties(agent):
+    agent.open(f"<form onsubmit='return false'><input name=matches><input name=parentNode><input name=id>{LIKE}</form>")
+    assert verdict(agent.click(selector="#like")) == CHANGED

@@ -194,7 +194,11 @@ onEvents(
         globalThis.delivered?.(stray ? "intercepted" : "target_hit");
       } else {
         expected.released = true;
-        expected.releasedOn = stray;
+        // Pressing can shift the layout, as when the field that loses focus shows an error. Then no click follows.
+        const under = ({ left, right, top, bottom }) =>
+          event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
+        const rects = stray && expected.target.isConnected && shown(expected.target) ? rectsOf(expected.target) : [];
+        if (rects.length && !rects.some(under)) expected.receiver ??= stray;
       }
     }
     if (expected.swallowed && event.type !== "pointermove") {
@@ -206,9 +210,9 @@ onEvents(
 );
 
 api.receipt = () => {
-  const { seen, receiver, swallowed, releasedOn } = expectation ?? {};
+  const { seen, receiver, swallowed } = expectation ?? {};
   expectation = null;
-  return { seen: Boolean(seen), receiver, swallowed: Boolean(swallowed), released_on: releasedOn };
+  return { seen: Boolean(seen), receiver, swallowed: Boolean(swallowed) };
 };
 
 // For a target with no box, which no real pointer can reach.

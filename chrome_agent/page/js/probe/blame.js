@@ -71,7 +71,7 @@ function contest(watch, element, { type, target, addedNodes = [], removedNodes =
   watch.contested.set(element, {
     nodes: [...(entry?.nodes ?? []), ...(type === "childList" ? [...addedNodes, ...removedNodes] : [target])],
     inInput: entry?.inInput || Boolean(tracker("input")),
-    until: now() + 3 * gap + 30,
+    until: now() + 3 * gap + 150,
   });
   return rank;
 }
@@ -136,7 +136,7 @@ function noteMarkup(watch, { type, target, attributeName, oldValue, addedNodes, 
 // An empty layer inside the control that was clicked.
 function isRipple(watch, element) {
   if (!watch.zone || !isElement(element) || element === watch.zone || !contains(watch.zone, element)) return false;
-  if (element.textContent || element.querySelector("img,svg,canvas") || element.matches("img,svg,canvas")) return false;
+  if (element.textContent || element.querySelector("img,svg,canvas") || matches(element, "img,svg,canvas")) return false;
   for (; element && element !== watch.zone; element = parentOf(element)) {
     if (getComputedStyle(element).position === "absolute") return true;
   }

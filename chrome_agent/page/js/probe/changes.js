@@ -109,7 +109,7 @@ function sweepControls() {
 function inDoubt() {
   const modals = everywhere("dialog,[aria-modal=true]")
     .filter(shown)
-    .flatMap((element) => [element, element.matches(":modal"), contains(element, focused())]);
+    .flatMap((element) => [element, matches(element, ":modal"), contains(element, focused())]);
   const same = modals.length === lastModals.length && modals.every((each, index) => each === lastModals[index]);
   lastModals = modals;
   return !same;

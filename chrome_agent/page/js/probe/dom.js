@@ -10,6 +10,9 @@ const rootRefs = new Set();
 
 const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE;
 const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+// A form's fields hide its own properties by name, so these two go by the prototype.
+const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+const parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
 // A link has a `host` too.
 const hostOf = (node) => (node instanceof ShadowRoot ? node.host : null);
 const shown = (element) => element.checkVisibility({ visibilityProperty: true });
@@ -44,7 +47,7 @@ function forgetSearches(records) {
     if (type !== "attributes" && !elements.length) continue;
     for (const selector of searches.keys()) {
       const touched = type === "attributes" ? selector.includes(`[${attributeName}`)
-        : elements.some((element) => element.matches(selector) || element.querySelector(selector));
+        : elements.some((element) => matches(element, selector) || element.querySelector(selector));
       if (touched) searches.delete(selector);
     }
   }
@@ -68,12 +71,12 @@ function slotOf(node) {
 }
 
 function parentOf(node) {
-  const parent = slotOf(node) ?? node.parentNode;
+  const parent = slotOf(node) ?? parentNodeOf.call(node);
   return parent instanceof ShadowRoot ? parent.host : isElement(parent) ? parent : null;
 }
 
 function closest(node, selector) {
-  for (; node; node = parentOf(node)) if (isElement(node) && node.matches(selector)) return node;
+  for (; node; node = parentOf(node)) if (isElement(node) && matches(node, selector)) return node;
   return null;
 }
 

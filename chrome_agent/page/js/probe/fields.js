@@ -8,7 +8,7 @@ const CHECKABLE = "input[type=checkbox],input[type=radio],[aria-checked],[role=c
 
 let guardedField = null;
 
-const isEditable = (element) => element.isContentEditable || (element.matches("input,textarea") && TYPED.test(element.type));
+const isEditable = (element) => element.isContentEditable || (matches(element, "input,textarea") && TYPED.test(element.type));
 
 // An editor's text, without its placeholder or other ornaments.
 function editorText(editor) {
@@ -28,28 +28,28 @@ function editorText(editor) {
 }
 
 function valueOf(field) {
-  if (field.isContentEditable && !field.matches("input,textarea,select")) return editorText(field);
+  if (field.isContentEditable && !matches(field, "input,textarea,select")) return editorText(field);
   return field.value === undefined ? (field.ariaValueNow ?? textOf(field)) : String(field.value);
 }
 
 // The control that a label, or a wrapper around exactly one, stands for.
 function controlIn(element, selector) {
-  if (element.matches(selector)) return element;
+  if (matches(element, selector)) return element;
   if (element.isContentEditable && selector === FIELD) {
     while (element.parentElement?.isContentEditable) element = element.parentElement;
     return element;
   }
   if (element.control) return element.control;
-  if (element.matches(CONTROL) && !element.matches("[role=combobox]")) return element;
-  const inside = descendants(element, [], 200).filter((each) => each.matches(selector) && (shown(each) || selector !== FIELD));
+  if (matches(element, CONTROL) && !matches(element, "[role=combobox]")) return element;
+  const inside = descendants(element, [], 200).filter((each) => matches(each, selector) && (shown(each) || selector !== FIELD));
   return inside.length === 1 && element !== document.body ? inside[0] : element;
 }
 
 function kindOf(field) {
-  if (field.matches("select")) return "select";
-  if (field.matches(CHECKABLE)) return "check";
-  if (field.matches("input") && SET_NATIVELY.test(field.type)) return "native";
-  if (field.matches("input,textarea")) return TYPED.test(field.type) ? "text" : "other";
+  if (matches(field, "select")) return "select";
+  if (matches(field, CHECKABLE)) return "check";
+  if (matches(field, "input") && SET_NATIVELY.test(field.type)) return "native";
+  if (matches(field, "input,textarea")) return TYPED.test(field.type) ? "text" : "other";
   return field.isContentEditable ? "editor" : "other";
 }
 
@@ -158,7 +158,7 @@ api.choose = (select, indexes) => {
 };
 
 function checkedOf(element) {
-  if (element.matches("input")) return element.indeterminate ? "mixed" : element.checked;
+  if (matches(element, "input")) return element.indeterminate ? "mixed" : element.checked;
   const state = element.ariaChecked ?? element.ariaPressed;
   return state === "mixed" ? state : state === "true";
 }
@@ -182,12 +182,12 @@ api.state = (element) => {
   return {
     value: valueOf(field),
     secret: isSecret(field),
-    checked: field.matches(CHECKABLE) ? checkedOf(field) : null,
-    radio: field.matches("input[type=radio],[role=radio]"),
+    checked: matches(field, CHECKABLE) ? checkedOf(field) : null,
+    radio: matches(field, "input[type=radio],[role=radio]"),
     values: chosen.map((option) => option.value),
     labels: chosen.map((option) => squash(option.label)),
-    selected: field.matches("option") ? field.selected : field.ariaSelected === "true",
-    disabled: field.matches(":disabled") || closest(field, "[aria-disabled]")?.ariaDisabled === "true",
+    selected: matches(field, "option") ? field.selected : field.ariaSelected === "true",
+    disabled: matches(field, ":disabled") || closest(field, "[aria-disabled]")?.ariaDisabled === "true",
     visible: shown(field) && rectsOf(field).length > 0,
   };
 };
@@ -232,13 +232,13 @@ api.typed = (secret) =>
     const field = successor(element);
     if (field && secret) markSecret(field);
     const held = field && valueOf(field);
-    const sent = typing.atEnter !== undefined && (!held || element.matches("input"));
+    const sent = typing.atEnter !== undefined && (!held || matches(element, "input"));
     return {
       node: element,
       ...typing,
       actual: sent ? typing.atEnter : held,
       editor: kindOf(element) === "editor",
-      multiline: !element.matches("input") && !sent,
+      multiline: !matches(element, "input") && !sent,
       secret: isSecret(element),
     };
   });

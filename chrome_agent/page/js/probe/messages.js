@@ -12,7 +12,7 @@ function sampleMessages(watch, credited, records = []) {
   for (const { type, target, addedNodes = [] } of records) {
     if (type !== "attributes") rewritten.add(closest(target, LIVE));
     for (const node of addedNodes) if (isElement(node) && node.querySelector(LIVE)) rewritten.add(node);
-    for (const node of addedNodes) if (isElement(node) && node.matches(LIVE)) rewritten.add(node);
+    for (const node of addedNodes) if (isElement(node) && matches(node, LIVE)) rewritten.add(node);
   }
   rewritten.delete(null);
   if (!credited && !rewritten.size) return;

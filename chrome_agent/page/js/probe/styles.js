@@ -96,14 +96,14 @@ function sweepStyles(everything) {
   }
 
   const selectors = [...new Set(sheets.flatMap((sheet) => [...sheet.content]))];
-  const matches = new Map();
+  const matched = new Map();
   for (const selector of selectors.slice(0, CONTENT_RULE_LIMIT)) {
     const is = new Set(matching(selector));
     const before = contentMatches.get(selector) ?? new Set();
-    matches.set(selector, is);
+    matched.set(selector, is);
     for (const element of is) if (!before.has(element)) changed.add(element);
     for (const element of before) if (!is.has(element) && element.isConnected) changed.add(element);
   }
-  contentMatches = matches;
+  contentMatches = matched;
   return [...changed].filter((element) => !changed.has(parentOf(element)));
 }

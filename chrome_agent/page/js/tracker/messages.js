@@ -98,6 +98,7 @@ after(proto("MessagePort"), "postMessage", (port) => {
 
 // A framework's scheduler posts one message for all its work, so one already posted may carry ours.
 function adoptMessages() {
+  ledgers.get(live).shared = inFlight.size > 0;
   for (const work of inFlight) work.cause = live + 0.5;
   inFlight.clear();
 }

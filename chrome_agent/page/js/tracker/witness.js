@@ -79,7 +79,8 @@ function tidies({ callback, inputType }) {
 
 const answers = {
   cause: current,
-  input: () => inputType,
+  // Whether this is an input event's task, with nobody else's render waiting to be flushed along with it.
+  input: () => Boolean(inputType) && !inFlight.size && !ledgers.get(live)?.shared,
   enter,
   watch(id) {
     live = id;
