@@ -1,0 +1,182 @@
+"""The policy, enforced for every front."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.profile import Profile
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.policy import kept, needs, origins, sources
+from chrome_agent.engine.policy.rules import NONE, Policy, Refusal
+from chrome_agent.errors import Failure
+from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.page import Page
+
+# These take a page elsewhere, so they may start from one that is refused.
+_LEAVING = ("back", "forward", "reload")
+_MOST_WARNINGS = 5
+
+
+class Enforcer(Hook):
+    def __init__(self) -> None:
+        self._policies: WeakKeyDictionary[Context, Policy] = WeakKeyDictionary()
+
+    async def admit(self, context: Context) -> None:
+        settings = context.settings
+        if context.command.name == "close":
+            # The way out must work whatever state the policy's files are in.
+            return
+        profile = Profile(settings.browser)
+        stored = kept.load(profile)
+        policy = stored & sources.of_config() & sources.of_flags(settings, context.client.cwd)
+        if settings.clone_from:
+            policy &= kept.load(Profile(settings.clone_from))
+        self._policies[context] = policy
+        if policy != stored and (record := profile.load()):
+            # Rules hold from when they are given, even by a command that they refuse.
+            await kept.tighten(profile, policy)
+            with suppress(Failure):
+                await _guard(profile, record.endpoint, policy)
+        self._judge(context, policy)
+
+    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+        policy = self._policies.get(context, NONE)
+        if not policy.limits_origins:
+            return wanted
+        from chrome_agent.engine.policy import fence
+
+        last = Profile(context.settings.browser).load()
+        proxy = wanted.proxy_server or (last and last.proxy_server)
+        proxies = fence.proxies(proxy or None, wanted.env)
+        return msgspec.structs.replace(wanted, fence=fence.launch_flags(policy, proxies))
+
+    async def connected(self, context: Context, *, fresh: bool) -> None:
+        chrome, policy = context.pages.chrome, self._policies.get(context, NONE)
+        if not chrome.record.launched:
+            policy &= _under_other_names(chrome.record.endpoint)
+        if policy:
+            self._policies[context] = policy = await kept.tighten(chrome.profile, policy)
+            await _guard(chrome.profile, chrome.record.endpoint, policy)
+            self._judge(context, policy)
+
+    async def opened(self, context: Context) -> None:
+        policy, page, command = self._for_client(context), context.page, context.command
+        if not policy:
+            return
+        heading_for = needs.opens(command, context.request) or ""
+        if any(origins.split_scheme(url)[0] == "file" for url in (heading_for, page.frames.main.url)):
+            await page.interception.set("!files", _file_rule(policy))
+        leaving = (command.navigates and heading_for) or command.name in _LEAVING
+        if not leaving and (refusal := _showing(page, policy)):
+            raise refusal.failure("The page shows it, or holds it in a frame. Run goto to leave it.")
+
+    def check_path(self, context: Context, path: Path) -> None:
+        if not (policy := self._for_client(context)):
+            return
+        # A folder that is uploaded takes along whatever its links lead to.
+        inside = os.walk(path) if context.command.acts and not policy.refuses_path(path) else ()
+        entries = (Path(folder, name) for folder, folders, names in inside for name in folders + names)
+        for each in (path, *entries):
+            if refusal := policy.refuses_path(each):
+                raise refusal.failure()
+
+    async def finished(self, context: Context, reply: Json) -> None:
+        if context.command.name == "close":
+            profile = Profile(context.settings.browser) if reply["ok"] else None
+            if profile and not needs.sweeps(context.request):
+                kept.forget(profile)
+        elif (policy := self._for_client(context)) and hasattr(context, "turn") and "rule" not in reply:
+            _account(context, policy, reply)
+
+    def _for_client(self, context: Context) -> Policy:
+        policy = self._policies.get(context, NONE)
+        confined = context.client.kept(sources.Confinement).policy
+        if confined and not (context.settings.files_root or sources.of_config().files_root is not None):
+            return policy & confined
+        return policy
+
+    def _judge(self, context: Context, policy: Policy) -> None:
+        command, request = context.command, context.request
+        if command.name == "cdp" and policy:
+            raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
+        if command.name == "cdp" and not context.client.kept(sources.Confinement).cdp:
+            raise Failure(
+                "denied",
+                "An MCP client has no cdp by default.",
+                "The user can start the server with --tools cdp.",
+                rule="tools",
+            )
+        if policy.read_only and needs.sends_input(command, request):
+            raise Refusal("read-only", f"{command.name}, which would change the page").failure()
+        if policy.script_rule and needs.runs_script(command, request):
+            raise Refusal(policy.script_rule, f"this {command.name}, which can run your script").failure()
+        mine = self._for_client(context)
+        if mine and (url := needs.opens(command, request)) and (refusal := mine.refuses_page(url)):
+            raise refusal.failure()
+
+
+async def _guard(profile: Profile, endpoint: str, policy: Policy) -> None:
+    if policy.limits_origins:
+        from chrome_agent.engine.policy import post
+
+        await post.ensure(profile, endpoint)
+
+
+def _under_other_names(endpoint: str) -> Policy:
+    """Attaching under a new name does not shed a browser's rules."""
+    policy = NONE
+    for profile in map(Profile, Profile.names()):
+        record = profile.load() if kept.path(profile).exists() else None
+        # The path is the browser's own id, whatever the host is called.
+        if record and record.endpoint.rpartition("/")[2] == endpoint.rpartition("/")[2]:
+            policy &= kept.load(profile)
+    return policy
+
+
+def _file_rule(policy: Policy) -> Rule:
+    async def judge(request: Paused) -> None:
+        if request.url.startswith("file:") and policy.refuses_request(request.url):
+            request.answer("Fetch.failRequest", errorReason="BlockedByClient")
+
+    return Rule([{"urlPattern": "file:*"}], judge)
+
+
+def _showing(page: Page, policy: Policy) -> Refusal | None:
+    """What was loaded before a rule was given, or came from a cache, is not stopped on its way in."""
+    for frame in page.frames:
+        judge = policy.refuses_request if frame.parent else policy.refuses_page
+        if not frame.unreachable and (refusal := judge(frame.url)):
+            return refusal
+    return None
+
+
+def _account(context: Context, policy: Policy, reply: Json) -> None:
+    """Say what the rules stopped while the command ran, and keep back what they refuse to show."""
+    page, scrub = context.page, context.engine.secrets.scrub
+    main = page.frames.main
+    stopped = {
+        refusal: None
+        for exchange in page.traffic.since(context.began)
+        if exchange.status is None and (refusal := policy.refuses_request(exchange.url))
+    }
+    landed = main.unreachable and main.committed_at > context.began and policy.refuses_request(main.url)
+    if refusal := landed or _showing(page, policy):
+        failure = refusal.failure("The page was led there. Run back or goto to leave it.")
+        identity = {key: reply[key] for key in ("id",) if key in reply}
+        reply.clear()
+        reply |= failure.reply() | {"error": scrub(failure.error)} | identity
+        if context.turn.sent:
+            reply["error"] += " The input may have reached the page."
+            reply |= {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
+        return
+    for popup in reply.get("opened", ()):
+        if refusal := policy.refuses_request(popup.get("url", "")):
+            stopped[refusal] = None
+    for each in list(stopped)[:_MOST_WARNINGS]:
+        reply.setdefault("warnings", []).append(scrub(f"A request was stopped: {each}."))

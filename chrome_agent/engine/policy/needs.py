@@ -1,0 +1,50 @@
+"""What one request would do: its command's traits, as its own keys change them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from chrome_agent.commands.declare import Command, Request
+from chrome_agent.commands.navigate import full_url
+from chrome_agent.errors import Failure
+
+Test = Callable[[Any], object]
+
+# For the commands whose traits hold only for some requests.
+_SENDS_INPUT: dict[str, Test] = {
+    "scroll": lambda _: False,
+    "dialog": lambda request: request.action != "dismiss",
+}
+_RUNS_SCRIPT: dict[str, Test] = {
+    "wait": lambda request: any(each.what == "js" for each in request.conditions()),
+}
+
+
+def sends_input(command: Command, request: Request) -> bool:
+    test = _SENDS_INPUT.get(command.name)
+    return bool(test(request)) if test else command.acts
+
+
+def runs_script(command: Command, request: Request) -> bool:
+    test = _RUNS_SCRIPT.get(command.name)
+    return bool(test(request)) if test else command.runs_script
+
+
+def only_looks(command: Command) -> bool:
+    """Whether no request of this command changes a page, a file or a browser."""
+    return command.reads and not (command.acts or command.navigates or command.writes_files)
+
+
+def opens(command: Command, request: Request) -> str | None:
+    """The URL that it asks to have loaded."""
+    url = getattr(request, "url", None)
+    if not isinstance(url, str) or not (command.navigates or command.writes_files):
+        return None
+    try:
+        return full_url(url)
+    except Failure:
+        return url
+
+
+def sweeps(close: Request) -> bool:
+    """Whether a `close` is aimed at idle or orphaned browsers, not at the named one."""
+    return getattr(close, "idle", None) is not None or bool(getattr(close, "orphans", False))

@@ -1,0 +1,217 @@
+"""Each way that a page has of reaching an origin, tried against a server that notes what arrives."""
+
+import itertools
+import json
+
+import psutil
+import pytest
+
+from tests.support.agent import Home, eventually
+from tests.support.site import Site
+
+# Each is the body of an async function of `url`, and ends when its attempt has succeeded or failed.
+PRELUDE = """
+const ended = (target, ...types) => new Promise(done => types.forEach(type => target.addEventListener(type, done)));
+const get = url => fetch(url, {mode: "no-cors"}).catch(() => {});
+const socket = url => ended(new WebSocket(url.replace("http", "ws")), "close");
+"""
+WORKER = (
+    PRELUDE
+    + """
+const serve = async ({data: [how, url], ports}) => { await ({get, socket})[how](url); ports[0].postMessage(1) };
+onmessage = serve; onconnect = event => { event.ports[0].onmessage = serve };
+"""
+)
+HELPERS = (
+    PRELUDE
+    + """
+const add = (tag, keys) => { const el = Object.assign(document.createElement(tag), keys);
+  const done = ended(el, "load", "error"); document.body.append(el); return done };
+const ask = (port, how, url) => new Promise(done => { const c = new MessageChannel;
+  c.port1.onmessage = done; port.postMessage([how, url], [c.port2]) });
+const service = async () => { await navigator.serviceWorker.register("/worker.js");
+  return (await navigator.serviceWorker.ready).active };
+"""
+)
+WAYS = {
+    "fetch": "await get(url)",
+    "redirected fetch": "await get('/hop?to=' + url)",
+    "keepalive": "await fetch(url, {mode: 'no-cors', keepalive: true, method: 'POST'}).catch(() => {})",
+    "xhr": "const x = new XMLHttpRequest; x.open('GET', url); x.send(); await ended(x, 'loadend')",
+    "event source": "const s = new EventSource(url); await ended(s, 'error'); s.close()",
+    "image": "await add('img', {src: url})",
+    "script": "await add('script', {src: url})",
+    "style sheet": "await add('link', {rel: 'stylesheet', href: url})",
+    "prefetch": "await add('link', {rel: 'prefetch', href: url})",
+    "frame": "await add('iframe', {src: url})",
+    "redirected frame": "await add('iframe', {src: '/hop?to=' + url})",
+    "sandboxed frame": "await add('iframe', {sandbox: '', srcdoc: `<img src=${url}>`})",
+    "socket": "await socket(url)",
+    "worker": "await ask(new Worker('/worker.js'), 'get', url)",
+    "worker's socket": "await ask(new Worker('/worker.js'), 'socket', url)",
+    "shared worker": "await ask(new SharedWorker('/worker.js').port, 'get', url)",
+    "shared worker's socket": "await ask(new SharedWorker('/worker.js').port, 'socket', url)",
+    "service worker": "await ask(await service(), 'get', url)",
+    "service worker's socket": "await ask(await service(), 'socket', url)",
+}
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def outside():
+    server = Site()
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="module")
+def start(site):
+    site.file(WORKER.encode(), "text/javascript", "/worker.js")
+    return site.origin + site.page(f"<body><h1>Start</h1><script>{HELPERS}</script>")
+
+
+@pytest.fixture(scope="module", params=["allowed from launch", "denied later"])
+def ruled(request, tmp_path_factory, site, outside, start):
+    """A pipe with no flags of its own, on a browser that keeps a rule against `outside`."""
+    home = Home(tmp_path_factory.mktemp("ruled"))
+    if request.param == "allowed from launch":
+        rule, reply = "allow-origin", home.json("--allow-origin", site.origin, "goto", start)
+    else:
+        assert home.json("goto", start)["ok"]
+        port = outside.origin.rpartition(":")[2]
+        rule, reply = "deny-origin", home.json("--deny-origin", f"{outside.origin},localhost:{port}", "text")
+    assert reply["ok"], reply
+    agent = home.pipe(site)
+    agent.rule = rule
+    yield agent
+    home.close()
+
+
+def arrived(server, mark):
+    return any(each["path"].startswith(mark) for each in server.seen)
+
+
+def attempt(agent, way, server):
+    mark = f"/mark-{next(_numbers)}-"
+    agent.js(f"const url = args; {WAYS[way]}; return 1", args=server.origin + mark)
+    return arrived(server, mark)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_page_reaches_its_own_origin_this_way_but_not_the_refused_one(ruled, site, outside, way):
+    assert not attempt(ruled, way, outside)
+    assert attempt(ruled, way, site)
+
+
+def test_goto_and_its_redirects_are_denied_by_name(ruled, site, outside):
+    port = outside.origin.rpartition(":")[2]
+    for url in (
+        f"{outside.origin}/nav",
+        f"{site.origin}/hop?to={outside.origin}/nav",
+        f"{site.origin}/hop?to={site.origin}/hop?to={outside.other}/nav",
+        f"http://{site.origin[7:]}@127.0.0.1:{port}/nav",
+        f"HTTP://2130706433:{port}/nav",
+        f"http://localhost.:{port}/nav",
+        f"view-source:{outside.origin}/nav",
+        site.origin + site.page(f"<script>location = '{outside.origin}/nav'</script>"),
+    ):
+        reply = ruled.refused("goto", "denied", url=url, page="nav")
+        assert reply["rule"] == ruled.rule and ruled.rule in reply["error"], url
+    assert not arrived(outside, "/nav")
+    assert ruled.goto(url=site.origin + site.page("<p>Back in"), page="nav")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<a id=go href=URL>Go</a>",
+        "<form action=URL method=post><button id=go>Go</button></form>",
+        "<button id=go onclick='location = `/hop?to=URL`'>Go</button>",
+    ],
+)
+def test_a_click_that_leads_there_is_denied(ruled, outside, html):
+    ruled.open(html.replace("URL", f"{outside.origin}/led"), page="nav")
+    reply = ruled.refused("click", "denied", selector="#go", page="nav")
+    assert (reply["rule"], reply["next"]) == (ruled.rule, "inspect")
+    assert not arrived(outside, "/led")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<a id=go href=URL target=_blank>Go</a>",
+        "<button id=go onclick='window.open(`URL`, ``, `noopener`)'>Go</button>",
+        "<button id=go onclick='window.open().location = `/hop?to=URL`'>Go</button>",
+    ],
+)
+def test_a_popup_does_not_get_there(ruled, outside, html):
+    url = f"{outside.origin}/popup-{next(_numbers)}"
+    ruled.open(html.replace("URL", url), page="nav")
+    ruled.click(selector="#go", page="nav")
+    tab = eventually(lambda: [tab for tab in ruled.tabs()["tabs"] if tab["url"] == url and tab["title"]])[0]
+    assert not arrived(outside, "/popup")
+    ruled.tabs(action="close", tab=tab["id"])
+
+
+def test_an_action_says_which_of_its_requests_were_stopped(ruled, outside):
+    ruled.open(
+        f"<button onclick='fetch(`{outside.origin}/save`, {{method: `POST`}})'>Save</button>", page="nav"
+    )
+    reply = ruled.click(selector="button", page="nav")
+    assert reply["next"] != "proceed"
+    assert [each for each in reply["warnings"] if ruled.rule in each and outside.origin in each]
+
+
+def wardens(home):
+    return [each for each in home.processes() if "policy.warden" in " ".join(each.cmdline())]
+
+
+def test_rules_hold_with_no_engine_running_and_the_warden_ends_with_the_browser(home, site, outside):
+    alone = {"CHROME_AGENT_RESIDENT": "0"}
+    url = json.dumps(f"{outside.origin}/between")
+    page = site.page(
+        f"<script>{PRELUDE} (async () => {{ for (const n of [1, 2]) {{ await get('/?hold=between' + n);"
+        f"await get({url}); await socket({url}); await get('/tried-' + n) }} }})()</script>"
+    )
+    assert home.json("--allow-origin", site.origin, "goto", site.origin + page, env=alone)["ok"]
+    site.release("between1")
+    eventually(lambda: arrived(site, "/tried-1"))
+
+    # The launch flags hold by themselves.
+    (first,) = wardens(home)
+    first.kill()
+    psutil.wait_procs([first], 5)
+    site.release("between2")
+    eventually(lambda: arrived(site, "/tried-2"))
+    assert not arrived(outside, "/between")
+
+    assert home.json("text", env=alone)["ok"]
+    assert len(wardens(home)) == 1
+    home.cli("close")
+    eventually(lambda: not wardens(home))
+    assert home.json("goto", f"{outside.origin}/?body=free")["ok"]
+
+
+def test_what_was_loaded_before_the_rule_is_not_shown_or_acted_on(home, site):
+    inner = site.page("<button onclick='fetch(`/pressed`)'>Private</button>")
+    agent = home.pipe(site)
+    agent.goto(url=site.other + inner, page="top")
+    agent.open(f"<iframe src=$OTHER{inner}></iframe>")
+    uid = agent.uid("button", "Private")
+    assert home.json("--deny-origin", "localhost", "tabs")["ok"]
+    agent.refused("text", "denied", page="top")
+    agent.refused("inspect", "denied")
+    agent.refused("click", "denied", uid=uid)
+    assert not arrived(site, "/pressed")
+    agent.reload()
+    assert "Private" not in agent.snapshot()
+    agent.open("<p>Elsewhere", page="top")
+    agent.refused("back", "denied", page="top")
+
+
+def test_a_proxy_is_no_way_round(home, site, outside):
+    """`outside` plays the proxy, and sees each request that the browser sends on."""
+    agent = home.pipe(site, "--proxy-server", outside.origin, "--allow-origin", "http://good.test")
+    assert agent.goto(url="http://good.test/?body=hello")["landed"]["http_status"] == 200
+    agent.refused("goto", "denied", url="http://good.test/?to=http://bad.test/")
+    assert not arrived(outside, "http://bad.test")
