@@ -126,7 +126,7 @@ function noteMarkup(watch, { type, target, attributeName, oldValue, addedNodes, 
     if (!firsts.has(attributeName)) firsts.set(attributeName, oldValue);
     if (attributeName === "open") watch.needsFrame = true;
   } else if (type === "childList") {
-    for (const node of removedNodes) if (!watch.added.delete(node)) watch.rewrote = true;
+    for (const node of removedNodes) if (!watch.added.delete(node) && !isRipple(watch, target)) watch.rewrote = true;
     for (const node of addedNodes) if (watch.added.size < MARK_LIMIT) watch.added.add(node);
   } else if (type === "characterData") {
     watch.rewrote = true;
