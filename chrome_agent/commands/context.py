@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from chrome_agent.browser.launch import Wanted
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.declare import Command, Request
 from chrome_agent.commands.settings import Envelope, Settings
@@ -54,6 +55,9 @@ class Host(Protocol):
         """Refuse a request that `run` could not decode."""
 
     async def pages(self, context: "Context") -> Pages: ...
+
+    async def wanted(self, context: "Context") -> Wanted:
+        """How the command's browser would be launched now."""
 
     def check_path(self, context: "Context", path: Path) -> None: ...
 

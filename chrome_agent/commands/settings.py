@@ -19,6 +19,7 @@ PageName = Annotated[str, Meta(description="The named page (tab) to use; made on
 Timeout = Annotated[
     float, Meta(gt=0, le=86_400, description="Seconds that a command may take: 30, or 10 for wait.")
 ]
+Task = Annotated[str, Meta(description="A label for these commands in the activity log.")]
 MaxDepth = Annotated[int, Meta(ge=0, description="Levels of the snapshot to show.")]
 
 
@@ -48,7 +49,7 @@ class Settings(Options, frozen=True, kw_only=True):
     idle_minutes: (
         Annotated[float, Meta(ge=0, description="End the browser when idle so long: 30; 0 for never.")] | None
     ) = None
-    task: Annotated[str, Meta(description="A label for these commands in the activity log.")] | None = None
+    task: Task | None = None
     allow_origin: Annotated[tuple[str, ...], Meta(description="Policy: reach only these origins.")] = ()
     deny_origin: Annotated[tuple[str, ...], Meta(description="Policy: never reach these origins.")] = ()
     no_eval: Annotated[bool, Meta(description="Policy: run none of the caller's scripts.")] = False
@@ -77,6 +78,7 @@ class Envelope(msgspec.Struct, frozen=True, kw_only=True):
     on_intercept: OnIntercept | None = None
     dialog: DialogPolicy | None = None
     dialog_text: DialogText | None = None
+    task: Task | None = None
     record: Annotated[str, Meta(description="A file to append this request and its reply to.")] | None = (
         msgspec.field(default=None, name="_record")
     )

@@ -63,24 +63,24 @@ class Engine:
     async def pages(self, context: Context) -> Pages:
         """The command's browser, found or launched."""
         settings = context.settings
-        wanted = Wanted(
-            connect=settings.connect,
-            headed=settings.headed,
-            proxy_server=settings.proxy_server,
-            chrome_args=settings.chrome_arg,
-            env=context.client.env,
-        )
+        wanted = _asked(context)
         async with self._connecting[settings.browser]:
             pages = self.browsers.get(settings.browser)
             moved = pages and settings.connect and pages.address != settings.connect
             fresh = pages is None or pages.chrome.connection.closed or bool(moved)
             if pages is None or fresh:
-                pages = await self._connect(context, wanted)
+                pages = await self._connect(context)
             pages.chrome.check(wanted)
             context.pages = pages
             for hook in self._hooks:
                 await hook.connected(context, fresh=fresh)
         return pages
+
+    async def wanted(self, context: Context) -> Wanted:
+        wanted = _asked(context)
+        for hook in self._hooks:
+            wanted = await hook.connecting(context, wanted)
+        return wanted
 
     def check_path(self, context: Context, path: Path) -> None:
         for hook in self._hooks:
@@ -94,10 +94,8 @@ class Engine:
             pages.chrome.connection.close()
         self.browsers.clear()
 
-    async def _connect(self, context: Context, wanted: Wanted) -> Pages:
-        name = context.settings.browser
-        for hook in self._hooks:
-            wanted = await hook.connecting(context, wanted)
+    async def _connect(self, context: Context) -> Pages:
+        name, wanted = context.settings.browser, await self.wanted(context)
         try:
             async with asyncio.timeout(_LAUNCH_PATIENCE):
                 chrome = await Chrome.open(Profile(name), wanted, revive=context.command.navigates)
@@ -127,3 +125,14 @@ class Engine:
             return reply
         scrubbed = self.secrets.scrub_all({key: value for key, value in reply.items() if key not in spared})
         return {key: scrubbed.get(key, value) for key, value in reply.items()}
+
+
+def _asked(context: Context) -> Wanted:
+    settings = context.settings
+    return Wanted(
+        connect=settings.connect,
+        headed=settings.headed,
+        proxy_server=settings.proxy_server,
+        chrome_args=settings.chrome_arg,
+        env=context.client.env,
+    )

@@ -21,7 +21,7 @@ SWITCHES = (
     "--read-only",
 )
 # Not worth starting an engine for.
-_PASSING = ("close", "status")
+_PASSING = ("close", "status", "browsers", "doctor", "logs", "pause", "resume")
 _HERE = os.path.dirname(os.path.abspath(__file__))
 
 

@@ -22,13 +22,15 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.outcomes import cut_short
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.client import deliver
+from chrome_agent.fronts.lanes import Lanes
 from chrome_agent.fronts.lines import read_lines
 from chrome_agent.fronts.text import json_line
 from chrome_agent.fronts.verbs import Verb
 
 # How long a pipe keeps a page from other processes after using it.
 LINGER = 60.0
-_IN_FLIGHT = 64
+# Most may be waiting behind a slow page, which must not keep the lines for other pages unread.
+_IN_FLIGHT = 4096
 # After a signal, how long a reader has to take the last replies.
 _LAST_WORDS = 1.0
 _FORM = 'Send each request as one object on one line, not pretty-printed: {"cmd":"goto","url":"example.com"}'
@@ -53,6 +55,7 @@ class Pipe:
         self._flags = flags
         self._engine = Engine()
         self._client = Client("pipe", settings, linger=LINGER)
+        self._run = Lanes(self._engine).run if flags.concurrent else self._engine.run
         self._loop = asyncio.get_running_loop()
         self._exit: asyncio.Queue[int] = asyncio.Queue()
         self._room = threading.Semaphore(_IN_FLIGHT if flags.concurrent else 1)
@@ -114,7 +117,7 @@ class Pipe:
             return failure.reply()
         if self._flags.record and isinstance(request, dict) and request.get("_record") is None:
             request["_record"] = self._flags.record
-        task = asyncio.create_task(self._engine.run(request, self._client))
+        task = asyncio.create_task(self._run(request, self._client))
         self._running.add(task)
         await asyncio.wait([task])
         self._running.discard(task)
