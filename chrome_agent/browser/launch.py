@@ -13,7 +13,7 @@ from chrome_agent.browser.find import find_browser
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
 from chrome_agent.store.files import write_private
-from chrome_agent.store.home import private_folder
+from chrome_agent.store.home import home, private_folder
 
 WIDTH, HEIGHT = 1280, 800
 
@@ -144,7 +144,9 @@ async def launch(profile: Profile, wanted: Wanted) -> str:
     private_folder(profile.user_data)
     preferences = profile.user_data / "Default" / "Preferences"
     if not preferences.exists():
-        write_private(preferences, msgspec.json.encode(_PREFERENCES))
+        # Where a download goes while no engine is connected to direct it.
+        download = {"default_directory": str(private_folder(home() / "tmp")), "prompt_for_download": False}
+        write_private(preferences, msgspec.json.encode(_PREFERENCES | {"download": download}))
     (profile.user_data / "DevToolsActivePort").unlink(missing_ok=True)
     write_private(profile.log, b"")
     # First, so that there is no moment at which a killed caller leaves a browser with no keeper.

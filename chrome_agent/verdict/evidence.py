@@ -88,6 +88,8 @@ class Download(Part):
     url: str
     suggested_filename: str
     path: str | None = None
+    # It was refused, broke off or was cancelled.
+    failed: bool = False
 
 
 class Evidence(msgspec.Struct, kw_only=True):
