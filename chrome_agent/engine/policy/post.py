@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.browser.launch import detached
+from chrome_agent.browser.keeper import detached, without_secrets
 from chrome_agent.browser.profile import Profile
 from chrome_agent.engine.policy import kept
 from chrome_agent.engine.policy.rules import Policy, Refusal
@@ -67,7 +67,6 @@ def _clear_if_vacant(profile: Profile) -> bool:
 
 
 def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("CHROME_AGENT_SECRET_", "BW_"))}
     child = subprocess.Popen(
         # The folder is there for whoever reads the list of processes.
         [sys.executable, "-P", "-m", f"{__package__}.warden", profile.name, str(profile.folder)],
@@ -75,7 +74,7 @@ def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=profile.folder.anchor,
-        env=env | {"CHROME_AGENT_HOME": str(home())},
+        env=without_secrets(os.environ) | {"CHROME_AGENT_HOME": str(home())},
         **detached(),
     )
     assert child.stdin
