@@ -46,6 +46,10 @@ async def run_on_page(context: Context, hooks: list[Hook]) -> Json:
         try:
             async with asyncio.timeout(seconds + _GRACE):
                 reply = succeeded(await _handle(context, hooks, news))
+        except asyncio.CancelledError:
+            # A navigation or script that nobody waits for any more would hold up the next command.
+            await page.free()
+            raise
         except Exception as error:
             reply = await _failed(context, error, seconds)
         finally:
