@@ -13,7 +13,10 @@ from chrome_agent.page.report import Report
 
 
 class Select(ActingOn, frozen=True, kw_only=True):
-    """Choose an option, and read it back."""
+    """Choose an option, and read it back.
+
+    The target may be a <select>, or an ARIA listbox, combobox or autocomplete, which is opened or typed into.
+    """
 
     value: Annotated[str | list[str], Meta(description="An option's value or label; a list for several.")]
     by: Annotated[Literal["value", "label"], Meta(description="Match only this.")] | None = None
@@ -21,7 +24,9 @@ class Select(ActingOn, frozen=True, kw_only=True):
 
 @command("select", Cli('select --uid n30 "Norway"', ("value",)), group="Act", acts=True)
 async def select(request: Select, context: Context) -> Report:
-    return await act(request, context, selecting.Select(request, request.value, request.by))
+    return await act(
+        request, context, await selecting.selection(context.turn, request, request.value, request.by)
+    )
 
 
 class Check(ActingOn, frozen=True, kw_only=True):

@@ -22,11 +22,20 @@ class Dialogs:
         self.open: Dialog | None = None
         # Those that no reply has told of yet.
         self.untold: deque[Dialog] = deque(maxlen=20)
+        # A navigation is under way that will not leave the page, so a leave-page prompt is beside the point.
+        self.staying = False
+        # `upload` is waiting for a file chooser.
+        self.choosing = False
         self._default = ""
 
     def listen(self, session: Session) -> None:
         session.on("Page.javascriptDialogOpening", self._opening)
         session.on("Page.javascriptDialogClosed", self._closed)
+
+    def chooser_opened(self, _: Json) -> None:
+        if not self.choosing and self._page.lease.ours:
+            message = "The page asked for a file. Use upload on the same target."
+            self.untold.append(Dialog(type="file_chooser", message=message, answer="none"))
 
     def take(self) -> list[Dialog]:
         told = list(self.untold)
@@ -57,6 +66,9 @@ class Dialogs:
         dialog = Dialog(type=event["type"], message=event["message"], answer="pending")
         self._default = event.get("defaultPrompt", "")
         ours = self._page.lease.ours
+        if self.staying and dialog.type == "beforeunload":
+            self._page.session.send("Page.handleJavaScriptDialog", accept=True)
+            return
         if ours and self.policy != "manual":
             self._answer(dialog, self.policy == "accept", self.text)
             return

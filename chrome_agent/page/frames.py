@@ -131,11 +131,12 @@ class Frames:
             ),
             "Page.frameNavigated": lambda event: self._committed(session, event),
             "Page.frameDetached": self._detached,
+            "Page.fileChooserOpened": self._page.dialogs.chooser_opened,
         }
         for name, handler in handlers.items():
             session.on(name, handler)
         session.on("*", self._progressed)
-        enabled = session.send("Page.enable")
+        enabled = session.send("Page.enable", enableFileChooserOpenedEvent=True)
         tree = session.send("Page.getFrameTree")
 
         def learn(done: "asyncio.Future[Json]") -> None:

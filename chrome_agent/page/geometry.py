@@ -1,5 +1,6 @@
 """Points of a frame as points of the tab."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError
@@ -11,7 +12,7 @@ Point = tuple[float, float]
 
 
 class Transform(NamedTuple):
-    """An affine map, with the terms of CSS's matrix()."""
+    """A projective map: the terms of CSS's matrix(), and two for perspective."""
 
     a: float = 1
     b: float = 0
@@ -19,14 +20,31 @@ class Transform(NamedTuple):
     d: float = 1
     e: float = 0
     f: float = 0
+    g: float = 0
+    h: float = 0
+
+    @classmethod
+    def onto(cls, width: float, height: float, corners: Sequence[Point]) -> "Transform | None":
+        """From a rectangle at the origin to four corners, clockwise from its top left. None if they are flat."""
+        (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners
+        area = (x1 - x2) * (y3 - y2) - (x3 - x2) * (y1 - y2)
+        if not (width and height) or abs(area) < 1e-6:
+            return None
+        skew_x, skew_y = x0 - x1 + x2 - x3, y0 - y1 + y2 - y3
+        g = (skew_x * (y3 - y2) - (x3 - x2) * skew_y) / area
+        h = ((x1 - x2) * skew_y - skew_x * (y1 - y2)) / area
+        across = ((x1 - x0 + g * x1) / width, (y1 - y0 + g * y1) / width)
+        down = ((x3 - x0 + h * x3) / height, (y3 - y0 + h * y3) / height)
+        return cls(*across, *down, x0, y0, g / width, h / height)
 
     def __call__(self, x: float, y: float) -> Point:
-        return self.a * x + self.c * y + self.e, self.b * x + self.d * y + self.f
+        depth = self.g * x + self.h * y + 1
+        return (self.a * x + self.c * y + self.e) / depth, (self.b * x + self.d * y + self.f) / depth
 
     def undo(self, x: float, y: float) -> Point:
-        scale = self.a * self.d - self.b * self.c
-        x, y = x - self.e, y - self.f
-        return (self.d * x - self.c * y) / scale, (self.a * y - self.b * x) / scale
+        a, b, c, d = self.a - self.g * x, self.b - self.g * y, self.c - self.h * x, self.d - self.h * y
+        x, y, scale = x - self.e, y - self.f, a * d - b * c
+        return (d * x - c * y) / scale, (a * y - b * x) / scale
 
 
 async def to_tab(frame: Frame) -> Transform:
@@ -49,9 +67,7 @@ async def to_tab(frame: Frame) -> Transform:
         ]
     except CdpError as error:
         raise problems.failure("hidden", "") from error
-    (x, y), right, down = outer(*quad[0:2]), outer(*quad[2:4]), outer(*quad[6:8])
-    if not width or not height or right == (x, y) or down == (x, y):
+    transform = Transform.onto(width, height, [outer(*quad[at : at + 2]) for at in range(0, 8, 2)])
+    if transform is None:
         raise problems.failure("hidden", "")
-    return Transform(
-        (right[0] - x) / width, (right[1] - y) / width, (down[0] - x) / height, (down[1] - y) / height, x, y
-    )
+    return transform

@@ -61,3 +61,91 @@ def test_a_page_that_closes_itself(agent, site):
     name = opened["opened"][0]["page"]
     assert verdict(agent.click(selector="button", page=name)) == ("changed", "page_closed", "inspect")
     agent.refused("inspect", "not_found", page=name)
+
+
+def test_one_dialog_after_another(agent):
+    agent.open(
+        "<button onclick=\"o.textContent = confirm('Sure?') + ' ' + prompt('Why?')\">Ask</button><p id=o></p>"
+    )
+    agent.click(selector="button", dialog="manual")
+    second = agent.dialog(action="accept", dialog="manual")
+    assert second["verdict_reason"] == "dialog_open" and second["dialogs"][-1]["message"] == "Why?"
+    assert "true null" in agent.dialog(action="dismiss")["delta"]
+
+
+def test_a_dialog_that_follows_an_answered_one_is_held_too(agent):
+    agent.open("<button onclick=\"confirm('Sure?') && confirm('Delete everything?')\">Ask</button>")
+    agent.click(selector="button", dialog="manual")
+    assert agent.dialog(action="accept")["verdict_reason"] == "dialog_open"
+    agent.dialog(action="dismiss")
+
+
+def test_held_in_a_cross_site_frame(agent, site):
+    agent.open(f"<iframe src=$OTHER{site.page(ASK)}></iframe>")
+    assert agent.click(role="button", name="Ask", dialog="manual")["verdict_reason"] == "dialog_open"
+    assert "Got Ada" in agent.dialog(action="accept", text="Ada")["delta"]
+
+
+@pytest.mark.parametrize(
+    ("html", "cmd", "keys"),
+    [
+        ("<input id=t type=checkbox onclick=\"return confirm('Sure?')\">", "check", {}),
+        (
+            "<select id=t onchange=\"confirm('Sure?') || (this.value = 'A')\"><option>A<option>B</select>",
+            "select",
+            {"value": "B"},
+        ),
+        (
+            "<select id=t onchange=\"confirm('Sure?') || (this.value = 'A')\"><option>A<option>B</select>",
+            "fill_form",
+            {"selector": None, "pairs": [{"selector": "#t", "value": "B"}]},
+        ),
+    ],
+    ids=["check", "select", "fill_form"],
+)
+def test_the_value_is_read_back_after_the_answer(agent, html, cmd, keys):
+    agent.open(html)
+    for answer, outcome in (("dismiss", "not_kept"), ("accept", "changed")):
+        held = agent.send(cmd, **{"selector": "#t", **keys}, dialog="manual")
+        assert held["verdict_reason"] == "dialog_open" and held["ok"], held
+        assert agent.dialog(action=answer)["verdict"] == outcome
+
+
+def test_a_form_cut_short_by_a_dialog_is_not_called_filled(agent):
+    agent.open("<input id=a type=checkbox onclick=\"return confirm('Sure?')\"><input id=b>")
+    agent.fill_form(
+        pairs=[{"selector": "#a", "value": True}, {"selector": "#b", "value": "x"}], dialog="manual"
+    )
+    reply = agent.dialog(action="accept")
+    assert reply["next"] == "proceed" and agent.js("[a.checked, b.value]") == [True, "x"]
+
+
+@pytest.fixture
+def unsaved(agent, site):
+    """A page that asks before it is left, and the URL that its link leads to."""
+    away = site.origin + site.page("<title>Away</title>Away")
+    agent.open(
+        f"<input><a href={away}>Leave</a><script>onbeforeunload = event => event.preventDefault()</script>"
+    )
+    agent.click(selector="input")
+    return away
+
+
+def test_a_leave_page_prompt_by_policy(agent, unsaved):
+    stayed = agent.click(selector="a", dialog="dismiss")
+    assert verdict(stayed) == ("changed", "dialog_answered", "confirm")
+    assert stayed["dialogs"][0]["type"] == "beforeunload"
+    agent.refused("goto", "navigation_failed", url=unsaved, dialog="dismiss")
+    agent.refused("reload", "navigation_failed", dialog="dismiss")
+    left = agent.click(selector="a")
+    assert (left["verdict"], left["title"], left["dialogs"][0]["answer"]) == ("navigated", "Away", "accept")
+
+
+@pytest.mark.parametrize("cmd", ["click", "goto"])
+def test_a_leave_page_prompt_held_for_the_caller(agent, unsaved, cmd):
+    keys = {"selector": "a"} if cmd == "click" else {"url": unsaved}
+    for answer, outcome in (("dismiss", "dialog_answered"), ("accept", "document_replaced")):
+        held = agent.send(cmd, **keys, dialog="manual")
+        assert "dialog_open" in (held.get("code"), held.get("verdict_reason"))
+        assert agent.dialog(action=answer)["verdict_reason"] == outcome
+    assert agent.js("document.title") == "Away"

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chrome_agent.errors import Failure
+from chrome_agent.page import targets
 from chrome_agent.page.action import Action, Gesture
 from chrome_agent.page.gestures.check import Check
-from chrome_agent.page.gestures.fields import Setting, find_field
+from chrome_agent.page.gestures.fields import Setting
 from chrome_agent.page.gestures.fill import Fill
-from chrome_agent.page.gestures.select import Select
+from chrome_agent.page.gestures.select import Select, custom_selection, field_at
 from chrome_agent.page.targets import Target
 
 _TRUTH = {
@@ -86,15 +87,22 @@ class Form(Gesture):
         action.values = []
 
     async def _step(self, action: Action, entry: Entry) -> Setting:
-        field, value = await find_field(action, entry.target), entry.value
+        element, value = await targets.resolve(action.turn.frame, entry.target), entry.value
+        field = await field_at(element)
         if field.kind == "check":
             wanted = value if isinstance(value, bool) else _TRUTH.get(str(value).lower())
             if wanted is None:
                 raise Failure("bad_request", f"{field.element.uid} is a checkbox.", "Give it true or false.")
             return Check(field, wanted)
         text = str(value).lower() if isinstance(value, bool) else value
-        if field.kind == "select" or isinstance(text, list):
+        if field.kind == "select":
             return Select(field, text)
+        # Emptying an autocomplete chooses nothing, and a secret is never looked up in a list.
+        plain = field.kind == "text" and (text == "" or entry.secret or field.secret)
+        if not plain and (custom := await custom_selection(element, field, text, None, or_text=True)):
+            return custom
+        if isinstance(text, list):
+            raise field.wrong_kind("select")
         return Fill(field, text, secret=entry.secret)
 
 

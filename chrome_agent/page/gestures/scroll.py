@@ -5,8 +5,10 @@ import time
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page import devices, targets
 from chrome_agent.page.action import Action, Gesture
-from chrome_agent.page.document import Element
+from chrome_agent.page.document import Document, Element
+from chrome_agent.page.frames import Frame
 from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.reading import guarded
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.evidence import Part
 
@@ -29,6 +31,7 @@ class Wheel(Gesture):
     _pane: Element
     _point: Point
     _before: Json
+    _stopped: bool
 
     def __init__(self, direction: str, pixels: int, pane: Target | None) -> None:
         self._direction, self._pixels, self._target = direction, pixels, pane
@@ -39,20 +42,25 @@ class Wheel(Gesture):
         frame = action.turn.frame
         chosen = await targets.resolve(frame, self._target) if self._target else None
         if chosen and (inner := await targets.frame_of(chosen)):
-            await chosen.call("aim", {"enabled": False, "scroll": False})
             frame, chosen = inner, None
-        action.document = document = chosen.document if chosen else await frame.document()
-        found = await document.call("pane", chosen, bool(DIRECTIONS[self._direction][0]))
-        self._pane = document.element(found)
+        document = chosen.document if chosen else await frame.document()
+        await _show(document.frame)
+        named = bool(chosen or document.frame.parent)
+        document, found = await self._find(document, chosen)
+        action.document, self._pane = document, document.element(found)
+        # At its end, the wheel would turn whatever is around it instead.
+        self._stopped = not found["room"] and named and (found["spills"] or bool(document.frame.parent))
+        self._stopped = self._stopped and await self._scrollable()
         # The compositor turns the wheel by the page as it was last drawn.
-        await document.call("frames", 2)
+        await (await action.page.frames.main.document()).call("frames", 2)
         self._point = (await to_tab(document.frame))(found["spot"]["x"], found["spot"]["y"])
         self._before = await self._pane.call("scrollState")
         return True
 
     async def dispatch(self, action: Action) -> None:
         across, down = (self._pixels * way for way in DIRECTIONS[self._direction])
-        await devices.mouse(action.page, "mouseWheel", self._point, deltaX=across, deltaY=down)
+        if not self._stopped:
+            await devices.mouse(action.page, "mouseWheel", self._point, deltaX=across, deltaY=down)
         limit = time.monotonic() + _GLIDE_PATIENCE
         earlier, last = None, await self._after_frames()
         while last != earlier and time.monotonic() < limit:
@@ -65,10 +73,35 @@ class Wheel(Gesture):
         action.evidence.proven = True
         action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))
 
+    async def _find(self, document: Document, chosen: Element | None) -> tuple[Document, Json]:
+        across, down = DIRECTIONS[self._direction]
+        found = await document.call("pane", chosen, bool(across), across + down)
+        filling = (
+            not chosen and document.page.frames.children(document.frame) and await document.call("mainFrame")
+        )
+        frame = await targets.frame_of(document.element(filling)) if filling else None
+        if frame and not frame.unreachable and (inner := await guarded(frame, frame.document())):
+            within = await self._find(inner, None)
+            if within[1]["room"] or not found["room"]:
+                return within
+        return document, found
+
+    async def _scrollable(self) -> bool:
+        """What has no scroll bar may still answer the wheel, as a map does."""
+        state = await self._pane.call("scrollState")
+        return bool(state["max_x"] or state["max_y"])
+
     async def _after_frames(self) -> Json:
         await self._pane.document.call("frames", 2)
         state: Json = await self._pane.call("scrollState")
         return state
+
+
+async def _show(frame: Frame) -> None:
+    """Bring a frame on screen, where the wheel can reach it."""
+    for each in frame.lineage():
+        if each.parent and (owner := await (await each.parent.document()).adopt(await each.owner())):
+            await owner.call("aim", {"enabled": False, "scroll": False})
 
 
 class Reveal(Gesture):

@@ -1,24 +1,57 @@
-"""Choosing among the options of a native <select>."""
+"""Choosing an option, in whatever kind of list the target is."""
 
-from collections.abc import Sequence
-from typing import Literal
-
-from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
+from chrome_agent.page import targets
 from chrome_agent.page.action import Action
-from chrome_agent.page.gestures.fields import Field, Setting, find_field
-from chrome_agent.page.targets import Target, normal
+from chrome_agent.page.document import Element
+from chrome_agent.page.gestures.combobox import SCRIPT, Choose
+from chrome_agent.page.gestures.fields import Field, Setting
+from chrome_agent.page.gestures.fill import Fill
+from chrome_agent.page.targets import Target
+from chrome_agent.page.turn import Turn
+from chrome_agent.verdict.choices import By, pick
 from chrome_agent.verdict.values import Held
 
-By = Literal["value", "label"] | None
-_LISTED = 40
+
+async def selection(turn: Turn, target: Target, wanted: str | list[str], by: By) -> Setting:
+    element = await targets.resolve(turn.frame, target)
+    field = await field_at(element)
+    if field.kind == "select":
+        return Select(field, wanted, by)
+    if gesture := await custom_selection(element, field, wanted, by):
+        return gesture
+    raise field.wrong_kind("select")
+
+
+async def field_at(element: Element) -> Field:
+    found = await element.call("field")
+    control = element.document.element(found)._replace(matches=element.matches)
+    return Field(control, found["kind"], found["what"], found["secret"], None)
+
+
+async def custom_selection(
+    element: Element, field: Field, wanted: str | list[str], by: By, *, or_text: bool = False
+) -> Setting | None:
+    """The gesture for a list that is no <select>, if `element` is one. `or_text` allows text that it lacks."""
+    found = await element.call(SCRIPT, "find")
+    if found is None:
+        return None
+    if found.get("suggestions") is None:
+        widget = element.document.element(found)._replace(matches=element.matches)
+        return Choose(widget, found, wanted, by, or_text=or_text)
+    if or_text or not isinstance(wanted, str):
+        return None
+    # Choosing from a <datalist> only enters the option's value.
+    return Fill(field, found["suggestions"][pick(found["suggestions"], wanted, by)]["value"])
 
 
 class Select(Setting):
+    """For a native <select>."""
+
     verb = "Selected in"
 
-    def __init__(self, target: Target | Field, wanted: str | list[str], by: By = None) -> None:
-        self._target = target
+    def __init__(self, field: Field, wanted: str | list[str], by: By = None) -> None:
+        self.element = field.element
         self._wanted = [wanted] if isinstance(wanted, str) else wanted
         self._single = isinstance(wanted, str)
         self._by = by
@@ -26,10 +59,6 @@ class Select(Setting):
         self._indexes: list[int] = []
 
     async def prepare(self, action: Action) -> bool:
-        field = await find_field(action, self._target)
-        self.element = field.element
-        if field.kind != "select":
-            raise field.wrong_kind("select")
         listed = await self.element.call("options")
         options = listed["options"]
         if len(self._wanted) != 1 and not listed["multiple"]:
@@ -64,33 +93,3 @@ class Select(Setting):
 
     def _spelled(self, names: list[str]) -> Held:
         return "".join(names) if self._single and len(names) <= 1 else names
-
-
-def pick(options: Sequence[Json], wanted: str, by: By) -> int:
-    """The index of the option with this value or label. Each has `value`, `label` and `disabled`."""
-    by_value = [at for at, option in enumerate(options) if by != "label" and option["value"] == wanted]
-    by_label = [at for at, option in enumerate(options) if by != "value" and option["label"] == wanted]
-    if by_value and by_label and not set(by_value) & set(by_label):
-        raise Failure(
-            "ambiguous",
-            f"{wanted!r} is the value of the option {options[by_value[0]]['label']!r} and the label of another.",
-            "Say which with by: `value` or `label`.",
-        )
-    loose = [
-        at for at, option in enumerate(options) if by != "value" and normal(option["label"]) == normal(wanted)
-    ]
-    found = [at for at in by_value if at in by_label] or by_value or by_label or loose
-    if not found:
-        labels = [option["label"] for option in options]
-        more = f" and {len(labels) - _LISTED} more" if len(labels) > _LISTED else ""
-        raise Failure(
-            "not_found",
-            f"There is no option {wanted[:200]!r}.",
-            f"The options are {', '.join(map(repr, labels[:_LISTED]))}{more}."
-            if labels
-            else "The list is empty.",
-        )
-    usable = [at for at in found if not options[at]["disabled"]]
-    if not usable:
-        raise Failure("not_actionable", f"The option {wanted!r} is disabled.", "Choose another.")
-    return usable[0]

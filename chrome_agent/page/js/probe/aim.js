@@ -19,9 +19,17 @@ function hitAt(x, y) {
   return element;
 }
 
+// A slider library keeps a range input for screen readers, clipped away inside the thumb that it draws.
+function hiddenInThumb(element) {
+  if (!element.matches("input[type=range]")) return false;
+  const { clip, clipPath } = getComputedStyle(element);
+  return clip !== "auto" || clipPath !== "none";
+}
+
 function reaches(hit, target) {
   if (!hit) return false;
   if (contains(target, hit) || target.control === hit) return true;
+  if (hit === parentOf(target) && hiddenInThumb(target)) return true;
   const around = closest(hit, `label,${CONTROL}`);
   if (around?.control === target) return true;
   // An icon or caption that lets events through to the control it is in.

@@ -1,0 +1,153 @@
+"""download."""
+
+import os
+import re
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, command
+from chrome_agent.commands.navigate import full_url
+from chrome_agent.commands.output import Filename, Out, destination
+from chrome_agent.commands.shapes import Acting, snapshot_if_asked
+from chrome_agent.errors import Failure
+from chrome_agent.page import fetching, targets
+from chrome_agent.page.action import perform
+from chrome_agent.page.gestures.pointer import Click
+from chrome_agent.page.parts.downloads import Downloads
+from chrome_agent.page.report import Report, widened
+from chrome_agent.page.transfers import transfers
+from chrome_agent.store import inbox
+from chrome_agent.verdict.evidence import Part
+from chrome_agent.verdict.ladder import LADDER
+
+# Without a timeout of the caller's, how long a file may take to begin once the click's work has ended.
+_BEGIN_PATIENCE = 8.0
+_HOST_FIRST = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[::1\])(:\d+)?/")
+
+
+class DownloadFile(Acting, frozen=True, kw_only=True):
+    """Save a file, from its URL or by clicking what offers it.
+
+    `downloaded` is true only for a whole file on disk.
+    """
+
+    url: Annotated[str, Meta(description="Fetched with the page's cookies; may be relative.")] | None = None
+    out: Out | None = None
+    filename: Filename | None = None
+    max_bytes: Annotated[int, Meta(gt=0, description="A larger file is cancelled.")] = 64 << 20
+
+    def check(self) -> None:
+        if targets.given(self) == bool(self.url):
+            raise Failure(
+                "bad_request", "download needs a url or a target.", "Give one of url, uid, selector or role."
+            )
+
+
+class Fetched(Part):
+    message: str
+    downloaded: bool
+    via: Literal["fetch", "click"]
+    path: str | None = None
+    bytes: int | None = None
+    mime: str | None = None
+    suggested_filename: str | None = None
+    snapshot: str | None = None
+
+
+class Clicked(Report, kw_only=True):
+    downloaded: bool
+    via: Literal["fetch", "click"]
+    path: str | None = None
+    bytes: int | None = None
+    mime: str | None = None
+    suggested_filename: str | None = None
+
+
+@command(
+    "download",
+    Cli("download --uid n12 --out report.csv", ("url",)),
+    group="Act",
+    acts=True,
+    navigates=True,
+    writes_files=True,
+)
+async def download(request: DownloadFile, context: Context) -> Fetched | Clicked:
+    named = request.out is not None or request.filename is not None
+    out = _writable(destination(context, request.filename, request.out, "download", "")) if named else None
+    reply: Fetched | Clicked
+    if request.url:
+        url = full_url(request.url) if _HOST_FIRST.match(request.url) else request.url
+        reply = Fetched(message="Downloaded", downloaded=False, via="fetch")
+        _save(await fetching.fetch(context.turn, url, request.max_bytes), out, reply)
+    else:
+        reply = await _by_click(request, context, out)
+    reply.snapshot = await snapshot_if_asked(request, context)
+    return reply
+
+
+def _writable(path: Path) -> Path:
+    """Asked before the click, which the page may honour only once."""
+    folder = next(each for each in path.parents if each.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise Failure("io", f"Cannot write {path}.", "Give out a path in a folder that can be written to.")
+    return path
+
+
+def _save(file: fetching.File, out: Path | None, reply: Fetched | Clicked) -> None:
+    import mimetypes
+
+    if out and out != file.path:
+        inbox.deliver(file.path, out)
+    path = out or file.path
+    reply.downloaded, reply.path, reply.bytes = True, str(path), path.stat().st_size
+    reply.mime, reply.suggested_filename = (
+        file.mime or mimetypes.guess_type(file.suggested)[0],
+        file.suggested,
+    )
+
+
+async def _by_click(request: DownloadFile, context: Context, out: Path | None) -> Clicked:
+    turn, page = context.turn, context.page
+    downloads, begun = page.part(Downloads), time.monotonic()
+    async with transfers(page.pages).borrowed():
+        downloads.limit = request.max_bytes
+        try:
+            reply = widened(await perform(turn, Click(request)), Clicked, downloaded=False, via="click")
+            if reply.dispatched and reply.next != "dismiss" and reply.verdict_reason != "form_invalid":
+                limit = turn.deadline - fetching.RESERVE
+                if not (reply.pending or context.settings.timeout or reply.verdict == "not_checked"):
+                    limit = min(limit, time.monotonic() + _BEGIN_PATIENCE)
+                await page.until(lambda: downloads.since(begun) or page.closed or page.dialogs.open, limit)
+        finally:
+            downloads.limit = None
+        if not (found := downloads.since(begun)):
+            reply.message += "; no download began"
+            if reply.next == "proceed":
+                reply.next, reply.verdict_hint = "confirm", "No file came. The page may want another step."
+            return reply
+        reply.download = None
+        try:
+            file = await fetching.finished(turn, found[0])
+        except Failure as failure:
+            _reword(reply, "request_failed")
+            reply.suggested_filename = found[0].told.suggested_filename
+            reply.verdict_hint = f"{failure.error} {failure.hint}"
+            return reply
+    _save(file, out, reply)
+    if reply.verdict in ("no_effect", "unchanged", "unknown") or reply.verdict_reason in _OVERTAKEN:
+        _reword(reply, "download_started")
+        reply.pending = []
+    return reply
+
+
+# What a click looks like while its file has yet to begin.
+_OVERTAKEN = ("still_working", "request_sent", "dialog_answered", "style_only")
+
+
+def _reword(reply: Report, reason: str) -> None:
+    row = next(row for row in LADDER if row.reason == reason)
+    reply.verdict, reply.verdict_reason, reply.next, reply.verdict_hint = row.verdict, reason, row.next, None

@@ -1,0 +1,77 @@
+"""drag."""
+
+import re
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Shell, command
+from chrome_agent.commands.shapes import Aimed, Inspecting, act
+from chrome_agent.errors import Failure
+from chrome_agent.page import targets
+from chrome_agent.page.geometry import Point
+from chrome_agent.page.gestures import drag as dragging
+from chrome_agent.page.report import Report
+from chrome_agent.page.uids import checked_uid, is_uid
+
+Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
+_PAIR = re.compile(r"([+-]?\d+(?:\.\d+)?),([+-]?\d+(?:\.\d+)?)")
+
+
+class End(Aimed, frozen=True, kw_only=True):
+    """One end of a drag."""
+
+    xy: Annotated[tuple[Pixels, Pixels], Meta(description="A point of the viewport.")] | None = None
+    by: Annotated[tuple[Pixels, Pixels], Meta(description="For `to`: pixels right and down.")] | None = None
+
+    def check(self) -> None:
+        if targets.given(self) + (self.xy is not None) + (self.by is not None) != 1:
+            raise Failure(
+                "bad_request",
+                "Each end of a drag is named in exactly one way.",
+                "Give uid, selector, role with name, or xy; `to` may have by instead.",
+            )
+
+
+class Drag(Inspecting, frozen=True, kw_only=True):
+    """Drag an element onto another, to a point, or by a distance.
+
+    On the command line an end is a uid, CSS, a point like 300,200, or a distance like +80,0.
+    """
+
+    source: Annotated[str | End, Meta(description="What to take: a uid, or a target.")] = msgspec.field(
+        name="from"
+    )
+    to: Annotated[str | End, Meta(description="Where to let go: a uid, a target, or {by: [x, y]}.")]
+
+    def check(self) -> None:
+        for end in (self.source, self.to):
+            _end(end).check()
+        if _end(self.source).by is not None:
+            raise Failure("bad_request", "A drag cannot begin at a distance.", "Give by to `to` only.")
+
+
+def _end(end: str | End) -> End:
+    return End(uid=checked_uid(end)) if isinstance(end, str) else end
+
+
+async def _words(values: Json, _: Shell) -> Json:
+    for key in ("from", "to"):
+        word = values.get(key)
+        if not isinstance(word, str) or is_uid(word):
+            continue
+        if pair := _PAIR.fullmatch(word):
+            values[key] = {"by" if "+" in word or "-" in word else "xy": [float(pair[1]), float(pair[2])]}
+        else:
+            values[key] = {"selector": word}
+    return values
+
+
+@command("drag", Cli("drag n12 n30", ("from", "to"), adapt=_words), group="Act", acts=True)
+async def drag(request: Drag, context: Context) -> Report:
+    source, to = _end(request.source), _end(request.to)
+    destination: End | Point | dragging.Offset = dragging.Offset(*to.by) if to.by else to.xy or to
+    return await act(request, context, dragging.Drag(source.xy or source, destination))

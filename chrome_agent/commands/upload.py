@@ -1,0 +1,62 @@
+"""upload."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, command
+from chrome_agent.commands.shapes import ActingOn, act
+from chrome_agent.errors import Failure
+from chrome_agent.page.gestures import upload as uploading
+from chrome_agent.page.report import Report
+
+_FOLDER_LIMIT = 10_000
+
+
+class Upload(ActingOn, frozen=True, kw_only=True):
+    """Give files to a file input, or to the chooser that the target opens."""
+
+    files: Annotated[
+        str | Annotated[list[str], Meta(min_length=1, max_length=1000)],
+        Meta(description="Paths, from the caller's directory; a folder for an input that takes one."),
+    ]
+
+
+@command("upload", Cli("upload --uid n12 photo.jpg", ("files",)), group="Act", acts=True)
+async def upload(request: Upload, context: Context) -> Report:
+    names = [request.files] if isinstance(request.files, str) else request.files
+    return await act(request, context, uploading.Upload(request, [_source(context, name) for name in names]))
+
+
+def _source(context: Context, name: str) -> uploading.Source:
+    path = context.path(name)
+    if not os.path.isdir(path):
+        return uploading.Source(_readable(path), [path.name])
+    names = []
+    for folder, folders, files in os.walk(path):
+        if link := next((each for each in folders if Path(folder, each).is_symlink()), None):
+            raise Failure(
+                "bad_request", f"{Path(folder, link)} is a link to a folder.", "Upload a copy without it."
+            )
+        for file in files:
+            inner = _readable(context.path(os.path.join(folder, file)))
+            names.append(inner.relative_to(path.parent).as_posix())
+        if len(names) > _FOLDER_LIMIT:
+            raise Failure("too_large", f"{path} has over {_FOLDER_LIMIT} files.", "Give a smaller folder.")
+    if not names:
+        raise Failure("bad_request", f"{path} is a folder with no files in it.", "Give a file's path.")
+    return uploading.Source(path, names)
+
+
+def _readable(path: Path) -> Path:
+    """Chrome would take a missing file as an empty one."""
+    if not os.path.exists(path):
+        raise Failure("not_found", f"There is no file {path}.", "Check the path; nothing was sent.")
+    if not path.is_file():
+        raise Failure("bad_request", f"{path} is not an ordinary file.", "Copy its content to one.")
+    if not os.access(path, os.R_OK):
+        raise Failure("io", f"{path} cannot be read.", "Check its permissions.")
+    return path

@@ -1,0 +1,107 @@
+"""Files that servers send: under a safe name, private, and never in another file's place."""
+
+import errno
+import itertools
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from chrome_agent.errors import Failure
+from chrome_agent.store.home import home, private_folder
+
+_UNSAFE = re.compile('[\x00-\x1f\x7f-\x9f<>:"|?*\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)
+_SUFFIX = re.compile(r"(\.tar)?\.\w{1,10}$", re.ASCII)
+_STEM_BYTES = 160
+
+
+def folder() -> Path:
+    return private_folder(home() / "tmp")
+
+
+def staging() -> Path:
+    """Where a file is until it is whole."""
+    return private_folder(home() / "incoming")
+
+
+def plain_name(suggested: str) -> str:
+    """One path component that is neither hidden nor special, on any system."""
+    name = _UNSAFE.sub("_", re.split(r"[/\\]", suggested)[-1]).strip(". ") or "download"
+    stem, suffix = _split(f"_{name}" if _DEVICE.match(name) else name)
+    return stem.encode()[:_STEM_BYTES].decode(errors="ignore") + suffix
+
+
+def promise(staged: Path, suggested: str) -> Path:
+    """Take a free name for a file that is on its way.
+
+    The name is a link to where the file will be. It leads nowhere until the file is whole, and it comes
+    true even if this process has ended by then.
+    """
+    for path in _names(suggested):
+        try:
+            path.symlink_to(staged)
+        except FileExistsError:
+            continue
+        except OSError:
+            # Windows lets few users make links.
+            if os.path.lexists(path):
+                continue
+        return path
+    raise AssertionError("the names never run out")
+
+
+def withdraw(path: Path) -> None:
+    """The promised file is not coming."""
+    if path.is_symlink():
+        path.unlink(missing_ok=True)
+
+
+def deliver(staged: Path, path: Path) -> None:
+    """Move a whole file to `path`, mode 0600. If that fails, both are left as they were."""
+    scratch = path.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        private_folder(path.parent)
+        staged.chmod(0o600)
+        try:
+            os.replace(staged, path)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            scratch.touch(0o600, exist_ok=False)
+            shutil.copyfile(staged, scratch)
+            os.replace(scratch, path)
+            staged.unlink()
+    except OSError as error:
+        with suppress(OSError):
+            scratch.unlink()
+        raise Failure(
+            "io",
+            f"Could not write {path}: {error.strerror or error}. The file is at {staged}.",
+            "Check that the folder can be written to and that the disk has room.",
+        ) from error
+
+
+def collect() -> None:
+    """Deliver the files that became whole after the process that promised them had ended."""
+    incoming = staging()
+    if not any(incoming.iterdir()):
+        return
+    for path in folder().iterdir():
+        with suppress(OSError, Failure):
+            if path.is_symlink() and (staged := path.readlink()).parent == incoming and staged.is_file():
+                deliver(staged, path)
+
+
+def _split(name: str) -> tuple[str, str]:
+    match = _SUFFIX.search(name)
+    return (name[: match.start()], match[0]) if match else (name, "")
+
+
+def _names(suggested: str) -> Iterator[Path]:
+    stem, suffix = _split(plain_name(suggested))
+    place = folder()
+    yield place / f"{stem}{suffix}"
+    yield from (place / f"{stem}-{number}{suffix}" for number in itertools.count(2))
