@@ -1,6 +1,5 @@
 """The policy, enforced for every front."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -11,15 +10,22 @@ from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
+from chrome_agent.commands.lifetime import Close
 from chrome_agent.engine.hooks import Hook
-from chrome_agent.engine.policy import kept, needs, origins, sources
+from chrome_agent.engine.outcomes import UNKNOWN
+from chrome_agent.engine.policy import fence, kept, needs, origins, sources
 from chrome_agent.engine.policy.rules import NONE, Policy, Refusal
 from chrome_agent.errors import Failure
 from chrome_agent.page.interception import Paused, Rule
 from chrome_agent.page.page import Page
 
-# These take a page elsewhere, so they may start from one that is refused.
-_LEAVING = ("back", "forward", "reload")
+# The way out, and the way to find out why, must work whatever state the policy's files are in.
+_ALWAYS = ("close", "doctor")
+# Interception rules run in the order of their names.
+_FIRST = "!policy"
+_IN_LIVE_MODE = (
+    "In live mode, origin rules stop only the requests of driven tabs, while an engine is attached."
+)
 _MOST_WARNINGS = 5
 
 
@@ -29,8 +35,7 @@ class Enforcer(Hook):
 
     async def admit(self, context: Context) -> None:
         settings = context.settings
-        if context.command.name == "close":
-            # The way out must work whatever state the policy's files are in.
+        if context.command.name in _ALWAYS:
             return
         profile = Profile(settings.browser)
         stored = kept.load(profile)
@@ -49,8 +54,6 @@ class Enforcer(Hook):
         policy = self._policies.get(context, NONE)
         if not policy.limits_origins:
             return wanted
-        from chrome_agent.engine.policy import fence
-
         last = Profile(context.settings.browser).load()
         proxy = wanted.proxy_server or (last and last.proxy_server)
         proxies = fence.proxies(proxy or None, wanted.env)
@@ -66,33 +69,35 @@ class Enforcer(Hook):
             self._judge(context, policy)
 
     async def opened(self, context: Context) -> None:
-        policy, page, command = self._for_client(context), context.page, context.command
+        policy, page = self._for_client(context), context.page
         if not policy:
             return
-        heading_for = needs.opens(command, context.request) or ""
-        if any(origins.split_scheme(url)[0] == "file" for url in (heading_for, page.frames.main.url)):
-            await page.interception.set("!files", _file_rule(policy))
-        leaving = (command.navigates and heading_for) or command.name in _LEAVING
-        if not leaving and (refusal := _showing(page, policy)):
+        urls = (needs.opens(context.command, context.request) or "", page.frames.main.url)
+        if policy.limits_origins and _is_live(context.pages.chrome.record.endpoint):
+            await page.interception.set(_FIRST, _stopping(policy, "*"))
+            page.session.send("Network.emulateNetworkConditionsByRule", **fence.network_conditions(policy))
+        elif any(origins.split_scheme(url)[0] == "file" for url in urls):
+            # Only a file can load another.
+            await page.interception.set(_FIRST, _stopping(policy, "file:*"))
+        if not needs.leaves(context.command, context.request) and (refusal := _showing(page, policy)):
             raise refusal.failure("The page shows it, or holds it in a frame. Run goto to leave it.")
 
     def check_path(self, context: Context, path: Path) -> None:
-        if not (policy := self._for_client(context)):
-            return
-        # A folder that is uploaded takes along whatever its links lead to.
-        inside = os.walk(path) if context.command.acts and not policy.refuses_path(path) else ()
-        entries = (Path(folder, name) for folder, folders, names in inside for name in folders + names)
-        for each in (path, *entries):
-            if refusal := policy.refuses_path(each):
-                raise refusal.failure()
+        if refusal := self._for_client(context).refuses_path(path):
+            raise refusal.failure()
 
     async def finished(self, context: Context, reply: Json) -> None:
-        if context.command.name == "close":
-            profile = Profile(context.settings.browser) if reply["ok"] else None
-            if profile and not needs.sweeps(context.request):
-                kept.forget(profile)
+        if isinstance(context.request, Close):
+            if reply["ok"] and not context.request.sweeps:
+                kept.forget(Profile(context.settings.browser))
         elif (policy := self._for_client(context)) and hasattr(context, "turn") and "rule" not in reply:
             _account(context, policy, reply)
+            if (
+                policy.limits_origins
+                and context.command.navigates
+                and _is_live(context.pages.chrome.record.endpoint)
+            ):
+                reply.setdefault("warnings", []).append(_IN_LIVE_MODE)
 
     def _for_client(self, context: Context) -> Policy:
         policy = self._policies.get(context, NONE)
@@ -121,8 +126,13 @@ class Enforcer(Hook):
             raise refusal.failure()
 
 
+def _is_live(endpoint: str) -> bool:
+    """The extension relays tabs, not the browser, so there is nothing for a warden to hold on to."""
+    return endpoint.startswith("live://")
+
+
 async def _guard(profile: Profile, endpoint: str, policy: Policy) -> None:
-    if policy.limits_origins:
+    if policy.limits_origins and not _is_live(endpoint):
         from chrome_agent.engine.policy import post
 
         await post.ensure(profile, endpoint)
@@ -139,12 +149,12 @@ def _under_other_names(endpoint: str) -> Policy:
     return policy
 
 
-def _file_rule(policy: Policy) -> Rule:
+def _stopping(policy: Policy, pattern: str) -> Rule:
     async def judge(request: Paused) -> None:
-        if request.url.startswith("file:") and policy.refuses_request(request.url):
+        if policy.refuses_request(request.url):
             request.answer("Fetch.failRequest", errorReason="BlockedByClient")
 
-    return Rule([{"urlPattern": "file:*"}], judge)
+    return Rule([{"urlPattern": pattern}], judge)
 
 
 def _showing(page: Page, policy: Policy) -> Refusal | None:
@@ -160,23 +170,19 @@ def _account(context: Context, policy: Policy, reply: Json) -> None:
     """Say what the rules stopped while the command ran, and keep back what they refuse to show."""
     page, scrub = context.page, context.engine.secrets.scrub
     main = page.frames.main
-    stopped = {
-        refusal: None
-        for exchange in page.traffic.since(context.began)
-        if exchange.status is None and (refusal := policy.refuses_request(exchange.url))
-    }
-    landed = main.unreachable and main.committed_at > context.began and policy.refuses_request(main.url)
-    if refusal := landed or _showing(page, policy):
+    unanswered = [each for each in page.traffic.since(context.began) if each.status is None]
+    led_to = [main.url] if main.unreachable and main.committed_at > context.began else []
+    if reply.get("code") == "navigation_failed":
+        led_to += [each.url for each in unanswered if each.id == each.loader and each.frame == main.id]
+    if refusal := next(filter(None, map(policy.refuses_request, led_to)), None) or _showing(page, policy):
         failure = refusal.failure("The page was led there. Run back or goto to leave it.")
         identity = {key: reply[key] for key in ("id",) if key in reply}
         reply.clear()
         reply |= failure.reply() | {"error": scrub(failure.error)} | identity
         if context.turn.sent:
             reply["error"] += " The input may have reached the page."
-            reply |= {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
+            reply |= UNKNOWN
         return
-    for popup in reply.get("opened", ()):
-        if refusal := policy.refuses_request(popup.get("url", "")):
-            stopped[refusal] = None
-    for each in list(stopped)[:_MOST_WARNINGS]:
+    urls = [each.url for each in unanswered] + [popup.get("url", "") for popup in reply.get("opened", ())]
+    for each in list(dict.fromkeys(filter(None, map(policy.refuses_request, urls))))[:_MOST_WARNINGS]:
         reply.setdefault("warnings", []).append(scrub(f"A request was stopped: {each}."))

@@ -49,22 +49,15 @@ def launch_flags(policy: Policy, proxies: list[Origins]) -> tuple[str, ...]:
     return (f"--host-resolver-rules={', '.join(rules)}", "--disable-features=Prerender2")
 
 
-def network_conditions(policy: Policy) -> list[Json]:
+def network_conditions(policy: Policy) -> Json:
     """For Network.emulateNetworkConditionsByRule, the one call that stops a WebSocket. The first match wins."""
     rules = [(pattern, True) for each in policy.denied() for pattern in _url_patterns(each)]
     if policy.allow_origin is not None:
         rules += [(pattern, False) for each in policy.allowed() for pattern in _url_patterns(each)]
         rules.append(("", True))
-    return [
-        {
-            "urlPattern": pattern,
-            "offline": off,
-            "latency": 0,
-            "downloadThroughput": -1,
-            "uploadThroughput": -1,
-        }
-        for pattern, off in rules
-    ]
+    unthrottled = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+    conditions = [{"urlPattern": pattern, "offline": offline, **unthrottled} for pattern, offline in rules]
+    return {"matchedNetworkConditions": conditions}
 
 
 def _open(origins: Origins) -> str:

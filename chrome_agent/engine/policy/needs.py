@@ -1,6 +1,7 @@
 """What one request would do: its command's traits, as its own keys change them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from chrome_agent.commands.declare import Command, Request
@@ -12,11 +13,13 @@ Test = Callable[[Any], object]
 # For the commands whose traits hold only for some requests.
 _SENDS_INPUT: dict[str, Test] = {
     "scroll": lambda _: False,
+    "download": lambda request: not request.url,
     "dialog": lambda request: request.action != "dismiss",
 }
 _RUNS_SCRIPT: dict[str, Test] = {
     "wait": lambda request: any(each.what == "js" for each in request.conditions()),
 }
+_HISTORY = ("back", "forward", "reload")
 
 
 def sends_input(command: Command, request: Request) -> bool:
@@ -35,16 +38,15 @@ def only_looks(command: Command) -> bool:
 
 
 def opens(command: Command, request: Request) -> str | None:
-    """The URL that it asks to have loaded."""
+    """The URL that it asks to have loaded. That of a file to save may be relative."""
     url = getattr(request, "url", None)
-    if not isinstance(url, str) or not (command.navigates or command.writes_files):
+    if not isinstance(url, str) or not command.navigates:
         return None
-    try:
-        return full_url(url)
-    except Failure:
-        return url
+    with suppress(Failure):
+        return url if command.writes_files else full_url(url)
+    return url
 
 
-def sweeps(close: Request) -> bool:
-    """Whether a `close` is aimed at idle or orphaned browsers, not at the named one."""
-    return getattr(close, "idle", None) is not None or bool(getattr(close, "orphans", False))
+def leaves(command: Command, request: Request) -> bool:
+    """Whether it takes the page elsewhere without reading it or acting on it first."""
+    return command.name in _HISTORY or bool(opens(command, request) and not command.writes_files)

@@ -70,9 +70,7 @@ class Warden:
 
     def _cut_off(self, session: Session) -> None:
         conditions = fence.network_conditions(self._policy)
-        self._expect(
-            session.send("Network.emulateNetworkConditionsByRule", matchedNetworkConditions=conditions)
-        )
+        self._expect(session.send("Network.emulateNetworkConditionsByRule", **conditions))
 
     def _expect(self, call: "asyncio.Future[Json]") -> None:
         self._calls.add(call)
