@@ -8,6 +8,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, Shell, command
+from chrome_agent.commands.validation import Schema, check_schema, hold_to
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.evaluation import evaluate
@@ -26,6 +27,10 @@ class Eval(Request, frozen=True, kw_only=True):
     selector: Annotated[str, Meta(description="CSS of an element that the script sees as `el`.")] | None = (
         None
     )
+    schema: Schema | None = None
+
+    def check(self) -> None:
+        check_schema(self.schema)
 
 
 class Result(Part):
@@ -60,9 +65,9 @@ def _show(reply: Json, _: Json) -> str:
 async def eval_(request: Eval, context: Context) -> Result:
     frame = context.turn.frame
     element = None if request.selector is None else await targets.by_selector(frame, request.selector)
-    return Result(
-        result=await evaluate(await frame.document(), request.expression, args=request.args, element=element)
-    )
+    result = await evaluate(await frame.document(), request.expression, args=request.args, element=element)
+    hold_to(request.schema, result, context.page.secrets.scrub)
+    return Result(result=result)
 
 
 class Cdp(Request, frozen=True, kw_only=True):

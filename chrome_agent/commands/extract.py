@@ -1,0 +1,143 @@
+"""extract."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.validation import Schema, check_schema, hold_to
+from chrome_agent.errors import Failure
+from chrome_agent.page.records.entry import Entry, Stop
+from chrome_agent.verdict.evidence import Part
+from chrome_agent.verdict.tree import quote
+
+_MOST = 100_000
+_NAMED = ("title", "url", "price", "date", "image", "text")
+
+
+class Extract(Request, frozen=True, kw_only=True):
+    """Give the records that the page repeats: results, cards, rows.
+
+    No selector is needed. Navigation and adverts are left out.
+    """
+
+    selector: (
+        Annotated[str, Meta(description="CSS of where to look, or of the records themselves.")] | None
+    ) = None
+    limit: Annotated[int, Meta(ge=1, description="Most records: 10, or all for csv.")] | None = None
+    scroll: Annotated[bool, Meta(description="Scroll on, to collect from a lazy list.")] = False
+    next: (
+        Annotated[str, Meta(description="CSS of the next-page control, to click and collect on.")] | None
+    ) = None
+    a11y: Annotated[bool, Meta(description="Work from the accessibility tree, not the DOM.")] = False
+    format: Annotated[Literal["json", "csv"], Meta(description="`csv` gives `csv` in place of `items`.")] = (
+        "json"
+    )
+    schema: Schema | None = None
+
+    def check(self) -> None:
+        check_schema(self.schema)
+
+
+class Records(Part, kw_only=True):
+    items: list[Entry] | None = None
+    csv: str | None = None
+    # How many were found, and how many of those are here.
+    count: int
+    returned: int
+    truncated: bool
+    pattern: str
+    adverts: int = 0
+    pages: int | None = None
+    # Why scroll or next went no further.
+    stopped: Stop | None = None
+    warnings: list[str] = []
+
+
+def _show(reply: Json, _: Json) -> str:
+    if "csv" in reply:
+        return str(reply["csv"]).removesuffix("\n")
+    facts = "".join(f", {key}={reply[key]}" for key in ("pages", "stopped", "adverts") if key in reply)
+    lines = [f"{reply['returned']} of {reply['count']} records ({reply['pattern']}){facts}"]
+    for item in reply["items"]:
+        said = [
+            item[key] for key in ("title", "text", "price", "date") if key in item and "columns" not in item
+        ]
+        cells = [f"{name}: {value}" for name, value in item.get("columns", {}).items()]
+        links = [item.get("url"), "image" in item and f"image={item['image']}"]
+        lines.append(
+            " ".join(filter(None, [quote(" | ".join([*said, *cells, *item.get("fields", ())])), *links]))
+        )
+    return "\n".join(lines)
+
+
+@command("extract", Cli("extract --limit 30", show=_show), group="Look", reads=True, acts=True)
+async def extract(request: Extract, context: Context) -> Records:
+    from chrome_agent.page.collecting import Collector
+
+    limit = request.limit or (_MOST if request.format == "csv" else 10)
+    collector = Collector(context.turn, request.selector, request.a11y)
+    await collector.look()
+    stopped = None
+    if request.scroll or request.next is not None:
+        stopped = await collector.gather(limit, scroll=request.scroll, next=request.next)
+    if collector.group is None or collector.count < 2:
+        raise Failure(
+            "not_found",
+            "No repeating records were found" + (" in the page." if request.selector is None else " there."),
+            "Use read for an article or text for anything else; or give the list's selector, or its frame.",
+        )
+    entries = collector.entries(limit)
+    if request.schema is not None:
+        items = msgspec.to_builtins(entries)
+        hold_to(request.schema if _is_for_list(request.schema) else _each(request.schema), items)
+    return Records(
+        items=entries if request.format == "json" else None,
+        csv=_csv(entries) if request.format == "csv" else None,
+        count=collector.count,
+        returned=len(entries),
+        truncated=len(entries) < collector.count,
+        pattern=collector.group.pattern,
+        adverts=collector.group.adverts,
+        pages=None if request.next is None else collector.pages,
+        stopped=stopped,
+        warnings=collector.warnings,
+    )
+
+
+def _is_for_list(schema: Json) -> bool:
+    """Otherwise it describes one record, and would pass any list unseen."""
+    kind = schema.get("type", ())
+    return "array" in kind or (
+        not kind and bool({"items", "prefixItems", "minItems", "maxItems", "contains"} & set(schema))
+    )
+
+
+def _each(schema: Json) -> Json:
+    # With an id of its own, its references still start from its root.
+    dialect = {"$schema": schema["$schema"]} if "$schema" in schema else {}
+    return {**dialect, "items": {"$id": "urn:record", **schema}}
+
+
+def _csv(entries: list[Entry]) -> str:
+    from chrome_agent.store.spreadsheet import to_csv
+
+    columns = list(dict.fromkeys(name for entry in entries for name in entry.columns or ()))
+    # A table's cells already hold its titles, prices and dates.
+    wanted = ("url", "image") if columns else _NAMED
+    named = [key for key in wanted if any(getattr(entry, key) for entry in entries)]
+    most = max(len(entry.fields) for entry in entries)
+    header = [*columns, *(f"{key} (record)" if key in columns else key for key in named)]
+    rows = (
+        [
+            *((entry.columns or {}).get(name, "") for name in columns),
+            *(getattr(entry, key) or "" for key in named),
+            *entry.fields,
+            *[""] * (most - len(entry.fields)),
+        ]
+        for entry in entries
+    )
+    return to_csv([[*header, *(f"field {at + 1}" for at in range(most))], *rows])

@@ -1,0 +1,167 @@
+"""read and navigate_and_read."""
+
+import html
+import re
+from collections.abc import Callable
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.navigate import full_url, visit
+from chrome_agent.errors import Failure
+from chrome_agent.page import navigation, prose, reading
+from chrome_agent.page.article import article
+from chrome_agent.page.frames import Frame
+from chrome_agent.page.problems import DocumentGone
+from chrome_agent.verdict.evidence import Download, Part
+from chrome_agent.verdict.landing import Landed
+
+_EXCERPT = 300
+_ESCAPED_TEXT = re.compile(r"(?<=>)[^<]+|(?<==\")[^\"<]+")
+_FROM_ARRIVAL = ("url", "title", "landed", "loading", "message", "download")
+
+
+class Read(Request, frozen=True, kw_only=True):
+    """Give the page's article, without its navigation and clutter.
+
+    `text` is plain; `content` is the HTML or Markdown, when asked for.
+    """
+
+    html: Annotated[bool, Meta(description="Give the article as HTML.")] = False
+    markdown: Annotated[bool, Meta(description="Give the article as Markdown.")] = False
+    truncate: Annotated[int, Meta(ge=0, description="Most characters.")] | None = None
+
+    def check(self) -> None:
+        if self.html and self.markdown:
+            raise Failure("bad_request", "Both html and markdown are given.", "Give one of them.")
+
+
+class NavigateAndRead(Read, frozen=True, kw_only=True):
+    """Open a URL and give its article.
+
+    Where the page has no article, `content` is its whole text and `article` is false.
+    """
+
+    url: Annotated[str, Meta(description="https:// is assumed, or http:// for localhost.")]
+
+    def check(self) -> None:
+        super().check()
+        full_url(self.url)
+
+
+class Article(Part):
+    title: str
+    text: str
+    excerpt: str | None = None
+    byline: str | None = None
+    published: str | None = None
+    content: str | None = None
+    truncated: bool = False
+    full_length: int | None = msgspec.field(default=None, name="fullLength")
+
+
+class Visited(Part):
+    url: str
+    title: str
+    content: str
+    landed: Landed | None = None
+    article: bool = True
+    byline: str | None = None
+    truncated: bool = False
+    full_length: int | None = msgspec.field(default=None, name="fullLength")
+    loading: bool = False
+    message: str | None = None
+    download: Download | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    landed = reply.get("landed", {})
+    facts = [f"{key}={landed[key]}" for key in ("serving", "http_status") if key in landed]
+    head = [
+        " ".join([reply["url"], *facts]) if "url" in reply else "",
+        landed.get("hint"),
+        reply.get("message"),
+        reply["title"] and f"# {reply['title']}",
+        reply.get("byline"),
+    ]
+    cut = f"… cut, of {reply['fullLength']} characters" if "truncated" in reply else ""
+    return "\n\n".join(
+        filter(None, ["\n".join(filter(None, head)), reply.get("content", reply.get("text")), cut])
+    )
+
+
+@command("read", Cli("read --markdown --truncate 4000", show=_show), group="Look", reads=True)
+async def read(request: Read, context: Context) -> Article:
+    found = await article_of(context.turn.frame, request)
+    if found is None:
+        raise Failure(
+            "not_found", "The page has no article.", "Use text for all that it says, or extract for a list."
+        )
+    return found
+
+
+@command(
+    "navigate_and_read",
+    Cli("navigate-and-read example.com/post --truncate 4000", ("url",), show=_show),
+    group="Go",
+    navigates=True,
+    during_dialog=True,
+)
+async def navigate_and_read(request: NavigateAndRead, context: Context) -> Visited:
+    arrived = await visit(context, request.url)
+    reply = Visited(content="", **{key: getattr(arrived, key) for key in _FROM_ARRIVAL})
+    frame = context.page.frames.main
+    while reply.landed:
+        try:
+            found = await article_of(frame, request)
+            reply.article = found is not None
+            found = found or _cut(Article(title="", text=await reading.text(frame)), request.truncate)
+        except DocumentGone:
+            # It moved on by itself after loading.
+            moved = await navigation.arrive(frame, reply.landed.requested, context.turn.deadline)
+            reply.url, reply.title, reply.landed = moved.url, moved.title, moved.landed
+            continue
+        reply.title, reply.byline = reply.title or found.title, found.byline
+        reply.content = found.text if found.content is None else found.content
+        reply.truncated, reply.full_length = found.truncated, found.full_length
+        return reply
+    reply.article = False
+    return reply
+
+
+async def article_of(frame: Frame, request: Read) -> Article | None:
+    found = await article(await frame.document(), html=request.html)
+    scrub = frame.page.secrets.scrub
+    if not found or not (text := prose.render(found["tree"], markdown=False, scrub=scrub)):
+        return None
+    facts = {key: " ".join((found[key] or "").split()) for key in ("title", "excerpt", "byline", "published")}
+    reply = Article(
+        title=facts["title"],
+        text=text,
+        excerpt=scrub(facts["excerpt"])[:_EXCERPT] or None,
+        byline=facts["byline"] or None,
+        published=facts["published"] or None,
+    )
+    if request.markdown:
+        reply.content = prose.render(found["tree"], markdown=True, scrub=scrub)
+    elif request.html:
+        reply.content = _ESCAPED_TEXT.sub(lambda match: _scrub_escaped(match[0], scrub), scrub(found["html"]))
+    return _cut(reply, request.truncate)
+
+
+def _scrub_escaped(markup: str, scrub: Callable[[str], str]) -> str:
+    """HTML spells a secret that has & or < in it differently."""
+    text = html.unescape(markup)
+    return markup if scrub(text) == text else html.escape(scrub(text))
+
+
+def _cut(reply: Article, most: int | None) -> Article:
+    length = max(len(reply.text), len(reply.content or ""))
+    if most is not None and length > most:
+        reply.text, reply.content = reply.text[:most], reply.content and reply.content[:most]
+        reply.truncated, reply.full_length = True, length
+    return reply

@@ -1,0 +1,90 @@
+"""Holding a result to a caller's JSON Schema."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import islice
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from chrome_agent.commands.patterns import matcher
+from chrome_agent.errors import Failure
+
+Schema = Annotated[dict[str, Any], Meta(description="A JSON Schema that the result must fit.")]
+_MOST_ERRORS = 20
+_IN_MESSAGE = 3
+
+
+def check_schema(schema: dict[str, Any] | None) -> None:
+    if schema is None:
+        return
+    from jsonschema import SchemaError
+
+    try:
+        _dialect(schema).check_schema(schema)
+    except SchemaError as error:
+        raise _unusable(f"at {error.json_path}, {error.message[:200]}") from None
+
+
+def hold_to(
+    schema: dict[str, Any] | None, value: Any, scrub: Callable[[str], str] = str, **evidence: Any
+) -> None:
+    """Raises `schema_mismatch`, with `errors`: [{path, message}]."""
+    if schema is None:
+        return
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    dialect = _time_limited(_dialect(schema))
+    # With a registry of its own, the validator fetches no remote $ref.
+    validator = dialect(schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
+    try:
+        found = list(islice(validator.iter_errors(value), _MOST_ERRORS + 1))
+    except Unresolvable as error:
+        raise _unusable(f"its $ref {error.ref[:200]!r} is not inside it") from None
+    except RecursionError:
+        raise _unusable("it refers to itself without end") from None
+    if not found:
+        return
+    errors = [{"path": scrub(each.json_path), "message": _short(scrub(each.message))} for each in found]
+    said = "; ".join(f"{each['path']}: {each['message']}" for each in errors[:_IN_MESSAGE])
+    more = len(errors) - _IN_MESSAGE
+    rest = f"; and {'at least ' * (len(errors) > _MOST_ERRORS)}{more} more" if more > 0 else ""
+    raise Failure(
+        "schema_mismatch",
+        f"The result does not fit the schema. {said}{rest}.",
+        "The command did run. See errors, then correct the schema or what is read.",
+        errors=errors[:_MOST_ERRORS],
+        **evidence,
+    )
+
+
+def _short(message: str) -> str:
+    """A message quotes the whole value first, and says what is wrong last."""
+    return message if len(message) <= 240 else f"{message[:100]} … {message[-130:]}"
+
+
+def _dialect(schema: dict[str, Any]) -> Any:
+    from jsonschema import Draft202012Validator, validators
+
+    if not isinstance(schema.get("$schema", ""), str):
+        raise _unusable("its $schema is not a string")
+    return validators.validator_for(schema, Draft202012Validator)
+
+
+@cache
+def _time_limited(dialect: Any) -> Any:
+    from jsonschema import ValidationError, validators
+
+    def pattern(_: object, wanted: str, value: object, __: object) -> Iterator[ValidationError]:
+        if isinstance(value, str) and not matcher(wanted)(value):
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    extend: Any = validators.extend
+    return extend(dialect, {"pattern": pattern})
+
+
+def _unusable(why: str) -> Failure:
+    return Failure(
+        "bad_request", f"The schema cannot be used: {why}.", "Give a valid, self-contained JSON Schema."
+    )

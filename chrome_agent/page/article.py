@@ -1,0 +1,28 @@
+"""The page's article, as Mozilla's Readability finds it."""
+
+from weakref import WeakSet
+
+from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.page import scripts
+from chrome_agent.page.document import Document
+from chrome_agent.page.problems import DocumentGone
+
+_equipped: WeakSet[Document] = WeakSet()
+
+
+async def article(document: Document, *, html: bool = False) -> Json | None:
+    """See js/content/article.js for the keys. None when the page has nothing to read."""
+    if document not in _equipped:
+        library = scripts.source("readability/Readability")
+        try:
+            await document.session.send(
+                "Runtime.callFunctionOn",
+                functionDeclaration=f"function (module) {{{library}\nglobalThis.Readability = Readability;}}",
+                objectId=await document.remote(document.node),
+            )
+        except CdpError as error:
+            raise DocumentGone from error
+        _equipped.add(document)
+    document.page.secrets.add(await document.call("secrets"))
+    found: Json | None = await document.call("content/article", html)
+    return found
