@@ -1,6 +1,7 @@
 """batch."""
 
-from typing import Annotated, Any
+import time
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
@@ -8,8 +9,12 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import jsontext
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, Shell, command
+from chrome_agent.commands.reports import HtmlReport, Junit, Reports
 from chrome_agent.errors import Code, Failure
 from chrome_agent.verdict.evidence import Part
+
+if TYPE_CHECKING:
+    from chrome_agent.macros.outcome import Row
 
 LIMIT = 10_000
 _FORM = 'Give one JSON array, such as [{"cmd":"goto","url":"example.com"},{"cmd":"inspect"}]; pipe takes JSON lines.'
@@ -24,6 +29,8 @@ class Batch(Request, frozen=True, kw_only=True):
 
     commands: Annotated[list[Any], Meta(description="The requests.")]
     stop_on_error: Annotated[bool, Meta(description="Stop at the first reply that is not ok.")] = False
+    junit: Junit | None = None
+    report: HtmlReport | None = None
 
     def check(self) -> None:
         if _size(self.commands) > LIMIT:
@@ -40,6 +47,9 @@ class Results(Part):
     code: Code | None = None
     error: str | None = None
     hint: str | None = None
+    junit: str | None = None
+    report: str | None = None
+    warnings: list[str] = []
 
 
 class _BatchFlags(Part):
@@ -70,21 +80,55 @@ def _exit_code(reply: Json) -> int:
     ),
     group="Automate",
     needs="nothing",
+    writes_files=True,
     # Each was redacted by its own rules.
     unredacted=("results",),
 )
 async def batch(request: Batch, context: Context) -> Results:
     reply = Results(ok=True, results=[])
+    reports = Reports(context, request.junit, request.report)
+    rows: list[Row] = []
+    page = context.settings.page
     for at, step in enumerate(request.commands):
+        begun = time.monotonic()
         result = await context.run(step)
         reply.results.append(result)
+        if reports:
+            rows.append(_row(result, time.monotonic() - begun))
+            page = str((isinstance(step, dict) and step.get("page")) or context.settings.page)
+            rows[-1].picture = None if result["ok"] else await reports.picture(page)
         if not result["ok"] and reply.ok:
             reply.ok, reply.code, reply.hint = False, result.get("code"), result.get("hint")
             reply.error = f"Command {at} failed: {result.get('error')}"
             if request.stop_on_error:
                 reply.stopped_at, reply.skipped = at, len(request.commands) - at - 1
                 break
+    if reports:
+        _complete(rows, request.commands, context)
+        reply.warnings = await reports.write("batch", context.settings.task or "batch", rows, page)
+        reply.junit, reply.report = reports.written
     return reply
+
+
+def _complete(rows: "list[Row]", commands: list[Any], context: Context) -> None:
+    """Add the steps that were skipped, and each step's request now that every secret is known."""
+    from chrome_agent.macros.outcome import Row, shown
+
+    rows += [Row(request={}, state="skipped") for _ in commands[len(rows) :]]
+    for row, step in zip(rows, commands, strict=True):
+        row.request = shown(step, row.reply, context.engine.secrets)
+
+
+def _row(result: Json, seconds: float) -> "Row":
+    from chrome_agent.macros.outcome import Row
+
+    row = Row(request={}, state="passed", reply=result, seconds=seconds)
+    if not result["ok"]:
+        row.kind, row.problem, row.hint = (str(result.get(key, "")) for key in ("code", "error", "hint"))
+        row.state = "failed" if row.kind in ("assertion_failed", "guard_failed") else "error"
+        if compared := result.get("assertion"):
+            row.comparison = (compared["expected"], compared["actual"])
+    return row
 
 
 def _size(commands: list[Any]) -> int:

@@ -1,1 +1,1 @@
-"""The macro file, distilling one from what was recorded, and its guards. Nothing here touches a page."""
+"""The macro file, distilling one from what was recorded, running it, and reports of a run."""

@@ -1,0 +1,104 @@
+"""`junit` and `report`: the files that a batch or a macro run leaves for CI."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.commands.context import Context
+from chrome_agent.errors import Failure
+from chrome_agent.store.files import write_private
+from chrome_agent.store.home import private_folder
+
+if TYPE_CHECKING:
+    from chrome_agent.macros.outcome import Row
+
+Junit = Annotated[str, Meta(description="Write the run to this file as JUnit XML.")]
+HtmlReport = Annotated[str, Meta(description="Write the run to this file as one HTML page.")]
+
+_PICTURES = 10
+_PICTURE_PATIENCE = 10.0
+
+
+class Reports:
+    """Made before the first step, so that a path that cannot be written stops the run from starting."""
+
+    def __init__(self, context: Context, junit: str | None, report: str | None) -> None:
+        self._context = context
+        self._started, self._began = time.time(), time.monotonic()
+        self._pictures = 0
+        # The paths of the XML and of the page, each once it is there.
+        self.written: list[str | None] = [None, None]
+        self._junit, self._report = (
+            None if name is None else self._checked(name) for name in (junit, report)
+        )
+        if self._junit and self._junit == self._report:
+            raise Failure("bad_request", "junit and report are the same file.", "Give each its own.")
+
+    def __bool__(self) -> bool:
+        return bool(self._junit or self._report)
+
+    async def picture(self, name: str) -> str | None:
+        """The named page with its secret fields masked, if it can be had and is wanted."""
+        context = outermost = self._context
+        while outermost.parent:
+            outermost = outermost.parent
+        pages = context.engine.browsers.get(context.settings.browser)
+        if not (self._report and pages and (pages, name) in outermost.held and self._pictures < _PICTURES):
+            return None
+        from chrome_agent.page.masking import masked
+
+        self._pictures += 1
+        with suppress(Failure, CdpError, TimeoutError, KeyError):
+            page = pages.open[name]
+            page.check()
+            async with asyncio.timeout(_PICTURE_PATIENCE), masked(page):
+                return str(
+                    (await page.session.send("Page.captureScreenshot", format="jpeg", quality=80))["data"]
+                )
+        return None
+
+    async def write(
+        self, kind: Literal["batch", "macro"], name: str, rows: "list[Row]", page: str
+    ) -> list[str]:
+        """Returns warnings: the steps have run, and a file that cannot be written must not hide that."""
+        from chrome_agent.macros.concealing import scrubbed_reply
+        from chrome_agent.macros.junit import junit
+        from chrome_agent.macros.outcome import Outcome
+        from chrome_agent.macros.report import report
+
+        started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._started))
+        outcome = Outcome(
+            kind=kind, name=name, started=started, seconds=time.monotonic() - self._began, rows=rows
+        )
+        tried = [row for row in rows if row.state != "skipped"]
+        if tried and not tried[-1].picture:
+            outcome.last_picture = await self.picture(page)
+        secrets = self._context.engine.secrets
+        for row in rows:
+            # A later step may have shown that something in an earlier reply is secret.
+            row.reply = scrubbed_reply(row.reply, secrets)
+            row.problem, row.hint, row.note = map(secrets.scrub, (row.problem, row.hint, row.note))
+            row.comparison = row.comparison and tuple(secrets.scrub_all(row.comparison))
+        warnings = []
+        for at, (path, render) in enumerate(((self._junit, junit), (self._report, report))):
+            try:
+                if path:
+                    write_private(path, render(outcome))
+                    self.written[at] = str(path)
+            except Failure as failure:
+                warnings.append(failure.error)
+        return warnings
+
+    def _checked(self, name: str) -> Path:
+        path = self._context.path(name)
+        if path.exists() and not path.is_file():
+            raise Failure("bad_request", f"{path} is not a file. Nothing was run.", "Give a file's path.")
+        if not os.access(private_folder(path.parent), os.W_OK):
+            raise Failure("io", f"{path.parent} cannot be written to. Nothing was run.", "Give another path.")
+        return path

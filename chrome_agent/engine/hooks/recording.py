@@ -1,0 +1,85 @@
+"""Each command noted for `macro record`, and appended to the recording that it names."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.engine.hooks import Hook
+from chrome_agent.errors import Failure
+from chrome_agent.macros import recording
+from chrome_agent.macros.concealing import conceal
+from chrome_agent.macros.history import Aside, History, history_of
+from chrome_agent.verdict.tree import Item
+
+# Their steps are recorded instead, each with its own secrets taken out.
+_CARRIERS = ("batch", "macro")
+
+
+class Recording(Hook):
+    def __init__(self) -> None:
+        self._histories: set[History] = set()
+
+    async def admit(self, context: Context) -> None:
+        # A command that was to be recorded does not run unrecorded.
+        if context.envelope.record is not None:
+            recording.append(context.path(context.envelope.record), None)
+
+    async def finished(self, context: Context, reply: Json) -> None:
+        name = context.command.name
+        if name in _CARRIERS or not _is_the_callers(context, reply):
+            return
+        try:
+            kept = history_of(
+                context.engine, context.settings.browser, context.engine.secrets, context.client.front
+            )
+        except Failure:
+            # The browser's name is no name, which the reply says.
+            return
+        self._histories.add(kept)
+        if name == "close":
+            kept.forget_stored()
+        request = {**context.raw, "cmd": name, **_dialog_answer(context, reply)}
+        request, hidden = conceal(request, reply, context.engine.secrets, kept.names)
+        entry = recording.Entry(cmd=request, response=reply, page=context.settings.page, secrets=hidden)
+        tree = _tree(context)
+        kept.add(entry, tree)
+        if path := _destination(context):
+            recording.append(path, kept.printable(kept.located(entry, tree)))
+
+    async def close(self) -> None:
+        for kept in self._histories:
+            with suppress(Failure, OSError):
+                kept.store()
+
+
+def _is_the_callers(context: Context, reply: Json) -> bool:
+    """Not what a command ran for its own purposes, nor a macro's looking for its target."""
+    parent = context.parent
+    if parent is None:
+        return True
+    looking = parent.command.name == "macro" and not reply["ok"] and "verdict" not in reply
+    if isinstance(context.raw, Aside) or looking or parent.command.name not in _CARRIERS:
+        return False
+    return _is_the_callers(parent, {"ok": True})
+
+
+def _destination(context: Context | None) -> Path | None:
+    if context is None:
+        return None
+    name = context.envelope.record
+    return _destination(context.parent) if name is None else context.path(name)
+
+
+def _dialog_answer(context: Context, reply: Json) -> Json:
+    """How a dialog was answered is part of the step, even if a global flag chose it."""
+    if not reply.get("dialogs") and reply.get("verdict_reason") != "dialog_open":
+        return {}
+    return {"dialog": context.settings.dialog, "dialog_text": context.settings.dialog_text}
+
+
+def _tree(context: Context) -> Item | None:
+    if not hasattr(context, "turn"):
+        return None
+    top = context.page.frames.main.known_document
+    return context.turn.before or (top.view.root if top else None)

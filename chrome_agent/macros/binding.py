@@ -1,0 +1,99 @@
+"""A macro checked as a whole, and its steps with their parameters' values in."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import msgspec
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.errors import Failure, nearest
+from chrome_agent.macros import placeholders
+from chrome_agent.macros.format import TARGET_KEYS, Guards, Macro, Param, Step
+from chrome_agent.macros.locators import uid_places
+
+
+@contextmanager
+def in_step(macro: Macro, at: int) -> Iterator[None]:
+    try:
+        yield
+    except Failure as failure:
+        failure.error = f"Step {at} of macro {macro.name!r}: {failure.error} Nothing was run."
+        raise
+
+
+def parameters(macro: Macro) -> dict[str, Param]:
+    """Refuses a macro that no values could make sound."""
+    params = dict(macro.params)
+    for name, param in params.items():
+        if param.secret and param.default and not param.default.startswith(placeholders.SOURCES):
+            raise Failure(
+                "bad_request",
+                f"The secret parameter {name} of macro {macro.name!r} has its value in the file.",
+                "Remove the default, or make it a source such as env:NAME.",
+            )
+    for at, step in enumerate(macro.steps):
+        with in_step(macro, at):
+            _check_targets(step)
+            parts = [step.do, msgspec.to_builtins(step.expect), *step.fallbacks]
+            for name in (name for part in parts for name in placeholders.used(part)):
+                # The Rust tool substitutes any name that it is given.
+                if name not in params and macro.version is not None:
+                    raise Failure(
+                        "bad_request",
+                        f"{placeholders.written(name)} is not among its params.",
+                        f"Declare it, or write {placeholders.written('!' + name)} for that very text.",
+                    )
+                params.setdefault(name, Param())
+    return params
+
+
+def values(name: str, params: Mapping[str, Param], given: Mapping[str, str]) -> dict[str, str]:
+    for key in given:
+        if key not in params:
+            close = nearest(key, params)
+            hint = f"Did you mean {close}?" if close else f"It takes {', '.join(params) or 'none'}."
+            raise Failure("bad_request", f"Macro {name!r} has no parameter {key[:80]!r}.", hint)
+    defaults = {key: param.default for key, param in params.items() if isinstance(param.default, str)}
+    found = {key: "" for key, param in params.items() if not param.required} | defaults | dict(given)
+    if missing := [key for key in params if key not in found]:
+        flags = " ".join(f"--var {key}={'env:NAME' if params[key].secret else 'VALUE'}" for key in missing)
+        raise Failure(
+            "bad_request",
+            f"Macro {name!r} needs {', '.join(missing)}. Nothing was run.",
+            f"Give {'it' if len(missing) == 1 else 'them'} in vars, or as {flags}.",
+        )
+    return found
+
+
+def bound(step: Step, values: Mapping[str, str], secret: set[str]) -> Step:
+    guards = placeholders.filled(msgspec.to_builtins(step.expect), values, secret)
+    try:
+        expect = msgspec.convert(guards, Guards)
+    except msgspec.ValidationError:
+        raise Failure(
+            "bad_request", "A parameter leaves a guard empty, so it could not fail.", "Give it a value."
+        ) from None
+    return msgspec.structs.replace(
+        step,
+        do=placeholders.filled(step.do, values, secret),
+        expect=expect,
+        fallbacks=[placeholders.filled(each, values, secret) for each in step.fallbacks],
+    )
+
+
+def attempts(step: Step) -> list[Json]:
+    """The step's request, then the same with each fallback as its target."""
+    unaimed = {key: value for key, value in step.do.items() if key not in TARGET_KEYS}
+    return [step.do, *(unaimed | fallback for fallback in step.fallbacks)]
+
+
+def _check_targets(step: Step) -> None:
+    for fallback in step.fallbacks:
+        if not fallback or not fallback.keys() <= set(TARGET_KEYS):
+            raise Failure("bad_request", "A fallback is not a target.", "Give selector, or role with name.")
+    if any(uid_places(request) for request in attempts(step)):
+        raise Failure(
+            "bad_request",
+            "It holds a uid, which names a node of one visit only.",
+            "Aim it by selector, or by role and name.",
+        )

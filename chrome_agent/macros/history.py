@@ -1,0 +1,96 @@
+"""The commands that an engine has run on one browser, kept so that a macro can be made with hindsight."""
+
+from collections import deque
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from chrome_agent.browser.profile import Profile
+from chrome_agent.macros import concealing, locators, recording
+from chrome_agent.macros.recording import Entry
+from chrome_agent.page.secrets import Secrets
+from chrome_agent.store import files
+from chrome_agent.verdict.tree import Item
+
+_VERSION = 1
+_KEPT = 500
+# All of a reply that distilling reads.
+_TELLING = frozenset(
+    "ok code verdict verdict_reason next delivery dispatched uid role name value values url landed "  # noqa: SIM905
+    "opened downloaded submitted changed".split()
+)
+
+
+class Aside(dict[str, Any]):
+    """A request that a macro makes for its own checking, which no history or recording wants."""
+
+
+class _Stored(msgspec.Struct, kw_only=True):
+    version: int = _VERSION
+    first: int
+    entries: list[Entry]
+
+
+class History:
+    def __init__(self, browser: str, secrets: Secrets) -> None:
+        self.names = concealing.Names()
+        # CLI verbs are in it, and the next one may find another engine.
+        self.lasting = False
+        self._profile = Profile(browser)
+        self._secrets = secrets
+        self._recent: deque[tuple[Entry, Item | None]] = deque(maxlen=_KEPT)
+        self._count = 0
+
+    @property
+    def _path(self) -> Path:
+        return self._profile.folder / "steps.json"
+
+    def add(self, entry: Entry, tree: Item | None) -> None:
+        """`tree` is the page that the entry's uids are in; it is searched only if the entry is asked for."""
+        brief = {key: value for key, value in entry.response.items() if key in _TELLING}
+        self._recent.append((msgspec.structs.replace(entry, response=brief), tree))
+        self._count += 1
+
+    def located(self, entry: Entry, tree: Item | None) -> Entry:
+        uids = [place[key] for place, key in locators.uid_places(entry.cmd)] if tree else []
+        found = {uid: locators.locate(tree, uid, self._secrets.scrub) for uid in uids if tree}
+        return msgspec.structs.replace(entry, located=found)
+
+    def printable(self, entry: Entry) -> Entry:
+        return msgspec.structs.replace(
+            entry,
+            version=recording.VERSION,
+            cmd=concealing.scrubbed(entry.cmd, self._secrets),
+            response=concealing.scrubbed_reply(entry.response, self._secrets),
+            located=self._secrets.scrub_all(entry.located),
+        )
+
+    def entries(self) -> tuple[int, list[Entry]]:
+        """The number of the first entry that is still kept, and the entries."""
+        stored = files.load_or_none(self._path, _Stored, _VERSION) if self.lasting else None
+        stored = stored or _Stored(first=0, entries=[])
+        entries = [*stored.entries, *(self.located(*each) for each in self._recent)][-_KEPT:]
+        return stored.first + len(stored.entries) + self._count - len(entries), entries
+
+    def store(self) -> None:
+        if self.lasting and self._recent and self._profile.load():
+            first, entries = self.entries()
+            files.save(self._path, _Stored(first=first, entries=[self.printable(each) for each in entries]))
+            self._recent.clear()
+            self._count = 0
+
+    def forget_stored(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+
+_histories: WeakKeyDictionary[object, dict[str, History]] = WeakKeyDictionary()
+
+
+def history_of(engine: object, browser: str, secrets: Secrets, front: str) -> History:
+    found = _histories.setdefault(engine, {})
+    if browser not in found:
+        found[browser] = History(browser, secrets)
+    found[browser].lasting |= front == "cli"
+    return found[browser]

@@ -1,0 +1,59 @@
+"""From a uid to a target that will mean the same element on another day."""
+
+from collections.abc import Callable
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.macros.placeholders import form_fields
+from chrome_agent.page import targets
+from chrome_agent.page.uids import is_uid
+from chrome_agent.verdict.tree import CONTROLS, Item, quote
+
+# Role, name and perhaps inside; or why there is none.
+Located = dict[str, str] | str
+
+_CANDIDATES = 12
+_LONGEST = 200
+
+
+def uid_places(request: Json) -> list[tuple[Json, str]]:
+    """Each object and key of the request that holds a uid."""
+    ends = [end for key in ("from", "to") if isinstance(end := request.get(key), dict)]
+    places = [(each, "uid") for each in (request, *form_fields(request), *ends) if each.get("uid")]
+    return places + [
+        (request, key)
+        for key in ("from", "to", "target", "frame")
+        if isinstance(request.get(key), str) and is_uid(request[key])
+    ]
+
+
+def locate(root: Item, uid: str, scrub: Callable[[str], str]) -> Located:
+    item = next((each for each in root.walk() if each.uid == uid), None)
+    if item is None:
+        return f"{uid} has no line of its own in the snapshot"
+    name = item.full_name or item.name
+    what = f"{item.role} {quote(scrub(name)[:60])}"
+    if scrub(name) != name:
+        return f"the name of {uid} holds a secret"
+    located = {"role": item.role, "name": name}
+    matches = targets.named(root, item.role, name)
+    if len(matches) == 1 and name:
+        return located
+    rows = dict(zip(matches, targets.surroundings(root, matches), strict=True))
+    own = rows.pop(item, [])
+    others = [{targets.normal(each.name) for each in row} for row in rows.values()]
+    texts = [each for each in own if each.name.strip() and len(each.name) <= _LONGEST]
+    if not name:
+        # A nameless control is known only by the label beside it.
+        texts = [each for each in texts if each.name == item.near]
+    for text in sorted(texts[:_CANDIDATES], key=_fickleness):
+        if scrub(text.name) == text.name and not any(targets.normal(text.name) in row for row in others):
+            return located | {"inside": text.name}
+    if not name:
+        return located if len(matches) == 1 and item.role in CONTROLS else f"{uid} has no accessible name"
+    return f"{len(matches)} elements are {what}, and no text around {uid} tells it from the others"
+
+
+def _fickleness(item: Item) -> tuple[bool, bool]:
+    """A row's title outlasts its position, price or date."""
+    letters = sum(map(str.isalpha, item.name))
+    return letters < 3 or letters <= sum(map(str.isdigit, item.name)), item.role == "button"

@@ -1,0 +1,166 @@
+"""`{{name}}` in a request's strings: finding them, and putting values in so that they stay data."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, Literal
+from urllib.parse import quote
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.errors import Failure
+
+NAME = r"\w[\w.-]*"
+PLACEHOLDER = re.compile(rf"\{{\{{({NAME})\}}\}}")
+# `{{!name}}` stands for the text `{{name}}`.
+_MARKED = re.compile(rf"\{{\{{(!*)({NAME})\}}\}}")
+# Where a secret may be kept instead of being given.
+SOURCES = ("env:", "bitwarden:")
+
+Language = Literal["text", "css", "url", "regex", "url_regex", "script", "fixed"]
+_BY_KEY: dict[str, Language] = {
+    **dict.fromkeys(("selector", "submit", "gone", "frame", "exists"), "css"),
+    **dict.fromkeys(("expression", "js", "functionDeclaration", "scriptSource"), "script"),
+    "url": "url",
+    "matches": "regex",
+    "url_matches": "url_regex",
+    "cmd": "fixed",
+    "what": "fixed",
+}
+_BY_COMMAND: dict[tuple[str, str], Language] = {
+    ("goto", "wait_for"): "css",
+    ("frame", "target"): "css",
+    ("extract", "next"): "css",
+    ("cdp", "source"): "script",
+}
+
+
+def written(name: str) -> str:
+    return "{{" + name + "}}"
+
+
+def literal(text: str) -> str:
+    """`text` so written that filling it in gives it back."""
+    return _MARKED.sub(r"{{!\1\2}}", text) if "{{" in text else text
+
+
+def outside(text: str, change: Callable[[str], str]) -> str:
+    """`text` with `change` applied to what lies between its placeholders."""
+    parts = PLACEHOLDER.split(text)
+    return "".join(written(part) if at % 2 else change(part) for at, part in enumerate(parts))
+
+
+def mapped(request: Json, change: Callable[[str, str, Language], str]) -> Json:
+    """A copy in which each string value has gone through `change(text, its key, its language)`."""
+
+    def walk(value: Any, key: str, language: Language) -> Any:
+        if isinstance(value, str):
+            return change(value, key, language)
+        if isinstance(value, list | tuple):
+            return [walk(each, key, language) for each in value]
+        if isinstance(value, dict):
+            # A script's arguments are data, whatever their keys are called.
+            return {
+                name: walk(each, key, "text") if key == "args" else walk(each, name, _language(request, name))
+                for name, each in value.items()
+            }
+        return value
+
+    copy: Json = walk(request, "", "text")
+    return copy
+
+
+def used(request: Json) -> list[str]:
+    """The names in it, in order. Refuses one that stands where a value would become code."""
+    names: list[str] = []
+
+    def note(text: str, key: str, language: Language) -> str:
+        found = PLACEHOLDER.findall(text)
+        if found and (language == "script" or (language == "url" and _is_script(text))):
+            raise Failure(
+                "bad_request",
+                f"{written(found[0])} is inside a script, where a value would run as code.",
+                f'Give eval "args": {{"{found[0]}": "{written(found[0])}"}} and read args.{found[0]}.',
+            )
+        if found and language == "fixed":
+            raise Failure("bad_request", f"`{key}` cannot be a parameter.", "Write it out.")
+        names.extend(found)
+        return text
+
+    mapped(request, note)
+    return list(dict.fromkeys(names))
+
+
+def filled(request: Json, values: Mapping[str, str], secret: Collection[str] = ()) -> Json:
+    """`request` with `values` put in, once. A field that takes one of the `secret` names is marked so."""
+    sourced = {name for name in secret if values.get(name, "").startswith(SOURCES)}
+
+    def fill(text: str, key: str, language: Language) -> str:
+        def value(match: re.Match[str]) -> str:
+            if match[1]:
+                return "{{" + match[0][3:]
+            if match[2] in sourced and key != "value_from":
+                raise Failure(
+                    "bad_request",
+                    f"{match[2]} names a source, which can only be the whole value of a field that is filled.",
+                    "Give the value itself, or make the step a fill.",
+                )
+            return _escaped(values[match[2]], language, text[: match.start()], whole=match[0] == text)
+
+        result = _MARKED.sub(value, text)
+        if language == "url" and _is_script(result) and PLACEHOLDER.search(text):
+            raise Failure("bad_request", "A parameter makes the URL a script.", "Give an http or https URL.")
+        return result
+
+    request = mapped(request, lambda text, *_: text)
+    for field, key in typed_fields(request):
+        names = PLACEHOLDER.findall(field[key])
+        if key == "value" and sourced & set(names) and PLACEHOLDER.fullmatch(field[key]):
+            field["value_from"] = field.pop(key)
+        elif key != "key" and any(name in secret for name in names):
+            field["secret"] = True
+    return mapped(request, fill)
+
+
+def typed_fields(request: Json) -> Iterator[tuple[Json, str]]:
+    """Each object of the request that holds text to be typed into the page, and the key of that text."""
+    key = {"fill": "value", "type": "text", "press": "key"}.get(str(request.get("cmd")))
+    for field in [request] if key else form_fields(request):
+        if isinstance(field.get(key or "value"), str):
+            yield field, key or "value"
+
+
+def form_fields(request: Json) -> list[Json]:
+    fields = request.get("pairs") or request.get("fields")
+    return [each for each in fields if isinstance(each, dict)] if isinstance(fields, list) else []
+
+
+def _language(request: Json, key: str) -> Language:
+    if key == "pattern":
+        key = str(request.get("what"))
+    return _BY_COMMAND.get((str(request.get("cmd")), key)) or _BY_KEY.get(key, "text")
+
+
+def _is_script(url: str) -> bool:
+    return re.sub(r"[\0- ]", "", url).lower().startswith("javascript:")
+
+
+def _escaped(value: str, language: Language, before: str, *, whole: bool) -> str:
+    if language == "regex":
+        return re.escape(value)
+    if language == "url_regex":
+        # Browsers and sites differ in what they percent-encode.
+        return "".join(
+            each
+            if each.isascii() and each.isalnum()
+            else f"(?:{re.escape(each)}|(?i:%{each.encode().hex('%')}){'|[+]' * (each == ' ')})"
+            for each in value
+        )
+    if language == "css" and not whole:
+        # A hexadecimal escape means the same inside quotes and in a name, which cannot start with a digit.
+        leading = r"^\d|" if before.endswith(("#", ".", "=")) else ""
+        return re.sub(rf"{leading}[^\w-]", lambda match: f"\\{ord(match[0]):x} ", value)
+    # At the start of a URL it is the base, such as an origin.
+    if language == "url" and before:
+        if value in (".", "..") and before.endswith("/") and "?" not in before:
+            raise Failure("bad_request", f"{value!r} would change the URL's folder.", "Give another value.")
+        return quote(value, safe=":" if before.endswith("://") else "")
+    return value

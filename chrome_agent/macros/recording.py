@@ -1,0 +1,105 @@
+"""A recording: JSON lines, each a request and its reply."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.errors import Failure
+from chrome_agent.macros.concealing import Names, conceal
+from chrome_agent.macros.locators import Located
+from chrome_agent.page.secrets import Secrets
+from chrome_agent.store import files, text
+from chrome_agent.store.home import private_folder
+
+VERSION = 1
+
+
+class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+    cmd: Json
+    # Empty for a line that is a bare request.
+    response: Json
+    # The Rust tool writes none, and leaves secrets in `cmd`.
+    version: int | None = None
+    page: str = "default"
+    # The placeholders in `cmd` that stand for secrets.
+    secrets: list[str] = []
+    # For each uid in `cmd`.
+    located: dict[str, Located] = {}
+
+    def locator(self, uid: str) -> Located:
+        reply = self.response
+        if uid in self.located:
+            return self.located[uid]
+        if reply.get("uid", uid) == uid and reply.get("role") and reply.get("name") and self.cmd.get("uid"):
+            return {"role": str(reply["role"]), "name": str(reply["name"])}
+        return f"the role and name of {uid} were not recorded"
+
+
+def append(path: Path, entry: Entry | None) -> None:
+    """With None, only makes sure that the file can be appended to."""
+    private_folder(path.parent)
+    with open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        if entry is None:
+            return
+        line = msgspec.json.encode(entry) + b"\n"
+        if path.is_file():
+            path.chmod(0o600)
+            # A line that a crash cut short must not take the next one with it.
+            if file.seek(0, os.SEEK_END) and file.seek(-1, os.SEEK_END) >= 0 and file.read(1) != b"\n":
+                line = b"\n" + line
+        file.write(line)
+
+
+def read(path: Path) -> list[Entry]:
+    """Every entry, or a refusal that names the line. Blank lines and those that start with # are skipped."""
+    try:
+        lines = text.decode(path.read_bytes()).split("\n")
+    except FileNotFoundError:
+        raise Failure(
+            "not_found", f"There is no recording at {path}.", "Make one with pipe --record FILE."
+        ) from None
+    except UnicodeDecodeError:
+        raise files.Damaged("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
+    entries = []
+    for number, line in enumerate(lines, 1):
+        line = line.lstrip("\ufeff").strip()
+        if line and not line.startswith("#"):
+            try:
+                entries.append(_entry(msgspec.json.decode(line), path))
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise files.Damaged(
+                    "io",
+                    f"{path} is damaged at line {number}: {error}.",
+                    "Correct or delete that line. The file was left as it is.",
+                ) from None
+    return entries
+
+
+def without_secrets(entries: list[Entry], names: Names, secrets: Secrets) -> Iterator[Entry]:
+    """For entries that may be the Rust tool's. `secrets` learns of what they typed."""
+    for entry in entries:
+        if entry.version is None and entry.response:
+            entry.cmd, entry.secrets = conceal(entry.cmd, entry.response, secrets, names)
+            secrets.add(names.values[name] for name in entry.secrets)
+        yield entry
+
+
+def _entry(data: Any, path: Path) -> Entry:
+    if isinstance(data, dict) and isinstance(data.get("cmd"), str):
+        data = {"cmd": data, "response": {}}
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise Failure(
+            "unsupported",
+            f"{path} is in format version {version}; this release reads up to {VERSION}.",
+            "Upgrade chrome-agent. The file was left as it is.",
+        )
+    entry = msgspec.convert(data, Entry)
+    if not isinstance(entry.cmd.get("cmd"), str):
+        raise msgspec.ValidationError("the request has no `cmd`")
+    entry.page = str(entry.cmd.get("page") or entry.page)
+    return entry

@@ -1,0 +1,173 @@
+"""What is said of a macro and its run: in the reply, in the reports and at the terminal."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.macros.format import Macro, Step
+from chrome_agent.macros.outcome import Row, describe, shown
+from chrome_agent.macros.running import Ran, Run
+from chrome_agent.page.secrets import Secrets
+
+# Commands that are no action and still give nothing worth keeping.
+_NO_OUTPUT = ("goto", "back", "forward", "reload", "wait", "assert", "frame")
+# Of the reply that stopped a run, the keys that only repeat or clutter.
+_CLUTTER = (
+    "ok",
+    "code",
+    "error",
+    "hint",
+    "verdict_hint",
+    "changed",
+    "focus",
+    "observed_after_ms",
+    "assertion",
+)
+
+
+def result(macro: Macro, run: Run, reads: Callable[[str], bool]) -> Json:
+    """The keys of `macro run`'s reply."""
+    at = run.stopped_at
+    held = [(index, ran) for index, ran in enumerate(run.ran) if ran.held]
+    reply: Json = {
+        "ok": at is None,
+        "macro": macro.name,
+        "steps_run": len(held),
+        "steps": [_held(index, ran) for index, ran in held],
+        "unguarded_steps": macro.unguarded_steps,
+        "output": [
+            {"step": index, "cmd": cmd, **{key: value for key, value in ran.reply.items() if key != "ok"}}
+            for index, ran in held
+            if (cmd := ran.step.do["cmd"]) not in _NO_OUTPUT
+            and (reads(cmd) or cmd == "download" or "verdict" not in ran.reply)
+        ],
+    }
+    if at is None:
+        return reply
+    ran = run.ran[at]
+    code, problem, hint = _why(ran)
+    if (later := len(run.ran) - 1) > at:
+        problem += f" That came to light only during step {later}."
+    return reply | {
+        "stopped_at": at,
+        "stopped_by": "guard" if ran.breach else "error",
+        "cmd": ran.step.do["cmd"],
+        "code": code,
+        "error": f"Macro {macro.name!r} stopped at step {at} ({ran.step.do['cmd']}). {problem}",
+        "hint": hint,
+        "reply": {key: value for key, value in ran.reply.items() if key not in _CLUTTER} or None,
+        **(ran.breach._asdict() if ran.breach else {}),
+    }
+
+
+def rows(run: Run, steps: list[Step], requests: list[Json], secrets: Secrets) -> list[Row]:
+    found = []
+    for at, (step, request) in enumerate(zip(steps, requests, strict=True)):
+        ran = run.ran[at] if at < len(run.ran) else None
+        row = Row(request=shown(request, ran.reply if ran else {}, secrets), state="skipped")
+        found.append(row)
+        if ran is None:
+            continue
+        row.state = "failed" if ran.breach else "error" if ran.failure else "passed"
+        row.reply, row.seconds, row.guards = ran.reply, ran.seconds, _guard_names(step)
+        if ran.attempt:
+            row.note = f"Fallback {ran.attempt} matched: {describe(step.fallbacks[ran.attempt - 1])}"
+        if not ran.held:
+            row.kind, row.problem, row.hint = _why(ran)
+        if ran.breach:
+            row.kind, row.comparison = ran.breach.guard, (ran.breach.expected, ran.breach.observed)
+    return found
+
+
+def text(action: str, reply: Json) -> str:
+    """A successful reply, for the terminal."""
+    if action == "list":
+        return (
+            "" if reply["macros"] else "There are no macros. After a task has worked, run macro record NAME."
+        )
+    if action == "history":
+        lines = [f"{each['index']} {each['do']}: {each['outcome']}" for each in reply["entries"]]
+        return "\n".join(lines) or "No command has been run."
+    if action == "show":
+        return _listing(msgspec.convert(reply["macro"], Macro), reply)
+    if action == "remove":
+        return str(reply["message"])
+    count = reply["steps_run"] if action == "run" else reply["steps"]
+    steps = f"{count} step{'s' * (count != 1)}"
+    steps += f" ({reply['unguarded_steps']} unguarded)" if reply["unguarded_steps"] else ""
+    if action == "run":
+        lines = [f"Ran {reply['macro']}: {steps}, and every guard held."]
+        lines += [
+            f"step {s['step']} used fallback {_json(s['matched'])}" for s in reply["steps"] if "matched" in s
+        ]
+        lines += [f"output: {_json(each)}" for each in reply.get("output", ())]
+        return "\n".join(lines + [f"{key}: {reply[key]}" for key in ("junit", "report") if key in reply])
+    done = "Checked" if action == "check" else "Replaced" if reply.get("replaced") else "Recorded"
+    lines = [f"{done} {reply['macro']}: {steps}, in {reply['path']}"]
+    lines += [f"params: {', '.join(reply['params'])}"] * bool(reply["params"])
+    if dropped := reply.get("dropped"):
+        lines.append("dropped: " + ", ".join(f"{each['index']} {each['cmd']}" for each in dropped))
+    lines += [
+        f"refused, so the macro is incomplete: {each['index']} {each['cmd']}: {each['reason']}"
+        for each in reply.get("refused", ())
+    ]
+    return "\n".join(lines)
+
+
+def _listing(macro: Macro, reply: Json) -> str:
+    site = f" for {macro.site}" if macro.site else ""
+    lines = [
+        f"{macro.name}{site}: held {reply.get('held', 0)} of {reply.get('runs', 0)} runs, in {reply['path']}"
+    ]
+    lines += [macro.description] if macro.description else []
+    lines += [
+        f"param {name}{' secret' * param.secret}{f' = {_json(param.default)}' if isinstance(param.default, str) else ''}"
+        for name, param in macro.params.items()
+    ]
+    for at, step in enumerate(macro.steps):
+        lines.append(f"{at} {describe(step.do)}")
+        lines += [f"    or {describe(each)}" for each in step.fallbacks]
+        if step.expect.names():
+            lines.append(
+                f"    expect {' '.join(f'{k}={v}' for k, v in msgspec.to_builtins(step.expect).items())}"
+            )
+        elif not step.guarded:
+            lines.append(f"    unguarded{f': {step.unguarded}' if step.unguarded else ''}")
+    return "\n".join(lines)
+
+
+def _held(at: int, ran: Ran) -> Json:
+    step = ran.step
+    said: Json = {"step": at, "cmd": step.do["cmd"], "guards": _guard_names(step)}
+    if "verdict" in ran.reply:
+        said["verdict"] = ran.reply["verdict"]
+    if not step.guarded:
+        said["unguarded"] = step.unguarded or "it expects nothing"
+    if ran.attempt:
+        said |= {"fallback": ran.attempt, "matched": step.fallbacks[ran.attempt - 1]}
+    return said
+
+
+def _guard_names(step: Step) -> list[str]:
+    return step.expect.names() or [step.do["cmd"]] * step.guarded
+
+
+def _why(ran: Ran) -> tuple[str, str, str]:
+    """The code, the cause and the hint."""
+    if ran.breach:
+        guard, expected, observed = ran.breach
+        what = "The assertion" if guard == "assert" else f"The guard {guard}"
+        sent = ran.reply.get("dispatched", True) and "verdict" in ran.reply
+        return (
+            "guard_failed",
+            f"{what} did not hold: expected {_json(expected)}, observed {_json(observed)}.",
+            ("The page got this step's input, so do not repeat the run blindly. " if sent else "")
+            + "Run inspect: the page is as the run left it. If the site has changed, record the macro again.",
+        )
+    assert ran.failure
+    return ran.failure["code"], ran.failure["error"], ran.failure["hint"]
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
