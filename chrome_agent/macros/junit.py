@@ -27,7 +27,7 @@ def junit(outcome: Outcome) -> bytes:
     )
     for at, row in enumerate(outcome.rows):
         case = ElementTree.SubElement(
-            suite, "testcase", name=f"{at} {row.title}", classname=outcome.name, time=f"{row.seconds:.3f}"
+            suite, "testcase", name=f"{at} {row.label}", classname=outcome.name, time=f"{row.seconds:.3f}"
         )
         if row.state == "skipped":
             ElementTree.SubElement(case, "skipped", message="An earlier step stopped the run.")

@@ -51,6 +51,11 @@ class Row:
         return describe(self.request)
 
     @property
+    def label(self) -> str:
+        """The same whether or not it ran, since CI follows a test by its name."""
+        return describe({key: self.request[key] for key in ("cmd", *_SUBJECT) if key in self.request})
+
+    @property
     def verdict(self) -> str:
         reply = self.reply
         return (

@@ -74,6 +74,9 @@ class Run:
             more["on_intercept"] = "refuse"
         if step.expect.verdict or step.expect.next or step.expect.verbatim:
             more["verdict"] = "auto"
+        if step.do["cmd"] == "assert" and "within" not in step.do:
+            # Whoever recorded it gave the page time just by thinking.
+            more["within"] = self._patience(step, _GUARD_PATIENCE)
         deadline, pause = time.monotonic() + self._patience(step, _TARGET_PATIENCE), 0.03
         while True:
             replies = []

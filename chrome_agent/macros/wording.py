@@ -20,7 +20,6 @@ _CLUTTER = (
     "hint",
     "verdict_hint",
     "changed",
-    "focus",
     "observed_after_ms",
     "assertion",
 )
@@ -97,7 +96,9 @@ def text(action: str, reply: Json) -> str:
     steps = f"{count} step{'s' * (count != 1)}"
     steps += f" ({reply['unguarded_steps']} unguarded)" if reply["unguarded_steps"] else ""
     if action == "run":
-        lines = [f"Ran {reply['macro']}: {steps}, and every guard held."]
+        lines = [
+            f"Ran {reply['macro']}: {steps}" + ", and every guard held" * (reply["unguarded_steps"] < count)
+        ]
         lines += [
             f"step {s['step']} used fallback {_json(s['matched'])}" for s in reply["steps"] if "matched" in s
         ]
@@ -130,7 +131,7 @@ def _listing(macro: Macro, reply: Json) -> str:
         lines += [f"    or {describe(each)}" for each in step.fallbacks]
         if step.expect.names():
             lines.append(
-                f"    expect {' '.join(f'{k}={v}' for k, v in msgspec.to_builtins(step.expect).items())}"
+                f"    expect {' '.join(f'{k}={v if isinstance(v, str) else _json(v)}' for k, v in msgspec.to_builtins(step.expect).items())}"
             )
         elif not step.guarded:
             lines.append(f"    unguarded{f': {step.unguarded}' if step.unguarded else ''}")
@@ -140,8 +141,7 @@ def _listing(macro: Macro, reply: Json) -> str:
 def _held(at: int, ran: Ran) -> Json:
     step = ran.step
     said: Json = {"step": at, "cmd": step.do["cmd"], "guards": _guard_names(step)}
-    if "verdict" in ran.reply:
-        said["verdict"] = ran.reply["verdict"]
+    said |= {key: ran.reply[key] for key in ("verdict", "matches") if key in ran.reply}
     if not step.guarded:
         said["unguarded"] = step.unguarded or "it expects nothing"
     if ran.attempt:
