@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # A navigation that a page asks for may never start, as with a mailto: link, and no event says so.
 _START_GRACE = 0.5
+_TAB_GRACE = 3.0
 
 
 class Stage(IntEnum):
@@ -113,6 +114,7 @@ class Frames:
         # A tab's main frame has its target's id.
         self.main = Frame(page, page.target, None, page.session)
         self._frames = {self.main.id: self.main}
+        self._tab_asked_at = 0.0
 
     def __iter__(self) -> Iterator[Frame]:
         """Parents before their children."""
@@ -145,6 +147,11 @@ class Frames:
 
         tree.add_done_callback(learn)
         return [enabled, tree, session.send("Page.setLifecycleEventsEnabled", enabled=True)]
+
+    def claim_tab(self) -> bool:
+        """Whether a link here has just asked for a new tab. One opened by a middle click names no opener."""
+        asked, self._tab_asked_at = self._tab_asked_at, 0.0
+        return time.monotonic() - asked < _TAB_GRACE
 
     def navigation_ended(self, loader: str) -> None:
         """Its request failed or turned into a download."""
@@ -209,6 +216,9 @@ class Frames:
         if method == "Page.frameRequestedNavigation" and event["disposition"] == "currentTab":
             if event["url"].startswith(("http", "file:", "about:", "blob:")):
                 frame.asked(event["url"])
+        elif method == "Page.frameRequestedNavigation" and event["disposition"] in ("newTab", "newWindow"):
+            self._tab_asked_at = time.monotonic()
+            self._page.window_asked = (self._tab_asked_at, event["url"])
         elif method == "Page.frameStartedNavigating" and "ameDocument" not in event["navigationType"]:
             frame.asked(event["url"])
             frame.next_loader = event["loaderId"]
