@@ -190,6 +190,8 @@ class Pages:
         for page in self.open.values():
             page.keep_drawing()
         opener = next((page for page in self.open.values() if page.target == info.get("openerId")), None)
+        if "openerId" not in info and info["url"] != "about:blank":
+            opener = next((page for page in self.open.values() if page.frames.claim_tab()), None)
         if opener and event["waitingForDebugger"] and opener.lease.ours:
             with suppress(Failure):
                 self._name_popup(opener, info["targetId"], session)
