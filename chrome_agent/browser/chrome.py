@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -28,7 +27,7 @@ class Chrome:
 
     @classmethod
     async def find(cls, profile: Profile) -> "Chrome | None":
-        """The browser of this name, if it is running."""
+        """The browser of this name, if it is running. Writes nothing, since it may be starting or closing."""
         record = profile.load()
         if record and (connection := await dial(record.endpoint)):
             return cls(profile, record, connection)
@@ -44,6 +43,8 @@ class Chrome:
             if wanted.connect:
                 return await cls._attach(profile, wanted.connect)
             if chrome := await cls.find(profile):
+                if chrome.record != profile.load():
+                    profile.save(chrome.record)
                 if chrome.record.launched:
                     keeper.ensure(str(profile.folder))
                 return chrome
@@ -66,15 +67,15 @@ class Chrome:
         life = seeding.life_for(profile, wanted, new=new)
         if profile.load() is None:
             life.idle_minutes = wanted.idle_minutes
-        source = seeding.source(profile, wanted.clone_from) if new and wanted.clone_from else None
-        profile.save_life(life)
         try:
+            source = seeding.source(profile, wanted.clone_from) if new and wanted.clone_from else None
+            profile.save_life(life)
             logins = await cls._clone(source, profile) if source else None
             chrome = await cls._launch(profile, wanted)
             if logins:
                 await carry.restore_logins(chrome.root, logins)
         except BaseException:
-            if new and (source or life.ephemeral):
+            if new and (life.cloned_from or life.ephemeral):
                 # Half a clone would pass for a whole one next time.
                 await _end_processes(profile, None, patience=0)
                 profile.delete(_RESTRAINTS)
@@ -92,7 +93,7 @@ class Chrome:
             if running:
                 running.connection.close()
 
-    async def reopen(self, *, headed: bool, env: Mapping[str, str]) -> None:
+    async def reopen(self, wanted: Wanted) -> None:
         """End the browser and start it again, with its cookies, with a window or without.
 
         If it will not start that way it is started as it was, and the failure is raised.
@@ -102,9 +103,7 @@ class Chrome:
             logins = carry.Logins(await carry.cookies(self.root), {})
             await _end_processes(profile, self, patience=5)
             self.connection.close()
-            wanted = Wanted(
-                headed=headed, proxy_server=last.proxy_server, chrome_args=last.chrome_args, env=env
-            )
+            wanted = replace(wanted, proxy_server=last.proxy_server, chrome_args=last.chrome_args)
             failure = None
             try:
                 chrome = await self._launch(profile, wanted)
@@ -162,6 +161,8 @@ class Chrome:
         if connection is None:
             raise Failure("browser_unavailable", "The browser ended as it started.", f"See {profile.log}.")
         chrome = await cls._own(profile, endpoint, connection, wanted)
+        profile.save(chrome.record)
+        profile.mark_used()
         if not wanted.headed and not any(arg.startswith("--window-size") for arg in wanted.chrome_args):
             await chrome._size_viewport()
         return chrome
@@ -170,11 +171,12 @@ class Chrome:
     async def _own(
         cls, profile: Profile, endpoint: str, connection: Connection, wanted: Wanted | None
     ) -> "Chrome":
-        """Record a browser on our profile. Without `wanted` the record was lost, and the process is asked."""
+        """A browser on our profile. Without `wanted` the record was lost, and the process is asked."""
         from chrome_agent.browser.processes import browser_process
 
         pid = await browser_pid(connection)
         process = browser_process(profile.user_data, pid)
+        recovered = wanted is None
         if wanted is None:
             words = " ".join(process.cmdline()).split() if process else []
             proxies = [word.partition("=")[2] for word in words if word.startswith("--proxy-server=")]
@@ -184,13 +186,11 @@ class Chrome:
             launched=True,
             pid=pid,
             process_started=process.create_time() if process else None,
-            since=time.time(),
+            since=process.create_time() if process and recovered else time.time(),
             headed=wanted.headed,
             proxy_server=wanted.proxy_server,
             chrome_args=wanted.chrome_args,
         )
-        profile.save(record)
-        profile.mark_used()
         return cls(profile, record, connection)
 
     async def _size_viewport(self) -> None:

@@ -108,7 +108,7 @@ def _span(seconds: float) -> str:
 @command("browsers", Cli("browsers prune --yes", ("action",), show=_show), group="Browser", needs="nothing")
 async def browsers(request: Browsers, context: Context) -> Listing:
     if request.action == "list":
-        return Listing(browsers=await listing())
+        return Listing(browsers=list(await asyncio.gather(*map(describe, map(Profile, Profile.names())))))
     pruned, spared, freed = [], [], 0
     for profile in map(Profile, Profile.names()):
         lock = Lock(profile.launch_lock)
@@ -116,7 +116,7 @@ async def browsers(request: Browsers, context: Context) -> Listing:
             if not lock.take():
                 spared.append(Spared(name=profile.name, reason="starting or closing"))
                 continue
-            each = await _describe(profile)
+            each = await describe(profile)
             reason = _reason_to_spare(profile, each, request.older_than)
             if not reason and request.yes:
                 profile.delete()
@@ -146,11 +146,7 @@ def _reason_to_spare(profile: Profile, each: Listed, days: float) -> str | None:
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-async def listing() -> list[Listed]:
-    return list(await asyncio.gather(*(_describe(Profile(name)) for name in Profile.names())))
-
-
-async def _describe(profile: Profile) -> Listed:
+async def describe(profile: Profile) -> Listed:
     each = Listed(
         name=profile.name,
         running=False,

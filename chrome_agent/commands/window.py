@@ -6,6 +6,8 @@ import sys
 from contextlib import AsyncExitStack, suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from chrome_agent.browser import carry
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.cdp.connection import CdpError, Json
@@ -92,14 +94,14 @@ async def _switch(context: Context, *, headed: bool) -> Reopened:
 
 
 async def _reopen(context: Context, pages: Pages, headed: bool) -> tuple[list[NamedPage], list[str]]:
-    failure = None
+    failure, wanted = None, replace(await context.engine.wanted(context), headed=headed)
     async with asyncio.timeout(_RESTART), AsyncExitStack() as held:
         names = pages.names()
         for name in sorted(names[tab["targetId"]] for tab in await pages.tabs() if tab["targetId"] in names):
             await held.enter_async_context(pages.owning(name, Claim(context.client.front, 0), _PATIENCE))
         tabs, warnings = await _tabs(pages)
         try:
-            await pages.chrome.reopen(headed=headed, env=context.client.env)
+            await pages.chrome.reopen(wanted)
         except Failure as error:
             failure = error
     context.client.frames.clear()

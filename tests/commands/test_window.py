@@ -75,3 +75,15 @@ def test_a_window_that_cannot_open_costs_no_login(home, site, tmp_path):
 
     home.pipe(site, "--page", "held").open("In use")
     assert home.json("show", env={"DISPLAY": "unused", "CHROME_AGENT_CHROME": str(picky)})["code"] == "busy"
+
+
+def test_neither_a_window_nor_an_idle_end_loosens_the_policy(display, home, site):
+    url = site.origin + site.page("<img src=$OTHER/fenced>")
+    assert home.json("goto", url, "--allow-origin", site.origin, "--ephemeral")["ok"]
+    assert home.json("show", env={"DISPLAY": display})["pages"] == [{"name": "default", "url": url}]
+    assert home.json("goto", site.other)["code"] == "denied"
+    assert eventually(lambda: home.json("close", "--idle", "0")["closed"]) == ["default"]
+    assert not (home.path / "profiles/default/chrome").exists()
+    assert home.json("browsers", "prune", "--yes")["pruned"] == []
+    assert home.json("goto", site.other)["code"] == "denied"
+    assert not any(each["path"] == "/fenced" for each in site.seen)

@@ -1,0 +1,234 @@
+"""What `doctor` checks. Each check says what it saw and, when that is a problem, what to do."""
+
+import asyncio
+import os
+import re
+import shutil
+import stat
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from chrome_agent.browser.chrome import Chrome, shut_down
+from chrome_agent.browser.find import find_browser
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.profile import Profile
+from chrome_agent.errors import Failure
+from chrome_agent.store import config, files
+from chrome_agent.store.home import home
+
+_LAUNCH_PATIENCE = 45.0
+_MB = 1 << 20
+_PROXIES = ("https_proxy", "http_proxy", "all_proxy")
+_CREDENTIALS = re.compile(r"(^|://).*@", re.S)
+# Settings of the kernel that keep Chrome from making the namespace that its sandbox needs.
+_NAMESPACE_BLOCKS = (
+    ("kernel/unprivileged_userns_clone", "0"),
+    ("user/max_user_namespaces", "0"),
+    ("kernel/apparmor_restrict_unprivileged_userns", "1"),
+)
+
+
+class Check(msgspec.Struct, omit_defaults=True):
+    name: str
+    # `note` is for something optional that is absent.
+    status: Literal["ok", "note", "warn", "fail"]
+    detail: str
+    remedy: str | None = None
+
+
+async def checks(wanted: Wanted) -> list[Check]:
+    env, folder = wanted.env, state_folder(home())
+    settings = configuration()
+    executable: str | None = None
+    try:
+        executable = found = find_browser(env)
+    except Failure as failure:
+        started = Check("browser", "fail", failure.error, failure.hint)
+    else:
+        if "fail" in (folder.status, settings.status):
+            started = Check(
+                "browser", "warn", f"{executable} was found but not tried.", "Mend what failed first."
+            )
+        else:
+            started = await browser(found, wanted)
+    root = hasattr(os, "geteuid") and os.geteuid() == 0
+    return [
+        started,
+        sandbox(Path("/proc/sys"), root=root, flags=wanted.chrome_args, started=started.status == "ok"),
+        shared_memory(Path("/dev/shm")),
+        folder,
+        settings,
+        proxies(env),
+        confinement(executable, home()),
+        orphans(),
+        *extras(env),
+    ]
+
+
+async def browser(executable: str, wanted: Wanted) -> Check:
+    """Really start it, on a profile of its own."""
+    profile = Profile(f"doctor-{os.urandom(4).hex()}")
+    try:
+        async with asyncio.timeout(_LAUNCH_PATIENCE):
+            chrome = await Chrome.open(profile, wanted, revive=True)
+            try:
+                product = (await chrome.root.send("Browser.getVersion"))["product"]
+            finally:
+                chrome.connection.close()
+        return Check("browser", "ok", f"{product} at {executable} starts and answers.")
+    except Failure as failure:
+        return Check("browser", "fail", failure.error, failure.hint)
+    except TimeoutError:
+        detail = f"{executable} did not answer within {_LAUNCH_PATIENCE:g} s."
+        return Check("browser", "fail", detail, "Check that it starts by itself, or set CHROME_AGENT_CHROME.")
+    finally:
+        await shut_down(profile, purge=True)
+
+
+def sandbox(kernel: Path, *, root: bool, flags: tuple[str, ...], started: bool) -> Check:
+    if root:
+        detail = "Off: Chrome has no sandbox when run as root."
+        return Check(
+            "sandbox", "warn", detail, "Run as an ordinary user before opening pages you do not trust."
+        )
+    if "--no-sandbox" in flags:
+        return Check(
+            "sandbox", "warn", "Off, by --chrome-arg --no-sandbox.", "Leave that flag out if you can."
+        )
+    if started:
+        return Check("sandbox", "ok", "The browser starts without our turning it off.")
+    for name, blocking in _NAMESPACE_BLOCKS:
+        with suppress(OSError):
+            if (kernel / name).read_text().strip() == blocking:
+                return Check(
+                    "sandbox",
+                    "warn",
+                    f"{name.replace('/', '.')} is {blocking}, which can keep the sandbox from starting.",
+                    "Install the browser from a system package, which brings its own helper or AppArmor profile; "
+                    "or, less safe, pass --chrome-arg --no-sandbox.",
+                )
+    return Check("sandbox", "note", "Not tested, since the browser did not start.", "Mend the browser first.")
+
+
+def shared_memory(folder: Path) -> Check:
+    if sys.platform != "linux":
+        return Check("shared memory", "ok", "This system sets no small limit.")
+    remedy = "Enlarge it (docker run --shm-size=1g), or pass --chrome-arg --disable-dev-shm-usage."
+    if not os.access(folder, os.W_OK):
+        return Check("shared memory", "warn", f"{folder} is missing or cannot be written.", remedy)
+    free = shutil.disk_usage(folder).free // _MB
+    if free < 256:
+        return Check("shared memory", "warn", f"{folder} has {free} MB free; large pages may crash.", remedy)
+    return Check("shared memory", "ok", f"{folder} has {free} MB free.")
+
+
+def state_folder(folder: Path) -> Check:
+    probe = folder / f".doctor-{os.getpid()}"
+    try:
+        files.write_private(probe, b"x")
+        probe.unlink()
+    except Failure as failure:
+        cause = getattr(failure.__cause__, "strerror", None) or "it failed"
+        remedy = "Mend its permissions or free some room, or set CHROME_AGENT_HOME to another folder."
+        return Check("state folder", "fail", f"{folder} cannot be written: {cause}.", remedy)
+    free = shutil.disk_usage(folder).free // _MB
+    if free < 500:
+        return Check(
+            "state folder", "warn", f"{folder} has {free} MB free.", "Free some: see browsers prune."
+        )
+    if sys.platform != "win32" and stat.S_IMODE(folder.stat().st_mode) & 0o077:
+        return Check(
+            "state folder", "warn", f"{folder} is open to other users.", f"Run chmod 700 on {folder}."
+        )
+    return Check("state folder", "ok", f"{folder} is private and has {free} MB free.")
+
+
+def configuration() -> Check:
+    try:
+        config.load()
+    except Failure as failure:
+        return Check("config", "fail", failure.error, failure.hint)
+    return Check(
+        "config", "ok", f"{config.path()} is valid." if config.path().exists() else "There is no config.toml."
+    )
+
+
+def proxies(env: Mapping[str, str]) -> Check:
+    found = [
+        f"{name}={_CREDENTIALS.sub(lambda match: match[1] + '<redacted>@', value)}"
+        for name, value in sorted(env.items())
+        if name.lower() in _PROXIES and value
+    ]
+    if not found:
+        return Check("proxy", "ok", "No proxy variable is set.")
+    detail = (
+        f"{', '.join(found)}. The browser may use it for pages; our connection to the browser never does."
+    )
+    if any("<redacted>" in each for each in found):
+        remedy = (
+            "Chrome ignores a password in a proxy's URL. Use a local relay that adds it, with --proxy-server."
+        )
+        return Check("proxy", "warn", detail, remedy)
+    return Check(
+        "proxy", "note", detail, "Choose with --proxy-server URL, or --chrome-arg --no-proxy-server."
+    )
+
+
+def confinement(executable: str | None, folder: Path) -> Check:
+    if executable is None:
+        return Check(
+            "confinement", "note", "Not tested, since there is no browser.", "Install a browser first."
+        )
+    real, script = os.path.realpath(executable), b""
+    with suppress(OSError), open(real, "rb") as file:
+        script = head if (head := file.read(8192)).startswith(b"#!") else b""
+    if executable.startswith("/snap/") or real.endswith("/snap") or b"/snap/bin/" in script:
+        kind, allowed = "snap", Path.home() / "snap/chromium/common"
+    elif "/flatpak/" in executable + real or b"flatpak run" in script:
+        kind, allowed = "Flatpak", Path.home() / ".var/app"
+    else:
+        return Check("confinement", "ok", "The browser is neither a snap nor a Flatpak.")
+    if folder.is_relative_to(allowed):
+        return Check("confinement", "ok", f"The browser is a {kind}, and the state folder is in {allowed}.")
+    inside = allowed / ("chrome-agent" if kind == "snap" else "APP_ID/chrome-agent")
+    return Check(
+        "confinement",
+        "warn",
+        f"The browser is a {kind}, which may not reach {folder} or the files that you upload.",
+        f"Set CHROME_AGENT_HOME to {inside}, or CHROME_AGENT_CHROME to a browser that is not confined.",
+    )
+
+
+def orphans() -> Check:
+    from chrome_agent.browser.orphans import find
+
+    if names := sorted(find()):
+        return Check("orphans", "warn", f"No record answers for {', '.join(names)}.", "Run close --orphans.")
+    return Check("orphans", "ok", "No stray browser runs on this state folder.")
+
+
+def extras(env: Mapping[str, str]) -> list[Check]:
+    path = env.get("PATH")
+    install = "pip install 'chrome-agent-py[{}]'".format
+    return [
+        Check(name, "ok", f"Installed, for {use}.")
+        if found
+        else Check(name, "note", f"Not installed; only {use} needs it.", remedy)
+        for name, found, use, remedy in (
+            ("mcp", find_spec("mcp"), "the MCP server", install("mcp")),
+            ("cluster", find_spec("distributed"), "crawl --scheduler", install("cluster")),
+            (
+                "ffmpeg",
+                shutil.which("ffmpeg", path=path),
+                "record",
+                "Install ffmpeg from the system's packages.",
+            ),
+            ("bw", shutil.which("bw", path=path), "filling from Bitwarden", "Install the Bitwarden CLI."),
+        )
+    ]

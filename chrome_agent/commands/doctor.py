@@ -1,0 +1,43 @@
+"""doctor."""
+
+from chrome_agent.browser import health
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.verdict.evidence import Part
+
+
+class Doctor(Request, frozen=True, kw_only=True):
+    """Check this machine's set-up, and give a remedy for each problem.
+
+    It starts the browser once, on a profile that it then deletes. The exit code is 1 if a check fails.
+    """
+
+
+class Diagnosis(Part):
+    # No check failed.
+    healthy: bool
+    checks: list[health.Check]
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = []
+    for check in reply["checks"]:
+        lines.append(f"{check['status']:<5}{check['name']}: {check['detail']}".replace("\n", "\n     "))
+        lines += [f"     -> {check['remedy']}"] if "remedy" in check else []
+    return "\n".join(lines)
+
+
+def _exit_code(reply: Json) -> int:
+    return int(not reply.get("healthy"))
+
+
+@command("doctor", Cli("doctor", show=_show, exit_code=_exit_code), group="Browser", needs="nothing")
+async def doctor(request: Doctor, context: Context) -> Diagnosis:
+    settings = context.settings
+    wanted = Wanted(
+        headed=settings.headed, chrome_args=settings.chrome_arg, ephemeral=True, env=context.client.env
+    )
+    checks = await health.checks(wanted)
+    return Diagnosis(healthy=all(check.status != "fail" for check in checks), checks=checks)

@@ -1,0 +1,92 @@
+"""logs."""
+
+import time
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.errors import Failure
+from chrome_agent.store import activity
+from chrome_agent.verdict.evidence import Part
+from chrome_agent.verdict.tree import quote
+
+
+class Logs(Request, frozen=True, kw_only=True):
+    """Show the latest commands of every caller and browser, oldest first. Starts nothing.
+
+    The log never holds typed text, scripts, results, headers or query strings.
+    """
+
+    limit: Annotated[int, Meta(ge=1, le=100_000, description="How many to show.")] = 20
+    task: Annotated[str, Meta(description="Only those with this task label.")] | None = None
+    browser: Annotated[str, Meta(description="Only those of this browser.")] | None = None
+    page: Annotated[str, Meta(description="Only those of this page.")] | None = None
+    since: Annotated[float, Meta(gt=0, description="Only those of the last so many minutes.")] | None = None
+    problems: Annotated[bool, Meta(description="Only failures, and actions whose next is not proceed.")] = (
+        False
+    )
+    clear: Annotated[bool, Meta(description="Delete the whole log instead.")] = False
+
+    def check(self) -> None:
+        if self.clear and (self.task or self.browser or self.page or self.since or self.problems):
+            raise Failure(
+                "bad_request", "clear deletes the whole log, and takes no filter.", "Leave the filter out."
+            )
+
+    def wants(self, entry: activity.Entry) -> bool:
+        named = ((self.task, entry.task), (self.browser, entry.browser), (self.page, entry.page))
+        fine = entry.ok and entry.next in (None, "proceed")
+        return all(asked in (None, has) for asked, has in named) and not (self.problems and fine)
+
+
+class Entries(Part):
+    entries: list[activity.Entry]
+    message: str | None = None
+    warnings: list[str] = []
+
+
+def _show(reply: Json, _: Json) -> str:
+    return "\n".join(map(_line, reply["entries"])) or reply.get("message", "Nothing is logged.")
+
+
+def _line(entry: Json) -> str:
+    outcome = [entry.get("code"), entry.get("verdict"), entry.get("next") and f"next={entry['next']}"]
+    words = [
+        time.strftime("%m-%d %H:%M:%S", time.localtime(entry["ts"])),
+        "/".join(filter(None, [entry["browser"], entry.get("page")])),
+        entry["cmd"],
+        entry.get("target"),
+        entry.get("url"),
+        "->",
+        " ".join(filter(None, outcome)) or ("ok" if entry["ok"] else "failed"),
+        f"{entry['ms']} ms",
+        entry.get("task") and f"task={quote(entry['task'])}",
+    ]
+    # On one line, so that a page's text cannot pass for an entry.
+    return " ".join(" ".join(filter(None, words)).split())
+
+
+@command("logs", Cli("logs --task checkout --problems", show=_show), group="Browser", needs="nothing")
+async def logs(request: Logs, context: Context) -> Entries:
+    if request.clear:
+        activity.Log().clear()
+        return Entries(entries=[], message="Cleared the activity log")
+    return latest(request)
+
+
+def latest(request: Logs) -> Entries:
+    log, days = activity.Log(), activity.retention_days()
+    log.trim(days)
+    if not days:
+        return Entries(entries=[], message="No log is kept, since log_retention_days is 0.")
+    damaged: list[Path] = []
+    entries = log.read(min(days, request.since / 1440) if request.since else days, damaged)
+    found = list(islice(filter(request.wants, entries), request.limit))
+    return Entries(
+        entries=found[::-1], warnings=[f"Damaged lines of {path} were skipped." for path in damaged]
+    )

@@ -1,0 +1,139 @@
+"""The activity log: JSON lines in `activity/`, a file a day, bounded in age and in size."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from chrome_agent.errors import Failure
+from chrome_agent.store import config
+from chrome_agent.store.home import home, private_folder
+
+VERSION = 1
+RETENTION_DAYS = 7.0
+FILE_BYTES = 1 << 20
+TOTAL_BYTES = 16 << 20
+_DAY = 86_400
+
+
+class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """One command. There is no key for a value, a script, a result or an error's text."""
+
+    version: int
+    # When it ended, in seconds since 1970.
+    ts: float
+    front: str
+    browser: str
+    cmd: str
+    ok: bool
+    ms: int
+    page: str | None = None
+    task: str | None = None
+    # The command that it was a step of.
+    step_of: str | None = None
+    target: str | None = None
+    # Without its credentials, query or fragment.
+    url: str | None = None
+    code: str | None = None
+    verdict: str | None = None
+    verdict_reason: str | None = None
+    next: str | None = None
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Entry).decode
+
+
+class Log:
+    def __init__(self) -> None:
+        self.folder = home() / "activity"
+        self._prefix = f"{self.folder}{os.sep}"
+
+    def append(self, entry: Entry, days: float) -> None:
+        """One write to a file opened for appending, so that processes need no lock."""
+        line, stem = _encode(entry) + b"\n", self._prefix + time.strftime("%Y-%m-%d", time.gmtime(entry.ts))
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+        try:
+            file = os.open(f"{stem}.jsonl", flags, 0o600)
+        except FileNotFoundError:
+            private_folder(self.folder)
+            file = os.open(f"{stem}.jsonl", flags, 0o600)
+        try:
+            os.write(file, line)
+            size = os.lseek(file, 0, os.SEEK_CUR)
+        finally:
+            os.close(file)
+        # Only the writer that takes the file over the limit sets it aside, under a name that sorts before it.
+        filled = size >= FILE_BYTES > size - len(line) or size > 2 * FILE_BYTES
+        if filled:
+            with suppress(OSError):
+                os.rename(f"{stem}.jsonl", f"{stem}.{time.time_ns()}.jsonl")
+        if filled or size == len(line):
+            self.trim(days)
+
+    def trim(self, days: float) -> None:
+        room, oldest = TOTAL_BYTES - FILE_BYTES, time.time() - days * _DAY
+        for path in self._newest_first():
+            with suppress(FileNotFoundError):
+                stat = path.stat()
+                room -= stat.st_size
+                if room < 0 or stat.st_mtime < oldest:
+                    path.unlink()
+
+    def clear(self) -> None:
+        for path in self._newest_first():
+            path.unlink(missing_ok=True)
+
+    def read(self, days: float, damaged: list[Path] | None = None) -> Iterator[Entry]:
+        """Newest first. A line that cannot be read is passed over, and its file added to `damaged`."""
+        oldest = time.time() - days * _DAY
+        for path in self._newest_first():
+            try:
+                # What follows the last newline is still being written.
+                lines = path.read_bytes().split(b"\n")[:-1]
+            except FileNotFoundError:
+                continue
+            for line in reversed(lines):
+                entry = _entry(line, path)
+                if entry is None and damaged is not None and path not in damaged:
+                    damaged.append(path)
+                if entry and entry.ts >= oldest:
+                    yield entry
+
+    def _newest_first(self) -> list[Path]:
+        return sorted(self.folder.glob("*.jsonl"), reverse=True)
+
+
+def _entry(line: bytes, path: Path) -> Entry | None:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        version = msgspec.json.decode(line, type=_Versioned).version
+        if version > VERSION:
+            raise Failure(
+                "unsupported",
+                f"{path} has entries in format version {version}; this release reads up to {VERSION}.",
+                "Upgrade chrome-agent. The file was left as it is.",
+            )
+        return _decode(line)
+    return None
+
+
+def retention_days() -> float:
+    """0 keeps no log."""
+    days = config.load().log_retention_days
+    return RETENTION_DAYS if days is None else days
+
+
+def bare_url(url: str) -> str:
+    """Where a URL points, without the parts that carry tokens and typed values."""
+    scheme, _, rest = url.partition(":")
+    if not rest.startswith("//"):
+        return url if url == "about:blank" else f"{scheme[:20]}:"
+    host, slash, path = rest[2:].partition("?")[0].partition("#")[0].partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path.partition(';')[0]}"
