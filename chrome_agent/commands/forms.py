@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
+from chrome_agent.commands import sources
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Shell, command
 from chrome_agent.commands.shapes import ActingOn, Aimed, Inspecting, Secret, act, snapshot_if_asked
@@ -32,13 +33,23 @@ _UNSAFE = ("not_kept", "intercepted", "navigated")
 class Fill(ActingOn, frozen=True, kw_only=True):
     """Replace the text of a field or editor, and read it back."""
 
-    value: Annotated[str, Meta(description="The text.")]
+    value: Annotated[str, Meta(description="The text.")] | None = None
+    value_from: sources.ValueFrom | None = None
     secret: Secret = False
+
+    def check(self) -> None:
+        super().check()
+        sources.check_one_of(self.value, self.value_from, "fill")
 
 
 @command("fill", Cli('fill --uid n20 "Ada Lovelace"', ("value",)), group="Act", acts=True)
 async def fill(request: Fill, context: Context) -> Report:
-    return await act(request, context, filling.Fill(request, request.value, secret=request.secret))
+    text, hosts = request.value or "", None
+    if request.value_from is not None:
+        text, hosts = await sources.fetch(request.value_from, context)
+    return await act(
+        request, context, filling.Fill(request, text, secret=request.secret, only_on=hosts or ())
+    )
 
 
 class Pair(Aimed, frozen=True, kw_only=True):

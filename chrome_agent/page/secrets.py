@@ -1,7 +1,7 @@
 """Values that must not be shown, and their removal from text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -13,7 +13,7 @@ _REMEMBERED = 200
 # Our own vocabulary, which a secret may happen to spell.
 _STRUCTURAL = frozenset(
     "cmd code comparator delivery from id kind next page path "  # noqa: SIM905
-    "role serving to uid verdict verdict_reason".split()
+    "role serving to uid value_from verdict verdict_reason".split()
 )
 
 
@@ -26,6 +26,14 @@ class Secrets:
 
     def __bool__(self) -> bool:
         return bool(self._values)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def spellings(self) -> list[str]:
+        """Every way in which a secret may be echoed, longest first."""
+        forms = {form for value in self._values for form in _echoes(value) if len(form) >= _SHORTEST}
+        return sorted(forms, key=lambda form: (-len(form), form))
 
     def add(self, values: Iterable[str]) -> None:
         for value in values:
@@ -46,8 +54,7 @@ class Secrets:
         if not self._values:
             return text
         if self._pattern is None:
-            forms = {form for value in self._values for form in _echoes(value) if len(form) >= _SHORTEST}
-            hidden = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+            hidden = "|".join(map(re.escape, self.spellings()))
             self._pattern = re.compile(rf"({hidden})|{REDACTED}|(?<![^\s])uid=(?:f\d+)?n\d+ ")
         return self._pattern.sub(lambda match: REDACTED if match[1] else match[0], text)
 

@@ -1,7 +1,9 @@
 """Replacing the text of a field or an editor."""
 
+from collections.abc import Sequence
+
 from chrome_agent.errors import Failure
-from chrome_agent.page import devices, keys
+from chrome_agent.page import devices, hosts, keys
 from chrome_agent.page.action import Action
 from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.fields import Field, Setting, find_field
@@ -13,16 +15,21 @@ class Fill(Setting):
     verb = "Filled"
     audible = True
 
-    def __init__(self, target: Target | Field, text: str, *, secret: bool = False) -> None:
+    def __init__(
+        self, target: Target | Field, text: str, *, secret: bool = False, only_on: Sequence[hosts.Host] = ()
+    ) -> None:
+        self._only_on = only_on
         self._target = target
         self.requested = self._text = text
-        self.secret = secret
+        self.secret = secret or bool(only_on)
         self._native = False
 
     async def prepare(self, action: Action) -> bool:
         if self.secret:
             action.page.secrets.add([self._text])
-        field = await find_field(action, self._target, self._text)
+        field = await find_field(action, self._target, None if self._only_on else self._text)
+        if self._only_on:
+            await hosts.require(self._only_on, field.element.document)
         self.element, self.secret = field.element, self.secret or field.secret
         if self.secret:
             action.page.secrets.add([self._text])
@@ -45,7 +52,12 @@ class Fill(Setting):
         if self.editor:
             # An editor with a model of its own learns of the selection only from the key.
             await devices.press(page, keys.chord("ControlOrMeta+a"))
-        if self._text:
+        if self._only_on:
+            # Widgets that wait for keys get some, which say nothing of the text.
+            await devices.press(page, keys.Chord((), keys.Key("Unidentified")))
+            await self.element.call("secrets/insert", self._text)
+            await devices.press(page, keys.Chord((), keys.Key("Unidentified")))
+        elif self._text:
             await devices.insert(page, self._text)
         else:
             await devices.press(page, keys.chord("Delete"))
