@@ -21,6 +21,8 @@ class Dialog(Inspecting, frozen=True, kw_only=True):
 @command("dialog", Cli('dialog accept "Ada"', ("action", "text")), group="Act", acts=True, during_dialog=True)
 async def dialog(request: Dialog, context: Context) -> Report:
     text = context.settings.dialog_text if request.text is None else request.text
+    # Somebody who answers one dialog by hand has not agreed to the next.
+    context.page.dialogs.policy = context.envelope.dialog or "manual"
     report = await answer(context.turn, request.action == "accept", text)
     report.snapshot = await snapshot_if_asked(request, context)
     return report

@@ -38,7 +38,7 @@ class DownloadFile(Acting, frozen=True, kw_only=True):
     url: Annotated[str, Meta(description="Fetched with the page's cookies; may be relative.")] | None = None
     out: Out | None = None
     filename: Filename | None = None
-    max_bytes: Annotated[int, Meta(gt=0, description="A larger file is cancelled.")] = 64 << 20
+    max_bytes: Annotated[int, Meta(gt=0, le=1 << 50, description="A larger file is cancelled.")] = 64 << 20
 
     def check(self) -> None:
         if targets.given(self) == bool(self.url):
@@ -126,7 +126,9 @@ async def _by_click(request: DownloadFile, context: Context, out: Path | None) -
             downloads.limit = None
         if not (found := downloads.since(begun)):
             reply.message += "; no download began"
-            if reply.next == "proceed":
+            if reply.landed:
+                reply.verdict_hint = "It opened as a page. If that is the file, give download its URL."
+            elif reply.next == "proceed":
                 reply.next, reply.verdict_hint = "confirm", "No file came. The page may want another step."
             return reply
         reply.download = None

@@ -9,6 +9,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Shell, command
+from chrome_agent.commands.point import Space, point_of
 from chrome_agent.commands.shapes import Aimed, Inspecting, act
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
@@ -25,7 +26,9 @@ class End(Aimed, frozen=True, kw_only=True):
     """One end of a drag."""
 
     xy: Annotated[tuple[Pixels, Pixels], Meta(description="A point of the viewport.")] | None = None
-    by: Annotated[tuple[Pixels, Pixels], Meta(description="For `to`: pixels right and down.")] | None = None
+    by: Annotated[tuple[Pixels, Pixels], Meta(description="For `to`: CSS pixels right and down.")] | None = (
+        None
+    )
 
     def check(self) -> None:
         if targets.given(self) + (self.xy is not None) + (self.by is not None) != 1:
@@ -46,6 +49,7 @@ class Drag(Inspecting, frozen=True, kw_only=True):
         name="from"
     )
     to: Annotated[str | End, Meta(description="Where to let go: a uid, a target, or {by: [x, y]}.")]
+    space: Space = "css"
 
     def check(self) -> None:
         for end in (self.source, self.to):
@@ -73,5 +77,12 @@ async def _words(values: Json, _: Shell) -> Json:
 @command("drag", Cli("drag n12 n30", ("from", "to"), adapt=_words), group="Act", acts=True)
 async def drag(request: Drag, context: Context) -> Report:
     source, to = _end(request.source), _end(request.to)
-    destination: End | Point | dragging.Offset = dragging.Offset(*to.by) if to.by else to.xy or to
-    return await act(request, context, dragging.Drag(source.xy or source, destination))
+    end = to.xy and await point_of(context, to.xy, request.space)
+    start = source.xy and await point_of(context, source.xy, request.space)
+    if start and to.xy and request.space == "image":
+        # Finding a point of a full-page picture may scroll.
+        end = await point_of(context, to.xy, request.space)
+        if await point_of(context, source.xy or start, request.space) != start:
+            raise Failure("not_actionable", "The two points are not on screen together.", "Drag by uid.")
+    destination: End | Point | dragging.Offset = dragging.Offset(*to.by) if to.by else end or to
+    return await act(request, context, dragging.Drag(start or source, destination))

@@ -15,6 +15,7 @@ from chrome_agent.verdict.evidence import Delivery, Receiver
 # How long a target may go on moving, and an overlay fading.
 _STEADY_PATIENCE = 1.5
 _FADE_PATIENCE = 1.0
+_SPOTS_TRIED = 12
 
 
 class Aim(NamedTuple):
@@ -46,6 +47,8 @@ async def aim(element: Element, *, enabled: bool) -> Aim:
             # Only the frames around it can tell that it is out of view.
             scroll = True
             continue
+        if document.frame.parent and result.delivery != "target_hit" and not seen.get("receiver"):
+            result = await _another_way_in(element) or result
         # The browser routes input to a frame by where it was last drawn.
         unsure = seen["unsure"] or document.frame.parent or last is not None
         still = not unsure or (
@@ -92,6 +95,14 @@ def receiver(document: Document, described: Json) -> Receiver:
         actionable=described["actionable"],
         dismiss_with=[document.control(button) for button in described["buttons"]],
     )
+
+
+async def _another_way_in(element: Element) -> Aim | None:
+    """What covers or clips a frame may leave a part of the element clear."""
+    for spot in (await element.call("spots"))[1:_SPOTS_TRIED]:
+        if (result := await _through_frames(element.document, {"spot": spot})).delivery == "target_hit":
+            return result
+    return None
 
 
 async def _through_frames(document: Document, seen: Json) -> Aim:

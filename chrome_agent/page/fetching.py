@@ -104,7 +104,7 @@ class _Staged:
     """A file being written, which is gone again unless it is kept."""
 
     def __init__(self, limit: int) -> None:
-        self._limit = limit
+        self._limit = self.room = limit
         self._path = inbox.staging() / os.urandom(12).hex()
 
     def __enter__(self) -> "_Staged":
@@ -115,9 +115,10 @@ class _Staged:
         self._path.unlink(missing_ok=True)
 
     def add(self, data: bytes) -> None:
+        self.room -= len(data)
+        if self.room < 0:
+            raise _too_large(self._limit)
         with self._path.open("ab") as file:
-            if file.tell() + len(data) > self._limit:
-                raise _too_large(self._limit)
             file.write(data)
 
     def keep(self, url: str, headers: Json) -> File:
@@ -154,7 +155,7 @@ async def _from_within(document: Document, url: str, limit: int) -> File | None:
         if length.isdecimal() and int(length) > limit and "content-encoding" not in answer["headers"]:
             raise _too_large(limit)
         with _Staged(limit) as staged:
-            while piece := await document.call(_SCRIPT, "read"):
+            while piece := await document.call(_SCRIPT, "read", staged.room):
                 staged.add(base64.b64decode(piece["data"]))
                 if piece["done"]:
                     return staged.keep(answer["url"], answer["headers"])

@@ -111,7 +111,7 @@ def test_the_value_is_read_back_after_the_answer(agent, html, cmd, keys):
         assert agent.dialog(action=answer)["verdict"] == outcome
 
 
-def test_a_form_cut_short_by_a_dialog_is_not_called_filled(agent):
+def test_a_form_goes_on_after_the_answer(agent):
     agent.open("<input id=a type=checkbox onclick=\"return confirm('Sure?')\"><input id=b>")
     agent.fill_form(
         pairs=[{"selector": "#a", "value": True}, {"selector": "#b", "value": "x"}], dialog="manual"

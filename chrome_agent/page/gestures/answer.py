@@ -2,6 +2,7 @@
 
 from chrome_agent.errors import Failure
 from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.gestures.form import Form
 from chrome_agent.page.report import Report
 from chrome_agent.page.turn import Turn
 
@@ -13,6 +14,8 @@ class Answer(Gesture):
 
     async def dispatch(self, action: Action) -> None:
         await action.page.dialogs.answer(self._accept, self._text)
+        if isinstance(action.gesture, Form):
+            await action.gesture.go_on(action)
 
 
 async def answer(turn: Turn, accept: bool, text: str | None) -> Report:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.frames import Frame
 from chrome_agent.page.gestures.check import Check
 from chrome_agent.page.gestures.fields import Setting
 from chrome_agent.page.gestures.fill import Fill
@@ -25,16 +26,19 @@ class Entry(NamedTuple):
 
 
 class Form(Gesture):
+    _frame: Frame
+
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
         self._done: list[Setting] = []
         self._sent = 0
+        self._stopped = False
         self.verb = f"Filled {len(entries)} field{'s' if len(entries) > 1 else ''}"
 
     async def prepare(self, action: Action) -> bool:
         """Check every field up to the first choice, since a choice may be what reveals or enables the rest."""
         action.page.secrets.add(str(entry.value) for entry in self._entries if entry.secret)
-        chosen = False
+        self._frame, chosen = action.turn.frame, False
         for at, entry in enumerate(self._entries):
             try:
                 step = await self._step(action, entry)
@@ -48,24 +52,34 @@ class Form(Gesture):
         self._reset(action)
         return True
 
+    async def go_on(self, action: Action) -> None:
+        """Set the fields that a dialog kept waiting."""
+        if len(self._done) < len(self._entries) and not self._stopped:
+            await action.settle()
+            if not action.replaced:
+                self._reset(action)
+                await self.dispatch(action)
+
     async def dispatch(self, action: Action) -> None:
         evidence = action.evidence
-        for at, entry in enumerate(self._entries):
+        for at in range(len(self._done), len(self._entries)):
             try:
-                step = await self._step(action, entry)
-                if await step.prepare(action):
+                step = await self._step(action, self._entries[at])
+                sending = await step.prepare(action)
+                # Counted first, since a dialog may cut it short.
+                self._done.append(step)
+                if sending:
                     self._sent += 1
                     await step.dispatch(action)
                     if not isinstance(step, Fill) and at + 1 < len(self._entries):
                         await action.settle()
             except Failure as failure:
                 action.turn.sent = self._sent > 0
-                raise _in_field(failure, at, len(self._done)) from None
-            self._done.append(step)
+                raise _in_field(failure, at, at) from None
             if evidence.delivery in ("intercepted", "off_target", "not_settled") or action.replaced:
                 # `not_settled` would say that nothing was sent.
                 evidence.delivery = "off_target" if evidence.delivery == "not_settled" else evidence.delivery
-                self.verb = f"Stopped at field {at + 1} of {len(self._entries)}"
+                self.verb, self._stopped = f"Stopped at field {at + 1} of {len(self._entries)}", True
                 break
             self._reset(action)
         evidence.already_satisfied = not self._sent and evidence.delivery is None
@@ -87,7 +101,7 @@ class Form(Gesture):
         action.values = []
 
     async def _step(self, action: Action, entry: Entry) -> Setting:
-        element, value = await targets.resolve(action.turn.frame, entry.target), entry.value
+        element, value = await targets.resolve(self._frame, entry.target), entry.value
         field = await field_at(element)
         if field.kind == "check":
             wanted = value if isinstance(value, bool) else _TRUTH.get(str(value).lower())

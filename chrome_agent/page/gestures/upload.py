@@ -64,17 +64,19 @@ class Upload(Setting):
         document = self._input.document
         self.before = sorted(await self._input.call(_SCRIPT, "listen"))
         paths = [str(source.path) for source in self._sources]
-        await document.session.send("DOM.setFileInputFiles", files=paths, backendNodeId=self._input.node)
         self._given = True
+        await document.session.send("DOM.setFileInputFiles", files=paths, backendNodeId=self._input.node)
         limit = time.monotonic() + (_LISTING_PATIENCE if self._sources[0].path.is_dir() else 0)
         while time.monotonic() < limit and await self.held() != self._names:
             await action.page.pause(0.02)
 
     async def read_back(self, action: Action) -> None:
-        if self._given and not self._input.document.gone:
+        if not (self._given and self._input.document.gone):
             await super().read_back(action)
 
     async def held(self) -> Held | None:
+        if not self._given:
+            return []
         return sorted(await self._input.document.call(_SCRIPT, "held", len(self._names)))
 
     async def _open_chooser(self, action: Action, click: Click) -> bool:

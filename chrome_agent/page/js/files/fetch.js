@@ -27,11 +27,12 @@
       return response && { status: response.status, url: response.url, headers: Object.fromEntries(response.headers) };
     },
 
-    async read() {
+    // A piece ends once it has more than `enough` bytes.
+    async read(enough) {
       const chunks = [];
       let done = !reader;
       try {
-        for (let size = 0, value; !done && size < PIECE; size += value?.length ?? 0) {
+        for (let size = 0, value; !done && size <= Math.min(enough, PIECE); size += value?.length ?? 0) {
           ({ done, value } = await reader.read());
           if (value) chunks.push(value);
         }

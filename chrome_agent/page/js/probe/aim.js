@@ -157,6 +157,9 @@ api.aim = (element, { enabled, scroll }) => {
   };
 };
 
+// Every point at which the pointer would reach it, if nothing outside this document were in the way.
+api.spots = (element) => [...spotsIn(rectsOf(element))].filter(({ x, y }) => reaches(hitAt(x, y), element));
+
 // For the frames around a target: whether this point of the document belongs to `frame`.
 api.passes = (frame, x, y) => {
   const { offsetLeft, offsetTop, width, height } = visualViewport;
