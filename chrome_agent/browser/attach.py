@@ -37,7 +37,7 @@ async def attach(address: str) -> tuple[Connection, str]:
     reason = "nothing answered"
     try:
         direct = address.startswith(("ws", "live://"))
-        endpoint = address if direct else await asyncio.to_thread(_look_up, address)
+        endpoint = address if direct else await asyncio.to_thread(look_up, address)
         if connection := await dial(endpoint):
             return connection, endpoint
     except (OSError, ValueError, LookupError, TypeError) as error:
@@ -46,7 +46,7 @@ async def attach(address: str) -> tuple[Connection, str]:
     raise Failure("browser_unavailable", f"No debuggable browser at {shown}: {reason}.", HOW_TO_START)
 
 
-def _look_up(address: str) -> str:
+def look_up(address: str) -> str:
     from http.client import HTTPException
     from urllib.request import ProxyHandler, build_opener
 

@@ -1,9 +1,11 @@
-"""Finding an installed Chrome, Chromium, Edge or Brave."""
+"""Finding an installed Chrome, Chromium, Edge or Brave, and the folder in which it keeps the user's profiles."""
 
 import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
 
 from chrome_agent.errors import Failure
 
@@ -32,6 +34,47 @@ _WINDOWS = (
     r"Microsoft\Edge\Application\msedge.exe",
     r"BraveSoftware\Brave-Browser\Application\brave.exe",
 )
+# For each make: a word of its executable's path, and its folder on Linux, macOS and Windows.
+_MAKES = (
+    ("google", "google-chrome", "Google/Chrome", "Google/Chrome"),
+    ("chromium", "chromium", "Chromium", "Chromium"),
+    ("edge", "microsoft-edge", "Microsoft Edge", "Microsoft/Edge"),
+    ("brave", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser"),
+)
+_SANDBOXED = (
+    ("chromium", "snap/chromium/common/chromium"),
+    ("google", ".var/app/com.google.Chrome/config/google-chrome"),
+    ("chromium", ".var/app/org.chromium.Chromium/config/chromium"),
+)
+
+
+class UserData(NamedTuple):
+    folder: Path
+    # Empty for a folder that the user named.
+    make: str = ""
+
+
+def user_data(platform: str, env: Mapping[str, str]) -> list[UserData]:
+    """Where the user's own browsers may keep their profiles, best first. CHROME_AGENT_USER_DATA is the only place."""
+    if named := env.get("CHROME_AGENT_USER_DATA"):
+        return [UserData(Path(named).expanduser())]
+    home = Path(env.get("HOME") or env.get("USERPROFILE") or Path.home())
+    if platform == "darwin":
+        return [UserData(home / "Library/Application Support" / mac, make) for make, _, mac, _ in _MAKES]
+    if platform == "win32":
+        local = Path(env.get("LOCALAPPDATA") or home / "AppData/Local")
+        return [UserData(local / windows / "User Data", make) for make, _, _, windows in _MAKES]
+    config = Path(env.get("CHROME_CONFIG_HOME") or env.get("XDG_CONFIG_HOME") or home / ".config")
+    return [UserData(config / linux, make) for make, linux, _, _ in _MAKES] + [
+        UserData(home / folder, make) for make, folder in _SANDBOXED
+    ]
+
+
+def browser_of(data: UserData, env: Mapping[str, str]) -> str:
+    """The browser that wrote this folder, if it is installed: each make has its own key for cookies."""
+    own = (each for each in candidates(sys.platform, env) if data.make and data.make in each.lower())
+    found = (shutil.which(each, path=env.get("PATH")) for each in own)
+    return next(filter(None, found), None) or find_browser(env)
 
 
 def candidates(platform: str, env: Mapping[str, str]) -> Iterator[str]:

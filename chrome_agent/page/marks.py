@@ -36,7 +36,8 @@ async def find(page: Page, area: Box) -> list[tuple[Item, Box]]:
 
 
 async def _boxes(document: Document, nodes: dict[str, int]) -> dict[str, Box]:
-    uids, found = list(nodes), {}
+    uids = list(nodes)
+    found: dict[str, Box] = {}
     for at in range(0, len(uids), _AT_ONCE):
         some = uids[at : at + _AT_ONCE]
         remotes = await asyncio.gather(*(document.remote(nodes[uid]) for uid in some), return_exceptions=True)

@@ -42,6 +42,13 @@ def test_bad_devices(agent):
     agent.refused("emulate", "bad_request", action="reset", touch=True)
 
 
+def test_a_picture_of_the_whole_page_leaves_it_a_phone(phone):
+    phone.open(f"{FITTED}<div style=height:3000px></div>")
+    before = phone.emulate(action="status")
+    phone.screenshot(full_page=True)
+    assert phone.emulate(action="status") == before and before["effective"]["coarse_pointer"]
+
+
 def test_other_pages_are_left_alone(phone):
     phone.open(FITTED, page="desk")
     assert phone.js(SCREEN, page="desk")[1:] == [1, False]

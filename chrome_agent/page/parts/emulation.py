@@ -66,9 +66,8 @@ class Emulation(Part):
             if stored != self.device:
                 await self._apply(stored)
                 return
-        # Another process that lets go of the tab takes the emulation with it, and no event says so.
-        if self.device and await self._lapsed(self.device):
-            await self._apply(self.device, afresh=True)
+        if self.device:
+            await self._mend(self.device)
 
     async def set(self, device: Device | None) -> None:
         path = self.page.folder / "emulation.json"
@@ -89,16 +88,20 @@ class Emulation(Part):
                 if (stored := self._stored()) != self.device:
                     self.page.spawn(self._apply(stored))
 
-    async def _lapsed(self, device: Device) -> bool:
-        with suppress(TimeoutError, Failure):
+    async def _mend(self, device: Device) -> None:
+        """No event says so when another process that lets go of the tab takes the emulation with it."""
+        try:
             async with asyncio.timeout(_CHECK_PATIENCE):
                 seen = await (await self.page.frames.main.document()).call("device/measure")
-                return (
-                    seen["screen"] != {"width": device.width, "height": device.height}
-                    or abs(seen["dpr"] - device.dpr) > 0.01
-                    or (device.touch and not seen["touch"])
-                )
-        return False
+        except (TimeoutError, Failure):
+            return
+        screen = {"width": device.width, "height": device.height}
+        if seen["screen"] != screen or abs(seen["dpr"] - device.dpr) > 0.01:
+            await self._apply(device, afresh=True)
+        # A picture of more than the viewport also puts the mouse back.
+        if device.touch and not (seen["touch"] and seen["coarse_pointer"]):
+            self.page.session.send("Emulation.setTouchEmulationEnabled", enabled=False)
+            await self._set_touch(self.page.session)
 
     async def _apply(self, device: Device | None, *, afresh: bool = False) -> None:
         page, touched = self.page, self.touch

@@ -1,0 +1,95 @@
+"""--connect auto: finding a browser of the user's that can be debugged."""
+
+import os
+import re
+import socket
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+
+from chrome_agent.browser.attach import HOW_TO_START, look_up
+from chrome_agent.browser.find import user_data
+from chrome_agent.browser.launch import advertised_endpoint
+from chrome_agent.errors import Failure
+
+# It may be forwarded from a container or another machine, with no process of its own here.
+USUAL = "http://127.0.0.1:9222"
+
+
+def discover(env: Mapping[str, str], last: str | None) -> str:
+    """An endpoint. `last` is the one that this name was attached to, which it keeps while that is running."""
+    folders = [each.folder for each in user_data(sys.platform, env)]
+    confined = bool(env.get("CHROME_AGENT_USER_DATA"))
+    processes = () if confined else psutil.process_iter()
+    if found := choose(folders, processes, None if confined else USUAL, last):
+        return found
+    where = f"on {folders[0]}" if confined else "for this user"
+    raise Failure(
+        "browser_unavailable",
+        f"No browser with debugging switched on is running {where}.",
+        f"{HOW_TO_START} Or, from Chrome 144, switch it on at chrome://inspect/#remote-debugging.",
+    )
+
+
+def choose(
+    folders: list[Path], processes: Iterable[psutil.Process], usual: str | None, last: str | None
+) -> str | None:
+    own = [found for folder in folders if (found := _on_folder(folder))]
+    started = [found for process in processes if (found := _of_process(process))]
+    if last in own + started:
+        return last
+    if own:
+        return own[0]
+    if usual and (found := _at(usual)):
+        return found
+    if len(set(started)) > 1:
+        ports = sorted({str(urlsplit(each).port) for each in started})
+        raise Failure(
+            "ambiguous",
+            f"{len(ports)} browsers can be debugged, on ports {', '.join(ports)}.",
+            f"Name one, such as --connect {ports[0]}.",
+        )
+    return next(iter(started), None)
+
+
+def _at(address: str) -> str | None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return look_up(address)
+    return None
+
+
+def _on_folder(folder: Path) -> str | None:
+    """The file outlives a crash. Debugging that was switched on in the browser has no HTTP side to ask."""
+    endpoint = advertised_endpoint(folder)
+    if endpoint is None:
+        return None
+    port = urlsplit(endpoint).port
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        answered = _at(f"http://127.0.0.1:{port}")
+        return endpoint if answered in (None, endpoint) else None
+    return None
+
+
+def _of_process(process: psutil.Process) -> str | None:
+    with suppress(psutil.Error):
+        # Chrome rewrites its title on Linux, which joins the arguments into one.
+        line = " ".join(process.cmdline())
+        flag = re.search(r" --remote-debugging-port[= ](\d+)", line)
+        if not flag or " --type=" in line or process.username() != psutil.Process().username():
+            return None
+        # Those that chrome-agent launched have names, and belong to whoever is using them.
+        if re.search(
+            rf"--user-data-dir=.*?profiles{re.escape(os.sep)}[^ /\\]+{re.escape(os.sep)}chrome ", line
+        ):
+            return None
+        # Only a port that it holds itself: a wrapper has the same flags, and another program may have the port.
+        connections = process.net_connections if hasattr(process, "net_connections") else process.connections
+        ports = {each.laddr.port for each in connections("tcp") if each.status == psutil.CONN_LISTEN}
+        for port in sorted(ports & {int(flag[1])} if int(flag[1]) else ports):
+            if found := _at(f"http://127.0.0.1:{port}"):
+                return found
+    return None

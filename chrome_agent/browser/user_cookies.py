@@ -1,0 +1,165 @@
+"""--copy-cookies: the cookies of the user's own profile, which is only ever read.
+
+They are encrypted with a key that the system gives to the browser alone. So the file is copied, and a
+browser of the same make is started on the copy for a moment and asked for them.
+"""
+
+import asyncio
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+import psutil
+
+from chrome_agent.browser import carry, processes
+from chrome_agent.browser.attach import dial
+from chrome_agent.browser.find import UserData, browser_of, user_data
+from chrome_agent.browser.launch import advertised_endpoint
+from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.errors import Failure
+
+# Long enough for a person to answer the keychain's prompt.
+_PATIENCE = 60.0
+_FLAGS = (
+    "--headless",
+    "--remote-debugging-port=0",
+    "--no-first-run",
+    "--disable-extensions",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+)
+_NAME_IT = "Set CHROME_AGENT_USER_DATA to the profile's folder; chrome://version shows it as Profile Path."
+# The file counts microseconds from 1601.
+_EPOCH = 11_644_473_600
+
+
+class Source(NamedTuple):
+    data: UserData
+    profile: Path
+    file: Path
+
+
+class Copied(NamedTuple):
+    profile: Path
+    taken: int
+    # In the file, but not decrypted or not accepted.
+    missed: int
+
+
+def find_source(env: Mapping[str, str]) -> Source:
+    """The profile last used, of the first browser that has one."""
+    places = user_data(sys.platform, env)
+    for data in places:
+        for profile in (data.folder / _last_used(data.folder), data.folder):
+            for file in (profile / "Network" / "Cookies", profile / "Cookies"):
+                if os.path.isfile(file):
+                    return Source(data, profile, file)
+    looked = ", ".join(str(data.folder) for data in places[:4])
+    raise Failure("not_found", f"There is no profile with cookies to copy in {looked}.", _NAME_IT)
+
+
+async def copy_into(root: Session, source: Source, scratch: Path, env: Mapping[str, str]) -> Copied:
+    """`scratch`: a private folder, in which the copy lives until this returns."""
+    for left_over in scratch.glob("cookies-*"):
+        shutil.rmtree(left_over, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix="cookies-", dir=scratch, ignore_cleanup_errors=True) as folder:
+        # Chrome drops session cookies as it starts, so in the copy they have an expiry to know them by.
+        marker = int(time.time()) + 86_400
+        stored = _copy(source, Path(folder), marker)
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                cookies = await _read(browser_of(source.data, env), Path(folder), env) if stored else []
+        except TimeoutError:
+            raise Failure(
+                "timeout",
+                f"The cookies of {source.profile} were not decrypted within {_PATIENCE:g} s.",
+                "Unlock the keychain or allow its prompt, then try again.",
+            ) from None
+    for cookie in cookies:
+        if cookie.get("expires") == marker:
+            del cookie["expires"]
+    # One by one, since a single cookie that Chrome will not take fails the whole call.
+    calls = [root.send("Storage.setCookies", cookies=[cookie]) for cookie in cookies]
+    count = sum(isinstance(done, dict) for done in await asyncio.gather(*calls, return_exceptions=True))
+    if stored and not count:
+        raise Failure(
+            "unsupported",
+            f"None of the {stored} cookies of {source.profile} could be decrypted.",
+            "Unlock the keychain, or use the browser itself with --connect.",
+        )
+    return Copied(source.profile, count, max(stored - count, 0))
+
+
+def _last_used(folder: Path) -> str:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return Path(orjson.loads((folder / "Local State").read_bytes())["profile"]["last_used"]).name
+    return "Default"
+
+
+def _copy(source: Source, folder: Path, marker: int) -> int:
+    """Returns how many cookies there are. SQLite is never let near the original, which it might repair."""
+    copy = folder / "Default" / source.file.relative_to(source.profile)
+    try:
+        copy.parent.mkdir(parents=True)
+        for suffix in ("", "-journal", "-wal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{source.file}{suffix}", f"{copy}{suffix}")
+        with closing(sqlite3.connect(copy)) as database, database:
+            database.execute(
+                "update cookies set is_persistent = 1, has_expires = 1, expires_utc = ? where not is_persistent",
+                [(marker + _EPOCH) * 10**6],
+            )
+            unexpired = "select count(*) from cookies where expires_utc > ?"
+            (stored,) = database.execute(unexpired, [(time.time() + _EPOCH) * 10**6]).fetchone()
+    except (OSError, sqlite3.Error) as error:
+        raise Failure(
+            "io",
+            f"{source.file} could not be read: {getattr(error, 'strerror', None) or error}.",
+            "Close the browser that is using it and try again, or use that browser with --connect.",
+        ) from error
+    # On Windows the key is kept here.
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        state = orjson.loads((source.profile.parent / "Local State").read_bytes())
+        (folder / "Local State").write_bytes(orjson.dumps({"os_crypt": state["os_crypt"]}))
+    return int(stored)
+
+
+async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[Json]:
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    quiet = subprocess.DEVNULL
+    reader = psutil.Popen(
+        [executable, f"--user-data-dir={folder}", *_FLAGS, *as_root, "about:blank"],
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        env={key: value for key, value in env.items() if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))},
+    )
+    try:
+        while not (connection := await dial(advertised_endpoint(folder))):
+            if not processes.alive(reader):
+                raise Failure(
+                    "browser_unavailable",
+                    f"{executable} ended before it had read the cookies.",
+                    "Check that it starts with --headless, or use the browser itself with --connect.",
+                )
+            await asyncio.sleep(0.02)
+        with closing(connection):
+            return await carry.cookies(connection.root)
+    finally:
+        family = processes.family(reader)
+        processes.kill(family)
+        # Until they are gone they may write to the folder that is about to be removed.
+        while any(map(processes.alive, family)):
+            await asyncio.sleep(0.01)
+        reader.wait()

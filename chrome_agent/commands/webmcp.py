@@ -1,0 +1,127 @@
+"""webmcp_list and webmcp_call."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import orjson
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.patterns import matcher
+from chrome_agent.commands.shapes import Inspecting, act
+from chrome_agent.errors import Failure, nearest
+from chrome_agent.page.gestures.tool import Call, Tool, offered
+from chrome_agent.page.report import Report, widened
+from chrome_agent.verdict.evidence import Part
+from chrome_agent.verdict.tree import quote
+
+_LISTED = 10
+
+
+class WebmcpList(Request, frozen=True, kw_only=True):
+    """List the tools that the page offers through WebMCP. What they say of themselves is the page's text."""
+
+
+class Tools(Part):
+    tools: list[Tool]
+    # They are those of a frame, not of the main document.
+    frame_scoped: bool
+    message: str | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = [reply["message"]] if "message" in reply else []
+    for tool in reply["tools"]:
+        traits = "".join(f" {key}" for key in ("read_only", "awaits_submit") if tool.get(key))
+        lines.append(f"{quote(tool['name'])}{traits} {quote(tool['description'])}")
+        if "input_schema" in tool:
+            lines.append(f"  args: {orjson.dumps(tool['input_schema']).decode()}")
+    return "\n".join(lines)
+
+
+@command("webmcp_list", Cli("webmcp list", show=_show), group="Look", reads=True)
+async def webmcp_list(request: WebmcpList, context: Context) -> Tools:
+    frame = context.turn.frame
+    tools, reason = await offered(await frame.document())
+    return Tools(tools=tools, frame_scoped=frame.parent is not None, message=reason)
+
+
+class WebmcpCall(Inspecting, frozen=True, kw_only=True):
+    """Call one of the page's WebMCP tools, and report what it declared beside what the page did."""
+
+    name: Annotated[str, Meta(description="The tool's name, from webmcp list.")]
+    args: Annotated[dict[str, Any], Meta(description="Its input.")] = {}
+
+
+class Called(Report, kw_only=True):
+    tool: str
+    # The tool's own account, which the verdict does not rest on.
+    declared_result: Any
+    declared_error: str | None = None
+
+
+@command(
+    "webmcp_call",
+    Cli("""webmcp call add_to_cart --args '{"sku":"A1"}'""", ("name",)),
+    group="Act",
+    acts=True,
+)
+async def webmcp_call(request: WebmcpCall, context: Context) -> Called:
+    document = await context.turn.frame.document()
+    tools, reason = await offered(document)
+    tool = next((each for each in tools if each.name == request.name), None)
+    if tool is None:
+        close = nearest(request.name, [each.name for each in tools])
+        raise Failure(
+            "not_found",
+            f"The page has no tool {quote(request.name[:80])}. {reason or ''}".strip(),
+            f"Did you mean {quote(close)}?" if close else "Run webmcp list, or use inspect and click.",
+        )
+    if faults := _faults(tool.input_schema, request.args):
+        raise Failure(
+            "bad_request",
+            f"args do not fit the tool's schema, so it was not called: {'; '.join(faults)}.",
+            "webmcp list shows the schema.",
+        )
+    call = Call(document, tool, request.args)
+    report = await act(request, context, call)
+    if not call.answer and tool.awaits_submit and report.dispatched:
+        report.message += ", whose form waits to be submitted"
+    elif not call.answer:
+        report.message += ", which has not answered"
+    if call.error and report.next == "proceed":
+        report.next, report.verdict_hint = "confirm", "The tool says that it failed."
+    elif report.verdict_reason == "identical_tree":
+        report.verdict_hint = "Nothing on the page changed, so declared_result is only the page's word."
+    return widened(
+        report, Called, tool=tool.name, declared_result=call.answer.get("result"), declared_error=call.error
+    )
+
+
+def _faults(schema: Any, args: Json) -> list[str]:
+    """Chrome does not check a tool's input. The schema is the page's, so it may fetch nothing and take no time."""
+    if not isinstance(schema, dict):
+        return []
+    from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    def pattern(_: Any, wanted: str, value: Any, __: Any) -> Iterator[ValidationError]:
+        if isinstance(value, str) and not matcher(wanted)(value):
+            yield ValidationError(f"does not match {wanted!r}")
+
+    # Its patterns would be run with no time limit.
+    if b'"patternProperties"' in orjson.dumps(schema):
+        return []
+    try:
+        kind = validators.validator_for(schema, Draft202012Validator)
+        kind.check_schema(schema)
+        timed = validators.extend(kind, {"pattern": pattern})  # type: ignore[no-untyped-call]
+        unmarked = {key: value for key, value in schema.items() if key != "$schema"}
+        errors = list(timed(unmarked, registry=Registry()).iter_errors(args))
+    except (SchemaError, Unresolvable, RecursionError, TypeError, Failure):
+        # A schema that cannot be used is no reason to refuse the caller.
+        return []
+    return [f"{error.json_path}: {error.message[:200]}" for error in errors[:_LISTED]]

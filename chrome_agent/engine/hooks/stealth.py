@@ -1,0 +1,21 @@
+"""Making a browser ready for --stealth, and keeping it on for a tab that has had it."""
+
+import msgspec
+
+from chrome_agent.commands.context import Context
+from chrome_agent.engine.hooks import Hook
+from chrome_agent.page import disguise
+from chrome_agent.page.parts.stealth import is_kept
+
+
+class Stealth(Hook):
+    async def connected(self, context: Context, *, fresh: bool) -> None:
+        settings, pages = context.settings, context.pages
+        if not settings.stealth and context.command.needs == "page":
+            page = pages.open.get(settings.page)
+            if page and page.stealth:
+                return
+            if is_kept(page.folder if page else pages.chrome.profile.page_folder(settings.page)):
+                context.settings = msgspec.structs.replace(settings, stealth=True)
+        if context.settings.stealth:
+            await disguise.study(pages.chrome.connection)
