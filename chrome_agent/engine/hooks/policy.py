@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import msgspec
 
@@ -26,12 +26,17 @@ _FIRST = "!policy"
 _IN_LIVE_MODE = (
     "In live mode, origin rules stop only the requests of driven tabs, while an engine is attached."
 )
+_AFTER_LAUNCH = (
+    "This browser was already running, so the new origin rules miss a shared worker's sockets, WebTransport "
+    "and what a page has loaded ahead of time. Launching a browser with the rules stops those too."
+)
 _MOST_WARNINGS = 5
 
 
 class Enforcer(Hook):
     def __init__(self) -> None:
         self._policies: WeakKeyDictionary[Context, Policy] = WeakKeyDictionary()
+        self._too_late: WeakSet[Context] = WeakSet()
 
     async def admit(self, context: Context) -> None:
         settings = context.settings
@@ -46,6 +51,8 @@ class Enforcer(Hook):
         if policy != stored and (record := profile.load()):
             # Rules hold from when they are given, even by a command that they refuse.
             await kept.tighten(profile, policy)
+            if not (record.retired or _same_origins(policy, stored)):
+                self._too_late.add(context)
             with suppress(Failure):
                 await _guard(profile, record.endpoint, policy)
         self._judge(context, policy)
@@ -64,6 +71,8 @@ class Enforcer(Hook):
         if not chrome.record.launched:
             policy &= _under_other_names(chrome.record.endpoint)
         if policy:
+            if not (chrome.record.launched or _same_origins(policy, kept.load(chrome.profile))):
+                self._too_late.add(context)
             self._policies[context] = policy = await kept.tighten(chrome.profile, policy)
             await _guard(chrome.profile, chrome.record.endpoint, policy)
             self._judge(context, policy)
@@ -92,12 +101,9 @@ class Enforcer(Hook):
                 kept.forget(Profile(context.settings.browser))
         elif (policy := self._for_client(context)) and hasattr(context, "turn") and "rule" not in reply:
             _account(context, policy, reply)
-            if (
-                policy.limits_origins
-                and context.command.navigates
-                and _is_live(context.pages.chrome.record.endpoint)
-            ):
-                reply.setdefault("warnings", []).append(_IN_LIVE_MODE)
+        if context in self._too_late:
+            live = hasattr(context, "pages") and _is_live(context.pages.chrome.record.endpoint)
+            reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
 
     def _for_client(self, context: Context) -> Policy:
         policy = self._policies.get(context, NONE)
@@ -124,6 +130,10 @@ class Enforcer(Hook):
         mine = self._for_client(context)
         if mine and (url := needs.opens(command, request)) and (refusal := mine.refuses_page(url)):
             raise refusal.failure()
+
+
+def _same_origins(one: Policy, other: Policy) -> bool:
+    return (one.allow_origin, one.deny_origin) == (other.allow_origin, other.deny_origin)
 
 
 def _is_live(endpoint: str) -> bool:

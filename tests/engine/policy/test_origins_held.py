@@ -50,9 +50,14 @@ WAYS = {
     "worker": "await ask(new Worker('/worker.js'), 'get', url)",
     "worker's socket": "await ask(new Worker('/worker.js'), 'socket', url)",
     "shared worker": "await ask(new SharedWorker('/worker.js').port, 'get', url)",
-    "shared worker's socket": "await ask(new SharedWorker('/worker.js').port, 'socket', url)",
     "service worker": "await ask(await service(), 'get', url)",
     "service worker's socket": "await ask(await service(), 'socket', url)",
+}
+SHARED = "shared worker's socket"
+# Only the launch flags stop these.
+UNSEEN_WAYS = {
+    SHARED: "await ask(new SharedWorker('/worker.js').port, 'socket', url)",
+    "speculation": "add('script', {type: 'speculationrules', text: JSON.stringify({prefetch: [{urls: [url]}]})})",
 }
 _numbers = itertools.count()
 
@@ -81,6 +86,7 @@ def ruled(request, tmp_path_factory, site, outside, start):
         port = outside.origin.rpartition(":")[2]
         rule, reply = "deny-origin", home.json("--deny-origin", f"{outside.origin},localhost:{port}", "text")
     assert reply["ok"], reply
+    assert ("already running" in str(reply.get("warnings"))) == (rule == "deny-origin")
     agent = home.pipe(site)
     agent.rule = rule
     yield agent
@@ -101,6 +107,16 @@ def attempt(agent, way, server):
 def test_a_page_reaches_its_own_origin_this_way_but_not_the_refused_one(ruled, site, outside, way):
     assert not attempt(ruled, way, outside)
     assert attempt(ruled, way, site)
+
+
+@pytest.mark.parametrize("ruled", ["allowed from launch"], indirect=True)
+@pytest.mark.parametrize("way", UNSEEN_WAYS)
+def test_rules_given_at_launch_also_stop_what_devtools_does_not_see(ruled, site, outside, way):
+    mark = f"/mark-{next(_numbers)}-"
+    for server in (outside, site):
+        ruled.js(f"const url = args; {UNSEEN_WAYS[way]}; return 1", args=server.origin + mark)
+    eventually(lambda: arrived(site, mark))
+    assert not arrived(outside, mark)
 
 
 def test_goto_and_its_redirects_are_denied_by_name(ruled, site, outside):
@@ -160,6 +176,14 @@ def test_an_action_says_which_of_its_requests_were_stopped(ruled, outside):
     reply = ruled.click(selector="button", page="nav")
     assert reply["next"] != "proceed"
     assert [each for each in reply["warnings"] if ruled.rule in each and outside.origin in each]
+
+
+def test_a_denied_host_does_not_resolve_in_a_browser_launched_with_the_rule(home, site, outside, start):
+    agent = home.pipe(site, "--deny-origin", outside.origin)
+    agent.goto(url=start)
+    for server in (outside, site):
+        agent.js(f"const url = args; {UNSEEN_WAYS[SHARED]}; return 1", args=f"{server.origin}/resolved")
+    assert arrived(site, "/resolved") and not arrived(outside, "/resolved")
 
 
 def wardens(home):
