@@ -158,6 +158,13 @@ async def locate(page: Page, x: float, y: float) -> Point:
     screen = await Screen.of(page)
     if not screen.view.moved(*screen.scroll).holds(x, y):
         screen = await _scroll(page, screen, (x - screen.view.width / 2, y - screen.view.height / 2))
+        document = await page.frames.main.document()
+        if await document.call("picture/pinned", x - screen.scroll[0], y - screen.scroll[1]):
+            raise Failure(
+                "not_actionable",
+                "On screen, that point is under a fixed bar or overlay that the picture does not show there.",
+                "Dismiss that, or name the target by its uid.",
+            )
     return x - screen.scroll[0], y - screen.scroll[1]
 
 

@@ -148,6 +148,7 @@ def test_connect_auto_finds_a_running_browser_or_explains(home, site, tmp_path):
         assert processes.alive(process)
 
 
+@pytest.mark.slow
 def test_choosing_among_processes(tmp_path):
     ours = tmp_path / "profiles/default/chrome"
     with (

@@ -104,6 +104,39 @@ def test_scrolling_after_the_picture_does_not_move_its_points(agent, position):
     assert '"Hit"' in agent.click(xy=point, space="image")["delta"]
 
 
+def test_a_point_that_scrolling_puts_under_a_fixed_bar_is_refused(agent):
+    agent.open(
+        sheet()
+        + dot(300, 2970)
+        + "<button style='position:fixed;bottom:0;width:100%;height:80px'>Buy</button>"
+    )
+    point = red_centre(agent.screenshot(full_page=True))
+    agent.refused("click", "not_actionable", xy=point, space="image")
+
+
+@pytest.mark.parametrize(("ratio", "zoom"), [(2, 1), (1.5, 1.2)])
+@pytest.mark.slow
+def test_a_real_screen_s_ratio_and_the_browser_s_zoom(home, site, ratio, zoom):
+    if zoom != 1:
+        preferences = home.path / "profiles/default/chrome/Default/Preferences"
+        preferences.parent.mkdir(parents=True)
+        # Chrome counts zoom in powers of 1.2.
+        preferences.write_text(json.dumps({"partition": {"default_zoom_level": {"x": 1}}}))
+    agent = home.pipe(site, "--chrome-arg", f"--force-device-scale-factor={ratio}")
+    for top, keys in (
+        (400, {}),
+        (400, {"max_width": 700}),
+        (1500, {"full_page": True}),
+        (1500, {"selector": "#dot"}),
+    ):
+        agent.open(sheet(height=2000) + dot(700, top))
+        assert agent.js("devicePixelRatio") == pytest.approx(ratio * zoom)
+        shot = agent.screenshot(**keys)
+        left, _, right, _ = red_box(shot)
+        assert right - left == pytest.approx(24 * shot["scale"], abs=2), keys
+        assert '"Hit"' in agent.click(xy=red_centre(shot), space="image")["delta"], keys
+
+
 def test_a_region_of_the_last_picture(agent):
     agent.open(sheet() + dot(600, 400))
     left, top, right, bottom = red_box(agent.screenshot(max_width=640))
