@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
+from chrome_agent.commands import sources
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Command, Request, Shell, command, commands
 from chrome_agent.commands.reports import HtmlReport, Junit, Reports
@@ -187,7 +188,7 @@ async def macro(request: MacroRequest, context: Context) -> MacroReply:
     counts = library.summary(path)
     reply = MacroReply(ok=True, macro=found, path=str(path), runs=counts.runs, held=counts.held)
     if request.action == "check":
-        _prepared(found, None if request.vars is None else request.given(), context)
+        await _prepared(found, None if request.vars is None else request.given(), context)
         reply.macro, reply.steps, reply.params = found.name, len(found.steps), list(found.params)
         reply.unguarded_steps = found.unguarded_steps
     return reply
@@ -249,7 +250,7 @@ async def _record(request: MacroRequest, context: Context, path: Path) -> MacroR
     )
     page = None if request.from_recording else context.settings.page
     made = distiller.distil(path.stem, entries, request.start, page)
-    _prepared(made, None, context)
+    await _prepared(made, None, context)
     return MacroReply(
         ok=True,
         macro=made.name,
@@ -264,7 +265,9 @@ async def _record(request: MacroRequest, context: Context, path: Path) -> MacroR
     )
 
 
-def _prepared(found: Macro, given: dict[str, str] | None, context: Context) -> tuple[list[Step], list[Json]]:
+async def _prepared(
+    found: Macro, given: dict[str, str] | None, context: Context
+) -> tuple[list[Step], list[Json]]:
     """The steps ready to run, and their requests as a report may show them. With nothing given, checks the file."""
     from chrome_agent.macros import binding, guards
 
@@ -285,8 +288,20 @@ def _prepared(found: Macro, given: dict[str, str] | None, context: Context) -> t
                 _validate(each, context, unbound=given is None)
             steps.append(ready)
             if given is not None:
+                await _check_supplies(ready.do, steps[:-1], context)
                 shown.append(placeholders.filled(step.do, values | dict.fromkeys(secret, REDACTED)))
     return steps, shown
+
+
+async def _check_supplies(request: Json, earlier: list[Step], context: Context) -> None:
+    """What a step takes from outside the page. A vault is not asked until its step, since codes expire."""
+    for field in (request, *placeholders.form_fields(request)):
+        if str(field.get("value_from")).startswith("env:"):
+            await sources.fetch(field["value_from"], context)
+    if request["cmd"] == "upload" and not any(commands()[step.do["cmd"]].writes_files for step in earlier):
+        for name in [request["files"]] if isinstance(request["files"], str) else request["files"]:
+            if not context.path(name).exists():
+                raise Failure("not_found", f"There is no file {context.path(name)}.", "Check its path.")
 
 
 def _validate(request: Json, context: Context, *, unbound: bool) -> None:
@@ -310,7 +325,7 @@ async def _run(request: MacroRequest, context: Context, path: Path, found: Macro
     from chrome_agent.macros import wording
     from chrome_agent.macros.running import Run
 
-    steps, shown = _prepared(found, request.given(), context)
+    steps, shown = await _prepared(found, request.given(), context)
     reports = Reports(context, request.junit, request.report)
     run = Run(context.run, context.settings.page, context.settings.timeout)
     # A frame that the caller has bound is not the macro's, and the other way round.

@@ -12,6 +12,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.context import Context
 from chrome_agent.errors import Failure
+from chrome_agent.page.masking import masked
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import private_folder
 
@@ -51,8 +52,6 @@ class Reports:
         pages = context.engine.browsers.get(context.settings.browser)
         if not (self._report and pages and (pages, name) in outermost.held and self._pictures < _PICTURES):
             return None
-        from chrome_agent.page.masking import masked
-
         self._pictures += 1
         with suppress(Failure, CdpError, TimeoutError, KeyError):
             page = pages.open[name]

@@ -150,6 +150,10 @@ class Distiller:
         request = {key: value for key, value in relocated(entry).items() if key not in _FOR_THE_READER}
         request, used = naming.apply(request | {"cmd": cmd}, entry.secrets)
         request = concealing.scrubbed(request, self.secrets)
+        if REDACTED in request.get("selector", "") and reply.get("name") and "matches" not in reply:
+            # A password such as "password" is in many a selector.
+            del request["selector"]
+            request |= {"role": reply.get("role"), "name": placeholders.literal(reply["name"])}
         if REDACTED in msgspec.json.encode(request).decode():
             raise _Skip("refused", "it holds a secret outside a field; name that text in params")
         for name, param in used.items():

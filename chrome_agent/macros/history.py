@@ -19,7 +19,7 @@ _KEPT = 500
 # All of a reply that distilling reads.
 _TELLING = frozenset(
     "ok code verdict verdict_reason next delivery dispatched uid role name value values url landed "  # noqa: SIM905
-    "opened downloaded submitted changed".split()
+    "opened downloaded submitted changed matches".split()
 )
 
 

@@ -85,7 +85,9 @@ def shown(request: object, reply: Json, secrets: Secrets) -> Json:
         return {"cmd": "(not a request)"}
     if not reply or reply.get("code") == "bad_request":
         # Nothing has vouched for its keys, and a misspelt one may hold a password.
-        request = {key: request[key] for key in ("cmd", *_SUBJECT, "contains") if key in request}
+        named_key = request.get("key") in ("Enter", "Tab", "Escape")
+        safe = ("cmd", *_SUBJECT, "contains", *["key"] * named_key)
+        request = {key: request[key] for key in safe if key in request}
     cmd = request["cmd"].replace("-", "_")
     concealed, hidden = concealing.conceal(request | {"cmd": cmd}, reply, secrets, concealing.Names())
     scrubbed = concealing.scrubbed(concealed, secrets)

@@ -1,5 +1,6 @@
 """A run as one page that needs nothing else: no script, no request."""
 
+import re
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -131,7 +132,7 @@ def _step(at: int, row: Row) -> _Html:
 
 def _glimpse(reply: dict[str, Any]) -> _Html | None:
     """One line of what came of a step, for while it is folded."""
-    lines = reply.get("delta", "").splitlines()
+    lines = _lines(reply.get("delta"))
     if reply.get("landed"):
         said = f"→ {reply.get('title') or reply['landed'].get('final')}"
     else:
@@ -175,11 +176,13 @@ def _result_key(reply: dict[str, Any]) -> str | None:
 
 
 def _delta(delta: str | None) -> _Html | None:
-    lines = [
-        _tag("span", f"{line}\n", class_=_DELTA_LINES.get(line[:1], "same"))
-        for line in (delta or "").splitlines()
-    ]
+    lines = [_tag("span", f"{line}\n", class_=_DELTA_LINES.get(line[:1], "same")) for line in _lines(delta)]
     return _tag("pre", *lines, class_="delta") if lines else None
+
+
+def _lines(delta: str | None) -> list[str]:
+    """A uid means nothing once the run is over."""
+    return [re.sub(r"^([-+~ ]*)uid=\w+ ", r"\1", line) for line in (delta or "").splitlines()]
 
 
 def _picture(data: str | None, caption: str) -> _Html | None:

@@ -159,4 +159,4 @@ def _may_repeat(reply: Json) -> bool:
     """Only while it is certain that the page has had no input."""
     if reply["ok"]:
         return reply.get("next") == "retry"
-    return reply["code"] in _NOT_YET and "verdict" not in reply
+    return reply["code"] in _NOT_YET and not reply.keys() & {"verdict", "handoff"}

@@ -9,6 +9,7 @@ from chrome_agent.macros.format import Macro, Step
 from chrome_agent.macros.outcome import Row, describe, shown
 from chrome_agent.macros.running import Ran, Run
 from chrome_agent.page.secrets import Secrets
+from chrome_agent.verdict.ladder import LADDER
 
 # Commands that are no action and still give nothing worth keeping.
 _NO_OUTPUT = ("goto", "back", "forward", "reload", "wait", "assert", "frame")
@@ -23,6 +24,15 @@ _CLUTTER = (
     "observed_after_ms",
     "assertion",
 )
+# What a breach means, for guards that the step's verdict does not explain.
+_OF_THE_PAGE = {
+    "url_matches": "The page is at another address. ",
+    "text_contains": "The page does not say what it should. ",
+    "exists": "Something is missing from the page. ",
+    "serving": "The site did not serve the page. ",
+    "downloaded": "No file arrived. ",
+    "opens": "No page opened. ",
+}
 
 
 def result(macro: Macro, run: Run, reads: Callable[[str], bool]) -> Json:
@@ -122,17 +132,16 @@ def _listing(macro: Macro, reply: Json) -> str:
         f"{macro.name}{site}: held {reply.get('held', 0)} of {reply.get('runs', 0)} runs, in {reply['path']}"
     ]
     lines += [macro.description] if macro.description else []
-    lines += [
-        f"param {name}{' secret' * param.secret}{f' = {_json(param.default)}' if isinstance(param.default, str) else ''}"
-        for name, param in macro.params.items()
-    ]
+    for name, param in macro.params.items():
+        default = f" = {_json(param.default)}" if isinstance(param.default, str) else ""
+        lines.append(f"param {name}{' secret' * param.secret}{default}")
     for at, step in enumerate(macro.steps):
         lines.append(f"{at} {describe(step.do)}")
         lines += [f"    or {describe(each)}" for each in step.fallbacks]
         if step.expect.names():
-            lines.append(
-                f"    expect {' '.join(f'{k}={v if isinstance(v, str) else _json(v)}' for k, v in msgspec.to_builtins(step.expect).items())}"
-            )
+            guards = msgspec.to_builtins(step.expect).items()
+            said = [f"{key}={value if isinstance(value, str) else _json(value)}" for key, value in guards]
+            lines.append(f"    expect {' '.join(said)}")
         elif not step.guarded:
             lines.append(f"    unguarded{f': {step.unguarded}' if step.unguarded else ''}")
     return "\n".join(lines)
@@ -159,9 +168,11 @@ def _why(ran: Ran) -> tuple[str, str, str]:
         guard, expected, observed = ran.breach
         what = "The assertion" if guard == "assert" else f"The guard {guard}"
         sent = ran.reply.get("dispatched", True) and "verdict" in ran.reply
+        reason = None if guard in _OF_THE_PAGE else ran.reply.get("verdict_reason")
+        plainly = next((f"{row.meaning} " for row in LADDER if row.reason == reason), "")
         return (
             "guard_failed",
-            f"{what} did not hold: expected {_json(expected)}, observed {_json(observed)}.",
+            f"{_OF_THE_PAGE.get(guard, plainly)}{what} did not hold: expected {_json(expected)}, observed {_json(observed)}.",
             ("The page got this step's input, so do not repeat the run blindly. " if sent else "")
             + "Run inspect: the page is as the run left it. If the site has changed, record the macro again.",
         )

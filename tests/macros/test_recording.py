@@ -1,0 +1,106 @@
+"""Recordings, and their replay."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+SAMPLES = Path(__file__).parent.parent / "samples"
+FORM = "<label>User <input id=u></label><label>Password <input id=p type=password></label><button id=b onclick='o.append(u.value)'>Go</button><p id=o></p>"
+SHORT = "¤q%"
+PAIRS = [{"selector": "#u", "value": "ada"}, {"selector": "#p", "value": SHORT}]
+
+
+def lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"cmd": "fill", "selector": "#p", "value": SHORT},
+        {"cmd": "fill", "selector": "#p", "value": SHORT, "verdict": "off"},
+        {"cmd": "fill", "selector": "#u", "value": SHORT, "secret": True},
+        {"cmd": "fill", "selector": "#mistyped", "value": f"{SHORT}never seen"},
+        {"cmd": "type", "selector": "#p", "text": SHORT},
+        {"cmd": "type", "selector": "#u", "text": f"ada\t{SHORT}unread", "verdict": "off"},
+        {"cmd": "press", "selector": "#p", "key": "¤"},
+        {"cmd": "fill-form", "pairs": PAIRS},
+        {"cmd": "fill_and_submit", "fields": PAIRS, "submit": "#b"},
+        {"cmd": "assert", "what": "value", "selector": "#p", "equals": SHORT},
+        {
+            "cmd": "batch",
+            "commands": [
+                {"cmd": "fill", "selector": "#p", "value": SHORT},
+                {"cmd": "eval", "expression": "p.value"},
+            ],
+        },
+        {"cmd": "goto", "url": "$HERE/x", "headers": [f"Authorization: {SHORT}"]},
+    ],
+    ids=lambda sent: sent["cmd"],
+)
+def test_no_secret_is_recorded_however_short(agent, site, tmp_path, sent):
+    agent.open(FORM)
+    agent.send(**json.loads(json.dumps(sent).replace("$HERE", site.origin)), _record=str(tmp_path / "r"))
+    assert lines(tmp_path / "r") and "¤" not in (tmp_path / "r").read_text()
+
+
+def test_a_command_that_cannot_be_recorded_is_not_run(agent, tmp_path):
+    agent.open(FORM)
+    agent.refused("fill", "io", selector="#u", value="ada", _record=str(tmp_path))
+    assert agent.js("u.value") == ""
+
+
+def test_a_recorded_pipe_replays_and_becomes_a_macro(home, site, tmp_path):
+    path = tmp_path / "session.jsonl"
+    agent = home.pipe(site, "--record", str(path))
+    agent.open(FORM)
+    agent.fill(uid=agent.uid("textbox", "User"), value="ada {{x}}")
+    agent.fill(selector="#p", value="correct horse")
+    agent.refused("fill", "not_found", selector="#q", value="correct")
+    agent.click(selector="#b")
+    agent.eval(expression="[o.textContent, p.value.length, p.value]")
+    agent.close()
+    assert path.stat().st_mode & 0o777 == 0o600 and "correct" not in path.read_text()
+    assert [line["cmd"]["cmd"] for line in lines(path)] == [
+        "goto",
+        "inspect",
+        "fill",
+        "fill",
+        "fill",
+        "click",
+        "eval",
+    ]
+
+    missing = home.cli("replay", path)
+    assert (missing.returncode, missing.stdout) == (1, "") and "needs password" in missing.stderr
+    done = home.cli("replay", path, "--vars", "password=a,b c")
+    assert done.returncode == 0, done.stdout
+    assert json.loads(done.stdout.splitlines()[-1])["result"][:2] == ["ada {{x}}", 5]
+
+    made = home.json("macro", "record", "enter", "--from-recording", path)
+    assert (made["steps"], made["params"]) == (4, ["password"])
+    assert home.json("macro", "run", "enter", "--var", "password=other")["steps_run"] == 4
+
+    path.write_bytes('# by hand\r\n{"cmd":"click","selector":"#{{id}}"}\r\n'.encode("utf-16"))
+    assert home.cli("replay", path, "--vars", "id=b,unused=1").returncode == 0
+    assert home.cli("replay", path, "--vars", "id=none").returncode == 1
+
+
+@pytest.mark.parametrize("sample", ["recording-v1.jsonl", "recording-unversioned.jsonl"])
+def test_stored_recordings_still_open(agent, tmp_path, sample):
+    made = agent.macro(action="record", name=str(tmp_path / "m.json"), from_recording=str(SAMPLES / sample))
+    assert made["params"] == ["pin"]
+    step = json.loads((tmp_path / "m.json").read_text())["steps"][1]
+    assert step["do"] == {"cmd": "fill", "role": "textbox", "name": "PIN", "value": "{{pin}}"}
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "said"),
+    [('{"cmd":{"cmd":"goto"},"resp', "io", "line 2"), ('{"version":2,"cmd":{}}', "unsupported", "version 2")],
+)
+def test_a_damaged_or_newer_recording_is_refused_by_name(agent, tmp_path, line, code, said):
+    path = tmp_path / "r.jsonl"
+    path.write_text(f"\n{line}")
+    error = agent.refused("macro", code, action="record", name="never", from_recording=str(path))["error"]
+    assert str(path) in error and said in error
