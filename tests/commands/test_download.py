@@ -188,3 +188,14 @@ def test_files_arrive_with_no_engine_running(home, site, trickle, tmp_path):
     site.release("unwatched")
     eventually((home.path / "tmp" / "unwatched.csv").exists)
     assert not list(tmp_path.glob("Downloads/*"))
+
+
+@pytest.mark.slow
+def test_an_attached_browser_lends_its_downloads_only_to_download(home, site):
+    home.json("goto", "about:blank", env={"CHROME_AGENT_RESIDENT": "0"})
+    port = (home.path / "profiles/default/chrome/DevToolsActivePort").read_text().split()[0]
+    guest = home.pipe(site, "--browser", "guest", "--connect", f"http://127.0.0.1:{port}")
+    guest.open(f"<a href={attachment(site, 'lent.csv')}>Get</a>")
+    assert saved(guest.download(selector="a")) == b"a,b"
+    assert "path" not in guest.click(selector="a")["download"]
+    eventually((home.path / "tmp" / "lent (1).csv").exists)

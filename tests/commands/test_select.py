@@ -170,3 +170,20 @@ def test_a_form_leaves_free_text_in_a_search_box(agent):
     agent.open("<input id=q role=combobox aria-autocomplete=list>")
     assert agent.fill_form(pairs=[{"selector": "#q", "value": "barn owls"}])["next"] == "proceed"
     assert agent.js("q.value") == "barn owls"
+
+
+def test_a_chip_that_the_list_leaves_out_is_removed_by_its_button(agent):
+    agent.open(
+        """<div><span id=chips></span><input id=s role=combobox aria-controls=l onclick='l.hidden = false'></div>
+        <ul id=l role=listbox aria-multiselectable=true hidden onclick='add(event.target.textContent); l.hidden = true'><li role=option>Lima</ul>
+        <script>add = name => chips.insertAdjacentHTML('beforeend', `<b><i class=chip>${name}</i><button aria-label=Remove onclick='this.parentNode.remove()'></button></b>`); add('Oslo')</script>"""
+    )
+    assert kept(agent.select(selector="#s", value=["Lima"])) and agent.js("chips.textContent") == "Lima"
+
+
+def test_an_input_that_only_holds_focus(agent):
+    agent.open(
+        "<div onclick='l.hidden = false'><span id=o>Pick</span><input id=s role=combobox inputmode=none aria-readonly=true aria-controls=l style='position:absolute;left:-900px'></div>"
+        f"<ul id=l role=listbox hidden onclick='o.textContent = event.target.textContent; l.hidden = true'>{OPTIONS}</ul>"
+    )
+    assert kept(agent.select(selector="#s", value="Pro"))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
@@ -24,7 +25,7 @@ _PREFIX = 3
 
 
 class _Stopped(Exception):
-    """A click did not reach its target; the evidence says why."""
+    """A click did not reach its target, or the widget is gone. The evidence says which."""
 
 
 class Choose(Setting):
@@ -38,6 +39,8 @@ class Choose(Setting):
         self.element = element
         self._popup: bool = found["popup"]
         self._input = element.document.element(found["input"]) if found["input"] and self._popup else None
+        # What is clicked to open it.
+        self._face = self._input or element.document.element(found["face"])
         self._single = isinstance(wanted, str)
         self._wanted = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(wanted))
         self._by, self._or_text = by, or_text
@@ -48,7 +51,7 @@ class Choose(Setting):
         self._first: Json = {}
         self._opener: Click | None = None
         self._typed: str | None = None
-        self._multiple = self._clicked = self._toggled = self._in_doubt = False
+        self._multiple = self._clicked = self._in_doubt = False
 
     async def prepare(self, action: Action) -> bool:
         await self.element.call(SCRIPT, "check")
@@ -66,7 +69,7 @@ class Choose(Setting):
             return False
         if state["open"] and self._popup:
             return True
-        opener = Click(self._input or self.element)
+        opener = Click(self._face)
         sending = await opener.prepare(action)
         if opener.aim.receiver and opener.aim.receiver.modal:
             raise problems.failure("behind_modal", opener.aim.receiver.text)
@@ -91,7 +94,8 @@ class Choose(Setting):
             return
         except Failure as failure:
             if failure.code in ("not_found", "ambiguous", "not_actionable"):
-                await self._back_out(action)
+                with suppress(_Stopped):
+                    await self._back_out(action)
                 action.turn.sent &= self._popup or self._clicked
             raise
 
@@ -119,7 +123,7 @@ class Choose(Setting):
             await self._turn_on(action, word)
         if self._multiple:
             await self._tidy_selection(action)
-        state = await self._state(action)
+        state = await self._state()
         if self._popup and state["open"]:
             # A list that ignored the click leaves our own typing in the input, which would pass for a choice.
             self._in_doubt = self._clicked and state["text"] == self._typed
@@ -130,7 +134,7 @@ class Choose(Setting):
             raise Failure("not_actionable", "This list takes exactly one choice.", "Give one value.")
 
     async def _turn_on(self, action: Action, word: str) -> None:
-        state = await self._state(action)
+        state = await self._state()
         chips = state["pieces"] if self._input and (self._multiple or not self._single) else []
         if label := next((chip["text"] for chip in chips if tight(chip["text"]) == tight(word)), None):
             # A click would take it away again.
@@ -149,8 +153,14 @@ class Choose(Setting):
 
     async def _tidy_selection(self, action: Action) -> None:
         """Take away what was not asked for. In some lists a plain click replaces the choice, so put that back."""
-        if self._input and self._reading(await self._state(action)) == self.requested:
-            return
+        if self._input:
+            # A list may leave out what is chosen, and then only its chip can undo it.
+            for label in self._shown(await self._state()):
+                if label not in self._said and (found := await self.element.call(SCRIPT, "remover", label)):
+                    await self._press_on(action, Click(self.element.document.element(found)))
+                    await action.settle()
+            if self._reading(await self._state()) == self.requested:
+                return
         tried: set[str] = set()
         while True:
             options = (await self._open(action))["options"]
@@ -168,7 +178,7 @@ class Choose(Setting):
         def place(state: Json) -> int | None:
             return choices.match(state["options"], word, self._by)
 
-        state = await self._state(action) if self._input else await self._open(action)
+        state = await self._state() if self._input else await self._open(action)
         if self._input:
             # A search may not find its own label ("Oslo, Norway"), but finds how it starts.
             for query in dict.fromkeys((word, word[:_PREFIX], word[:1])):
@@ -193,7 +203,7 @@ class Choose(Setting):
                     break
                 continue
             await self.element.document.call("frames", 3)
-            state = await self._state(action)
+            state = await self._state()
             if place(state) is not None:
                 return state
             if state["options"] == last:
@@ -202,15 +212,15 @@ class Choose(Setting):
         return None
 
     async def _open(self, action: Action) -> Json:
-        state = await self._state(action)
+        state = await self._state()
         if state["open"] or not self._popup or (self._opener and not self._clicked):
             return state
-        await self._press_on(action, Click(self._input or self.element))
+        await self._press_on(action, Click(self._face))
         return await self._opened(action)
 
     async def _opened(self, action: Action) -> Json:
         await action.settle()
-        state = await self._state(action)
+        state = await self._state()
         if self._input and not state["expanded"]:
             return state
         return await self._until(action, lambda state: state["open"])
@@ -222,7 +232,6 @@ class Choose(Setting):
         self._clicked = True
         held = tuple(map(keys.modifier, modifiers))
         await self._press_on(action, Click(self.element.document.element(found), modifiers=held))
-        self._toggled = True
         await action.settle()
 
     async def _press_on(self, action: Action, click: Click) -> None:
@@ -249,7 +258,7 @@ class Choose(Setting):
 
     async def _close(self, action: Action) -> None:
         """Only while it is open: otherwise the key would go to a dialog around it."""
-        if (await self._state(action))["open"]:
+        if (await self._state())["open"]:
             await devices.press(action.page, keys.chord("Escape"))
 
     async def _back_out(self, action: Action) -> None:
@@ -262,15 +271,15 @@ class Choose(Setting):
     async def _until(self, action: Action, holds: Callable[[Json], object]) -> Json:
         followed = action.evidence.reporting and not action.evidence.overdue
         limit = time.monotonic() + (_PATIENCE if followed else _BLIND_PATIENCE)
-        while not holds(state := await self._state(action)) and time.monotonic() < limit:
+        while not holds(state := await self._state()) and time.monotonic() < limit:
             await action.page.pause(0.03)
         return state
 
-    async def _state(self, action: Action | None = None) -> Json:
+    async def _state(self) -> Json:
         state: Json | None = await self.element.call(SCRIPT, "state")
         if state is None:
             # A menu that has done its work may take its button with it.
-            if action and self._toggled:
+            if self._clicked:
                 raise _Stopped
             raise problems.stale(self.element.uid)
         self._seen.update({option["label"]: option for option in state["options"]})
@@ -300,14 +309,14 @@ class Choose(Setting):
         whole = {tight(each["value"]): label for label, each in self._seen.items() if each["value"]} | whole
         if text and tight(text) in whole:
             return [whole[tight(text)]]
-        if self._input and text and (text == self._typed or not self._toggled):
+        if self._input and text and (text == self._typed or not self._clicked):
             return [text]
         if not text:
             chips = [piece for piece in state["pieces"] if tight(piece["text"]) in whole]
             kinds = {chip["kind"] for chip in chips if chip["kind"]}
             chips += [piece for piece in state["pieces"] if piece["kind"] in kinds and piece not in chips]
             return list(dict.fromkeys(whole.get(tight(chip["text"]), chip["text"]) for chip in chips))
-        if not self._toggled:
+        if not self._clicked:
             return list(state["marked"]) if self._multiple and state["open"] else [text]
         if found := choices.mentioned(text, labels):
             return list(dict.fromkeys(labels[name] for name in found))

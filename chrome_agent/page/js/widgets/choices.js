@@ -43,6 +43,9 @@
 
   const inputOf = (widget) => (widget.matches(TEXT) ? widget : within(widget, TEXT).find((each) => shown(each) && each.ariaHidden !== "true"));
 
+  // An input that is there only to hold focus.
+  const dummy = (element) => element.matches("input[inputmode=none]");
+
   function linked(widget) {
     const ends = [widget, inputOf(widget)].filter(Boolean).flatMap((each) => {
       const ids = `${each.getAttribute("aria-controls") ?? ""} ${each.getAttribute("aria-owns") ?? ""}`.split(/\s+/);
@@ -127,14 +130,15 @@
       return {
         ...describe(widget),
         popup: widget.matches(COMBO),
-        input: input && !input.readOnly ? describe(input) : null,
+        input: input && !input.readOnly && !dummy(input) ? describe(input) : null,
+        face: describe(dummy(widget) ? parentOf(widget) : widget),
         suggestions: input?.list && suggestions.map(({ value, label, disabled }) => ({ value, label: label || value, disabled })),
       };
     },
 
     check(widget) {
       if (closest(widget, ":disabled:not(fieldset),[aria-disabled=true]") || inputOf(widget)?.matches(":disabled")) throw new Problem("disabled");
-      if (widget.ariaReadOnly === "true") throw new Problem("readonly");
+      if (widget.ariaReadOnly === "true" && !dummy(widget)) throw new Problem("readonly");
       if (!shown(widget)) throw new Problem("hidden");
       earlier.delete(widget);
       const own = listOf(widget);
@@ -181,6 +185,14 @@
       const below = last.getBoundingClientRect().top - pane.getBoundingClientRect().top;
       pane.scrollTo({ top: fromTop ? 0 : before + below, behavior: "instant" });
       return pane.scrollTop !== before;
+    },
+
+    // The button that takes a chip away.
+    remover(widget, label) {
+      const removes = (each) => shown(each) && /remove|delete|×/i.test(`${each.ariaLabel} ${each.title} ${each.textContent}`);
+      const labelled = (each) => texts(parentOf(each)).filter(({ text }) => text.length > 1 || text === label).map(({ text }) => text).join() === label;
+      const button = within(wrapperOf(widget), "button,[role=button]").find((each) => removes(each) && labelled(each));
+      return button ? describe(button) : null;
     },
 
     ownCover(input) {
