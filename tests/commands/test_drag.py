@@ -27,6 +27,13 @@ def test_a_drop_that_nothing_takes(agent, gap):
     assert verdict(drag(agent, "#card", "#zone")) == ("no_effect", "delivered_no_change", "confirm")
 
 
+def test_released_away_from_a_source_that_stays(agent):
+    agent.open(
+        "<button onmousedown='held = true'>Card</button><p id=zone onmouseup='this.textContent = held'>Empty</p>"
+    )
+    assert verdict(drag(agent, "button", "#zone")) == ("changed", "tree_delta", "proceed")
+
+
 def test_in_a_cross_site_frame(agent, site):
     agent.open(f"<iframe src=$OTHER{site.page(CARD + ZONE.format(20))} style='margin:60px'></iframe>")
     assert "Got card" in drag(agent, "#card", "#zone", frame="iframe")["delta"]

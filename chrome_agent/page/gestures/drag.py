@@ -79,6 +79,12 @@ class Drag(Pointing):
             return policy == "dispatch" or (policy == "guard" and not risky)
         return True
 
+    def expectation(self, action: Action) -> tuple[object, ...]:
+        """It is meant to be released somewhere else."""
+        return tuple(
+            each | {"drags": True} if isinstance(each, dict) else each for each in super().expectation(action)
+        )
+
     async def dispatch(self, action: Action) -> None:
         await super().dispatch(action)
         if self._cover and not action.evidence.receiver:

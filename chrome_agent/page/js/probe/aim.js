@@ -179,8 +179,8 @@ api.reveal = (element) => {
 };
 
 // The next pointer events should reach `target`. With `swallow`, those that do not are kept from the page.
-api.expect = (target, { swallow, hover }) => {
-  expectation = { target, swallow, hover, until: now() + EXPECT_MS };
+api.expect = (target, { swallow, hover, drags }) => {
+  expectation = { target, swallow, hover, drags, until: now() + EXPECT_MS };
   if (watching && !target.matches("iframe,frame")) watching.zone = closest(target, CONTROL) ?? target;
 };
 
@@ -190,7 +190,7 @@ onEvents(
     const expected = expectation;
     if (!expected || now() > expected.until) return;
     const first = event.type === (expected.hover ? "pointermove" : "pointerdown") && !expected.seen;
-    if (first || (event.type === "pointerup" && !expected.released)) {
+    if (first || (event.type === "pointerup" && !expected.released && !expected.drags)) {
       let hit = event.composedPath()[0];
       if (closedRoots.has(hit)) hit = hitAt(event.clientX, event.clientY) ?? hit;
       // A page may rebuild the target under the pointer; its twin is as good.
