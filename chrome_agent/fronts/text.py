@@ -48,6 +48,9 @@ def _render(reply: Json, command: Command | None, arguments: Json) -> str:
             f"hint: {rest.pop('hint', '')}",
         ]
         rest.pop("assertion", None)
+        if "stopped_by" in rest:
+            # The error has said where a macro stopped and why; what is left is that step's reply.
+            rest = rest.get("reply", {}) | {k: rest[k] for k in ("output", "junit", "report") if k in rest}
         lines += _report(rest) if "verdict" in rest else _fields(rest)
     elif command and command.cli.show:
         lines = [command.cli.show(reply, arguments)]
@@ -57,7 +60,9 @@ def _render(reply: Json, command: Command | None, arguments: Json) -> str:
         lines = [rest.pop("message", ""), *_fields(rest)]
     for entry in reply.get("late", ()):
         lines += [f"late: {entry['cmd']} is now {_verdict(entry)}", entry["delta"]]
-    lines += _fields({key: reply[key] for key in _AFTER if key in reply and key not in ("late", "snapshot")})
+    lines += _fields(
+        {key: reply[key] for key in _AFTER if reply.get(key) and key not in ("late", "snapshot")}
+    )
     snapshot = reply.get("snapshot", "").rstrip("\n")
     return "\n".join(filter(None, [snapshot, *lines] if "total_chars" in reply else [*lines, snapshot]))
 

@@ -1,5 +1,6 @@
 """From a uid, a selector, or a role and name, to an element."""
 
+import re
 from typing import Protocol
 
 from chrome_agent.errors import Failure, nearest
@@ -12,6 +13,8 @@ from chrome_agent.page.uids import checked_uid, is_uid
 from chrome_agent.verdict.tree import Item, quote
 
 _LISTED = 10
+_ROWS = ("row", "listitem", "article")
+_MESSAGES = ("status", "alert", "log")
 _WAYS = "Give exactly one of uid, selector, or role with name."
 
 
@@ -141,6 +144,8 @@ def named(root: Item, role: str, name: str) -> list[Item]:
 
 def surroundings(root: Item, matches: list[Item]) -> list[list[Item]]:
     """For each of several lines, the lines around it that it shares with none of the others."""
+    if len(matches) == 1:
+        return [_around_the_only(root, matches[0])]
     wanted = {id(match) for match in matches}
     holds: dict[int, list[Item]] = {}
     for item in reversed(list(root.walk())):
@@ -165,6 +170,29 @@ def surroundings(root: Item, matches: list[Item]) -> list[list[Item]]:
     return [around.get(id(match), []) for match in matches]
 
 
+def _around_the_only(root: Item, match: Item) -> list[Item]:
+    """With no other match to bound it, the whole page would count, and "Deleted Ada" would name Bob's row."""
+    above: list[Item] = []
+    while root is not match and root.role not in _ROWS:
+        above.append(root)
+        root = next(child for child in root.children if match in child.walk())
+    if root is not match:
+        return [item for item in (*root.walk(), *above[1:]) if item is not match]
+    lines = list(above[0].walk())[1:] if above else []
+    said = {
+        item for each in lines if each.role in _MESSAGES for item in each.walk() if match not in each.walk()
+    }
+    return [item for item in lines if item is not match and item not in said]
+
+
+def _mentions(lines: list[Item], text: str) -> bool:
+    """As whole words, so that "Order 1" is not found in "Order 12"."""
+    spaced = r"\s*".join(map(re.escape, text))
+    before, after = (edge.isascii() and edge.isalnum() for edge in (text[:1], text[-1:]))
+    pattern = "(?<![a-z0-9])" * before + spaced + "(?![a-z0-9])" * after
+    return re.search(pattern, " ".join(item.name for item in lines).casefold()) is not None
+
+
 def _by_name(root: Item, target: Target, page: Page) -> Item:
     role, name = target.role or "", target.name or ""
     matches = named(root, role, name)
@@ -173,7 +201,7 @@ def _by_name(root: Item, target: Target, page: Page) -> Item:
         text = normal(target.inside)
         pairs = list(zip(matches, surroundings(root, matches), strict=True))
         matches = [match for match, near in pairs if any(normal(item.name) == text for item in near)] or [
-            match for match, near in pairs if text in normal("".join(item.name for item in near))
+            match for match, near in pairs if _mentions(near, text)
         ]
         what += f" inside {quote(target.inside)}"
     if len(matches) == 1:
