@@ -43,6 +43,10 @@ _FLAGS = (
     "--disable-back-forward-cache",
     f"--window-size={WIDTH},{HEIGHT}",
 )
+# Headless Chrome says that nothing can hover, which switches off styles under `@media (hover: hover)`.
+_MOUSE = (
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
+)
 _FEATURES_ON = ("WebMCP",)
 _FEATURES_OFF = (
     "Translate",
@@ -117,7 +121,7 @@ def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool
         *(
             [f"--window-name={user_data.parent.name} - chrome-agent"]
             if wanted.headed
-            else ["--headless", "--hide-scrollbars", "--mute-audio"]
+            else ["--headless", "--hide-scrollbars", "--mute-audio", _MOUSE]
         ),
         *(["--no-sandbox"] if root else []),
         *([f"--proxy-server={wanted.proxy_server}"] if wanted.proxy_server else []),
