@@ -122,7 +122,7 @@ async def _run_once(arguments: list[str]) -> Output:
 def find_verb(verb: str, rest: list[str]) -> tuple[Command, list[str]]:
     """`webmcp call` is the command webmcp_call."""
     for at, word in enumerate(rest):
-        if command := commands().get(f"{verb}_{word}") if verb not in commands() else None:
+        if command := commands().get(f"{verb}_{word}") if verb not in commands() or not at else None:
             return command, rest[:at] + rest[at + 1 :]
     try:
         return find_command(verb), rest

@@ -13,10 +13,12 @@ Test = Callable[[Any], object]
 # For the commands whose traits hold only for some requests.
 _SENDS_INPUT: dict[str, Test] = {
     "scroll": lambda _: False,
+    "extract": lambda request: request.next is not None,
     "download": lambda request: not request.url,
     "dialog": lambda request: request.action != "dismiss",
 }
 _RUNS_SCRIPT: dict[str, Test] = {
+    "network": lambda request: request.abort is not None,
     "wait": lambda request: any(each.what == "js" for each in request.conditions()),
 }
 _HISTORY = ("back", "forward", "reload")
