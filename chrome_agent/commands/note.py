@@ -1,0 +1,126 @@
+"""note: what is worth remembering about a site, as Markdown files that people may edit."""
+
+import os
+import time
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.errors import Failure
+from chrome_agent.page.hosts import Host
+from chrome_agent.store import files, text
+from chrome_agent.store.home import home
+from chrome_agent.store.locks import locked
+from chrome_agent.verdict.evidence import Part
+
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
+
+class Note(Request, frozen=True, kw_only=True):
+    """Read or add to the notes on a site. The first goto to it returns them.
+
+    Without a host it lists the sites that have notes.
+    """
+
+    host: Annotated[str, Meta(description="example.com, localhost:3000 or a URL.")] | None = None
+    add: Annotated[str, Meta(pattern=r"\S", description="Text to append.")] | None = None
+
+    def check(self) -> None:
+        if self.host is None and self.add is not None:
+            raise Failure("bad_request", "note needs `host` to add to.", "Write note example.com --add TEXT.")
+        if self.host is not None and site_of(self.host) is None:
+            raise Failure("bad_request", f"{self.host[:80]!r} is not a host.", "Give one like example.com.")
+
+    def traits(self) -> dict[str, Any]:
+        return {"writes_files": False, "reads": True} if self.add is None else {}
+
+
+class SiteNote(Part):
+    host: str
+    path: str
+    # Since the file last changed.
+    age_days: int
+    text: str | None = None
+
+
+class Notes(Part):
+    message: str
+    notes: list[SiteNote]
+    path: str | None = None
+
+
+def site_of(address: str) -> str | None:
+    """The host without `www.`; this machine is `localhost` and its port."""
+    try:
+        host = Host.parse(urlsplit(address if "://" in address else f"//{address}").netloc.rpartition("@")[2])
+    except ValueError:
+        return None
+    if host is None or len(host.name) > 240:
+        return None
+    name = "localhost" if host.name in _LOOPBACK else host.name.removeprefix("www.")
+    return f"{name}:{host.port}" if name.rpartition(".")[2] == "localhost" and host.port else name
+
+
+def notes_for(site: str) -> list[SiteNote]:
+    """Its own, then those of its parent domains."""
+    labels = site.split(".")
+    parents = [] if labels[-1].isdigit() else [".".join(labels[at:]) for at in range(1, len(labels) - 1)]
+    found = []
+    for each in [site, *parents]:
+        if written := _read(_path(each)).strip():
+            found.append(_described(_path(each)))
+            found[-1].host, found[-1].text = each, written
+    return found
+
+
+def _show(reply: Json, _: Json) -> str:
+    return str(reply["message"])
+
+
+@command(
+    "note",
+    Cli('note example.com --add "The search box needs Enter"', ("host",), show=_show),
+    group="Automate",
+    needs="nothing",
+    writes_files=True,
+)
+async def note(request: Note, context: Context) -> Notes:
+    site = request.host and site_of(request.host)
+    if not site:
+        notes = [_described(path) for path in sorted((home() / "notes").glob("[!.]*.md"))]
+        return Notes(message=f"Sites with notes: {len(notes)}", notes=notes)
+    path = _path(site)
+    if request.add is not None:
+        line = "\n  ".join(context.engine.secrets.scrub(request.add).strip().removeprefix("- ").splitlines())
+        async with locked(path.parent / ".lock"):
+            before = _read(path).rstrip()
+            # The file may be a link into the user's own repository.
+            files.write_private(
+                Path(os.path.realpath(path)), f"{before}\n- {line}\n".lstrip("\n").encode(), durable=True
+            )
+    notes = notes_for(site)
+    message = "Added to the notes" if request.add else "Notes" if notes else "No notes"
+    return Notes(message=f"{message} on {site}", notes=notes, path=str(path))
+
+
+def _path(site: str) -> Path:
+    return home() / "notes" / f"{site.replace(':', '_')}.md"
+
+
+def _read(path: Path) -> str:
+    try:
+        return text.decode(path.read_bytes()).replace("\r\n", "\n")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError:
+        raise files.Damaged("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
+
+
+def _described(path: Path) -> SiteNote:
+    age = max(0, int(time.time() - path.stat().st_mtime) // 86_400)
+    return SiteNote(host=path.stem.replace("localhost_", "localhost:"), path=str(path), age_days=age)
