@@ -1,0 +1,106 @@
+"""record."""
+
+import asyncio
+import os
+import shutil
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from chrome_agent.browser.profile import Profile
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.output import Filename, Out, destination
+from chrome_agent.errors import Failure
+from chrome_agent.page.video.job import Job, Order
+from chrome_agent.verdict.evidence import Part
+
+_WHY = {
+    "idle": "It stopped by itself, when nothing was done for idle_seconds.",
+    "max_seconds": "It stopped by itself, at max_seconds.",
+    "page_closed": "It stopped when the page or browser closed.",
+    "crash": "The recorder was killed; the file plays up to about then.",
+}
+
+
+class Record(Request, frozen=True, kw_only=True):
+    """Film the page to an MP4, with clicks marked and secrets masked. Needs ffmpeg."""
+
+    action: Annotated[Literal["start", "stop"], Meta(description="What to do.")]
+    filename: Filename | None = None
+    out: Out | None = None
+    fps: Annotated[int, Meta(ge=2, le=30, description="Frames a second.")] = 10
+    max_seconds: Annotated[float, Meta(ge=1, le=86_400, description="Stop at this length.")] = 1800
+    idle_seconds: Annotated[
+        float, Meta(ge=1, description="Stop after so long with no input or navigation.")
+    ] = 300
+
+    def check(self) -> None:
+        if self.action == "stop" and (self.out or self.filename):
+            raise Failure("bad_request", "The file is named at record start.", "Run record stop alone.")
+
+    def traits(self) -> dict[str, Any]:
+        return {"needs": "nothing"} if self.action == "stop" else {}
+
+
+class Video(Part):
+    message: str
+    path: str
+    seconds: float | None = None
+    clicks: int | None = None
+    bytes: int | None = None
+    # stop, idle, max_seconds, page_closed or crash
+    stopped_by: str | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    return f"{reply['message']}\n{reply['path']}"
+
+
+@command(
+    "record", Cli("record start --out run.mp4", ("action",), show=_show), group="Automate", writes_files=True
+)
+async def record(request: Record, context: Context) -> Video:
+    job = Job(Profile(context.settings.browser).page_folder(context.settings.page))
+    if request.action == "stop":
+        async with asyncio.timeout(request.patience(context.settings.timeout)):
+            return await _stop(job)
+    if job.running:
+        raise Failure("busy", "This page is being recorded already.", "Run record stop first.")
+    ffmpeg = shutil.which("ffmpeg", path=context.client.env.get("PATH"))
+    if ffmpeg is None:
+        raise Failure("unsupported", "ffmpeg is not on PATH.", "Install it, as with apt install ffmpeg.")
+    path = destination(context, request.filename, request.out, "video", ".mp4")
+    order = Order(
+        folder=str(context.page.folder),
+        endpoint=context.pages.chrome.record.endpoint,
+        target=context.page.target,
+        ffmpeg=ffmpeg,
+        path=str(path),
+        fps=request.fps,
+        max_seconds=request.max_seconds,
+        idle_seconds=request.idle_seconds,
+        secrets=list(context.engine.secrets),
+    )
+    await job.start(order, context.client.env)
+    return Video(message="Recording; end it with record stop.", path=str(path))
+
+
+async def _stop(job: Job) -> Video:
+    progress = await job.stop()
+    if progress is None:
+        raise Failure(
+            "not_found", "This page is not being recorded.", "Run record start, or name the right page."
+        )
+    if progress.error:
+        raise Failure("io", progress.error, "The file may play up to the failure.", path=progress.path)
+    ended = progress.stopped_by
+    return Video(
+        message=_WHY.get(ended or "crash", f"Recorded {progress.seconds:g} s."),
+        path=progress.path,
+        seconds=progress.seconds if ended else None,
+        clicks=progress.clicks if ended else None,
+        bytes=os.path.getsize(progress.path),
+        stopped_by=ended or "crash",
+    )

@@ -1,0 +1,120 @@
+"""Frames into ffmpeg. Clicks are drawn on a layer of their own, so the page never holds the marks."""
+
+import asyncio
+import math
+import os
+import struct
+import subprocess
+import zlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from chrome_agent.errors import Failure
+from chrome_agent.store.files import write_private
+
+# A place as fractions of the picture, and how far the mark has spread, from 0 to 1.
+Mark = tuple[float, float, float]
+# Clear, red and white.
+_PALETTE = bytes((0, 0, 0, 255, 32, 64, 255, 255, 255))
+_WIDEST = 1920
+
+
+class Encoder:
+    def __init__(self, ffmpeg: str, path: Path, size: tuple[float, float], fps: int) -> None:
+        self._ffmpeg, self._path = ffmpeg, path
+        scale = min(1, _WIDEST / max(size))
+        width, height = self._size = (
+            max(2, int(size[0] * scale) // 2 * 2),
+            max(2, int(size[1] * scale) // 2 * 2),
+        )
+        self._unmarked = layer(self._size, ())
+        write_private(path, b"")
+        marks, marks_in = os.pipe()
+        piped = ("-f", "image2pipe", "-framerate", str(fps), "-probesize", "32", "-threads", "1", "-c:v")
+        fitted = f"scale={width}:{height}:force_original_aspect_ratio=decrease:out_range=tv,pad={width}:{height}:0:0"
+        with open(path, "wb") as file:
+            self._process = subprocess.Popen(
+                [
+                    *(ffmpeg, "-v", "error", "-nostdin", *piped, "mjpeg", "-i", "pipe:0"),
+                    *(*piped, "png", "-i", f"pipe:{marks}"),
+                    *("-filter_complex", f"[0]{fitted},setsar=1,format=yuv420p[page];[page][1]overlay"),
+                    *("-c:v", "libx264", "-preset", "veryfast", "-tune", "zerolatency", "-g", str(fps * 5)),
+                    # Written in fragments of a second, each of which plays whatever happens to the next.
+                    *("-movflags", "empty_moov+default_base_moof", "-frag_duration", "1000000"),
+                    *("-flush_packets", "1", "-f", "mp4", "pipe:1"),
+                ],
+                stdin=subprocess.PIPE,
+                stdout=file,
+                stderr=subprocess.PIPE,
+                pass_fds=(marks,),
+            )
+        os.close(marks)
+        assert self._process.stdin
+        # A thread for each pipe, since ffmpeg reads them in an order of its own.
+        self._pipes = [(pipe, ThreadPoolExecutor(1)) for pipe in (self._process.stdin, open(marks_in, "wb"))]  # noqa: SIM115
+
+    @property
+    def failed(self) -> bool:
+        return self._process.poll() is not None
+
+    def add(self, jpeg: bytes, marks: Sequence[Mark], shape: tuple[float, float]) -> None:
+        """`shape` is the page's size now, which may no longer fill the picture."""
+        scale = min(self._size[0] / shape[0], self._size[1] / shape[1])
+        across, down = shape[0] * scale / self._size[0], shape[1] * scale / self._size[1]
+        placed = [(x * across, y * down, age) for x, y, age in marks]
+        images = (jpeg, layer(self._size, placed) if marks else self._unmarked)
+        for (pipe, thread), image in zip(self._pipes, images, strict=True):
+            thread.submit(pipe.write, image)
+            thread.submit(pipe.flush)
+
+    async def finish(self) -> None:
+        for pipe, thread in self._pipes:
+            thread.submit(pipe.close)
+        assert self._process.stderr
+        said = (await asyncio.to_thread(self._process.stderr.read)).decode(errors="replace").strip()
+        if self._process.wait():
+            raise Failure("io", f"ffmpeg failed: {said[-300:]}", "Check that the disk has room.")
+        # Not every player can seek in fragments.
+        whole = self._path.with_name(f".{os.getpid()}.part")
+        with suppress(OSError, Failure, subprocess.CalledProcessError):
+            write_private(whole, b"")
+            copy = (
+                "-i",
+                f"file:{self._path}",
+                "-c",
+                "copy",
+                "-movflags",
+                "faststart",
+                "-f",
+                "mp4",
+                f"file:{whole}",
+            )
+            subprocess.run([self._ffmpeg, "-v", "error", "-nostdin", "-y", *copy], check=True)
+            os.replace(whole, self._path)
+        whole.unlink(missing_ok=True)
+
+
+def layer(size: tuple[int, int], marks: Sequence[Mark]) -> bytes:
+    """A clear PNG with a dot and a spreading ring for each mark."""
+    width, height = size
+    # Each row starts with its filter's number.
+    pixels = bytearray((width + 1) * height)
+    for across, down, age in marks:
+        x, y, radius = round(across * width), round(down * height), 12 + round(14 * age)
+        for row in range(max(0, y - radius - 4), min(height, y + radius + 5)):
+            for column in range(max(0, x - radius - 4), min(width, x + radius + 5)):
+                distance = math.hypot(column - x, row - y)
+                if (off := min(abs(distance - radius), abs(distance - 2))) <= 3.5:
+                    pixels[row * (width + 1) + 1 + column] = 1 if off <= 2 else 2
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 3, 0, 0, 0),
+        b"PLTE" + _PALETTE,
+        b"tRNS\0",
+        b"IDAT" + zlib.compress(pixels, 1),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+    )
