@@ -1,0 +1,178 @@
+"""checkpoint."""
+
+import time
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands import navigate
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.output import destination
+from chrome_agent.errors import Failure, nearest
+from chrome_agent.page.checkpoints import format, state
+from chrome_agent.store import files
+from chrome_agent.verdict.evidence import Part
+from chrome_agent.verdict.landing import Landed, without_query
+
+_TRAITS: dict[str, dict[str, Any]] = {
+    "save": {"acts": False, "navigates": False, "during_dialog": False},
+    "restore": {"writes_files": False},
+    "list": {"needs": "nothing", "acts": False, "navigates": False, "writes_files": False, "reads": True},
+}
+
+
+class Checkpoint(Request, frozen=True, kw_only=True):
+    """Save or restore cookies, local and session storage, URL and scroll.
+
+    A restore also removes what was stored since. import and export use Playwright's storage-state JSON.
+    """
+
+    action: Annotated[
+        Literal["save", "restore", "list", "remove", "import", "export"], Meta(description="What to do.")
+    ]
+    name: Annotated[str, Meta(description="The checkpoint, which any browser may restore.")] = "default"
+    file: Annotated[str, Meta(description="The storage-state file to import, or to export to.")] | None = None
+    merge: Annotated[bool, Meta(description="Restore without removing what the checkpoint lacks.")] = False
+
+    def check(self) -> None:
+        format.path_of(self.name)
+        if self.action == "import" and self.file is None:
+            raise Failure(
+                "bad_request", "checkpoint import needs `file`.", "Write checkpoint import NAME FILE."
+            )
+        if self.action not in ("import", "export") and self.file is not None:
+            raise Failure("bad_request", f"checkpoint {self.action} takes no file.", "Use import or export.")
+
+    def traits(self) -> dict[str, Any]:
+        return _TRAITS.get(self.action, {"needs": "nothing", "acts": False, "navigates": False})
+
+
+class Listed(Part):
+    name: str
+    saved_at: str | None = None
+    url: str | None = None
+    error: str | None = None
+
+
+class Done(Part):
+    message: str
+    warnings: list[str]
+    name: str | None = None
+    path: str | None = None
+    url: str | None = None
+    landed: Landed | None = None
+    cookies: int | None = None
+    origins: int | None = None
+    checkpoints: list[Listed] | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    rows = [" ".join(each.values()) for each in reply.get("checkpoints", ())]
+    return "\n".join(rows or filter(None, [reply["message"], reply.get("url")]))
+
+
+@command(
+    "checkpoint",
+    Cli("checkpoint save logged-in", ("action", "name", "file"), show=_show),
+    group="Automate",
+    acts=True,
+    navigates=True,
+    writes_files=True,
+    during_dialog=True,
+)
+async def checkpoint(request: Checkpoint, context: Context) -> Done:
+    name, path = request.name, format.path_of(request.name)
+    warnings: list[str] = []
+    if request.action == "list":
+        listed = [_listed(each) for each in _names()]
+        return Done(message=f"{len(listed)} checkpoints", warnings=[], checkpoints=listed)
+    if request.action == "restore":
+        return await _restore(request, context)
+    if request.action == "remove":
+        if not path.exists():
+            raise _missing(name)
+        path.unlink()
+        return Done(message=f"Removed checkpoint {name!r}", warnings=[], name=name)
+    if request.action == "export":
+        saved = _stored(name)
+        path = destination(context, None, request.file, name, ".json")
+        files.write_private(path, format.to_playwright(saved))
+        if any(each.session for each in saved.origins.values()):
+            warnings.append("Session storage has no place in Playwright's format, and was left out.")
+    else:
+        # A damaged or newer file is not written over.
+        format.load(name)
+        if request.file is None:
+            saved = await state.take(context.turn, warnings)
+        else:
+            saved = format.from_playwright(context.path(request.file), time.time(), warnings)
+        files.save(path, saved, durable=True)
+    verb = {"save": "Saved", "import": "Imported", "export": "Exported"}[request.action]
+    reply = _done(verb, name, len(saved.cookies), saved, warnings)
+    reply.path = str(path)
+    reply.message += f" to {path}" if request.action == "export" else ""
+    return reply
+
+
+async def _restore(request: Checkpoint, context: Context) -> Done:
+    saved = _stored(request.name)
+    warnings: list[str] = []
+    cookies = await state.put_back(
+        context.page, saved, lambda url: navigate.visit(context, url), request.merge, warnings
+    )
+    reply = _done("Restored", request.name, cookies, saved, warnings)
+    if saved.url is None:
+        reply.message += ". It has no URL: run goto or reload to use it"
+        return reply
+    try:
+        if format.origin_of(saved.url) and context.page.frames.main.url == saved.url:
+            arrived = await navigate.reload(navigate.Reload(), context)
+        else:
+            arrived = await navigate.visit(context, saved.url)
+    except Failure as failure:
+        if failure.code != "navigation_failed":
+            raise
+        warnings.append(f"Cookies and storage are restored, but not the page. {failure.error}")
+        return reply
+    reply.url, reply.landed = arrived.url, arrived.landed
+    if arrived.landed and (arrived.landed.redirected or arrived.landed.serving in ("error", "challenge")):
+        warnings.append("The site did not answer with the saved page; its session may have ended.")
+    else:
+        await state.scroll_back(context.turn, saved.scroll, warnings)
+    return reply
+
+
+def _done(verb: str, name: str, cookies: int, saved: format.Checkpoint, warnings: list[str]) -> Done:
+    origins = len(saved.origins)
+    held = f"{cookies} cookie{'s' * (cookies != 1)}, storage of {origins} origin{'s' * (origins != 1)}"
+    return Done(
+        message=f"{verb} {name!r}: {held}", warnings=warnings, name=name, cookies=cookies, origins=origins
+    )
+
+
+def _names() -> list[str]:
+    return sorted(path.stem for path in format.folder().glob("[!.]*.json"))
+
+
+def _stored(name: str) -> format.Checkpoint:
+    if saved := format.load(name):
+        return saved
+    raise _missing(name)
+
+
+def _missing(name: str) -> Failure:
+    close = nearest(name, _names())
+    hint = f"Did you mean {close!r}?" if close else "See checkpoint list."
+    return Failure("not_found", f"There is no checkpoint {name!r}.", hint)
+
+
+def _listed(name: str) -> Listed:
+    try:
+        saved = _stored(name)
+    except Failure as failure:
+        return Listed(name=name, error=failure.error)
+    when = datetime.fromtimestamp(saved.saved_at, UTC).isoformat(timespec="seconds")
+    return Listed(name=name, saved_at=when, url=saved.url and without_query(saved.url))

@@ -1,0 +1,1 @@
+"""A browser's cookies and web storage, saved and put back."""

@@ -1,0 +1,43 @@
+"""The origins that a launched browser has shown. Chrome has no list of those that hold storage."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+
+from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts import Part
+from chrome_agent.store import files
+
+VERSION = 1
+
+
+class Visited(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    origins: list[str]
+
+
+class Visits(Part):
+    _last = ""
+
+    def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
+        if session is self.page.session and self.page.pages.chrome.record.launched:
+            session.on("Page.frameNavigated", self._navigated)
+        return ()
+
+    def origins(self) -> list[str]:
+        """The newest first."""
+        visited = files.load_or_none(self.page.pages.chrome.profile.folder / "origins.json", Visited, VERSION)
+        return visited.origins if visited else []
+
+    def _navigated(self, event: Json) -> None:
+        origin = event["frame"]["securityOrigin"]
+        if "parentId" in event["frame"] or origin == self._last or not origin.startswith("http"):
+            return
+        self._last = origin
+        with suppress(Failure):
+            if origin not in (known := self.origins()):
+                path = self.page.pages.chrome.profile.folder / "origins.json"
+                files.save(path, Visited(origins=[origin, *known]))
