@@ -39,6 +39,7 @@ def test_a_video_across_cli_verbs_marks_clicks_and_shows_no_secret(home, site, t
     assert len(text) == stopped["seconds"] * 4
     assert not any(count(frame, (0, 255, 0), 110) for frame in text)
     assert count(text[-1], (0, 0, 255), 90) > 50
+    assert any(count(frame, (95, 99, 104), 12) == 400 for frame in frames(path, (300, 8, 20, 20)))
     marked = [count(frame, (255, 32, 64), 70) > 50 for frame in frames(path, (418, 218, 64, 64))]
     assert any(marked) and not marked[0]
     assert run("eval", "CSS.highlights.size")["result"] == 0

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -30,7 +30,7 @@ class Cookie(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True):
     domain: str
     path: str = "/"
     # Negative for one that ends with the session.
-    expires: float = -1
+    expires: Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)] = -1
     http_only: bool = False
     secure: bool = False
     same_site: Literal["Strict", "Lax", "None"] | None = None

@@ -9,7 +9,10 @@
   const NAME = "redacted";
   const FIELD = "input,textarea,[contenteditable]";
   const GREY = "#5f6368";
-  const BLANK = { color: "transparent", webkitTextFillColor: "transparent", textShadow: "none", backgroundColor: GREY };
+  // A native control draws no animated background, but it does draw a shadow.
+  const BLANK = {
+    color: "transparent", webkitTextFillColor: "transparent", textShadow: "none", boxShadow: `inset 0 0 0 1000px ${GREY}`,
+  };
   // A holder that died must not leave the page masked. Ticks are counted, not time, which passes in a dialog too.
   const TICK_MS = 5000;
   const TICKS = 12;
