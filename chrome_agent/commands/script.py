@@ -12,6 +12,7 @@ from chrome_agent.commands.validation import Schema, check_schema, hold_to
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.evaluation import evaluate
+from chrome_agent.page.parts.events import Events
 from chrome_agent.verdict.evidence import Part
 
 
@@ -89,7 +90,7 @@ class Cdp(Request, frozen=True, kw_only=True):
 async def cdp(request: Cdp, context: Context) -> Result:
     session = context.page.session if request.scope == "page" else context.pages.chrome.root
     try:
-        return Result(result=await session.send(request.method, **request.params))
+        result = await session.send(request.method, **request.params)
     except CdpError as error:
         context.page.check()
         if isinstance(error, Failure):
@@ -99,3 +100,6 @@ async def cdp(request: Cdp, context: Context) -> Result:
             f"Chrome refused {request.method}: {error.message}",
             "Check the method and its params against the DevTools Protocol, or try the other scope.",
         ) from error
+    if request.scope == "page":
+        context.page.part(Events).note(request.method)
+    return Result(result=result)

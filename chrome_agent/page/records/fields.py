@@ -12,9 +12,15 @@ from chrome_agent.page.records.model import HEADINGS, Node, Record, elements_of
 from chrome_agent.page.records.tables import Columns
 
 _AMOUNT = r"\d{1,9}(?:[.,' ]\d{3}(?!\d)){0,4}(?:[.,]\d{1,2}(?!\d))?"
-_CURRENCY = r"(?:(?:\b(?:US|CA|AU|NZ|HK|[ACRS]))?\$|[€£¥￥₹₩₽₺₪₫฿]|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr|zł|Kč)\b)"
+_CURRENCY = (
+    r"(?:(?:\b(?:US|CA|AU|NZ|HK|[ACRS]))?\$|[€£¥￥₹₩₽₺₪₫฿]"
+    r"|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr|zł|Kč)\b)"
+)
 PRICE = re.compile(rf"{_CURRENCY} ?{_AMOUNT}|(?<![\w.,]){_AMOUNT} ?(?:{_CURRENCY}|[円元])(?! ?\d)")
-_MONTH = r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sept?(?:ember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)\.?"
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?"
+    r"|Aug(?:ust)?|Sept?(?:ember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)\.?"
+)
 _DATE = re.compile(
     rf"\b(?:\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?|\d\d?[/.]\d\d?[/.]\d{{4}}|\d{{4}}年\d\d?月\d\d?日"
     rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}"
@@ -24,7 +30,7 @@ _TITLE_NAMES = frozenset({"title", "name", "headline", "heading", "subject", "ti
 _MINOR_NAMES = frozenset(
     {"author", "user", "username", "byline", "category", "tag", "badge", "date", "price", "meta"}
 )
-_SEPARATORS = " |·•—–-,:/"
+_SEPARATORS = " |·•—\u2013-,:/"
 _RANK = re.compile(r"#?\d+[.)]")
 _LONGEST = 2000
 _LONGEST_TITLE = 300
@@ -203,7 +209,7 @@ def _lines(record: Record, skipped: set[Node]) -> list[str]:
 
 def _trimmed(line: str) -> str:
     # A minus sign touches its number.
-    return re.sub(r"^(?:[|·•—–,:]\s*|[-/]\s+)+", "", line).rstrip(" |·•—–,")
+    return re.sub(r"^(?:[|·•—\u2013,:]\s*|[-/]\s+)+", "", line).rstrip(" |·•—\u2013,")
 
 
 def _is_split_price(node: Node) -> bool:

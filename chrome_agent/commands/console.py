@@ -1,0 +1,85 @@
+"""console."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.page import console as page_console
+from chrome_agent.page.credentials import hide_url, hide_urls
+from chrome_agent.verdict.evidence import Part
+
+_LONGEST = 2000
+_ALSO = {"error": "exception", "warning": "warn"}
+
+
+class Console(Request, frozen=True, kw_only=True):
+    """Give the console messages and uncaught errors of the current document."""
+
+    level: (
+        Annotated[
+            Literal["debug", "log", "info", "warn", "warning", "error", "exception"],
+            Meta(description="Only this level; `error` includes `exception`, the uncaught ones."),
+        ]
+        | None
+    ) = None
+    limit: Annotated[int, Meta(ge=1, description="Most messages; the latest.")] = 50
+    clear: Annotated[bool, Meta(description="Afterwards, forget every message.")] = False
+
+
+class Said(Part):
+    level: str
+    message: str
+    # Milliseconds since the epoch.
+    timestamp: int
+    url: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+
+class Messages(Part):
+    messages: list[Said]
+    count: int
+    truncated: bool = False
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = []
+    for each in reply["messages"]:
+        placed = "line" in each and each["level"] != "log" and each["url"] not in each["message"]
+        place = f" ({each['url']}:{each['line']})" if placed else ""
+        # Indented, so that a page's text cannot pass for a message of its own.
+        lines.append(f"{each['level']}: {each['message']}{place}".replace("\n", "\n  "))
+    lines += [f"… the latest of {reply['count']}"] * ("truncated" in reply)
+    return "\n".join(lines) or "No messages."
+
+
+@command("console", Cli("console --level error", show=_show), group="Look", reads=True)
+async def console(request: Console, context: Context) -> Messages:
+    page, level = context.page, request.level
+    page.secrets.add(await (await page.frames.main.document()).call("secrets"))
+    async with page_console.replayed(page) as logged:
+        wanted = [each for each in logged if level is None or each.level in (level, _ALSO.get(level))]
+        shown = wanted[-request.limit :]
+        texts = await asyncio.gather(*map(page_console.text_of, shown))
+    if request.clear:
+        await page_console.clear(page)
+    messages = []
+    for each, whole in zip(shown, texts, strict=True):
+        text = hide_urls(page.secrets.scrub(whole))
+        said = Said(
+            level=each.level,
+            message=text[:_LONGEST] + "…" * (len(text) > _LONGEST),
+            timestamp=int(each.timestamp),
+        )
+        if each.place.get("url") and "lineNumber" in each.place:
+            said.url, said.line = (
+                hide_url(page.secrets.scrub(each.place["url"]))[:500],
+                each.place["lineNumber"] + 1,
+            )
+            said.column = each.place["columnNumber"] + 1 if "columnNumber" in each.place else None
+        messages.append(said)
+    return Messages(messages=messages, count=len(wanted), truncated=len(wanted) > len(shown))

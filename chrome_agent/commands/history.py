@@ -1,0 +1,63 @@
+"""history."""
+
+import time
+from typing import Annotated
+
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.store import visits
+from chrome_agent.verdict.evidence import Part
+from chrome_agent.verdict.tree import quote
+
+
+class History(Request, frozen=True, kw_only=True):
+    """List the pages that commands have visited, oldest first."""
+
+    filter: Annotated[str, Meta(description="Only URLs or titles that contain this, in any case.")] | None = (
+        None
+    )
+    limit: Annotated[int, Meta(ge=1, description="Most entries; the latest.")] = 20
+    clear: Annotated[bool, Meta(description="Forget every entry.")] = False
+
+
+class Visit(Part):
+    # Seconds since the epoch.
+    ts: int
+    url: str
+    title: str
+    page: str
+    browser: str
+
+
+class Visits(Part):
+    entries: list[Visit]
+    count: int
+    warnings: list[str] = []
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = (
+        f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(each['ts']))} {each['url']} {quote(each['title'])}"
+        + (f" page={each['page']}" if each["page"] != "default" else "")
+        for each in reply["entries"]
+    )
+    return "\n".join(lines) or "No history."
+
+
+@command(
+    "history", Cli("history --filter docs", show=_show), group="Look", needs="nothing", writes_files=True
+)
+async def history(request: History, context: Context) -> Visits:
+    if request.clear:
+        await visits.clear()
+    stored, warnings = await visits.load()
+    wanted, scrub = (request.filter or "").casefold(), context.engine.secrets.scrub
+    found = [each for each in stored if wanted in scrub(f"{each.url}\n{each.title}").casefold()]
+    entries = [
+        Visit(ts=each.ts, url=each.url, title=each.title, page=each.page, browser=each.browser)
+        for each in found[-request.limit :]
+    ]
+    return Visits(entries=entries, count=len(found), warnings=warnings)

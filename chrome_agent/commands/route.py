@@ -1,0 +1,145 @@
+"""route."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import orjson
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts.routes import Route, Routes
+from chrome_agent.verdict.evidence import Part
+
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
+_LARGEST = 16 << 20
+_ANSWER = ("status", "body", "file", "content_type", "headers")
+
+
+class Routing(Request, frozen=True, kw_only=True):
+    """Block, delay or answer the page's requests.
+
+    The newest route that matches applies. Routes last until `route clear`, or the engine ends.
+    """
+
+    action: Annotated[Literal["block", "delay", "answer", "list", "clear"], Meta(description="What to do.")]
+    pattern: (
+        Annotated[str, Meta(min_length=1, description="Part of a URL, or all of it with * for anything.")]
+        | None
+    ) = None
+    method: Annotated[str, Meta(description="Only requests with this method.")] | None = None
+    ms: Annotated[int, Meta(ge=0, le=3_600_000, description="How long to hold the request first.")] | None = (
+        None
+    )
+    times: Annotated[int, Meta(ge=1, description="Only so many requests.")] | None = None
+    status: Annotated[int, Meta(ge=200, le=599, description="The answer's status: 200.")] | None = None
+    body: (
+        Annotated[str | dict[str, Any] | list[Any], Meta(description="The answer's text, or JSON.")] | None
+    ) = None
+    file: Annotated[str, Meta(description="A file to answer with.")] | None = None
+    content_type: Annotated[str, Meta(description="The answer's type; guessed if left out.")] | None = None
+    headers: Annotated[tuple[str, ...], Meta(description='"Name: value", for the answer.')] = ()
+
+    def check(self) -> None:
+        if self.pattern is None and self.action not in ("list", "clear"):
+            raise Failure(
+                "bad_request", f"route {self.action} needs a pattern.", "Give one like /api/cart or *.png."
+            )
+        if self.action == "delay" and self.ms is None:
+            raise Failure("bad_request", "route delay needs ms.", "Give the milliseconds to wait.")
+        if self.action != "answer" and (
+            given := [key for key in _ANSWER if getattr(self, key) not in (None, ())]
+        ):
+            raise Failure(
+                "bad_request", f"{given[0]} goes with answer, not {self.action}.", "Use route answer."
+            )
+        if self.body is not None and self.file is not None:
+            raise Failure("bad_request", "Both body and file are given.", "Give one of them.")
+        if not all(map(_HEADER.fullmatch, [*self.headers, f"Content-Type: {self.content_type}"])):
+            raise Failure("bad_request", "A header is not of the form Name: value.", "Write it on one line.")
+
+
+class Listed(Part):
+    action: str
+    pattern: str
+    # How many requests it has taken.
+    hits: int
+    method: str | None = None
+    status: int | None = None
+    ms: int = 0
+    times: int | None = None
+
+
+class RouteList(Part):
+    routes: list[Listed]
+    cleared: int | None = None
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = [f"Cleared {reply['cleared']}."] if "cleared" in reply else []
+    for each in reply["routes"]:
+        facts = (f"{key}={value}" for key, value in each.items() if key not in ("action", "pattern"))
+        lines.append(" ".join([each["action"], each["pattern"], *facts]))
+    return "\n".join(lines) or "No routes."
+
+
+@command(
+    "route",
+    Cli("route answer /api/cart --status 500", ("action", "pattern"), show=_show),
+    group="Browser",
+    runs_script=True,
+)
+async def route(request: Routing, context: Context) -> RouteList:
+    part, cleared = context.page.part(Routes), None
+    if request.action == "clear":
+        kept = [each for each in part.routes if request.pattern not in (None, each.pattern)]
+        cleared = len(part.routes) - len(kept)
+        await part.keep(kept)
+    elif request.action != "list":
+        made = Route(
+            action=request.action,
+            pattern=request.pattern or "",
+            method=request.method and request.method.upper(),
+            ms=request.ms or 0,
+            times=request.times,
+            status=request.status or 200,
+        )
+        if request.action == "answer":
+            made.body, guessed = _body(request, context)
+            made.headers = [
+                (match[1], match[2]) for line in request.headers if (match := _HEADER.fullmatch(line))
+            ]
+            named = {name.lower() for name, _ in made.headers}
+            # Cached, an answer would outlive its route.
+            usual = (("Content-Type", request.content_type or guessed), ("Cache-Control", "no-store"))
+            made.headers += [(name, value) for name, value in usual if name.lower() not in named]
+        await part.add(made)
+    listed = [
+        Listed(
+            status=each.status if each.action == "answer" else None,
+            **{key: getattr(each, key) for key in ("action", "pattern", "hits", "method", "ms", "times")},
+        )
+        for each in part.routes
+    ]
+    return RouteList(routes=listed, cleared=cleared)
+
+
+def _body(request: Routing, context: Context) -> tuple[bytes, str]:
+    """The answer's bytes, and its likely type."""
+    import mimetypes
+
+    if request.file is not None:
+        path = context.path(request.file)
+        if not path.is_file():
+            raise Failure("not_found", f"There is no file {path}.", "Check the path.")
+        if path.stat().st_size > _LARGEST:
+            raise Failure("too_large", f"{path} is over 16 MiB.", "Answer with a smaller file.")
+        return path.read_bytes(), mimetypes.guess_type(path.name)[0] or "application/octet-stream"
+    if isinstance(request.body, dict | list):
+        return orjson.dumps(request.body), "application/json"
+    text = request.body or ""
+    by_start = {"{": "application/json", "[": "application/json", "<": "text/html"}.get(text.lstrip()[:1])
+    by_name = mimetypes.guess_type((request.pattern or "").rstrip("*"))[0]
+    return text.encode(), f"{by_name or by_start or 'text/plain'}; charset=utf-8"

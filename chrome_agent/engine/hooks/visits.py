@@ -1,0 +1,27 @@
+"""Notes where each command took its page, for `history`."""
+
+import time
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.engine.hooks import Hook
+from chrome_agent.page.credentials import hide_url
+from chrome_agent.store import visits
+
+
+class Visits(Hook):
+    async def finished(self, context: Context, reply: Json) -> None:
+        if context.command.needs != "page" or not hasattr(context, "turn") or context.settings.ephemeral:
+            return
+        main, scrub = context.page.frames.main, context.page.secrets.scrub
+        if main.committed_at < context.began or main.unreachable or main.url.startswith("about:"):
+            return
+        await visits.add(
+            visits.Visit(
+                ts=int(time.time()),
+                url=hide_url(scrub(main.url))[:2000],
+                title=hide_url(reply.get("title") or "")[:300],
+                page=context.page.name,
+                browser=context.settings.browser,
+            )
+        )
