@@ -67,7 +67,7 @@ def _show(reply: Json, _: Json) -> str:
             item[key] for key in ("title", "text", "price", "date") if key in item and "columns" not in item
         ]
         cells = [f"{name}: {value}" for name, value in item.get("columns", {}).items()]
-        links = [item.get("url"), "image" in item and f"image={item['image']}"]
+        links = [item.get("url"), f"image={item['image']}" if "image" in item else None]
         lines.append(
             " ".join(filter(None, [quote(" | ".join([*said, *cells, *item.get("fields", ())])), *links]))
         )

@@ -79,7 +79,7 @@ def _messages(heard: list[tuple[Session, Json]]) -> list[Logged]:
     for session, event in heard:
         method, said = event["method"], event["params"]
         if method == "Runtime.consoleAPICalled" and said["type"] not in _SILENT:
-            place = next(iter(said.get("stackTrace", {}).get("callFrames", ())), {})
+            place: Json = next(iter(said.get("stackTrace", {}).get("callFrames", ())), {})
             found.append(
                 Logged(
                     session, _LEVELS.get(said["type"], "log"), said["timestamp"], said["args"], place, True

@@ -51,7 +51,8 @@ async def add(visit: Visit) -> None:
 
 async def load() -> tuple[list[Visit], list[str]]:
     """Oldest first, and a warning for each file that had lines which could not be read."""
-    visits, warnings = [], []
+    visits: list[Visit] = []
+    warnings = []
     async with locked(home() / "visits.lock"):
         files = {path: path.read_bytes().splitlines() for path in _paths() if path.exists()}
     for path, lines in files.items():

@@ -169,7 +169,8 @@ def _runs(leaders: list[Node], kind_of: dict[Node, int]) -> list[Record] | None:
         run: Record | None = None
         for child in parent.children if parent else ():
             if not isinstance(child, str) and kind_of.get(child) == own:
-                runs.append(run := [child])
+                run = [child]
+                runs.append(run)
             elif run is not None and (isinstance(child, str) or child in kind_of or child.tag == "br"):
                 run.append(child)
 
