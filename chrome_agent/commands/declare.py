@@ -23,6 +23,10 @@ class Request(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     def check(self) -> None:
         """Refuse what the types cannot, before a browser is touched."""
 
+    def traits(self) -> dict[str, Any]:
+        """Those of Command's traits that differ for this request, as for `list` among other actions."""
+        return {}
+
     def patience(self, timeout: float | None) -> float:
         """The seconds that it may take, given the caller's `timeout`."""
         return timeout or 30

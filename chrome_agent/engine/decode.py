@@ -1,5 +1,6 @@
 """From a JSON value to a typed request, or to an error that says what to change."""
 
+import dataclasses
 import re
 from functools import cache
 from typing import Any, TypeVar
@@ -45,6 +46,8 @@ def decode(raw: object) -> tuple[Command, Request, Envelope]:
     )
     envelope = convert({key: value for key, value in given.items() if key not in own}, Envelope, command.name)
     request.check()
+    if traits := request.traits():
+        command = dataclasses.replace(command, **traits)
     return command, request, envelope
 
 

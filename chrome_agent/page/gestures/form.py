@@ -11,6 +11,7 @@ from chrome_agent.page.gestures.check import Check
 from chrome_agent.page.gestures.fields import Setting
 from chrome_agent.page.gestures.fill import Fill
 from chrome_agent.page.gestures.select import Select, custom_selection, field_at
+from chrome_agent.page.hosts import Host
 from chrome_agent.page.targets import Target
 
 _TRUTH = {
@@ -23,6 +24,8 @@ class Entry(NamedTuple):
     target: Target
     value: str | bool | list[str]
     secret: bool = False
+    # The hosts that a fetched secret is confined to.
+    only_on: Sequence[Host] = ()
 
 
 class Form(Gesture):
@@ -101,6 +104,8 @@ class Form(Gesture):
         action.values = []
 
     async def _step(self, action: Action, entry: Entry) -> Setting:
+        if entry.only_on:
+            return Fill(entry.target, str(entry.value), only_on=entry.only_on)
         element, value = await targets.resolve(self._frame, entry.target), entry.value
         field = await field_at(element)
         if field.kind == "check":
