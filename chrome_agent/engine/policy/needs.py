@@ -15,6 +15,7 @@ _SENDS_INPUT: dict[str, Test] = {
     "scroll": lambda _: False,
     "extract": lambda request: request.next is not None,
     "download": lambda request: not request.url,
+    "extract": lambda request: request.next is not None,
     "dialog": lambda request: request.action != "dismiss",
 }
 _RUNS_SCRIPT: dict[str, Test] = {

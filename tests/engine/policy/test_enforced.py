@@ -1,7 +1,15 @@
 """The rules on scripts, input and files, and how a policy is kept."""
 
+import asyncio
+import json
+import os
+import shlex
+
 import pytest
 
+from chrome_agent.commands.declare import commands
+from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.fronts import cli
 from tests.support.agent import Home
 
 SCRIPT = "fetch('/ran')"
@@ -16,6 +24,9 @@ RUNS_SCRIPT = [
     {"cmd": "goto", "url": f"  JavaScript:{SCRIPT}"},
     {"cmd": "goto", "url": f"data:text/html,<script>{SCRIPT}</script>"},
     {"cmd": "goto", "url": "view-source:DATA:text/html,x"},
+    {"cmd": "navigate_and_read", "url": f"data:text/html,<script>{SCRIPT}</script>"},
+    {"cmd": "download", "url": f"javascript:{SCRIPT}"},
+    {"cmd": "download", "url": f"data:text/html,<script>{SCRIPT}</script>", "out": "page.html"},
     {"cmd": "goto", "url": "chrome://inspect"},
     {"cmd": "goto", "url": "about:inspect"},
     {"cmd": "goto", "url": "devtools://devtools/bundled/inspector.html"},
@@ -32,6 +43,11 @@ SENDS_INPUT = [
     {"cmd": "type", "text": "x"},
     {"cmd": "press", "key": "Enter"},
     {"cmd": "dialog", "action": "accept"},
+    {"cmd": "download", "selector": "button"},
+    {"cmd": "extract", "next": "button"},
+    {"cmd": "upload", "selector": "#i", "files": ["a.txt"]},
+    {"cmd": "drag", "from": "n1", "to": "n2"},
+    {"cmd": "webmcp_call", "name": "buy"},
 ]
 
 
@@ -78,6 +94,33 @@ def test_read_only_refuses(read_only, sent):
     denied(read_only, "read-only", sent)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [each for each in commands().values() if each.acts or each.runs_script],
+    ids=lambda each: each.name,
+)
+def test_a_commands_traits_are_enough_to_refuse_it(command, tmp_path):
+    """So a new command is covered by declaring it. With no browser to be had, one that is let in fails otherwise."""
+    terminal = cli.Terminal(tmp_path, {**os.environ, "CHROME_AGENT_CHROME": str(tmp_path / "none")}, None)
+    done = asyncio.run(
+        cli.run(["--json", "--read-only", *shlex.split(command.cli.example)], terminal, Engine())
+    )
+    expected = "browser_unavailable" if command.name in ("scroll", "extract") else "denied"
+    assert json.loads(done.out)["code"] == expected
+
+
+def test_a_macro_is_no_way_round(no_eval, read_only, site, tmp_path):
+    steps = [
+        {"cmd": "goto", "url": site.origin + site.page(PAGE)},
+        {"cmd": "click", "selector": "h1"},
+        RUNS_SCRIPT[0],
+    ]
+    macro = tmp_path / "m.json"
+    macro.write_text(json.dumps({"version": 1, "name": "m", "steps": [{"do": step} for step in steps]}))
+    for agent, rule in ((no_eval, "--no-eval"), (read_only, "--read-only")):
+        assert rule in agent.refused("macro", "denied", action="run", name=str(macro))["error"]
+
+
 def test_no_eval_still_acts_and_takes_selectors_as_text(no_eval, site):
     no_eval.open("<button onclick='textContent = `Done`'>Go</button>")
     assert no_eval.click(selector="button")["next"] == "proceed"
@@ -87,7 +130,12 @@ def test_no_eval_still_acts_and_takes_selectors_as_text(no_eval, site):
 
 
 def test_read_only_still_opens_scrolls_and_reads(read_only):
-    read_only.open(PAGE)
+    read_only.open(
+        PAGE
+        + "".join(f"<article><h2><a href=/{n}>Story {n}</a></h2>By someone {n}</article>" for n in range(4))
+    )
+    assert read_only.extract()["count"] == 4
+    assert read_only.download(url="notes.txt?body=hello")["bytes"] == 5
     assert read_only.scroll(target="down")["verdict_reason"] == "scrolled"
     assert 'heading "Title"' in read_only.snapshot()
     read_only.wait(text="Title")
@@ -127,8 +175,16 @@ def rooted(folder, site, root):
 )
 def test_files_root_refuses_outputs(rooted, root, out):
     before = sorted(root.parent.rglob("*"))
-    for cmd in ("screenshot", "pdf"):
-        denied(rooted, "files-root", {"cmd": cmd, "out": out})
+    for request in (
+        {"cmd": "screenshot", "out": out},
+        {"cmd": "pdf", "out": out},
+        {"cmd": "download", "url": "data:,x", "out": out},
+        {"cmd": "batch", "commands": [], "junit": out},
+        {"cmd": "batch", "commands": [], "report": out},
+        {"cmd": "text", "_record": out},
+        {"cmd": "close", "_record": out},
+    ):
+        denied(rooted, "files-root", request)
     assert sorted(root.parent.rglob("*")) == before
 
 
@@ -159,6 +215,25 @@ def test_a_file_in_the_root_cannot_lead_out_of_it(rooted, root):
     rooted.goto(url=(root / "own.html").as_uri())
     assert rooted.screenshot(out="sub/own.png")["path"] == str(root / "sub/own.png")
     assert "Hidden words" not in str(rooted.refused("click", "denied", selector="a"))
+
+
+def test_files_root_refuses_reading_from_outside(rooted, root):
+    (root / "parcel").mkdir()
+    (root / "parcel/inner.html").symlink_to(root.parent / "secret.html")
+    rooted.open("<input id=one type=file multiple><input id=all type=file webkitdirectory>")
+    for files in (["../secret.html"], ["own.html", "link.html"], ["../missing"]):
+        denied(rooted, "files-root", {"cmd": "upload", "selector": "#one", "files": files})
+    denied(rooted, "files-root", {"cmd": "upload", "selector": "#all", "files": ["parcel"]})
+    denied(rooted, "files-root", {"cmd": "download", "url": (root.parent / "secret.html").as_uri()})
+    denied(rooted, "files-root", {"cmd": "macro", "action": "show", "name": "../secret.html"})
+    assert rooted.js("one.files.length + all.files.length") == 0
+    rooted.upload(selector="#one", files=["own.html"])
+
+
+def test_a_report_inside_the_root_still_gets_its_picture(rooted, root):
+    rooted.open(PAGE)
+    rooted.send("batch", commands=[{"cmd": "click", "selector": "#none"}], report="report.html")
+    assert "data:image/" in (root / "report.html").read_text()
 
 
 def test_no_rule_lets_a_command_overwrite_the_rules(no_eval, folder):
@@ -218,6 +293,8 @@ def test_a_kept_policy_that_cannot_be_read_refuses_everything_but_close(home, te
     file = home.path / "profiles/default/policy.json"
     file.parent.mkdir(parents=True)
     file.write_text(text)
+    assert not home.json("batch", input=json.dumps([{"cmd": "text", "_record": str(home.path / "r")}]))["ok"]
+    assert not (home.path / "r").exists()
     reply = home.json("eval", "1")
     assert reply["code"] == code and str(file) in reply["error"] and file.read_text() == text
     assert home.json("close")["ok"] and not file.exists()

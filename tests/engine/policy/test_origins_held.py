@@ -2,6 +2,9 @@
 
 import itertools
 import json
+import os
+import shutil
+import subprocess
 
 import psutil
 import pytest
@@ -169,6 +172,15 @@ def test_a_popup_does_not_get_there(ruled, outside, html):
     ruled.tabs(action="close", tab=tab["id"])
 
 
+def test_download_and_read_are_no_way_round(ruled, site, outside):
+    ruled.open(f"<a download href=/hop?to={outside.origin}/file>Get</a>", page="nav")
+    for url in (f"{outside.origin}/file", f"{outside.origin[5:]}/file", f"/hop?to={outside.origin}/file"):
+        assert ruled.refused("download", "denied", url=url, page="nav")["rule"] == ruled.rule
+    assert not ruled.send("download", selector="a", page="nav", timeout=3).get("downloaded")
+    ruled.refused("navigate_and_read", "denied", url=f"{site.origin}/?to={outside.origin}/file", page="nav")
+    assert not arrived(outside, "/file")
+
+
 def test_an_action_says_which_of_its_requests_were_stopped(ruled, outside):
     ruled.open(
         f"<button onclick='fetch(`{outside.origin}/save`, {{method: `POST`}})'>Save</button>", page="nav"
@@ -239,3 +251,41 @@ def test_a_proxy_is_no_way_round(home, site, outside):
     assert agent.goto(url="http://good.test/?body=hello")["landed"]["http_status"] == 200
     agent.refused("goto", "denied", url="http://good.test/?to=http://bad.test/")
     assert not arrived(outside, "http://bad.test")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
+def test_rules_outlast_show(home, site, outside, start):
+    read, write = os.pipe()
+    with (
+        subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write]) as server,
+        open(read) as numbers,
+    ):
+        os.close(write)
+        try:
+            assert home.json("--allow-origin", site.origin, "goto", start)["ok"]
+            agent = home.pipe(site, env={"DISPLAY": f":{numbers.readline().strip()}"})
+            assert agent.show()["pages"]
+            agent.js(f"const url = args; {UNSEEN_WAYS[SHARED]}; return 1", args=f"{outside.origin}/shown")
+            agent.refused("goto", "denied", url=f"{site.origin}/?to={outside.origin}/shown")
+            assert not arrived(outside, "/shown")
+            agent.send("close")
+        finally:
+            server.terminate()
+
+
+@pytest.mark.slow
+def test_driven_tabs_are_held_in_live_mode(home, site, outside, start, tmp_path):
+    from tests.support.live import UsersChrome
+
+    chrome = UsersChrome(home, tmp_path / "user")
+    try:
+        agent = home.pipe(site, "--connect", "live", "--allow-origin", site.origin)
+        assert "live mode" in str(agent.goto(url=start)["warnings"])
+        for way in ("fetch", "redirected fetch", "image", "frame", "socket", "worker"):
+            assert not attempt(agent, way, outside) and attempt(agent, way, site), way
+        agent.refused("goto", "denied", url=f"{site.origin}/?to={outside.origin}/live")
+        assert not arrived(outside, "/live")
+    finally:
+        home.close()
+        chrome.quit()

@@ -1,4 +1,4 @@
-"""The policy, enforced for every front."""
+"""The policy, enforced for every front. By its name this hook comes first, so the logs get its refusals."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -39,16 +39,11 @@ class Enforcer(Hook):
         self._too_late: WeakSet[Context] = WeakSet()
 
     async def admit(self, context: Context) -> None:
-        settings = context.settings
         if context.command.name in _ALWAYS:
             return
-        profile = Profile(settings.browser)
-        stored = kept.load(profile)
-        policy = stored & sources.of_config() & sources.of_flags(settings, context.client.cwd)
-        if settings.clone_from:
-            policy &= kept.load(Profile(settings.clone_from))
-        self._policies[context] = policy
-        if policy != stored and (record := profile.load()):
+        policy = self._policy(context)
+        profile = Profile(context.settings.browser) if policy else None
+        if profile and policy != (stored := kept.load(profile)) and (record := profile.load()):
             # Rules hold from when they are given, even by a command that they refuse.
             await kept.tighten(profile, policy)
             if not (record.retired or _same_origins(policy, stored)):
@@ -58,7 +53,7 @@ class Enforcer(Hook):
         self._judge(context, policy)
 
     async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
-        policy = self._policies.get(context, NONE)
+        policy = self._policy(context)
         if not policy.limits_origins:
             return wanted
         last = Profile(context.settings.browser).load()
@@ -67,7 +62,7 @@ class Enforcer(Hook):
         return msgspec.structs.replace(wanted, fence=fence.launch_flags(policy, proxies))
 
     async def connected(self, context: Context, *, fresh: bool) -> None:
-        chrome, policy = context.pages.chrome, self._policies.get(context, NONE)
+        chrome, policy = context.pages.chrome, self._policy(context)
         if not chrome.record.launched:
             policy &= _under_other_names(chrome.record.endpoint)
         if policy:
@@ -99,14 +94,24 @@ class Enforcer(Hook):
         if isinstance(context.request, Close):
             if reply["ok"] and not context.request.sweeps:
                 kept.forget(Profile(context.settings.browser))
-        elif (policy := self._for_client(context)) and hasattr(context, "turn") and "rule" not in reply:
+        elif hasattr(context, "turn") and "rule" not in reply and (policy := self._for_client(context)):
             _account(context, policy, reply)
         if context in self._too_late:
             live = hasattr(context, "pages") and _is_live(context.pages.chrome.record.endpoint)
             reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
 
+    def _policy(self, context: Context) -> Policy:
+        """The rules of the browser, the config file and the flags together. Raises if any cannot be read."""
+        if (policy := self._policies.get(context)) is None:
+            settings = context.settings
+            policy = sources.of_config() & sources.of_flags(settings, context.client.cwd)
+            for name in filter(None, (settings.browser, settings.clone_from)):
+                policy &= kept.load(Profile(name))
+            self._policies[context] = policy
+        return policy
+
     def _for_client(self, context: Context) -> Policy:
-        policy = self._policies.get(context, NONE)
+        policy = self._policy(context)
         confined = context.client.kept(sources.Confinement).policy
         if confined and not (context.settings.files_root or sources.of_config().files_root is not None):
             return policy & confined
