@@ -138,7 +138,9 @@ async def article_of(frame: Frame, request: Read) -> Article | None:
     scrub = frame.page.secrets.scrub
     if not found or not (text := prose.render(found["tree"], markdown=False, scrub=scrub)):
         return None
-    facts = {key: " ".join((found[key] or "").split()) for key in ("title", "excerpt", "byline", "published")}
+    facts = {
+        key: " ".join((found.get(key) or "").split()) for key in ("title", "excerpt", "byline", "published")
+    }
     reply = Article(
         title=facts["title"],
         text=text,

@@ -8,6 +8,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
 from chrome_agent.page.action import Action
 from chrome_agent.page.gestures.pointer import Click
+from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.records import model
 from chrome_agent.page.records.entry import Entry, Stop
 from chrome_agent.page.records.fields import describe
@@ -44,7 +45,13 @@ class Collector:
 
     async def look(self) -> int:
         """Take in what the page shows now. Returns how many records were new."""
-        found = find(await self._outline(), self.group)
+        try:
+            found = find(await self._outline(), self.group)
+        except DocumentGone:
+            # Starting over would lose the earlier pages.
+            if self.group is None or self._turn.frame.detached:
+                raise
+            return 0
         if found is None:
             return 0
         if self.group is None:
@@ -124,7 +131,8 @@ class Collector:
                 return True
             waited = time.monotonic() - began
             fetching = any(each.type in ("Fetch", "XHR") for each in page.traffic.in_flight())
-            if waited > (max(_QUIET, self._turn.options.settle_ms / 1000) if fetching else _QUIET):
+            busy = fetching or self._turn.frame.navigating
+            if waited > (max(_QUIET, self._turn.options.settle_ms / 1000) if busy else _QUIET):
                 break
         return False
 

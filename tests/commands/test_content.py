@@ -69,6 +69,19 @@ def test_a_short_page_under_trusted_types(agent, site):
     assert (reply["title"], reply["content"], reply["landed"]["http_status"]) == ("Brief", "Only this.", 200)
 
 
+def test_an_article_without_paragraphs(agent):
+    agent.open("<ul><li>One thing<li>Another</ul>")
+    assert agent.read()["text"] == "- One thing\n- Another"
+
+
+def test_next_is_input_and_plain_extraction_is_not(home, site):
+    agent = home.pipe(site, "--read-only", "--stealth")
+    agent.open(f"<ul>{rows(range(3))}</ul><button>More</button><script>console.warn('quiet')</script>")
+    assert agent.extract()["count"] == 3
+    agent.refused("extract", "denied", next="button")
+    assert agent.console()["messages"][0]["message"] == "quiet"
+
+
 def test_no_article(agent, site):
     reply = agent.navigate_and_read(url=site.origin + site.page("<nav><a href=/>Home</a></nav>"))
     assert (reply["content"], reply["article"]) == ("Home", False)

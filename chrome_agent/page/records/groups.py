@@ -17,7 +17,9 @@ _NAVIGATION = frozenset(
     "nav navbar navigation menu menubar submenu breadcrumb breadcrumbs pagination pager footer header topbar "  # noqa: SIM905
     "toolbar tabs sitemap toc social facets filters".split()
 )
-_ASIDE = frozenset({"sidebar", "aside", "related", "recommended", "recommendations", "widget", "trending"})
+_ASIDE = frozenset(
+    {"sidebar", "side", "aside", "related", "recommended", "recommendations", "widget", "trending"}
+)
 _ADVERT = frozenset(
     {"ad", "ads", "advert", "advertisement", "sponsored", "sponsor", "promoted", "adsbygoogle"}
 )
@@ -288,9 +290,9 @@ def _score(group: Group, *, scoped: bool) -> float:
         if plain and (named or (runs < 2 and not headed and not central and words < 2.5 and chars < 20)):
             return 0
         # A column of short links under a heading is a menu too.
-        if plain and chars / max(runs, 1) < 20:
-            score *= 0.15
-    elif named and linked > 0.6 * chars * len(sample):
+        if plain and not headed:
+            score *= 0.15 if chars / max(runs, 1) < 28 else 0.6
+    elif named and priced < 0.5 and linked > 0.6 * chars * len(sample):
         return 0
     if any(
         node.tag == "aside" or (node.names & _ASIDE and node.chars * 2 < around[-1].chars) for node in around

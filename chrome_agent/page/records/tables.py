@@ -33,6 +33,8 @@ def read_table(table: Node) -> tuple[list[Record], dict[Node, Columns]] | None:
     spanning = [
         width > 1 and len({cell for cell in line if cell.chars}) < 2 and _spans(line) for _, line in body
     ]
+    if not any(spanning):
+        spanning = _regular_notes(body, width)
     # Before the first row, such a cell opens a section; otherwise it adds to the row above.
     sections = bool(spanning and spanning[0])
     records: list[Record] = []
@@ -48,6 +50,17 @@ def read_table(table: Node) -> tuple[list[Record], dict[Node, Columns]] | None:
         elif not sections and records and line[-1].tag != "th":
             records[-1].append(row)
     return records, columns
+
+
+def _regular_notes(body: list[tuple[Node, list[Node]]], width: int) -> list[bool]:
+    """Which rows only add one cell to the row above, if every record has the same number of those."""
+    notes = [sum(bool(cell.chars) for cell in line) == 1 for _, line in body]
+    period = next((at for at in range(1, len(notes)) if not notes[at]), 0)
+    regular = period > 1 and notes == [bool(at % period) for at in range(len(notes))]
+    # In two columns, a blank first cell usually means "as above".
+    return (
+        notes if regular and (width > 2 or body[0][0].classes != body[1][0].classes) else [False] * len(body)
+    )
 
 
 def _rows(node: Node) -> Iterator[Node]:
