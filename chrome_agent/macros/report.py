@@ -136,7 +136,7 @@ def _glimpse(reply: dict[str, Any]) -> _Html | None:
     if reply.get("landed"):
         said = f"→ {reply.get('title') or reply['landed'].get('final')}"
     else:
-        said = next((line for line in lines if line.startswith("+")), "".join(lines[:1]))
+        said = next((line for line in lines if line.startswith(("+", "~"))), "".join(lines[:1]))
     return _tag("span", said, class_="glimpse") if said else None
 
 

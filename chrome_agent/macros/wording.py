@@ -170,9 +170,10 @@ def _why(ran: Ran) -> tuple[str, str, str]:
         sent = ran.reply.get("dispatched", True) and "verdict" in ran.reply
         reason = None if guard in _OF_THE_PAGE else ran.reply.get("verdict_reason")
         plainly = next((f"{row.meaning} " for row in LADDER if row.reason == reason), "")
+        plainly = _OF_THE_PAGE.get(guard, plainly)
         return (
             "guard_failed",
-            f"{_OF_THE_PAGE.get(guard, plainly)}{what} did not hold: expected {_json(expected)}, observed {_json(observed)}.",
+            f"{plainly}{what} did not hold: expected {_json(expected)}, observed {_json(observed)}.",
             ("The page got this step's input, so do not repeat the run blindly. " if sent else "")
             + "Run inspect: the page is as the run left it. If the site has changed, record the macro again.",
         )
