@@ -1,6 +1,7 @@
 """A request without its secrets. They are found by where they stand, so one too short to search for goes too."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from chrome_agent.cdp.connection import Json
@@ -8,6 +9,7 @@ from chrome_agent.macros import placeholders
 from chrome_agent.page.secrets import REDACTED, Secrets
 
 _NOT_KEPT = ("_record", "id", "headers", "header")
+_OURS = ("uid", "page", "verdict", "next")
 _CREDENTIALS = re.compile(r"(://[^\s/?#:@]*:)[^\s/?#]+(?=@)")
 
 
@@ -24,6 +26,15 @@ class Names:
             count += 1
             name = f"{base}.{count}"
         return name
+
+    def without_short(self, text: str, instead: Callable[[str], str]) -> str:
+        """Secrets of two or three characters, which replies leave alone, where they stand as a word."""
+        for name, value in self.values.items():
+            if 1 < len(value) < 4 and value in text:
+                word = rf"(?<![\w.])(?:{re.escape(value)})(?!\w|\.\w)"
+                parts = re.split(word, text)
+                text = instead(name).join(parts) if parts[1:] else text
+        return text
 
 
 def conceal(request: Json, reply: Json, secrets: Secrets, names: Names) -> tuple[Json, list[str]]:
@@ -70,6 +81,15 @@ def conceal(request: Json, reply: Json, secrets: Secrets, names: Names) -> tuple
             elif kept.get(key) and compared and compared.get("expected") == REDACTED:
                 same = next((name for name, value in names.values.items() if value == kept[key]), None)
                 hide(copy, key, kept[key], same and same.partition(".")[0])
+    if kept.get("cmd") in ("assert", "wait"):
+
+        def named(name: str) -> str:
+            hidden.append(name)
+            return placeholders.written(name)
+
+        for key in ("contains", "equals", "text", "pattern") if kept.get("what") != "js" else ():
+            if isinstance(copy.get(key), str):
+                copy[key] = placeholders.outside(copy[key], lambda part: names.without_short(part, named))
     return copy, hidden
 
 
@@ -84,16 +104,22 @@ def scrubbed(request: Json, secrets: Secrets) -> Json:
     return placeholders.mapped(request, scrub)
 
 
-def scrubbed_reply(reply: Json, secrets: Secrets) -> Json:
-    """Also without what `eval` and `cdp` give away."""
+def scrubbed_reply(reply: Json, secrets: Secrets, names: Names | None = None) -> Json:
+    """Also without what `eval` and `cdp` give away, and with `names` the page's echoes of short secrets."""
 
     def walk(value: Any, whole: bool) -> Any:
         if isinstance(value, str):
-            return REDACTED if whole and secrets.holds(value) else without_credentials(value)
+            if whole and secrets.holds(value):
+                return REDACTED
+            value = without_credentials(value)
+            return names.without_short(value, lambda _: REDACTED) if names else value
         if isinstance(value, list | tuple):
             return [walk(each, whole) for each in value]
         if isinstance(value, dict):
-            return {key: walk(each, whole or key == "result") for key, each in value.items()}
+            return {
+                key: each if key in _OURS and not whole else walk(each, whole or key == "result")
+                for key, each in value.items()
+            }
         return value
 
     clean: Json = walk(secrets.scrub_all(reply), False)

@@ -1,11 +1,13 @@
 """A macro as it is stored. A file with no `version` is the Rust tool's, whose keys are a subset of these."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
+from chrome_agent.errors import Failure
 from chrome_agent.verdict.evidence import Delivery
 from chrome_agent.verdict.ladder import Next, Verdict
 
@@ -76,3 +78,14 @@ class Macro(_Strict, kw_only=True):
     @property
     def unguarded_steps(self) -> int:
         return sum(not step.guarded for step in self.steps)
+
+
+def refuse_newer(data: object, path: Path, known: int) -> None:
+    """For decoded JSON in a format whose `version` may be absent."""
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > known:
+        raise Failure(
+            "unsupported",
+            f"{path} is in format version {version}; this release reads up to {known}.",
+            "Upgrade chrome-agent. The file was left as it is.",
+        )

@@ -63,7 +63,7 @@ class History:
             entry,
             version=recording.VERSION,
             cmd=concealing.scrubbed(entry.cmd, self._secrets),
-            response=concealing.scrubbed_reply(entry.response, self._secrets),
+            response=concealing.scrubbed_reply(entry.response, self._secrets, self.names),
             located=self._secrets.scrub_all(entry.located),
         )
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from chrome_agent.errors import Failure, nearest
-from chrome_agent.macros.format import VERSION, Macro
+from chrome_agent.macros.format import VERSION, Macro, refuse_newer
 from chrome_agent.store import files, text
 from chrome_agent.store.home import checked_name, home
 from chrome_agent.store.locks import locked
@@ -64,13 +64,7 @@ def load(path: Path) -> Macro:
     """Never changes the file."""
     try:
         data = msgspec.json.decode(text.decode(path.read_bytes()))
-        version = data.get("version") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            raise Failure(
-                "unsupported",
-                f"{path} is in format version {version}; this release reads up to {VERSION}.",
-                "Upgrade chrome-agent. The file was left as it is.",
-            )
+        refuse_newer(data, path, VERSION)
         return msgspec.convert(data, Macro)
     except FileNotFoundError:
         close = nearest(path.stem, [each.stem for each in _stored()])

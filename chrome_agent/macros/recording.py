@@ -10,6 +10,7 @@ import msgspec
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.macros.concealing import Names, conceal
+from chrome_agent.macros.format import refuse_newer
 from chrome_agent.macros.locators import Located
 from chrome_agent.page.secrets import Secrets
 from chrome_agent.store import files, text
@@ -91,13 +92,7 @@ def without_secrets(entries: list[Entry], names: Names, secrets: Secrets) -> Ite
 def _entry(data: Any, path: Path) -> Entry:
     if isinstance(data, dict) and isinstance(data.get("cmd"), str):
         data = {"cmd": data, "response": {}}
-    version = data.get("version") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise Failure(
-            "unsupported",
-            f"{path} is in format version {version}; this release reads up to {VERSION}.",
-            "Upgrade chrome-agent. The file was left as it is.",
-        )
+    refuse_newer(data, path, VERSION)
     entry = msgspec.convert(data, Entry)
     if not isinstance(entry.cmd.get("cmd"), str):
         raise msgspec.ValidationError("the request has no `cmd`")

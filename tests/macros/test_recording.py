@@ -45,6 +45,18 @@ def test_no_secret_is_recorded_however_short(agent, site, tmp_path, sent):
     assert lines(tmp_path / "r") and "¤" not in (tmp_path / "r").read_text()
 
 
+def test_nor_is_the_pages_echo_of_a_short_one(agent, tmp_path):
+    path = str(tmp_path / "r")
+    agent.open(
+        "<form><label>CVC <input name=cvc></label></form><script>document.write(location.search)</script>"
+    )
+    agent.fill(selector="input", value="xq7", _record=path)
+    assert "xq7" in agent.press(key="Enter", _record=path)["url"]
+    agent.assert_(what="text", contains="cvc=xq7", _record=path)
+    assert "xq7" not in Path(path).read_text()
+    assert lines(path)[-1]["cmd"]["contains"] == "cvc={{cvc}}"
+
+
 def test_a_command_that_cannot_be_recorded_is_not_run(agent, tmp_path):
     agent.open(FORM)
     agent.refused("fill", "io", selector="#u", value="ada", _record=str(tmp_path))
