@@ -55,8 +55,15 @@ async def fill(request: Fill, context: Context) -> Report:
 class Pair(Aimed, frozen=True, kw_only=True):
     """A target and its value."""
 
-    value: Annotated[str | bool | list[str], Meta(description="Text, an option, or true or false.")]
+    value: (
+        Annotated[str | bool | list[str], Meta(description="Text, an option, or true or false.")] | None
+    ) = None
+    value_from: sources.ValueFrom | None = None
     secret: Secret = False
+
+    def check(self) -> None:
+        targets.require(self)
+        sources.check_one_of(self.value, self.value_from, "A field")
 
 
 Pairs = Annotated[list[Pair], Meta(min_length=1, max_length=500, description="Each a target and its value.")]
@@ -69,7 +76,7 @@ class FillForm(Inspecting, frozen=True, kw_only=True):
 
     def check(self) -> None:
         for pair in self.pairs:
-            targets.require(pair)
+            pair.check()
 
 
 class FillAndSubmit(Inspecting, frozen=True, kw_only=True):
@@ -81,7 +88,7 @@ class FillAndSubmit(Inspecting, frozen=True, kw_only=True):
 
     def check(self) -> None:
         for pair in self.fields:
-            targets.require(pair)
+            pair.check()
 
 
 class Submitted(Report, kw_only=True):
@@ -94,24 +101,36 @@ class _PairWords(Part):
     assignments: Annotated[
         tuple[str, ...], Meta(description="UID=VALUE or CSS=VALUE, one for each field.")
     ] = ()
+    value_from: Annotated[
+        tuple[str, ...], Meta(description="UID=SOURCE or CSS=SOURCE, for a secret. These are filled last.")
+    ] = ()
 
 
 def _pairs_under(key: str) -> Callable[[Json, Shell], Awaitable[Json]]:
     async def adapt(values: Json, _: Shell) -> Json:
-        for position, word in enumerate(values.pop("assignments", ()), 1):
+        words = [("value", word) for word in values.pop("assignments", ())]
+        words += [("value_from", word) for word in values.pop("value_from", ())]
+        for position, (kind, word) in enumerate(words, 1):
             # An = inside brackets belongs to the selector.
             match = re.fullmatch(r"((?:\[[^\]]*\]|[^=\[])+)=(.*)", word, re.S)
             if not match:
                 raise Failure("bad_request", f"Field {position} has no =.", "Write each as n20=value.")
             target = "uid" if is_uid(match[1]) else "selector"
-            values.setdefault(key, []).append({target: match[1], "value": match[2]})
+            values.setdefault(key, []).append({target: match[1], kind: match[2]})
         return values
 
     return adapt
 
 
-def _form(pairs: list[Pair]) -> Form:
-    return Form([Entry(pair, pair.value, pair.secret) for pair in pairs])
+async def _form(pairs: list[Pair], context: Context) -> Form:
+    entries = []
+    for pair in pairs:
+        if pair.value is None:
+            text, hosts = await sources.fetch(pair.value_from or "", context)
+            entries.append(Entry(pair, text, secret=True, only_on=hosts))
+        else:
+            entries.append(Entry(pair, pair.value, pair.secret))
+    return Form(entries)
 
 
 @command(
@@ -126,7 +145,7 @@ def _form(pairs: list[Pair]) -> Form:
     acts=True,
 )
 async def fill_form(request: FillForm, context: Context) -> Report:
-    return await act(request, context, _form(request.pairs))
+    return await act(request, context, await _form(request.pairs, context))
 
 
 @command(
@@ -143,7 +162,7 @@ async def fill_form(request: FillForm, context: Context) -> Report:
 async def fill_and_submit(request: FillAndSubmit, context: Context) -> Submitted:
     turn = context.turn
     await targets.by_selector(turn.frame, request.submit)
-    filled = await perform(turn, _form(request.fields))
+    filled = await perform(turn, await _form(request.fields, context))
     all_kept = len(filled.values) == len(request.fields) and all(value.verbatim for value in filled.values)
     if filled.verdict != "not_checked" and (filled.verdict in _UNSAFE or not all_kept):
         filled.message += "; not submitted"

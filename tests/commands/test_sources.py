@@ -151,3 +151,14 @@ def test_handoffs(keeper, vault, state, code, handoff):
     vault.write_text(state)
     reply = keeper.refused("fill", code, selector="#p", value_from="bitwarden:127.0.0.1:password")
     assert (reply.get("handoff"), keeper.js("p.value")) == (handoff, "")
+
+
+def test_a_form_is_left_alone_if_one_secret_is_refused(keeper, site):
+    pairs = [{"selector": "#u", "value": "ada"}, {"selector": "#p", "value_from": "env:SHOP"}]
+    keeper.goto(url=site.other + site.page(FORM))
+    keeper.refused("fill_form", "denied", pairs=pairs)
+    assert keeper.js("u.value + p.value") == ""
+    keeper.open(FORM)
+    keeper.refused("fill_form", "not_actionable", pairs=[{"selector": "#s", "value_from": "env:SHOP"}])
+    assert "horse" not in json.dumps(keeper.fill_and_submit(fields=pairs, submit="button"))
+    assert keeper.js("u.value + p.value") == "ada" + SECRET
