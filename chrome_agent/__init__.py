@@ -1,1 +1,17 @@
 """A browser tool for AI agents that reads the page back after every action."""
+
+__all__ = ["AsyncBrowser", "Browser", "ChromeAgentError", "Reply"]
+
+# Imported on first use, and `typing` not at all: the CLI's thin client passes through here.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from chrome_agent.fronts.api.browser import AsyncBrowser, Browser
+    from chrome_agent.fronts.api.replies import ChromeAgentError, Reply
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from chrome_agent.fronts.api import browser, replies
+
+        return getattr(browser if name.endswith("Browser") else replies, name)

@@ -40,7 +40,7 @@ def decode(raw: object) -> tuple[Command, Request, Envelope]:
     given = {key: value for key, value in raw.items() if value is not None and key != "cmd"}
     for key in given:
         if key not in own and key not in shared:
-            raise _unknown_key(command.name, key, [*own, *shared], list(own))
+            raise unknown_key(command.name, key, [*own, *shared], list(own))
     request = convert(
         {key: value for key, value in given.items() if key in own}, command.request, command.name
     )
@@ -64,7 +64,7 @@ def convert(values: Json, kind: type[S], owner: str) -> S:
                 for struct in _structs(field.type if field else None)
                 for each in struct.fields
             ]
-            raise _unknown_key(path or owner, match[1], keys, keys) from None
+            raise unknown_key(path or owner, match[1], keys, keys) from None
         if match := re.fullmatch(r"Object missing required field `(.*)`", what):
             field = field if path else fields(kind)[match[1]]
             raise Failure("bad_request", f"{path or owner} needs `{match[1]}`.", _advice(field)) from None
@@ -121,7 +121,7 @@ def _advice(field: types.Field | None) -> str:
     )
 
 
-def _unknown_key(owner: str, key: str, candidates: list[str], listed: list[str]) -> Failure:
+def unknown_key(owner: str, key: str, candidates: list[str], listed: list[str]) -> Failure:
     close = nearest(key, candidates)
     hint = f"Did you mean `{close}`?" if close else f"It takes {', '.join(listed) or 'no keys of its own'}."
     return Failure("bad_request", f"{owner} has no key `{key[:80]}`.", hint)

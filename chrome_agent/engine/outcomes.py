@@ -7,9 +7,21 @@ import msgspec
 
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Code, Failure
+from chrome_agent.page.late import Late
+from chrome_agent.verdict.evidence import Dialog
 
 log = logging.getLogger(__name__)
 UNKNOWN = {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
+
+
+class Common(msgspec.Struct):
+    """What any reply may carry."""
+
+    ok: bool
+    id: Any = None
+    late: list[Late] = []
+    dialogs: list[Dialog] = []
+    warnings: list[str] = []
 
 
 def succeeded(result: Any) -> Json:
