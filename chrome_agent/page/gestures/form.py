@@ -104,10 +104,10 @@ class Form(Gesture):
         action.values = []
 
     async def _step(self, action: Action, entry: Entry) -> Setting:
-        if entry.only_on:
-            return Fill(entry.target, str(entry.value), only_on=entry.only_on)
         element, value = await targets.resolve(self._frame, entry.target), entry.value
         field = await field_at(element)
+        if entry.only_on:
+            return Fill(field, str(value), only_on=entry.only_on)
         if field.kind == "check":
             wanted = value if isinstance(value, bool) else _TRUTH.get(str(value).lower())
             if wanted is None:
