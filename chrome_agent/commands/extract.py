@@ -41,6 +41,9 @@ class Extract(Request, frozen=True, kw_only=True):
     def check(self) -> None:
         check_schema(self.schema)
 
+    def traits(self) -> Json:
+        return {"acts": self.next is not None}
+
 
 class Records(Part, kw_only=True):
     items: list[Entry] | None = None

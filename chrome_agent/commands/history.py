@@ -22,6 +22,9 @@ class History(Request, frozen=True, kw_only=True):
     limit: Annotated[int, Meta(ge=1, description="Most entries; the latest.")] = 20
     clear: Annotated[bool, Meta(description="Forget every entry.")] = False
 
+    def traits(self) -> Json:
+        return {"writes_files": self.clear, "reads": not self.clear}
+
 
 class Visit(Part):
     # Seconds since the epoch.

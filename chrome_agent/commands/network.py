@@ -68,6 +68,10 @@ class Network(Request, frozen=True, kw_only=True):
         if self.request is not None and (self.action != "list" or self.live):
             raise Failure("bad_request", "request goes with neither live, stats nor har.", "Give it alone.")
 
+    def traits(self) -> Json:
+        saves, routes = self.action == "har", self.abort is not None
+        return {"writes_files": saves, "runs_script": routes, "reads": not (saves or routes or self.live)}
+
     def patience(self, timeout: float | None) -> float:
         return (timeout or 30) + (self.live or 0)
 

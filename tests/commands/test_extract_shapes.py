@@ -60,6 +60,7 @@ SHAPES = {
     "definitions": ("<dl>" + each(lambda i: f"<dt>Term {i}<dd>The meaning of {i}" + "<dd>Another" * (i == 1)) + "</dl>", 6, {"title": "Term 1", "fields": ["The meaning of 1", "Another"]}),
     "wrapped definitions": ("<dl>" + each("<div><dt>Term {i}<dd>The meaning of {i}</div>") + "</dl>", 6, {"title": "Term 1"}),
     "lines of text": ("<div>" + each("<a href=/d/{i}>Minutes of meeting {i}</a> - posted 12 March 202{i}<br>") + "</div>", 6, {"title": "Minutes of meeting 1", "date": "12 March 2021"}),
+    "lines broken inside a record": ("<div>" + each("<b>Office {i}</b><br>Quay {i}<br>Leeds<br><br>") + "</div>", 6, {"title": "Office 1", "fields": ["Quay 1", "Leeds"]}),
     "plain list": ("<ul>" + each("<li>Buy {i} apples") + "</ul>", 6, {"text": "Buy 1 apples"}),
     "headlines only": ("<ul>" + each("<li><a href=/s/{i}>Council votes on the bridge, round {i}</a>") + "</ul>", 6, {"url": "/s/1"}),
     "beside a longer sidebar": ("<aside>" + each("<div class=t><a href=/x/{i}>Trending story number {i}</a><span>{i} views</span></div>", 15) + "</aside><div>" + each(CARD, 3) + "</div>", 3, {"title": "Kettle 1"}),

@@ -132,12 +132,18 @@ class _Search:
             if not group and (len({node.parent for node in kind}) < len(kind) or len(parents) == 1):
                 runs = _runs(kind, kind_of) if len(found) > 1 or kind[0].inline else None
                 if runs and (group := self.add(_without_adverts(runs), outer)):
-                    followers |= {kind_of[node]: group for run in runs for node in elements_of(run)[1:]}
+                    followers |= {
+                        kind_of[node]: group
+                        for run in runs
+                        for node in elements_of(run)[1:]
+                        if node in kind_of
+                    }
                 self.add(_without_adverts(_with_replies(kind)), group or outer)
                 group = group if group and len(kind) > 1 else self.groups[-1] if len(kind) > 1 else None
             elif group:
                 self.add(_without_adverts([[node] for node in kind]), group)
-            self.descend(kind, group or outer)
+            if kind[0].tag != "pre":
+                self.descend(kind, group or outer)
 
     def _without_tables(self, parents: list[Node], outer: Group | None) -> list[Node]:
         """Tables with headers are read as such; those with the same headers are one list."""
@@ -160,7 +166,7 @@ class _Search:
 def _is_furniture(node: Node) -> bool:
     if node.tag in ("header", "footer"):
         return not any(up.tag in ("article", "section", "main", "li") for up in node.lineage())
-    return node.tag in ("nav", "pre")
+    return node.tag == "nav"
 
 
 def _runs(leaders: list[Node], kind_of: dict[Node, int]) -> list[Record] | None:
@@ -307,7 +313,7 @@ def _could_be_records(group: Group, runs: float, insides: list[list[Node]]) -> b
     """Not prose, a form's fields, or the odd parts of one thing."""
     leader, spread = group.leader, len(group.records[0]) > 1
     leaders = [elements_of(record)[0] for record in group.sample]
-    if leader.tag in ("td", "th", "tbody", "thead", "button", "label", "option", "dd"):
+    if leader.tag in ("td", "th", "tbody", "thead", "button", "label", "option", "dd", "pre"):
         return leader.tag in ("td", "tbody") and runs >= 2 and len(group.records) > 2
     if leader.inline and not spread and leader.parent and leader.parent.has_words:
         return False
