@@ -126,7 +126,7 @@ def test_the_default_tools_are_few_and_annotated(home):
 
 
 def test_every_command_can_be_a_tool_with_a_plain_schema():
-    assert "cdp" not in [offer.command.name for offer in tools.chosen(tools.groups())]
+    assert not [offer for offer in tools.chosen(set(tools.groups()) - {"cdp"}) if "cdp" in offer.command.name]
     described = {tool["name"]: tool for tool in tools.describe(tools.chosen(["all,cdp"]))}
     assert set(described) == set(commands())
     for tool in described.values():
@@ -182,6 +182,7 @@ def test_a_client_has_no_cdp_and_keeps_to_its_folders_but_other_callers_do_not(s
         async with over_stdio(served, "--tools", "batch", cwd=work) as client:
             assert "denied" in await call(client, "cdp", **version, fails=True)
             assert "denied" in await call(client, "batch", commands=[{"cmd": "cdp", **version}], fails=True)
+            assert "denied" in await call(client, "cdp_events", action="poll", fails=True)
             for url in (secret.as_uri(), "chrome://version"):
                 assert "denied" in await call(client, "goto", url=url, fails=True)
             await call(client, "goto", url=(work / "page.html").as_uri())

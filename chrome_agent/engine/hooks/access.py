@@ -119,9 +119,9 @@ class Enforcer(Hook):
 
     def _judge(self, context: Context, policy: Policy) -> None:
         command, request = context.command, context.request
-        if command.name == "cdp" and policy:
+        if needs.speaks_cdp(command) and policy:
             raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
-        if command.name == "cdp" and not context.client.kept(sources.Confinement).cdp:
+        if needs.speaks_cdp(command) and not context.client.kept(sources.Confinement).cdp:
             raise Failure(
                 "denied",
                 "An MCP client has no cdp by default.",

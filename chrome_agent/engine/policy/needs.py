@@ -4,22 +4,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from chrome_agent.commands.checkpoint import Checkpoint
 from chrome_agent.commands.declare import Command, Request
 from chrome_agent.commands.navigate import full_url
 from chrome_agent.errors import Failure
+from chrome_agent.page.checkpoints import format as checkpoints
 
 Test = Callable[[Any], object]
 
 # For the commands whose traits hold only for some requests.
 _SENDS_INPUT: dict[str, Test] = {
     "scroll": lambda _: False,
-    "extract": lambda request: request.next is not None,
     "download": lambda request: not request.url,
     "extract": lambda request: request.next is not None,
     "dialog": lambda request: request.action != "dismiss",
 }
 _RUNS_SCRIPT: dict[str, Test] = {
     "network": lambda request: request.abort is not None,
+    "route": lambda request: request.action not in ("list", "clear"),
     "wait": lambda request: any(each.what == "js" for each in request.conditions()),
 }
 _HISTORY = ("back", "forward", "reload")
@@ -35,6 +37,10 @@ def runs_script(command: Command, request: Request) -> bool:
     return bool(test(request)) if test else command.runs_script
 
 
+def speaks_cdp(command: Command) -> bool:
+    return command.name.partition("_")[0] == "cdp"
+
+
 def only_looks(command: Command) -> bool:
     """Whether no request of this command changes a page, a file or a browser."""
     return command.reads and not (command.acts or command.navigates or command.writes_files)
@@ -43,6 +49,9 @@ def only_looks(command: Command) -> bool:
 def opens(command: Command, request: Request) -> str | None:
     """The URL that it asks to have loaded. That of a file to save may be relative."""
     url = getattr(request, "url", None)
+    if isinstance(request, Checkpoint) and request.action == "restore":
+        saved = checkpoints.load(request.name)
+        url = saved and saved.url
     if not isinstance(url, str) or not command.navigates:
         return None
     with suppress(Failure):

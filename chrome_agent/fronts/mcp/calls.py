@@ -12,6 +12,7 @@ from chrome_agent.commands.declare import Command
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.decode import find_command
 from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.engine.policy.needs import speaks_cdp
 from chrome_agent.engine.policy.sources import confine
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.mcp.tools import CONTINUES, Offer
@@ -66,6 +67,7 @@ class Calls:
         self._engine = Engine()
         self._settings = settings
         self._offered = {offer.command.name for offer in offered}
+        self._cdp = any(speaks_cdp(offer.command) for offer in offered)
         self._clients: dict[str | None, Client] = {}
         self._running: set[asyncio.Task[Json]] = set()
 
@@ -107,7 +109,7 @@ class Calls:
     def _command(self, name: str, arguments: Json) -> Command:
         command = find_command(name)
         # cdp is left to the policy, which also sees it inside a batch.
-        if command.name not in self._offered and command.name != "cdp":
+        if command.name not in self._offered and not speaks_cdp(command):
             raise Failure(
                 "unsupported",
                 f"This server does not offer {command.name}.",
@@ -123,7 +125,7 @@ class Calls:
         client = self._clients.pop(session, None)
         if client is None:
             client = Client("mcp", self._settings, linger=LINGER)
-            confine(client, cdp="cdp" in self._offered)
+            confine(client, cdp=self._cdp)
         self._clients[session] = client
         if len(self._clients) > _MOST_CLIENTS:
             del self._clients[next(iter(self._clients))]

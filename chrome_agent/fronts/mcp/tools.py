@@ -8,7 +8,7 @@ import msgspec
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.declare import Command, commands
 from chrome_agent.commands.settings import Envelope
-from chrome_agent.engine.policy.needs import only_looks
+from chrome_agent.engine.policy.needs import only_looks, speaks_cdp
 from chrome_agent.errors import Failure, nearest
 
 # A model reads all of tools/list in every conversation, so the default set is chosen, not grown.
@@ -35,8 +35,6 @@ _SELDOM = {
 }
 # The tool that also hands over the rest of an answer that was cut.
 CONTINUES = "text"
-# No group brings this along.
-_BY_NAME_ONLY = "cdp"
 _KEPT = ("type", "enum", "items", "properties", "required", "anyOf", "description", "default")
 
 
@@ -49,9 +47,9 @@ class Offer(NamedTuple):
 def groups() -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for command in commands().values():
-        if command.name != _BY_NAME_ONLY:
-            for group in (command.group.lower().replace(" ", "-"), "all"):
-                found.setdefault(group, []).append(command.name)
+        # No other group brings cdp along.
+        for group in ["cdp"] if speaks_cdp(command) else [command.group.lower().replace(" ", "-"), "all"]:
+            found.setdefault(group, []).append(command.name)
     return found
 
 

@@ -27,6 +27,7 @@ RUNS_SCRIPT = [
     {"cmd": "navigate_and_read", "url": f"data:text/html,<script>{SCRIPT}</script>"},
     {"cmd": "download", "url": f"javascript:{SCRIPT}"},
     {"cmd": "download", "url": f"data:text/html,<script>{SCRIPT}</script>", "out": "page.html"},
+    {"cmd": "route", "action": "answer", "pattern": "*.js", "body": SCRIPT},
     {"cmd": "goto", "url": "chrome://inspect"},
     {"cmd": "goto", "url": "about:inspect"},
     {"cmd": "goto", "url": "devtools://devtools/bundled/inspector.html"},
@@ -105,7 +106,7 @@ def test_a_commands_traits_are_enough_to_refuse_it(command, tmp_path):
     done = asyncio.run(
         cli.run(["--json", "--read-only", *shlex.split(command.cli.example)], terminal, Engine())
     )
-    expected = "browser_unavailable" if command.name in ("scroll", "extract") else "denied"
+    expected = "browser_unavailable" if command.name in ("scroll", "extract", "checkpoint") else "denied"
     assert json.loads(done.out)["code"] == expected
 
 
@@ -146,8 +147,26 @@ def test_read_only_still_opens_scrolls_and_reads(read_only):
     "flags", [["--allow-origin", "a.test"], ["--deny-origin", "a.test"], ["--files-root", "."]]
 )
 def test_any_rule_switches_cdp_off(home, flags):
-    reply = home.json(*flags, "cdp", "Browser.getVersion")
-    assert (reply["code"], reply["rule"]) == ("denied", flags[0][2:])
+    for words in (["cdp", "Browser.getVersion"], ["cdp-events", "poll"]):
+        reply = home.json(*flags, *words)
+        assert (reply["code"], reply["rule"]) == ("denied", flags[0][2:])
+
+
+def test_a_checkpoint_is_no_way_round(folder, read_only, site):
+    free = folder.pipe(site, "--browser", "free")
+    free.goto(url=site.other + site.page("<script>localStorage.there = 1</script>There"))
+    free.checkpoint(action="save", name="there")
+    free.open("<script>localStorage.here = 1</script>Here")
+    free.checkpoint(action="save", name="plain")
+    read_only.open(PAGE)
+    read_only.checkpoint(action="save", name="looked")
+    denied(read_only, "read-only", {"cmd": "checkpoint", "action": "restore", "name": "plain"})
+    assert folder.json("--browser", "free", "--deny-origin", "localhost", "tabs")["ok"]
+    denied(free, "deny-origin", {"cmd": "checkpoint", "action": "restore", "name": "there"})
+    free.js("localStorage.clear()")
+    free.checkpoint(action="restore", name="plain")
+    assert free.js("localStorage.here") == "1"
+    free.send("close")
 
 
 @pytest.fixture(scope="module")
@@ -181,6 +200,8 @@ def test_files_root_refuses_outputs(rooted, root, out):
         {"cmd": "download", "url": "data:,x", "out": out},
         {"cmd": "batch", "commands": [], "junit": out},
         {"cmd": "batch", "commands": [], "report": out},
+        {"cmd": "network", "action": "har", "out": out},
+        {"cmd": "record", "action": "start", "out": out},
         {"cmd": "text", "_record": out},
         {"cmd": "close", "_record": out},
     ):
@@ -226,6 +247,8 @@ def test_files_root_refuses_reading_from_outside(rooted, root):
     denied(rooted, "files-root", {"cmd": "upload", "selector": "#all", "files": ["parcel"]})
     denied(rooted, "files-root", {"cmd": "download", "url": (root.parent / "secret.html").as_uri()})
     denied(rooted, "files-root", {"cmd": "macro", "action": "show", "name": "../secret.html"})
+    denied(rooted, "files-root", {"cmd": "route", "action": "answer", "pattern": "/x", "file": "link.html"})
+    denied(rooted, "files-root", {"cmd": "checkpoint", "action": "import", "file": "link.html"})
     assert rooted.js("one.files.length + all.files.length") == 0
     rooted.upload(selector="#one", files=["own.html"])
 
