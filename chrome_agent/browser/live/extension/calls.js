@@ -38,7 +38,7 @@ export async function adoptPopup(sourceTabId, tabId) {
 
 function onSession(client, sessionId, method, params) {
   const session = sessions.find(client, sessionId);
-  const refusal = refusals.withheld(method);
+  const refusal = refusals.withheld(method, params);
   if (refusal) throw refusal;
   return sessions.call(session, sessionId, method, params);
 }

@@ -57,7 +57,13 @@ const WITHHELD = {
   "Storage.getCookies": COOKIES,
 };
 
-export const withheld = (method) => (Object.hasOwn(WITHHELD, method) ? unsupported(method, WITHHELD[method]) : null);
+export function withheld(method, params = {}) {
+  // Chrome would only say that the navigation was aborted.
+  if (method === "Page.navigate" && !params.frameId && /^data:/i.test(params.url)) {
+    return unsupported("A data: URL", "Chrome lets no extension send a tab to one");
+  }
+  return Object.hasOwn(WITHHELD, method) ? unsupported(method, WITHHELD[method]) : null;
+}
 
 // Domains that exist in a tab and that Chrome hides from extensions.
 const HIDDEN = /^(Browser|Extensions|HeapProfiler|Memory|Profiler|Security|ServiceWorker|SystemInfo|Tracing|WebMCP)\./;
