@@ -50,7 +50,7 @@ class LiveMode(Hook):
 
     async def connected(self, context: Context, *, fresh: bool) -> None:
         pages, settings = context.pages, context.settings
-        if not pages.chrome.record.endpoint.startswith("live://"):
+        if not _is_live(pages):
             return
         for page in list(pages.open.values()):
             if page.part(Live).revoked:
@@ -65,11 +65,22 @@ class LiveMode(Hook):
         elif context.command.navigates:
             await _give_up_if_lapsed(context)
 
+    async def opened(self, context: Context) -> None:
+        if _is_live(context.pages):
+            context.page.session.send("Live.use", seconds=context.turn.left)
+
     async def finished(self, context: Context, reply: Json) -> None:
-        """Adopting a tab is asking for it."""
-        adopted = context.command.name == "tabs" and reply["ok"] and context.raw.get("action") == "adopt"
-        if adopted and context.pages.chrome.record.endpoint.startswith("live://"):
+        if not hasattr(context, "pages") or not _is_live(context.pages):
+            return
+        if hasattr(context, "turn"):
+            context.page.session.send("Live.use", seconds=0)
+        elif context.command.name == "tabs" and reply["ok"] and context.raw.get("action") == "adopt":
+            # Adopting a tab is asking for it.
             await context.pages.chrome.root.send("Live.take", targetId=_bound(context))
+
+
+def _is_live(pages: Pages) -> bool:
+    return pages.chrome.record.endpoint.startswith("live://")
 
 
 def _asks_for_live(connect: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agent import Home, eventually, verdict
-from tests.support.live import UsersChrome
+from tests.support.live import POPUP, UsersChrome
 
 BUTTON = "<title>Inbox</title><button id=b onclick='setTimeout(() => textContent = `Done`, 50)'>Go</button>"
 
@@ -127,7 +127,7 @@ def test_an_unused_lease_ends(chrome, pipe, inbox):
     was = chrome.tabs()[inbox]["url"]
     agent = pipe("--idle-minutes", "0.05")
     agent.tabs(action="adopt", tab=was)
-    agent.text()
+    agent.send("text")
     eventually(lambda: chrome.group(inbox) is None)
     assert "--tab" in agent.refused("text", "not_found")["hint"]
     agent.open("Elsewhere")
@@ -153,6 +153,12 @@ def test_the_stop_switch_ends_a_running_command_and_holds_until_lifted(chrome, p
     finally:
         chrome.flip_stop_switch()
     assert agent.text()["text"] == "Balance"
+
+
+def test_an_agent_cannot_reach_the_switch(chrome, pipe):
+    pipe().refused("goto", "denied", url=POPUP)
+    chrome.open(POPUP)
+    pipe("--tab", "active", name="other").refused("text", "denied")
 
 
 def test_a_killed_host_comes_back_and_the_tab_is_still_held(chrome, pipe, inbox):

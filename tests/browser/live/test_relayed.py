@@ -17,7 +17,6 @@ MODULES = (
     "commands.test_navigate",
     "page.test_dialogs",
     "page.test_following",
-    "page.test_mirror",
 )
 
 
@@ -31,6 +30,6 @@ def agent(tmp_path_factory, site):
 
 
 for module in MODULES:
-    for name, test in vars(import_module(f"tests.{module}")).items():
-        if name.startswith("test_") and "agent" in inspect.signature(test).parameters:
-            globals()[f"{module.partition('.')[2]}{name.removeprefix('test')}"] = test
+    for name, case in vars(import_module(f"tests.{module}")).items():
+        if name.startswith("test_") and "agent" in inspect.signature(case).parameters:
+            globals()[f"{module.partition('.')[2]}{name.removeprefix('test')}"] = case

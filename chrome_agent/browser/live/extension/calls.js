@@ -8,7 +8,7 @@ import * as refusals from "./refusals.js";
 import * as sessions from "./sessions.js";
 import { inTurn, state } from "./state.js";
 
-// A tab that opens longer than this after the agent's last call is the user's doing.
+// A tab that opens longer than this after the agent's last command is the user's doing.
 const POPUP_MS = 5000;
 // None of these touches a tab or tells of one.
 const WHILE_STOPPED = /^(Live\.(hello|status|release|reconnect)|Target\.(getTargets|detachFromTarget))$/;
@@ -40,6 +40,7 @@ function onSession(client, sessionId, method, params) {
   const session = sessions.find(client, sessionId);
   const refusal = refusals.withheld(method, params);
   if (refusal) throw refusal;
+  if (method === "Live.use") return session.revoked ? {} : leases.use(session.target, session.client, params.seconds);
   return sessions.call(session, sessionId, method, params);
 }
 
@@ -83,9 +84,11 @@ const BROWSER = {
   },
 
   async "Live.release"(client) {
-    for (const lease of leases.all()) if (lease.owner === client.owner) await control.takeBack(lease);
-    if (state.stopped) return;
-    for (const each of Object.values(state.opened)) if (each.owner === client.owner) await close(each.tabId);
+    // A tab whose lease has ended is not closed, since the user may have been working in it.
+    for (const lease of leases.all().filter((each) => each.owner === client.owner)) {
+      await control.takeBack(lease);
+      if (lease.target in state.opened) await close(lease.tabId);
+    }
   },
 
   async "Target.getTargets"(client) {
@@ -103,6 +106,7 @@ const BROWSER = {
 
   async "Target.createTarget"(client, { url, background, browserContextId }) {
     if (browserContextId) throw refusals.unsupported("A browser context", "an extension has only the user's profile");
+    if (refusals.isOurs(url)) throw refusals.ourPage();
     const window = await frontWindow();
     const tab = window
       ? await chrome.tabs.create({ url, active: !background, windowId: window.id })

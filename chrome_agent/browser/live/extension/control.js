@@ -26,7 +26,8 @@ export async function takeBack(lease, refusal = refusals.notHeld(lease.target)) 
 
 export async function expire(everything) {
   for (const lease of leases.all()) {
-    if (sessions.onTab(lease.tabId)?.pending.size) lease.used = Date.now();
+    // Its agent may have died in the middle of a command.
+    if (!sessions.onTab(lease.tabId)) lease.used = Math.min(lease.used, Date.now());
     if (everything || leases.secondsLeft(lease) <= 0) await takeBack(lease);
   }
   // Stores when each was last used, and keeps the worker awake.

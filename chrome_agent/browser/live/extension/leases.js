@@ -16,13 +16,19 @@ export async function grant(client, { targetId: target, tabId }) {
     tabId,
     owner: client.owner,
     seconds: client.seconds,
-    used: Date.now(),
+    used: Math.max(Date.now(), former?.used ?? 0),
     group: former?.group,
     formerGroup: former?.formerGroup ?? (all().some((each) => each.group === tab.groupId) ? NO_GROUP : tab.groupId),
   });
   // Grouping would unpin a pinned tab, and a popup window has no groups.
   if (former?.owner !== client.owner && !tab.pinned) await join(lease, tab).catch(() => {});
   await save();
+}
+
+// A command has begun that may take `working` seconds, or has ended. What a page does by itself renews nothing.
+export function use(target, client, working) {
+  const lease = state.leases[target];
+  if (lease) Object.assign(lease, { used: Date.now() + working * 1000, seconds: client.seconds });
 }
 
 export async function end(lease) {

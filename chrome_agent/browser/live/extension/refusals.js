@@ -37,8 +37,13 @@ export const offLimits = (reason) =>
   new Refusal(
     "unsupported",
     `Chrome keeps extensions out of this page (${reason.replace(/\.$/, "")}).`,
-    "Its own pages, the Web Store, files and other extensions' frames are closed to live mode. " + OWN_BROWSER,
+    "Its own pages, the Web Store and other extensions' frames are closed to live mode. " + OWN_BROWSER,
   );
+
+// Chrome would allow it, and an agent there could lift the stop switch.
+export const isOurs = (url) => URL.canParse(url) && new URL(url).host === chrome.runtime.id;
+export const ourPage = () =>
+  new Refusal("denied", "The extension's own pages are for the user alone.", "Use another tab or URL.");
 
 export const unsupported = (method, reason) =>
   new Refusal("unsupported", `${method} is not available in live mode: ${reason}.`, OWN_BROWSER);
@@ -58,6 +63,7 @@ const WITHHELD = {
 };
 
 export function withheld(method, params = {}) {
+  if (method === "Page.navigate" && isOurs(params.url)) return ourPage();
   // Chrome would only say that the navigation was aborted.
   if (method === "Page.navigate" && !params.frameId && /^data:/i.test(params.url)) {
     return unsupported("A data: URL", "Chrome lets no extension send a tab to one");

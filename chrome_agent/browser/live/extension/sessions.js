@@ -2,7 +2,6 @@
 
 import * as refusals from "./refusals.js";
 import { Rescue } from "./rescue.js";
-import { state } from "./state.js";
 
 const byTab = new Map();
 // Also by the ids of a tab's child sessions, and after `revoke` until the agent has heard of it.
@@ -18,6 +17,7 @@ export function find(client, id) {
 
 export async function attach(client, targetInfo, waitingForDebugger = false) {
   const { tabId, targetId: target } = targetInfo;
+  if (refusals.isOurs(targetInfo.url)) throw refusals.ourPage();
   if (byTab.has(tabId)) await detach(byTab.get(tabId));
   // An earlier life of this worker may have left itself attached.
   else await chrome.debugger.detach({ tabId }).catch(() => {});
@@ -32,8 +32,6 @@ export async function attach(client, targetInfo, waitingForDebugger = false) {
 
 // Nothing is awaited before the call is made, so calls reach the tab in the order they were sent.
 export function call(session, sessionId, method, params) {
-  const lease = state.leases[session.target];
-  if (lease && !session.revoked) Object.assign(lease, { used: Date.now(), seconds: session.client.seconds });
   return rescue(session, sessionId).call(method, params);
 }
 
@@ -63,6 +61,10 @@ export function relayEvent(source, method, params) {
   if (!session) return null;
   if (method === "Target.attachedToTarget") byId.set(params.sessionId, session);
   if (method === "Target.detachedFromTarget") for (const map of [byId, session.rescues]) map.delete(params.sessionId);
+  if (method === "Page.frameNavigated" && refusals.isOurs(params.frame.url)) {
+    revoke(session, refusals.ourPage());
+    return null;
+  }
   const id = source.sessionId ?? session.id;
   if (!rescue(session, id).swallows(method)) session.client.emit(method, params, id);
   return session;
