@@ -45,7 +45,7 @@ class Unsupported(Failure, CdpError):
 def _refusal(method: str, error: Json) -> Exception:
     """Chrome's own errors have only a message; a relay's also name the failure."""
     if named := error.get("failure"):
-        if named["code"] == "unsupported":
+        if error.get("optional"):
             return Unsupported(method, named["error"], named["hint"])
         return Failure(**named)
     detail = f" ({error['data']})" if error.get("data") else ""

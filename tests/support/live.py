@@ -20,8 +20,8 @@ POPUP = f"chrome-extension://{extension_id()}/popup.html"
 class UsersChrome:
     """The debugging port is the test's way of being the user; the product is never told of it."""
 
-    def __init__(self, home, folder, *, install=True):
-        self.home, self.folder = home, folder
+    def __init__(self, home, folder, *flags, install=True):
+        self.home, self.folder, self._flags = home, folder, flags
         self.downloads = folder / "Downloads"
         (folder / "Default").mkdir(parents=True)
         preferences = {"download": {"default_directory": str(self.downloads)}}
@@ -48,6 +48,7 @@ class UsersChrome:
                 "--disable-component-update",
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
                 *(["--no-sandbox"] if os.geteuid() == 0 else []),
+                *self._flags,
                 "about:blank",
             ],
             stdout=subprocess.DEVNULL,
@@ -79,7 +80,9 @@ class UsersChrome:
         return answer["result"]
 
     def js(self, expression, url=f"{extension_id()}/background.js"):
-        answer = self.call(url, "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
+        answer = self.call(
+            url, "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
+        )
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 

@@ -62,7 +62,7 @@ class LiveMode(Hook):
         await _begin(pages, settings.idle_minutes or _LEASE_MINUTES)
         if takes:
             await _take(context)
-        elif context.command.navigates:
+        elif on_page and context.command.navigates:
             await _give_up_if_lapsed(context)
 
     async def opened(self, context: Context) -> None:
@@ -127,8 +127,8 @@ async def _take(context: Context) -> None:
 
 
 async def _give_up_if_lapsed(context: Context) -> None:
-    """A tab that has gone back to the user is not navigated: its name gets a new one."""
+    """A tab that has gone back to the user, or out of our reach, is not navigated: its name gets a new one."""
     pages, target = context.pages, _bound(context)
-    if any(tab["targetId"] == target and not tab["attached"] for tab in await pages.tabs()):
+    if target and not (await pages.chrome.root.send("Live.usable", targetId=target))["usable"]:
         async with pages.owning(context.settings.page, Claim(context.client.front, 0), _PATIENCE):
             pages.bind(context.settings.page, "")

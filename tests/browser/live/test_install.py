@@ -43,7 +43,9 @@ def test_it_registers_with_each_browser_that_the_user_has(live, tmp_path):
 
 def test_another_state_folders_registration_is_left(live, home, tmp_path):
     words = ("--user-data-dir", tmp_path / "chrome")
-    (theirs,) = home.json("live", "install", *words, env={"CHROME_AGENT_HOME": str(tmp_path / "other")})["manifests"]
+    (theirs,) = home.json("live", "install", *words, env={"CHROME_AGENT_HOME": str(tmp_path / "other")})[
+        "manifests"
+    ]
     assert live("uninstall", *words)["removed"] == [] and Path(theirs).exists()
 
 
@@ -52,7 +54,10 @@ def test_the_list_of_installs_is_versioned(live, home, tmp_path):
     stored.parent.mkdir(parents=True)
     shutil.copy(SAMPLES / "live-installs-v1.json", stored)
     live("install", "--user-data-dir", tmp_path / "chrome")
-    assert json.loads(stored.read_text())["user_data_dirs"] == ["/home/ada/work-chrome", str(tmp_path / "chrome")]
+    assert json.loads(stored.read_text())["user_data_dirs"] == [
+        "/home/ada/work-chrome",
+        str(tmp_path / "chrome"),
+    ]
     for text, code in (('{"version": 2}', "unsupported"), ("{", "io")):
         stored.write_text(text)
         reply = live("install", "--user-data-dir", tmp_path / "chrome")

@@ -64,7 +64,9 @@ def test_it_works_in_its_own_background_tab_with_the_users_login(chrome, pipe, s
 
 
 def test_the_active_tab_is_taken_once_and_given_back_as_it_was(chrome, pipe, inbox):
-    chrome.js(f"chrome.tabs.group({{tabIds: {inbox}}}).then((id) => chrome.tabGroups.update(id, {{title: 'Mail'}}))")
+    chrome.js(
+        f"chrome.tabs.group({{tabIds: {inbox}}}).then((id) => chrome.tabGroups.update(id, {{title: 'Mail'}}))"
+    )
     other = chrome.open("about:blank")
     chrome.js(f"chrome.tabs.group({{tabIds: {other}, groupId: {chrome.tabs()[inbox]['groupId']}}})")
     chrome.js(f"chrome.tabs.update({inbox}, {{active: true}})")
@@ -220,11 +222,15 @@ def test_what_the_relay_cannot_do_is_unsupported_with_the_reason(chrome, pipe):
 
 
 def test_a_tab_that_goes_where_extensions_may_not_is_not_told_as_closed(chrome, pipe, inbox):
-    agent = pipe("--tab", "active")
+    agent = pipe()
+    agent.tabs(action="adopt", tab=chrome.tabs()[inbox]["url"])
     agent.text()
     chrome.js(f"chrome.tabs.update({inbox}, {{url: 'chrome://version'}})")
     eventually(lambda: chrome.tabs()[inbox]["url"].startswith("chrome:"))
     agent.refused("text", "unsupported")
+    agent.open("<a href=mailto:a@b.test>Write</a>")
+    assert agent.refused("click", "unsupported", selector="a")["verdict"] == "unknown"
+    assert agent.text()["text"] == "Write"
 
 
 def test_a_download_is_moved_out_of_the_users_folder_and_theirs_is_left(chrome, pipe, site):
@@ -232,11 +238,14 @@ def test_a_download_is_moved_out_of_the_users_folder_and_theirs_is_left(chrome, 
         return site.file(data, "text/csv", headers={"Content-Disposition": f"attachment; filename={name}"})
 
     agent = pipe()
-    agent.open(f"<a id=a href={attachment('ours.csv', b'a,b')}>Get</a><a id=big href={attachment('big.csv', b'x' * 9999)}>Big</a>")
+    agent.open(
+        f"<a id=a href={attachment('ours.csv', b'a,b')}>Get</a><a id=big href={attachment('big.csv', b'x' * 9999)}>Big</a>"
+    )
     chrome.js(f"chrome.downloads.download({{url: '{site.origin}{attachment('theirs.csv', b'c')}'}})")
     path = Path(agent.download(selector="#a")["path"])
     assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == (b"a,b", 0o600)
-    agent.refused("download", "too_large", selector="#big", max_bytes=100)
+    reply = agent.send("download", selector="#big", max_bytes=100)
+    assert reply["downloaded"] is False
     eventually(lambda: [file.name for file in chrome.downloads.glob("*")] == ["theirs.csv"])
 
 

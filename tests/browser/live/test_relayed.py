@@ -12,24 +12,48 @@ pytestmark = pytest.mark.slow
 
 MODULES = (
     "commands.test_click",
+    "commands.test_download",
+    "commands.test_drag",
     "commands.test_forms",
     "commands.test_look",
     "commands.test_navigate",
+    "commands.test_screenshot",
+    "commands.test_scroll",
+    "commands.test_select",
+    "commands.test_upload",
     "page.test_dialogs",
+    "page.test_frames",
+    "page.test_popups",
     "page.test_following",
 )
+# The limits in docs/live.md.
+DIFFERENT = {
+    "mailto:": "Chrome detaches extensions on such a link; test_live.py has what happens instead",
+    "say_where_the_file_is_going": "a download that click starts stays in the user's folder",
+}
 
 
 @pytest.fixture(scope="module")
 def agent(tmp_path_factory, site):
     home = Home(tmp_path_factory.mktemp("relayed"))
-    chrome = UsersChrome(home, tmp_path_factory.mktemp("user"))
+    # The tests' sizes are those of a launched browser, whose scrollbars take no room.
+    chrome = UsersChrome(home, tmp_path_factory.mktemp("user"), "--hide-scrollbars")
     yield home.pipe(site, "--connect", "live")
     home.close()
     chrome.quit()
 
 
+@pytest.fixture(autouse=True)
+def _within_the_limits(request):
+    for words, reason in DIFFERENT.items():
+        if words in request.node.name:
+            pytest.skip(reason)
+
+
 for module in MODULES:
-    for name, case in vars(import_module(f"tests.{module}")).items():
-        if name.startswith("test_") and "agent" in inspect.signature(case).parameters:
-            globals()[f"{module.partition('.')[2]}{name.removeprefix('test')}"] = case
+    for name, member in vars(import_module(f"tests.{module}")).items():
+        if name.startswith("test_") and "agent" in inspect.signature(member).parameters:
+            globals()[f"{module.partition('.')[2]}{name.removeprefix('test')}"] = member
+        elif isinstance(member, type(agent)):
+            globals()[name] = member
+del member

@@ -4,9 +4,27 @@ from chrome_agent.browser.live.tabs import pick
 from chrome_agent.errors import Failure
 
 TABS = [
-    {"targetId": "FACE0123AB", "tabId": 71, "active": False, "title": "Inbox", "url": "https://mail.test/?key=s3"},
-    {"targetId": "0BAD4567CD", "tabId": 72, "active": True, "title": "Straße 71", "url": "https://maps.test/"},
-    {"targetId": "77AA8901EF", "tabId": 73, "active": False, "title": "Active faces", "url": "https://a.test/"},
+    {
+        "targetId": "FACE0123AB",
+        "tabId": 71,
+        "active": False,
+        "title": "Inbox",
+        "url": "https://mail.test/?key=s3",
+    },
+    {
+        "targetId": "0BAD4567CD",
+        "tabId": 72,
+        "active": True,
+        "title": "Straße 71",
+        "url": "https://maps.test/",
+    },
+    {
+        "targetId": "77AA8901EF",
+        "tabId": 73,
+        "active": False,
+        "title": "Active faces",
+        "url": "https://a.test/",
+    },
 ]
 
 
@@ -22,4 +40,6 @@ def test_several_matches_are_listed_without_their_queries():
     with pytest.raises(Failure) as raised:
         pick(TABS, "https://ma")
     error = raised.value.error
-    assert raised.value.code == "ambiguous" and "FACE0123" in error and "0BAD4567" in error and "s3" not in error
+    assert (
+        raised.value.code == "ambiguous" and "FACE0123" in error and "0BAD4567" in error and "s3" not in error
+    )

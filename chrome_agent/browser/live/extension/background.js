@@ -22,9 +22,7 @@ chrome.debugger.onDetach.addListener((source, reason) => {
   else sessions.lost(source.tabId);
 });
 chrome.tabs.onRemoved.addListener((tabId) => inTurn(() => leases.forget(tabId)));
-chrome.webNavigation.onCreatedNavigationTarget.addListener((event) =>
-  inTurn(() => calls.adoptPopup(event.sourceTabId, event.tabId)),
-);
+chrome.webNavigation.onCreatedNavigationTarget.addListener(calls.adoptPopup);
 chrome.downloads.onCreated.addListener(downloads.created);
 chrome.downloads.onChanged.addListener(downloads.changed);
 chrome.runtime.onMessage.addListener((request, _, respond) => {

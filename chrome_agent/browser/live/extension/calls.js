@@ -27,13 +27,25 @@ export async function answer(client, { id, method, params = {}, sessionId }) {
   }
 }
 
-export async function adoptPopup(sourceTabId, tabId) {
+export function adoptPopup({ sourceTabId, tabId, url }) {
   const opener = sessions.onTab(sourceTabId);
   const lease = state.leases[opener?.target];
   if (!lease || !opener.client.wantsPopups || Date.now() - lease.used > POPUP_MS) return;
-  const tab = await own(opener.client, tabId);
-  // It is not really waiting, but that is how a browser announces a new tab.
-  await sessions.attach(opener.client, { ...tab, openerId: opener.target }, true);
+  const { client, target: openerId } = opener;
+  downloads.expect(opener, url);
+  inTurn(async () => {
+    try {
+      // It is not really waiting, but that is how a browser announces a new tab.
+      await sessions.attach(client, { ...(await own(client, tabId)), openerId }, true);
+    } catch {
+      if ((await tabs()).some((tab) => tab.tabId === tabId)) return;
+      // It came and went before it could be attached to, and the action's report must still tell of it.
+      const id = crypto.randomUUID();
+      const targetInfo = { targetId: id, type: "page", url, title: "", openerId };
+      client.emit("Target.attachedToTarget", { sessionId: id, targetInfo, waitingForDebugger: true });
+      client.emit("Target.detachedFromTarget", { sessionId: id, targetId: id });
+    }
+  });
 }
 
 function onSession(client, sessionId, method, params) {
@@ -73,14 +85,15 @@ const BROWSER = {
     if (session && lease && lease.owner !== client.owner) {
       throw refusals.busy(lease.owner, Math.ceil(leases.secondsLeft(lease)));
     }
-    if (!session) {
-      // Finds out whether Chrome allows it, before the tab is moved.
-      await chrome.debugger.attach({ tabId: tab.tabId }, "1.3");
-      await chrome.debugger.detach({ tabId: tab.tabId });
-    }
+    await sessions.mayAttach(tab);
     // Its first owner must not close it under the new one.
     if (state.opened[targetId]?.owner !== client.owner) delete state.opened[targetId];
     await leases.grant(client, tab);
+  },
+
+  async "Live.usable"(client, { targetId }) {
+    const tab = holder(targetId) === client.owner && (await tabOf(targetId).catch(() => null));
+    return { usable: Boolean(tab) && (await sessions.mayAttach(tab).then(() => true, () => false)) };
   },
 
   async "Live.release"(client) {
@@ -91,9 +104,8 @@ const BROWSER = {
     }
   },
 
-  async "Target.getTargets"(client) {
-    const held = (tab) => holder(tab.targetId) === client.owner;
-    return { targetInfos: state.stopped ? [] : (await tabs()).map((tab) => ({ ...tab, attached: held(tab) })) };
+  async "Target.getTargets"() {
+    return { targetInfos: state.stopped ? [] : await tabs() };
   },
 
   async "Target.getTargetInfo"(_, { targetId }) {

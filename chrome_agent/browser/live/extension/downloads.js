@@ -6,10 +6,13 @@
 import * as link from "./link.js";
 
 const PAIRING_MS = 5000;
+// A server may take this long to answer a new tab.
+const POPUP_MS = 30_000;
 const POLL_MS = 100;
 
 const announcements = new Set();
 const items = new Set();
+const popups = new Set();
 // By chrome.downloads id.
 const followed = new Map();
 
@@ -19,7 +22,18 @@ export function announced({ client }, event) {
   offer(announcements, download);
 }
 
-export const created = (item) => offer(items, item);
+// A new tab's download can begin before the tab is attached to, and then no page announces it.
+export function expect(opener, url) {
+  const popup = { opener, url };
+  popups.add(popup);
+  setTimeout(() => popups.delete(popup), POPUP_MS);
+}
+
+export function created(item) {
+  offer(items, item);
+  setTimeout(() => announceForPopup(item), POLL_MS);
+}
+
 export const changed = ({ id }) => update(id);
 
 export async function cancel(client, guid) {
@@ -28,6 +42,19 @@ export async function cancel(client, guid) {
   if (!download) throw new Error("No download item found for the given GUID");
   download.unwanted = true;
   await update(download.id);
+}
+
+async function announceForPopup(item) {
+  const [now] = await chrome.downloads.search({ id: item.id });
+  const popup = [...popups].find((each) => each.url === item.url);
+  if (!popup || !now || !items.has(item)) return;
+  if (!now.filename && now.state === "in_progress") return void setTimeout(() => announceForPopup(item), POLL_MS);
+  popups.delete(popup);
+  const { opener } = popup;
+  const suggestedFilename = now.filename.split("/").pop();
+  const event = { frameId: opener.target, guid: crypto.randomUUID(), url: item.finalUrl, suggestedFilename };
+  opener.client.emit("Page.downloadWillBegin", event, opener.id);
+  announced(opener, event);
 }
 
 function offer(waiting, entry) {

@@ -3,9 +3,11 @@
 const OWN_BROWSER = "Use a browser that chrome-agent launches: give another --browser name, without --connect live.";
 
 export class Refusal extends Error {
-  constructor(code, error, hint) {
+  // `optional`: only this call is refused, and the agent may carry on without it.
+  constructor(code, error, hint, optional = false) {
     super(error);
     this.failure = { code, error, hint };
+    this.optional = optional;
   }
 }
 
@@ -33,6 +35,13 @@ export const busy = (owner, seconds) =>
 export const usersTab = () =>
   new Refusal("denied", "The user opened that tab, so it is theirs to close.", "Run close to let go of it.");
 
+export const cutOff = () =>
+  new Refusal(
+    "unsupported",
+    "Chrome cut the extension off from the tab, as it does when a tab opens mailto:, chrome:// or another extension's page.",
+    "Run inspect, which attaches again if Chrome allows it.",
+  );
+
 export const offLimits = (reason) =>
   new Refusal(
     "unsupported",
@@ -46,7 +55,7 @@ export const ourPage = () =>
   new Refusal("denied", "The extension's own pages are for the user alone.", "Use another tab or URL.");
 
 export const unsupported = (method, reason) =>
-  new Refusal("unsupported", `${method} is not available in live mode: ${reason}.`, OWN_BROWSER);
+  new Refusal("unsupported", `${method} is not available in live mode: ${reason}.`, OWN_BROWSER, true);
 
 const COOKIES = "it reaches the cookies of every site that the user is logged in to";
 const ENDS = "it could end the user's browser";
@@ -64,9 +73,9 @@ const WITHHELD = {
 
 export function withheld(method, params = {}) {
   if (method === "Page.navigate" && isOurs(params.url)) return ourPage();
-  // Chrome would only say that the navigation was aborted.
-  if (method === "Page.navigate" && !params.frameId && /^data:/i.test(params.url)) {
-    return unsupported("A data: URL", "Chrome lets no extension send a tab to one");
+  // Chrome would abort the navigation without a reason, or make it and cut the extension off.
+  if (method === "Page.navigate" && !/^(https?:|file:|blob:|about:blank)/i.test(params.url)) {
+    return unsupported("A URL of that scheme", "Chrome lets an extension work only in web pages and files");
   }
   return Object.hasOwn(WITHHELD, method) ? unsupported(method, WITHHELD[method]) : null;
 }
@@ -88,5 +97,5 @@ export function asError(method, thrown) {
   } else if (/^Not allowed|browser-level|untrusted clients/.test(error.message) || (error.code === -32601 && HIDDEN.test(method))) {
     refusal ??= unsupported(method, "Chrome does not allow it to extensions");
   }
-  return refusal ? { code: -32000, message: refusal.message, failure: refusal.failure } : error;
+  return refusal ? { code: -32000, message: refusal.message, failure: refusal.failure, optional: refusal.optional } : error;
 }

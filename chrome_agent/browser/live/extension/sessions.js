@@ -30,6 +30,14 @@ export async function attach(client, targetInfo, waitingForDebugger = false) {
   return id;
 }
 
+// Throws Chrome's reason if it would refuse. Trying is the only way to know.
+export async function mayAttach({ tabId, url }) {
+  if (refusals.isOurs(url)) throw refusals.ourPage();
+  if (byTab.has(tabId)) return;
+  await chrome.debugger.attach({ tabId }, "1.3");
+  await chrome.debugger.detach({ tabId });
+}
+
 // Nothing is awaited before the call is made, so calls reach the tab in the order they were sent.
 export function call(session, sessionId, method, params) {
   return rescue(session, sessionId).call(method, params);
@@ -94,7 +102,7 @@ export async function lost(tabId) {
   byTab.delete(tabId);
   const open = (await chrome.debugger.getTargets()).some((target) => target.id === session.target);
   const tab = open && (await chrome.tabs.get(tabId).catch(() => null));
-  if (tab) await revoke(session, refusals.offLimits("it ended the connection to the tab"));
+  if (tab) await revoke(session, refusals.cutOff());
   else await detach(session);
 }
 
