@@ -135,7 +135,7 @@ def test_every_command_can_be_a_tool_with_a_plain_schema():
     schema = described["fill_form"]["inputSchema"]
     jsonschema.validate({"pairs": [{"uid": "n1", "value": True}], "page": "a"}, schema)
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"pairs": [{"uid": "n1"}]}, schema)
+        jsonschema.validate({"pairs": [{"uid": 1, "value": "x"}]}, schema)
 
 
 @pytest.mark.parametrize(
