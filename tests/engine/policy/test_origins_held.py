@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests.support.agent import Home, eventually
+from tests.support.live import UsersChrome
 from tests.support.site import Site
 
 # Each is the body of an async function of `url`, and ends when its attempt has succeeded or failed.
@@ -272,3 +273,18 @@ def test_rules_outlast_show(home, site, outside, start):
             agent.send("close")
         finally:
             server.terminate()
+
+
+@pytest.mark.slow
+def test_driven_tabs_are_held_in_live_mode(home, site, outside, start, tmp_path):
+    chrome = UsersChrome(home, tmp_path / "user")
+    try:
+        agent = home.pipe(site, "--connect", "live", "--allow-origin", site.origin)
+        assert "live mode" in str(agent.goto(url=start)["warnings"])
+        for way in ("fetch", "redirected fetch", "image", "frame", "socket", "worker"):
+            assert not attempt(agent, way, outside) and attempt(agent, way, site), way
+        agent.refused("goto", "denied", url=f"{site.origin}/?to={outside.origin}/live")
+        assert not arrived(outside, "/live")
+    finally:
+        home.close()
+        chrome.quit()
