@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
@@ -37,3 +41,17 @@ def home(tmp_path):
     home = Home(tmp_path / "home")
     yield home
     home.close()
+
+
+@pytest.fixture(scope="session")
+def display():
+    """An X display for headed browsers."""
+    if sys.platform != "linux":
+        pytest.skip("needs Xvfb")
+    read, write = os.pipe()
+    server = subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write])
+    os.close(write)
+    with open(read) as number:
+        yield f":{number.readline().strip()}"
+    server.terminate()
+    server.wait()

@@ -1,6 +1,7 @@
 """What is generated, shipped and shown first."""
 
 import json
+import re
 import subprocess
 import sys
 import venv
@@ -76,3 +77,16 @@ def test_the_wheel_runs_from_a_clean_environment(home, site, tmp_path):
     run("goto", site.origin + site.page("<button onclick='textContent = `Done`'>Start</button>"))
     uid = run("inspect", "--filter", "button").split()[0].removeprefix("uid=")
     assert '"Start" -> "Done"' in run("click", uid)
+
+
+def test_the_docs_link_to_what_exists_and_the_readme_to_every_page():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    links = {
+        page: {
+            (page.parent / link).resolve()
+            for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+        }
+        for page in pages
+    }
+    assert not [(page.name, str(link)) for page in pages for link in links[page] if not link.exists()]
+    assert not {page.resolve() for page in pages[1:]} - links[pages[0]]

@@ -11,7 +11,8 @@ import pytest
 import chrome_agent
 from chrome_agent import AsyncBrowser, Browser, ChromeAgentError
 from chrome_agent.commands.declare import commands
-from tests.support.agent import eventually
+from tests.fronts.test_mcp import FLOW, FORM
+from tests.support.agent import eventually, verdict
 
 PAGE = (
     "<title>Form</title><input aria-label=Code maxlength=3><button onclick='textContent = `Done`'>Go</button>"
@@ -61,6 +62,25 @@ def test_failures_carry_code_and_hint(url):
         with pytest.raises(TypeError):
             browser.goto(url, url=url)
         browser.tabs("close")
+
+
+def test_the_same_verdicts_as_the_pipe_and_the_cli(agent, shared_home, site, url):
+    url = site.origin + site.page(FORM)
+    agent.goto(url=url)
+    piped = [verdict(agent.send(name, **keys)) for name, keys in FLOW]
+    shared_home.cli("goto", url, "--page", "verbs")
+    typed = [
+        verdict(
+            shared_home.json(name, *(f"--{key}={value}" for key, value in keys.items()), "--page", "verbs")
+        )
+        for name, keys in FLOW
+    ]
+    with Browser(page="api") as browser:
+        browser.goto(url)
+        called = [verdict(getattr(browser, name)(**keys)) for name, keys in FLOW]
+        for name in ("verbs", "api"):
+            browser.tabs("close", name)
+    assert piped == typed == called and len(set(piped)) >= 5
 
 
 def test_pages_run_concurrently(url, site):

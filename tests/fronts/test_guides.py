@@ -1,6 +1,5 @@
 """The skill and shell completion."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -25,9 +24,7 @@ def test_installing_keeps_an_edited_copy(home, tmp_path):
     assert sorted(each.read_text() == "mine" for each in path.parent.iterdir()) == [False, True]
 
 
-@pytest.mark.parametrize(
-    "shell", ["bash", pytest.param("zsh", marks=pytest.mark.skipif(not shutil.which("zsh"), reason="no zsh"))]
-)
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_completion(home, tmp_path, shell):
     script = home.cli("completion", shell).stdout
     for typed, expected in (

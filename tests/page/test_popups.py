@@ -1,9 +1,5 @@
 """Tabs and popups that a page opens."""
 
-import os
-import shutil
-import subprocess
-
 import pytest
 
 from tests.support.agent import verdict
@@ -60,22 +56,12 @@ def test_one_that_closes_itself_at_once_is_still_told(agent, site):
     agent.refused("inspect", "not_found", page=reply["opened"][0]["page"])
 
 
-@pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
-def test_a_new_page_leaves_a_windows_front_tab_in_front(home, site):
-    read, write = os.pipe()
-    display = subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write])
-    try:
-        with open(read) as numbers:
-            os.close(write)
-            agent = home.pipe(site, "--headed", env={"DISPLAY": f":{numbers.readline().strip()}"})
-        front = agent.open(HELP)["url"]
-        agent.open(HELP, page="second")
-        assert "Done" in agent.click(selector="button", page="second")["delta"]
-        tabs = agent.cdp(method="Target.getTargets", params={"filter": [{"type": "tab"}]}, scope="browser")
-        assert [tab["url"] for tab in tabs["result"]["targetInfos"] if tab["embedderData"]["tabActive"]] == [
-            front
-        ]
-    finally:
-        home.close()
-        display.terminate()
-        display.wait()
+def test_a_new_page_leaves_a_windows_front_tab_in_front(display, home, site):
+    agent = home.pipe(site, "--headed", env={"DISPLAY": display})
+    front = agent.open(HELP)["url"]
+    agent.open(HELP, page="second")
+    assert "Done" in agent.click(selector="button", page="second")["delta"]
+    tabs = agent.cdp(method="Target.getTargets", params={"filter": [{"type": "tab"}]}, scope="browser")
+    assert [tab["url"] for tab in tabs["result"]["targetInfos"] if tab["embedderData"]["tabActive"]] == [
+        front
+    ]

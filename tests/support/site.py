@@ -1,6 +1,8 @@
 """A web server on loopback, for pages written in the test itself."""
 
 import itertools
+import ssl
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -52,6 +54,16 @@ class Site:
             gate.set()
         self._server.shutdown()
         self._server.server_close()
+
+
+def self_signed(folder):
+    """A TLS context for `Site`, with a certificate that nobody trusts."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context
 
 
 class _Handler(BaseHTTPRequestHandler):
