@@ -16,11 +16,9 @@ Test = Callable[[Any], object]
 _SENDS_INPUT: dict[str, Test] = {
     "scroll": lambda _: False,
     "download": lambda request: not request.url,
-    "extract": lambda request: request.next is not None,
     "dialog": lambda request: request.action != "dismiss",
 }
 _RUNS_SCRIPT: dict[str, Test] = {
-    "network": lambda request: request.abort is not None,
     "route": lambda request: request.action not in ("list", "clear"),
     "wait": lambda request: any(each.what == "js" for each in request.conditions()),
 }
