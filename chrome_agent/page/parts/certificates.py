@@ -8,5 +8,6 @@ class Certificates(Part):
 
     async def prepare(self, options: Options) -> None:
         if options.ignore_https_errors != self._ignoring:
-            self._ignoring = options.ignore_https_errors
-            await self.page.session.send("Security.setIgnoreCertificateErrors", ignore=self._ignoring)
+            ignore = options.ignore_https_errors
+            await self.page.session.send("Security.setIgnoreCertificateErrors", ignore=ignore)
+            self._ignoring = ignore
