@@ -15,6 +15,7 @@ from chrome_agent.browser.live.install import EXTENSION, extension_id
 from tests.support.agent import eventually
 
 POPUP = f"chrome-extension://{extension_id()}/popup.html"
+WORKER = f"chrome-extension://{extension_id()}/background.js"
 
 
 class UsersChrome:
@@ -79,7 +80,7 @@ class UsersChrome:
                 pass
         return answer["result"]
 
-    def js(self, expression, url=f"{extension_id()}/background.js"):
+    def js(self, expression, url=WORKER):
         answer = self.call(
             url, "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
         )
