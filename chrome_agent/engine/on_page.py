@@ -134,4 +134,7 @@ async def _failed(context: Context, error: Exception, seconds: float) -> Json:
     if context.turn.sent and "verdict" not in reply:
         reply["error"] += " The input may have reached the page."
         reply |= UNKNOWN
+        if failure.code in ("not_found", "ambiguous", "not_actionable", "bad_request"):
+            # The page could be read; the command stopped part of the way.
+            reply["verdict_reason"] = "stopped_midway"
     return reply

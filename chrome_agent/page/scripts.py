@@ -11,7 +11,7 @@ _FOLDER = Path(__file__).parent / "js"
 _TRACKER = ("causes", "schedulers", "messages", "requests", "witness")
 _PROBE = (
     *("core", "dom", "styles", "traits", "changes", "blame", "messages"),
-    *("watch", "work", "aim", "fields", "panes", "boot"),
+    *("watch", "work", "aim", "fields", "panes", "rows", "unspoken", "boot"),
 )
 
 
