@@ -249,6 +249,18 @@ def test_a_download_is_moved_out_of_the_users_folder_and_theirs_is_left(chrome, 
     eventually(lambda: [file.name for file in chrome.downloads.glob("*")] == ["theirs.csv"])
 
 
+def test_a_checkpoint_leaves_the_users_other_sites_alone(chrome, pipe, site):
+    agent = pipe()
+    agent.open("<script>document.cookie = 'step=1'</script>")
+    agent.checkpoint(action="save", name="start")
+    agent.js("document.cookie = 'step=2'")
+    theirs = site.other + site.page("<script>document.cookie = 'bank=open'</script>")
+    chrome.open(theirs)
+    agent.checkpoint(action="restore", name="start")
+    assert "step=1" in agent.js("document.cookie")
+    assert chrome.js("document.cookie", theirs) == "bank=open"
+
+
 def test_the_socket_is_private(chrome):
     (socket,) = chrome.home.path.glob("live/*.sock")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (socket, socket.parent)] == [0o600, 0o700]

@@ -66,7 +66,6 @@ const WITHHELD = {
   "Page.close": ENDS,
   "Target.closeTarget": ENDS,
   "Network.clearBrowserCookies": COOKIES,
-  "Network.getAllCookies": COOKIES,
   "Storage.clearCookies": COOKIES,
   "Storage.getCookies": COOKIES,
 };
