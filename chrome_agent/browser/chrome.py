@@ -32,7 +32,8 @@ class Chrome:
         if record and (connection := await dial(record.endpoint)):
             return cls(profile, record, connection)
         endpoint = advertised_endpoint(profile.user_data)
-        if endpoint and (connection := await dial(endpoint)):
+        tried = record is not None and record.endpoint == endpoint
+        if endpoint and not tried and (connection := await dial(endpoint)):
             return await cls._own(profile, endpoint, connection, None)
         return None
 
@@ -65,8 +66,8 @@ class Chrome:
         """Launch, as a clone or an ephemeral browser if that is wanted."""
         new = not seeding.has_data(profile)
         life = seeding.life_for(profile, wanted, new=new)
-        if profile.load() is None:
-            life.idle_minutes = wanted.idle_minutes
+        if wanted.idle_minutes is None and profile.load() is None:
+            life.idle_minutes = None
         try:
             source = seeding.source(profile, wanted.clone_from) if new and wanted.clone_from else None
             profile.save_life(life)
@@ -213,10 +214,12 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
         return None
     async with locked(profile.launch_lock):
         chrome = await Chrome.find(profile)
+        last = profile.load()
         # Forgotten first, so that other processes take the disconnect for a close and not a crash.
         profile.forget()
         if chrome is None:
-            await _end_processes(profile, None, patience=0)
+            hung = await _end_processes(profile, None, patience=0)
+            last = last if hung else None
         elif chrome.record.launched:
             await _end_processes(profile, chrome, patience=5)
         elif chrome.record.endpoint.startswith("live://"):
@@ -225,7 +228,7 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
             chrome.connection.close()
         if purge or profile.life().ephemeral:
             profile.delete()
-    return chrome.record if chrome else None
+    return chrome.record if chrome else last
 
 
 async def retire(profile: Profile, chrome: Chrome | None) -> None:
@@ -243,10 +246,13 @@ async def retire(profile: Profile, chrome: Chrome | None) -> None:
         profile.delete(_RESTRAINTS)
 
 
-async def _end_processes(profile: Profile, chrome: Chrome | None, patience: float) -> None:
-    """Ask a reachable browser to quit, which flushes its cookies, then kill whatever is left."""
+async def _end_processes(profile: Profile, chrome: Chrome | None, patience: float) -> bool:
+    """Ask a reachable browser to quit, which flushes its cookies, then kill whatever is left.
+
+    Returns whether there was any process.
+    """
     if not profile.user_data.exists():
-        return
+        return False
     from chrome_agent.browser import processes
 
     main = processes.browser_process(profile.user_data, chrome.record.pid) if chrome else None
@@ -261,6 +267,7 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
     # With no browser on it, a lock is stale even when it names another host, as in a copied folder.
     for name in ("SingletonLock", "SingletonSocket", "SingletonCookie", "DevToolsActivePort"):
         (profile.user_data / name).unlink(missing_ok=True)
+    return bool(family)
 
 
 def _gone(profile: Profile, last: Record) -> Failure:

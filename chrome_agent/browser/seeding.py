@@ -1,5 +1,6 @@
 """How a profile begins: empty, as a copy of another's logins, or as one to be thrown away."""
 
+import math
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +24,7 @@ def life_for(profile: Profile, wanted: Wanted, *, new: bool) -> Life:
     """What is stored, with the caller's wishes. Those that would cost an existing profile its logins are refused."""
     life = profile.life()
     if wanted.idle_minutes is not None:
-        life.idle_minutes = wanted.idle_minutes
+        life.idle_minutes = wanted.idle_minutes if math.isfinite(wanted.idle_minutes) else 0
     if new:
         life.ephemeral, life.cloned_from = wanted.ephemeral, wanted.clone_from
         return life

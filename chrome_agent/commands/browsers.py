@@ -85,7 +85,7 @@ def _show(reply: Json, _: Json) -> str:
 def _line(each: Json) -> str:
     facts = ["running" if each["running"] else "stopped"]
     facts += [mark for mark in ("attached", "headed", "paused", "ephemeral") if each.get(mark)]
-    if each["running"]:
+    if "pages" in each:
         facts += [f"up {_span(each['uptime_s'])}", f"{each['pages']} page{'s' * (each['pages'] != 1)}"]
     if "memory_bytes" in each:
         facts.append(f"{_megabytes(each['memory_bytes'])} memory")
@@ -147,6 +147,8 @@ def _reason_to_spare(profile: Profile, each: Listed, days: float) -> str | None:
 
 
 async def describe(profile: Profile) -> Listed:
+    from chrome_agent.browser import processes
+
     each = Listed(
         name=profile.name,
         running=False,
@@ -164,6 +166,8 @@ async def describe(profile: Profile) -> Listed:
                     await _add_running(each, chrome)
             finally:
                 chrome.connection.close()
+        elif main := processes.browser_process(profile.user_data):
+            each.running, each.pid, each.problem = True, main.pid, "It does not answer."
         else:
             each.logged_in = usage.may_hold_logins(profile)
     except (Failure, TimeoutError) as error:

@@ -90,6 +90,7 @@ async def _switch(context: Context, *, headed: bool) -> Reopened:
         await asyncio.wait([work])
         raise
     message = f"Browser {name!r} is now running {state}; its pages were loaded again, so inspect for new uids"
+    message += ". Run hide when done: closing the window ends the browser" * headed
     return Reopened(message=message, headed=headed, pages=reopened, warnings=warnings)
 
 

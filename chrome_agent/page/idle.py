@@ -46,6 +46,8 @@ def last_use(profile: Profile, *, headed: bool = False) -> float:
 
 async def sweep(profile: Profile, seconds: float) -> Swept:
     """End what has been idle for `seconds`. Nothing of a browser that was only attached to is touched."""
+    from chrome_agent.browser import processes
+
     seconds = max(seconds, _LEAST)
     if not profile.folder.exists():
         return Swept()
@@ -55,6 +57,10 @@ async def sweep(profile: Profile, seconds: float) -> Swept:
             return Swept()
         chrome = await Chrome.find(profile)
         if chrome is None:
+            # One that is in use but slow to answer gets the same time as any other.
+            due = last_use(profile) + seconds
+            if due > time.time() and processes.browser_process(profile.user_data):
+                return Swept(due=due)
             await retire(profile, None)
             return Swept()
         try:

@@ -3,8 +3,8 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -69,6 +69,19 @@ class Lease:
             yield self._lock.take()
         finally:
             self._lock.release()
+
+    @asynccontextmanager
+    async def in_turn(self, turns: asyncio.Lock, timeout: float) -> AsyncIterator[None]:
+        """Callers that share an engine share its lease too, and queue for the page here."""
+        try:
+            async with asyncio.timeout(timeout if turns.locked() else None):
+                await turns.acquire()
+        except TimeoutError:
+            raise self._busy(self.holder()) from None
+        try:
+            yield
+        finally:
+            turns.release()
 
     async def take(self, front: str, linger: float, timeout: float) -> bool:
         """Returns whether somebody else has had the page since we did."""

@@ -8,6 +8,7 @@ import sys
 import time
 
 import psutil
+import pytest
 
 from chrome_agent.browser import processes
 from tests.support.agent import Home, eventually
@@ -102,6 +103,17 @@ def test_close_orphans_ends_only_unclaimed_browsers_of_its_own_folder(home, agen
     assert not processes.alive(lost) and processes.alive(browser(home, "kept"))
     assert agent.text()["text"] == "Another folder's"
     assert home.json("close", "--orphans")["closed"] == []
+
+
+@pytest.mark.slow
+def test_a_browser_that_does_not_answer_is_not_taken_for_a_stopped_one(home):
+    home.cli("eval", "1", env=ALONE)
+    hung = browser(home)
+    hung.suspend()
+    (listed,) = home.json("browsers")["browsers"]
+    assert listed["running"] and "does not answer" in listed["problem"]
+    assert home.json("close", "--idle", "10")["closed"] == [] and processes.alive(hung)
+    assert home.json("close")["message"].startswith("Closed") and not processes.alive(hung)
 
 
 def test_a_reused_pid_is_not_signalled(home):

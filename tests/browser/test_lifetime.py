@@ -73,6 +73,8 @@ def test_launch_flags_are_fixed_for_a_browsers_life(home):
     ]
     for flags in (["--chrome-arg", "--user-agent=Other"], ["--proxy-server", "127.0.0.1:1"]):
         assert home.json("eval", "1", *flags)["code"] == "bad_request"
+    elsewhere = f"--user-data-dir={home.path}/elsewhere"
+    assert home.json("eval", "1", "--browser", "new", "--chrome-arg", elsewhere)["code"] == "bad_request"
 
 
 def test_a_proxy(home, site):

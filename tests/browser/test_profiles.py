@@ -22,9 +22,11 @@ def test_a_clone_starts_logged_in_and_then_goes_its_own_way(home, site):
     work = home.pipe(site, "--browser", "work")
     work.open("Work")
     work.js(LOG_IN)
+    work.js("new Promise(done => indexedDB.open('vault', 7).onsuccess = () => done(true))")
     clone = home.pipe(site, "--browser", "copy", "--clone-from", "work", "--ephemeral")
     clone.open("Copy")
     assert clone.js(LOGINS) == [["brief=1", "lasting=2"], "tök"]
+    assert clone.js("indexedDB.databases()") == [{"name": "vault", "version": 7}]
     assert len(clone.tabs()["tabs"]) == 1
     assert not any(".chrome-agent" in each["path"] for each in site.seen)
     clone.js("localStorage.token = 'other'; document.cookie = 'lasting=3'")

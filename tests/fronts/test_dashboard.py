@@ -72,7 +72,8 @@ def test_it_shows_the_work_and_its_buttons_act(url, home, site, agent):
     eventually(lambda: agent.js(COLOURS) == "001,010", 60)
     agent.wait(text="tree_delta → proceed")
     text = agent.text()["text"]
-    assert f"default {MARKUP}" in text and f"Mind {MARKUP}" in text and "1 step" in text
+    assert agent.js("document.querySelector('.title').textContent") == MARKUP
+    assert f"Mind {MARKUP}" in text and "1 step" in text
     assert "hidden-query" not in text and agent.js("document.querySelector('[onerror]')") is None
     assert agent.js("performance.getEntriesByType('resource').every(each => each.name.startsWith(origin))")
 

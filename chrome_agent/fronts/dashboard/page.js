@@ -41,7 +41,7 @@ function drawBrowser(element, browser, now) {
   put(element, "h3", name);
   put(element, ".badge", ...(paused ? ["paused", "doubt"] : running ? ["running", "good"] : ["stopped", "plain"]));
   put(element, ".facts", joined(
-    running ? `up ${span(now - browser.since)}` : `used ${span(now - browser.last_used)} ago`,
+    browser.since ? `up ${span(now - browser.since)}` : `used ${span(now - browser.last_used)} ago`,
     browser.memory_bytes && `${megabytes(browser.memory_bytes)} memory`,
     !browser.attached && `${megabytes(browser.disk_bytes)} disk`,
     ...["attached", "headed", "ephemeral"].filter((mark) => browser[mark]),
@@ -58,8 +58,8 @@ function drawBrowser(element, browser, now) {
   close.onclick = () => confirm(`${close.ariaLabel}? ${cost}`) && act(close, "close", name);
   reconcile(element.querySelector(".tabs"), "tab", browser.tabs, (tab) => tab.id, (figure, tab) => {
     figure.shows = tab.pictured && { browser: name, tab: tab.id };
-    put(figure, "b", tab.page ?? "unnamed");
-    put(figure, ".title", tab.title);
+    put(figure, ".badge", tab.page);
+    put(figure, ".title", tab.title || "Untitled");
     put(figure, ".url", short(tab.url));
     figure.querySelector("img").alt = `Page ${tab.page ?? "with no name"}`;
   });
@@ -82,12 +82,11 @@ function drawEntry(element, entry) {
   put(element, ".where", joined(
     today ? moment.toLocaleTimeString([], { hourCycle: "h23" }) : moment.toLocaleString([], { hourCycle: "h23" }),
     entry.page ? `${entry.browser}/${entry.page}` : entry.browser,
-    entry.task,
     entry.step_of && `in ${entry.step_of}`,
-    `${entry.ms} ms`,
   ));
-  put(element, ".why", entry.next && `${entry.verdict_reason} → ${entry.next}`);
-  element.title = joined(entry.cmd, entry.target, entry.url, `from ${entry.front}`);
+  put(element, ".task", entry.task);
+  put(element, ".why", entry.next ? `${entry.verdict_reason} → ${entry.next}` : `${entry.ms} ms`);
+  element.title = joined(entry.cmd, entry.target, entry.url, `${entry.ms} ms`, `from ${entry.front}`);
 }
 
 function drawMacro(element, { name, error, runs, held, site, steps, description }) {
