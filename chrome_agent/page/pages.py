@@ -69,7 +69,7 @@ class Pages:
     async def owning(self, name: str, claim: Claim, timeout: float) -> AsyncIterator[None]:
         """Keep a page name from this engine's other commands and from other processes."""
         lease = self._lease(name)
-        async with self._turns[name]:
+        async with lease.in_turn(self._turns[name], timeout):
             changed_hands = await lease.take(claim.front, claim.linger, timeout)
             try:
                 if changed_hands and (page := self.open.get(name)):
