@@ -1,0 +1,1 @@
+"""Many rows at once, on this machine or a cluster. A client of the engine."""

@@ -1,0 +1,155 @@
+"""The input's records as rows to run: a URL each, or a macro's parameters."""
+
+import codecs
+import io
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from chrome_agent.commands.navigate import full_url
+from chrome_agent.errors import Failure
+from chrome_agent.fleet import table
+from chrome_agent.fleet.job import Row
+from chrome_agent.fleet.table import BARE, Record, plain
+from chrome_agent.macros import binding, placeholders
+from chrome_agent.macros.format import Macro
+from chrome_agent.page.secrets import REDACTED
+from chrome_agent.store import text
+
+# The likeliest first.
+_URL_COLUMNS = ("url", "urls", "pageurl", "uri", "link", "links", "href", "website", "webaddress")
+_OPENERS = ("goto", "navigate_and_read")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+PASSWORD = re.compile(r"(?:(?<=://)|^)([^\s/?#:@]*:)(?!//)([^\s/?#]+)@")
+
+
+class Rows:
+    """May be gone through more than once."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        *,
+        encoding: str | None = None,
+        column: str | None = None,
+        macro: Macro | None = None,
+        constants: dict[str, str] | None = None,
+    ) -> None:
+        """No `path` is stdin."""
+        self.name = str(path or "The input")
+        self.unused: set[str] = set()
+        self._suffix = path.suffix.lower() if path else ""
+        self._macro, self._constants, self._column = macro, constants or {}, column
+        self._url_columns = (plain(column),) if column else _URL_COLUMNS
+        self._params = binding.parameters(macro) if macro else {}
+        self._secret = {name for name, param in self._params.items() if param.secret}
+        self._needs_url = macro is None or macro.steps[0].do.get("cmd") not in _OPENERS
+        if macro:
+            binding.values(macro.name, self._params, dict.fromkeys(self._params, "") | self._constants)
+        self._text = _open(path, self.name, encoding)
+
+    def __iter__(self) -> Iterator[Row]:
+        self._text.seek(0)
+        wanted = {*map(plain, self._params), *(self._url_columns if self._needs_url else ())}
+        lines = iter(self._text.readline, "")
+        for record in table.records(lines, self._suffix, wanted, urls=self._macro is None):
+            row = Row(line=record.line, shown={"url": None})
+            try:
+                self._fill(row, record)
+            except Failure as failure:
+                row.problem, row.hint = f"Line {row.line}: {failure.error}", failure.hint
+            yield row
+
+    def close(self) -> None:
+        self._text.close()
+
+    def _fill(self, row: Row, record: Record) -> None:
+        if record.problem:
+            raise _bad(record.problem)
+        if self._needs_url:
+            names = self._url_columns if self._column else (*self._url_columns, BARE)
+            given = next((_value(record, name) for name in names if name in record.values), "").strip()
+            shown = row.shown["url"] = _without_password(given) or None
+            if not shown:
+                raise _bad(f"It has no {self._column or 'url'}.")
+            row.url = _checked(given, shown)
+        if self._macro:
+            self._fill_vars(row, record, self._macro)
+
+    def _fill_vars(self, row: Row, record: Record, macro: Macro) -> None:
+        columns = {name: plain(name) for name in self._params}
+        if BARE in record.values and not self._needs_url:
+            columns[self._only_parameter()] = BARE
+        own = {name: _value(record, column) for name, column in columns.items()}
+        own = {name: value if name in self._secret else value.strip() for name, value in own.items()}
+        own = {name: value for name, value in own.items() if value}
+        self.unused |= record.values.keys() - {*columns.values(), *self._url_columns, BARE, ""}
+        row.vars = self._constants | own
+        row.shown["vars"] = {
+            name: REDACTED if name in self._secret else _without_password(value)
+            for name, value in own.items()
+        }
+        try:
+            values = binding.values(macro.name, self._params, row.vars)
+        except Failure as failure:
+            raise _bad(failure.error, "Give it in a column of that name, or with --var.") from None
+        if not self._needs_url:
+            first = placeholders.filled(macro.steps[0].do, values | dict.fromkeys(self._secret, REDACTED))
+            row.shown["url"] = _without_password(str(first.get("url")))
+
+    def _only_parameter(self) -> str:
+        free = [name for name in self._params if name not in self._constants]
+        needed = [
+            n for n in free if self._params[n].required and not isinstance(self._params[n].default, str)
+        ]
+        if len(needed or free) != 1:
+            raise _bad("It does not say which parameter it is.", "Use CSV with a header, or JSON lines.")
+        return (needed or free)[0]
+
+
+def _open(path: Path | None, name: str, encoding: str | None) -> io.TextIOWrapper:
+    try:
+        codecs.lookup(encoding or "utf-8")
+        data: BinaryIO = path.open("rb") if path else io.BytesIO(sys.stdin.buffer.read())
+    except LookupError:
+        raise _bad(f"There is no encoding {encoding!r}.", "Give one such as cp1252.") from None
+    except FileNotFoundError:
+        raise Failure("not_found", f"There is no file {path}.", "Check --file.") from None
+    if not data.seekable():
+        with data:
+            data = io.BytesIO(data.read())
+    head = data.read(4)
+    if head.startswith(_WORKBOOKS):
+        data.close()
+        raise _bad(f"{name} is a workbook or an archive, not text.", "Save it as CSV.")
+    return io.TextIOWrapper(data, encoding or text.sniff(head), errors="replace", newline="")
+
+
+def _value(record: Record, name: str) -> str:
+    value = record.values.get(name)
+    if not isinstance(value, str | None):
+        raise _bad(f"Its {name} is a list or an object, not text.")
+    if value and "\ufffd" in value:
+        raise _bad("It is not valid UTF-8 or UTF-16.", "Save the file as UTF-8, or give --encoding cp1252.")
+    return value or ""
+
+
+def _checked(url: str, shown: str) -> str:
+    try:
+        full = full_url(url)
+    except Failure:
+        full = ""
+    sound = table.is_url(url) and url.isprintable()
+    if not (sound and full.lower().startswith(("http://", "https://", "file://"))):
+        raise _bad(f"{shown[:200]!r} is not an http, https or file URL.")
+    return full
+
+
+def _without_password(url: str) -> str:
+    return PASSWORD.sub(rf"\1{REDACTED}@", url) if "@" in url else url
+
+
+def _bad(cause: str, hint: str = "Correct the row, then run again with --resume.") -> Failure:
+    return Failure("bad_request", cause, hint)

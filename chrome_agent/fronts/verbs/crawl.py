@@ -1,0 +1,195 @@
+"""crawl: one read, or one macro, for each row of a file."""
+
+import asyncio
+import signal
+import sys
+import time
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Client
+from chrome_agent.commands.macro import assignments
+from chrome_agent.commands.settings import Settings
+from chrome_agent.engine.decode import decode
+from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.engine.outcomes import as_failure
+from chrome_agent.errors import Failure
+from chrome_agent.fleet import summary
+from chrome_agent.fleet.cluster import Cluster
+from chrome_agent.fleet.crawl import Crawl, Limits
+from chrome_agent.fleet.job import Job, Runner, allowed_path, policy_of
+from chrome_agent.fleet.ledger import Ledger, journal_of
+from chrome_agent.fleet.rows import Rows
+from chrome_agent.fleet.station import Station
+from chrome_agent.fronts.client import deliver
+from chrome_agent.fronts.text import json_line
+from chrome_agent.fronts.verbs import Verb
+from chrome_agent.macros import library
+
+_WORKERS = 4
+# The flags that go to each kind of row.
+_KEYS = {
+    "read": ("markdown", "truncate", "wait_for"),
+    "extract": ("selector", "limit", "wait_for"),
+    "text": ("selector", "truncate", "wait_for"),
+    "macro": ("var",),
+}
+
+
+class Flags(msgspec.Struct, kw_only=True):
+    """Read many URLs, or run a macro for many rows, and write one JSON line for each.
+
+    The input is plain lines, JSON lines or CSV. It exits 0 once every row has its line, failed or not.
+    """
+
+    file: Annotated[str, Meta(description="The rows; - for stdin.")]
+    out: Annotated[str, Meta(description="The results, as JSON lines.")]
+    resume: Annotated[bool, Meta(description="Go on with the rows that --out lacks.")] = False
+    do: Annotated[Literal["read", "extract", "text"], Meta(description="For each URL: read.")] | None = None
+    macro: Annotated[str, Meta(description="Run this macro, with each row as its parameters.")] | None = None
+    var: Annotated[tuple[str, ...], Meta(description="macro: NAME=VALUE for rows that lack it.")] = ()
+    workers: (
+        Annotated[int, Meta(ge=1, le=10_000, description="Rows at once: 4, or the cluster's threads.")] | None
+    ) = None
+    per_host: Annotated[int, Meta(ge=1, description="Rows at once on one host.")] = 4
+    delay: Annotated[float, Meta(ge=0, le=86_400, description="Seconds between starts on one host.")] = 0
+    retries: Annotated[int, Meta(ge=0, le=100, description="More tries for a read; never for a macro.")] = 2
+    max_wait: Annotated[float, Meta(ge=0, description="Longest Retry-After to wait for, in seconds.")] = 300
+    wait_for: Annotated[str, Meta(description="CSS of something to wait for before reading.")] | None = None
+    selector: Annotated[str, Meta(description="extract, text: CSS of where to look.")] | None = None
+    limit: Annotated[int, Meta(description="extract: most records a page: 10.")] | None = None
+    truncate: Annotated[int, Meta(description="read, text: most characters a page.")] | None = None
+    markdown: Annotated[bool, Meta(description="read: also give Markdown.")] = False
+    load_all: Annotated[bool, Meta(description="Load images, media and fonts too.")] = False
+    column: Annotated[str, Meta(description="The column or key of the URLs, if it is not url.")] | None = None
+    encoding: Annotated[str, Meta(description="Of the input, if not UTF-8 or UTF-16.")] | None = None
+    scheduler: Annotated[str, Meta(description="Run the rows on this Dask scheduler's workers.")] | None = (
+        None
+    )
+
+
+async def _job(flags: Flags, settings: Settings) -> Job:
+    if flags.macro is not None and flags.do:
+        raise Failure("bad_request", "Both --do and --macro are given.", "Give one of them.")
+    kind, cwd = "macro" if flags.macro is not None else flags.do or "read", Path.cwd()
+    unset = Flags(file="", out="")
+    values = {key: getattr(flags, key) for keys in _KEYS.values() for key in keys}
+    given = {key: value for key, value in values.items() if value != getattr(unset, key)}
+    for key in given.keys() - _KEYS[kind]:
+        users = " and ".join(name for name, keys in _KEYS.items() if key in keys)
+        raise Failure("bad_request", f"--{key.replace('_', '-')} is not for {kind}.", f"It is for {users}.")
+    policy, macro = policy_of(settings, cwd), None
+    request: Json = {"cmd": kind} | {key: given[key] for key in given.keys() - {"wait_for", "var"}}
+    if flags.macro is not None:
+        request |= {"action": "run", "name": flags.macro}
+        await _check_macro(flags.macro, settings)
+        stored = not library.is_path(flags.macro)
+        macro = library.load(
+            library.path_of(flags.macro) if stored else allowed_path(flags.macro, cwd, policy)
+        )
+    decode(request)
+    return Job(
+        settings=settings,
+        cwd=cwd,
+        policy=policy,
+        request=request,
+        macro=macro,
+        wait_for=flags.wait_for,
+        load_all=flags.load_all,
+    )
+
+
+async def _check_macro(name: str, settings: Settings) -> None:
+    engine = Engine()
+    reply = await engine.run({"cmd": "macro", "action": "check", "name": name}, Client("crawl", settings))
+    await engine.close()
+    if not reply["ok"]:
+        raise Failure(reply["code"], reply["error"], reply["hint"])
+
+
+def _files(flags: Flags, job: Job) -> tuple[Rows, Path]:
+    source = None if flags.file == "-" else allowed_path(flags.file, job.cwd, job.policy)
+    out = allowed_path(flags.out, job.cwd, job.policy)
+    allowed_path(str(journal_of(out)), job.cwd, job.policy)
+    if flags.out == "-" or (source and source.resolve() in (out.resolve(), journal_of(out).resolve())):
+        raise Failure("bad_request", "--out must be a file of its own.", "Give one such as results.jsonl.")
+    constants = assignments(flags.var, "--var")
+    return Rows(
+        source, encoding=flags.encoding, column=flags.column, macro=job.macro, constants=constants
+    ), out
+
+
+def _say(line: str) -> None:
+    from tqdm import tqdm
+
+    with suppress(OSError):
+        tqdm.write(line, file=sys.stderr)
+
+
+async def _crawl(flags: Flags, settings: Settings) -> tuple[int, Json]:
+    job, tally, begun = await _job(flags, settings), summary.Summary(), time.monotonic()
+    stopped: list[int] = []
+    failure: Json = {}
+    async with AsyncExitStack() as stack:
+        rows, out = _files(flags, job)
+        stack.callback(rows.close)
+        runner: Runner
+        if flags.scheduler is None:
+            runner, workers = Station(job), _WORKERS
+            stack.push_async_callback(runner.close)
+        else:
+            runner = Cluster(job, flags.scheduler)
+            stack.push_async_callback(runner.close)
+            workers = await runner.connect(_say)
+        ledger = Ledger(out, {"macro": job.macro.name} if job.macro else job.request)
+        stack.callback(ledger.close)
+        total = ledger.open(rows, resume=flags.resume, earlier=tally.add)
+        earlier, bar = tally.rows, None
+        if rows.unused:
+            _say(f"Left out, as no parameter of the macro: {', '.join(sorted(rows.unused))[:300]}.")
+        if sys.stderr and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            bar = stack.enter_context(tqdm(total=total, initial=earlier, unit="row", dynamic_ncols=True))
+
+        def written(result: Json) -> None:
+            tally.add(result)
+            if bar is not None:
+                bar.update(tally.rows - bar.n)
+
+        def interrupted(number: int) -> None:
+            stopped.append(128 + number)
+            crawl.stop()
+
+        limits = Limits(flags.workers or workers, flags.per_host, flags.delay, flags.retries, flags.max_wait)
+        crawl = Crawl(runner, ledger, limits, acts=job.macro is not None, written=written, say=_say)
+        for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
+            asyncio.get_running_loop().add_signal_handler(number, interrupted, number)
+        try:
+            await crawl.run(iter(rows))
+        except Exception as error:
+            failure = as_failure(error).reply()
+    left = max(0, total - tally.rows)
+    if stopped and left and not failure:
+        failure = Failure("timeout", "The crawl was interrupted.", "Run it again with --resume.").reply()
+    report = {"ok": True, **failure, "rows": total, **tally.counts(), "left": left, "earlier": earlier}
+    report |= {"seconds": round(time.monotonic() - begun, 1), "out": str(out)}
+    return stopped[0] if stopped else int(bool(failure)), report
+
+
+def main(flags: Flags, settings: Settings) -> int:
+    code, report = asyncio.run(_crawl(flags, settings))
+    if settings.json:
+        return deliver(code, json_line(report), b"")
+    trouble = "" if report["ok"] else f"{report['error']} {report['hint']}\n"
+    return deliver(
+        code, f"{summary.text(report)}\n".encode(errors="replace"), trouble.encode(errors="replace")
+    )
+
+
+VERB = Verb(Flags, main, "crawl --file urls.txt --out results.jsonl --workers 8", "Automate", ("file",))

@@ -1,0 +1,160 @@
+"""Crawl throughput beside a Playwright for Python script with as many pages, and memory by number of URLs.
+
+Each run is a new process and a new browser, timed from its start until the browser has ended.
+"""
+
+import argparse
+import importlib.util
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+import chrome_agent
+from chrome_agent.browser.find import find_browser
+
+_OURS = [sys.executable, "-m", "chrome_agent"]
+_READABILITY = Path(chrome_agent.__file__).parent / "page/js/readability/Readability.js"
+_PROSE = "<p>" + "Tea is picked in spring, then withered, rolled and dried before it is graded and sold. " * 6
+_NAVIGATION = "".join(f"<a href=/story/{n}>Section {n}</a> " for n in range(20))
+
+
+class Run(NamedTuple):
+    seconds: float
+    # Peaks, in MB.
+    process: float
+    browser: float
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        number = self.path.removeprefix("/story/")
+        page = (
+            f"<!doctype html><title>Story {number}</title><link rel=icon href=data:,><nav>{_NAVIGATION}</nav>"
+            f"<article><h1>Story {number}</h1><img src=/{number}-a.png>{_PROSE * 12}<img src=/{number}-b.png>"
+            f"<p>That was story {number}, and this is its end.</article>"
+        )
+        body = page.encode() if number.isdigit() else b""
+        self.send_response(200 if body else 404)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def serve() -> str:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+    server.handle_error = lambda *_: None
+    server.socket.listen(128)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
+def browser_megabytes(home: str) -> float:
+    """Shared pages count once, where the system can tell."""
+    total = 0
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if f"--user-data-dir={home}" in " ".join(process.cmdline()):
+                memory = process.memory_full_info()
+                total += getattr(memory, "pss", memory.uss)
+    return total / 1e6
+
+
+def run(tool: str, kind: str, origin: str, count: int, pages: int, *, weigh: bool = False) -> Run:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        urls, out, env = (
+            Path(home, "urls.txt"),
+            Path(home, "out.jsonl"),
+            os.environ | {"CHROME_AGENT_HOME": home},
+        )
+        urls.write_text("".join(f"{origin}/story/{n}\n" for n in range(count)))
+        if tool == "ours":
+            command = [
+                *_OURS,
+                "crawl",
+                urls,
+                "--out",
+                out,
+                "--do",
+                kind,
+                "--workers",
+                pages,
+                "--per-host",
+                pages,
+            ]
+        else:
+            script = Path(__file__).with_name("crawl_playwright.py")
+            command = [sys.executable, script, urls, out, pages, kind, find_browser(), _READABILITY]
+        begun, process, browser = time.monotonic(), 0.0, 0.0
+        child = psutil.Popen([str(word) for word in command], env=env, stdout=subprocess.DEVNULL)
+        try:
+            while weigh and child.poll() is None:
+                with suppress(psutil.Error):
+                    process = max(process, child.memory_info().rss / 1e6)
+                browser = max(browser, browser_megabytes(home))
+                time.sleep(0.5)
+            code = child.wait()
+        finally:
+            if tool == "ours":
+                subprocess.run([*_OURS, "close"], env=env, stdout=subprocess.DEVNULL, check=True)
+        seconds = time.monotonic() - begun
+        results = [json.loads(line) for line in out.read_bytes().splitlines()] if not code else []
+    right = {
+        each["url"]
+        for each in results
+        if each["ok"] and f"That was story {each['url'].rpartition('/')[2]}," in each["result"]["text"]
+    }
+    if not len(right) == len(results) == count:
+        sys.exit(f"{tool} read {len(right)} of {count} pages rightly, in {len(results)} lines")
+    return Run(seconds, process, browser)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m scripts.benchmarks.crawl", description=__doc__)
+    parser.add_argument("--urls", type=int, default=300, help="for each run of the throughput table")
+    parser.add_argument("--pages", type=int, default=4)
+    parser.add_argument("--passes", type=int, default=3, help="turns for each tool, which evens out drift")
+    parser.add_argument("--sizes", type=int, nargs="*", default=[200, 2000], help="for the memory table")
+    options, origin = parser.parse_args(), serve()
+    if options.passes and not importlib.util.find_spec("playwright"):
+        sys.exit("The peer is missing: pip install playwright. It needs no browser of its own.")
+
+    if options.passes:
+        print(
+            f"\n| pages a second, {options.urls} URLs on {options.pages} pages | crawl | Playwright | ratio |"
+        )
+        print("|---|--:|--:|--:|")
+    for kind in ("text", "read") if options.passes else ():
+        rates: dict[str, list[float]] = {"ours": [], "playwright": []}
+        for tool in [*rates] * options.passes:
+            rates[tool].append(options.urls / run(tool, kind, origin, options.urls, options.pages).seconds)
+        ours, theirs = map(statistics.median, rates.values())
+        missed = "" if ours >= theirs else " (target 1x, missed)"
+        print(f"| {kind} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f}x{missed} |", flush=True)
+
+    if options.sizes:
+        print("\n| peak MB, reading | crawl process (RSS) | browser (PSS) |\n|---|--:|--:|")
+    for size in options.sizes:
+        weighed = run("ours", "read", origin, size, options.pages, weigh=True)
+        print(f"| {size:,} URLs | {weighed.process:.1f} | {weighed.browser:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

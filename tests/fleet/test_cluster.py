@@ -1,0 +1,68 @@
+import os
+import signal
+
+import pytest
+
+from tests.support.agent import eventually
+from tests.support.crawl import asked, orders
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(home):
+    """Two worker processes with a state folder other than the caller's."""
+    cluster = distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        env={"CHROME_AGENT_HOME": str(home.path)},
+    )
+    with cluster, distributed.Client(cluster) as client:
+        yield client
+
+
+def kill_a_busy_worker(client):
+    address = next(address for address, tasks in client.processing().items() if tasks)
+    os.kill(client.run(os.getpid, workers=[address])[address], signal.SIGKILL)
+
+
+def test_reads_survive_a_killed_worker_under_the_callers_policy(crawls, site, cluster, tmp_path):
+    crawls.home = type(crawls.home)(tmp_path / "caller")
+    crawls.home.path.mkdir()
+    (crawls.home.path / "config.toml").write_text(f'[policy]\ndeny_origin = ["{site.other}"]\n')
+    rows = [f"{site.origin}/far/{n}?body=tea+{n}{'&hold=far' * (n in (4, 5))}" for n in range(10)]
+    flags = ["--do", "text", "--timeout", 100, "--scheduler", cluster.scheduler.address]
+    process = crawls.start([*rows, f"{site.other}/far-barred"], *flags)
+    eventually(lambda: asked(site, "/far/4") and asked(site, "/far/5"), 120)
+    kill_a_busy_worker(cluster)
+    site.release("far")
+    crawls.finish(process)
+    *results, barred = crawls.results()
+    assert [each["result"]["text"] for each in results] == [f"tea {n}" for n in range(10)]
+    assert len(asked(site, "/far/")) == 11
+    assert barred["code"] == "denied" and not asked(site, "/far-barred")
+    assert not (crawls.home.path / "profiles").exists()
+
+
+def test_a_macro_row_on_a_killed_worker_is_not_run_again(crawls, site, cluster):
+    macro = crawls.order_macro(site, "lost")
+    flags = [
+        "--macro",
+        macro,
+        "--files-root",
+        crawls.folder,
+        "--browser",
+        "far",
+        "--scheduler",
+        cluster.scheduler.address,
+    ]
+    process = crawls.start(["green", "held", "black", "white"], *flags)
+    eventually(lambda: "held" in orders(site, "lost") and crawls.written() == 3, 120)
+    kill_a_busy_worker(cluster)
+    assert crawls.finish(process)["failures"] == {"unknown": 1}
+    site.release("lost")
+    assert [each["ok"] for each in crawls.results()] == [True, False, True, True]
+    assert orders(site, "lost") == ["black", "green", "held", "white"]
