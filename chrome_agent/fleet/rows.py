@@ -22,6 +22,7 @@ from chrome_agent.store import text
 _URL_COLUMNS = ("url", "urls", "pageurl", "uri", "link", "links", "href", "website", "webaddress")
 _OPENERS = ("goto", "navigate_and_read")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+_UNDECODED = re.compile(r"[\ufffd\ud800-\udfff]")
 PASSWORD = re.compile(r"(?:(?<=://)|^)([^\s/?#:@]*:)(?!//)([^\s/?#]+)@")
 
 
@@ -129,9 +130,11 @@ def _open(path: Path | None, name: str, encoding: str | None) -> io.TextIOWrappe
 
 def _value(record: Record, name: str) -> str:
     value = record.values.get(name)
+    if isinstance(value, bool):
+        return str(value).lower()
     if not isinstance(value, str | None):
-        raise _bad(f"Its {name} is a list or an object, not text.")
-    if value and "\ufffd" in value:
+        raise _bad("It has a list or an object where text belongs.")
+    if value and _UNDECODED.search(value):
         raise _bad("It is not valid UTF-8 or UTF-16.", "Save the file as UTF-8, or give --encoding cp1252.")
     return value or ""
 

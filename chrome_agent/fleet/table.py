@@ -1,13 +1,12 @@
 """Plain lines, JSON lines or CSV as records, each with its line number. Only the head is held in memory."""
 
 import csv
+import json
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
-
-import msgspec
 
 from chrome_agent.errors import Failure
 
@@ -18,6 +17,8 @@ _HEAD = 60
 _DELIMITERS = ",;\t|"
 _SPREADSHEETS = (".csv", ".tsv")
 _ARRAY = re.compile(r'\[\s*(["{\]]|$)')
+# Empty cells, or the fence that text copied from a chat comes in.
+_BLANK = re.compile(r'[\s\x1a,;"]*|```\w*\s*')
 _OBJECT = re.compile(r'\{\s*["\'}]|\{$')
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.I)
 _URL = re.compile(
@@ -72,6 +73,17 @@ def records(text: Iterable[str], suffix: str, wanted: Collection[str], *, urls: 
         layout = _by_content(said, delimiters, spreadsheet=suffix in _SPREADSHEETS)
     if layout is None and suffix in _SPREADSHEETS and not urls and said:
         raise Failure("bad_request", "The input has no header that names a parameter.", "Add one.")
+    if (
+        layout
+        and len(layout.names) == 1
+        and not (urls or suffix in _SPREADSHEETS)
+        and layout.line > said[0][0]
+    ):
+        raise Failure(
+            "ambiguous",
+            f"Line {layout.line} of the input may be a header under a title, or one more value.",
+            "Put the header on the first line.",
+        )
     start = max(skipped, layout.line if layout else 0)
     lines = (each for each in lines if each[0] > start)
     if layout and len(layout.names) > 1:
@@ -80,30 +92,31 @@ def records(text: Iterable[str], suffix: str, wanted: Collection[str], *, urls: 
 
 
 def _is_idle(line: str, *, comments: bool) -> bool:
-    return not line.strip(' \t\r\n\xa0\x1a,;"') or (comments and line.lstrip().startswith("#"))
+    return bool(_BLANK.fullmatch(line)) or (comments and line.lstrip().startswith("#"))
 
 
 def _json(at: int, line: str) -> Record:
     try:
-        value = msgspec.json.decode(line.strip().removesuffix(","), type=dict[str, msgspec.Raw] | str)
-        if isinstance(value, str):
-            return Record(at, {BARE: value})
-        # A number keeps its spelling: 1.10 is not 1.1 in a form.
-        return Record(at, {plain(key): _scalar(bytes(raw)) for key, raw in value.items()})
-    except (msgspec.DecodeError, RecursionError):
-        return Record(at, {}, "It is not a JSON object on one line.")
-
-
-def _scalar(raw: bytes) -> Any:
-    return msgspec.json.decode(raw) if raw[:1] in b'"[{n' else raw.decode()
+        # A number keeps its spelling: 1.10 is not 1.1 in a form. NaN is how pandas writes an empty cell.
+        value = json.loads(
+            line.strip().removesuffix(","), parse_int=str, parse_float=str, parse_constant=lambda _: None
+        )
+    except (ValueError, RecursionError) as error:
+        return Record(at, {}, f"It is not JSON on one line: {getattr(error, 'msg', 'too deep')}.")
+    if not isinstance(value, dict):
+        return Record(at, {BARE: value})
+    return Record(at, {plain(key): each for key, each in value.items()})
 
 
 def _header(head: list[Line], delimiters: str, wanted: Collection[str], urls: bool) -> _Layout | None:
     """The row that names the wanted columns best. What is above it is a title."""
     best, top = None, (0, 0, 0)
     for delimiter in delimiters:
+        signs = 0
         for at, cells in _cells(iter(head), delimiter, padded=True):
-            if urls and any("://" in cell and is_url(cell) for cell in cells or ()):
+            # The data has begun. One bare name with a dot may still be a title, such as links.csv.
+            signs += sum(1 + ("://" in cell) for cell in cells or () if urls and is_url(cell))
+            if signs > 1:
                 break
             names = [plain(cell) for cell in cells or ()]
             score = (len(set(names) & set(wanted)), sum(map(bool, names)), len(names))

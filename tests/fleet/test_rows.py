@@ -51,6 +51,7 @@ FORMS = {
     "joined.csv": (f'url,n\n{A},1\n\ufeffurl,n\n"{B}",2\n', 2, 4),
     "both.csv": (f'website,url\nhttps://c.example,{A}\nhttps://c.example,"{B}"\n', 2, 3),
     "objects.txt": (f'{{"URL": "{A}", "tags": [1]}}\n\n{{"url": "{B}"}}\n', 1, 3),
+    "fenced.txt": (f'```json\n{{"url": "{A}", "n": NaN}}\n{{"url": "{B}"}}\n```\n', 2, 3),
     "strings.jsonl": (f'"{A}"\n"{B}"\n', 1, 2),
 }
 
@@ -139,3 +140,10 @@ def test_whatever_a_csv_writer_saves_is_read_back(read):
         )
         writer.writerows([["first_name", "note"], *zip(words[::2], words[1::2], strict=True)])
         assert [value for row in read(saved.getvalue(), macro=ORDER) for value in row.vars.values()] == words
+
+
+def test_a_value_that_looks_like_a_header_drops_no_rows_above_it(read):
+    rows = read("a.example\nb.example\nlink\nc.example\n", "urls.txt")
+    assert [bool(row.url) for row in rows] == [True, True, False, True]
+    with pytest.raises(Failure, match="Line 2 of the input may be a header"):
+        read("Ada\nNote\nBo\n", "names.txt", macro=ORDER)

@@ -150,6 +150,8 @@ async def _crawl(flags: Flags, settings: Settings) -> tuple[int, Json]:
         stack.callback(ledger.close)
         total = ledger.open(rows, resume=flags.resume, earlier=tally.add)
         earlier, bar = tally.rows, None
+        if not total:
+            _say(f"{rows.name} has no rows.")
         if rows.unused:
             _say(f"Left out, as no parameter of the macro: {', '.join(sorted(rows.unused))[:300]}.")
         if sys.stderr and sys.stderr.isatty():
