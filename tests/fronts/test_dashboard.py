@@ -62,8 +62,7 @@ def test_it_shows_the_work_and_its_buttons_act(url, home, site, agent):
     worker.goto(url=site.origin + site.page("<body bgcolor=lime>") + "?key=hidden-query", page="second")
     (home.path / "macros").mkdir()
     (home.path / "macros/order.json").write_text('{"name":"order","steps":[{"do":{"cmd":"reload"}}]}')
-    (home.path / "notes").mkdir()
-    (home.path / "notes/shop.test.md").write_text(f"Mind {MARKUP}")
+    worker.note(host="shop.test", add=f"Mind {MARKUP}")
 
     agent.goto(url=url)
     agent.wait(text="Mind")

@@ -21,6 +21,7 @@ from chrome_agent.page.pages import Pages
 from chrome_agent.page.secrets import Secrets
 from chrome_agent.store.activity import bare_url
 from chrome_agent.store.home import home
+from chrome_agent.store.text import sniff
 
 _ACTIONS: dict[str, Json] = {
     "pause": {"cmd": "pause"},
@@ -119,7 +120,10 @@ async def _tabs(chrome: Chrome) -> list[Json]:
 
 def _notes() -> list[Json]:
     notes = []
-    for path in sorted((home() / "notes").glob("*.md")):
-        with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-            notes.append({"host": path.stem, "text": file.read(_NOTE_CHARS), "changed": path.stat().st_mtime})
+    for path in sorted((home() / "notes").glob("[!.]*.md")):
+        with suppress(OSError):
+            data = path.read_bytes()
+            text = data.decode(sniff(data[:4]), errors="replace")[:_NOTE_CHARS]
+            host = path.stem.replace("localhost_", "localhost:")
+            notes.append({"host": host, "text": text, "changed": path.stat().st_mtime})
     return notes
