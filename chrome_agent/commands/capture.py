@@ -141,6 +141,8 @@ async def screenshot(request: Screenshot, context: Context) -> Picture:
 async def _area(request: Screenshot, context: Context, warnings: list[str]) -> tuple[Screen, Box]:
     """What to take, from the corner of the screen as it is after any scrolling."""
     page, area = context.page, None
+    if request.target or request.full_page or (request.region and request.space != "image"):
+        await pictures.without_scrollbars(page)
     if request.target:
         area, cut = await pictures.framing(await targets.resolve(context.turn.frame, request))
         if cut:

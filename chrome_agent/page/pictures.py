@@ -53,6 +53,16 @@ class Shot(NamedTuple):
     shrunk: bool
 
 
+async def without_scrollbars(page: Page) -> None:
+    """Chrome hides them to draw beyond the viewport, which moves the layout. So it is measured, and left, that way."""
+    window = await (await page.frames.main.document()).call("viewport")
+    if math.dist(window, (await Screen.of(page)).view[2:]) >= 2 and not page.part(Emulation).mobile:
+        await page.session.send("Emulation.setScrollbarsHidden", hidden=True)
+        # The setting takes hold when the view is next resized, as this does.
+        dot = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
+        await page.session.send("Page.captureScreenshot", clip=dot, captureBeyondViewport=True)
+
+
 async def framing(element: Element) -> tuple[Box, bool]:
     """Scroll to an element. Gives its box on the tab, and whether a pane or frame cuts some of it off."""
     document = element.document

@@ -257,3 +257,11 @@ def test_the_stored_mapping_of_version_1(tmp_path):
     path = shutil.copy(Path(__file__).parent.parent / "samples/picture-v1.json", tmp_path)
     mapping = files.load(Path(path), pictures.Mapping, pictures.VERSION)
     assert json.loads(Path(path).read_text())["version"] == 1 and mapping.to_screen(100, 40) == (60, 20)
+
+
+def test_scrollbars_that_take_room_do_not_shift_the_mapping(display, home, site):
+    agent = home.pipe(site, "--headed", env={"DISPLAY": display})
+    agent.open(sheet() + dot(0, 2500).replace("left:0px", "right:0"))
+    assert agent.js("innerWidth > document.documentElement.clientWidth")
+    point = red_centre(agent.screenshot(full_page=True))
+    assert "Hit" in agent.click(xy=point, space="image")["delta"]

@@ -37,7 +37,7 @@ DIFFERENT = {
 def agent(tmp_path_factory, site):
     home = Home(tmp_path_factory.mktemp("relayed"))
     # The tests' sizes are those of a launched browser, whose scrollbars take no room.
-    chrome = UsersChrome(home, tmp_path_factory.mktemp("user"), "--hide-scrollbars")
+    chrome = UsersChrome(home, tmp_path_factory.mktemp("user"))
     yield home.pipe(site, "--connect", "live")
     home.close()
     chrome.quit()
