@@ -103,7 +103,7 @@ async def inspect(request: Inspect, context: Context) -> Snapshot:
 async def _lines(request: Inspect, context: Context) -> list[str]:
     page, frame = context.page, context.turn.frame
     # The mirror does not follow what Chrome keeps inside a field.
-    root = await reading.read(frame, everything=request.verbose)
+    root = await reading.seen(frame, everything=request.verbose)
     if frame.parent is None:
         page.inspected = root
     document = await frame.document()
@@ -111,7 +111,7 @@ async def _lines(request: Inspect, context: Context) -> list[str]:
     if request.uid is not None and request.uid != root.uid:
         element = await targets.by_uid(page, request.uid)
         document, node = element.document, element.node
-        await reading.read(document.frame)
+        await reading.seen(document.frame)
         tops = document.view.branch(node)
     if request.verbose and node in document.mirror.nodes:
         tops = [_unabridged(document, node)]
@@ -184,7 +184,7 @@ async def diff(request: Diff, context: Context) -> Difference:
             "There is no earlier snapshot of this page in this engine.",
             "Run inspect first. Between CLI verbs, that takes the resident engine.",
         )
-    now = await reading.read(page.frames.main)
+    now = await reading.seen(page.frames.main)
     if now.uid != before.uid:
         return Difference(added=now.size, document_changed=True, diff=overview(now, 0, page.secrets.scrub))
     found = difference(before, now)

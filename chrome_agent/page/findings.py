@@ -88,6 +88,7 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
     ]
     if not action.document.tracked:
         evidence.requests = settling.window_requests(action)
+    evidence.requests += settling.submissions(action)
     evidence.values_lost = [_lost(doc, each) for doc, answer in found for each in answer["lost"]][:_LISTED]
     action.heard = any(answer["heard"] for _, answer in found)
 

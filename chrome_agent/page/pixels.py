@@ -11,6 +11,8 @@ _INSET = 3
 # How long a drawing may take to come to rest, as a chart's tooltip does after the pointer arrives.
 _REST_PATIENCE = 0.6
 _STILL_FRAMES = 3
+# Long enough for a drawing that ticks once a second to give itself away.
+_TICK_PATIENCE = 1.1
 
 
 class Canvas:
@@ -18,6 +20,7 @@ class Canvas:
         self._element = element
         self._clip = clip
         self._before = ""
+        self._began = time.monotonic()
         # If it was not, a difference afterwards proves nothing.
         self.was_still = False
 
@@ -35,11 +38,27 @@ class Canvas:
         canvas._before, canvas.was_still = await canvas._at_rest()
         return canvas
 
-    async def redrawn(self, *, lasting: bool) -> bool:
+    async def redrawn(self, deadline: float, *, lasting: bool) -> bool:
         """`lasting` looks past what fades by itself, such as the highlight of a tap."""
         if await self._picture() == self._before:
             return False
-        return not lasting or (await self._at_rest(_STILL_FRAMES * 4))[0] != self._before
+        if lasting and (await self._at_rest(_STILL_FRAMES * 4))[0] == self._before:
+            return False
+        self.was_still = not await self._ticks(deadline)
+        return self.was_still
+
+    async def _ticks(self, deadline: float) -> bool:
+        """Whether it redraws now and then by itself. It cannot have, if none of the page's own work has run."""
+        document = self._element.document
+        if not await document.call("othersRanWithin", (time.monotonic() - self._began) * 1000):
+            return False
+        rested, still = await self._at_rest()
+        limit = min(time.monotonic() + _TICK_PATIENCE, deadline - _REST_PATIENCE)
+        while still and time.monotonic() < limit:
+            await document.call("frames", _STILL_FRAMES)
+            if await self._picture() != rested:
+                return True
+        return False
 
     async def _at_rest(self, frames: int = _STILL_FRAMES) -> tuple[str, bool]:
         last = await self._picture()

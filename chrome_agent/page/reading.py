@@ -29,6 +29,16 @@ async def read(frame: Frame, *, everything: bool = False, ask: Drain = drain) ->
     return await _read(document, await _ask(document, everything, ask), everything, ask)
 
 
+async def seen(frame: Frame, *, everything: bool = False) -> Item:
+    """As `read`, with the visible text that the page keeps out of the tree. Verdicts do without it."""
+
+    async def ask(document: Document, everything: bool) -> Json:
+        drained, unspoken = await asyncio.gather(drain(document, everything), document.call("unspoken"))
+        return {**drained, "unspoken": unspoken}
+
+    return await read(frame, everything=everything, ask=ask)
+
+
 async def text(frame: Frame, *, viewport: bool = False) -> str:
     """The rendered text of a frame, then of those in it, without secrets."""
 
@@ -75,7 +85,9 @@ async def _read(document: Document, drained: Json, everything: bool, ask: Drain)
     if children := document.page.frames.children(document.frame):
         found = await asyncio.gather(*(_read_inner(document, child, everything, ask) for child in children))
         inner = dict(filter(None, found))
-    return document.view.build(document.space, inner)
+    root = document.view.build(document.space, inner)
+    blocks = drained.get("unspoken")
+    return document.view.with_unspoken(document.space, blocks) if blocks else root
 
 
 async def _read_inner(

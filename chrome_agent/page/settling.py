@@ -23,6 +23,7 @@ _SCRIPT_GRACE = 0.03
 _POPUP_GRACE = 1.0
 _POLLER_MEMORY = 15.0
 _LISTED = 10
+_NO_CONTENT = (204, 205)
 
 
 async def settle(action: "Action", *, patient: bool) -> None:
@@ -73,21 +74,29 @@ def note_pending(action: "Action", statuses: list[Json], waiting: list[Exchange]
 
 def window_requests(action: "Action") -> list[Request]:
     """Without the tracker: the fetches since the input, less those that the page was making anyway."""
+    return [_reported(each) for each in _fetches(action)]
+
+
+def submissions(action: "Action") -> list[Request]:
+    """Forms and links that reached the server and left the document in place: sent to a frame, or answered 204."""
+    until = action.last_input + action.evidence.observed_ms / 1000
     return [
-        Request(
-            method=each.method,
-            url=without_query(each.url),
-            status=each.status,
-            outcome=None
-            if each.status
-            else "aborted"
-            if each.canceled
-            else "failed"
-            if each.error
-            else "pending",
-        )
-        for each in _fetches(action)
+        _reported(each)
+        for each in action.page.traffic.since(action.started)
+        if each.type == "Document"
+        and each.started <= until
+        and (each.method != "GET" or each.status in _NO_CONTENT)
     ]
+
+
+def _reported(exchange: Exchange) -> Request:
+    unanswered = "aborted" if exchange.canceled else "failed" if exchange.error else "pending"
+    return Request(
+        method=exchange.method,
+        url=without_query(exchange.url),
+        status=exchange.status,
+        outcome=None if exchange.status else unanswered,
+    )
 
 
 def _fetches(action: "Action") -> list[Exchange]:

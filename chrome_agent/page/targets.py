@@ -8,7 +8,7 @@ from chrome_agent.page import problems
 from chrome_agent.page.document import Element
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.page import Page
-from chrome_agent.page.reading import guarded, read
+from chrome_agent.page.reading import guarded, read, seen
 from chrome_agent.page.uids import checked_uid, is_uid
 from chrome_agent.verdict.tree import Item, quote
 
@@ -55,7 +55,36 @@ async def resolve(frame: Frame, target: Target) -> Element:
     if target.selector is not None:
         return await by_selector(frame, target.selector)
     root = await read(frame)
-    return await by_uid(frame.page, _by_name(root, target, frame.page).uid)
+    if not named(root, target.role or "", target.name or ""):
+        root = await seen(frame)
+    match = _by_name(root, target, frame.page)
+    element = await by_uid(frame.page, match.uid)
+    if target.inside is not None and len(named(root, match.role, target.name or "")) == 1:
+        await _require_row(root, match, element, target.inside)
+    return element
+
+
+async def _require_row(root: Item, match: Item, element: Element, inside: str) -> None:
+    """The tree has no line for a row of plain elements, so the DOM must say whose text `inside` is."""
+    text, lines = normal(inside), list(root.walk())
+    elsewhere = False
+    for depth, level in enumerate(await element.call("rows")):
+        if _mentions([level["text"]], text):
+            if depth == 0:
+                return
+            break
+        if elsewhere := _mentions(level["others"], text):
+            break
+    # Beyond its own row, a title leads up to the target or stands alone, unlike "Deleted Ada".
+    titled = _mentions([item.name for item in lines[: lines.index(match)]], text) or any(
+        normal(item.name) == text for item in lines
+    )
+    if elsewhere or not titled:
+        raise Failure(
+            "not_found",
+            f"The only {match.role} {quote(match.name)} is not inside {quote(inside)}.",
+            f"Run inspect. If uid={match.uid} is the one meant, use that.",
+        )
 
 
 async def by_selector(frame: Frame, selector: str) -> Element:
@@ -185,12 +214,12 @@ def _around_the_only(root: Item, match: Item) -> list[Item]:
     return [item for item in lines if item is not match and item not in said]
 
 
-def _mentions(lines: list[Item], text: str) -> bool:
+def _mentions(lines: list[str], text: str) -> bool:
     """As whole words, so that "Order 1" is not found in "Order 12"."""
     spaced = r"\s*".join(map(re.escape, text))
     before, after = (edge.isascii() and edge.isalnum() for edge in (text[:1], text[-1:]))
     pattern = "(?<![a-z0-9])" * before + spaced + "(?![a-z0-9])" * after
-    return re.search(pattern, " ".join(item.name for item in lines).casefold()) is not None
+    return re.search(pattern, " ".join(lines).casefold()) is not None
 
 
 def _by_name(root: Item, target: Target, page: Page) -> Item:
@@ -201,7 +230,7 @@ def _by_name(root: Item, target: Target, page: Page) -> Item:
         text = normal(target.inside)
         pairs = list(zip(matches, surroundings(root, matches), strict=True))
         matches = [match for match, near in pairs if any(normal(item.name) == text for item in near)] or [
-            match for match, near in pairs if _mentions(near, text)
+            match for match, near in pairs if _mentions([item.name for item in near], text)
         ]
         what += f" inside {quote(target.inside)}"
     if len(matches) == 1:

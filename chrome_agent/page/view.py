@@ -61,6 +61,8 @@ class View:
         self._stand_ins: dict[int, int] = {}
         self._fingerprints: dict[int, int] = {}
         self._frames: dict[int, Item | None] = {}
+        # Node -> the child after which text from outside the tree goes (None: first) -> that text.
+        self._unspoken: dict[int, dict[int | None, list[_Piece]]] = {}
 
     def note(self, drained: Json) -> None:
         """Take in what the probe knows and the tree does not."""
@@ -117,6 +119,29 @@ class View:
 
     def build(self, space: Space, frames: dict[int, Item | None]) -> Item:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
+        self._mirror.touched.update(self._unspoken)
+        self._unspoken = {}
+        self.root = self._build(space, frames)
+        return self.root
+
+    def with_unspoken(self, space: Space, blocks: list[Json]) -> Item:
+        """The tree just built, with the visible text that the probe found outside it. `root` stays without."""
+        nodes, parents = self._mirror.nodes, self._mirror.parents
+        for block in blocks:
+            host = next((id for id in block["above"] if id in nodes), self._mirror.root)
+            after = next((id for id in block["after"] if id in nodes), None)
+            while after is not None and parents.get(after) != host:
+                after = parents.get(after)
+            # Chrome disregards aria-hidden around the focused element.
+            self._unspoken.setdefault(host, {}).setdefault(after, []).extend(
+                run and _Run(run[1], space.uid(run[0]))
+                for run in block["runs"]
+                if not (run and run[0] in nodes and not nodes[run[0]].ignored)
+            )
+        self._mirror.touched.update(self._unspoken)
+        return self._build(space, self._frames)
+
+    def _build(self, space: Space, frames: dict[int, Item | None]) -> Item:
         mirror, built = self._mirror, self._built
         for id in frames.keys() | self._frames.keys():
             if frames.get(id, id) is not self._frames.get(id, id):
@@ -140,6 +165,10 @@ class View:
             node = nodes[id]
             if ready:
                 pieces = [piece for child in node.children for piece in built.get(child, ())]
+                if extra := self._unspoken.get(id):
+                    pieces = list(extra.get(None, ()))
+                    for child in node.children:
+                        pieces += [*built.get(child, ()), *extra.get(child, ())]
                 built[id] = self._shape(node, space.uid(host), pieces, space)
             elif id not in built and id not in entered:
                 entered.add(id)
@@ -149,8 +178,7 @@ class View:
                     for child in node.children
                     if child not in built and child in nodes
                 ]
-        self.root = next(piece for piece in built[mirror.root] if isinstance(piece, Item))
-        return self.root
+        return next(piece for piece in built[mirror.root] if isinstance(piece, Item))
 
     def _shape(self, node: Node, uid: str, pieces: list[_Piece], space: Space) -> Sequence[_Piece]:
         role, name = node.role.value or "none", node.name.value or ""

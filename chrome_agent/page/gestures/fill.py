@@ -36,6 +36,8 @@ class Fill(Setting):
         if field.kind not in ("text", "editor", "native"):
             raise field.wrong_kind("fill")
         self.editor, self._native = field.kind == "editor", field.kind == "native"
+        if "type=color" in field.what:
+            self.requested = self._text.lower()
         checked = field.checked or await self.element.call("checkFill", self._text)
         self.before = checked["before"]
         if checked["scrolled"]:

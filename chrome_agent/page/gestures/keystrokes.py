@@ -64,6 +64,8 @@ class Type(_Keys):
     async def prepare(self, action: Action) -> bool:
         await super().prepare(action)
         if self.secret:
+            # With no key that leaves the field, any other field that it reaches holds more of the same secret.
+            self._all_secret |= not {"\t", "\n"} & set(self._text)
             action.page.secrets.add([self._text, *self._text.replace("\t", "\n").split("\n")])
         self.verb = "Typed into" if self.element else "Typed"
         return True

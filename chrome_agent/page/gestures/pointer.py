@@ -113,8 +113,8 @@ class Pointing(Gesture):
         if not canvas or evidence.effect:
             return
         if canvas.was_still:
-            evidence.pixels_changed = await canvas.redrawn(lasting=self.touching)
-        else:
+            evidence.pixels_changed = await canvas.redrawn(action.turn.deadline, lasting=self.touching)
+        if not canvas.was_still:
             evidence.unattributed += 1
 
     def _note(self, action: Action, receipt: Json) -> None:

@@ -100,6 +100,8 @@ function listen() {
 
 api.hello = () => ({ token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document });
 
+api.othersRanWithin = (ms) => tracker("othersRanWithin", ms) ?? true;
+
 api.frames = async (count) => {
   while (count-- && !deaf()) {
     await new Promise((done) => {

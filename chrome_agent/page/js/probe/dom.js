@@ -201,7 +201,9 @@ api.text = (element, viewport) => {
 };
 
 api.onScreen = () =>
-  descendants(document).filter((element) => inViewport(element.getBoundingClientRect()));
+  descendants(document)
+    .filter((element) => inViewport(element.getBoundingClientRect()))
+    .flatMap((element) => (closest(element, UNSPOKEN) ? [element, ...element.childNodes] : element));
 
 api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
 

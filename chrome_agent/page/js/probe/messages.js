@@ -7,6 +7,10 @@ const messageOf = (region) => (shown(region) ? squash(textOf(region)) : "");
 const liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
 const markedInvalid = () => everywhere("[aria-invalid=true]");
 
+// An assertive region is an alert in all but name, unless it is a hidden one that narrates a widget.
+const isAlert = (region) =>
+  region.role === "alert" || (!region.role && region.ariaLive === "assertive" && region.offsetWidth > 1);
+
 function sampleMessages(watch, credited, records = []) {
   const rewritten = new Set();
   for (const { type, target, addedNodes = [] } of records) {
@@ -43,11 +47,14 @@ function messageFindings(watch) {
   const transient = [];
   for (const [text, region] of watch.messages) {
     if (titles.some((title) => title && squash(title) === text)) continue;
-    if (region.role === "alert") alerts.push(text);
+    if (isAlert(region)) alerts.push(text);
     if (!region.isConnected || !messageOf(region).includes(text)) transient.push(text);
   }
-  const marked = markedInvalid()
-    .filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY))
+  // A submit handler that called checkValidity() and was told no. One that has emptied the form is not that.
+  const refused = [...(watch.submitted ? watch.invalid : [])]
+    .filter((field) => field.isConnected && !field.validity?.valid && (valueOf(field) || !watch.filled.has(field)));
+  const newly = markedInvalid().filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY));
+  const marked = [...new Set([...newly, ...refused])]
     .map((field) => ({ node: field, message: invalidMessage(field) }));
   return { alerts, transient, marked_invalid: marked };
 }

@@ -38,8 +38,9 @@ function sortClickable(elements) {
 
 const SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
 const SECRET_WORDS = new RegExp(
-  " (pass(word|wd|code|phrase)|pwd|cvv|cvc|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|token|secret|api ?key" +
-    "|(access|auth|api) ?token|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)" +
+  "^ (card|cc|pass|pw) $" +
+    "| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key" +
+    "|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)" +
     "|(security|verification|one ?time|otp|auth|sms) ?code)\\d* ",
 );
 const NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
@@ -47,15 +48,26 @@ const NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$
 // Once secret, always: a "show password" switch changes the type.
 const secretFields = new WeakSet();
 
-function isSecret(field) {
-  if (secretFields.has(field)) return true;
-  if (!field.matches("input,textarea") || NOT_TYPED.test(field.type)) return false;
+function markedSecret(field) {
   const named = [field.name, field.id].some((name) =>
     SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `),
   );
-  if (field.type !== "password" && !named && !SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete"))) {
-    return false;
+  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete"));
+}
+
+// A code entered one character a box often has only its first box marked.
+function partOfCode(field) {
+  for (let group = field.maxLength === 1 && field.parentElement; group; group = group.parentElement) {
+    const boxes = [...group.querySelectorAll("input[maxlength='1']")];
+    if (boxes.length > 1) return boxes.some(markedSecret);
   }
+  return false;
+}
+
+function isSecret(field) {
+  if (secretFields.has(field)) return true;
+  if (!field.matches("input,textarea") || NOT_TYPED.test(field.type)) return false;
+  if (!markedSecret(field) && !partOfCode(field)) return false;
   secretFields.add(field);
   return true;
 }

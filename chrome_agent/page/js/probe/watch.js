@@ -109,8 +109,10 @@ onEvents("scroll", ({ target }) => {
   }
 });
 
-function submitStopped(watch) {
-  if (!watch.invalid.size || watch.submitted) return false;
+function submitStopped(watch, requests) {
+  if (!watch.invalid.size) return false;
+  // The submit handler called reportValidity().
+  if (watch.submitted) return watch.invalid.has(focused()) && focused() !== watch.focus && !requests.length && !watch.added.size;
   const button = watch.submitter;
   if (button?.form && /^(submit|image)$/.test(button.type)) return !button.form.noValidate && !button.formNoValidate;
   // requestSubmit(), reportValidity() and Enter end with focus on the first invalid field.
@@ -122,7 +124,7 @@ api.findings = (id) => {
   if (!watch) return null;
   const ledger = tracker("ledger", id);
   const moved = location.href.replace(/#$/, "") !== watch.url.replace(/#$/, "");
-  const stopped = submitStopped(watch);
+  const stopped = submitStopped(watch, ledger?.requests ?? []);
   const focus = focused();
   const mixed = [...watch.marks.values()].some((rank) => rank < PROBABLY);
   return {

@@ -22,6 +22,7 @@ let live = 0; // the action being watched
 let cause = 0; // 0: this task came by a road we do not watch
 let lastCause = 0;
 let inputType = "";
+let othersRan = -Infinity; // when the page last did something of its own accord
 
 const ledgerOf = (which) => ledgers.get(Math.floor(which));
 
@@ -56,6 +57,7 @@ function enter(which, type = "") {
   const owned = ledgerOf(which);
   lastCause = cause = owned || which < 0 ? which : OTHER;
   inputType = type;
+  if (cause === OTHER) othersRan = clock();
   if (!leaving) {
     leaving = true;
     leaveNext();

@@ -79,6 +79,7 @@ function tidies({ callback, inputType }) {
 
 const answers = {
   cause: current,
+  othersRanWithin: (ms) => clock() - othersRan <= ms,
   // Whether this is an input event's task, with nobody else's render waiting to be flushed along with it.
   input: () => Boolean(inputType) && !inFlight.size && !ledgers.get(live)?.shared,
   enter,
