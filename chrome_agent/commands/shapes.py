@@ -11,7 +11,7 @@ from chrome_agent.commands.settings import MaxDepth
 from chrome_agent.errors import Failure
 from chrome_agent.page import snapshot, targets
 from chrome_agent.page.action import Gesture, perform
-from chrome_agent.page.reading import read
+from chrome_agent.page.reading import seen
 from chrome_agent.page.report import Report
 from chrome_agent.verdict.evidence import Part
 
@@ -78,7 +78,7 @@ async def snapshot_if_asked(request: Acting | Inspecting, context: Context) -> s
         return None
     page = context.page
     try:
-        page.inspected = await read(page.frames.main)
+        page.inspected = await seen(page.frames.main)
     except (Failure, CdpError):
         return None
     depth = context.settings.max_depth if request.max_depth is None else request.max_depth
