@@ -197,4 +197,6 @@ async def _wait_for(pattern: str, context: Context, reply: Submitted) -> None:
     except Failure as failure:
         failure.error = f"The form was submitted. {failure.error}"
         failure.evidence["submit"] = msgspec.to_builtins(reply)
+        if failure.code == "timeout":
+            failure.evidence.update(verdict="unknown", verdict_reason="stopped_midway", next="inspect")
         raise

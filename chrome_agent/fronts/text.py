@@ -102,7 +102,7 @@ def _report(reply: Json) -> list[str]:
     if landed := reply.get("landed"):
         lines.append(_inline({k: v for k, v in landed.items() if k not in ("requested", "final") and v}))
     if reply["verdict_reason"] == "focus_only":
-        lines.append(f"focus: {reply['focus']['to']}")
+        lines.append(f"focus: {reply['focus'].get('to') or 'nothing'}")
     if (scroll := reply.get("scroll")) and "max_y" in scroll:
         lines.append(f"at x={scroll['x']} of {scroll['max_x']}, y={scroll['y']} of {scroll['max_y']}")
     lines += [

@@ -45,6 +45,8 @@ class Gesture:
     hovering = False
     # It sends keys, so a move of focus is an effect.
     keyed = False
+    # Putting focus in an editable field is an effect.
+    focusing = False
     # The probe should hear its events; if it does not, they were not delivered.
     audible = False
 

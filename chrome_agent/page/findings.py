@@ -88,6 +88,7 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
     ]
     if not action.document.tracked:
         evidence.requests = settling.window_requests(action)
+    settling.add_hidden_statuses(action)
     evidence.requests += settling.submissions(action)
     evidence.values_lost = [_lost(doc, each) for doc, answer in found for each in answer["lost"]][:_LISTED]
     action.heard = any(answer["heard"] for _, answer in found)
@@ -99,7 +100,10 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
         if (moved := answer["focus"]) and (document is action.document or not action.focus):
             was, now = (node and document.space.uid(node) for node in (moved["from"], moved["to"]))
             action.focus = Focus(from_=was, to=now)
-            evidence.focus_moved = action.gesture.keyed or moved["editable"]
+            gesture = action.gesture
+            # Focusing the target of keys is our own doing.
+            ours = gesture.element is not None and gesture.element.uid == now
+            evidence.focus_moved = not ours if gesture.keyed else gesture.focusing and moved["editable"]
 
 
 def _lost(document: Document, field: Json) -> Lost:

@@ -77,6 +77,19 @@ def window_requests(action: "Action") -> list[Request]:
     return [_reported(each) for each in _fetches(action)]
 
 
+def add_hidden_statuses(action: "Action") -> None:
+    """A page is not told how its no-cors request was answered, but Chrome tells us."""
+    for request in action.evidence.requests:
+        if request.status is None and request.outcome is None:
+            alike = (
+                each.status
+                for each in action.page.traffic.since(action.started)
+                if each.type == "Fetch"
+                and (each.method, without_query(each.url)) == (request.method, request.url)
+            )
+            request.status = next(alike, None)
+
+
 def submissions(action: "Action") -> list[Request]:
     """Forms and links that reached the server and left the document in place: sent to a frame, or answered 204."""
     until = action.last_input + action.evidence.observed_ms / 1000

@@ -99,3 +99,37 @@ def test_names_that_mark_a_secret(agent, name):
 def test_a_colour_is_kept_in_any_case(agent):
     agent.open("<input type=color>")
     assert agent.fill(selector="input", value="#FF0000")["next"] == "proceed"
+
+
+def test_focus_that_is_only_a_side_effect_is_no_effect(agent):
+    agent.open("<input id=i><input id=r readonly><button id=b>Go</button>")
+    replies = [
+        agent.type(selector="#b", text="abc"),
+        agent.press(selector="#i", key="Enter"),
+        agent.click(selector="#r"),
+        agent.send("drag", **{"from": {"selector": "#i"}, "to": {"selector": "#b"}}),
+    ]
+    assert [reply["next"] for reply in replies] == ["confirm"] * 4
+    assert agent.press(selector="#i", key="Tab")["verdict_reason"] == "focus_only"
+
+
+def test_a_refused_post_that_the_page_cannot_read(agent):
+    post = "fetch('$OTHER/x?status=500', {method: 'POST', mode: 'no-cors'})"
+    agent.open(f'{NOTE}<script>b.onclick = () => {{ o.append("Sent"); {post} }}</script>')
+    assert agent.click(selector="#b")["verdict_reason"] == "request_failed"
+
+
+@pytest.mark.parametrize("script", ["v.muted = true", "document.documentElement.requestFullscreen()"])
+def test_a_player_button_has_an_effect(agent, script):
+    agent.open(f"<video id=v></video><button id=b onclick='{script}'>Go</button>")
+    assert agent.click(selector="#b")["verdict"] == "changed"
+    agent.js("document.fullscreenElement && document.exitFullscreen()")
+
+
+def test_a_wait_after_a_submit_is_not_a_failed_read(agent):
+    agent.open(f"<form onsubmit='o.append(1); return false'><input id=i>{NOTE}</form>")
+    fields = [{"selector": "#i", "value": "a"}]
+    reply = agent.refused(
+        "fill_and_submit", "timeout", fields=fields, submit="#b", wait_for="Never", timeout=3
+    )
+    assert verdict(reply) == ("unknown", "stopped_midway", "inspect")

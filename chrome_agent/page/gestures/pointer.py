@@ -130,6 +130,8 @@ class Pointing(Gesture):
 
 
 class Click(Pointing):
+    focusing = True
+
     def __init__(
         self,
         target: Target | Element | Point,

@@ -6,6 +6,10 @@ let watching = null; // the one in progress
 let lastWatch = 0;
 let lastScroll = -Infinity;
 
+// What a player's buttons change, with no trace in the markup.
+const presentation = () =>
+  [Boolean(document.fullscreenElement), everywhere("video,audio").map((each) => [each.paused, each.muted, each.volume, each.playbackRate])].join();
+
 api.arm = (who, everything, { primary, hovering }, ...expected) => {
   listen();
   if (watching) api.close(watching.id, false);
@@ -17,6 +21,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     hovering,
     url: location.href,
     focus: focused(),
+    presentation: presentation(),
     marks: new Map(),
     contested: new Map(),
     attributes: new Map(),
@@ -130,12 +135,12 @@ api.findings = (id) => {
   return {
     heard: Boolean(watch.heard),
     mixed,
-    restyled: restyled(watch),
+    restyled: restyled(watch) || presentation() !== watch.presentation,
     url: moved && ledger?.history !== "other" ? location.href : null,
     // A scroll can also be another's doing, or the browser keeping its place as content shifts.
     scrolled: watch.scrolled.size > 0 && (ledger?.scroll ? ledger.scroll === "own" : !watch.othersChanged)
       && (moved || location.href === watch.url),
-    focus: focus === watch.focus ? null : { from: watch.focus, to: focus, editable: Boolean(focus && isEditable(focus)) },
+    focus: focus === watch.focus ? null : { from: watch.focus, to: focus, editable: Boolean(focus && isEditable(focus) && !focus.readOnly) },
     lost: lostValues(watch),
     invalid: stopped ? [...watch.invalid].map((field) => ({ node: field, message: field.validationMessage })) : [],
     requests: ledger?.requests ?? [],
