@@ -44,9 +44,10 @@ class Cluster:
     async def connect(self, say: Callable[[str], None]) -> int:
         """Returns how many rows the workers can run at once."""
         try:
-            self._client = await _dask().Client(
+            self._client = _dask().Client(
                 self._address, asynchronous=True, set_as_default=False, timeout=_CONNECTING
             )
+            await self._client
             if not await self._client.nthreads():
                 say("The cluster has no workers; waiting for one.")
                 await self._client.wait_for_workers(1)

@@ -71,7 +71,7 @@ class Ledger:
         if self._out.exists() and not self._out.is_file():
             raise Failure("bad_request", f"{self._out} is not a file.", "Give --out a file's name.")
         written = self._out.exists() and self._out.stat().st_size > 0
-        fresh = not resume or not self._journal.exists()
+        fresh = not (resume and self._journal.exists() and (written or self._has_begun()))
         if not resume and (written or (self._out.exists() and self._has_begun())):
             raise Failure(
                 "bad_request",

@@ -15,6 +15,7 @@ from chrome_agent.fleet.job import Row
 from chrome_agent.fleet.table import BARE, Record, plain
 from chrome_agent.macros import binding, placeholders
 from chrome_agent.macros.format import Macro
+from chrome_agent.page.credentials import is_credential
 from chrome_agent.page.secrets import REDACTED
 from chrome_agent.store import text
 
@@ -45,7 +46,12 @@ class Rows:
         self._macro, self._constants, self._column = macro, constants or {}, column
         self._url_columns = (plain(column),) if column else _URL_COLUMNS
         self._params = binding.parameters(macro) if macro else {}
-        self._secret = {name for name, param in self._params.items() if param.secret}
+        self._secret = {
+            name for name, param in self._params.items() if param.secret or is_credential(name, in_body=True)
+        }
+        for step in macro.steps if macro else ():
+            for field in (step.do, *placeholders.form_fields(step.do)):
+                self._secret.update(placeholders.used(field) if field.get("secret") else ())
         self._needs_url = macro is None or macro.steps[0].do.get("cmd") not in _OPENERS
         if macro:
             binding.values(macro.name, self._params, dict.fromkeys(self._params, "") | self._constants)

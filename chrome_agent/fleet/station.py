@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from chrome_agent.browser.launch import Wanted
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Client, Context
 from chrome_agent.engine.dispatcher import Engine
@@ -26,6 +27,10 @@ from chrome_agent.store.locks import Lock
 _HEAVY = ("Image", "Media", "Font")
 # Holding a page between rows spares its lock being taken for each command.
 _LINGER = 60.0
+# For a browser that the crawl launches. Chrome would otherwise build a new frame and compositor for each row.
+_KEEP_FRAMES = "--disable-features=RenderDocument"
+# A page is replaced after so many rows, which empties its buffers here and its renderer's heap in Chrome.
+_ROWS_A_PAGE = 50
 _MOVES = 3
 _TIDYING = 10.0
 
@@ -46,6 +51,10 @@ class _Engine(Engine):
         if parent:
             client.kept(_Steps).replies.append(reply)
         return reply
+
+    async def wanted(self, context: Context) -> Wanted:
+        wanted = await super().wanted(context)
+        return msgspec.structs.replace(wanted, fence=(*wanted.fence, _KEEP_FRAMES))
 
     def check_path(self, context: Context, path: Path) -> None:
         if path != self.copy:
@@ -91,6 +100,7 @@ class _Worker:
         settings = msgspec.structs.replace(job.settings, page=self._name)
         self._client = Client("crawl", settings, job.cwd, linger=_LINGER)
         self._ready: Page | None = None
+        self._rows = 0
 
     async def attempt(self, row: Row) -> Attempt:
         if failed := await self._prepare(row):
@@ -108,7 +118,8 @@ class _Worker:
             exchange = page.traffic.get(page.frames.main.loader)
             if exchange and exchange.response:
                 attempt.retry_after = retry_after(exchange.response["headers"])
-        await self.close_pages(own=False)
+        self._rows += 1
+        await self.close_pages(own=self._rows % _ROWS_A_PAGE == 0)
         return attempt
 
     async def close_pages(self, *, own: bool) -> None:

@@ -220,3 +220,44 @@ def test_the_policy_holds(own_crawls, site, tmp_path_factory):
     assert not orders(site, "policy")
     crawls.out = tmp_path_factory.mktemp("outside") / "results.jsonl"
     assert crawls.run(rows, code=1)["code"] == "denied"
+
+
+def test_a_page_that_misbehaves_spoils_no_other_row(crawls, site):
+    pages = [
+        "<p>Stuck</p><script>for (;;);</script>",
+        "<p id=it>Alert</p><script>alert(1); onbeforeunload = () => 'Stay'</script>",
+        "<p>Leaving</p><script>onload = () => setTimeout(() => location = '/moved', 200)</script>",
+    ]
+    site.page("<title>Moved</title><p id=it>Arrived", "/moved")
+    rows = [site.origin + site.page(page) for page in pages]
+    crawls.run(rows, "--do", "text", "--wait-for", "#it", "--workers", 1, "--retries", 0, "--timeout", 6)
+    stuck, alert, moved = crawls.results()
+    assert (stuck["code"], alert["result"]["text"]) == ("timeout", "Alert")
+    assert (moved["landed"]["final"], moved["result"]) == (
+        f"{site.origin}/moved",
+        {"title": "Moved", "text": "Arrived"},
+    )
+
+
+def test_flags_that_cannot_work_are_refused_before_anything_is_written(crawls, site):
+    macro = crawls.order_macro(site, "never")
+    paged = crawls.folder / "paged.json"
+    paged.write_text(macro.read_text().replace('"cmd": "text"', '"cmd": "text", "page": "main"'))
+    for flags, said in (
+        (["--limit", 3], "not for read"),
+        (["--macro", macro, "--var", "iten=x"], "no parameter 'iten'"),
+        (["--macro", paged], "would share"),
+        (["--out", crawls.file], "file of its own"),
+    ):
+        assert said in crawls.run(["green"], *flags, code=1)["error"]
+    assert not crawls.out.exists() and crawls.file.read_text() == "green\n"
+
+
+@pytest.mark.slow
+def test_a_page_is_reused_then_replaced_by_one_that_blocks_as_much(crawls, site):
+    page = site.page(
+        "<img src=/later/a.png><p id=p></p><script>p.textContent = ++sessionStorage.n || (sessionStorage.n = 1)</script>"
+    )
+    crawls.run([site.origin + page] * 52, "--do", "text", "--workers", 1)
+    assert [int(each["result"]["text"]) for each in crawls.results()] == [*range(1, 51), 1, 2]
+    assert not asked(site, "/later/")

@@ -147,3 +147,13 @@ def test_a_value_that_looks_like_a_header_drops_no_rows_above_it(read):
     assert [bool(row.url) for row in rows] == [True, True, False, True]
     with pytest.raises(Failure, match="Line 2 of the input may be a header"):
         read("Ada\nNote\nBo\n", "names.txt", macro=ORDER)
+
+
+def test_a_secret_that_the_macro_does_not_declare_is_not_shown(read):
+    steps = [{"do": {"cmd": "fill", "selector": "#a", "value": "{{answer}}", "secret": True}}]
+    macro = msgspec.convert({"name": "old", "params": {"password": {}, "user": {}}, "steps": steps}, Macro)
+    (row,) = read(f"url,user,password,answer\n{A},ada,hunter22,teal\n", macro=macro)
+    assert (row.url, row.shown["vars"]) == (
+        A,
+        {"user": "ada", "password": "<redacted>", "answer": "<redacted>"},
+    )

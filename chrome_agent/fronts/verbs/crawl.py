@@ -92,6 +92,14 @@ async def _job(flags: Flags, settings: Settings) -> Job:
         macro = library.load(
             library.path_of(flags.macro) if stored else allowed_path(flags.macro, cwd, policy)
         )
+        opened = {name for step in macro.steps for name in step.opens}
+        shared = {str(step.do["page"]) for step in macro.steps if step.do.get("page")} - opened
+        if shared and flags.workers != 1:
+            raise Failure(
+                "bad_request",
+                f"Macro {macro.name!r} names page {min(shared)!r}, which its rows would share.",
+                "Take `page` out of its steps, or give --workers 1.",
+            )
     decode(request)
     return Job(
         settings=settings,
