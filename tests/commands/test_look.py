@@ -38,6 +38,11 @@ SHOP = """<h1>Shop</h1><p>Plain <b>bold</b> words</p><nav aria-label=Top>Hello <
         ("<nav aria-hidden=true style='position:fixed;left:100%'>Drawer</nav>", []),
         ("<div style='overflow:hidden;height:0'><p aria-hidden=true>Slide</p></div>", []),
         ("<p aria-hidden=true>Behind</p><div role=dialog aria-modal=true>Hi</div>", ['dialog "Hi"']),
+        ("<form aria-hidden=true><input name=textContent>Hi</form>", ['text "Hi"']),
+        (
+            "<style>div{content-visibility:auto;margin-top:9000px}</style><p>A</p><div><p>B</p></div><div>C</div>",
+            ['paragraph "A"', 'text "B"', 'text "C"'],
+        ),
         ("<pre>a\n  button</pre>", ['text "a\\n  button"']),
         ("<p id=p></p><script>p.textContent = 'half \\udc00'</script>", ['paragraph "half \ufffd"']),
     ],

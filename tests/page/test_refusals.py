@@ -133,3 +133,11 @@ def test_a_wait_after_a_submit_is_not_a_failed_read(agent):
         "fill_and_submit", "timeout", fields=fields, submit="#b", wait_for="Never", timeout=3
     )
     assert verdict(reply) == ("unknown", "stopped_midway", "inspect")
+
+
+def test_content_that_is_only_now_rendered_is_not_credited(agent):
+    sections = "".join(f"<section><h2>Part {n}</h2><button id=b{n}>Idle</button></section>" for n in range(8))
+    agent.open(f"<style>section {{content-visibility: auto; height: 900px}}</style>{sections}")
+    assert all(f"Part {n}" in agent.snapshot() for n in range(8))
+    assert agent.click(selector="#b7")["next"] != "proceed"
+    assert 'heading "Part 7" level=2' in agent.outline()

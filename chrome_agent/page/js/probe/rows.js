@@ -14,7 +14,7 @@ api.rows = (element) => {
   for (let row = parentOf(element); row && row !== document.body; row = parentOf(row)) {
     const text = squash(textOf(row));
     if (text === own) continue;
-    const others = [...parentNodeOf.call(row).children].filter((each) => each !== row && alike(row, each) && shown(each));
+    const others = [...parentNodeOf.call(row).childNodes].filter((each) => isElement(each) && each !== row && alike(row, each) && shown(each));
     levels.push({ text, others: others.slice(0, ROW_LIMIT).map((each) => textOf(each)) });
   }
   return levels;

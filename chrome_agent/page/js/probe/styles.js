@@ -32,6 +32,7 @@ function digestRules(rules, digest, parent) {
     if (rule.style && selector) {
       const hides = HIDING.some((property) => rule.style.getPropertyValue(property));
       const words = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(rule.style.content);
+      if (rule.style.contentVisibility === "auto") digest.lazy.add(selector);
       const recases = rule.style.textTransform;
       for (const one of hides || words || recases ? splitOutside(selector, [","]) : []) {
         const element = one.trim().replace(/::?(before|after)$/, "");
@@ -51,7 +52,7 @@ function digestRules(rules, digest, parent) {
 function digestSheet(sheet) {
   const known = digests.get(sheet);
   if (known?.size === -1) return known;
-  const digest = { size: -1, disabled: sheet.disabled, subjects: new Set(), content: new Set() };
+  const digest = { size: -1, disabled: sheet.disabled, subjects: new Set(), content: new Set(), lazy: new Set() };
   try {
     if (known?.size === sheet.cssRules.length && known.disabled === sheet.disabled) return known;
     digestRules(sheet.cssRules, digest, "");

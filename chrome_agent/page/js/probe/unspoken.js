@@ -6,11 +6,14 @@ const LOOK_BACK = 200;
 // These draw a word such as "close" as a picture.
 const ICON_FONT = /icon|material symbols|awesome/i;
 
+const textContentOf = Object.getOwnPropertyDescriptor(Node.prototype, "textContent").get;
 const letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 
 // Closed drawers and the other slides of a carousel are laid out, but cut off or off the page.
 function inSight(text) {
   const parent = parentOf(text);
+  // Asking an element is what lays out skipped content.
+  parent.getBoundingClientRect();
   const rect = rangeRects(text).find((each) => each.width > 1 && each.height > 1);
   if (!rect || rect.right + scrollX <= 0 || rect.bottom + scrollY <= 0) return false;
   if (getComputedStyle(parent).visibility !== "visible") return false;
@@ -28,7 +31,7 @@ function inSight(text) {
 // A page hides the rest of itself like this while a dialog or menu is open.
 function setAside(block, dialogs) {
   if (dialogs.length && !dialogs.some((dialog) => contains(dialog, block))) return true;
-  if (!block.querySelector(CONTROL)) return false;
+  if (!Element.prototype.querySelector.call(block, CONTROL)) return false;
   const { left, top, right, bottom } = block.getBoundingClientRect();
   const x = (Math.max(left, 0) + Math.min(right, innerWidth)) / 2;
   const y = (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2;
@@ -39,7 +42,7 @@ function setAside(block, dialogs) {
 // Whether a neighbour that only screen readers get says the same.
 const hasSpokenTwin = (block, said) =>
   [block.previousElementSibling, block.nextElementSibling].some((twin) =>
-    twin && !matches(twin, UNSPOKEN) && shown(twin) && letters(twin.textContent).includes(said)
+    twin && !matches(twin, UNSPOKEN) && shown(twin) && letters(textContentOf.call(twin)).includes(said)
       && (twin.offsetWidth <= 1 || getComputedStyle(twin).opacity === "0"));
 
 // Each as [node, its text], and null where a line ends.
@@ -76,8 +79,18 @@ function spokenBefore(block) {
   return null;
 }
 
+// Chrome leaves the content of these out while they are far from the screen.
+function skippedBlocks() {
+  const selectors = ["[style*=content-visibility]", ...lastSheets.flatMap((sheet) => [...sheet.lazy])];
+  return new Set(selectors.flatMap((selector) => [...(matching(selector) ?? [])]).filter((each) =>
+    getComputedStyle(each).contentVisibility === "auto" && !inViewport(each.getBoundingClientRect())));
+}
+
 api.unspoken = () => {
-  const blocks = everywhere(UNSPOKEN).filter((each) => each.textContent.trim() && !closest(parentOf(each), UNSPOKEN));
+  const skipped = skippedBlocks();
+  const outermost = (each) => !lineage(parentOf(each)).some((above) => skipped.has(above) || matches(above, UNSPOKEN));
+  const blocks = [...new Set([...everywhere(UNSPOKEN), ...skipped])]
+    .filter((each) => textContentOf.call(each).trim() && outermost(each));
   const dialogs = !blocks.length ? [] : everywhere("dialog,[aria-modal=true]")
     .filter((each) => shown(each) && matches(each, ":modal,[aria-modal=true]") && !closest(each, UNSPOKEN));
   return blocks.slice(0, UNSPOKEN_LIMIT).flatMap((block) => {

@@ -106,6 +106,12 @@ onEvents("invalid", (event) => watching?.invalid.add(event.target));
 onEvents("submit", () => watching && (watching.submitted = true));
 onEvents("toggle", (event) => soil(dirtyTrees, event.target));
 
+// Content under `content-visibility: auto` enters and leaves the tree as it nears the screen.
+onEvents("contentvisibilityautostatechange", ({ target }) => {
+  soil(dirtyTrees, target);
+  if (watching && nearestMark(watching, target) === undefined) mark(watching, target, FOREIGN);
+});
+
 onEvents("scroll", ({ target }) => {
   lastScroll = now();
   if (watching?.begun && !(isElement(target) && isEditable(target))) {
