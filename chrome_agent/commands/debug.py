@@ -1,0 +1,250 @@
+"""debug."""
+
+import re
+import time
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import msgspec
+import orjson
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, Shell, command
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts.instruments import Instruments
+from chrome_agent.page.place import Place, spelled
+from chrome_agent.verdict.evidence import Part
+
+if TYPE_CHECKING:
+    from chrome_agent.page.instruments.debugger import Debugger
+
+_LOCATION = r"(.+?):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?"
+# The keys that each action takes. The first is what the CLI's second word means.
+_KEYS = {
+    "break": ("location", "condition", "exceptions"),
+    "step": ("how",),
+    "eval": ("expression", "depth"),
+    "stack": ("depth", "wait"),
+    "clear": ("breakpoint",),
+    "resume": (),
+}
+_FRAMES = 20
+_RESERVE = 0.3
+
+
+class Debug(Request, frozen=True, kw_only=True):
+    """Set breakpoints, and look into or step through a paused page.
+
+    While it is paused, other commands on the page fail as `busy` and say where. `break` with no location
+    stops only at `debugger` statements. `clear` removes one breakpoint, or ends debugging and resumes.
+    """
+
+    action: Annotated[
+        Literal["break", "resume", "step", "stack", "eval", "clear"], Meta(description="What to do.")
+    ]
+    location: (
+        Annotated[str, Meta(description="break: FILE:LINE[:COLUMN], in a script or an original file.")] | None
+    ) = None
+    condition: Annotated[str, Meta(description="break: only when this script is true.")] | None = None
+    exceptions: (
+        Annotated[Literal["uncaught", "all", "none"], Meta(description="break: where these are thrown.")]
+        | None
+    ) = None
+    how: Annotated[Literal["over", "into", "out"], Meta(description="step: over, unless given.")] | None = (
+        None
+    )
+    expression: Annotated[str, Meta(description="eval: run in the paused function.")] | None = None
+    depth: Annotated[int, Meta(ge=0, description="stack, eval: the call frame; 0 is innermost.")] | None = (
+        None
+    )
+    wait: Annotated[float, Meta(ge=0, le=600, description="stack: seconds to wait for a pause.")] | None = (
+        None
+    )
+    breakpoint: Annotated[int, Meta(description="clear: only the one with this number.")] | None = None
+
+    def check(self) -> None:
+        for key in self.__struct_fields__[1:]:
+            if getattr(self, key) is not None and key not in _KEYS[self.action]:
+                raise Failure("bad_request", f"{key} does not go with debug {self.action}.", "Leave it out.")
+        if self.action == "eval" and not self.expression:
+            raise Failure("bad_request", "debug eval needs an expression.", "Give one, like items.length.")
+        if (self.location, self.condition) != (None, None) and not re.fullmatch(
+            _LOCATION, self.location or ""
+        ):
+            raise Failure(
+                "bad_request", "A breakpoint needs a location as FILE:LINE.", "Give one like src/cart.ts:12."
+            )
+
+    def patience(self, timeout: float | None) -> float:
+        return (timeout or 30) + (self.wait or 0)
+
+
+class Stop(Place, kw_only=True):
+    number: int
+    condition: str | None = None
+
+
+class Call(Place, kw_only=True):
+    function: str
+
+
+class Debugged(Part):
+    # `breakpoint`, `step`, `exception` or `debugger`, while the page is paused.
+    reason: str | None = None
+    paused: Place | None = None
+    thrown: str | None = None
+    source: str | None = None
+    stack: list[Call] = []
+    more_frames: int = 0
+    variables: dict[str, str] = {}
+    result: Any | msgspec.UnsetType = msgspec.UNSET
+    breakpoints: list[Stop] = []
+    exceptions: str = "none"
+    message: str | None = None
+    warnings: list[str] = []
+
+
+class _Word(Part):
+    what: (
+        Annotated[str, Meta(description="The location, kind of step, expression, depth or number.")] | None
+    ) = None
+
+
+async def _by_action(values: Json, _: Shell) -> Json:
+    if (word := values.pop("what", None)) is not None:
+        keys = _KEYS.get(values.get("action", ""))
+        if not keys or keys[0] in values:
+            raise Failure("bad_request", f"{word[:80]!r} is one word too many.", "See debug --help.")
+        values[keys[0]] = int(word) if keys[0] in ("depth", "breakpoint") and word.isdecimal() else word
+    return values
+
+
+def _show(reply: Json, _: Json) -> str:
+    if "result" in reply:
+        return orjson.dumps(reply["result"]).decode()
+    lines = [reply.get("message", "")]
+    if "paused" in reply:
+        lines += [f"Paused at {spelled(reply['paused'])} ({reply['reason']})", reply.get("thrown", "")]
+    lines += [f"> {reply['source']}"] if "source" in reply else []
+    lines += [f"  {name} = {value}" for name, value in reply.get("variables", {}).items()]
+    lines += [f"#{at} {each['function']} {spelled(each)}" for at, each in enumerate(reply.get("stack", ()))]
+    lines += [f"… {reply['more_frames']} more"] if "more_frames" in reply else []
+    for each in reply.get("breakpoints", ()):
+        condition = f" if {each['condition']}" if "condition" in each else ""
+        lines.append(f"breakpoint {each['number']} at {spelled(each)}{condition}")
+    lines += [f"Stops at {reply['exceptions']} exceptions."] if "exceptions" in reply else []
+    return "\n".join(filter(None, lines))
+
+
+@command(
+    "debug",
+    Cli("debug break src/cart.ts:12", ("action", "what"), (), _Word, _by_action, _show),
+    group="Debug",
+    runs_script=True,
+    during_dialog=True,
+)
+async def debug(request: Debug, context: Context) -> Debugged:
+    from chrome_agent.page.instruments import stack
+    from chrome_agent.page.instruments.origins import Origins
+
+    page, action = context.page, request.action
+    debugger = page.part(Instruments).debugger
+    if debugger:
+        debugger.origins = Origins(page, context.path)
+    if page.dialogs.open or not (debugger and debugger.pause):
+        page.check()
+    if action == "break":
+        return await _break(request, context, debugger)
+    if action == "clear":
+        return _clear(request, debugger)
+    deadline = context.turn.deadline - _RESERVE
+    if debugger and request.wait:
+        await debugger.wait(min(time.monotonic() + request.wait, deadline))
+    if not (debugger and (pause := debugger.pause)):
+        if action in ("stack", "resume"):
+            return _listing(debugger, "The page is not paused.")
+        raise Failure("not_actionable", "The page is not paused.", "Run debug break, then act on the page.")
+    depth = request.depth or 0
+    if depth >= len(pause.frames):
+        raise Failure(
+            "not_found", f"The deepest frame is {len(pause.frames) - 1}.", "debug stack lists them."
+        )
+    if request.expression:
+        seconds = max(deadline - time.monotonic(), 0.01)
+        return Debugged(result=await stack.evaluate(debugger, pause, depth, request.expression, seconds))
+    if action != "stack":
+        method = "resume" if action == "resume" else f"step{(request.how or 'over').title()}"
+        await debugger.proceed(pause, f"Debugger.{method}", deadline)
+    return await _state(debugger, depth, whole=action == "stack")
+
+
+async def _break(request: Debug, context: Context, debugger: "Debugger | None") -> Debugged:
+    from chrome_agent.page.instruments.debugger import Debugger
+
+    page, fresh = context.page, debugger is None
+    if debugger is None:
+        # Neither this nor, under origin rules, a source map can be had once the page is paused.
+        page.secrets.add(await (await page.frames.main.document()).call("secrets"))
+        debugger = await Debugger.start(page, context.path)
+    try:
+        await debugger.origins.load(debugger.catalogue.named())
+        if match := re.fullmatch(_LOCATION, request.location or ""):
+            await debugger.add(match[1], int(match[2]) - 1, int(match[3] or 1) - 1, request.condition)
+    except Failure as failure:
+        if fresh and not debugger.pause:
+            debugger.stop()
+        if warnings := debugger.origins.warnings():
+            failure.evidence["warnings"] = warnings
+        raise
+    if request.exceptions:
+        debugger.pause_on(request.exceptions)
+    return _listing(debugger, None if request.location else "The debugger is on.")
+
+
+def _clear(request: Debug, debugger: "Debugger | None") -> Debugged:
+    if request.breakpoint is None:
+        if debugger:
+            debugger.stop()
+        return Debugged(message="The debugger is off, and the page is running.")
+    if not debugger or request.breakpoint not in debugger.breakpoints:
+        raise Failure("not_found", f"There is no breakpoint {request.breakpoint}.", "debug break lists them.")
+    debugger.remove(request.breakpoint)
+    return _listing(debugger, f"Removed breakpoint {request.breakpoint}.")
+
+
+def _listing(debugger: "Debugger | None", message: str | None) -> Debugged:
+    reply = Debugged(message=message)
+    if debugger:
+        reply.exceptions, reply.warnings = debugger.exceptions, debugger.origins.warnings()
+        reply.breakpoints = [
+            Stop(number=number, condition=each.condition, **msgspec.structs.asdict(each.place))
+            for number, each in debugger.breakpoints.items()
+        ]
+        if pause := debugger.pause:
+            reply.reason, reply.paused = pause.reason, debugger.place(*pause.frames[0])
+    return reply
+
+
+async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> Debugged:
+    from chrome_agent.page.instruments import stack
+
+    if not (pause := debugger.pause):
+        return Debugged(message="Resumed; the page is not paused.")
+    frames = pause.frames[: _FRAMES if whole else 1]
+    await debugger.origins.load([script for script, _ in (*frames, pause.frames[depth])])
+    reply = Debugged(
+        reason=pause.reason,
+        paused=debugger.place(*frames[0]),
+        thrown=stack.brief(debugger, pause.thrown) if "type" in pause.thrown else None,
+        source=await stack.source_line(debugger, pause, depth),
+        variables=await stack.variables(debugger, pause, depth),
+        warnings=debugger.origins.warnings(),
+    )
+    if whole:
+        reply.more_frames = len(pause.frames) - len(frames)
+        reply.stack = [
+            Call(function=stack.function(debugger, *each), **msgspec.structs.asdict(debugger.place(*each)))
+            for each in frames
+        ]
+    return reply

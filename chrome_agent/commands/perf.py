@@ -1,0 +1,207 @@
+"""perf."""
+
+import time
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands import navigate
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.output import Filename, Out, destination
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts.instruments import Instruments
+from chrome_agent.page.place import Place, spelled
+from chrome_agent.store.files import write_private
+from chrome_agent.verdict.evidence import Part
+
+if TYPE_CHECKING:
+    from chrome_agent.page.instruments.recording import Recording
+
+_SECONDS = 3.0
+_AFTER_LOAD = 0.5
+_LISTS = ("functions", "classes", "files")
+
+
+class Perf(Request, frozen=True, kw_only=True):
+    """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code.
+
+    Gives a summary, and writes the whole to a file. trace, cpu and coverage record for some seconds, or
+    from `start` to `stop` while you act. coverage begins by reloading the page.
+    """
+
+    action: Annotated[
+        Literal["metrics", "trace", "cpu", "heap", "coverage"], Meta(description="What to measure.")
+    ]
+    phase: (
+        Annotated[Literal["start", "stop"], Meta(description="To record across other commands.")] | None
+    ) = None
+    seconds: (
+        Annotated[float, Meta(ge=0, le=600, description="How long to record: 3, or 0.5 after a reload.")]
+        | None
+    ) = None
+    reload: Annotated[bool, Meta(description="Reload first, to record the page's load.")] = False
+    limit: Annotated[int, Meta(ge=1, le=200, description="Most rows in the summary.")] = 10
+    filename: Filename | None = None
+    out: Out | None = None
+
+    def check(self) -> None:
+        if self.action in ("metrics", "heap") and (self.phase or self.seconds is not None):
+            raise Failure(
+                "bad_request", f"perf {self.action} is taken at one moment.", "Leave out phase and seconds."
+            )
+        unusable = {"start": ("seconds", "filename", "out"), "stop": ("seconds", "reload"), None: ()}
+        for key in unusable[self.phase]:
+            if getattr(self, key) is not None and getattr(self, key) is not False:
+                raise Failure("bad_request", f"{key} does not go with {self.phase}.", "Leave it out.")
+
+    def traits(self) -> dict[str, Any]:
+        return {"writes_files": self.phase != "start"}
+
+    def patience(self, timeout: float | None) -> float:
+        return (timeout or 60) + (self.seconds or _SECONDS)
+
+
+class Function(Part):
+    name: str
+    self_ms: float
+    total_ms: float
+    place: Place | None = None
+
+
+class Class(Part):
+    name: str
+    count: int
+    # The objects' own size, without what they hold on to.
+    bytes: int
+
+
+class Covered(Part):
+    url: str
+    type: Literal["js", "css"]
+    chars: int
+    unused_chars: int
+
+
+class Measured(Part):
+    message: str | None = None
+    reloaded: bool = False
+    ttfb_ms: int | None = None
+    fcp_ms: int | None = None
+    lcp_ms: int | None = None
+    lcp_element: str | None = None
+    cls: float | None = None
+    dom_content_loaded_ms: int | None = None
+    load_ms: int | None = None
+    long_tasks: int | None = None
+    longest_task_ms: int | None = None
+    blocking_ms: int | None = None
+    events: int | None = None
+    main_thread_ms: dict[str, int] | None = None
+    duration_ms: int | None = None
+    script_ms: int | None = None
+    functions: list[Function] | None = None
+    bytes: int | None = None
+    objects: int | None = None
+    detached_elements: int | None = None
+    classes: list[Class] | None = None
+    chars: int | None = None
+    unused_chars: int | None = None
+    files: list[Covered] | None = None
+    truncated: bool = False
+    path: str | None = None
+    warnings: list[str] = []
+
+
+def _show(reply: Json, _: Json) -> str:
+    figures = {k: v for k, v in reply.items() if isinstance(v, int | float) and not isinstance(v, bool)}
+    figures |= {f"{kind}_ms": spent for kind, spent in reply.get("main_thread_ms", {}).items()}
+    lines = [
+        "Reloaded the page." * ("reloaded" in reply),
+        reply.get("message", ""),
+        " ".join(f"{key}={value}" for key, value in figures.items()),
+        f"largest paint: {reply['lcp_element']}" if "lcp_element" in reply else "",
+    ]
+    for each in reply.get("functions", ()):
+        place = f" {spelled(each['place'])}" if "place" in each else ""
+        lines.append(f"{each['self_ms']} ms self, {each['total_ms']} total: {each['name']}{place}")
+    lines += [
+        f"{each['bytes']} bytes in {each['count']}: {each['name']}" for each in reply.get("classes", ())
+    ]
+    for each in reply.get("files", ()):
+        share = each["unused_chars"] / each["chars"]
+        lines.append(f"{share:.0%} of {each['chars']} unused: {each['type']} {each['url']}")
+    return "\n".join(filter(None, [*lines, "…" * ("truncated" in reply), reply.get("path")]))
+
+
+@command("perf", Cli("perf cpu --reload", ("action", "phase"), show=_show), group="Debug", writes_files=True)
+async def perf(request: Perf, context: Context) -> Measured:
+    from chrome_agent.page.instruments import metrics
+    from chrome_agent.page.instruments.origins import Origins
+
+    page, action = context.page, request.action
+    running, origins = page.part(Instruments).recordings, Origins(page, context.path)
+    recording = None if action == "metrics" else _recording(request, context)
+    # Before anything is recorded, so that a bad path loses nothing.
+    path = destination(
+        context, request.filename, request.out, action, recording.suffix if recording else ".json"
+    )
+    reloads = request.reload or (action == "coverage" and request.phase != "stop")
+    await _learn_secrets(context)
+    if recording and request.phase != "stop":
+        await recording.open()
+        running[action] = recording
+    keep = request.phase == "stop"
+    try:
+        if reloads:
+            await navigate.reload(navigate.Reload(), context)
+        if request.phase == "start":
+            keep = True
+            return Measured(message=f"Recording; end it with perf {action} stop.", reloaded=reloads)
+        if request.phase is None:
+            usual = _AFTER_LOAD if reloads else _SECONDS * (action in ("trace", "cpu"))
+            seconds = usual if request.seconds is None else request.seconds
+            await page.until(lambda: False, time.monotonic() + seconds)
+        keep = False
+        summary, artifact = await (recording.stop(origins) if recording else metrics.measure(page))
+    finally:
+        if recording and not keep:
+            running.pop(action).discard()
+    write_private(path, artifact)
+    for key in set(_LISTS) & set(summary):
+        summary |= {key: summary[key][: request.limit], "truncated": len(summary[key]) > request.limit}
+    summary["warnings"] = summary.get("warnings", []) + origins.warnings()
+    return msgspec.convert(summary | {"path": str(path), "reloaded": reloads}, Measured)
+
+
+async def _learn_secrets(context: Context) -> None:
+    page = context.page
+    page.secrets.add(await (await page.frames.main.document()).call("secrets"))
+
+
+def _recording(request: Perf, context: Context) -> "Recording":
+    from chrome_agent.page.instruments import coverage, cpu, heap, trace
+
+    page, action = context.page, request.action
+    if page.pages.chrome.record.endpoint.startswith("live://"):
+        raise Failure(
+            "unsupported",
+            f"perf {action} is not available in live mode: Chrome keeps its profilers from extensions.",
+            "Use a browser that chrome-agent launches; perf metrics works here.",
+        )
+    running = page.part(Instruments).recordings.get(action)
+    if request.phase == "stop":
+        if running is None:
+            raise Failure(
+                "not_found",
+                f"No perf {action} is recording on this page.",
+                f"Run perf {action} start. A recording ends with the engine that began it.",
+            )
+        return running
+    if running:
+        raise Failure("busy", f"perf {action} is already recording.", f"Run perf {action} stop.")
+    return {"trace": trace.Trace, "cpu": cpu.Cpu, "heap": heap.Heap, "coverage": coverage.Coverage}[action](
+        page
+    )

@@ -1,0 +1,177 @@
+"""scripts."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.output import Filename, Out, destination
+from chrome_agent.commands.patterns import matcher
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts.instruments import Instruments
+from chrome_agent.page.place import Place, spelled
+from chrome_agent.store.files import write_private
+from chrome_agent.verdict.evidence import Part
+
+_SOURCES_LISTED = 5
+
+
+class Scripts(Request, frozen=True, kw_only=True):
+    """List, search or save the page's scripts, and the original files in their source maps.
+
+    `save` writes one file, or with no pattern a ZIP of all. A list that is cut is written whole to a file.
+    """
+
+    action: Annotated[Literal["list", "search", "save"], Meta(description="What to do.")]
+    pattern: (
+        Annotated[
+            str,
+            Meta(min_length=1, description="search: the text. list: part of a name. save: a name's end."),
+        ]
+        | None
+    ) = None
+    regex: Annotated[bool, Meta(description="Search for a regular expression.")] = False
+    ignore_case: Annotated[bool, Meta(description="Search in any case.")] = False
+    limit: Annotated[int, Meta(ge=1, description="Most scripts or hits.")] = 20
+    filename: Filename | None = None
+    out: Out | None = None
+
+    def check(self) -> None:
+        if self.action == "search" and self.pattern is None:
+            raise Failure("bad_request", "scripts search needs a pattern.", "Give the text to look for.")
+        if self.action != "search" and (self.regex or self.ignore_case):
+            raise Failure("bad_request", "regex and ignore_case go with search.", "Leave them out.")
+        if self.regex:
+            matcher(self.pattern or "")
+
+    def traits(self) -> dict[str, Any]:
+        return {"writes_files": self.action == "save" or (self.filename, self.out) != (None, None)}
+
+
+class Loaded(Part):
+    url: str
+    chars: int
+    # Where an inline script starts in its HTML.
+    line: int | None = None
+    # The original files in its source map, and how many more there are.
+    sources: list[str] = []
+    more_sources: int = 0
+
+
+class Hit(Place, kw_only=True):
+    text: str
+
+
+class Code(Part):
+    count: int
+    scripts: list[Loaded] | None = None
+    hits: list[Hit] | None = None
+    truncated: bool = False
+    path: str | None = None
+    warnings: list[str] = []
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = [f"{spelled(each)}: {each['text']}" for each in reply.get("hits", ())]
+    for each in reply.get("scripts", ()):
+        lines.append(f"{each['url']}{':' * ('line' in each)}{each.get('line', '')} ({each['chars']} chars)")
+        if "sources" in each:
+            more = f" and {each['more_sources']} more" if "more_sources" in each else ""
+            lines.append(f"  from {', '.join(each['sources'])}{more}")
+    lines += [f"… {reply['count']} in all"] * ("truncated" in reply)
+    return "\n".join(filter(None, [*lines, reply.get("path")])) or "None found."
+
+
+@command(
+    "scripts",
+    Cli("scripts search addToCart", ("action", "pattern"), show=_show),
+    group="Debug",
+    writes_files=True,
+    during_dialog=True,
+)
+async def scripts(request: Scripts, context: Context) -> Code:
+    import regex
+
+    from chrome_agent.page.instruments import files
+    from chrome_agent.page.instruments.catalogue import catalogued
+    from chrome_agent.page.instruments.origins import Origins
+
+    page, pattern = context.page, request.pattern
+    debugger = page.part(Instruments).debugger
+    if not (debugger and debugger.pause):
+        page.secrets.add(await (await page.frames.main.document()).call("secrets"))
+    origins = Origins(page, context.path)
+    async with catalogued(page) as catalogue:
+        loaded = catalogue.named()
+        await origins.load(loaded)
+        found = files.every(loaded, origins)
+        if request.action == "save" and pattern:
+            found = files.named(found, pattern)
+        texts = [] if request.action == "list" else await files.texts(found, origins, page.secrets)
+
+    def write(data: bytes, suffix: str) -> str:
+        path = destination(context, request.filename, request.out, "scripts", suffix)
+        write_private(path, data)
+        return str(path)
+
+    reply = Code(count=1, warnings=origins.warnings())
+    whole: list[Hit] | list[Loaded]
+    if request.action == "save":
+        if not texts:
+            cause = (
+                f"The source map names {pattern!r} but lacks its text." if found else "There are no scripts."
+            )
+            raise Failure("not_found", cause, "scripts list names the served scripts, which can be saved.")
+        if pattern:
+            # A page's HTML may hold several.
+            text = "\n".join(dict.fromkeys(text for _, text in texts))
+            suffix = PurePosixPath((found[0].source or "").partition("?")[0]).suffix
+            reply.path = write(text.encode(), suffix if suffix[1:].isalnum() and len(suffix) < 9 else ".js")
+        else:
+            data, reply.count = files.archive(texts, origins)
+            reply.path = write(data, ".zip")
+        return reply
+    if request.action == "search":
+        assert pattern
+        flags = regex.MULTILINE | (regex.IGNORECASE if request.ignore_case else 0)
+        hits = files.search(
+            texts, origins, regex.compile(pattern if request.regex else regex.escape(pattern), flags)
+        )
+        whole = [Hit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
+        reply.hits = whole[: request.limit]
+        if len(whole) == files.MOST_HITS:
+            reply.warnings.append(f"The search stopped at {files.MOST_HITS} hits.")
+    else:
+        whole, part = [], (pattern or "").casefold()
+        listed = []
+        for script in loaded:
+            by_url = part in origins.shown(script.url).casefold()
+            names = (origins.shown(each.source) for each in found if each.source and each.script is script)
+            sources = [name for name in names if by_url or part in name.casefold()]
+            if by_url or sources:
+                line = script.line + 1 if script.line or script.column else None
+                sources.sort(key=lambda name: "node_modules" in name)
+                listed.append(
+                    Loaded(url=origins.shown(script.url), chars=script.length, line=line, sources=sources)
+                )
+        whole = listed
+        reply.scripts = [
+            msgspec.structs.replace(
+                each,
+                sources=each.sources[:_SOURCES_LISTED],
+                more_sources=max(len(each.sources) - _SOURCES_LISTED, 0),
+            )
+            for each in listed[: request.limit]
+        ]
+    reply.count, reply.truncated = len(whole), len(whole) > request.limit
+    if (
+        reply.truncated
+        or context.command.writes_files
+        or any(each.more_sources for each in reply.scripts or ())
+    ):
+        reply.path = write(msgspec.json.encode(whole), ".json")
+    return reply
