@@ -10,6 +10,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.page import console as page_console
 from chrome_agent.page.credentials import hide_url, hide_urls
+from chrome_agent.page.place import Place, spelled
 from chrome_agent.verdict.evidence import Part
 
 _LONGEST = 2000
@@ -38,6 +39,8 @@ class Said(Part):
     url: str | None = None
     line: int | None = None
     column: int | None = None
+    # For an error or a warning, where a source map says that it came from.
+    original: Place | None = None
 
 
 class Messages(Part):
@@ -51,8 +54,11 @@ def _show(reply: Json, _: Json) -> str:
     for each in reply["messages"]:
         placed = "line" in each and each["level"] != "log" and each["url"] not in each["message"]
         place = f" ({each['url']}:{each['line']})" if placed else ""
+        head, newline, rest = each["message"].partition("\n")
+        if "original" in each:
+            head, place = f"{head} ({spelled(each['original'])})", ""
         # Indented, so that a page's text cannot pass for a message of its own.
-        lines.append(f"{each['level']}: {each['message']}{place}".replace("\n", "\n  "))
+        lines.append(f"{each['level']}: {head}{newline}{rest}{place}".replace("\n", "\n  "))
     lines += [f"… the latest of {reply['count']}"] * ("truncated" in reply)
     return "\n".join(lines) or "No messages."
 
@@ -82,4 +88,10 @@ async def console(request: Console, context: Context) -> Messages:
             )
             said.column = each.place["columnNumber"] + 1 if "columnNumber" in each.place else None
         messages.append(said)
+    if faults := [at for at, each in enumerate(shown) if each.level in ("exception", "error", "warn")]:
+        from chrome_agent.page.instruments import thrown
+
+        places = await thrown.of_messages(context.turn, context.path, [shown[at] for at in faults])
+        for at, place in zip(faults, places, strict=True):
+            messages[at].original = place if place and place.generated else None
     return Messages(messages=messages, count=len(wanted), truncated=len(wanted) > len(shown))

@@ -81,7 +81,7 @@ def _show(reply: Json, _: Json) -> str:
 @command(
     "cdp_events",
     Cli("cdp-events subscribe Network.responseReceived", ("action", "events"), show=_show),
-    group="Browser",
+    group="Debug",
     runs_script=True,
     during_dialog=True,
 )

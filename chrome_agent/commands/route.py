@@ -88,7 +88,7 @@ def _show(reply: Json, _: Json) -> str:
 @command(
     "route",
     Cli("route answer /api/cart --status 500", ("action", "pattern"), show=_show),
-    group="Browser",
+    group="Debug",
     runs_script=True,
 )
 async def route(request: Routing, context: Context) -> RouteList:

@@ -68,6 +68,10 @@ class Message(Part):
 
 async def act(request: Acting | Inspecting, context: Context, gesture: Gesture) -> Report:
     report = await perform(context.turn, gesture)
+    if report.errors:
+        from chrome_agent.page.instruments import thrown
+
+        report.errors_at = await thrown.of_errors(context.turn, context.path, report.errors)
     report.snapshot = await snapshot_if_asked(request, context)
     return report
 

@@ -14,7 +14,7 @@ from chrome_agent.fronts import verbs
 from chrome_agent.fronts.arguments import Fields, flag, is_repeatable, placeholder
 
 _WIDTH = 100
-_GROUPS = ("Go", "Look", "Act", "Check", "Automate", "Browser")
+_GROUPS = ("Go", "Look", "Act", "Check", "Automate", "Debug", "Browser")
 _GUIDE = """\
 chrome-agent drives Chrome, and after each action says whether the page complied.
 

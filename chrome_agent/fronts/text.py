@@ -8,6 +8,7 @@ import orjson
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.declare import Command
+from chrome_agent.page.place import spelled
 from chrome_agent.verdict.tree import quote
 
 # What a terminal would act on, and what reorders the text around it.
@@ -48,6 +49,7 @@ def _render(reply: Json, command: Command | None, arguments: Json) -> str:
             f"hint: {rest.pop('hint', '')}",
         ]
         rest.pop("assertion", None)
+        rest.pop("paused", None)
         if "stopped_by" in rest:
             # The error has said where a macro stopped and why; what is left is that step's reply.
             rest = rest.get("reply", {}) | {k: rest[k] for k in ("output", "junit", "report") if k in rest}
@@ -109,6 +111,10 @@ def _report(reply: Json) -> list[str]:
         f"{each['method']} {_atom(each['url'])} {each.get('status') or each.get('outcome', '')}"
         for each in reply.get("requests", ())
     ]
+    if places := reply.get("errors_at"):
+        placed = zip(reply["errors"], places, strict=True)
+        errors = [f"{error} at {spelled(at)}" if at else error for error, at in placed]
+        reply = {key: value for key, value in reply.items() if key != "errors_at"} | {"errors": errors}
     if reply["next"] != "proceed":
         lines += _fields({"pending": reply["pending"][:3]}) if "pending" in reply else []
     return [*lines, *_fields({k: v for k, v in reply.items() if k not in _SAID}), reply.get("delta", "")]

@@ -4,6 +4,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
+from chrome_agent.page.place import Place
 from chrome_agent.verdict.delta import Counts
 from chrome_agent.verdict.evidence import (
     Control,
@@ -63,6 +64,8 @@ class Report(Part):
     # How many are not listed.
     more_requests: int = 0
     errors: list[str] = []
+    # Where each of `errors` was thrown, if that is known.
+    errors_at: list[Place | None] = []
     pending: list[Pending] = []
     transient: list[str] = []
     background: int = 0
