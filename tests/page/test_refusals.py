@@ -141,3 +141,4 @@ def test_content_that_is_only_now_rendered_is_not_credited(agent):
     assert all(f"Part {n}" in agent.snapshot() for n in range(8))
     assert agent.click(selector="#b7")["next"] != "proceed"
     assert 'heading "Part 7" level=2' in agent.outline()
+    assert agent.click(selector="#b0")["next"] != "proceed"

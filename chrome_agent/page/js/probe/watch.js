@@ -6,6 +6,10 @@ let watching = null; // the one in progress
 let lastWatch = 0;
 let lastScroll = -Infinity;
 
+const LEFT_SCREEN_LIMIT = 50;
+const rendered = new WeakSet();
+const leftScreen = new Set(); // Chrome drops their content from the tree at some later time of its choosing
+
 // What a player's buttons change, with no trace in the markup.
 const presentation = () =>
   [Boolean(document.fullscreenElement), everywhere("video,audio").map((each) => [each.paused, each.muted, each.volume, each.playbackRate])].join();
@@ -40,6 +44,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     lastChange: 0,
   };
   watches.set(watching.id, watching);
+  for (const element of leftScreen) if (element.isConnected) mark(watching, element, FOREIGN);
   if (expected.length) api.expect(...expected);
   // Input to another frame reaches this one unannounced.
   if (!primary) begin(watching);
@@ -107,7 +112,12 @@ onEvents("submit", () => watching && (watching.submitted = true));
 onEvents("toggle", (event) => soil(dirtyTrees, event.target));
 
 // Content under `content-visibility: auto` enters and leaves the tree as it nears the screen.
-onEvents("contentvisibilityautostatechange", ({ target }) => {
+onEvents("contentvisibilityautostatechange", ({ target, skipped }) => {
+  const wasRendered = rendered.has(target);
+  rendered.add(target);
+  leftScreen.delete(target);
+  if (skipped && wasRendered) leftScreen.add(target);
+  if (leftScreen.size > LEFT_SCREEN_LIMIT) leftScreen.delete(leftScreen.values().next().value);
   soil(dirtyTrees, target);
   if (watching && nearestMark(watching, target) === undefined) mark(watching, target, FOREIGN);
 });
