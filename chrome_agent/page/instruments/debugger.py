@@ -187,7 +187,8 @@ class Debugger:
             for frame in event["callFrames"]
             if (script := self.catalogue.get(session, frame["location"]["scriptId"]))
         ]
-        reason = {"promiseRejection": "exception", "other": "debugger"}.get(event["reason"], event["reason"])
+        given: str = event["reason"]
+        reason = {"promiseRejection": "exception", "other": "debugger"}.get(given, given)
         if event.get("hitBreakpoints"):
             reason = "breakpoint"
         # A step off the end of a script would stop in whichever runs next, however much later.

@@ -41,8 +41,9 @@ class Origins:
         return self._part.maps.get((script.url, script.hash))
 
     def original(self, script: Script, line: int, column: int) -> Original | None:
-        found = self.map(script)
-        return found and found.original(line - script.line, column - script.column * (line == script.line))
+        if not (found := self.map(script)):
+            return None
+        return found.original(line - script.line, column - script.column * (line == script.line))
 
     def place(self, script: Script, line: int, column: int) -> Place:
         """For a position as Chrome gives it, once the script's map is loaded."""

@@ -83,7 +83,7 @@ async def source_line(debugger: Debugger, pause: Pause, depth: int) -> str | Non
     file = files.File(script, original.source if original else None)
     for _, text in await files.texts([file], debugger.origins, debugger.page.secrets):
         with suppress(IndexError):
-            whole = text.split("\n")[line]
+            whole: str = text.split("\n")[line]
             start = 0 if len(whole) <= _WIDTH else max(column - _WIDTH // 4, 0)
             return whole[start : start + _WIDTH].strip()
     return None
