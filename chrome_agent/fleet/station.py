@@ -1,6 +1,7 @@
 """One engine and its worker pages, which try rows."""
 
 import asyncio
+import gc
 import itertools
 import time
 from contextlib import suppress
@@ -119,7 +120,12 @@ class _Worker:
             if exchange and exchange.response:
                 attempt.retry_after = retry_after(exchange.response["headers"])
         self._rows += 1
-        await self.close_pages(own=self._rows % _ROWS_A_PAGE == 0)
+        worn = self._rows % _ROWS_A_PAGE == 0
+        await self.close_pages(own=worn)
+        if worn:
+            # A page is full of cycles and lives long, so the collector would come to it only after many more.
+            self._ready = page = exchange = None
+            gc.collect()
         return attempt
 
     async def close_pages(self, *, own: bool) -> None:
