@@ -83,7 +83,11 @@ def test_exit_codes(shell, url, words, stdin, code):
 def test_ctrl_c(shell, site, resident):
     url = f"{site.origin}/slow{resident}?hold=interrupt"
     process = subprocess.Popen(
-        [EXECUTABLE, "goto", url], env=shell.env | {"CHROME_AGENT_RESIDENT": resident}, stderr=subprocess.PIPE
+        [EXECUTABLE, "goto", url],
+        env=shell.env | {"CHROME_AGENT_RESIDENT": resident},
+        stderr=subprocess.PIPE,
+        # A shell's background job inherits SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     eventually(lambda: any(each["path"].startswith(f"/slow{resident}") for each in site.seen))
     process.send_signal(signal.SIGINT)

@@ -242,6 +242,12 @@ class _Invalid(Reply):
     name: str
     message: str
 
+class _Place(Reply):
+    file: str
+    line: int
+    column: int
+    generated: str | None
+
 class _Pending(Reply):
     kind: Literal['animation', 'request', 'socket', 'timer']
     method: str | None
@@ -285,6 +291,7 @@ class CheckReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -349,6 +356,7 @@ class ClickReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -378,6 +386,7 @@ class _Said(Reply):
     url: str | None
     line: int | None
     column: int | None
+    original: _Place | None
 
 class ConsoleReply(Reply):
     messages: list[_Said]
@@ -420,6 +429,7 @@ class DblclickReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -431,6 +441,39 @@ class DblclickReply(Reply):
     id: Any
     late: list[_Late]
     warnings: list[str]
+
+class _Call(Reply):
+    file: str
+    line: int
+    column: int
+    generated: str | None
+    function: str
+
+class _Stop(Reply):
+    file: str
+    line: int
+    column: int
+    generated: str | None
+    number: int
+    condition: str | None
+
+class DebugReply(Reply):
+    reason: str | None
+    paused: _Place | None
+    thrown: str | None
+    source: str | None
+    stack: list[_Call]
+    more_frames: int
+    variables: dict[str, str]
+    result: Any
+    breakpoints: list[_Stop]
+    exceptions: str
+    message: str | None
+    warnings: list[str]
+    ok: bool
+    id: Any
+    late: list[_Late]
+    dialogs: list[_Dialog]
 
 class DialogReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
@@ -463,6 +506,7 @@ class DialogReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -544,6 +588,7 @@ class DownloadReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -586,6 +631,7 @@ class DragReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -694,6 +740,7 @@ class FillReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -737,6 +784,7 @@ class FillAndSubmitReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -782,6 +830,7 @@ class FillFormReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -891,6 +940,7 @@ class HoverReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1121,6 +1171,56 @@ class PdfReply(Reply):
     dialogs: list[_Dialog]
     warnings: list[str]
 
+class _Function(Reply):
+    name: str
+    self_ms: float
+    total_ms: float
+    place: _Place | None
+
+class _Class(Reply):
+    name: str
+    count: int
+    bytes: int
+
+class _Covered(Reply):
+    url: str
+    type: Literal['css', 'js']
+    chars: int
+    unused_chars: int
+
+class PerfReply(Reply):
+    message: str | None
+    reloaded: bool
+    ttfb_ms: int | None
+    fcp_ms: int | None
+    lcp_ms: int | None
+    lcp_element: str | None
+    cls: float | None
+    dom_content_loaded_ms: int | None
+    load_ms: int | None
+    long_tasks: int | None
+    longest_task_ms: int | None
+    blocking_ms: int | None
+    events: int | None
+    main_thread_ms: dict[str, int] | None
+    duration_ms: int | None
+    script_ms: int | None
+    functions: list[_Function] | None
+    bytes: int | None
+    objects: int | None
+    detached_elements: int | None
+    classes: list[_Class] | None
+    chars: int | None
+    unused_chars: int | None
+    files: list[_Covered] | None
+    truncated: bool
+    path: str | None
+    warnings: list[str]
+    ok: bool
+    id: Any
+    late: list[_Late]
+    dialogs: list[_Dialog]
+
 class PressReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
     verdict_reason: str
@@ -1152,6 +1252,7 @@ class PressReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1269,6 +1370,32 @@ class ScreenshotReply(Reply):
     late: list[_Late]
     dialogs: list[_Dialog]
 
+class _Loaded(Reply):
+    url: str
+    chars: int
+    line: int | None
+    sources: list[str]
+    more_sources: int
+
+class _Hit(Reply):
+    file: str
+    line: int
+    column: int
+    generated: str | None
+    text: str
+
+class ScriptsReply(Reply):
+    count: int
+    scripts: list[_Loaded] | None
+    hits: list[_Hit] | None
+    truncated: bool
+    path: str | None
+    warnings: list[str]
+    ok: bool
+    id: Any
+    late: list[_Late]
+    dialogs: list[_Dialog]
+
 class _Scrolled(Reply):
     by_x: int
     by_y: int
@@ -1308,6 +1435,7 @@ class ScrollReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1352,6 +1480,7 @@ class SelectReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1448,6 +1577,7 @@ class TypeReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1491,6 +1621,7 @@ class UncheckReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1534,6 +1665,7 @@ class UploadReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1587,6 +1719,7 @@ class WebmcpCallReply(Reply):
     requests: list[_Request]
     more_requests: int
     errors: list[str]
+    errors_at: list[_Place | None]
     pending: list[_Pending]
     transient: list[str]
     background: int
@@ -1645,6 +1778,8 @@ class Commands:
         """Give the console messages and uncaught errors of the current document."""
     def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
+    def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
+        """Set breakpoints, and look into or step through a paused page."""
     def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
         """Answer a dialog that --dialog manual left open."""
     def diff(self, **overrides: Unpack[Overrides]) -> DiffReply:
@@ -1695,6 +1830,8 @@ class Commands:
         """Refuse new commands on this browser, from every caller, until resume."""
     def pdf(self, *, filename: str | None = ..., out: str | None = ..., landscape: bool = ..., background: bool = ..., **overrides: Unpack[Overrides]) -> PdfReply:
         """Print the page to a PDF file."""
+    def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
+        """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
     def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
         """Press one key or chord, on the target or wherever focus is."""
     def probe(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> ProbeReply:
@@ -1711,6 +1848,8 @@ class Commands:
         """Block, delay or answer the page's requests."""
     def screenshot(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., filename: str | None = ..., out: str | None = ..., format: Literal['jpeg', 'jpg', 'png', 'webp'] | None = ..., quality: int | None = ..., max_width: int | None = ..., max_height: int | None = ..., full_page: bool = ..., region: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., annotate: bool = ..., **overrides: Unpack[Overrides]) -> ScreenshotReply:
         """Save a picture of the viewport, the whole page, a region or one element."""
+    def scripts(self, action: Literal['list', 'save', 'search'], pattern: str | None = ..., *, regex: bool = ..., ignore_case: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> ScriptsReply:
+        """List, search or save the page's scripts, and the original files in their source maps."""
     def scroll(self, target: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., px: int = ..., **overrides: Unpack[Overrides]) -> ScrollReply:
         """Scroll a pane, or bring an element into view."""
     def select(self, value: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., by: Literal['label', 'value'] | None = ..., **overrides: Unpack[Overrides]) -> SelectReply:
@@ -1761,6 +1900,8 @@ class AsyncCommands:
         """Give the console messages and uncaught errors of the current document."""
     async def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
+    async def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
+        """Set breakpoints, and look into or step through a paused page."""
     async def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
         """Answer a dialog that --dialog manual left open."""
     async def diff(self, **overrides: Unpack[Overrides]) -> DiffReply:
@@ -1811,6 +1952,8 @@ class AsyncCommands:
         """Refuse new commands on this browser, from every caller, until resume."""
     async def pdf(self, *, filename: str | None = ..., out: str | None = ..., landscape: bool = ..., background: bool = ..., **overrides: Unpack[Overrides]) -> PdfReply:
         """Print the page to a PDF file."""
+    async def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
+        """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
     async def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
         """Press one key or chord, on the target or wherever focus is."""
     async def probe(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> ProbeReply:
@@ -1827,6 +1970,8 @@ class AsyncCommands:
         """Block, delay or answer the page's requests."""
     async def screenshot(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., filename: str | None = ..., out: str | None = ..., format: Literal['jpeg', 'jpg', 'png', 'webp'] | None = ..., quality: int | None = ..., max_width: int | None = ..., max_height: int | None = ..., full_page: bool = ..., region: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., annotate: bool = ..., **overrides: Unpack[Overrides]) -> ScreenshotReply:
         """Save a picture of the viewport, the whole page, a region or one element."""
+    async def scripts(self, action: Literal['list', 'save', 'search'], pattern: str | None = ..., *, regex: bool = ..., ignore_case: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> ScriptsReply:
+        """List, search or save the page's scripts, and the original files in their source maps."""
     async def scroll(self, target: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., px: int = ..., **overrides: Unpack[Overrides]) -> ScrollReply:
         """Scroll a pane, or bring an element into view."""
     async def select(self, value: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., by: Literal['label', 'value'] | None = ..., **overrides: Unpack[Overrides]) -> SelectReply:

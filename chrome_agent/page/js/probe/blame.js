@@ -10,6 +10,7 @@ const APPROACH = -2;
 const MARK_LIMIT = 4000;
 // The next beat of anything slower is not waited for.
 const FAST_BEAT_MS = 120;
+const TICKING_WRITES = 2;
 
 const rhythms = new WeakMap(); // element -> how it has been changing by itself
 const backgroundBorn = new WeakSet();
@@ -17,17 +18,19 @@ const backgroundBorn = new WeakSet();
 function beat(element) {
   const time = now();
   const rhythm = rhythms.get(element);
-  if (!rhythm) return void rhythms.set(element, { count: 1, last: time, gap: 0 });
+  if (!rhythm) return void rhythms.set(element, { count: 1, last: time, gap: 0, pace: Infinity });
   if (time - rhythm.last < 2) return;
   rhythm.count++;
   rhythm.gap = Math.max(time - rhythm.last, rhythm.gap * 0.9);
+  // A busy machine stretches the gaps, so the shortest says best how fast it means to be.
+  rhythm.pace = Math.min(time - rhythm.last, rhythm.pace * 1.1);
   rhythm.last = time;
 }
 
-// Whether the element was changing already, and is due to change again.
-function restless(element) {
+// Whether the element was changing already at `time`, and was due to change again.
+function restless(element, time = watching?.armed ?? now()) {
   const rhythm = rhythms.get(element);
-  if (rhythm?.count >= 2 && now() - rhythm.last <= 3 * rhythm.gap + 250) return true;
+  if (rhythm?.count >= 2 && time - rhythm.last <= 3 * rhythm.gap + 250) return true;
   for (let hops = 0; element && hops < 6; hops++, element = element.parentNode) {
     if (backgroundBorn.has(element)) return true;
   }
@@ -60,19 +63,32 @@ function mark(watch, node, rank) {
 function contest(watch, element, { type, target, addedNodes = [], removedNodes = [] }, rank) {
   if (type === "set" || [...addedNodes, ...removedNodes].some(isElement)) return rank;
   const entry = watch.contested.get(element);
-  if (rank === BACKGROUND && entry) {
-    // In the input's own task it was more likely a real effect, such as a stopwatch's reset.
-    for (const node of entry.nodes) watch.marks.set(node, entry.inInput ? FOREIGN : BACKGROUND);
-    watch.contested.delete(element);
-  }
+  if (rank === BACKGROUND && entry) concede(watch, element);
   if (rank !== OWN || !rhythms.has(element) || !restless(element)) return rank;
-  const { last, gap } = rhythms.get(element);
-  if (gap > FAST_BEAT_MS) return Math.abs(now() - last - gap) < FAST_BEAT_MS / 3 ? FOREIGN : rank;
+  const { last, gap, pace } = rhythms.get(element);
+  const fast = pace <= FAST_BEAT_MS;
+  if (!fast && Math.abs(now() - last - gap) < FAST_BEAT_MS / 3) return FOREIGN;
+  const writes = (entry?.writes ?? 0) + (now() - entry?.at < 2 ? 0 : 1);
   watch.contested.set(element, {
     nodes: [...(entry?.nodes ?? []), ...(type === "childList" ? [...addedNodes, ...removedNodes] : [target])],
     inInput: entry?.inInput || Boolean(tracker("input")),
-    until: now() + 3 * gap + 150,
+    until: fast ? now() + 3 * gap + 150 : 0,
+    at: now(),
+    writes,
+    fast,
   });
+  // On a busy page one render leads to the next, and the clock never gets a task of its own.
+  return fast && writes >= TICKING_WRITES ? concede(watch, element, true) : rank;
+}
+
+// The contested change was the clock's. Returns the rank that it has now.
+function concede(watch, element, keep = false) {
+  const entry = watch.contested.get(element);
+  // In the input's own task, or off a slow beat, it was more likely a real effect such as a stopwatch's reset.
+  const rank = entry.inInput || !entry.fast ? FOREIGN : BACKGROUND;
+  for (const node of entry.nodes) watch.marks.set(node, rank);
+  if (keep) Object.assign(entry, { nodes: [], until: 0 });
+  else watch.contested.delete(element);
   return rank;
 }
 

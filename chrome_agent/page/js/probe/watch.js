@@ -40,6 +40,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     scrolled: new Set(),
     excused: new Set(),
     animations: new Set(animations()),
+    armed: now(),
     lastInput: now(),
     lastChange: 0,
   };

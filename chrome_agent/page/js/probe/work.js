@@ -95,7 +95,10 @@ api.status = (id, { left, patient, since }) => {
     // Its end event comes with the frame after it finishes.
     if (status.busy) watch.framed = !(watch.needsFrame = true);
   }
-  report(time < limit && [...watch.contested.values()].some((each) => time < each.until));
+  for (const [element, { until }] of watch.contested) {
+    if (time < until && time >= limit) concede(watch, element);
+    else report(time < until);
+  }
   report(time < limit && time - watch.lastScroll < SCROLL_QUIET_MS);
   if (!ledger) {
     const quiet = time - Math.max(watch.lastChange, watch.lastInput, time - since);
