@@ -78,13 +78,13 @@ def window_requests(action: "Action") -> list[Request]:
 
 
 def add_hidden_statuses(action: "Action") -> None:
-    """A page is not told how its no-cors request was answered, but Chrome tells us."""
+    """A page is not told how a request was answered if CORS hides that, but Chrome tells us."""
     for request in action.evidence.requests:
-        if request.status is None and request.outcome is None:
+        if request.status is None and request.outcome in (None, "failed"):
             alike = (
-                each.status
+                each.status or each.wire_status
                 for each in action.page.traffic.since(action.started)
-                if each.type == "Fetch"
+                if each.type in ("Fetch", "XHR")
                 and (each.method, without_query(each.url)) == (request.method, request.url)
             )
             request.status = next(alike, None)

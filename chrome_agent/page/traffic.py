@@ -40,6 +40,8 @@ class Exchange(msgspec.Struct, kw_only=True, eq=False):
     # Bytes on the wire, and of the body once decoded.
     size: int = 0
     decoded: int = 0
+    # Known even when CORS keeps the response from the page.
+    wire_status: int | None = None
     error: str | None = None
     canceled: bool = False
 
@@ -162,6 +164,8 @@ class Traffic:
 
     def _on_wire(self, event: Json, response: bool) -> None:
         self._wire.setdefault((event["requestId"], response), []).append(event["headers"])
+        if response and (exchange := self._latest.get(event["requestId"])):
+            exchange.wire_status = event["statusCode"]
         if len(self._wire) > 2 * LIMIT:
             del self._wire[next(iter(self._wire))]
 

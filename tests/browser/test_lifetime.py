@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import ssl
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +9,7 @@ import psutil
 
 from chrome_agent.browser.launch import Wanted, command_line
 from tests.support.agent import Home, eventually
-from tests.support.site import Site
+from tests.support.site import Site, self_signed
 
 ALONE = {"CHROME_AGENT_RESIDENT": "0"}
 
@@ -132,28 +130,7 @@ def test_the_sandbox_is_off_only_for_root():
 
 
 def test_untrusted_certificates(agent, tmp_path):
-    pem = tmp_path / "self.pem"
-    subprocess.run(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-subj",
-            "/CN=x",
-            "-keyout",
-            pem,
-            "-out",
-            tmp_path / "cert",
-        ],
-        check=True,
-        capture_output=True,
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "cert", pem)
-    secure = Site(context)
+    secure = Site(self_signed(tmp_path))
     trusting = agent.home.pipe(secure, "--ignore-https-errors", "--page", "trusting")
     try:
         assert (

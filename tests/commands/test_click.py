@@ -211,5 +211,7 @@ def test_a_press_that_moves_the_target_away(agent):
 
 
 def test_fields_named_like_a_forms_own_properties(agent):
-    agent.open(f"<form onsubmit='return false'><input name=matches><input name=parentNode><input name=id>{LIKE}</form>")
+    agent.open(
+        f"<form onsubmit='return false'><input name=matches><input name=parentNode><input name=id>{LIKE}</form>"
+    )
     assert verdict(agent.click(selector="#like")) == CHANGED

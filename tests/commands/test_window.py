@@ -1,28 +1,11 @@
 """show and hide, on a display of the test's own."""
 
-import os
-import shutil
 import subprocess
-
-import pytest
 
 from chrome_agent.browser.find import find_browser
 from tests.support.agent import eventually
 
 STATE = "[document.cookie, localStorage.a, sessionStorage.b, navigator.userAgent.includes('Headless')]"
-
-
-@pytest.fixture
-def display():
-    if not (shutil.which("Xvfb") and shutil.which("xwininfo")):
-        pytest.skip("needs Xvfb and xwininfo")
-    read, write = os.pipe()
-    server = subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write])
-    os.close(write)
-    with open(read) as number:
-        yield f":{number.readline().strip()}"
-    server.terminate()
-    server.wait()
 
 
 def windows(display):

@@ -107,6 +107,12 @@ def test_a_change_that_is_anothers(agent, site):
             "requests",
             "aborted",
         ),
+        (
+            "done(); await fetch('$OTHER/pay?status=500', {method: 'POST'}).catch(() => wait(50))",
+            "request_failed",
+            "requests",
+            "500",
+        ),
         ("fetch('/save', {method: 'POST'})", "request_sent", "requests", "POST"),
         ("done(); await wait(50); null.x", "page_threw", "errors", "TypeError"),
         ("noise.role = 'alert'; noise.textContent = 'Refused'", "page_alerted", "alerts", "Refused"),

@@ -2,9 +2,6 @@
 
 import itertools
 import json
-import os
-import shutil
-import subprocess
 
 import psutil
 import pytest
@@ -255,24 +252,13 @@ def test_a_proxy_is_no_way_round(home, site, outside):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
-def test_rules_outlast_show(home, site, outside, start):
-    read, write = os.pipe()
-    with (
-        subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write]) as server,
-        open(read) as numbers,
-    ):
-        os.close(write)
-        try:
-            assert home.json("--allow-origin", site.origin, "goto", start)["ok"]
-            agent = home.pipe(site, env={"DISPLAY": f":{numbers.readline().strip()}"})
-            assert agent.show()["pages"]
-            agent.js(f"const url = args; {UNSEEN_WAYS[SHARED]}; return 1", args=f"{outside.origin}/shown")
-            agent.refused("goto", "denied", url=f"{site.origin}/?to={outside.origin}/shown")
-            assert not arrived(outside, "/shown")
-            agent.send("close")
-        finally:
-            server.terminate()
+def test_rules_outlast_show(display, home, site, outside, start):
+    assert home.json("--allow-origin", site.origin, "goto", start)["ok"]
+    agent = home.pipe(site, env={"DISPLAY": display})
+    assert agent.show()["pages"]
+    agent.js(f"const url = args; {UNSEEN_WAYS[SHARED]}; return 1", args=f"{outside.origin}/shown")
+    agent.refused("goto", "denied", url=f"{site.origin}/?to={outside.origin}/shown")
+    assert not arrived(outside, "/shown")
 
 
 @pytest.mark.slow
