@@ -12,9 +12,10 @@ from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.patterns import matcher
 from chrome_agent.commands.shapes import Aimed
 from chrome_agent.errors import Failure
-from chrome_agent.page import reading, targets
+from chrome_agent.page import targets
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.secrets import REDACTED
+from chrome_agent.page.tree import reading
 from chrome_agent.verdict.delta import cut
 from chrome_agent.verdict.evidence import Part
 

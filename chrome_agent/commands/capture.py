@@ -14,8 +14,9 @@ from chrome_agent.commands.output import Filename, Out, destination
 from chrome_agent.commands.point import Space
 from chrome_agent.commands.shapes import Aimed
 from chrome_agent.errors import Failure
-from chrome_agent.page import marks, pictures, targets
-from chrome_agent.page.screen import Box, Screen
+from chrome_agent.page import targets
+from chrome_agent.page.imaging import marks, pictures
+from chrome_agent.page.imaging.screen import Box, Screen
 from chrome_agent.store.files import write_private
 from chrome_agent.verdict.evidence import Control, Part
 from chrome_agent.verdict.tree import quote

@@ -7,9 +7,9 @@ from msgspec import Meta
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.shapes import ActingOn, act
+from chrome_agent.page.actions.report import Report
 from chrome_agent.page.gestures import check as checking
 from chrome_agent.page.gestures import select as selecting
-from chrome_agent.page.report import Report
 
 
 class Select(ActingOn, frozen=True, kw_only=True):

@@ -9,7 +9,7 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.page import console as page_console
-from chrome_agent.page.credentials import hide_url, hide_urls
+from chrome_agent.page.network.credentials import hide_url, hide_urls
 from chrome_agent.page.place import Place, spelled
 from chrome_agent.verdict.evidence import Part
 

@@ -7,8 +7,8 @@ from msgspec import Meta
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
+from chrome_agent.page.actions.report import Report
 from chrome_agent.page.gestures.answer import answer
-from chrome_agent.page.report import Report
 
 
 class Dialog(Inspecting, frozen=True, kw_only=True):

@@ -14,12 +14,13 @@ from chrome_agent.commands.navigate import full_url
 from chrome_agent.commands.output import Filename, Out, destination
 from chrome_agent.commands.shapes import Acting, snapshot_if_asked
 from chrome_agent.errors import Failure
-from chrome_agent.page import fetching, targets
-from chrome_agent.page.action import perform
+from chrome_agent.page import targets
+from chrome_agent.page.actions.action import perform
+from chrome_agent.page.actions.report import Report, widened
+from chrome_agent.page.downloads import fetching
+from chrome_agent.page.downloads.transfers import transfers
 from chrome_agent.page.gestures.pointer import Click
 from chrome_agent.page.parts.downloads import Downloads
-from chrome_agent.page.report import Report, widened
-from chrome_agent.page.transfers import transfers
 from chrome_agent.store import inbox
 from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.ladder import LADDER

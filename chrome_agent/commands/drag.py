@@ -13,10 +13,10 @@ from chrome_agent.commands.point import Space, point_of
 from chrome_agent.commands.shapes import Aimed, Inspecting, act
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
+from chrome_agent.page.actions.report import Report
 from chrome_agent.page.geometry import Point
 from chrome_agent.page.gestures import drag as dragging
-from chrome_agent.page.report import Report
-from chrome_agent.page.uids import checked_uid, is_uid
+from chrome_agent.page.tree.uids import checked_uid, is_uid
 
 Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
 _PAIR = re.compile(r"([+-]?\d+(?:\.\d+)?),([+-]?\d+(?:\.\d+)?)")

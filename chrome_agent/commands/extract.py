@@ -10,7 +10,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.validation import Schema, check_schema, hold_to
 from chrome_agent.errors import Failure
-from chrome_agent.page.records.entry import Entry, Stop
+from chrome_agent.page.content.records.entry import Entry, Stop
 from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.tree import quote
 
@@ -79,7 +79,7 @@ def _show(reply: Json, _: Json) -> str:
 
 @command("extract", Cli("extract --limit 30", show=_show), group="Look", reads=True, acts=True)
 async def extract(request: Extract, context: Context) -> Records:
-    from chrome_agent.page.collecting import Collector
+    from chrome_agent.page.content.collecting import Collector
 
     limit = request.limit or (_MOST if request.format == "csv" else 10)
     collector = Collector(context.turn, request.selector, request.a11y)

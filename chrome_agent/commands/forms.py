@@ -15,13 +15,14 @@ from chrome_agent.commands.declare import Cli, Shell, command
 from chrome_agent.commands.shapes import ActingOn, Aimed, Inspecting, Secret, act, snapshot_if_asked
 from chrome_agent.commands.wait import Condition, wait_for_any
 from chrome_agent.errors import Failure
-from chrome_agent.page import reading, targets
-from chrome_agent.page.action import perform
+from chrome_agent.page import targets
+from chrome_agent.page.actions.action import perform
+from chrome_agent.page.actions.report import Report, widened
 from chrome_agent.page.gestures import fill as filling
 from chrome_agent.page.gestures.form import Entry, Form
 from chrome_agent.page.gestures.pointer import Click
-from chrome_agent.page.report import Report, widened
-from chrome_agent.page.uids import is_uid
+from chrome_agent.page.tree import reading
+from chrome_agent.page.tree.uids import is_uid
 from chrome_agent.verdict.delta import cut
 from chrome_agent.verdict.evidence import Part
 

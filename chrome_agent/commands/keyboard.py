@@ -7,9 +7,9 @@ from msgspec import Meta
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.shapes import Acting, Secret, act
-from chrome_agent.page import keys
+from chrome_agent.page.actions import keys
+from chrome_agent.page.actions.report import Report
 from chrome_agent.page.gestures import keystrokes
-from chrome_agent.page.report import Report
 
 
 class Type(Acting, frozen=True, kw_only=True):

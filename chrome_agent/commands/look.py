@@ -12,12 +12,13 @@ from chrome_agent.commands.patterns import loosely
 from chrome_agent.commands.settings import MaxDepth
 from chrome_agent.commands.shapes import Aimed
 from chrome_agent.errors import Failure
-from chrome_agent.page import reading, snapshot, targets
-from chrome_agent.page.action import Action
+from chrome_agent.page import targets
+from chrome_agent.page.actions.action import Action
 from chrome_agent.page.document import Document
 from chrome_agent.page.gestures.scroll import Wheel
 from chrome_agent.page.page import Page
-from chrome_agent.page.uids import checked_uid
+from chrome_agent.page.tree import reading, snapshot
+from chrome_agent.page.tree.uids import checked_uid
 from chrome_agent.verdict.delta import Counts, count, delta, overview
 from chrome_agent.verdict.diff import diff as difference
 from chrome_agent.verdict.evidence import Part

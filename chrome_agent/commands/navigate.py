@@ -14,7 +14,7 @@ from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
 from chrome_agent.commands.wait import Condition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
 from chrome_agent.verdict.evidence import Download, Part
 from chrome_agent.verdict.landing import Landed

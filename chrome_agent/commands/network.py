@@ -13,10 +13,10 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.output import Filename, Out, destination
 from chrome_agent.errors import Failure
-from chrome_agent.page import har
-from chrome_agent.page.exchanges import Viewer, missed
+from chrome_agent.page.network import har
+from chrome_agent.page.network.exchanges import Viewer, missed
+from chrome_agent.page.network.traffic import LIMIT, Exchange
 from chrome_agent.page.parts.routes import Route, Routes, matches
-from chrome_agent.page.traffic import LIMIT, Exchange
 from chrome_agent.store.files import write_private
 from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.tree import quote

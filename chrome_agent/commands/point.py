@@ -11,14 +11,16 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.shapes import Acting, Aimed, act
 from chrome_agent.errors import Failure
-from chrome_agent.page import aiming, keys, pictures, targets
-from chrome_agent.page.devices import Button
+from chrome_agent.page import targets
+from chrome_agent.page.actions import aiming, keys
+from chrome_agent.page.actions.devices import Button
+from chrome_agent.page.actions.report import Report, widened
 from chrome_agent.page.geometry import Point
 from chrome_agent.page.gestures import pointer
 from chrome_agent.page.gestures.scroll import DIRECTIONS, Reveal, Scrolled, Wheel
-from chrome_agent.page.reading import read
-from chrome_agent.page.report import Report, widened
-from chrome_agent.page.uids import is_uid
+from chrome_agent.page.imaging import pictures
+from chrome_agent.page.tree.reading import read
+from chrome_agent.page.tree.uids import is_uid
 from chrome_agent.verdict.evidence import Control, Delivery, Part, Receiver
 from chrome_agent.verdict.tree import quote
 

@@ -13,10 +13,12 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.navigate import full_url, visit
 from chrome_agent.errors import Failure
-from chrome_agent.page import navigation, prose, reading
-from chrome_agent.page.article import article
+from chrome_agent.page import navigation
+from chrome_agent.page.content import prose
+from chrome_agent.page.content.article import article
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.tree import reading
 from chrome_agent.verdict.evidence import Download, Part
 from chrome_agent.verdict.landing import Landed
 

@@ -12,7 +12,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.context import Context
 from chrome_agent.errors import Failure
-from chrome_agent.page.masking import masked
+from chrome_agent.page.imaging.masking import masked
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import private_folder
 

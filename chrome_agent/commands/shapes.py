@@ -9,10 +9,11 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Request
 from chrome_agent.commands.settings import MaxDepth
 from chrome_agent.errors import Failure
-from chrome_agent.page import snapshot, targets
-from chrome_agent.page.action import Gesture, perform
-from chrome_agent.page.reading import seen
-from chrome_agent.page.report import Report
+from chrome_agent.page import targets
+from chrome_agent.page.actions.action import Gesture, perform
+from chrome_agent.page.actions.report import Report
+from chrome_agent.page.tree import snapshot
+from chrome_agent.page.tree.reading import seen
 from chrome_agent.verdict.evidence import Part
 
 Uid = Annotated[str, Meta(description="The target's uid, from inspect.")]

@@ -10,8 +10,8 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.shapes import ActingOn, act
 from chrome_agent.errors import Failure
+from chrome_agent.page.actions.report import Report
 from chrome_agent.page.gestures import upload as uploading
-from chrome_agent.page.report import Report
 
 _FOLDER_LIMIT = 10_000
 

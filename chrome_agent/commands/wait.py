@@ -10,9 +10,9 @@ from msgspec import Meta
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.errors import Failure
-from chrome_agent.page import reading
 from chrome_agent.page.evaluation import evaluate
 from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.tree import reading
 from chrome_agent.verdict.delta import cut
 from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.landing import without_query

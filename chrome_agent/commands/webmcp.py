@@ -12,8 +12,8 @@ from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.patterns import matcher
 from chrome_agent.commands.shapes import Inspecting, act
 from chrome_agent.errors import Failure, nearest
+from chrome_agent.page.actions.report import Report, widened
 from chrome_agent.page.gestures.tool import Call, Tool, offered
-from chrome_agent.page.report import Report, widened
 from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.tree import quote
 

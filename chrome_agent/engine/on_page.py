@@ -11,7 +11,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.engine.hooks import Hook
 from chrome_agent.engine.outcomes import UNKNOWN, as_failure, succeeded
 from chrome_agent.errors import Failure
-from chrome_agent.page import late
+from chrome_agent.page.actions import late
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.pages import Claim
 from chrome_agent.page.problems import DocumentGone

@@ -15,7 +15,7 @@ from chrome_agent.fleet.job import Row
 from chrome_agent.fleet.table import BARE, Record, plain
 from chrome_agent.macros import binding, placeholders
 from chrome_agent.macros.format import Macro
-from chrome_agent.page.credentials import is_credential
+from chrome_agent.page.network.credentials import is_credential
 from chrome_agent.page.secrets import REDACTED
 from chrome_agent.store import text
 

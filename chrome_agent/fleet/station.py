@@ -20,7 +20,7 @@ from chrome_agent.fleet.hosts import retry_after
 from chrome_agent.fleet.job import Attempt, Job, Row
 from chrome_agent.fleet.rows import PASSWORD
 from chrome_agent.page import navigation
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock

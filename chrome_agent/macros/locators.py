@@ -5,7 +5,7 @@ from collections.abc import Callable
 from chrome_agent.cdp.connection import Json
 from chrome_agent.macros.placeholders import form_fields
 from chrome_agent.page import targets
-from chrome_agent.page.uids import is_uid
+from chrome_agent.page.tree.uids import is_uid
 from chrome_agent.verdict.tree import CONTROLS, Item, quote
 
 # Role, name and perhaps inside; or why there is none.

@@ -11,10 +11,10 @@ import orjson
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import problems, scripts
-from chrome_agent.page.mirror import Mirror
 from chrome_agent.page.problems import DocumentGone
-from chrome_agent.page.uids import Space
-from chrome_agent.page.view import View
+from chrome_agent.page.tree.mirror import Mirror
+from chrome_agent.page.tree.uids import Space
+from chrome_agent.page.tree.view import View
 from chrome_agent.verdict.evidence import Control
 
 if TYPE_CHECKING:

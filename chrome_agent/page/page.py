@@ -14,17 +14,17 @@ from chrome_agent.page import parts, scripts
 from chrome_agent.page.dialogs import Dialogs
 from chrome_agent.page.document import OBJECT_GROUP
 from chrome_agent.page.frames import Frames
-from chrome_agent.page.interception import Interception
 from chrome_agent.page.lease import Lease
+from chrome_agent.page.network.interception import Interception
+from chrome_agent.page.network.traffic import Traffic
 from chrome_agent.page.secrets import Secrets
-from chrome_agent.page.traffic import Traffic
-from chrome_agent.page.uids import Uids
+from chrome_agent.page.tree.uids import Uids
 from chrome_agent.verdict.evidence import Download
 from chrome_agent.verdict.tree import Item
 
 if TYPE_CHECKING:
-    from chrome_agent.page.action import Action
-    from chrome_agent.page.late import Unfinished
+    from chrome_agent.page.actions.action import Action
+    from chrome_agent.page.actions.late import Unfinished
     from chrome_agent.page.pages import Pages
 
 P = TypeVar("P", bound=parts.Part)

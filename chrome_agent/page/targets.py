@@ -8,8 +8,8 @@ from chrome_agent.page import problems
 from chrome_agent.page.document import Element
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.page import Page
-from chrome_agent.page.reading import guarded, read, seen
-from chrome_agent.page.uids import checked_uid, is_uid
+from chrome_agent.page.tree.reading import guarded, read, seen
+from chrome_agent.page.tree.uids import checked_uid, is_uid
 from chrome_agent.verdict.tree import Item, quote
 
 _LISTED = 10

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from chrome_agent.page import pictures
+from chrome_agent.page.imaging import pictures
 from chrome_agent.store import files
 from tests.support.agent import verdict
 

@@ -1,6 +1,6 @@
 import pytest
 
-from chrome_agent.page.credentials import hide_body, hide_header, hide_url
+from chrome_agent.page.network.credentials import hide_body, hide_header, hide_url
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from chrome_agent.errors import Failure
-from chrome_agent.page import keys
+from chrome_agent.page.actions import keys
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import base64
 
 from chrome_agent.commands.context import Client
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.page.masking import masked
+from chrome_agent.page.imaging.masking import masked
 from tests.support.pictures import count, frames
 
 GREEN, BLUE = (0, 255, 0), (0, 0, 255)

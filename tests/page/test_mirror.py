@@ -9,8 +9,8 @@ import pytest
 
 from chrome_agent.commands.context import Client
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.page import mirror, snapshot
-from chrome_agent.page.reading import read
+from chrome_agent.page.tree import mirror, snapshot
+from chrome_agent.page.tree.reading import read
 
 PAGE = """<title>Start</title><style>
 .gone{display:none} .ghost{visibility:hidden} .loud{text-transform:uppercase} .hand{cursor:pointer}

@@ -16,7 +16,7 @@ from chrome_agent.engine.outcomes import UNKNOWN
 from chrome_agent.engine.policy import fence, kept, needs, origins, sources
 from chrome_agent.engine.policy.rules import NONE, Policy, Refusal
 from chrome_agent.errors import Failure
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
 
 # The way out, and the way to find out why, must work whatever state the policy's files are in.

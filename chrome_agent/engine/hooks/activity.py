@@ -8,7 +8,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.navigate import full_url
 from chrome_agent.engine.hooks import Hook
 from chrome_agent.errors import Failure
-from chrome_agent.page import keys
+from chrome_agent.page.actions import keys
 from chrome_agent.store import activity
 
 # Looking at the state of things is not activity.

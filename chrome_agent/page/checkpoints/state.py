@@ -10,7 +10,7 @@ from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page.checkpoints import cookies, storage
 from chrome_agent.page.checkpoints.format import Checkpoint, Item, Storage, origin_of
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.visits import Visits
 from chrome_agent.page.turn import Turn

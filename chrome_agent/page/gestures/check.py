@@ -1,7 +1,7 @@
 """Putting a checkbox, radio button or switch into a state, by clicking it."""
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.action import Action
+from chrome_agent.page.actions.action import Action
 from chrome_agent.page.gestures.fields import Field, Setting, find_field
 from chrome_agent.page.gestures.pointer import Click
 from chrome_agent.page.targets import Target

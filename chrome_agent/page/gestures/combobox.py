@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
-from chrome_agent.page import devices, keys, problems
-from chrome_agent.page.action import Action
+from chrome_agent.page import problems
+from chrome_agent.page.actions import devices, keys
+from chrome_agent.page.actions.action import Action
 from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.fields import Setting
 from chrome_agent.page.gestures.fill import focus

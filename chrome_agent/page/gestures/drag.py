@@ -5,9 +5,10 @@ import time
 from typing import NamedTuple
 
 from chrome_agent.errors import Failure
-from chrome_agent.page import aiming, devices, targets
-from chrome_agent.page.action import Action
-from chrome_agent.page.aiming import Aim
+from chrome_agent.page import targets
+from chrome_agent.page.actions import aiming, devices
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.actions.aiming import Aim
 from chrome_agent.page.document import Element
 from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.gestures.pointer import Pointing

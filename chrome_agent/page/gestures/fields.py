@@ -5,7 +5,7 @@ from typing import NamedTuple
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.actions.action import Action, Gesture
 from chrome_agent.page.document import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.delta import cut

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from chrome_agent.errors import Failure
-from chrome_agent.page import devices, hosts, keys
-from chrome_agent.page.action import Action
+from chrome_agent.page import hosts
+from chrome_agent.page.actions import devices, keys
+from chrome_agent.page.actions.action import Action
 from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.fields import Field, Setting, find_field
 from chrome_agent.page.targets import Target

@@ -1,11 +1,12 @@
 """Keys, one at a time."""
 
-from chrome_agent.page import devices, keys, targets
-from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page import targets
+from chrome_agent.page.actions import devices, keys
+from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.keys import Chord
 from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.fields import find_field, value
 from chrome_agent.page.gestures.fill import focus
-from chrome_agent.page.keys import Chord
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.values import judge, judge_typing
 

@@ -4,15 +4,16 @@ import asyncio
 from contextlib import suppress
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page import aiming, devices, targets
-from chrome_agent.page.action import Action, Gesture
-from chrome_agent.page.aiming import Aim
-from chrome_agent.page.devices import Button
+from chrome_agent.page import targets
+from chrome_agent.page.actions import aiming, devices
+from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.aiming import Aim
+from chrome_agent.page.actions.devices import Button
 from chrome_agent.page.document import Element
 from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.imaging.pixels import Canvas
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.emulation import Emulation
-from chrome_agent.page.pixels import Canvas
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.targets import Target
 

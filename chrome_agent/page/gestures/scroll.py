@@ -3,13 +3,14 @@
 import time
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page import devices, targets
-from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page import targets
+from chrome_agent.page.actions import devices
+from chrome_agent.page.actions.action import Action, Gesture
 from chrome_agent.page.document import Document, Element
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.geometry import Point, to_tab
-from chrome_agent.page.reading import guarded
 from chrome_agent.page.targets import Target
+from chrome_agent.page.tree.reading import guarded
 from chrome_agent.verdict.evidence import Part
 
 DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}

@@ -2,7 +2,7 @@
 
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.action import Action
+from chrome_agent.page.actions.action import Action
 from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.combobox import SCRIPT, Choose
 from chrome_agent.page.gestures.fields import Field, Setting

@@ -8,7 +8,7 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import scripts
-from chrome_agent.page.action import Action, Gesture
+from chrome_agent.page.actions.action import Action, Gesture
 from chrome_agent.page.document import OBJECT_GROUP, Document
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.verdict.evidence import Part

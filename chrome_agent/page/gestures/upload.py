@@ -10,7 +10,7 @@ from typing import NamedTuple
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.action import Action
+from chrome_agent.page.actions.action import Action
 from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.fields import Setting
 from chrome_agent.page.gestures.pointer import Click

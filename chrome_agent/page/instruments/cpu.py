@@ -6,10 +6,10 @@ from collections.abc import Callable
 import orjson
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page.credentials import hide_url
 from chrome_agent.page.instruments.catalogue import catalogued
 from chrome_agent.page.instruments.origins import Origins
 from chrome_agent.page.instruments.recording import Recording, Result
+from chrome_agent.page.network.credentials import hide_url
 
 _INTERVAL_US = 500
 _PROGRAM = {"functionName": "(program)", "scriptId": "0", "url": "", "lineNumber": -1, "columnNumber": -1}

@@ -5,8 +5,8 @@ from collections import defaultdict
 import orjson
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page.credentials import hide_url
 from chrome_agent.page.instruments.recording import Result
+from chrome_agent.page.network.credentials import hide_url
 from chrome_agent.page.page import Page
 
 _LONG_MS = 50

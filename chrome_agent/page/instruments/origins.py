@@ -8,10 +8,10 @@ from urllib.parse import urljoin, urlsplit
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
-from chrome_agent.page.credentials import hide_url
 from chrome_agent.page.instruments.catalogue import Script
 from chrome_agent.page.instruments.sourcemap import Original, SourceMap
 from chrome_agent.page.instruments.streams import drain
+from chrome_agent.page.network.credentials import hide_url
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.instruments import Instruments
 from chrome_agent.page.place import Place

@@ -8,10 +8,10 @@ import orjson
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
-from chrome_agent.page.credentials import hide_header, hide_url
 from chrome_agent.page.instruments.origins import Origins
 from chrome_agent.page.instruments.recording import Recording, Result
 from chrome_agent.page.instruments.streams import drain
+from chrome_agent.page.network.credentials import hide_header, hide_url
 
 _CATEGORIES = (
     *("devtools.timeline", "disabled-by-default-devtools.timeline", "loading", "blink.user_timing"),

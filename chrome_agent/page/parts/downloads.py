@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.page.downloads.transfers import Transfer, transfers
 from chrome_agent.page.parts import Options, Part
-from chrome_agent.page.transfers import Transfer, transfers
 
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page

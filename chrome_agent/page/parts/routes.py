@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.parts import Part
 
 if TYPE_CHECKING:

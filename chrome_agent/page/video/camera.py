@@ -13,7 +13,7 @@ import orjson
 from chrome_agent.cdp.connection import CdpError, Json, Session
 from chrome_agent.errors import Failure
 from chrome_agent.page import scripts
-from chrome_agent.page.masking import fingerprints
+from chrome_agent.page.imaging.masking import fingerprints
 from chrome_agent.page.secrets import Secrets
 
 # Well within the time after which mask.js lifts a mask that nobody renews.

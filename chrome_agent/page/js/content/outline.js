@@ -1,4 +1,4 @@
-// What the page shows, as a flat list for page/records/model.py: [parent, text] or [parent, tag, facts].
+// What the page shows, as a flat list for page/content/records/model.py: [parent, text] or [parent, tag, facts].
 ({ isSecret, queryAll, shadowOf }) => {
   const UNREAD = /^(script|style|noscript|template|iframe|object|video|audio|canvas|datalist)$/;
   const DEPTH_LIMIT = 120;

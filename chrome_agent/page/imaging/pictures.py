@@ -11,9 +11,9 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import problems
 from chrome_agent.page.document import Element
 from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.imaging.screen import Box, Screen, placed
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.emulation import Emulation
-from chrome_agent.page.screen import Box, Screen, placed
 from chrome_agent.store import files
 
 VERSION = 1

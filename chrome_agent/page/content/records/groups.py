@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from math import sqrt
 from statistics import mean
 
-from chrome_agent.page.records.fields import PRICE
-from chrome_agent.page.records.likeness import alike, classes_of, kinds, shape_of
-from chrome_agent.page.records.model import HEADINGS, Node, Record, elements_of, text_of
-from chrome_agent.page.records.tables import Columns, read_table
+from chrome_agent.page.content.records.fields import PRICE
+from chrome_agent.page.content.records.likeness import alike, classes_of, kinds, shape_of
+from chrome_agent.page.content.records.model import HEADINGS, Node, Record, elements_of, text_of
+from chrome_agent.page.content.records.tables import Columns, read_table
 
 _SAMPLE = 40
 _LONGEST_RUN = 12

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any, Literal
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page import keys
+from chrome_agent.page.actions import keys
+from chrome_agent.page.actions.keys import Chord, Key
 from chrome_agent.page.geometry import Point
-from chrome_agent.page.keys import Chord, Key
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.emulation import Emulation
 

@@ -4,7 +4,7 @@ import time
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page.document import Element
-from chrome_agent.page.screen import Box, Screen, placed
+from chrome_agent.page.imaging.screen import Box, Screen, placed
 
 # Keeps a focus ring out of the picture.
 _INSET = 3

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from urllib.parse import parse_qsl, quote
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page.exchanges import Viewer
+from chrome_agent.page.network.exchanges import Viewer
+from chrome_agent.page.network.traffic import Exchange
 from chrome_agent.page.secrets import REDACTED
-from chrome_agent.page.traffic import Exchange
 from chrome_agent.version import __version__
 
 _PAGE = "page_1"

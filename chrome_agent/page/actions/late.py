@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
-from chrome_agent.page import findings, settling
-from chrome_agent.page.blame import FOREIGN
-from chrome_agent.page.reading import guarded
-from chrome_agent.page.report import telling
+from chrome_agent.page.actions import findings, settling
+from chrome_agent.page.actions.blame import FOREIGN
+from chrome_agent.page.actions.report import telling
+from chrome_agent.page.tree.reading import guarded
 from chrome_agent.page.turn import Turn
 from chrome_agent.verdict.evidence import Part, Pending, Request, Value
 from chrome_agent.verdict.ladder import Next, Row, Verdict
 
 if TYPE_CHECKING:
-    from chrome_agent.page.action import Action
+    from chrome_agent.page.actions.action import Action
 
 _KEPT = 4
 _LIFE = 600.0

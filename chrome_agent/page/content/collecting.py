@@ -5,14 +5,15 @@ import time
 from collections import Counter
 
 from chrome_agent.errors import Failure
-from chrome_agent.page import reading, targets
-from chrome_agent.page.action import Action
+from chrome_agent.page import targets
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.content.records import model
+from chrome_agent.page.content.records.entry import Entry, Stop
+from chrome_agent.page.content.records.fields import describe
+from chrome_agent.page.content.records.groups import Group, find
 from chrome_agent.page.gestures.pointer import Click
 from chrome_agent.page.problems import DocumentGone
-from chrome_agent.page.records import model
-from chrome_agent.page.records.entry import Entry, Stop
-from chrome_agent.page.records.fields import describe
-from chrome_agent.page.records.groups import Group, find
+from chrome_agent.page.tree import reading
 from chrome_agent.page.turn import Turn
 
 # A page may load more from an observer or a timer that no input of ours accounts for.

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page.frames import Stage
-from chrome_agent.page.reading import guarded
-from chrome_agent.page.traffic import Exchange
+from chrome_agent.page.network.traffic import Exchange
+from chrome_agent.page.tree.reading import guarded
 from chrome_agent.verdict.evidence import Pending, Request
 from chrome_agent.verdict.ladder import QUIET_MS
 from chrome_agent.verdict.landing import without_query
 
 if TYPE_CHECKING:
-    from chrome_agent.page.action import Action
+    from chrome_agent.page.actions.action import Action
 
 # Kept back from the deadline, to read the page.
 _RESERVE = 0.4

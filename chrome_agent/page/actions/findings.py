@@ -4,19 +4,19 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page import settling
-from chrome_agent.page.blame import PROBABLY, Blamed, blame
+from chrome_agent.page.actions import settling
+from chrome_agent.page.actions.blame import PROBABLY, Blamed, blame
+from chrome_agent.page.actions.report import Focus
 from chrome_agent.page.document import Document
-from chrome_agent.page.reading import guarded, read
-from chrome_agent.page.report import Focus
 from chrome_agent.page.secrets import REDACTED
+from chrome_agent.page.tree.reading import guarded, read
 from chrome_agent.verdict.delta import count, cut
 from chrome_agent.verdict.diff import diff
 from chrome_agent.verdict.evidence import Invalid, Lost, Request
 from chrome_agent.verdict.landing import without_query
 
 if TYPE_CHECKING:
-    from chrome_agent.page.action import Action
+    from chrome_agent.page.actions.action import Action
 
 _TEXT_LIMIT = 300
 _LISTED = 20

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from statistics import mean
 from typing import NamedTuple
 
-from chrome_agent.page.records.entry import Entry
-from chrome_agent.page.records.likeness import classes_of
-from chrome_agent.page.records.model import HEADINGS, Node, Record, elements_of
-from chrome_agent.page.records.tables import Columns
+from chrome_agent.page.content.records.entry import Entry
+from chrome_agent.page.content.records.likeness import classes_of
+from chrome_agent.page.content.records.model import HEADINGS, Node, Record, elements_of
+from chrome_agent.page.content.records.tables import Columns
 
 _AMOUNT = r"\d{1,9}(?:[.,' ]\d{3}(?!\d)){0,4}(?:[.,]\d{1,2}(?!\d))?"
 _CURRENCY = (

@@ -7,12 +7,13 @@ import msgspec
 
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
-from chrome_agent.page import findings, late, navigation, settling
+from chrome_agent.page import navigation
+from chrome_agent.page.actions import findings, late, settling
+from chrome_agent.page.actions.report import LISTED_REQUESTS, Focus, Report, telling
 from chrome_agent.page.document import Document, Element
 from chrome_agent.page.page import Page
 from chrome_agent.page.problems import DocumentGone
-from chrome_agent.page.reading import read
-from chrome_agent.page.report import LISTED_REQUESTS, Focus, Report, telling
+from chrome_agent.page.tree.reading import read
 from chrome_agent.page.turn import Turn
 from chrome_agent.verdict.delta import Counts, delta, overview
 from chrome_agent.verdict.diff import Change

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from chrome_agent.page.records.model import Node, Record
+from chrome_agent.page.content.records.model import Node, Record
 
 _WIDEST = 200
 Columns = dict[str, str]

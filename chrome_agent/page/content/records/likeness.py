@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from chrome_agent.page.records.model import HEADINGS, Node
+from chrome_agent.page.content.records.model import HEADINGS, Node
 
 _DEPTH = 4
 _MOST_KINDS = 60

@@ -6,9 +6,9 @@ from collections import defaultdict
 
 from chrome_agent.page.document import Document
 from chrome_agent.page.geometry import to_tab
+from chrome_agent.page.imaging.screen import Box, placed
 from chrome_agent.page.page import Page
-from chrome_agent.page.reading import guarded, read
-from chrome_agent.page.screen import Box, placed
+from chrome_agent.page.tree.reading import guarded, read
 from chrome_agent.verdict.tree import CONTROLS, Item
 
 _MARKED = CONTROLS | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell", "Canvas"}

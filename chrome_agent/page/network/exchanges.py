@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.page import credentials
+from chrome_agent.page.network import credentials
+from chrome_agent.page.network.traffic import Exchange
 from chrome_agent.page.page import Page
 from chrome_agent.page.secrets import Secrets
-from chrome_agent.page.traffic import Exchange
 
 _TYPES = {
     "navigation": "Document",

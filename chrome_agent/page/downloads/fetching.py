@@ -12,10 +12,10 @@ from urllib.parse import unquote, urlsplit
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Code, Failure
 from chrome_agent.page.document import Document
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.downloads.transfers import Transfer, transfers
+from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.downloads import Downloads
-from chrome_agent.page.transfers import Transfer, transfers
 from chrome_agent.page.turn import Turn
 from chrome_agent.store import inbox
 from chrome_agent.verdict.landing import without_query

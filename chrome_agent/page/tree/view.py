@@ -6,9 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page.mirror import Mirror, Node
 from chrome_agent.page.secrets import REDACTED
-from chrome_agent.page.uids import Space
+from chrome_agent.page.tree.mirror import Mirror, Node
+from chrome_agent.page.tree.uids import Space
 from chrome_agent.verdict.tree import CONTROLS, Item
 
 

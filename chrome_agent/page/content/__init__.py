@@ -1,0 +1,1 @@
+"""What a page says, without its markup: articles and records."""

@@ -1,0 +1,1 @@
+"""The accessibility tree: mirrored, shaped into lines, and read across frames."""
