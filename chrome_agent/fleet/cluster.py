@@ -12,9 +12,9 @@ import msgspec
 
 from chrome_agent.browser.profile import Profile
 from chrome_agent.engine.outcomes import as_failure
-from chrome_agent.engine.policy import kept
+from chrome_agent.engine.policy import kept, sources
 from chrome_agent.errors import Failure
-from chrome_agent.fleet.job import Attempt, Job, Row, policy_of, unknown
+from chrome_agent.fleet.job import Attempt, Job, Row, unknown
 from chrome_agent.fleet.station import Station
 from chrome_agent.store import files
 from chrome_agent.store.home import home
@@ -119,7 +119,7 @@ class _Stations:
         if timer := self._timers.pop(crawl, None):
             timer.cancel()
         try:
-            if (ours := policy_of(job.settings, job.cwd)) & job.policy != ours:
+            if (ours := sources.of_caller(job.settings, job.cwd)) & job.policy != ours:
                 # Rules from the caller's config or browser, which this machine would not know of.
                 await kept.tighten(Profile(job.settings.browser), job.policy)
             if crawl not in self._open:

@@ -6,10 +6,8 @@ from typing import Protocol
 
 import msgspec
 
-from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.settings import Settings
-from chrome_agent.engine.policy import kept, sources
 from chrome_agent.engine.policy.rules import Policy
 from chrome_agent.errors import Failure
 from chrome_agent.macros.format import Macro
@@ -69,14 +67,6 @@ def unknown(cause: str) -> Json:
         "error": f"{cause} The macro may have acted, so it was not run again.",
         "hint": "Check on the site whether this row took effect.",
     }
-
-
-def policy_of(settings: Settings, cwd: Path) -> Policy:
-    """The rules that a command with these settings would run under."""
-    policy = sources.of_config() & sources.of_flags(settings, cwd)
-    for name in filter(None, (settings.browser, settings.clone_from)):
-        policy &= kept.load(Profile(name))
-    return policy
 
 
 def allowed_path(name: str, cwd: Path, policy: Policy) -> Path:

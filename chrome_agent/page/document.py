@@ -25,6 +25,9 @@ OBJECT_GROUP = "command"
 _NODES_BY_ID = {"serialization": "deep", "maxDepth": 1, "additionalParameters": {"maxNodeDepth": 0}}
 _PLACEHOLDER = re.compile(r'\{"\$node":(\d+)\}')
 
+# A probe function and its further arguments, to be called on an element as it is found. Saves a round trip.
+Ahead = tuple[Any, ...] | None
+
 
 class Element(NamedTuple):
     """An element that the probe holds. As an argument of `Document.call`, it arrives as itself."""
@@ -35,6 +38,8 @@ class Element(NamedTuple):
     tag: str
     # How many elements the selector that found it matched.
     matches: int = 1
+    # The answer to the `Ahead` that it was found with, if the probe gave one.
+    ahead: Any = None
 
     @property
     def uid(self) -> str:
@@ -116,7 +121,12 @@ class Document:
 
     def element(self, described: Json) -> Element:
         return Element(
-            self, described["node"], described["handle"], described["tag"], described.get("matches", 1)
+            self,
+            described["node"],
+            described["handle"],
+            described["tag"],
+            described.get("matches", 1),
+            described.get("ahead"),
         )
 
     def control(self, node: int) -> Control:
@@ -125,13 +135,13 @@ class Document:
         name = item.name or item.full_name or item.near if item else ""
         return Control(uid=self.space.uid(node), role=item.role if item else "generic", name=name)
 
-    async def adopt(self, node: int) -> Element | None:
+    async def adopt(self, node: int, ahead: Ahead = None) -> Element | None:
         """The element for a backend node id, if that is in this document."""
         try:
             remote = await self.remote(node)
         except CdpError:
             return None
-        described = await self.call("adopt", nodes=(remote,))
+        described = await self.call("adopt", ahead, nodes=(remote,))
         return self.element(described) if described else None
 
     async def remote(self, node: int, *, main_world: bool = False) -> str:

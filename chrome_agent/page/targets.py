@@ -5,7 +5,7 @@ from typing import Protocol
 
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.page import problems
-from chrome_agent.page.document import Element
+from chrome_agent.page.document import Ahead, Element
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.tree.reading import guarded, read, seen
@@ -48,12 +48,12 @@ def require(target: Target) -> None:
         raise Failure("bad_request", "There is no target.", _WAYS)
 
 
-async def resolve(frame: Frame, target: Target) -> Element:
+async def resolve(frame: Frame, target: Target, ahead: Ahead = None) -> Element:
     require(target)
     if target.uid is not None:
-        return await by_uid(frame.page, target.uid)
+        return await by_uid(frame.page, target.uid, ahead)
     if target.selector is not None:
-        return await by_selector(frame, target.selector)
+        return await by_selector(frame, target.selector, ahead)
     root = await read(frame)
     if not named(root, target.role or "", target.name or ""):
         root = await seen(frame)
@@ -87,9 +87,9 @@ async def _require_row(root: Item, match: Item, element: Element, inside: str) -
         )
 
 
-async def by_selector(frame: Frame, selector: str) -> Element:
+async def by_selector(frame: Frame, selector: str, ahead: Ahead = None) -> Element:
     document = await frame.document()
-    if found := await document.call("find", selector):
+    if found := await document.call("find", selector, ahead):
         return document.element(found)
     framed = (
         " Selectors do not enter frames: use a uid, or frame." if frame.page.frames.children(frame) else ""
@@ -101,7 +101,7 @@ async def by_selector(frame: Frame, selector: str) -> Element:
     )
 
 
-async def by_uid(page: Page, uid: str) -> Element:
+async def by_uid(page: Page, uid: str, ahead: Ahead = None) -> Element:
     candidates = []
     for frame in page.frames:
         # The main document comes first: opening it decides what the other frames' uids are.
@@ -112,7 +112,7 @@ async def by_uid(page: Page, uid: str) -> Element:
                 candidates = [(document, node)]
                 break
     for document, node in candidates:
-        if element := await guarded(document.frame, document.adopt(node)):
+        if element := await guarded(document.frame, document.adopt(node, ahead)):
             return element
     raise problems.stale(uid)
 

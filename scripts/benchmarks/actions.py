@@ -41,7 +41,9 @@ def measure(
 ) -> dict[str, list[float]]:
     samples: dict[str, list[float]] = {"first inspect": [], "verified click": [], "verified fill": []}
     samples["inspect again"] = []
-    for visit in range(3):
+    # The peers take seconds for each step on the largest page.
+    rounds = max(3, rounds // 4) if stories > 1000 else rounds
+    for visit in range(max(4, rounds // 2)):
         tool.goto(f"{url}?{visit}")
         took, snapshot = timed(tool.inspect)
         samples["first inspect"].append(took)
@@ -110,8 +112,8 @@ def against_peers(results: Results, sizes: list[int]) -> dict[str, list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--stories", type=int, nargs="+", default=[2, 200, 2000])
-    parser.add_argument("--rounds", type=int, default=7, help="samples of each action in a pass")
-    parser.add_argument("--passes", type=int, default=3, help="turns for each tool, which evens out drift")
+    parser.add_argument("--rounds", type=int, default=16, help="samples of each action in a pass")
+    parser.add_argument("--passes", type=int, default=2, help="turns for each tool, which evens out drift")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
     origin, sizes = feed.serve(), options.stories

@@ -101,14 +101,9 @@ class Enforcer(Hook):
             reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
 
     def _policy(self, context: Context) -> Policy:
-        """The rules of the browser, the config file and the flags together. Raises if any cannot be read."""
-        if (policy := self._policies.get(context)) is None:
-            settings = context.settings
-            policy = sources.of_config() & sources.of_flags(settings, context.client.cwd)
-            for name in filter(None, (settings.browser, settings.clone_from)):
-                policy &= kept.load(Profile(name))
-            self._policies[context] = policy
-        return policy
+        if context not in self._policies:
+            self._policies[context] = sources.of_caller(context.settings, context.client.cwd)
+        return self._policies[context]
 
     def _for_client(self, context: Context) -> Policy:
         policy = self._policy(context)

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.context import Client
 from chrome_agent.commands.settings import Settings
+from chrome_agent.engine.policy import kept
 from chrome_agent.engine.policy.rules import NONE, Policy, written
 from chrome_agent.errors import Failure
 from chrome_agent.store import config
@@ -20,6 +22,14 @@ class Confinement:
 
     policy: Policy = NONE
     cdp: bool = True
+
+
+def of_caller(settings: Settings, cwd: Path) -> Policy:
+    """The rules of the browser, the config file and the flags together. Raises if any cannot be read."""
+    policy = of_config() & of_flags(settings, cwd)
+    for name in filter(None, (settings.browser, settings.clone_from)):
+        policy &= kept.load(Profile(name))
+    return policy
 
 
 def of_flags(settings: Settings, cwd: Path) -> Policy:

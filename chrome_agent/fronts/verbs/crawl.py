@@ -18,11 +18,12 @@ from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.decode import decode
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.outcomes import as_failure
+from chrome_agent.engine.policy import sources
 from chrome_agent.errors import Failure
 from chrome_agent.fleet import summary
 from chrome_agent.fleet.cluster import Cluster
 from chrome_agent.fleet.crawl import Crawl, Limits
-from chrome_agent.fleet.job import Job, Runner, allowed_path, policy_of
+from chrome_agent.fleet.job import Job, Runner, allowed_path
 from chrome_agent.fleet.ledger import Ledger, journal_of
 from chrome_agent.fleet.rows import Rows
 from chrome_agent.fleet.station import Station
@@ -83,7 +84,7 @@ async def _job(flags: Flags, settings: Settings) -> Job:
     for key in given.keys() - _KEYS[kind]:
         users = " and ".join(name for name, keys in _KEYS.items() if key in keys)
         raise Failure("bad_request", f"--{key.replace('_', '-')} is not for {kind}.", f"It is for {users}.")
-    policy, macro = policy_of(settings, cwd), None
+    policy, macro = sources.of_caller(settings, cwd), None
     request: Json = {"cmd": kind} | {key: given[key] for key in given.keys() - {"wait_for", "var"}}
     if flags.macro is not None:
         request |= {"action": "run", "name": flags.macro}

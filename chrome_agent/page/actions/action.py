@@ -62,6 +62,9 @@ class Gesture:
     async def dispatch(self, action: "Action") -> None:
         raise NotImplementedError
 
+    def ask_early(self) -> None:
+        """Send the call that `read_back` is about to need, to travel with the path's own."""
+
     async def read_back(self, action: "Action") -> None:
         """Add to the evidence what only this gesture knows. May be called more than once."""
 
@@ -256,7 +259,7 @@ class Action:
                     return await self.arrive()
                 if not evidence.reporting:
                     return None
-                await findings.gather(self, everything=patient)
+                await findings.gather(self, everything=patient, reading_back=True)
                 if not self.document.gone:
                     await self.gesture.read_back(self)
                     evidence.unheard |= self.gesture.audible and not self.heard and not self.document.deaf

@@ -22,11 +22,15 @@ _TEXT_LIMIT = 300
 _LISTED = 20
 
 
-async def gather(action: "Action", *, everything: bool = False, unmarked: int = PROBABLY) -> None:
+async def gather(
+    action: "Action", *, everything: bool = False, unmarked: int = PROBABLY, reading_back: bool = False
+) -> None:
     page, evidence = action.page, action.evidence
     action.after = await read(page.frames.main, everything=everything)
     # After the read, so that whatever changed during it has its mark.
     watched = action.watched()
+    if reading_back and not action.document.gone:
+        action.gesture.ask_early()
     answers = await asyncio.gather(*(guarded(doc.frame, doc.call("findings", id)) for doc, id in watched))
     found = [(document, answer) for (document, _), answer in zip(watched, answers, strict=True) if answer]
     for _, answer in found:

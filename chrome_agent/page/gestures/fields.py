@@ -44,8 +44,8 @@ async def find_field(action: Action, target: Target | Field, value: str | None =
     """The control that the target is, labels or wraps."""
     if isinstance(target, Field):
         return target
-    element = await targets.resolve(action.turn.frame, target)
-    found = await element.call("field", value)
+    element = await targets.resolve(action.turn.frame, target, ("field", value))
+    found = element.ahead or await element.call("field", value)
     control = element.document.element(found)._replace(matches=element.matches)
     return Field(control, found["kind"], found["what"], found["secret"], found["checked"])
 

@@ -1,6 +1,7 @@
 """Replacing the text of a field or an editor."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from typing import Any
 
 from chrome_agent.errors import Failure
 from chrome_agent.page import hosts
@@ -24,6 +25,7 @@ class Fill(Setting):
         self.requested = self._text = text
         self.secret = secret or bool(only_on)
         self._native = False
+        self._asked: Awaitable[Any] | None = None
 
     async def prepare(self, action: Action) -> bool:
         if self.secret:
@@ -67,8 +69,12 @@ class Fill(Setting):
         if not action.evidence.reporting:
             await self.element.document.call("unguard")
 
+    def ask_early(self) -> None:
+        self._asked = self.element.call("state")
+
     async def held(self) -> Held | None:
-        state = await self.element.call("state")
+        asked, self._asked = self._asked, None
+        state = await (asked or self.element.call("state"))
         return state and str(state["value"])
 
 

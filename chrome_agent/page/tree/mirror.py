@@ -1,8 +1,10 @@
 """A copy of one document's accessibility tree, kept equal to Chrome's by re-reading what may have changed."""
 
 import asyncio
+import gc
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -51,6 +53,19 @@ class _Answer(msgspec.Struct):
 _decoder = msgspec.json.Decoder(_Answer, strict=False)
 
 
+@contextmanager
+def unswept() -> Iterator[None]:
+    """While a whole tree is made there is no garbage, but the collector would look for some again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@unswept()
 def _decode(message: bytes) -> list[Node]:
     try:
         nodes = _decoder.decode(message).result.nodes

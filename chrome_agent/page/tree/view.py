@@ -7,7 +7,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page.secrets import REDACTED
-from chrome_agent.page.tree.mirror import Mirror, Node
+from chrome_agent.page.tree.mirror import Mirror, Node, unswept
 from chrome_agent.page.tree.uids import Space
 from chrome_agent.verdict.tree import CONTROLS, Item
 
@@ -36,6 +36,8 @@ _FIELDS = _words(
 _DELEGATING = _words(
     "main toolbar navigation banner contentinfo complementary form tabpanel tablist menubar dialog"
 )
+# Most often these hold one text, which is their name.
+_SAYING = _words("link button heading cell")
 _SWITCHES = ("disabled", "expanded", "selected", "required", "readonly")
 _NEAR_LIMIT = 60
 
@@ -121,7 +123,8 @@ class View:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
         self._mirror.touched.update(self._unspoken)
         self._unspoken = {}
-        self.root = self._build(space, frames)
+        with unswept():
+            self.root = self._build(space, frames)
         return self.root
 
     def with_unspoken(self, space: Space, blocks: list[Json]) -> Item:
@@ -173,11 +176,18 @@ class View:
             elif id not in built and id not in entered:
                 entered.add(id)
                 stack.append((id, host, True))
-                stack += [
-                    (child, child if child > 0 else host, False)
-                    for child in node.children
-                    if child not in built and child in nodes
-                ]
+                for child in node.children:
+                    if child in built or not (below := nodes.get(child)):
+                        continue
+                    # Half of all nodes are plain text.
+                    if (
+                        below.role.value == "StaticText"
+                        and child > 0
+                        and not (below.ignored or child in self._stand_ins)
+                    ):
+                        built[child] = (_Run(below.name.value or "", space.uid(child)),)
+                    else:
+                        stack.append((child, child if child > 0 else host, False))
         return next(piece for piece in built[mirror.root] if isinstance(piece, Item))
 
     def _shape(self, node: Node, uid: str, pieces: list[_Piece], space: Space) -> Sequence[_Piece]:
@@ -232,6 +242,15 @@ class View:
         if node.id in self._fingerprints:
             item.value = item.value and REDACTED
             item.fingerprint = self._fingerprints[node.id]
+        if (
+            len(pieces) == 1
+            and role in _SAYING
+            and type(run := pieces[0]) is _Run
+            and run.text == name
+            and name.strip()
+        ):
+            item.sources = (run.uid,)
+            return (item,)
         children = _lines(pieces)
         if node.id in self._frames:
             inner = self._frames[node.id]
@@ -244,9 +263,9 @@ class View:
             children = _without_repeats(item, children)
         if not (children or item.name or clickable) and role in _NEEDS_CONTENT:
             return (None,)
-        return (
-            msgspec.structs.replace(item, children=tuple(children), size=1 + sum([c.size for c in children])),
-        )
+        if children:
+            item.children, item.size = tuple(children), 1 + sum([child.size for child in children])
+        return (item,)
 
 
 def _only_controls(pieces: list[_Piece]) -> bool:

@@ -167,9 +167,18 @@ function describe(element) {
   return { node: element, handle: hold(element), tag: element.localName };
 }
 
-api.find = (selector) => {
+// The answer to the call that would come next, `[name, ...args]`. A refusal is left for that call to give.
+function ahead(element, next) {
+  try {
+    return next && api[next[0]](element, ...next.slice(1));
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+  }
+}
+
+api.find = (selector, next) => {
   const found = queryAll(selector);
-  return found.length ? { ...describe(found[0]), matches: found.length } : null;
+  return found.length ? { ...describe(found[0]), matches: found.length, ahead: ahead(found[0], next) } : null;
 };
 
 api.count = (selector) => {
@@ -178,7 +187,7 @@ api.count = (selector) => {
 };
 
 // A node that a uid names, if it is in this document. Text and generated content stand for their element.
-api.adopt = (node) => {
+api.adopt = (node, next) => {
   node = node instanceof Node ? node : node.element;
   if (node === document) node = document.body ?? document.documentElement;
   if (node?.ownerDocument !== document || !node.isConnected) return null;
@@ -186,7 +195,7 @@ api.adopt = (node) => {
     if (/^(input|select|textarea|video|audio)$/.test(root.host.localName)) node = root.host;
     else learnRoot(root);
   }
-  if (isElement(node)) return describe(node);
+  if (isElement(node)) return { ...describe(node), ahead: ahead(node, next) };
   const element = parentOf(node);
   preferredSpot.set(element, new WeakRef(node));
   return { ...describe(element), node };
