@@ -55,6 +55,12 @@ def _check_depth(data: bytes, what: str) -> None:
 
 def _cause(data: bytes, error: orjson.JSONDecodeError) -> str:
     bare = _STRING.sub(b'""', data)
+    if not bare.strip():
+        return "it is empty"
+    if b"```" in bare:
+        return "it has a Markdown fence"
+    if re.search(rb"}\r{", bare):
+        return "its lines end in a bare CR"
     if re.search(rb",\s*[\]}]", bare):
         return "it has a trailing comma"
     if re.search(rb"}\s*\n\s*{", bare) and bare.lstrip().startswith(b"{"):

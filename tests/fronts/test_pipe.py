@@ -35,6 +35,8 @@ BAD = [
     (b'{"cmd":"status",}', "bad_request", "trailing comma"),
     (b"{'cmd':'status'}", "bad_request", "double quotes"),
     (b'{"cmd":"\xff"}', "bad_request", "UTF-8"),
+    (b"```json", "bad_request", "Markdown fence"),
+    (b'{"cmd":"status"}\r{"cmd":"status"}', "bad_request", "bare CR"),
     (b"[]", "bad_request", "batch"),
     (b"{}", "bad_request", "cmd"),
     (b'{"cmd":"inspekt"}', "bad_request", "inspect"),
