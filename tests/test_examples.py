@@ -43,6 +43,7 @@ BEFORE = {
     "macro": ["fill --uid n20 ada@example.com", "macro record order --param email=ada@example.com"],
 }
 AFTER = {
+    "debug": ["debug clear"],
     "pause": ["resume"],
     "record": ["record stop"],
     "emulate": ["emulate reset"],

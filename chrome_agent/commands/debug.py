@@ -139,7 +139,7 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "debug",
-    Cli("debug break src/cart.ts:12", ("action", "what"), (), _Word, _by_action, _show),
+    Cli("debug break app.js:1", ("action", "what"), (), _Word, _by_action, _show),
     group="Debug",
     runs_script=True,
     during_dialog=True,

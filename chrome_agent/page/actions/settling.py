@@ -146,8 +146,8 @@ def _popup_coming(action: "Action") -> bool:
         return asked >= action.started and time.monotonic() - asked < _POPUP_GRACE
     blank = ("", "about:blank")
     downloading = action.download() or any(popup.downloads for popup in popups)
-    return (
-        not downloading
-        and url not in blank
-        and any(not p.closed and p.frames.main.url in blank for p in popups)
+    # One that is opened blank may be sent somewhere afterwards.
+    return not downloading and any(
+        not p.closed and p.frames.main.url in blank and (url not in blank or p.frames.main.navigating)
+        for p in popups
     )

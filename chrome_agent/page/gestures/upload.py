@@ -21,7 +21,7 @@ _SCRIPT = "files/input"
 # After the click's own work has ended.
 _CHOOSER_PATIENCE = 1.0
 # Chrome lists a folder before it tells the page.
-_LISTING_PATIENCE = 5.0
+_LISTING_PATIENCE = 10.0
 
 
 class Source(NamedTuple):

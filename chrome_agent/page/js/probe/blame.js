@@ -30,7 +30,9 @@ function beat(element) {
 // Whether the element was changing already at `time`, and was due to change again.
 function restless(element, time = watching?.armed ?? now()) {
   const rhythm = rhythms.get(element);
-  if (rhythm?.count >= 2 && time - rhythm.last <= 3 * rhythm.gap + 250) return true;
+  // A long record outlasts a stall, such as the one that reading a whole tree causes.
+  const slack = rhythm?.count >= 8 ? 1500 : 250;
+  if (rhythm?.count >= 2 && time - rhythm.last <= 3 * rhythm.gap + slack) return true;
   for (let hops = 0; element && hops < 6; hops++, element = element.parentNode) {
     if (backgroundBorn.has(element)) return true;
   }
