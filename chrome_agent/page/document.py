@@ -70,7 +70,7 @@ class Document:
         self.mirror = Mirror(self.session, frame.id)
         self.view = View(self.mirror)
         self._context = 0
-        self._token = ""
+        self.token = ""
         self._added: set[str] = set()
 
     async def open(self) -> None:
@@ -90,7 +90,7 @@ class Document:
             process = (await isolate)["id"]
         except CdpError as error:
             raise self._lost() from error
-        self._token, self.node = hello["token"], hello["document"]
+        self.token, self.node = hello["token"], hello["document"]
         self.tracked, self.deaf = hello["tracked"], hello["deaf"]
         self.opened_at -= hello["age"] / 1000
         self.space = self.page.uids.space(process, main=self.frame.parent is None)
@@ -107,7 +107,7 @@ class Document:
         if "/" in name and name not in self._added:
             return _unwatched(self._add_and_call(name, args, nodes))
         handles = [{"$handle": arg.handle} if isinstance(arg, Element) else arg for arg in args]
-        values = (self._token, name, orjson.dumps(handles).decode())
+        values = (self.token, name, orjson.dumps(handles).decode())
         answer = self.session.send(
             "Runtime.callFunctionOn",
             functionDeclaration=scripts.source("call"),
@@ -182,7 +182,7 @@ class Document:
         if thrown := answer.get("exceptionDetails"):
             said = thrown.get("exception", {}).get("description", thrown["text"])
             if "probe is not defined" in said:
-                raise self._lost() if self._token else _NoProbe()
+                raise self._lost() if self.token else _NoProbe()
             raise Failure(
                 "internal", f"Reading the page failed: {said[:300]}", "Run inspect, or reload the page."
             )

@@ -68,6 +68,49 @@ def test_a_fault_at_every_call_of_a_click(bench, site, fault):
     bench.play(scenario)
 
 
+def test_a_refused_part_of_the_tree_is_made_up_for(bench, site):
+    def hook(number, session, method):
+        return refuse(session, method, "") if method == "Accessibility.getChildAXNodes" else None
+
+    async def scenario(bench):
+        await bench.must("goto", url=site.origin + site.page(COUNTER))
+        await bench.must("eval", expression="sessionStorage.clicks = 0")
+        assert "Clicks 1" in (await bench.under(hook, "click", selector="button"))["delta"]
+
+    bench.play(scenario)
+
+
+@pytest.mark.parametrize("wire_first", [True, False])
+def test_a_withheld_status_in_either_order(bench, site, monkeypatch, wire_first):
+    """The network process and the page tell of one request by different roads."""
+    read = Connection._read
+    held = []
+
+    def read_reordered(connection, data):
+        wire = b'"Network.responseReceivedExtraInfo"' in data and b'"statusCode":500' in data
+        if wire_first and b'"Network.requestWillBeSent"' in data and b"/pay" in data:
+            held.append(data)
+        elif wire and not wire_first:
+            asyncio.get_running_loop().call_later(0.1, read, connection, data)
+        elif held and not wire:
+            held.append(data)
+        else:
+            read(connection, data)
+            while held:
+                read(connection, held.pop(0))
+
+    async def scenario(bench):
+        pay = "innerText = `Paid`; fetch(`$OTHER/pay?status=500&ms=50`, {method: `POST`}).catch(() => {})"
+        await bench.must("goto", url=site.origin + site.page(f"<button onclick='{pay}'>Pay</button>"))
+        monkeypatch.setattr(Connection, "_read", read_reordered)
+        connection = bench.engine.browsers["default"].chrome.connection
+        connection._transport.listen(connection._read, connection._closed)
+        reply = await bench.must("click", selector="button")
+        assert (reply["verdict_reason"], reply["requests"][0]["status"]) == ("request_failed", 500)
+
+    bench.play(scenario)
+
+
 def test_messages_with_unknown_fields(bench, site, monkeypatch):
     read = Connection._read
 

@@ -250,8 +250,9 @@ class Action:
         patient = False
         while True:
             try:
+                drained = None
                 if evidence.reporting:
-                    await settling.settle(self, patient=patient)
+                    drained = await settling.settle(self, patient=patient, draining=not patient)
                 else:
                     await self.page.until(lambda: not self.leaving, self.turn.deadline + 1)
                 evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
@@ -259,7 +260,7 @@ class Action:
                     return await self.arrive()
                 if not evidence.reporting:
                     return None
-                await findings.gather(self, everything=patient, reading_back=True)
+                await findings.gather(self, everything=patient, drained=drained, reading_back=True)
                 if not self.document.gone:
                     await self.gesture.read_back(self)
                     evidence.unheard |= self.gesture.audible and not self.heard and not self.document.deaf

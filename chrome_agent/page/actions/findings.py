@@ -1,6 +1,7 @@
 """Reading the page back after an action, into its evidence."""
 
 import asyncio
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Json
@@ -21,18 +22,34 @@ if TYPE_CHECKING:
 _TEXT_LIMIT = 300
 _LISTED = 20
 
+Asked = list[tuple[Document, Awaitable[Json]]]
+
 
 async def gather(
-    action: "Action", *, everything: bool = False, unmarked: int = PROBABLY, reading_back: bool = False
+    action: "Action",
+    *,
+    everything: bool = False,
+    drained: Json | None = None,
+    unmarked: int = PROBABLY,
+    reading_back: bool = False,
 ) -> None:
     page, evidence = action.page, action.evidence
-    action.after = await read(page.frames.main, everything=everything)
-    # After the read, so that whatever changed during it has its mark.
-    watched = action.watched()
-    if reading_back and not action.document.gone:
-        action.gesture.ask_early()
-    answers = await asyncio.gather(*(guarded(doc.frame, doc.call("findings", id)) for doc, id in watched))
-    found = [(document, answer) for (document, _), answer in zip(watched, answers, strict=True) if answer]
+
+    def ask() -> Asked:
+        asked: Asked = [(document, document.call("findings", id)) for document, id in action.watched()]
+        if reading_back and not action.document.gone:
+            action.gesture.ask_early()
+        return asked
+
+    # Findings come after the read, so that whatever changed during it has its mark. Written behind a read
+    # that turns out to take one round, they are after it and cost no trip of their own.
+    mirror = (await page.frames.main.document()).mirror
+    early: dict[int, Asked] = {}
+    behind = None if page.frames.children(page.frames.main) else lambda: early.update({mirror.rounds: ask()})
+    action.after = await read(page.frames.main, everything=everything, drained=drained, behind=behind)
+    asked = early.get(mirror.rounds) or ask()
+    answers = await asyncio.gather(*(guarded(document.frame, answer) for document, answer in asked))
+    found = [(document, answer) for (document, _), answer in zip(asked, answers, strict=True) if answer]
     for _, answer in found:
         page.secrets.add(answer["secrets"])
     _merge(action, found)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page.frames import Stage
 from chrome_agent.page.network.traffic import Exchange
-from chrome_agent.page.tree.reading import guarded
+from chrome_agent.page.tree.reading import drain_with, guarded, read
 from chrome_agent.verdict.evidence import Pending, Request
 from chrome_agent.verdict.ladder import QUIET_MS
 from chrome_agent.verdict.landing import without_query
@@ -21,46 +21,62 @@ _RESERVE = 0.4
 # Between a script's last byte and its running.
 _SCRIPT_GRACE = 0.03
 _POPUP_GRACE = 1.0
+# The network process reports a status by another road than the page its failure.
+_WIRE_GRACE = 0.5
 _POLLER_MEMORY = 15.0
 _LISTED = 10
 _NO_CONTENT = (204, 205)
 
 
-async def settle(action: "Action", *, patient: bool) -> None:
-    """Return when the work has ended, or at settle_ms. `patient`: nothing has changed so far."""
+async def settle(action: "Action", *, patient: bool, draining: bool = False) -> Json | None:
+    """Return when the work has ended, or at settle_ms. `patient`: nothing has changed so far.
+
+    With `draining` it may return the top document's changes, which came with the last answer and must be read.
+    """
     page, turn = action.page, action.turn
     cap = min(action.last_input + turn.options.settle_ms / 1000, turn.deadline - _RESERVE)
     delay = 0.001
     while True:
         await page.until(lambda: not action.leaving, turn.deadline + 1)
         if action.replaced:
-            return
+            return None
         outside = _unfollowed(action, patient)
         waiting = [each for each in outside if each.ended is None]
         since = time.monotonic() - max((each.ended or 0 for each in outside), default=0)
         question = {"left": (cap - time.monotonic()) * 1000, "patient": patient, "since": since * 1000}
-        answers = await asyncio.gather(
-            *(
-                guarded(document.frame, document.call("status", id, question))
-                for document, id in action.watched()
-            )
-        )
-        # The quiet window of an untracked frame is waited out only if the input went there.
-        statuses = [
-            status
-            for status, (document, _) in zip(answers, action.watched(), strict=False)
-            if status and (document.tracked or document is action.document)
-        ]
+        loading = bool(waiting) or since < _SCRIPT_GRACE
+        statuses = await _statuses(action, question, draining and not (loading or _browser_busy(action)))
+        drained: Json | None = statuses[0].get("drained") if statuses else None
         now = time.monotonic()
         busy = any(status["busy"] for status in statuses) or (
-            now < cap
-            and (waiting or since < _SCRIPT_GRACE or _frames_loading(action) or _popup_coming(action))
+            now < cap and (loading or _browser_busy(action))
         )
         if not busy and not action.leaving and (not patient or now - action.last_input >= QUIET_MS / 1000):
             note_pending(action, statuses, waiting)
-            return
+            return drained
+        if drained and not (action.leaving or action.replaced):
+            await read(page.frames.main, drained=drained)
         await page.pause(delay)
         delay = min(delay * 1.5, 0.015)
+
+
+async def _statuses(action: "Action", question: Json, draining: bool) -> list[Json]:
+    watched = action.watched()
+    if draining and len(watched) == 1 and (top := watched[0][0]) is action.page.frames.main.known_document:
+        return [await drain_with(top, "status", watched[0][1], question)]
+    answers = await asyncio.gather(
+        *(guarded(document.frame, document.call("status", id, question)) for document, id in watched)
+    )
+    # The quiet window of an untracked frame is waited out only if the input went there.
+    return [
+        status
+        for status, (document, _) in zip(answers, watched, strict=True)
+        if status and (document.tracked or document is action.document)
+    ]
+
+
+def _browser_busy(action: "Action") -> bool:
+    return _frames_loading(action) or _popup_coming(action) or _status_coming(action)
 
 
 def note_pending(action: "Action", statuses: list[Json], waiting: list[Exchange]) -> None:
@@ -82,7 +98,7 @@ def add_hidden_statuses(action: "Action") -> None:
     for request in action.evidence.requests:
         if request.status is None and request.outcome in (None, "failed"):
             alike = (
-                each.status or each.wire_status
+                each.status or action.page.traffic.wire_status(each)
                 for each in action.page.traffic.since(action.started)
                 if each.type in ("Fetch", "XHR")
                 and (each.method, without_query(each.url)) == (request.method, request.url)
@@ -130,6 +146,14 @@ def _unfollowed(action: "Action", patient: bool) -> list[Exchange]:
     kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
     code = [each for each in action.page.traffic.since(action.started) if each.type in kinds]
     return code if action.document.tracked else code + _fetches(action)
+
+
+def _status_coming(action: "Action") -> bool:
+    traffic = action.page.traffic
+    return any(
+        each.withheld and not traffic.wire_status(each) and time.monotonic() - (each.ended or 0) < _WIRE_GRACE
+        for each in traffic.since(action.started)
+    )
 
 
 def _frames_loading(action: "Action") -> bool:

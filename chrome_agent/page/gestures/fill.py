@@ -70,7 +70,7 @@ class Fill(Setting):
             await self.element.document.call("unguard")
 
     def ask_early(self) -> None:
-        self._asked = self.element.call("state")
+        self._asked = self.element.document.call("state", self.element)
 
     async def held(self) -> Held | None:
         asked, self._asked = self._asked, None

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 LIMIT = 1000
 _BODIES = {"maxTotalBufferSize": 32 << 20, "maxResourceBufferSize": 8 << 20, "maxPostDataSize": 64 << 10}
+_WITHHELD = (
+    *("MissingAllowOriginHeader", "MultipleAllowOriginValues", "InvalidAllowOriginValue"),
+    *("AllowOriginMismatch", "WildcardOriginNotAllowed", "InvalidAllowCredentials"),
+)
 
 
 class Exchange(msgspec.Struct, kw_only=True, eq=False):
@@ -40,8 +44,8 @@ class Exchange(msgspec.Struct, kw_only=True, eq=False):
     # Bytes on the wire, and of the body once decoded.
     size: int = 0
     decoded: int = 0
-    # Known even when CORS keeps the response from the page.
-    wire_status: int | None = None
+    # The server answered, and CORS kept that from the page.
+    withheld: bool = False
     error: str | None = None
     canceled: bool = False
 
@@ -105,8 +109,13 @@ class Traffic:
         told = (exchange.response or {}) if response else exchange.request
         # A hop that never reached the network has no entry, and the rest cannot then be told apart.
         whole = len(seen) == self._latest.get(exchange.id, exchange).hop + 1
-        headers = seen[exchange.hop] if whole else told.get("headers", {})
+        headers = seen[exchange.hop]["headers"] if whole else told.get("headers", {})
         return [(name, value) for name, values in headers.items() for value in values.split("\n")]
+
+    def wire_status(self, exchange: Exchange) -> int | None:
+        """Known even when the response is withheld. Chrome may tell it before or after all else."""
+        answers = self._wire.get((exchange.id, True))
+        return int(answers[-1]["statusCode"]) if answers else None
 
     def in_flight(self) -> list[Exchange]:
         """Open requests of the documents now shown. Streams that never end are left out."""
@@ -163,9 +172,8 @@ class Traffic:
             exchange.response, exchange.session = event["response"], session
 
     def _on_wire(self, event: Json, response: bool) -> None:
-        self._wire.setdefault((event["requestId"], response), []).append(event["headers"])
-        if response and (exchange := self._latest.get(event["requestId"])):
-            exchange.wire_status = event["statusCode"]
+        kept = {"headers": event["headers"], "statusCode": event.get("statusCode")}
+        self._wire.setdefault((event["requestId"], response), []).append(kept)
         if len(self._wire) > 2 * LIMIT:
             del self._wire[next(iter(self._wire))]
 
@@ -180,6 +188,7 @@ class Traffic:
             exchange.size = int(event.get("encodedDataLength", 0))
             exchange.error = event.get("errorText")
             exchange.canceled = event.get("canceled", False)
+            exchange.withheld = event.get("corsErrorStatus", {}).get("corsError") in _WITHHELD
         # Any other failure goes on to commit an error page.
         if event.get("errorText") == "net::ERR_ABORTED":
             self._page.frames.navigation_ended(event["requestId"])

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -102,15 +102,22 @@ class Mirror:
         self.exact = False
         # Nodes that differ, or are gone, since the view last looked.
         self.touched: set[int] = set()
+        self._refused: set[int] = set()
+        # Counts the batches of calls made.
+        self.rounds = 0
 
-    async def update(self, drained: Json) -> None:
-        """Read what the probe named, or everything."""
+    async def update(self, drained: Json, behind: Callable[[], object] | None = None) -> None:
+        """Read what the probe named, or everything.
+
+        `behind` is called when the first batch of a partial read, usually its only one, has been written.
+        """
         retitled, self._heading = drained["heading"] != self._heading, drained["heading"]
-        if drained["part"] is None or not await self._patch(drained["part"], retitled):
+        if drained["part"] is None or not await self._patch(drained["part"], retitled, behind):
             await self._read_all()
         self.exact = True
 
     async def _read_all(self) -> None:
+        self.rounds += 1
         self._session.send("Accessibility.enable")
         nodes = _decode(await self._session.send_raw("Accessibility.getFullAXTree", frameId=self._frame))
         old, self.nodes = self.nodes, {node.id: node for node in nodes}
@@ -120,7 +127,8 @@ class Mirror:
             self.touched.update(id for id, node in self.nodes.items() if old.get(id) != node)
             self.touched.update(old.keys() - self.nodes.keys())
 
-    async def _patch(self, part: Json, retitled: bool) -> bool:
+    async def _patch(self, part: Json, retitled: bool, behind: Callable[[], object] | None) -> bool:
+        self._refused.clear()
         heads = set(part["families"])
         heads.update(self._popups(heads))
         # Containers above the change are left alone, unless it turns out to have altered their children.
@@ -128,7 +136,7 @@ class Mirror:
         spared |= set() if retitled else {self.root}
         asked = {self.root, *part["nodes"], *part["above"], *heads} - spared
         # A node that comes with its parent's children need not be asked for by itself.
-        fresh = await self._fetch([id for id in asked if self.parents.get(id) not in heads], heads)
+        fresh = await self._fetch([id for id in asked if self.parents.get(id) not in heads], heads, behind)
         if not all(self._holds_its_place(id, fresh) for id in part["tops"]):
             fresh |= await self._fetch(spared, ())
         listed = set(heads)
@@ -156,7 +164,8 @@ class Mirror:
                 fresh.update(await self._fetch((), [node.id for node in incomplete]))
                 entering = [id for node in incomplete for id in node.children]
         self._discard(orphans)
-        return True
+        # Chrome may refuse a node that has gone. One that is still here has not been read.
+        return self._refused.isdisjoint(self.nodes)
 
     def _popups(self, elements: Iterable[int]) -> Iterator[int]:
         """The options of a <select> hang on a node that is Chrome's own, which the probe cannot name."""
@@ -178,18 +187,26 @@ class Mirror:
             and old.role == new.role
         )
 
-    async def _fetch(self, alone: Iterable[int], families: Iterable[int]) -> dict[int, Node]:
+    async def _fetch(
+        self, alone: Collection[int], families: Collection[int], behind: Callable[[], object] | None = None
+    ) -> dict[int, Node]:
+        self.rounds += 1
         send = self._session.send_raw
         calls = [
             *(send("Accessibility.getPartialAXTree", backendNodeId=id, fetchRelatives=False) for id in alone),
             *(send("Accessibility.getChildAXNodes", id=str(id), frameId=self._frame) for id in families),
         ]
+        if behind:
+            behind()
         found = {}
-        for answer in await asyncio.gather(*calls, return_exceptions=True):
+        answers = await asyncio.gather(*calls, return_exceptions=True)
+        for id, answer in zip([*alone, *families], answers, strict=True):
             if isinstance(answer, bytes):
                 found.update({node.id: node for node in _decode(answer)})
             elif isinstance(answer, Detached) or not isinstance(answer, CdpError):
                 raise answer
+            else:
+                self._refused.add(id)
         return found
 
     def _store(self, node: Node, old: Node | None, orphans: list[int]) -> None:

@@ -23,10 +23,32 @@ def drain(document: Document, everything: bool) -> Awaitable[Json]:
     return document.call("drain", document.mirror.reader, everything)
 
 
-async def read(frame: Frame, *, everything: bool = False, ask: Drain = drain) -> Item:
-    """Bring the mirrors of `frame` and the frames in it up to date. With `everything`, trust none of them."""
+async def drain_with(document: Document, name: str, *args: object) -> Json:
+    """A call that may drain as well, to save a round trip. If it answers `drained`, `read` must be given that."""
+    mirror = document.mirror
+    exact, mirror.exact = mirror.exact, False
+    answer: Json = await document.call(name, *args, exact and mirror.reader)
+    if "drained" not in answer:
+        mirror.exact = exact
+    return answer
+
+
+async def read(
+    frame: Frame,
+    *,
+    everything: bool = False,
+    ask: Drain = drain,
+    drained: Json | None = None,
+    behind: Callable[[], object] | None = None,
+) -> Item:
+    """Bring the mirrors of `frame` and the frames in it up to date. With `everything`, trust none of them.
+
+    `behind` is as for `Mirror.update`, of the frame's own document.
+    """
     document = await frame.document()
-    return await _read(document, await _ask(document, everything, ask), everything, ask)
+    if drained is None or drained["document"] != document.token:
+        drained = await _ask(document, everything, ask)
+    return await _read(document, drained, everything, ask, behind)
 
 
 async def seen(frame: Frame, *, everything: bool = False) -> Item:
@@ -68,15 +90,20 @@ async def guarded(frame: Frame, work: Awaitable[T]) -> T | None:
 
 async def _ask(document: Document, everything: bool, ask: Drain) -> Json:
     everything, document.mirror.exact = everything or not document.mirror.exact, False
-    drained = await ask(document, everything)
+    return await ask(document, everything)
+
+
+async def _read(
+    document: Document,
+    drained: Json,
+    everything: bool,
+    ask: Drain,
+    behind: Callable[[], object] | None = None,
+) -> Item:
     document.page.secrets.add(drained["secrets"])
-    return drained
-
-
-async def _read(document: Document, drained: Json, everything: bool, ask: Drain) -> Item:
     document.view.note(drained)
     try:
-        await document.mirror.update(drained)
+        await document.mirror.update(drained, behind)
     except CdpError as error:
         raise DocumentGone from error
     if document.gone or document.mirror.root != document.node:

@@ -220,6 +220,7 @@ api.drain = (who, everything) => {
   overflowed = reshaped = restyledLarge = false;
   for (const set of [dirtyNodes, dirtyTrees, dirtyStyles, dirtyValues]) set.clear();
   return {
+    document: token,
     part,
     ...sortClickable(elements),
     secret_fields: secretsOnPage(),

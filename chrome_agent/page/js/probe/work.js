@@ -73,7 +73,7 @@ function awaitsFrame(watch, ledger) {
 
 // `left`: milliseconds until settle_ms. `patient`: nothing has changed so far, so leave nothing out.
 // `since`: how long ago something outside this document last answered the action.
-api.status = (id, { left, patient, since }) => {
+function workLeft(id, { left, patient, since }) {
   const watch = watches.get(id);
   const time = now();
   const status = { busy: false, pending: [], overdue: false };
@@ -130,13 +130,19 @@ api.status = (id, { left, patient, since }) => {
   }
   if (!watch.closed && time < limit) report(ledger.hops > 0 || (!status.busy && awaitsFrame(watch, ledger)));
   return status;
+}
+
+// With `who`, an action that has ended is drained for that reader too.
+api.status = (id, question, who) => {
+  const status = workLeft(id, question);
+  return who && !status.busy ? { ...status, drained: api.drain(who, false) } : status;
 };
 
 // For `late`: whether a finished action has changed anything since its reply.
 api.review = (id) => {
   const watch = watches.get(id);
   if (!watch) return null;
-  return { ...api.status(id, { left: 0, since: 1e9 }), changed: watch.lastChange > 0 };
+  return { ...workLeft(id, { left: 0, since: 1e9 }), changed: watch.lastChange > 0 };
 };
 
 // Between keys: lets the action's work that is due within a frame or so run first.
