@@ -81,6 +81,7 @@ def _exit_code(reply: Json) -> int:
     group="Automate",
     needs="nothing",
     writes_files=True,
+    has_steps=True,
     # Each was redacted by its own rules.
     unredacted=("results",),
 )

@@ -2,7 +2,7 @@
 
 import time
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -17,10 +17,11 @@ from chrome_agent.store import files
 from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.landing import Landed, without_query
 
-_TRAITS: dict[str, dict[str, Any]] = {
-    "save": {"acts": False, "navigates": False, "during_dialog": False},
+_STAYS = {"acts": False, "navigates": False}
+_TRAITS: dict[str, Json] = {
+    "save": {**_STAYS, "during_dialog": False},
     "restore": {"writes_files": False},
-    "list": {"needs": "nothing", "acts": False, "navigates": False, "writes_files": False, "reads": True},
+    "list": {**_STAYS, "needs": "nothing", "writes_files": False, "reads": True},
 }
 
 
@@ -46,8 +47,12 @@ class Checkpoint(Request, frozen=True, kw_only=True):
         if self.action not in ("import", "export") and self.file is not None:
             raise Failure("bad_request", f"checkpoint {self.action} takes no file.", "Use import or export.")
 
-    def traits(self) -> dict[str, Any]:
-        return _TRAITS.get(self.action, {"needs": "nothing", "acts": False, "navigates": False})
+    def traits(self) -> Json:
+        return _TRAITS.get(self.action, {**_STAYS, "needs": "nothing"})
+
+    def opens(self) -> str | None:
+        saved = format.load(self.name) if self.action == "restore" else None
+        return navigate.full_url(saved.url) if saved and saved.url else None
 
 
 class Listed(Part):

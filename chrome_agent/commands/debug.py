@@ -77,7 +77,7 @@ class Debug(Request, frozen=True, kw_only=True):
             )
 
     def patience(self, timeout: float | None) -> float:
-        return (timeout or 30) + (self.wait or 0)
+        return super().patience(timeout) + (self.wait or 0)
 
 
 class Stop(Place, kw_only=True):

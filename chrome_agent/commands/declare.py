@@ -31,6 +31,14 @@ class Request(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
         """The seconds that it may take, given the caller's `timeout`."""
         return timeout or 30
 
+    def opens(self) -> str | None:
+        """The URL that it asks to have loaded, for the policy to judge. That of a file to save may be relative."""
+        return None
+
+    def leaves(self) -> bool:
+        """Whether it takes the page elsewhere without reading it or acting on it first."""
+        return self.opens() is not None
+
 
 class Shell(Protocol):
     """The terminal that a CLI verb was typed in."""
@@ -69,9 +77,13 @@ class Command:
     needs: Literal["page", "browser", "nothing"] = "page"
     # It sends input to the page.
     acts: bool = False
+    # That input only moves the view or declines something, so --read-only allows it.
+    harmless: bool = False
     # It opens a URL, so it may start a browser that died or reopen a page that was closed.
     navigates: bool = False
     runs_script: bool = False
+    # It hands the caller the DevTools Protocol, with which any rule could be undone.
+    speaks_cdp: bool = False
     writes_files: bool = False
     # It may run while the page cannot answer: in a dialog, say.
     during_dialog: bool = False
@@ -79,6 +91,13 @@ class Command:
     unredacted: tuple[str, ...] = ()
     # It changes nothing, so it is run again if the page navigates under it.
     reads: bool = False
+    # It runs the caller's commands as its steps.
+    has_steps: bool = False
+
+    @property
+    def only_looks(self) -> bool:
+        """It changes no page, file or browser."""
+        return self.reads and not (self.acts or self.navigates or self.writes_files)
 
     @property
     def request(self) -> type[Request]:
@@ -118,3 +137,13 @@ def commands() -> dict[str, Command]:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         importlib.import_module(f"{__package__}.{module.name}")
     return dict(sorted(_declared.items()))
+
+
+@cache
+def spellings() -> dict[str, Command]:
+    """The commands by their names and aliases."""
+    return commands() | {alias: each for each in commands().values() for alias in each.cli.aliases}
+
+
+def named(word: str) -> Command | None:
+    return spellings().get(word.replace("-", "_"))

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
@@ -16,6 +17,9 @@ class Dialog(Inspecting, frozen=True, kw_only=True):
 
     action: Annotated[Literal["accept", "dismiss"], Meta(description="OK or Cancel.")]
     text: Annotated[str, Meta(description="The answer to a prompt.")] | None = None
+
+    def traits(self) -> Json:
+        return {"harmless": self.action == "dismiss"}
 
 
 @command("dialog", Cli('dialog accept "Ada"', ("action", "text")), group="Act", acts=True, during_dialog=True)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.navigate import full_url
@@ -47,6 +48,15 @@ class DownloadFile(Acting, frozen=True, kw_only=True):
                 "bad_request", "download needs a url or a target.", "Give one of url, uid, selector or role."
             )
 
+    def traits(self) -> Json:
+        return {"acts": not self.url}
+
+    def opens(self) -> str | None:
+        return full_url(self.url) if self.url and _HOST_FIRST.match(self.url) else self.url or None
+
+    def leaves(self) -> bool:
+        return False
+
 
 class Fetched(Part):
     message: str
@@ -80,8 +90,7 @@ async def download(request: DownloadFile, context: Context) -> Fetched | Clicked
     named = request.out is not None or request.filename is not None
     out = _writable(destination(context, request.filename, request.out, "download", "")) if named else None
     reply: Fetched | Clicked
-    if request.url:
-        url = full_url(request.url) if _HOST_FIRST.match(request.url) else request.url
+    if url := request.opens():
         reply = Fetched(message="Downloaded", downloaded=False, via="fetch")
         _save(await fetching.fetch(context.turn, url, request.max_bytes), out, reply)
     else:

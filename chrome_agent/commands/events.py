@@ -50,7 +50,7 @@ class CdpEvents(Request, frozen=True, kw_only=True):
                 )
 
     def patience(self, timeout: float | None) -> float:
-        return (timeout or 30) + self.wait
+        return super().patience(timeout) + self.wait
 
 
 class Heard(Part):
@@ -83,6 +83,7 @@ def _show(reply: Json, _: Json) -> str:
     Cli("cdp-events subscribe Network.responseReceived", ("action", "events"), show=_show),
     group="Debug",
     runs_script=True,
+    speaks_cdp=True,
     during_dialog=True,
 )
 async def cdp_events(request: CdpEvents, context: Context) -> Polled:

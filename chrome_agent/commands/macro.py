@@ -9,7 +9,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import sources
 from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Command, Request, Shell, command, commands
+from chrome_agent.commands.declare import Cli, Request, Shell, command, commands, named
 from chrome_agent.commands.reports import HtmlReport, Junit, Reports
 from chrome_agent.errors import Code, Failure, nearest
 from chrome_agent.macros import library, placeholders, recording
@@ -169,6 +169,7 @@ def _show(reply: Json, arguments: Json) -> str:
     group="Automate",
     needs="nothing",
     writes_files=True,
+    has_steps=True,
 )
 async def macro(request: MacroRequest, context: Context) -> MacroReply:
     if request.action == "list":
@@ -223,26 +224,19 @@ def _list_history(request: MacroRequest, context: Context) -> MacroReply:
     return MacroReply(ok=True, entries=entries)
 
 
-def _find(name: str) -> Command | None:
-    known = commands()
-    return known.get(name.replace("-", "_")) or next(
-        (c for c in known.values() if name in c.cli.aliases), None
-    )
-
-
 async def _record(request: MacroRequest, context: Context, path: Path) -> MacroReply:
     from chrome_agent.macros.distil import Distiller
 
     keep = []
     for name in (name for each in request.keep or () for name in each.split(",")):
-        if not (known := _find(name)) or known.name in ("macro", "batch"):
+        if not (known := named(name)) or known.has_steps:
             close = nearest(name, commands())
             hint = f"Did you mean {close}?" if close and not known else "Name a command such as text or eval."
             raise Failure("bad_request", f"{name[:80]!r} cannot be kept as a step.", hint)
         keep.append(known.name)
     entries, names = _entries(request, context)
     distiller = Distiller(
-        identify=lambda name: (found.name, found.acts) if (found := _find(name)) else None,
+        identify=lambda name: (found.name, found.acts) if (found := named(name)) else None,
         secrets=context.engine.secrets,
         literals=request.params or {},
         secret_values=names.values,
@@ -305,8 +299,8 @@ async def _check_supplies(request: Json, earlier: list[Step], context: Context) 
 
 
 def _validate(request: Json, context: Context, *, unbound: bool) -> None:
-    known = _find(str(request.get("cmd")))
-    if known and known.name in ("macro", "batch"):
+    known = named(str(request.get("cmd")))
+    if known and known.has_steps:
         raise Failure("bad_request", f"A step cannot be a {known.name}.", "Run several macros from a batch.")
     if known and request["cmd"] != known.name:
         request["cmd"] = known.name

@@ -37,21 +37,28 @@ class Goto(Inspecting, frozen=True, kw_only=True):
     wait_for: Annotated[str, Meta(description="CSS of something to wait for.")] | None = None
 
     def check(self) -> None:
-        # A script is refused later, so that a policy against scripts can name its rule.
-        if not self.url.strip().lower().startswith("javascript:"):
-            full_url(self.url)
+        self.opens()
         _headers(self.headers)
 
+    def opens(self) -> str:
+        # A script is refused later, so that a policy against scripts can name its rule.
+        return self.url if self.url.strip().lower().startswith("javascript:") else full_url(self.url)
 
-class Back(Inspecting, frozen=True, kw_only=True):
+
+class _InHistory(Inspecting, frozen=True, kw_only=True):
+    def leaves(self) -> bool:
+        return True
+
+
+class Back(_InHistory, frozen=True, kw_only=True):
     """Go back in the page's history."""
 
 
-class Forward(Inspecting, frozen=True, kw_only=True):
+class Forward(_InHistory, frozen=True, kw_only=True):
     """Go forward in the page's history."""
 
 
-class Reload(Inspecting, frozen=True, kw_only=True):
+class Reload(_InHistory, frozen=True, kw_only=True):
     """Load the page again."""
 
 

@@ -73,7 +73,7 @@ class Network(Request, frozen=True, kw_only=True):
         return {"writes_files": saves, "runs_script": routes, "reads": not (saves or routes or self.live)}
 
     def patience(self, timeout: float | None) -> float:
-        return (timeout or 30) + (self.live or 0)
+        return super().patience(timeout) + (self.live or 0)
 
 
 class Row(Part, rename="camel", kw_only=True):

@@ -212,7 +212,7 @@ class ScrollReport(Report):
     scroll: Scrolled | None = None
 
 
-@command("scroll", Cli("scroll down --px 800", ("target",)), group="Act", acts=True)
+@command("scroll", Cli("scroll down --px 800", ("target",)), group="Act", acts=True, harmless=True)
 async def scroll(request: Scroll, context: Context) -> ScrollReport:
     where = request.where
     gesture = Wheel(where, request.px, request.target) if where in DIRECTIONS else Reveal(where)

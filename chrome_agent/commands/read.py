@@ -52,7 +52,10 @@ class NavigateAndRead(Read, frozen=True, kw_only=True):
 
     def check(self) -> None:
         super().check()
-        full_url(self.url)
+        self.opens()
+
+    def opens(self) -> str:
+        return full_url(self.url)
 
 
 class Article(Part):

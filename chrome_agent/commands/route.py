@@ -60,6 +60,9 @@ class Routing(Request, frozen=True, kw_only=True):
         if not all(map(_HEADER.fullmatch, [*self.headers, f"Content-Type: {self.content_type}"])):
             raise Failure("bad_request", "A header is not of the form Name: value.", "Write it on one line.")
 
+    def traits(self) -> Json:
+        return {"runs_script": self.action not in ("list", "clear")}
+
 
 class Listed(Part):
     action: str

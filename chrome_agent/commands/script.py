@@ -84,6 +84,7 @@ class Cdp(Request, frozen=True, kw_only=True):
     Cli("cdp Browser.getVersion --scope browser", ("method", "params"), show=_show),
     group="Browser",
     runs_script=True,
+    speaks_cdp=True,
     during_dialog=True,
     unredacted=("result",),
 )

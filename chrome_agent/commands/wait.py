@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
+from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.errors import Failure
@@ -51,6 +52,9 @@ class Wait(Request, frozen=True, kw_only=True):
 
     def check(self) -> None:
         self.conditions()
+
+    def traits(self) -> Json:
+        return {"runs_script": any(each.what == "js" for each in self.conditions())}
 
     def patience(self, timeout: float | None) -> float:
         return timeout or 10

@@ -9,7 +9,7 @@ import msgspec
 import msgspec.inspect as types
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.declare import Command, Request, commands
+from chrome_agent.commands.declare import Command, Request, commands, named, spellings
 from chrome_agent.commands.settings import Envelope
 from chrome_agent.errors import Failure, nearest
 
@@ -18,14 +18,15 @@ _EXAMPLE = 'Send one JSON object a line, such as {"cmd":"goto","url":"example.co
 
 
 def find_command(name: str) -> Command:
-    known = commands()
-    if found := known.get(name.replace("-", "_")) or _aliases().get(name):
+    if found := named(name):
         return found
-    close = nearest(name.replace("-", "_"), [*known, *_aliases()])
+    close = nearest(name.replace("-", "_"), spellings())
     raise Failure(
         "bad_request",
         f"There is no command {name[:80]!r}.",
-        f"Did you mean {find_command(close).name!r}?" if close else f"The commands are {', '.join(known)}.",
+        f"Did you mean {spellings()[close].name!r}?"
+        if close
+        else f"The commands are {', '.join(commands())}.",
     )
 
 
@@ -69,11 +70,6 @@ def convert(values: Json, kind: type[S], owner: str) -> S:
             field = field if path else fields(kind)[match[1]]
             raise Failure("bad_request", f"{path or owner} needs `{match[1]}`.", _advice(field)) from None
         raise Failure("bad_request", f"`{path}` of {owner}: {what[:200]}.", _advice(field)) from None
-
-
-@cache
-def _aliases() -> dict[str, Command]:
-    return {alias: command for command in commands().values() for alias in command.cli.aliases}
 
 
 @cache

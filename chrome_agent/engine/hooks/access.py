@@ -13,7 +13,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.lifetime import Close
 from chrome_agent.engine.hooks import Hook
 from chrome_agent.engine.outcomes import UNKNOWN
-from chrome_agent.engine.policy import fence, kept, needs, origins, sources
+from chrome_agent.engine.policy import fence, kept, origins, sources
 from chrome_agent.engine.policy.rules import NONE, Policy, Refusal
 from chrome_agent.errors import Failure
 from chrome_agent.page.network.interception import Paused, Rule
@@ -76,14 +76,14 @@ class Enforcer(Hook):
         policy, page = self._for_client(context), context.page
         if not policy:
             return
-        urls = (needs.opens(context.command, context.request) or "", page.frames.main.url)
+        urls = (context.request.opens() or "", page.frames.main.url)
         if policy.limits_origins and _is_live(context.pages.chrome.record.endpoint):
             await page.interception.set(_FIRST, _stopping(policy, "*"))
             page.session.send("Network.emulateNetworkConditionsByRule", **fence.network_conditions(policy))
         elif any(origins.split_scheme(url)[0] == "file" for url in urls):
             # Only a file can load another.
             await page.interception.set(_FIRST, _stopping(policy, "file:*"))
-        if not needs.leaves(context.command, context.request) and (refusal := _showing(page, policy)):
+        if not context.request.leaves() and (refusal := _showing(page, policy)):
             raise refusal.failure("The page shows it, or holds it in a frame. Run goto to leave it.")
 
     def check_path(self, context: Context, path: Path) -> None:
@@ -113,22 +113,22 @@ class Enforcer(Hook):
         return policy
 
     def _judge(self, context: Context, policy: Policy) -> None:
-        command, request = context.command, context.request
-        if needs.speaks_cdp(command) and policy:
+        command = context.command
+        if command.speaks_cdp and policy:
             raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
-        if needs.speaks_cdp(command) and not context.client.kept(sources.Confinement).cdp:
+        if command.speaks_cdp and not context.client.kept(sources.Confinement).cdp:
             raise Failure(
                 "denied",
                 "An MCP client has no cdp by default.",
                 "The user can start the server with --tools cdp.",
                 rule="tools",
             )
-        if policy.read_only and needs.sends_input(command, request):
+        if policy.read_only and command.acts and not command.harmless:
             raise Refusal("read-only", f"{command.name}, which would change the page").failure()
-        if policy.script_rule and needs.runs_script(command, request):
+        if policy.script_rule and command.runs_script:
             raise Refusal(policy.script_rule, f"this {command.name}, which can run your script").failure()
         mine = self._for_client(context)
-        if mine and (url := needs.opens(command, request)) and (refusal := mine.refuses_page(url)):
+        if mine and (url := context.request.opens()) and (refusal := mine.refuses_page(url)):
             raise refusal.failure()
 
 

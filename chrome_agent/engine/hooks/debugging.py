@@ -3,7 +3,7 @@
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.engine.hooks import Hook
-from chrome_agent.engine.policy import kept, needs
+from chrome_agent.engine.policy import kept
 from chrome_agent.page.parts.instruments import Instruments
 
 
@@ -12,7 +12,7 @@ class Debugging(Hook):
         part, profile = context.page.part(Instruments), context.pages.chrome.profile
         part.fenced = lambda: kept.load(profile).limits_origins
         if part.debugger:
-            await part.debugger.before_command(leaving=needs.leaves(context.command, context.request))
+            await part.debugger.before_command(leaving=context.request.leaves())
 
     async def finished(self, context: Context, reply: Json) -> None:
         if "paused" in reply and reply.get("verdict") == "unknown":

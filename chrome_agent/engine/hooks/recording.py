@@ -12,9 +12,6 @@ from chrome_agent.macros.concealing import conceal
 from chrome_agent.macros.history import Aside, History, history_of
 from chrome_agent.verdict.tree import Item
 
-# Their steps are recorded instead, each with its own secrets taken out.
-_CARRIERS = ("batch", "macro")
-
 
 class Recording(Hook):
     def __init__(self) -> None:
@@ -27,7 +24,8 @@ class Recording(Hook):
 
     async def finished(self, context: Context, reply: Json) -> None:
         name = context.command.name
-        if name in _CARRIERS or not _is_the_callers(context, reply):
+        # Steps are recorded one by one, each with its own secrets taken out.
+        if context.command.has_steps or not _is_the_callers(context, reply):
             return
         try:
             kept = history_of(
@@ -59,7 +57,7 @@ def _is_the_callers(context: Context, reply: Json) -> bool:
     if parent is None:
         return True
     looking = parent.command.name == "macro" and not reply["ok"] and "verdict" not in reply
-    if isinstance(context.raw, Aside) or looking or parent.command.name not in _CARRIERS:
+    if isinstance(context.raw, Aside) or looking or not parent.command.has_steps:
         return False
     return _is_the_callers(parent, {"ok": True})
 

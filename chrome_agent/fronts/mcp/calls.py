@@ -12,7 +12,6 @@ from chrome_agent.commands.declare import Command
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.decode import find_command
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.engine.policy.needs import speaks_cdp
 from chrome_agent.engine.policy.sources import confine
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.mcp.tools import CONTINUES, Offer
@@ -67,7 +66,7 @@ class Calls:
         self._engine = Engine()
         self._settings = settings
         self._offered = {offer.command.name for offer in offered}
-        self._cdp = any(speaks_cdp(offer.command) for offer in offered)
+        self._cdp = any(offer.command.speaks_cdp for offer in offered)
         self._clients: dict[str | None, Client] = {}
         self._running: set[asyncio.Task[Json]] = set()
 
@@ -109,7 +108,7 @@ class Calls:
     def _command(self, name: str, arguments: Json) -> Command:
         command = find_command(name)
         # cdp is left to the policy, which also sees it inside a batch.
-        if command.name not in self._offered and not speaks_cdp(command):
+        if command.name not in self._offered and not command.speaks_cdp:
             raise Failure(
                 "unsupported",
                 f"This server does not offer {command.name}.",

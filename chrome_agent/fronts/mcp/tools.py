@@ -8,7 +8,6 @@ import msgspec
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.declare import Command, commands
 from chrome_agent.commands.settings import Envelope
-from chrome_agent.engine.policy.needs import only_looks, speaks_cdp
 from chrome_agent.errors import Failure, nearest
 
 # A model reads all of tools/list in every conversation, so the default set is chosen, not grown.
@@ -48,7 +47,7 @@ def groups() -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for command in commands().values():
         # No other group brings cdp along.
-        for group in ["cdp"] if speaks_cdp(command) else [command.group.lower().replace(" ", "-"), "all"]:
+        for group in ["cdp"] if command.speaks_cdp else [command.group.lower().replace(" ", "-"), "all"]:
             found.setdefault(group, []).append(command.name)
     return found
 
@@ -99,7 +98,7 @@ def describe(offered: list[Offer]) -> list[Json]:
 
 
 def _annotations(command: Command) -> Json:
-    if only_looks(command):
+    if command.only_looks:
         return {"readOnlyHint": True}
     harms = command.acts or command.runs_script or command.writes_files or command.needs != "page"
     return {"readOnlyHint": False, "destructiveHint": harms}
