@@ -1,6 +1,7 @@
 """From a uid, a selector, or a role and name, to an element."""
 
 import re
+from collections.abc import Callable
 from typing import Protocol
 
 from chrome_agent.errors import Failure, nearest
@@ -8,6 +9,7 @@ from chrome_agent.page import problems
 from chrome_agent.page.document import Ahead, Element
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.page import Page
+from chrome_agent.page.secrets import REDACTED
 from chrome_agent.page.tree.reading import guarded, read, seen
 from chrome_agent.page.tree.uids import checked_uid, is_uid
 from chrome_agent.verdict.tree import Item, quote
@@ -54,12 +56,12 @@ async def resolve(frame: Frame, target: Target, ahead: Ahead = None) -> Element:
         return await by_uid(frame.page, target.uid, ahead)
     if target.selector is not None:
         return await by_selector(frame, target.selector, ahead)
-    root = await read(frame)
-    if not named(root, target.role or "", target.name or ""):
+    root, shown = await read(frame), frame.page.secrets.scrub
+    if not named(root, target.role or "", target.name or "", shown):
         root = await seen(frame)
     match = _by_name(root, target, frame.page)
     element = await by_uid(frame.page, match.uid)
-    if target.inside is not None and len(named(root, match.role, target.name or "")) == 1:
+    if target.inside is not None and len(named(root, match.role, target.name or "", shown)) == 1:
         await _require_row(root, match, element, target.inside)
     return element
 
@@ -67,17 +69,17 @@ async def resolve(frame: Frame, target: Target, ahead: Ahead = None) -> Element:
 async def _require_row(root: Item, match: Item, element: Element, inside: str) -> None:
     """The tree has no line for a row of plain elements, so the DOM must say whose text `inside` is."""
     text, lines = normal(inside), list(root.walk())
-    elsewhere = False
+    elsewhere, shown = False, _spelling(inside, element.document.page.secrets.scrub)
     for depth, level in enumerate(await element.call("rows")):
-        if _mentions([level["text"]], text):
+        if _mentions([shown(level["text"])], text):
             if depth == 0:
                 return
             break
-        if elsewhere := _mentions(level["others"], text):
+        if elsewhere := _mentions(list(map(shown, level["others"])), text):
             break
     # Beyond its own row, a title leads up to the target or stands alone, unlike "Deleted Ada".
-    titled = _mentions([item.name for item in lines[: lines.index(match)]], text) or any(
-        normal(item.name) == text for item in lines
+    titled = _mentions([shown(item.name) for item in lines[: lines.index(match)]], text) or any(
+        normal(shown(item.name)) == text for item in lines
     )
     if elsewhere or not titled:
         raise Failure(
@@ -161,13 +163,18 @@ def normal(name: str) -> str:
     return "".join(name.split()).casefold()
 
 
-def named(root: Item, role: str, name: str) -> list[Item]:
-    role, name = role.lower(), normal(name)
+def _spelling(asked: str, scrub: Callable[[str], str]) -> Callable[[str], str]:
+    """Text that a caller copied from a snapshot may have a secret taken out."""
+    return scrub if REDACTED in asked else str
+
+
+def named(root: Item, role: str, name: str, scrub: Callable[[str], str] = str) -> list[Item]:
+    role, name, shown = role.lower(), normal(name), _spelling(name, scrub)
     role = {"img": "image", "statictext": "text"}.get(role, role)
     return [
         item
         for item in root.walk()
-        if item.role.lower() == role and normal(item.full_name or item.name) == name
+        if item.role.lower() == role and normal(shown(item.full_name or item.name)) == name
     ]
 
 
@@ -224,14 +231,14 @@ def _mentions(lines: list[str], text: str) -> bool:
 
 def _by_name(root: Item, target: Target, page: Page) -> Item:
     role, name = target.role or "", target.name or ""
-    matches = named(root, role, name)
+    matches = named(root, role, name, page.secrets.scrub)
     what = f"{role} {quote(name)}"
     if matches and target.inside is not None:
-        text = normal(target.inside)
+        text, shown = normal(target.inside), _spelling(target.inside, page.secrets.scrub)
         pairs = list(zip(matches, surroundings(root, matches), strict=True))
-        matches = [match for match, near in pairs if any(normal(item.name) == text for item in near)] or [
-            match for match, near in pairs if _mentions([item.name for item in near], text)
-        ]
+        matches = [
+            match for match, near in pairs if any(normal(shown(item.name)) == text for item in near)
+        ] or [match for match, near in pairs if _mentions([shown(item.name) for item in near], text)]
         what += f" inside {quote(target.inside)}"
     if len(matches) == 1:
         return matches[0]
