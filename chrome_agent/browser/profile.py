@@ -33,6 +33,11 @@ class Record(msgspec.Struct, kw_only=True):
     # Ended for being idle. The record stays, so that the next launch has the same flags.
     retired: bool = False
 
+    @property
+    def live(self) -> bool:
+        """It is the user's own, reached through the extension."""
+        return self.endpoint.startswith("live://")
+
 
 class Life(msgspec.Struct, kw_only=True):
     """Written before the launch, so that it holds even if the caller is killed during it."""

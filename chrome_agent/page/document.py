@@ -129,6 +129,10 @@ class Document:
             described.get("ahead"),
         )
 
+    async def learn_secrets(self) -> None:
+        """For a read that does not go through the tree, which learns them by itself."""
+        self.page.secrets.add(await self.call("secrets"))
+
     def control(self, node: int) -> Control:
         """A node by its uid, role and name, as of the last read."""
         item = self.view.item(node, self.space)
