@@ -19,6 +19,8 @@ from chrome_agent.page.secrets import Secrets
 from chrome_agent.page.turn import Turn
 
 T = TypeVar("T")
+# The `linger` of a client that outlasts a command.
+LINGER = 60.0
 
 
 @dataclass(eq=False)
@@ -91,8 +93,13 @@ class Context:
 
     def path(self, name: str) -> Path:
         """A caller's path, made absolute. Every file that a request names goes through here."""
-        if "\0" in name or not name:
-            raise Failure("bad_request", f"{name[:80]!r} is not a path.", "Give a file's name or path.")
-        path = Path(os.path.abspath(self.client.cwd / os.path.expanduser(name)))
+        path = absolute(name, self.client.cwd)
         self.engine.check_path(self, path)
         return path
+
+
+def absolute(name: str, cwd: Path) -> Path:
+    """The path that a caller in `cwd` means. No policy is asked."""
+    if "\0" in name or not name:
+        raise Failure("bad_request", f"{name[:80]!r} is not a path.", "Give a file's name or path.")
+    return Path(os.path.abspath(cwd / os.path.expanduser(name)))

@@ -78,6 +78,11 @@ def notes_for(site: str) -> list[SiteNote]:
     return found
 
 
+def noted_sites() -> list[SiteNote]:
+    """Without their text."""
+    return [_described(path) for path in sorted((home() / "notes").glob("[!.]*.md"))]
+
+
 def _show(reply: Json, _: Json) -> str:
     return str(reply["message"])
 
@@ -92,7 +97,7 @@ def _show(reply: Json, _: Json) -> str:
 async def note(request: Note, context: Context) -> Notes:
     site = request.host and site_of(request.host)
     if not site:
-        notes = [_described(path) for path in sorted((home() / "notes").glob("[!.]*.md"))]
+        notes = noted_sites()
         return Notes(message=f"Sites with notes: {len(notes)}", notes=notes)
     path = _path(site)
     if request.add is not None:
