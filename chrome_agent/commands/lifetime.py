@@ -1,5 +1,6 @@
 """status, close, pause and resume."""
 
+import asyncio
 import time
 from typing import Annotated
 
@@ -20,6 +21,10 @@ from chrome_agent.verdict.evidence import Part
 class Status(Request, frozen=True, kw_only=True):
     """Say which browsers are running, and their pages. Starts nothing."""
 
+    tasks: Annotated[bool, Meta(description="Also count the engine's asyncio tasks, to look for a leak.")] = (
+        False
+    )
+
 
 class NamedPage(Part):
     name: str
@@ -39,6 +44,7 @@ class Running(Part):
 
 class Browsers(Part):
     browsers: list[Running]
+    tasks: int | None = None
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -48,7 +54,8 @@ def _show(reply: Json, _: Json) -> str:
         marks = "".join(f"{mark}, " for mark in ("headed", "paused") if each.get(mark))
         lines.append(f"{each['name']}: {how}, {marks}up {each['uptime_s']} s")
         lines += [f"  {page['name']} {page['url']}" for page in each["pages"]]
-    return "\n".join(lines) or "No browser is running."
+    tasks = f"\nEngine tasks: {reply['tasks']}" if "tasks" in reply else ""
+    return ("\n".join(lines) or "No browser is running.") + tasks
 
 
 @command("status", Cli("status", show=_show), group="Browser", needs="nothing", reads=True)
@@ -60,7 +67,7 @@ async def status(request: Status, context: Context) -> Browsers:
                 running.append(await _describe(Pages(chrome, context.engine.secrets)))
             finally:
                 chrome.connection.close()
-    return Browsers(browsers=running)
+    return Browsers(browsers=running, tasks=len(asyncio.all_tasks()) if request.tasks else None)
 
 
 async def _describe(pages: Pages) -> Running:

@@ -1514,6 +1514,7 @@ class _Running(Reply):
 
 class StatusReply(Reply):
     browsers: list[_Running]
+    tasks: int | None
     ok: bool
     id: Any
     late: list[_Late]
@@ -1856,7 +1857,7 @@ class Commands:
         """Choose an option, and read it back."""
     def show(self, **overrides: Unpack[Overrides]) -> ShowReply:
         """Reopen the browser in a window, so that a person can log in or look."""
-    def status(self, **overrides: Unpack[Overrides]) -> StatusReply:
+    def status(self, *, tasks: bool = ..., **overrides: Unpack[Overrides]) -> StatusReply:
         """Say which browsers are running, and their pages. Starts nothing."""
     def tabs(self, action: Literal['activate', 'adopt', 'close', 'list'] = ..., tab: str | None = ..., **overrides: Unpack[Overrides]) -> TabsReply:
         """List the browser's tabs, or close, activate or adopt one."""
@@ -1978,7 +1979,7 @@ class AsyncCommands:
         """Choose an option, and read it back."""
     async def show(self, **overrides: Unpack[Overrides]) -> ShowReply:
         """Reopen the browser in a window, so that a person can log in or look."""
-    async def status(self, **overrides: Unpack[Overrides]) -> StatusReply:
+    async def status(self, *, tasks: bool = ..., **overrides: Unpack[Overrides]) -> StatusReply:
         """Say which browsers are running, and their pages. Starts nothing."""
     async def tabs(self, action: Literal['activate', 'adopt', 'close', 'list'] = ..., tab: str | None = ..., **overrides: Unpack[Overrides]) -> TabsReply:
         """List the browser's tabs, or close, activate or adopt one."""
