@@ -6,7 +6,7 @@ import pytest
 
 from chrome_agent.page.content.records import model
 from chrome_agent.page.content.records.fields import describe
-from chrome_agent.page.content.records.groups import find
+from chrome_agent.page.content.records.finding import find
 
 TAGS = "div div p a a span b br br img h2 h3 ul li dl dt dd table tbody thead tr tr td td th pre nav time button".split()  # noqa: SIM905
 TEXTS = ["", " ", " | ", "Sponsored", "$5", "3 days ago", "Kettle", "A longer line of words", "1."]

@@ -10,7 +10,8 @@ from chrome_agent.page.actions.action import Action
 from chrome_agent.page.content.records import model
 from chrome_agent.page.content.records.entry import Entry, Stop
 from chrome_agent.page.content.records.fields import describe
-from chrome_agent.page.content.records.groups import Group, find
+from chrome_agent.page.content.records.finding import find
+from chrome_agent.page.content.records.group import Group
 from chrome_agent.page.gestures.pointer import Click
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.tree import reading
@@ -107,7 +108,7 @@ class Collector:
             if self.pages == 1:
                 self.warnings.append(f"No usable next-page control matches {selector[:200]!r}.")
             return "end"
-        report = await Action(self._turn, Click(document.element(control), "left", 1, ())).run()
+        report = await Action(self._turn, Click(document.element(control))).run()
         self._turn.sent = False
         status = report.landed.http_status if report.landed else None
         if await self.look() or (report.verdict != "intercepted" and await self._more()):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from chrome_agent.page.content.records.entry import Entry
 from chrome_agent.page.content.records.likeness import classes_of
-from chrome_agent.page.content.records.model import HEADINGS, Node, Record, elements_of
+from chrome_agent.page.content.records.model import HEADINGS, Node, Record, elements_of, leader_of
 from chrome_agent.page.content.records.tables import Columns
 
 _AMOUNT = r"\d{1,9}(?:[.,' ]\d{3}(?!\d)){0,4}(?:[.,]\d{1,2}(?!\d))?"
@@ -46,7 +46,7 @@ class _Spot(NamedTuple):
 
 
 def describe(records: list[Record], columns: dict[Node, Columns]) -> list[Entry]:
-    leaders = {elements_of(record)[0] for record in records}
+    leaders = {leader_of(record) for record in records}
     insides = [[node for top in elements_of(record) for node in _own(top, leaders)] for record in records]
     # What most records have alike is the site's, not theirs.
     usual = Counter(each for nodes in insides for each in {_mark(node) for node in nodes})

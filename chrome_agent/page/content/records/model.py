@@ -100,6 +100,15 @@ def elements_of(record: Record) -> list[Node]:
     return [part for part in record if not isinstance(part, str)]
 
 
+def leader_of(record: Record) -> Node:
+    return elements_of(record)[0]
+
+
+def nodes_of(record: Record) -> list[Node]:
+    """Its elements, and all that are inside them."""
+    return [node for top in elements_of(record) for node in top.walk()]
+
+
 def text_of(record: Record) -> str:
     return Node("div", children=record).text()
 
