@@ -28,7 +28,15 @@ class Scrolled(Part):
     max_y: int | None = None
 
 
-class Wheel(Gesture):
+class _Scrolling(Gesture):
+    scrolled: Scrolled | None = None
+
+    async def read_back(self, action: Action) -> None:
+        action.evidence.proven = True
+        action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))
+
+
+class Wheel(_Scrolling):
     _pane: Element
     _point: Point
     _before: Json
@@ -37,7 +45,6 @@ class Wheel(Gesture):
     def __init__(self, direction: str, pixels: int, pane: Target | None) -> None:
         self._direction, self._pixels, self._target = direction, pixels, pane
         self.verb = f"Scrolled {direction}"
-        self.scrolled: Scrolled | None = None
 
     async def prepare(self, action: Action) -> bool:
         frame = action.turn.frame
@@ -70,10 +77,6 @@ class Wheel(Gesture):
         self.scrolled = Scrolled(by_x=by_x, by_y=by_y, **last)
         self.verb += f" {abs(by_x or by_y)} px"
 
-    async def read_back(self, action: Action) -> None:
-        action.evidence.proven = True
-        action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))
-
     async def _find(self, document: Document, chosen: Element | None) -> tuple[Document, Json]:
         across, down = DIRECTIONS[self._direction]
         found = await document.call("pane", chosen, bool(across), across + down)
@@ -105,13 +108,12 @@ async def _show(frame: Frame) -> None:
             await owner.call("aim", {"enabled": False, "scroll": False})
 
 
-class Reveal(Gesture):
+class Reveal(_Scrolling):
     verb = "Scrolled to"
     element: Element
 
     def __init__(self, uid: str) -> None:
         self._uid = uid
-        self.scrolled: Scrolled | None = None
 
     async def prepare(self, action: Action) -> bool:
         self.element = await targets.by_uid(action.page, self._uid)
@@ -121,7 +123,3 @@ class Reveal(Gesture):
         moved = await self.element.call("reveal")
         self.scrolled = Scrolled(by_x=moved["x"], by_y=moved["y"])
         await self.element.document.call("frames", 2)
-
-    async def read_back(self, action: Action) -> None:
-        action.evidence.proven = True
-        action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))

@@ -1,10 +1,11 @@
 """Choosing an option, in whatever kind of list the target is."""
 
-from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.actions.action import Action
 from chrome_agent.page.document import Element
-from chrome_agent.page.gestures.combobox import SCRIPT, Choose
+from chrome_agent.page.gestures.combobox.choose import Choose
+from chrome_agent.page.gestures.combobox.tally import check_count, spelled
+from chrome_agent.page.gestures.combobox.widget import SCRIPT
 from chrome_agent.page.gestures.fields import Field, Setting
 from chrome_agent.page.gestures.fill import Fill
 from chrome_agent.page.targets import Target
@@ -61,12 +62,11 @@ class Select(Setting):
     async def prepare(self, action: Action) -> bool:
         listed = await self.element.call("options")
         options = listed["options"]
-        if len(self._wanted) != 1 and not listed["multiple"]:
-            raise Failure("not_actionable", "This list takes exactly one choice.", "Give one value.")
+        check_count(self._wanted, multiple=listed["multiple"])
         picked = {pick(options, each, self._by): each for each in self._wanted}
         self._indexes = sorted(picked)
         self._said = {(options[at]["value"], options[at]["label"]): each for at, each in picked.items()}
-        self.requested = self._spelled([picked[at] for at in self._indexes])
+        self.requested = spelled([picked[at] for at in self._indexes], single=self._single)
         chosen = [at for at, option in enumerate(options) if option["selected"]]
         self.before = self._named([(options[at]["value"], options[at]["label"]) for at in chosen])
         if chosen == self._indexes:
@@ -84,12 +84,8 @@ class Select(Setting):
     def _named(self, chosen: list[tuple[str, str]]) -> Held:
         """An option that was asked for goes by the caller's word for it, any other by its label."""
         asked = set(self._said.values())
-        return self._spelled(
-            [
-                self._said.get((value, label), f"{label} ({value})" if label in asked else label)
-                for value, label in chosen
-            ]
-        )
-
-    def _spelled(self, names: list[str]) -> Held:
-        return "".join(names) if self._single and len(names) <= 1 else names
+        names = [
+            self._said.get((value, label), f"{label} ({value})" if label in asked else label)
+            for value, label in chosen
+        ]
+        return spelled(names, single=self._single)

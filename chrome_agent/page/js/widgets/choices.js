@@ -125,12 +125,12 @@
     find(element) {
       const widget = widgetOf(attached(element));
       if (!widget) return null;
-      const input = inputOf(widget);
+      const [input, popup] = [inputOf(widget), widget.matches(COMBO)];
       const suggestions = [...(input?.list?.options ?? [])];
       return {
         ...describe(widget),
-        popup: widget.matches(COMBO),
-        input: input && !input.readOnly && !dummy(input) ? describe(input) : null,
+        popup,
+        input: popup && input && !input.readOnly && !dummy(input) ? describe(input) : null,
         face: describe(dummy(widget) ? parentOf(widget) : widget),
         suggestions: input?.list && suggestions.map(({ value, label, disabled }) => ({ value, label: label || value, disabled })),
       };
