@@ -66,6 +66,14 @@ def test_several_files_again_and_a_folder(agent, note, tmp_path):
     assert (reply["next"], reply["value"]["actual"]) == ("proceed", ["sub/b.txt"])
 
 
+def test_a_folder_in_a_tab_that_is_behind_another(agent, note, tmp_path):
+    agent.open("<input type=file webkitdirectory><a href=/front target=_blank>Open</a>")
+    front = agent.click(selector="a")["opened"][0]["page"]
+    reply = agent.upload(selector="input", files=[str(tmp_path)])
+    agent.tabs(action="close", page=front)
+    assert (reply["next"], reply["value"]["actual"]) == ("proceed", [f"{tmp_path.name}/nöte 1.txt"])
+
+
 def test_paths_are_checked_before_the_click(agent, note, tmp_path):
     agent.open("<button onclick='clicked = true'>Attach</button>")
     agent.refused("upload", "not_found", selector="button", files=[note, str(tmp_path / "absent")])

@@ -20,8 +20,6 @@ from chrome_agent.verdict.values import Held
 _SCRIPT = "files/input"
 # After the click's own work has ended.
 _CHOOSER_PATIENCE = 1.0
-# Chrome lists a folder before it tells the page.
-_LISTING_PATIENCE = 10.0
 
 
 class Source(NamedTuple):
@@ -64,10 +62,14 @@ class Upload(Setting):
         document = self._input.document
         self.before = sorted(await self._input.call(_SCRIPT, "listen"))
         paths = [str(source.path) for source in self._sources]
+        folder = self._sources[0].path.is_dir()
+        if folder:
+            # Chrome cancels the listing of a folder for a tab that is behind another.
+            await action.page.session.send("Page.bringToFront")
         self._given = True
         await document.session.send("DOM.setFileInputFiles", files=paths, backendNodeId=self._input.node)
-        limit = time.monotonic() + (_LISTING_PATIENCE if self._sources[0].path.is_dir() else 0)
-        while time.monotonic() < limit and await self.held() != self._names:
+        # Chrome lists a folder before it tells the page.
+        while folder and not await document.call(_SCRIPT, "told") and await self.held() != self._names:
             await action.page.pause(0.02)
 
     async def read_back(self, action: Action) -> None:

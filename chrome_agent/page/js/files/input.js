@@ -2,6 +2,7 @@
 ({ Problem, attached, describe, enter, shadowOf }) => {
   const FILE = "input[type=file]";
   let heard = null;
+  let told = false;
   let listening = null;
 
   const names = (input) => [...input.files].map((file) => file.webkitRelativePath || file.name);
@@ -35,18 +36,21 @@
     listen(input) {
       listening?.abort();
       listening = new AbortController();
-      heard = null;
+      [heard, told] = [null, false];
       const hear = (event) => {
         if (!event.isTrusted) return;
+        told = true;
         enter(event.type);
-        if (input.files.length) heard ??= names(input);
+        if (event.type !== "cancel" && input.files.length) heard ??= names(input);
       };
       const options = { capture: true, signal: listening.signal };
-      for (const type of ["input", "change"]) for (const place of [window, input]) place.addEventListener(type, hear, options);
+      for (const type of ["input", "change", "cancel"]) for (const place of [window, input]) place.addEventListener(type, hear, options);
       // Held here, since nothing else need hold an input that is not in the page.
       listening.input = input;
       return names(input);
     },
+
+    told: () => told,
 
     // Choosing the same files again raises no event.
     held(wanted) {
