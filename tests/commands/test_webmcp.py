@@ -62,6 +62,14 @@ def test_a_tool_that_never_answers_and_one_that_navigates(agent):
     assert agent.webmcp_call(name="leave")["verdict"] == "navigated"
 
 
+def test_an_error_that_is_cut_leaves_no_half_of_a_secret(agent):
+    tool = "{name: 'a', description: 'a', execute() { throw new Error('.'.repeat(994) + p.value) }}"
+    agent.open(f"<input id=p type=password><script>{APIS['mcp']}; register({tool})</script>")
+    agent.fill(selector="#p", value="Qz7wmcp-halved")
+    error = agent.webmcp_call(name="a")["declared_error"]
+    assert error.startswith("....") and "Qz7" not in error
+
+
 def test_bad_calls_run_nothing(agent):
     agent.open(shop())
     assert '"add"' in agent.refused("webmcp_call", "not_found", name="ad")["hint"]

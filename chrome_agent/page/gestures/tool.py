@@ -85,7 +85,9 @@ class Call(Gesture):
         result = self.answer.get("result")
         if isinstance(result, dict) and result.get("isError"):
             return "The tool's result is marked isError."
-        return (self.answer["error"][:1000] or "The tool failed.") if "error" in self.answer else None
+        if "error" not in self.answer:
+            return None
+        return self._document.page.secrets.scrub(self.answer["error"])[:1000] or "The tool failed."
 
 
 async def _in_page(document: Document, *args: Any) -> Json:
@@ -101,9 +103,8 @@ async def _in_page(document: Document, *args: Any) -> Json:
         )
         if thrown := answer.get("exceptionDetails"):
             said = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
-            raise Failure(
-                "page_error", f"The page's WebMCP threw: {said[:300]}", "Use inspect and click instead."
-            )
+            said = document.page.secrets.scrub(said)[:300]
+            raise Failure("page_error", f"The page's WebMCP threw: {said}", "Use inspect and click instead.")
         result: Json = answer["result"]
         return result
 
