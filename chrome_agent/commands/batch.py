@@ -9,8 +9,8 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import jsontext
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, Shell, command
-from chrome_agent.commands.reports import HtmlReport, Junit, Reports
-from chrome_agent.errors import Code, Failure
+from chrome_agent.commands.reports import HtmlReport, Junit, Reports, RunReply
+from chrome_agent.errors import Failure
 from chrome_agent.verdict.evidence import Part
 
 if TYPE_CHECKING:
@@ -37,19 +37,9 @@ class Batch(Request, frozen=True, kw_only=True):
             raise Failure("too_large", f"A batch takes at most {LIMIT:,} commands.", "Split it, or use pipe.")
 
 
-class Results(Part):
-    ok: bool
+class Results(RunReply):
     results: list[Json]
-    # An index into `results`.
-    stopped_at: int | None = None
     skipped: int | None = None
-    # Of the first that failed.
-    code: Code | None = None
-    error: str | None = None
-    hint: str | None = None
-    junit: str | None = None
-    report: str | None = None
-    warnings: list[str] = []
 
 
 class _BatchFlags(Part):
@@ -106,8 +96,7 @@ async def batch(request: Batch, context: Context) -> Results:
                 break
     if reports:
         _complete(rows, request.commands, context)
-        reply.warnings = await reports.write("batch", context.settings.task or "batch", rows, page)
-        reply.junit, reply.report = reports.written
+        await reports.write(reply, "batch", context.settings.task or "batch", rows, page)
     return reply
 
 

@@ -12,6 +12,7 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.declare import Command, Request
 from chrome_agent.commands.settings import Envelope, Settings
 from chrome_agent.errors import Failure
+from chrome_agent.macros.history import History
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.pages import Pages
@@ -50,6 +51,7 @@ class Host(Protocol):
 
     secrets: Secrets
     browsers: dict[str, Pages]
+    histories: dict[str, History]
 
     async def run(self, request: object, client: Client, parent: "Context | None" = None) -> Json: ...
 
@@ -62,6 +64,9 @@ class Host(Protocol):
         """How the command's browser would be launched now."""
 
     def check_path(self, context: "Context", path: Path) -> None: ...
+
+    def check_page(self, context: "Context", page: Page) -> None:
+        """Refuse a page that may not be looked at, for a command that does so without owning it."""
 
 
 @dataclass(eq=False)
@@ -86,6 +91,25 @@ class Context:
     @property
     def page(self) -> Page:
         return self.turn.page
+
+    @property
+    def has_browser(self) -> bool:
+        """Whether the command got as far as `pages`."""
+        return hasattr(self, "pages")
+
+    @property
+    def has_page(self) -> bool:
+        """Whether it got as far as `turn` and `page`."""
+        return hasattr(self, "turn")
+
+    @property
+    def history(self) -> History:
+        """What this engine has run on the command's browser."""
+        name, histories = self.settings.browser, self.engine.histories
+        if name not in histories:
+            histories[name] = History(name, self.engine.secrets)
+        histories[name].lasting |= self.client.front == "cli"
+        return histories[name]
 
     async def run(self, request: object) -> Json:
         """Run another command as a step of this one, which must not itself need a page."""

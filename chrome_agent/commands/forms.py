@@ -1,7 +1,6 @@
 """fill, and whole forms."""
 
 import re
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Annotated
 
@@ -60,7 +59,7 @@ class Pair(Aimed, frozen=True, kw_only=True):
         Annotated[str | bool | list[str], Meta(description="Text, an option, or true or false.")] | None
     ) = None
     value_from: sources.ValueFrom | None = None
-    secret: Secret = False
+    secret: Secret | None = None
 
     def check(self) -> None:
         targets.require(self)
@@ -107,7 +106,9 @@ class _PairWords(Part):
     ] = ()
 
 
-def _pairs_under(key: str) -> Callable[[Json, Shell], Awaitable[Json]]:
+def _cli(example: str, key: str) -> Cli:
+    """For a command whose pairs are under `key`."""
+
     async def adapt(values: Json, _: Shell) -> Json:
         words = [("value", word) for word in values.pop("assignments", ())]
         words += [("value_from", word) for word in values.pop("value_from", ())]
@@ -120,7 +121,7 @@ def _pairs_under(key: str) -> Callable[[Json, Shell], Awaitable[Json]]:
             values.setdefault(key, []).append({target: match[1], kind: match[2]})
         return values
 
-    return adapt
+    return Cli(example, ("assignments",), flags=_PairWords, adapt=adapt)
 
 
 async def _form(pairs: list[Pair], context: Context) -> Form:
@@ -130,33 +131,18 @@ async def _form(pairs: list[Pair], context: Context) -> Form:
             text, hosts = await sources.fetch(pair.value_from or "", context)
             entries.append(Entry(pair, text, secret=True, only_on=hosts))
         else:
-            entries.append(Entry(pair, pair.value, pair.secret))
+            entries.append(Entry(pair, pair.value, bool(pair.secret)))
     return Form(entries)
 
 
-@command(
-    "fill_form",
-    Cli(
-        "fill-form n20=Ada n30=Norway n14=true",
-        ("assignments",),
-        flags=_PairWords,
-        adapt=_pairs_under("pairs"),
-    ),
-    group="Act",
-    acts=True,
-)
+@command("fill_form", _cli("fill-form n20=Ada n30=Norway n14=true", "pairs"), group="Act", acts=True)
 async def fill_form(request: FillForm, context: Context) -> Report:
     return await act(request, context, await _form(request.pairs, context))
 
 
 @command(
     "fill_and_submit",
-    Cli(
-        'fill-and-submit n20=Ada --submit "form button"',
-        ("assignments",),
-        flags=_PairWords,
-        adapt=_pairs_under("fields"),
-    ),
+    _cli('fill-and-submit n20=Ada --submit "form button"', "fields"),
     group="Act",
     acts=True,
 )

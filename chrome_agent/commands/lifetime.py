@@ -115,6 +115,11 @@ class Close(Request, frozen=True, kw_only=True):
         return self.idle is not None or self.orphans
 
 
+def ended_the_browser(context: Context, reply: Json) -> bool:
+    """Whether this was the close up to which a named browser keeps things."""
+    return isinstance(context.request, Close) and not context.request.sweeps and reply["ok"]
+
+
 class Closed(Message):
     # For idle and orphans: the browsers that were ended, and the pages, as BROWSER/PAGE.
     closed: list[str] | None = None

@@ -8,20 +8,19 @@ from urllib.parse import urlsplit
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.commands import headers
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
 from chrome_agent.commands.wait import Condition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
-from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
 from chrome_agent.verdict.evidence import Download, Part
 from chrome_agent.verdict.landing import Landed
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _LOCAL = re.compile(r"((?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I)
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
 
 
 class Goto(Inspecting, frozen=True, kw_only=True):
@@ -38,7 +37,7 @@ class Goto(Inspecting, frozen=True, kw_only=True):
 
     def check(self) -> None:
         self.opens()
-        _headers(self.headers)
+        headers.parsed(self.headers)
 
     def opens(self) -> str:
         # A script is refused later, so that a policy against scripts can name its rule.
@@ -108,10 +107,10 @@ async def goto(request: Goto, context: Context) -> Arrived:
     return reply
 
 
-async def visit(context: Context, address: str, headers: tuple[str, ...] = ()) -> Arrived:
+async def visit(context: Context, address: str, header_lines: tuple[str, ...] = ()) -> Arrived:
     page, url = context.page, full_url(address)
     await _make_way(page)
-    await page.interception.set("headers", _header_rule(url, _headers(headers)) if headers else None)
+    await page.interception.set("headers", headers.for_origin(url, header_lines) if header_lines else None)
     begun = time.monotonic()
     try:
         answer = await page.session.send("Page.navigate", url=url)
@@ -230,30 +229,3 @@ def full_url(address: str) -> str:
     if not valid:
         raise Failure("bad_request", f"{address[:200]!r} is not a URL.", "Give one like example.com/page.")
     return address
-
-
-def _headers(lines: tuple[str, ...]) -> dict[str, str]:
-    matches = [_HEADER.fullmatch(line) for line in lines]
-    if None in matches:
-        position = matches.index(None) + 1
-        raise Failure(
-            "bad_request", f"Header {position} is not of the form Name: value.", "Write it on one line."
-        )
-    return {match[1]: match[2] for match in matches if match}
-
-
-def _origin(url: str) -> tuple[str, str | None, int]:
-    parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
-
-
-def _header_rule(url: str, headers: dict[str, str]) -> Rule:
-    replaced = {name.lower() for name in headers}
-
-    async def add(request: Paused) -> None:
-        if _origin(request.url) == _origin(url):
-            request.headers = {
-                k: v for k, v in request.headers.items() if k.lower() not in replaced
-            } | headers
-
-    return Rule([{"urlPattern": f"*{_origin(url)[1]}*"}], add)

@@ -4,7 +4,6 @@ import os
 import time
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from msgspec import Meta
 
@@ -12,13 +11,11 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.hosts import Host
+from chrome_agent.macros.sites import site_of, with_parents
 from chrome_agent.store import files, text
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import locked
 from chrome_agent.verdict.evidence import Part
-
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 class Note(Request, frozen=True, kw_only=True):
@@ -54,24 +51,10 @@ class Notes(Part):
     path: str | None = None
 
 
-def site_of(address: str) -> str | None:
-    """The host without `www.`; this machine is `localhost` and its port."""
-    try:
-        host = Host.parse(urlsplit(address if "://" in address else f"//{address}").netloc.rpartition("@")[2])
-    except ValueError:
-        return None
-    if host is None or len(host.name) > 240:
-        return None
-    name = "localhost" if host.name in _LOOPBACK else host.name.removeprefix("www.")
-    return f"{name}:{host.port}" if name.rpartition(".")[2] == "localhost" and host.port else name
-
-
 def notes_for(site: str) -> list[SiteNote]:
     """Its own, then those of its parent domains."""
-    labels = site.split(".")
-    parents = [] if labels[-1].isdigit() else [".".join(labels[at:]) for at in range(1, len(labels) - 1)]
     found = []
-    for each in [site, *parents]:
+    for each in with_parents(site):
         if written := _read(_path(each)).strip():
             found.append(_described(_path(each)))
             found[-1].host, found[-1].text = each, written

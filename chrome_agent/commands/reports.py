@@ -11,10 +11,11 @@ from msgspec import Meta
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.context import Context
-from chrome_agent.errors import Failure
+from chrome_agent.errors import Code, Failure
 from chrome_agent.page.imaging.masking import masked
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import private_folder
+from chrome_agent.verdict.evidence import Part
 
 if TYPE_CHECKING:
     from chrome_agent.macros.outcome import Row
@@ -26,6 +27,20 @@ _PICTURES = 10
 _PICTURE_PATIENCE = 10.0
 
 
+class RunReply(Part, kw_only=True):
+    ok: bool
+    # The step, counted from 0, that it went no further than.
+    stopped_at: int | None = None
+    # Of the first step that failed.
+    code: Code | None = None
+    error: str | None = None
+    hint: str | None = None
+    # Each file's path, once it is there.
+    junit: str | None = None
+    report: str | None = None
+    warnings: list[str] = []
+
+
 class Reports:
     """Made before the first step, so that a path that cannot be written stops the run from starting."""
 
@@ -33,8 +48,6 @@ class Reports:
         self._context = context
         self._started, self._began = time.time(), time.monotonic()
         self._pictures = 0
-        # The paths of the XML and of the page, each once it is there.
-        self.written: list[str | None] = [None, None]
         self._junit, self._report = (
             None if name is None else self._checked(name) for name in (junit, report)
         )
@@ -56,6 +69,7 @@ class Reports:
         with suppress(Failure, CdpError, TimeoutError, KeyError):
             page = pages.open[name]
             page.check()
+            context.engine.check_page(context, page)
             async with asyncio.timeout(_PICTURE_PATIENCE), masked(page):
                 return str(
                     (await page.session.send("Page.captureScreenshot", format="jpeg", quality=80))["data"]
@@ -63,9 +77,9 @@ class Reports:
         return None
 
     async def write(
-        self, kind: Literal["batch", "macro"], name: str, rows: "list[Row]", page: str
-    ) -> list[str]:
-        """Returns warnings: the steps have run, and a file that cannot be written must not hide that."""
+        self, reply: RunReply, kind: Literal["batch", "macro"], name: str, rows: "list[Row]", page: str
+    ) -> None:
+        """The steps have run, so a file that cannot be written is only a warning in `reply`."""
         from chrome_agent.macros.concealing import scrubbed_reply
         from chrome_agent.macros.junit import junit
         from chrome_agent.macros.outcome import Outcome
@@ -84,15 +98,8 @@ class Reports:
             row.reply = scrubbed_reply(row.reply, secrets)
             row.problem, row.hint, row.note = map(secrets.scrub, (row.problem, row.hint, row.note))
             row.comparison = row.comparison and tuple(secrets.scrub_all(row.comparison))
-        warnings = []
-        for at, (path, render) in enumerate(((self._junit, junit), (self._report, report))):
-            try:
-                if path:
-                    write_private(path, render(outcome))
-                    self.written[at] = str(path)
-            except Failure as failure:
-                warnings.append(failure.error)
-        return warnings
+        reply.junit = _written(self._junit, junit(outcome), reply) if self._junit else None
+        reply.report = _written(self._report, report(outcome), reply) if self._report else None
 
     def _checked(self, name: str) -> Path:
         path = self._context.path(name)
@@ -101,3 +108,12 @@ class Reports:
         if not os.access(private_folder(path.parent), os.W_OK):
             raise Failure("io", f"{path.parent} cannot be written to. Nothing was run.", "Give another path.")
         return path
+
+
+def _written(path: Path, data: bytes, reply: RunReply) -> str | None:
+    try:
+        write_private(path, data)
+    except Failure as failure:
+        reply.warnings.append(failure.error)
+        return None
+    return str(path)

@@ -1,19 +1,18 @@
 """route."""
 
-import re
 from typing import Annotated, Any, Literal
 
 import orjson
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
+from chrome_agent.commands import headers
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.errors import Failure
 from chrome_agent.page.parts.routes import Route, Routes
 from chrome_agent.verdict.evidence import Part
 
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
 _LARGEST = 16 << 20
 _ANSWER = ("status", "body", "file", "content_type", "headers")
 
@@ -57,8 +56,7 @@ class Routing(Request, frozen=True, kw_only=True):
             )
         if self.body is not None and self.file is not None:
             raise Failure("bad_request", "Both body and file are given.", "Give one of them.")
-        if not all(map(_HEADER.fullmatch, [*self.headers, f"Content-Type: {self.content_type}"])):
-            raise Failure("bad_request", "A header is not of the form Name: value.", "Write it on one line.")
+        headers.parsed([*self.headers, f"Content-Type: {self.content_type}"])
 
     def traits(self) -> Json:
         return {"runs_script": self.action not in ("list", "clear")}
@@ -111,9 +109,7 @@ async def route(request: Routing, context: Context) -> RouteList:
         )
         if request.action == "answer":
             made.body, guessed = _body(request, context)
-            made.headers = [
-                (match[1], match[2]) for line in request.headers if (match := _HEADER.fullmatch(line))
-            ]
+            made.headers = headers.parsed(request.headers)
             named = {name.lower() for name, _ in made.headers}
             # Cached, an answer would outlive its route.
             usual = (("Content-Type", request.content_type or guessed), ("Cache-Control", "no-store"))

@@ -13,6 +13,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.evaluation import evaluate
 from chrome_agent.page.parts.events import Events
+from chrome_agent.page.problems import DocumentGone
 from chrome_agent.verdict.evidence import Part
 
 
@@ -66,7 +67,13 @@ def _show(reply: Json, _: Json) -> str:
 async def eval_(request: Eval, context: Context) -> Result:
     frame = context.turn.frame
     element = None if request.selector is None else await targets.by_selector(frame, request.selector)
-    result = await evaluate(await frame.document(), request.expression, args=request.args, element=element)
+    document = await frame.document()
+    try:
+        result = await evaluate(document, request.expression, args=request.args, element=element)
+    except DocumentGone:
+        # It may be the script that sent the page away, so nobody may take it for not run.
+        context.turn.sent = True
+        raise
     hold_to(request.schema, result, context.page.secrets.scrub)
     return Result(result=result)
 

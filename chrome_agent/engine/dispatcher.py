@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from chrome_agent.browser.chrome import Chrome
@@ -15,6 +16,8 @@ from chrome_agent.engine.decode import decode
 from chrome_agent.engine.on_page import run_on_page
 from chrome_agent.engine.outcomes import as_failure, succeeded
 from chrome_agent.errors import Failure
+from chrome_agent.macros.history import History
+from chrome_agent.page.page import Page
 from chrome_agent.page.pages import Pages
 from chrome_agent.page.secrets import Secrets
 
@@ -26,6 +29,7 @@ class Engine:
     def __init__(self) -> None:
         self.secrets = Secrets()
         self.browsers: dict[str, Pages] = {}
+        self.histories: dict[str, History] = {}
         self._hooks = [kind() for kind in hooks.kinds()]
         self._connecting: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -48,13 +52,8 @@ class Engine:
         reply = self._redacted(reply, context.command.unredacted if context else ())
         if isinstance(request, dict) and request.get("id") is not None:
             reply["id"] = request["id"]
-        for hook in self._hooks if context else ():
-            try:
-                assert context
-                await hook.finished(context, reply)
-            except Exception as error:
-                # The command has run, and its reply must say so.
-                reply.setdefault("warnings", []).append(as_failure(error).error)
+        if context:
+            await self._finish(context, reply)
         return reply
 
     def validate(self, request: object) -> Command:
@@ -86,10 +85,15 @@ class Engine:
         for hook in self._hooks:
             hook.check_path(context, path)
 
+    def check_page(self, context: Context, page: Page) -> None:
+        for hook in self._hooks:
+            hook.check_page(context, page)
+
     async def close(self) -> None:
         """Let go of the browsers, which go on running."""
-        for hook in self._hooks:
-            await hook.close()
+        for history in self.histories.values():
+            with suppress(Failure, OSError):
+                history.store()
         for pages in self.browsers.values():
             pages.chrome.connection.close()
         self.browsers.clear()
@@ -119,6 +123,14 @@ class Engine:
             return await run_on_page(context, self._hooks)
         async with asyncio.timeout(context.request.patience(context.settings.timeout)):
             return succeeded(await command.handler(context.request, context))
+
+    async def _finish(self, context: Context, reply: Json) -> None:
+        for hook in self._hooks:
+            try:
+                await hook.finished(context, reply)
+            except Exception as error:
+                # The command has run, and its reply must say so.
+                reply.setdefault("warnings", []).append(as_failure(error).error)
 
     def _redacted(self, reply: Json, spared: tuple[str, ...]) -> Json:
         if not self.secrets:

@@ -12,7 +12,8 @@ from chrome_agent.macros import concealing, guards, library, placeholders
 from chrome_agent.macros.format import TARGET_KEYS, VERSION, Macro, Step
 from chrome_agent.macros.locators import uid_places
 from chrome_agent.macros.naming import Naming
-from chrome_agent.macros.recording import Entry
+from chrome_agent.macros.recording import Entry, LeftOut
+from chrome_agent.macros.sites import site_of
 from chrome_agent.page.secrets import REDACTED, Secrets
 
 # A command's own name, and whether it sends input to the page; None for one that this release lacks.
@@ -22,12 +23,6 @@ _STARTS = ("goto", "navigate_and_read")
 _ALSO_STEPS = (*_STARTS, "back", "forward", "reload", "wait", "assert", "frame", "extract", "download")
 # They shape the reply, not what happens.
 _FOR_THE_READER = ("inspect", "max_depth", "budget", "page")
-
-
-class LeftOut(msgspec.Struct):
-    index: int
-    cmd: str
-    reason: str
 
 
 class _Skip(Exception):
@@ -51,7 +46,7 @@ class Distiller:
 
     def distil(self, name: str, entries: Mapping[int, Entry], start: int | None, page: str | None) -> Macro:
         """From entry `start`, or else the last goto, which must be on `page` if that is given."""
-        self.started_at = self._start(entries, page) if start is None else start
+        self.started_at = self._start(entries, page) if start is None or not entries else start
         if self.started_at not in entries:
             raise Failure(
                 "bad_request",
@@ -80,9 +75,7 @@ class Distiller:
             steps.append(step)
             pages.update(step.opens)
             urls[entry.page] = guards.url_of(entry.response) or urls.get(entry.page, "")
-            site = site or library.site_of(
-                (entry.response.get("landed") or {}).get("requested") or urls[entry.page]
-            )
+            site = site or site_of((entry.response.get("landed") or {}).get("requested") or urls[entry.page])
         if not steps:
             reasons = "; ".join(f"{each.cmd}: {each.reason}" for each in (self.refused or self.dropped)[:3])
             raise Failure(
@@ -129,7 +122,7 @@ class Distiller:
                 )
             raise _Skip("dropped", f"it failed ({reply.get('code', 'error')})")
         reason = reply.get("verdict_reason")
-        if reply.get("dispatched") is False and reason != "already_satisfied":
+        if guards.held_back(reply):
             raise _Skip("dropped", f"nothing was sent ({reason})")
         if reply.get("verdict") == "intercepted":
             counts = reply.get("changed") or {}

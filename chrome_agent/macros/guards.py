@@ -42,6 +42,11 @@ def url_of(reply: Json) -> str:
     return reply["url"] if moved and isinstance(reply.get("url"), str) else ""
 
 
+def held_back(reply: Json) -> bool:
+    """Nothing was sent, and not because the page was already as wanted."""
+    return reply.get("dispatched") is False and reply.get("next") != "proceed"
+
+
 def troubles(reply: Json) -> list[Trouble]:
     seen = (reply.get("verdict_reason"), (reply.get("landed") or {}).get("serving"))
     return [each for each in get_args(Trouble) if each in seen]

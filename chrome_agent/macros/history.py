@@ -3,7 +3,6 @@
 from collections import deque
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import msgspec
 
@@ -16,11 +15,7 @@ from chrome_agent.verdict.tree import Item
 
 _VERSION = 1
 _KEPT = 500
-# All of a reply that distilling reads.
-_TELLING = frozenset(
-    "ok code verdict verdict_reason next delivery dispatched uid role name value values url landed "  # noqa: SIM905
-    "opened downloaded submitted changed matches".split()
-)
+_TELLING = frozenset(recording.Telling.__struct_fields__)
 
 
 class Aside(dict[str, Any]):
@@ -83,14 +78,3 @@ class History:
 
     def forget_stored(self) -> None:
         self._path.unlink(missing_ok=True)
-
-
-_histories: WeakKeyDictionary[object, dict[str, History]] = WeakKeyDictionary()
-
-
-def history_of(engine: object, browser: str, secrets: Secrets, front: str) -> History:
-    found = _histories.setdefault(engine, {})
-    if browser not in found:
-        found[browser] = History(browser, secrets)
-    found[browser].lasting |= front == "cli"
-    return found[browser]

@@ -4,12 +4,12 @@ import os
 import time
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgspec
 
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.macros.format import VERSION, Macro, refuse_newer
+from chrome_agent.macros.sites import site_of, with_parents
 from chrome_agent.store import files, text
 from chrome_agent.store.home import checked_name, home
 from chrome_agent.store.locks import locked
@@ -138,27 +138,13 @@ def summaries() -> list[Summary]:
     return [summary(path) for path in _stored()]
 
 
-def for_host(host: str) -> list[dict[str, Any]]:
-    """The stored macros of `host`, which is `name` or `localhost:port`, and of its parent domains."""
-    wanted = site_of(f"//{host}") or ""
+def for_site(site: str) -> list[dict[str, Any]]:
+    """The stored macros of `site` and of its parent domains."""
     return [
         {"name": each.name, "params": each.params, "runs": each.runs or 0, "held": each.held or 0}
         for each in summaries()
-        if (site := each.site and site_of(each.site if "//" in each.site else f"//{each.site}"))
-        and f".{wanted}".endswith(f".{site}")
+        if site_of(each.site or "") in with_parents(site)
     ]
-
-
-def site_of(url: str) -> str | None:
-    """A host without `www.`; this machine is `localhost` and its port."""
-    try:
-        parts = urlsplit(url)
-        host, port = (parts.hostname or "").rstrip("."), parts.port
-    except ValueError:
-        return None
-    if host in ("localhost", "127.0.0.1", "::1"):
-        return f"localhost:{port}" if port else "localhost"
-    return host.removeprefix("www.") or None
 
 
 def _stored() -> list[Path]:

@@ -96,6 +96,10 @@ def shown(request: object, reply: Json, secrets: Secrets) -> Json:
     )
 
 
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
 def describe(request: Json) -> str:
     """On one line: click button "Add" inside "Oolong"."""
     return " ".join([str(request.get("cmd", "")), *_words(request)]).strip()
@@ -110,7 +114,7 @@ def _words(request: Json) -> list[str]:
         if key in ("pairs", "fields") and isinstance(value, list):
             words.append(", ".join(" ".join(_words(each)) for each in placeholders.form_fields(request)))
             continue
-        text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        text = value if isinstance(value, str) else as_json(value)
         text = text if len(text) <= 160 else f"{text[:160]}…"
         if isinstance(value, str) and text != REDACTED and not (key in _BARE and text.isprintable()):
             text = quote(text)

@@ -18,7 +18,7 @@ SOURCES = ("env:", "bitwarden:")
 Language = Literal["text", "css", "url", "regex", "url_regex", "script", "fixed"]
 _BY_KEY: dict[str, Language] = {
     **dict.fromkeys(("selector", "submit", "gone", "frame", "exists"), "css"),
-    **dict.fromkeys(("expression", "js", "functionDeclaration", "scriptSource"), "script"),
+    **dict.fromkeys(("expression", "js", "condition", "functionDeclaration", "scriptSource"), "script"),
     "url": "url",
     "matches": "regex",
     "url_matches": "url_regex",

@@ -40,6 +40,44 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
         return f"the role and name of {uid} were not recorded"
 
 
+class LeftOut(msgspec.Struct):
+    index: int
+    cmd: str
+    reason: str
+
+
+class _Landed(msgspec.Struct):
+    requested: str | None = None
+
+
+class _Opened(msgspec.Struct):
+    page: str
+
+
+class Telling(msgspec.Struct):
+    """All of a reply that distilling reads, in the shapes that it relies on."""
+
+    ok: Any = None
+    code: Any = None
+    verdict: str | None = None
+    verdict_reason: str | None = None
+    next: Any = None
+    delivery: Any = None
+    dispatched: Any = None
+    uid: Any = None
+    role: str | None = None
+    name: str | None = None
+    value: Any = None
+    values: list[Json] | None = None
+    url: Any = None
+    landed: _Landed | None = None
+    opened: list[_Opened] = []
+    downloaded: Any = None
+    submitted: Any = None
+    changed: Any = None
+    matches: Any = None
+
+
 def append(path: Path, entry: Entry | None) -> None:
     """With None, only makes sure that the file can be appended to."""
     private_folder(path.parent)
@@ -94,6 +132,7 @@ def _entry(data: Any, path: Path) -> Entry:
         data = {"cmd": data, "response": {}}
     refuse_newer(data, path, VERSION)
     entry = msgspec.convert(data, Entry)
+    msgspec.convert(entry.response, Telling)
     if not isinstance(entry.cmd.get("cmd"), str):
         raise msgspec.ValidationError("the request has no `cmd`")
     entry.page = str(entry.cmd.get("page") or entry.page)

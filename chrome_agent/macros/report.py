@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from chrome_agent.macros.outcome import Outcome, Row
+from chrome_agent.macros.outcome import Outcome, Row, as_json
 from chrome_agent.version import __version__
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -194,7 +194,7 @@ def _picture(data: str | None, caption: str) -> _Html | None:
 
 
 def _plain(value: object) -> str:
-    return value if isinstance(value, str) and value else msgspec.json.encode(value).decode()
+    return value if isinstance(value, str) and value else as_json(value)
 
 
 def _clipped(text: str, limit: int = _REPLY_LIMIT) -> str:

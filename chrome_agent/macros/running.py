@@ -108,7 +108,7 @@ class Run:
         ran.breach = ran.breach or guards.breach(step, reply)
         if not ran.held:
             return
-        if reply.get("dispatched") is False and reply["verdict_reason"] != "already_satisfied":
+        if guards.held_back(reply):
             ran.failure = {"code": "not_actionable", "error": reply["verdict_hint"], "hint": "Run inspect."}
             return
         self._pages.update(zip(step.opens, (each["page"] for each in reply.get("opened", ())), strict=False))

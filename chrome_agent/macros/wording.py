@@ -1,12 +1,10 @@
-"""What is said of a macro and its run: in the reply, in the reports and at the terminal."""
+"""What is said of a macro's run, in its reply and in its reports."""
 
 from collections.abc import Callable
 
-import msgspec
-
 from chrome_agent.cdp.connection import Json
 from chrome_agent.macros.format import Macro, Step
-from chrome_agent.macros.outcome import Row, describe, shown
+from chrome_agent.macros.outcome import Row, as_json, describe, shown
 from chrome_agent.macros.running import Ran, Run
 from chrome_agent.page.secrets import Secrets
 from chrome_agent.verdict.ladder import LADDER
@@ -89,64 +87,6 @@ def rows(run: Run, steps: list[Step], requests: list[Json], secrets: Secrets) ->
     return found
 
 
-def text(action: str, reply: Json) -> str:
-    """A successful reply, for the terminal."""
-    if action == "list":
-        return (
-            "" if reply["macros"] else "There are no macros. After a task has worked, run macro record NAME."
-        )
-    if action == "history":
-        lines = [f"{each['index']} {each['do']}: {each['outcome']}" for each in reply["entries"]]
-        return "\n".join(lines) or "No command has been run."
-    if action == "show":
-        return _listing(msgspec.convert(reply["macro"], Macro), reply)
-    if action == "remove":
-        return str(reply["message"])
-    count = reply["steps_run"] if action == "run" else reply["steps"]
-    steps = f"{count} step{'s' * (count != 1)}"
-    steps += f" ({reply['unguarded_steps']} unguarded)" if reply["unguarded_steps"] else ""
-    if action == "run":
-        lines = [
-            f"Ran {reply['macro']}: {steps}" + ", and every guard held" * (reply["unguarded_steps"] < count)
-        ]
-        lines += [
-            f"step {s['step']} used fallback {_json(s['matched'])}" for s in reply["steps"] if "matched" in s
-        ]
-        lines += [f"output: {_json(each)}" for each in reply.get("output", ())]
-        return "\n".join(lines + [f"{key}: {reply[key]}" for key in ("junit", "report") if key in reply])
-    done = "Checked" if action == "check" else "Replaced" if reply.get("replaced") else "Recorded"
-    lines = [f"{done} {reply['macro']}: {steps}, in {reply['path']}"]
-    lines += [f"params: {', '.join(reply['params'])}"] * bool(reply["params"])
-    if dropped := reply.get("dropped"):
-        lines.append("dropped: " + ", ".join(f"{each['index']} {each['cmd']}" for each in dropped))
-    lines += [
-        f"refused, so the macro is incomplete: {each['index']} {each['cmd']}: {each['reason']}"
-        for each in reply.get("refused", ())
-    ]
-    return "\n".join(lines)
-
-
-def _listing(macro: Macro, reply: Json) -> str:
-    site = f" for {macro.site}" if macro.site else ""
-    lines = [
-        f"{macro.name}{site}: held {reply.get('held', 0)} of {reply.get('runs', 0)} runs, in {reply['path']}"
-    ]
-    lines += [macro.description] if macro.description else []
-    for name, param in macro.params.items():
-        default = f" = {_json(param.default)}" if isinstance(param.default, str) else ""
-        lines.append(f"param {name}{' secret' * param.secret}{default}")
-    for at, step in enumerate(macro.steps):
-        lines.append(f"{at} {describe(step.do)}")
-        lines += [f"    or {describe(each)}" for each in step.fallbacks]
-        if step.expect.names():
-            guards = msgspec.to_builtins(step.expect).items()
-            said = [f"{key}={value if isinstance(value, str) else _json(value)}" for key, value in guards]
-            lines.append(f"    expect {' '.join(said)}")
-        elif not step.guarded:
-            lines.append(f"    unguarded{f': {step.unguarded}' if step.unguarded else ''}")
-    return "\n".join(lines)
-
-
 def _held(at: int, ran: Ran) -> Json:
     step = ran.step
     said: Json = {"step": at, "cmd": step.do["cmd"], "guards": _guard_names(step)}
@@ -173,13 +113,9 @@ def _why(ran: Ran) -> tuple[str, str, str]:
         plainly = _OF_THE_PAGE.get(guard, plainly)
         return (
             "guard_failed",
-            f"{plainly}{what} did not hold: expected {_json(expected)}, observed {_json(observed)}.",
+            f"{plainly}{what} did not hold: expected {as_json(expected)}, observed {as_json(observed)}.",
             ("The page got this step's input, so do not repeat the run blindly. " if sent else "")
             + "Run inspect: the page is as the run left it. If the site has changed, record the macro again.",
         )
     assert ran.failure
     return ran.failure["code"], ran.failure["error"], ran.failure["hint"]
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()

@@ -129,7 +129,7 @@ def test_typing_that_is_dropped(agent):
 
 def pairs(zip_code):
     values = {"name": "Ada", "size": "Medium", "gift": True, "zip": zip_code}
-    return [{"selector": f"[name={name}]", "value": value} for name, value in values.items()]
+    return [{"selector": f"[name={name}]", "value": value, "secret": None} for name, value in values.items()]
 
 
 def test_fill_form(agent):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.agent import eventually
+
 LOGIN = (
     "<label>Email <input id=e></label><label>Card PIN <input id=p type=password></label>"
     "<button onclick='o.textContent = `Welcome ${e.value}`'>Enter</button><p id=o></p>"
@@ -295,6 +297,7 @@ def test_cli_verbs_are_recorded_and_runs_counted_beside_the_file(home, site, res
     uid = cli("inspect", "--filter", "button").stdout.split()[0].removeprefix("uid=")
     cli("fill", "--selector", "#p", "x9~")
     cli("click", uid)
+    cli("close", "--idle", "60")
     assert "params: card_pin" in cli("macro", "record", "enter").stdout
     stored = (home.path / "macros/enter.json").read_bytes()
     assert cli("macro", "run", "enter", "--var", "card_pin=k").returncode == 0
@@ -310,3 +313,33 @@ def test_cli_verbs_are_recorded_and_runs_counted_beside_the_file(home, site, res
     ]
     assert cli("macro", "remove", "enter").returncode == 0
     assert not list(home.path.glob("macros/enter*"))
+
+
+def test_a_script_that_the_page_navigated_under_is_not_run_again(run, site):
+    script = "await fetch('/ran-once'); location.reload(); await new Promise(done => window.never = done)"
+    reply = run("<p>Here", {"do": {"cmd": "eval", "expression": script}})
+    assert (*stop(reply), reply["reply"]["verdict"]) == (1, "error", None, "unknown")
+    assert [each["path"] for each in site.seen].count("/ran-once") == 1
+
+
+def test_a_box_that_was_already_checked_is_a_step_with_verdicts_off_too(agent, file):
+    agent.open("<input type=checkbox checked>")
+    agent.check(selector="input", verdict="off")
+    assert recorded(agent, file)[0]["steps"] == agent.macro(action="run", name=file)["steps_run"] == 2
+
+
+def test_a_run_leaves_the_frame_that_its_caller_bound_on_another_page(agent, site, file):
+    pipe = agent.home.pipe(site, "--concurrent", "--page", "framed")
+    pipe.open(f"<iframe src={site.page('<title>Inner</title>')}></iframe>")
+    pipe.frame(target="iframe")
+    step = {"do": {"cmd": "goto", "url": f"{site.origin}/running?hold=running"}}
+    Path(file).write_text(json.dumps({"name": "task", "steps": [step]}))
+    pipe.write("macro", action="run", name=file, page="running")
+    eventually(lambda: any(each["path"].startswith("/running") for each in site.seen))
+    title = pipe.js("document.title")
+    site.release("running")
+    assert pipe.receive()["ok"]
+    for page in ("framed", "running"):
+        pipe.tabs(action="close", page=page)
+    pipe.close()
+    assert title == "Inner"

@@ -117,6 +117,11 @@ def test_headers_go_to_that_origin_only(agent, site):
     agent.refused("goto", "bad_request", url=site.origin, headers=["A: b\r\nC: d"])
 
 
+def test_headers_go_to_a_host_that_is_not_ascii(agent, site):
+    agent.goto(url=f"{site.other.replace('//', '//bücher.')}/books", headers=["X-Key: 7"])
+    assert [each["headers"]["X-Key"] for each in site.seen if each["path"] == "/books"] == ["7"]
+
+
 def test_an_action_waits_for_its_navigation(agent, site):
     done = site.page("<nav><a href=/>Menu</a></nav><main><h1>Done</h1></main><p role=alert>Saved</p>")
     agent.open(f"<form action='{done}?ms=600' method=post><button>Go</button></form>")

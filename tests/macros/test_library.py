@@ -25,7 +25,7 @@ def store(name, text=SAMPLE, encoding="utf-8"):
 def test_the_first_format_opens_with_its_counts(encoding):
     path = store("door", encoding=encoding)
     shutil.copy(SAMPLES / "macro-v1.runs.json", library.counts_path(path))
-    assert library.for_host("example.com") == [{"name": "door", "params": ["pin"], "runs": 3, "held": 2}]
+    assert library.for_site("example.com") == [{"name": "door", "params": ["pin"], "runs": 3, "held": 2}]
 
 
 def test_the_rust_tools_format_runs(agent, site, tmp_path):
@@ -74,12 +74,14 @@ def test_counts_start_again_when_the_steps_change():
         ("shop.example.com", "example.com", False),
         ("127.0.0.1:8000", "localhost:8000", True),
         ("localhost:8000", "localhost:8001", False),
+        ("app.localhost:8000", "app.localhost:8001", False),
+        ("bücher.de", "xn--bcher-kva.de", True),
         (None, "example.com", False),
     ],
 )
 def test_macros_of_a_host(site, host, found):
     store("door", json.dumps(json.loads(SAMPLE) | {"site": site}))
-    assert bool(library.for_host(host)) == found
+    assert bool(library.for_site(host)) == found
 
 
 def test_the_stored_history_of_cli_verbs_opens():

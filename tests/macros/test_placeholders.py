@@ -39,6 +39,7 @@ def test_a_source_becomes_value_from_and_any_other_secret_marks_its_field():
     ("request_", "value"),
     [
         ({"cmd": "wait", "what": "js", "pattern": "{{a}}"}, "1"),
+        ({"cmd": "debug", "condition": "name == '{{a}}'"}, "1"),
         ({"cmd": "cdp", "params": {"expression": "{{a}}"}}, "1"),
         ({"cmd": "goto", "url": "{{a}}"}, " JavaScript:go()"),
         ({"cmd": "goto", "url": "http://h/users/{{a}}/x"}, ".."),

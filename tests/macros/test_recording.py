@@ -109,10 +109,17 @@ def test_stored_recordings_still_open(agent, tmp_path, sample):
 
 @pytest.mark.parametrize(
     ("line", "code", "said"),
-    [('{"cmd":{"cmd":"goto"},"resp', "io", "line 2"), ('{"version":2,"cmd":{}}', "unsupported", "version 2")],
+    [
+        ("# nothing", "not_found", "is empty"),
+        ('{"cmd":{"cmd":"goto"},"response":{"ok":true,"landed":7}}', "io", "line 2"),
+        ('{"cmd":{"cmd":"goto"},"resp', "io", "line 2"),
+        ('{"version":2,"cmd":{}}', "unsupported", "version 2"),
+    ],
 )
-def test_a_damaged_or_newer_recording_is_refused_by_name(agent, tmp_path, line, code, said):
+def test_an_empty_damaged_or_newer_recording_is_refused_by_name(agent, tmp_path, line, code, said):
     path = tmp_path / "r.jsonl"
     path.write_text(f"\n{line}")
-    error = agent.refused("macro", code, action="record", name="never", from_recording=str(path))["error"]
+    error = agent.refused(
+        "macro", code, action="record", name="never", from_recording=str(path), **{"from": 0}
+    )["error"]
     assert str(path) in error and said in error

@@ -8,6 +8,7 @@ from pathlib import Path
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
+from chrome_agent.page.page import Page
 
 
 class Hook:
@@ -29,11 +30,11 @@ class Hook:
     def check_path(self, context: Context, path: Path) -> None:
         """For each file that a request names."""
 
+    def check_page(self, context: Context, page: Page) -> None:
+        """For a page that a command looks at without owning it, as a report does."""
+
     async def finished(self, context: Context, reply: Json) -> None:
         """With the redacted reply, which it may add to. Also for a failure, unless that came from decoding."""
-
-    async def close(self) -> None:
-        """The engine is ending."""
 
 
 @cache

@@ -10,7 +10,7 @@ from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.commands.lifetime import Close
+from chrome_agent.commands.lifetime import ended_the_browser
 from chrome_agent.engine.hooks import Hook
 from chrome_agent.engine.outcomes import UNKNOWN
 from chrome_agent.engine.policy import fence, kept, origins, sources
@@ -90,14 +90,18 @@ class Enforcer(Hook):
         if refusal := self._for_client(context).refuses_path(path):
             raise refusal.failure()
 
+    def check_page(self, context: Context, page: Page) -> None:
+        # Rules may have come since the command began.
+        if refusal := _showing(page, self._for_client(context) & kept.load(page.pages.chrome.profile)):
+            raise refusal.failure()
+
     async def finished(self, context: Context, reply: Json) -> None:
-        if isinstance(context.request, Close):
-            if reply["ok"] and not context.request.sweeps:
-                kept.forget(Profile(context.settings.browser))
-        elif hasattr(context, "turn") and "rule" not in reply and (policy := self._for_client(context)):
+        if ended_the_browser(context, reply):
+            kept.forget(Profile(context.settings.browser))
+        elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
             _account(context, policy, reply)
         if context in self._too_late:
-            live = hasattr(context, "pages") and _is_live(context.pages.chrome.record.endpoint)
+            live = context.has_browser and _is_live(context.pages.chrome.record.endpoint)
             reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
 
     def _policy(self, context: Context) -> Policy:

@@ -59,7 +59,7 @@ class Lifetime(Hook):
 
     async def finished(self, context: Context, reply: Json) -> None:
         # A page's lease tells of the end of its own commands.
-        if context.command.needs == "browser" and hasattr(context, "pages"):
+        if context.command.needs == "browser" and context.has_browser:
             with suppress(OSError, Failure):
                 context.pages.chrome.profile.mark_used()
 

@@ -70,9 +70,9 @@ class LiveMode(Hook):
             context.page.session.send("Live.use", seconds=context.turn.left)
 
     async def finished(self, context: Context, reply: Json) -> None:
-        if not hasattr(context, "pages") or not _is_live(context.pages):
+        if not context.has_browser or not _is_live(context.pages):
             return
-        if hasattr(context, "turn"):
+        if context.has_page:
             context.page.session.send("Live.use", seconds=0)
         elif context.command.name == "tabs" and reply["ok"] and context.raw.get("action") == "adopt":
             # Adopting a tab is asking for it.

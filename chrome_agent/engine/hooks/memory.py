@@ -8,9 +8,10 @@ import msgspec
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.commands.note import notes_for, site_of
+from chrome_agent.commands.note import notes_for
 from chrome_agent.engine.hooks import Hook
-from chrome_agent.macros.library import for_host
+from chrome_agent.macros.library import for_site
+from chrome_agent.macros.sites import site_of
 from chrome_agent.store import files
 
 VERSION = 1
@@ -47,7 +48,7 @@ class Memory(Hook):
                     text if len(text) <= _LIMIT else f"{text[:_LIMIT]}… (run note {note.host} for the rest)"
                 )
                 known[f"{note.host} {zlib.crc32(text.encode())}"] = ("notes", msgspec.to_builtins(note))
-            known |= {f"macro {macro['name']}": ("macros", macro) for macro in for_host(site)}
+            known |= {f"macro {macro['name']}": ("macros", macro) for macro in for_site(site)}
         for key in _news(context, list(known)) if known else ():
             reply.setdefault(known[key][0], []).append(known[key][1])
 

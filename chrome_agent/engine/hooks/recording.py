@@ -1,22 +1,19 @@
 """Each command noted for `macro record`, and appended to the recording that it names."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
+from chrome_agent.commands.lifetime import ended_the_browser
 from chrome_agent.engine.hooks import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.macros import recording
 from chrome_agent.macros.concealing import conceal
-from chrome_agent.macros.history import Aside, History, history_of
+from chrome_agent.macros.history import Aside
 from chrome_agent.verdict.tree import Item
 
 
 class Recording(Hook):
-    def __init__(self) -> None:
-        self._histories: set[History] = set()
-
     async def admit(self, context: Context) -> None:
         # A command that was to be recorded does not run unrecorded.
         if context.envelope.record is not None:
@@ -28,14 +25,11 @@ class Recording(Hook):
         if context.command.has_steps or not _is_the_callers(context, reply):
             return
         try:
-            kept = history_of(
-                context.engine, context.settings.browser, context.engine.secrets, context.client.front
-            )
+            kept = context.history
         except Failure:
             # The browser's name is no name, which the reply says.
             return
-        self._histories.add(kept)
-        if name == "close":
+        if ended_the_browser(context, reply):
             kept.forget_stored()
         request = {**context.raw, "cmd": name, **_dialog_answer(context, reply)}
         request, hidden = conceal(request, reply, context.engine.secrets, kept.names)
@@ -44,11 +38,6 @@ class Recording(Hook):
         kept.add(entry, tree)
         if path := _destination(context):
             recording.append(path, kept.printable(kept.located(entry, tree)))
-
-    async def close(self) -> None:
-        for kept in self._histories:
-            with suppress(Failure, OSError):
-                kept.store()
 
 
 def _is_the_callers(context: Context, reply: Json) -> bool:
@@ -77,7 +66,7 @@ def _dialog_answer(context: Context, reply: Json) -> Json:
 
 
 def _tree(context: Context) -> Item | None:
-    if not hasattr(context, "turn"):
+    if not context.has_page:
         return None
     top = context.page.frames.main.known_document
     return context.turn.before or (top.view.root if top else None)

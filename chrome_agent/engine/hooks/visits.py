@@ -11,7 +11,7 @@ from chrome_agent.store import visits
 
 class Visits(Hook):
     async def finished(self, context: Context, reply: Json) -> None:
-        if context.command.needs != "page" or not hasattr(context, "turn") or context.settings.ephemeral:
+        if not context.has_page or context.settings.ephemeral:
             return
         main, scrub = context.page.frames.main, context.page.secrets.scrub
         if main.committed_at < context.began or main.unreachable or main.url.startswith("about:"):

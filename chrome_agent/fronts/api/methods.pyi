@@ -128,10 +128,10 @@ class BackReply(Reply):
     warnings: list[str]
 
 class BatchReply(Reply):
-    ok: bool
     results: list[dict[str, Any]]
-    stopped_at: int | None
     skipped: int | None
+    ok: bool
+    stopped_at: int | None
     code: Literal['ambiguous', 'assertion_failed', 'bad_request', 'browser_unavailable', 'busy', 'denied', 'dialog_open', 'guard_failed', 'intercepted', 'internal', 'io', 'navigation_failed', 'not_actionable', 'not_found', 'page_crashed', 'page_error', 'schema_mismatch', 'stale', 'timeout', 'too_large', 'unsupported'] | None
     error: str | None
     hint: str | None
@@ -1042,7 +1042,6 @@ class _LeftOut(Reply):
     reason: str
 
 class MacroReply(Reply):
-    ok: bool
     macro: str | _Macro | None
     message: str | None
     path: str | None
@@ -1059,13 +1058,14 @@ class MacroReply(Reply):
     refused: list[_LeftOut] | None
     steps_run: int | None
     output: list[dict[str, Any]]
-    stopped_at: int | None
     stopped_by: Literal['error', 'guard'] | None
     cmd: str | None
     guard: str | None
     expected: Any
     observed: Any
     reply: dict[str, Any] | None
+    ok: bool
+    stopped_at: int | None
     code: Literal['ambiguous', 'assertion_failed', 'bad_request', 'browser_unavailable', 'busy', 'denied', 'dialog_open', 'guard_failed', 'intercepted', 'internal', 'io', 'navigation_failed', 'not_actionable', 'not_found', 'page_crashed', 'page_error', 'schema_mismatch', 'stale', 'timeout', 'too_large', 'unsupported'] | None
     error: str | None
     hint: str | None

@@ -226,7 +226,7 @@ def test_rules_hold_with_no_engine_running_and_the_warden_ends_with_the_browser(
     assert home.json("goto", f"{outside.origin}/?body=free")["ok"]
 
 
-def test_what_was_loaded_before_the_rule_is_not_shown_or_acted_on(home, site):
+def test_what_was_loaded_before_the_rule_is_not_shown_or_acted_on(home, site, tmp_path):
     inner = site.page("<button onclick='fetch(`/pressed`)'>Private</button>")
     agent = home.pipe(site)
     agent.goto(url=site.other + inner, page="top")
@@ -234,7 +234,8 @@ def test_what_was_loaded_before_the_rule_is_not_shown_or_acted_on(home, site):
     uid = agent.uid("button", "Private")
     assert home.json("--deny-origin", "localhost", "tabs")["ok"]
     agent.refused("text", "denied", page="top")
-    agent.refused("inspect", "denied")
+    agent.refused("batch", "denied", commands=[{"cmd": "inspect"}], report=str(tmp_path / "report.html"))
+    assert "data:image/" not in (tmp_path / "report.html").read_text()
     agent.refused("click", "denied", uid=uid)
     assert not arrived(site, "/pressed")
     agent.reload()

@@ -1,0 +1,75 @@
+"""macro record and macro history."""
+
+from pathlib import Path
+
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import commands, named
+from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
+from chrome_agent.errors import Failure, nearest
+from chrome_agent.macros import library, recording
+from chrome_agent.macros.concealing import Names, scrubbed
+from chrome_agent.macros.distil import Distiller, replayable
+from chrome_agent.macros.outcome import describe
+
+
+def history(request: MacroRequest, context: Context) -> MacroReply:
+    entries = [
+        {
+            "index": index,
+            "page": entry.page,
+            "do": describe(scrubbed(replayable(entry), context.engine.secrets)),
+            "outcome": entry.response.get("code") or entry.response.get("verdict") or "ok",
+        }
+        for index, entry in _entries(request, context)[0].items()
+    ]
+    return MacroReply(ok=True, entries=entries)
+
+
+async def record(request: MacroRequest, context: Context, path: Path) -> MacroReply:
+    keep = [_keepable(word) for each in request.keep or () for word in each.split(",")]
+    entries, names = _entries(request, context)
+    if request.from_recording is not None and not entries:
+        raise Failure(
+            "not_found",
+            f"The recording {context.path(request.from_recording)} is empty.",
+            "Do the task under pipe --record FILE.",
+        )
+    distiller = Distiller(
+        identify=lambda word: (found.name, found.acts) if (found := named(word)) else None,
+        secrets=context.engine.secrets,
+        literals=request.params or {},
+        secret_values=names.values,
+        keep=keep,
+    )
+    page = None if request.from_recording else context.settings.page
+    made = distiller.distil(path.stem, entries, request.start, page)
+    preflight.check(made, context)
+    return MacroReply(
+        ok=True,
+        macro=made.name,
+        path=str(path),
+        replaced=await library.save(path, made),
+        steps=len(made.steps),
+        unguarded_steps=made.unguarded_steps,
+        params=list(made.params),
+        started_at=distiller.started_at,
+        dropped=distiller.dropped,
+        refused=distiller.refused,
+    )
+
+
+def _entries(request: MacroRequest, context: Context) -> tuple[dict[int, recording.Entry], Names]:
+    if request.from_recording is None:
+        first, entries = context.history.entries()
+        return dict(enumerate(entries, first)), context.history.names
+    names, entries = Names(), recording.read(context.path(request.from_recording))
+    return dict(enumerate(recording.without_secrets(entries, names, context.engine.secrets))), names
+
+
+def _keepable(word: str) -> str:
+    known = named(word)
+    if known and not known.has_steps:
+        return known.name
+    close = None if known else nearest(word, commands())
+    hint = f"Did you mean {close}?" if close else "Name a command such as text or eval."
+    raise Failure("bad_request", f"{word[:80]!r} cannot be kept as a step.", hint)

@@ -1,0 +1,38 @@
+"""macro run."""
+
+import dataclasses
+from pathlib import Path
+
+from chrome_agent.commands.context import Context
+from chrome_agent.commands.declare import commands
+from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
+from chrome_agent.commands.reports import Reports
+from chrome_agent.errors import Failure
+from chrome_agent.macros import library, wording
+from chrome_agent.macros.format import Macro
+from chrome_agent.macros.running import Run
+
+# Failures that say nothing about whether a macro still fits its site.
+_NOT_COUNTED = ("browser_unavailable", "busy", "denied")
+
+
+async def run(request: MacroRequest, context: Context, path: Path, macro: Macro) -> MacroReply:
+    steps, shown = await preflight.prepare(macro, request.given(), context)
+    reports = Reports(context, request.junit, request.report)
+    # A frame that the caller has bound is not the macro's, and the other way round.
+    client, settings = dataclasses.replace(context.client, frames={}), context.settings
+    done = Run(lambda step: context.engine.run(step, client, context), settings.page, settings.timeout)
+    await done.through(steps)
+
+    reply = MacroReply(**wording.result(macro, done, reads=lambda name: not commands()[name].acts))
+    if reply.code not in _NOT_COUNTED:
+        try:
+            await library.count_run(path, macro, reply.stopped_at)
+        except (Failure, OSError) as error:
+            reply.warnings.append(f"The run was not counted. {error}")
+    if reports:
+        rows = wording.rows(done, steps, shown, context.engine.secrets)
+        if (at := reply.stopped_at) is not None:
+            rows[at].picture = await reports.picture(done.ran[at].page)
+        await reports.write(reply, "macro", macro.name, rows, done.ran[-1].page)
+    return reply

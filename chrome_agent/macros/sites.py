@@ -1,0 +1,24 @@
+"""The site that notes and macros are kept under."""
+
+from urllib.parse import urlsplit
+
+from chrome_agent.page.hosts import Host
+
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
+
+def site_of(address: str) -> str | None:
+    """The host without `www.`; this machine is `localhost` and its port."""
+    try:
+        host = Host.parse(urlsplit(address if "://" in address else f"//{address}").netloc.rpartition("@")[2])
+    except ValueError:
+        return None
+    if host is None or len(host.name) > 240:
+        return None
+    name = "localhost" if host.name in _LOOPBACK else host.name.removeprefix("www.")
+    return f"{name}:{host.port}" if name.rpartition(".")[2] == "localhost" and host.port else name
+
+
+def with_parents(site: str) -> list[str]:
+    labels = site.split(".")
+    return [site, *(".".join(labels[at:]) for at in range(1, len(labels) - 1) if not labels[-1].isdigit())]
