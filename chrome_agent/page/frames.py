@@ -36,6 +36,8 @@ class Frame:
         self.detached = False
         # Chrome is showing its own error page in place of `url`.
         self.unreachable = False
+        # The loader of a document that was too slow to answer.
+        self.hung: str | None = None
         # The navigation under way or last begun: where to, when, and its loader until it commits or ends.
         self.heading_for = ""
         self.set_out_at = 0.0
@@ -51,6 +53,11 @@ class Frame:
     def navigating(self) -> bool:
         asked = time.monotonic() - self._asked_at < _START_GRACE
         return not self.detached and (self.next_loader is not None or asked)
+
+    @property
+    def answers(self) -> bool:
+        """Whether a call to it can be expected back soon."""
+        return not (self.unreachable or self.navigating or self.hung == self.loader)
 
     @property
     def known_document(self) -> Document | None:

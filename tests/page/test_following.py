@@ -58,6 +58,17 @@ def page(handler, setup=""):
             "",
         ),
         ("const i = new Image; i.onerror = done; i.src = '/i?ms=250'", ""),
+        ("out.textContent = 'Busy'; const i = new Image; i.src = '/i?ms=250'; i.onerror = soon", ""),
+        ("setTimeout('out.textContent = `After`', 200)", ""),
+        ("out.animate({color: 'red'}, 250).onfinish = soon", ""),
+        ("await document.startViewTransition(() => noise.append('x')).finished; soon()", ""),
+        ("scrollTo({top: 2000, behavior: 'smooth'})", "noise.style.height = '4000px'; onscrollend = soon"),
+        ("await new FontFace('a', 'url(/font?ms=250)').load().catch(soon)", ""),
+        ("await new Blob(['x']).stream().pipeTo(new WritableStream({close: () => wait(150)})); soon()", ""),
+        (
+            "const {port1, port2} = new MessageChannel; port1.onmessage = done; worker.postMessage(1, [port2])",
+            "const worker = new Worker(URL.createObjectURL(new Blob(['onmessage = e => setTimeout(() => e.ports[0].postMessage(1), 200)'])))",
+        ),
         ("location.hash = 'next'", "onhashchange = soon"),
         ("document.startViewTransition(done)", ""),
         (
@@ -70,6 +81,55 @@ def test_work_carried_into_later_tasks(agent, handler, setup):
     agent.open(page(handler, setup))
     reply = agent.click(selector="#go")
     assert verdict(reply) == CHANGED and '"After"' in reply["delta"]
+
+
+def test_a_service_workers_answer(agent, site):
+    worker = site.file(b"onmessage = e => setTimeout(() => e.source.postMessage(1), 200)", "text/javascript")
+    setup = f"navigator.serviceWorker.register('{worker}', {{scope: '/page/nowhere'}}).then(r => window.helper = r)"
+    agent.open(page("navigator.serviceWorker.onmessage = done; helper.active.postMessage(1)", setup))
+    agent.wait(js="window.helper?.active")
+    assert '"After"' in agent.click(selector="#go")["delta"]
+    agent.js("helper.unregister()")
+
+
+@pytest.mark.parametrize("origin", ["$HERE", "$OTHER"])
+def test_work_handed_to_a_hidden_frame(agent, site, origin):
+    inner = site.page(
+        "<script>onmessage = async e => e.source.postMessage((await fetch('/pay?ms=200&status=402', {method: 'POST'})).status, '*')</script>"
+    )
+    handler = "out.textContent = 'Busy'; frames[0].postMessage(1, '*')"
+    agent.open(page(handler, "onmessage = done") + f"<iframe hidden src={origin}{inner}></iframe>")
+    reply = agent.click(selector="#go")
+    assert reply["verdict_reason"] == "request_failed" and '"After"' in reply["delta"]
+
+
+def test_a_hidden_frames_heartbeat_is_not_the_actions(agent, site):
+    inner = site.page(
+        "<script>onmessage = async e => e.source.postMessage((await fetch('/seen?ms=30')).ok, '*')</script>"
+    )
+    setup = "setInterval(() => frames[0].postMessage(1, '*'), 60); onmessage = () => beats++"
+    agent.open(page("await wait(200)", setup) + f"<iframe hidden src=$OTHER{inner}></iframe>")
+    agent.wait(js="beats > 8")
+    reply = agent.click(selector="#go")
+    assert verdict(reply) == NO_EFFECT and "requests" not in reply
+
+
+@pytest.mark.parametrize(
+    ("handler", "setup"),
+    [
+        ("await fetched; done()", "go.onpointerover = () => fetched = fetch('/next?ms=300'); beats = 9"),
+        (
+            "queue.push(done)",
+            "queue = []; setInterval(() => { beats++; queue.splice(0).forEach(job => job()) }, 200)",
+        ),
+    ],
+)
+def test_work_that_another_carries_on_is_not_called_no_effect(agent, handler, setup):
+    agent.open(page(handler, setup))
+    agent.hover(selector="#out")
+    agent.wait(js="beats > 1")
+    reply = agent.click(selector="#go")
+    assert verdict(reply) == ("unknown", "unattributed_change", "inspect") and '"After"' in reply["delta"]
 
 
 @pytest.mark.parametrize("noise", NOISE)

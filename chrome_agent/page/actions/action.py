@@ -1,5 +1,6 @@
 """The one path of every action: resolve, check, arm, dispatch, settle, gather evidence, classify."""
 
+import asyncio
 import time
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from chrome_agent.page import navigation
 from chrome_agent.page.actions import findings, late, settling
 from chrome_agent.page.actions.report import LISTED_REQUESTS, Focus, Report, telling
 from chrome_agent.page.document import Document, Element
+from chrome_agent.page.frames import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.tree.reading import read
@@ -34,6 +36,9 @@ _NOTHING_SEEN = frozenset(
 )
 # Without the tracker, how long a page is watched before acting, to learn what changes by itself.
 _SAMPLE = 0.35
+# How many hidden frames are followed, and how long each has to answer.
+_HIDDEN_FRAMES = 12
+_HIDDEN_PATIENCE = 0.5
 
 
 class Gesture:
@@ -218,6 +223,20 @@ class Action:
             # Its frame is hidden from the tree, so the read passed it by.
             self.document.mirror.exact = False
             await arm(self.document, True)
+        shown = {document.frame for document in self._watches}
+        hidden = [each for each in self.page.frames if each not in shown and each.answers]
+        await asyncio.gather(*map(self._arm_hidden, hidden[:_HIDDEN_FRAMES]))
+
+    async def _arm_hidden(self, frame: Frame) -> None:
+        """A payment or a sign-in is often carried out by a frame that nobody sees."""
+        try:
+            async with asyncio.timeout(_HIDDEN_PATIENCE):
+                if (document := await frame.document()).tracked:
+                    self._watches[document] = (await document.call("arm", None, False, {}))["id"]
+        except TimeoutError:
+            frame.hung = frame.loader
+        except (Failure, CdpError):
+            self.page.check()
 
     async def _carry_out(self, gesture: Gesture) -> None:
         page, evidence = self.page, self.evidence

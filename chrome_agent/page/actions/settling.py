@@ -36,6 +36,7 @@ async def settle(action: "Action", *, patient: bool, draining: bool = False) -> 
     page, turn = action.page, action.turn
     cap = min(action.last_input + turn.options.settle_ms / 1000, turn.deadline - _RESERVE)
     delay = 0.001
+    relaying = False
     while True:
         await page.until(lambda: not action.leaving, turn.deadline + 1)
         if action.replaced:
@@ -48,9 +49,10 @@ async def settle(action: "Action", *, patient: bool, draining: bool = False) -> 
         statuses = await _statuses(action, question, draining and not (loading or _browser_busy(action)))
         drained: Json | None = statuses[0].get("drained") if statuses else None
         now = time.monotonic()
-        busy = any(status["busy"] for status in statuses) or (
-            now < cap and (loading or _browser_busy(action))
-        )
+        working = any(status["busy"] for status in statuses)
+        busy = working or (now < cap and (loading or relaying or _browser_busy(action)))
+        # The last thing that one frame did may be a message that another had not got when it was asked.
+        relaying = working and len(statuses) > 1
         if not busy and not action.leaving and (not patient or now - action.last_input >= QUIET_MS / 1000):
             note_pending(action, statuses, waiting)
             return drained

@@ -83,7 +83,8 @@ async def guarded(frame: Frame, work: Awaitable[T]) -> T | None:
     try:
         async with asyncio.timeout(None if frame.session is frame.page.session else _FRAME_PATIENCE):
             return await work
-    except (Failure, CdpError, TimeoutError):
+    except (Failure, CdpError, TimeoutError) as error:
+        frame.hung = frame.loader if isinstance(error, TimeoutError) else frame.hung
         frame.page.check()
         return None
 

@@ -73,7 +73,7 @@ function watchRoot(root) {
   if (root.isConnected) soil(dirtyTrees, root.host);
   // These do not leave their shadow tree.
   for (const listener of listeners) {
-    if (/^(invalid|submit|scroll|toggle)$/.test(listener[0])) root.addEventListener(...listener);
+    if (/^(invalid|submit|scroll|scrollend|toggle)$/.test(listener[0])) root.addEventListener(...listener);
   }
 }
 

@@ -14,15 +14,17 @@ const leftScreen = new Set(); // Chrome drops their content from the tree at som
 const presentation = () =>
   [Boolean(document.fullscreenElement), everywhere("video,audio").map((each) => [each.paused, each.muted, each.volume, each.playbackRate])].join();
 
+// With no reader `who`, the frame is hidden: its work is followed, and its content is of no interest.
 api.arm = (who, everything, { primary, hovering }, ...expected) => {
   listen();
   if (watching) api.close(watching.id, false);
   if (watches.size >= WATCH_LIMIT) api.close(watches.keys().next().value, false);
-  const drained = api.drain(who, everything);
+  const drained = who && api.drain(who, everything);
   watching = {
     id: ++lastWatch,
     open: true,
     hovering,
+    hidden: !who,
     url: location.href,
     focus: focused(),
     presentation: presentation(),
@@ -38,6 +40,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     typedInto: new Map(),
     invalid: new Set(),
     scrolled: new Set(),
+    gliding: new Set(),
     excused: new Set(),
     animations: new Set(animations()),
     armed: now(),
@@ -53,7 +56,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
 };
 
 function begin(watch) {
-  if (!watch.begun) tracker("watch", watch.id);
+  if (!watch.begun) tracker("watch", watch.id, watch.hidden);
   watch.begun = true;
 }
 
@@ -127,9 +130,11 @@ onEvents("scroll", ({ target }) => {
   lastScroll = now();
   if (watching?.begun && !(isElement(target) && isEditable(target))) {
     watching.scrolled.add(target);
+    watching.gliding.add(target);
     watching.lastScroll = lastScroll;
   }
 });
+onEvents("scrollend", ({ target }) => watching?.gliding.delete(target));
 
 function submitStopped(watch, requests) {
   if (!watch.invalid.size) return false;
@@ -152,7 +157,7 @@ api.findings = (id) => {
   return {
     heard: Boolean(watch.heard),
     mixed,
-    restyled: restyled(watch) || presentation() !== watch.presentation,
+    restyled: !watch.hidden && (restyled(watch) || presentation() !== watch.presentation),
     url: moved && ledger?.history !== "other" ? location.href : null,
     // A scroll can also be another's doing, or the browser keeping its place as content shifts.
     scrolled: watch.scrolled.size > 0 && (ledger?.scroll ? ledger.scroll === "own" : !watch.othersChanged)

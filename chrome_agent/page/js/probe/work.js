@@ -5,6 +5,10 @@ const FOLLOW_MS = 1040;
 // Without the tracker, how long the page must be still.
 const WINDOW_MS = 500;
 const SCROLL_QUIET_MS = 40;
+// A smooth scroll says when it has ended. This is for one that is cut short.
+const GLIDE_QUIET_MS = 250;
+// How long the page's own fast intervals are given to take up what a handler left for them.
+const DRAIN_PATIENCE_MS = 350;
 // An answer may come in parts.
 const ANSWER_QUIET_MS = 40;
 const COSMETIC = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*Shadow|background.*|outline.*|filter|fill|stroke.*)$/;
@@ -33,11 +37,12 @@ function ownAnimations(watch, patient) {
     const rank = nearestMark(watch, element);
     if (rank < PROBABLY) continue;
     const onTarget = watch.zone && (contains(watch.zone, element) || contains(element, watch.zone));
+    const deliberate = rank !== undefined || animation.constructor === Animation;
     if (isRipple(watch, element) || (onTarget && animation.effect.pseudoElement && element !== document.documentElement)) {
       ripples.push(animation);
     } else if (animated(animation).every((property) => COSMETIC.test(property))) {
-      if (rank !== undefined && (patient || !onTarget)) work.push(animation);
-    } else if (rank !== undefined || !onTarget || watch.hovering || animation.constructor === Animation) {
+      if (deliberate && (patient || !onTarget)) work.push(animation);
+    } else if (deliberate || !onTarget || watch.hovering) {
       // Unmarked and on the target, it is the look of being pressed or focused.
       work.push(animation);
     }
@@ -99,13 +104,17 @@ function workLeft(id, { left, patient, since }) {
     if (time < until && time >= limit) concede(watch, element);
     else report(time < until);
   }
-  report(time < limit && time - watch.lastScroll < SCROLL_QUIET_MS);
+  const gliding = watch.gliding.size && (ledger?.scroll === "own" || location.href !== watch.url);
+  report(time < limit && time - watch.lastScroll < (gliding ? GLIDE_QUIET_MS : SCROLL_QUIET_MS));
   if (!ledger) {
     const quiet = time - Math.max(watch.lastChange, watch.lastInput, time - since);
     report(watch.begun && time < limit && quiet < WINDOW_MS && !deaf());
     return status;
   }
 
+  report(time < limit && ledger.prefetching);
+  const undrained = patient && !watch.hidden && !watch.othersChanged && ledger.drained < watch.lastInput;
+  report(undrained && time < Math.min(cap, watch.lastInput + DRAIN_PATIENCE_MS));
   excuseTimers(watch, ripples, ledger.work);
   for (const work of ledger.work) {
     const certain = Number.isInteger(work.cause);

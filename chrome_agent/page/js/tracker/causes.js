@@ -4,6 +4,8 @@
 // or a negative number for work known to be somebody else's.
 
 const OTHER = -1;
+// The pointer on its way to a click.
+const APPROACH = -2;
 const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
 const { parse, stringify } = JSON;
 const { CustomEvent, SubmitEvent, HTMLElement, performance } = window;
@@ -19,6 +21,7 @@ listen(performance, `${channel}:present`, (event) => event.preventDefault());
 
 const ledgers = new Map(); // action id -> what it has started and what came of it
 let live = 0; // the action being watched
+let bystander = false; // this is a hidden frame, which the action can reach only by a message
 let cause = 0; // 0: this task came by a road we do not watch
 let lastCause = 0;
 let inputType = "";
@@ -27,7 +30,7 @@ let othersRan = -Infinity; // when the page last did something of its own accord
 const ledgerOf = (which) => ledgers.get(Math.floor(which));
 
 function current() {
-  if (!cause && live) enter(live + 0.5);
+  if (!cause && live && !bystander) enter(live + 0.5);
   return cause || OTHER;
 }
 
@@ -69,6 +72,8 @@ function enter(which, type = "") {
 }
 
 let serial = 0;
+// Requests that the approach began. A link that prefetches on hover has nothing more to ask for when clicked.
+const prefetches = new Set();
 
 // Work carried into a later task.
 function begin(kind, details, which = current()) {
@@ -77,11 +82,13 @@ function begin(kind, details, which = current()) {
   if (ledger) {
     work.serial = ++serial;
     ledger.work.add(work);
+  } else if (which === APPROACH && kind === "request") {
+    prefetches.add(work);
   }
   return work;
 }
 
-const drop = (work) => work && ledgerOf(work.cause)?.work.delete(work);
+const drop = (work) => work && (ledgerOf(work.cause)?.work ?? prefetches).delete(work);
 
 function resume(work) {
   drop(work);

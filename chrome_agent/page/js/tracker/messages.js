@@ -55,15 +55,35 @@ afterNew("Worker", (worker) => {
   open(worker);
   ask(worker);
 });
-after(proto("Worker"), "postMessage", (worker) => ask(worker));
+after(proto("Worker"), "postMessage", (worker, _, [, transfer]) => answerOn(transfer, ask(worker)));
+after(proto("ServiceWorker"), "postMessage", (_worker, _, [, transfer]) => {
+  open(navigator.serviceWorker);
+  answerOn(transfer, ask(navigator.serviceWorker));
+});
+
+// A question may carry the port that its answer is to come by.
+function answerOn(transfer, work) {
+  const ports = transfer?.transfer ?? transfer;
+  for (const port of work && Array.isArray(ports) ? ports : []) {
+    const line = lines.get(peers.get(port));
+    if (line) line.asked = work;
+  }
+}
 
 // A message to the same thread arrives within the tasks that follow an action's own.
 afterNew("BroadcastChannel", (line) => listen(line, "message", () => enter(hops ? lastCause : OTHER)));
 
+const BURST_MS = 50;
+const HEARTBEATS = 3;
+let bursts = []; // when other windows last wrote of their own accord
+
 // postMessage itself is left alone: a wrapper would change `event.source` for frames that call it.
 listen(window, "message", ({ isTrusted, source }) => {
   if (!isTrusted) return;
-  const probably = live && (source !== window || hops);
+  bursts = bursts.filter((time) => clock() - time < CHATTY_MS);
+  const heartbeat = bystander && bursts.length >= HEARTBEATS;
+  const probably = live && (source === window ? hops : !heartbeat);
+  if (!probably && source !== window && !(clock() - bursts.at(-1) < BURST_MS)) bursts.push(clock());
   enter(probably ? live + 0.5 : OTHER);
 }, true);
 

@@ -1,15 +1,37 @@
 // Timers, frames, promises and callbacks: the ways a page carries work into a later task by itself.
 
 const timers = new Map();
+// One that turns over this fast may be emptying a queue that a handler adds to.
+const DRAIN_MS = 300;
+
+// When the slowest of the page's own fast intervals last ran.
+function lastDrained() {
+  let earliest = clock();
+  for (const { serial, runs, due, delay } of timers.values()) {
+    if (!serial && runs > 1) earliest = Math.min(earliest, due - delay);
+  }
+  return earliest;
+}
+
+const setNatively = setTimeout.bind(window);
 
 for (const [name, repeats] of [["setTimeout", false], ["setInterval", true]]) {
   wrap(window, name, (target, self, args) => {
     const callback = args[0];
-    if (typeof callback !== "function") return apply(target, self, args);
     const delay = typeof args[1] === "object" ? 0 : Math.max(0, Number(args[1]) || 0);
-    const work = begin("timer", { due: clock() + delay, delay, repeats, callback, inputType });
+    if (typeof callback !== "function") {
+      const id = apply(target, self, args);
+      // Source text cannot be wrapped, so a second timer marks its end.
+      if (repeats || !ledgerOf(current())) return id;
+      const work = begin("timer", { due: clock() + delay, delay });
+      timers.set(id, work);
+      setNatively(() => timers.delete(id) && resume(work), delay);
+      return id;
+    }
+    const work = begin("timer", { due: clock() + delay, delay, repeats, callback, inputType, runs: 0 });
     args[0] = function (...rest) {
       if (repeats) {
+        work.runs++;
         work.due = clock() + delay;
         enter(work.cause);
       } else {
@@ -19,7 +41,7 @@ for (const [name, repeats] of [["setTimeout", false], ["setInterval", true]]) {
       return apply(callback, this, rest);
     };
     const id = apply(target, self, args);
-    if (work.serial) timers.set(id, work);
+    if (work.serial || (repeats && delay <= DRAIN_MS)) timers.set(id, work);
     return id;
   });
 }
@@ -95,12 +117,24 @@ const PROMISES = {
   HTMLImageElement: "decode",
   HTMLMediaElement: "play",
   OffscreenCanvas: "convertToBlob",
+  FontFace: "load",
   FontFaceSet: "load",
+  BaseAudioContext: "decodeAudioData",
+  OfflineAudioContext: "startRendering",
+  MediaDevices: "enumerateDevices getUserMedia",
+  RTCPeerConnection: "createOffer createAnswer setLocalDescription setRemoteDescription",
+  ServiceWorkerContainer: "register getRegistration getRegistrations",
+  ServiceWorkerRegistration: "update unregister",
+  PushManager: "subscribe getSubscription",
   Permissions: "query",
   CredentialsContainer: "get store",
   StorageManager: "estimate getDirectory persist",
   FileSystemDirectoryHandle: "getFileHandle getDirectoryHandle removeEntry",
   FileSystemFileHandle: "getFile createWritable",
+  FileSystemWritableFileStream: "write",
+  WritableStream: "close",
+  WritableStreamDefaultWriter: "write close",
+  ReadableStream: "pipeTo",
   Element: "requestFullscreen",
 };
 
@@ -111,13 +145,34 @@ function followPromises(owner, names) {
 }
 for (const [owner, names] of Object.entries(PROMISES)) followPromises(proto(owner), names);
 followPromises(window, "createImageBitmap");
-followPromises(window.WebAssembly, "compile instantiate");
+followPromises(window.WebAssembly, "compile compileStreaming instantiate instantiateStreaming");
+followPromises(window.Notification, "requestPermission");
+
+const awaited = new WeakSet();
+after(proto("ViewTransition"), "finished", (transition, finished) => {
+  if (awaited.has(transition)) return;
+  awaited.add(transition);
+  const work = begin("animation");
+  apply(then, finished, [() => resume(work), () => resume(work)]);
+}, "get");
 
 // Work that ends with one of `types` on `source`.
 function followEvents(source, types) {
   const work = begin("task");
   for (const type of types) listen(source, type, () => resume(work));
 }
+
+// An image that is listened to and not in the page is being loaded before it is shown.
+const awaitedImages = new WeakSet();
+after(proto("EventTarget"), "addEventListener", (self, _, [type]) => type === "load" && self && awaitedImages.add(self));
+const afterScript = queueMicrotask.bind(window);
+after(proto("HTMLImageElement"), "src", (image) => {
+  if (!live || image.isConnected || !ledgerOf(current())) return;
+  afterScript(() => {
+    const listened = image.onload || image.onerror || awaitedImages.has(image);
+    if (listened && !image.isConnected && !image.complete && image.loading !== "lazy") followEvents(image, ["load", "error"]);
+  });
+}, "set");
 
 const READS = ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"];
 const reading = new WeakMap();
@@ -128,7 +183,9 @@ afterNew("FileReader", (reader) => {
 });
 for (const name of READS) after(proto("FileReader"), name, (reader) => reading.set(reader, begin("task")));
 
-after(proto("IDBFactory"), "open", (_, request) => followEvents(request, ["success", "error", "blocked"]));
+for (const name of ["open", "deleteDatabase"]) {
+  after(proto("IDBFactory"), name, (_, request) => followEvents(request, ["success", "error", "blocked"]));
+}
 after(proto("IDBDatabase"), "transaction", (_, transaction) => {
   const work = begin("task");
   // Its requests' events pass through the transaction on their way down.

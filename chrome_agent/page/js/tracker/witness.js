@@ -42,6 +42,10 @@ for (const owner of [window, proto("Element")]) {
   for (const name of ["scroll", "scrollTo", "scrollBy", "scrollIntoView"]) after(owner, name, moved("scroll"));
 }
 for (const name of ["scrollTop", "scrollLeft"]) after(proto("Element"), name, moved("scroll"), "set");
+// These share a frame's task with others, such as the pointer finding itself over something new.
+for (const type of ["scroll", "scrollend"]) {
+  listen(window, type, ({ isTrusted }) => isTrusted && ledgers.get(live)?.scroll === "own" && enter(live + 0.5), true);
+}
 for (const name of ["pushState", "replaceState"]) after(proto("History"), name, moved("history"));
 
 const ERROR_LIMIT = 10;
@@ -83,9 +87,10 @@ const answers = {
   // Whether this is an input event's task, with nobody else's render waiting to be flushed along with it.
   input: () => Boolean(inputType) && !inFlight.size && !ledgers.get(live)?.shared,
   enter,
-  watch(id) {
+  watch(id, hidden = false) {
     live = id;
-    if (!id) return;
+    bystander = hidden;
+    if (!id) return prefetches.clear();
     ledgers.set(id, { work: new Set(), requests: [], errors: [], lastResponse: 0 });
     adoptMessages();
   },
@@ -98,7 +103,7 @@ const answers = {
     if (!ledger) return null;
     const work = [];
     for (const each of ledger.work) work.push({ ...each, tidies: each.kind === "timer" && tidies(each) });
-    return { ...ledger, work, hops, observers };
+    return { ...ledger, work, hops, observers, prefetching: prefetches.size > 0, drained: lastDrained() };
   },
 };
 
