@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from scripts.benchmarks import feed
+from scripts.benchmarks.server import serve
 from scripts.benchmarks.tools import EXECUTABLE, OURS, PEERS, AgentBrowser, Cli, Pipe, Tool
 
 # Milliseconds, by measure, tool and number of stories.
@@ -116,7 +117,7 @@ def main() -> None:
     parser.add_argument("--passes", type=int, default=2, help="turns for each tool, which evens out drift")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
-    origin, sizes = feed.serve(), options.stories
+    origin, sizes = serve(feed.page), options.stories
     samples: Samples = {}
     notes: dict[str, float] = {}
     for kind in (OURS if options.alone else OURS + PEERS) * options.passes:

@@ -11,17 +11,17 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 import chrome_agent
+from chrome_agent.browser import processes
 from chrome_agent.browser.find import find_browser
+from scripts.benchmarks.server import serve
 
 _OURS = [sys.executable, "-m", "chrome_agent"]
 _READABILITY = Path(chrome_agent.__file__).parent / "page/js/readability/Readability.js"
@@ -36,69 +36,29 @@ class Run(NamedTuple):
     browser: float
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self) -> None:
-        number = self.path.removeprefix("/story/")
-        page = (
-            f"<!doctype html><title>Story {number}</title><link rel=icon href=data:,><nav>{_NAVIGATION}</nav>"
-            f"<article><h1>Story {number}</h1><img src=/{number}-a.png>{_PROSE * 12}<img src=/{number}-b.png>"
-            f"<p>That was story {number}, and this is its end.</article>"
-        )
-        body = page.encode() if number.isdigit() else b""
-        self.send_response(200 if body else 404)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-def serve() -> str:
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    server.handle_error = lambda *_: None
-    server.socket.listen(128)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}"
+def story(path: str) -> str | None:
+    number = path.removeprefix("/story/")
+    if not number.isdigit():
+        return None
+    return (
+        f"<!doctype html><title>Story {number}</title><link rel=icon href=data:,><nav>{_NAVIGATION}</nav>"
+        f"<article><h1>Story {number}</h1><img src=/{number}-a.png>{_PROSE * 12}<img src=/{number}-b.png>"
+        f"<p>That was story {number}, and this is its end.</article>"
+    )
 
 
 def browser_megabytes(home: str) -> float:
-    """Shared pages count once, where the system can tell."""
-    total = 0
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if f"--user-data-dir={home}" in " ".join(process.cmdline()):
-                memory = process.memory_full_info()
-                total += getattr(memory, "pss", memory.uss)
-    return total / 1e6
+    return processes.memory([each.process for each in processes.on_profiles(Path(home, "profiles"))]) / 1e6
 
 
 def run(tool: str, kind: str, origin: str, count: int, pages: int, *, weigh: bool = False) -> Run:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        urls, out, env = (
-            Path(home, "urls.txt"),
-            Path(home, "out.jsonl"),
-            os.environ | {"CHROME_AGENT_HOME": home},
-        )
+        urls, out = Path(home, "urls.txt"), Path(home, "out.jsonl")
+        env = os.environ | {"CHROME_AGENT_HOME": home}
         urls.write_text("".join(f"{origin}/story/{n}\n" for n in range(count)))
         if tool == "ours":
-            command = [
-                *_OURS,
-                "crawl",
-                urls,
-                "--out",
-                out,
-                "--do",
-                kind,
-                "--workers",
-                pages,
-                "--per-host",
-                pages,
-            ]
+            flags = ["--out", out, "--do", kind, "--workers", pages, "--per-host", pages]
+            command = [*_OURS, "crawl", urls, *flags]
         else:
             script = Path(__file__).with_name("crawl_playwright.py")
             command = [sys.executable, script, urls, out, pages, kind, find_browser(), _READABILITY]
@@ -127,12 +87,12 @@ def run(tool: str, kind: str, origin: str, count: int, pages: int, *, weigh: boo
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m scripts.benchmarks.crawl", description=__doc__)
+    parser = argparse.ArgumentParser(prog="scripts/bench crawl", description=__doc__)
     parser.add_argument("--urls", type=int, default=300, help="for each run of the throughput table")
     parser.add_argument("--pages", type=int, default=4)
     parser.add_argument("--passes", type=int, default=3, help="turns for each tool, which evens out drift")
     parser.add_argument("--sizes", type=int, nargs="*", default=[200, 2000], help="for the memory table")
-    options, origin = parser.parse_args(), serve()
+    options, origin = parser.parse_args(), serve(story)
     if options.passes and not importlib.util.find_spec("playwright"):
         sys.exit("The peer is missing: pip install playwright. It needs no browser of its own.")
 

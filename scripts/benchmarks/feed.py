@@ -1,8 +1,5 @@
 """The page that every tool is measured on: a feed of stories."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 _TOPICS = ("compilers", "sourdough", "orbital mechanics", "typography", "bird migration", "databases")
 _AUTHORS = ("ada", "grace", "edsger", "barbara", "donald")
 _HEAD = """<!doctype html><title>Feed</title>
@@ -21,22 +18,7 @@ def feed(stories: int) -> str:
     return f"{_HEAD}<main>{''.join(rows)}</main>"
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self) -> None:
-        count = self.path.strip("/").partition("?")[0]
-        body = feed(int(count)).encode() if count.isdigit() else b""
-        self.send_response(200)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-def serve() -> str:
-    """Returns the origin; /N is a feed of N stories."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}"
+def page(path: str) -> str:
+    """/N is a feed of N stories. Any other path is empty, so that no tool has a missing icon to report."""
+    count = path.strip("/")
+    return feed(int(count)) if count.isdigit() else ""
