@@ -8,8 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.errors import Failure
-from chrome_agent.store import config
+from chrome_agent.store import config, files
 from chrome_agent.store.home import home, private_folder
 
 VERSION = 1
@@ -41,10 +40,6 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     verdict: str | None = None
     verdict_reason: str | None = None
     next: str | None = None
-
-
-class _Versioned(msgspec.Struct):
-    version: int
 
 
 _encode = msgspec.json.Encoder().encode
@@ -113,13 +108,7 @@ class Log:
 
 def _entry(line: bytes, path: Path) -> Entry | None:
     with suppress(msgspec.DecodeError, UnicodeDecodeError):
-        version = msgspec.json.decode(line, type=_Versioned).version
-        if version > VERSION:
-            raise Failure(
-                "unsupported",
-                f"{path} has entries in format version {version}; this release reads up to {VERSION}.",
-                "Upgrade chrome-agent. The file was left as it is.",
-            )
+        files.check_version(path, line, VERSION)
         return _decode(line)
     return None
 

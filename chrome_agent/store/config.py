@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.store import text
-from chrome_agent.store.files import Damaged
+from chrome_agent.store.files import Damaged, too_new
 from chrome_agent.store.home import home
 
 VERSION = 1
@@ -65,11 +65,7 @@ def _parse(data: bytes, file: Path) -> Config:
         table = tomllib.loads(text.decode(data))
         version = table.get("version")
         if isinstance(version, int) and version > VERSION:
-            raise Failure(
-                "unsupported",
-                f"{file} is in format version {version}; this release reads up to {VERSION}.",
-                "Upgrade chrome-agent. The file was left as it is.",
-            )
+            raise too_new(file, version, VERSION)
         table = _keys(table, Config)
         if isinstance(table.get("policy"), dict):
             table["policy"] = _keys(table["policy"], PolicyTable)

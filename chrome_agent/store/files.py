@@ -45,6 +45,21 @@ def save(path: Path, record: msgspec.Struct, *, durable: bool = False) -> None:
     write_private(path, msgspec.json.encode(record) + b"\n", durable=durable)
 
 
+def too_new(path: Path, found: int, known: int) -> Failure:
+    return Failure(
+        "unsupported",
+        f"{path} is in format version {found}; this release reads up to {known}.",
+        "Upgrade chrome-agent. The file was left as it is.",
+    )
+
+
+def check_version(path: Path, record: bytes, known: int) -> None:
+    """Refuse a JSON record of a later release. One that names no version is a msgspec.DecodeError."""
+    found = msgspec.json.decode(record, type=_Versioned).version
+    if found > known:
+        raise too_new(path, found, known)
+
+
 def load(path: Path, kind: type[T], version: int) -> T | None:
     """The record in `path`, or None when there is no such file. Never changes the file."""
     try:
@@ -52,13 +67,7 @@ def load(path: Path, kind: type[T], version: int) -> T | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     try:
-        found = msgspec.json.decode(data, type=_Versioned).version
-        if found > version:
-            raise Failure(
-                "unsupported",
-                f"{path} is in format version {found}; this release reads up to {version}.",
-                "Upgrade chrome-agent. The file was left as it is.",
-            )
+        check_version(path, data, version)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Damaged("io", f"{path} is damaged: {error}.", "Restore it or remove it.") from error

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.errors import Failure
-from chrome_agent.store.files import Damaged
+from chrome_agent.store.files import Damaged, check_version
 from chrome_agent.store.home import home, private_folder
 from chrome_agent.store.locks import locked
 
@@ -23,10 +22,6 @@ class Visit(msgspec.Struct, kw_only=True):
     title: str
     page: str
     browser: str
-
-
-class _Versioned(msgspec.Struct):
-    version: int
 
 
 def _paths() -> tuple[Path, Path]:
@@ -76,12 +71,6 @@ async def clear() -> None:
 
 def _check(path: Path, first_line: bytes) -> None:
     try:
-        version = msgspec.json.decode(first_line, type=_Versioned).version
+        check_version(path, first_line, VERSION)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Damaged("io", f"{path} is damaged: {error}.", "Restore it, or run history --clear.") from error
-    if version > VERSION:
-        raise Failure(
-            "unsupported",
-            f"{path} is in format version {version}; this release reads up to {VERSION}.",
-            "Upgrade chrome-agent. The file was left as it is.",
-        )
