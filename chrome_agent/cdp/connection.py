@@ -74,6 +74,7 @@ class Session:
         self.connection = connection
         self.id = id
         self.detached = False
+        self._children: set[str] = set()
         self._pending: dict[int, tuple[str, asyncio.Future[Any]]] = {}
         self._listeners: dict[str, list[Listener]] = {}
 
@@ -192,13 +193,19 @@ class Connection:
             method, params = message["method"], message.get("params", {})
             session._emit(method, params)
             session._emit("*", {"method": method, "params": params})
-            if method == "Target.detachedFromTarget":
+            if method == "Target.attachedToTarget":
+                session._children.add(params["sessionId"])
+            elif method == "Target.detachedFromTarget":
+                session._children.discard(params["sessionId"])
                 self._detach(params["sessionId"])
 
     def _detach(self, id: str) -> None:
         if session := self._sessions.pop(id, None):
             session.detached = True
             session.fail_pending(lambda method: Detached(method, "the target is gone"))
+            # When we are the ones to detach, Chrome does not tell of the frames and workers that go too.
+            for child in session._children:
+                self._detach(child)
 
     def _closed(self) -> None:
         if self.closed:
