@@ -59,7 +59,7 @@ export async function describe() {
 export async function answerPopup({ stop, reveal }) {
   if (stop !== undefined) await setStopped(stop);
   if (state.leases[reveal]) await show(state.leases[reveal].tabId);
-  return inTurn(describe);
+  return { ...(await inTurn(describe)), whyDown: link.whyDown() };
 }
 
 export function showState() {

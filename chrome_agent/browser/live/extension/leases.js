@@ -6,7 +6,7 @@ const NO_GROUP = chrome.tabGroups.TAB_GROUP_ID_NONE;
 
 export const all = () => Object.values(state.leases);
 export const secondsLeft = (lease) => lease.seconds - (Date.now() - lease.used) / 1000;
-export const label = (owner) => (owner === "default" ? "chrome-agent" : `chrome-agent: ${owner}`);
+const label = (owner) => (owner === "default" ? "chrome-agent" : `chrome-agent: ${owner}`);
 
 export async function grant(client, { targetId: target, tabId }) {
   const former = state.leases[target];

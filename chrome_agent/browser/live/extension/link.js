@@ -10,8 +10,11 @@ const RETRY_MS = [100, 2000];
 let port = null;
 let downSince = Date.now();
 let delay = RETRY_MS[0];
+let problem = "";
 
 export const isUp = () => downSince === null;
+// In Chrome's words: the host was not found, is forbidden by a policy, or has exited.
+export const whyDown = () => (isUp() ? "" : problem);
 export const downFor = () => (isUp() ? 0 : Date.now() - downSince);
 
 let restart = () => {};
@@ -21,7 +24,7 @@ export function open(handlers) {
   const pieces = new Map();
   const mine = (port = chrome.runtime.connectNative(HOST));
   const closed = () => {
-    void chrome.runtime.lastError;
+    problem = chrome.runtime.lastError?.message ?? "";
     port = null;
     restart = () => {};
     downSince ??= Date.now();

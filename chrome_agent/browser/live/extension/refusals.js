@@ -2,7 +2,7 @@
 
 const OWN_BROWSER = "Use a browser that chrome-agent launches: give another --browser name, without --connect live.";
 
-export class Refusal extends Error {
+class Refusal extends Error {
   // `optional`: only this call is refused, and the agent may carry on without it.
   constructor(code, error, hint, optional = false) {
     super(error);
@@ -42,11 +42,18 @@ export const cutOff = () =>
     "Run inspect, which attaches again if Chrome allows it.",
   );
 
-export const offLimits = (reason) =>
+const offLimits = (reason) =>
   new Refusal(
     "unsupported",
     `Chrome keeps extensions out of this page (${reason.replace(/\.$/, "")}).`,
     "Its own pages, the Web Store and other extensions' frames are closed to live mode. " + OWN_BROWSER,
+  );
+
+const byPolicy = (reason) =>
+  new Refusal(
+    "denied",
+    `This browser's administrator keeps extensions from debugging the page (${reason.replace(/\.$/, "")}).`,
+    "Ask the user; chrome://policy lists the rules in force.",
   );
 
 // Chrome would allow it, and an agent there could lift the stop switch.
@@ -82,6 +89,18 @@ export function withheld(method, params = {}) {
 // Domains that exist in a tab and that Chrome hides from extensions.
 const HIDDEN = /^(Browser|Extensions|HeapProfiler|Memory|Profiler|Security|ServiceWorker|SystemInfo|Tracing|WebMCP)\./;
 
+// chrome.debugger gives its reasons only in words.
+const BY_POLICY = /restricted by policy|ExtensionsSettings policy/;
+const OFF_LIMITS = /^Cannot (access|attach|navigate to a)|^Navigating to .* is not allowed|cannot be scripted/;
+const NOT_ALLOWED = /^Not allowed|browser-level|untrusted clients/;
+
+function recognised(method, { code, message }) {
+  if (BY_POLICY.test(message)) return byPolicy(message);
+  if (OFF_LIMITS.test(message)) return offLimits(message);
+  const hidden = NOT_ALLOWED.test(message) || (code === -32601 && HIDDEN.test(method));
+  return hidden ? unsupported(method, "Chrome does not allow it to extensions") : null;
+}
+
 // The `error` of a DevTools answer. chrome.debugger gives Chrome's own as JSON in a message.
 export function asError(method, thrown) {
   let error = { code: -32000, message: thrown.message };
@@ -90,11 +109,6 @@ export function asError(method, thrown) {
   } catch {
     // It came from the extension API, not from the page's session.
   }
-  let refusal = thrown instanceof Refusal ? thrown : null;
-  if (/^(Cannot access|Cannot attach|Cannot navigate to a|Navigating to .* is not allowed)/.test(error.message)) {
-    refusal ??= offLimits(error.message);
-  } else if (/^Not allowed|browser-level|untrusted clients/.test(error.message) || (error.code === -32601 && HIDDEN.test(method))) {
-    refusal ??= unsupported(method, "Chrome does not allow it to extensions");
-  }
+  const refusal = thrown instanceof Refusal ? thrown : recognised(method, error);
   return refusal ? { code: -32000, message: refusal.message, failure: refusal.failure, optional: refusal.optional } : error;
 }
