@@ -9,15 +9,26 @@ from websockets.exceptions import InvalidURI
 from chrome_agent.cdp.connection import Connection
 from chrome_agent.cdp.transport import WebSocket
 from chrome_agent.errors import Failure
+from chrome_agent.store.activity import bare_url
 
 HOW_TO_START = "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."
+
+
+def is_live(endpoint: str) -> bool:
+    """Whether it is reached through the extension."""
+    return endpoint.startswith("live://")
+
+
+def run_id(endpoint: str) -> str:
+    """What a browser calls itself for one run, whatever its host is called. In live mode, its lasting name."""
+    return endpoint.rpartition("/")[2]
 
 
 async def dial(endpoint: str | None) -> Connection | None:
     """A connection to this WebSocket address, or None when no browser is there."""
     if endpoint is None:
         return None
-    if endpoint.startswith("live://"):
+    if is_live(endpoint):
         from chrome_agent.browser.live import relay
 
         return await relay.dial(endpoint)
@@ -36,14 +47,15 @@ async def attach(address: str) -> tuple[Connection, str]:
         address = f"http://{address}"
     reason = "nothing answered"
     try:
-        direct = address.startswith(("ws", "live://"))
+        direct = address.startswith(("ws://", "wss://")) or is_live(address)
         endpoint = address if direct else await asyncio.to_thread(look_up, address)
         if connection := await dial(endpoint):
             return connection, endpoint
     except (OSError, ValueError, LookupError, TypeError) as error:
         reason = str(error)
-    shown = address.partition("?")[0]
-    raise Failure("browser_unavailable", f"No debuggable browser at {shown}: {reason}.", HOW_TO_START)
+    raise Failure(
+        "browser_unavailable", f"No debuggable browser at {bare_url(address)}: {reason}.", HOW_TO_START
+    )
 
 
 def look_up(address: str) -> str:
@@ -53,6 +65,11 @@ def look_up(address: str) -> str:
     parts = urlsplit(address)
     if parts.scheme not in ("http", "https"):
         raise ValueError("the address must be http, https, ws or wss")
+    # Reading the port refuses one over 65535, which the resolver would wrap round to another.
+    if not parts.hostname or parts.port == 0:
+        raise ValueError("the address needs a host, and a port from 1 to 65535")
+    if parts.username is not None:
+        raise ValueError("a user and password go only with a ws:// or wss:// endpoint")
     url = urlunsplit(parts._replace(path=parts.path.rstrip("/") + "/json/version"))
     try:
         with build_opener(ProxyHandler({})).open(url, timeout=5) as response:

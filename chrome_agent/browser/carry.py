@@ -34,6 +34,12 @@ async def cookies(root: Session) -> list[Json]:
     ]
 
 
+async def set_cookies(root: Session, cookies: list[Json]) -> int:
+    """Returns how many were taken. One by one, since a single cookie that Chrome refuses fails a whole call."""
+    calls = [root.send("Storage.setCookies", cookies=[cookie]) for cookie in cookies]
+    return sum(isinstance(done, dict) for done in await asyncio.gather(*calls, return_exceptions=True))
+
+
 async def take_logins(root: Session) -> Logins:
     """Chrome writes localStorage to disk some seconds late, so that of the open tabs is asked for."""
     targets = (await root.send("Target.getTargets"))["targetInfos"]
@@ -43,9 +49,7 @@ async def take_logins(root: Session) -> Logins:
 
 
 async def restore_logins(root: Session, logins: Logins) -> None:
-    # One by one, since a single cookie that Chrome will not take back fails the whole call.
-    calls = [root.send("Storage.setCookies", cookies=[cookie]) for cookie in logins.cookies]
-    await asyncio.gather(*calls, return_exceptions=True)
+    await set_cookies(root, logins.cookies)
     if logins.storage:
         tab = (await root.send("Target.createTarget", url="about:blank", background=True))["targetId"]
         for origin, items in logins.storage.items():

@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from chrome_agent.browser import carry, keeper, seeding
-from chrome_agent.browser.attach import attach, dial
+from chrome_agent.browser.attach import attach, dial, is_live, run_id
 from chrome_agent.browser.launch import HEIGHT, WIDTH, Wanted, advertised_endpoint, launch
 from chrome_agent.browser.profile import Profile, Record
 from chrome_agent.cdp.connection import CdpError, Connection
@@ -67,6 +67,7 @@ class Chrome:
         new = not seeding.has_data(profile)
         life = seeding.life_for(profile, wanted, new=new)
         if wanted.idle_minutes is None and profile.load() is None:
+            # --idle-minutes holds only until `close`.
             life.idle_minutes = None
         try:
             source = seeding.source(profile, wanted.clone_from) if new and wanted.clone_from else None
@@ -140,8 +141,7 @@ class Chrome:
         connection, endpoint = await attach(address)
         if running := await cls.find(profile):
             running.connection.close()
-            # The path is the browser's own id, whatever the host is called.
-            if running.record.endpoint.rpartition("/")[2] == endpoint.rpartition("/")[2]:
+            if run_id(running.record.endpoint) == run_id(endpoint):
                 return cls(profile, running.record, connection)
             if running.record.launched:
                 connection.close()
@@ -222,7 +222,7 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
             last = last if hung else None
         elif chrome.record.launched:
             await _end_processes(profile, chrome, patience=5)
-        elif chrome.record.endpoint.startswith("live://"):
+        elif is_live(chrome.record.endpoint):
             await asyncio.wait([chrome.root.send("Live.release")], timeout=10)
         if chrome:
             chrome.connection.close()
@@ -253,7 +253,7 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
     """
     if not profile.user_data.exists():
         return False
-    from chrome_agent.browser import processes
+    from chrome_agent.browser import leftovers, processes
 
     main = processes.browser_process(profile.user_data, chrome.record.pid) if chrome else None
     family = processes.family(main) if main else processes.of_profile(profile.user_data)
@@ -264,9 +264,7 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
         while any(map(processes.alive, family)) and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
         processes.kill(family)
-    # With no browser on it, a lock is stale even when it names another host, as in a copied folder.
-    for name in ("SingletonLock", "SingletonSocket", "SingletonCookie", "DevToolsActivePort"):
-        (profile.user_data / name).unlink(missing_ok=True)
+    leftovers.clear(profile.user_data)
     return bool(family)
 
 

@@ -14,6 +14,7 @@ import psutil
 from chrome_agent.browser.attach import HOW_TO_START, look_up
 from chrome_agent.browser.find import user_data
 from chrome_agent.browser.launch import advertised_endpoint
+from chrome_agent.browser.processes import connections
 from chrome_agent.errors import Failure
 
 # It may be forwarded from a container or another machine, with no process of its own here.
@@ -87,8 +88,7 @@ def _of_process(process: psutil.Process) -> str | None:
         ):
             return None
         # Only a port that it holds itself: a wrapper has the same flags, and another program may have the port.
-        connections = process.net_connections if hasattr(process, "net_connections") else process.connections
-        ports = {each.laddr.port for each in connections("tcp") if each.status == psutil.CONN_LISTEN}
+        ports = {each.laddr.port for each in connections(process) if each.status == psutil.CONN_LISTEN}
         for port in sorted(ports & {int(flag[1])} if int(flag[1]) else ports):
             if found := _at(f"http://127.0.0.1:{port}"):
                 return found

@@ -41,6 +41,11 @@ _MAKES = (
     ("edge", "microsoft-edge", "Microsoft Edge", "Microsoft/Edge"),
     ("brave", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser"),
 )
+_PREVIEWS = (
+    ("google", "google-chrome-beta", "Google/Chrome Beta", "Google/Chrome Beta"),
+    ("google", "google-chrome-unstable", "Google/Chrome Dev", "Google/Chrome Dev"),
+    ("google", "google-chrome-canary", "Google/Chrome Canary", "Google/Chrome SxS"),
+)
 _SANDBOXED = (
     ("chromium", "snap/chromium/common/chromium"),
     ("google", ".var/app/com.google.Chrome/config/google-chrome"),
@@ -58,16 +63,26 @@ def user_data(platform: str, env: Mapping[str, str]) -> list[UserData]:
     """Where the user's own browsers may keep their profiles, best first. CHROME_AGENT_USER_DATA is the only place."""
     if named := env.get("CHROME_AGENT_USER_DATA"):
         return [UserData(Path(named).expanduser())]
-    home = Path(env.get("HOME") or env.get("USERPROFILE") or Path.home())
-    if platform == "darwin":
-        return [UserData(home / "Library/Application Support" / mac, make) for make, _, mac, _ in _MAKES]
-    if platform == "win32":
-        local = Path(env.get("LOCALAPPDATA") or home / "AppData/Local")
-        return [UserData(local / windows / "User Data", make) for make, _, _, windows in _MAKES]
-    config = Path(env.get("CHROME_CONFIG_HOME") or env.get("XDG_CONFIG_HOME") or home / ".config")
-    return [UserData(config / linux, make) for make, linux, _, _ in _MAKES] + [
-        UserData(home / folder, make) for make, folder in _SANDBOXED
+    sandboxed = _SANDBOXED if platform not in ("darwin", "win32") else ()
+    return usual_user_data(platform, env) + [
+        UserData(_home(env) / folder, make) for make, folder in sandboxed
     ]
+
+
+def usual_user_data(platform: str, env: Mapping[str, str], *, previews: bool = False) -> list[UserData]:
+    """Where each make keeps its profiles unless told otherwise. `previews` adds Chrome's other channels."""
+    makes = _MAKES + _PREVIEWS * previews
+    if platform == "darwin":
+        return [UserData(_home(env) / "Library/Application Support" / mac, make) for make, _, mac, _ in makes]
+    if platform == "win32":
+        local = Path(env.get("LOCALAPPDATA") or _home(env) / "AppData/Local")
+        return [UserData(local / windows / "User Data", make) for make, _, _, windows in makes]
+    config = Path(env.get("CHROME_CONFIG_HOME") or env.get("XDG_CONFIG_HOME") or _home(env) / ".config")
+    return [UserData(config / linux, make) for make, linux, _, _ in makes]
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("HOME") or env.get("USERPROFILE") or Path.home())
 
 
 def browser_of(data: UserData, env: Mapping[str, str]) -> str:

@@ -16,7 +16,7 @@ import msgspec
 
 from chrome_agent.browser.chrome import Chrome, shut_down
 from chrome_agent.browser.find import find_browser
-from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.launch import Wanted, is_root
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
 from chrome_agent.store import config, files
@@ -47,7 +47,7 @@ async def checks(wanted: Wanted) -> list[Check]:
     settings = configuration()
     executable: str | None = None
     try:
-        executable = found = find_browser(env)
+        executable = find_browser(env)
     except Failure as failure:
         started = Check("browser", "fail", failure.error, failure.hint)
     else:
@@ -56,11 +56,10 @@ async def checks(wanted: Wanted) -> list[Check]:
                 "browser", "warn", f"{executable} was found but not tried.", "Mend what failed first."
             )
         else:
-            started = await browser(found, wanted)
-    root = hasattr(os, "geteuid") and os.geteuid() == 0
+            started = await browser(executable, wanted)
     return [
         started,
-        sandbox(Path("/proc/sys"), root=root, flags=wanted.chrome_args, started=started.status == "ok"),
+        sandbox(Path("/proc/sys"), root=is_root(), flags=wanted.chrome_args, started=started.status == "ok"),
         shared_memory(Path("/dev/shm")),
         folder,
         settings,

@@ -97,6 +97,11 @@ class Wanted(msgspec.Struct, frozen=True, kw_only=True):
     idle_minutes: float | None = None
 
 
+def is_root() -> bool:
+    """Chrome will not start as root with its sandbox on."""
+    return hasattr(os, "geteuid") and os.geteuid() == 0
+
+
 def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool) -> list[str]:
     # Chrome reads only the last of each of these switches, so the caller's lists are merged with ours.
     features = {"--enable-features": list(_FEATURES_ON), "--disable-features": list(_FEATURES_OFF)}
@@ -140,10 +145,9 @@ def advertised_endpoint(user_data: Path) -> str | None:
 
 
 async def launch(profile: Profile, wanted: Wanted) -> str:
-    """Start the browser and return its endpoint. Cancelling ends it again."""
+    """Start the browser, on a profile cleared of leftovers, and return its endpoint. Cancelling ends it again."""
     env = wanted.env or os.environ
-    root = hasattr(os, "geteuid") and os.geteuid() == 0
-    arguments = command_line(find_browser(env), profile.user_data, wanted, root=root)
+    arguments = command_line(find_browser(env), profile.user_data, wanted, root=is_root())
     idle_seconds = profile.idle_minutes() * 60
     private_folder(profile.user_data)
     preferences = profile.user_data / "Default" / "Preferences"
@@ -151,7 +155,6 @@ async def launch(profile: Profile, wanted: Wanted) -> str:
         # Where a download goes while no engine is connected to direct it.
         download = {"default_directory": str(private_folder(home() / "tmp")), "prompt_for_download": False}
         write_private(preferences, msgspec.json.encode(_PREFERENCES | {"download": download}))
-    (profile.user_data / "DevToolsActivePort").unlink(missing_ok=True)
     write_private(profile.log, b"")
     # First, so that there is no moment at which a killed caller leaves a browser with no keeper.
     watcher = keeper.start(str(profile.folder), idle_seconds)

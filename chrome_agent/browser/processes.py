@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -78,6 +78,33 @@ def alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def is_suspended(pid: int) -> bool:
+    """By Ctrl+Z or SIGSTOP."""
+    with suppress(psutil.Error):
+        return bool(psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+    return False
+
+
+def suspended_clients(port: int) -> list[int]:
+    """The pids of suspended processes that are connected to this port of this machine."""
+    found = []
+    for pid in filter(is_suspended, psutil.pids()):
+        with suppress(psutil.Error):
+            if any(
+                each.raddr in (("127.0.0.1", port), ("::1", port))
+                for each in connections(psutil.Process(pid))
+            ):
+                found.append(pid)
+    return found
+
+
+def connections(process: psutil.Process) -> list[Any]:
+    # psutil renamed this in version 6.
+    return list(
+        (process.net_connections if hasattr(process, "net_connections") else process.connections)("tcp")
+    )
 
 
 def kill(processes: list[psutil.Process]) -> None:

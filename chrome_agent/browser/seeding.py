@@ -5,19 +5,20 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from chrome_agent.browser import jar
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Life, Profile
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.store.home import private_folder
 
-COOKIES = ("Default/Cookies", "Default/Network/Cookies")
+JARS = tuple(f"Default/{place}" for place in jar.PLACES)
 # On Windows, Local State holds the key to the cookies.
 _STORAGE = ("Local State", "Default/Local Storage", "Default/IndexedDB", "Default/WebStorage")
 
 
 def has_data(profile: Profile) -> bool:
     """Whether a browser has ever run on it."""
-    return any((profile.user_data / name).exists() for name in ("Local State", "Default/History", *COOKIES))
+    return any((profile.user_data / name).exists() for name in ("Local State", "Default/History", *JARS))
 
 
 def life_for(profile: Profile, wanted: Wanted, *, new: bool) -> Life:
@@ -58,7 +59,7 @@ def source(profile: Profile, name: str) -> Profile:
 
 def copy_logins(source: Profile, target: Profile, *, cookies: bool) -> None:
     """Caches, history and open tabs stay behind."""
-    jars = [name + ending for name in COOKIES for ending in ("", "-journal", "-wal")] if cookies else []
+    jars = [name + ending for name in JARS for ending in jar.SUFFIXES] if cookies else []
     for name in (*_STORAGE, *jars):
         _copy(source.user_data / name, target.user_data / name)
 

@@ -5,11 +5,9 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+from chrome_agent.browser import jar
 from chrome_agent.browser.profile import Profile
-from chrome_agent.browser.seeding import COOKIES
-
-# Chrome counts microseconds from 1601.
-_EPOCH = 11_644_473_600
+from chrome_agent.browser.seeding import JARS
 
 
 def disk(folder: Path) -> int:
@@ -27,10 +25,10 @@ def may_hold_logins(profile: Profile) -> bool:
 
     data = profile.user_data
     try:
-        for jar in filter(Path.exists, (data / name for name in COOKIES)):
-            with closing(sqlite3.connect(f"{jar.as_uri()}?mode=ro", uri=True, timeout=0)) as database:
+        for file in filter(Path.exists, (data / name for name in JARS)):
+            with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=0)) as database:
                 live = "SELECT 1 FROM cookies WHERE expires_utc > ? OR NOT has_expires"
-                if database.execute(live, [int((time.time() + _EPOCH) * 1e6)]).fetchone():
+                if database.execute(live, [jar.expiry(time.time())]).fetchone():
                     return True
         for path in data.glob("Default/Local Storage/leveldb/*"):
             if path.suffix == ".ldb" or (path.suffix == ".log" and b"_http" in path.read_bytes()):

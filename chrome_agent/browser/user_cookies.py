@@ -20,10 +20,10 @@ from typing import NamedTuple
 import orjson
 import psutil
 
-from chrome_agent.browser import carry, processes
+from chrome_agent.browser import carry, jar, keeper, leftovers, processes
 from chrome_agent.browser.attach import dial
 from chrome_agent.browser.find import UserData, browser_of, user_data
-from chrome_agent.browser.launch import advertised_endpoint
+from chrome_agent.browser.launch import advertised_endpoint, is_root
 from chrome_agent.cdp.connection import Json, Session
 from chrome_agent.errors import Failure
 
@@ -40,8 +40,6 @@ _FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
 )
 _NAME_IT = "Set CHROME_AGENT_USER_DATA to the profile's folder; chrome://version shows it as Profile Path."
-# The file counts microseconds from 1601.
-_EPOCH = 11_644_473_600
 
 
 class Source(NamedTuple):
@@ -62,7 +60,7 @@ def find_source(env: Mapping[str, str]) -> Source:
     places = user_data(sys.platform, env)
     for data in places:
         for profile in (data.folder / _last_used(data.folder), data.folder):
-            for file in (profile / "Network" / "Cookies", profile / "Cookies"):
+            for file in (profile / place for place in jar.PLACES):
                 if os.path.isfile(file):
                     return Source(data, profile, file)
     looked = ", ".join(str(data.folder) for data in places[:4])
@@ -89,9 +87,7 @@ async def copy_into(root: Session, source: Source, scratch: Path, env: Mapping[s
     for cookie in cookies:
         if cookie.get("expires") == marker:
             del cookie["expires"]
-    # One by one, since a single cookie that Chrome will not take fails the whole call.
-    calls = [root.send("Storage.setCookies", cookies=[cookie]) for cookie in cookies]
-    count = sum(isinstance(done, dict) for done in await asyncio.gather(*calls, return_exceptions=True))
+    count = await carry.set_cookies(root, cookies)
     if stored and not count:
         raise Failure(
             "unsupported",
@@ -112,16 +108,16 @@ def _copy(source: Source, folder: Path, marker: int) -> int:
     copy = folder / "Default" / source.file.relative_to(source.profile)
     try:
         copy.parent.mkdir(parents=True)
-        for suffix in ("", "-journal", "-wal"):
+        for suffix in jar.SUFFIXES:
             with suppress(FileNotFoundError):
                 shutil.copyfile(f"{source.file}{suffix}", f"{copy}{suffix}")
         with closing(sqlite3.connect(copy)) as database, database:
             database.execute(
                 "update cookies set is_persistent = 1, has_expires = 1, expires_utc = ? where not is_persistent",
-                [(marker + _EPOCH) * 10**6],
+                [jar.expiry(marker)],
             )
             unexpired = "select count(*) from cookies where expires_utc > ?"
-            (stored,) = database.execute(unexpired, [(time.time() + _EPOCH) * 10**6]).fetchone()
+            (stored,) = database.execute(unexpired, [jar.expiry(time.time())]).fetchone()
     except (OSError, sqlite3.Error) as error:
         raise Failure(
             "io",
@@ -136,14 +132,14 @@ def _copy(source: Source, folder: Path, marker: int) -> int:
 
 
 async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[Json]:
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    as_root = ["--no-sandbox"] if is_root() else []
     quiet = subprocess.DEVNULL
     reader = psutil.Popen(
         [executable, f"--user-data-dir={folder}", *_FLAGS, *as_root, "about:blank"],
         stdin=quiet,
         stdout=quiet,
         stderr=quiet,
-        env={key: value for key, value in env.items() if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))},
+        env=keeper.without_secrets(env),
     )
     try:
         while not (connection := await dial(advertised_endpoint(folder))):
@@ -163,3 +159,4 @@ async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[J
         while any(map(processes.alive, family)):
             await asyncio.sleep(0.01)
         reader.wait()
+        leftovers.clear(folder)

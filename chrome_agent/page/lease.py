@@ -99,12 +99,11 @@ class Lease:
             if time.monotonic() - begun >= (min(timeout, _PATIENCE) if lingers else timeout):
                 raise self._busy(holder)
             await asyncio.sleep(0.01)
-        last = self.holder()
-        if last and last.token == self._token:
-            return False
         try:
+            if (last := self.holder()) and last.token == self._token:
+                return False
             files.save(self._note, Holder(token=self._token, pid=os.getpid(), front=front, linger=linger))
-        except Failure:
+        except (Failure, OSError):
             self.release()
             raise
         return True
@@ -135,13 +134,17 @@ class Lease:
             self._timer = None
 
     def _busy(self, holder: Holder | None) -> Failure:
+        from chrome_agent.browser.processes import is_suspended
+
         hint = "Use another page name, or try again when the holder is done."
         if holder is None:
             return Failure("busy", f"Page {self._name!r} is held by another process.", hint)
         idle = time.time() - (self.used() or 0)
         running = idle < _JUST_NOW
         left = round(holder.linger - idle)
-        if not running and left > 0:
+        if is_suspended(holder.pid):
+            ends = "only once that process, which is suspended, is resumed or ended"
+        elif not running and left > 0:
             ends = f"in {left} s unless it uses the page again"
         else:
             ends = f"{left} s after its running command" if left > 0 else "when its running command does"

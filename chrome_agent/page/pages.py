@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
+from chrome_agent.browser.attach import run_id
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
@@ -19,6 +21,8 @@ from chrome_agent.page.secrets import Secrets
 from chrome_agent.store.locks import locked
 
 DEFAULT = "default"
+# A short timeout is meant for the page, not for opening its tab.
+_OPENING = 10.0
 _WEDGED_AFTER = 5.0
 
 
@@ -56,11 +60,12 @@ class Pages:
             if page and options.stealth and not page.stealth:
                 self._let_go(page)
             if name not in self.open:
-                async with asyncio.timeout(max(timeout, 10)):
+                async with asyncio.timeout(max(timeout, _OPENING)):
                     await self._find(name, options, reopen)
                 if reopen and await _wedged(self.open[name], min(timeout / 2, _WEDGED_AFTER)):
-                    await self.close_tab(self.open[name].target)
-                    await self._find(name, options, reopen)
+                    async with asyncio.timeout(max(timeout, _OPENING)):
+                        await self.close_tab(self.open[name].target)
+                        await self._find(name, options, reopen)
             page = self.open[name]
             page.dialogs.policy, page.dialogs.text = options.dialog, options.dialog_text
             yield page
@@ -119,10 +124,23 @@ class Pages:
         if name:
             self.bind(name, "")
 
+    def held_up(self, page: Page) -> tuple[str, str] | None:
+        """A cause and a hint, if this is a new tab that may be waiting for another process to let it load."""
+        from chrome_agent.browser.processes import suspended_clients
+
+        port = urlsplit(self.chrome.record.endpoint).port
+        if port is None or page.frames.main.url not in ("", "about:blank"):
+            return None
+        if not (pids := suspended_clients(port)):
+            return None
+        return (
+            f"process {pids[0]} is suspended while connected to this browser, which can keep new tabs from loading",
+            f"Resume it (fg, or kill -CONT {pids[0]}) or end it, or use another --browser name.",
+        )
+
     @property
     def _run(self) -> str:
-        """The id that the browser has for this run, whatever its host is called."""
-        return self.chrome.record.endpoint.rpartition("/")[2]
+        return run_id(self.chrome.record.endpoint)
 
     def _lease(self, name: str) -> Lease:
         if name not in self._leases:
@@ -171,7 +189,7 @@ class Pages:
 
     async def _watch_popups(self) -> None:
         """New tabs wait for us, so that a popup has the tracker before its first script."""
-        if self._watching is None:
+        if self._watching is None or (self._watching.done() and self._watching.exception()):
             self._watching = self.chrome.root.send(
                 "Target.setAutoAttach",
                 autoAttach=True,

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 import orjson
 
+from chrome_agent.browser.find import usual_user_data
 from chrome_agent.browser.live.host import folder
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
@@ -20,24 +21,6 @@ VERSION = 1
 # The extension's link.js has the same name.
 HOST = "io.github.chrome_agent.live"
 EXTENSION = Path(__file__).parent / "extension"
-
-_LINUX = (
-    "google-chrome",
-    "google-chrome-beta",
-    "google-chrome-unstable",
-    "chromium",
-    "microsoft-edge",
-    "BraveSoftware/Brave-Browser",
-)
-_MAC = (
-    "Google/Chrome",
-    "Google/Chrome Beta",
-    "Google/Chrome Dev",
-    "Google/Chrome Canary",
-    "Chromium",
-    "Microsoft Edge",
-    "BraveSoftware/Brave-Browser",
-)
 
 
 class Installs(msgspec.Struct, kw_only=True):
@@ -52,12 +35,8 @@ def extension_id() -> str:
 
 
 def usual_folders(platform: str, env: Mapping[str, str]) -> list[Path]:
-    """Where each browser keeps its profiles unless told otherwise."""
-    user = Path(env.get("HOME") or Path.home())
-    if platform == "darwin":
-        return [user / "Library/Application Support" / name for name in _MAC]
-    config = Path(env.get("CHROME_CONFIG_HOME") or env.get("XDG_CONFIG_HOME") or user / ".config")
-    return [config / name for name in _LINUX]
+    """A snap or Flatpak is not among them, since it cannot start a host outside its sandbox."""
+    return [each.folder for each in usual_user_data(platform, env, previews=True)]
 
 
 def install(user_data: Path | None) -> list[Path]:
