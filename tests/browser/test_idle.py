@@ -7,21 +7,11 @@ import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 
 from chrome_agent.browser import processes
 from tests.support.agent import Home, eventually
-
-ALONE = {"CHROME_AGENT_RESIDENT": "0"}
-
-
-def record(home, name="default"):
-    return json.loads((home.path / "profiles" / name / "browser.json").read_text())
-
-
-def browser(home, name="default"):
-    return psutil.Process(record(home, name)["pid"])
+from tests.support.browsers import ALONE, browser, record
 
 
 def keepers(home):
@@ -36,11 +26,13 @@ def age(home, pattern, minutes):
 
 
 def test_an_idle_browser_ends_after_its_caller_was_killed_and_comes_back_with_its_flags(home, site):
-    pipe = home.pipe(site, "--idle-minutes", "0.05", "--chrome-arg", "--user-agent=Probe")
+    pipe = home.pipe(site, "--chrome-arg", "--user-agent=Probe")
     pipe.goto(url=f"{site.origin}/?body=x&header=Set-Cookie:kept=1;Max-Age=900")
     pipe.write("goto", url=f"{site.origin}/?hold=killed")
     eventually(lambda: any("hold=killed" in each["path"] for each in site.seen))
     pipe.process.kill()
+    # Only now, so that a slow start is not taken for idleness. This command itself may be cut off.
+    home.cli("tabs", "--idle-minutes", "0.001", env=ALONE)
     eventually(lambda: not home.processes(), 60)
     reply = home.json("text")
     assert reply["code"] == "browser_unavailable" and "idle" in reply["error"]
@@ -54,13 +46,15 @@ def test_an_idle_page_closes_while_a_running_command_keeps_the_browser(home, sit
     pipe = home.pipe(site)
     pipe.write("goto", url=f"{site.origin}/?hold=slow&body=Late", timeout=120)
     eventually(lambda: any("hold=slow" in each["path"] for each in site.seen))
-    (home.path / "config.toml").write_text("idle_minutes = 0.01")
+    age(home, "default/pages/left/lease.json", 20)
+    age(home, "default/used", 20)
+    (home.path / "config.toml").write_text("idle_minutes = 10")
 
     def pages():
         return [page["name"] for each in home.json("status")["browsers"] for page in each["pages"]]
 
     eventually(lambda: pages() == ["default"], 60)
-    assert home.json("text", "--page", "left", "--idle-minutes", "0")["code"] == "not_found"
+    assert home.json("text", "--page", "left", env=ALONE)["code"] == "not_found"
     site.release("slow")
     assert pipe.receive()["ok"] and pipe.text()["text"] == "Late"
 

@@ -1,69 +1,55 @@
 """Finding, launching, sharing and ending the browser."""
 
-import json
-import shutil
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
-import psutil
+import pytest
 
+from chrome_agent.browser import processes
 from chrome_agent.browser.launch import Wanted, command_line
 from tests.support.agent import Home, eventually
+from tests.support.browsers import ALONE, browser, record
 from tests.support.site import Site, self_signed
 
-ALONE = {"CHROME_AGENT_RESIDENT": "0"}
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """A home with its browser up, for tests that each keep to a page of their own."""
+    with closing(Home(tmp_path_factory.mktemp("running"))) as home:
+        home.cli("tabs")
+        yield home
 
 
-def record(home, name="default"):
-    return json.loads((home.path / "profiles" / name / "browser.json").read_text())
-
-
-def test_commands_that_start_at_once_share_one_browser(home, site):
-    with ThreadPoolExecutor(4) as pool:
-        urls = [site.origin + site.page(f"Page {n}") for n in range(4)]
-        done = pool.map(
-            lambda n: home.json("goto", urls[n], "--page", f"p{n}", env=ALONE if n % 2 else None), range(4)
-        )
-        assert [reply["ok"] for reply in done] == [True] * 4
-    (browser,) = home.json("status")["browsers"]
-    assert sorted(page["url"] for page in browser["pages"]) == sorted(urls)
-
-
-def test_it_is_found_again_without_our_records(home, site):
-    home.cli("goto", site.origin + site.page("<title>Still here</title>"), env=ALONE)
-    pid = record(home)["pid"]
-    (home.path / "profiles/default/browser.json").unlink()
-    shutil.rmtree(home.path / "profiles/default/pages")
-    assert home.json("eval", "document.title", env=ALONE)["result"] == "Still here"
-    assert record(home)["pid"] == pid
-
-
-def test_uids_hold_across_processes(home, site):
-    url = site.page("<button onclick='this.textContent = `Hit`'>Aim</button>")
-    first = home.pipe(site)
+def test_uids_hold_across_processes(running, site):
+    url, page = site.page("<button onclick='this.textContent = `Hit`'>Aim</button>"), ("--page", "uids")
+    first = running.pipe(site, *page)
     first.goto(url=site.origin + url)
     old = first.uid("button", "Aim")
     first.goto(url=site.other + url)
     new = first.uid("button", "Aim")
     first.close()
-    assert home.json("click", old, env=ALONE)["code"] == "stale"
-    reply = home.json("click", new, env=ALONE)
+    assert running.json("click", old, *page, env=ALONE)["code"] == "stale"
+    reply = running.json("click", new, *page, env=ALONE)
     assert '"Hit"' in reply["delta"] and "watch" not in reply
 
 
-def test_a_page_has_one_owner(home, site):
-    home.cli("goto", site.origin + site.page("Shared"))
-    pipe = home.pipe(site)
+def test_a_page_has_one_owner(running, site):
+    page = ("--page", "owned")
+    running.cli("goto", site.origin + site.page("Shared"), *page)
+    pipe = running.pipe(site, *page)
     assert pipe.text()["text"] == "Shared"
-    busy = home.json("text", "--timeout", "0.3")
+    busy = running.json("text", "--timeout", "0.3", *page)
     assert (busy["code"], busy["holder"]["pid"]) == ("busy", pipe.process.pid)
-    assert home.json("text", "--page", "other")["ok"]
+    assert running.json("text", "--page", "other")["ok"]
     pipe.process.kill()
-    assert home.json("text")["text"] == "Shared"
+    pipe.process.wait()
+    assert running.json("text", *page)["text"] == "Shared"
 
 
-def test_launch_flags_are_fixed_for_a_browsers_life(home):
-    assert home.json("eval", "navigator.userAgent", "--chrome-arg", "--user-agent=Probe")["result"] == "Probe"
+def test_launch_flags_are_fixed_for_a_browsers_life(home, site):
+    flags = ("--proxy-server", site.origin, "--chrome-arg", "--user-agent=Probe")
+    assert home.json("goto", "http://shop.test/?body=Proxied", *flags)["ok"]
+    assert home.json("text")["text"] == "Proxied"
     assert home.json("eval", "[navigator.userAgent, innerWidth, innerHeight]")["result"] == [
         "Probe",
         1280,
@@ -75,18 +61,18 @@ def test_launch_flags_are_fixed_for_a_browsers_life(home):
     assert home.json("eval", "1", "--browser", "new", "--chrome-arg", elsewhere)["code"] == "bad_request"
 
 
-def test_a_proxy(home, site):
-    reply = home.json("goto", "http://shop.test/?body=Proxied", "--proxy-server", site.origin)
-    assert reply["ok"] and home.json("text")["text"] == "Proxied"
-
-
 def test_close_and_purge(home, site):
     home.cli("goto", f"{site.origin}/?body=x&header=Set-Cookie:kept=1;Max-Age=900")
     home.cli("close")
     eventually(lambda: not home.processes())
     home.cli("goto", f"{site.origin}/?body=x")
     assert home.json("eval", "document.cookie")["result"] == "kept=1"
+    sockets = (home.path / "profiles/default/chrome/SingletonSocket").readlink().parent
+    killed = browser(home)
+    killed.kill()
+    eventually(lambda: not processes.alive(killed))
     home.cli("close", "--purge")
+    assert not sockets.exists()
     assert not (home.path / "profiles" / "default").exists()
 
 
@@ -102,9 +88,7 @@ def test_an_attached_browser_is_left_running(home, site, tmp_path):
         assert guest.json("eval", "document.title", "--page", "borrowed")["result"] == "Theirs"
     finally:
         guest.close()
-    assert (
-        psutil.pid_exists(record(home)["pid"]) and home.json("eval", "document.title")["result"] == "Theirs"
-    )
+    assert processes.alive(browser(home)) and home.json("eval", "document.title")["result"] == "Theirs"
 
 
 def test_a_failed_launch_quotes_the_browser(home, tmp_path):

@@ -5,8 +5,7 @@ import json
 import os
 import shutil
 import sqlite3
-import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,37 +13,16 @@ import psutil
 import pytest
 
 from chrome_agent.browser import discover, processes
-from chrome_agent.browser.attach import dial
-from chrome_agent.browser.find import find_browser, user_data
-from chrome_agent.browser.launch import advertised_endpoint
+from chrome_agent.browser.attach import attach, dial
+from chrome_agent.browser.find import user_data
 from chrome_agent.engine.hooks import own_browser
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
 from tests.support.agent import eventually
+from tests.support.browsers import record, users_chrome
 
 # Keeps any real keyring out of reach.
 NO_KEYRING = {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "XDG_CURRENT_DESKTOP": "", "DESKTOP_SESSION": ""}
-
-
-@contextmanager
-def users_chrome(folder, *flags):
-    usual = [
-        "--headless",
-        "--no-sandbox",
-        "--remote-debugging-port=0",
-        "--password-store=basic",
-        "--disable-background-networking",
-    ]
-    process = psutil.Popen(
-        [find_browser(), f"--user-data-dir={folder}", *usual, *flags, "about:blank"],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    try:
-        yield process, eventually(lambda: advertised_endpoint(folder), 60)
-    finally:
-        processes.kill(processes.family(process))
-        process.wait()
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +46,7 @@ def users_home(tmp_path_factory):
 
     with users_chrome(folder, "--profile-directory=Profile 2") as (process, endpoint):
         asyncio.run(log_in(endpoint))
-        process.wait(60)
+        eventually(lambda: not processes.alive(process), 60)
     with closing(sqlite3.connect(next(folder.glob("Profile 2/**/Cookies")))) as database, database:
         database.execute("update cookies set encrypted_value = ? where name = 'locked'", [b"v11" + bytes(48)])
     return home
@@ -142,10 +120,23 @@ def test_connect_auto_finds_a_running_browser_or_explains(home, site, tmp_path):
         assert home.json(
             "--connect", "auto", "goto", site.origin + site.page("<title>Ours</title>"), env=env
         )["ok"]
-        assert json.loads((home.path / "profiles/default/browser.json").read_text())["endpoint"] == endpoint
+        assert record(home)["endpoint"] == endpoint
         assert {tab["title"] for tab in home.json("tabs")["tabs"]} == {"about:blank", "Ours"}
         home.cli("close")
         assert processes.alive(process)
+
+
+@pytest.mark.parametrize("scheme", ["ws", "http"])
+def test_an_address_that_fails_is_named_without_its_credentials(site, scheme):
+    place = site.origin.removeprefix("http://")
+    with pytest.raises(Failure, match=place) as raised:
+        asyncio.run(attach(f"{scheme}://ada:s3same@{place}/?token=s3same"))
+    assert raised.value.code == "browser_unavailable" and "s3same" not in raised.value.error
+
+
+def test_a_port_that_is_too_large_does_not_wrap_round(site):
+    with pytest.raises(Failure, match="out of range"):
+        asyncio.run(attach(str(urlsplit(site.origin).port + 65536)))
 
 
 @pytest.mark.slow

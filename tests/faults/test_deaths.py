@@ -3,30 +3,50 @@
 import json
 import signal
 import subprocess
+from contextlib import closing, suppress
 
 import psutil
 import pytest
 
-from tests.support.agent import EXECUTABLE, eventually, verdict
+from chrome_agent.browser import processes
+from tests.support.agent import EXECUTABLE, Home, eventually, verdict
+from tests.support.browsers import ALONE, browser
 
 UNKNOWN = ("unknown", "read_failed", "inspect")
+RESIDENT = "chrome_agent.fronts.resident"
 
 
-def browser(home):
-    return psutil.Process(json.loads((home.path / "profiles/default/browser.json").read_text())["pid"])
+@pytest.fixture(scope="module")
+def lasting(tmp_path_factory):
+    with closing(Home(tmp_path_factory.mktemp("deaths"))) as home:
+        yield home
 
 
-def renderers(home):
-    return [
-        each
-        for each in browser(home).children(recursive=True)
-        if "--type=renderer" in " ".join(each.cmdline())
-    ]
+@pytest.fixture
+def home(lasting):
+    """Each test ends in a recovery, so one browser serves them all. No engine is left attached to it."""
+    yield lasting
+    end(running(lasting, RESIDENT))
 
 
-def kill(processes):
-    for process in processes:
-        process.kill()
+@pytest.fixture
+def agent(home, site):
+    with closing(home.pipe(site)) as agent:
+        yield agent
+
+
+def running(home, word):
+    """The processes of this home that have `word` in their command line."""
+    found = []
+    for process in home.processes():
+        with suppress(psutil.Error):
+            found += [process] * (word in " ".join(process.cmdline()))
+    return found
+
+
+def end(victims):
+    processes.kill(victims)
+    eventually(lambda: not any(map(processes.alive, victims)))
 
 
 def saving(site, gate):
@@ -44,13 +64,13 @@ def saves(site, gate):
 @pytest.mark.parametrize(
     ("victim", "code"), [("renderer", "page_crashed"), ("browser", "browser_unavailable")]
 )
-def test_a_death_is_named_and_goto_recovers(home, site, victim, code, during):
-    agent, gate = home.pipe(site), f"{victim}{during}"
+def test_a_death_is_named_and_goto_recovers(home, agent, site, victim, code, during):
+    gate = f"{victim}{during}"
     agent.goto(url=saving(site, gate))
     if during:
         agent.write("click", selector="button", settle_ms=60_000, timeout=90)
         eventually(lambda: saves(site, gate))
-    kill(renderers(home) if victim == "renderer" else [browser(home)])
+    end(running(home, "--type=renderer") if victim == "renderer" else [browser(home)])
     if during:
         reply = agent.receive()
         assert (reply["code"], verdict(reply)) == (code, UNKNOWN)
@@ -64,51 +84,29 @@ def test_a_death_is_named_and_goto_recovers(home, site, victim, code, during):
     ("victim", "code"), [("renderer", "page_crashed"), ("browser", "browser_unavailable")]
 )
 def test_a_death_that_no_engine_saw(home, site, victim, code):
-    alone = {"CHROME_AGENT_RESIDENT": "0"}
-    home.cli("goto", saving(site, "unseen"), env=alone)
-    victims = renderers(home) if victim == "renderer" else [browser(home)]
-    kill(victims)
-    assert home.json("inspect", env=alone)["code"] == code
-    assert "Save" in home.json("goto", saving(site, "unseen"), "--inspect", env=alone)["snapshot"]
-    assert home.json("click", "--selector", "button", "--settle-ms", "50", env=alone)["pending"]
+    home.cli("goto", saving(site, "unseen"), env=ALONE)
+    end(running(home, "--type=renderer") if victim == "renderer" else [browser(home)])
+    assert home.json("inspect", env=ALONE)["code"] == code
+    assert "Save" in home.json("goto", saving(site, "unseen"), "--inspect", env=ALONE)["snapshot"]
+    assert home.json("click", "--selector", "button", "--settle-ms", "50", env=ALONE)["pending"]
 
 
-def test_a_dead_frame_leaves_its_page_usable(home, site):
-    agent = home.pipe(site)
+def test_a_dead_frame_leaves_its_page_usable(home, agent, site):
     agent.open("<button onclick='textContent = `Done`'>Outer</button>")
     agent.js(
         "new Promise(ok => document.body.append(Object.assign(document.createElement('iframe'), {src: args, onload: ok})))",
         args=site.other + site.page("<button>Inner</button>"),
     )
     inner = agent.uid("button", "Inner")
-    agent.write("eval", expression="new Promise(() => {})", frame="iframe", timeout=60)
-    (target,) = [
-        each
-        for each in home.json("cdp", "Target.getTargets", "--scope", "browser", "--page", "spare")["result"][
-            "targetInfos"
-        ]
-        if each["type"] == "iframe"
-    ]
-    crash = {
-        "sessionId": home.json(
-            "cdp",
-            "Target.attachToTarget",
-            json.dumps({"targetId": target["targetId"]}),
-            "--scope",
-            "browser",
-            "--page",
-            "spare",
-        )["result"]["sessionId"]
-    }
-    home.cli(
-        "cdp",
-        "Target.sendMessageToTarget",
-        json.dumps({**crash, "message": '{"id":1,"method":"Page.crash"}'}),
-        "--scope",
-        "browser",
-        "--page",
-        "spare",
-    )
+    agent.write("eval", expression="fetch('/save?hold=frame')", frame="iframe", timeout=60)
+    eventually(lambda: saves(site, "frame"))
+
+    def cdp(method, **params):
+        return home.json("cdp", method, json.dumps(params), "--scope", "browser", "--page", "spare")["result"]
+
+    (target,) = [each for each in cdp("Target.getTargets")["targetInfos"] if each["type"] == "iframe"]
+    session = cdp("Target.attachToTarget", targetId=target["targetId"])["sessionId"]
+    cdp("Target.sendMessageToTarget", sessionId=session, message='{"id":1,"method":"Page.crash"}')
     assert agent.receive()["code"] == "page_crashed"
     assert "unreadable" in agent.snapshot()
     assert agent.send("click", uid=inner)["code"] in ("stale", "page_crashed")
@@ -128,32 +126,29 @@ def test_a_killed_resident_engine(home, site, during):
             stdout=subprocess.PIPE,
         )
         eventually(lambda: saves(site, gate))
-    (engine,) = [each for each in home.processes() if "chrome_agent.fronts.resident" in each.cmdline()]
-    engine.kill()
+    (engine,) = running(home, RESIDENT)
+    end([engine])
     if during:
         assert (verdict(json.loads(click.communicate()[0])), click.returncode) == (UNKNOWN, 1)
-    else:
-        eventually(lambda: not engine.is_running() or engine.status() == psutil.STATUS_ZOMBIE)
     assert home.json("text")["text"] == "Save" and saves(site, gate) == during
 
 
 def test_a_page_closed_under_us(agent, site):
     agent.goto(url=saving(site, "closed"), page="doomed")
     (tab,) = [each["id"] for each in agent.tabs()["tabs"] if each.get("page") == "doomed"]
-    agent.write("wait", text="never", page="doomed", timeout=60)
+    agent.write("eval", expression="fetch('/save?hold=closed')", page="doomed", timeout=60)
+    eventually(lambda: saves(site, "closed"))
     agent.home.cli(
         "cdp", "Target.closeTarget", json.dumps({"targetId": tab}), "--scope", "browser", "--page", "closer"
     )
     assert "closed" in agent.receive()["error"]
     agent.refused("inspect", "not_found", page="doomed")
     agent.goto(url=saving(site, "closed"), page="doomed")
-    for name in ("doomed", "closer"):
-        agent.tabs(action="close", tab=name)
 
 
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signalled_pipe_answers_the_request_in_hand(home, site, how, code):
-    agent, gate = home.pipe(site), f"signal{code}"
+def test_a_signalled_pipe_answers_the_request_in_hand(home, agent, site, how, code):
+    gate = f"signal{code}"
     agent.goto(url=saving(site, gate))
     agent.write("click", selector="button", settle_ms=60_000, timeout=90, id=5)
     eventually(lambda: saves(site, gate))
@@ -163,8 +158,7 @@ def test_a_signalled_pipe_answers_the_request_in_hand(home, site, how, code):
     assert home.json("text")["text"] == "Save"
 
 
-def test_a_reader_that_goes_away(home, site):
-    agent = home.pipe(site)
+def test_a_reader_that_goes_away(home, agent):
     agent.open("<script>n = 0</script>")
     agent.process.stdout.close()
     agent.process.stdin.write(b'{"cmd":"eval","expression":"++n"}\n' * 5)
@@ -172,8 +166,7 @@ def test_a_reader_that_goes_away(home, site):
     assert agent.process.wait() == 1 and home.json("eval", "n")["result"] == 1
 
 
-def test_a_reader_that_stalls_holds_up_nobody_else(home, site):
-    agent = home.pipe(site)
+def test_a_reader_that_stalls_holds_up_nobody_else(home, agent, site):
     agent.open("Stalled")
     agent.write("eval", expression="'x'.repeat(2e6)")
     assert home.json("goto", site.origin + site.page("Other"), "--page", "other")["ok"]

@@ -2,15 +2,15 @@
 
 import errno
 import os
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.agent import eventually
+from tests.support.browsers import ALONE, record
 from tests.support.faults import Bench
-
-ALONE = {"CHROME_AGENT_RESIDENT": "0"}
 
 
 def ours(home):
@@ -18,20 +18,21 @@ def ours(home):
     return [path for path in home.path.rglob("*") if "chrome" not in path.relative_to(home.path).parts[2:3]]
 
 
-@pytest.mark.parametrize("junk", [b"", b'{"version":1,"endp', b"\xff\x00\x01", b"[]"])
-def test_damaged_bookkeeping_is_rebuilt(home, site, junk):
-    home.cli("goto", site.origin + site.page("<title>Kept</title>"), env=ALONE)
-    for name in ("browser.json", "pages/default/page.json", "pages/default/lease.json"):
-        (home.path / "profiles/default" / name).write_bytes(junk)
+def test_a_stale_lock_is_cleared_and_damaged_or_lost_bookkeeping_is_rebuilt(home, site):
+    folder = home.path / "profiles/default"
+    (folder / "chrome").mkdir(parents=True)
+    (folder / "chrome/SingletonLock").symlink_to("another-host-4242")
+    (folder / "chrome/DevToolsActivePort").write_text("not a port")
+    assert home.json("goto", site.origin + site.page("<title>Kept</title>"), env=ALONE)["ok"]
+    pid = record(home)["pid"]
+    for junk in (b"", b'{"version":1,"endp', b"\xff\x00\x01", b"[]"):
+        for name in ("browser.json", "pages/default/page.json", "pages/default/lease.json"):
+            (folder / name).write_bytes(junk)
+        assert home.json("eval", "document.title", env=ALONE).get("result") == "Kept", junk
+    (folder / "browser.json").unlink()
+    shutil.rmtree(folder / "pages")
     assert home.json("eval", "document.title", env=ALONE)["result"] == "Kept"
-
-
-def test_a_stale_profile_lock(home):
-    profile = home.path / "profiles/default/chrome"
-    profile.mkdir(parents=True)
-    (profile / "SingletonLock").symlink_to("another-host-4242")
-    (profile / "DevToolsActivePort").write_text("not a port")
-    assert home.json("eval", "1")["result"] == 1
+    assert record(home)["pid"] == pid
 
 
 def test_a_full_disk(home, site, monkeypatch):
@@ -63,12 +64,18 @@ def test_a_full_disk(home, site, monkeypatch):
 
 
 @pytest.mark.parametrize("count", [6, pytest.param(20, marks=pytest.mark.slow)])
-def test_cold_starts_at_once(home, count):
+def test_cold_starts_at_once(home, site, count):
+    urls = {f"p{n}": site.origin + site.page(f"Page {n}") for n in range(count)}
+
     def start(n):
-        return home.json("eval", n, "--page", f"p{n}", "--timeout", "90", env=ALONE if n % 2 else None)
+        return home.json(
+            "goto", urls[f"p{n}"], "--page", f"p{n}", "--timeout", "90", env=ALONE if n % 2 else None
+        )
 
     with ThreadPoolExecutor(count) as pool:
-        assert [reply.get("result", reply) for reply in pool.map(start, range(count))] == list(range(count))
+        assert [reply.get("url", reply) for reply in pool.map(start, range(count))] == list(urls.values())
+    (running,) = home.json("status")["browsers"]
+    assert {page["name"]: page["url"] for page in running["pages"]} == urls
     lines = [" ".join(process.cmdline()) for process in home.processes()]
     assert sum("--remote-debugging-port" in line and "--type=" not in line for line in lines) == 1
     home.cli("close")

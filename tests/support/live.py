@@ -1,61 +1,49 @@
 """A Chrome that stands for the user's own: on a temporary profile, with the extension, and none of our tuning."""
 
 import json
-import os
-import subprocess
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
 from websockets.sync.client import connect
 
-from chrome_agent.browser.find import find_browser
-from chrome_agent.browser.launch import advertised_endpoint
 from chrome_agent.browser.live.install import EXTENSION, extension_id
 from tests.support.agent import eventually
+from tests.support.browsers import users_chrome
 
 POPUP = f"chrome-extension://{extension_id()}/popup.html"
 WORKER = f"chrome-extension://{extension_id()}/background.js"
 
 
 class UsersChrome:
-    """The debugging port is the test's way of being the user; the product is never told of it."""
+    """Runs within a `with`. The debugging port is the test's way of being the user; the product is never told of it."""
 
-    def __init__(self, home, folder, *flags, install=True):
-        self.home, self.folder, self._flags = home, folder, flags
+    def __init__(self, home, folder, *, install=True):
+        self.home, self.folder, self._install = home, folder, install
         self.downloads = folder / "Downloads"
-        (folder / "Default").mkdir(parents=True)
+        self._running = ExitStack()
+
+    def __enter__(self):
+        (self.folder / "Default").mkdir(parents=True)
         preferences = {"download": {"default_directory": str(self.downloads)}}
-        (folder / "Default/Preferences").write_text(json.dumps(preferences))
-        if install:
-            assert home.json("live", "install", "--user-data-dir", folder)["ok"]
-        self.start()
-        if install:
-            self.wait_until_connected()
+        (self.folder / "Default/Preferences").write_text(json.dumps(preferences))
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            if self._install:
+                assert self.home.json("live", "install", "--user-data-dir", self.folder)["ok"]
+            self.start()
+            if self._install:
+                self.wait_until_connected()
+            on_failure.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._running.close()
 
     def start(self):
-        (self.folder / "DevToolsActivePort").unlink(missing_ok=True)
-        self.process = subprocess.Popen(
-            [
-                find_browser(),
-                f"--user-data-dir={self.folder}",
-                f"--load-extension={EXTENSION}",
-                "--headless",
-                "--remote-debugging-port=0",
-                "--window-size=1280,943",
-                "--no-first-run",
-                "--password-store=basic",
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-                *(["--no-sandbox"] if os.geteuid() == 0 else []),
-                *self._flags,
-                "about:blank",
-            ],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        self._address = eventually(lambda: advertised_endpoint(self.folder), 60).split("/")[2]
+        started = users_chrome(self.folder, f"--load-extension={EXTENSION}", "--window-size=1280,943")
+        self.process, endpoint = self._running.enter_context(started)
+        self._address = endpoint.split("/")[2]
         self.name = eventually(self._stored_name, 60)
 
     def wait_until_connected(self):
@@ -65,7 +53,7 @@ class UsersChrome:
         return next((b for b in self.home.json("live", "status")["browsers"] if b["name"] == self.name), None)
 
     def host(self):
-        for child in psutil.Process(self.process.pid).children(recursive=True):
+        for child in self.process.children(recursive=True):
             with suppress(psutil.Error):
                 if "chrome_agent.browser.live.host" in child.cmdline():
                     return child
@@ -119,17 +107,10 @@ class UsersChrome:
         eventually(lambda: self.status()["stopped"] != before)
 
     def quit(self):
-        if self.process.poll() is not None:
-            return
-        family = psutil.Process(self.process.pid).children(recursive=True)
+        """As the user would, so that the profile is written."""
         self.process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(20)
-        self.process.kill()
-        self.process.wait()
-        for process in psutil.wait_procs(family, 1)[1]:
-            with suppress(psutil.Error):
-                process.kill()
+        self.process.wait(60)
+        self._running.close()
 
     def _targets(self):
         with build_opener(ProxyHandler({})).open(f"http://{self._address}/json/list", timeout=60) as response:

@@ -1,6 +1,8 @@
 """Live mode in real Chromium, with the extension loaded."""
 
+import json
 import stat
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -15,10 +17,8 @@ BUTTON = "<title>Inbox</title><button id=b onclick='setTimeout(() => textContent
 def running(tmp_path_factory):
     # Long enough that the socket's path is over the system's limit, and hard on the launcher's quoting.
     home = Home(tmp_path_factory.mktemp("live") / ("it's a $long name " * 4).strip())
-    chrome = UsersChrome(home, tmp_path_factory.mktemp("user"))
-    yield chrome
-    home.close()
-    chrome.quit()
+    with UsersChrome(home, tmp_path_factory.mktemp("user")) as chrome, closing(home):
+        yield chrome
 
 
 @pytest.fixture
@@ -221,6 +221,20 @@ def test_what_the_relay_cannot_do_is_unsupported_with_the_reason(chrome, pipe):
     assert chrome.group(settings) is None
 
 
+def test_refusals_that_need_the_web_store_or_an_administrator_are_named(chrome):
+    codes = {
+        "The extensions gallery cannot be scripted.": "unsupported",
+        "This page cannot be scripted due to an ExtensionsSettings policy.": "denied",
+        "Host access is restricted by policy.": "denied",
+        "Screenshot capture is restricted by policy.": "denied",
+    }
+    errors = chrome.popup(
+        f"import('./refusals.js').then(({{asError}}) => {json.dumps(list(codes))}"
+        ".map((said) => asError('Live.take', new Error(said))))"
+    )
+    assert [error["failure"]["code"] for error in errors] == list(codes.values())
+
+
 def test_a_tab_that_goes_where_extensions_may_not_is_not_told_as_closed(chrome, pipe, inbox):
     agent = pipe()
     agent.tabs(action="adopt", tab=chrome.tabs()[inbox]["url"])
@@ -269,10 +283,11 @@ def test_the_socket_is_private(chrome):
 
 @pytest.mark.slow
 def test_two_browsers_a_restart_and_uninstalling(home, site, tmp_path):
-    one = UsersChrome(home, tmp_path / "one")
-    two = UsersChrome(home, tmp_path / "two", install=False)
-    try:
-        assert "Not connected" in two.popup("document.body.innerText")
+    with (
+        UsersChrome(home, tmp_path / "one") as one,
+        UsersChrome(home, tmp_path / "two", install=False) as two,
+    ):
+        eventually(lambda: "host not found" in two.popup("document.body.innerText"))
         home.json("live", "install", "--user-data-dir", two.folder)
         two.wait_until_connected()
         unnamed = home.pipe(site, "--connect", "live")
@@ -293,6 +308,3 @@ def test_two_browsers_a_restart_and_uninstalling(home, site, tmp_path):
         home.json("live", "uninstall", "--user-data-dir", two.folder)
         eventually(lambda: one.status() and not two.status() and not two.host())
         eventually(lambda: two.js("chrome.tabGroups.query({})") == [], 60)
-    finally:
-        one.quit()
-        two.quit()

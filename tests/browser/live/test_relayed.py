@@ -1,6 +1,7 @@
 """The tests of commands and pages that use the shared `agent`, again through the relay."""
 
 import inspect
+from contextlib import closing
 from importlib import import_module
 
 import pytest
@@ -36,11 +37,8 @@ DIFFERENT = {
 @pytest.fixture(scope="module")
 def agent(tmp_path_factory, site):
     home = Home(tmp_path_factory.mktemp("relayed"))
-    # The tests' sizes are those of a launched browser, whose scrollbars take no room.
-    chrome = UsersChrome(home, tmp_path_factory.mktemp("user"))
-    yield home.pipe(site, "--connect", "live")
-    home.close()
-    chrome.quit()
+    with UsersChrome(home, tmp_path_factory.mktemp("user")), closing(home):
+        yield home.pipe(site, "--connect", "live")
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,7 @@ from tests.support.live import UsersChrome
 
 @pytest.mark.slow
 def test_live_mode_has_the_debugger_but_no_profilers(home, site, shop, tmp_path):
-    chrome = UsersChrome(home, tmp_path / "user")
-    try:
+    with UsersChrome(home, tmp_path / "user"):
         agent = home.pipe(site, "--connect", "live")
         agent.goto(url=shop)
         for action in ("trace", "cpu", "heap", "coverage"):
@@ -18,5 +17,3 @@ def test_live_mode_has_the_debugger_but_no_profilers(home, site, shop, tmp_path)
         assert at(agent.refused("click", "busy", selector="#add")["paused"]) == ("src/cart.ts", 3)
         agent.debug(action="clear")
         assert "Total 350" in agent.text()["text"]
-    finally:
-        chrome.quit()

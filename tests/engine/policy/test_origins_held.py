@@ -264,14 +264,10 @@ def test_rules_outlast_show(display, home, site, outside, start):
 
 @pytest.mark.slow
 def test_driven_tabs_are_held_in_live_mode(home, site, outside, start, tmp_path):
-    chrome = UsersChrome(home, tmp_path / "user")
-    try:
+    with UsersChrome(home, tmp_path / "user"):
         agent = home.pipe(site, "--connect", "live", "--allow-origin", site.origin)
         assert "live mode" in str(agent.goto(url=start)["warnings"])
         for way in ("fetch", "redirected fetch", "image", "frame", "socket", "worker"):
             assert not attempt(agent, way, outside) and attempt(agent, way, site), way
         agent.refused("goto", "denied", url=f"{site.origin}/?to={outside.origin}/live")
         assert not arrived(outside, "/live")
-    finally:
-        home.close()
-        chrome.quit()
