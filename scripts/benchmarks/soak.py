@@ -1,22 +1,21 @@
-"""Mixed commands and navigations on one engine, checking each verdict and what the engine holds on to."""
+"""Mixed commands and navigations through one `chrome-agent pipe`, checking each verdict and what it holds on to."""
 
 import argparse
-import asyncio
-import gc
-import multiprocessing
-import os
 import random
 import sys
 import tempfile
-from typing import Any
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import orjson
 import psutil
 
-from chrome_agent.commands.context import Client
-from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.fronts.text import json_line
+from tests.support.agent import Agent, Home
 from tests.support.site import Site
+
+# A request, and the verdict_reason that it must get.
+Step = tuple[dict[str, Any], str | None]
 
 PAGE = """<button id=count onclick="out.textContent = 'Count ' + ++n">Count</button><button id=dead>Dead</button>
 <button id=save onclick="fetch('/save').then(() => out.textContent = 'Saved ' + ++n)">Save</button>
@@ -25,9 +24,9 @@ PAGE = """<button id=count onclick="out.textContent = 'Count ' + ++n">Count</but
 <span style="position:relative"><button id=covered>Covered</button><i style="position:absolute;inset:-9px"></i></span>
 <input id=kept aria-label=Kept><input id=dropped aria-label=Dropped oninput="setTimeout(() => value = '', 20)">
 <p id=out>None</p><p id=clock></p><iframe src="$OTHER/frame"></iframe><a href=/soak>Again</a>
+<div hidden><img src=/1><img src=/2><img src=/3><img src=/4><img src=/5></div>
 <script>n = t = 0; setInterval(() => clock.textContent = ++t, 25)</script>"""
-# Each request, and the verdict_reason that it must get.
-STEPS: list[tuple[dict[str, Any], str | None]] = [
+STEPS: list[Step] = [
     ({"cmd": "click", "selector": "#count"}, "tree_delta"),
     ({"cmd": "click", "role": "button", "name": "Save"}, "tree_delta"),
     ({"cmd": "click", "selector": "#dead"}, "delivered_no_change"),
@@ -41,76 +40,80 @@ STEPS: list[tuple[dict[str, Any], str | None]] = [
     ({"cmd": "eval", "expression": "({n})"}, None),
     ({"cmd": "assert", "what": "exists", "selector": "#out"}, None),
 ]
-_EVERY = 20
-_MB_SLACK = 3
+_NAVIGATE_EVERY = 20
+_READINGS = 10
+# The slowest buffer to fill, the page's last 1,000 requests, takes about 2,000 commands.
+_WARM_UP = 4000
+# The allocator takes memory from the system a mebibyte at a time.
+_MB_SLACK = 1.1
 
 
-def holdings() -> tuple[float, int, int]:
-    gc.collect()
-    process = psutil.Process()
-    return round(process.memory_info().rss / 1e6, 1), process.num_fds(), len(asyncio.all_tasks())
+class Holdings(NamedTuple):
+    megabytes: float
+    descriptors: int
+    tasks: int
 
 
-async def soak(total: int, origins: tuple[str, str]) -> bool:
-    engine, client, dice = Engine(), Client("pipe", linger=60), random.Random(1)
-    wrong, readings = 0, []
+def steps(site: Site) -> Iterator[Step]:
+    dice, number = random.Random(1), 0
+    while True:
+        goto = {"cmd": "goto", "url": f"{dice.choice([site.origin, site.other])}/soak"}
+        for navigation in ((goto, None), ({"cmd": "click", "selector": "a"}, "document_replaced")):
+            yield navigation
+            yield {"cmd": "wait", "js": "t > 4"}, None
+            for request, reason in dice.choices(STEPS, k=_NAVIGATE_EVERY - 2):
+                number += 1
+                yield {**request, "value": f"v{number}"} if request["cmd"] == "fill" else request, reason
 
-    async def send(request: dict[str, Any], reason: str | None) -> None:
-        nonlocal wrong
-        reply = orjson.loads(json_line(await engine.run(request, client)))
+
+def holdings(pipe: Agent) -> Holdings:
+    pipe.wait(what="network-idle", idle_ms=100)
+    tasks = pipe.status(tasks=True)["tasks"]
+    # `status` has a connection of its own, which is gone by the next reply.
+    pipe.js("0")
+    process = psutil.Process(pipe.process.pid)
+    return Holdings(process.memory_info().rss / 1e6, process.num_fds(), tasks)
+
+
+def soak(pipe: Agent, total: int) -> bool:
+    wrong, readings = 0, {}
+    for number, (request, reason) in zip(range(1, total + 1), steps(pipe.site), strict=False):
+        reply = pipe.send(**request)
         if not reply["ok"] or reply.get("verdict_reason") != reason:
             wrong += 1
             print(f"wrong: {request} gave {reply}")
-
-    try:
-        for number in range(total):
-            if number % (2 * _EVERY) == 0:
-                await send({"cmd": "goto", "url": f"{dice.choice(origins)}/soak"}, None)
-            elif number % _EVERY == 0:
-                await send({"cmd": "click", "selector": "a"}, "document_replaced")
-            elif number % _EVERY == 1:
-                await send({"cmd": "wait", "js": "t > 4"}, None)
-            else:
-                request, reason = dice.choice(STEPS)
-                await send(
-                    {**request, "value": f"v{number}"} if request["cmd"] == "fill" else request, reason
-                )
-            if (number + 1) % (total // 10) == 0:
-                await send({"cmd": "wait", "what": "network-idle", "idle_ms": 100}, None)
-                # A round trip, after which no call is in flight.
-                await send({"cmd": "eval", "expression": "0"}, None)
-                readings.append(holdings())
-                print(
-                    "{:,} commands: {} MB, {} descriptors, {} tasks".format(number + 1, *readings[-1]),
-                    flush=True,
-                )
-    finally:
-        await engine.run({"cmd": "close"}, client)
-    # The first three tenths are warm-up, in which the bounded buffers fill.
-    (memory, descriptors, tasks), last = readings[2], readings[-1]
-    grew = last[0] > memory + _MB_SLACK or last[1] > descriptors or last[2] > tasks
-    print(f"{wrong} wrong of {total:,}; the engine {'grew' if grew else 'did not grow'}")
-    return not wrong and not grew
-
-
-def serve(connection: Any) -> None:
-    site = Site()
-    site.page("<button>Framed</button>", "/frame")
-    site.page(PAGE, "/soak")
-    connection.send((site.origin, site.other))
-    connection.recv()
+        if number % max(total // _READINGS, 1) == 0:
+            readings[number] = holdings(pipe)
+            line = "{:,} commands: {:.1f} MB, {} descriptors, {} tasks".format(number, *readings[number])
+            print(line, flush=True)
+    first, *_, last = readings.values()
+    warm = [each.megabytes for number, each in readings.items() if number >= _WARM_UP]
+    grown = {
+        "memory": len(warm) > 1 and warm[-1] > warm[0] + _MB_SLACK,
+        "descriptors": last.descriptors > first.descriptors,
+        "tasks": last.tasks > first.tasks,
+    }
+    print(f"{wrong} wrong of {total:,}; grew: {', '.join(filter(grown.get, grown)) or 'nothing'}")
+    if len(warm) < 2:
+        print(f"Memory was not judged, since the first {_WARM_UP:,} commands are warm-up.")
+    return not wrong and not any(grown.values())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
     parser.add_argument("--commands", type=int, default=10_000, help="one in twenty is a navigation")
     total = parser.parse_args().commands
-    # The server has a process of its own, so that only the engine is weighed.
-    ours, theirs = multiprocessing.Pipe()
-    multiprocessing.Process(target=serve, args=(theirs,), daemon=True).start()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["CHROME_AGENT_HOME"] = home
-        sys.exit(not asyncio.run(soak(total, ours.recv())))
+    if total < _NAVIGATE_EVERY:
+        parser.error(f"--commands must be at least {_NAVIGATE_EVERY}")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Site()) as site,
+        closing(Home(Path(folder))) as home,
+    ):
+        site.page("<button>Framed</button>", "/frame")
+        site.page(PAGE, "/soak")
+        held = soak(home.pipe(site), total)
+    sys.exit(not held)
 
 
 if __name__ == "__main__":
