@@ -6,6 +6,7 @@ import typing
 from pathlib import Path
 
 import msgspec
+import msgspec.inspect as types
 
 from chrome_agent.commands.declare import Command, commands
 from chrome_agent.commands.settings import Envelope, Settings
@@ -57,37 +58,29 @@ def _cell(text: str) -> str:
     return text.replace("|", "\\|")
 
 
-def _table(own: typing.Any, spell: typing.Callable[[str], str] = str) -> list[str]:
-    rows = []
-    for key, field in own.items():
-        default = (
-            "required"
-            if field.required
-            else ""
-            if field.default in (None, msgspec.NODEFAULT, (), False)
-            else f"`{field.default}`"
-        )
-        kind = placeholder(field).lower() or "boolean"
-        rows.append(f"| `{spell(key)}` | {_cell(kind)} | {default} | {_cell(description(field.type))} |")
+def _row(label: str, field: types.Field) -> str:
+    unremarkable = field.default in (None, msgspec.NODEFAULT, (), False)
+    default = "required" if field.required else "" if unremarkable else f"`{field.default}`"
+    kind = placeholder(field).lower() or "boolean"
+    return f"| {label} | {_cell(kind)} | {default} | {_cell(description(field.type))} |"
+
+
+def _table(rows: list[str]) -> list[str]:
     return ["| key | value | default | meaning |", "|---|---|---|---|", *rows, ""] if rows else []
 
 
-def _section(command: Command) -> list[str]:
+def _rows(kind: type, spell: typing.Callable[[str], str] = str) -> list[str]:
+    return [_row(f"`{spell(key)}`", field) for key, field in fields(kind).items()]
+
+
+def _entry(name: str, about: str, example: str, rows: list[str]) -> list[str]:
+    return [f"### {name}", "", about, "", f"    chrome-agent {example}", "", *_table(rows)]
+
+
+def _command(command: Command) -> list[str]:
     aliases = f" Also: {', '.join(command.cli.aliases)}." if command.cli.aliases else ""
-    only_cli = own_fields(command.cli.flags)
-    return [
-        *(
-            f"### {command.name}",
-            "",
-            command.doc + aliases,
-            "",
-            f"    chrome-agent {command.cli.example}",
-            "",
-        ),
-        *_table(
-            {**fields(command.request), **{f"{key}` `(CLI only)": field for key, field in only_cli.items()}}
-        ),
-    ]
+    only_cli = [_row(f"`{key}` (CLI only)", field) for key, field in own_fields(command.cli.flags).items()]
+    return _entry(command.name, command.doc + aliases, command.cli.example, _rows(command.request) + only_cli)
 
 
 def _reference() -> str:
@@ -96,34 +89,27 @@ def _reference() -> str:
         "Each key is also a CLI flag, with `-` for `_`. Replies are described in [schemas/](../schemas).",
         "",
     ]
-    lines += ["## Global flags", "", *_table(fields(Settings), flag)]
+    lines += ["## Global flags", "", *_table(_rows(Settings, flag))]
     lines += [
         "## Keys of any request",
         "",
         "They override the flag of the same name.",
         "",
-        *_table(fields(Envelope)),
+        *_table(_rows(Envelope)),
     ]
     for group in dict.fromkeys(
         ["Go", "Look", "Act", "Check", *sorted(each.group for each in commands().values())]
     ):
         lines += [f"## {group}", ""]
         lines += [
-            line for command in commands().values() if command.group == group for line in _section(command)
+            line for command in commands().values() if command.group == group for line in _command(command)
         ]
     lines += ["## Verbs of the CLI alone", ""]
     for name in verbs.names():
         verb = verbs.load(name)
-        lines += [
-            f"### {name}",
-            "",
-            inspect.cleandoc(verb.flags.__doc__ or ""),
-            "",
-            f"    chrome-agent {verb.example}",
-            "",
-        ]
-        lines += _table(fields(verb.flags), flag)
-    return "\n".join(lines).replace("` `(CLI only)`", "` (CLI only)")
+        about = inspect.cleandoc(verb.flags.__doc__ or "")
+        lines += _entry(name, about, verb.example, _rows(verb.flags, flag))
+    return "\n".join(lines)
 
 
 def _ladder() -> str:

@@ -122,11 +122,6 @@ def _catalogue(search: str, page: str) -> str:
     return _part("teas", markup, search=search, count=str(len(found)))
 
 
-def serve(port: int = 0) -> str:
-    """Returns the shop's origin."""
-    return Shop(port).origin
-
-
 if __name__ == "__main__":
     port, broken = int(sys.argv[1]) if sys.argv[1:] else 8000, "".join(sys.argv[2:3])
     if broken and broken not in BREAKAGES:

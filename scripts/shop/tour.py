@@ -9,7 +9,7 @@ from typing import Any
 
 from chrome_agent.engine.decode import find_command
 from chrome_agent.fronts.text import render
-from scripts.shop.server import serve
+from scripts.shop.server import Shop
 
 
 def tour(pipe: subprocess.Popen[str]) -> None:
@@ -24,7 +24,7 @@ def tour(pipe: subprocess.Popen[str]) -> None:
 
     add = {"cmd": "click", "role": "button", "name": "Add to basket"}
     quantity = {"cmd": "fill", "role": "textbox", "name": "Quantity"}
-    send("Open the shop.", None, cmd="goto", url=serve(), inspect=True)
+    send("Open the shop.", None, cmd="goto", url=Shop().origin, inspect=True)
     blocked = send("The click lands on a cookie banner, and we are told so.", "intercepted", **add)
     send(
         "Dismiss it with the button that the reply named.",
