@@ -12,7 +12,7 @@ from chrome_agent.commands.declare import Cli, command
 from chrome_agent.commands.patterns import matcher
 from chrome_agent.commands.shapes import Aimed
 from chrome_agent.errors import Failure
-from chrome_agent.page import targets
+from chrome_agent.page import naming, targets
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.secrets import REDACTED
 from chrome_agent.page.tree import reading
@@ -171,7 +171,7 @@ async def _count(request: Assert, context: Context) -> int:
     if request.selector is not None:
         return int((await (await frame.document()).call("count", request.selector))["all"])
     if request.role is not None and request.inside is None:
-        return len(targets.named(await reading.read(frame), request.role, request.name or ""))
+        return len(naming.named(await reading.read(frame), request.role, request.name or ""))
     try:
         await targets.resolve(frame, request)
     except Failure as failure:

@@ -10,7 +10,8 @@ from chrome_agent.commands.declare import Request
 from chrome_agent.commands.settings import MaxDepth
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.actions.action import Gesture, perform
+from chrome_agent.page.actions.action import perform
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.actions.report import Report
 from chrome_agent.page.tree import snapshot
 from chrome_agent.page.tree.reading import seen

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.macros.placeholders import form_fields
-from chrome_agent.page import targets
+from chrome_agent.page import naming
 from chrome_agent.page.tree.uids import is_uid
-from chrome_agent.verdict.tree import CONTROLS, Item, quote
+from chrome_agent.verdict.tree import CONTROLS, Item, quote, tight
 
 # Role, name and perhaps inside; or why there is none.
 Located = dict[str, str] | str
@@ -35,18 +35,18 @@ def locate(root: Item, uid: str, scrub: Callable[[str], str]) -> Located:
     if scrub(name) != name:
         return f"the name of {uid} holds a secret"
     located = {"role": item.role, "name": name}
-    matches = targets.named(root, item.role, name)
+    matches = naming.named(root, item.role, name)
     if len(matches) == 1 and name:
         return located
-    rows = dict(zip(matches, targets.surroundings(root, matches), strict=True))
+    rows = dict(zip(matches, naming.surroundings(root, matches), strict=True))
     own = rows.pop(item, [])
-    others = [{targets.normal(each.name) for each in row} for row in rows.values()]
+    others = [{tight(each.name) for each in row} for row in rows.values()]
     texts = [each for each in own if each.name.strip() and len(each.name) <= _LONGEST]
     if not name:
         # A nameless control is known only by the label beside it.
         texts = [each for each in texts if each.name == item.near]
     for text in sorted(texts[:_CANDIDATES], key=_fickleness):
-        if scrub(text.name) == text.name and not any(targets.normal(text.name) in row for row in others):
+        if scrub(text.name) == text.name and not any(tight(text.name) in row for row in others):
             return located | {"inside": text.name}
     if not name:
         return located if len(matches) == 1 and item.role in CONTROLS else f"{uid} has no accessible name"

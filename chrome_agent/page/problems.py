@@ -45,8 +45,6 @@ class DocumentGone(Failure):
 
 
 def failure(problem: str, detail: str) -> Failure:
-    if problem == "other_document":
-        return DocumentGone()
     if problem == "bad_value":
         return Failure(
             "bad_request", f"A {detail} input cannot read that value.", f"Write it like {_FORMATS[detail]}."

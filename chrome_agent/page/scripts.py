@@ -10,8 +10,8 @@ import orjson
 _FOLDER = Path(__file__).parent / "js"
 _TRACKER = ("causes", "schedulers", "messages", "requests", "witness")
 _PROBE = (
-    *("core", "dom", "styles", "traits", "changes", "blame", "messages"),
-    *("watch", "work", "aim", "fields", "panes", "rows", "unspoken", "boot"),
+    *("core", "dom", "queries", "styles", "traits", "changes", "blame", "messages"),
+    *("watch", "work", "aim", "delivery", "fields", "panes", "rows", "unspoken", "boot"),
 )
 
 

@@ -5,15 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from chrome_agent.errors import Failure
+from chrome_agent.verdict.tree import tight
 
 By = Literal["value", "label"] | None
 # Each has `value`, `label` and `disabled`, and may have `short`, the first line of its label.
 Option = Mapping[str, Any]
 _LISTED = 40
-
-
-def tight(text: str) -> str:
-    return "".join(text.split()).casefold()
 
 
 def match(options: Sequence[Option], wanted: str, by: By) -> int | None:

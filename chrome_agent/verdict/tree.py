@@ -56,6 +56,11 @@ class Item(msgspec.Struct, eq=False, gc=False):
         return " ".join(item.name for item in self.walk() if item.name)
 
 
+def tight(text: str) -> str:
+    """For comparing names, whatever their spacing and case."""
+    return "".join(text.split()).casefold()
+
+
 def quote(text: str) -> str:
     quoted = orjson.dumps(text).decode()
     return quoted if quoted.isprintable() else _UNSAFE.sub(lambda m: f"\\u{ord(m[0]):04x}", quoted)

@@ -9,9 +9,11 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
-from chrome_agent.page.actions import findings, late, settling
-from chrome_agent.page.actions.report import LISTED_REQUESTS, Focus, Report, telling
-from chrome_agent.page.document import Document, Element
+from chrome_agent.page.actions import findings, settling
+from chrome_agent.page.actions.conclusion import conclude
+from chrome_agent.page.actions.gesture import Gesture
+from chrome_agent.page.actions.report import Focus, Report
+from chrome_agent.page.document import Document
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.problems import DocumentGone
@@ -21,7 +23,7 @@ from chrome_agent.verdict.delta import Counts, delta, overview
 from chrome_agent.verdict.diff import Change
 from chrome_agent.verdict.evidence import Control, Download, Evidence, Opened, Value
 from chrome_agent.verdict.ladder import Row, classify
-from chrome_agent.verdict.tree import Item, quote
+from chrome_agent.verdict.tree import Item
 
 # Verdicts that say nothing readable changed. Before one is given, the page is watched longer and read whole.
 _NOTHING_SEEN = frozenset(
@@ -39,39 +41,6 @@ _SAMPLE = 0.35
 # How many hidden frames are followed, and how long each has to answer.
 _HIDDEN_FRAMES = 12
 _HIDDEN_PATIENCE = 0.5
-
-
-class Gesture:
-    """What one kind of action supplies to the path."""
-
-    # For the message: "Clicked".
-    verb = ""
-    element: Element | None = None
-    # The pointer's arrival is the action itself, not its approach.
-    hovering = False
-    # It sends keys, so a move of focus is an effect.
-    keyed = False
-    # Putting focus in an editable field is an effect.
-    focusing = False
-    # The probe should hear its events; if it does not, they were not delivered.
-    audible = False
-
-    async def prepare(self, action: "Action") -> bool:
-        """Resolve and check, changing nothing but the scroll position. False if nothing is to be sent."""
-        raise NotImplementedError
-
-    def expectation(self, action: "Action") -> tuple[object, ...]:
-        """Arguments for the probe's `expect`, if that is to be called as the page is armed."""
-        return ()
-
-    async def dispatch(self, action: "Action") -> None:
-        raise NotImplementedError
-
-    def ask_early(self) -> None:
-        """Send the call that `read_back` is about to need, to travel with the path's own."""
-
-    async def read_back(self, action: "Action") -> None:
-        """Add to the evidence what only this gesture knows. May be called more than once."""
 
 
 class Action:
@@ -129,7 +98,7 @@ class Action:
         except BaseException:
             self.close(keep=False)
             raise
-        return self._conclude()
+        return conclude(self)
 
     async def resume(self, turn: Turn, answer: Gesture) -> Report:
         """Go on after the dialog that interrupted it, which `answer` closes."""
@@ -139,7 +108,7 @@ class Action:
         except BaseException:
             self.close(keep=False)
             raise
-        report = self._conclude()
+        report = conclude(self)
         report.message = answer.verb
         return report
 
@@ -320,59 +289,6 @@ class Action:
         self.url = self.page.frames.main.url if frame.parent is None else None
         self.counts = Counts(added=self.after.size if self.after else 0, document_changed=True)
         evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
-
-    def _conclude(self) -> Report:
-        evidence, gesture, subject = self.evidence, self.gesture, self.subject
-        row = self.row()
-        if evidence.dialog_open:
-            self.page.suspended = self
-        else:
-            late.remember(self, row)
-        what = ""
-        if subject:
-            name = self.page.secrets.scrub(subject.name)
-            what = f" {subject.uid} {subject.role}" + (f" {quote(name[:60])}" if name else "")
-        for value in self.values:
-            value.observed_after_ms = evidence.observed_ms
-        several = len(self.values) > 1 or not (gesture.element or gesture.keyed)
-        watched = evidence.dispatched and evidence.reporting
-        report = Report(
-            verdict=row.verdict,
-            verdict_reason=row.reason,
-            next=row.next,
-            message=f"{gesture.verb}{what}" if evidence.dispatched else f"Nothing sent{what and ' to'}{what}",
-            verdict_hint=None if row.next == "proceed" else row.hint,
-            matches=gesture.element.matches if gesture.element and gesture.element.matches > 1 else None,
-            delivery=evidence.delivery,
-            dispatched=evidence.dispatched,
-            intercepted_by=evidence.receiver,
-            dismiss_with=evidence.receiver.dismiss_with if evidence.receiver else [],
-            value=self.values[0] if self.values and not several else None,
-            values=self.values if several else [],
-            changed=self.counts,
-            delta=self.delta(),
-            observed_after_ms=evidence.observed_ms if watched else None,
-            watch="window" if watched and not self.document.tracked else None,
-            focus=self.focus,
-            url=self.url,
-            requests=telling(evidence.requests),
-            more_requests=max(0, len(evidence.requests) - LISTED_REQUESTS),
-            **{key: getattr(evidence, key) for key in _AS_THEY_ARE},
-            **(msgspec.structs.asdict(subject) if subject else {}),
-        )
-        if self.arrival:
-            report.landed, report.title, report.loading = (
-                self.arrival.landed,
-                self.arrival.title,
-                self.arrival.loading,
-            )
-        return report
-
-
-_AS_THEY_ARE = (
-    *("values_lost", "invalid", "alerts", "errors", "pending"),
-    *("transient", "background", "dialogs", "opened", "download"),
-)
 
 
 async def perform(turn: Turn, gesture: Gesture) -> Report:

@@ -1,7 +1,8 @@
 """Answering a dialog that was held open."""
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.actions.report import Report
 from chrome_agent.page.gestures.form import Form
 from chrome_agent.page.turn import Turn

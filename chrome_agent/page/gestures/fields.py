@@ -5,7 +5,8 @@ from typing import NamedTuple
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.document import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.delta import cut
@@ -48,6 +49,16 @@ async def find_field(action: Action, target: Target | Field, value: str | None =
     found = element.ahead or await element.call("field", value)
     control = element.document.element(found)._replace(matches=element.matches)
     return Field(control, found["kind"], found["what"], found["secret"], found["checked"])
+
+
+async def focus(action: Action, element: Element, caret: str, secret: bool) -> None:
+    """Focus is the first thing sent, and a refusal of it means that nothing else was."""
+    try:
+        await element.call("focus", {"caret": caret, "secret": secret})
+    except Failure as failure:
+        if failure.code == "not_actionable" and action.gesture.element is element:
+            action.turn.sent = False
+        raise
 
 
 class Setting(Gesture):

@@ -3,12 +3,10 @@
 from collections.abc import Awaitable, Sequence
 from typing import Any
 
-from chrome_agent.errors import Failure
 from chrome_agent.page import hosts
 from chrome_agent.page.actions import devices, keys
 from chrome_agent.page.actions.action import Action
-from chrome_agent.page.document import Element
-from chrome_agent.page.gestures.fields import Field, Setting, find_field
+from chrome_agent.page.gestures.fields import Field, Setting, find_field, focus
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.values import Held
 
@@ -76,13 +74,3 @@ class Fill(Setting):
         asked, self._asked = self._asked, None
         state = await (asked or self.element.call("state"))
         return state and str(state["value"])
-
-
-async def focus(action: Action, element: Element, caret: str, secret: bool) -> None:
-    """Focus is the first thing sent, and a refusal of it means that nothing else was."""
-    try:
-        await element.call("focus", {"caret": caret, "secret": secret})
-    except Failure as failure:
-        if failure.code == "not_actionable" and action.gesture.element is element:
-            action.turn.sent = False
-        raise

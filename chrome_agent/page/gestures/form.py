@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.gestures.check import Check
 from chrome_agent.page.gestures.fields import Setting

@@ -2,11 +2,11 @@
 
 from chrome_agent.page import targets
 from chrome_agent.page.actions import devices, keys
-from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.actions.keys import Chord
 from chrome_agent.page.document import Element
-from chrome_agent.page.gestures.fields import find_field, value
-from chrome_agent.page.gestures.fill import focus
+from chrome_agent.page.gestures.fields import find_field, focus, value
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.values import judge, judge_typing
 

@@ -6,9 +6,10 @@ from contextlib import suppress
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page import targets
 from chrome_agent.page.actions import aiming, devices
-from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.action import Action
 from chrome_agent.page.actions.aiming import Aim
 from chrome_agent.page.actions.devices import Button
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.document import Element
 from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.imaging.pixels import Canvas

@@ -5,7 +5,8 @@ import time
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page import targets
 from chrome_agent.page.actions import devices
-from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.document import Document, Element
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.geometry import Point, to_tab

@@ -8,7 +8,8 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import scripts
-from chrome_agent.page.actions.action import Action, Gesture
+from chrome_agent.page.actions.action import Action
+from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.document import OBJECT_GROUP, Document
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.verdict.evidence import Part

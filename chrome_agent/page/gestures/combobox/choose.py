@@ -10,7 +10,8 @@ from chrome_agent.page.gestures.combobox.tally import Tally
 from chrome_agent.page.gestures.combobox.widget import SCRIPT, Stopped, Widget
 from chrome_agent.page.gestures.fields import Setting
 from chrome_agent.verdict import choices
-from chrome_agent.verdict.choices import By, tight
+from chrome_agent.verdict.choices import By
+from chrome_agent.verdict.tree import tight
 from chrome_agent.verdict.values import Held
 
 _PREFIX = 3

@@ -3,7 +3,8 @@
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.verdict import choices
-from chrome_agent.verdict.choices import By, tight
+from chrome_agent.verdict.choices import By
+from chrome_agent.verdict.tree import tight
 from chrome_agent.verdict.values import Held
 
 

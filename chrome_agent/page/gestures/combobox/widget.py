@@ -10,7 +10,7 @@ from chrome_agent.page.actions import devices, keys
 from chrome_agent.page.actions.action import Action
 from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.combobox.tally import Tally
-from chrome_agent.page.gestures.fill import focus
+from chrome_agent.page.gestures.fields import focus
 from chrome_agent.page.gestures.pointer import Click
 
 SCRIPT = "widgets/choices"

@@ -1,0 +1,72 @@
+// Finding elements, and what a command asks about the document as a whole.
+
+function describe(element) {
+  return { node: element, handle: hold(element), tag: element.localName };
+}
+
+// The answer to the call that would come next, `[name, ...args]`. A refusal is left for that call to give.
+function ahead(element, next) {
+  try {
+    return next && api[next[0]](element, ...next.slice(1));
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+  }
+}
+
+api.find = (selector, next) => {
+  const found = queryAll(selector);
+  return found.length ? { ...describe(found[0]), matches: found.length, ahead: ahead(found[0], next) } : null;
+};
+
+api.count = (selector) => {
+  const found = queryAll(selector);
+  return { all: found.length, shown: found.filter(shown).length };
+};
+
+// A node that a uid names, if it is in this document. Text and generated content stand for their element.
+api.adopt = (node, next) => {
+  node = node instanceof Node ? node : node.element;
+  if (node === document) node = document.body ?? document.documentElement;
+  if (node?.ownerDocument !== document || !node.isConnected) return null;
+  for (let root = node.getRootNode(); root.host; root = root.host.getRootNode()) {
+    if (/^(input|select|textarea|video|audio)$/.test(root.host.localName)) node = root.host;
+    else learnRoot(root);
+  }
+  if (isElement(node)) return { ...describe(node), ahead: ahead(node, next) };
+  const element = parentOf(node);
+  preferredSpot.set(element, new WeakRef(node));
+  return { ...describe(element), node };
+};
+
+api.focused = () => focused() && describe(focused());
+
+api.text = (element, viewport) => {
+  const top = element ?? document.body ?? document.documentElement;
+  const hiddenFrame = !element && window !== window.top && !innerWidth;
+  return { text: top && !hiddenFrame ? textOf(attached(top), viewport) : "", secrets: secretValues() };
+};
+
+api.onScreen = () =>
+  descendants(document)
+    .filter((element) => inViewport(element.getBoundingClientRect()))
+    .flatMap((element) => (closest(element, UNSPOKEN) ? [element, ...element.childNodes] : element));
+
+api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
+
+api.survey = () => {
+  const visible = (selector) => everywhere(selector).filter(shown).length;
+  const top = document.body ?? document.documentElement;
+  const links = everywhere("a[href]").length;
+  return {
+    ...api.whereabouts(),
+    status: performance.getEntriesByType("navigation")[0]?.responseStatus,
+    secrets: secretValues(),
+    survey: {
+      text: top ? textOf(top).trim().length : 0,
+      controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
+      links,
+      scripts: document.querySelectorAll("script[src]").length,
+      sources: everywhere("script[src],iframe[src]").map((element) => String(element.src)),
+    },
+  };
+};
