@@ -122,6 +122,7 @@ async def _failed(context: Context, error: Exception, seconds: float) -> Json:
         cause, hint = _TIMEOUTS[await page.free()]
         if heading_for:
             cause = f"{heading_for[:200]} did not answer, and loading it was stopped"
+        cause, hint = context.pages.held_up(page) or (cause, hint)
         failure = Failure(
             "timeout", f"{context.command.name} did not finish in {seconds:g} s: {cause}.", hint
         )

@@ -1,5 +1,6 @@
 """Finding, launching, sharing and ending the browser."""
 
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -44,6 +45,23 @@ def test_a_page_has_one_owner(running, site):
     pipe.process.kill()
     pipe.process.wait()
     assert running.json("text", *page)["text"] == "Shared"
+
+
+def test_a_suspended_pipe_is_named_by_those_that_it_holds_up(running, site):
+    url, pipe = site.origin + site.page("Loaded"), running.pipe(site, "--page", "suspended")
+    pipe.goto(url=url)
+    pipe.process.send_signal(signal.SIGSTOP)
+    try:
+        eventually(lambda: processes.is_suspended(pipe.process.pid))
+        assert (
+            "suspended, is resumed"
+            in running.json("text", "--page", "suspended", "--timeout", "0.1")["error"]
+        )
+        reply = running.json("goto", url, "--page", "new", "--timeout", "1")
+        assert reply["code"] == "timeout" and f"process {pipe.process.pid} is suspended" in reply["error"]
+    finally:
+        pipe.process.send_signal(signal.SIGCONT)
+    assert running.json("goto", url, "--page", "new")["ok"]
 
 
 def test_launch_flags_are_fixed_for_a_browsers_life(home, site):
