@@ -44,6 +44,13 @@ def test_bodies(body, mime, shown):
     assert hide_body(body, mime).replace("<redacted>", "_") == shown
 
 
+@pytest.mark.parametrize("piece", ["eyJ-", '; name="a"', '; name="a"\n\n', '"a":[', "http://a?b=", "://a"])
+def test_a_body_of_false_starts_is_read_once(piece):
+    """Searched afresh from each start, a megabyte of these would take hours."""
+    body = piece * (2**20 // len(piece))
+    assert hide_body(body, "multipart/form-data") == body
+
+
 def test_headers():
     assert {
         hide_header(name, "S") for name in ("Cookie", "x-api-key", "X-CSRFToken", "Proxy-Authorization")

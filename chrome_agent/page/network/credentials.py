@@ -12,12 +12,12 @@ _ANYWHERE = re.compile(
 _WORDS = frozenset("auth jwt bearer pwd pass pin otp totp cvv cvc sid session sig verifier".split())  # noqa: SIM905
 # In a body these are ordinary data; in a URL or a header they are seldom anything else.
 _IN_TRANSIT = frozenset({"key", "code", "ticket"})
-_JWT = re.compile(r"\beyJ[\w-]{5,}+\.[\w-]{5,}+\.[\w-]*")
+# What only begins like one is matched too, or the search would start again inside it.
+_JWT = re.compile(r"\beyJ[\w-]{5,}+(\.[\w-]{5,}+\.[\w-]*)?")
 _USER = re.compile(r"(?<=://)[^/?#@\s\"']+@")
 _PARAMETER = re.compile(r"(?<=[?&#;])([^=&#;?\s\"'<>]+)=([^&#\s\"<>]+)")
 _URL = re.compile(r"\b(?:https?|wss?)://[^\s\"'<>\\]+")
 _MEMBER = re.compile(r'"([^"\\\n]{1,80})"\s*:\s*(?=("(?:[^"\\]++|\\.)*+"|\d++|\[[^\[\]{}]*+\]))')
-_FORM_PART = re.compile(r'(; name="([^"]*)"[^\n]*\n(?:[^\r\n]+\r?\n)*\r?\n)(.*?)(?=\r?\n--)', re.S)
 _PLAIN = re.compile(r"(?:[A-Z]?[a-z]++[-_./ ]?)++|[\d.:-]{0,13}")
 _NESTING = 3
 
@@ -40,7 +40,7 @@ def hide_url(url: str, depth: int = 0) -> str:
             return f"{name}={hidden if inner == value else quote(hidden, safe='<>')}"
         return match[0]
 
-    return _JWT.sub(REDACTED, _PARAMETER.sub(parameter, _USER.sub(f"{REDACTED}@", url)))
+    return _hide_jwts(_PARAMETER.sub(parameter, _USER.sub(f"{REDACTED}@", url)))
 
 
 def hide_urls(text: str) -> str:
@@ -66,7 +66,7 @@ def tokens_in(name: str, value: str) -> list[str]:
 def hide_body(text: str, mime: str) -> str:
     """For a form or JSON. Anything else loses only what looks like a token, or is in a URL."""
     if "multipart/" in mime:
-        text = _FORM_PART.sub(lambda m: m[1] + REDACTED if is_credential(m[2], in_body=True) else m[0], text)
+        text = "".join(map(_hide_form_part, re.split(r"(\r?\n--)", text)))
     elif "urlencoded" in mime or re.match(r"[\w.%\[\]-]+=\S*\Z", text):
         text = hide_url(f"?{text}")[1:]
     pieces, done = [], 0
@@ -74,4 +74,14 @@ def hide_body(text: str, mime: str) -> str:
         if match.start() >= done and is_credential(match[1], in_body=True):
             pieces += [text[done : match.end()], f'"{REDACTED}"']
             done = match.end(2)
-    return _JWT.sub(REDACTED, hide_urls("".join([*pieces, text[done:]])))
+    return _hide_jwts(hide_urls("".join([*pieces, text[done:]])))
+
+
+def _hide_form_part(part: str) -> str:
+    gap = re.search(r"\n\r?\n", part)
+    name = gap and re.search('; name="([^"]*)"', part[: gap.start()])
+    return part[: gap.end()] + REDACTED if gap and name and is_credential(name[1], in_body=True) else part
+
+
+def _hide_jwts(text: str) -> str:
+    return _JWT.sub(lambda match: REDACTED if match[1] else match[0], text)
