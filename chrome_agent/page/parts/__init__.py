@@ -33,6 +33,9 @@ class Part:
     def reload(self) -> None:
         """Another process has had the page, and may have changed what is stored in its folder."""
 
+    def succeed(self, target: str) -> None:
+        """This tab has been opened in place of that one, whose browser was restarted."""
+
     def end(self) -> None:
         """The tab or the connection is gone."""
 

@@ -15,6 +15,7 @@ from chrome_agent.store import files
 VERSION = 1
 Orientation = Literal["portrait", "landscape"]
 
+_FILE = "emulation.json"
 _FINGERS = 5
 # A page that is busy is not held up for a check of its screen.
 _CHECK_PATIENCE = 1.0
@@ -59,9 +60,14 @@ class Emulation(Part):
     def reload(self) -> None:
         self._known = False
 
+    def succeed(self, target: str) -> None:
+        if device := self._stored(target):
+            self._store(device)
+            self.reload()
+
     async def prepare(self, options: Options) -> None:
         if not self._known:
-            stored = self._stored()
+            stored = self._stored(self.page.target)
             self._known = True
             if stored != self.device:
                 await self._apply(stored)
@@ -70,22 +76,24 @@ class Emulation(Part):
             await self._mend(self.device)
 
     async def set(self, device: Device | None) -> None:
-        path = self.page.folder / "emulation.json"
         if device:
-            files.save(path, Stored(target=self.page.target, device=device))
+            self._store(device)
         else:
-            path.unlink(missing_ok=True)
+            (self.page.folder / _FILE).unlink(missing_ok=True)
         await self._apply(device)
 
-    def _stored(self) -> Device | None:
-        stored = files.load(self.page.folder / "emulation.json", Stored, VERSION)
-        return stored.device if stored and stored.target == self.page.target else None
+    def _store(self, device: Device) -> None:
+        files.save(self.page.folder / _FILE, Stored(target=self.page.target, device=device))
+
+    def _stored(self, target: str) -> Device | None:
+        stored = files.load(self.page.folder / _FILE, Stored, VERSION)
+        return stored.device if stored and stored.target == target else None
 
     def _navigated(self, event: Json) -> None:
         """Chrome applies an idle session's device to each new renderer, even after another process reset it."""
         if self.device and "parentId" not in event["frame"]:
             with suppress(Failure):
-                if (stored := self._stored()) != self.device:
+                if (stored := self._stored(self.page.target)) != self.device:
                     self.page.spawn(self._apply(stored))
 
     async def _mend(self, device: Device) -> None:

@@ -14,6 +14,7 @@ from chrome_agent.page.parts import Part
 from chrome_agent.store import files
 
 VERSION = 1
+_FILE = "stealth.json"
 
 
 class Stored(msgspec.Struct, kw_only=True):
@@ -23,8 +24,13 @@ class Stored(msgspec.Struct, kw_only=True):
 
 def is_kept(folder: Path) -> bool:
     """Whether the tab that this page's name stands for has been under --stealth."""
-    stored = files.load(folder / "stealth.json", Stored, VERSION)
-    return stored is not None and stored.target == record.load(folder).target
+    marked = _marked(folder)
+    return marked is not None and marked == record.load(folder).target
+
+
+def _marked(folder: Path) -> str | None:
+    stored = files.load(folder / _FILE, Stored, VERSION)
+    return stored.target if stored else None
 
 
 class Stealth(Part):
@@ -36,9 +42,16 @@ class Stealth(Part):
             # A popup is waiting to be resumed, so nothing may be raised here.
             with suppress(Failure):
                 if not is_kept(page.folder):
-                    files.save(page.folder / "stealth.json", Stored(target=page.target))
+                    self._mark()
         return disguise.for_frames(session)
 
     def worker(self, session: Session) -> None:
         if self.page.stealth:
             disguise.for_worker(session)
+
+    def succeed(self, target: str) -> None:
+        if _marked(self.page.folder) == target:
+            self._mark()
+
+    def _mark(self) -> None:
+        files.save(self.page.folder / _FILE, Stored(target=self.page.target))
