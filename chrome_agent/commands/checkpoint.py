@@ -12,7 +12,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.output import destination
 from chrome_agent.errors import Failure, nearest
-from chrome_agent.page.checkpoints import format, state
+from chrome_agent.page.checkpoints import format, playwright, state
 from chrome_agent.store import files
 from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.landing import Landed, without_query
@@ -104,7 +104,7 @@ async def checkpoint(request: Checkpoint, context: Context) -> Done:
     if request.action == "export":
         saved = _stored(name)
         path = destination(context, None, request.file, name, ".json")
-        files.write_private(path, format.to_playwright(saved))
+        files.write_private(path, playwright.dump(saved))
         if any(each.session for each in saved.origins.values()):
             warnings.append("Session storage has no place in Playwright's format, and was left out.")
     else:
@@ -113,7 +113,7 @@ async def checkpoint(request: Checkpoint, context: Context) -> Done:
         if request.file is None:
             saved = await state.take(context.turn, warnings)
         else:
-            saved = format.from_playwright(context.path(request.file), time.time(), warnings)
+            saved = playwright.load(context.path(request.file), time.time(), warnings)
         files.save(path, saved, durable=True)
     verb = {"save": "Saved", "import": "Imported", "export": "Exported"}[request.action]
     reply = _done(verb, name, len(saved.cookies), saved, warnings)

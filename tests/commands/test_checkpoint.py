@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from chrome_agent.engine.hooks.memory import Told
-from chrome_agent.page.parts.visits import Visited
+from chrome_agent.page.parts.origins import Visited
 from chrome_agent.store import files
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -57,7 +57,9 @@ def test_files_are_handled_without_a_browser(home, site, tmp_path):
     for name in ("in", "old"):
         out = Path(agent.checkpoint(action="export", name=name, file=str(tmp_path / "out.json"))["path"])
         assert json.loads(out.read_text()) == json.loads((SAMPLES / "storage-state.json").read_text())
-    for content, code in (("{", "io"), ('{"version": 2}', "unsupported")):
+    item = {"name": "not JSON", "value": "1", "escaped": True}
+    garbled = {"version": 1, "saved_at": 0, "cookies": [], "origins": {site.origin: {"local": [item]}}}
+    for content, code in (("{", "io"), (json.dumps(garbled), "io"), ('{"version": 2}', "unsupported")):
         (folder / "bad.json").write_text(content)
         assert (
             "bad.json"

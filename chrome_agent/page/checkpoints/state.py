@@ -12,7 +12,7 @@ from chrome_agent.page.checkpoints import cookies, storage
 from chrome_agent.page.checkpoints.format import Checkpoint, Item, Storage, origin_of
 from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
-from chrome_agent.page.parts.visits import Visits
+from chrome_agent.page.parts.origins import ShownOrigins
 from chrome_agent.page.turn import Turn
 
 # How long a page may take to grow as long as it was.
@@ -68,15 +68,15 @@ async def put_back(
         for origin in [*in_tab, home]:
             await _stand_in(page, origin, go)
             wanted = origins.get(origin, Storage())
+            # A script may not give a document a URL with a password in it.
+            renamed = origin == home and "@" not in urlsplit(checkpoint.url or "").netloc
             seen = await storage.exchange(
                 page.session,
                 page.frames.main.id,
                 local=_pairs(wanted.local),
                 session=_pairs(wanted.session),
                 merge=merge,
-                url=checkpoint.url
-                if origin == home and "@" not in urlsplit(checkpoint.url).netloc
-                else origin,
+                url=checkpoint.url if renamed else origin,
             )
             _compare(origin, wanted, seen.storage, warnings)
             done.add(origin)
@@ -138,7 +138,7 @@ async def _shown(page: Page, warnings: list[str]) -> dict[str, Storage]:
 
 
 def _visited(page: Page) -> list[str]:
-    return page.part(Visits).origins() if page.pages.chrome.record.launched else []
+    return page.part(ShownOrigins).all() if page.pages.chrome.record.launched else []
 
 
 def _reach(page: Page, urls: Iterable[str]) -> set[str] | None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -19,7 +20,7 @@ class Visited(msgspec.Struct, kw_only=True):
     origins: list[str]
 
 
-class Visits(Part):
+class ShownOrigins(Part):
     _last = ""
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
@@ -27,10 +28,14 @@ class Visits(Part):
             session.on("Page.frameNavigated", self._navigated)
         return ()
 
-    def origins(self) -> list[str]:
+    def all(self) -> list[str]:
         """The newest first."""
-        visited = files.load_or_none(self.page.pages.chrome.profile.folder / "origins.json", Visited, VERSION)
+        visited = files.load_or_none(self._path, Visited, VERSION)
         return visited.origins if visited else []
+
+    @property
+    def _path(self) -> Path:
+        return self.page.pages.chrome.profile.folder / "origins.json"
 
     def _navigated(self, event: Json) -> None:
         origin = event["frame"]["securityOrigin"]
@@ -38,6 +43,5 @@ class Visits(Part):
             return
         self._last = origin
         with suppress(Failure):
-            if origin not in (known := self.origins()):
-                path = self.page.pages.chrome.profile.folder / "origins.json"
-                files.save(path, Visited(origins=[origin, *known]))
+            if origin not in (known := self.all()):
+                files.save(self._path, Visited(origins=[origin, *known]))
