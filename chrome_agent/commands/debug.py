@@ -146,12 +146,12 @@ def _show(reply: Json, _: Json) -> str:
 )
 async def debug(request: Debug, context: Context) -> Debugged:
     from chrome_agent.page.instruments import stack
-    from chrome_agent.page.instruments.origins import Origins
+    from chrome_agent.page.instruments.locator import Locator
 
     page, action = context.page, request.action
     debugger = page.part(Instruments).debugger
     if debugger:
-        debugger.origins = Origins(page, context.path)
+        debugger.locator = Locator(page, context.path)
     if page.dialogs.open or not (debugger and debugger.pause):
         page.check()
     if action == "break":
@@ -188,13 +188,13 @@ async def _break(request: Debug, context: Context, debugger: "Debugger | None") 
         page.secrets.add(await (await page.frames.main.document()).call("secrets"))
         debugger = await Debugger.start(page, context.path)
     try:
-        await debugger.origins.load(debugger.catalogue.named())
+        await debugger.locator.load(debugger.catalogue.named())
         if match := re.fullmatch(_LOCATION, request.location or ""):
             await debugger.add(match[1], int(match[2]) - 1, int(match[3] or 1) - 1, request.condition)
     except Failure as failure:
         if fresh and not debugger.pause:
             debugger.stop()
-        if warnings := debugger.origins.warnings():
+        if warnings := debugger.locator.warnings():
             failure.evidence["warnings"] = warnings
         raise
     if request.exceptions:
@@ -216,7 +216,7 @@ def _clear(request: Debug, debugger: "Debugger | None") -> Debugged:
 def _listing(debugger: "Debugger | None", message: str | None) -> Debugged:
     reply = Debugged(message=message)
     if debugger:
-        reply.exceptions, reply.warnings = debugger.exceptions, debugger.origins.warnings()
+        reply.exceptions, reply.warnings = debugger.exceptions, debugger.locator.warnings()
         reply.breakpoints = [
             Stop(number=number, condition=each.condition, **msgspec.structs.asdict(each.place))
             for number, each in debugger.breakpoints.items()
@@ -232,14 +232,14 @@ async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> Debugged:
     if not (pause := debugger.pause):
         return Debugged(message="Resumed; the page is not paused.")
     frames = pause.frames[: _FRAMES if whole else 1]
-    await debugger.origins.load([script for script, _ in (*frames, pause.frames[depth])])
+    await debugger.locator.load([script for script, _ in (*frames, pause.frames[depth])])
     reply = Debugged(
         reason=pause.reason,
         paused=debugger.place(*frames[0]),
         thrown=stack.brief(debugger, pause.thrown) if "type" in pause.thrown else None,
         source=await stack.source_line(debugger, pause, depth),
         variables=await stack.variables(debugger, pause, depth),
-        warnings=debugger.origins.warnings(),
+        warnings=debugger.locator.warnings(),
     )
     if whole:
         reply.more_frames = len(pause.frames) - len(frames)

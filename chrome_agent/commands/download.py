@@ -19,6 +19,7 @@ from chrome_agent.page import targets
 from chrome_agent.page.actions.action import perform
 from chrome_agent.page.actions.report import Report, widened
 from chrome_agent.page.downloads import fetching
+from chrome_agent.page.downloads.saving import File
 from chrome_agent.page.downloads.transfers import transfers
 from chrome_agent.page.gestures.pointer import Click
 from chrome_agent.page.parts.downloads import Downloads
@@ -107,7 +108,7 @@ def _writable(path: Path) -> Path:
     return path
 
 
-def _save(file: fetching.File, out: Path | None, reply: Fetched | Clicked) -> None:
+def _save(file: File, out: Path | None, reply: Fetched | Clicked) -> None:
     import mimetypes
 
     if out and out != file.path:

@@ -139,10 +139,10 @@ def _show(reply: Json, _: Json) -> str:
 @command("perf", Cli("perf cpu --reload", ("action", "phase"), show=_show), group="Debug", writes_files=True)
 async def perf(request: Perf, context: Context) -> Measured:
     from chrome_agent.page.instruments import metrics
-    from chrome_agent.page.instruments.origins import Origins
+    from chrome_agent.page.instruments.locator import Locator
 
     page, action = context.page, request.action
-    running, origins = page.part(Instruments).recordings, Origins(page, context.path)
+    running, locator = page.part(Instruments).recordings, Locator(page, context.path)
     recording = None if action == "metrics" else _recording(request, context)
     # Before anything is recorded, so that a bad path loses nothing.
     path = destination(
@@ -165,14 +165,14 @@ async def perf(request: Perf, context: Context) -> Measured:
             seconds = usual if request.seconds is None else request.seconds
             await page.until(lambda: False, time.monotonic() + seconds)
         keep = False
-        summary, artifact = await (recording.stop(origins) if recording else metrics.measure(page))
+        summary, artifact = await (recording.stop(locator) if recording else metrics.measure(page))
     finally:
         if recording and not keep:
             running.pop(action).discard()
     write_private(path, artifact)
     for key in set(_LISTS) & set(summary):
         summary |= {key: summary[key][: request.limit], "truncated": len(summary[key]) > request.limit}
-    summary["warnings"] = summary.get("warnings", []) + origins.warnings()
+    summary["warnings"] = summary.get("warnings", []) + locator.warnings()
     return msgspec.convert(summary | {"path": str(path), "reloaded": reloads}, Measured)
 
 

@@ -98,27 +98,27 @@ async def scripts(request: Scripts, context: Context) -> Code:
 
     from chrome_agent.page.instruments import files
     from chrome_agent.page.instruments.catalogue import catalogued
-    from chrome_agent.page.instruments.origins import Origins
+    from chrome_agent.page.instruments.locator import Locator
 
     page, pattern = context.page, request.pattern
     debugger = page.part(Instruments).debugger
     if not (debugger and debugger.pause):
         page.secrets.add(await (await page.frames.main.document()).call("secrets"))
-    origins = Origins(page, context.path)
+    locator = Locator(page, context.path)
     async with catalogued(page) as catalogue:
         loaded = catalogue.named()
-        await origins.load(loaded)
-        found = files.every(loaded, origins)
+        await locator.load(loaded)
+        found = files.every(loaded, locator)
         if request.action == "save" and pattern:
             found = files.named(found, pattern)
-        texts = [] if request.action == "list" else await files.texts(found, origins, page.secrets)
+        texts = [] if request.action == "list" else await files.texts(found, locator, page.secrets)
 
     def write(data: bytes, suffix: str) -> str:
         path = destination(context, request.filename, request.out, "scripts", suffix)
         write_private(path, data)
         return str(path)
 
-    reply = Code(count=1, warnings=origins.warnings())
+    reply = Code(count=1, warnings=locator.warnings())
     whole: list[Hit] | list[Loaded]
     if request.action == "save":
         if not texts:
@@ -132,14 +132,14 @@ async def scripts(request: Scripts, context: Context) -> Code:
             suffix = PurePosixPath((found[0].source or "").partition("?")[0]).suffix
             reply.path = write(text.encode(), suffix if suffix[1:].isalnum() and len(suffix) < 9 else ".js")
         else:
-            data, reply.count = files.archive(texts, origins)
+            data, reply.count = files.archive(texts, locator)
             reply.path = write(data, ".zip")
         return reply
     if request.action == "search":
         assert pattern
         flags = regex.MULTILINE | (regex.IGNORECASE if request.ignore_case else 0)
         hits = files.search(
-            texts, origins, regex.compile(pattern if request.regex else regex.escape(pattern), flags)
+            texts, locator, regex.compile(pattern if request.regex else regex.escape(pattern), flags)
         )
         whole = [Hit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
         reply.hits = whole[: request.limit]
@@ -149,14 +149,14 @@ async def scripts(request: Scripts, context: Context) -> Code:
         whole, part = [], (pattern or "").casefold()
         listed = []
         for script in loaded:
-            by_url = part in origins.shown(script.url).casefold()
-            names = (origins.shown(each.source) for each in found if each.source and each.script is script)
+            by_url = part in locator.shown(script.url).casefold()
+            names = (locator.shown(each.source) for each in found if each.source and each.script is script)
             sources = [name for name in names if by_url or part in name.casefold()]
             if by_url or sources:
                 line = script.line + 1 if script.line or script.column else None
                 sources.sort(key=lambda name: "node_modules" in name)
                 listed.append(
-                    Loaded(url=origins.shown(script.url), chars=script.length, line=line, sources=sources)
+                    Loaded(url=locator.shown(script.url), chars=script.length, line=line, sources=sources)
                 )
         whole = listed
         reply.scripts = [

@@ -130,7 +130,7 @@ async def _printed(session: Session, value: Json) -> str:
         with suppress(CdpError, KeyError):
             answer = await session.send(
                 "Runtime.callFunctionOn",
-                functionDeclaration=scripts.source("content/printable"),
+                functionDeclaration=scripts.source("console/printable"),
                 objectId=value["objectId"],
                 returnByValue=True,
                 silent=True,

@@ -62,11 +62,10 @@ async def to_tab(frame: Frame) -> Transform:
     outer = await to_tab(base) if base.parent else Transform()
     width, height = await (await frame.document()).call("viewport")
     try:
-        quad = (await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner()))["model"][
-            "content"
-        ]
+        box = await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner())
     except CdpError as error:
         raise problems.failure("hidden", "") from error
+    quad = box["model"]["content"]
     transform = Transform.onto(width, height, [outer(*quad[at : at + 2]) for at in range(0, 8, 2)])
     if transform is None:
         raise problems.failure("hidden", "")

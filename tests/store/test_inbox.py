@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from chrome_agent.page.downloads.fetching import suggested_name
+from chrome_agent.page.downloads.saving import suggested_name
 from chrome_agent.store import inbox
 
 

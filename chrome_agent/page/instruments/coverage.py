@@ -8,7 +8,7 @@ import orjson
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.page.instruments.catalogue import catalogued
 from chrome_agent.page.instruments.files import masked, units
-from chrome_agent.page.instruments.origins import Origins
+from chrome_agent.page.instruments.locator import Locator
 from chrome_agent.page.instruments.recording import Recording, Result
 
 
@@ -29,14 +29,14 @@ class Coverage(Recording):
         await session.send("CSS.enable")
         await session.send("CSS.startRuleUsageTracking")
 
-    async def stop(self, origins: Origins) -> Result:
+    async def stop(self, locator: Locator) -> Result:
         entries = [*await self._scripts(), *await self._styles()]
         sizes: Counter[tuple[str, str]] = Counter()
         unused: Counter[tuple[str, str]] = Counter()
         exported = []
         for kind, url, text, ranges in entries:
             if size := units(text):
-                key = (origins.shown(url), kind)
+                key = (locator.shown(url), kind)
                 used = flattened(ranges, size)
                 sizes[key] += size
                 unused[key] += size - sum(each["end"] - each["start"] for each in used)

@@ -7,7 +7,7 @@ import orjson
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.page.instruments.catalogue import catalogued
-from chrome_agent.page.instruments.origins import Origins
+from chrome_agent.page.instruments.locator import Locator
 from chrome_agent.page.instruments.recording import Recording, Result
 from chrome_agent.page.network.credentials import hide_url
 
@@ -26,7 +26,7 @@ class Cpu(Recording):
         self.session.send("Profiler.setSamplingInterval", interval=_INTERVAL_US)
         await self.session.send("Profiler.start")
 
-    async def stop(self, origins: Origins) -> Result:
+    async def stop(self, locator: Locator) -> Result:
         page = self.page
         raw = (await self.session.send("Profiler.stop"))["profile"]
         async with catalogued(page) as catalogue:
@@ -34,17 +34,17 @@ class Cpu(Recording):
         own, total = times(profile)
         ranked = [(key, spent) for key, spent in own.most_common(_MAPPED) if spent]
         scripts = {key: catalogue.get(page.session, key[1]) for key, _ in ranked}
-        await origins.load([each for each in scripts.values() if each])
+        await locator.load([each for each in scripts.values() if each])
         functions = []
         for key, spent in ranked:
             name, _, url, line, column = key
             entry: Json = {"self_ms": round(spent / 1000, 1), "total_ms": round(total[key] / 1000, 1)}
             if script := scripts[key]:
-                entry["place"] = origins.place(script, line, column)
-                name = origins.function(script, name, line, column)
+                entry["place"] = locator.place(script, line, column)
+                name = locator.function(script, name, line, column)
             elif url:
-                entry["place"] = {"file": origins.shown(url), "line": line + 1, "column": column + 1}
-            functions.append(entry | {"name": origins.shown(name) or "(anonymous)"})
+                entry["place"] = {"file": locator.shown(url), "line": line + 1, "column": column + 1}
+            functions.append(entry | {"name": locator.shown(name) or "(anonymous)"})
         for node in profile["nodes"]:
             frame = node["callFrame"]
             node["callFrame"] = page.secrets.scrub_all(frame) | {

@@ -11,7 +11,7 @@ from chrome_agent.cdp.connection import CdpError, Json, Session
 from chrome_agent.errors import Failure
 from chrome_agent.page.instruments import files
 from chrome_agent.page.instruments.catalogue import Catalogue, Script
-from chrome_agent.page.instruments.origins import Admit, Origins
+from chrome_agent.page.instruments.locator import Admit, Locator
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.instruments import Instruments
 from chrome_agent.page.place import Place, spelled
@@ -42,7 +42,7 @@ class Debugger:
     def __init__(self, page: Page, admit: Admit) -> None:
         self.page = page
         self.catalogue = Catalogue(page)
-        self.origins = Origins(page, admit)
+        self.locator = Locator(page, admit)
         self.breakpoints: dict[int, Breakpoint] = {}
         self.exceptions = "none"
         # Cross-site frames pause separately. The first is the one that commands are about.
@@ -107,12 +107,12 @@ class Debugger:
     async def add(self, name: str, line: int, column: int, condition: str | None) -> None:
         """At the first code from this position on, in a script or in an original file."""
         scripts = self.catalogue.named()
-        await self.origins.load(scripts)
+        await self.locator.load(scripts)
         wanted: dict[tuple[str, int, int], Script] = {}
-        for script, source in files.named(files.every(scripts, self.origins), name):
+        for script, source in files.named(files.every(scripts, self.locator), name):
             if source is None:
                 wanted.setdefault((script.url, line, column), script)
-            elif (found := self.origins.map(script)) and (at := found.generated(source, line, column)):
+            elif (found := self.locator.map(script)) and (at := found.generated(source, line, column)):
                 wanted[script.url, at[0] + script.line, at[1] + script.column * (at[0] == 0)] = script
         spots, places = {}, []
         for (url, row, start), script in wanted.items():
@@ -125,7 +125,7 @@ class Debugger:
             spots[answer["breakpointId"]] = spot
             for at in answer["locations"]:
                 if holder := self.catalogue.get(script.session, at["scriptId"]):
-                    places.append(self.origins.place(holder, at["lineNumber"], at["columnNumber"]))
+                    places.append(self.locator.place(holder, at["lineNumber"], at["columnNumber"]))
         if not places:
             for id in spots:
                 self._tell_all("Debugger.removeBreakpoint", breakpointId=id)
@@ -165,7 +165,7 @@ class Debugger:
 
     def place(self, script: Script, frame: Json) -> Place:
         at = frame["location"]
-        return self.origins.place(script, at["lineNumber"], at.get("columnNumber", 0))
+        return self.locator.place(script, at["lineNumber"], at.get("columnNumber", 0))
 
     def _tell_all(self, method: str, **params: object) -> dict[Session, "asyncio.Future[Json]"]:
         return {session: session.send(method, **params) for session in self.page.sessions}

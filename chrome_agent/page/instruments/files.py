@@ -14,7 +14,7 @@ import regex
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.page.instruments.catalogue import Script
-from chrome_agent.page.instruments.origins import Origins
+from chrome_agent.page.instruments.locator import Locator
 from chrome_agent.page.place import Place
 from chrome_agent.page.secrets import Secrets
 
@@ -34,9 +34,9 @@ class File(NamedTuple):
         return self.source or self.script.url
 
 
-def every(scripts: list[Script], origins: Origins) -> list[File]:
+def every(scripts: list[Script], locator: Locator) -> list[File]:
     """Originals first."""
-    maps = [(script, found) for script in scripts if (found := origins.map(script))]
+    maps = [(script, found) for script in scripts if (found := locator.map(script))]
     originals = [File(script, source) for script, found in maps for source in dict.fromkeys(found.sources)]
     return [*originals, *map(File, scripts)]
 
@@ -63,14 +63,14 @@ def named(files: list[File], name: str) -> list[File]:
     return found
 
 
-async def texts(files: list[File], origins: Origins, secrets: Secrets) -> list[tuple[File, str]]:
+async def texts(files: list[File], locator: Locator, secrets: Secrets) -> list[tuple[File, str]]:
     """Those whose text can be had: a map need not hold its sources."""
     found = []
     for file in files:
         if file.source is None:
             with suppress(CdpError):
                 found.append((file, masked(await file.script.text(), secrets)))
-        elif (source_map := origins.map(file.script)) and file.source in source_map.contents:
+        elif (source_map := locator.map(file.script)) and file.source in source_map.contents:
             found.append((file, masked(source_map.contents[file.source], secrets)))
     return found
 
@@ -88,7 +88,7 @@ def units(text: str) -> int:
 
 
 def search(
-    files: list[tuple[File, str]], origins: Origins, pattern: "regex.Pattern[str]"
+    files: list[tuple[File, str]], locator: Locator, pattern: "regex.Pattern[str]"
 ) -> list[tuple[Place, str]]:
     """A hit for each line of an original, and for each match in served code that no original shows."""
     hits: dict[tuple[object, ...], tuple[Place, str]] = {}
@@ -96,9 +96,9 @@ def search(
         script = file.script
         for line, column, excerpt in _matches(text, pattern):
             if file.source:
-                place = Place(file=origins.shown(file.source), line=line + 1, column=column + 1)
+                place = Place(file=locator.shown(file.source), line=line + 1, column=column + 1)
             else:
-                place = origins.place(script, line + script.line, column + script.column * (line == 0))
+                place = locator.place(script, line + script.line, column + script.column * (line == 0))
             by_line = file.source or place.generated
             hits.setdefault((place.file, place.line, None if by_line else place.column), (place, excerpt))
             if len(hits) == MOST_HITS:
@@ -126,11 +126,11 @@ def _matches(text: str, pattern: "regex.Pattern[str]") -> Iterator[tuple[int, in
         ) from error
 
 
-def archive(files: list[tuple[File, str]], origins: Origins) -> tuple[bytes, int]:
+def archive(files: list[tuple[File, str]], locator: Locator) -> tuple[bytes, int]:
     """A ZIP file, with served/HOST/PATH and original/PATH, and how many files are in it."""
     buffer, held = io.BytesIO(), dict[str, str]()
     for file, text in files:
-        url = urlsplit(origins.shown(file.name).replace("[", "").replace("]", ""))
+        url = urlsplit(locator.shown(file.name).replace("[", "").replace("]", ""))
         path = f"original/{url.path}" if file.source else f"served/{url.netloc}/{url.path}"
         # The page chose these names, and they must unpack inside the folder.
         steps = [re.sub(r"[^\w.@+-]", "_", step)[:100] for step in path.split("/") if step.strip(".")]

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections import Counter
 
-from chrome_agent.page.instruments.origins import Origins
+from chrome_agent.page.instruments.locator import Locator
 from chrome_agent.page.instruments.recording import Recording, Result
 
 _DETACHED = 2
@@ -14,13 +14,13 @@ _NAMED = 200
 class Heap(Recording):
     suffix = ".heapsnapshot"
 
-    async def stop(self, origins: Origins) -> Result:
+    async def stop(self, locator: Locator) -> Result:
         chunks: list[str] = []
         self.session.on("HeapProfiler.addHeapSnapshotChunk", lambda event: chunks.append(event["chunk"]))
         await self.session.send("HeapProfiler.takeHeapSnapshot")
-        return await asyncio.to_thread(self._read, "".join(chunks), origins)
+        return await asyncio.to_thread(self._read, "".join(chunks), locator)
 
-    def _read(self, text: str, origins: Origins) -> Result:
+    def _read(self, text: str, locator: Locator) -> Result:
         # Viewers read the file in Chrome's own layout, so only the strings at its end are written anew.
         head, key, _ = text.partition('"strings":[')
         # Unlike orjson, this takes the lone surrogates that a heap may hold.
@@ -52,7 +52,7 @@ class Heap(Recording):
             "detached_elements": detached,
             "classes": [
                 {
-                    "name": origins.shown(label.encode(errors="replace").decode()),
+                    "name": locator.shown(label.encode(errors="replace").decode()),
                     "count": counts[label],
                     "bytes": size,
                 }

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import Json, Session
-from chrome_agent.page.instruments.origins import Origins
+from chrome_agent.page.instruments.locator import Locator
 from chrome_agent.page.page import Page
 
 
@@ -36,5 +36,5 @@ class Recording:
     async def start(self) -> None:
         pass
 
-    async def stop(self, origins: Origins) -> Result:
+    async def stop(self, locator: Locator) -> Result:
         raise NotImplementedError

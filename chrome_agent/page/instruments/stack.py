@@ -12,6 +12,7 @@ from chrome_agent.page import scripts
 from chrome_agent.page.instruments import files
 from chrome_agent.page.instruments.catalogue import Script
 from chrome_agent.page.instruments.debugger import Debugger, Pause
+from chrome_agent.page.secrets import REDACTED
 
 _OWN_SCOPES = ("local", "block", "catch", "closure", "with")
 _MOST_VARIABLES = 40
@@ -40,7 +41,7 @@ def brief(debugger: Debugger, value: Json) -> str:
     secrets = debugger.page.secrets
 
     def quoted(text: str) -> str:
-        return orjson.dumps("<redacted>" if secrets.holds(text) else secrets.scrub(text)).decode()
+        return orjson.dumps(REDACTED if secrets.holds(text) else secrets.scrub(text)).decode()
 
     def member(each: Json) -> str:
         text = each.get("value") or each["type"]
@@ -68,20 +69,20 @@ def brief(debugger: Debugger, value: Json) -> str:
 def function(debugger: Debugger, script: Script, frame: Json) -> str:
     name, at = frame["functionName"], frame.get("functionLocation")
     if at:
-        name = debugger.origins.function(script, name, at["lineNumber"], at.get("columnNumber", 0))
-    return debugger.origins.shown(name) or "(anonymous)"
+        name = debugger.locator.function(script, name, at["lineNumber"], at.get("columnNumber", 0))
+    return debugger.locator.shown(name) or "(anonymous)"
 
 
 async def source_line(debugger: Debugger, pause: Pause, depth: int) -> str | None:
     script, frame = pause.frames[depth]
     line, column = frame["location"]["lineNumber"], frame["location"].get("columnNumber", 0)
-    original = debugger.origins.original(script, line, column)
+    original = debugger.locator.original(script, line, column)
     if original:
         line, column = original.line, original.column
     else:
         line, column = line - script.line, column - script.column * (line == script.line)
     file = files.File(script, original.source if original else None)
-    for _, text in await files.texts([file], debugger.origins, debugger.page.secrets):
+    for _, text in await files.texts([file], debugger.locator, debugger.page.secrets):
         with suppress(IndexError):
             whole: str = text.split("\n")[line]
             start = 0 if len(whole) <= _WIDTH else max(column - _WIDTH // 4, 0)

@@ -8,7 +8,7 @@ from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import console
 from chrome_agent.page.instruments.catalogue import Catalogue, Script, catalogued
-from chrome_agent.page.instruments.origins import Admit, Origins
+from chrome_agent.page.instruments.locator import Admit, Locator
 from chrome_agent.page.place import Place
 from chrome_agent.page.turn import Turn
 
@@ -51,11 +51,11 @@ def _gist(error: str) -> str:
 async def _places(turn: Turn, admit: Admit, messages: list[console.Logged]) -> list[Place | None]:
     if not messages:
         return []
-    origins = Origins(turn.page, admit)
+    locator = Locator(turn.page, admit)
     async with catalogued(turn.page) as catalogue:
         spots = [_spot(catalogue, each) for each in messages]
-    await origins.load([spot[0] for spot in spots if spot])
-    return [origins.place(*spot) if spot else None for spot in spots]
+    await locator.load([spot[0] for spot in spots if spot])
+    return [locator.place(*spot) if spot else None for spot in spots]
 
 
 def _spot(catalogue: Catalogue, message: console.Logged) -> tuple[Script, int, int] | None:

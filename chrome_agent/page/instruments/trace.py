@@ -8,7 +8,7 @@ import orjson
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
-from chrome_agent.page.instruments.origins import Origins
+from chrome_agent.page.instruments.locator import Locator
 from chrome_agent.page.instruments.recording import Recording, Result
 from chrome_agent.page.instruments.streams import drain
 from chrome_agent.page.network.credentials import hide_header, hide_url
@@ -47,7 +47,7 @@ class Trace(Recording):
                 "busy", "The browser is already recording a trace.", "Run perf trace stop on its page."
             ) from error
 
-    async def stop(self, origins: Origins) -> Result:
+    async def stop(self, locator: Locator) -> Result:
         ended: asyncio.Queue[Json] = asyncio.Queue()
         self.session.on("Tracing.tracingComplete", ended.put_nowait)
         await self.session.send("Tracing.end")

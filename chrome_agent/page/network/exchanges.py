@@ -123,6 +123,6 @@ async def missed(page: Page) -> list[Exchange] | None:
             chrome_ended=entry["seconds"],
             size=entry["size"],
         )
-        for entry in await (await main.document()).call("content/timings")
+        for entry in await (await main.document()).call("network/timings")
         if entry["began"] < first
     ]

@@ -80,18 +80,10 @@ class Encoder:
         whole = self._path.with_name(f".{os.getpid()}.part")
         with suppress(OSError, Failure, subprocess.CalledProcessError):
             write_private(whole, b"")
-            copy = (
-                "-i",
-                f"file:{self._path}",
-                "-c",
-                "copy",
-                "-movflags",
-                "faststart",
-                "-f",
-                "mp4",
-                f"file:{whole}",
+            copy = ("-i", f"file:{self._path}", "-c", "copy", "-movflags", "faststart", "-f", "mp4")
+            subprocess.run(
+                [self._ffmpeg, "-v", "error", "-nostdin", "-y", *copy, f"file:{whole}"], check=True
             )
-            subprocess.run([self._ffmpeg, "-v", "error", "-nostdin", "-y", *copy], check=True)
             os.replace(whole, self._path)
         whole.unlink(missing_ok=True)
 

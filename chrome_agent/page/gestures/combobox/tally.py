@@ -96,4 +96,5 @@ def _chips(pieces: list[Json], labels: dict[str, str]) -> list[str]:
     chips = [piece for piece in pieces if tight(piece["text"]) in labels]
     kinds = {chip["kind"] for chip in chips if chip["kind"]}
     chips += [piece for piece in pieces if piece["kind"] in kinds and piece not in chips]
-    return list(dict.fromkeys(labels.get(tight(chip["text"]), chip["text"]) for chip in chips))
+    texts: list[str] = [chip["text"] for chip in chips]
+    return list(dict.fromkeys(labels.get(tight(text), text) for text in texts))

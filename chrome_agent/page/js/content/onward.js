@@ -6,7 +6,7 @@
 
   function panes(selector, pattern) {
     const inner = [];
-    const records = pattern ? queryAll(pattern.split(".").map(CSS.escape).join(".")).filter(shown) : [];
+    const records = pattern ? queryAll(pattern.split(".").filter(Boolean).map(CSS.escape).join(".")).filter(shown) : [];
     const scope = selector && queryAll(selector)[0];
     let element = scope || records[records.length >> 1];
     if (scope && !scrolls(scope)) inner.push(...[...scope.querySelectorAll("*")].filter(scrolls).slice(0, 1));

@@ -4,7 +4,7 @@
   let reader = null;
   let controller = null;
 
-  const encode = (blob) =>
+  const base64 = (blob) =>
     new Promise((done, fail) => {
       const file = new FileReader();
       file.onload = () => done(file.result.slice(file.result.indexOf(",") + 1));
@@ -39,8 +39,8 @@
       } catch {
         return null;
       }
-      const bytes = chunks.length ? await new Blob(chunks).bytes() : new Uint8Array();
-      return { done, data: bytes.toBase64?.() ?? (bytes.length ? await encode(new Blob([bytes])) : "") };
+      const piece = new Blob(chunks);
+      return { done, data: piece.size ? await base64(piece) : "" };
     },
 
     close: () => controller?.abort(),

@@ -24,7 +24,7 @@ _KEPT = 256
 _PATIENCE = 10.0
 
 
-class Origins:
+class Locator:
     """Loads source maps for one command. Those that loaded stay with the page."""
 
     def __init__(self, page: Page, admit: Admit) -> None:
