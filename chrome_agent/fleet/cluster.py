@@ -65,8 +65,7 @@ class Cluster:
         try:
             if self._job.macro:
                 # Dask runs a task again when its worker dies. Only the first run finds the permit.
-                permit = await _dask().Queue(key, self._client)
-                await permit.put(1)
+                permit = await asyncio.to_thread(_issue_permit, key, self._client)
             future = self._client.submit(_attempt, __version__, self._crawl, self._job, row, key, key=key)
             attempt: Attempt = await future
             return attempt
@@ -116,8 +115,6 @@ class _Stations:
             return self._loop
 
     async def attempt(self, crawl: str, job: Job, row: Row) -> Attempt:
-        if timer := self._timers.pop(crawl, None):
-            timer.cancel()
         try:
             if (ours := sources.of_caller(job.settings, job.cwd)) & job.policy != ours:
                 # Rules from the caller's config or browser, which this machine would not know of.
@@ -126,6 +123,7 @@ class _Stations:
                 self._open[crawl] = _station(job)
         except (Failure, OSError) as error:
             return Attempt(outcome=as_failure(error).reply(), started=False)
+        self._forget_timer(crawl)
         self._running[crawl] = self._running.get(crawl, 0) + 1
         try:
             return await self._open[crawl].attempt(row)
@@ -139,10 +137,13 @@ class _Stations:
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._close(crawl), self.loop))
 
     async def _close(self, crawl: str) -> None:
-        if timer := self._timers.pop(crawl, None):
-            timer.cancel()
+        self._forget_timer(crawl)
         if crawl not in self._running and (station := self._open.pop(crawl, None)):
             await station.close()
+
+    def _forget_timer(self, crawl: str) -> None:
+        if timer := self._timers.pop(crawl, None):
+            timer.cancel()
 
 
 _stations = _Stations()
@@ -169,6 +170,13 @@ def _attempt(version: str, crawl: str, job: Job, row: Row, key: str) -> Attempt:
     if job.macro and not _take_permit(key):
         return Attempt(outcome=unknown("The worker that had this row was lost."))
     return asyncio.run_coroutine_threadsafe(_stations.attempt(crawl, job, row), _stations.loop).result()
+
+
+def _issue_permit(key: str, client: Any) -> Any:
+    """Not on the client's loop: a Queue that is awaited registers twice, and one `close` then never frees it."""
+    permit = _dask().Queue(key, client)
+    permit.put(1)
+    return permit
 
 
 def _take_permit(key: str) -> bool:

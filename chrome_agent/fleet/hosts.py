@@ -1,4 +1,4 @@
-"""Which row may go next, given each host's limit and the pauses that it has asked for. No I/O, no clock."""
+"""Which row may go next, given each host's limit and the pauses that it has asked for. No I/O."""
 
 import heapq
 import math

@@ -1,6 +1,5 @@
 """What a crawl does with each row, and what comes of one try."""
 
-import os
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +8,6 @@ import msgspec
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.policy.rules import Policy
-from chrome_agent.errors import Failure
 from chrome_agent.macros.format import Macro
 
 
@@ -67,13 +65,3 @@ def unknown(cause: str) -> Json:
         "error": f"{cause} The macro may have acted, so it was not run again.",
         "hint": "Check on the site whether this row took effect.",
     }
-
-
-def allowed_path(name: str, cwd: Path, policy: Policy) -> Path:
-    """`Context.path`, for the files of a crawl, which no command names."""
-    if not name:
-        raise Failure("bad_request", "An empty name is not a path.", "Give a file's name or path.")
-    path = Path(os.path.abspath(cwd / os.path.expanduser(name)))
-    if refusal := policy.refuses_path(path):
-        raise refusal.failure()
-    return path

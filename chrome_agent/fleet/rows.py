@@ -118,9 +118,9 @@ class Rows:
 
 def _open(path: Path | None, name: str, encoding: str | None) -> io.TextIOWrapper:
     try:
-        codecs.lookup(encoding or "utf-8")
+        b" ".decode(encoding or "utf-8", errors="replace")
         data: BinaryIO = path.open("rb") if path else io.BytesIO(sys.stdin.buffer.read())
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise _bad(f"There is no encoding {encoding!r}.", "Give one such as cp1252.") from None
     except FileNotFoundError:
         raise Failure("not_found", f"There is no file {path}.", "Check --file.") from None
@@ -131,7 +131,10 @@ def _open(path: Path | None, name: str, encoding: str | None) -> io.TextIOWrappe
     if head.startswith(_WORKBOOKS):
         data.close()
         raise _bad(f"{name} is a workbook or an archive, not text.", "Save it as CSV.")
-    return io.TextIOWrapper(data, encoding or text.sniff(head), errors="replace", newline="")
+    # Only the head tells which way round UTF-16 is.
+    if not encoding or codecs.lookup(encoding).name == "utf-16":
+        encoding = text.sniff(head)
+    return io.TextIOWrapper(data, encoding, errors="replace", newline="")
 
 
 def _value(record: Record, name: str) -> str:

@@ -13,7 +13,7 @@ import msgspec
 
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Client, Context
+from chrome_agent.commands.context import LINGER, Client, Context
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.outcomes import as_failure
 from chrome_agent.fleet.hosts import retry_after
@@ -26,8 +26,6 @@ from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
 
 _HEAVY = ("Image", "Media", "Font")
-# Holding a page between rows spares its lock being taken for each command.
-_LINGER = 60.0
 # For a browser that the crawl launches. Chrome would otherwise build a new frame and compositor for each row.
 _KEEP_FRAMES = "--disable-features=RenderDocument"
 # A page is replaced after so many rows, which empties its buffers here and its renderer's heap in Chrome.
@@ -44,6 +42,8 @@ class _Steps:
 
 
 class _Engine(Engine):
+    """It keeps a macro's replies, launches a browser for crawling, and may read the macro of a cluster's job."""
+
     # A macro that came with the job, and so is no file of the caller's.
     copy: Path | None = None
 
@@ -99,7 +99,8 @@ class _Worker:
                 break
         self._name = f"crawl-{number}"
         settings = msgspec.structs.replace(job.settings, page=self._name)
-        self._client = Client("crawl", settings, job.cwd, linger=_LINGER)
+        # Holding the page between rows spares its lock being taken for each command.
+        self._client = Client("crawl", settings, job.cwd, linger=LINGER)
         self._ready: Page | None = None
         self._rows = 0
 
@@ -130,16 +131,19 @@ class _Worker:
 
     async def close_pages(self, *, own: bool) -> None:
         """The popups that a row has left, and perhaps the worker's page."""
-        pages = self._engine.browsers.get(self._job.settings.browser)
-        for name, page in list(pages.open.items()) if pages else ():
+        for name, page in list(self._open.items()):
             if name.startswith(f"{self._name}-popup") or (own and name == self._name):
                 with suppress(Exception):
                     await asyncio.wait_for(page.pages.close_tab(page.target), _TIDYING)
 
     @property
-    def _page(self) -> Page | None:
+    def _open(self) -> dict[str, Page]:
         pages = self._engine.browsers.get(self._job.settings.browser)
-        page = pages.open.get(self._name) if pages else None
+        return pages.open if pages else {}
+
+    @property
+    def _page(self) -> Page | None:
+        page = self._open.get(self._name)
         return page if page and not page.closed else None
 
     async def _send(self, request: Json) -> Json:

@@ -1,6 +1,7 @@
 """A command line as a request's keys, by the types that the command declares."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -8,14 +9,26 @@ import msgspec.inspect as types
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import jsontext
+from chrome_agent.commands.declare import Command, commands
 from chrome_agent.commands.settings import Envelope, Settings
-from chrome_agent.engine.decode import choices, convert, fields, variants
+from chrome_agent.engine.decode import choices, convert, fields, find_command, variants
 from chrome_agent.errors import Failure, nearest
+from chrome_agent.fronts import verbs
+from chrome_agent.fronts.client import SWITCHES
 
 Fields = Mapping[str, types.Field]
 _LISTS = (types.ListType, types.VarTupleType)
 # Keys of any request that are not global flags too.
-PER_REQUEST = {key: field for key, field in fields(Envelope).items() if key == "frame"}
+_PER_REQUEST = {key: field for key, field in fields(Envelope).items() if key == "frame"}
+_SWITCHES = (*SWITCHES, "-h", "--help", "-V", "--version")
+# Their commands may be written as two words. After any other verb, `form` or `list` is a value.
+_FAMILIES = ("cdp", "webmcp")
+# How each is read, and what to ask for when it cannot be.
+_NUMERIC: dict[type[types.Type], tuple[Callable[[str], object], str]] = {
+    types.IntType: (int, "a whole number"),
+    types.FloatType: (float, "a number"),
+    types.TupleType: (lambda text: list(map(float, text.strip("[]").split(","))), "numbers like 100,200"),
+}
 
 
 class Parsed(NamedTuple):
@@ -35,22 +48,52 @@ def is_repeatable(field: types.Field) -> bool:
     return any(isinstance(each, _LISTS) and _is_word(each.item_type) for each in variants(field.type))
 
 
+def own_fields(*kinds: type[msgspec.Struct] | None) -> dict[str, types.Field]:
+    return {key: field for kind in kinds if kind for key, field in fields(kind).items()}
+
+
+def fields_of(command: Command) -> Fields:
+    framed = command.needs == "page" and not command.during_dialog
+    return own_fields(command.request, command.cli.flags) | (_PER_REQUEST if framed else {})
+
+
 def split_verb(arguments: Sequence[str]) -> tuple[str, list[str]]:
     """The verb, and the other arguments."""
-    switches = {flag(key) for key, field in fields(Settings).items() if is_switch(field)} | {
-        "-h",
-        "--help",
-        "--version",
-        "-V",
-    }
-    valued = {flag(key) for key in fields(Settings)} - switches
-    at = 0
+    passed, verb, rest = _first_word(arguments)
+    known = sorted({*_SWITCHES, *map(flag, fields(Settings))})
+    if unknown := [name for name in passed if name not in known]:
+        raise _unknown_flag(unknown[0], known, "chrome-agent")
+    return verb, rest
+
+
+def find_verb(verb: str, rest: list[str]) -> tuple[Command, list[str]]:
+    """`webmcp call` is the command webmcp_call."""
+    _, word, others = _first_word(rest)
+    if command := family(verb).get(word):
+        return command, others
+    try:
+        return find_command(verb), rest
+    except Failure as failure:
+        close = nearest(verb, [*commands(), *verbs.names()])
+        meant = " or ".join(f"{verb} {word}" for word in family(verb)) or close
+        failure.hint = f"Did you mean {meant.replace('_', '-')}?" if meant else "See chrome-agent --help."
+        raise
+
+
+def family(verb: str) -> dict[str, Command]:
+    """The commands that are this verb and a second word, by that word."""
+    members = commands().items() if verb in _FAMILIES else ()
+    return {name.partition("_")[2]: command for name, command in members if name.startswith(f"{verb}_")}
+
+
+def _first_word(arguments: Sequence[str]) -> tuple[list[str], str, list[str]]:
+    """The flags before the first word that is neither a flag nor its value; that word; all but that word."""
+    passed, at = [], 0
     while at < len(arguments) and arguments[at].startswith("-"):
-        name = arguments[at].partition("=")[0].replace("_", "-")
-        if name not in switches | valued:
-            raise _unknown_flag(name, sorted(switches | valued), "chrome-agent")
-        at += 2 if name in valued and "=" not in arguments[at] else 1
-    return "".join(arguments[at : at + 1]), [*arguments[:at], *arguments[at + 1 :]]
+        name, equals, _ = arguments[at].partition("=")
+        passed.append(name.replace("_", "-"))
+        at += 1 if equals or passed[-1] in _SWITCHES else 2
+    return passed, "".join(arguments[at : at + 1]), [*arguments[:at], *arguments[at + 1 :]]
 
 
 def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence[str]) -> Parsed:
@@ -58,11 +101,13 @@ def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence
     by_flag = {flag(key): key for key in (*shared, *own)}
     given: dict[str, list[str | bool]] = {}
     loose: list[str] = []
-    words = iter(arguments)
-    for word in words:
+    words = deque(arguments)
+    while words:
+        word = words.popleft()
         if word == "--":
             loose += words
-        elif word.startswith("--") and " " not in word.partition("=")[0]:
+            break
+        if _is_flag(word):
             name, equals, value = word.partition("=")
             key = by_flag.get(name.replace("_", "-"))
             if key is None:
@@ -73,25 +118,31 @@ def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence
             loose.append(word)
     _place(loose, given, own, positional, verb)
     values = {key: _typed(key, own.get(key) or shared[key], texts) for key, texts in given.items()}
-    settings = convert(
-        {key: value for key, value in values.items() if key not in own}, Settings, "chrome-agent"
-    )
+    settings = as_settings({key: value for key, value in values.items() if key not in own}, "chrome-agent")
+    return Parsed(settings, {key: value for key, value in values.items() if key in own})
+
+
+def as_settings(values: Json, owner: str) -> Settings:
+    settings = convert(values, Settings, owner)
     for argument in settings.chrome_arg:
         if not argument.startswith("--"):
             raise Failure(
                 "bad_request", f"--chrome-arg got {argument!r}.", "Its value starts with --, like --lang=de."
             )
-    return Parsed(settings, {key: value for key, value in values.items() if key in own})
+    return settings
 
 
-def _value(name: str, field: types.Field, words: Iterator[str]) -> str | bool:
-    if is_switch(field):
+def _is_flag(word: str) -> bool:
+    return word.startswith("--") and " " not in word.partition("=")[0]
+
+
+def _value(name: str, field: types.Field, words: deque[str]) -> str | bool:
+    optional = _may_be(field, types.BoolType)
+    if is_switch(field) or (optional and (not words or _is_flag(words[0]))):
         return True
-    value = next(words, None)
-    optional = any(isinstance(each, types.BoolType) for each in variants(field.type))
-    if value is None and not optional:
+    if not words:
         raise Failure("bad_request", f"{name} needs a value.", f"Write {name} VALUE.")
-    return True if value is None else value
+    return words.popleft()
 
 
 def _place(
@@ -112,38 +163,32 @@ def _place(
 
 
 def _typed(key: str, field: types.Field, texts: list[str | bool]) -> Any:
-    kinds = variants(field.type)
-    if is_repeatable(field) and (len(texts) > 1 or not any(map(_is_word, kinds))):
+    takes_text, text = _is_word(field.type), texts[-1]
+    if is_repeatable(field) and (len(texts) > 1 or not takes_text):
         return texts
-    if any(isinstance(kind, types.DictType) for kind in kinds) and not str(texts[0]).lstrip().startswith("{"):
-        pairs = [str(text).partition("=") for text in texts]
-        if all(equals for _, equals, _ in pairs):
-            return {name: value for name, _, value in pairs}
-    text = texts[-1]
     if isinstance(text, bool):
         return text
-    if any(isinstance(kind, types.BoolType) for kind in kinds) and text.lower() in ("true", "false"):
+    if _may_be(field, types.BoolType) and text.lower() in ("true", "false"):
         return text.lower() == "true"
-    structured = any(isinstance(kind, types.StructType) for kind in kinds) and text.startswith("{")
-    if any(map(_is_word, kinds)) and not structured:
+    if takes_text and not (_may_be(field, types.StructType) and text.startswith("{")):
         return text
-    try:
-        if isinstance(kinds[0], types.TupleType):
-            return [float(part) for part in text.strip("[]").split(",")]
-        if isinstance(kinds[0], types.IntType | types.FloatType):
-            return int(text) if isinstance(kinds[0], types.IntType) else float(text)
-    except ValueError:
-        wanted = (
-            "numbers like 100,200"
-            if isinstance(kinds[0], types.TupleType)
-            else "a whole number"
-            if isinstance(kinds[0], types.IntType)
-            else "a number"
-        )
-        raise Failure("bad_request", f"{flag(key)} got {text[:80]!r}.", f"Give it {wanted}.") from None
+    if _may_be(field, types.DictType) and not str(texts[0]).lstrip().startswith("{"):
+        pairs = [str(each).partition("=") for each in texts]
+        if all(equals for _, equals, _ in pairs):
+            return {name: value for name, _, value in pairs}
+    if numeric := _NUMERIC.get(type(variants(field.type)[0])):
+        read, wanted = numeric
+        try:
+            return read(text)
+        except ValueError:
+            raise Failure("bad_request", f"{flag(key)} got {text[:80]!r}.", f"Give it {wanted}.") from None
     return jsontext.parse(
         text.encode(errors="replace"), flag(key), "Give it JSON, in single quotes for the shell."
     )
+
+
+def _may_be(field: types.Field, kind: type[types.Type]) -> bool:
+    return any(isinstance(each, kind) for each in variants(field.type))
 
 
 def _is_word(kind: types.Type) -> bool:
@@ -172,7 +217,3 @@ def placeholder(field: types.Field) -> str:
     if isinstance(kind, types.TupleType):
         return ",".join("N" * len(kind.item_types))
     return "TEXT" if is_repeatable(field) or _is_word(field.type) else "JSON"
-
-
-def own_fields(*kinds: type[msgspec.Struct] | None) -> dict[str, types.Field]:
-    return {key: field for kind in kinds if kind for key, field in fields(kind).items()}

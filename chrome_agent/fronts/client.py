@@ -32,6 +32,9 @@ def main() -> int:
         return 130
     except BrokenPipeError:
         return 1
+    except OSError as error:
+        said = f"error (io): The output could not be written: {error.strerror}. The command may have run.\n"
+        return deliver(1, b"", said.encode())
 
 
 def _main(arguments: list[str]) -> int:
@@ -40,13 +43,13 @@ def _main(arguments: list[str]) -> int:
     # Anything else is refused, and must not be used in a path first.
     plain = all(word[:1].isalnum() and not {"/", "\\"} & set(word) for word in (verb, browser))
     local = verb == "help" or os.path.exists(os.path.join(_HERE, "verbs", f"{verb.replace('-', '_')}.py"))
-    if resident and plain and not local and not {"-h", "--help"} & set(arguments):
+    if resident and plain and not local and not asks_for_help(arguments) and (cwd := working_folder()):
         # Twice more, for an engine that ended or stepped aside before it took the request.
         for _ in range(3):
             connection = _connect(browser, start=verb not in _PASSING)
             if connection is None:
                 break
-            if (code := _converse(connection, arguments)) is not None:
+            if (code := _converse(connection, arguments, cwd)) is not None:
                 # Nothing is buffered, and tidying the interpreter up takes as long as a click.
                 os._exit(code)
     from chrome_agent.fronts.cli import run_here
@@ -67,12 +70,28 @@ def glance(arguments: list[str]) -> tuple[str, str]:
             browser = word[10:]
         elif not verb and not word.startswith("-"):
             verb = word
-        elif word == "--chrome-arg" or (not verb and word not in SWITCHES and "=" not in word):
+        elif word == "--chrome-arg" or (
+            not verb and word.replace("_", "-") not in SWITCHES and "=" not in word
+        ):
             next(words, "")
     return verb, browser
 
 
-def run_folder() -> str:
+def asks_for_help(arguments: list[str]) -> bool:
+    flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    return "-h" in flags or "--help" in flags
+
+
+def working_folder() -> str | None:
+    """None if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return None
+
+
+def _run_folder() -> str:
+    """As `store.home` finds it, which is too slow to import."""
     return os.path.abspath(
         os.path.join(os.path.expanduser(os.environ.get("CHROME_AGENT_HOME") or "~/.chrome-agent"), "run")
     )
@@ -84,7 +103,7 @@ def identity() -> str:
 
 
 def _connect(browser: str, *, start: bool) -> "_socket.socket | None":
-    folder, name = run_folder(), f"{browser}.sock"
+    folder, name = _run_folder(), f"{browser}.sock"
     try:
         if connection := dial(folder, name):
             return connection
@@ -137,18 +156,18 @@ def _receive(connection: "_socket.socket", size: int) -> bytes:
     return b"".join(chunks)
 
 
-def _converse(connection: "_socket.socket", arguments: list[str]) -> int | None:
+def _converse(connection: "_socket.socket", arguments: list[str], cwd: str) -> int | None:
     """The exit code, or None if the engine never took the request."""
     taken = False
     try:
-        connection.sendall(frame((identity(), arguments, os.getcwd(), dict(os.environ))))
+        connection.sendall(frame((identity(), arguments, cwd, dict(os.environ))))
         while True:
             kind, *rest = marshal.loads(_receive(connection, int.from_bytes(_receive(connection, 4), "big")))
             if kind == "done":
                 break
             taken = True
-            if kind == "stdin":
-                connection.sendall(frame(sys.stdin.buffer.read(rest[0]) if sys.stdin else b""))
+            if kind == "read":
+                connection.sendall(frame(_read_for_engine(*rest)))
     except ConnectionError:
         if not taken:
             return None
@@ -160,9 +179,47 @@ def _converse(connection: "_socket.socket", arguments: list[str]) -> int | None:
     return deliver(*rest)
 
 
+def _read_for_engine(name: str, limit: int) -> object:
+    """Only this process can open /dev/stdin or a shell's <(…). An OSError goes as its arguments."""
+    try:
+        return read_input(name, limit)
+    except OSError as error:
+        return error.errno, error.strerror, error.filename
+
+
+def read_input(name: str, limit: int) -> bytes:
+    """Up to `limit` bytes of a file, or of stdin for `-`."""
+    if name != "-":
+        with open(os.path.expanduser(name), "rb") as file:
+            return file.read(limit)
+    data = bytearray()
+    while sys.stdin and len(data) < limit and (chunk := read_stdin()):
+        data += chunk
+    return bytes(data[:limit])
+
+
+def read_stdin() -> bytes:
+    """What has come, once something has; nothing at the end."""
+    while True:
+        try:
+            return os.read(0, 1 << 16)
+        except BlockingIOError:
+            _wait_until_ready([0], [])
+
+
 def deliver(code: int, out: bytes, err: bytes) -> int:
     for descriptor, data in ((1, out), (2, err)):
         view = memoryview(data)
         while view:
-            view = view[os.write(descriptor, view) :]
+            try:
+                view = view[os.write(descriptor, view) :]
+            except BlockingIOError:
+                _wait_until_ready([], [descriptor])
     return code
+
+
+def _wait_until_ready(to_read: list[int], to_write: list[int]) -> None:
+    """A parent with an event loop may hand down streams that do not block."""
+    import select
+
+    select.select(to_read, to_write, [])

@@ -7,11 +7,21 @@ from collections.abc import Sequence
 
 import msgspec
 
-from chrome_agent.commands.declare import commands
+from chrome_agent.commands.declare import Command, commands
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.decode import choices, description, fields
 from chrome_agent.fronts import verbs
-from chrome_agent.fronts.arguments import Fields, flag, is_repeatable, placeholder
+from chrome_agent.fronts.arguments import (
+    Fields,
+    family,
+    fields_of,
+    find_verb,
+    flag,
+    is_repeatable,
+    own_fields,
+    placeholder,
+    split_verb,
+)
 
 _WIDTH = 100
 _GROUPS = ("Go", "Look", "Act", "Check", "Automate", "Debug", "Browser")
@@ -30,6 +40,23 @@ Branch on next:
 _FOOT = """
 Flags: --browser NAME  --page NAME  --json  --timeout S  --headed; all of them: chrome-agent help flags
 One verb: chrome-agent VERB --help.  Exit: 0 ran, 1 error, 2 an assertion or guard did not hold."""
+
+
+def about(verb: str, rest: list[str]) -> str:
+    """The help that a command line asks for."""
+    if verb == "help":
+        return about(*split_verb(rest))
+    if not verb:
+        return guide()
+    if verb == "flags":
+        return "\n".join(["Global flags, on either side of the verb:", *_rows(fields(Settings), ())])
+    if local := verbs.find(verb):
+        return _page(
+            verb, local.flags.__doc__ or "", own_fields(local.flags), local.positional, local.example
+        )
+    if verb not in commands() and (members := family(verb)) and members.keys().isdisjoint(rest):
+        return "\n\n".join(map(_command_page, members.values()))
+    return _command_page(find_verb(verb, rest)[0])
 
 
 def guide() -> str:
@@ -51,19 +78,18 @@ def guide() -> str:
     return "\n".join([_GUIDE, *rows, _FOOT])
 
 
-def global_flags() -> str:
-    return "\n".join(["Global flags, on either side of the verb:", *_rows(fields(Settings), ())])
+def _command_page(command: Command) -> str:
+    cli = command.cli
+    return _page(command.name, command.doc, fields_of(command), cli.positional, cli.example, cli.aliases)
 
 
-def for_verb(
+def _page(
     name: str, doc: str, own: Fields, positional: Sequence[str], example: str, aliases: Sequence[str] = ()
 ) -> str:
-    words = [
-        (key.upper() + "..." * is_repeatable(own[key]))
-        if own[key].required
-        else f"[{key.upper()}{'...' * is_repeatable(own[key])}]"
-        for key in positional
-    ]
+    words = []
+    for key in positional:
+        word = key.upper() + "..." * is_repeatable(own[key])
+        words.append(word if own[key].required else f"[{word}]")
     return "\n".join(
         [
             f"Usage: chrome-agent {' '.join([name.replace('_', '-'), *words])} [flags]",

@@ -81,11 +81,13 @@ class Resident:
         async def receive() -> Any:
             return marshal.loads(await reader.readexactly(int.from_bytes(await reader.readexactly(4), "big")))
 
-        inbox: asyncio.Queue[bytes] = asyncio.Queue()
+        inbox: asyncio.Queue[bytes | tuple[int, str, str | None]] = asyncio.Queue()
 
-        async def stdin(limit: int) -> bytes:
-            writer.write(frame(("stdin", limit)))
-            return await inbox.get()
+        async def read(name: str, limit: int) -> bytes:
+            writer.write(frame(("read", name, limit)))
+            if isinstance(answer := await inbox.get(), bytes):
+                return answer
+            raise OSError(*answer)
 
         async def listen() -> None:
             # The client's leaving, as on Ctrl+C, cancels its command.
@@ -102,7 +104,7 @@ class Resident:
             if self._retiring:
                 return
             writer.write(frame(("taken",)))
-            work = asyncio.create_task(cli.run(arguments, cli.Terminal(Path(cwd), env, stdin), self._engine))
+            work = asyncio.create_task(cli.run(arguments, cli.Terminal(Path(cwd), env, read), self._engine))
             listening = asyncio.create_task(listen())
             await asyncio.wait([work])
             listening.cancel()

@@ -8,11 +8,14 @@ import orjson
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.declare import Command
+from chrome_agent.engine.decode import find_command
 from chrome_agent.page.place import spelled
 from chrome_agent.verdict.tree import quote
 
 # What a terminal would act on, and what reorders the text around it.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# What Python makes of a path or variable that is not UTF-8. No encoder takes one.
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 # Keys of an action's report that its first lines already say, or that only a program wants.
 _SAID = frozenset(
     "verdict verdict_reason next message verdict_hint uid role name delivery changed delta observed_after_ms "  # noqa: SIM905
@@ -20,40 +23,41 @@ _SAID = frozenset(
 )
 # Keys that any reply may have, shown after the command's own text.
 _AFTER = ("dialogs", "late", "warnings", "notes", "macros", "snapshot")
+# Keys of a batch's reply that its steps' lines already say.
+_BATCH_SAID = ("ok", "id", "results", "stopped_at", "skipped", "code", "error", "hint")
 
 
 def json_line(reply: Json) -> bytes:
     try:
         return orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE)
     except TypeError:
-        # Nested too deep for orjson, or an integer too large.
-        return msgspec.json.encode(reply) + b"\n"
+        # Nested too deep for orjson, an integer too large, or a lone surrogate.
+        try:
+            return msgspec.json.encode(reply) + b"\n"
+        except UnicodeEncodeError:
+            import json
+
+            line = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False, separators=(",", ":"))
+            return _SURROGATE.sub("\ufffd", line).encode() + b"\n"
 
 
 def render(reply: Json, command: Command | None = None, arguments: Json | None = None) -> str:
     """`arguments`: the parsed command line, for a command whose flags choose its text."""
+    return printable(_render(reply, command, arguments or {}))
+
+
+def printable(text: str) -> str:
     return _CONTROL.sub(
-        lambda match: f"\\x{ord(match[0]):02x}" if match[0] < "\xa0" else "",
-        _render(reply, command, arguments or {}),
+        lambda match: f"\\x{ord(match[0]):02x}" if match[0] < "\xa0" else "", _SURROGATE.sub("\ufffd", text)
     )
 
 
 def _render(reply: Json, command: Command | None, arguments: Json) -> str:
     rest = {key: value for key, value in reply.items() if key not in ("ok", "id", *_AFTER)}
-    lines = []
     if "results" in reply and command and command.name == "batch":
         lines = _batch(reply, arguments)
     elif not reply["ok"]:
-        lines = [
-            f"error ({rest.pop('code', 'failed')}): {rest.pop('error', '')}",
-            f"hint: {rest.pop('hint', '')}",
-        ]
-        rest.pop("assertion", None)
-        rest.pop("paused", None)
-        if "stopped_by" in rest:
-            # The error has said where a macro stopped and why; what is left is that step's reply.
-            rest = rest.get("reply", {}) | {k: rest[k] for k in ("output", "junit", "report") if k in rest}
-        lines += _report(rest) if "verdict" in rest else _fields(rest)
+        lines = _failure(rest)
     elif command and command.cli.show:
         lines = [command.cli.show(reply, arguments)]
     elif "verdict" in reply:
@@ -69,19 +73,27 @@ def _render(reply: Json, command: Command | None, arguments: Json) -> str:
     return "\n".join(filter(None, [snapshot, *lines] if "total_chars" in reply else [*lines, snapshot]))
 
 
-def _batch(reply: Json, arguments: Json) -> list[str]:
-    from chrome_agent.engine.decode import find_command
+def _failure(reply: Json) -> list[str]:
+    lines = [
+        f"error ({reply.get('code', 'failed')}): {reply.get('error', '')}",
+        f"hint: {reply.get('hint', '')}",
+    ]
+    if "stopped_by" in reply:
+        # The error has said where a macro stopped and why; what is left is that step's reply.
+        rest = reply.get("reply", {}) | {k: reply[k] for k in ("output", "junit", "report") if k in reply}
+    else:
+        rest = {k: v for k, v in reply.items() if k not in ("code", "error", "hint", "assertion", "paused")}
+    return lines + (_report(rest) if "verdict" in rest else _fields(rest))
 
+
+def _batch(reply: Json, arguments: Json) -> list[str]:
     lines = []
     for at, (step, result) in enumerate(zip(arguments.get("commands", ()), reply["results"], strict=False)):
         command = find_command(step["cmd"]) if result["ok"] or "results" in result else None
         lines.append(f"[{at}] {_render(result, command, step if isinstance(step, dict) else {})}")
     if "stopped_at" in reply:
         lines.append(f"Stopped at command {reply['stopped_at']}; {reply['skipped']} skipped.")
-    return lines + _fields({k: v for k, v in reply.items() if k not in _BATCH_KEYS and k not in _AFTER})
-
-
-_BATCH_KEYS = ("ok", "id", "results", "stopped_at", "skipped", "code", "error", "hint")
+    return lines + _fields({k: v for k, v in reply.items() if k not in _BATCH_SAID and k not in _AFTER})
 
 
 def _verdict(reply: Json) -> str:
@@ -115,8 +127,8 @@ def _report(reply: Json) -> list[str]:
         placed = zip(reply["errors"], places, strict=True)
         errors = [f"{error} at {spelled(at)}" if at else error for error, at in placed]
         reply = {key: value for key, value in reply.items() if key != "errors_at"} | {"errors": errors}
-    if reply["next"] != "proceed":
-        lines += _fields({"pending": reply["pending"][:3]}) if "pending" in reply else []
+    if reply["next"] != "proceed" and "pending" in reply:
+        lines += _fields({"pending": reply["pending"][:3]})
     return [*lines, *_fields({k: v for k, v in reply.items() if k not in _SAID}), reply.get("delta", "")]
 
 

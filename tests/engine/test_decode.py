@@ -10,7 +10,7 @@ from chrome_agent.commands import jsontext
 from chrome_agent.commands.declare import commands
 from chrome_agent.engine.decode import decode
 from chrome_agent.errors import Failure
-from chrome_agent.fronts import arguments, cli, verbs
+from chrome_agent.fronts import arguments, verbs
 from tests.support.requests import random_request
 
 SEEDS = [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 100))]
@@ -48,8 +48,8 @@ def test_damaged_lines(seed):
 
 
 def read(words):
-    command, rest = cli.find_verb(*arguments.split_verb(words))
-    return command, arguments.parse(rest, command.name, cli.fields_of(command), command.cli.positional)
+    command, rest = arguments.find_verb(*arguments.split_verb(words))
+    return command, arguments.parse(rest, command.name, arguments.fields_of(command), command.cli.positional)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -3,15 +3,16 @@ import signal
 
 import pytest
 
-from tests.support.agent import eventually
+from tests.support.agent import Home, eventually
 from tests.support.crawl import asked, orders
 
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture
-def cluster(home):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     """Two worker processes with a state folder other than the caller's."""
+    home = Home(tmp_path_factory.mktemp("workers"))
     cluster = distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -22,15 +23,18 @@ def cluster(home):
     )
     with cluster, distributed.Client(cluster) as client:
         yield client
+    home.close()
 
 
 def kill_a_busy_worker(client):
     address = next(address for address, tasks in client.processing().items() if tasks)
     os.kill(client.run(os.getpid, workers=[address])[address], signal.SIGKILL)
+    # Its nanny starts another, so the next test has two again.
+    eventually(lambda: address not in (workers := client.nthreads()) and len(workers) == 2, 120)
 
 
 def test_reads_survive_a_killed_worker_under_the_callers_policy(crawls, site, cluster, tmp_path):
-    crawls.home = type(crawls.home)(tmp_path / "caller")
+    crawls.home = Home(tmp_path / "caller")
     crawls.home.path.mkdir()
     (crawls.home.path / "config.toml").write_text(f'[policy]\ndeny_origin = ["{site.other}"]\n')
     rows = [f"{site.origin}/far/{n}?body=tea+{n}{'&hold=far' * (n in (4, 5))}" for n in range(10)]
@@ -66,3 +70,4 @@ def test_a_macro_row_on_a_killed_worker_is_not_run_again(crawls, site, cluster):
     site.release("lost")
     assert [each["ok"] for each in crawls.results()] == [True, False, True, True]
     assert orders(site, "lost") == ["black", "green", "held", "white"]
+    eventually(lambda: not cluster.cluster.scheduler.extensions["queues"].queues)

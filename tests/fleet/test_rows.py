@@ -110,6 +110,10 @@ def test_what_cannot_be_guessed_is_refused_or_chosen(read):
         assert said in refusal.value.hint
     assert read(two, column="To")[0].url == "https://c.example/"
     assert read(b"a.example/caf\xe9", encoding="cp1252")[0].url == "https://a.example/café"
+    assert read(A.encode("utf-16-le"), encoding="utf-16")[0].url == A
+    for name in ("latin-99", "hex"):
+        with pytest.raises(Failure, match="no encoding"):
+            read(A, encoding=name)
 
 
 def test_parameters_come_from_columns_and_secrets_are_not_shown(read):

@@ -11,7 +11,7 @@ import pytest
 import chrome_agent
 from chrome_agent import AsyncBrowser, Browser, ChromeAgentError
 from chrome_agent.commands.declare import commands
-from tests.fronts.test_mcp import FLOW, FORM
+from tests.fronts.flow import FLOW, FORM
 from tests.support.agent import eventually, verdict
 
 PAGE = (
@@ -53,12 +53,12 @@ def test_failures_carry_code_and_hint(url):
             (lambda: browser.eval("1", args=object()), "bad_request"),
             (lambda: browser.assert_("text", contains="Absent"), "assertion_failed"),
             (lambda: Browser(heded=True), "bad_request"),
+            (lambda: Browser(chrome_arg=["lang=de"]), "bad_request"),
         ):
             with pytest.raises(ChromeAgentError) as caught:
                 call()
-            assert pickle.loads(pickle.dumps(caught.value)).code == code and caught.value.hint in str(
-                caught.value
-            )
+            assert pickle.loads(pickle.dumps(caught.value)).code == code
+            assert caught.value.hint in str(caught.value)
         with pytest.raises(TypeError):
             browser.goto(url, url=url)
         browser.tabs("close")

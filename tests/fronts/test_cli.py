@@ -12,9 +12,7 @@ from pathlib import Path
 import pytest
 
 from chrome_agent.commands.declare import commands
-from chrome_agent.commands.settings import Settings
-from chrome_agent.engine.decode import fields
-from chrome_agent.fronts import arguments, client, verbs
+from chrome_agent.fronts import client, verbs
 from tests.support.agent import EXECUTABLE, Home, eventually
 
 PAGE = """<label>Name <input id=name></label><label><input id=ok type=checkbox> Agree</label>
@@ -138,6 +136,21 @@ def test_files_and_stdin_are_the_callers(shell, url, tmp_path):
         tmp_path / "shot.png"
     )
     assert shell.json("eval", "--file", "absent.js", cwd=tmp_path)["code"] == "io"
+    assert shell.cli("eval", "--file", "/dev/stdin", input="6 * 8").stdout == "48\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ('mkdir gone; cd gone; rmdir ../gone; "$0" inspect', "current folder has been deleted"),
+        ('"$0" status 1</dev/null', "output could not be written"),
+    ],
+)
+def test_trouble_with_the_shell_is_named(shell, tmp_path, script, said):
+    done = subprocess.run(
+        ["sh", "-c", script, EXECUTABLE], cwd=tmp_path, env=shell.env, capture_output=True, text=True
+    )
+    assert done.returncode == 1 and said in done.stderr and "Traceback" not in done.stderr
 
 
 def test_page_text_cannot_drive_the_terminal(shell, site):
@@ -172,12 +185,6 @@ def test_the_client_imports_next_to_nothing():
     code = "import sys; before = set(sys.modules); import chrome_agent.fronts.client; print(*set(sys.modules) - before)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert {name for name in imported if not name.startswith("chrome_agent")} <= {"_socket", "marshal"}
-
-
-def test_the_client_knows_the_switches():
-    assert set(client.SWITCHES) == {
-        arguments.flag(key) for key, field in fields(Settings).items() if arguments.is_switch(field)
-    }
 
 
 def test_help(home):

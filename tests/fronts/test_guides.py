@@ -1,6 +1,7 @@
 """The skill and shell completion."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -20,33 +21,37 @@ def test_installing_keeps_an_edited_copy(home, tmp_path):
     home.cli("skill", "install", env={"HOME": str(tmp_path)})
     assert path.read_text() == home.cli("skill").stdout
     path.write_text("mine")
-    home.cli("skill", "install", "--dir", path.parent.parent)
-    assert sorted(each.read_text() == "mine" for each in path.parent.iterdir()) == [False, True]
+    reply = home.json("skill", "install", "--dir", path.parent.parent)
+    assert Path(reply["backup"]).read_text() == "mine" != path.read_text()
+
+
+COMPLETED = {
+    "fill-f": "fill-form",
+    "--page click --headed insp": "inspect",
+    "click --sel": "--selector",
+    "tap n1 --button m": "middle",
+    "click --on-intercept r": "refuse",
+    "assert ex": "exists",
+    "assert text ex": "",
+}
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_completion(home, tmp_path, shell):
-    script = home.cli("completion", shell).stdout
-    for typed, expected in (
-        ("fill-f", "fill-form"),
-        ("--page click --headed insp", "inspect"),
-        ("click --sel", "--selector"),
-        ("tap n1 --button m", "middle"),
-        ("click --on-intercept r", "refuse"),
-        ("assert ex", "exists"),
-        ("assert text ex", ""),
-    ):
-        words = ["chrome-agent", *typed.split()]
-        ask = f"ask() {{ {'emulate -L sh; setopt kshglob noshglob braceexpand' if shell == 'zsh' else ':'}; COMP_WORDS=({' '.join(words)}); COMP_CWORD={len(words) - 1}; _chrome_agent; echo ${{COMPREPLY[@]}}; }}; ask"
-        done = subprocess.run(
-            [shell],
-            input=f"{script}\n{ask}\n",
-            capture_output=True,
-            text=True,
-            env={**home.env, "HOME": str(tmp_path)},
-        )
+    mode = "emulate -L sh; setopt kshglob noshglob braceexpand" if shell == "zsh" else ":"
+    script = [
+        home.cli("completion", shell).stdout,
+        f'ask() {{ {mode}; COMP_WORDS=(chrome-agent "$@"); COMP_CWORD=$#; _chrome_agent; echo ${{COMPREPLY[@]}}; }}',
+        *(f"ask {typed}" for typed in COMPLETED),
+    ]
+    done = subprocess.run(
+        [shell],
+        input="\n".join(script),
+        capture_output=True,
+        text=True,
+        env=home.env | {"HOME": str(tmp_path)},
+    )
+    for (typed, expected), offers in zip(COMPLETED.items(), done.stdout.splitlines(), strict=True):
         # zsh's compgen leaves it to the shell to drop what does not match.
-        assert [word for word in done.stdout.split() if word.startswith(words[-1])] == expected.split(), (
-            typed,
-            done.stderr,
-        )
+        matching = [word for word in offers.split() if word.startswith(typed.split()[-1])]
+        assert matching == expected.split(), (typed, done.stderr)

@@ -2,29 +2,20 @@ import asyncio
 import base64
 import json
 import re
+import signal
 import subprocess
-from contextlib import asynccontextmanager
 
 import httpx2
 import jsonschema
 import pytest
+from mcp import MCPError
 
 from chrome_agent.commands.declare import commands
 from chrome_agent.fronts.mcp import tools
+from tests.fronts.flow import FLOW, FORM
 from tests.support.agent import EXECUTABLE, Home, eventually
 from tests.support.mcp import bearer, call, http_server, over_http, over_stdio
 
-FORM = """<title>Form</title><input id=kept aria-label=Kept><input id=lost aria-label=Lost oninput="value = ''">
-<button id=works onclick="textContent = 'Done'">Works</button><button id=dead>Dead</button>
-<button id=fails onclick="fetch('/save?status=500')">Fails</button><a href=/next?body=Next>Next</a>"""
-FLOW = [
-    ("fill", {"selector": "#kept", "value": "Ada"}),
-    ("fill", {"selector": "#lost", "value": "Ada"}),
-    ("click", {"selector": "#works"}),
-    ("click", {"selector": "#dead"}),
-    ("click", {"selector": "#fails"}),
-    ("click", {"selector": "a"}),
-]
 HELLO = {
     "jsonrpc": "2.0",
     "id": 1,
@@ -45,15 +36,18 @@ def served(tmp_path_factory):
     home.close()
 
 
-@asynccontextmanager
-async def connected(home, transport, mode):
-    if transport == "stdio":
-        async with over_stdio(home, mode=mode) as client:
-            yield client
-    else:
-        with http_server(home) as url:
-            async with over_http(home, url, mode=mode) as client:
-                yield client
+@pytest.fixture(scope="module")
+def http_url(served):
+    """It lingers on its pages, so they are its own."""
+    with http_server(served, "--tools", "browser", "--page", "http") as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def piped(agent):
+    """The flow's replies through the pipe."""
+    agent.open(FORM)
+    return [agent.send(name, **keys) for name, keys in FLOW]
 
 
 async def reached(site, gate):
@@ -62,25 +56,23 @@ async def reached(site, gate):
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-def test_the_everyday_loop(served, site, transport, mode):
+def test_the_everyday_loop(served, http_url, piped, site, transport, mode):
     url = site.origin + site.page(FORM)
-    pipe = served.pipe(site)
-    pipe.goto(url=url)
-    replies = [pipe.send(name, **keys) for name, keys in FLOW]
-    pipe.close()
-    assert len({reply["verdict_reason"] for reply in replies}) >= 5
+    assert len({reply["verdict_reason"] for reply in piped}) >= 5
 
     async def same_verdicts(client):
         await call(client, "goto", url=url)
         assert re.search(r'uid=n\d+ button "Works"', await call(client, "inspect"))
-        for (name, keys), reply in zip(FLOW, replies, strict=True):
+        for (name, keys), reply in zip(FLOW, piped, strict=True):
             verdict = f"{reply['verdict']} ({reply['verdict_reason']}) next={reply['next']}"
             assert verdict in await call(client, name, **keys)
 
     async def failures_and_pictures(client):
         assert "error (not_found)" in await call(client, "click", selector="#none", fails=True)
         assert "`selector`" in await call(client, "click", selecter="#none", fails=True)
-        assert "'click'" in await call(client, "clik", fails=True)
+        with pytest.raises(MCPError, match="'click'") as unknown:
+            await call(client, "clik")
+        assert unknown.value.code == -32602
         assert "--tools pdf" in await call(client, "pdf", fails=True)
         assert "`cmd`" in await call(client, "text", cmd="pdf", fails=True)
         assert "\ufffd" in await call(client, "eval", expression="'\\ud800'")
@@ -88,19 +80,22 @@ def test_the_everyday_loop(served, site, transport, mode):
         assert picture.mime_type == "image/jpeg" and base64.b64decode(picture.data).startswith(b"\xff\xd8")
 
     async def a_slow_page_holds_up_no_other_and_can_be_cancelled(client):
-        gate = f"never-{transport}-{mode}"
-        await call(client, "goto", url=url, page="slow")
+        gate, page = f"never-{transport}-{mode}", f"slow-{transport}"
+        await call(client, "goto", url=url, page=page)
         slow = asyncio.create_task(
-            call(client, "goto", url=f"{site.origin}/?hold={gate}", page="slow", timeout=600)
+            call(client, "goto", url=f"{site.origin}/?hold={gate}", page=page, timeout=600)
         )
         await reached(site, gate)
         assert "Next" in await call(client, "text")
         assert not slow.done()
         slow.cancel()
-        assert "Works" in await call(client, "text", page="slow")
+        assert "Works" in await call(client, "text", page=page)
 
     async def main():
-        async with connected(served, transport, mode) as client:
+        connection = (
+            over_http(served, http_url, mode=mode) if transport == "http" else over_stdio(served, mode=mode)
+        )
+        async with connection as client:
             await same_verdicts(client)
             await failures_and_pictures(client)
             await a_slow_page_holds_up_no_other_and_can_be_cancelled(client)
@@ -116,10 +111,11 @@ def test_the_default_tools_are_few_and_annotated(home):
     result = asyncio.run(listed())
     assert len(json.dumps(result.model_dump(mode="json", by_alias=True, exclude_none=True))) <= 16_000
     hints = {tool.name: tool.annotations for tool in result.tools}
-    assert list(hints) == [name for name in tools.EVERYDAY if name in commands()]
+    assert list(hints) == tools.EVERYDAY
     assert hints["inspect"].read_only_hint and hints["text"].read_only_hint
     assert all(
-        hints[name].destructive_hint and not hints[name].read_only_hint for name in ("click", "eval", "close")
+        hints[name].destructive_hint and not hints[name].read_only_hint
+        for name in ("click", "eval", "wait", "close")
     )
     assert not hints["goto"].read_only_hint and not hints["goto"].destructive_hint
     assert not home.path.joinpath("profiles").exists()
@@ -132,6 +128,7 @@ def test_every_command_can_be_a_tool_with_a_plain_schema():
     for tool in described.values():
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
         assert tool["description"] and "$ref" not in json.dumps(tool)
+    assert not any(described[name]["annotations"]["readOnlyHint"] for name in ("emulate", "frame", "console"))
     schema = described["fill_form"]["inputSchema"]
     jsonschema.validate({"pairs": [{"uid": "n1", "value": True}], "page": "a"}, schema)
     with pytest.raises(jsonschema.ValidationError):
@@ -151,11 +148,11 @@ def test_a_bad_flag_stops_the_server_from_starting(home, flags, said):
     assert (done.returncode, done.stdout) == (1, "") and said in done.stderr
 
 
-def test_long_output_is_cut_and_none_of_it_is_lost(served, site):
+def test_long_output_is_cut_and_none_of_it_is_lost(served, http_url, site):
     lines = [f"Paragraph {n:04} of a page that goes on and on." for n in range(1200)]
 
     async def main():
-        async with over_stdio(served) as client:
+        async with over_http(served, http_url) as client:
             await call(client, "goto", url=site.origin + site.page("".join(f"<p>{line}" for line in lines)))
             parts = [await call(client, "text")]
             while more := re.search(r'"more":"(\w+)"', parts[-1]):
@@ -219,34 +216,35 @@ def test_http_checks_the_token_the_host_and_the_origin(home):
         )
         assert status(first | {"Host": "evil.test"}) == 421
         for origin in ("http://evil.test", "http://127.0.0.1:1", "null"):
-            assert status(first | {"Origin": origin}) == 403
+            assert status(first | {"Origin": origin}) == status({"Origin": origin}) == 403
 
-        assert home.cli("mcp", "--renew-token").returncode == 0
+        assert home.json("mcp", "--renew-token") == {"ok": True, "path": str(file)}
         assert (status(first), status(bearer(home))) == (401, 200)
         file.chmod(0o644)
         assert status(bearer(home)) == 401
         assert "0600" in home.cli("mcp", "--http", "--port", "0").stderr
 
 
-def test_each_http_session_has_its_own_frame(served, site):
+def test_each_http_session_has_its_own_frame(served, http_url, site):
     page = site.origin + site.page("<p>Outer</p><iframe srcdoc='<p>Inner'></iframe>")
 
-    async def main(url):
+    async def main():
         async with (
-            over_http(served, url, mode="legacy") as one,
-            over_http(served, url, mode="legacy") as other,
+            over_http(served, http_url, mode="legacy") as one,
+            over_http(served, http_url, mode="legacy") as other,
         ):
             await call(one, "goto", url=page)
             await call(one, "frame", target="iframe")
             assert "Inner" in await call(one, "text", selector="p")
             assert "Outer" in await call(other, "text", selector="p")
 
-    with http_server(served, "--tools", "browser") as url:
-        asyncio.run(main(url))
+    asyncio.run(main())
 
 
-def test_closing_stdin_ends_the_server_in_the_middle_of_a_call(served, site):
-    arguments = {"url": f"{site.origin}/?hold=unanswered", "timeout": 600}
+@pytest.mark.parametrize(("ending", "code"), [("stdin", 0), ("interrupt", 130)])
+def test_the_server_ends_in_the_middle_of_a_call(served, site, ending, code):
+    gate = f"unanswered-{ending}"
+    arguments = {"url": f"{site.origin}/?hold={gate}", "timeout": 600}
     messages = [
         HELLO,
         {"jsonrpc": "2.0", "method": "notifications/initialized"},
@@ -261,10 +259,13 @@ def test_closing_stdin_ends_the_server_in_the_middle_of_a_call(served, site):
     with subprocess.Popen([EXECUTABLE, "mcp"], env=served.env, text=True, **pipes) as server:
         try:
             print("not JSON", *map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
-            eventually(lambda: any("unanswered" in each["path"] for each in site.seen), 60)
+            eventually(lambda: any(gate in each["path"] for each in site.seen), 60)
+            if ending == "interrupt":
+                server.send_signal(signal.SIGINT)
+                server.wait(60)
             out, _ = server.communicate(timeout=60)
         finally:
             server.kill()
-    assert server.returncode == 0
+    assert server.returncode == code
     assert all(json.loads(line)["jsonrpc"] == "2.0" for line in out.splitlines())
     assert served.json("text")["ok"]

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -54,13 +55,15 @@ def test_busy_says_when_the_lease_ends_and_pause_lets_running_work_finish(home, 
     assert home.json("pause", "--browser", "nobody")["code"] == "not_found"
 
 
-def test_a_verb_does_not_queue_behind_another_beyond_its_timeout(home, site):
+def test_a_verb_does_not_queue_behind_another_beyond_its_timeout(shared_home, site):
+    verb = partial(shared_home.json, "--page", "queued")
     with ThreadPoolExecutor(1) as pool:
-        slow = pool.submit(home.json, "goto", f"{site.origin}/?hold=queue&body=Done", "--timeout", "100")
+        slow = pool.submit(verb, "goto", f"{site.origin}/?hold=queue&body=Done", "--timeout", "100")
         reached(site, "queue")
-        assert home.json("text", "--timeout", "0.2")["holder"]["front"] == "cli"
+        assert verb("text", "--timeout", "0.2")["holder"]["front"] == "cli"
         site.release("queue")
-        assert slow.result()["ok"] and home.json("text")["text"] == "Done"
+        assert slow.result()["ok"] and verb("text")["text"] == "Done"
+    assert verb("tabs", "close")["ok"]
 
 
 @pytest.mark.slow

@@ -2,8 +2,14 @@
 
 import codecs
 import json
+import os
+import socket
+import subprocess
+import sys
 
 import pytest
+
+from tests.support.agent import EXECUTABLE
 
 STATUS = '{"cmd":"status","id":"é"}'
 
@@ -66,9 +72,34 @@ def test_bad_lines_are_answered_and_start_nothing(home):
     assert last == {"ok": True, "browsers": []}
 
 
-def test_the_browser_outlives_the_pipe(home, site):
-    replies(home, json.dumps({"cmd": "goto", "url": site.origin + site.page("<title>Kept</title>")}).encode())
-    assert replies(home, b'{"cmd":"eval","expression":"document.title"}')[0]["result"] == "Kept"
+def test_the_browser_outlives_the_pipe(shared_home, site):
+    def alone(**request):
+        return replies(shared_home, json.dumps({"page": "outlives", **request}).encode())[0]
+
+    alone(cmd="goto", url=site.origin + site.page("<title>Kept</title>"))
+    assert alone(cmd="eval", expression="document.title")["result"] == "Kept"
+    assert alone(cmd="tabs", action="close")["ok"]
+
+
+def test_streams_that_do_not_block_are_waited_for(home):
+    ours, theirs = socket.socketpair()
+    theirs.setblocking(False)
+    with theirs:
+        pipe = subprocess.Popen([EXECUTABLE, "pipe"], stdin=theirs, stdout=theirs, env=home.env)
+    with pipe, ours, ours.makefile("rb") as answers:
+        # The second is more than the socket holds, and is sent once the pipe has found nothing to read.
+        for label in ("short", "long" * 500_000):
+            ours.sendall(json.dumps({"cmd": "status", "id": label}).encode() + b"\n")
+            assert json.loads(answers.readline())["id"] == label
+    assert pipe.returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_path_that_is_not_utf8_still_gets_its_reply(home, tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    (reply,) = replies(home, b'{"cmd":"batch","commands":[],"junit":"a.xml"}', cwd=folder)
+    assert reply["junit"].endswith("caf\ufffd/a.xml") and (folder / "a.xml").exists()
 
 
 def test_batch(agent):

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 import msgspec.inspect as types
 import orjson
 
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.context import LINGER, Client
 from chrome_agent.commands.settings import Settings
-from chrome_agent.engine.decode import convert, fields, find_command, unknown_key, variants
+from chrome_agent.engine.decode import fields, find_command, unknown_key, variants
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.outcomes import Common
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.api.methods import AsyncCommands, Commands
 from chrome_agent.fronts.api.replies import ChromeAgentError, Reply
+from chrome_agent.fronts.arguments import as_settings
 from chrome_agent.fronts.text import json_line
-from chrome_agent.fronts.verbs.pipe import LINGER
 
 if TYPE_CHECKING:
     from chrome_agent.fronts.api.methods import Flags
@@ -39,9 +39,10 @@ class AsyncBrowser(AsyncCommands):
     def __init__(self, **flags: "Unpack[Flags]") -> None:
         try:
             given = {key: value for key, value in _as_json(flags).items() if value is not None}
-            for key in given.keys() - fields(Settings):
-                raise unknown_key("Browser", key, list(fields(Settings)), list(fields(Settings)))
-            settings = convert(given, Settings, "Browser")
+            known = list(fields(Settings))
+            if unknown := [key for key in given if key not in known]:
+                raise unknown_key("Browser", unknown[0], known, known)
+            settings = as_settings(given, "Browser")
         except Failure as failure:
             raise ChromeAgentError(failure.reply()) from None
         self._client = Client("python", settings, linger=LINGER)
@@ -57,8 +58,7 @@ class AsyncBrowser(AsyncCommands):
         reply = orjson.loads(json_line(await self._engine.run(request, self._client)))
         if not reply["ok"]:
             raise ChromeAgentError(reply)
-        kinds = [kind for each in (Common, find_command(cmd).reply) for kind in variants(_info(each))]
-        return Reply(reply, [kind for kind in kinds if isinstance(kind, types.StructType)])
+        return Reply(reply, _reply_shapes(cmd))
 
     async def __aenter__(self) -> Self:
         return self
@@ -125,4 +125,7 @@ def _as_json(values: object) -> dict[str, Any]:
     return plain
 
 
-_info = cache(types.type_info)
+@cache
+def _reply_shapes(cmd: str) -> list[types.StructType]:
+    kinds = [kind for each in (Common, find_command(cmd).reply) for kind in variants(types.type_info(each))]
+    return [kind for kind in kinds if isinstance(kind, types.StructType)]

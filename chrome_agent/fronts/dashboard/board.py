@@ -3,7 +3,11 @@
 import asyncio
 import base64
 import time
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -13,6 +17,7 @@ from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.commands import browsers, logs
 from chrome_agent.commands.context import Client
+from chrome_agent.commands.note import noted_sites
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
@@ -23,6 +28,7 @@ from chrome_agent.store.activity import bare_url
 from chrome_agent.store.home import home
 from chrome_agent.store.text import sniff
 
+T = TypeVar("T")
 _ACTIONS: dict[str, Json] = {
     "pause": {"cmd": "pause"},
     "resume": {"cmd": "resume"},
@@ -48,7 +54,9 @@ class Board:
             "macros": library.summaries(),
             "notes": _notes(),
         }
-        state["browsers"] = await asyncio.gather(*(self._browser(Profile(name)) for name in Profile.names()))
+        names = Profile.names()
+        self._measured = {name: each for name, each in self._measured.items() if name in names}
+        state["browsers"] = await asyncio.gather(*(self._browser(Profile(name)) for name in names))
         try:
             found = await asyncio.to_thread(logs.latest, logs.Logs(limit=_ENTRIES, problems=problems))
             state |= {"entries": found.entries[::-1], "log_message": found.message}
@@ -57,18 +65,8 @@ class Board:
         return state
 
     async def thumbnail(self, browser: str, tab: str) -> bytes | None:
-        """At full size: to scale it Chrome would resize the page under an agent's pointer."""
-        with suppress(CdpError, Failure, TimeoutError):
-            async with asyncio.timeout(_PATIENCE):
-                if chrome := await Chrome.find(Profile(browser)):
-                    try:
-                        if any(each["id"] == tab and each["pictured"] for each in await _tabs(chrome)):
-                            async with attached(chrome.root, tab) as session:
-                                shot = await session.send("Page.captureScreenshot", format="jpeg", quality=45)
-                            return base64.b64decode(shot["data"])
-                    finally:
-                        chrome.connection.close()
-        return None
+        _, picture = await _look(browser, partial(_picture, tab))
+        return picture
 
     async def act(self, action: str, browser: str) -> Json:
         if action not in _ACTIONS:
@@ -79,20 +77,37 @@ class Board:
         await self._engine.close()
 
     async def _browser(self, profile: Profile) -> Json:
-        chrome, tabs = None, []
-        with suppress(CdpError, Failure, TimeoutError):
-            async with asyncio.timeout(_PATIENCE):
-                if chrome := await Chrome.find(profile):
-                    try:
-                        tabs = await _tabs(chrome)
-                    finally:
-                        chrome.connection.close()
+        chrome, tabs = await _look(profile.name, _tabs)
         when, listed = self._measured.get(profile.name, (0, None))
         run = (True, chrome.record.pid) if chrome else (False, None)
         if listed is None or (listed.running, listed.pid) != run or time.time() - when > _MEASURE_EVERY:
             when, listed = self._measured[profile.name] = time.time(), await browsers.describe(profile)
-        fresh = {"paused": profile.pause_mark.exists(), "tabs": tabs, "since": chrome and chrome.record.since}
+        fresh = {
+            "paused": profile.pause_mark.exists(),
+            "tabs": tabs or [],
+            "since": chrome and chrome.record.since,
+        }
         return {**msgspec.to_builtins(listed), **fresh}
+
+
+async def _look(browser: str, read: Callable[[Chrome], Awaitable[T]]) -> tuple[Chrome | None, T | None]:
+    """The browser if it is running, and what was read over a brief connection if it answered."""
+    chrome = None
+    with suppress(CdpError, Failure, TimeoutError):
+        async with asyncio.timeout(_PATIENCE):
+            if chrome := await Chrome.find(Profile(browser)):
+                with closing(chrome.connection):
+                    return chrome, await read(chrome)
+    return chrome, None
+
+
+async def _picture(tab: str, chrome: Chrome) -> bytes | None:
+    """At full size: to scale it Chrome would resize the page under an agent's pointer."""
+    if not any(each["id"] == tab and each["pictured"] for each in await _tabs(chrome)):
+        return None
+    async with attached(chrome.root, tab) as session:
+        shot = await session.send("Page.captureScreenshot", format="jpeg", quality=45)
+    return base64.b64decode(shot["data"])
 
 
 async def _tabs(chrome: Chrome) -> list[Json]:
@@ -120,10 +135,10 @@ async def _tabs(chrome: Chrome) -> list[Json]:
 
 def _notes() -> list[Json]:
     notes = []
-    for path in sorted((home() / "notes").glob("[!.]*.md")):
+    for note in noted_sites():
         with suppress(OSError):
+            path = Path(note.path)
             data = path.read_bytes()
             text = data.decode(sniff(data[:4]), errors="replace")[:_NOTE_CHARS]
-            host = path.stem.replace("localhost_", "localhost:")
-            notes.append({"host": host, "text": text, "changed": path.stat().st_mtime})
+            notes.append({"host": note.host, "text": text, "changed": path.stat().st_mtime})
     return notes

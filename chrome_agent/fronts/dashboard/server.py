@@ -57,12 +57,6 @@ class _Handler(BaseHTTPRequestHandler):
     server: Server
     timeout = 30
 
-    def do_GET(self) -> None:
-        self._serve()
-
-    def do_POST(self) -> None:
-        self._serve()
-
     def log_message(self, format: str, *args: Any) -> None:
         """The request line holds the token."""
 
@@ -76,6 +70,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._route(path, asked)
         except Exception as error:
             self._json(as_failure(error).reply(), HTTPStatus.INTERNAL_SERVER_ERROR)
+
+    do_GET = do_POST = _serve
 
     def _refusal(self, path: str, asked: dict[str, str]) -> tuple[HTTPStatus, str] | None:
         # Another name for this address is a site that has pointed its DNS here.

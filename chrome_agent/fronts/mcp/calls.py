@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.context import LINGER, Client
 from chrome_agent.commands.declare import Command
 from chrome_agent.commands.settings import Settings
-from chrome_agent.engine.decode import find_command
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.policy.sources import confine
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.mcp.tools import CONTINUES, Offer
 from chrome_agent.fronts.text import render
-from chrome_agent.fronts.verbs.pipe import LINGER
 
-LIMIT = 20_000
+_LIMIT = 20_000
 # Room for the line that says how to go on.
 _MARGIN = 200
 # What models' APIs take, once it is base64.
@@ -42,9 +40,9 @@ class Rests:
         self._kept: dict[str, str] = {}
 
     def cut(self, text: str) -> str:
-        if len(text) <= LIMIT:
+        if len(text) <= _LIMIT:
             return text
-        room = LIMIT - _MARGIN
+        room = _LIMIT - _MARGIN
         end = text.rfind("\n", room // 2, room) + 1 or room
         ticket = secrets.token_hex(6)
         self._kept[ticket] = text[end:]
@@ -70,27 +68,29 @@ class Calls:
         self._clients: dict[str | None, Client] = {}
         self._running: set[asyncio.Task[Json]] = set()
 
-    async def call(self, session: str | None, name: str, arguments: Json) -> Answer:
+    async def call(self, session: str | None, command: Command, arguments: Json) -> Answer:
         """Cancelling abandons the command, and frees its page."""
         client = self._client(session)
         rests = client.kept(Rests)
         try:
-            command = self._command(name, arguments)
+            self._check(command, arguments)
             if command.name == CONTINUES and (ticket := arguments.pop("more", None)):
                 return Answer(rests.resume(ticket), False)
         except Failure as failure:
             return Answer(render(failure.reply()), True)
         if command.name == "inspect" and arguments.get("max_chars") is None:
             # It pages by itself, and so keeps its closing lines.
-            arguments["max_chars"] = LIMIT - 5 * _MARGIN
+            arguments["max_chars"] = _LIMIT - 5 * _MARGIN
         reply = await self._run({**arguments, "cmd": command.name}, client)
         text, picture = render(reply, command, arguments), None
         if reply["ok"] and command.reads and command.writes_files and "path" in reply:
             picture, remark = _picture(Path(reply["path"]))
             text += remark
-        return Answer(rests.cut(text.encode(errors="replace").decode()), not reply["ok"], picture)
+        return Answer(rests.cut(text), not reply["ok"], picture)
 
     async def close(self) -> None:
+        for task in self._running:
+            _cancel_once(task)
         if self._running:
             await asyncio.wait(self._running, timeout=2)
         await self._engine.close()
@@ -103,10 +103,9 @@ class Calls:
         try:
             return await asyncio.shield(task)
         finally:
-            task.cancel()
+            _cancel_once(task)
 
-    def _command(self, name: str, arguments: Json) -> Command:
-        command = find_command(name)
+    def _check(self, command: Command, arguments: Json) -> None:
         # cdp is left to the policy, which also sees it inside a batch.
         if command.name not in self._offered and not command.speaks_cdp:
             raise Failure(
@@ -118,7 +117,6 @@ class Calls:
             raise Failure(
                 "bad_request", f"{command.name} has no key `cmd`.", "The tool's name is the command."
             )
-        return command
 
     def _client(self, session: str | None) -> Client:
         client = self._clients.pop(session, None)
@@ -129,6 +127,11 @@ class Calls:
         if len(self._clients) > _MOST_CLIENTS:
             del self._clients[next(iter(self._clients))]
         return client
+
+
+def _cancel_once(task: asyncio.Task[Json]) -> None:
+    if not task.cancelling():
+        task.cancel()
 
 
 def _picture(path: Path) -> tuple[tuple[str, str] | None, str]:

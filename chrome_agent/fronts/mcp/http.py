@@ -9,8 +9,9 @@ from typing import Any
 
 import uvicorn
 from mcp.server import Server
-from mcp.server.transport_security import TransportSecuritySettings
+from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -47,7 +48,7 @@ async def serve_http(
     if not ipaddress.ip_address(address).is_loopback:
         print("Other machines can reach this port, and nothing on it is encrypted.", file=sys.stderr)
     config = uvicorn.Config(
-        _behind_token(app, token_file), log_level="warning", ws="none", timeout_graceful_shutdown=2
+        _behind_token(app, token_file, security), log_level="warning", ws="none", timeout_graceful_shutdown=2
     )
     await uvicorn.Server(config).serve([listener])
 
@@ -68,12 +69,15 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _behind_token(app: ASGIApp, token_file: Path) -> ASGIApp:
+def _behind_token(app: ASGIApp, token_file: Path, security: TransportSecuritySettings) -> ASGIApp:
+    checks = TransportSecurityMiddleware(security)
+
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or _authorised(Headers(scope=scope), token_file):
             await app(scope, receive, send)
         else:
-            refusal = PlainTextResponse(
+            # The specification wants 403 for a foreign Origin, with a token or without.
+            refusal = await checks.validate_request(Request(scope)) or PlainTextResponse(
                 "A valid bearer token is needed.", 401, {"WWW-Authenticate": "Bearer"}
             )
             await refusal(scope, receive, send)

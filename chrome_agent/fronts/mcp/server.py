@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from chrome_agent.engine.decode import find_command
+from chrome_agent.errors import Failure
 from chrome_agent.fronts.mcp.calls import Calls
 from chrome_agent.fronts.mcp.tools import Offer, describe
 from chrome_agent.version import __version__
@@ -28,8 +30,13 @@ def build(calls: Calls, offered: list[Offer]) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        try:
+            command = find_command(params.name)
+        except Failure as failure:
+            # The specification makes an unknown tool an error of the protocol, not a result.
+            raise MCPError(types.INVALID_PARAMS, f"{failure.error} {failure.hint}") from None
         session = context.request.headers.get("mcp-session-id") if context.request is not None else None
-        answer = await calls.call(session, params.name, dict(params.arguments or {}))
+        answer = await calls.call(session, command, dict(params.arguments or {}))
         content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]
         if answer.picture:
             content.append(types.ImageContent(mime_type=answer.picture[0], data=answer.picture[1]))
@@ -46,5 +53,10 @@ def build(calls: Calls, offered: list[Offer]) -> Server[Any]:
 
 async def serve_stdio(server: Server[Any]) -> None:
     """Until stdin closes."""
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    try:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+    except ExceptionGroup as group:
+        if group.subgroup(BrokenPipeError):
+            raise BrokenPipeError from None
+        raise

@@ -34,6 +34,10 @@ _SELDOM = {
 }
 # The tool that also hands over the rest of an answer that was cut.
 CONTINUES = "text"
+# Safe to run again, as their traits say, but some of their keys change something.
+_ALSO_CHANGE = ("console", "emulate", "frame")
+# Some of their keys run the caller's script.
+_MAY_RUN_SCRIPT = ("wait",)
 _KEPT = ("type", "enum", "items", "properties", "required", "anyOf", "description", "default")
 
 
@@ -66,7 +70,7 @@ def chosen(extra: Iterable[str]) -> list[Offer]:
                 + f"The groups are {', '.join(sorted(by_group))}.",
             )
         names += by_group.get(word) or [word.replace("-", "_")]
-    return [Offer(known[name], name in names) for name in dict.fromkeys([*EVERYDAY, *names]) if name in known]
+    return [Offer(known[name], name in names) for name in dict.fromkeys([*EVERYDAY, *names])]
 
 
 def describe(offered: list[Offer]) -> list[Json]:
@@ -98,9 +102,10 @@ def describe(offered: list[Offer]) -> list[Json]:
 
 
 def _annotations(command: Command) -> Json:
-    if command.only_looks:
+    if command.only_looks and command.name not in _ALSO_CHANGE:
         return {"readOnlyHint": True}
-    harms = command.acts or command.runs_script or command.writes_files or command.needs != "page"
+    scripts = command.runs_script or command.name in _MAY_RUN_SCRIPT
+    harms = command.acts or scripts or command.writes_files or command.needs != "page"
     return {"readOnlyHint": False, "destructiveHint": harms}
 
 

@@ -3,8 +3,11 @@
 Each module here is the verb of its name, and declares it as `VERB`.
 """
 
+import asyncio
 import importlib
 import pkgutil
+import signal
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -30,3 +33,13 @@ def names() -> list[str]:
 def load(name: str) -> Verb:
     verb: Verb = importlib.import_module(f"{__name__}.{name}").VERB
     return verb
+
+
+def find(word: str) -> Verb | None:
+    return load(name) if (name := word.replace("-", "_")) in names() else None
+
+
+def on_signal(end: Callable[[int], object]) -> None:
+    """Have the running loop call `end` with the exit code for Ctrl+C or SIGTERM."""
+    for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
+        asyncio.get_running_loop().add_signal_handler(number, end, 128 + number)

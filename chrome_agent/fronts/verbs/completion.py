@@ -11,9 +11,11 @@ from chrome_agent.commands.declare import commands
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.decode import choices, fields
 from chrome_agent.fronts import verbs
-from chrome_agent.fronts.arguments import Fields, flag, is_switch, own_fields
+from chrome_agent.fronts.arguments import Fields, fields_of, flag, is_switch, own_fields
 from chrome_agent.fronts.client import deliver
 from chrome_agent.fronts.verbs import Verb
+
+_AS_BASH = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
 
 
 class Flags(msgspec.Struct, kw_only=True):
@@ -36,22 +38,20 @@ def _answers(verb: str, own: Fields, positional: tuple[str, ...]) -> dict[str, l
 
 
 def main(flags: Flags, _: Settings) -> int:
-    from chrome_agent.fronts.cli import fields_of
-
     answers = _answers("", fields(Settings), ())
     for name, command in commands().items():
         for verb in (name.replace("_", "-"), *command.cli.aliases):
             answers |= _answers(verb, fields_of(command), command.cli.positional)
     for name in verbs.names():
-        answers |= _answers(name, own_fields(verbs.load(name).flags), verbs.load(name).positional)
+        local = verbs.load(name)
+        answers |= _answers(name, own_fields(local.flags), local.positional)
     answers[" words"] = [*(name.replace("_", "-") for name in commands()), *verbs.names(), "help"]
     answers["help words"] = [*answers[" words"], "flags"]
     cases = "".join(
         f"    {shlex.quote(key)}) echo {shlex.quote(' '.join(words))};;\n" for key, words in answers.items()
     )
     script = (
-        "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
-        * (flags.shell == "zsh")
+        (_AS_BASH if flags.shell == "zsh" else "")
         + f'_chrome_agent_knows() {{\n  case "$1 $2" in\n{cases}    *) return 1;;\n  esac\n}}\n'
         + (Path(__file__).parent / "completion.sh").read_text()
     )

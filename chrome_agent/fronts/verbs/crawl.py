@@ -1,7 +1,6 @@
 """crawl: one read, or one macro, for each row of a file."""
 
 import asyncio
-import signal
 import sys
 import time
 from contextlib import AsyncExitStack, suppress
@@ -12,25 +11,29 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.context import Client, absolute
 from chrome_agent.commands.macro import assignments
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.decode import decode
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.outcomes import as_failure
 from chrome_agent.engine.policy import sources
+from chrome_agent.engine.policy.rules import Policy
 from chrome_agent.errors import Failure
 from chrome_agent.fleet import summary
 from chrome_agent.fleet.cluster import Cluster
 from chrome_agent.fleet.crawl import Crawl, Limits
-from chrome_agent.fleet.job import Job, Runner, allowed_path
+from chrome_agent.fleet.job import Job, Runner
 from chrome_agent.fleet.ledger import Ledger, journal_of
 from chrome_agent.fleet.rows import Rows
 from chrome_agent.fleet.station import Station
+from chrome_agent.fronts.arguments import flag
 from chrome_agent.fronts.client import deliver
+from chrome_agent.fronts.output import encoded
 from chrome_agent.fronts.text import json_line
-from chrome_agent.fronts.verbs import Verb
+from chrome_agent.fronts.verbs import Verb, on_signal
 from chrome_agent.macros import library
+from chrome_agent.macros.format import Macro
 
 _WORKERS = 4
 # The flags that go to each kind of row.
@@ -81,26 +84,16 @@ async def _job(flags: Flags, settings: Settings) -> Job:
     unset = Flags(file="", out="")
     values = {key: getattr(flags, key) for keys in _KEYS.values() for key in keys}
     given = {key: value for key, value in values.items() if value != getattr(unset, key)}
-    for key in given.keys() - _KEYS[kind]:
-        users = " and ".join(name for name, keys in _KEYS.items() if key in keys)
-        raise Failure("bad_request", f"--{key.replace('_', '-')} is not for {kind}.", f"It is for {users}.")
+    if stray := next((key for key in given if key not in _KEYS[kind]), None):
+        users = " and ".join(name for name, keys in _KEYS.items() if stray in keys)
+        raise Failure("bad_request", f"{flag(stray)} is not for {kind}.", f"It is for {users}.")
     policy, macro = sources.of_caller(settings, cwd), None
     request: Json = {"cmd": kind} | {key: given[key] for key in given.keys() - {"wait_for", "var"}}
     if flags.macro is not None:
         request |= {"action": "run", "name": flags.macro}
-        await _check_macro(flags.macro, settings)
-        stored = not library.is_path(flags.macro)
-        macro = library.load(
-            library.path_of(flags.macro) if stored else allowed_path(flags.macro, cwd, policy)
-        )
-        opened = {name for step in macro.steps for name in step.opens}
-        shared = {str(step.do["page"]) for step in macro.steps if step.do.get("page")} - opened
-        if shared and flags.workers != 1:
-            raise Failure(
-                "bad_request",
-                f"Macro {macro.name!r} names page {min(shared)!r}, which its rows would share.",
-                "Take `page` out of its steps, or give --workers 1.",
-            )
+        macro = await _checked_macro(flags.macro, settings, policy)
+        if flags.workers != 1:
+            _refuse_shared_pages(macro)
     decode(request)
     return Job(
         settings=settings,
@@ -113,24 +106,42 @@ async def _job(flags: Flags, settings: Settings) -> Job:
     )
 
 
-async def _check_macro(name: str, settings: Settings) -> None:
+async def _checked_macro(name: str, settings: Settings, policy: Policy) -> Macro:
     engine = Engine()
     reply = await engine.run({"cmd": "macro", "action": "check", "name": name}, Client("crawl", settings))
     await engine.close()
     if not reply["ok"]:
         raise Failure(reply["code"], reply["error"], reply["hint"])
+    return library.load(_allowed(name, policy) if library.is_path(name) else library.path_of(name))
+
+
+def _refuse_shared_pages(macro: Macro) -> None:
+    opened = {name for step in macro.steps for name in step.opens}
+    if shared := {str(step.do["page"]) for step in macro.steps if step.do.get("page")} - opened:
+        raise Failure(
+            "bad_request",
+            f"Macro {macro.name!r} names page {min(shared)!r}, which its rows would share.",
+            "Take `page` out of its steps, or give --workers 1.",
+        )
 
 
 def _files(flags: Flags, job: Job) -> tuple[Rows, Path]:
-    source = None if flags.file == "-" else allowed_path(flags.file, job.cwd, job.policy)
-    out = allowed_path(flags.out, job.cwd, job.policy)
-    allowed_path(str(journal_of(out)), job.cwd, job.policy)
+    source = None if flags.file == "-" else _allowed(flags.file, job.policy)
+    out = _allowed(flags.out, job.policy)
+    _allowed(str(journal_of(out)), job.policy)
     if flags.out == "-" or (source and source.resolve() in (out.resolve(), journal_of(out).resolve())):
         raise Failure("bad_request", "--out must be a file of its own.", "Give one such as results.jsonl.")
     constants = assignments(flags.var, "--var")
-    return Rows(
-        source, encoding=flags.encoding, column=flags.column, macro=job.macro, constants=constants
-    ), out
+    rows = Rows(source, encoding=flags.encoding, column=flags.column, macro=job.macro, constants=constants)
+    return rows, out
+
+
+def _allowed(name: str, policy: Policy) -> Path:
+    """A crawl is no command, so no hook checks its own files."""
+    path = absolute(name, Path.cwd())
+    if refusal := policy.refuses_path(path):
+        raise refusal.failure()
+    return path
 
 
 def _say(line: str) -> None:
@@ -173,14 +184,13 @@ async def _crawl(flags: Flags, settings: Settings) -> tuple[int, Json]:
             if bar is not None:
                 bar.update(tally.rows - bar.n)
 
-        def interrupted(number: int) -> None:
-            stopped.append(128 + number)
+        def interrupted(code: int) -> None:
+            stopped.append(code)
             crawl.stop()
 
         limits = Limits(flags.workers or workers, flags.per_host, flags.delay, flags.retries, flags.max_wait)
         crawl = Crawl(runner, ledger, limits, acts=job.macro is not None, written=written, say=_say)
-        for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
-            asyncio.get_running_loop().add_signal_handler(number, interrupted, number)
+        on_signal(interrupted)
         try:
             await crawl.run(iter(rows))
         except Exception as error:
@@ -197,10 +207,8 @@ def main(flags: Flags, settings: Settings) -> int:
     code, report = asyncio.run(_crawl(flags, settings))
     if settings.json:
         return deliver(code, json_line(report), b"")
-    trouble = "" if report["ok"] else f"{report['error']} {report['hint']}\n"
-    return deliver(
-        code, f"{summary.text(report)}\n".encode(errors="replace"), trouble.encode(errors="replace")
-    )
+    trouble = b"" if report["ok"] else encoded(f"{report['error']} {report['hint']}")
+    return deliver(code, encoded(summary.text(report)), trouble)
 
 
 VERB = Verb(Flags, main, "crawl --file urls.txt --out results.jsonl --workers 8", "Automate", ("file",))

@@ -1,8 +1,6 @@
-"""dashboard."""
+"""dashboard: serving it until a signal."""
 
 import asyncio
-import signal
-import sys
 import threading
 from typing import Annotated
 
@@ -11,9 +9,8 @@ from msgspec import Meta
 
 from chrome_agent.commands.settings import Settings
 from chrome_agent.errors import Failure
-from chrome_agent.fronts.client import deliver
-from chrome_agent.fronts.text import json_line
-from chrome_agent.fronts.verbs import Verb
+from chrome_agent.fronts.output import announce
+from chrome_agent.fronts.verbs import Verb, on_signal
 
 
 class Flags(msgspec.Struct, kw_only=True):
@@ -38,12 +35,9 @@ async def _serve(flags: Flags, settings: Settings) -> int:
             "io", f"Port {flags.port} cannot be used: {error.strerror}.", "Give another --port, or none."
         ) from error
     ended: asyncio.Queue[int] = asyncio.Queue()
-    for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
-        loop.add_signal_handler(number, ended.put_nowait, 128 + number)
+    on_signal(ended.put_nowait)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    deliver(
-        0, json_line({"ok": True, "url": server.url}) if settings.json else f"{server.url}\n".encode(), b""
-    )
+    announce(settings, {"url": server.url}, server.url)
     if flags.open:
         import webbrowser
 

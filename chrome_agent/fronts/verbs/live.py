@@ -1,7 +1,6 @@
 """live install, status and uninstall. They change the user's Chrome, so no pipe or MCP client has them."""
 
 import asyncio
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,10 +9,10 @@ from msgspec import Meta
 
 from chrome_agent.browser.live import install, relay
 from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import absolute
 from chrome_agent.commands.settings import Settings
 from chrome_agent.errors import Failure
-from chrome_agent.fronts.client import deliver
-from chrome_agent.fronts.text import json_line
+from chrome_agent.fronts.output import announce
 from chrome_agent.fronts.verbs import Verb
 
 _LOAD = f"In chrome://extensions, turn on Developer mode, choose Load unpacked and pick {install.EXTENSION}"
@@ -81,16 +80,15 @@ def main(flags: Flags, settings: Settings) -> int:
     relay.require_sockets()
     user_data = None
     if flags.user_data_dir is not None:
-        user_data = Path(os.path.abspath(os.path.expanduser(flags.user_data_dir)))
-        if not flags.user_data_dir or user_data.is_file():
+        user_data = absolute(flags.user_data_dir, Path.cwd())
+        if user_data.is_file():
             raise Failure(
                 "bad_request",
                 f"{flags.user_data_dir!r} is not a folder.",
                 "Give the parent of Profile Path in chrome://version.",
             )
     reply, lines = {"install": _install, "status": _status, "uninstall": _uninstall}[flags.action](user_data)
-    text = os.fsencode("\n".join(lines) + "\n")
-    return deliver(0, json_line({"ok": True, **reply}) if settings.json else text, b"")
+    return announce(settings, reply, *lines)
 
 
 VERB = Verb(Flags, main, "live install", "Browser", ("action",))

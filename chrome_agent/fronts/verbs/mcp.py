@@ -1,4 +1,4 @@
-"""The MCP server."""
+"""mcp: the server's flags, and its life on either transport."""
 
 import asyncio
 import importlib.util
@@ -9,11 +9,13 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from chrome_agent.commands.context import absolute
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.policy import sources
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.mcp import token, tools
-from chrome_agent.fronts.verbs import Verb
+from chrome_agent.fronts.output import announce
+from chrome_agent.fronts.verbs import Verb, on_signal
 from chrome_agent.store.home import home
 
 
@@ -47,11 +49,10 @@ class Flags(msgspec.Struct, kw_only=True):
 
 
 def main(flags: Flags, settings: Settings) -> int:
-    token_file = Path(os.path.expanduser(flags.token_file or home() / "mcp-token")).absolute()
+    token_file = absolute(flags.token_file, Path.cwd()) if flags.token_file else home() / "mcp-token"
     if flags.renew_token:
         token.renew(token_file)
-        print(f"The new token is in {token_file}")
-        return 0
+        return announce(settings, {"path": str(token_file)}, f"The new token is in {token_file}")
     offered = tools.chosen(flags.tools)
     if not flags.http and flags != Flags(tools=flags.tools):
         raise Failure("bad_request", "Those flags are for the HTTP transport.", "Add --http.")
@@ -70,12 +71,18 @@ async def _serve(flags: Flags, settings: Settings, offered: list[tools.Offer], t
 
     calls = Calls(settings, offered)
     server = build(calls, offered)
+
+    def end(code: int) -> None:
+        # The SDK reads stdin on a thread that nothing interrupts, so its server cannot be unwound.
+        asyncio.create_task(calls.close()).add_done_callback(lambda _: os._exit(code))
+
     try:
         if flags.http:
             from chrome_agent.fronts.mcp.http import serve_http
 
             await serve_http(server, flags.host, flags.port, flags.allow_host, token_file)
         else:
+            on_signal(end)
             await serve_stdio(server)
     finally:
         await calls.close()

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import queue
-import signal
 import sys
 import threading
 import time
@@ -16,19 +15,17 @@ from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import jsontext
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.context import LINGER, Client
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.outcomes import cut_short
 from chrome_agent.errors import Failure
-from chrome_agent.fronts.client import deliver
+from chrome_agent.fronts.client import deliver, read_stdin
 from chrome_agent.fronts.lanes import Lanes
 from chrome_agent.fronts.lines import read_lines
 from chrome_agent.fronts.text import json_line
-from chrome_agent.fronts.verbs import Verb
+from chrome_agent.fronts.verbs import Verb, on_signal
 
-# How long a pipe keeps a page from other processes after using it.
-LINGER = 60.0
 # Most may be waiting behind a slow page, which must not keep the lines for other pages unread.
 _IN_FLIGHT = 4096
 # After a signal, how long a reader has to take the last replies.
@@ -58,15 +55,15 @@ class Pipe:
         self._run = Lanes(self._engine).run if flags.concurrent else self._engine.run
         self._loop = asyncio.get_running_loop()
         self._exit: asyncio.Queue[int] = asyncio.Queue()
-        self._room = threading.Semaphore(_IN_FLIGHT if flags.concurrent else 1)
+        self._most = _IN_FLIGHT if flags.concurrent else 1
+        self._room = threading.Semaphore(self._most)
         self._running: set[asyncio.Task[Json]] = set()
         self._taken = self._written = 0
         self._ending = False
         self._replies: queue.SimpleQueue[Future[Json]] = queue.SimpleQueue()
 
     async def run(self) -> int:
-        for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
-            self._loop.add_signal_handler(number, self._end, 128 + number)
+        on_signal(self._end)
         for work in (self._read, self._write):
             threading.Thread(target=work, daemon=True).start()
         try:
@@ -87,7 +84,7 @@ class Pipe:
 
     def _read(self) -> None:
         with suppress(OSError, RuntimeError):
-            for line in read_lines(lambda: os.read(0, 1 << 16)):
+            for line in read_lines(read_stdin):
                 self._room.acquire()
                 if self._ending:
                     return
@@ -95,18 +92,21 @@ class Pipe:
                 asyncio.run_coroutine_threadsafe(self._answer(line), self._loop).add_done_callback(
                     self._replies.put
                 )
-        for _ in range(_IN_FLIGHT if self._flags.concurrent else 1):
+        # All the room is back once the last reply is out.
+        for _ in range(self._most):
             self._room.acquire()
         self._end(0)
 
     def _write(self) -> None:
-        with suppress(OSError, CancelledError):
-            while True:
-                deliver(0, json_line(self._replies.get().result()), b"")
-                self._written += 1
-                self._room.release()
-        # Nobody is reading, so nothing more may be done in their name.
-        self._end(1)
+        try:
+            with suppress(OSError, CancelledError):
+                while True:
+                    deliver(0, json_line(self._replies.get().result()), b"")
+                    self._written += 1
+                    self._room.release()
+        finally:
+            # No reply would be seen, so nothing more may be done.
+            self._end(1)
 
     async def _answer(self, line: bytes | None) -> Json:
         try:

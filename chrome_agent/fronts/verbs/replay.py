@@ -1,7 +1,6 @@
 """replay: a recording's requests sent again, with no guards."""
 
 import asyncio
-import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.context import LINGER, Client, absolute
 from chrome_agent.commands.macro import assignments
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
@@ -18,7 +17,6 @@ from chrome_agent.errors import Failure
 from chrome_agent.fronts.client import deliver
 from chrome_agent.fronts.text import json_line
 from chrome_agent.fronts.verbs import Verb
-from chrome_agent.fronts.verbs.pipe import LINGER
 from chrome_agent.macros import placeholders, recording
 from chrome_agent.macros.distil import replayable
 from chrome_agent.macros.recording import Entry
@@ -57,7 +55,7 @@ def _requests(entries: list[Entry], values: dict[str, str], secret: set[str]) ->
 async def _replay(flags: Flags, settings: Settings) -> int:
     words = tuple(word for each in flags.vars for word in re.split(rf",(?={placeholders.NAME}=)", each))
     values = assignments(words, "--vars") | assignments(flags.var, "--var")
-    entries = recording.read(Path(os.path.abspath(os.path.expanduser(flags.file))))
+    entries = recording.read(absolute(flags.file, Path.cwd()))
     secret = {name for entry in entries for name in entry.secrets}
     requests = _requests(entries, values, secret)
     engine, client = Engine(), Client("replay", settings, linger=LINGER)

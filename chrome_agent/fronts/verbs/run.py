@@ -10,6 +10,8 @@ from msgspec import Meta
 
 from chrome_agent.commands.settings import Settings
 from chrome_agent.errors import Failure
+from chrome_agent.fronts.client import deliver
+from chrome_agent.fronts.output import output
 from chrome_agent.fronts.verbs import Verb
 
 
@@ -28,8 +30,6 @@ def main(flags: Flags, settings: Settings) -> int:
     import runpy
 
     from chrome_agent import Browser, ChromeAgentError
-    from chrome_agent.fronts.cli import output
-    from chrome_agent.fronts.client import deliver
 
     if not os.path.isfile(flags.file):
         raise Failure("not_found", f"There is no file {flags.file!r}.", "Give the path of a Python script.")

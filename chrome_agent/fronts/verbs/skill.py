@@ -7,9 +7,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from chrome_agent.commands.context import absolute
 from chrome_agent.commands.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.fronts.client import deliver
+from chrome_agent.fronts.output import announce
 from chrome_agent.fronts.verbs import Verb
 
 FOLDER = Path(__file__).parent.parent / "skill"
@@ -22,10 +24,10 @@ class Flags(msgspec.Struct, kw_only=True):
     dir: Annotated[str, Meta(description="The folder of skills to install into.")] = "~/.claude/skills"
 
 
-def main(flags: Flags, _: Settings) -> int:
+def main(flags: Flags, settings: Settings) -> int:
     texts = {path.stem: path for path in FOLDER.glob("*.md")}
     if flags.topic == "install":
-        return deliver(0, _install(Path(flags.dir).expanduser().absolute()).encode(errors="replace"), b"")
+        return _install(absolute(flags.dir, Path.cwd()), settings)
     if flags.topic not in texts:
         topics = ", ".join(sorted(texts.keys() - {"SKILL"}))
         raise Failure(
@@ -34,16 +36,17 @@ def main(flags: Flags, _: Settings) -> int:
     return deliver(0, texts[flags.topic].read_bytes(), b"")
 
 
-def _install(skills: Path) -> str:
+def _install(skills: Path, settings: Settings) -> int:
     """Topics are not copied: the guide loads them through this verb, so they match the installed release."""
     path, text = skills / "chrome-agent" / "SKILL.md", (FOLDER / "SKILL.md").read_bytes()
     path.parent.mkdir(parents=True, exist_ok=True)
-    note = ""
+    facts, lines = {"path": str(path)}, [f"Installed {path}"]
     if path.exists() and path.read_bytes() != text:
         names = (path.with_name(f"SKILL.md.{number}.bak") for number in itertools.count(1))
-        note = f"The one that was there is now {path.rename(next(name for name in names if not name.exists()))}\n"
+        facts["backup"] = str(path.rename(next(name for name in names if not name.exists())))
+        lines.append(f"The one that was there is now {facts['backup']}")
     path.write_bytes(text)
-    return f"Installed {path}\n{note}"
+    return announce(settings, facts, *lines)
 
 
 VERB = Verb(Flags, main, "skill install --dir .claude/skills", "Automate", ("topic",))
