@@ -37,6 +37,7 @@ FILES = {
 UIDS = {"n12": 'button "Save"', "n14": "checkbox", "n20": 'textbox "Name"', "n30": "combobox"}
 OTHER_UIDS = {"upload": {"n12": 'button "Choose File"'}, "download": {"n12": 'link "Export"'}}
 # What an example of the help takes for granted.
+USE_THE_PAGE = ("batch", "close", "hide", "macro", "pause", "pipe", "replay", "resume", "show")
 BEFORE = {
     "diff": ["inspect"],
     "dialog": ["click --role button --name Rename --dialog manual"],
@@ -139,8 +140,10 @@ def test_the_first_screen_of_the_help(shell):
         shell.run(example)
 
 
-@pytest.mark.parametrize("name", [*commands(), *verbs.names()])
+# `close` comes last, so that nothing has to start the browser again.
+@pytest.mark.parametrize("name", sorted([*commands(), *verbs.names()], key=lambda name: name == "close"))
 def test_each_verbs_help(shell, name):
     example = commands()[name].cli.example if name in commands() else verbs.load(name).example
-    for each in ["goto example.com", *BEFORE.get(name, ()), example, *AFTER.get(name, ())]:
+    on_page = name in USE_THE_PAGE or (name in commands() and commands()[name].needs == "page")
+    for each in [*["goto example.com"] * on_page, *BEFORE.get(name, ()), example, *AFTER.get(name, ())]:
         shell.run(each)
