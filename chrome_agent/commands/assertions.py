@@ -171,7 +171,8 @@ async def _count(request: Assert, context: Context) -> int:
     if request.selector is not None:
         return int((await (await frame.document()).call("count", request.selector))["all"])
     if request.role is not None and request.inside is None:
-        return len(naming.named(await reading.read(frame), request.role, request.name or ""))
+        root = await reading.read(frame)
+        return len(naming.named(root, request.role, request.name or "", context.page.secrets.scrub))
     try:
         await targets.resolve(frame, request)
     except Failure as failure:

@@ -66,7 +66,7 @@ def _show(reply: Json, _: Json) -> str:
 @command("console", Cli("console --level error", show=_show), group="Look", reads=True)
 async def console(request: Console, context: Context) -> Messages:
     page, level = context.page, request.level
-    page.secrets.add(await (await page.frames.main.document()).call("secrets"))
+    await (await page.frames.main.document()).learn_secrets()
     async with page_console.replayed(page) as logged:
         wanted = [each for each in logged if level is None or each.level in (level, _ALSO.get(level))]
         shown = wanted[-request.limit :]

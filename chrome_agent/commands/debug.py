@@ -185,7 +185,7 @@ async def _break(request: Debug, context: Context, debugger: "Debugger | None") 
     page, fresh = context.page, debugger is None
     if debugger is None:
         # Neither this nor, under origin rules, a source map can be had once the page is paused.
-        page.secrets.add(await (await page.frames.main.document()).call("secrets"))
+        await (await page.frames.main.document()).learn_secrets()
         debugger = await Debugger.start(page, context.path)
     try:
         await debugger.locator.load(debugger.catalogue.named())

@@ -121,8 +121,9 @@ def _is_for_list(schema: Json) -> bool:
 
 def _each(schema: Json) -> Json:
     # With an id of its own, its references still start from its root.
-    dialect = {"$schema": schema["$schema"]} if "$schema" in schema else {}
-    return {**dialect, "items": {"$id": "urn:record", **schema}}
+    record = {"$id": "urn:record", **schema}
+    dialect = {"$schema": record.pop("$schema")} if "$schema" in record else {}
+    return {**dialect, "items": record}
 
 
 def _csv(entries: list[Entry]) -> str:

@@ -11,7 +11,7 @@ from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.shapes import Message
+from chrome_agent.commands.shapes import Message, show_message
 from chrome_agent.errors import Failure
 from chrome_agent.page.pages import Pages
 from chrome_agent.store.files import write_private
@@ -126,11 +126,7 @@ class Closed(Message):
     closed_pages: list[str] = []
 
 
-def _message(reply: Json, _: Json) -> str:
-    return str(reply["message"])
-
-
-@command("close", Cli("close --purge", show=_message), group="Browser", needs="nothing")
+@command("close", Cli("close --purge", show=show_message), group="Browser", needs="nothing")
 async def close(request: Close, context: Context) -> Closed:
     if request.sweeps:
         return await _sweep(request)
@@ -186,7 +182,7 @@ class Resume(Request, frozen=True, kw_only=True):
     """Let commands reach a paused browser again."""
 
 
-@command("pause", Cli("pause", show=_message), group="Browser", needs="nothing")
+@command("pause", Cli("pause", show=show_message), group="Browser", needs="nothing")
 async def pause(request: Pause, context: Context) -> Message:
     profile = Profile(context.settings.browser)
     if not profile.folder.exists():
@@ -197,7 +193,7 @@ async def pause(request: Pause, context: Context) -> Message:
     return Message(message=f"Paused browser {profile.name!r}; new commands are refused until resume")
 
 
-@command("resume", Cli("resume", show=_message), group="Browser", needs="nothing")
+@command("resume", Cli("resume", show=show_message), group="Browser", needs="nothing")
 async def resume(request: Resume, context: Context) -> Message:
     profile = Profile(context.settings.browser)
     try:

@@ -67,14 +67,10 @@ class Snapshot(Part):
 
 
 def _show_snapshot(reply: Json, _: Json) -> str:
-    more = f"… cut, of {reply['total_chars']} characters; go on with --offset {reply['next_offset']}"
-    return (
-        ""
-        if not reply["truncated"] and reply["snapshot"]
-        else more
-        if reply["truncated"]
-        else "Nothing matches."
-    )
+    """What follows the snapshot itself."""
+    if reply["truncated"]:
+        return f"… cut, of {reply['total_chars']} characters; go on with --offset {reply['next_offset']}"
+    return "" if reply["snapshot"] else "Nothing matches."
 
 
 @command(

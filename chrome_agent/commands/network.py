@@ -171,7 +171,7 @@ async def network(request: Network, context: Context) -> Requests:
     reply = Requests(count=0)
     exchanges = await _gather(request, context, reply)
     if page.frames.main.known_document:
-        page.secrets.add(await page.frames.main.known_document.call("secrets"))
+        await page.frames.main.known_document.learn_secrets()
     viewer = Viewer(page, revealing=request.credentials)
     exchanges = [each for each in exchanges if _is_wanted(request, each, viewer) and (each.id or not path)]
     reply.count = len(exchanges)

@@ -3,13 +3,14 @@
 import os
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.shapes import show_message
 from chrome_agent.errors import Failure
 from chrome_agent.macros.sites import site_of, with_parents
 from chrome_agent.store import files, text
@@ -33,7 +34,7 @@ class Note(Request, frozen=True, kw_only=True):
         if self.host is not None and site_of(self.host) is None:
             raise Failure("bad_request", f"{self.host[:80]!r} is not a host.", "Give one like example.com.")
 
-    def traits(self) -> dict[str, Any]:
+    def traits(self) -> Json:
         return {"writes_files": False, "reads": True} if self.add is None else {}
 
 
@@ -66,13 +67,9 @@ def noted_sites() -> list[SiteNote]:
     return [_described(path) for path in sorted((home() / "notes").glob("[!.]*.md"))]
 
 
-def _show(reply: Json, _: Json) -> str:
-    return str(reply["message"])
-
-
 @command(
     "note",
-    Cli('note example.com --add "The search box needs Enter"', ("host",), show=_show),
+    Cli('note example.com --add "The search box needs Enter"', ("host",), show=show_message),
     group="Automate",
     needs="nothing",
     writes_files=True,

@@ -1,7 +1,7 @@
 """perf."""
 
 import time
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -57,7 +57,7 @@ class Perf(Request, frozen=True, kw_only=True):
             if getattr(self, key) is not None and getattr(self, key) is not False:
                 raise Failure("bad_request", f"{key} does not go with {self.phase}.", "Leave it out.")
 
-    def traits(self) -> dict[str, Any]:
+    def traits(self) -> Json:
         return {"writes_files": self.phase != "start"}
 
     def patience(self, timeout: float | None) -> float:
@@ -149,7 +149,7 @@ async def perf(request: Perf, context: Context) -> Measured:
         context, request.filename, request.out, action, recording.suffix if recording else ".json"
     )
     reloads = request.reload or (action == "coverage" and request.phase != "stop")
-    await _learn_secrets(context)
+    await (await page.frames.main.document()).learn_secrets()
     if recording and request.phase != "stop":
         await recording.open()
         running[action] = recording
@@ -176,16 +176,11 @@ async def perf(request: Perf, context: Context) -> Measured:
     return msgspec.convert(summary | {"path": str(path), "reloaded": reloads}, Measured)
 
 
-async def _learn_secrets(context: Context) -> None:
-    page = context.page
-    page.secrets.add(await (await page.frames.main.document()).call("secrets"))
-
-
 def _recording(request: Perf, context: Context) -> "Recording":
     from chrome_agent.page.instruments import coverage, cpu, heap, trace
 
     page, action = context.page, request.action
-    if page.pages.chrome.record.endpoint.startswith("live://"):
+    if page.pages.chrome.record.live:
         raise Failure(
             "unsupported",
             f"perf {action} is not available in live mode: Chrome keeps its profilers from extensions.",

@@ -1,7 +1,7 @@
 """scripts."""
 
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -16,6 +16,13 @@ from chrome_agent.page.parts.instruments import Instruments
 from chrome_agent.page.place import Place, spelled
 from chrome_agent.store.files import write_private
 from chrome_agent.verdict.evidence import Part
+
+if TYPE_CHECKING:
+    import regex
+
+    from chrome_agent.page.instruments.catalogue import Script
+    from chrome_agent.page.instruments.files import File
+    from chrome_agent.page.instruments.locator import Locator
 
 _SOURCES_LISTED = 5
 
@@ -48,7 +55,7 @@ class Scripts(Request, frozen=True, kw_only=True):
         if self.regex:
             matcher(self.pattern or "")
 
-    def traits(self) -> dict[str, Any]:
+    def traits(self) -> Json:
         return {"writes_files": self.action == "save" or (self.filename, self.out) != (None, None)}
 
 
@@ -94,8 +101,6 @@ def _show(reply: Json, _: Json) -> str:
     during_dialog=True,
 )
 async def scripts(request: Scripts, context: Context) -> Code:
-    import regex
-
     from chrome_agent.page.instruments import files
     from chrome_agent.page.instruments.catalogue import catalogued
     from chrome_agent.page.instruments.locator import Locator
@@ -103,7 +108,7 @@ async def scripts(request: Scripts, context: Context) -> Code:
     page, pattern = context.page, request.pattern
     debugger = page.part(Instruments).debugger
     if not (debugger and debugger.pause):
-        page.secrets.add(await (await page.frames.main.document()).call("secrets"))
+        await (await page.frames.main.document()).learn_secrets()
     locator = Locator(page, context.path)
     async with catalogued(page) as catalogue:
         loaded = catalogue.named()
@@ -113,13 +118,13 @@ async def scripts(request: Scripts, context: Context) -> Code:
             found = files.named(found, pattern)
         texts = [] if request.action == "list" else await files.texts(found, locator, page.secrets)
 
-    def write(data: bytes, suffix: str) -> str:
+    reply = Code(count=1, warnings=locator.warnings())
+
+    def write(data: bytes, suffix: str) -> None:
         path = destination(context, request.filename, request.out, "scripts", suffix)
         write_private(path, data)
-        return str(path)
+        reply.path = str(path)
 
-    reply = Code(count=1, warnings=locator.warnings())
-    whole: list[Hit] | list[Loaded]
     if request.action == "save":
         if not texts:
             cause = (
@@ -128,50 +133,55 @@ async def scripts(request: Scripts, context: Context) -> Code:
             raise Failure("not_found", cause, "scripts list names the served scripts, which can be saved.")
         if pattern:
             # A page's HTML may hold several.
-            text = "\n".join(dict.fromkeys(text for _, text in texts))
-            suffix = PurePosixPath((found[0].source or "").partition("?")[0]).suffix
-            reply.path = write(text.encode(), suffix if suffix[1:].isalnum() and len(suffix) < 9 else ".js")
+            write("\n".join(dict.fromkeys(text for _, text in texts)).encode(), _suffix(found[0]))
         else:
             data, reply.count = files.archive(texts, locator)
-            reply.path = write(data, ".zip")
+            write(data, ".zip")
         return reply
+    whole: list[Hit] | list[Loaded]
     if request.action == "search":
-        assert pattern
-        flags = regex.MULTILINE | (regex.IGNORECASE if request.ignore_case else 0)
-        hits = files.search(
-            texts, locator, regex.compile(pattern if request.regex else regex.escape(pattern), flags)
-        )
+        hits = files.search(texts, locator, _compiled(request))
         whole = [Hit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
         reply.hits = whole[: request.limit]
         if len(whole) == files.MOST_HITS:
             reply.warnings.append(f"The search stopped at {files.MOST_HITS} hits.")
     else:
-        whole, part = [], (pattern or "").casefold()
-        listed = []
-        for script in loaded:
-            by_url = part in locator.shown(script.url).casefold()
-            names = (locator.shown(each.source) for each in found if each.source and each.script is script)
-            sources = [name for name in names if by_url or part in name.casefold()]
-            if by_url or sources:
-                line = script.line + 1 if script.line or script.column else None
-                sources.sort(key=lambda name: "node_modules" in name)
-                listed.append(
-                    Loaded(url=locator.shown(script.url), chars=script.length, line=line, sources=sources)
-                )
-        whole = listed
-        reply.scripts = [
-            msgspec.structs.replace(
-                each,
-                sources=each.sources[:_SOURCES_LISTED],
-                more_sources=max(len(each.sources) - _SOURCES_LISTED, 0),
-            )
-            for each in listed[: request.limit]
-        ]
+        whole = _listed(loaded, found, locator, (pattern or "").casefold())
+        reply.scripts = list(map(_abridged, whole[: request.limit]))
     reply.count, reply.truncated = len(whole), len(whole) > request.limit
-    if (
-        reply.truncated
-        or context.command.writes_files
-        or any(each.more_sources for each in reply.scripts or ())
-    ):
-        reply.path = write(msgspec.json.encode(whole), ".json")
+    cut = reply.truncated or any(each.more_sources for each in reply.scripts or ())
+    if cut or context.command.writes_files:
+        write(msgspec.json.encode(whole), ".json")
     return reply
+
+
+def _suffix(file: "File") -> str:
+    suffix = PurePosixPath((file.source or "").partition("?")[0]).suffix
+    return suffix if suffix[1:].isalnum() and len(suffix) < 9 else ".js"
+
+
+def _compiled(request: Scripts) -> "regex.Pattern[str]":
+    import regex
+
+    pattern, flags = request.pattern or "", regex.MULTILINE | (regex.IGNORECASE if request.ignore_case else 0)
+    return regex.compile(pattern if request.regex else regex.escape(pattern), flags)
+
+
+def _listed(loaded: "list[Script]", found: "list[File]", locator: "Locator", part: str) -> list[Loaded]:
+    """The scripts with `part` in their URL, or in the name of an original file."""
+    listed = []
+    for script in loaded:
+        url = locator.shown(script.url)
+        by_url = part in url.casefold()
+        names = (locator.shown(each.source) for each in found if each.source and each.script is script)
+        sources = [name for name in names if by_url or part in name.casefold()]
+        if by_url or sources:
+            line = script.line + 1 if script.line or script.column else None
+            sources.sort(key=lambda name: "node_modules" in name)
+            listed.append(Loaded(url=url, chars=script.length, line=line, sources=sources))
+    return listed
+
+
+def _abridged(script: Loaded) -> Loaded:
+    shown, more = script.sources[:_SOURCES_LISTED], script.sources[_SOURCES_LISTED:]
+    return msgspec.structs.replace(script, sources=shown, more_sources=len(more))

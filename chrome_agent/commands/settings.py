@@ -47,7 +47,10 @@ class Settings(Options, frozen=True, kw_only=True):
     ) = None
     ephemeral: Annotated[bool, Meta(description="Delete the browser's profile when it closes.")] = False
     idle_minutes: (
-        Annotated[float, Meta(ge=0, description="End the browser when idle so long: 30; 0 for never.")] | None
+        Annotated[
+            float, Meta(ge=0, le=1e9, description="End the browser when idle so long: 30; 0 for never.")
+        ]
+        | None
     ) = None
     task: Task | None = None
     allow_origin: Annotated[tuple[str, ...], Meta(description="Policy: reach only these origins.")] = ()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import CdpError
+from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Request
 from chrome_agent.commands.settings import MaxDepth
@@ -66,6 +66,10 @@ class ActingOn(Acting, frozen=True, kw_only=True):
 
 class Message(Part):
     message: str
+
+
+def show_message(reply: Json, _: Json) -> str:
+    return str(reply["message"])
 
 
 async def act(request: Acting | Inspecting, context: Context, gesture: Gesture) -> Report:

@@ -1,14 +1,17 @@
-"""Holding a result to a caller's JSON Schema."""
+"""Holding a value to a JSON Schema."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
 from chrome_agent.commands.patterns import matcher
 from chrome_agent.errors import Failure
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 Schema = Annotated[dict[str, Any], Meta(description="A JSON Schema that the result must fit.")]
 _MOST_ERRORS = 20
@@ -26,25 +29,9 @@ def check_schema(schema: dict[str, Any] | None) -> None:
         raise _unusable(f"at {error.json_path}, {error.message[:200]}") from None
 
 
-def hold_to(
-    schema: dict[str, Any] | None, value: Any, scrub: Callable[[str], str] = str, **evidence: Any
-) -> None:
+def hold_to(schema: dict[str, Any] | None, value: Any, scrub: Callable[[str], str] = str) -> None:
     """Raises `schema_mismatch`, with `errors`: [{path, message}]."""
-    if schema is None:
-        return
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    dialect = _time_limited(_dialect(schema))
-    # With a registry of its own, the validator fetches no remote $ref.
-    validator = dialect(schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
-    try:
-        found = list(islice(validator.iter_errors(value), _MOST_ERRORS + 1))
-    except Unresolvable as error:
-        raise _unusable(f"its $ref {error.ref[:200]!r} is not inside it") from None
-    except RecursionError:
-        raise _unusable("it refers to itself without end") from None
-    if not found:
+    if schema is None or not (found := misfits(schema, value, _MOST_ERRORS + 1, formats=True)):
         return
     errors = [{"path": scrub(each.json_path), "message": _short(scrub(each.message))} for each in found]
     said = "; ".join(f"{each['path']}: {each['message']}" for each in errors[:_IN_MESSAGE])
@@ -55,8 +42,27 @@ def hold_to(
         f"The result does not fit the schema. {said}{rest}.",
         "The command did run. See errors, then correct the schema or what is read.",
         errors=errors[:_MOST_ERRORS],
-        **evidence,
     )
+
+
+def misfits(schema: dict[str, Any], value: Any, most: int, *, formats: bool) -> "list[ValidationError]":
+    """Fetches nothing, and runs each `pattern` under the time limit."""
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    dialect = _time_limited(_dialect(schema))
+    # A $ref that led back to a $schema would bring in that dialect's own, unlimited patterns.
+    unmarked = {key: each for key, each in schema.items() if key != "$schema"}
+    # With a registry of its own, the validator fetches no remote $ref.
+    validator = dialect(
+        unmarked, registry=Registry(), format_checker=dialect.FORMAT_CHECKER if formats else None
+    )
+    try:
+        return list(islice(validator.iter_errors(value), most))
+    except Unresolvable as error:
+        raise _unusable(f"its $ref {error.ref[:200]!r} is not inside it") from None
+    except RecursionError:
+        raise _unusable("it refers to itself without end") from None
 
 
 def _short(message: str) -> str:

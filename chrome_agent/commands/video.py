@@ -3,7 +3,7 @@
 import asyncio
 import os
 import shutil
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -33,14 +33,14 @@ class Record(Request, frozen=True, kw_only=True):
     fps: Annotated[int, Meta(ge=2, le=30, description="Frames a second.")] = 10
     max_seconds: Annotated[float, Meta(ge=1, le=86_400, description="Stop at this length.")] = 1800
     idle_seconds: Annotated[
-        float, Meta(ge=1, description="Stop after so long with no input or navigation.")
+        float, Meta(ge=1, le=1e9, description="Stop after so long with no input or navigation.")
     ] = 300
 
     def check(self) -> None:
         if self.action == "stop" and (self.out or self.filename):
             raise Failure("bad_request", "The file is named at record start.", "Run record stop alone.")
 
-    def traits(self) -> dict[str, Any]:
+    def traits(self) -> Json:
         return {"needs": "nothing"} if self.action == "stop" else {}
 
 

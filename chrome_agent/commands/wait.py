@@ -10,6 +10,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.shapes import show_message
 from chrome_agent.errors import Failure
 from chrome_agent.page.evaluation import evaluate
 from chrome_agent.page.problems import DocumentGone
@@ -79,7 +80,7 @@ class Wait(Request, frozen=True, kw_only=True):
             for what, patterns in given
             for pattern in ([patterns] if isinstance(patterns, str) else patterns or ())
         ]
-        if not all(condition.pattern for condition in found) or not (found or idle):
+        if not all(condition.pattern.strip() for condition in found) or not (found or idle):
             raise Failure("bad_request", "There is nothing to wait for.", 'For example: wait text "Saved".')
         return found + [Condition("network-idle")] * idle
 
@@ -93,7 +94,7 @@ class Waited(Part):
 
 @command(
     "wait",
-    Cli('wait text "Saved" --timeout 5', ("what", "pattern"), show=lambda reply, _: reply["message"]),
+    Cli('wait text "Saved" --timeout 5', ("what", "pattern"), show=show_message),
     group="Check",
 )
 async def wait(request: Wait, context: Context) -> Waited:

@@ -1,6 +1,5 @@
 """webmcp_list and webmcp_call."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 import orjson
@@ -9,8 +8,8 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.patterns import matcher
 from chrome_agent.commands.shapes import Inspecting, act
+from chrome_agent.commands.validation import check_schema, misfits
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.page.actions.report import Report, widened
 from chrome_agent.page.gestures.tool import Call, Tool, offered
@@ -102,26 +101,13 @@ async def webmcp_call(request: WebmcpCall, context: Context) -> Called:
 
 def _faults(schema: Any, args: Json) -> list[str]:
     """Chrome does not check a tool's input. The schema is the page's, so it may fetch nothing and take no time."""
-    if not isinstance(schema, dict):
-        return []
-    from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    def pattern(_: Any, wanted: str, value: Any, __: Any) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not matcher(wanted)(value):
-            yield ValidationError(f"does not match {wanted!r}")
-
-    # Its patterns would be run with no time limit.
-    if b'"patternProperties"' in orjson.dumps(schema):
+    # Those patterns would be run with no time limit.
+    if not isinstance(schema, dict) or b'"patternProperties"' in orjson.dumps(schema):
         return []
     try:
-        kind = validators.validator_for(schema, Draft202012Validator)
-        kind.check_schema(schema)
-        timed = validators.extend(kind, {"pattern": pattern})  # type: ignore[no-untyped-call]
-        unmarked = {key: value for key, value in schema.items() if key != "$schema"}
-        errors = list(timed(unmarked, registry=Registry()).iter_errors(args))
-    except (SchemaError, Unresolvable, RecursionError, TypeError, Failure):
+        check_schema(schema)
+        errors = misfits(schema, args, _LISTED, formats=False)
+    except (Failure, RecursionError, TypeError):
         # A schema that cannot be used is no reason to refuse the caller.
         return []
-    return [f"{error.json_path}: {error.message[:200]}" for error in errors[:_LISTED]]
+    return [f"{error.json_path}: {error.message[:200]}" for error in errors]

@@ -215,3 +215,20 @@ def test_fields_named_like_a_forms_own_properties(agent):
         f"<form onsubmit='return false'><input name=matches><input name=parentNode><input name=id>{LIKE}</form>"
     )
     assert verdict(agent.click(selector="#like")) == CHANGED
+
+
+def test_a_name_or_row_with_a_secret_in_it_is_aimed_at_as_it_is_shown(agent):
+    agent.open(
+        "<input type=password value=k3y-in-a-name><button onclick='hit = 1'>Use k3y-in-a-name</button>"
+        "<ul><li>Key k3y-in-a-name <button onclick='hit = 2'>Revoke</button><button onclick='hit = 3'>Copy</button>"
+        "<li>Other <button>Revoke</button></ul>"
+    )
+    assert 'button "Use <redacted>"' in agent.outline()
+    agent.assert_(what="exists", role="button", name="Use <redacted>", count=1)
+    aims = [
+        {"name": "Use <redacted>"},
+        *({"name": name, "inside": "Key <redacted>"} for name in ("Revoke", "Copy")),
+    ]
+    for hit, aim in enumerate(aims, 1):
+        agent.click(role="button", **aim)
+        assert agent.js("hit") == hit

@@ -160,15 +160,20 @@ def test_fill_and_submit(agent):
 
 
 @pytest.mark.parametrize(
-    ("attributes", "keys"),
-    [("type=password", {}), ("autocomplete=cc-number", {}), ("name=otpCode", {}), ("", {"secret": True})],
+    ("mark", "attributes", "keys"),
+    [
+        (1, "type=password", {}),
+        (2, "autocomplete=cc-number", {}),
+        (3, "name=otpCode", {}),
+        (4, "", {"secret": True}),
+    ],
 )
-def test_a_secret_is_in_no_reply(home, site, attributes, keys):
-    agent = home.pipe(site)
+def test_a_secret_is_in_no_reply(agent, mark, attributes, keys):
     agent.open(
         f"<form><input id=f {attributes} oninput='o.textContent = \"Echo \" + value'><input type=hidden name=e id=e></form><p id=o></p>"
     )
-    secret = 'h0rse "b&ttery"'
+    # One of its own for each case, since the engine remembers them.
+    secret = f'h0rse{mark}"b &ttery'
     replies = [
         agent.fill(selector="#f", value=secret, inspect=True, **keys),
         agent.inspect(verbose=True),

@@ -7,6 +7,7 @@ import pytest
 
 SHOP = """<h1>Shop</h1><p>Plain <b>bold</b> words</p><nav aria-label=Top>Hello <a href=/out>Leave</a></nav>
 <div role=alert>Low stock</div><button disabled>Buy</button><div style='height:3000px'></div><p>Far below</p>"""
+SLOW = r"^(a|aa|a?)+\1{3}$"
 
 
 @pytest.mark.parametrize(
@@ -156,12 +157,17 @@ def test_eval_with_bindings_nodes_and_errors(agent):
     assert agent.js("runs") == 3
 
 
+def test_a_schemas_patterns_are_under_the_time_limit_past_a_reference_to_itself(agent):
+    nested = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, "pattern": SLOW}
+    agent.refused("eval", "timeout", expression="['a'.repeat(5000) + '!']", schema=nested)
+
+
 def test_wait(agent, site):
     agent.open(
         "<p id=spinner>Loading</p><script>fetch('/x?hold=data').then(() => { spinner.hidden = true; document.body.append('Ready'); location.hash = 'ok' })</script>"
     )
-    assert "Loading" in agent.refused("wait", "timeout", text="Ready", timeout=0.3)["error"]
-    assert "/x" in agent.refused("wait", "timeout", what="network-idle", timeout=0.3)["error"]
+    assert "Loading" in agent.refused("wait", "timeout", text="Ready", timeout=1)["error"]
+    assert "/x" in agent.refused("wait", "timeout", what="network-idle", timeout=1)["error"]
     agent.write("wait", what="text", pattern=["Failed", "Ready"])
     site.release("data")
     assert agent.receive()["matched"] == "Ready"
@@ -174,6 +180,7 @@ def test_wait(agent, site):
     ):
         agent.wait(**keys)
     agent.refused("wait", "bad_request")
+    agent.refused("wait", "bad_request", text=" ")
 
 
 @pytest.mark.parametrize(
@@ -211,7 +218,7 @@ def test_assert_within_and_its_limits(agent):
         f"<p>{'a' * 5000}!</p><script>setTimeout(() => document.body.append(new Option('Late')), 300)</script>"
     )
     agent.assert_(what="text", selector="option", equals="Late", within=10)
-    agent.refused("assert", "timeout", what="text", selector="p", matches="^(a|aa|a?)+\\1{3}$")
+    agent.refused("assert", "timeout", what="text", selector="p", matches=SLOW)
     agent.refused("assert", "bad_request", what="text")
 
 

@@ -93,9 +93,9 @@ def test_a_repeated_name_is_stored_with_its_row_and_found_after_the_rows_move(ag
         "<ul><li><p>Order 12</p><button>Delete</button><li><p>Order 3</p><button>Delete</button></ul>",
     ],
 )
-def test_a_row_that_is_gone_is_not_taken_for_another(run, html):
-    reply = run(html, click(role="button", name="Delete", inside="Order 1", timeout=0.5))
-    assert (reply["stopped_at"], reply["code"]) == (1, "not_found")
+def test_a_row_that_is_gone_is_not_taken_for_another(agent, html):
+    agent.open(html)
+    agent.refused("click", "not_found", role="button", name="Delete", inside="Order 1")
 
 
 def test_what_acted_and_cannot_be_aimed_again_is_refused_with_the_reason(agent, file):
@@ -227,14 +227,17 @@ def test_an_error_page_at_the_right_address_stops_it(run, site):
 
 @pytest.mark.parametrize(("status", "stopped"), [(200, (None, None, None)), (500, (1, "guard", "next"))])
 def test_a_slow_request_is_judged_by_its_outcome(run, status, stopped):
-    html = f"<button onclick='fetch(`/x?ms=900&status={status}`).then(() => o.append(`Done`))'>Go</button><p id=o></p>"
+    html = f"<button onclick='fetch(`/x?ms=500&status={status}`).then(() => o.append(`Done`))'>Go</button><p id=o></p>"
     assert stop(run(html, click(selector="button", settle_ms=100))) == stopped
 
 
 def test_a_value_dropped_after_its_step_passed_stops_the_run(agent, run):
-    fill = {"do": {"cmd": "fill", "selector": "#i", "value": "kept"}, "expect": {"verbatim": True}}
+    fill = {
+        "do": {"cmd": "fill", "selector": "#i", "value": "kept", "settle_ms": 100},
+        "expect": {"verbatim": True},
+    }
     dropping = {"do": {"cmd": "eval", "expression": "drop = true"}}
-    html = "<input id=i oninput='window.t = setTimeout(() => value = ``, 4000)'>"
+    html = "<input id=i oninput='window.t = setTimeout(() => value = ``, 1500)'>"
     reply = run(html, fill, {"do": {"cmd": "wait", "js": "!i.value"}}, dropping)
     assert stop(reply) == (1, "guard", "verbatim")
     assert agent.js("typeof drop") == "undefined"
@@ -274,9 +277,9 @@ def test_faults_are_found_before_the_first_step(run, site, last, given, said):
     assert sum("/page/" in each["path"] for each in site.seen) == before
 
 
-def test_a_secret_parameter_can_come_from_the_environment(home, site, file):
+def test_a_secret_parameter_can_come_from_the_environment(shared_home, site, file):
     env = {"CHROME_AGENT_SECRET_PIN": "s3same-9", "CHROME_AGENT_SECRET_PIN_HOSTS": "127.0.0.1"}
-    agent = home.pipe(site, env=env)
+    agent = shared_home.pipe(site, "--page", "secret-parameter", env=env)
     agent.open(LOGIN)
     agent.fill(selector="#p", value="typed-once")
     recorded(agent, file)
@@ -286,10 +289,12 @@ def test_a_secret_parameter_can_come_from_the_environment(home, site, file):
     assert agent.js("p.value") == "s3same-9"
     reply, steps = recorded(agent, file)
     assert (reply["params"], steps[1]["do"]["value_from"]) == ([], "env:PIN")
+    agent.tabs(action="close")
+    agent.close()
 
 
 @pytest.mark.parametrize("resident", ["1", "0"])
-def test_cli_verbs_are_recorded_and_runs_counted_beside_the_file(home, site, resident):
+def test_cli_verbs_are_recorded_without_their_secrets(home, site, resident):
     def cli(*words):
         return home.cli(*words, env={"CHROME_AGENT_RESIDENT": resident})
 
@@ -299,20 +304,26 @@ def test_cli_verbs_are_recorded_and_runs_counted_beside_the_file(home, site, res
     cli("click", uid)
     cli("close", "--idle", "60")
     assert "params: card_pin" in cli("macro", "record", "enter").stdout
-    stored = (home.path / "macros/enter.json").read_bytes()
-    assert cli("macro", "run", "enter", "--var", "card_pin=k").returncode == 0
-    site.page(LOGIN.replace("onclick", "title"), "/cli")
-    stopped = cli("macro", "run", "enter", "--var", "card_pin=k")
-    assert stopped.returncode == 2 and "step 2" in stopped.stderr
-    assert "held 1 of 2 runs" in cli("macro", "show", "enter").stdout
-    assert (home.path / "macros/enter.json").read_bytes() == stored
+    assert "Ran enter: 3 steps" in cli("macro", "run", "enter", "--var", "card_pin=x9~").stdout
     assert not [
         path
         for path in home.path.glob("**/*.json*")
         if "chrome" not in path.parts and b"x9~" in path.read_bytes()
     ]
-    assert cli("macro", "remove", "enter").returncode == 0
-    assert not list(home.path.glob("macros/enter*"))
+
+
+def test_runs_are_counted_beside_the_file(agent, site, file):
+    agent.goto(url=site.origin + site.page(LOGIN, "/counted"))
+    agent.click(selector="button")
+    recorded(agent, file)
+    stored = Path(file).read_bytes()
+    agent.macro(action="run", name=file)
+    site.page(LOGIN.replace("onclick", "title"), "/counted")
+    agent.refused("macro", "guard_failed", action="run", name=file)
+    assert "held 1 of 2 runs" in agent.home.cli("macro", "show", file).stdout
+    assert Path(file).read_bytes() == stored
+    agent.macro(action="remove", name=file)
+    assert not list(Path(file).parent.glob("task.*"))
 
 
 def test_a_script_that_the_page_navigated_under_is_not_run_again(run, site):

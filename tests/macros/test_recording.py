@@ -63,9 +63,12 @@ def test_a_command_that_cannot_be_recorded_is_not_run(agent, tmp_path):
     assert agent.js("u.value") == ""
 
 
-def test_a_recorded_pipe_replays_and_becomes_a_macro(home, site, tmp_path):
-    path = tmp_path / "session.jsonl"
-    agent = home.pipe(site, "--record", str(path))
+def test_a_recorded_pipe_replays_and_becomes_a_macro(shared_home, site, tmp_path):
+    def cli(*words):
+        return shared_home.cli(*words, "--page", "recorded")
+
+    path, macro = tmp_path / "session.jsonl", tmp_path / "enter.json"
+    agent = shared_home.pipe(site, "--record", str(path), "--page", "recorded")
     agent.open(FORM)
     agent.fill(uid=agent.uid("textbox", "User"), value="ada {{x}}")
     agent.fill(selector="#p", value="correct horse")
@@ -84,19 +87,20 @@ def test_a_recorded_pipe_replays_and_becomes_a_macro(home, site, tmp_path):
         "eval",
     ]
 
-    missing = home.cli("replay", path)
+    missing = cli("replay", path)
     assert (missing.returncode, missing.stdout) == (1, "") and "needs password" in missing.stderr
-    done = home.cli("replay", path, "--vars", "password=a,b c")
+    done = cli("replay", path, "--vars", "password=a,b c")
     assert done.returncode == 0, done.stdout
     assert json.loads(done.stdout.splitlines()[-1])["result"][:2] == ["ada {{x}}", 5]
 
-    made = home.json("macro", "record", "enter", "--from-recording", path)
+    made = json.loads(cli("macro", "record", macro, "--from-recording", path, "--json").stdout)
     assert (made["steps"], made["params"]) == (4, ["password"])
-    assert home.json("macro", "run", "enter", "--var", "password=other")["steps_run"] == 4
+    assert "4 steps" in cli("macro", "run", macro, "--var", "password=an0ther").stdout
 
     path.write_bytes('# by hand\r\n{"cmd":"click","selector":"#{{id}}"}\r\n'.encode("utf-16"))
-    assert home.cli("replay", path, "--vars", "id=b,unused=1").returncode == 0
-    assert home.cli("replay", path, "--vars", "id=none").returncode == 1
+    assert cli("replay", path, "--vars", "id=b,unused=1").returncode == 0
+    assert cli("replay", path, "--vars", "id=none").returncode == 1
+    cli("tabs", "close")
 
 
 @pytest.mark.parametrize("sample", ["recording-v1.jsonl", "recording-unversioned.jsonl"])

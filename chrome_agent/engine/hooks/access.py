@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary, WeakSet
 import msgspec
 
 from chrome_agent.browser.launch import Wanted
-from chrome_agent.browser.profile import Profile
+from chrome_agent.browser.profile import Profile, Record
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.lifetime import ended_the_browser
@@ -49,7 +49,7 @@ class Enforcer(Hook):
             if not (record.retired or _same_origins(policy, stored)):
                 self._too_late.add(context)
             with suppress(Failure):
-                await _guard(profile, record.endpoint, policy)
+                await _guard(profile, record, policy)
         self._judge(context, policy)
 
     async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
@@ -69,7 +69,7 @@ class Enforcer(Hook):
             if not (chrome.record.launched or _same_origins(policy, kept.load(chrome.profile))):
                 self._too_late.add(context)
             self._policies[context] = policy = await kept.tighten(chrome.profile, policy)
-            await _guard(chrome.profile, chrome.record.endpoint, policy)
+            await _guard(chrome.profile, chrome.record, policy)
             self._judge(context, policy)
 
     async def opened(self, context: Context) -> None:
@@ -77,7 +77,7 @@ class Enforcer(Hook):
         if not policy:
             return
         urls = (context.request.opens() or "", page.frames.main.url)
-        if policy.limits_origins and _is_live(context.pages.chrome.record.endpoint):
+        if policy.limits_origins and context.pages.chrome.record.live:
             await page.interception.set(_FIRST, _stopping(policy, "*"))
             page.session.send("Network.emulateNetworkConditionsByRule", **fence.network_conditions(policy))
         elif any(origins.split_scheme(url)[0] == "file" for url in urls):
@@ -101,7 +101,7 @@ class Enforcer(Hook):
         elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
             _account(context, policy, reply)
         if context in self._too_late:
-            live = context.has_browser and _is_live(context.pages.chrome.record.endpoint)
+            live = context.has_browser and context.pages.chrome.record.live
             reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
 
     def _policy(self, context: Context) -> Policy:
@@ -140,16 +140,12 @@ def _same_origins(one: Policy, other: Policy) -> bool:
     return (one.allow_origin, one.deny_origin) == (other.allow_origin, other.deny_origin)
 
 
-def _is_live(endpoint: str) -> bool:
-    """The extension relays tabs, not the browser, so there is nothing for a warden to hold on to."""
-    return endpoint.startswith("live://")
-
-
-async def _guard(profile: Profile, endpoint: str, policy: Policy) -> None:
-    if policy.limits_origins and not _is_live(endpoint):
+async def _guard(profile: Profile, record: Record, policy: Policy) -> None:
+    # The extension relays tabs, not the browser, so in live mode a warden has nothing to hold on to.
+    if policy.limits_origins and not record.live:
         from chrome_agent.engine.policy import post
 
-        await post.ensure(profile, endpoint)
+        await post.ensure(profile, record.endpoint)
 
 
 def _under_other_names(endpoint: str) -> Policy:

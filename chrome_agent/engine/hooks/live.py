@@ -50,7 +50,7 @@ class LiveMode(Hook):
 
     async def connected(self, context: Context, *, fresh: bool) -> None:
         pages, settings = context.pages, context.settings
-        if not _is_live(pages):
+        if not pages.chrome.record.live:
             return
         for page in list(pages.open.values()):
             if page.part(Live).revoked:
@@ -66,21 +66,17 @@ class LiveMode(Hook):
             await _give_up_if_lapsed(context)
 
     async def opened(self, context: Context) -> None:
-        if _is_live(context.pages):
+        if context.pages.chrome.record.live:
             context.page.session.send("Live.use", seconds=context.turn.left)
 
     async def finished(self, context: Context, reply: Json) -> None:
-        if not context.has_browser or not _is_live(context.pages):
+        if not context.has_browser or not context.pages.chrome.record.live:
             return
         if context.has_page:
             context.page.session.send("Live.use", seconds=0)
         elif context.command.name == "tabs" and reply["ok"] and context.raw.get("action") == "adopt":
             # Adopting a tab is asking for it.
             await context.pages.chrome.root.send("Live.take", targetId=_bound(context))
-
-
-def _is_live(pages: Pages) -> bool:
-    return pages.chrome.record.endpoint.startswith("live://")
 
 
 def _asks_for_live(connect: str) -> bool:
@@ -90,7 +86,7 @@ def _asks_for_live(connect: str) -> bool:
 def _last_used(browser: str) -> str:
     """The extension's name for the browser that `browser` is attached to, if any."""
     last = Profile(browser).load()
-    return last.endpoint.rpartition("/")[2] if last and last.endpoint.startswith("live://") else ""
+    return last.endpoint.rpartition("/")[2] if last and last.live else ""
 
 
 def _bound(context: Context) -> str:

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.engine.policy.origins import Origins, parse
+from chrome_agent.engine.policy.origins import PORTS, Origins, parse
 from chrome_agent.engine.policy.rules import Policy
 from chrome_agent.errors import Failure
 
 _NOWHERE = "^NOTFOUND"
 _SCHEMES = {"http": ("http", "ws"), "https": ("https", "wss")}
-_PORTS = {"http": 80, "https": 443}
 
 
 def proxies(flag: str | None, env: Mapping[str, str]) -> list[Origins]:
@@ -74,7 +73,7 @@ def _spellings(host: str) -> list[str]:
 
 def _url_patterns(origins: Origins) -> Iterator[str]:
     for web in [origins.scheme] if origins.scheme else _SCHEMES:
-        port = "" if origins.port == _PORTS[web] else f":{origins.port or '*'}"
+        port = "" if origins.port == PORTS[web] else f":{origins.port or '*'}"
         for scheme in _SCHEMES[web]:
             for host in _spellings(origins.host.replace(":", "\\:")):
                 yield f"{scheme}://{host}{port}/*"

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from chrome_agent.errors import Failure
 
-_PORTS = {"http": 80, "https": 443}
+PORTS = {"http": 80, "https": 443}
 # A socket belongs to the origin that serves its handshake.
 _WEB = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 _AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:\[\]]*)(?::([0-9]*|\*))?")
@@ -27,7 +27,7 @@ class Origins(NamedTuple):
     def __str__(self) -> str:
         if self.scheme is None:
             return self.host + (f":{self.port}" if self.port else "")
-        port = "" if self.port == _PORTS[self.scheme] else f":{self.port or '*'}"
+        port = "" if self.port == PORTS[self.scheme] else f":{self.port or '*'}"
         return f"{self.scheme}://{self.host}{port}"
 
     def covers(self, other: "Origins") -> bool:
@@ -52,7 +52,7 @@ def parse(text: str) -> Origins:
     # Python and Chrome disagree on the ASCII form of these letters.
     if match and (not scheme or scheme in _WEB) and not re.search("[ßς\u200c\u200d]", rest):
         host, web = _host(match[1]), _WEB.get(scheme)
-        port = None if match[2] == "*" else int(match[2][:6]) if match[2] else _PORTS.get(web or "")
+        port = None if match[2] == "*" else int(match[2][:6]) if match[2] else PORTS.get(web or "")
         if _HOST.fullmatch(host) and (port is None or 0 < port < 65536):
             return Origins(web, host, port)
     raise Failure(
@@ -81,7 +81,7 @@ def of_url(url: str) -> Origins | None:
     host, port = match.groups("") if match else (authority, "")
     # A host with a star in it must not pass for a pattern.
     host = _host(unquote(host)).replace("*", "%2a")
-    return Origins(_WEB[scheme], host, int(port[-9:]) if port.isdigit() else _PORTS[_WEB[scheme]])
+    return Origins(_WEB[scheme], host, int(port[-9:]) if port.isdigit() else PORTS[_WEB[scheme]])
 
 
 def _host(host: str) -> str:

@@ -7,8 +7,10 @@ import shlex
 
 import pytest
 
+from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.declare import commands
 from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.engine.policy import kept
 from chrome_agent.fronts import cli
 from tests.support.agent import Home
 
@@ -62,12 +64,18 @@ def folder(tmp_path_factory):
 def denied(agent, rule, request):
     """Alone, and as a step of a batch in a batch."""
     alone = agent.send(**request)
-    nested = agent.send("batch", commands=[{"cmd": "batch", "commands": [request]}])["results"][0]["results"][
-        0
-    ]
+    (outer,) = agent.send("batch", commands=[{"cmd": "batch", "commands": [request]}])["results"]
+    (nested,) = outer["results"]
     for reply in (alone, nested):
         assert (reply.get("code"), reply.get("rule")) == ("denied", rule), reply
         assert f"--{rule}" in reply["error"] and reply["hint"]
+
+
+@pytest.fixture
+def verb(tmp_path):
+    """Runs a command line in this process. With no browser to be had, what the policy lets in fails otherwise."""
+    terminal = cli.Terminal(tmp_path, {**os.environ, "CHROME_AGENT_CHROME": str(tmp_path / "none")}, None)
+    return lambda *words: json.loads(asyncio.run(cli.run(["--json", *words], terminal, Engine())).out)
 
 
 def name(request):
@@ -100,14 +108,10 @@ def test_read_only_refuses(read_only, sent):
     [each for each in commands().values() if each.acts or each.runs_script],
     ids=lambda each: each.name,
 )
-def test_a_commands_traits_are_enough_to_refuse_it(command, tmp_path):
-    """So a new command is covered by declaring it. With no browser to be had, one that is let in fails otherwise."""
-    terminal = cli.Terminal(tmp_path, {**os.environ, "CHROME_AGENT_CHROME": str(tmp_path / "none")}, None)
-    done = asyncio.run(
-        cli.run(["--json", "--read-only", *shlex.split(command.cli.example)], terminal, Engine())
-    )
+def test_a_commands_traits_are_enough_to_refuse_it(verb, command):
+    """So a new command is covered by declaring it."""
     expected = "browser_unavailable" if command.name in ("scroll", "extract", "checkpoint") else "denied"
-    assert json.loads(done.out)["code"] == expected
+    assert verb("--read-only", *shlex.split(command.cli.example))["code"] == expected
 
 
 def test_a_macro_is_no_way_round(no_eval, read_only, site, tmp_path):
@@ -140,15 +144,17 @@ def test_read_only_still_opens_scrolls_and_reads(read_only):
     assert read_only.scroll(target="down")["verdict_reason"] == "scrolled"
     assert 'heading "Title"' in read_only.snapshot()
     read_only.wait(text="Title")
+    read_only.route(action="list")
+    assert read_only.send("dialog", action="dismiss").get("code") != "denied"
     read_only.screenshot()
 
 
 @pytest.mark.parametrize(
     "flags", [["--allow-origin", "a.test"], ["--deny-origin", "a.test"], ["--files-root", "."]]
 )
-def test_any_rule_switches_cdp_off(home, flags):
+def test_any_rule_switches_cdp_off(verb, flags):
     for words in (["cdp", "Browser.getVersion"], ["cdp-events", "poll"]):
-        reply = home.json(*flags, *words)
+        reply = verb(*flags, *words)
         assert (reply["code"], reply["rule"]) == ("denied", flags[0][2:])
 
 
@@ -312,12 +318,12 @@ def test_rules_from_the_config_file(home, site):
 @pytest.mark.parametrize(
     ("text", "code"), [("", "io"), ('{"version":1}', "io"), ('{"version":2}', "unsupported")]
 )
-def test_a_kept_policy_that_cannot_be_read_refuses_everything_but_close(home, text, code):
-    file = home.path / "profiles/default/policy.json"
+def test_a_kept_policy_that_cannot_be_read_refuses_everything_but_close(verb, tmp_path, text, code):
+    file = kept.path(Profile("default"))
     file.parent.mkdir(parents=True)
     file.write_text(text)
-    assert not home.json("batch", input=json.dumps([{"cmd": "text", "_record": str(home.path / "r")}]))["ok"]
-    assert not (home.path / "r").exists()
-    reply = home.json("eval", "1")
+    assert verb("batch", "--commands", json.dumps([{"cmd": "text", "_record": "r"}]))["code"] == code
+    assert not (tmp_path / "r").exists()
+    reply = verb("eval", "1")
     assert reply["code"] == code and str(file) in reply["error"] and file.read_text() == text
-    assert home.json("close")["ok"] and not file.exists()
+    assert verb("close")["ok"] and not file.exists()

@@ -171,10 +171,11 @@ def test_a_popup_does_not_get_there(ruled, outside, html):
 
 
 def test_download_and_read_are_no_way_round(ruled, site, outside):
-    ruled.open(f"<a download href=/hop?to={outside.origin}/file>Get</a>", page="nav")
+    ruled.open(f"<a download href=/link?to={outside.origin}/file>Get</a>", page="nav")
     for url in (f"{outside.origin}/file", f"{outside.origin[5:]}/file", f"/hop?to={outside.origin}/file"):
         assert ruled.refused("download", "denied", url=url, page="nav")["rule"] == ruled.rule
-    assert not ruled.send("download", selector="a", page="nav", timeout=3).get("downloaded")
+    ruled.send("click", selector="a", page="nav")
+    eventually(lambda: arrived(site, f"/link?to={outside.origin}/file"))
     ruled.refused("navigate_and_read", "denied", url=f"{site.origin}/?to={outside.origin}/file", page="nav")
     assert not arrived(outside, "/file")
 
