@@ -144,6 +144,24 @@ def test_background_is_neither_credited_nor_waited_for(agent, noise):
     assert reply["background"] > 0
 
 
+@pytest.mark.parametrize(
+    "arriving",
+    [
+        "<script async src='/s?hold=GATE&header=Content-Type:text/javascript&body=done()'></script>",
+        "<script>import('/m?hold=GATE&header=Content-Type:text/javascript').then(done)</script>",
+        "<img src='/i?hold=GATE' alt='' onerror='done()'>",
+        "<script>a = noise.animate({opacity: 1}, 1e6); a.onfinish = done; fetch('/x?hold=GATE').then(() => a.finish())</script>",
+    ],
+)
+def test_what_was_on_its_way_already_is_not_credited(agent, site, arriving):
+    gate = f"arriving{len(arriving)}"
+    later = arriving.replace("GATE", gate).replace("</", "<\\/")
+    agent.open(page(f"await fetch('/open?release={gate}'); await wait(300)"))
+    agent.js(f'void document.body.append(document.createRange().createContextualFragment("{later}"))')
+    reply = agent.click(selector="#go")
+    assert reply["next"] == "confirm" and '"After"' in reply["delta"]
+
+
 def test_a_change_that_is_anothers(agent, site):
     agent.open(
         page(

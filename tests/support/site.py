@@ -13,7 +13,7 @@ class Site:
     """`origin` and `other` are the same server as two sites, so that a frame of one in the other is out of process.
 
     Any URL takes ?status=, ?ms= (a delay), ?body=, ?to= (a redirect), ?header=Name:value and ?hold=GATE
-    (no answer until `release(GATE)`).
+    (no answer until `release(GATE)`, or a request with ?release=GATE).
     """
 
     def __init__(self, tls=None):
@@ -76,6 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
             {"method": self.command, "path": self.path, "headers": self.headers, "body": sent}
         )
         time.sleep(int(first.get("ms", 0)) / 1000)
+        if "release" in first:
+            self.site.release(first["release"])
         if "hold" in first:
             self.site.gate(first["hold"]).wait(120)
         body, headers = self.site.files.get(

@@ -9,7 +9,7 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
-from chrome_agent.page.actions import findings, settling
+from chrome_agent.page.actions import findings, requests, settling
 from chrome_agent.page.actions.conclusion import conclude
 from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.actions.report import Focus, Report
@@ -278,7 +278,7 @@ class Action:
         evidence = self.evidence
         evidence.navigated, evidence.pending, evidence.unheard = True, [], False
         if self.document.tracked:
-            evidence.requests = [each for each in settling.window_requests(self) if each.method != "GET"]
+            evidence.requests = [each for each in requests.in_window(self) if each.method != "GET"]
         while True:
             self.arrival = await navigation.arrive(frame, requested, self.turn.deadline)
             try:

@@ -5,8 +5,8 @@ from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.page.actions import settling
-from chrome_agent.page.actions.blame import PROBABLY, Blamed, blame
+from chrome_agent.page.actions import requests
+from chrome_agent.page.actions.blame import FOREIGN, PROBABLY, Blamed, blame
 from chrome_agent.page.actions.report import Focus
 from chrome_agent.page.document import Document
 from chrome_agent.page.secrets import REDACTED
@@ -58,8 +58,9 @@ async def gather(
         return
     difference = diff(action.before, action.after)
     blamed = Blamed(difference.changes, [], [])
-    if difference.changes and (unmarked < PROBABLY or any(answer["mixed"] for _, answer in found)):
-        blamed = blame(difference.changes, *await _marks(action), unmarked)
+    doubted = requests.earlier_script_arrived(action)
+    if difference.changes and (doubted or unmarked < PROBABLY or any(answer["mixed"] for _, answer in found)):
+        blamed = blame(difference.changes, *await _marks(action, doubted), unmarked)
     evidence.moves = sum(change.kind == "moved" for change in blamed.credited)
     evidence.edits = len(blamed.credited) - evidence.moves
     evidence.unattributed = len(blamed.foreign)
@@ -69,13 +70,15 @@ async def gather(
     action.counts = count(action.shown, action.after, difference.replaced)
 
 
-async def _marks(action: "Action") -> tuple[dict[str, int], dict[str, int]]:
+async def _marks(action: "Action", doubted: bool) -> tuple[dict[str, int], dict[str, int]]:
+    """Ranks by uid, direct and inherited. `doubted`: what came by an unwatched road may well be another's."""
     direct: dict[str, int] = {}
     inherited: dict[str, int] = {}
     for document, id in action.watched():
         if marks := await guarded(document.frame, document.call("blame", id)):
-            direct.update({document.space.uid(node): rank for node, rank in marks["direct"]})
-            inherited.update({document.space.uid(node): rank for node, rank in marks["inherited"]})
+            for ranks, key in ((direct, "direct"), (inherited, "inherited")):
+                for node, rank in marks[key]:
+                    ranks[document.space.uid(node)] = FOREIGN if doubted and rank == PROBABLY else rank
     return direct, inherited
 
 
@@ -108,9 +111,9 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
         for request in answer["requests"]
     ]
     if not action.document.tracked:
-        evidence.requests = settling.window_requests(action)
-    settling.add_hidden_statuses(action)
-    evidence.requests += settling.submissions(action)
+        evidence.requests = requests.in_window(action)
+    requests.add_hidden_statuses(action)
+    evidence.requests += requests.submissions(action)
     evidence.values_lost = [_lost(doc, each) for doc, answer in found for each in answer["lost"]][:_LISTED]
     action.heard = any(answer["heard"] for _, answer in found)
 

@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Json
+from chrome_agent.page.actions import requests
 from chrome_agent.page.frames import Stage
 from chrome_agent.page.network.traffic import Exchange
 from chrome_agent.page.tree.reading import drain_with, guarded, read
-from chrome_agent.verdict.evidence import Pending, Request
+from chrome_agent.verdict.evidence import Pending
 from chrome_agent.verdict.ladder import QUIET_MS
 from chrome_agent.verdict.landing import without_query
 
@@ -21,11 +21,7 @@ _RESERVE = 0.4
 # Between a script's last byte and its running.
 _SCRIPT_GRACE = 0.03
 _POPUP_GRACE = 1.0
-# The network process reports a status by another road than the page its failure.
-_WIRE_GRACE = 0.5
-_POLLER_MEMORY = 15.0
 _LISTED = 10
-_NO_CONTENT = (204, 205)
 
 
 async def settle(action: "Action", *, patient: bool, draining: bool = False) -> Json | None:
@@ -41,7 +37,7 @@ async def settle(action: "Action", *, patient: bool, draining: bool = False) -> 
         await page.until(lambda: not action.leaving, turn.deadline + 1)
         if action.replaced:
             return None
-        outside = _unfollowed(action, patient)
+        outside = requests.unfollowed(action, patient)
         waiting = [each for each in outside if each.ended is None]
         since = time.monotonic() - max((each.ended or 0 for each in outside), default=0)
         question = {"left": (cap - time.monotonic()) * 1000, "patient": patient, "since": since * 1000}
@@ -78,7 +74,7 @@ async def _statuses(action: "Action", question: Json, draining: bool) -> list[Js
 
 
 def _browser_busy(action: "Action") -> bool:
-    return _frames_loading(action) or _popup_coming(action) or _status_coming(action)
+    return _frames_loading(action) or _popup_coming(action) or requests.status_coming(action)
 
 
 def note_pending(action: "Action", statuses: list[Json], waiting: list[Exchange]) -> None:
@@ -88,74 +84,6 @@ def note_pending(action: "Action", statuses: list[Json], waiting: list[Exchange]
         work.url = work.url and without_query(work.url)
     action.evidence.pending = sorted(pending, key=lambda work: work.kind != "request")[:_LISTED]
     action.evidence.overdue = bool(waiting) or any(status["overdue"] for status in statuses)
-
-
-def window_requests(action: "Action") -> list[Request]:
-    """Without the tracker: the fetches since the input, less those that the page was making anyway."""
-    return [_reported(each) for each in _fetches(action)]
-
-
-def add_hidden_statuses(action: "Action") -> None:
-    """A page is not told how a request was answered if CORS hides that, but Chrome tells us."""
-    for request in action.evidence.requests:
-        if request.status is None and request.outcome in (None, "failed"):
-            alike = (
-                each.status or action.page.traffic.wire_status(each)
-                for each in action.page.traffic.since(action.started)
-                if each.type in ("Fetch", "XHR")
-                and (each.method, without_query(each.url)) == (request.method, request.url)
-            )
-            request.status = next(alike, None)
-
-
-def submissions(action: "Action") -> list[Request]:
-    """Forms and links that reached the server and left the document in place: sent to a frame, or answered 204."""
-    until = action.last_input + action.evidence.observed_ms / 1000
-    return [
-        _reported(each)
-        for each in action.page.traffic.since(action.started)
-        if each.type == "Document"
-        and each.started <= until
-        and (each.method != "GET" or each.status in _NO_CONTENT)
-    ]
-
-
-def _reported(exchange: Exchange) -> Request:
-    unanswered = "aborted" if exchange.canceled else "failed" if exchange.error else "pending"
-    return Request(
-        method=exchange.method,
-        url=without_query(exchange.url),
-        status=exchange.status,
-        outcome=None if exchange.status else unanswered,
-    )
-
-
-def _fetches(action: "Action") -> list[Exchange]:
-    recent = action.page.traffic.since(action.started - _POLLER_MEMORY)
-    fetches = [each for each in recent if each.type in ("XHR", "Fetch")]
-    earlier = Counter(
-        without_query(each.url) for each in fetches if each.started < action.started and each.method == "GET"
-    )
-    return [
-        each
-        for each in fetches
-        if each.started >= action.started and (each.method != "GET" or earlier[without_query(each.url)] < 2)
-    ]
-
-
-def _unfollowed(action: "Action", patient: bool) -> list[Exchange]:
-    """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
-    kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
-    code = [each for each in action.page.traffic.since(action.started) if each.type in kinds]
-    return code if action.document.tracked else code + _fetches(action)
-
-
-def _status_coming(action: "Action") -> bool:
-    traffic = action.page.traffic
-    return any(
-        each.withheld and not traffic.wire_status(each) and time.monotonic() - (each.ended or 0) < _WIRE_GRACE
-        for each in traffic.since(action.started)
-    )
 
 
 def _frames_loading(action: "Action") -> bool:

@@ -96,6 +96,7 @@ function onEvents(types, listener, passive = true) {
 // Called again before each action, since document.open() removes them all.
 function listen() {
   for (const listener of listeners) addEventListener(...listener);
+  for (const type of ["load", "error"]) EventTarget.prototype.addEventListener.call(document, type, arrived, true);
 }
 
 api.hello = () => ({ token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document });

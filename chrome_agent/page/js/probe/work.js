@@ -26,6 +26,12 @@ onEvents("transitionend animationend", (event) => {
   tracker("enter", own ? watching.id : -1);
 });
 
+// So does the arrival of a file. These events stop short of the window.
+function arrived({ isTrusted, target }) {
+  if (!isTrusted || !watching?.begun || !isElement(target) || !matches(target, "img,script,link")) return;
+  if (!(nearestMark(watching, target) >= PROBABLY) && !watching.scrolled.size) tracker("enter", -1);
+}
+
 // Splits the animations that began with the action into its work and its ripples.
 function ownAnimations(watch, patient) {
   const work = [];

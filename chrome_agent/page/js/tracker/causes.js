@@ -29,8 +29,12 @@ let othersRan = -Infinity; // when the page last did something of its own accord
 
 const ledgerOf = (which) => ledgers.get(Math.floor(which));
 
+// The page's own loading goes on whether or not anybody acts.
+let earlierScripts = new WeakSet();
+const stillLoading = () => document.readyState === "loading" || earlierScripts.has(document.currentScript);
+
 function current() {
-  if (!cause && live && !bystander) enter(live + 0.5);
+  if (!cause && live && !bystander) enter(stillLoading() ? OTHER : live + 0.5);
   return cause || OTHER;
 }
 

@@ -55,6 +55,7 @@ afterNew("Worker", (worker) => {
   open(worker);
   ask(worker);
 });
+afterNew("SharedWorker", ({ port }) => open(port));
 after(proto("Worker"), "postMessage", (worker, _, [, transfer]) => answerOn(transfer, ask(worker)));
 after(proto("ServiceWorker"), "postMessage", (_worker, _, [, transfer]) => {
   open(navigator.serviceWorker);

@@ -193,6 +193,12 @@ after(proto("IDBDatabase"), "transaction", (_, transaction) => {
   for (const type of ["complete", "abort"]) listen(transaction, type, () => resume(work));
 });
 
+// The probe decides whether an animation is waited for.
+after(proto("Element"), "animate", (_, animation) => {
+  const which = current();
+  listen(animation, "finish", () => enter(which));
+});
+
 let traversal;
 for (const name of ["back", "forward", "go"]) after(proto("History"), name, () => (traversal = begin("task")));
 listen(window, "popstate", () => {

@@ -4,7 +4,7 @@
 const handOver = (what, submitter) =>
   submitter instanceof HTMLElement && emit(new SubmitEvent(`${channel}:${what}`, { submitter }));
 
-const { createElementNS } = Document.prototype;
+const { createElementNS, getElementsByTagName } = Document.prototype;
 const { appendChild, removeChild } = Node.prototype;
 after(proto("Element"), "attachShadow", (_, root) => {
   if (root.firstChild) return;
@@ -92,6 +92,7 @@ const answers = {
     bystander = hidden;
     if (!id) return prefetches.clear();
     ledgers.set(id, { work: new Set(), requests: [], errors: [], lastResponse: 0 });
+    earlierScripts = new WeakSet(apply(getElementsByTagName, document, ["script"]));
     adoptMessages();
   },
   forget(id) {
