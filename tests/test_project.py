@@ -54,15 +54,12 @@ def test_the_demo():
 
 
 def test_the_wheel_runs_from_a_clean_environment(home, site, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT],
-        check=True,
-        capture_output=True,
-    )
-    venv.create(tmp_path / "venv", with_pip=True)
-    subprocess.run(
-        [tmp_path / "venv/bin/pip", "install", *tmp_path.glob("*.whl")], check=True, capture_output=True
-    )
+    def pip(*words):
+        subprocess.run([sys.executable, "-m", "pip", *words], check=True, capture_output=True)
+
+    pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+    venv.create(tmp_path / "venv")
+    pip("--python", tmp_path / "venv/bin/python", "install", "--no-compile", *tmp_path.glob("*.whl"))
 
     def run(*words):
         return subprocess.run(
