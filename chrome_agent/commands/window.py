@@ -15,11 +15,13 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.lifetime import NamedPage
 from chrome_agent.errors import Failure
+from chrome_agent.page import parts
 from chrome_agent.page.pages import Claim, Pages
 from chrome_agent.verdict.evidence import Part
 
 _PATIENCE = 5.0
 _RESTART = 90.0
+_BLANK = "about:blank"
 _REOPENED = ("http://", "https://", "file://")
 
 
@@ -44,6 +46,7 @@ class Reopened(Part):
 
 class _Tab(NamedTuple):
     name: str
+    target: str
     url: str
     session_storage: carry.Storage | None
 
@@ -109,10 +112,10 @@ async def _reopen(context: Context, pages: Pages, headed: bool) -> tuple[list[Na
     reopened = []
     for tab in tabs:
         reply = await _load(context, tab)
-        if reply["ok"]:
-            reopened.append(NamedPage(name=tab.name, url=reply["url"]))
-        else:
+        if not reply["ok"]:
             warnings.append(f"Page {tab.name!r} did not load again: {reply['error']}")
+        elif tab.url != _BLANK:
+            reopened.append(NamedPage(name=tab.name, url=reply["url"]))
     if failure:
         failure.error += "\nThe browser was started again as it was, and its pages were loaded again."
         raise failure
@@ -130,21 +133,27 @@ async def _tabs(pages: Pages) -> tuple[list[_Tab], list[str]]:
         name = names.get(tab["targetId"])
         if tab["url"].startswith(_REOPENED):
             storage = await carry.read_storage(root, tab["targetId"], local=False)
-            tabs.append(_Tab(name or next(spare), tab["url"], storage))
-        elif name and tab["url"] not in ("", "about:blank"):
-            warnings.append(f"Page {name!r} was at a {tab['url'].partition(':')[0]}: URL, and is now blank.")
+            tabs.append(_Tab(name or next(spare), tab["targetId"], tab["url"], storage))
+        elif name:
+            tabs.append(_Tab(name, tab["targetId"], _BLANK, None))
+            if (url := tab["url"]) not in ("", _BLANK):
+                warnings.append(f"Page {name!r} was at a {url.partition(':')[0]}: URL, and is now blank.")
     return tabs, warnings
 
 
 async def _load(context: Context, tab: _Tab) -> Json:
+    """By way of a blank page, so that the site's first script finds the tab as it was."""
     pages = await context.engine.pages(context)
-    if not (tab.session_storage and tab.session_storage.items):
-        return await context.run({"cmd": "goto", "url": tab.url, "page": tab.name})
-    blank = await context.run({"cmd": "goto", "url": "about:blank", "page": tab.name})
-    if not blank["ok"]:
-        return blank
-    target = pages.open[tab.name].target
-    await _restore_storage(pages.chrome, target, tab.session_storage)
+    reply = await context.run({"cmd": "goto", "url": _BLANK, "page": tab.name})
+    if not reply["ok"]:
+        return reply
+    blank = pages.open[tab.name]
+    for kind in parts.kinds():
+        blank.part(kind).succeed(tab.target)
+    if tab.url == _BLANK:
+        return reply
+    if tab.session_storage and tab.session_storage.items:
+        await _restore_storage(pages.chrome, blank.target, tab.session_storage)
     reply = await context.run({"cmd": "goto", "url": tab.url, "page": tab.name})
     if page := pages.open.get(tab.name):
         page.session.send("Page.resetNavigationHistory")

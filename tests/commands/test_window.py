@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from chrome_agent.browser.find import find_browser
 from tests.support.agent import eventually
 
@@ -21,6 +23,7 @@ def test_show_and_hide_keep_the_pages_and_the_logins(display, home, site):
     pipe.js("document.cookie = 'brief=1'; localStorage.a = 'local'; sessionStorage.b = 'session'")
     uid = pipe.uid("button", "One")
 
+    pipe.emulate(action="device", width=412, height=915, page="two")
     pipe.pause()
     shown = pipe.show()
     pipe.resume()
@@ -37,9 +40,24 @@ def test_show_and_hide_keep_the_pages_and_the_logins(display, home, site):
     assert [page["name"] for page in pipe.hide()["pages"]] == ["default", "two", "tab-1"]
     assert pipe.js(STATE) == ["brief=person", "local", "session", True]
     assert len(pipe.tabs()["tabs"]) == 3
+    assert pipe.js("screen.width", page="two") == 412
     pipe.goto(url=f"{site.other}/after-hide", page="two")
     assert [each["headers"]["Cookie"] for each in site.seen if each["path"] == "/after-hide"] == ["hidden=1"]
     assert "shop" not in windows(display)
+
+
+@pytest.mark.slow
+def test_a_device_and_a_disguise_outlast_the_restart(display, home, site):
+    url = site.origin + site.page("<script>atLoad = [screen.width === 412, navigator.webdriver]</script>")
+    home.cli("goto", url, "--page", "hidden", "--stealth")
+    pipe = home.pipe(site, env={"DISPLAY": display})
+    for page in ("phone", "blank"):
+        pipe.emulate(action="device", width=412, height=915, page=page)
+    pipe.goto(url=url, page="phone")
+    assert [page["name"] for page in pipe.show()["pages"]] == ["hidden", "phone"]
+    pipe.goto(url=url, page="blank")
+    found = [pipe.js("atLoad", page=page) for page in ("hidden", "phone", "blank")]
+    assert found == [[False, False], [True, True], [True, True]]
 
 
 def test_a_window_that_cannot_open_costs_no_login(home, site, tmp_path):
