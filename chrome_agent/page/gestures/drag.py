@@ -11,7 +11,7 @@ from chrome_agent.page.actions.action import Action
 from chrome_agent.page.actions.aiming import Aim
 from chrome_agent.page.document import Element
 from chrome_agent.page.geometry import Point, to_tab
-from chrome_agent.page.gestures.pointer import Pointing
+from chrome_agent.page.gestures.pointer import Pointing, may_hit
 from chrome_agent.page.targets import Target
 
 # Libraries tell a drag from a click by the first few pixels.
@@ -75,9 +75,7 @@ class Drag(Pointing):
         if landing.receiver and landing.receiver.uid != self.element.uid and not evidence.receiver:
             self._cover = landing
             evidence.delivery, evidence.receiver = landing.delivery, landing.receiver
-            policy = action.turn.options.on_intercept
-            risky = landing.receiver.actionable or landing.receiver.iframe
-            return policy == "dispatch" or (policy == "guard" and not risky)
+            return may_hit(action, landing.receiver)
         return True
 
     def expectation(self, action: Action) -> tuple[object, ...]:

@@ -45,7 +45,10 @@ async def find_field(action: Action, target: Target | Field, value: str | None =
     """The control that the target is, labels or wraps."""
     if isinstance(target, Field):
         return target
-    element = await targets.resolve(action.turn.frame, target, ("field", value))
+    return await field_at(await targets.resolve(action.turn.frame, target, ("field", value)), value)
+
+
+async def field_at(element: Element, value: str | None = None) -> Field:
     found = element.ahead or await element.call("field", value)
     control = element.document.element(found)._replace(matches=element.matches)
     return Field(control, found["kind"], found["what"], found["secret"], found["checked"])

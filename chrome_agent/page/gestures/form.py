@@ -9,9 +9,9 @@ from chrome_agent.page.actions.action import Action
 from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.gestures.check import Check
-from chrome_agent.page.gestures.fields import Setting
+from chrome_agent.page.gestures.fields import Setting, field_at
 from chrome_agent.page.gestures.fill import Fill
-from chrome_agent.page.gestures.select import Select, custom_selection, field_at
+from chrome_agent.page.gestures.select import Select, custom_selection
 from chrome_agent.page.hosts import Host
 from chrome_agent.page.targets import Target
 

@@ -17,6 +17,7 @@ from chrome_agent.page.page import Page
 from chrome_agent.page.parts.emulation import Emulation
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.targets import Target
+from chrome_agent.verdict.evidence import Receiver
 
 # A hover's move is delivered with the next frame.
 _HOVER_FRAMES = 1
@@ -28,6 +29,12 @@ async def under(page: Page, point: Point) -> tuple[Element, Element | None]:
     document = hit.document
     found = await hit.call("pointer/under", *(await to_tab(document.frame)).undo(*point))
     return document.element(found["subject"]), found["canvas"] and document.element(found["canvas"])
+
+
+def may_hit(action: Action, receiver: Receiver) -> bool:
+    """Whether `on_intercept` lets input go to what covers its target."""
+    policy = action.turn.options.on_intercept
+    return policy == "dispatch" or (policy == "guard" and not (receiver.actionable or receiver.iframe))
 
 
 class Pointing(Gesture):
@@ -64,9 +71,7 @@ class Pointing(Gesture):
             canvas = self.element if self.element.tag == "canvas" else None
         evidence.delivery, evidence.receiver = self.aim.delivery, self.aim.receiver
         if self.aim.receiver:
-            policy = action.turn.options.on_intercept
-            risky = self.aim.receiver.actionable or self.aim.receiver.iframe
-            return policy == "dispatch" or (policy == "guard" and not risky)
+            return may_hit(action, self.aim.receiver)
         if canvas and self.aim.delivery == "target_hit" and evidence.reporting:
             if not (self.hovering or self.touching):
                 # What the canvas draws for the pointer's arrival is not the click's doing.

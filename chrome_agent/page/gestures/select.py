@@ -6,7 +6,7 @@ from chrome_agent.page.document import Element
 from chrome_agent.page.gestures.combobox.choose import Choose
 from chrome_agent.page.gestures.combobox.tally import check_count, spelled
 from chrome_agent.page.gestures.combobox.widget import SCRIPT
-from chrome_agent.page.gestures.fields import Field, Setting
+from chrome_agent.page.gestures.fields import Field, Setting, field_at
 from chrome_agent.page.gestures.fill import Fill
 from chrome_agent.page.targets import Target
 from chrome_agent.page.turn import Turn
@@ -22,12 +22,6 @@ async def selection(turn: Turn, target: Target, wanted: str | list[str], by: By)
     if gesture := await custom_selection(element, field, wanted, by):
         return gesture
     raise field.wrong_kind("select")
-
-
-async def field_at(element: Element) -> Field:
-    found = await element.call("field")
-    control = element.document.element(found)._replace(matches=element.matches)
-    return Field(control, found["kind"], found["what"], found["secret"], None)
 
 
 async def custom_selection(
