@@ -227,6 +227,25 @@ def test_a_field_marked_invalid(agent):
     )
 
 
+def test_a_complaint_of_the_pages_own(agent):
+    agent.open("<input aria-label=Name oninput='setCustomValidity(`Taken`); reportValidity()'>")
+    reply = agent.fill(selector="input", value="ada")
+    assert (reply["verdict_reason"], reply["alerts"]) == ("page_alerted", ["Name: Taken"])
+
+
+@pytest.mark.parametrize(
+    ("veil", "lift", "reason"),
+    [
+        ("noise.style.opacity = 0", "noise.style.opacity = 1", "page_alerted"),
+        ("noise.ariaHidden = true", "noise.ariaHidden = false", "page_alerted"),
+        ("document.body.ariaHidden = true", "document.body.ariaHidden = false", "tree_delta"),
+    ],
+)
+def test_an_alert_that_was_kept_ready(agent, veil, lift, reason):
+    agent.open(page(f"done(); {lift}", f"noise.role = 'alert'; noise.textContent = 'Refused'; {veil}"))
+    assert agent.click(selector="#go")["verdict_reason"] == reason
+
+
 def test_nothing_yet_but_a_timer(agent):
     agent.open(page("setTimeout(done, 20000)"))
     assert verdict(agent.click(selector="#go")) == ("unknown", "still_working", "inspect")

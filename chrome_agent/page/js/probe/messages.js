@@ -5,6 +5,14 @@ const MESSAGE_LIMIT = 10;
 
 const messageOf = (region) => (shown(region) ? squash(textOf(region)) : "");
 const liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
+// A page may keep a message ready, transparent or hidden from the tree.
+// Hidden along with the page around it, it was only behind a dialog.
+function veiled(region) {
+  const hidden = closest(region, "[aria-hidden=true]");
+  if (hidden) return hidden.textContent.length < 2 * region.textContent.length;
+  return !region.checkVisibility({ opacityProperty: true });
+}
+const veiledRegions = () => new Set(everywhere(LIVE).filter(veiled));
 const markedInvalid = () => everywhere("[aria-invalid=true]");
 
 // An assertive region is an alert in all but name, unless it is a hidden one that narrates a widget.
@@ -37,9 +45,8 @@ function invalidMessage(field) {
 function messageFindings(watch) {
   // CSS alone may have revealed one.
   for (const [region, text] of liveRegions()) {
-    if (text && watch.regions.get(region) === "" && !(nearestMark(watch, region) < PROBABLY)) {
-      watch.messages.set(text, region);
-    }
+    const revealed = watch.regions.get(region) === "" || (watch.veiled.has(region) && !veiled(region));
+    if (text && revealed && !(nearestMark(watch, region) < PROBABLY)) watch.messages.set(text, region);
   }
   // Client-side routers announce the new page's title as an alert.
   const titles = location.href === watch.url ? [] : [document.title, document.querySelector("h1")?.textContent];
@@ -53,6 +60,8 @@ function messageFindings(watch) {
   // A submit handler that called checkValidity() and was told no. One that has emptied the form is not that.
   const refused = [...(watch.submitted ? watch.invalid : [])]
     .filter((field) => field.isConnected && !field.validity?.valid && (valueOf(field) || !watch.filled.has(field)));
+  // A validator that told the browser to show its complaint about what was typed.
+  refused.push(...[...watch.invalid].filter((field) => watch.edited.has(field) && field.validity?.customError));
   const newly = markedInvalid().filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY));
   const marked = [...new Set([...newly, ...refused])]
     .map((field) => ({ node: field, message: invalidMessage(field) }));

@@ -34,6 +34,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     added: new Set(),
     messages: new Map(),
     regions: liveRegions(),
+    veiled: veiledRegions(),
     markedInvalid: new Set(markedInvalid()),
     filled: filledFields(),
     edited: new Set(),
