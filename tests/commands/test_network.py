@@ -216,15 +216,15 @@ def test_another_process_sees_the_history_the_console_and_the_timings(home, site
     first = site.page(f"<title>First</title><a href='{second}?token=URLTOKEN'>On</a>")
     home.cli("goto", site.origin + first, env=alone)
     home.cli("click", "--selector", "a", env=alone)
-    entries = home.json("history", env=alone)["entries"]
+    entries = home.json("history")["entries"]
     assert [(each["title"], each["page"]) for each in entries] == [
         ("First", "default"),
         ("Second", "default"),
     ]
     assert "URLTOKEN" not in (home.path / "visits.jsonl").read_text()
-    assert home.json("history", "--filter", "first", env=alone)["count"] == 1
-    assert home.cli("console", env=alone).stdout == "log: hello\n"
-    listed = home.json("network", "--filter", "lib.js", env=alone)
+    assert home.json("history", "--filter", "first")["count"] == 1
+    assert home.cli("console").stdout == "log: hello\n"
+    listed = home.json("network", "--filter", "lib.js")
     assert listed["requests"][0]["status"] == 200 and listed["warnings"]
 
 

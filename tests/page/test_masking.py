@@ -4,6 +4,7 @@ import asyncio
 import base64
 
 from chrome_agent.commands.context import Client
+from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.page.imaging.masking import masked
 from tests.support.pictures import count, frames
@@ -12,8 +13,8 @@ GREEN, BLUE = (0, 255, 0), (0, 0, 255)
 STYLE = "<style>body,input{font:bold 28px sans-serif;color:#0f0}input{width:250px}iframe{height:60px}</style>"
 
 
-def test_fields_and_echoes_are_masked_and_the_page_is_left_as_it_was(home, site, tmp_path, monkeypatch):
-    monkeypatch.setenv("CHROME_AGENT_HOME", str(home.path))
+def test_fields_and_echoes_are_masked_and_the_page_is_left_as_it_was(agent, site, tmp_path, monkeypatch):
+    monkeypatch.setenv("CHROME_AGENT_HOME", str(agent.home.path))
     inner = site.page(f"{STYLE}k3y-🔑-value")
     url = site.origin + site.page(
         f"""{STYLE}<p style=color:blue>Public</p><input id=a><input name=cvv value=123 style="color:#0f0!important;
@@ -25,11 +26,11 @@ def test_fields_and_echoes_are_masked_and_the_page_is_left_as_it_was(home, site,
     )
 
     async def run():
-        engine, client = Engine(), Client("test")
+        engine, client = Engine(), Client("test", Settings(page="masked"))
         await engine.run({"cmd": "goto", "url": url}, client)
         await engine.run({"cmd": "fill", "selector": "#a", "value": "k3y-🔑-value", "secret": True}, client)
         await engine.run({"cmd": "inspect"}, client)
-        page = engine.browsers["default"].open["default"]
+        page = engine.browsers["default"].open["masked"]
 
         async def picture(name):
             shot = await page.session.send("Page.captureScreenshot")
@@ -42,6 +43,7 @@ def test_fields_and_echoes_are_masked_and_the_page_is_left_as_it_was(home, site,
         traces = "[mutations, document.getAnimations().length, document.adoptedStyleSheets.length, CSS.highlights.size]"
         left = await engine.run({"cmd": "eval", "expression": traces}, client)
         difference = await engine.run({"cmd": "diff"}, client)
+        await engine.run({"cmd": "tabs", "action": "close"}, client)
         await engine.close()
         return during, after, left["result"], difference
 

@@ -46,7 +46,7 @@ def outline(chance):
     return model.from_dom(entries, str)
 
 
-@pytest.mark.parametrize("block", range(4))
+@pytest.mark.parametrize("block", [0, *(pytest.param(block, marks=pytest.mark.slow) for block in (1, 2, 3))])
 def test_random_pages(block):
     found = 0
     for seed in range(block * 150, (block + 1) * 150):

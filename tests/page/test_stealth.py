@@ -47,14 +47,15 @@ def test_a_page_its_frames_and_its_popups_find_nothing(hidden):
         assert hidden.js("found", **where) == [], where
     hidden.tabs(action="close", page=popup)
     assert not any("Headless" in each["headers"]["User-Agent"] for each in site.seen)
-    assert all("Chromium" in each["headers"]["Sec-CH-UA"] for each in site.seen if each["path"] == "/seen")
+    hints = [each["headers"]["Sec-CH-UA"] for each in site.seen if each["path"] == "/seen"]
+    assert hints and all("Chromium" in each for each in hints)
 
 
-def test_no_command_switches_the_runtime_domain_on(hidden):
-    hidden.open(f"{CHECKED}<input>")
+def test_no_command_leaves_the_runtime_domain_on(hidden):
+    hidden.open(f"{CHECKED}<input><p>Words")
     hidden.fill(selector="input", value="x")
     for cmd in ("inspect", "console", "network", "screenshot", "read", "webmcp_list"):
-        hidden.send(cmd)
+        assert hidden.send(cmd)["ok"], cmd
     assert hidden.js("tells()") == []
 
 

@@ -15,5 +15,9 @@ def frames(path, box, *, fps=None):
 
 def count(frame, colour, within=50):
     """How many pixels are close to an RGB colour."""
-    pixels = zip(frame[::3], frame[1::3], frame[2::3], strict=True)
-    return sum(all(abs(a - b) <= within for a, b in zip(pixel, colour, strict=True)) for pixel in pixels)
+    # For each channel a byte a pixel, 1 where it is close, so that one AND does for a loop over the pixels.
+    red, green, blue = (
+        int.from_bytes(frame[at::3].translate(bytes(abs(value - wanted) <= within for value in range(256))))
+        for at, wanted in enumerate(colour)
+    )
+    return (red & green & blue).bit_count()
