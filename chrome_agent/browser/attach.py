@@ -6,22 +6,13 @@ from urllib.parse import urlsplit, urlunsplit
 import orjson
 from websockets.exceptions import InvalidURI
 
+from chrome_agent.browser.endpoints import is_live
 from chrome_agent.cdp.connection import Connection
 from chrome_agent.cdp.transport import WebSocket
 from chrome_agent.errors import Failure
 from chrome_agent.store.activity import bare_url
 
 HOW_TO_START = "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."
-
-
-def is_live(endpoint: str) -> bool:
-    """Whether it is reached through the extension."""
-    return endpoint.startswith("live://")
-
-
-def run_id(endpoint: str) -> str:
-    """What a browser calls itself for one run, whatever its host is called. In live mode, its lasting name."""
-    return endpoint.rpartition("/")[2]
 
 
 async def dial(endpoint: str | None) -> Connection | None:

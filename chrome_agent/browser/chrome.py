@@ -7,7 +7,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from chrome_agent.browser import carry, keeper, seeding
-from chrome_agent.browser.attach import attach, dial, is_live, run_id
+from chrome_agent.browser.attach import attach, dial
+from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import HEIGHT, WIDTH, Wanted, advertised_endpoint, launch
 from chrome_agent.browser.profile import Profile, Record
 from chrome_agent.cdp.connection import CdpError, Connection
@@ -222,7 +223,7 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
             last = last if hung else None
         elif chrome.record.launched:
             await _end_processes(profile, chrome, patience=5)
-        elif is_live(chrome.record.endpoint):
+        elif chrome.record.live:
             await asyncio.wait([chrome.root.send("Live.release")], timeout=10)
         if chrome:
             chrome.connection.close()

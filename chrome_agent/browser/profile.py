@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from chrome_agent.browser.endpoints import is_live
 from chrome_agent.errors import Failure
 from chrome_agent.store import config, files
 from chrome_agent.store.home import checked_name, home
@@ -35,8 +36,7 @@ class Record(msgspec.Struct, kw_only=True):
 
     @property
     def live(self) -> bool:
-        """It is the user's own, reached through the extension."""
-        return self.endpoint.startswith("live://")
+        return is_live(self.endpoint)
 
 
 class Life(msgspec.Struct, kw_only=True):

@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from chrome_agent.browser.attach import run_id
 from chrome_agent.browser.chrome import Chrome
+from chrome_agent.browser.endpoints import run_id
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import record

@@ -111,6 +111,11 @@ def test_a_dead_frame_leaves_its_page_usable(home, agent, site):
     assert "unreadable" in agent.snapshot()
     assert agent.send("click", uid=inner)["code"] in ("stale", "page_crashed")
     assert '"Done"' in agent.click(selector="button")["delta"]
+    agent.js(
+        "new Promise(ok => Object.assign(document.querySelector('iframe'), {onload: ok, src: args}))",
+        args=site.other + site.page("Revived"),
+    )
+    assert "Revived" in agent.snapshot()
     agent.open(f"<iframe src=$OTHER{site.page('Back')}></iframe>")
     assert "Back" in agent.snapshot()
 

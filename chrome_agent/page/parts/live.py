@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 
-from chrome_agent.browser.attach import is_live
 from chrome_agent.cdp.connection import Json, Session
 from chrome_agent.errors import Failure
 from chrome_agent.page.parts import Part
@@ -14,7 +13,7 @@ class Live(Part):
     revoked = False
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
-        if not is_live(self.page.pages.chrome.record.endpoint):
+        if not self.page.pages.chrome.record.live:
             return ()
         if session is self.page.session:
             session.on("Live.revoked", self._revoke)

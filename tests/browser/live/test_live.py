@@ -176,7 +176,7 @@ def test_a_killed_host_comes_back_and_the_tab_is_still_held(chrome, pipe, inbox)
 def test_messages_over_a_mebibyte_pass_both_ways(pipe):
     agent = pipe()
     agent.open("Big")
-    text = 'a"\\é😀\n' * 400_000
+    text = 'a"\\é😀\n' * 150_000
     assert agent.js("args + args", args=text) == text + text
     assert agent.js("'a\\ud800b'") == "a\ufffdb"
 
