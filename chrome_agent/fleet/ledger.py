@@ -19,6 +19,7 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.fleet.job import Row
 from chrome_agent.store import files
+from chrome_agent.store.files import too_new
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
 
@@ -118,11 +119,7 @@ class Ledger:
         _, end, first = next(lines, (1, 0, b""))
         header = _decoded(self._journal, 1, first, _Header)
         if header.version > VERSION:
-            raise Failure(
-                "unsupported",
-                f"{self._journal} is in format version {header.version}; this release reads up to {VERSION}.",
-                "Upgrade chrome-agent. The file was left as it is.",
-            )
+            raise too_new(self._journal, header.version, VERSION)
         if header.task != self._task:
             raise Failure(
                 "bad_request",

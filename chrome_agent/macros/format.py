@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import Json
-from chrome_agent.errors import Failure
+from chrome_agent.store.files import too_new
 from chrome_agent.verdict.evidence import Delivery
 from chrome_agent.verdict.ladder import Next, Verdict
 
@@ -84,8 +84,4 @@ def refuse_newer(data: object, path: Path, known: int) -> None:
     """For decoded JSON in a format whose `version` may be absent."""
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > known:
-        raise Failure(
-            "unsupported",
-            f"{path} is in format version {version}; this release reads up to {known}.",
-            "Upgrade chrome-agent. The file was left as it is.",
-        )
+        raise too_new(path, version, known)

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import msgspec
 
+from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile, Record
 from chrome_agent.cdp.connection import Json
@@ -153,8 +154,7 @@ def _under_other_names(endpoint: str) -> Policy:
     policy = NONE
     for profile in map(Profile, Profile.names()):
         record = profile.load() if kept.path(profile).exists() else None
-        # The path is the browser's own id, whatever the host is called.
-        if record and record.endpoint.rpartition("/")[2] == endpoint.rpartition("/")[2]:
+        if record and run_id(record.endpoint) == run_id(endpoint):
             policy &= kept.load(profile)
     return policy
 

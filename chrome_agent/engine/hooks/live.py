@@ -2,6 +2,7 @@
 
 import msgspec
 
+from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
@@ -86,7 +87,7 @@ def _asks_for_live(connect: str) -> bool:
 def _last_used(browser: str) -> str:
     """The extension's name for the browser that `browser` is attached to, if any."""
     last = Profile(browser).load()
-    return last.endpoint.rpartition("/")[2] if last and last.live else ""
+    return run_id(last.endpoint) if last and last.live else ""
 
 
 def _bound(context: Context) -> str:
