@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import CdpError, Json, Session
+from chrome_agent.errors import Failure
 from chrome_agent.page.document import Document
 from chrome_agent.page.problems import DocumentGone
 
@@ -34,6 +35,8 @@ class Frame:
         self.loader = ""
         self.stage = Stage.LOADED
         self.detached = False
+        # Its own renderer died, and would answer no call until the frame navigates.
+        self.crashed = False
         # Chrome is showing its own error page in place of `url`.
         self.unreachable = False
         # The loader of a document that was too slow to answer.
@@ -76,6 +79,8 @@ class Frame:
                 self.page.check()
                 if self.detached:
                     raise DocumentGone
+                if self.crashed:
+                    raise frame_crash()
                 self._document = document = Document(self)
                 try:
                     await document.open()
@@ -171,7 +176,7 @@ class Frames:
         if frame is None and (parent := self._frames.get(parent_id or "")):
             frame = self._frames[id] = Frame(self._page, id, parent, session)
         if frame and frame.session is not session:
-            frame.session = session
+            frame.session, frame.crashed = session, False
             frame.drop_document()
         return frame
 
@@ -184,7 +189,7 @@ class Frames:
             self._learn(session, child)
 
     def _describe(self, frame: Frame, info: Json) -> None:
-        frame.loader = info["loaderId"]
+        frame.loader, frame.crashed = info["loaderId"], False
         frame.unreachable = "unreachableUrl" in info
         frame.url = info.get("unreachableUrl") or info["url"] + info.get("urlFragment", "")
 
@@ -242,3 +247,9 @@ class Frames:
         elif method == "Page.lifecycleEvent" and event["loaderId"] == frame.loader:
             reached = {"DOMContentLoaded": Stage.PARSED, "load": Stage.LOADED}.get(event["name"], frame.stage)
             frame.stage = max(frame.stage, reached)
+
+
+def frame_crash() -> Failure:
+    return Failure(
+        "page_crashed", "A frame's renderer crashed or was killed.", "Run reload to bring it back."
+    )

@@ -13,7 +13,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import parts, scripts
 from chrome_agent.page.dialogs import Dialogs
 from chrome_agent.page.document import OBJECT_GROUP
-from chrome_agent.page.frames import Frames
+from chrome_agent.page.frames import Frames, frame_crash
 from chrome_agent.page.lease import Lease
 from chrome_agent.page.network.interception import Interception
 from chrome_agent.page.network.traffic import Traffic
@@ -233,10 +233,17 @@ class Page:
                 part.worker(session)
             session.send("Runtime.runIfWaitingForDebugger")
             return
-        session.on("Inspector.targetCrashed", lambda _: self.interrupt(_frame_crash, [session]))
+        session.on("Inspector.targetCrashed", lambda _: self._frame_crashed(session))
         calls = self._attach(session)
         if self._ready and not event["waitingForDebugger"]:
             self._ready += calls
+
+    def _frame_crashed(self, session: Session) -> None:
+        for frame in self.frames:
+            if frame.session is session:
+                frame.crashed = True
+                frame.drop_document()
+        self.interrupt(frame_crash, [session])
 
     def _frame_detached(self, event: Json) -> None:
         self.sessions = [session for session in self.sessions if session.id != event["sessionId"]]
@@ -265,10 +272,4 @@ def closed(name: str) -> Failure:
 def _crash() -> Failure:
     return Failure(
         "page_crashed", "The page's renderer crashed or was killed.", "Run goto or reload to bring it back."
-    )
-
-
-def _frame_crash() -> Failure:
-    return Failure(
-        "page_crashed", "A frame's renderer crashed or was killed.", "Run reload to bring it back."
     )
