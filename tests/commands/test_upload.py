@@ -74,6 +74,17 @@ def test_a_folder_in_a_tab_that_is_behind_another(agent, note, tmp_path):
     assert (reply["next"], reply["value"]["actual"]) == ("proceed", [f"{tmp_path.name}/nöte 1.txt"])
 
 
+def test_a_folder_in_place_of_another_that_the_page_then_clears(agent, tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.txt").write_text(name)
+    agent.open(f"<input id=t type=file webkitdirectory>{SHOW}")
+    agent.upload(selector="#t", files=[str(tmp_path / "first")])
+    agent.js("void (t.onchange = () => show(t))")
+    reply = agent.upload(selector="#t", files=[str(tmp_path / "second")])
+    assert reply["value"]["actual"] == ["second/a.txt"] and "Read second" in reply["delta"]
+
+
 def test_paths_are_checked_before_the_click(agent, note, tmp_path):
     agent.open("<button onclick='clicked = true'>Attach</button>")
     agent.refused("upload", "not_found", selector="button", files=[note, str(tmp_path / "absent")])

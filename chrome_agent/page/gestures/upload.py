@@ -68,8 +68,7 @@ class Upload(Setting):
             await action.page.session.send("Page.bringToFront")
         self._given = True
         await document.session.send("DOM.setFileInputFiles", files=paths, backendNodeId=self._input.node)
-        # Chrome lists a folder before it tells the page.
-        while folder and not await document.call(_SCRIPT, "told") and await self.held() != self._names:
+        while folder and not await self._listed():
             await action.page.pause(0.02)
 
     async def read_back(self, action: Action) -> None:
@@ -80,6 +79,13 @@ class Upload(Setting):
         if not self._given:
             return []
         return sorted(await self._input.document.call(_SCRIPT, "held", len(self._names)))
+
+    async def _listed(self) -> bool:
+        """Chrome lists a folder before it tells the page. Where scripts are off, there is no event to hear."""
+        document = self._input.document
+        return (
+            await self.held() == self._names if document.deaf else bool(await document.call(_SCRIPT, "told"))
+        )
 
     async def _open_chooser(self, action: Action, click: Click) -> bool:
         """False if something else got the click."""
