@@ -164,7 +164,8 @@ async def _step(request: Inspecting, context: Context, by: int) -> Arrived:
     first = 1 if entries[0]["url"] == "about:blank" and by else 0
     if not first <= index + by < len(entries):
         message = f"There is no page to go {'back' if by < 0 else 'forward'} to."
-        return Arrived(url=entries[index]["url"], title=entries[index]["title"], message=message)
+        here, snapshot = entries[index], await snapshot_if_asked(request, context)
+        return Arrived(url=here["url"], title=here["title"], message=message, snapshot=snapshot)
     entry, begun = entries[index + by], time.monotonic()
     await (
         page.session.send("Page.navigateToHistoryEntry", entryId=entry["id"])

@@ -101,7 +101,8 @@ def test_history(agent, site):
         agent.goto(url=url, page="history")
     assert "forward" in agent.forward(page="history")["message"]
     assert [agent.back(page="history")["url"] for _ in range(2)] == [second, first]
-    assert "back" in agent.back(page="history")["message"]
+    stayed = agent.back(page="history", inspect=True)
+    assert "back" in stayed["message"] and stayed["snapshot"].endswith('"First"')
     assert agent.forward(page="history", inspect=True)["snapshot"].endswith('"Second"')
     agent.js("window.mark = 1", page="history")
     assert agent.reload(page="history")["landed"]["http_status"] == 200

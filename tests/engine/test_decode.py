@@ -81,3 +81,8 @@ def test_each_verbs_example_parses(name):
     word, rest = arguments.split_verb(shlex.split(verb.example.partition(" <")[0].partition(" >")[0]))
     assert word.replace("-", "_") == name
     arguments.parse(rest, name, arguments.own_fields(verb.flags), verb.positional)
+
+
+@pytest.mark.parametrize("name", ["emulate", "history", "network", "note"])
+def test_a_command_with_an_action_that_changes_things_does_not_pass_for_one_that_only_looks(name):
+    assert not commands()[name].only_looks
