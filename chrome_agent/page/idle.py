@@ -52,6 +52,10 @@ async def sweep(profile: Profile, seconds: float) -> Swept:
     if not profile.folder.exists():
         return Swept()
     async with locked(profile.launch_lock):
+        if list(profile.folder.iterdir()) == [profile.launch_lock]:
+            # It was deleted while we waited, and taking the lock made the folder again.
+            profile.delete()
+            return Swept()
         stored = profile.load()
         if stored and not stored.launched:
             return Swept()

@@ -1,5 +1,6 @@
 """Nothing is left running: the keeper, close --idle and close --orphans."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -10,6 +11,9 @@ import time
 import pytest
 
 from chrome_agent.browser import processes
+from chrome_agent.browser.profile import Profile
+from chrome_agent.page import idle
+from chrome_agent.store.locks import locked
 from tests.support.agent import Home, eventually
 from tests.support.browsers import ALONE, browser, record
 
@@ -108,6 +112,19 @@ def test_a_browser_that_does_not_answer_is_not_taken_for_a_stopped_one(home):
     assert listed["running"] and "does not answer" in listed["problem"]
     assert home.json("close", "--idle", "10")["closed"] == [] and processes.alive(hung)
     assert home.json("close")["message"].startswith("Closed") and not processes.alive(hung)
+
+
+def test_a_sweep_that_waited_does_not_bring_back_a_deleted_profile():
+    async def scenario():
+        profile = Profile("brief")
+        async with locked(profile.launch_lock):
+            waiting = asyncio.create_task(idle.sweep(profile, 60))
+            await asyncio.sleep(0)
+            profile.delete()
+        await waiting
+
+    asyncio.run(scenario())
+    assert Profile.names() == []
 
 
 def test_a_reused_pid_is_not_signalled(home):
