@@ -124,6 +124,20 @@ def test_no_records(agent, html):
     agent.refused("extract", "not_found")
 
 
+@pytest.mark.parametrize(
+    ("source", "mime"),
+    [
+        (b"<body style=display:none><p>Loading", "text/html"),
+        (b"<script>onload = () => document.documentElement.remove()</script>", "text/html"),
+        (b'<r><p xmlns="http://www.w3.org/1999/xhtml">One</p><img src="a"/><select/></r>', "application/xml"),
+    ],
+    ids=["hidden body", "no root", "foreign tags"],
+)
+def test_an_odd_document_has_no_records(agent, site, source, mime):
+    agent.goto(url=site.origin + site.file(source, mime))
+    agent.refused("extract", "not_found")
+
+
 def test_a_news_list_costs_under_a_third_of_its_snapshot(agent):
     agent.open(NEWS)
     reply = agent.extract(limit=30)

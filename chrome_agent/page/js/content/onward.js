@@ -15,7 +15,7 @@
       element = queryAll("*").filter(scrolls).sort((one, other) => area(other) - area(one))[0];
     }
     for (; element; element = parentOf(element)) if (scrolls(element)) inner.push(element);
-    return [...inner, root()];
+    return [...inner, root()].filter(Boolean);
   }
 
   // Whether anything moved.

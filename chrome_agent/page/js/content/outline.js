@@ -5,7 +5,7 @@
   const SIZE_LIMIT = 300_000;
 
   function pictureOf(element, style) {
-    if (element.localName !== "img") return /^url\("(https?:[^"]+)"\)/.exec(style.backgroundImage)?.[1];
+    if (!(element instanceof HTMLImageElement)) return /^url\("(https?:[^"]+)"\)/.exec(style.backgroundImage)?.[1];
     const lazy = element.dataset.src ?? element.dataset.lazySrc ?? element.dataset.original;
     const source = lazy ? URL.parse(lazy, document.baseURI)?.href : element.currentSrc || element.src;
     return source && !source.startsWith("data:") ? source : undefined;
@@ -13,9 +13,9 @@
 
   // The text of an element that has none inside it to read, or null.
   function standIn(element) {
-    if (element.localName === "select") return [...element.selectedOptions].map((option) => option.label).join(", ");
+    if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
     if (element.matches("input[type=checkbox],input[type=radio]")) return element.checked ? "checked" : "";
-    if (element.matches("input,textarea")) return isSecret(element) ? "" : element.value;
+    if (element.matches("input,textarea")) return isSecret(element) ? "" : (element.value ?? "");
     if (element.matches("svg,[role=img]:not(img)")) return element.getAttribute("aria-label") ?? "";
     return null;
   }
@@ -60,7 +60,9 @@
         else if (child.nodeType === Node.TEXT_NODE && visible) nodes.push([at, child.data.replace(/\s+/g, " ")]);
       }
     };
-    visit(document.body ?? document.documentElement, -1, 0);
+    const top = document.body ?? document.documentElement;
+    if (top) visit(top, -1, 0);
+    if (!nodes.length) nodes.push([-1, "body", {}]);
     return { nodes, matches: picked.size, partial: nodes.length > SIZE_LIMIT };
   };
 };
