@@ -232,3 +232,8 @@ def test_pictures_and_pdfs_are_private(agent, tmp_path):
     assert printed.read_bytes().startswith(b"%PDF")
     assert {stat.S_IMODE(path.stat().st_mode) for path in (shot, printed)} == {0o600}
     agent.refused("screenshot", "bad_request", filename="../escape.png")
+
+
+def test_an_element_that_has_only_a_fields_tag(agent):
+    agent.open("<svg><input/><textarea/></svg><p>Drawn")
+    assert "Drawn" in agent.snapshot()

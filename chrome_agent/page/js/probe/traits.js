@@ -66,7 +66,9 @@ function partOfCode(field) {
 
 function isSecret(field) {
   if (secretFields.has(field)) return true;
-  if (!field.matches("input,textarea") || NOT_TYPED.test(field.type)) return false;
+  // In SVG or XML an element may have a field's tag and be none.
+  const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  if (!typed || NOT_TYPED.test(field.type)) return false;
   if (!markedSecret(field) && !partOfCode(field)) return false;
   secretFields.add(field);
   return true;
