@@ -89,8 +89,8 @@ class Wanted(msgspec.Struct, frozen=True, kw_only=True):
     headed: bool = False
     proxy_server: str | None = None
     chrome_args: tuple[str, ...] = ()
-    # The policy's flags, which are neither recorded nor compared.
-    fence: tuple[str, ...] = ()
+    # Flags of our own, such as the policy's, which are neither recorded nor compared.
+    own_args: tuple[str, ...] = ()
     env: Mapping[str, str] = {}
     clone_from: str | None = None
     ephemeral: bool = False
@@ -106,7 +106,7 @@ def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool
     # Chrome reads only the last of each of these switches, so the caller's lists are merged with ours.
     features = {"--enable-features": list(_FEATURES_ON), "--disable-features": list(_FEATURES_OFF)}
     extra = []
-    for argument in (*wanted.fence, *wanted.chrome_args):
+    for argument in (*wanted.own_args, *wanted.chrome_args):
         switch, _, value = argument.partition("=")
         if switch in features:
             features[switch].append(value)

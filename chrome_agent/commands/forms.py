@@ -11,7 +11,15 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import sources
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Shell, command
-from chrome_agent.commands.shapes import ActingOn, Aimed, Inspecting, Secret, act, snapshot_if_asked
+from chrome_agent.commands.shapes import (
+    ActingOn,
+    Aimed,
+    Inspecting,
+    Secret,
+    act,
+    place_errors,
+    snapshot_if_asked,
+)
 from chrome_agent.commands.wait import Condition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
@@ -161,6 +169,7 @@ async def fill_and_submit(request: FillAndSubmit, context: Context) -> Submitted
         failure.error = f"The fields were filled. At the submit: {failure.error}"
         failure.evidence["values"] = values
         raise
+    await place_errors(report, context)
     report.values, report.dialogs = filled.values, filled.dialogs + report.dialogs
     reply = widened(report, Submitted, submitted=report.delivery in ("target_hit", "js", "not_probed"))
     if report.verdict_reason in ("dialog_open", "page_closed"):

@@ -74,12 +74,16 @@ def show_message(reply: Json, _: Json) -> str:
 
 async def act(request: Acting | Inspecting, context: Context, gesture: Gesture) -> Report:
     report = await perform(context.turn, gesture)
+    await place_errors(report, context)
+    report.snapshot = await snapshot_if_asked(request, context)
+    return report
+
+
+async def place_errors(report: Report, context: Context) -> None:
     if report.errors:
         from chrome_agent.page.instruments import thrown
 
         report.errors_at = await thrown.of_errors(context.turn, context.path, report.errors)
-    report.snapshot = await snapshot_if_asked(request, context)
-    return report
 
 
 async def snapshot_if_asked(request: Acting | Inspecting, context: Context) -> str | None:

@@ -191,5 +191,5 @@ def _may_pass(outcome: Json) -> bool:
     if code == "http_error":
         return outcome["landed"]["http_status"] in _PASSING_STATUSES
     if code == "navigation_failed":
-        return any(sign in outcome["error"] for sign in _PASSING_ERRORS)
+        return any(sign in outcome.get("net_error", "") for sign in _PASSING_ERRORS)
     return code in _PASSING_CODES

@@ -55,7 +55,7 @@ class _Engine(Engine):
 
     async def wanted(self, context: Context) -> Wanted:
         wanted = await super().wanted(context)
-        return msgspec.structs.replace(wanted, fence=(*wanted.fence, _KEEP_FRAMES))
+        return msgspec.structs.replace(wanted, own_args=(*wanted.own_args, _KEEP_FRAMES))
 
     def check_path(self, context: Context, path: Path) -> None:
         if path != self.copy:

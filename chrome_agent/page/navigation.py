@@ -44,7 +44,7 @@ def failed(url: str, error: str) -> Failure:
     hint = next(
         (advice for sign, advice in _ADVICE.items() if sign in error), "Check the URL, then try again."
     )
-    return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint)
+    return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint, net_error=error)
 
 
 async def arrive(frame: Frame, requested: str, deadline: float) -> Arrival:

@@ -68,7 +68,7 @@ def test_nothing_answers(agent):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         refusal = agent.refused("goto", "navigation_failed", url=f"127.0.0.1:{unused.getsockname()[1]}")
-    assert "ERR_CONNECTION_REFUSED" in refusal["error"]
+    assert refusal["net_error"] == "net::ERR_CONNECTION_REFUSED" and refusal["net_error"] in refusal["error"]
 
 
 def test_a_server_that_never_answers(agent, site):

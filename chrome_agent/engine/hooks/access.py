@@ -60,7 +60,9 @@ class Enforcer(Hook):
         last = Profile(context.settings.browser).load()
         proxy = wanted.proxy_server or (last and last.proxy_server)
         proxies = fence.proxies(proxy or None, wanted.env)
-        return msgspec.structs.replace(wanted, fence=fence.launch_flags(policy, proxies))
+        return msgspec.structs.replace(
+            wanted, own_args=(*wanted.own_args, *fence.launch_flags(policy, proxies))
+        )
 
     async def connected(self, context: Context, *, fresh: bool) -> None:
         chrome, policy = context.pages.chrome, self._policy(context)
