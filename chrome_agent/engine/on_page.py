@@ -42,10 +42,9 @@ async def run_on_page(context: Context, hooks: list[Hook]) -> Json:
             page, page.frames.main, settings, time.monotonic() + seconds, command.name, context.envelope.id
         )
         context.turn = turn
-        news: list[late.Late] = []
         try:
             async with asyncio.timeout(seconds + _GRACE):
-                reply = succeeded(await _handle(context, hooks, news))
+                reply = succeeded(await _handle(context, hooks))
         except asyncio.CancelledError:
             # A navigation or script that nobody waits for any more would hold up the next command.
             await page.free()
@@ -54,8 +53,8 @@ async def run_on_page(context: Context, hooks: list[Hook]) -> Json:
             reply = await _failed(context, error, seconds)
         finally:
             page.release()
-        if news:
-            reply["late"] = msgspec.to_builtins(news)
+        if turn.late:
+            reply["late"] = msgspec.to_builtins(turn.late)
         if dialogs := page.dialogs.take():
             reply["dialogs"] = [*reply.get("dialogs", ()), *msgspec.to_builtins(dialogs)]
         try:
@@ -65,7 +64,7 @@ async def run_on_page(context: Context, hooks: list[Hook]) -> Json:
         return reply
 
 
-async def _handle(context: Context, hooks: list[Hook], news: list[late.Late]) -> Any:
+async def _handle(context: Context, hooks: list[Hook]) -> Any:
     turn, command = context.turn, context.command
     page = turn.page
     await page.ready()
@@ -75,22 +74,33 @@ async def _handle(context: Context, hooks: list[Hook], news: list[late.Late]) ->
         page.check()
     if not (page.crashed or page.dialogs.open or page.halted):
         await page.prepare(context.settings)
-        news += await late.review(turn)
+        if not (command.acts and late.put_off(turn)):
+            await late.review(turn)
+    try:
+        result = await _attempt(context)
+    except Failure:
+        if turn.review_owed:
+            await late.review(turn)
+        raise
+    # A wait is often for just this.
+    if (turn.review_owed or not command.acts) and turn.left > _GRACE:
+        await late.review(turn)
+    return result
+
+
+async def _attempt(context: Context) -> Any:
+    """A read that a navigation cuts short is made again."""
+    turn, command = context.turn, context.command
     attempts = _REREADS if command.reads else 1
     while True:
         try:
             turn.frame = await _frame(context)
-            result = await command.handler(context.request, context)
-            break
+            return await command.handler(context.request, context)
         except DocumentGone:
             attempts -= 1
             if not attempts or turn.sent:
                 raise
-            await page.pause(0.02)
-    if not command.acts and turn.left > _GRACE:
-        # A wait is often for just this.
-        news += await late.review(turn)
-    return result
+            await turn.page.pause(0.02)
 
 
 async def _frame(context: Context) -> Frame:

@@ -7,7 +7,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Code, Failure
-from chrome_agent.page.actions.late import Late
+from chrome_agent.page.actions.report import Late
 from chrome_agent.verdict.evidence import Dialog
 
 log = logging.getLogger(__name__)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # Remote objects made for one command; see Page.release.
 OBJECT_GROUP = "command"
 _NODES_BY_ID = {"serialization": "deep", "maxDepth": 1, "additionalParameters": {"maxNodeDepth": 0}}
+_HANDLES = 500
 _PLACEHOLDER = re.compile(r'\{"\$node":(\d+)\}')
 
 # A probe function and its further arguments, to be called on an element as it is found. Saves a round trip.
@@ -53,6 +54,23 @@ class Element(NamedTuple):
         return await self.document.remote(self.node, main_world=main_world)
 
 
+class Rider:
+    """A call that travels with the document's next one, or alone if it is awaited first."""
+
+    def __init__(self, document: "Document", call: list[Any]) -> None:
+        self.call = call
+        self.outcome: Json | None = None
+        self.carrier: asyncio.Future[Any] | None = None
+        self._document = document
+
+    async def answer(self) -> Any:
+        carrier = self.carrier or self._document.call("nothing")
+        await asyncio.wait([carrier])
+        if self.outcome is None:
+            raise DocumentGone if carrier.cancelled() else carrier.exception() or DocumentGone
+        return _value(self.outcome)
+
+
 class Document:
     space: Space
     node: int
@@ -72,6 +90,9 @@ class Document:
         self._context = 0
         self.token = ""
         self._added: set[str] = set()
+        self._riders: list[Rider] = []
+        # The probe's handles for some nodes, which save asking Chrome for them.
+        self._handles: dict[int, int] = {}
 
     async def open(self) -> None:
         bundles = scripts.bundles()
@@ -106,8 +127,9 @@ class Document:
             raise DocumentGone
         if "/" in name and name not in self._added:
             return _unwatched(self._add_and_call(name, args, nodes))
-        handles = [{"$handle": arg.handle} if isinstance(arg, Element) else arg for arg in args]
-        values = (self.token, name, orjson.dumps(handles).decode())
+        riders, self._riders = self._riders, []
+        calls = [_handled(args), *(rider.call for rider in riders)]
+        values = (self.token, name, orjson.dumps(calls).decode())
         answer = self.session.send(
             "Runtime.callFunctionOn",
             functionDeclaration=scripts.source("call"),
@@ -117,7 +139,20 @@ class Document:
             serializationOptions=_NODES_BY_ID,
             objectGroup=OBJECT_GROUP,
         )
-        return _unwatched(self._unpack(answer))
+        carrier = _unwatched(self._unpack(answer, riders))
+        for rider in riders:
+            rider.carrier = carrier
+        return carrier
+
+    def ride(self, name: str, *args: Any) -> Rider:
+        """As `call`, for a function that answers at once. It runs just before the call that carries it."""
+        self._riders.append(Rider(self, [name, *_handled(args)]))
+        return self._riders[-1]
+
+    def learn_handles(self, described: list[Json]) -> None:
+        if len(self._handles) > _HANDLES:
+            self._handles.clear()
+        self._handles.update((each["node"], each["handle"]) for each in described)
 
     def element(self, described: Json) -> Element:
         return Element(
@@ -141,12 +176,18 @@ class Document:
 
     async def adopt(self, node: int, ahead: Ahead = None) -> Element | None:
         """The element for a backend node id, if that is in this document."""
-        try:
-            remote = await self.remote(node)
-        except CdpError:
+        described = node in self._handles and await self.call("recall", self._handles[node], ahead)
+        if not described:
+            try:
+                remote = await self.remote(node)
+            except CdpError:
+                return None
+            described = await self.call("adopt", ahead, nodes=(remote,))
+        if not described:
             return None
-        described = await self.call("adopt", ahead, nodes=(remote,))
-        return self.element(described) if described else None
+        if not described.get("stands_for"):
+            self.learn_handles([described])
+        return self.element(described)
 
     async def remote(self, node: int, *, main_world: bool = False) -> str:
         resolved = await self.session.send(
@@ -178,7 +219,7 @@ class Document:
         self._added.add(name)
         return await self.call(name, *args, nodes=nodes)
 
-    async def _unpack(self, pending: "asyncio.Future[Json]") -> Any:
+    async def _unpack(self, pending: "asyncio.Future[Json]", riders: list[Rider]) -> Any:
         try:
             answer = await pending
         except CdpError as error:
@@ -195,11 +236,11 @@ class Document:
             ids = [str(node["value"]["backendNodeId"]) for node in packed[1:]]
             packed = _PLACEHOLDER.sub(lambda match: ids[int(match[1])], packed[0]["value"])
         result = orjson.loads(packed)
-        if "problem" in result:
-            if result["problem"] == "other_document":
-                raise self._lost()
-            raise problems.failure(result["problem"], result["detail"])
-        return result.get("value")
+        if result.get("problem") == "other_document":
+            raise self._lost()
+        for rider, outcome in zip(riders, result.get("riders", ()), strict=True):
+            rider.outcome = outcome
+        return _value(result)
 
     def _lost(self) -> DocumentGone:
         self.gone = True
@@ -208,6 +249,16 @@ class Document:
 
 class _NoProbe(DocumentGone):
     """The document loaded before we attached."""
+
+
+def _handled(args: tuple[Any, ...]) -> list[Any]:
+    return [{"$handle": arg.handle} if isinstance(arg, Element) else arg for arg in args]
+
+
+def _value(outcome: Json) -> Any:
+    if "problem" in outcome:
+        raise problems.failure(outcome["problem"], outcome["detail"])
+    return outcome.get("value")
 
 
 def _unwatched(work: Coroutine[Any, Any, Any]) -> "asyncio.Future[Any]":

@@ -1,8 +1,9 @@
 """One command's use of a page."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from chrome_agent.page.actions.report import Late
 from chrome_agent.page.frames import Frame
 from chrome_agent.page.options import Options
 from chrome_agent.page.page import Page
@@ -23,6 +24,9 @@ class Turn:
     sent: bool = False
     # The page as it was last read before an action, for naming its target without a uid.
     before: Item | None = None
+    # News of earlier actions, and whether asking for it has been put off.
+    late: list[Late] = field(default_factory=list)
+    review_owed: bool = False
 
     @property
     def left(self) -> float:

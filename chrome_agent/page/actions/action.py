@@ -9,7 +9,7 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
-from chrome_agent.page.actions import findings, requests, settling
+from chrome_agent.page.actions import findings, late, requests, settling
 from chrome_agent.page.actions.conclusion import conclude
 from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.actions.report import Focus, Report
@@ -81,6 +81,8 @@ class Action:
         if self.evidence.reporting:
             await self._warm_up()
         sending = await gesture.prepare(self)
+        if self.turn.review_owed:
+            await late.review(self.turn)
         if gesture.element:
             self.document = gesture.element.document
         try:

@@ -36,10 +36,9 @@ async def gather(
     page, evidence = action.page, action.evidence
 
     def ask() -> Asked:
-        asked: Asked = [(document, document.call("findings", id)) for document, id in action.watched()]
-        if reading_back and not action.document.gone:
+        if reading_back:
             action.gesture.ask_early()
-        return asked
+        return [(document, document.call("findings", id)) for document, id in action.watched()]
 
     # Findings come after the read, so that whatever changed during it has its mark. Written behind a read
     # that turns out to take one round, they are after it and cost no trip of their own.

@@ -33,7 +33,7 @@ class Gesture:
         raise NotImplementedError
 
     def ask_early(self) -> None:
-        """Send the call that `read_back` is about to need, to travel with the path's own."""
+        """Make ready the call that `read_back` is about to need, to travel with the next one."""
 
     async def read_back(self, action: "Action") -> None:
         """Add to the evidence what only this gesture knows. May be called more than once."""

@@ -2,17 +2,17 @@
 
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page.actions import findings, settling
 from chrome_agent.page.actions.blame import FOREIGN
-from chrome_agent.page.actions.report import telling
+from chrome_agent.page.actions.report import Late, telling
 from chrome_agent.page.tree.reading import guarded
 from chrome_agent.page.turn import Turn
-from chrome_agent.verdict.evidence import Part, Pending, Request, Value
-from chrome_agent.verdict.ladder import Next, Row, Verdict
+from chrome_agent.verdict.evidence import Pending
+from chrome_agent.verdict.ladder import Row
 
 if TYPE_CHECKING:
     from chrome_agent.page.actions.action import Action
@@ -28,19 +28,6 @@ _BAD_NEWS = (
     "page_alerted",
     "values_lost",
 )
-
-
-class Late(Part):
-    cmd: str
-    verdict: Verdict
-    verdict_reason: str
-    next: Next
-    delta: str
-    id: Any = None
-    requests: list[Request] = []
-    errors: list[str] = []
-    alerts: list[str] = []
-    values: list[Value] = []
 
 
 @dataclass
@@ -63,10 +50,20 @@ def remember(action: "Action", row: Row) -> None:
             unfinished.pop(0).action.close(keep=False)
 
 
-async def review(turn: Turn) -> list[Late]:
-    """What has become of earlier actions. Never fails: the command in hand reports a page that cannot answer."""
-    news = []
-    page = turn.page
+def put_off(turn: Turn) -> bool:
+    """Whether the review can wait until the next action has found its target, which then carries the question."""
+    actions = [entry.action for entry in turn.page.unfinished]
+    if any(_finite(action.evidence.pending) for action in actions):
+        return False
+    for action in actions:
+        action.gesture.ask_early()
+    turn.review_owed = True
+    return True
+
+
+async def review(turn: Turn) -> None:
+    """Learn what has become of earlier actions. Never fails: the command reports a page that cannot answer."""
+    page, turn.review_owed = turn.page, False
     for entry in list(page.unfinished):
         action = entry.action
         if action.turn is turn or action.leaving or page.dialogs.open or page.halted:
@@ -77,12 +74,11 @@ async def review(turn: Turn) -> list[Late]:
             row, action.evidence.pending = None, []
         if row:
             entry.told = row
-            news.append(_worded(action, row))
+            turn.late.append(_worded(action, row))
         entry.latest = False
         if not _finite(action.evidence.pending) or time.monotonic() - action.started > _LIFE:
             page.unfinished.remove(entry)
             action.close(keep=False)
-    return news
 
 
 def _finite(pending: list[Pending]) -> list[Pending]:

@@ -1,6 +1,6 @@
 """What every action answers with."""
 
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -73,6 +73,19 @@ class Report(Part):
     opened: list[Opened] = []
     download: Download | None = None
     snapshot: str | None = None
+
+
+class Late(Part):
+    cmd: str
+    verdict: Verdict
+    verdict_reason: str
+    next: Next
+    delta: str
+    id: Any = None
+    requests: list[Request] = []
+    errors: list[str] = []
+    alerts: list[str] = []
+    values: list[Value] = []
 
 
 R = TypeVar("R", bound=Report)

@@ -1,11 +1,11 @@
 """Replacing the text of a field or an editor."""
 
-from collections.abc import Awaitable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from chrome_agent.page import hosts
 from chrome_agent.page.actions import devices, keys
 from chrome_agent.page.actions.action import Action
+from chrome_agent.page.document import Rider
 from chrome_agent.page.gestures.fields import Field, Setting, find_field, focus
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.values import Held
@@ -23,7 +23,7 @@ class Fill(Setting):
         self.requested = self._text = text
         self.secret = secret or bool(only_on)
         self._native = False
-        self._asked: Awaitable[Any] | None = None
+        self._asked: Rider | None = None
 
     async def prepare(self, action: Action) -> bool:
         if self.secret:
@@ -68,9 +68,9 @@ class Fill(Setting):
             await self.element.document.call("unguard")
 
     def ask_early(self) -> None:
-        self._asked = self.element.document.call("state", self.element)
+        self._asked = self.element.document.ride("state", self.element)
 
     async def held(self) -> Held | None:
         asked, self._asked = self._asked, None
-        state = await (asked or self.element.call("state"))
+        state = await (asked.answer() if asked else self.element.call("state"))
         return state and str(state["value"])

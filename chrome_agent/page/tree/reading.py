@@ -102,6 +102,7 @@ async def _read(
     behind: Callable[[], object] | None = None,
 ) -> Item:
     document.page.secrets.add(drained["secrets"])
+    document.learn_handles(drained["fields"])
     document.view.note(drained)
     try:
         await document.mirror.update(drained, behind)

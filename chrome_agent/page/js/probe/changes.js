@@ -3,6 +3,8 @@
 // Beyond this many elements, one full read is cheaper than a call for each.
 const REREAD_LIMIT = 300;
 const SMALL_FAMILY = 30;
+// So many fields are held ready for an action.
+const HELD_FIELDS = 40;
 // On a large element these reach its descendants only through CSS, which the sweep covers.
 const STYLING = /^(class|style|data-.*|dir|lang|id|title|tabindex|aria-(label|busy|expanded|activedescendant))$/;
 
@@ -223,6 +225,7 @@ api.drain = (who, everything) => {
     document: token,
     part,
     ...sortClickable(elements),
+    fields: part ? [] : everywhere(FIELD).slice(0, HELD_FIELDS).map(describe),
     secret_fields: secretsOnPage(),
     secrets: secretValues(),
     heading: [document.title, location.href],

@@ -48,22 +48,32 @@ function pack(value) {
   return nodes.size ? [json, ...nodes.keys()] : json;
 }
 
-function refuse(error) {
-  if (error instanceof Problem) return pack(error);
+function refusal(error) {
+  if (error instanceof Problem) return error;
   throw error;
 }
 
-function run(expected, name, json, ...nodes) {
-  if (expected && expected !== token) return pack(new Problem("other_document"));
+function attempt(name, nodes, args) {
   try {
-    start();
-    const args = JSON.parse(json, (_, each) => (each?.$handle ? held(each.$handle) : each));
-    const result = api[name](...nodes, ...args);
-    return result instanceof Promise ? result.then((value) => pack({ value }), refuse) : pack({ value: result });
+    const result = api[name](...nodes, ...args.map((each) => (each?.$handle ? held(each.$handle) : each)));
+    return result instanceof Promise ? result.then((value) => ({ value }), refusal) : { value: result };
   } catch (error) {
-    return refuse(error);
+    return refusal(error);
   }
 }
+
+// `json`: the call's arguments, then any further calls that travel with it and run first.
+function run(expected, name, json, ...nodes) {
+  if (expected && expected !== token) return pack(new Problem("other_document"));
+  start();
+  const [args, ...others] = JSON.parse(json);
+  const riders = others.map(([other, ...rest]) => attempt(other, [], rest));
+  const finish = (outcome) => pack({ ...outcome, riders });
+  const outcome = attempt(name, nodes, args);
+  return outcome instanceof Promise ? outcome.then(finish) : finish(outcome);
+}
+
+api.nothing = () => null;
 
 let answer = null;
 performance.addEventListener(`${channel}:answer`, (event) => (answer = JSON.parse(event.detail)));

@@ -35,7 +35,13 @@ api.adopt = (node, next) => {
   if (isElement(node)) return { ...describe(node), ahead: ahead(node, next) };
   const element = parentOf(node);
   preferredSpot.set(element, new WeakRef(node));
-  return { ...describe(element), node };
+  return { ...describe(element), node, stands_for: true };
+};
+
+// The same for an element that is held already.
+api.recall = (handle, next) => {
+  const element = handles.get(handle)?.deref();
+  return element ? api.adopt(element, next) : null;
 };
 
 api.focused = () => focused() && describe(focused());

@@ -147,8 +147,20 @@ function workLeft(id, { left, patient, since }) {
   return status;
 }
 
+const nextTask = () =>
+  new Promise((done) => {
+    const { port1, port2 } = (relay ??= new MessageChannel());
+    port1.addEventListener("message", done, { once: true });
+    port1.start();
+    port2.postMessage(0);
+  });
+let relay;
+
 // With `who`, an action that has ended is drained for that reader too.
-api.status = (id, question, who) => {
+api.status = async (id, question, who) => {
+  // The tasks that trail the action's last are over sooner than we could be asked again.
+  for (let hops = tracker("hops"); hops > 0; hops--) await nextTask();
+  takeIn(observer.takeRecords());
   const status = workLeft(id, question);
   return who && !status.busy ? { ...status, drained: api.drain(who, false) } : status;
 };

@@ -87,6 +87,7 @@ const answers = {
   // Whether this is an input event's task, with nobody else's render waiting to be flushed along with it.
   input: () => Boolean(inputType) && !inFlight.size && !ledgers.get(live)?.shared,
   enter,
+  hops: () => hops,
   watch(id, hidden = false) {
     live = id;
     bystander = hidden;
