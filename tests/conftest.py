@@ -30,9 +30,23 @@ def shared_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def agent(shared_home, site):
-    """One pipe and one browser for every test that leaves them as it found them."""
+def _shared_pipe(shared_home, site):
     return shared_home.pipe(site)
+
+
+@pytest.fixture(scope="module")
+def agent(_shared_pipe):
+    """One pipe and one browser for every test that leaves them as it found them.
+
+    A tab behaves differently behind another, so each file starts with the default page in front.
+    """
+    _shared_pipe.goto(url="about:blank")
+    for tab in _shared_pipe.tabs()["tabs"]:
+        if tab.get("page") != "default":
+            # Refused while another client holds it.
+            _shared_pipe.send("tabs", action="close", tab=tab["id"])
+    _shared_pipe.tabs(action="activate", tab="default")
+    return _shared_pipe
 
 
 @pytest.fixture
