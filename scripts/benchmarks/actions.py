@@ -4,12 +4,15 @@ import argparse
 import itertools
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -39,58 +42,65 @@ def timed(work: Callable[..., str], *arguments: str) -> tuple[float, str]:
 
 def measure(
     tool: Tool, url: str, stories: int, rounds: int, notes: dict[str, float]
-) -> dict[str, list[float]]:
-    samples: dict[str, list[float]] = {"first inspect": [], "verified click": [], "verified fill": []}
-    samples["inspect again"] = []
+) -> Iterator[tuple[str, float]]:
+    """Each measure's samples, one at a time."""
     # The peers take seconds for each step on the largest page.
     rounds = max(3, rounds // 4) if stories > 1000 else rounds
-    for visit in range(max(4, rounds // 2)):
+    for visit in range(max(6, rounds) + 1):
         tool.goto(f"{url}?{visit}")
         took, snapshot = timed(tool.inspect)
-        samples["first inspect"].append(took)
+        yield "first inspect", took
     for turn in range(1, rounds + 2):
-        took, shown = timed(tool.click, tool.find(snapshot, "button", "Upvote 1"))
+        clicked, shown = timed(tool.click, tool.find(snapshot, "button", "Upvote 1"))
         assert f"Votes cast {turn}." in shown, f"{tool.name} did not show the click: {shown[:400]}"
-        samples["verified click"].append(took)
         if isinstance(tool, Cli):
             notes["characters in a click's text reply"] = len(shown)
+        yield "verified click", clicked
         took, snapshot = timed(tool.inspect)
         assert f"Votes cast {turn}." in snapshot
-        samples["inspect again"].append(took)
+        yield "inspect again", took
     if isinstance(tool, Pipe) and stories == 200:
         notes["characters in the 200-story snapshot"] = len(snapshot)
     for turn in range(rounds + 1):
         took, shown = timed(tool.fill, tool.find(snapshot, "textbox", "Search"), f"word{turn}")
         assert f"Looking for word{turn}" in shown, f"{tool.name} did not show the fill: {shown[:400]}"
-        samples["verified fill"].append(took)
         snapshot = snapshot if isinstance(tool, OURS) else shown
+        yield "verified fill", took
     if isinstance(tool, Pipe) and stories == 200:
         notes["MB of engine memory at 200 stories"] = psutil.Process(tool.process.pid).memory_info().rss / 1e6
-    # The first of each warms up.
-    return {name: each[1:] for name, each in samples.items()}
 
 
-def run_tool(
-    kind: type[Tool], origin: str, sizes: list[int], rounds: int, notes: dict[str, float]
-) -> Samples:
-    results: Samples = {}
+@contextmanager
+def on_its_own_chrome(kind: type[Tool]) -> Iterator[Tool]:
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["CHROME_AGENT_HOME"] = folder
-        alone = {**os.environ, "CHROME_AGENT_RESIDENT": "0"}
+        alone = {**os.environ, "CHROME_AGENT_HOME": folder, "CHROME_AGENT_RESIDENT": "0"}
         subprocess.run([EXECUTABLE, "tabs"], check=True, capture_output=True, env=alone)
         try:
             endpoint = json.loads(Path(folder, "profiles/default/browser.json").read_text())["endpoint"]
-            tool = kind(endpoint, folder)
-            try:
-                for stories in sizes:
-                    print(f"{tool.name}, {stories} stories", file=sys.stderr)
-                    for name, each in measure(tool, f"{origin}/{stories}", stories, rounds, notes).items():
-                        results[name, tool.name, stories] = each
-            finally:
-                tool.close()
+            with closing(kind(endpoint, folder)) as tool:
+                yield tool
         finally:
             subprocess.run([EXECUTABLE, "close"], capture_output=True, env=alone)
-    return results
+
+
+def run_pass(
+    kinds: Sequence[type[Tool]], origin: str, sizes: list[int], rounds: int, notes: dict[str, float]
+) -> Samples:
+    """The tools take turns at every sample, in a shuffled order, so that the machine's drift meets them all."""
+    samples: Samples = defaultdict(list)
+    with ExitStack() as stack:
+        tools = [stack.enter_context(on_its_own_chrome(kind)) for kind in kinds]
+        for stories in sizes:
+            print(f"{stories} stories", file=sys.stderr)
+            runs = [(tool, measure(tool, f"{origin}/{stories}", stories, rounds, notes)) for tool in tools]
+            while runs:
+                for tool, run in random.sample(runs, len(runs)):
+                    if sample := next(run, None):
+                        samples[sample[0], tool.name, stories].append(sample[1])
+                    else:
+                        runs.remove((tool, run))
+    # The first of each warms up.
+    return {key: each[1:] for key, each in samples.items()}
 
 
 def table(head: str, sizes: list[int], rows: dict[str, list[str]]) -> None:
@@ -114,18 +124,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--stories", type=int, nargs="+", default=[2, 200, 2000])
     parser.add_argument("--rounds", type=int, default=16, help="samples of each action in a pass")
-    parser.add_argument("--passes", type=int, default=2, help="turns for each tool, which evens out drift")
+    parser.add_argument("--passes", type=int, default=2, help="each on fresh browsers")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
     origin, sizes = serve(feed.page), options.stories
     samples: Samples = {}
     notes: dict[str, float] = {}
-    for kind in (OURS if options.alone else OURS + PEERS) * options.passes:
-        for key, each in run_tool(kind, origin, sizes, options.rounds, notes).items():
+    kinds = OURS if options.alone else OURS + PEERS
+    for _ in range(options.passes):
+        for key, each in run_pass(kinds, origin, sizes, options.rounds, notes).items():
             samples.setdefault(key, []).extend(each)
     results = {key: statistics.median(each) for key, each in samples.items()}
 
-    labels = sorted(dict.fromkeys(key[:2] for key in results), key=lambda label: label[0])
+    labels = [(name, kind.name) for name in sorted({key[0] for key in results}) for kind in kinds]
     table(
         "median ms", sizes, {", ".join(each): [f"{results[*each, n]:.1f}" for n in sizes] for each in labels}
     )

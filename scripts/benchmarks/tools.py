@@ -55,7 +55,7 @@ class _Lines(Tool):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=folder,
-            env={**os.environ, **_QUIET},
+            env={**os.environ, **_QUIET, "CHROME_AGENT_HOME": folder},
         )
 
     def write(self, message: dict[str, Any]) -> None:
@@ -98,10 +98,11 @@ class Cli(Tool):
     reference = Pipe.reference
 
     def __init__(self, endpoint: str, folder: str) -> None:
-        pass
+        self.env = {**os.environ, "CHROME_AGENT_HOME": folder}
 
     def run(self, *arguments: str) -> str:
-        return subprocess.run([EXECUTABLE, *arguments], check=True, capture_output=True, text=True).stdout
+        command = [EXECUTABLE, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True, env=self.env).stdout
 
     def goto(self, url: str) -> None:
         self.run("goto", url)

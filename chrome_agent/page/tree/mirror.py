@@ -38,8 +38,8 @@ class Node(msgspec.Struct, gc=False):
     role: Value = msgspec.field(default_factory=lambda: _NOTHING)
     name: Value = msgspec.field(default_factory=lambda: _NOTHING)
     value: Value = msgspec.field(default_factory=lambda: _NOTHING)
-    properties: list[Property] = []
-    children: list[int] = msgspec.field(name="childIds", default_factory=list)
+    properties: tuple[Property, ...] = ()
+    children: tuple[int, ...] = msgspec.field(name="childIds", default=())
 
 
 class _Nodes(msgspec.Struct):
@@ -77,7 +77,7 @@ def _decode(message: bytes) -> list[Node]:
         # Line boxes change with every reflow and say nothing that their text does not.
         if role != "InlineTextBox":
             if role in ("StaticText", "LineBreak"):
-                node.children = []
+                node.children = ()
             kept.append(node)
     return kept
 

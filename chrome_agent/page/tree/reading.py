@@ -103,11 +103,14 @@ async def _read(
 ) -> Item:
     document.page.secrets.add(drained["secrets"])
     document.learn_handles(drained["fields"])
-    document.view.note(drained)
     try:
-        await document.mirror.update(drained, behind)
+        if drained["part"] is None:
+            drained = drained | await _read_whole(document, drained)
+        else:
+            await document.mirror.update(drained, behind)
     except CdpError as error:
         raise DocumentGone from error
+    document.view.note(drained)
     if document.gone or document.mirror.root != document.node:
         raise DocumentGone
     inner = {}
@@ -117,6 +120,20 @@ async def _read(
     root = document.view.build(document.space, inner)
     blocks = drained.get("unspoken")
     return document.view.with_unspoken(document.space, blocks) if blocks else root
+
+
+async def _read_whole(document: Document, drained: Json) -> Json:
+    """Returns what acts as a button, which the page works out while Chrome is still sending its tree."""
+
+    async def clickable() -> Json:
+        found: Json = await document.call("clickable")
+        return found
+
+    try:
+        return (await asyncio.gather(document.mirror.update(drained), clickable()))[1]
+    except BaseException:
+        document.mirror.exact = False
+        raise
 
 
 async def _read_inner(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
+from chrome_agent.page.tree.mirror import unswept
 from chrome_agent.verdict.tree import ALERTS, CONTROLS, Item, describe
 
 _ACTED_ON = CONTROLS | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell"}
@@ -23,6 +24,7 @@ class Selection(msgspec.Struct, kw_only=True):
     urls: bool = False
 
 
+@unswept()
 def lines(root: Item, chosen: Selection, scrub: Callable[[str], str]) -> list[str]:
     narrowed = chosen.roles or chosen.interactive
     rows: list[tuple[int, str, bool]] = []

@@ -211,8 +211,8 @@ api.drain = (who, everything) => {
   labelled = namings();
   const stale = inDoubt() || everything || overflowed || who !== reader || deaf();
   const part = stale ? null : plan(before);
-  const elements = part ? new Set([...part.families, ...part.nodes, ...part.above].filter(isElement)) : descendants(document);
   if (!part) {
+    descendants(document);
     sweepStyles(true);
     // The walk may have met shadow roots for the first time.
     sweepControls();
@@ -224,7 +224,7 @@ api.drain = (who, everything) => {
   return {
     document: token,
     part,
-    ...sortClickable(elements),
+    ...(part && sortClickable(new Set([...part.families, ...part.nodes, ...part.above].filter(isElement)))),
     fields: part ? [] : everywhere(FIELD).slice(0, HELD_FIELDS).map(describe),
     secret_fields: secretsOnPage(),
     secrets: secretValues(),

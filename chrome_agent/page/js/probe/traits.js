@@ -36,6 +36,8 @@ function sortClickable(elements) {
   return { clickable: now, plain: gone };
 }
 
+api.clickable = () => sortClickable(descendants(document));
+
 const SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
 const SECRET_WORDS = new RegExp(
   "^ (card|cc|pass|pw) $" +
