@@ -47,6 +47,8 @@ _FLAGS = (
 _MOUSE = (
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
 )
+# A warning bar over the first tab would leave later ones a different height.
+_HEADLESS = ("--headless", "--hide-scrollbars", "--mute-audio", "--disable-infobars", _MOUSE)
 _FEATURES_ON = ("WebMCP",)
 _FEATURES_OFF = (
     "Translate",
@@ -123,11 +125,7 @@ def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool
         f"--user-data-dir={user_data}",
         *_FLAGS,
         *(f"{switch}={','.join(names)}" for switch, names in features.items()),
-        *(
-            [f"--window-name={user_data.parent.name} - chrome-agent"]
-            if wanted.headed
-            else ["--headless", "--hide-scrollbars", "--mute-audio", _MOUSE]
-        ),
+        *([f"--window-name={user_data.parent.name} - chrome-agent"] if wanted.headed else _HEADLESS),
         *(["--no-sandbox"] if root else []),
         *([f"--proxy-server={wanted.proxy_server}"] if wanted.proxy_server else []),
         *extra,

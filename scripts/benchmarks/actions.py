@@ -24,6 +24,7 @@ from scripts.benchmarks.tools import EXECUTABLE, OURS, PEERS, AgentBrowser, Cli,
 # Milliseconds, by measure, tool and number of stories.
 Results = dict[tuple[str, str, int], float]
 Samples = dict[tuple[str, str, int], list[float]]
+BARE = "a bare python -c pass"
 # The measure, which of ours, the peers to beat, and by how many times at each size.
 TARGETS = (
     ("verified click", Pipe, PEERS, {2: 1, 200: 5, 2000: 20}),
@@ -38,6 +39,10 @@ def timed(work: Callable[..., str], *arguments: str) -> tuple[float, str]:
     start = time.perf_counter()
     shown = work(*arguments)
     return (time.perf_counter() - start) * 1000, shown
+
+
+def start_python() -> str:
+    return subprocess.run([sys.executable, "-c", "pass"], capture_output=True, text=True).stdout
 
 
 def measure(
@@ -92,13 +97,16 @@ def run_pass(
         tools = [stack.enter_context(on_its_own_chrome(kind)) for kind in kinds]
         for stories in sizes:
             print(f"{stories} stories", file=sys.stderr)
-            runs = [(tool, measure(tool, f"{origin}/{stories}", stories, rounds, notes)) for tool in tools]
+            url = f"{origin}/{stories}"
+            runs = {tool.name: measure(tool, url, stories, rounds, notes) for tool in tools}
             while runs:
-                for tool, run in random.sample(runs, len(runs)):
-                    if sample := next(run, None):
-                        samples[sample[0], tool.name, stories].append(sample[1])
+                for name in random.sample([*runs, BARE], len(runs) + 1):
+                    if name == BARE:
+                        samples["start", BARE, stories].append(timed(start_python)[0])
+                    elif sample := next(runs[name], None):
+                        samples[sample[0], name, stories].append(sample[1])
                     else:
-                        runs.remove((tool, run))
+                        del runs[name]
     # The first of each warms up.
     return {key: each[1:] for key, each in samples.items()}
 
@@ -136,14 +144,13 @@ def main() -> None:
             samples.setdefault(key, []).extend(each)
     results = {key: statistics.median(each) for key, each in samples.items()}
 
-    labels = [(name, kind.name) for name in sorted({key[0] for key in results}) for kind in kinds]
+    labels = [(name, kind.name) for name in sorted({target[0] for target in TARGETS}) for kind in kinds]
     table(
         "median ms", sizes, {", ".join(each): [f"{results[*each, n]:.1f}" for n in sizes] for each in labels}
     )
     if not options.alone:
         table("times faster than the fastest peer", sizes, against_peers(results, sizes))
-    bare = [timed(lambda: str(subprocess.run([sys.executable, "-c", "pass"])))[0] for _ in range(30)]
-    notes["ms for a bare python -c pass"] = statistics.median(bare)
+    notes[f"ms for {BARE}"] = statistics.median(results["start", BARE, n] for n in sizes)
     extra = [results["verified click", Cli.name, n] - results["verified click", Pipe.name, n] for n in sizes]
     notes["ms that a CLI click costs over the pipe"] = statistics.median(extra)
     print("", *(f"- {value:,.0f} {what}" for what, value in notes.items()), sep="\n")

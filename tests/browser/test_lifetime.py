@@ -64,6 +64,15 @@ def test_a_suspended_pipe_is_named_by_those_that_it_holds_up(running, site):
     assert running.json("goto", url, "--page", "new")["ok"]
 
 
+def test_the_viewport_outlasts_the_first_tab(home, site):
+    agent = home.pipe(site)
+    agent.open("")
+    agent.open("", page="second")
+    agent.tabs(action="close", tab="default")
+    agent.open("", page="third")
+    assert agent.js("[innerWidth, innerHeight]", page="third") == [1280, 800]
+
+
 def test_launch_flags_are_fixed_for_a_browsers_life(home, site):
     flags = ("--proxy-server", site.origin, "--chrome-arg", "--user-agent=Probe")
     assert home.json("goto", "http://shop.test/?body=Proxied", *flags)["ok"]
