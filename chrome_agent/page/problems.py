@@ -23,6 +23,7 @@ PROBLEMS: dict[str, tuple[Code, str, str]] = {
         "The target is behind a modal dialog: {!r}",
         "Close the dialog first.",
     ),
+    "empty": ("not_actionable", "The document is empty.", "Run reload or goto."),
     "hidden": ("not_actionable", "The target is hidden.", "Inspect the page for what reveals it."),
     "no_focus": (
         "not_actionable",

@@ -142,3 +142,18 @@ def test_content_that_is_only_now_rendered_is_not_credited(agent):
     assert agent.click(selector="#b7")["next"] != "proceed"
     assert 'heading "Part 7" level=2' in agent.outline()
     assert agent.click(selector="#b0")["next"] != "proceed"
+
+
+def test_documents_with_nothing_to_act_on(agent):
+    agent.open("<svg><select/></svg>")
+    agent.refused("select", "not_actionable", selector="select", value="a")
+    agent.js("document.documentElement.remove()")
+    agent.refused("scroll", "not_actionable", target="down")
+
+
+def test_a_field_named_like_a_property_of_its_form(agent):
+    agent.open(
+        "<form><input name=nodeType><button type=button onclick='form.append(`Added`)'>Go</button></form>"
+    )
+    agent.inspect()
+    assert "Added" in agent.click(selector="button")["delta"]

@@ -40,7 +40,7 @@ _NOTHING_SEEN = frozenset(
 _SAMPLE = 0.35
 # How many hidden frames are followed, and how long each has to answer.
 _HIDDEN_FRAMES = 12
-_HIDDEN_PATIENCE = 0.5
+_HIDDEN_PATIENCE = 1.0
 
 
 class Action:

@@ -8,9 +8,9 @@ const closedRoots = new WeakMap();
 const knownRoots = new WeakSet();
 const rootRefs = new Set();
 
-const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE;
 const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
-// A form's fields hide its own properties by name, so these two go by the prototype.
+// A form's fields hide its own properties by name, so these three go by the prototype.
+const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
 const matches = (element, selector) => Element.prototype.matches.call(element, selector);
 const parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
 // A link has a `host` too.

@@ -46,6 +46,8 @@ function controlIn(element, selector) {
 }
 
 function kindOf(field) {
+  // In SVG or XML an element may have a field's tag and be none.
+  if (matches(field, "input,textarea,select") && !("form" in field)) return "other";
   if (matches(field, "select")) return "select";
   if (matches(field, CHECKABLE)) return "check";
   if (matches(field, "input") && SET_NATIVELY.test(field.type)) return "native";

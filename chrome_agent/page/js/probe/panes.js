@@ -40,6 +40,7 @@ api.mainFrame = () => {
 
 // The pane to scroll, and a point at which the wheel turns it and no pane inside it.
 api.pane = (chosen, sideways, way) => {
+  if (!rootPane()) throw new Problem("empty");
   const roomy = (pane) => hasRoom(pane, sideways, way);
   const view = new DOMRect(0, 0, innerWidth, innerHeight);
   const survey = (rect) => {
