@@ -7,6 +7,7 @@ import pytest
 from jsonschema import Draft6Validator
 from referencing import Registry, Resource
 
+from chrome_agent.page.network.har import _uri
 from tests.support.agent import eventually
 
 HAR_SCHEMA = Path(__file__).parent.parent / "samples/har-schema"
@@ -118,6 +119,10 @@ def test_har_fits_its_schema(signed_in, tmp_path):
     assert path.stat().st_mode & 0o777 == 0o600
     whole = Path(signed_in.network(action="har", body=True, credentials=True)["path"]).read_text()
     assert [each for each in CREDENTIALS if each not in whole] == []
+
+
+def test_a_har_url_has_brackets_only_around_its_host():
+    assert _uri("http://[::1]:8000/a[0]?b[]=|") == "http://[::1]:8000/a%5B0%5D?b%5B%5D=%7C"
 
 
 def test_stats(agent, site):

@@ -1,6 +1,7 @@
 """Requests as an HTTP Archive, version 1.2."""
 
 import base64
+import re
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, quote
 
@@ -24,6 +25,13 @@ async def archive(exchanges: list[Exchange], viewer: Viewer, title: str, *, bodi
     return {"log": {"version": "1.2", "creator": creator, "pages": pages, "entries": entries}}
 
 
+def _uri(url: str) -> str:
+    """Chrome leaves some characters as they are that a URI may not have. Brackets belong only around a host."""
+    safe = "%/:=&?~+!$,;'@()*"
+    head = found[0] if (found := re.match(r"\w+://[^/?#]*", url)) else ""
+    return quote(head, safe=f"{safe}[]") + quote(url[len(head) :], safe=safe)
+
+
 async def _entry(exchange: Exchange, viewer: Viewer, bodies: bool) -> Json:
     answer, url = exchange.response or {}, viewer.url(exchange.url)
     asked, told = (viewer.headers(exchange, response=side) for side in (False, True))
@@ -32,7 +40,7 @@ async def _entry(exchange: Exchange, viewer: Viewer, bodies: bool) -> Json:
     sent = await viewer.sent(exchange)
     request = {
         "method": exchange.method,
-        "url": quote(url, safe="%/:=&?~+!$,;'@()*"),
+        "url": _uri(url),
         "headers": _pairs(asked),
         "queryString": _pairs(parse_qsl(url.partition("?")[2], keep_blank_values=True)),
         "cookies": _cookies([each for value in _values(asked, "cookie") for each in value.split(";")]),
