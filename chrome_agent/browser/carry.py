@@ -11,6 +11,17 @@ Items = list[list[str]]
 # A page in a dialog or an endless loop never answers.
 _PATIENCE = 5.0
 _COOKIE_KEYS = "name value domain path secure httpOnly sameSite priority sourceScheme sourcePort partitionKey"
+# Answers a request without the site hearing of it.
+BLANK: Json = {
+    "responseCode": 200,
+    "responseHeaders": [
+        {"name": "Content-Type", "value": "text/html"},
+        {"name": "Cache-Control", "value": "no-store"},
+        # No request for an icon either.
+        {"name": "Content-Security-Policy", "value": "default-src 'none'"},
+    ],
+    "body": "",
+}
 
 
 class Logins(NamedTuple):
@@ -73,22 +84,7 @@ async def write_storage(root: Session, tab: str, storage: Storage, *, local: boo
     async with attached(root, tab) as session:
         loaded = asyncio.Event()
         session.on("Page.frameNavigated", lambda _: loaded.set())
-        session.on(
-            "Fetch.requestPaused",
-            lambda event: session.send(
-                "Fetch.fulfillRequest",
-                requestId=event["requestId"],
-                responseCode=200,
-                responseHeaders=[{"name": "Content-Type", "value": "text/html"}],
-                body="",
-            ),
-        )
-        await asyncio.gather(
-            session.send("Page.enable"),
-            session.send("Network.enable"),
-            session.send("Network.setBypassServiceWorker", bypass=True),
-            session.send("Fetch.enable"),
-        )
+        await asyncio.gather(session.send("Page.enable"), answer_blank(session))
         await session.send("Page.navigate", url=f"{storage.origin}/.chrome-agent")
         await loaded.wait()
         area = _area(storage.origin, local)
@@ -99,6 +95,19 @@ async def write_storage(root: Session, tab: str, storage: Storage, *, local: boo
                 for key, value in storage.items
             ),
         )
+
+
+async def answer_blank(session: Session) -> None:
+    """From now on, every URL in this tab is an empty document of its origin."""
+    session.on(
+        "Fetch.requestPaused",
+        lambda event: session.send("Fetch.fulfillRequest", requestId=event["requestId"], **BLANK),
+    )
+    await asyncio.gather(
+        session.send("Network.enable"),
+        session.send("Network.setBypassServiceWorker", bypass=True),
+        session.send("Fetch.enable"),
+    )
 
 
 def _area(origin: str, local: bool) -> Json:

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from chrome_agent.engine.hooks.memory import Told
-from chrome_agent.page.parts.origins import Visited
+from chrome_agent.page.parts.origins import MOST, Visited
 from chrome_agent.store import files
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -48,6 +48,14 @@ def test_a_restore_puts_everything_back_here_and_in_another_browser(home, site, 
         assert "old" in expired and "a;b" in refused
         agent.reload()
         assert agent.js("atLoad.slice(0, 2)") == ["good=1", storage]
+
+    # With the list of origins full, one that is shown again moves up and the oldest goes.
+    shown = home.path / "profiles/default/origins.json"
+    old = [f"http://{number}.invalid" for number in range(MOST)]
+    files.save(shown, Visited(origins=[*old[:-2], site.origin, old[-1]]))
+    agent.goto(url=site.origin + path)
+    agent.goto(url=site.other + path)
+    assert files.load(shown, Visited, 1).origins == [site.other, site.origin, *old[:-2]]
 
 
 def test_files_are_handled_without_a_browser(home, site, tmp_path):

@@ -6,13 +6,14 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from chrome_agent.browser.carry import BLANK
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page.checkpoints import cookies, storage
 from chrome_agent.page.checkpoints.format import Checkpoint, Item, Storage, origin_of
 from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
-from chrome_agent.page.parts.origins import ShownOrigins
+from chrome_agent.page.parts.origins import MOST, ShownOrigins
 from chrome_agent.page.turn import Turn
 
 # How long a page may take to grow as long as it was.
@@ -24,10 +25,12 @@ async def take(turn: Turn, warnings: list[str]) -> Checkpoint:
     origins, unread = await _shown(page, warnings), []
     document = await page.frames.main.document()
     url = page.frames.main.url
-    page.secrets.add(await document.call("secrets"))
+    await document.learn_secrets()
     if page.secrets.scrub(url) != url:
         url = url.partition("?")[0].partition("#")[0]
         warnings.append("The URL held a secret, and was saved without its query.")
+    if len(_visited(page)) >= MOST:
+        warnings.append(f"Only the latest {MOST} origins that this browser has shown are covered.")
     enough = time.monotonic() + turn.left / 2
     async with storage.errands(page) as errands:
         for origin in [each for each in _visited(page) if each not in origins]:
@@ -151,7 +154,7 @@ async def _stand_in(page: Page, origin: str, go: Callable[[str], Awaitable[objec
 
     async def answer(request: Paused) -> None:
         if request.url == url:
-            request.answer("Fetch.fulfillRequest", **storage.BLANK)
+            request.answer("Fetch.fulfillRequest", **BLANK)
 
     try:
         await page.session.send("Network.setBypassServiceWorker", bypass=True)

@@ -6,22 +6,12 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, NamedTuple
 
-from chrome_agent.cdp.connection import CdpError, Json, Session
+from chrome_agent.browser.carry import answer_blank
+from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.page import scripts
 from chrome_agent.page.checkpoints.format import Item, Storage
 from chrome_agent.page.page import Page
 
-# Answers a request without the site hearing of it.
-BLANK: Json = {
-    "responseCode": 200,
-    "responseHeaders": [
-        {"name": "Content-Type", "value": "text/html"},
-        {"name": "Cache-Control", "value": "no-store"},
-        # No request for an icon either.
-        {"name": "Content-Security-Policy", "value": "default-src 'none'"},
-    ],
-    "body": "",
-}
 _PATIENCE = 10.0
 
 
@@ -72,15 +62,7 @@ class Errands:
         self._cleanup.callback(root.send, "Target.closeTarget", targetId=made["targetId"])
         attached = await root.send("Target.attachToTarget", targetId=made["targetId"], flatten=True)
         session = root.connection.session(attached["sessionId"])
-        session.on(
-            "Fetch.requestPaused",
-            lambda event: session.send("Fetch.fulfillRequest", requestId=event["requestId"], **BLANK),
-        )
-        await asyncio.gather(
-            session.send("Network.enable"),
-            session.send("Network.setBypassServiceWorker", bypass=True),
-            session.send("Fetch.enable"),
-        )
+        await answer_blank(session)
         return session
 
 

@@ -23,6 +23,6 @@ async def article(document: Document, *, html: bool = False) -> Json | None:
         except CdpError as error:
             raise DocumentGone from error
         _equipped.add(document)
-    document.page.secrets.add(await document.call("secrets"))
+    await document.learn_secrets()
     found: Json | None = await document.call("content/article", html)
     return found

@@ -13,6 +13,8 @@ from chrome_agent.page.parts import Part
 from chrome_agent.store import files
 
 VERSION = 1
+# A crawl shows origins without end, and the file is read at each change of origin.
+MOST = 1000
 
 
 class Visited(msgspec.Struct, kw_only=True):
@@ -43,5 +45,7 @@ class ShownOrigins(Part):
             return
         self._last = origin
         with suppress(Failure):
-            if origin not in (known := self.all()):
-                files.save(self._path, Visited(origins=[origin, *known]))
+            # One in the newer half is in no danger of being dropped, and is not worth a write.
+            if origin not in (known := self.all())[: MOST // 2]:
+                others = [each for each in known if each != origin]
+                files.save(self._path, Visited(origins=[origin, *others][:MOST]))
