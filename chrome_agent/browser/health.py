@@ -214,7 +214,7 @@ def orphans() -> Check:
 
 def extras(env: Mapping[str, str]) -> list[Check]:
     path = env.get("PATH")
-    install = "pip install 'chrome-agent-py[{}]'".format
+    install = "In a checkout of chrome-agent, run pip install '.[{}]'.".format
     return [
         Check(name, "ok", f"Installed, for {use}.")
         if found

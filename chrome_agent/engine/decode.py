@@ -14,6 +14,14 @@ from chrome_agent.commands.settings import Envelope
 from chrome_agent.errors import Failure, nearest
 
 S = TypeVar("S", bound=msgspec.Struct)
+_KINDS = {
+    "str": "a string",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "a boolean",
+    "array": "an array",
+    "object": "an object",
+}
 _EXAMPLE = 'Send one JSON object a line, such as {"cmd":"goto","url":"example.com"}.'
 
 
@@ -69,7 +77,22 @@ def convert(values: Json, kind: type[S], owner: str) -> S:
         if match := re.fullmatch(r"Object missing required field `(.*)`", what):
             field = field if path else fields(kind)[match[1]]
             raise Failure("bad_request", f"{path or owner} needs `{match[1]}`.", _advice(field)) from None
-        raise Failure("bad_request", f"`{path}` of {owner}: {what[:200]}.", _advice(field)) from None
+        raise Failure(
+            "bad_request", f"`{path}` of {owner}: {_plainly(what)[:200]}.", _advice(field)
+        ) from None
+
+
+def _plainly(complaint: str) -> str:
+    """msgspec's words as JSON's."""
+    if match := re.fullmatch(r"Invalid enum value (.*)", complaint, re.S):
+        return f"{match[1][:80]} is not one of its choices"
+    return re.sub(
+        r"`([a-z |]+)`",
+        lambda found: " or ".join(
+            _KINDS.get(each, each) for each in found[1].removesuffix(" | null").split(" | ")
+        ),
+        complaint,
+    )
 
 
 @cache
@@ -111,13 +134,15 @@ def _structs(kind: types.Type | None) -> list[types.StructType]:
 def _advice(field: types.Field | None) -> str:
     if field is None:
         return "See the command's --help."
-    options = choices(field.type)
-    return f"{field.encode_name}: {description(field.type)}" + (
-        f" One of {', '.join(options)}." if options else ""
-    )
+    advice, options = f"{field.encode_name}: {description(field.type)}", choices(field.type)
+    if options:
+        return f"{advice} One of {', '.join(options)}."
+    keys = [each.encode_name for struct in _structs(field.type) for each in struct.fields]
+    return f"{advice} An object here takes {', '.join(keys)}." if keys else advice
 
 
 def unknown_key(owner: str, key: str, candidates: list[str], listed: list[str]) -> Failure:
-    close = nearest(key, candidates)
+    # Other browser tools call a uid a ref, which is spelled most like role.
+    close = "uid" if key == "ref" and "uid" in candidates else nearest(key, candidates)
     hint = f"Did you mean `{close}`?" if close else f"It takes {', '.join(listed) or 'no keys of its own'}."
     return Failure("bad_request", f"{owner} has no key `{key[:80]}`.", hint)

@@ -30,7 +30,9 @@ def _dask() -> Any:
         import distributed
     except ImportError:
         raise Failure(
-            "unsupported", "--scheduler needs Dask.", "Install it: pip install 'chrome-agent-py[cluster]'."
+            "unsupported",
+            "--scheduler needs Dask.",
+            "In a checkout of chrome-agent, run pip install '.[cluster]'.",
         ) from None
     return distributed
 

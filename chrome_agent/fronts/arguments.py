@@ -158,8 +158,19 @@ def _place(
         raise Failure(
             "bad_request",
             f"{verb} got {len(loose)} argument{'s' * (len(loose) > 1)} too many.",
-            f"Quote a value that has spaces in it, and see chrome-agent {verb} --help.",
+            f"{_bare(verb, own, positional)} See chrome-agent {verb} --help.",
         )
+
+
+def _bare(verb: str, own: Fields, positional: Sequence[str]) -> str:
+    """What may be given without a flag."""
+    if not positional:
+        return f"{verb} takes only flags{', such as --out FILE' * ('out' in own)}."
+    target = " The target goes in --uid, --selector, or --role with --name." * (
+        {"uid", "selector", "role"} <= own.keys() and "uid" not in positional
+    )
+    bare = " ".join(key.upper() for key in positional)
+    return f"Without a flag, {verb} takes only {bare}; quote a value that has spaces in it.{target}"
 
 
 def _typed(key: str, field: types.Field, texts: list[str | bool]) -> Any:

@@ -103,9 +103,15 @@ def read(path: Path) -> list[Entry]:
         ) from None
     except UnicodeDecodeError:
         raise files.Damaged("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
-    entries = []
+    entries: list[Entry] = []
     for number, line in enumerate(lines, 1):
         line = line.lstrip("\ufeff").strip()
+        if line.startswith("[") and not entries:
+            raise files.Damaged(
+                "io",
+                f"{path} begins a JSON array at line {number}, and a recording is one object a line.",
+                "Run an array of commands with batch. The file was left as it is.",
+            )
         if line and not line.startswith("#"):
             try:
                 entries.append(_entry(msgspec.json.decode(line), path))

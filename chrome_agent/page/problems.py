@@ -55,4 +55,8 @@ def failure(problem: str, detail: str) -> Failure:
 
 
 def stale(uid: str) -> Failure:
-    return Failure("stale", f"{uid} is no longer in the page: its node or its document is gone.", _INSPECT)
+    return Failure(
+        "stale",
+        f"{uid} is not in the page: its node or its document is gone, or it is from another page.",
+        _INSPECT,
+    )

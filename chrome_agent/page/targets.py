@@ -11,6 +11,7 @@ from chrome_agent.page.tree.reading import guarded, read, seen
 from chrome_agent.page.tree.uids import checked_uid, is_uid
 
 _WAYS = "Give exactly one of uid, selector, or role with name."
+_BLANK = "The page is at about:blank; if you expected a site, run goto, or check the page and browser names."
 
 
 class Target(Protocol):
@@ -32,7 +33,11 @@ def given(target: Target) -> bool:
     if len(ways) - ways.count(None) > 1:
         raise Failure("bad_request", "The target is named in more than one way.", _WAYS)
     if (target.role is None) != (target.name is None) or (target.inside is not None and target.role is None):
-        raise Failure("bad_request", "role and name go together, and inside needs both.", _WAYS)
+        raise Failure(
+            "bad_request",
+            "role and name go together, and inside needs both.",
+            'Take both from a line of inspect: button "Save" has the role button and the name Save.',
+        )
     if target.uid is not None:
         checked_uid(target.uid)
     return ways.count(None) < len(ways)
@@ -47,9 +52,14 @@ async def resolve(frame: Frame, target: Target, ahead: Ahead = None) -> Element:
     require(target)
     if target.uid is not None:
         return await by_uid(frame.page, target.uid, ahead)
-    if target.selector is not None:
-        return await by_selector(frame, target.selector, ahead)
-    return await _by_name(frame, target.role or "", target.name or "", target.inside)
+    try:
+        if target.selector is not None:
+            return await by_selector(frame, target.selector, ahead)
+        return await _by_name(frame, target.role or "", target.name or "", target.inside)
+    except Failure as failure:
+        if failure.code == "not_found" and frame.page.frames.main.url == "about:blank":
+            failure.hint = f"{_BLANK} {failure.hint}"
+        raise
 
 
 async def _by_name(frame: Frame, role: str, name: str, inside: str | None) -> Element:

@@ -6,6 +6,7 @@ import pytest
 
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.decode import fields
+from chrome_agent.errors import Failure
 from chrome_agent.fronts import arguments, client, help
 
 
@@ -59,3 +60,18 @@ def test_the_thin_client_finds_the_verb_after_any_global_flag():
         for spelling in (arguments.flag(key), f"--{key}"):
             line = [spelling, *([] if arguments.is_switch(field) else ["value"]), "crawl", "urls.txt"]
             assert client.glance(line)[0] == arguments.split_verb(line)[0] == "crawl"
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("fill n3 hunter2", "goes in --uid"),
+        ("screenshot hunter2", "--out FILE"),
+        ("click n3 hunter2", "only UID"),
+    ],
+)
+def test_a_word_too_many_is_not_repeated_and_is_shown_its_place(line, advice):
+    command, rest = arguments.find_verb(*arguments.split_verb(line.split()))
+    with pytest.raises(Failure) as refusal:
+        arguments.parse(rest, command.name, arguments.fields_of(command), command.cli.positional)
+    assert advice in refusal.value.hint and "hunter2" not in str(refusal.value.reply())

@@ -117,6 +117,7 @@ def test_stored_recordings_still_open(agent, tmp_path, sample):
         ("# nothing", "not_found", "is empty"),
         ('{"cmd":{"cmd":"goto"},"response":{"ok":true,"landed":7}}', "io", "line 2"),
         ('{"cmd":{"cmd":"goto"},"resp', "io", "line 2"),
+        ('[{"cmd":"text"}]', "io", "JSON array"),
         ('{"version":2,"cmd":{}}', "unsupported", "version 2"),
     ],
 )

@@ -60,7 +60,11 @@ def main(flags: Flags, settings: Settings) -> int:
     sources.of_flags(settings, Path.cwd())
     sources.of_config()
     if importlib.util.find_spec("mcp") is None:
-        raise Failure("unsupported", "The MCP SDK is not installed.", "Install chrome-agent-py[mcp].")
+        raise Failure(
+            "unsupported",
+            "The MCP SDK is not installed.",
+            "In a checkout of chrome-agent, run pip install '.[mcp]'.",
+        )
     asyncio.run(_serve(flags, settings, offered, token_file))
     return 0
 
