@@ -1,6 +1,6 @@
 """Holding a value to a JSON Schema."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
@@ -46,16 +46,14 @@ def hold_to(schema: dict[str, Any] | None, value: Any, scrub: Callable[[str], st
 
 
 def misfits(schema: dict[str, Any], value: Any, most: int, *, formats: bool) -> "list[ValidationError]":
-    """Fetches nothing, and runs each `pattern` under the time limit."""
+    """Fetches nothing, and runs patterns under the time limit."""
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
     dialect = _time_limited(_dialect(schema))
-    # A $ref that led back to a $schema would bring in that dialect's own, unlimited patterns.
-    unmarked = {key: each for key, each in schema.items() if key != "$schema"}
     # With a registry of its own, the validator fetches no remote $ref.
     validator = dialect(
-        unmarked, registry=Registry(), format_checker=dialect.FORMAT_CHECKER if formats else None
+        schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER if formats else None
     )
     try:
         return list(islice(validator.iter_errors(value), most))
@@ -86,8 +84,37 @@ def _time_limited(dialect: Any) -> Any:
         if isinstance(value, str) and not matcher(wanted)(value):
             yield ValidationError(f"{value!r} does not match {wanted!r}")
 
+    def named(patterns: Iterable[str], value: object) -> list[tuple[str, str]]:
+        keys = value if isinstance(value, dict) else {}
+        return [(wanted, key) for wanted in patterns for key in filter(matcher(wanted), keys)]
+
+    def pattern_properties(validator: Any, rules: Any, value: Any, _: object) -> Iterator[ValidationError]:
+        for wanted, key in named(rules, value):
+            yield from validator.descend(value[key], rules[wanted], path=key, schema_path=wanted)
+
+    def spelled_out(keyword: str) -> Callable[..., Any]:
+        """These keywords run their schema's patterns again, so they are given the names that matched."""
+
+        def check(validator: Any, rule: object, value: object, schema: Any) -> Any:
+            rest = dict(schema)
+            matched = {key: True for _, key in named(rest.pop("patternProperties", ()), value)}
+            rest["properties"] = matched | rest.get("properties", {})
+            return dialect.VALIDATORS[keyword](validator, rule, value, rest)
+
+        return check
+
+    def evolve(self: Any, **changes: Any) -> Any:
+        """A part with a $schema would bring in that dialect's own, unlimited patterns."""
+        if isinstance(part := changes.get("schema", self.schema), dict):
+            changes["schema"] = {key: each for key, each in part.items() if key != "$schema"}
+        return plain_evolve(self, **changes)
+
+    others = {"additionalProperties", "unevaluatedProperties"} & dialect.VALIDATORS.keys()
+    keywords = {"pattern": pattern, "patternProperties": pattern_properties}
     extend: Any = validators.extend
-    return extend(dialect, {"pattern": pattern})
+    limited = extend(dialect, keywords | {each: spelled_out(each) for each in others})
+    plain_evolve, limited.evolve = limited.evolve, evolve
+    return limited
 
 
 def _unusable(why: str) -> Failure:

@@ -101,7 +101,7 @@ async def webmcp_call(request: WebmcpCall, context: Context) -> Called:
 
 def _faults(schema: Any, args: Json) -> list[str]:
     """Chrome does not check a tool's input. The schema is the page's, so it may fetch nothing and take no time."""
-    # Those patterns would be run with no time limit.
+    # Under unevaluatedProperties, those patterns can be run with no time limit.
     if not isinstance(schema, dict) or b'"patternProperties"' in orjson.dumps(schema):
         return []
     try:

@@ -157,16 +157,41 @@ def test_eval_with_bindings_nodes_and_errors(agent):
     assert agent.js("runs") == 3
 
 
-def test_a_schemas_patterns_are_under_the_time_limit_past_a_reference_to_itself(agent):
-    nested = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, "pattern": SLOW}
-    agent.refused("eval", "timeout", expression="['a'.repeat(5000) + '!']", schema=nested)
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"propertyNames": {"$ref": "#"}},
+        {"propertyNames": {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": SLOW}},
+        {"patternProperties": {SLOW: True}},
+        {"additionalProperties": False, "patternProperties": {SLOW: True}},
+    ],
+)
+def test_a_schemas_patterns_are_under_the_time_limit(agent, part):
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": SLOW, **part}
+    agent.refused("eval", "timeout", expression="({['a'.repeat(5000) + '!']: 1})", schema=schema)
+
+
+@pytest.mark.parametrize("others", ["additionalProperties", "unevaluatedProperties"])
+def test_a_schema_names_properties_by_pattern(agent, others):
+    schema = {"properties": {"id": True}, "patternProperties": {"^n": {"type": "number"}}, others: False}
+    assert agent.js("({id: 'a', n1: 1})", schema=schema) == {"id": "a", "n1": 1}
+    errors = agent.refused("eval", "schema_mismatch", expression="({n1: 'a', x: 1})", schema=schema)["errors"]
+    assert [each["path"] for each in errors] == ["$.n1", "$"] and "'x'" in errors[1]["message"]
+
+
+def test_a_target_missed_on_a_blank_page_says_where_the_page_is(agent):
+    agent.goto(url="about:blank")
+    for target in ({"selector": "a"}, {"role": "link", "name": "Home"}):
+        assert "about:blank" in agent.refused("click", "not_found", **target)["hint"]
+    agent.open("<p>Somewhere")
+    assert "about:blank" not in agent.refused("click", "not_found", selector="a")["hint"]
 
 
 def test_wait(agent, site):
     agent.open(
         "<p id=spinner>Loading</p><script>fetch('/x?hold=data').then(() => { spinner.hidden = true; document.body.append('Ready'); location.hash = 'ok' })</script>"
     )
-    assert "Loading" in agent.refused("wait", "timeout", text="Ready", timeout=1)["error"]
+    assert "Loading" in agent.refused("wait", "timeout", text="Ready", timeout=2)["error"]
     assert "/x" in agent.refused("wait", "timeout", what="network-idle", timeout=1)["error"]
     agent.write("wait", what="text", pattern=["Failed", "Ready"])
     site.release("data")
