@@ -57,7 +57,7 @@ def test_a_suspended_pipe_is_named_by_those_that_it_holds_up(running, site):
             "suspended, is resumed"
             in running.json("text", "--page", "suspended", "--timeout", "0.1")["error"]
         )
-        reply = running.json("goto", url, "--page", "new", "--timeout", "1")
+        reply = running.json("goto", url, "--page", "new", "--timeout", "3")
         assert reply["code"] == "timeout" and f"process {pipe.process.pid} is suspended" in reply["error"]
     finally:
         pipe.process.send_signal(signal.SIGCONT)

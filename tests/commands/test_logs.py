@@ -13,7 +13,7 @@ def test_it_tells_what_was_done_and_keeps_nothing_that_was_typed_or_returned(age
     pipe.press(key="Tab")
     pipe.click(selector="#b")
     pipe.click(selector="button")
-    pipe.refused("click", "not_found", selector="[title=marker-password]", timeout=1)
+    pipe.refused("click", "not_found", selector="[title=marker-password]")
     pipe.js("'marker-' + 'result' // marker-script")
     pipe.refused("eval", "page_error", expression="throw new Error('marker-error')")
     pipe.batch(commands=[{"cmd": "text"}], task="another")

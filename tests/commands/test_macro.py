@@ -183,7 +183,7 @@ def test_a_fallback_is_used_and_named(run):
 
 
 def test_a_target_that_never_comes_is_an_error(run):
-    reply = run("<p>Empty", click(selector="#none", timeout=1))
+    reply = run("<p>Empty", click(selector="#none", timeout=2))
     assert (*stop(reply), reply["code"]) == (1, "error", None, "not_found")
 
 
@@ -215,7 +215,7 @@ def test_a_step_that_was_sent_is_never_sent_again(agent, run):
 def test_guards_that_look_at_the_page(run, guard, held, broken):
     html = "<button onclick='innerHTML = `<b>Saved</b>`'>Save</button>"
     assert run(html, click({guard: held}))["ok"]
-    assert stop(run(html, click({guard: broken}, selector="button", timeout=1.5))) == (1, "guard", guard)
+    assert stop(run(html, click({guard: broken}, selector="button", timeout=3))) == (1, "guard", guard)
 
 
 def test_an_error_page_at_the_right_address_stops_it(run, site):

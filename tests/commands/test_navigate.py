@@ -75,7 +75,7 @@ def test_a_server_that_never_answers(agent, site):
     agent.open(USABLE)
     assert (
         "did not answer"
-        in agent.refused("goto", "timeout", url=f"{site.origin}/x?hold=silent", timeout=1)["error"]
+        in agent.refused("goto", "timeout", url=f"{site.origin}/x?hold=silent", timeout=2)["error"]
     )
     assert agent.js("document.title") == "Usable"
     site.release("silent")

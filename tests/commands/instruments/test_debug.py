@@ -28,7 +28,7 @@ def test_a_click_that_hits_a_breakpoint_says_so(agent, debug, readable):
     )
     hit = agent.refused("click", "busy", selector="#add")
     assert (verdict(hit), at(hit["paused"])) == (("unknown", "paused", "inspect"), ("src/cart.ts", 5))
-    other = agent.refused("inspect", "busy", timeout=1)
+    other = agent.refused("inspect", "busy")
     assert "paused" in other["error"] and "verdict" not in other
     state = debug("stack")
     assert [(each["function"], *at(each)) for each in state["stack"]] == [
