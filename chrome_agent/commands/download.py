@@ -151,7 +151,13 @@ async def _by_click(request: DownloadFile, context: Context, out: Path | None) -
             reply.verdict_hint = f"{failure.error} {failure.hint}"
             return reply
     _save(file, out, reply)
-    if reply.verdict in ("no_effect", "unchanged", "unknown") or reply.verdict_reason in _OVERTAKEN:
+    # A link to a file opens a tab only to close it again, which may be told before the download is.
+    reply.opened = [each for each in reply.opened if each.url not in ("about:blank", found[0].told.url)]
+    if (
+        reply.verdict in ("no_effect", "unchanged", "unknown")
+        or reply.verdict_reason in _OVERTAKEN
+        or (reply.verdict_reason == "opened_page" and not reply.opened)
+    ):
         _reword(reply, "download_started")
         reply.pending = []
     return reply

@@ -36,7 +36,7 @@ def users_chrome(folder, *flags):
             "--password-store=basic",
             "--disable-background-networking",
             "--disable-component-update",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",
             *["--no-sandbox"] * is_root(),
             *flags,
             "about:blank",

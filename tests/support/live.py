@@ -41,7 +41,9 @@ class UsersChrome:
         self._running.close()
 
     def start(self):
-        started = users_chrome(self.folder, f"--load-extension={EXTENSION}", "--window-size=1280,943")
+        # Chrome's bars slide in at a moment of their own, and change the viewport as they do.
+        steady = ("--silent-debugger-extension-api", "--disable-infobars", "--window-size=1280,887")
+        started = users_chrome(self.folder, f"--load-extension={EXTENSION}", *steady)
         self.process, endpoint = self._running.enter_context(started)
         self._address = endpoint.split("/")[2]
         self.name = eventually(self._stored_name, 60)
