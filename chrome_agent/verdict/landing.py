@@ -56,7 +56,9 @@ def land(requested: str, final: str, status: int | None, survey: Survey | None) 
         serving = "unreadable"
     elif bare and not survey.links and not survey.scripts:
         serving = "nothing_actionable"
-    onto_login = redirected and _login_words(final) - _login_words(requested)
+    had = _login_words(requested)
+    # On the way out of a login page, `auth` is more likely a name, as in /admin/auth/users.
+    onto_login = redirected and _login_words(final) - had - ({"auth"} if had else set())
     return Landed(
         requested=requested,
         final=final,

@@ -246,6 +246,12 @@ def test_an_alert_that_was_kept_ready(agent, veil, lift, reason):
     assert agent.click(selector="#go")["verdict_reason"] == reason
 
 
+def test_a_handler_that_only_throws(agent):
+    agent.open(page("null.x"))
+    reply = agent.click(selector="#go")
+    assert verdict(reply) == NO_EFFECT and "see errors" in reply["verdict_hint"] and reply["errors"]
+
+
 def test_nothing_yet_but_a_timer(agent):
     agent.open(page("setTimeout(done, 20000)"))
     assert verdict(agent.click(selector="#go")) == ("unknown", "still_working", "inspect")

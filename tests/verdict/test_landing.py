@@ -48,3 +48,9 @@ def test_a_login_word_that_was_asked_for(final, hinted):
         bool(land("https://example.com/admin/auth/users/add", f"https://example.com{final}", 200, None).hint)
         == hinted
     )
+
+
+@pytest.mark.parametrize(("final", "hinted"), [("/admin/auth/users/", False), ("/sso/start", True)])
+def test_leaving_a_login_page(final, hinted):
+    landed = land("https://example.com/admin/login/", f"https://example.com{final}", 200, None)
+    assert bool(landed.hint) == hinted

@@ -6,6 +6,8 @@ import msgspec
 
 from chrome_agent.page.actions import late
 from chrome_agent.page.actions.report import LISTED_REQUESTS, Report, telling
+from chrome_agent.verdict.evidence import Evidence
+from chrome_agent.verdict.ladder import Row
 from chrome_agent.verdict.tree import quote
 
 if TYPE_CHECKING:
@@ -15,6 +17,12 @@ _AS_THEY_ARE = (
     *("values_lost", "invalid", "alerts", "errors", "pending"),
     *("transient", "background", "dialogs", "opened", "download"),
 )
+
+
+def _hint(row: Row, evidence: Evidence) -> str | None:
+    if evidence.errors and row.verdict in ("no_effect", "unchanged") and row.next == "confirm":
+        return f"{row.meaning} The page's code threw: see errors."
+    return None if row.next == "proceed" else row.hint
 
 
 def conclude(action: "Action") -> Report:
@@ -37,7 +45,7 @@ def conclude(action: "Action") -> Report:
         verdict_reason=row.reason,
         next=row.next,
         message=f"{gesture.verb}{what}" if evidence.dispatched else f"Nothing sent{what and ' to'}{what}",
-        verdict_hint=None if row.next == "proceed" else row.hint,
+        verdict_hint=_hint(row, evidence),
         matches=gesture.element.matches if gesture.element and gesture.element.matches > 1 else None,
         delivery=evidence.delivery,
         dispatched=evidence.dispatched,
