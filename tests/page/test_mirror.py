@@ -55,7 +55,7 @@ async def compare(home, site, seed, steps, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 40))]
+    "seed", [*range(2), *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 40))]
 )
 def test_mirror_equals_a_full_read(shared_home, site, seed, monkeypatch):
     monkeypatch.setenv("CHROME_AGENT_HOME", str(shared_home.path))
