@@ -20,7 +20,7 @@ class Transport(Protocol):
     def close(self) -> None: ...
 
 
-class WebSocket(asyncio.Protocol):
+class WebSocket(asyncio.BufferedProtocol):
     """The I/O-free core of `websockets` on a plain socket.
 
     Writes are synchronous, so calls leave in the order they were made, and no proxy variable applies.
@@ -30,6 +30,8 @@ class WebSocket(asyncio.Protocol):
         self._protocol = protocol
         self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._fragments: list[bytes] = []
+        # Otherwise asyncio allocates this much for every read and gives most back, which fragments the heap.
+        self._buffer = memoryview(bytearray(256 << 10))
         self._on_message: Callable[[bytes], None] = lambda _: None
         self._on_close: Callable[[], None] = lambda: None
 
@@ -63,8 +65,11 @@ class WebSocket(asyncio.Protocol):
         self._protocol.send_request(self._protocol.connect())
         self._flush()
 
-    def data_received(self, data: bytes) -> None:
-        self._protocol.receive_data(data)
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._protocol.receive_data(bytes(self._buffer[:nbytes]))
         self._flush()
         for event in self._protocol.events_received():
             if isinstance(event, Response):
