@@ -101,7 +101,7 @@ def _show(reply: Json, _: Json) -> str:
     "assert",
     Cli('assert text --contains "Order placed" --within 5', ("what",), show=_show),
     group="Check",
-    reads=True,
+    repeatable=True,
 )
 async def assert_(request: Assert, context: Context) -> Asserted:
     limit = time.monotonic() + request.within

@@ -94,7 +94,7 @@ def _show_picture(reply: Json, _: Json) -> str:
     "screenshot",
     Cli("screenshot --full-page --out page.png", aliases=("capture",), show=_show_picture),
     group="Look",
-    reads=True,
+    repeatable=True,
     writes_files=True,
 )
 async def screenshot(request: Screenshot, context: Context) -> Picture:
@@ -176,7 +176,7 @@ class Pdf(Request, frozen=True, kw_only=True):
     background: Annotated[bool, Meta(description="Print background colours and images.")] = False
 
 
-@command("pdf", Cli("pdf --out page.pdf", show=_show), group="Look", reads=True, writes_files=True)
+@command("pdf", Cli("pdf --out page.pdf", show=_show), group="Look", repeatable=True, writes_files=True)
 async def pdf(request: Pdf, context: Context) -> Saved:
     path = destination(context, request.filename, request.out, "page", ".pdf")
     printed = await context.page.session.send(

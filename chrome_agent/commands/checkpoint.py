@@ -21,7 +21,7 @@ _STAYS = {"acts": False, "navigates": False}
 _TRAITS: dict[str, Json] = {
     "save": {**_STAYS, "during_dialog": False},
     "restore": {"writes_files": False},
-    "list": {**_STAYS, "needs": "nothing", "writes_files": False, "reads": True},
+    "list": {**_STAYS, "needs": "nothing", "writes_files": False, "repeatable": True},
 }
 
 

@@ -63,7 +63,7 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(lines) or "No messages."
 
 
-@command("console", Cli("console --level error", show=_show), group="Look", reads=True)
+@command("console", Cli("console --level error", show=_show), group="Look", repeatable=True, adjusts=True)
 async def console(request: Console, context: Context) -> Messages:
     page, level = context.page, request.level
     await (await page.frames.main.document()).learn_secrets()

@@ -89,15 +89,17 @@ class Command:
     during_dialog: bool = False
     # Keys of the reply that are given as they are, secrets and all.
     unredacted: tuple[str, ...] = ()
-    # It changes nothing, so it is run again if the page navigates under it.
-    reads: bool = False
+    # Running it twice does no harm, so it is run again if the page navigates under it.
+    repeatable: bool = False
+    # It may change one of our settings or buffers.
+    adjusts: bool = False
     # It runs the caller's commands as its steps.
     has_steps: bool = False
 
     @property
     def only_looks(self) -> bool:
         """It changes no page, file or browser."""
-        return self.reads and not (self.acts or self.navigates or self.writes_files)
+        return self.repeatable and not (self.acts or self.adjusts or self.navigates or self.writes_files)
 
     @property
     def request(self) -> type[Request]:

@@ -41,10 +41,6 @@ class Emulate(Request, frozen=True, kw_only=True):
                 "bad_request", f"emulate {self.action} takes no {given[0]}.", "Use the action `device`."
             )
 
-    def traits(self) -> Json:
-        # Setting a device twice is setting it once, so any action may be run again after a navigation.
-        return {"reads": True}
-
     def device(self) -> Device:
         if self.width is None or self.height is None:
             raise Failure(
@@ -106,6 +102,8 @@ def _show(reply: Json, _: Json) -> str:
     "emulate",
     Cli("emulate device --width 412 --height 915 --dpr 2.625 --mobile --touch", ("action",), show=_show),
     group="Browser",
+    repeatable=True,
+    adjusts=True,
 )
 async def emulate(request: Emulate, context: Context) -> Emulated:
     emulation = context.page.part(Emulation)

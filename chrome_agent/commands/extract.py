@@ -77,7 +77,7 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(lines)
 
 
-@command("extract", Cli("extract --limit 30", show=_show), group="Look", reads=True, acts=True)
+@command("extract", Cli("extract --limit 30", show=_show), group="Look", repeatable=True, acts=True)
 async def extract(request: Extract, context: Context) -> Records:
     from chrome_agent.page.content.collecting import Collector
 

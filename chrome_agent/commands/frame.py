@@ -19,7 +19,7 @@ class BindFrame(Request, frozen=True, kw_only=True):
     target: Annotated[str, Meta(description="CSS or uid of an iframe, or `main`.")]
 
 
-@command("frame", Cli("frame main", ("target",)), group="Browser", reads=True)
+@command("frame", Cli("frame main", ("target",)), group="Browser", repeatable=True, adjusts=True)
 async def frame(request: BindFrame, context: Context) -> Message:
     page, bindings = context.page, context.client.frames
     bound = bindings.get(page.name)

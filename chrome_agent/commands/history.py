@@ -23,7 +23,7 @@ class History(Request, frozen=True, kw_only=True):
     clear: Annotated[bool, Meta(description="Forget every entry.")] = False
 
     def traits(self) -> Json:
-        return {"writes_files": self.clear, "reads": not self.clear}
+        return {"writes_files": self.clear, "repeatable": not self.clear}
 
 
 class Visit(Part):

@@ -58,7 +58,7 @@ def _show(reply: Json, _: Json) -> str:
     return ("\n".join(lines) or "No browser is running.") + tasks
 
 
-@command("status", Cli("status", show=_show), group="Browser", needs="nothing", reads=True)
+@command("status", Cli("status", show=_show), group="Browser", needs="nothing", repeatable=True)
 async def status(request: Status, context: Context) -> Browsers:
     running = []
     for name in Profile.names():

@@ -77,7 +77,7 @@ def _show_snapshot(reply: Json, _: Json) -> str:
     "inspect",
     Cli("inspect --interactive", aliases=("snap", "snapshot", "tree"), show=_show_snapshot),
     group="Look",
-    reads=True,
+    repeatable=True,
 )
 async def inspect(request: Inspect, context: Context) -> Snapshot:
     lines = await _lines(request, context)
@@ -171,7 +171,9 @@ class Difference(Counts, kw_only=True):
     diff: str
 
 
-@command("diff", Cli("diff", show=lambda reply, _: reply["diff"] or "No change."), group="Look", reads=True)
+@command(
+    "diff", Cli("diff", show=lambda reply, _: reply["diff"] or "No change."), group="Look", repeatable=True
+)
 async def diff(request: Diff, context: Context) -> Difference:
     page = context.page
     before = page.inspected
@@ -210,7 +212,10 @@ def _show_text(reply: Json, _: Json) -> str:
 
 
 @command(
-    "text", Cli("text --selector main --truncate 2000", ("uid",), show=_show_text), group="Look", reads=True
+    "text",
+    Cli("text --selector main --truncate 2000", ("uid",), show=_show_text),
+    group="Look",
+    repeatable=True,
 )
 async def text(request: Text, context: Context) -> PageText:
     frame, secrets = context.turn.frame, context.page.secrets

@@ -70,7 +70,11 @@ class Network(Request, frozen=True, kw_only=True):
 
     def traits(self) -> Json:
         saves, routes = self.action == "har", self.abort is not None
-        return {"writes_files": saves, "runs_script": routes, "reads": not (saves or routes or self.live)}
+        return {
+            "writes_files": saves,
+            "runs_script": routes,
+            "repeatable": not (saves or routes or self.live),
+        }
 
     def patience(self, timeout: float | None) -> float:
         return super().patience(timeout) + (self.live or 0)

@@ -35,7 +35,7 @@ class Note(Request, frozen=True, kw_only=True):
             raise Failure("bad_request", f"{self.host[:80]!r} is not a host.", "Give one like example.com.")
 
     def traits(self) -> Json:
-        return {"writes_files": False, "reads": True} if self.add is None else {}
+        return {"writes_files": False, "repeatable": True} if self.add is None else {}
 
 
 class SiteNote(Part):

@@ -156,7 +156,7 @@ def _show_probe(reply: Json, _: Json) -> str:
     return "\n".join(lines)
 
 
-@command("probe", Cli("probe n12", ("uid",), show=_show_probe), group="Look", reads=True)
+@command("probe", Cli("probe n12", ("uid",), show=_show_probe), group="Look", repeatable=True)
 async def probe(request: Probe, context: Context) -> Probed:
     await read(context.page.frames.main)
     target = await _target(request, context)

@@ -99,7 +99,7 @@ def _show(reply: Json, _: Json) -> str:
     )
 
 
-@command("read", Cli("read --markdown --truncate 4000", show=_show), group="Look", reads=True)
+@command("read", Cli("read --markdown --truncate 4000", show=_show), group="Look", repeatable=True)
 async def read(request: Read, context: Context) -> Article:
     found = await article_of(context.turn.frame, request)
     if found is None:

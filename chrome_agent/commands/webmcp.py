@@ -40,7 +40,7 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(lines)
 
 
-@command("webmcp_list", Cli("webmcp list", show=_show), group="Look", reads=True)
+@command("webmcp_list", Cli("webmcp list", show=_show), group="Look", repeatable=True)
 async def webmcp_list(request: WebmcpList, context: Context) -> Tools:
     frame = context.turn.frame
     tools, reason = await offered(await frame.document())

@@ -91,7 +91,7 @@ async def _handle(context: Context, hooks: list[Hook]) -> Any:
 async def _attempt(context: Context) -> Any:
     """A read that a navigation cuts short is made again."""
     turn, command = context.turn, context.command
-    attempts = _REREADS if command.reads else 1
+    attempts = _REREADS if command.repeatable else 1
     while True:
         try:
             turn.frame = await _frame(context)

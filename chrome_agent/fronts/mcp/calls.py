@@ -83,7 +83,7 @@ class Calls:
             arguments["max_chars"] = _LIMIT - 5 * _MARGIN
         reply = await self._run({**arguments, "cmd": command.name}, client)
         text, picture = render(reply, command, arguments), None
-        if reply["ok"] and command.reads and command.writes_files and "path" in reply:
+        if reply["ok"] and command.repeatable and command.writes_files and "path" in reply:
             picture, remark = _picture(Path(reply["path"]))
             text += remark
         return Answer(rests.cut(text), not reply["ok"], picture)

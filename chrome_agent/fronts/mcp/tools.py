@@ -34,8 +34,6 @@ _SELDOM = {
 }
 # The tool that also hands over the rest of an answer that was cut.
 CONTINUES = "text"
-# Safe to run again, as their traits say, but some of their keys change something.
-_ALSO_CHANGE = ("console", "emulate", "frame")
 # Some of their keys run the caller's script.
 _MAY_RUN_SCRIPT = ("wait",)
 _KEPT = ("type", "enum", "items", "properties", "required", "anyOf", "description", "default")
@@ -102,7 +100,7 @@ def describe(offered: list[Offer]) -> list[Json]:
 
 
 def _annotations(command: Command) -> Json:
-    if command.only_looks and command.name not in _ALSO_CHANGE:
+    if command.only_looks:
         return {"readOnlyHint": True}
     scripts = command.runs_script or command.name in _MAY_RUN_SCRIPT
     harms = command.acts or scripts or command.writes_files or command.needs != "page"
