@@ -31,8 +31,8 @@ def source(name: str) -> str:
 
 @cache
 def bundles() -> Bundles:
-    tracker = "\n".join(source(f"tracker/{name}") for name in _TRACKER)
-    probe = "\n".join(source(f"probe/{name}") for name in _PROBE)
+    tracker = "\n".join([source("cause"), *(source(f"tracker/{name}") for name in _TRACKER)])
+    probe = "\n".join([source("cause"), *(source(f"probe/{name}") for name in _PROBE)])
     world = f"w{zlib.crc32((tracker + probe).encode()):08x}"
 
     def called(body: str) -> str:

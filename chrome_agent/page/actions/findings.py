@@ -43,10 +43,17 @@ async def gather(
     # Findings come after the read, so that whatever changed during it has its mark. Written behind a read
     # that turns out to take one round, they are after it and cost no trip of their own.
     mirror = (await page.frames.main.document()).mirror
-    early: dict[int, Asked] = {}
-    behind = None if page.frames.children(page.frames.main) else lambda: early.update({mirror.rounds: ask()})
+    asked: Asked = []
+    asked_in_round = None
+
+    def ask_early() -> None:
+        nonlocal asked, asked_in_round
+        asked, asked_in_round = ask(), mirror.rounds
+
+    behind = None if page.frames.children(page.frames.main) else ask_early
     action.after = await read(page.frames.main, everything=everything, drained=drained, behind=behind)
-    asked = early.get(mirror.rounds) or ask()
+    if asked_in_round != mirror.rounds:
+        asked = ask()
     answers = await asyncio.gather(*(guarded(document.frame, answer) for document, answer in asked))
     found = [(document, answer) for (document, _), answer in zip(asked, answers, strict=True) if answer]
     for _, answer in found:
@@ -57,9 +64,10 @@ async def gather(
         return
     difference = diff(action.before, action.after)
     blamed = Blamed(difference.changes, [], [])
-    doubted = requests.earlier_script_arrived(action)
-    if difference.changes and (doubted or unmarked < PROBABLY or any(answer["mixed"] for _, answer in found)):
-        blamed = blame(difference.changes, *await _marks(action, doubted), unmarked)
+    if difference.changes:
+        doubted = requests.earlier_script_arrived(action)
+        if doubted or unmarked < PROBABLY or any(answer["mixed"] for _, answer in found):
+            blamed = blame(difference.changes, *await _marks(action, doubted), unmarked)
     evidence.moves = sum(change.kind == "moved" for change in blamed.credited)
     evidence.edits = len(blamed.credited) - evidence.moves
     evidence.unattributed = len(blamed.foreign)

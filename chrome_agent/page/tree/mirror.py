@@ -106,17 +106,14 @@ class Mirror:
         # Counts the batches of calls made.
         self.rounds = 0
 
-    async def update(self, drained: Json, behind: Callable[[], object] | None = None) -> None:
-        """Read what the probe named, or everything.
-
-        `behind` is called when the first batch of a partial read, usually its only one, has been written.
-        """
+    async def read_part(self, drained: Json, behind: Callable[[], object] | None) -> None:
+        """Read what the probe named. `behind` is called when the first batch, usually the only one, is written."""
         retitled, self._heading = drained["heading"] != self._heading, drained["heading"]
-        if drained["part"] is None or not await self._patch(drained["part"], retitled, behind):
-            await self._read_all()
-        self.exact = True
+        if not await self._patch(drained["part"], retitled, behind):
+            await self.read_all(drained)
 
-    async def _read_all(self) -> None:
+    async def read_all(self, drained: Json) -> None:
+        self._heading = drained["heading"]
         self.rounds += 1
         self._session.send("Accessibility.enable")
         nodes = _decode(await self._session.send_raw("Accessibility.getFullAXTree", frameId=self._frame))

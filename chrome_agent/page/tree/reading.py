@@ -43,7 +43,7 @@ async def read(
 ) -> Item:
     """Bring the mirrors of `frame` and the frames in it up to date. With `everything`, trust none of them.
 
-    `behind` is as for `Mirror.update`, of the frame's own document.
+    `behind` is as for `Mirror.read_part`, of the frame's own document.
     """
     document = await frame.document()
     if drained is None or drained["document"] != document.token:
@@ -105,11 +105,14 @@ async def _read(
     document.learn_handles(drained["fields"])
     try:
         if drained["part"] is None:
-            drained = drained | await _read_whole(document, drained)
+            # The page works out what acts as a button while Chrome is still sending its tree.
+            _, clickable = await asyncio.gather(document.mirror.read_all(drained), _clickable(document))
+            drained = drained | clickable
         else:
-            await document.mirror.update(drained, behind)
+            await document.mirror.read_part(drained, behind)
     except CdpError as error:
         raise DocumentGone from error
+    document.mirror.exact = True
     document.view.note(drained)
     if document.gone or document.mirror.root != document.node:
         raise DocumentGone
@@ -122,18 +125,10 @@ async def _read(
     return document.view.with_unspoken(document.space, blocks) if blocks else root
 
 
-async def _read_whole(document: Document, drained: Json) -> Json:
-    """Returns what acts as a button, which the page works out while Chrome is still sending its tree."""
-
-    async def clickable() -> Json:
-        found: Json = await document.call("clickable")
-        return found
-
-    try:
-        return (await asyncio.gather(document.mirror.update(drained), clickable()))[1]
-    except BaseException:
-        document.mirror.exact = False
-        raise
+async def _clickable(document: Document) -> Json:
+    """A coroutine, so that its call is written after that for the tree."""
+    found: Json = await document.call("clickable")
+    return found
 
 
 async def _read_inner(

@@ -5,8 +5,6 @@ const BACKGROUND = 0;
 const FOREIGN = 1;
 const PROBABLY = 2;
 const OWN = 3;
-// The cause of what the pointer sets off on its way to a click.
-const APPROACH = -2;
 const MARK_LIMIT = 4000;
 // The next beat of anything slower is not waited for.
 const FAST_BEAT_MS = 120;
@@ -96,7 +94,7 @@ function concede(watch, element, keep = false) {
 
 function attribute(records) {
   const acting = watching?.begun;
-  const cause = watches.size ? (tracker("cause") ?? (acting && watching.approaching ? APPROACH : null)) : -1;
+  const cause = watches.size ? (tracker("cause") ?? (acting && watching.approaching ? APPROACH : null)) : OTHER;
   const credited = new Set();
   for (const record of records) {
     const { type, target, addedNodes = [], removedNodes = [] } = record;

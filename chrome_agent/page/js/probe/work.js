@@ -23,13 +23,13 @@ const remaining = (animation) =>
 onEvents("transitionend animationend", (event) => {
   if (!watching?.begun) return;
   const own = watching.awaited?.has(event.composedPath()[0]) || nearestMark(watching, event.target) >= PROBABLY;
-  tracker("enter", own ? watching.id : -1);
+  tracker("enter", own ? watching.id : OTHER);
 });
 
 // So does the arrival of a file. These events stop short of the window.
 function arrived({ isTrusted, target }) {
   if (!isTrusted || !watching?.begun || !isElement(target) || !matches(target, "img,script,link")) return;
-  if (!(nearestMark(watching, target) >= PROBABLY) && !watching.scrolled.size) tracker("enter", -1);
+  if (!(nearestMark(watching, target) >= PROBABLY) && !watching.scrolled.size) tracker("enter", OTHER);
 }
 
 // Splits the animations that began with the action into its work and its ripples.

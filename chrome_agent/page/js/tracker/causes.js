@@ -1,11 +1,5 @@
 // Which action, if any, the running task belongs to. Runs in the page's own world, before its scripts.
-//
-// A cause is a number: an action's id; that id plus a half for work that is only probably the action's;
-// or a negative number for work known to be somebody else's.
 
-const OTHER = -1;
-// The pointer on its way to a click.
-const APPROACH = -2;
 const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
 const { parse, stringify } = JSON;
 const { CustomEvent, SubmitEvent, HTMLElement, performance } = window;
@@ -136,6 +130,11 @@ function afterNew(name, seen) {
 }
 
 const proto = (name) => window[name]?.prototype;
+
+// Event type -> what to do with a target that the page listens to. Pages add listeners by the thousand,
+// so there is one wrapper for all.
+const onListened = new Map();
+after(proto("EventTarget"), "addEventListener", (self, _, [type]) => self && onListened.get(type)?.(self));
 
 // A promise that settles under the work's cause. It is a new one, so a rejection is still unhandled.
 const then = Promise.prototype.then;

@@ -164,7 +164,7 @@ function followEvents(source, types) {
 
 // An image that is listened to and not in the page is being loaded before it is shown.
 const awaitedImages = new WeakSet();
-after(proto("EventTarget"), "addEventListener", (self, _, [type]) => type === "load" && self && awaitedImages.add(self));
+onListened.set("load", (target) => awaitedImages.add(target));
 const afterScript = queueMicrotask.bind(window);
 after(proto("HTMLImageElement"), "src", (image) => {
   if (!live || image.isConnected || !ledgerOf(current())) return;

@@ -14,8 +14,7 @@ after(proto("Element"), "attachShadow", (_, root) => {
   apply(removeChild, root, [envoy]);
 });
 
-const CLICKS = new Set(["click", "mousedown", "pointerdown"]);
-after(proto("EventTarget"), "addEventListener", (self, _, [type]) => CLICKS.has(type) && handOver("listens", self));
+for (const type of ["click", "mousedown", "pointerdown"]) onListened.set(type, (target) => handOver("listens", target));
 after(proto("HTMLElement"), "onclick", (self, _, [handler]) => handler && handOver("listens", self), "set");
 
 for (const [owner, name] of [
