@@ -56,6 +56,9 @@ def test_a_restore_puts_everything_back_here_and_in_another_browser(home, site, 
     agent.goto(url=site.origin + path)
     agent.goto(url=site.other + path)
     assert files.load(shown, Visited, 1).origins == [site.other, site.origin, *old[:-2]]
+    # Half of the time goes to reading them, which is not enough for so many.
+    dropped, unread = agent.checkpoint(action="save", name="full", timeout=5)["warnings"]
+    assert f"latest {MOST} origins" in dropped and "origins was not read" in unread
 
 
 def test_files_are_handled_without_a_browser(home, site, tmp_path):

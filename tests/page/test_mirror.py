@@ -24,8 +24,8 @@ CHANGES = (Path(__file__).parent / "changes.js").read_text()
 async def compare(home, site, seed, steps, monkeypatch):
     engine, client = Engine(), Client("test")
     full_reads = []
-    read_all = mirror.Mirror._read_all
-    monkeypatch.setattr(mirror.Mirror, "_read_all", lambda self: full_reads.append(1) or read_all(self))
+    read_all = mirror.Mirror.read_all
+    monkeypatch.setattr(mirror.Mirror, "read_all", lambda *args: full_reads.append(1) or read_all(*args))
 
     async def run(cmd, **keys):
         reply = await engine.run({"cmd": cmd, "page": "mirror", **keys}, client)
