@@ -211,10 +211,19 @@ def test_a_press_that_moves_the_target_away(agent):
 
 
 def test_fields_named_like_a_forms_own_properties(agent):
+    names = ("matches", "parentNode", "id", "localName", "noValidate", "children", "style", "title", "role")
+    fields = "".join(f"<input type=hidden name={name}>" for name in names)
     agent.open(
-        f"<form onsubmit='return false'><input name=matches><input name=parentNode><input name=id>{LIKE}</form>"
+        f"<form onsubmit='return false'>{fields}<p>Words of the form.</p><input id=needed required>{LIKE}</form>"
+        f"<form id=other onclick='this.append(`Hit`)'>{fields}<p>More words.</form>"
     )
+    assert agent.click(selector="#like")["verdict_reason"] == "form_invalid"
+    agent.fill(selector="#needed", value="x")
     assert verdict(agent.click(selector="#like")) == CHANGED
+    assert verdict(agent.click(selector="#other")) == CHANGED
+    assert "Words of the form." in agent.read()["text"]
+    assert agent.extract(selector="form")["count"] == 2
+    assert agent.js("el", selector="#other")["tag"] == "form"
 
 
 def test_a_name_or_row_with_a_secret_in_it_is_aimed_at_as_it_is_shown(agent):

@@ -2,10 +2,11 @@
 async function () {
   const DEPTH_LIMIT = 60;
   const around = [];
+  // A form's field named localName hides the form's own.
   const describe = (node) =>
     node.nodeType === Node.ELEMENT_NODE
       ? {
-          tag: node.localName,
+          tag: typeof node.localName === "string" ? node.localName : "form",
           id: node.getAttribute("id") ?? undefined,
           class: node.getAttribute("class") ?? undefined,
           text: (node.innerText ?? node.textContent).trim().slice(0, 200),

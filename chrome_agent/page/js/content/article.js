@@ -1,16 +1,16 @@
 // Readability's article, from a copy of the page as it is rendered. The page itself is not touched.
-({ shadowOf }) => {
+({ matches, shadowOf, tagOf }) => {
   const LEFT_OUT = "script,style,noscript,template,input,textarea,select,nav,[role=navigation]";
   const DEPTH_LIMIT = 200;
 
   function copyInto(parent, node, depth, visible) {
     const copies = parent.ownerDocument;
     if (node.nodeType === Node.TEXT_NODE && visible) parent.append(node.data);
-    if (node.nodeType !== Node.ELEMENT_NODE || node.matches(LEFT_OUT) || depth > DEPTH_LIMIT) return;
+    if (node.nodeType !== Node.ELEMENT_NODE || matches(node, LEFT_OUT) || depth > DEPTH_LIMIT) return;
     const style = getComputedStyle(node);
     if (style.display === "none") return;
     // Readability knows the standard tags only, and throws forms away with whatever is in them.
-    const plain = node.localName.includes("-") || node.localName === "form";
+    const plain = tagOf(node) === "form" || node.localName.includes("-");
     let copy = parent;
     if (node.localName !== "slot") {
       copy = plain ? copies.createElement(style.display === "inline" && !shadowOf(node) ? "span" : "div")

@@ -1,5 +1,5 @@
 // What the page shows, as a flat list for page/content/records/model.py: [parent, text] or [parent, tag, facts].
-({ isSecret, queryAll, shadowOf }) => {
+({ isSecret, matches, queryAll, shadowOf, tagOf }) => {
   const UNREAD = /^(script|style|noscript|template|iframe|object|video|audio|canvas|datalist)$/;
   const DEPTH_LIMIT = 120;
   const SIZE_LIMIT = 300_000;
@@ -14,9 +14,9 @@
   // The text of an element that has none inside it to read, or null.
   function standIn(element) {
     if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
-    if (element.matches("input[type=checkbox],input[type=radio]")) return element.checked ? "checked" : "";
-    if (element.matches("input,textarea")) return isSecret(element) ? "" : (element.value ?? "");
-    if (element.matches("svg,[role=img]:not(img)")) return element.getAttribute("aria-label") ?? "";
+    if (matches(element, "input[type=checkbox],input[type=radio]")) return element.checked ? "checked" : "";
+    if (matches(element, "input,textarea")) return isSecret(element) ? "" : (element.value ?? "");
+    if (matches(element, "svg,[role=img]:not(img)")) return element.getAttribute("aria-label") ?? "";
     return null;
   }
 
@@ -29,12 +29,12 @@
     const picked = new Set(selector === null ? [] : queryAll(selector));
     const nodes = [];
     const visit = (element, parent, depth) => {
-      if (UNREAD.test(element.localName) || depth > DEPTH_LIMIT || nodes.length > SIZE_LIMIT) return;
+      if (UNREAD.test(tagOf(element)) || depth > DEPTH_LIMIT || nodes.length > SIZE_LIMIT) return;
       const style = getComputedStyle(element);
       if (style.display === "none") return;
       const attribute = (name) => element.getAttribute(name) || undefined;
       const at = nodes.length;
-      nodes.push([parent, element.localName, {
+      nodes.push([parent, tagOf(element), {
         classes: attribute("class"),
         id: attribute("id"),
         role: attribute("role"),

@@ -1,5 +1,5 @@
 // A file input: finding it, and what it held when the page was told.
-({ Problem, attached, describe, enter, shadowOf }) => {
+({ Problem, attached, describe, enter, matches, shadowOf }) => {
   const FILE = "input[type=file]";
   let heard = null;
   let told = false;
@@ -13,7 +13,7 @@
   }
 
   function traits(input) {
-    if (input.matches(":disabled")) throw new Problem("disabled");
+    if (matches(input, ":disabled")) throw new Problem("disabled");
     return { ...describe(input), multiple: input.multiple, folder: input.webkitdirectory };
   }
 
@@ -22,8 +22,8 @@
     find(element) {
       attached(element);
       const control = element.control ?? element;
-      if (control.matches(FILE)) return traits(control);
-      if (control.matches("select,textarea,input:not([type=button],[type=image],[type=submit],[readonly])")) {
+      if (matches(control, FILE)) return traits(control);
+      if (matches(control, "select,textarea,input:not([type=button],[type=image],[type=submit],[readonly])")) {
         return { clickable: false };
       }
       const inside = inputsIn(element);

@@ -1,5 +1,5 @@
 // The part of each element that can be seen, or null. With `uncovered`, null too for one that is behind another.
-({ closest, contains, hitAt, parentOf }) => {
+({ closest, contains, hitAt, matches, parentOf }) => {
   const SPOTS = [[0.5, 0.5], [0.1, 0.2], [0.9, 0.2], [0.1, 0.8], [0.9, 0.8]];
   const sized = (box) => box.right - box.left >= 1 && box.bottom - box.top >= 1;
 
@@ -17,7 +17,7 @@
     const root = document.documentElement;
     let { position } = getComputedStyle(element);
     for (let inner = element, each = parentOf(element); each && each !== root; inner = each, each = parentOf(each)) {
-      if (!(each instanceof Element) || inner.matches?.(":modal,:popover-open")) break;
+      if (!(each instanceof Element) || (inner instanceof Element && matches(inner, ":modal,:popover-open"))) break;
       const style = getComputedStyle(each);
       const escapes = position === "fixed" || (position === "absolute" && style.position === "static");
       if (escapes && !holdsFixed(style)) continue;

@@ -19,7 +19,7 @@ function hitAt(x, y) {
 
 // A slider library keeps a range input for screen readers, clipped away inside the thumb that it draws.
 function hiddenInThumb(element) {
-  if (!element.matches("input[type=range]")) return false;
+  if (!matches(element, "input[type=range]")) return false;
   const { clip, clipPath } = getComputedStyle(element);
   return clip !== "auto" || clipPath !== "none";
 }
@@ -39,7 +39,7 @@ function rectsOf(element) {
   const text = preferredSpot.get(element)?.deref();
   const own = text?.isConnected ? sized(rangeRects(text)) : sized(element.getClientRects());
   const boxes = own.length ? own : sized(rangeRects(element));
-  const labels = [...(element.matches("input,select,textarea") ? (element.labels ?? []) : [])];
+  const labels = [...(matches(element, "input,select,textarea") ? (element.labels ?? []) : [])];
   const labelBoxes = labels.flatMap((label) => sized(label.getClientRects()));
   const tiny = boxes.every((rect) => rect.width < 3 || rect.height < 3);
   return (tiny ? [...labelBoxes, ...boxes] : [...boxes, ...labelBoxes]).slice(0, 12);
@@ -59,8 +59,8 @@ function* spotsIn(rects) {
 }
 
 function modalOver(element) {
-  const modals = everywhere("dialog,[aria-modal=true]").filter((each) => each.matches(":modal,[aria-modal=true]") && shown(each));
-  const top = modals.findLast((modal) => modal.matches(":modal")) ?? modals.at(-1);
+  const modals = everywhere("dialog,[aria-modal=true]").filter((each) => matches(each, ":modal,[aria-modal=true]") && shown(each));
+  const top = modals.findLast((modal) => matches(modal, ":modal")) ?? modals.at(-1);
   return top && !modals.some((modal) => contains(modal, element) && contains(top, modal)) ? top : null;
 }
 
@@ -77,21 +77,21 @@ function layerOf(element) {
 function receiver(hit, target) {
   const modal = modalOver(target);
   // Under a modal <dialog> everything else is inert, and the event goes to its backdrop.
-  if (modal?.matches(":modal") && !contains(modal, hit)) hit = modal;
+  if (modal && matches(modal, ":modal") && !contains(modal, hit)) hit = modal;
   const control = closest(hit, CONTROL);
   const layer = modal ?? layerOf(hit);
   const element = control ?? (contains(layer, hit) && !contains(layer, target) && !hit.id ? layer : hit);
   const buttons = contains(layer, target) ? [] : descendants(layer, [], 500)
-    .filter((each) => each.matches("button,[role=button],input[type=button],input[type=submit],a[href^='#']") && shown(each));
+    .filter((each) => matches(each, "button,[role=button],input[type=button],input[type=submit],a[href^='#']") && shown(each));
   return {
     node: element,
-    tag: element.localName,
+    tag: tagOf(element),
     id: element.getAttribute("id") ?? "",
     class: element.getAttribute("class") ?? "",
     z_index: getComputedStyle(layer).zIndex,
     text: squash(textOf(modal ?? element)).slice(0, 4000),
     modal: Boolean(modal),
-    iframe: element.matches("iframe,frame,embed,object"),
+    iframe: matches(element, "iframe,frame,embed,object"),
     actionable: Boolean(control || pointer(hit)),
     buttons: buttons.slice(0, 6),
   };
@@ -135,7 +135,7 @@ const reveal = (element) => element.scrollIntoView({ block: "center", inline: "c
 api.aim = (element, { enabled, scroll }) => {
   attached(element);
   if (enabled) checkEnabled(element);
-  if (element.matches("option") && !element.getClientRects().length) throw new Problem("native_option");
+  if (matches(element, "option") && !element.getClientRects().length) throw new Problem("native_option");
   let rects = rectsOf(element);
   if (!rects.length) return { boxless: true };
   const [before] = rects;

@@ -92,7 +92,7 @@ function sweepControls() {
   for (const control of everywhere("input,textarea,select")) {
     const state = stateOf(control);
     const known = controlStates.get(control);
-    if (known !== state) soil(known && control.matches(PLAIN_FIELD) ? dirtyValues : dirtyTrees, control);
+    if (known !== state) soil(known && matches(control, PLAIN_FIELD) ? dirtyValues : dirtyTrees, control);
     controlStates.set(control, state);
   }
   const active = focused();

@@ -124,8 +124,8 @@ api.frames = async (count) => {
 
 // What scripts loaded on demand may use; see Document.call.
 const toolkit = () => ({
-  Problem, attached, closest, contains, describe, enter: api.enter, hitAt, hold, isSecret, parentOf, queryAll,
-  shadowOf, shown, textOf,
+  Problem, attached, closest, contains, describe, enter: api.enter, hitAt, hold, isSecret, matches, parentOf,
+  queryAll, shadowOf, shown, tagOf, textOf,
 });
 
 globalThis.probe = {

@@ -7,7 +7,7 @@ let expectation = null;
 // The next pointer events should reach `target`. With `swallow`, those that do not are kept from the page.
 api.expect = (target, { swallow, hover, drags }) => {
   expectation = { target, swallow, hover, drags, until: now() + EXPECT_MS };
-  if (watching && !target.matches("iframe,frame")) watching.zone = closest(target, CONTROL) ?? target;
+  if (watching && !matches(target, "iframe,frame")) watching.zone = closest(target, CONTROL) ?? target;
 };
 
 onEvents(
@@ -20,7 +20,7 @@ onEvents(
       let hit = event.composedPath()[0];
       if (closedRoots.has(hit)) hit = hitAt(event.clientX, event.clientY) ?? hit;
       // A page may rebuild the target under the pointer; its twin is as good.
-      const twin = !expected.target.isConnected && closest(hit, expected.target.localName)?.textContent === expected.target.textContent;
+      const twin = !expected.target.isConnected && closest(hit, tagOf(expected.target))?.textContent === expected.target.textContent;
       const stray = reaches(hit, expected.target) || twin ? null : receiver(hit, expected.target);
       if (first) {
         expected.seen = true;

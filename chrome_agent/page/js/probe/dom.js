@@ -9,9 +9,10 @@ const knownRoots = new WeakSet();
 const rootRefs = new Set();
 
 const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
-// A form's fields hide its own properties by name, so these three go by the prototype.
+// A form's fields hide its own properties by name, so these go by the prototype.
 const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
 const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+const tagOf = (element) => (element instanceof HTMLFormElement ? "form" : element.localName);
 const parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
 // A link has a `host` too.
 const hostOf = (node) => (node instanceof ShadowRoot ? node.host : null);

@@ -55,14 +55,14 @@ function kindOf(field) {
   return field.isContentEditable ? "editor" : "other";
 }
 
-const nameOfKind = (element) => (element.localName === "input" ? `<input type=${element.type}>` : `<${element.localName}>`);
+const nameOfKind = (element) => (element.localName === "input" ? `<input type=${element.type}>` : `<${tagOf(element)}>`);
 
 function checkUsable(field) {
   checkEnabled(field);
   if (field.readOnly || field.ariaReadOnly === "true") throw new Problem("readonly");
   const modal = modalOver(field);
   // A menu or picker may be drawn over the modal from outside it, and some banners only claim to be modal.
-  if (modal && (modal.matches(":modal") || !tryAim(field, rectsOf(field))?.hit)) {
+  if (modal && (matches(modal, ":modal") || !tryAim(field, rectsOf(field))?.hit)) {
     throw new Problem("behind_modal", squash(textOf(modal)).slice(0, 4000));
   }
 }
@@ -72,7 +72,7 @@ api.field = (element, value = null) => {
   const field = controlIn(attached(element), `${FIELD},${CHECKABLE}`);
   const editable = field === element ? controlIn(element, FIELD) : field;
   const chosen = kindOf(field) === "other" ? editable : field;
-  const valued = "value" in chosen || chosen.matches("[aria-valuenow],[role=combobox],[role=textbox]");
+  const valued = "value" in chosen || matches(chosen, "[aria-valuenow],[role=combobox],[role=textbox]");
   const kind = kindOf(chosen);
   const checked = value !== null && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
   return { ...describe(chosen), kind, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
@@ -146,7 +146,7 @@ api.options = (select) => {
     value: option.value,
     label: squash(option.label),
     selected: option.selected,
-    disabled: option.matches(":disabled"),
+    disabled: matches(option, ":disabled"),
   }));
   return { options, multiple: select.multiple };
 };

@@ -31,7 +31,7 @@ function paneAround(element, sideways, fit = () => true) {
 // The frame that takes up most of the screen, if one does.
 api.mainFrame = () => {
   const hits = [...spotsIn([new DOMRect(0, 0, innerWidth, innerHeight)])].map(({ x, y }) => hitAt(x, y));
-  const frames = hits.filter((hit) => hit?.matches("iframe,frame"));
+  const frames = hits.filter((hit) => hit && matches(hit, "iframe,frame"));
   const count = (frame) => frames.filter((each) => each === frame).length;
   const [frame] = frames.toSorted((one, other) => count(other) - count(one));
   const rival = hits.some((hit) => hit && (paneAround(hit, false) || paneAround(hit, true)));
@@ -47,7 +47,7 @@ api.pane = (chosen, sideways, way) => {
     const spots = [...spotsIn([rect]), { x: Math.max(rect.left, 0) + 2, y: Math.max(rect.top, 0) + 2 }];
     return spots.map((spot) => {
       const hit = hitAt(spot.x, spot.y);
-      return { spot, pane: hit && !hit.matches("iframe,frame") ? paneAround(hit, sideways) : null };
+      return { spot, pane: hit && !matches(hit, "iframe,frame") ? paneAround(hit, sideways) : null };
     });
   };
   let pane;

@@ -1,7 +1,7 @@
 // Finding elements, and what a command asks about the document as a whole.
 
 function describe(element) {
-  return { node: element, handle: hold(element), tag: element.localName };
+  return { node: element, handle: hold(element), tag: tagOf(element) };
 }
 
 // The answer to the call that would come next, `[name, ...args]`. A refusal is left for that call to give.

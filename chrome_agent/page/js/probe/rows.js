@@ -3,7 +3,7 @@
 const ROW_LIMIT = 500;
 
 const alike = (one, other) =>
-  one.localName === other.localName && one.classList[0] === other.classList[0]
+  tagOf(one) === tagOf(other) && one.classList[0] === other.classList[0]
     && other.childElementCount > 0 && leading(one) === leading(other);
 const leading = (element) => [...element.childNodes].find((node) => isElement(node) || node.data.trim())?.nodeName;
 

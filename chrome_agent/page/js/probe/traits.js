@@ -6,7 +6,7 @@ const clickable = new WeakSet();
 onHandOver("listens", (element) => {
   if (listening.has(element)) return;
   listening.add(element);
-  if (element.isConnected && !element.matches(CONTROL)) soil(dirtyTrees, element);
+  if (element.isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
 });
 
 const pointer = (element) => element && getComputedStyle(element).cursor === "pointer";

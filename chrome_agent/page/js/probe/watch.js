@@ -142,7 +142,7 @@ function submitStopped(watch, requests) {
   // The submit handler called reportValidity().
   if (watch.submitted) return watch.invalid.has(focused()) && focused() !== watch.focus && !requests.length && !watch.added.size;
   const button = watch.submitter;
-  if (button?.form && /^(submit|image)$/.test(button.type)) return !button.form.noValidate && !button.formNoValidate;
+  if (button?.form && /^(submit|image)$/.test(button.type)) return !matches(button.form, "[novalidate]") && !button.formNoValidate;
   // requestSubmit(), reportValidity() and Enter end with focus on the first invalid field.
   return (button !== undefined || watch.entered) && watch.invalid.has(focused()) && !watch.added.size;
 }

@@ -1,6 +1,6 @@
 // Hides secrets from pictures without touching the DOM: a field gets a paused animation, and text a highlight.
 // `mask(holder, prints)` raises or renews the mask and `mask(holder, null)` lets go. See masking.py for `prints`.
-({ isSecret, shadowOf }) => {
+({ isSecret, matches, shadowOf }) => {
   // Shared by every process that masks this document.
   if (Object.hasOwn(globalThis, "mask")) return globalThis.mask;
 
@@ -74,7 +74,7 @@
         starts.push([text.length, node]);
         text += node.data;
       } else if (node.nodeType === Node.ELEMENT_NODE) {
-        if (node.matches(FIELD) && !fields.has(node)) fields.set(node, {});
+        if (matches(node, FIELD) && !fields.has(node)) fields.set(node, {});
         if (shadowOf(node)) enter(shadowOf(node));
       }
     }

@@ -1,5 +1,5 @@
 // Listboxes, comboboxes and autocompletes: the widget, the list that belongs to it, and what it shows.
-({ Problem, attached, closest, contains, describe, hitAt, parentOf, queryAll, shadowOf, shown, textOf }) => {
+({ Problem, attached, closest, contains, describe, hitAt, matches, parentOf, queryAll, shadowOf, shown, textOf }) => {
   const COMBO = "[role=combobox],[aria-haspopup=listbox],[aria-autocomplete=list],[aria-autocomplete=both],input.ui-autocomplete-input";
   const WIDGET = `${COMBO},[role=listbox]`;
   const LIST = "[role=listbox],[role=menu],[role=tree],[role=grid],ul.ui-autocomplete";
@@ -23,7 +23,7 @@
   function within(top, selector, found = []) {
     for (const child of children(top)) {
       if (!(child instanceof Element)) continue;
-      if (child.matches(selector)) found.push(child);
+      if (matches(child, selector)) found.push(child);
       within(child, selector, found);
     }
     return found;
@@ -31,20 +31,20 @@
 
   function widgetOf(element) {
     const control = element.control ?? element;
-    if (control.matches("select")) return null;
-    if (control.matches(WIDGET)) return control;
-    if (control.matches(TEXT)) return closest(control, "[role=combobox]") ?? (control.list ? control : null);
-    if (control.matches("input,button,a,body")) return null;
+    if (matches(control, "select")) return null;
+    if (matches(control, WIDGET)) return control;
+    if (matches(control, TEXT)) return closest(control, "[role=combobox]") ?? (control.list ? control : null);
+    if (matches(control, "input,button,a,body")) return null;
     const inside = within(control, WIDGET);
-    const combos = inside.filter((each) => each.matches(COMBO) && !inside.some((other) => other !== each && contains(other, each)));
+    const combos = inside.filter((each) => matches(each, COMBO) && !inside.some((other) => other !== each && contains(other, each)));
     const [only, another] = combos.length ? combos : inside;
     return another ? null : (only ?? (control.id ? queryAll(WIDGET).find((each) => each.ariaLabelledByElements?.includes(control)) : null));
   }
 
-  const inputOf = (widget) => (widget.matches(TEXT) ? widget : within(widget, TEXT).find((each) => shown(each) && each.ariaHidden !== "true"));
+  const inputOf = (widget) => (matches(widget, TEXT) ? widget : within(widget, TEXT).find((each) => shown(each) && each.ariaHidden !== "true"));
 
   // An input that is there only to hold focus.
-  const dummy = (element) => element.matches("input[inputmode=none]");
+  const dummy = (element) => matches(element, "input[inputmode=none]");
 
   function linked(widget) {
     const ends = [widget, inputOf(widget)].filter(Boolean).flatMap((each) => {
@@ -53,26 +53,26 @@
       const byId = ids.filter(Boolean).map((id) => each.getRootNode().getElementById(id) ?? document.getElementById(id));
       return [...(each.ariaControlsElements ?? []), ...byId, active && closest(active, LIST)];
     });
-    const lists = ends.filter(Boolean).map((end) => (end.matches(LIST) ? end : (within(end, LIST)[0] ?? end)));
+    const lists = ends.filter(Boolean).map((end) => (matches(end, LIST) ? end : (within(end, LIST)[0] ?? end)));
     return [...lists, ...within(widget, LIST)];
   }
 
   // Some lists leave their options without a role.
   function optionsIn(list) {
     const marked = within(list, OPTION);
-    return marked.length || !list.matches(LIST) ? marked : within(list, "li");
+    return marked.length || !matches(list, LIST) ? marked : within(list, "li");
   }
 
   const showing = (list) => optionsIn(list).some(visible);
 
   function listOf(widget) {
-    if (!widget.matches(COMBO)) return widget;
+    if (!matches(widget, COMBO)) return widget;
     const links = linked(widget);
     let list = links.find(showing);
-    if (!list && !links.some((each) => each.matches(LIST))) {
+    if (!list && !links.some((each) => matches(each, LIST))) {
       const open = queryAll(LIST).filter(showing);
-      const popups = open.filter((each) => each.matches("[role=listbox],ul.ui-autocomplete"));
-      const active = widget.ariaExpanded === "true" || widget.matches(".ui-autocomplete-input:focus");
+      const popups = open.filter((each) => matches(each, "[role=listbox],ul.ui-autocomplete"));
+      const active = widget.ariaExpanded === "true" || matches(widget, ".ui-autocomplete-input:focus");
       list = open.find((each) => each === owned.get(widget))
         ?? (earlier.has(widget) ? open.findLast((each) => !earlier.get(widget).has(each)) : null)
         ?? (active && popups.length === 1 && !closest(popups[0], "form,main") ? popups[0] : null);
@@ -97,7 +97,7 @@
   function texts(top, found = []) {
     for (const child of children(top)) {
       if (child instanceof Element) {
-        if (!child.matches(NOT_VALUE)) texts(child, found);
+        if (!matches(child, NOT_VALUE)) texts(child, found);
       } else if (child instanceof Text && squash(child.data)) {
         const holder = top instanceof HTMLSlotElement ? parentOf(top) : top;
         if (shown(holder)) found.push({ text: squash(child.data), kind: holder.getAttribute("class") ?? "" });
@@ -111,8 +111,8 @@
     let wrapper = widget;
     for (let level = 0; level < WRAPPER_LEVELS; level++) {
       const outer = parentOf(wrapper);
-      if (!outer || outer.matches("body,form,main,dialog,fieldset")) break;
-      const stranger = (each) => !contains(widget, each) && !contains(each, widget) && !each.matches(LIST) && shown(each);
+      if (!outer || matches(outer, "body,form,main,dialog,fieldset")) break;
+      const stranger = (each) => !contains(widget, each) && !contains(each, widget) && !matches(each, LIST) && shown(each);
       if (within(outer, FIELD).some(stranger)) break;
       wrapper = outer;
     }
@@ -125,7 +125,7 @@
     find(element) {
       const widget = widgetOf(attached(element));
       if (!widget) return null;
-      const [input, popup] = [inputOf(widget), widget.matches(COMBO)];
+      const [input, popup] = [inputOf(widget), matches(widget, COMBO)];
       const suggestions = [...(input?.list?.options ?? [])];
       return {
         ...describe(widget),
@@ -151,9 +151,9 @@
       if (!widget) return null;
       const list = listOf(widget);
       const known = list ?? (owned.get(widget)?.isConnected ? owned.get(widget) : null);
-      const input = widget.matches(COMBO) ? inputOf(widget) : null;
+      const input = matches(widget, COMBO) ? inputOf(widget) : null;
       const all = known ? optionsIn(known) : [];
-      const pieces = widget.matches(COMBO) ? texts(input ? wrapperOf(widget) : widget) : [];
+      const pieces = matches(widget, COMBO) ? texts(input ? wrapperOf(widget) : widget) : [];
       return {
         open: Boolean(list) && showing(list),
         expanded: widget.ariaExpanded === "true",
