@@ -52,6 +52,10 @@ def page(handler, setup=""):
             "worker.postMessage(1)",
             "const worker = new Worker(URL.createObjectURL(new Blob(['onmessage = () => setTimeout(() => postMessage(1), 200)']))); worker.onmessage = done",
         ),
+        (
+            "new Worker('/w?header=Content-Type:text/javascript&body=setTimeout(postMessage,200,1)').onmessage = done",
+            "",
+        ),
         ("await import('/chunk?ms=250&body=1&header=Content-Type:text/javascript'); done()", ""),
         (
             "const s = document.createElement('script'); s.src = '/s?ms=250'; s.onload = done; document.head.append(s)",
@@ -81,6 +85,35 @@ def test_work_carried_into_later_tasks(agent, handler, setup):
     agent.open(page(handler, setup))
     reply = agent.click(selector="#go")
     assert verdict(reply) == CHANGED and '"After"' in reply["delta"]
+
+
+def test_a_broadcast_is_waited_for_only_when_nothing_else_happened(agent):
+    worker = "c = new BroadcastChannel(`b`); c.onmessage = () => setTimeout(() => c.postMessage(1), 200); postMessage(1)"
+    setup = (
+        f"new Worker(URL.createObjectURL(new Blob(['{worker}']))).onmessage = () => beats++;"
+        "const line = new BroadcastChannel('b'), unheard = new BroadcastChannel('c'); line.onmessage = done"
+    )
+    agent.open(
+        page(
+            "if (window.told) { noise.append('Told'); unheard.postMessage(1) } else line.postMessage(1)",
+            setup,
+        )
+    )
+    agent.wait(js="beats")
+    reply = agent.click(selector="#go")
+    assert verdict(reply) == CHANGED and '"After"' in reply["delta"]
+    agent.js("told = true")
+    reply = agent.click(selector="#go")
+    assert verdict(reply) == CHANGED and "pending" not in reply
+
+
+def test_a_rejection_in_anothers_task_is_not_the_actions(agent):
+    # The action lets the page's own request go, and lasts until that has rejected.
+    handler = "done(); new Image().src = '/i?ms=150&release=theirs'; await fetch('/x?hold=ours')"
+    setup = "fetch('/x?hold=theirs').then(() => { fetch('/x?ms=150&release=ours'); throw Error(++beats) })"
+    agent.open(page(handler, setup))
+    reply = agent.click(selector="#go")
+    assert verdict(reply) == CHANGED and "errors" not in reply and agent.js("beats") == 1
 
 
 def test_a_service_workers_answer(agent, site):
@@ -193,6 +226,7 @@ def test_a_change_that_is_anothers(agent, site):
         ),
         ("fetch('/save', {method: 'POST'})", "request_sent", "requests", "POST"),
         ("done(); await wait(50); null.x", "page_threw", "errors", "TypeError"),
+        ("done(); await import('/chunk?ms=100&status=404')", "page_threw", "errors", "imported module"),
         ("noise.role = 'alert'; noise.textContent = 'Refused'", "page_alerted", "alerts", "Refused"),
         (
             "noise.role = 'alert'; noise.textContent = 'Refused'; await wait(150); noise.textContent = ''",

@@ -84,7 +84,8 @@ def _fetches(action: "Action") -> list[Exchange]:
 def unfollowed(action: "Action", patient: bool) -> list[Exchange]:
     """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
     kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
-    code = [each for each in action.page.traffic.since(action.started) if each.type in kinds]
+    # A worker's script has no loader, and its end is told to the worker alone.
+    code = [each for each in action.page.traffic.since(action.started) if each.type in kinds and each.loader]
     return code if action.document.tracked else code + _fetches(action)
 
 

@@ -133,6 +133,8 @@ function workLeft(id, { left, patient, since }) {
       report(work.due <= limit && time < cap, certain && due);
       status.overdue ||= certain && !work.repeats && work.due <= Math.max(cap, horizon);
     } else if (work.kind === "socket") {
+      // Most broadcasts only tell other tabs of a change, and get no answer.
+      if (work.broadcast && !patient) continue;
       // An answer that changed nothing was an acknowledgement, or somebody else's.
       const done = work.answered && watch.lastChange >= (watch.firstAnswer ??= work.answered);
       const waits = !done || time - watch.lastChange < ANSWER_QUIET_MS;

@@ -39,8 +39,16 @@ function channelTask(callback) {
   return () => post(0);
 }
 
+// How many of the others' tasks may still have an unhandledrejection queued behind them.
+let trails = 0;
+const endTrail = channelTask(() => trails--);
+
 let leaving = false;
 const leave = () => {
+  if (live && cause < 0) {
+    trails++;
+    endTrail();
+  }
   leaving = false;
   cause = 0;
   inputType = "";

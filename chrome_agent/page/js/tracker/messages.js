@@ -72,7 +72,8 @@ function answerOn(transfer, work) {
 }
 
 // A message to the same thread arrives within the tasks that follow an action's own.
-afterNew("BroadcastChannel", (line) => listen(line, "message", () => enter(hops ? lastCause : OTHER)));
+afterNew("BroadcastChannel", (line) => open(line, () => (hops ? enter(lastCause) : hear(line))));
+after(proto("BroadcastChannel"), "postMessage", (line) => ask(line, { broadcast: true }));
 
 const BURST_MS = 50;
 const HEARTBEATS = 3;

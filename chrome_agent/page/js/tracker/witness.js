@@ -65,8 +65,8 @@ listen(window, "error", ({ isTrusted, message }) => {
 listen(window, "unhandledrejection", ({ isTrusted, reason }) => {
   if (!isTrusted || reason?.name === "AbortError") return;
   const text = reason instanceof Error ? `${reason.name}: ${reason.message}` : reason?.message ?? reason;
-  // It comes in a task of its own, after the one that rejected.
-  const which = hops ? Math.floor(lastCause > 0 ? lastCause : live) + 0.5 : OTHER;
+  // It comes in a task of its own, after the one that rejected. That of a failed import() is one we do not see.
+  const which = hops ? Math.floor(lastCause > 0 ? lastCause : live) + 0.5 : trails ? OTHER : current();
   enter(which);
   threw(which, `Uncaught (in promise) ${typeof text === "object" ? "an object" : String(text)}`);
 });
