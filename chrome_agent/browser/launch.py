@@ -3,12 +3,13 @@
 import asyncio
 import os
 import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 
-from chrome_agent.browser import keeper
+from chrome_agent.browser import keeper, other_apps
 from chrome_agent.browser.find import find_browser
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
@@ -154,6 +155,8 @@ async def launch(profile: Profile, wanted: Wanted) -> str:
         download = {"default_directory": str(private_folder(home() / "tmp")), "prompt_for_download": False}
         write_private(preferences, msgspec.json.encode(_PREFERENCES | {"download": download}))
     write_private(profile.log, b"")
+    if sys.platform == "linux" and not wanted.headed:
+        env = other_apps.declined(env, profile.folder / "bin")
     # First, so that there is no moment at which a killed caller leaves a browser with no keeper.
     watcher = keeper.start(str(profile.folder), idle_seconds)
     try:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agent import verdict
+from tests.support.agent import eventually, verdict
 
 ASK = "<button onclick=\"o.textContent = 'Got ' + prompt('Who?', 'nobody')\">Ask</button><p id=o></p>"
 
@@ -149,3 +149,26 @@ def test_a_leave_page_prompt_held_for_the_caller(agent, unsaved, cmd):
         assert "dialog_open" in (held.get("code"), held.get("verdict_reason"))
         assert agent.dialog(action=answer)["verdict_reason"] == outcome
     assert agent.js("document.title") == "Away"
+
+
+COUNTER = "<button id=count onclick='this.append(1)'>Count</button>"
+
+
+@pytest.mark.parametrize("link", ["tel:123", "/x?to=zoommtg://join"])
+def test_a_link_to_another_application_leaves_the_tab_usable(agent, link):
+    agent.open(f"<a href={link}>Call</a><button id=dead>Dead</button>{COUNTER}")
+    # Chrome would open its prompt a moment after the click, so several quiet clicks follow.
+    for selector in ("a", *["#dead"] * 5):
+        assert agent.click(selector=selector)["verdict"] == "no_effect"
+    assert agent.click(selector="#count")["verdict"] == "changed"
+
+
+def test_a_fetch_that_chrome_holds_for_a_password(agent):
+    url = "/x?status=401&header=WWW-Authenticate:Basic"
+    agent.open(f"<button id=ask onclick='fetch(`{url}`)'>Ask</button>{COUNTER}")
+    assert agent.click(selector="#ask", settle_ms=200)["verdict_reason"] == "still_working"
+    eventually(lambda: agent.click(selector="#count")["verdict_reason"] == "not_delivered")
+    assert "goto about:blank" in agent.click(selector="#count")["verdict_hint"]
+    agent.goto(url="about:blank")
+    agent.open(COUNTER)
+    assert agent.click(selector="#count")["verdict"] == "changed"

@@ -99,9 +99,10 @@ def _popup_coming(action: "Action") -> bool:
     if not popups:
         return asked >= action.started and time.monotonic() - asked < _POPUP_GRACE
     blank = ("", "about:blank")
+    # One opened on `mailto:` or `javascript:` stays blank.
+    sent = url.startswith(("http:", "https:", "file:", "blob:"))
     downloading = action.download() or any(popup.downloads for popup in popups)
     # One that is opened blank may be sent somewhere afterwards.
     return not downloading and any(
-        not p.closed and p.frames.main.url in blank and (url not in blank or p.frames.main.navigating)
-        for p in popups
+        not p.closed and p.frames.main.url in blank and (sent or p.frames.main.navigating) for p in popups
     )
