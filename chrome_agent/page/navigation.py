@@ -27,6 +27,7 @@ _ADVICE = {
     "ERR_FILE_NOT_FOUND": "Check the path.",
     "ERR_UNSAFE_PORT": "Chrome refuses this port: serve on another.",
     "ERR_TOO_MANY_REDIRECTS": "The site redirects in a loop, often over a cookie.",
+    "ERR_CACHE_MISS": "That page was the answer to a form. Go back past it; reload would send the form again.",
     "ERR_ABORTED": "The server sent no document, or a leave-page prompt was dismissed. The page is as it was.",
 }
 
@@ -63,7 +64,9 @@ async def arrive(frame: Frame, requested: str, deadline: float) -> Arrival:
             break
     exchange = page.traffic.get(frame.loader)
     status = exchange.status if exchange and exchange.status else surveyed.get("status")
-    error = (exchange and exchange.error) or "no answer" if frame.unreachable and not status else None
+    error = None
+    if frame.unreachable and not status:
+        error = (exchange and exchange.error) or surveyed["error"] or "no answer"
     final = frame.url if frame.unreachable else surveyed["url"]
     survey = None if frame.unreachable else msgspec.convert(surveyed["survey"], Survey)
     landed = land(requested, final, status, survey)

@@ -110,6 +110,15 @@ def test_history(agent, site):
     agent.tabs(action="close", tab="history")
 
 
+def test_back_to_the_answer_to_a_form(agent, site):
+    form = agent.open(f"<form method=post action={site.page('Done')}><button>Send</button></form>")["url"]
+    agent.click(selector="button")
+    agent.open(USABLE)
+    refusal = agent.refused("back", "navigation_failed")
+    assert refusal["net_error"] == "net::ERR_CACHE_MISS" and "send the form again" in refusal["hint"]
+    assert agent.back()["url"] == form
+
+
 def test_headers_go_to_that_origin_only(agent, site):
     agent.open("<img src=$HERE/own.png><img src=$OTHER/foreign.png>", headers=["X-Key: 7"])
     agent.open("<img src=/later.png>")

@@ -66,6 +66,8 @@ api.survey = () => {
   return {
     ...api.whereabouts(),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus,
+    // Chrome's error page names some failures that the Network domain does not.
+    error: location.protocol === "chrome-error:" && top?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
     secrets: secretValues(),
     survey: {
       text: top ? textOf(top).trim().length : 0,
