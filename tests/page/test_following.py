@@ -116,6 +116,13 @@ def test_a_rejection_in_anothers_task_is_not_the_actions(agent):
     assert verdict(reply) == CHANGED and "errors" not in reply and agent.js("beats") == 1
 
 
+def test_a_page_that_has_replaced_the_methods_of_arrays(agent):
+    setup = "Array.from = items => [...items]; Array.prototype.entries = Array.prototype.slice"
+    agent.open(page("scheduler.postTask(soon)", setup))
+    assert verdict(agent.click(selector="#go")) == CHANGED
+    assert agent.js("[out]")[0]["text"] == "After"
+
+
 def test_a_service_workers_answer(agent, site):
     worker = site.file(b"onmessage = e => setTimeout(() => e.source.postMessage(1), 200)", "text/javascript")
     setup = f"navigator.serviceWorker.register('{worker}', {{scope: '/page/nowhere'}}).then(r => window.helper = r)"

@@ -12,15 +12,17 @@ async function () {
           text: (node.innerText ?? node.textContent).trim().slice(0, 200),
         }
       : { tag: node.nodeName, text: node.nodeValue?.slice(0, 200) };
+  // Prototype.js replaces Array.from with one that takes no function.
+  const listed = (items) => [...items].map((each) => plain(each));
   const convert = (value) => {
     if (value === window) return "[Window]";
     if (typeof value.nodeType === "number" && typeof value.cloneNode === "function") return describe(value);
     if (value instanceof Error) return { name: value.name, message: value.message };
     if (value instanceof RegExp) return String(value);
     if (value instanceof Map) return Object.fromEntries([...value].map(([key, each]) => [String(key), plain(each)]));
-    if (Array.isArray(value)) return Array.from(value, plain);
+    if (Array.isArray(value)) return listed(value);
     if (typeof value.toJSON === "function") return plain(value.toJSON());
-    if (typeof value[Symbol.iterator] === "function" && !value.next) return Array.from(value, plain);
+    if (typeof value[Symbol.iterator] === "function" && !value.next) return listed(value);
     return Object.fromEntries(Object.keys(value).map((key) => [key, plain(value[key])]));
   };
   const plain = (value) => {

@@ -17,7 +17,7 @@ function () {
     if (value instanceof Map) return `Map {${listed([...value], value.size, ([key, each]) => `${print(key)} => ${print(each)}`)}}`;
     if (value instanceof Set) return `Set {${listed([...value], value.size, print)}}`;
     if (Array.isArray(value) || ArrayBuffer.isView(value)) {
-      const indexes = Array.from({ length: Math.min(value.length, WIDTH_LIMIT) }, (_, at) => at);
+      const indexes = [...Array(Math.min(value.length, WIDTH_LIMIT)).keys()];
       return `[${listed(indexes, value.length, (at) => member(value, at))}]`;
     }
     const keys = Object.keys(value);

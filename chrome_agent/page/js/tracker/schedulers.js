@@ -76,7 +76,9 @@ for (const [request, cancel, kind] of [
 
 // Makes the callbacks among `args` run under the work's cause.
 function bindCallbacks(args, work) {
-  for (const [index, callback] of args.entries()) {
+  // Prototype.js gives arrays an `entries` of its own.
+  for (let index = 0; index < args.length; index++) {
+    const callback = args[index];
     if (typeof callback !== "function") continue;
     args[index] = function (...rest) {
       resume(work);
