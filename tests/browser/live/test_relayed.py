@@ -30,6 +30,7 @@ MODULES = (
 # The limits in docs/live.md.
 DIFFERENT = {
     "mailto:": "Chrome detaches extensions on such a link; test_live.py has what happens instead",
+    "another_application": "the user's Chrome asks them whether to open it",
     "say_where_the_file_is_going": "a download that click starts stays in the user's folder",
 }
 
