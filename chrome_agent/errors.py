@@ -42,6 +42,10 @@ class Failure(Exception):
         return {"ok": False, "code": self.code, "error": self.error, "hint": self.hint, **self.evidence}
 
 
+def how_to_install(extra: str) -> str:
+    return f"In a checkout of chrome-agent, run pip install '.[{extra}]'."
+
+
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
     from difflib import get_close_matches

@@ -18,7 +18,7 @@ from chrome_agent.browser.chrome import Chrome, shut_down
 from chrome_agent.browser.find import find_browser
 from chrome_agent.browser.launch import Wanted, is_root
 from chrome_agent.browser.profile import Profile
-from chrome_agent.errors import Failure
+from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.store import config, files
 from chrome_agent.store.home import home
 
@@ -214,14 +214,13 @@ def orphans() -> Check:
 
 def extras(env: Mapping[str, str]) -> list[Check]:
     path = env.get("PATH")
-    install = "In a checkout of chrome-agent, run pip install '.[{}]'.".format
     return [
         Check(name, "ok", f"Installed, for {use}.")
         if found
         else Check(name, "note", f"Not installed; only {use} needs it.", remedy)
         for name, found, use, remedy in (
-            ("mcp", find_spec("mcp"), "the MCP server", install("mcp")),
-            ("cluster", find_spec("distributed"), "crawl --scheduler", install("cluster")),
+            ("mcp", find_spec("mcp"), "the MCP server", how_to_install("mcp")),
+            ("cluster", find_spec("distributed"), "crawl --scheduler", how_to_install("cluster")),
             (
                 "ffmpeg",
                 shutil.which("ffmpeg", path=path),

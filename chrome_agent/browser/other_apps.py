@@ -1,6 +1,6 @@
 """Keeping a headless Chrome on Linux from offering `tel:`, `zoommtg:` and the like to another application.
 
-The offer is a prompt that nobody can answer, and the tab takes no input while it is open. No flag or DevTools call
+The offer is a prompt that nobody can answer, and the tab takes no input while it is open. No known flag or CDP call
 declines it. But Chrome first asks `xdg-settings` whether it is itself that application, and if so drops the link.
 """
 

@@ -30,7 +30,7 @@ class WebSocket(asyncio.BufferedProtocol):
         self._protocol = protocol
         self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._fragments: list[bytes] = []
-        # Otherwise asyncio allocates this much anew for every read, and a long run's heap keeps growing.
+        # Otherwise asyncio allocates this much anew for every read, which can fragment a long run's heap.
         self._buffer = memoryview(bytearray(256 << 10))
         self._on_message: Callable[[bytes], None] = lambda _: None
         self._on_close: Callable[[], None] = lambda: None

@@ -13,7 +13,7 @@ import msgspec
 from chrome_agent.browser.profile import Profile
 from chrome_agent.engine.outcomes import as_failure
 from chrome_agent.engine.policy import kept, sources
-from chrome_agent.errors import Failure
+from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.fleet.job import Attempt, Job, Row, unknown
 from chrome_agent.fleet.station import Station
 from chrome_agent.store import files
@@ -29,11 +29,7 @@ def _dask() -> Any:
     try:
         import distributed
     except ImportError:
-        raise Failure(
-            "unsupported",
-            "--scheduler needs Dask.",
-            "In a checkout of chrome-agent, run pip install '.[cluster]'.",
-        ) from None
+        raise Failure("unsupported", "--scheduler needs Dask.", how_to_install("cluster")) from None
     return distributed
 
 

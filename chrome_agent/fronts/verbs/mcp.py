@@ -12,7 +12,7 @@ from msgspec import Meta
 from chrome_agent.commands.context import absolute
 from chrome_agent.commands.settings import Settings
 from chrome_agent.engine.policy import sources
-from chrome_agent.errors import Failure
+from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.fronts.mcp import token, tools
 from chrome_agent.fronts.output import announce
 from chrome_agent.fronts.verbs import Verb, on_signal
@@ -60,11 +60,7 @@ def main(flags: Flags, settings: Settings) -> int:
     sources.of_flags(settings, Path.cwd())
     sources.of_config()
     if importlib.util.find_spec("mcp") is None:
-        raise Failure(
-            "unsupported",
-            "The MCP SDK is not installed.",
-            "In a checkout of chrome-agent, run pip install '.[mcp]'.",
-        )
+        raise Failure("unsupported", "The MCP SDK is not installed.", how_to_install("mcp"))
     asyncio.run(_serve(flags, settings, offered, token_file))
     return 0
 

@@ -46,11 +46,11 @@ async def gather(
     asked: Asked = []
     asked_in_round = None
 
-    def ask_early() -> None:
+    def ask_behind() -> None:
         nonlocal asked, asked_in_round
         asked, asked_in_round = ask(), mirror.rounds
 
-    behind = None if page.frames.children(page.frames.main) else ask_early
+    behind = None if page.frames.children(page.frames.main) else ask_behind
     action.after = await read(page.frames.main, everything=everything, drained=drained, behind=behind)
     if asked_in_round != mirror.rounds:
         asked = ask()
