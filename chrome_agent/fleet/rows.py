@@ -133,7 +133,7 @@ def _open(path: Path | None, name: str, encoding: str | None) -> io.TextIOWrappe
         raise _bad(f"{name} is a workbook or an archive, not text.", "Save it as CSV.")
     # Only the head tells which way round UTF-16 is.
     if not encoding or codecs.lookup(encoding).name == "utf-16":
-        encoding = text.sniff(head)
+        encoding = text.detect_encoding(head)
     return io.TextIOWrapper(data, encoding, errors="replace", newline="")
 
 

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable, Iterator
 
 from chrome_agent.commands.jsontext import MAX_BYTES
-from chrome_agent.store.text import sniff
+from chrome_agent.store.text import detect_encoding
 
 
 def read_lines(read: Callable[[], bytes], limit: int = MAX_BYTES) -> Iterator[bytes | None]:
@@ -29,8 +29,10 @@ def _utf8(read: Callable[[], bytes]) -> Iterator[bytes]:
     chunk = read()
     while len(chunk) == 1 and chunk != b"\n" and (more := read()):
         chunk += more
-    encoding = sniff(chunk)
-    decoder = codecs.getincrementaldecoder(encoding)("replace") if "16" in encoding else None
+    # Two bytes are all that a caller who waits for a reply is sure to have sent.
+    encoding = detect_encoding(chunk[:2])
+    # UTF-8 passes through as it is, so that a line with a bad byte is refused and not repaired.
+    decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("replace")
     while chunk:
         yield decoder.decode(chunk).encode() if decoder else chunk
         chunk = read()

@@ -1,17 +1,12 @@
-"""Text as people's editors and shells save it."""
+"""Text as people's editors and shells save it: UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
 
-import codecs
+# `json.loads` reads bytes with this function. It looks at the first four only, so it suits streams too, and unlike a
+# statistical detector it never takes a short file for another script or guesses at a legacy code page.
+from json import detect_encoding
 
-
-def sniff(head: bytes) -> str:
-    """The codec for a stream that starts with `head`. Decoding with it drops a byte-order mark."""
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(head) >= 2 and (head[0] == 0) != (head[1] == 0):
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+__all__ = ["decode", "detect_encoding"]
 
 
-def decode(data: bytes) -> str:
-    """Raises UnicodeDecodeError rather than guess at a legacy code page."""
-    return data.decode(sniff(data[:4]))
+def decode(data: bytes, errors: str = "strict") -> str:
+    """The text without its byte-order mark. Raises UnicodeDecodeError for bytes in any other encoding."""
+    return data.decode(detect_encoding(data), errors)

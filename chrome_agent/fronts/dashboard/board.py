@@ -26,7 +26,7 @@ from chrome_agent.page.pages import Pages
 from chrome_agent.page.secrets import Secrets
 from chrome_agent.store.activity import bare_url
 from chrome_agent.store.home import home
-from chrome_agent.store.text import sniff
+from chrome_agent.store.text import decode
 
 T = TypeVar("T")
 _ACTIONS: dict[str, Json] = {
@@ -138,7 +138,6 @@ def _notes() -> list[Json]:
     for note in noted_sites():
         with suppress(OSError):
             path = Path(note.path)
-            data = path.read_bytes()
-            text = data.decode(sniff(data[:4]), errors="replace")[:_NOTE_CHARS]
+            text = decode(path.read_bytes(), "replace")[:_NOTE_CHARS]
             notes.append({"host": note.host, "text": text, "changed": path.stat().st_mtime})
     return notes

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import Json
+from chrome_agent.store.text import decode
 
 _DIGITS = {
     letter: value
@@ -32,7 +33,7 @@ class SourceMap:
         self.contents: dict[str, str] = {}
         self._names: list[str] = []
         self._lines: dict[int, list[Segment]] = {}
-        data = data.removeprefix(b"\xef\xbb\xbf")
+        data = decode(data, "replace").encode()
         try:
             self._add(codec.loads(data.partition(b"\n")[2] if data.startswith(b")]}") else data), url, 0, 0)
         except (LookupError, TypeError, AttributeError, RecursionError) as error:
