@@ -14,8 +14,9 @@ from chrome_agent.commands.output import destination
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.page.checkpoints import format, playwright, state
 from chrome_agent.store import files
+from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.landing import Landed, without_query
+from chrome_agent.verdict.landing import Landed
 
 _STAYS = {"acts": False, "navigates": False}
 _TRAITS: dict[str, Json] = {

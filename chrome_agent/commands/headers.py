@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 from chrome_agent.errors import Failure
 from chrome_agent.page.network.interception import Paused, Rule
+from chrome_agent.urls import hostname
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
 
@@ -39,9 +39,4 @@ def for_origin(url: str, lines: Iterable[str]) -> Rule:
 
 def _origin(url: str) -> tuple[str, str, int]:
     parts = urlsplit(url)
-    host = parts.hostname or ""
-    # Python drops or rewrites these letters and Chrome keeps them, which would name another host.
-    if not re.search("[ßς\u200c\u200d]", host):
-        with suppress(UnicodeError):
-            host = host.encode("idna").decode()
-    return parts.scheme, host, parts.port or (443 if parts.scheme == "https" else 80)
+    return parts.scheme, hostname(url), parts.port or (443 if parts.scheme == "https" else 80)

@@ -12,7 +12,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.shapes import show_message
 from chrome_agent.errors import Failure
-from chrome_agent.macros.sites import site_of, with_parents
+from chrome_agent.macros.sites import site_of, sites_of, with_parents
 from chrome_agent.store import files, text
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import locked
@@ -52,10 +52,10 @@ class Notes(Part):
     path: str | None = None
 
 
-def notes_for(site: str) -> list[SiteNote]:
-    """Its own, then those of its parent domains."""
+def notes_for(*sites: str) -> list[SiteNote]:
+    """Each site's own, then those of its parent domains."""
     found = []
-    for each in with_parents(site):
+    for each in dict.fromkeys(name for site in sites for name in with_parents(site)):
         if written := _read(_path(each)).strip():
             found.append(_described(_path(each)))
             found[-1].host, found[-1].text = each, written
@@ -75,11 +75,11 @@ def noted_sites() -> list[SiteNote]:
     writes_files=True,
 )
 async def note(request: Note, context: Context) -> Notes:
-    site = request.host and site_of(request.host)
-    if not site:
+    sites = sites_of(request.host or "")
+    if not sites:
         notes = noted_sites()
         return Notes(message=f"Sites with notes: {len(notes)}", notes=notes)
-    path = _path(site)
+    site, path = sites[0], _path(sites[0])
     if request.add is not None:
         line = "\n  ".join(context.engine.secrets.scrub(request.add).strip().removeprefix("- ").splitlines())
         async with locked(path.parent / ".lock"):
@@ -88,7 +88,7 @@ async def note(request: Note, context: Context) -> Notes:
             files.write_private(
                 Path(os.path.realpath(path)), f"{before}\n- {line}\n".lstrip("\n").encode(), durable=True
             )
-    notes = notes_for(site)
+    notes = notes_for(*sites)
     message = "Added to the notes" if request.add else "Notes" if notes else "No notes"
     return Notes(message=f"{message} on {site}", notes=notes, path=str(path))
 

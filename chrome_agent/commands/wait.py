@@ -15,9 +15,9 @@ from chrome_agent.errors import Failure
 from chrome_agent.page.evaluation import evaluate
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.tree import reading
+from chrome_agent.urls import without_query
 from chrome_agent.verdict.delta import cut
 from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.landing import without_query
 
 What = Literal["text", "url", "selector", "gone", "js", "network-idle"]
 Patterns = str | tuple[str, ...]

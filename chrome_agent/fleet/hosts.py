@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from chrome_agent.commands.navigate import full_url
 from chrome_agent.errors import Failure
 from chrome_agent.fleet.job import Row
+from chrome_agent.urls import hostname
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30.0
@@ -99,8 +100,8 @@ def backoff(failures: int) -> float:
 
 def host_of(url: str | None) -> str:
     try:
-        parts = urlsplit(full_url(url or ""))
-        name, port = (parts.hostname or "").rstrip("."), parts.port
+        url = full_url(url or "")
+        name, port = hostname(url).rstrip("."), urlsplit(url).port
     except (Failure, ValueError):
         return ""
     return name if port in (None, 80, 443) else f"{name}:{port}"

@@ -1,5 +1,6 @@
 """The site that notes and macros are kept under."""
 
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from chrome_agent.page.hosts import Host
@@ -10,7 +11,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 def site_of(address: str) -> str | None:
     """The host without `www.`; this machine is `localhost` and its port."""
     try:
-        host = Host.parse(urlsplit(address if "://" in address else f"//{address}").netloc.rpartition("@")[2])
+        host = Host.parse(_authority(address))
     except ValueError:
         return None
     if host is None or len(host.name) > 240:
@@ -19,6 +20,24 @@ def site_of(address: str) -> str | None:
     return f"{name}:{host.port}" if name.rpartition(".")[2] == "localhost" and host.port else name
 
 
+def sites_of(address: str) -> list[str]:
+    """The sites to look under: the address's own, then its IDNA 2003 spelling where that differs.
+
+    Stored notes and macros may have that spelling, `fass.de` for `faß.de`, and nothing in them tells the two apart.
+    """
+    if not (site := site_of(address)):
+        return []
+    with suppress(UnicodeError):
+        name, colon, port = _authority(address).partition(":")
+        if not name.isascii() and (stored := site_of(name.encode("idna").decode() + colon + port)):
+            return list(dict.fromkeys([site, stored]))
+    return [site]
+
+
 def with_parents(site: str) -> list[str]:
     labels = site.split(".")
     return [site, *(".".join(labels[at:]) for at in range(1, len(labels) - 1) if not labels[-1].isdigit())]
+
+
+def _authority(address: str) -> str:
+    return urlsplit(address if "://" in address else f"//{address}").netloc.rpartition("@")[2]

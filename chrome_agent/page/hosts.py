@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from chrome_agent.errors import Failure
 from chrome_agent.page.document import Document
+from chrome_agent.urls import ascii_host
 
-_HOST = re.compile(r"(?:(https?)://)?(\*\.)?([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?(?:[/?#].*)?")
+_HOST = re.compile(r"(?:(https?)://)?(\*\.)?([^:/?#\[\]]+|\[[^\]]+\])(?::(\d{1,5}))?(?:[/?#].*)?", re.I)
+_ASCII_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]")
 
 
 class Host(NamedTuple):
@@ -22,14 +24,16 @@ class Host(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Host | None":
         """From `example.com`, `*.example.com`, `localhost:3000` or a URL."""
-        match = _HOST.fullmatch(text.strip().lower())
+        match = _HOST.fullmatch(text.strip())
         if not match:
             return None
         try:
-            name = match[3].removesuffix(".").encode("idna").decode()
+            name = ascii_host(match[3]).removesuffix(".")
         except UnicodeError:
             return None
-        return cls(name, match[1], int(match[4]) if match[4] else None, bool(match[2])) if name else None
+        if not _ASCII_NAME.fullmatch(name):
+            return None
+        return cls(name, match[1] and match[1].lower(), int(match[4]) if match[4] else None, bool(match[2]))
 
     def admits(self, origin: str) -> bool:
         other = Host.parse(origin)

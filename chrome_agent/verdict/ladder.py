@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from chrome_agent.urls import same_site
 from chrome_agent.verdict.evidence import Evidence, Request
-from chrome_agent.verdict.landing import same_site
 
 Verdict = Literal[
     "changed", "unchanged", "navigated", "intercepted", "not_kept", "no_effect", "not_checked", "unknown"
@@ -31,9 +31,10 @@ class Row(NamedTuple):
 
 def failed(request: Request, page_url: str) -> bool:
     refused = (request.status or 0) >= 400
-    if same_site(request.url, page_url):
-        return refused or request.outcome == "failed"
-    return refused and request.method != "GET"
+    if refused and request.method != "GET":
+        return True
+    # The site comes last, since working it out may load the Public Suffix List.
+    return (refused or request.outcome == "failed") and same_site(request.url, page_url)
 
 
 def _waiting(e: Evidence) -> bool:

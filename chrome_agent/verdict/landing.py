@@ -6,6 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 
+from chrome_agent.urls import hostname
 from chrome_agent.verdict.evidence import Part
 
 Serving = Literal["challenge", "error", "unreadable", "nothing_actionable", "page"]
@@ -19,8 +20,6 @@ _CHALLENGERS = (
     "recaptcha.net",
 )
 _LOGIN = re.compile(r"(?:^|[/._-])(log[_-]?in|sign[_-]?in|o?auth(?:orize|enticate|2)?|sso)(?=$|[/._-])", re.I)
-# Under a country's domain these labels belong to a registry, as in co.uk, and not to a site.
-_REGISTRY_LABELS = frozenset({"ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"})
 
 
 class Survey(msgspec.Struct):
@@ -70,18 +69,6 @@ def land(requested: str, final: str, status: int | None, survey: Survey | None) 
     )
 
 
-def same_site(one: str, other: str) -> bool:
-    """Whether two URLs share a registrable domain. Without the public suffix list, it errs towards yes."""
-    return _site(one) == _site(other)
-
-
-def without_query(url: str) -> str:
-    """A URL without the parts that may carry credentials."""
-    if url.startswith("data:"):
-        return url.partition(",")[0][:60]
-    return re.sub(r"//[^/]*@", "//", re.split(r"[?#]", url, maxsplit=1)[0], count=1)
-
-
 def _login_words(url: str) -> set[str]:
     """A word that the requested path had too, as in /admin/auth/users, is only a name there."""
     try:
@@ -90,23 +77,8 @@ def _login_words(url: str) -> set[str]:
         return set()
 
 
-def _host(url: str) -> str:
-    try:
-        return urlsplit(url).hostname or ""
-    except ValueError:
-        return ""
-
-
-def _site(url: str) -> list[str]:
-    labels = _host(url).split(".")
-    if labels[-1].isdigit():
-        return labels
-    under_registry = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _REGISTRY_LABELS
-    return labels[-3:] if under_registry else labels[-2:]
-
-
 def _challenger(url: str) -> str | None:
-    host = _host(url)
+    host = hostname(url)
     for known in _CHALLENGERS:
         if f".{host}".endswith(f".{known}"):
             return known
@@ -117,7 +89,6 @@ def _canonical(url: str) -> object:
     try:
         parts = urlsplit(url)
         port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
-        host = (parts.hostname or "").encode("idna")
     except ValueError:
         return url
-    return (parts.scheme, host, port, unquote(parts.path).rstrip("/"), unquote(parts.query))
+    return (parts.scheme, hostname(url), port, unquote(parts.path).rstrip("/"), unquote(parts.query))

@@ -12,6 +12,9 @@ from chrome_agent.macros.sites import site_of
         ("127.0.0.1:3000", "localhost:3000"),
         ("app.localhost:3000/x", "app.localhost:3000"),
         ("bücher.de", "xn--bcher-kva.de"),
+        ("faß.de", "xn--fa-hia.de"),
+        ("．．", None),
+        ("a＼b", None),
         ("../etc", None),
         ("two words", None),
     ],
@@ -43,3 +46,14 @@ def test_notes_come_with_the_first_goto_and_again_when_edited(home, site):
     assert str(path) in agent.goto(url=url)["warnings"][0]
     agent.refused("note", "io", host=url, add="More")
     assert path.read_bytes() == b"caf\xe9 au lait"
+
+
+def test_notes_stored_under_the_idna_2003_spelling_are_found(home, site):
+    agent = home.pipe(site)
+    agent.note(host="fass.de", add="Stored")
+    added = agent.note(host="faß.de", add="New")["notes"]
+    assert [(each["host"], each["text"]) for each in added] == [
+        ("xn--fa-hia.de", "- New"),
+        ("fass.de", "- Stored"),
+    ]
+    assert [each["text"] for each in agent.note(host="fass.de")["notes"]] == ["- Stored"]

@@ -2,7 +2,7 @@
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
-from chrome_agent.verdict.landing import without_query
+from chrome_agent.urls import without_query
 
 # `tabs list` shows this much of an id. Less could be a word, such as "face".
 _ID_SHOWN = 8

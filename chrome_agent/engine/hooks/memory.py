@@ -11,7 +11,7 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.note import notes_for
 from chrome_agent.engine.hooks import Hook
 from chrome_agent.macros.library import for_site
-from chrome_agent.macros.sites import site_of
+from chrome_agent.macros.sites import sites_of
 from chrome_agent.store import files
 
 VERSION = 1
@@ -41,7 +41,7 @@ class Memory(Hook):
             return
         urls = [url for key in ("final", "requested") if (url := reply["landed"][key]).startswith("http")]
         known: dict[str, tuple[str, Json]] = {}
-        for site in dict.fromkeys(filter(None, map(site_of, urls))):
+        for site in dict.fromkeys(site for url in urls for site in sites_of(url)):
             for note in notes_for(site):
                 text = context.engine.secrets.scrub(note.text or "")
                 note.text = (

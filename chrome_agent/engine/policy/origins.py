@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from chrome_agent.errors import Failure
+from chrome_agent.urls import ascii_host
 
 PORTS = {"http": 80, "https": 443}
 # A socket belongs to the origin that serves its handshake.
@@ -49,8 +50,7 @@ def parse(text: str) -> Origins:
     scheme, _, rest = text.strip().rpartition("://")
     scheme = scheme.lower()
     match = _AUTHORITY.fullmatch(rest.removesuffix("/*").removesuffix("/"))
-    # Python and Chrome disagree on the ASCII form of these letters.
-    if match and (not scheme or scheme in _WEB) and not re.search("[ßς\u200c\u200d]", rest):
+    if match and (not scheme or scheme in _WEB):
         host, web = _host(match[1]), _WEB.get(scheme)
         port = None if match[2] == "*" else int(match[2][:6]) if match[2] else PORTS.get(web or "")
         if _HOST.fullmatch(host) and (port is None or 0 < port < 65536):
@@ -85,10 +85,9 @@ def of_url(url: str) -> Origins | None:
 
 
 def _host(host: str) -> str:
-    if not host.isascii():
-        with suppress(UnicodeError):
-            host = host.encode("idna").decode()
-    host = host.lower().rstrip(".")
+    with suppress(UnicodeError):
+        host = ascii_host(host)
+    host = host.rstrip(".")
     with suppress(OSError, ValueError):
         if host.startswith("["):
             address = ipaddress.IPv6Address(host[1:-1])

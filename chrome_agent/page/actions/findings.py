@@ -11,10 +11,10 @@ from chrome_agent.page.actions.report import Focus
 from chrome_agent.page.document import Document
 from chrome_agent.page.secrets import REDACTED
 from chrome_agent.page.tree.reading import guarded, read
+from chrome_agent.urls import without_query
 from chrome_agent.verdict.delta import count, cut
 from chrome_agent.verdict.diff import diff
 from chrome_agent.verdict.evidence import Invalid, Lost, Request
-from chrome_agent.verdict.landing import without_query
 
 if TYPE_CHECKING:
     from chrome_agent.page.actions.action import Action

@@ -5,8 +5,8 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from chrome_agent.page.network.traffic import Exchange
+from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import Request
-from chrome_agent.verdict.landing import without_query
 
 if TYPE_CHECKING:
     from chrome_agent.page.actions.action import Action

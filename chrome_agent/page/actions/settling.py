@@ -9,9 +9,9 @@ from chrome_agent.page.actions import requests
 from chrome_agent.page.frames import Stage
 from chrome_agent.page.network.traffic import Exchange
 from chrome_agent.page.tree.reading import drain_with, guarded, read
+from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import Pending
 from chrome_agent.verdict.ladder import QUIET_MS
-from chrome_agent.verdict.landing import without_query
 
 if TYPE_CHECKING:
     from chrome_agent.page.actions.action import Action

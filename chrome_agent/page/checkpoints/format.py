@@ -10,6 +10,7 @@ import msgspec
 
 from chrome_agent.store import files
 from chrome_agent.store.home import checked_name, home
+from chrome_agent.urls import hostname
 
 VERSION = 1
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -95,7 +96,7 @@ def origin_of(url: str) -> str | None:
     """As a page spells it; None unless it is http or https."""
     try:
         parts = urlsplit(url.strip())
-        port, host = parts.port, (parts.hostname or "").encode("idna").decode()
+        port, host = parts.port, hostname(url.strip())
     except ValueError:
         return None
     usual = {"http": 80, "https": 443}.get(parts.scheme)

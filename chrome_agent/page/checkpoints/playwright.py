@@ -11,6 +11,7 @@ from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
 from chrome_agent.page.checkpoints.format import Checkpoint, Cookie, Item, Storage, origin_of
 from chrome_agent.store import text
+from chrome_agent.urls import hostname
 
 
 class _Origin(msgspec.Struct, rename="camel"):
@@ -57,7 +58,7 @@ def _as_chrome(cookie: Json) -> Json:
     if "domain" not in cookie and isinstance(cookie.get("url"), str):
         url = urlsplit(cookie["url"])
         cookie = {
-            "domain": url.hostname,
+            "domain": hostname(cookie["url"]) or None,
             "path": url.path.rpartition("/")[0] + "/",
             "secure": url.scheme == "https",
         } | cookie

@@ -15,6 +15,7 @@ from chrome_agent.page.network.interception import Paused, Rule
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.origins import MOST, ShownOrigins
 from chrome_agent.page.turn import Turn
+from chrome_agent.urls import hostname
 
 # How long a page may take to grow as long as it was.
 _SCROLL_PATIENCE = 2.0
@@ -146,7 +147,7 @@ def _visited(page: Page) -> list[str]:
 
 def _reach(page: Page, urls: Iterable[str]) -> set[str] | None:
     """The hosts whose cookies are ours to take or remove. In the user's own browser that is not all of them."""
-    return None if page.pages.chrome.record.launched else {urlsplit(url).hostname or "" for url in urls}
+    return None if page.pages.chrome.record.launched else {hostname(url) for url in urls}
 
 
 async def _stand_in(page: Page, origin: str, go: Callable[[str], Awaitable[object]]) -> None:

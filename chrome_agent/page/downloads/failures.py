@@ -1,7 +1,7 @@
 """The ways in which a download brings no file."""
 
 from chrome_agent.errors import Code, Failure
-from chrome_agent.verdict.landing import without_query
+from chrome_agent.urls import without_query
 
 
 def has_file(status: int) -> bool:

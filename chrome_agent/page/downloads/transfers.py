@@ -13,8 +13,8 @@ from chrome_agent.browser.chrome import Chrome
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
 from chrome_agent.store import inbox
+from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import Download
-from chrome_agent.verdict.landing import without_query
 
 if TYPE_CHECKING:
     from chrome_agent.page.pages import Pages

@@ -41,6 +41,9 @@ BASE = Path("/base")
         ),
         ("[::1]:8", "http://[0:0::1]:8", "http://[::1]:9"),
         ("bücher.example", "https://xn--bcher-kva.example https://BÜCHER.example", "https://bucher.example"),
+        ("faß.test", "https://faß.test https://xn--fa-hia.test https://fa%C3%9F.test", "https://fass.test"),
+        ("fass.test", "https://FASS.test", "https://faß.test https://xn--fa-hia.test"),
+        ("*.☃.test", "https://a_b.xn--n3h.test https://a_b.☃.test", "https://☃.test"),
         ("a.test, b.test", "http://a.test http://b.test", "http://c.test http://*.test"),
     ],
 )
@@ -64,7 +67,8 @@ def test_what_a_pattern_covers(pattern, inside, outside):
         "a.test:65536",
         "a b",
         "u@a.test",
-        "faß.test",
+        "a\ufffd.test",
+        "a／b.test",
     ],
 )
 def test_a_pattern_that_would_not_mean_what_it_says_is_refused(text):

@@ -1,0 +1,61 @@
+"""Hosts and sites as Chrome reads them. The libraries are imported on first use, which most commands never reach."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+
+def ascii_host(host: str) -> str:
+    """The host as Chrome spells it (UTS 46, non-transitional). Raises UnicodeError for a forbidden character.
+
+    Pass it as it was written: `str.lower` turns a final capital sigma into a letter that names another host.
+    """
+    if host.isascii():
+        return host.lower()
+    import idna
+
+    # `idna.encode` would also apply IDNA 2008, which refuses the underscores and emoji that Chrome accepts.
+    labels = idna.uts46_remap(host, std3_rules=False).split(".")
+    return ".".join(each if each.isascii() else f"xn--{each.encode('punycode').decode()}" for each in labels)
+
+
+def hostname(url: str) -> str:
+    """A URL's host in ASCII, without the brackets of an IPv6 address; empty when it has no valid one."""
+    try:
+        # `SplitResult.hostname` is already in lower case, which `ascii_host` must not be given.
+        host = urlsplit(url).netloc.rpartition("@")[2]
+        return ascii_host(host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0])
+    except ValueError:
+        return ""
+
+
+def same_site(one: str, other: str) -> bool:
+    """Whether two URLs share a registrable domain, by the Public Suffix List."""
+    first, second = hostname(one).removesuffix("."), hostname(other).removesuffix(".")
+    if first == second:
+        return True
+    # Different endings and IP addresses are told apart without loading the list.
+    if first.split(".")[-2:] != second.split(".")[-2:] or first.rpartition(".")[2].isdigit():
+        return False
+    suffixes = _suffix_list(punycode="xn--" in first + second)
+    site = suffixes.privatesuffix(first)
+    return site is not None and site == suffixes.privatesuffix(second)
+
+
+def without_query(url: str) -> str:
+    """A URL without the parts that may carry credentials."""
+    if url.startswith("data:"):
+        return url.partition(",")[0][:60]
+    return re.sub(r"//[^/]*@", "//", re.split(r"[?#]", url, maxsplit=1)[0], count=1)
+
+
+@cache
+def _suffix_list(*, punycode: bool) -> "PublicSuffixList":
+    """Encoding the list's international entries is most of its loading time, so that is done only on request."""
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_encoded_idn=punycode)
