@@ -76,7 +76,7 @@ def test_the_wheel_runs_from_a_clean_environment(home, site, tmp_path):
     assert '"Start" -> "Done"' in run("click", uid)
 
 
-def test_the_docs_link_to_what_exists_and_the_readme_to_every_page():
+def test_the_docs_link_to_what_exists_and_the_index_to_every_page():
     pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     links = {
         page: {
@@ -86,4 +86,20 @@ def test_the_docs_link_to_what_exists_and_the_readme_to_every_page():
         for page in pages
     }
     assert not [(page.name, str(link)) for page in pages for link in links[page] if not link.exists()]
-    assert not {page.resolve() for page in pages[1:]} - links[pages[0]]
+    index = ROOT / "docs/README.md"
+    assert {index.resolve(), (ROOT / "docs/tutorial.md").resolve()} <= links[pages[0]]
+    assert not {page.resolve() for page in pages[1:] if page != index} - links[index]
+
+
+def test_the_docs_link_to_headings_that_exist():
+    def anchors(page):
+        prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+        headings = re.findall(r"^#+ (.*)", prose, re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    assert not [
+        (page.name, f"{path}#{anchor}")
+        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text(encoding="utf-8"))
+        if anchor not in anchors(page.parent / (path or page.name))
+    ]
