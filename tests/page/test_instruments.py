@@ -52,6 +52,22 @@ def test_sources_get_the_names_that_their_author_knows(root, source, name):
     assert read(PLAIN | {"sourceRoot": root, "sources": [source]}).sources == [name]
 
 
+def vlq(number, padding=0):
+    letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+    digits = [(number << 1) >> shift & 31 for shift in range(0, number.bit_length() + 1 + 5 * padding, 5)]
+    return "".join(letters[digit | 32] for digit in digits[:-1]) + letters[digits[-1]]
+
+
+def test_a_number_is_read_however_many_digits_it_has():
+    dice = random.Random(426)
+    for _ in range(300):
+        column, line = (dice.getrandbits(dice.randrange(1, 50)) for _ in range(2))
+        found = read(PLAIN | {"mappings": f"{vlq(column, dice.choice([0, 1, 2000]))}A{vlq(line)}A"})
+        assert found.original(0, column) == ("src/a.ts", line, 0, None)
+    with pytest.raises(ValueError, match="too large"):
+        read(PLAIN | {"mappings": vlq(1 << 64)})
+
+
 def test_a_damaged_map_is_refused_or_usable():
     dice, refused = random.Random(8), 0
     odd = [None, 1, "x", [], {}, [None], [1], [{}], "AA", "!", "g", "gggggggggA", "ADDD", "AAAAC"]

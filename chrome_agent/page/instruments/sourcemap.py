@@ -15,6 +15,8 @@ _DIGITS = {
     letter: value
     for value, letter in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
+# What a JavaScript number holds exactly, and so the most that a bundler can have meant.
+_MOST_BITS = 53
 # Generated column, source, line, column, name. The source or the name may be -1, for none.
 Segment = tuple[int, int, int, int, int]
 
@@ -116,8 +118,9 @@ def _numbers(text: str) -> tuple[int, ...]:
         digit = _DIGITS[letter]
         value |= (digit & 31) << shift
         shift += 5
-        if shift > 35:
-            raise ValueError("a number is over 32 bits")
+        # The limit is on the value: any number of zero digits may pad it.
+        if value >> _MOST_BITS:
+            raise ValueError("a number is too large to be a position")
         if not digit & 32:
             numbers.append(-(value >> 1) if value & 1 else value >> 1)
             value = shift = 0
