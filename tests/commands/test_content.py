@@ -61,6 +61,17 @@ def test_markdown(agent, site):
     ]
 
 
+def test_markdown_keeps_a_link_a_link_and_a_cell_in_its_column(agent, site):
+    agent.open(
+        f"<article>{FILLER}<p>Sail now!<a href=/t>Tides</a></p><table><tr><th>Port<th>Tide"
+        "<tr><td rowspan=2>Brest<td>High<tr><td>Low</table></article>"
+    )
+    assert agent.read(markdown=True)["content"].split("\n\n")[-2:] == [
+        f"Sail now\\![Tides]({site.origin}/t)",
+        "| Port | Tide |\n| --- | --- |\n| Brest | High |\n|  | Low |",
+    ]
+
+
 def test_a_short_page_under_trusted_types(agent, site):
     policy = {"Content-Security-Policy": "require-trusted-types-for 'script'; trusted-types 'none'"}
     reply = agent.navigate_and_read(

@@ -1,7 +1,7 @@
 """An article's tree, {tag, attributes, children}, as plain text or as Markdown."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from urllib.parse import quote
 
@@ -16,6 +16,8 @@ _SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _OPENS_BLOCK = re.compile(r"^(?:(?=#{1,6}(?: |$)|>|[+-] |[-=]+$)|\d+(?=[.)](?: |$)))", re.M)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _WIDEST_CELL = 50
+# Cells further right do not span rows, or a small page could make a huge table.
+_SPANNED_COLUMNS = 200
 
 Piece = Json | str
 
@@ -43,6 +45,14 @@ def _within(node: Json, *tags: str) -> Iterator[Json]:
             yield from [child] if child["tag"] in tags else _within(child, *tags)
 
 
+def _row_groups(table: Json) -> Iterator[list[Json]]:
+    """The rows of each head, body and foot. A rowspan ends with its group."""
+    parts = _within(table, "thead", "tbody", "tfoot", "tr")
+    for are_rows, run in groupby(parts, lambda part: part["tag"] == "tr"):
+        found = list(run)
+        yield from [found] if are_rows else (list(_within(group, "tr")) for group in found)
+
+
 def _fence(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
@@ -67,7 +77,7 @@ class _Writer:
             if is_block:
                 made += [text for node in run if not isinstance(node, str) for text in self._block(node)]
                 continue
-            lines = [re.sub(" +", " ", line).strip() for line in "".join(map(self._inline, run)).split("\n")]
+            lines = [re.sub(" +", " ", line).strip() for line in self._joined(run).split("\n")]
             text = "\n".join(filter(None, lines))
             made.append(_OPENS_BLOCK.sub(r"\g<0>\\", text).replace("\n", "  \n") if self._markdown else text)
         return list(filter(None, made))
@@ -88,7 +98,7 @@ class _Writer:
         return ["---"] if self._markdown and tag == "hr" else inner
 
     def _line(self, node: Json) -> str:
-        return " ".join("".join(map(self._inline, node["children"])).split())
+        return " ".join(self._joined(node["children"]).split())
 
     def _code(self, node: Json) -> str:
         code = _verbatim(node).strip("\n")
@@ -107,20 +117,39 @@ class _Writer:
         return "\n".join(items)
 
     def _table(self, node: Json) -> str:
-        rows = [
-            [
-                text
-                for cell in _within(row, "td", "th")
-                for text in (self._line(cell), *[""] * (min(_number(cell, "colspan"), _WIDEST_CELL) - 1))
-            ]
-            for row in _within(node, "tr")
-        ]
+        rows = [row for group in _row_groups(node) for row in self._grid(group)]
         if not self._markdown or not rows:
             return "\n".join("\t".join(row) for row in rows)
         width = max(map(len, rows))
         rows.insert(1, ["---"] * width)
         padded = ([cell.replace("|", "\\|") for cell in row] + [""] * (width - len(row)) for row in rows)
         return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+
+    def _grid(self, rows: list[Json]) -> Iterator[list[str]]:
+        """A cell's text is in its first place, and the other places that it spans are empty."""
+        # By column, the first row that no cell from above reaches.
+        free_from: dict[int, int] = {}
+        for at, row in enumerate(rows):
+            texts: list[str] = []
+            for cell in _within(row, "td", "th"):
+                while free_from.get(len(texts), 0) > at:
+                    texts.append("")
+                first = len(texts)
+                texts += [self._line(cell), *[""] * (min(_number(cell, "colspan"), _WIDEST_CELL) - 1)]
+                # A rowspan of 0 means all the remaining rows.
+                end = at + (_number(cell, "rowspan") or len(rows))
+                for column in range(first, min(len(texts), _SPANNED_COLUMNS)):
+                    free_from[column] = max(end, free_from.get(column, 0))
+            yield texts
+
+    def _joined(self, pieces: Iterable[Piece]) -> str:
+        texts: list[str] = []
+        for text in filter(None, map(self._inline, pieces)):
+            # An exclamation mark right before a link would make it an image.
+            if self._markdown and text.startswith("[") and texts and texts[-1].endswith("!"):
+                texts[-1] = texts[-1][:-1] + "\\!"
+            texts.append(text)
+        return "".join(texts)
 
     def _inline(self, piece: Piece) -> str:
         if isinstance(piece, str):
@@ -129,7 +158,7 @@ class _Writer:
         tag, attributes = piece["tag"], piece["attributes"]
         if tag == "br":
             return "\n"
-        text = "".join(map(self._inline, piece["children"]))
+        text = self._joined(piece["children"])
         if tag in _BLOCKS:
             return f" {text} "
         if not self._markdown:

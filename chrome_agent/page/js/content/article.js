@@ -45,7 +45,7 @@
     return copy;
   }
 
-  const KEPT = ["href", "src", "alt", "start", "colspan", "data-language"];
+  const KEPT = ["href", "src", "alt", "start", "colspan", "rowspan", "data-language"];
   const tree = (node) =>
     node.nodeType === Node.TEXT_NODE ? node.data : {
       tag: node.localName,
