@@ -42,6 +42,8 @@ class Rows:
         """No `path` is stdin."""
         self.name = str(path or "The input")
         self.unused: set[str] = set()
+        # The lines that read as the header does, and are run as values.
+        self.like_header: set[int] = set()
         self._suffix = path.suffix.lower() if path else ""
         self._macro, self._constants, self._column = macro, constants or {}, column
         self._url_columns = (plain(column),) if column else _URL_COLUMNS
@@ -62,6 +64,9 @@ class Rows:
         wanted = {*map(plain, self._params), *(self._url_columns if self._needs_url else ())}
         lines = iter(self._text.readline, "")
         for record in table.records(lines, self._suffix, wanted, urls=self._macro is None):
+            # Where each row needs a URL, a repeat of the header cannot be a row.
+            if record.like_header and self._needs_url and not any(map(table.is_url, record.values.values())):
+                continue
             row = Row(line=record.line, shown={"url": None})
             try:
                 self._fill(row, record)
@@ -75,6 +80,13 @@ class Rows:
     def _fill(self, row: Row, record: Record) -> None:
         if record.problem:
             raise _bad(record.problem)
+        if record.like_header and not self._needs_url:
+            if len(record.values) > 1:
+                raise _bad(
+                    "It repeats the header.",
+                    "Empty the line, or give the rows as JSON lines if it is one of them.",
+                )
+            self.like_header.add(record.line)
         if self._needs_url:
             names = self._url_columns if self._column else (*self._url_columns, BARE)
             given = next((_value(record, name) for name in names if name in record.values), "").strip()

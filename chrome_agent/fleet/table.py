@@ -33,6 +33,8 @@ class Record(NamedTuple):
     # By column or key, as `plain` spells it.
     values: dict[str, Any]
     problem: str | None = None
+    # It reads as the header does, which files that were joined repeat.
+    like_header: bool = False
 
 
 class _Layout(NamedTuple):
@@ -54,8 +56,8 @@ def is_url(text: str) -> bool:
 
 def records(text: Iterable[str], suffix: str, wanted: Collection[str], *, urls: bool) -> Iterator[Record]:
     """`wanted` names the columns to find a header by. With `urls`, a column can be told by what it holds."""
-    # Files that were joined have a byte-order mark in the middle.
-    lines: Iterator[Line] = ((at, line.lstrip("\ufeff")) for at, line in enumerate(text, 1))
+    file_starts: set[int] = set()
+    lines = _numbered(text, file_starts)
     head = list(islice(lines, _HEAD))
     lines = chain(head, lines)
     said = [(at, line) for at, line in head if not _is_idle(line, comments=urls)]
@@ -87,8 +89,18 @@ def records(text: Iterable[str], suffix: str, wanted: Collection[str], *, urls: 
     start = max(skipped, layout.line if layout else 0)
     lines = (each for each in lines if each[0] > start)
     if layout and len(layout.names) > 1:
-        return _tabular(lines, layout, comments=urls)
-    return _listed(lines, layout.names[0] if layout else BARE, comments=urls)
+        found = _tabular(lines, layout, comments=urls)
+    else:
+        found = _listed(lines, layout.names[0] if layout else BARE, comments=urls)
+    return (each for each in found if not (each.like_header and each.line in file_starts))
+
+
+def _numbered(text: Iterable[str], file_starts: set[int]) -> Iterator[Line]:
+    """Files that were joined have a byte-order mark in the middle. Its line is added to `file_starts`."""
+    for at, line in enumerate(text, 1):
+        if line.startswith("\ufeff"):
+            file_starts.add(at)
+        yield at, line.lstrip("\ufeff")
 
 
 def _is_idle(line: str, *, comments: bool) -> bool:
@@ -180,23 +192,22 @@ def _tabular(lines: Iterator[Line], layout: _Layout, *, comments: bool) -> Itera
     for at, cells in _cells(lines, layout.delimiter, padded=layout.padded):
         if cells is None:
             yield Record(at, {}, "Its quotes do not pair up.")
-        elif _is_idle("".join(cells), comments=comments and not any(map(is_url, cells))) or (
-            [plain(cell) for cell in cells] == names
-        ):
+        elif _is_idle("".join(cells), comments=comments and not any(map(is_url, cells))):
             continue
         elif any(cell.strip() for cell in cells[len(names) :]):
             problem = f"It has {len(cells)} cells, not {len(names)}; a value with {layout.delimiter!r} needs quotes."
             yield Record(at, {}, problem)
         else:
             # Of two columns with one name, the first counts.
-            yield Record(at, dict(reversed(list(zip(names, cells, strict=False)))))
+            values = dict(reversed(list(zip(names, cells, strict=False))))
+            yield Record(at, values, like_header=[plain(cell) for cell in cells] == names)
 
 
 def _listed(lines: Iterator[Line], name: str, *, comments: bool) -> Iterator[Record]:
     for at, line in lines:
         value = line.rstrip("\r\n")
-        if _is_idle(value, comments=comments) or plain(value) == name:
+        if _is_idle(value, comments=comments):
             continue
         if quoted := re.fullmatch(r'\s*"(.*)"\s*', value):
             value = quoted[1].replace('""', '"')
-        yield Record(at, {name: value})
+        yield Record(at, {name: value}, like_header=plain(value) == name)

@@ -2,6 +2,7 @@ import codecs
 import csv
 import io
 import random
+from contextlib import closing
 
 import msgspec
 import pytest
@@ -151,6 +152,23 @@ def test_a_value_that_looks_like_a_header_drops_no_rows_above_it(read):
     assert [bool(row.url) for row in rows] == [True, True, False, True]
     with pytest.raises(Failure, match="Line 2 of the input may be a header"):
         read("Ada\nNote\nBo\n", "names.txt", macro=ORDER)
+
+
+def test_a_value_equal_to_the_header_is_a_row(read, tmp_path):
+    values = ["Ada", "first_name", "First name!"]
+    assert [row.vars["first_name"] for row in read("\n".join(["first_name", *values]), macro=ORDER)] == values
+    with closing(Rows(tmp_path / "rows.csv", macro=ORDER)) as rows:
+        assert (len(list(rows)), rows.like_header) == (3, {3, 4})
+    assert [row.url for row in read("website\nweb.site\n")] == ["https://web.site"]
+
+
+def test_a_repeated_header_is_skipped_only_where_it_cannot_be_a_row(read):
+    assert [row.line for row in read(f"url,n\n{A},1\nURL,n\n{A},2\n")] == [2, 4]
+    assert [row.line for row in read(f"url\n{A}\nurl\n{A}\n")] == [2, 4]
+    for header in ("first_name", "first_name,note"):
+        assert [row.line for row in read(f"{header}\nAda\n\ufeff{header}\nBo\n", macro=ORDER)] == [2, 4]
+    rows = read("first_name,note\nAda,x\nfirst_name,note\nBo,y\n", macro=ORDER)
+    assert [row.problem for row in rows] == [None, "Line 3: It repeats the header.", None]
 
 
 def test_a_secret_that_the_macro_does_not_declare_is_not_shown(read):

@@ -174,6 +174,9 @@ async def _crawl(flags: Flags, settings: Settings) -> tuple[int, Json]:
             _say(f"{rows.name} has no rows.")
         if rows.unused:
             _say(f"Left out, as no parameter of the macro: {', '.join(sorted(rows.unused))[:300]}.")
+        if rows.like_header:
+            lines = ", ".join(map(str, sorted(rows.like_header)))[:300]
+            _say(f"Lines that read like the header, and are run as values: {lines}.")
         if sys.stderr and sys.stderr.isatty():
             from tqdm import tqdm
 
