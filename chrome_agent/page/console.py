@@ -10,7 +10,7 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError, Json, Session
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.events import Events
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from chrome_agent.cdp.connection import CdpError, Connection, Json, Session
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 
 # For each browser, the user agent to give in place of its own; None where that is ordinary already.
 _identities: WeakKeyDictionary[Connection, Json | None] = WeakKeyDictionary()

@@ -10,7 +10,8 @@ import orjson
 
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
-from chrome_agent.page import problems, scripts
+from chrome_agent.injected import scripts
+from chrome_agent.page import problems
 from chrome_agent.page.problems import DocumentGone
 from chrome_agent.page.tree.mirror import Mirror
 from chrome_agent.page.tree.uids import Space
@@ -119,7 +120,7 @@ class Document:
     def call(self, name: str, *args: Any, nodes: tuple[str, ...] = ()) -> "asyncio.Future[Any]":
         """Run `api[name](...nodes, ...args)` in the probe. Written at once, so calls can be pipelined.
 
-        Nodes in the result come back as backend node ids. A name with a slash is the script js/NAME.js,
+        Nodes in the result come back as backend node ids. A name with a slash is the script injected/src/NAME.js,
         loaded on first use: a function that takes the probe's toolkit and returns the function to call.
         """
         self.page.check()

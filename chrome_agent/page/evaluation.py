@@ -4,7 +4,7 @@ from typing import Any
 
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.document import OBJECT_GROUP, Document, Element
 from chrome_agent.page.problems import DocumentGone
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from chrome_agent.cdp.connection import CdpError, Json, Session, disconnected
 from chrome_agent.errors import Failure
-from chrome_agent.page import parts, scripts
+from chrome_agent.injected import scripts
+from chrome_agent.page import parts
 from chrome_agent.page.dialogs import Dialogs
 from chrome_agent.page.document import OBJECT_GROUP
 from chrome_agent.page.frames import Frames, frame_crash

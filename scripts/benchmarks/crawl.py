@@ -24,7 +24,7 @@ from chrome_agent.browser.find import find_browser
 from scripts.benchmarks.server import serve
 
 _OURS = [sys.executable, "-m", "chrome_agent"]
-_READABILITY = Path(chrome_agent.__file__).parent / "page/js/readability/Readability.js"
+_READABILITY = Path(chrome_agent.__file__).parent / "injected/vendor/readability/Readability.js"
 _PROSE = "<p>" + "Tea is picked in spring, then withered, rolled and dried before it is graded and sold. " * 6
 _NAVIGATION = "".join(f"<a href=/story/{n}>Section {n}</a> " for n in range(20))
 

@@ -30,7 +30,7 @@ def rows(numbers):
 
 
 def test_readability_is_the_release_file():
-    folder = Path(chrome_agent.__file__).parent / "page/js/readability"
+    folder = Path(chrome_agent.__file__).parent / "injected/vendor/readability"
     digest = hashlib.sha256((folder / "Readability.js").read_bytes()).hexdigest()
     assert digest == json.loads((folder / "release.json").read_text())["sha256"]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from chrome_agent.browser.carry import answer_blank
 from chrome_agent.cdp.connection import CdpError, Session
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.checkpoints.format import Item, Storage
 from chrome_agent.page.page import Page
 

@@ -3,7 +3,7 @@
 from weakref import WeakSet
 
 from chrome_agent.cdp.connection import CdpError, Json
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.document import Document
 from chrome_agent.page.problems import DocumentGone
 
@@ -11,9 +11,9 @@ _equipped: WeakSet[Document] = WeakSet()
 
 
 async def article(document: Document, *, html: bool = False) -> Json | None:
-    """See js/content/article.js for the keys. None when the page has nothing to read."""
+    """See injected/src/content/article.js for the keys. None when the page has nothing to read."""
     if document not in _equipped:
-        library = scripts.source("readability/Readability")
+        library = scripts.readability()
         try:
             await document.session.send(
                 "Runtime.callFunctionOn",

@@ -7,7 +7,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.actions.action import Action
 from chrome_agent.page.actions.gesture import Gesture
 from chrome_agent.page.document import OBJECT_GROUP, Document

@@ -5,11 +5,10 @@ import hashlib
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import Json, Session
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 from chrome_agent.page.parts.events import Events
 from chrome_agent.page.parts.instruments import Instruments
@@ -125,6 +124,5 @@ async def catalogued(page: Page) -> AsyncIterator[Catalogue]:
 @cache
 def _our_hashes() -> frozenset[str]:
     """Of what we run in the page's own world. Chrome puts a called function in brackets."""
-    files = (Path(scripts.__file__).parent / "js").rglob("*.js")
-    texts = [scripts.bundles().tracker, *(f"({path.read_text(encoding='utf-8')})" for path in files)]
+    texts = [scripts.bundles().tracker, *(f"({text})" for text in scripts.all_sources())]
     return frozenset(hashlib.sha256(text.encode()).hexdigest() for text in texts)

@@ -8,7 +8,7 @@ import orjson
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError, Json
 from chrome_agent.errors import Failure
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.instruments import files
 from chrome_agent.page.instruments.catalogue import Script
 from chrome_agent.page.instruments.debugger import Debugger, Pause

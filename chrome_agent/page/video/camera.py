@@ -12,7 +12,7 @@ import orjson
 
 from chrome_agent.cdp.connection import CdpError, Json, Session
 from chrome_agent.errors import Failure
-from chrome_agent.page import scripts
+from chrome_agent.injected import scripts
 from chrome_agent.page.imaging.masking import fingerprints
 from chrome_agent.page.secrets import Secrets
 

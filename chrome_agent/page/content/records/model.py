@@ -119,7 +119,7 @@ def _words(names: str) -> frozenset[str]:
 
 
 def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> Node:
-    """From js/content/outline.js."""
+    """From injected/src/content/outline.js."""
     nodes: dict[int, Node] = {}
     for at, (parent, content, *facts) in enumerate(entries):
         if not facts:

@@ -19,7 +19,7 @@ def spelled(names: list[str], *, single: bool) -> Held:
 
 
 class Tally:
-    """A `state` is the answer of that step in js/widgets/choices.js."""
+    """A `state` is the answer of that step in injected/src/widgets/choices.js."""
 
     def __init__(self, wanted: str | list[str], by: By, *, popup: bool, takes_text: bool) -> None:
         self.single = isinstance(wanted, str)

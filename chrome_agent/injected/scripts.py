@@ -1,4 +1,4 @@
-"""The JavaScript that runs in pages, bundled from js/."""
+"""The JavaScript that runs in pages, bundled from src/."""
 
 import zlib
 from functools import cache
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
-_FOLDER = Path(__file__).parent / "js"
+_FOLDER = Path(__file__).parent
 _TRACKER = ("causes", "schedulers", "messages", "requests", "witness")
 _PROBE = (
     *("core", "dom", "queries", "styles", "traits", "changes", "blame", "messages"),
@@ -23,10 +23,24 @@ class Bundles(NamedTuple):
     probe: str
 
 
-@cache
 def source(name: str) -> str:
-    """The text of js/NAME.js."""
-    return (_FOLDER / f"{name}.js").read_text(encoding="utf-8")
+    """The text of src/NAME.js."""
+    return _read(f"src/{name}.js")
+
+
+def all_sources() -> list[str]:
+    """The text of every file in src/."""
+    return [path.read_text(encoding="utf-8") for path in (_FOLDER / "src").rglob("*.js")]
+
+
+def readability() -> str:
+    """The text of Mozilla's Readability."""
+    return _read("vendor/readability/Readability.js")
+
+
+@cache
+def _read(path: str) -> str:
+    return (_FOLDER / path).read_text(encoding="utf-8")
 
 
 @cache
