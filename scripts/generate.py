@@ -1,4 +1,7 @@
-"""Write schemas/, the API's stub and the generated docs from the declarations: python -m scripts.generate"""
+"""Write schemas/, the API's stub and the generated docs from the declarations: python -m scripts.generate
+
+The bundles in chrome_agent/injected/dist are made by `npm run build`.
+"""
 
 import inspect
 import json

@@ -1,22 +1,15 @@
-"""The JavaScript that runs in pages, bundled from src/."""
+"""The text of the JavaScript that runs in pages."""
 
 import zlib
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
 _FOLDER = Path(__file__).parent
-_TRACKER = ("causes", "schedulers", "messages", "requests", "witness")
-_PROBE = (
-    *("core", "dom", "queries", "styles", "traits", "changes", "blame", "messages"),
-    *("watch", "work", "aim", "delivery", "fields", "panes", "rows", "unspoken", "boot"),
-)
 
 
 class Bundles(NamedTuple):
-    # Names the isolated world and the events between worlds. It follows the source, so that a page
+    # Names the isolated world and the events between worlds. It follows the bundles, so that a page
     # never mixes the scripts of two releases.
     world: str
     tracker: str
@@ -45,11 +38,7 @@ def _read(path: str) -> str:
 
 @cache
 def bundles() -> Bundles:
-    tracker = "\n".join([source("cause"), *(source(f"tracker/{name}") for name in _TRACKER)])
-    probe = "\n".join([source("cause"), *(source(f"probe/{name}") for name in _PROBE)])
+    """Each file in dist/ is a function of the world's name. `npm run build` makes them from src/."""
+    tracker, probe = _read("dist/tracker.js"), _read("dist/probe.js")
     world = f"w{zlib.crc32((tracker + probe).encode()):08x}"
-
-    def called(body: str) -> str:
-        return f'(function (channel) {{"use strict";\n{body}\n}})({orjson.dumps(world).decode()})'
-
-    return Bundles(world, called(tracker), called(probe))
+    return Bundles(world, f'{tracker}("{world}")', f'{probe}("{world}")')

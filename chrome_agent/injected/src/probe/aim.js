@@ -1,10 +1,22 @@
 // Where to put the pointer.
 
+import { rhythms } from "./blame.js";
+import { attached, now, Problem } from "./core.js";
+import {
+  closest, contains, CONTROL, descendants, everywhere, matches, parentOf, rangeRects, shadowOf, shown, squash, tagOf,
+  textOf,
+} from "./dom.js";
+import { describe } from "./queries.js";
+import { api } from "./registry.js";
+import { pointer } from "./traits.js";
+import { lastScroll } from "./watch.js";
+import { animated, animations, COSMETIC, finite } from "./work.js";
+
 const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.15], [0.08, 0.85], [0.92, 0.85]];
 
-const preferredSpot = new WeakMap(); // element -> the text node that a uid named
+export const preferredSpot = new WeakMap(); // element -> the text node that a uid named
 
-function hitAt(x, y) {
+export function hitAt(x, y) {
   let element = document.elementFromPoint(x, y);
   for (let root; element && (root = shadowOf(element)); ) {
     const inner = root.elementsFromPoint(x, y).find((each) => each.getRootNode() === root);
@@ -24,7 +36,7 @@ function hiddenInThumb(element) {
   return clip !== "auto" || clipPath !== "none";
 }
 
-function reaches(hit, target) {
+export function reaches(hit, target) {
   if (!hit) return false;
   if (contains(target, hit) || target.control === hit) return true;
   if (hit === parentOf(target) && hiddenInThumb(target)) return true;
@@ -34,7 +46,7 @@ function reaches(hit, target) {
   return Boolean(around) && contains(around, target) && getComputedStyle(target).pointerEvents === "none";
 }
 
-function rectsOf(element) {
+export function rectsOf(element) {
   const sized = (rects) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
   const text = preferredSpot.get(element)?.deref();
   const own = text?.isConnected ? sized(rangeRects(text)) : sized(element.getClientRects());
@@ -45,7 +57,7 @@ function rectsOf(element) {
   return (tiny ? [...labelBoxes, ...boxes] : [...boxes, ...labelBoxes]).slice(0, 12);
 }
 
-function* spotsIn(rects) {
+export function* spotsIn(rects) {
   // On a phone the screen may show only a part of the layout viewport.
   const { offsetLeft, offsetTop, width: wide, height: high } = visualViewport;
   for (const [across, down] of SPOTS) {
@@ -58,7 +70,7 @@ function* spotsIn(rects) {
   }
 }
 
-function modalOver(element) {
+export function modalOver(element) {
   const modals = everywhere("dialog,[aria-modal=true]").filter((each) => matches(each, ":modal,[aria-modal=true]") && shown(each));
   const top = modals.findLast((modal) => matches(modal, ":modal")) ?? modals.at(-1);
   return top && !modals.some((modal) => contains(modal, element) && contains(top, modal)) ? top : null;
@@ -74,7 +86,7 @@ function layerOf(element) {
   return layer ?? element;
 }
 
-function receiver(hit, target) {
+export function receiver(hit, target) {
   const modal = modalOver(target);
   // Under a modal <dialog> everything else is inert, and the event goes to its backdrop.
   if (modal && matches(modal, ":modal") && !contains(modal, hit)) hit = modal;
@@ -107,7 +119,7 @@ function mayBeMoving(element) {
   return inAnimation(element, (each) => animated(each).some((name) => name !== "opacity" && !COSMETIC.test(name)));
 }
 
-function tryAim(element, rects) {
+export function tryAim(element, rects) {
   let covered = null;
   for (const spot of spotsIn(rects)) {
     const hit = hitAt(spot.x, spot.y);
@@ -123,14 +135,14 @@ function tryAim(element, rects) {
   return covered;
 }
 
-function checkEnabled(element) {
+export function checkEnabled(element) {
   if (closest(element, "button,input,select,textarea,option")?.matches(":disabled") || element.control?.matches(":disabled")) {
     throw new Problem("disabled");
   }
   if (closest(element, "[aria-disabled]")?.ariaDisabled === "true") throw new Problem("disabled", "aria-disabled");
 }
 
-const reveal = (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+export const reveal = (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
 
 api.aim = (element, { enabled, scroll }) => {
   attached(element);

@@ -1,19 +1,27 @@
 // Whose each change is.
 
+import { APPROACH, OTHER } from "../cause.js";
+import { controlStates, started, stateOf } from "./changes.js";
+import { now, tracker } from "./core.js";
+import { childrenOf, closest, contains, isElement, matches, parentOf } from "./dom.js";
+import { sampleMessages } from "./messages.js";
+import { api, onHandOver } from "./registry.js";
+import { watches, watching } from "./watch.js";
+
 // Ranks, as blame.py reads them.
-const BACKGROUND = 0;
-const FOREIGN = 1;
-const PROBABLY = 2;
-const OWN = 3;
+export const BACKGROUND = 0;
+export const FOREIGN = 1;
+export const PROBABLY = 2;
+export const OWN = 3;
 const MARK_LIMIT = 4000;
 // The next beat of anything slower is not waited for.
 const FAST_BEAT_MS = 120;
 const TICKING_WRITES = 2;
 
-const rhythms = new WeakMap(); // element -> how it has been changing by itself
+export const rhythms = new WeakMap(); // element -> how it has been changing by itself
 const backgroundBorn = new WeakSet();
 
-function beat(element) {
+export function beat(element) {
   const time = now();
   const rhythm = rhythms.get(element);
   if (!rhythm) return void rhythms.set(element, { count: 1, last: time, gap: 0, pace: Infinity });
@@ -26,7 +34,7 @@ function beat(element) {
 }
 
 // Whether the element was changing already at `time`, and was due to change again.
-function restless(element, time = watching?.armed ?? now()) {
+export function restless(element, time = watching?.armed ?? now()) {
   const rhythm = rhythms.get(element);
   // A long record outlasts a stall, such as the one that reading a whole tree causes.
   const slack = rhythm?.count >= 8 ? 1500 : 250;
@@ -38,7 +46,7 @@ function restless(element, time = watching?.armed ?? now()) {
 }
 
 // A rewrite with what was there before is no change, and no sign of restlessness.
-function idle({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+export function idle({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
   if (type === "attributes") return oldValue === target.getAttribute(attributeName);
   if (type === "characterData") return oldValue === target.data;
   if (type === "set") return false;
@@ -46,14 +54,14 @@ function idle({ type, target, attributeName, oldValue, addedNodes, removedNodes 
   return added.length === removed.length && [...added].every((node, at) => node !== removed[at] && node.isEqualNode(removed[at]));
 }
 
-function rankOf(watch, cause, element) {
+export function rankOf(watch, cause, element) {
   if (cause === watch.id) return OWN;
   if (restless(element)) return BACKGROUND;
   const unknown = cause === null ? watch.begun && watch.open : Math.floor(cause) === watch.id;
   return unknown ? PROBABLY : FOREIGN;
 }
 
-function mark(watch, node, rank) {
+export function mark(watch, node, rank) {
   if (watch.marks.size >= MARK_LIMIT && rank >= PROBABLY) return;
   if (watch.marks.size < 2 * MARK_LIMIT && !(watch.marks.get(node) >= rank)) watch.marks.set(node, rank);
 }
@@ -82,7 +90,7 @@ function contest(watch, element, { type, target, addedNodes = [], removedNodes =
 }
 
 // The contested change was the clock's. Returns the rank that it has now.
-function concede(watch, element, keep = false) {
+export function concede(watch, element, keep = false) {
   const entry = watch.contested.get(element);
   // In the input's own task, or off a slow beat, it was more likely a real effect such as a stopwatch's reset.
   const rank = entry.inInput || !entry.fast ? FOREIGN : BACKGROUND;
@@ -92,7 +100,7 @@ function concede(watch, element, keep = false) {
   return rank;
 }
 
-function attribute(records) {
+export function attribute(records) {
   const acting = watching?.begun;
   const cause = watches.size ? (tracker("cause") ?? (acting && watching.approaching ? APPROACH : null)) : OTHER;
   const credited = new Set();
@@ -150,7 +158,7 @@ function noteMarkup(watch, { type, target, attributeName, oldValue, addedNodes, 
 }
 
 // An empty layer inside the control that was clicked.
-function isRipple(watch, element) {
+export function isRipple(watch, element) {
   if (!watch.zone || !isElement(element) || element === watch.zone || !contains(watch.zone, element)) return false;
   if (element.textContent || element.querySelector("img,svg,canvas") || matches(element, "img,svg,canvas")) return false;
   for (; element && element !== watch.zone; element = parentOf(element)) {
@@ -159,7 +167,7 @@ function isRipple(watch, element) {
   return false;
 }
 
-function restyled(watch) {
+export function restyled(watch) {
   const counts = (node) => node.isConnected && !isRipple(watch, node) && !closest(node, "head,script,style");
   if (watch.rewrote || [...watch.added].some(counts)) return true;
   for (const [element, firsts] of watch.attributes) {
@@ -171,7 +179,7 @@ function restyled(watch) {
 }
 
 // The rank of the nearest mark at or above `node`.
-function nearestMark(watch, node) {
+export function nearestMark(watch, node) {
   for (; node; node = parentOf(node)) if (watch.marks.has(node)) return watch.marks.get(node);
   return undefined;
 }

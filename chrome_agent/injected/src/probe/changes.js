@@ -1,5 +1,17 @@
 // Which nodes of the accessibility tree may have changed since it was last read.
 
+import { attribute } from "./blame.js";
+import { deaf, token } from "./core.js";
+import {
+  contains, descendants, everywhere, focused, forgetSearches, hostOf, isElement, learnRoot, matches, parentOf,
+  shadowOf, shown,
+} from "./dom.js";
+import { FIELD } from "./fields.js";
+import { describe } from "./queries.js";
+import { api, listeners, onHandOver } from "./registry.js";
+import { noteShown, sweepStyles } from "./styles.js";
+import { secretsOnPage, secretValues, sortClickable } from "./traits.js";
+
 // Beyond this many elements, one full read is cheaper than a call for each.
 const REREAD_LIMIT = 300;
 const SMALL_FAMILY = 30;
@@ -15,15 +27,15 @@ let overflowed = true;
 let reshaped = false;
 let restyledLarge = false;
 const dirtyNodes = new Set(); // its own facts or its list of children
-const dirtyTrees = new Set(); // everything under it too
+export const dirtyTrees = new Set(); // everything under it too
 const dirtyStyles = new Set(); // everything under it, unless that is a lot
 const dirtyValues = new Set(); // an input's own state, which may be part of a name
-const controlStates = new WeakMap();
+export const controlStates = new WeakMap();
 let labelled = new Map();
 let lastFocus = [];
 let lastModals = [];
 
-function soil(set, node) {
+export function soil(set, node) {
   if (overflowed) return;
   set.add(node);
   if (set.size > REREAD_LIMIT) overflowed = true;
@@ -53,24 +65,24 @@ function noteRecord({ type, target, attributeName, oldValue, addedNodes, removed
   }
 }
 
-function takeIn(records) {
+export function takeIn(records) {
   if (!records.length) return;
   forgetSearches(records);
   for (const record of records) if (!overflowed) noteRecord(record);
   attribute(records);
 }
 
-const observer = new MutationObserver(takeIn);
+export const observer = new MutationObserver(takeIn);
 const OBSERVED = { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true };
-let started = false;
+export let started = false;
 
-function start() {
+export function start() {
   if (!started) observer.observe(document, OBSERVED);
   started = true;
   takeIn(observer.takeRecords());
 }
 
-function watchRoot(root) {
+export function watchRoot(root) {
   observer.observe(root, OBSERVED);
   if (root.isConnected) soil(dirtyTrees, root.host);
   // These do not leave their shadow tree.
@@ -83,7 +95,7 @@ onHandOver("root", (envoy) => {
   learnRoot(envoy.getRootNode());
 });
 
-function stateOf(control) {
+export function stateOf(control) {
   const value = control.selectedOptions ? [...control.selectedOptions].map((option) => option.index) : control.value;
   return `${control.checked} ${control.indeterminate} ${control.validity?.valid} ${value}`;
 }

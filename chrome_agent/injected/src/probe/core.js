@@ -1,14 +1,19 @@
-// The probe runs in an isolated world, out of the page's sight. Its files share one scope.
+// The probe runs in an isolated world, out of the page's sight.
 
-if (globalThis.probe) return;
+import { hitAt } from "./aim.js";
+import { start } from "./changes.js";
+import { closest, contains, matches, parentOf, queryAll, shadowOf, shown, tagOf, textOf } from "./dom.js";
+import { describe } from "./queries.js";
+import { api, listeners } from "./registry.js";
+import { isSecret } from "./traits.js";
+import { arrived } from "./work.js";
 
-const api = {};
-const now = () => performance.now();
+export const now = () => performance.now();
 const born = now();
-const token = `${performance.timeOrigin}-${Math.random()}`;
+export const token = `${performance.timeOrigin}-${Math.random()}`;
 
 // Thrown for an outcome that the caller words; see problems.py.
-class Problem {
+export class Problem {
   constructor(problem, detail = "") {
     this.problem = problem;
     this.detail = detail;
@@ -16,10 +21,10 @@ class Problem {
 }
 
 const HANDLE_LIMIT = 2000;
-const handles = new Map();
+export const handles = new Map();
 let lastHandle = 0;
 
-function hold(node) {
+export function hold(node) {
   handles.set(++lastHandle, new WeakRef(node));
   handles.delete(lastHandle - HANDLE_LIMIT);
   return lastHandle;
@@ -31,13 +36,13 @@ function held(handle) {
   return node;
 }
 
-function attached(node) {
+export function attached(node) {
   if (!node.isConnected) throw new Problem("detached");
   return node;
 }
 
 // Nodes travel beside the JSON, where Chrome gives each its backendNodeId.
-function pack(value) {
+export function pack(value) {
   const nodes = new Map();
   const json = JSON.stringify(value ?? null, (_, each) => {
     if (typeof each === "string") return each.toWellFormed();
@@ -79,32 +84,21 @@ let answer = null;
 performance.addEventListener(`${channel}:answer`, (event) => (answer = JSON.parse(event.detail)));
 
 // Null when there is no tracker.
-function tracker(...question) {
+export function tracker(...question) {
   answer = null;
   performance.dispatchEvent(new CustomEvent(`${channel}:ask`, { detail: JSON.stringify(question) }));
   return answer;
 }
 
-const onHandOver = (what, take) =>
-  performance.addEventListener(`${channel}:${what}`, (event) => take(event.submitter));
-
 // In a frame sandboxed without scripts, no listener or observer of ours is ever called.
-function deaf() {
+export function deaf() {
   const target = new EventTarget();
   target.addEventListener("test", (event) => event.preventDefault());
   return target.dispatchEvent(new Event("test", { cancelable: true }));
 }
 
-const listeners = [];
-
-// Trusted events only. Registered before the page's scripts run, so the page cannot hide one from us.
-function onEvents(types, listener, passive = true) {
-  const guarded = (event) => event.isTrusted && listener(event);
-  for (const type of types.split(" ")) listeners.push([type, guarded, { capture: true, passive }]);
-}
-
 // Called again before each action, since document.open() removes them all.
-function listen() {
+export function listen() {
   for (const listener of listeners) addEventListener(...listener);
   for (const type of ["load", "error"]) EventTarget.prototype.addEventListener.call(document, type, arrived, true);
 }

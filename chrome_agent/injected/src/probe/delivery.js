@@ -1,8 +1,15 @@
 // Who really got the pointer's events.
 
+import { hitAt, reaches, receiver, rectsOf } from "./aim.js";
+import { now } from "./core.js";
+import { closedRoots, closest, CONTROL, matches, shown, tagOf } from "./dom.js";
+import { api, onEvents } from "./registry.js";
+import { watching } from "./watch.js";
+
 const EXPECT_MS = 10000;
 
 let expectation = null;
+export const clearExpectation = () => void (expectation = null);
 
 // The next pointer events should reach `target`. With `swallow`, those that do not are kept from the page.
 api.expect = (target, { swallow, hover, drags }) => {

@@ -1,24 +1,27 @@
 // Walking the page as it is rendered: through shadow roots and slots.
 
-const CONTROL =
+import { watchRoot } from "./changes.js";
+import { deaf, Problem } from "./core.js";
+
+export const CONTROL =
   "a[href],button,input,select,textarea,summary,[contenteditable]:not([contenteditable=false]),[role=button]," +
   "[role=link],[role=checkbox],[role=radio],[role=switch],[role=tab],[role=menuitem],[role=option],[role=combobox]";
 
-const closedRoots = new WeakMap();
+export const closedRoots = new WeakMap();
 const knownRoots = new WeakSet();
 const rootRefs = new Set();
 
-const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+export const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
 // A form's fields hide its own properties by name, so these go by the prototype.
-const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
-const matches = (element, selector) => Element.prototype.matches.call(element, selector);
-const tagOf = (element) => (element instanceof HTMLFormElement ? "form" : element.localName);
-const parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
+export const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
+export const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+export const tagOf = (element) => (element instanceof HTMLFormElement ? "form" : element.localName);
+export const parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
 // A link has a `host` too.
-const hostOf = (node) => (node instanceof ShadowRoot ? node.host : null);
-const shown = (element) => element.checkVisibility({ visibilityProperty: true });
+export const hostOf = (node) => (node instanceof ShadowRoot ? node.host : null);
+export const shown = (element) => element.checkVisibility({ visibilityProperty: true });
 
-function learnRoot(root) {
+export function learnRoot(root) {
   if (knownRoots.has(root)) return;
   knownRoots.add(root);
   rootRefs.add(new WeakRef(root));
@@ -26,7 +29,7 @@ function learnRoot(root) {
   watchRoot(root);
 }
 
-function shadowRoots() {
+export function shadowRoots() {
   const roots = [];
   for (const ref of rootRefs) {
     const root = ref.deref();
@@ -40,7 +43,7 @@ function shadowRoots() {
 const searches = new Map(); // selector -> root -> matches
 const SEARCH_CHECKS = 50;
 
-function forgetSearches(records) {
+export function forgetSearches(records) {
   let checks = 0;
   for (const { type, attributeName, addedNodes, removedNodes } of records) {
     const elements = type === "childList" ? [...addedNodes, ...removedNodes].filter(isElement) : [];
@@ -56,7 +59,7 @@ function forgetSearches(records) {
 
 // Every match in the document and in the shadow roots we know, in no particular order.
 // The selector may test an element's own tag and attributes, and nothing else.
-function everywhere(selector) {
+export function everywhere(selector) {
   if (!searches.has(selector) || deaf()) searches.set(selector, new WeakMap());
   const known = searches.get(selector);
   return [document, ...shadowRoots()].flatMap((root) => {
@@ -71,28 +74,28 @@ function slotOf(node) {
   return root && [...root.querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node));
 }
 
-function parentOf(node) {
+export function parentOf(node) {
   const parent = slotOf(node) ?? parentNodeOf.call(node);
   return parent instanceof ShadowRoot ? parent.host : isElement(parent) ? parent : null;
 }
 
-function closest(node, selector) {
+export function closest(node, selector) {
   for (; node; node = parentOf(node)) if (isElement(node) && matches(node, selector)) return node;
   return null;
 }
 
-function contains(outer, node) {
+export function contains(outer, node) {
   for (; node; node = parentOf(node)) if (node === outer) return true;
   return false;
 }
 
-function childrenOf(node) {
+export function childrenOf(node) {
   const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
   return assigned.length ? assigned : (shadowOf(node) ?? node).childNodes;
 }
 
 // The elements under `top`, shadow trees included, appended to `into`. Stops once past `limit`.
-function descendants(top, into = [], limit = Infinity) {
+export function descendants(top, into = [], limit = Infinity) {
   const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
   for (let element = isElement(top) ? top : walker.nextNode(); element; element = walker.nextNode()) {
     if (into.push(element) > limit) break;
@@ -106,7 +109,7 @@ function descendants(top, into = [], limit = Infinity) {
 }
 
 // Matches in the document first, then in open shadow roots.
-function queryAll(selector) {
+export function queryAll(selector) {
   let found;
   try {
     found = [...document.querySelectorAll(selector)];
@@ -118,29 +121,29 @@ function queryAll(selector) {
   return found;
 }
 
-function focused() {
+export function focused() {
   let element = document.activeElement;
   while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
   return element === document.body || element === document.documentElement ? null : element;
 }
 
 // Where a non-pointer event really began, which a closed root hides from the window.
-function originOf(event) {
+export function originOf(event) {
   const origin = event.composedPath()[0];
   return closedRoots.has(origin) && contains(origin, focused()) ? focused() : origin;
 }
 
-function rangeRects(node) {
+export function rangeRects(node) {
   const range = document.createRange();
   range.selectNodeContents(node);
   return [...range.getClientRects()];
 }
 
-const inViewport = (rect) =>
+export const inViewport = (rect) =>
   rect.width > 0 && rect.bottom > 0 && rect.right > 0 && rect.top < innerHeight && rect.left < innerWidth;
 
 // Rendered text. innerText is exact but stops at shadow roots and knows nothing of the viewport.
-function textOf(top, viewport = false) {
+export function textOf(top, viewport = false) {
   if (!viewport && "innerText" in top && !shadowRoots().length) return top.innerText;
   let text = "";
   const visit = (node, style) => {
@@ -162,4 +165,4 @@ function textOf(top, viewport = false) {
   return text.replace(/\s*\n\s*/g, "\n").replace(/\t+/g, "\t").trim();
 }
 
-const squash = (text) => text.replace(/\s+/g, " ").trim();
+export const squash = (text) => text.replace(/\s+/g, " ").trim();

@@ -1,6 +1,18 @@
 // Form controls and editors: checking, preparing and reading them back.
 
-const FIELD = "input:not([type=hidden]),textarea,select,[contenteditable]:not([contenteditable=false])";
+import { checkEnabled, modalOver, rectsOf, tryAim } from "./aim.js";
+import { mark, OWN, PROBABLY } from "./blame.js";
+import { attached, Problem } from "./core.js";
+import {
+  closest, contains, CONTROL, descendants, everywhere, focused, isElement, matches, originOf, shown, squash, tagOf,
+  textOf,
+} from "./dom.js";
+import { describe } from "./queries.js";
+import { api, onEvents } from "./registry.js";
+import { isSecret, markSecret, secretFields } from "./traits.js";
+import { watching } from "./watch.js";
+
+export const FIELD = "input:not([type=hidden]),textarea,select,[contenteditable]:not([contenteditable=false])";
 const TYPED = /^(text|search|url|tel|email|password|number|textarea)$/;
 // Chrome takes no typed text for these.
 const SET_NATIVELY = /^(date|time|datetime-local|month|week|range|color)$/;
@@ -8,7 +20,7 @@ const CHECKABLE = "input[type=checkbox],input[type=radio],[aria-checked],[role=c
 
 let guardedField = null;
 
-const isEditable = (element) => element.isContentEditable || (matches(element, "input,textarea") && TYPED.test(element.type));
+export const isEditable = (element) => element.isContentEditable || (matches(element, "input,textarea") && TYPED.test(element.type));
 
 // An editor's text, without its placeholder or other ornaments.
 function editorText(editor) {
@@ -27,7 +39,7 @@ function editorText(editor) {
   return text.replace(/^\n+|\n+$/g, "");
 }
 
-function valueOf(field) {
+export function valueOf(field) {
   if (field.isContentEditable && !matches(field, "input,textarea,select")) return editorText(field);
   return field.value === undefined ? (field.ariaValueNow ?? textOf(field)) : String(field.value);
 }
@@ -194,7 +206,7 @@ api.state = (element) => {
   };
 };
 
-function filledFields() {
+export function filledFields() {
   const filled = new Map();
   for (const field of everywhere(FIELD)) {
     const kind = kindOf(field);
@@ -205,7 +217,7 @@ function filledFields() {
   return filled;
 }
 
-function lostValues(watch) {
+export function lostValues(watch) {
   const lost = [];
   for (const [field, was] of watch.filled) {
     const current = successor(field);
@@ -218,7 +230,7 @@ function lostValues(watch) {
 }
 
 // Each field that keys went to, as it was before the first of them.
-function noteKey(watch, event) {
+export function noteKey(watch, event) {
   const field = originOf(event);
   watch.entered ||= event.key === "Enter";
   if (!isElement(field) || !isEditable(field)) return;

@@ -1,10 +1,14 @@
 // Alerts and status messages, which may be gone again before the page is read.
 
+import { nearestMark, PROBABLY } from "./blame.js";
+import { closest, everywhere, isElement, matches, shown, squash, textOf } from "./dom.js";
+import { valueOf } from "./fields.js";
+
 const LIVE = "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],output";
 const MESSAGE_LIMIT = 10;
 
 const messageOf = (region) => (shown(region) ? squash(textOf(region)) : "");
-const liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
+export const liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
 // A page may keep a message ready, transparent or hidden from the tree.
 // Hidden along with the page around it, it was only behind a dialog.
 function veiled(region) {
@@ -12,14 +16,14 @@ function veiled(region) {
   if (hidden) return hidden.textContent.length < 2 * region.textContent.length;
   return !region.checkVisibility({ opacityProperty: true });
 }
-const veiledRegions = () => new Set(everywhere(LIVE).filter(veiled));
-const markedInvalid = () => everywhere("[aria-invalid=true]");
+export const veiledRegions = () => new Set(everywhere(LIVE).filter(veiled));
+export const markedInvalid = () => everywhere("[aria-invalid=true]");
 
 // An assertive region is an alert in all but name, unless it is a hidden one that narrates a widget.
 const isAlert = (region) =>
   region.role === "alert" || (!region.role && region.ariaLive === "assertive" && region.offsetWidth > 1);
 
-function sampleMessages(watch, credited, records = []) {
+export function sampleMessages(watch, credited, records = []) {
   const rewritten = new Set();
   for (const { type, target, addedNodes = [] } of records) {
     if (type !== "attributes") rewritten.add(closest(target, LIVE));
@@ -42,7 +46,7 @@ function invalidMessage(field) {
   return squash(sources.map((source) => source.textContent).join(" ")) || field.validationMessage || "";
 }
 
-function messageFindings(watch) {
+export function messageFindings(watch) {
   // CSS alone may have revealed one.
   for (const [region, text] of liveRegions()) {
     const revealed = watch.regions.get(region) === "" || (watch.veiled.has(region) && !veiled(region));

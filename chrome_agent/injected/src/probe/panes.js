@@ -1,5 +1,11 @@
 // Finding the pane that scrolls.
 
+import { hitAt, modalOver, reveal, spotsIn } from "./aim.js";
+import { attached, Problem } from "./core.js";
+import { descendants, everywhere, inViewport, matches, parentOf } from "./dom.js";
+import { describe } from "./queries.js";
+import { api } from "./registry.js";
+
 const rootPane = () => document.scrollingElement ?? document.documentElement;
 
 function scrolls(element, sideways) {

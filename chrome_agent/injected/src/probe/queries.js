@@ -1,6 +1,16 @@
 // Finding elements, and what a command asks about the document as a whole.
 
-function describe(element) {
+import { preferredSpot } from "./aim.js";
+import { attached, handles, hold, Problem } from "./core.js";
+import {
+  closest, descendants, everywhere, focused, inViewport, isElement, learnRoot, parentOf, queryAll, shown, tagOf,
+  textOf,
+} from "./dom.js";
+import { api } from "./registry.js";
+import { secretValues } from "./traits.js";
+import { UNSPOKEN } from "./unspoken.js";
+
+export function describe(element) {
   return { node: element, handle: hold(element), tag: tagOf(element) };
 }
 

@@ -1,5 +1,9 @@
 // Rows made of plain elements, which the accessibility tree runs together.
 
+import { attached } from "./core.js";
+import { isElement, parentNodeOf, parentOf, shown, squash, tagOf, textOf } from "./dom.js";
+import { api } from "./registry.js";
+
 const ROW_LIMIT = 500;
 
 const alike = (one, other) =>

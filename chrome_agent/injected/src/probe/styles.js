@@ -1,5 +1,7 @@
 // What CSS alone can change in the tree, which leaves no mutation record.
 
+import { everywhere, parentOf, shadowRoots, shown } from "./dom.js";
+
 // Above this many selectors, asking every element is cheaper than matching.
 const SUBJECT_LIMIT = 24;
 const CONTENT_RULE_LIMIT = 80;
@@ -7,11 +9,11 @@ const HIDING = ["display", "visibility", "content-visibility", "animation-name",
 
 const wasShown = new WeakMap();
 const digests = new WeakMap(); // sheet -> what its rules can do
-let lastSheets = [];
+export let lastSheets = [];
 let lastSubjects = [];
 let contentMatches = new Map();
 
-function splitOutside(selector, separators) {
+export function splitOutside(selector, separators) {
   const parts = [""];
   let depth = 0;
   for (const piece of selector.match(/\\.|"(?:\\.|[^"])*"|[^]/g) ?? []) {
@@ -64,7 +66,7 @@ function digestSheet(sheet) {
   return digest;
 }
 
-function matching(selector) {
+export function matching(selector) {
   try {
     return document.querySelectorAll(selector);
   } catch {
@@ -72,12 +74,12 @@ function matching(selector) {
   }
 }
 
-function noteShown(elements) {
+export function noteShown(elements) {
   for (const element of elements) wasShown.set(element, shown(element));
 }
 
 // The outermost elements that CSS has shown, hidden or reworded since the last sweep.
-function sweepStyles(everything) {
+export function sweepStyles(everything) {
   const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map(digestSheet);
   const sameSheets = sheets.length === lastSheets.length && sheets.every((each, at) => each === lastSheets[at]);
   lastSheets = sheets;

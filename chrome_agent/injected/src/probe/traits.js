@@ -1,5 +1,10 @@
 // Two things the accessibility tree does not say: what acts as a button, and what is secret.
 
+import { dirtyTrees, soil } from "./changes.js";
+import { closest, CONTROL, descendants, everywhere, matches, parentOf } from "./dom.js";
+import { valueOf } from "./fields.js";
+import { api, onHandOver } from "./registry.js";
+
 const listening = new WeakSet();
 const clickable = new WeakSet();
 
@@ -9,7 +14,7 @@ onHandOver("listens", (element) => {
   if (element.isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
 });
 
-const pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
+export const pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
 
 function actsAsButton(element) {
   const handles = listening.has(element) || element.hasAttribute("onclick");
@@ -22,7 +27,7 @@ function actsAsButton(element) {
 }
 
 // Those of `elements` that act as buttons, each with its first text, and those that no longer do.
-function sortClickable(elements) {
+export function sortClickable(elements) {
   const now = [];
   const gone = [];
   for (const element of elements) {
@@ -48,9 +53,9 @@ const SECRET_WORDS = new RegExp(
 const NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
 
 // Once secret, always: a "show password" switch changes the type.
-const secretFields = new WeakSet();
+export const secretFields = new WeakSet();
 
-function markedSecret(field) {
+export function markedSecret(field) {
   const named = [field.name, field.id].some((name) =>
     SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `),
   );
@@ -66,7 +71,7 @@ function partOfCode(field) {
   return false;
 }
 
-function isSecret(field) {
+export function isSecret(field) {
   if (secretFields.has(field)) return true;
   // In SVG or XML an element may have a field's tag and be none.
   const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
@@ -76,13 +81,13 @@ function isSecret(field) {
   return true;
 }
 
-function markSecret(field) {
+export function markSecret(field) {
   secretFields.add(field);
   soil(dirtyTrees, field);
 }
 
-const secretsOnPage = () =>
+export const secretsOnPage = () =>
   everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
-const secretValues = () => secretsOnPage().map(valueOf);
+export const secretValues = () => secretsOnPage().map(valueOf);
 
 api.secrets = secretValues;

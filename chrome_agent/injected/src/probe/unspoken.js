@@ -1,6 +1,12 @@
 // Text that can be seen but that the page keeps out of the accessibility tree.
 
-const UNSPOKEN = "[aria-hidden=true],[inert]";
+import {
+  childrenOf, closest, contains, CONTROL, everywhere, inViewport, isElement, matches, parentOf, rangeRects, shown,
+} from "./dom.js";
+import { api } from "./registry.js";
+import { lastSheets, matching } from "./styles.js";
+
+export const UNSPOKEN = "[aria-hidden=true],[inert]";
 const UNSPOKEN_LIMIT = 2000;
 const LOOK_BACK = 200;
 // These draw a word such as "close" as a picture.

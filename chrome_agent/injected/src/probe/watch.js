@@ -1,10 +1,23 @@
 // One action as this document sees it: from arming, through its input, to what was found.
 
+import { APPROACH } from "../cause.js";
+import { FOREIGN, mark, nearestMark, OWN, PROBABLY, restyled } from "./blame.js";
+import { dirtyTrees, observer, soil, takeIn } from "./changes.js";
+import { listen, now, tracker } from "./core.js";
+import { clearExpectation } from "./delivery.js";
+import { closest, everywhere, focused, isElement, matches, originOf } from "./dom.js";
+import { filledFields, isEditable, lostValues, noteKey } from "./fields.js";
+import { liveRegions, markedInvalid, messageFindings, veiledRegions } from "./messages.js";
+import { api, onEvents } from "./registry.js";
+import { sweepStyles } from "./styles.js";
+import { secretValues } from "./traits.js";
+import { animations } from "./work.js";
+
 const WATCH_LIMIT = 8;
-const watches = new Map(); // those with work that may still end
-let watching = null; // the one in progress
+export const watches = new Map(); // those with work that may still end
+export let watching = null; // the one in progress
 let lastWatch = 0;
-let lastScroll = -Infinity;
+export let lastScroll = -Infinity;
 
 const LEFT_SCREEN_LIMIT = 50;
 const rendered = new WeakSet();
@@ -178,7 +191,9 @@ api.close = (id, keep) => {
   const watch = watches.get(id);
   if (!watch) return;
   if (watch === watching) {
-    watching = expectation = guardedField = null;
+    watching = null;
+    clearExpectation();
+    api.unguard();
     tracker("watch", 0);
   }
   watch.open = keep;

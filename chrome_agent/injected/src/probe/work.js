@@ -1,5 +1,13 @@
 // What the action has started that has not ended yet.
 
+import { OTHER } from "../cause.js";
+import { concede, isRipple, nearestMark, PROBABLY } from "./blame.js";
+import { observer, takeIn } from "./changes.js";
+import { deaf, now, tracker } from "./core.js";
+import { contains, isElement, matches, shadowRoots } from "./dom.js";
+import { api, onEvents } from "./registry.js";
+import { watches, watching } from "./watch.js";
+
 // How far past its last input or response an action is followed, with slack for a timer of just that long.
 const FOLLOW_MS = 1040;
 // Without the tracker, how long the page must be still.
@@ -11,11 +19,11 @@ const GLIDE_QUIET_MS = 250;
 const DRAIN_PATIENCE_MS = 350;
 // An answer may come in parts.
 const ANSWER_QUIET_MS = 40;
-const COSMETIC = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*Shadow|background.*|outline.*|filter|fill|stroke.*)$/;
+export const COSMETIC = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*Shadow|background.*|outline.*|filter|fill|stroke.*)$/;
 
-const animations = () => [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
-const animated = (animation) => animation.effect?.getKeyframes().flatMap(Object.keys) ?? [];
-const finite = (animation) => Number.isFinite(animation.effect?.getComputedTiming().endTime);
+export const animations = () => [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
+export const animated = (animation) => animation.effect?.getKeyframes().flatMap(Object.keys) ?? [];
+export const finite = (animation) => Number.isFinite(animation.effect?.getComputedTiming().endTime);
 const remaining = (animation) =>
   (animation.effect.getComputedTiming().endTime - animation.currentTime) / Math.abs(animation.playbackRate || 1);
 
@@ -27,7 +35,7 @@ onEvents("transitionend animationend", (event) => {
 });
 
 // So does the arrival of a file. These events stop short of the window.
-function arrived({ isTrusted, target }) {
+export function arrived({ isTrusted, target }) {
   if (!isTrusted || !watching?.begun || !isElement(target) || !matches(target, "img,script,link")) return;
   if (!(nearestMark(watching, target) >= PROBABLY) && !watching.scrolled.size) tracker("enter", OTHER);
 }

@@ -1,33 +1,39 @@
 // Which action, if any, the running task belongs to. Runs in the page's own world, before its scripts.
 
-const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
-const { parse, stringify } = JSON;
-const { CustomEvent, SubmitEvent, HTMLElement, performance } = window;
+import { APPROACH, OTHER } from "../cause.js";
+
+export const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
+export const { parse, stringify } = JSON;
+export const { CustomEvent, SubmitEvent, HTMLElement, performance } = window;
 const { addEventListener, dispatchEvent } = EventTarget.prototype;
-const clock = performance.now.bind(performance);
-const listen = (target, type, listener, options) => apply(addEventListener, target, [type, listener, options]);
+export const clock = performance.now.bind(performance);
+export const listen = (target, type, listener, options) => apply(addEventListener, target, [type, listener, options]);
 // `performance` carries our messages because both worlds see it and document.open() spares its listeners.
-const emit = (event) => apply(dispatchEvent, performance, [event]);
+export const emit = (event) => apply(dispatchEvent, performance, [event]);
 
 // A second client of this page finds the first one's tracker here.
-if (!emit(new CustomEvent(`${channel}:present`, { cancelable: true }))) return;
+if (!emit(new CustomEvent(`${channel}:present`, { cancelable: true }))) exitBundle();
 listen(performance, `${channel}:present`, (event) => event.preventDefault());
 
-const ledgers = new Map(); // action id -> what it has started and what came of it
-let live = 0; // the action being watched
-let bystander = false; // this is a hidden frame, which the action can reach only by a message
+export const ledgers = new Map(); // action id -> what it has started and what came of it
+export let live = 0; // the action being watched
+export let bystander = false; // this is a hidden frame, which the action can reach only by a message
 let cause = 0; // 0: this task came by a road we do not watch
-let lastCause = 0;
-let inputType = "";
-let othersRan = -Infinity; // when the page last did something of its own accord
+export let lastCause = 0;
+export let inputType = "";
+export let othersRan = -Infinity; // when the page last did something of its own accord
 
-const ledgerOf = (which) => ledgers.get(Math.floor(which));
+export const setLive = (id) => void (live = id);
+export const setBystander = (hidden) => void (bystander = hidden);
+
+export const ledgerOf = (which) => ledgers.get(Math.floor(which));
 
 // The page's own loading goes on whether or not anybody acts.
 let earlierScripts = new WeakSet();
+export const setEarlierScripts = (scripts) => void (earlierScripts = scripts);
 const stillLoading = () => document.readyState === "loading" || earlierScripts.has(document.currentScript);
 
-function current() {
+export function current() {
   if (!cause && live && !bystander) enter(stillLoading() ? OTHER : live + 0.5);
   return cause || OTHER;
 }
@@ -40,7 +46,7 @@ function channelTask(callback) {
 }
 
 // How many of the others' tasks may still have an unhandledrejection queued behind them.
-let trails = 0;
+export let trails = 0;
 const endTrail = channelTask(() => trails--);
 
 let leaving = false;
@@ -58,11 +64,11 @@ const leaveNext = postTask ? () => postTask(leave, { priority: "user-blocking" }
 
 // Two more tasks follow each of an action's own, so that what it queued unseen (unhandledrejection,
 // toggle, hashchange, a message to itself) has run before the action is called finished.
-let hops = 0;
+export let hops = 0;
 const hop = channelTask(() => --hops && hop());
 
 // The cause lasts for this task and its microtasks.
-function enter(which, type = "") {
+export function enter(which, type = "") {
   const owned = ledgerOf(which);
   lastCause = cause = owned || which < 0 ? which : OTHER;
   inputType = type;
@@ -79,10 +85,10 @@ function enter(which, type = "") {
 
 let serial = 0;
 // Requests that the approach began. A link that prefetches on hover has nothing more to ask for when clicked.
-const prefetches = new Set();
+export const prefetches = new Set();
 
 // Work carried into a later task.
-function begin(kind, details, which = current()) {
+export function begin(kind, details, which = current()) {
   const work = { cause: which, kind, ...details };
   const ledger = ledgerOf(which);
   if (ledger) {
@@ -94,22 +100,22 @@ function begin(kind, details, which = current()) {
   return work;
 }
 
-const drop = (work) => work && (ledgerOf(work.cause)?.work ?? prefetches).delete(work);
+export const drop = (work) => work && (ledgerOf(work.cause)?.work ?? prefetches).delete(work);
 
-function resume(work) {
+export function resume(work) {
   drop(work);
   enter(work.cause);
 }
 
 // Proxies keep a built-in's name, length and look of native code.
-function wrap(owner, name, handler) {
+export function wrap(owner, name, handler) {
   const descriptor = owner && getOwnPropertyDescriptor(owner, name);
   if (typeof descriptor?.value !== "function") return;
   defineProperty(owner, name, { ...descriptor, value: new Proxy(descriptor.value, { apply: handler }) });
 }
 
 // Calls `seen(self, result, args)` after a method, or after the getter or setter that `part` names.
-function after(owner, name, seen, part = "value") {
+export function after(owner, name, seen, part = "value") {
   const descriptor = owner && getOwnPropertyDescriptor(owner, name);
   if (typeof descriptor?.[part] !== "function") return;
   const proxy = new Proxy(descriptor[part], {
@@ -123,7 +129,7 @@ function after(owner, name, seen, part = "value") {
 }
 
 // Listeners added here come before any of the page's.
-function afterNew(name, seen) {
+export function afterNew(name, seen) {
   const Native = window[name];
   if (!Native) return;
   const proxy = new Proxy(Native, {
@@ -137,16 +143,16 @@ function afterNew(name, seen) {
   defineProperty(Native.prototype, "constructor", { value: proxy });
 }
 
-const proto = (name) => window[name]?.prototype;
+export const proto = (name) => window[name]?.prototype;
 
 // Event type -> what to do with a target that the page listens to. Pages add listeners by the thousand,
 // so there is one wrapper for all.
-const onListened = new Map();
+export const onListened = new Map();
 after(proto("EventTarget"), "addEventListener", (self, _, [type]) => self && onListened.get(type)?.(self));
 
 // A promise that settles under the work's cause. It is a new one, so a rejection is still unhandled.
-const then = Promise.prototype.then;
-const follow = (promise, work, settled) =>
+export const then = Promise.prototype.then;
+export const follow = (promise, work, settled) =>
   apply(then, promise, [
     (value) => {
       settled?.(value);

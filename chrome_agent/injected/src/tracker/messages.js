@@ -1,5 +1,11 @@
 // Ports, workers and sockets: work that ends when the other side answers.
 
+import { OTHER } from "../cause.js";
+import {
+  after, afterNew, begin, bystander, clock, current, drop, enter, hops, lastCause, ledgerOf, ledgers, listen, live,
+  proto, resume,
+} from "./causes.js";
+
 const CHATTY_MS = 5000;
 const lines = new WeakMap(); // endpoint -> {asked: work, heard: time of the last message nobody asked for}
 
@@ -92,7 +98,7 @@ listen(window, "message", ({ isTrusted, source }) => {
 const QUEUE_LIMIT = 64;
 const inboxes = new WeakMap(); // port -> the work on its way to it
 const peers = new WeakMap();
-const inFlight = new Set();
+export const inFlight = new Set();
 
 afterNew("MessageChannel", ({ port1, port2 }) => {
   for (const [port, peer] of [[port1, port2], [port2, port1]]) {
@@ -119,7 +125,7 @@ after(proto("MessagePort"), "postMessage", (port) => {
 });
 
 // A framework's scheduler posts one message for all its work, so one already posted may carry ours.
-function adoptMessages() {
+export function adoptMessages() {
   ledgers.get(live).shared = inFlight.size > 0;
   for (const work of inFlight) work.cause = live + 0.5;
   inFlight.clear();

@@ -1,5 +1,9 @@
 // fetch, XHR and beacons, with what each was answered.
 
+import {
+  after, afterNew, apply, begin, clock, defineProperty, drop, enter, follow, ledgerOf, listen, proto, wrap,
+} from "./causes.js";
+
 const REQUEST_LIMIT = 50;
 
 function describeRequest(method, url) {

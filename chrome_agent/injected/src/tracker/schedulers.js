@@ -1,11 +1,17 @@
 // Timers, frames, promises and callbacks: the ways a page carries work into a later task by itself.
 
+import { OTHER } from "../cause.js";
+import {
+  after, afterNew, apply, begin, clock, current, drop, enter, follow, inputType, ledgerOf, listen, live, onListened,
+  proto, resume, then, wrap,
+} from "./causes.js";
+
 const timers = new Map();
 // One that turns over this fast may be emptying a queue that a handler adds to.
 const DRAIN_MS = 300;
 
 // When the slowest of the page's own fast intervals last ran.
-function lastDrained() {
+export function lastDrained() {
   let earliest = clock();
   for (const { serial, runs, due, delay } of timers.values()) {
     if (!serial && runs > 1) earliest = Math.min(earliest, due - delay);

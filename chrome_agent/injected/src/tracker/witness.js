@@ -1,5 +1,14 @@
 // What only the page's own world can see, passed on to the probe; and the probe's questions.
 
+import { OTHER } from "../cause.js";
+import {
+  after, apply, clock, current, CustomEvent, emit, enter, hops, HTMLElement, inputType, lastCause, ledgerOf, ledgers,
+  listen, live, onListened, othersRan, parse, performance, prefetches, proto, setBystander, setEarlierScripts,
+  setLive, stringify, SubmitEvent, trails,
+} from "./causes.js";
+import { adoptMessages, inFlight } from "./messages.js";
+import { lastDrained } from "./schedulers.js";
+
 // `submitter` is the one event field that carries an element between worlds without being retargeted.
 const handOver = (what, submitter) =>
   submitter instanceof HTMLElement && emit(new SubmitEvent(`${channel}:${what}`, { submitter }));
@@ -88,16 +97,16 @@ const answers = {
   enter,
   hops: () => hops,
   watch(id, hidden = false) {
-    live = id;
-    bystander = hidden;
+    setLive(id);
+    setBystander(hidden);
     if (!id) return prefetches.clear();
     ledgers.set(id, { work: new Set(), requests: [], errors: [], lastResponse: 0 });
-    earlierScripts = new WeakSet(apply(getElementsByTagName, document, ["script"]));
+    setEarlierScripts(new WeakSet(apply(getElementsByTagName, document, ["script"])));
     adoptMessages();
   },
   forget(id) {
     ledgers.delete(id);
-    if (live === id) live = 0;
+    if (live === id) setLive(0);
   },
   ledger(id) {
     const ledger = ledgers.get(id);

@@ -1,0 +1,20 @@
+// The entry point of dist/probe.js. once.js must come first and boot.js last.
+
+import "./once.js";
+import "./core.js";
+import "./dom.js";
+import "./queries.js";
+import "./styles.js";
+import "./traits.js";
+import "./changes.js";
+import "./blame.js";
+import "./messages.js";
+import "./watch.js";
+import "./work.js";
+import "./aim.js";
+import "./delivery.js";
+import "./fields.js";
+import "./panes.js";
+import "./rows.js";
+import "./unspoken.js";
+import "./boot.js";
