@@ -14,7 +14,6 @@ from typing import Any
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.fronts import cli
 from chrome_agent.fronts.client import frame, identity
-from chrome_agent.fronts.spawn import LISTENER
 
 _IDLE = 600.0
 _TICK = 1.0
@@ -38,9 +37,9 @@ class Resident:
         self._retiring = False
         self._wake = asyncio.Event()
 
-    async def serve(self) -> None:
+    async def serve(self, listener: socket.socket) -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._retire)
-        server = await asyncio.start_unix_server(self._converse, sock=socket.socket(fileno=LISTENER))
+        server = await asyncio.start_unix_server(self._converse, sock=listener)
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wake.wait(), _TICK)
@@ -124,8 +123,7 @@ class Resident:
 
 
 if __name__ == "__main__":
-    # What the caller's shell left open, such as a pipe that somebody waits on, must not stay open with us.
-    os.closerange(LISTENER + 1, 1024)
-    os.set_inheritable(LISTENER, False)
+    inherited = socket.socket(fileno=int(sys.argv[2]))
+    inherited.set_inheritable(False)
     os.chdir("/")
-    asyncio.run(Resident(sys.argv[1]).serve())
+    asyncio.run(Resident(sys.argv[1]).serve(inherited))

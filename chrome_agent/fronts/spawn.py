@@ -3,11 +3,10 @@
 import _socket
 import fcntl
 import os
+import subprocess
 import sys
 
 from chrome_agent.fronts.client import dial, within
-
-LISTENER = 3
 
 
 def start_engine(folder: str, name: str) -> "_socket.socket | None":
@@ -40,13 +39,13 @@ def _spawn(listener: int, path: str) -> None:
         key: value for key, value in os.environ.items() if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))
     }
     env["CHROME_AGENT_HOME"] = os.path.dirname(os.path.dirname(path))
-    os.posix_spawn(
-        sys.executable,
-        [sys.executable, "-P", "-m", "chrome_agent.fronts.resident", path],
-        env,
-        file_actions=[
-            (os.POSIX_SPAWN_DUP2, listener, LISTENER),
-            *((os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in (0, 1, 2)),
-        ],
-        setsid=True,
+    # Not os.posix_spawn: the Pythons of conda and uv are built without its `setsid`.
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "chrome_agent.fronts.resident", path, str(listener)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=env,
+        pass_fds=[listener],
+        start_new_session=True,
     )

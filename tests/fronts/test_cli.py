@@ -181,6 +181,33 @@ def test_the_engine_is_replaced_when_the_code_changes(home, url, tmp_path):
     eventually(lambda: len(now := engines(home)) == 1 and now != [before])
 
 
+def test_the_engine_starts_where_posix_spawn_has_no_setsid(home, url, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os\ndef refuse(*_, **__): raise NotImplementedError('setsid')\nos.posix_spawn = refuse\n"
+    )
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    done = home.cli("goto", url, env={"PYTHONPATH": path})
+    assert (done.returncode, done.stderr) == (0, "")
+    (engine,) = engines(home)
+    assert os.getsid(engine.pid) == engine.pid
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
+def test_the_engine_starts_on_the_python_of_conda(home, url, tmp_path):
+    prefix, checkout = tmp_path / "conda", Path(client.__file__).parents[2]
+    subprocess.run(
+        ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.12", "pip"], check=True
+    )
+    subprocess.run([prefix / "bin/python", "-m", "pip", "install", "-q", checkout], check=True)
+    done = subprocess.run(
+        [prefix / "bin/chrome-agent", "goto", url], env=home.env, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    (engine,) = engines(home)
+    assert Path(engine.exe()).is_relative_to(prefix)
+
+
 def test_the_client_imports_next_to_nothing():
     code = "import sys; before = set(sys.modules); import chrome_agent.fronts.client; print(*set(sys.modules) - before)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
