@@ -15,7 +15,6 @@ from chrome_agent.commands.context import Context
 from chrome_agent.commands.declare import Cli, Request, command
 from chrome_agent.commands.lifetime import NamedPage
 from chrome_agent.errors import Failure
-from chrome_agent.page import parts
 from chrome_agent.page.pages import Claim, Pages
 from chrome_agent.verdict.evidence import Part
 
@@ -148,7 +147,7 @@ async def _load(context: Context, tab: _Tab) -> Json:
     if not reply["ok"]:
         return reply
     blank = pages.open[tab.name]
-    for kind in parts.kinds():
+    for kind in pages.features:
         blank.part(kind).succeed(tab.target)
     if tab.url == _BLANK:
         return reply

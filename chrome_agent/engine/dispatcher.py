@@ -1,7 +1,8 @@
-"""The one road of every request: decode, admit, browser, page, deadline, handler, redact, record."""
+"""The one road of every request: decode, admit, browser, page, deadline, handler, amend, redact."""
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Client, Context
 from chrome_agent.commands.declare import Command
-from chrome_agent.engine import hooks
 from chrome_agent.engine.decode import decode
+from chrome_agent.engine.hooks import HOOKS
 from chrome_agent.engine.on_page import run_on_page
 from chrome_agent.engine.outcomes import as_failure, succeeded
 from chrome_agent.errors import Failure
+from chrome_agent.features.registry import PAGE_FEATURES
 from chrome_agent.macros.history import History
 from chrome_agent.page.page import Page
 from chrome_agent.page.pages import Pages
@@ -30,7 +32,7 @@ class Engine:
         self.secrets = Secrets()
         self.browsers: dict[str, Pages] = {}
         self.histories: dict[str, History] = {}
-        self._hooks = [kind() for kind in hooks.kinds()]
+        self._hooks = [kind() for kind in HOOKS]
         self._connecting: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def run(self, request: object, client: Client, parent: Context | None = None) -> Json:
@@ -49,12 +51,15 @@ class Engine:
         finally:
             for pages, name in context.held if context else ():
                 pages.yield_page(name, client.linger)
-        reply = self._redacted(reply, context.command.unredacted if context else ())
+        if context:
+            _warn(reply, await _failures((hook.amend_reply for hook in self._hooks), context, reply))
         if isinstance(request, dict) and request.get("id") is not None:
             reply["id"] = request["id"]
-        if context:
-            await self._finish(context, reply)
-        return reply
+        final = self._redacted(reply, context)
+        if context and (failed := await _failures((hook.finished for hook in self._hooks), context, final)):
+            _warn(reply, failed)
+            final = self._redacted(reply, context)
+        return final
 
     def validate(self, request: object) -> Command:
         return decode(request)[0]
@@ -111,7 +116,7 @@ class Engine:
             ) from None
         if old := self.browsers.get(name):
             old.chrome.connection.close()
-        pages = self.browsers[name] = Pages(chrome, self.secrets, context.settings.connect)
+        pages = self.browsers[name] = Pages(chrome, self.secrets, PAGE_FEATURES, context.settings.connect)
         return pages
 
     async def _execute(self, context: Context) -> Json:
@@ -124,19 +129,31 @@ class Engine:
         async with asyncio.timeout(context.request.patience(context.settings.timeout)):
             return succeeded(await command.handler(context.request, context))
 
-    async def _finish(self, context: Context, reply: Json) -> None:
-        for hook in self._hooks:
-            try:
-                await hook.finished(context, reply)
-            except Exception as error:
-                # The command has run, and its reply must say so.
-                reply.setdefault("warnings", []).append(as_failure(error).error)
-
-    def _redacted(self, reply: Json, spared: tuple[str, ...]) -> Json:
+    def _redacted(self, reply: Json, context: Context | None) -> Json:
+        """The last thing done to a reply, so that nothing added to it can carry a secret out."""
         if not self.secrets:
             return reply
+        spared = ("id", *(context.command.unredacted if context else ()))
         scrubbed = self.secrets.scrub_all({key: value for key, value in reply.items() if key not in spared})
         return {key: scrubbed.get(key, value) for key, value in reply.items()}
+
+
+async def _failures(
+    steps: Iterable[Callable[[Context, Json], Awaitable[None]]], context: Context, reply: Json
+) -> list[str]:
+    """Run every step, and return the errors. The command has already run, so its reply must still be sent."""
+    errors = []
+    for step in steps:
+        try:
+            await step(context, reply)
+        except Exception as error:
+            errors.append(as_failure(error).error)
+    return errors
+
+
+def _warn(reply: Json, warnings: list[str]) -> None:
+    if warnings:
+        reply.setdefault("warnings", []).extend(warnings)
 
 
 def _asked(context: Context) -> Wanted:

@@ -8,7 +8,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.outcomes import UNKNOWN, as_failure, succeeded
 from chrome_agent.errors import Failure
 from chrome_agent.page.actions import late

@@ -69,7 +69,7 @@ class Page:
 
         self._commands = 0
         self._captured = False
-        self._parts = {kind: kind(self) for kind in parts.kinds()}
+        self._parts = {kind: kind(self) for kind in pages.features}
         self._waiters: set[asyncio.Future[None]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._ready: list[asyncio.Future[Json]] = []

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -17,6 +17,7 @@ from chrome_agent.page import record
 from chrome_agent.page.lease import Lease
 from chrome_agent.page.options import Options
 from chrome_agent.page.page import Page, closed
+from chrome_agent.page.parts import Part
 from chrome_agent.page.secrets import Secrets
 from chrome_agent.store.locks import locked
 
@@ -36,11 +37,19 @@ class Claim(NamedTuple):
 
 
 class Pages:
-    def __init__(self, chrome: Chrome, secrets: Secrets, address: str | None = None) -> None:
+    def __init__(
+        self,
+        chrome: Chrome,
+        secrets: Secrets,
+        features: Sequence[type[Part]] = (),
+        address: str | None = None,
+    ) -> None:
         self.chrome = chrome
         # What --connect said, if that is how it was reached.
         self.address = address
         self.secrets = secrets
+        # Given to each page that is opened. A manager that only lists tabs needs none.
+        self.features = features
         self.open: dict[str, Page] = {}
         self._leases: dict[str, Lease] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

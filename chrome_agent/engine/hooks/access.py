@@ -1,4 +1,4 @@
-"""The policy, enforced for every front. By its name this hook comes first, so the logs get its refusals."""
+"""The policy, enforced for every frontend."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,7 @@ from chrome_agent.browser.profile import Profile, Record
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.lifetime import ended_the_browser
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.outcomes import UNKNOWN
 from chrome_agent.engine.policy import fence, kept, origins, sources
 from chrome_agent.engine.policy.rules import NONE, Policy, Refusal
@@ -98,7 +98,7 @@ class Enforcer(Hook):
         if refusal := _showing(page, self._for_client(context) & kept.load(page.pages.chrome.profile)):
             raise refusal.failure()
 
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def amend_reply(self, context: Context, reply: Json) -> None:
         if ended_the_browser(context, reply):
             kept.forget(Profile(context.settings.browser))
         elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
@@ -180,7 +180,7 @@ def _showing(page: Page, policy: Policy) -> Refusal | None:
 
 def _account(context: Context, policy: Policy, reply: Json) -> None:
     """Say what the rules stopped while the command ran, and keep back what they refuse to show."""
-    page, scrub = context.page, context.engine.secrets.scrub
+    page = context.page
     main = page.frames.main
     unanswered = [each for each in page.traffic.since(context.began) if each.status is None]
     led_to = [main.url] if main.unreachable and main.committed_at > context.began else []
@@ -188,13 +188,12 @@ def _account(context: Context, policy: Policy, reply: Json) -> None:
         led_to += [each.url for each in unanswered if each.id == each.loader and each.frame == main.id]
     if refusal := next(filter(None, map(policy.refuses_request, led_to)), None) or _showing(page, policy):
         failure = refusal.failure("The page was led there. Run back or goto to leave it.")
-        identity = {key: reply[key] for key in ("id",) if key in reply}
         reply.clear()
-        reply |= failure.reply() | {"error": scrub(failure.error)} | identity
+        reply |= failure.reply()
         if context.turn.sent:
             reply["error"] += " The input may have reached the page."
             reply |= UNKNOWN
         return
     urls = [each.url for each in unanswered] + [popup.get("url", "") for popup in reply.get("opened", ())]
     for each in list(dict.fromkeys(filter(None, map(policy.refuses_request, urls))))[:_MOST_WARNINGS]:
-        reply.setdefault("warnings", []).append(scrub(f"A request was stopped: {each}."))
+        reply.setdefault("warnings", []).append(f"A request was stopped: {each}.")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.navigate import full_url
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.page.actions import keys
 from chrome_agent.store import activity

@@ -2,7 +2,7 @@
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.policy import kept
 from chrome_agent.page.parts.instruments import Instruments
 
@@ -14,7 +14,7 @@ class Debugging(Hook):
         if part.debugger:
             await part.debugger.before_command(leaving=context.request.leaves())
 
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def amend_reply(self, context: Context, reply: Json) -> None:
         if "paused" in reply and reply.get("verdict") == "unknown":
             # The page is not unreadable, only stopped.
             reply["verdict_reason"] = "paused"

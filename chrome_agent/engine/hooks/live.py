@@ -7,7 +7,7 @@ from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.page import record
 from chrome_agent.page.pages import Claim, Pages

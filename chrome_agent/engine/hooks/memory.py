@@ -9,7 +9,7 @@ import msgspec
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.note import notes_for
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.macros.library import for_site
 from chrome_agent.macros.sites import sites_of
 from chrome_agent.store import files
@@ -34,7 +34,7 @@ class _Heard:
 
 
 class Memory(Hook):
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def amend_reply(self, context: Context, reply: Json) -> None:
         if context.command.name not in ("goto", "navigate_and_read") or "landed" not in reply:
             return
         if context.parent and context.parent.command.name != "batch":

@@ -8,7 +8,7 @@ from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
 from chrome_agent.store.locks import locked
@@ -64,7 +64,7 @@ class OwnBrowser(Hook):
                     news["warnings"] = [f"Cookies that could not be decrypted or set: {copied.missed}."]
         self._copied_into.add(chrome.record.endpoint)
 
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def amend_reply(self, context: Context, reply: Json) -> None:
         if context.settings.copy_cookies:
             news = context.client.kept(_News)
             for key in list(news):

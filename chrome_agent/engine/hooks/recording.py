@@ -5,7 +5,7 @@ from pathlib import Path
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
 from chrome_agent.commands.lifetime import ended_the_browser
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.macros import recording
 from chrome_agent.macros.concealing import conceal

@@ -3,7 +3,7 @@
 import msgspec
 
 from chrome_agent.commands.context import Context
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.page import disguise
 from chrome_agent.page.parts.stealth import is_kept
 

@@ -4,7 +4,7 @@ import time
 
 from chrome_agent.cdp.connection import Json
 from chrome_agent.commands.context import Context
-from chrome_agent.engine.hooks import Hook
+from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.page.network.credentials import hide_url
 from chrome_agent.store import visits
 

@@ -1,10 +1,7 @@
-"""Features that live as long as a page. Each subclass of Part in this package is made for every page."""
+"""Features that live as long as a page."""
 
 import asyncio
-import importlib
-import pkgutil
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Json, Session
@@ -13,7 +10,7 @@ from chrome_agent.page.options import Options
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page
 
-__all__ = ["Options", "Part", "kinds"]
+__all__ = ["Options", "Part"]
 
 
 class Part:
@@ -38,10 +35,3 @@ class Part:
 
     def end(self) -> None:
         """The tab or the connection is gone."""
-
-
-@cache
-def kinds() -> list[type[Part]]:
-    for module in pkgutil.iter_modules(__path__):
-        importlib.import_module(f"{__name__}.{module.name}")
-    return Part.__subclasses__()

@@ -1,0 +1,37 @@
+"""The points at which a hook can take part in a command."""
+
+from pathlib import Path
+
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.cdp.connection import Json
+from chrome_agent.commands.context import Context
+from chrome_agent.page.page import Page
+
+
+class Hook:
+    """A Failure refuses the command. From `amend_reply` or `finished` it only adds a warning."""
+
+    async def admit(self, context: Context) -> None:
+        """After decoding, before a browser is touched."""
+
+    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+        """Before this engine finds, attaches to or launches the browser."""
+        return wanted
+
+    async def connected(self, context: Context, *, fresh: bool) -> None:
+        """For each command that needs the browser, once `context.pages` is set. `fresh`: a new connection."""
+
+    async def opened(self, context: Context) -> None:
+        """For each command that needs a page, once it owns `context.page` and before its handler runs."""
+
+    def check_path(self, context: Context, path: Path) -> None:
+        """For each file that a request names."""
+
+    def check_page(self, context: Context, page: Page) -> None:
+        """For a page that a command looks at without owning it, as a report does."""
+
+    async def amend_reply(self, context: Context, reply: Json) -> None:
+        """Edit the reply, before it is redacted. Also for a failure, unless that came from decoding."""
+
+    async def finished(self, context: Context, reply: Json) -> None:
+        """Take note of the final, redacted reply. It must not be edited here."""
