@@ -5,13 +5,13 @@ __all__ = ["AsyncBrowser", "Browser", "ChromeAgentError", "Reply"]
 # Imported on first use, and `typing` not at all: the CLI's thin client passes through here.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from chrome_agent.fronts.api.browser import AsyncBrowser, Browser
-    from chrome_agent.fronts.api.replies import ChromeAgentError, Reply
+    from chrome_agent.frontends.api.browser import AsyncBrowser, Browser
+    from chrome_agent.frontends.api.replies import ChromeAgentError, Reply
 else:
 
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from chrome_agent.fronts.api import browser, replies
+        from chrome_agent.frontends.api import browser, replies
 
         return getattr(browser if name.endswith("Browser") else replies, name)

@@ -32,7 +32,7 @@ use_venv() {
 }
 
 need_browser() {
-  python -c 'import os, chrome_agent.browser.find as f; f.find_browser(os.environ)' 2>/dev/null ||
+  python -c 'import os, chrome_agent.browser.installations as f; f.find_browser(os.environ)' 2>/dev/null ||
     system_install Chromium "chromium fonts-liberation" chromium chromium "--cask google-chrome"
 }
 

@@ -11,14 +11,14 @@ from pathlib import Path
 import msgspec
 import msgspec.inspect as types
 
-from chrome_agent.commands.declare import Command, commands
-from chrome_agent.commands.settings import Envelope, Settings
+from chrome_agent.commands.base.declaration import Command, commands
+from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.engine.decode import description, fields
-from chrome_agent.engine.outcomes import Common
+from chrome_agent.engine.replies import Common
 from chrome_agent.errors import Code
-from chrome_agent.fronts import verbs
-from chrome_agent.fronts.arguments import flag, own_fields, placeholder
-from chrome_agent.verdict.ladder import LADDER
+from chrome_agent.frontends import subcommands
+from chrome_agent.frontends.arguments import flag, own_fields, placeholder
+from chrome_agent.verdict.rules import LADDER
 from scripts.stubs import stub
 
 ROOT = Path(__file__).parent.parent
@@ -108,8 +108,8 @@ def _reference() -> str:
             line for command in commands().values() if command.group == group for line in _command(command)
         ]
     lines += ["## Verbs of the CLI alone", ""]
-    for name in verbs.names():
-        verb = verbs.load(name)
+    for name in subcommands.names():
+        verb = subcommands.load(name)
         about = inspect.cleandoc(verb.flags.__doc__ or "")
         lines += _entry(name, about, verb.example, _rows(verb.flags, flag))
     return "\n".join(lines)
@@ -137,7 +137,7 @@ def _ladder() -> str:
 
 def files() -> dict[str, str]:
     made = {"docs/commands.md": _reference(), "docs/ladder.md": _ladder()}
-    made["chrome_agent/fronts/api/methods.pyi"] = stub()
+    made["chrome_agent/frontends/api/methods.pyi"] = stub()
     made["schemas/failure.json"] = _schema("failure", _Failure, Common)
     for name, command in commands().items():
         spellings = list(dict.fromkeys([name, name.replace("_", "-"), *command.cli.aliases]))

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from chrome_agent.browser import carry, keeper, seeding
+from chrome_agent.browser import seeding, session_transfer
 from chrome_agent.browser.attach import attach, dial
 from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import HEIGHT, WIDTH, Wanted, advertised_endpoint, launch
@@ -14,6 +14,7 @@ from chrome_agent.browser.profile import Profile, Record
 from chrome_agent.cdp.connection import CdpError, Connection
 from chrome_agent.errors import Failure
 from chrome_agent.store.locks import locked
+from chrome_agent.supervisor import idle_watchdog
 
 # Only `close` lifts these, so they outlast an ephemeral browser that ends in any other way.
 _RESTRAINTS = ("policy.json", "paused")
@@ -48,7 +49,7 @@ class Chrome:
                 if chrome.record != profile.load():
                     profile.save(chrome.record)
                 if chrome.record.launched:
-                    keeper.ensure(str(profile.folder))
+                    idle_watchdog.ensure(str(profile.folder))
                 return chrome
             last = profile.load()
             if last and not (revive and last.launched):
@@ -76,7 +77,7 @@ class Chrome:
             logins = await cls._clone(source, profile) if source else None
             chrome = await cls._launch(profile, wanted)
             if logins:
-                await carry.restore_logins(chrome.root, logins)
+                await session_transfer.restore_logins(chrome.root, logins)
         except BaseException:
             if new and (life.cloned_from or life.ephemeral):
                 # Half a clone would pass for a whole one next time.
@@ -86,12 +87,12 @@ class Chrome:
         return chrome
 
     @classmethod
-    async def _clone(cls, source: Profile, profile: Profile) -> carry.Logins | None:
+    async def _clone(cls, source: Profile, profile: Profile) -> session_transfer.Logins | None:
         """Copy what is on disk. Returns what a running browser has not written there."""
         running = await cls.find(source)
         try:
             await asyncio.to_thread(seeding.copy_logins, source, profile, cookies=running is None)
-            return await carry.take_logins(running.root) if running else None
+            return await session_transfer.take_logins(running.root) if running else None
         finally:
             if running:
                 running.connection.close()
@@ -103,7 +104,7 @@ class Chrome:
         """
         profile, last = self.profile, self.record
         async with locked(profile.launch_lock):
-            logins = carry.Logins(await carry.cookies(self.root), {})
+            logins = session_transfer.Logins(await session_transfer.cookies(self.root), {})
             await _end_processes(profile, self, patience=5)
             self.connection.close()
             wanted = replace(wanted, proxy_server=last.proxy_server, chrome_args=last.chrome_args)
@@ -115,7 +116,7 @@ class Chrome:
                 chrome = await self._launch(profile, replace(wanted, headed=last.headed))
             try:
                 profile.save(replace(chrome.record, switched=True))
-                await carry.restore_logins(chrome.root, logins)
+                await session_transfer.restore_logins(chrome.root, logins)
             finally:
                 chrome.connection.close()
             if failure:
@@ -254,7 +255,7 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
     """
     if not profile.user_data.exists():
         return False
-    from chrome_agent.browser import leftovers, processes
+    from chrome_agent.browser import crash_cleanup, processes
 
     main = processes.browser_process(profile.user_data, chrome.record.pid) if chrome else None
     family = processes.family(main) if main else processes.of_profile(profile.user_data)
@@ -265,7 +266,7 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
         while any(map(processes.alive, family)) and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
         processes.kill(family)
-    leftovers.clear(profile.user_data)
+    crash_cleanup.clear(profile.user_data)
     return bool(family)
 
 

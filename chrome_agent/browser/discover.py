@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from chrome_agent.browser.attach import HOW_TO_START, look_up
-from chrome_agent.browser.find import user_data
+from chrome_agent.browser.installations import user_data
 from chrome_agent.browser.launch import advertised_endpoint
 from chrome_agent.browser.processes import connections
 from chrome_agent.errors import Failure

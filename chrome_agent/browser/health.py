@@ -15,7 +15,7 @@ from typing import Literal
 import msgspec
 
 from chrome_agent.browser.chrome import Chrome, shut_down
-from chrome_agent.browser.find import find_browser
+from chrome_agent.browser.installations import find_browser
 from chrome_agent.browser.launch import Wanted, is_root
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure, how_to_install

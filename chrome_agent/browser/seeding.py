@@ -5,13 +5,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from chrome_agent.browser import jar
+from chrome_agent.browser import cookie_db
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Life, Profile
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.store.home import private_folder
 
-JARS = tuple(f"Default/{place}" for place in jar.PLACES)
+JARS = tuple(f"Default/{place}" for place in cookie_db.PLACES)
 # On Windows, Local State holds the key to the cookies.
 _STORAGE = ("Local State", "Default/Local Storage", "Default/IndexedDB", "Default/WebStorage")
 
@@ -59,7 +59,7 @@ def source(profile: Profile, name: str) -> Profile:
 
 def copy_logins(source: Profile, target: Profile, *, cookies: bool) -> None:
     """Caches, history and open tabs stay behind."""
-    jars = [name + ending for name in JARS for ending in jar.SUFFIXES] if cookies else []
+    jars = [name + ending for name in JARS for ending in cookie_db.SUFFIXES] if cookies else []
     for name in (*_STORAGE, *jars):
         _copy(source.user_data / name, target.user_data / name)
 

@@ -20,12 +20,14 @@ from typing import NamedTuple
 import orjson
 import psutil
 
-from chrome_agent.browser import carry, jar, keeper, leftovers, processes
+from chrome_agent.browser import cookie_db, crash_cleanup, processes, session_transfer
 from chrome_agent.browser.attach import dial
-from chrome_agent.browser.find import UserData, browser_of, user_data
+from chrome_agent.browser.installations import UserData, browser_of, user_data
 from chrome_agent.browser.launch import advertised_endpoint, is_root
-from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
+from chrome_agent.supervisor import idle_watchdog
+from chrome_agent.types import Json
 
 # Long enough for a person to answer the keychain's prompt.
 _PATIENCE = 60.0
@@ -60,7 +62,7 @@ def find_source(env: Mapping[str, str]) -> Source:
     places = user_data(sys.platform, env)
     for data in places:
         for profile in (data.folder / _last_used(data.folder), data.folder):
-            for file in (profile / place for place in jar.PLACES):
+            for file in (profile / place for place in cookie_db.PLACES):
                 if os.path.isfile(file):
                     return Source(data, profile, file)
     looked = ", ".join(str(data.folder) for data in places[:4])
@@ -87,7 +89,7 @@ async def copy_into(root: Session, source: Source, scratch: Path, env: Mapping[s
     for cookie in cookies:
         if cookie.get("expires") == marker:
             del cookie["expires"]
-    count = await carry.set_cookies(root, cookies)
+    count = await session_transfer.set_cookies(root, cookies)
     if stored and not count:
         raise Failure(
             "unsupported",
@@ -108,16 +110,16 @@ def _copy(source: Source, folder: Path, marker: int) -> int:
     copy = folder / "Default" / source.file.relative_to(source.profile)
     try:
         copy.parent.mkdir(parents=True)
-        for suffix in jar.SUFFIXES:
+        for suffix in cookie_db.SUFFIXES:
             with suppress(FileNotFoundError):
                 shutil.copyfile(f"{source.file}{suffix}", f"{copy}{suffix}")
         with closing(sqlite3.connect(copy)) as database, database:
             database.execute(
                 "update cookies set is_persistent = 1, has_expires = 1, expires_utc = ? where not is_persistent",
-                [jar.expiry(marker)],
+                [cookie_db.expiry(marker)],
             )
             unexpired = "select count(*) from cookies where expires_utc > ?"
-            (stored,) = database.execute(unexpired, [jar.expiry(time.time())]).fetchone()
+            (stored,) = database.execute(unexpired, [cookie_db.expiry(time.time())]).fetchone()
     except (OSError, sqlite3.Error) as error:
         raise Failure(
             "io",
@@ -139,7 +141,7 @@ async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[J
         stdin=quiet,
         stdout=quiet,
         stderr=quiet,
-        env=keeper.without_secrets(env),
+        env=idle_watchdog.without_secrets(env),
     )
     try:
         while not (connection := await dial(advertised_endpoint(folder))):
@@ -151,7 +153,7 @@ async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[J
                 )
             await asyncio.sleep(0.02)
         with closing(connection):
-            return await carry.cookies(connection.root)
+            return await session_transfer.cookies(connection.root)
     finally:
         family = processes.family(reader)
         processes.kill(family)
@@ -159,4 +161,4 @@ async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[J
         while any(map(processes.alive, family)):
             await asyncio.sleep(0.01)
         reader.wait()
-        leftovers.clear(folder)
+        crash_cleanup.clear(folder)

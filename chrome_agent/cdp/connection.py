@@ -12,8 +12,8 @@ import orjson
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.transport import Transport
 from chrome_agent.errors import Failure
+from chrome_agent.types import Json
 
-Json = dict[str, Any]
 Listener = Callable[[Json], object]
 
 _RESULT = re.compile(rb'\{"id":(\d+),"result"')

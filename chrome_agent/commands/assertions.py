@@ -6,18 +6,17 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, command
-from chrome_agent.commands.patterns import matcher
-from chrome_agent.commands.shapes import Aimed
+from chrome_agent.commands.base.common import Aimed
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.commands.base.patterns import matcher
 from chrome_agent.errors import Failure
-from chrome_agent.page import naming, targets
-from chrome_agent.page.problems import DocumentGone
-from chrome_agent.page.secrets import REDACTED
-from chrome_agent.page.tree import reading
-from chrome_agent.verdict.delta import cut
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.page import reading, targets
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.snapshot import lookup
+from chrome_agent.snapshot.delta import cut
+from chrome_agent.types import Json, Part
 
 Kind = Literal["value", "text", "url", "state", "exists"]
 _TEXTUAL = ("equals", "contains", "matches")
@@ -172,7 +171,7 @@ async def _count(request: Assert, context: Context) -> int:
         return int((await (await frame.document()).call("count", request.selector))["all"])
     if request.role is not None and request.inside is None:
         root = await reading.read(frame)
-        return len(naming.named(root, request.role, request.name or "", context.page.secrets.scrub))
+        return len(lookup.named(root, request.role, request.name or "", context.page.secrets.scrub))
     try:
         await targets.resolve(frame, request)
     except Failure as failure:

@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands import jsontext
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, Shell, command
-from chrome_agent.commands.reports import HtmlReport, Junit, Reports, RunReply
+from chrome_agent.commands.base import json_input
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
+from chrome_agent.commands.base.run_reports import HtmlReport, Junit, Reports, RunReply
 from chrome_agent.errors import Failure
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.types import Json, Part
 
 if TYPE_CHECKING:
-    from chrome_agent.macros.outcome import Row
+    from chrome_agent.macros.run_result import Row
 
 LIMIT = 10_000
 _FORM = 'Give one JSON array, such as [{"cmd":"goto","url":"example.com"},{"cmd":"inspect"}]; pipe takes JSON lines.'
@@ -49,7 +48,7 @@ class _BatchFlags(Part):
 async def _read_commands(values: Json, shell: Shell) -> Json:
     name = values.pop("file", "-")
     if "commands" not in values:
-        values["commands"] = jsontext.parse((await shell.read(name)).encode(), "The batch", _FORM)
+        values["commands"] = json_input.parse((await shell.read(name)).encode(), "The batch", _FORM)
     if not isinstance(values["commands"], list):
         raise Failure("bad_request", "The batch is not a JSON array.", _FORM)
     return values
@@ -102,7 +101,7 @@ async def batch(request: Batch, context: Context) -> Results:
 
 def _complete(rows: "list[Row]", commands: list[Any], context: Context) -> None:
     """Add the steps that were skipped, and each step's request now that every secret is known."""
-    from chrome_agent.macros.outcome import Row, shown
+    from chrome_agent.macros.run_result import Row, shown
 
     rows += [Row(request={}, state="skipped") for _ in commands[len(rows) :]]
     for row, step in zip(rows, commands, strict=True):
@@ -110,7 +109,7 @@ def _complete(rows: "list[Row]", commands: list[Any], context: Context) -> None:
 
 
 def _row(result: Json, seconds: float) -> "Row":
-    from chrome_agent.macros.outcome import Row
+    from chrome_agent.macros.run_result import Row
 
     row = Row(request={}, state="passed", reply=result, seconds=seconds)
     if not result["ok"]:

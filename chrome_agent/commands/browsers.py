@@ -6,16 +6,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.browser import usage
+from chrome_agent.browser import disk_usage
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.browser.profile import Profile
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.idle import last_use
 from chrome_agent.store.locks import Lock
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.supervisor.idle_sweep import last_use
+from chrome_agent.types import Json, Part
 
 
 class Browsers(Request, frozen=True, kw_only=True):
@@ -152,7 +151,7 @@ async def describe(profile: Profile) -> Listed:
     each = Listed(
         name=profile.name,
         running=False,
-        disk_bytes=await asyncio.to_thread(usage.disk, profile.folder),
+        disk_bytes=await asyncio.to_thread(disk_usage.disk, profile.folder),
         last_used=int(last_use(profile)),
         logged_in=False,
         paused=profile.pause_mark.exists(),
@@ -169,7 +168,7 @@ async def describe(profile: Profile) -> Listed:
         elif main := processes.browser_process(profile.user_data):
             each.running, each.pid, each.problem = True, main.pid, "It does not answer."
         else:
-            each.logged_in = usage.may_hold_logins(profile)
+            each.logged_in = disk_usage.may_hold_logins(profile)
     except (Failure, TimeoutError) as error:
         each.problem = str(error) or "It does not answer."
     return each

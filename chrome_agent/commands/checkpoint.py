@@ -6,16 +6,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import navigate
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.output import destination
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.output_paths import destination
 from chrome_agent.errors import Failure, nearest
-from chrome_agent.page.checkpoints import format, playwright, state
+from chrome_agent.features.checkpoints import format, playwright, save_restore
 from chrome_agent.store import files
+from chrome_agent.types import Json, Part
 from chrome_agent.urls import without_query
-from chrome_agent.verdict.evidence import Part
 from chrome_agent.verdict.landing import Landed
 
 _STAYS = {"acts": False, "navigates": False}
@@ -112,7 +111,7 @@ async def checkpoint(request: Checkpoint, context: Context) -> Done:
         # A damaged or newer file is not written over.
         format.load(name)
         if request.file is None:
-            saved = await state.take(context.turn, warnings)
+            saved = await save_restore.take(context.turn, warnings)
         else:
             saved = playwright.load(context.path(request.file), time.time(), warnings)
         files.save(path, saved, durable=True)
@@ -126,7 +125,7 @@ async def checkpoint(request: Checkpoint, context: Context) -> Done:
 async def _restore(request: Checkpoint, context: Context) -> Done:
     saved = _stored(request.name)
     warnings: list[str] = []
-    cookies = await state.put_back(
+    cookies = await save_restore.put_back(
         context.page, saved, lambda url: navigate.visit(context, url), request.merge, warnings
     )
     reply = _done("Restored", request.name, cookies, saved, warnings)
@@ -147,7 +146,7 @@ async def _restore(request: Checkpoint, context: Context) -> Done:
     if arrived.landed and (arrived.landed.redirected or arrived.landed.serving in ("error", "challenge")):
         warnings.append("The site did not answer with the saved page; its session may have ended.")
     else:
-        await state.scroll_back(context.turn, saved.scroll, warnings)
+        await save_restore.scroll_back(context.turn, saved.scroll, warnings)
     return reply
 
 

@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.page import console as page_console
-from chrome_agent.page.network.credentials import hide_url, hide_urls
-from chrome_agent.page.place import Place, spelled
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.features.devtools import console as page_console
+from chrome_agent.secrets.credentials import hide_url, hide_urls
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.source_location import Place, spelled
 
 _LONGEST = 2000
 _ALSO = {"error": "exception", "warning": "warn"}
@@ -89,9 +88,9 @@ async def console(request: Console, context: Context) -> Messages:
             said.column = each.place["columnNumber"] + 1 if "columnNumber" in each.place else None
         messages.append(said)
     if faults := [at for at, each in enumerate(shown) if each.level in ("exception", "error", "warn")]:
-        from chrome_agent.page.instruments import thrown
+        from chrome_agent.features.devtools import error_locations
 
-        places = await thrown.of_messages(context.turn, context.path, [shown[at] for at in faults])
+        places = await error_locations.of_messages(context.turn, context.path, [shown[at] for at in faults])
         for at, place in zip(faults, places, strict=True):
             messages[at].original = place if place and place.generated else None
     return Messages(messages=messages, count=len(wanted), truncated=len(wanted) > len(shown))

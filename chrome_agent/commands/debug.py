@@ -8,16 +8,15 @@ import msgspec
 import orjson
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, Shell, command
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts.instruments import Instruments
-from chrome_agent.page.place import Place, spelled
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.source_location import Place, spelled
 
 if TYPE_CHECKING:
-    from chrome_agent.page.instruments.debugger import Debugger
+    from chrome_agent.features.devtools.debugger import Debugger
 
 _LOCATION = r"(.+?):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?"
 # The keys that each action takes. The first is what the CLI's second word means.
@@ -145,8 +144,8 @@ def _show(reply: Json, _: Json) -> str:
     during_dialog=True,
 )
 async def debug(request: Debug, context: Context) -> Debugged:
-    from chrome_agent.page.instruments import stack
-    from chrome_agent.page.instruments.locator import Locator
+    from chrome_agent.features.devtools import stack
+    from chrome_agent.features.devtools.source_resolver import Locator
 
     page, action = context.page, request.action
     debugger = page.part(Instruments).debugger
@@ -180,7 +179,7 @@ async def debug(request: Debug, context: Context) -> Debugged:
 
 
 async def _break(request: Debug, context: Context, debugger: "Debugger | None") -> Debugged:
-    from chrome_agent.page.instruments.debugger import Debugger
+    from chrome_agent.features.devtools.debugger import Debugger
 
     page, fresh = context.page, debugger is None
     if debugger is None:
@@ -227,7 +226,7 @@ def _listing(debugger: "Debugger | None", message: str | None) -> Debugged:
 
 
 async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> Debugged:
-    from chrome_agent.page.instruments import stack
+    from chrome_agent.features.devtools import stack
 
     if not (pause := debugger.pause):
         return Debugged(message="Resumed; the page is not paused.")

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, command
-from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
-from chrome_agent.page.actions.report import Report
-from chrome_agent.page.gestures.answer import answer
+from chrome_agent.actions.gestures.dialog import answer
+from chrome_agent.commands.base.common import Inspecting, snapshot_if_asked
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.types import Json
+from chrome_agent.verdict.report import Report
 
 
 class Dialog(Inspecting, frozen=True, kw_only=True):

@@ -2,10 +2,9 @@
 
 from chrome_agent.browser import health
 from chrome_agent.browser.launch import Wanted
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.types import Json, Part
 
 
 class Doctor(Request, frozen=True, kw_only=True):

@@ -8,24 +8,23 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, command
+from chrome_agent.actions.action import perform
+from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.commands.base.common import Acting, snapshot_if_asked
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.commands.navigate import full_url
-from chrome_agent.commands.output import Filename, Out, destination
-from chrome_agent.commands.shapes import Acting, snapshot_if_asked
 from chrome_agent.errors import Failure
+from chrome_agent.features.downloads import fetching
+from chrome_agent.features.downloads.saving import File
+from chrome_agent.features.downloads.state import Downloads
+from chrome_agent.features.downloads.transfers import transfers
 from chrome_agent.page import targets
-from chrome_agent.page.actions.action import perform
-from chrome_agent.page.actions.report import Report, widened
-from chrome_agent.page.downloads import fetching
-from chrome_agent.page.downloads.saving import File
-from chrome_agent.page.downloads.transfers import transfers
-from chrome_agent.page.gestures.pointer import Click
-from chrome_agent.page.parts.downloads import Downloads
-from chrome_agent.store import inbox
-from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.ladder import LADDER
+from chrome_agent.store import download_folder
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.report import Report, widened
+from chrome_agent.verdict.rules import LADDER
 
 # Without a timeout of the caller's, how long a file may take to begin once the click's work has ended.
 _BEGIN_PATIENCE = 8.0
@@ -112,7 +111,7 @@ def _save(file: File, out: Path | None, reply: Fetched | Clicked) -> None:
     import mimetypes
 
     if out and out != file.path:
-        inbox.deliver(file.path, out)
+        download_folder.deliver(file.path, out)
     path = out or file.path
     reply.downloaded, reply.path, reply.bytes = True, str(path), path.stat().st_size
     reply.mime, reply.suggested_filename = (

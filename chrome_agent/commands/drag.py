@@ -6,17 +6,17 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Shell, command
-from chrome_agent.commands.point import Space, point_of
-from chrome_agent.commands.shapes import Aimed, Inspecting, act
+from chrome_agent.actions.gestures import drag as dragging
+from chrome_agent.commands.base.common import Aimed, Inspecting, act
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Shell, command
+from chrome_agent.commands.pointer import Space, point_of
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.actions.report import Report
 from chrome_agent.page.geometry import Point
-from chrome_agent.page.gestures import drag as dragging
-from chrome_agent.page.tree.uids import checked_uid, is_uid
+from chrome_agent.snapshot.uids import checked_uid, is_uid
+from chrome_agent.types import Json
+from chrome_agent.verdict.report import Report
 
 Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
 _PAIR = re.compile(r"([+-]?\d+(?:\.\d+)?),([+-]?\d+(?:\.\d+)?)")

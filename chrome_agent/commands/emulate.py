@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts.emulation import Device, Emulation, Orientation
-from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.tree import quote
+from chrome_agent.page.emulation import Device, Emulation, Orientation
+from chrome_agent.snapshot.node import quote
+from chrome_agent.types import Json, Part
 
 _OF_A_DEVICE = ("width", "height", "dpr", "mobile", "touch", "orientation", "label")
 

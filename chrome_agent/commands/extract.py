@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.validation import Schema, check_schema, hold_to
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.schema_validation import Schema, check_schema, hold_to
 from chrome_agent.errors import Failure
-from chrome_agent.page.content.records.entry import Entry, Stop
-from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.tree import quote
+from chrome_agent.features.extract.records.record import Entry, Stop
+from chrome_agent.snapshot.node import quote
+from chrome_agent.types import Json, Part
 
 _MOST = 100_000
 _NAMED = ("title", "url", "price", "date", "image", "text")
@@ -79,7 +78,7 @@ def _show(reply: Json, _: Json) -> str:
 
 @command("extract", Cli("extract --limit 30", show=_show), group="Look", repeatable=True, acts=True)
 async def extract(request: Extract, context: Context) -> Records:
-    from chrome_agent.page.content.collecting import Collector
+    from chrome_agent.features.extract.collector import Collector
 
     limit = request.limit or (_MOST if request.format == "csv" else 10)
     collector = Collector(context.turn, request.selector, request.a11y)

@@ -7,11 +7,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands import sources
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Shell, command
-from chrome_agent.commands.shapes import (
+from chrome_agent.actions.action import perform
+from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.actions.widgets import text_field as filling
+from chrome_agent.actions.widgets.form import Entry, Form
+from chrome_agent.commands.base.common import (
     ActingOn,
     Aimed,
     Inspecting,
@@ -20,18 +20,16 @@ from chrome_agent.commands.shapes import (
     place_errors,
     snapshot_if_asked,
 )
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Shell, command
 from chrome_agent.commands.wait import Condition, wait_for_any
 from chrome_agent.errors import Failure
-from chrome_agent.page import targets
-from chrome_agent.page.actions.action import perform
-from chrome_agent.page.actions.report import Report, widened
-from chrome_agent.page.gestures import fill as filling
-from chrome_agent.page.gestures.form import Entry, Form
-from chrome_agent.page.gestures.pointer import Click
-from chrome_agent.page.tree import reading
-from chrome_agent.page.tree.uids import is_uid
-from chrome_agent.verdict.delta import cut
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.page import reading, targets
+from chrome_agent.secrets import sources
+from chrome_agent.snapshot.delta import cut
+from chrome_agent.snapshot.uids import is_uid
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.report import Report, widened
 
 _CONTENT_LIMIT = 4000
 # Verdicts of the filling after which a form is not submitted.

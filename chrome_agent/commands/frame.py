@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.shapes import Message
+from chrome_agent.commands.base.common import Message
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.page.targets import find_frame
 
 

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.snapshot.node import quote
 from chrome_agent.store import visits
-from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.tree import quote
+from chrome_agent.types import Json, Part
 
 
 class History(Request, frozen=True, kw_only=True):

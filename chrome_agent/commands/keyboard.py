@@ -4,12 +4,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, command
-from chrome_agent.commands.shapes import Acting, Secret, act
-from chrome_agent.page.actions import keys
-from chrome_agent.page.actions.report import Report
-from chrome_agent.page.gestures import keystrokes
+from chrome_agent.actions import keys
+from chrome_agent.actions.gestures import keyboard
+from chrome_agent.commands.base.common import Acting, Secret, act
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.verdict.report import Report
 
 
 class Type(Acting, frozen=True, kw_only=True):
@@ -24,7 +24,7 @@ class Type(Acting, frozen=True, kw_only=True):
 
 @command("type", Cli('type "hello" --selector "#search"', ("text",)), group="Act", acts=True)
 async def type_(request: Type, context: Context) -> Report:
-    return await act(request, context, keystrokes.Type(request.target, request.text, secret=request.secret))
+    return await act(request, context, keyboard.Type(request.target, request.text, secret=request.secret))
 
 
 class Press(Acting, frozen=True, kw_only=True):
@@ -39,4 +39,4 @@ class Press(Acting, frozen=True, kw_only=True):
 
 @command("press", Cli("press Enter", ("key",)), group="Act", acts=True)
 async def press(request: Press, context: Context) -> Report:
-    return await act(request, context, keystrokes.Press(request.target, keys.chord(request.key)))
+    return await act(request, context, keyboard.Press(request.target, keys.chord(request.key)))

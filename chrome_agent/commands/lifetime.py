@@ -8,14 +8,13 @@ from msgspec import Meta
 
 from chrome_agent.browser.chrome import Chrome, shut_down
 from chrome_agent.browser.profile import Profile
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.shapes import Message, show_message
+from chrome_agent.commands.base.common import Message, show_message
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.pages import Pages
+from chrome_agent.page.page_manager import Pages
 from chrome_agent.store.files import write_private
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.types import Json, Part
 
 
 class Status(Request, frozen=True, kw_only=True):
@@ -157,13 +156,13 @@ async def close(request: Close, context: Context) -> Closed:
 
 async def _sweep(request: Close) -> Closed:
     from chrome_agent.browser import orphans
-    from chrome_agent.page import idle
+    from chrome_agent.supervisor import idle_sweep
 
     browsers = await orphans.end() if request.orphans else []
     pages: list[str] = []
     if request.idle is not None:
         for name in Profile.names():
-            swept = await idle.sweep(Profile(name), request.idle * 60)
+            swept = await idle_sweep.sweep(Profile(name), request.idle * 60)
             browsers += [name] * swept.retired
             pages += [f"{name}/{page}" for page in swept.pages]
     said = [f"{kind} {', '.join(names)}" for kind, names in (("browser", browsers), ("page", pages)) if names]

@@ -7,16 +7,17 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import CdpError, Json
-from chrome_agent.commands import headers
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, command
-from chrome_agent.commands.shapes import Inspecting, snapshot_if_asked
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.commands.base import headers
+from chrome_agent.commands.base.common import Inspecting, snapshot_if_asked
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, command
 from chrome_agent.commands.wait import Condition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
 from chrome_agent.page.page import Page
-from chrome_agent.verdict.evidence import Download, Part
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.evidence import Download
 from chrome_agent.verdict.landing import Landed
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)

@@ -8,18 +8,17 @@ from urllib.parse import urlsplit
 import orjson
 from msgspec import Meta, field
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.output import Filename, Out, destination
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.errors import Failure
-from chrome_agent.page.network import har
-from chrome_agent.page.network.exchanges import Viewer, missed
-from chrome_agent.page.network.traffic import LIMIT, Exchange
-from chrome_agent.page.parts.routes import Route, Routes, matches
+from chrome_agent.features.network import har
+from chrome_agent.features.network.request_viewer import Viewer, missed
+from chrome_agent.features.network.routes import Route, Routes, matches
+from chrome_agent.page.network_manager import LIMIT, Exchange
+from chrome_agent.snapshot.node import quote
 from chrome_agent.store.files import write_private
-from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.tree import quote
+from chrome_agent.types import Json, Part
 
 _TOP = 5
 _LONGEST_URL = 500

@@ -7,16 +7,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.shapes import show_message
+from chrome_agent.commands.base.common import show_message
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.errors import Failure
 from chrome_agent.macros.sites import site_of, sites_of, with_parents
 from chrome_agent.store import files, text
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import locked
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.types import Json, Part
 
 
 class Note(Request, frozen=True, kw_only=True):

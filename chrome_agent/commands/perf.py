@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.commands import navigate
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.output import Filename, Out, destination
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts.instruments import Instruments
-from chrome_agent.page.place import Place, spelled
+from chrome_agent.features.devtools.state import Instruments
 from chrome_agent.store.files import write_private
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.source_location import Place, spelled
 
 if TYPE_CHECKING:
-    from chrome_agent.page.instruments.recording import Recording
+    from chrome_agent.features.devtools.profiler import Recording
 
 _SECONDS = 3.0
 _AFTER_LOAD = 0.5
@@ -138,8 +137,8 @@ def _show(reply: Json, _: Json) -> str:
 
 @command("perf", Cli("perf cpu --reload", ("action", "phase"), show=_show), group="Debug", writes_files=True)
 async def perf(request: Perf, context: Context) -> Measured:
-    from chrome_agent.page.instruments import metrics
-    from chrome_agent.page.instruments.locator import Locator
+    from chrome_agent.features.devtools import metrics
+    from chrome_agent.features.devtools.source_resolver import Locator
 
     page, action = context.page, request.action
     running, locator = page.part(Instruments).recordings, Locator(page, context.path)
@@ -177,7 +176,7 @@ async def perf(request: Perf, context: Context) -> Measured:
 
 
 def _recording(request: Perf, context: Context) -> "Recording":
-    from chrome_agent.page.instruments import coverage, cpu, heap, trace
+    from chrome_agent.features.devtools import coverage, cpu, heap, trace
 
     page, action = context.page, request.action
     if page.pages.chrome.record.live:

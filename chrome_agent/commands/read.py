@@ -8,18 +8,17 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.commands.navigate import full_url, visit
 from chrome_agent.errors import Failure
-from chrome_agent.page import navigation
-from chrome_agent.page.content import prose
-from chrome_agent.page.content.article import article
-from chrome_agent.page.frames import Frame
-from chrome_agent.page.problems import DocumentGone
-from chrome_agent.page.tree import reading
-from chrome_agent.verdict.evidence import Download, Part
+from chrome_agent.features.extract import prose
+from chrome_agent.features.extract.article import article
+from chrome_agent.page import navigation, reading
+from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.evidence import Download
 from chrome_agent.verdict.landing import Landed
 
 _EXCERPT = 300

@@ -5,13 +5,12 @@ from typing import Annotated, Any, Literal
 import orjson
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands import headers
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.base import headers
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts.routes import Route, Routes
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.features.network.routes import Route, Routes
+from chrome_agent.types import Json, Part
 
 _LARGEST = 16 << 20
 _ANSWER = ("status", "body", "file", "content_type", "headers")

@@ -6,23 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.output import Filename, Out, destination
-from chrome_agent.commands.patterns import matcher
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.output_paths import Filename, Out, destination
+from chrome_agent.commands.base.patterns import matcher
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts.instruments import Instruments
-from chrome_agent.page.place import Place, spelled
+from chrome_agent.features.devtools.state import Instruments
 from chrome_agent.store.files import write_private
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.source_location import Place, spelled
 
 if TYPE_CHECKING:
     import regex
 
-    from chrome_agent.page.instruments.catalogue import Script
-    from chrome_agent.page.instruments.files import File
-    from chrome_agent.page.instruments.locator import Locator
+    from chrome_agent.features.devtools.script_catalog import Script
+    from chrome_agent.features.devtools.source_files import File
+    from chrome_agent.features.devtools.source_resolver import Locator
 
 _SOURCES_LISTED = 5
 
@@ -101,9 +100,9 @@ def _show(reply: Json, _: Json) -> str:
     during_dialog=True,
 )
 async def scripts(request: Scripts, context: Context) -> Code:
-    from chrome_agent.page.instruments import files
-    from chrome_agent.page.instruments.catalogue import catalogued
-    from chrome_agent.page.instruments.locator import Locator
+    from chrome_agent.features.devtools import source_files
+    from chrome_agent.features.devtools.script_catalog import catalogued
+    from chrome_agent.features.devtools.source_resolver import Locator
 
     page, pattern = context.page, request.pattern
     debugger = page.part(Instruments).debugger
@@ -113,10 +112,10 @@ async def scripts(request: Scripts, context: Context) -> Code:
     async with catalogued(page) as catalogue:
         loaded = catalogue.named()
         await locator.load(loaded)
-        found = files.every(loaded, locator)
+        found = source_files.every(loaded, locator)
         if request.action == "save" and pattern:
-            found = files.named(found, pattern)
-        texts = [] if request.action == "list" else await files.texts(found, locator, page.secrets)
+            found = source_files.named(found, pattern)
+        texts = [] if request.action == "list" else await source_files.texts(found, locator, page.secrets)
 
     reply = Code(count=1, warnings=locator.warnings())
 
@@ -135,16 +134,16 @@ async def scripts(request: Scripts, context: Context) -> Code:
             # A page's HTML may hold several.
             write("\n".join(dict.fromkeys(text for _, text in texts)).encode(), _suffix(found[0]))
         else:
-            data, reply.count = files.archive(texts, locator)
+            data, reply.count = source_files.archive(texts, locator)
             write(data, ".zip")
         return reply
     whole: list[Hit] | list[Loaded]
     if request.action == "search":
-        hits = files.search(texts, locator, _compiled(request))
+        hits = source_files.search(texts, locator, _compiled(request))
         whole = [Hit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
         reply.hits = whole[: request.limit]
-        if len(whole) == files.MOST_HITS:
-            reply.warnings.append(f"The search stopped at {files.MOST_HITS} hits.")
+        if len(whole) == source_files.MOST_HITS:
+            reply.warnings.append(f"The search stopped at {source_files.MOST_HITS} hits.")
     else:
         whole = _listed(loaded, found, locator, (pattern or "").casefold())
         reply.scripts = list(map(_abridged, whole[: request.limit]))

@@ -5,12 +5,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.pages import Claim
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.page.page_manager import Claim
+from chrome_agent.types import Json, Part
 
 _PATIENCE = 5.0
 

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, command
-from chrome_agent.commands.shapes import ActingOn, act
+from chrome_agent.actions.widgets import file_input as uploading
+from chrome_agent.commands.base.common import ActingOn, act
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.actions.report import Report
-from chrome_agent.page.gestures import upload as uploading
+from chrome_agent.verdict.report import Report
 
 _FOLDER_LIMIT = 10_000
 

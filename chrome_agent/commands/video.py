@@ -8,13 +8,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from chrome_agent.browser.profile import Profile
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.output import Filename, Out, destination
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.errors import Failure
-from chrome_agent.page.video.job import Job, Order
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.features.video.recorder_process import Job, Order
+from chrome_agent.types import Json, Part
 
 _WHY = {
     "idle": "It stopped by itself, when nothing was done for idle_seconds.",

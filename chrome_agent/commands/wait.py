@@ -7,17 +7,16 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.shapes import show_message
+from chrome_agent.commands.base.common import show_message
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.errors import Failure
+from chrome_agent.page import reading
 from chrome_agent.page.evaluation import evaluate
-from chrome_agent.page.problems import DocumentGone
-from chrome_agent.page.tree import reading
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.snapshot.delta import cut
+from chrome_agent.types import Json, Part
 from chrome_agent.urls import without_query
-from chrome_agent.verdict.delta import cut
-from chrome_agent.verdict.evidence import Part
 
 What = Literal["text", "url", "selector", "gone", "js", "network-idle"]
 Patterns = str | tuple[str, ...]

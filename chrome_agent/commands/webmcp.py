@@ -5,16 +5,15 @@ from typing import Annotated, Any
 import orjson
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
-from chrome_agent.commands.shapes import Inspecting, act
-from chrome_agent.commands.validation import check_schema, misfits
+from chrome_agent.actions.gestures.webmcp import Call, Tool, offered
+from chrome_agent.commands.base.common import Inspecting, act
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.schema_validation import check_schema, misfits
 from chrome_agent.errors import Failure, nearest
-from chrome_agent.page.actions.report import Report, widened
-from chrome_agent.page.gestures.tool import Call, Tool, offered
-from chrome_agent.verdict.evidence import Part
-from chrome_agent.verdict.tree import quote
+from chrome_agent.snapshot.node import quote
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.report import Report, widened
 
 _LISTED = 10
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from chrome_agent.browser import carry
+from chrome_agent.browser import session_transfer
 from chrome_agent.browser.chrome import Chrome
-from chrome_agent.cdp.connection import CdpError, Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, command
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
 from chrome_agent.commands.lifetime import NamedPage
 from chrome_agent.errors import Failure
-from chrome_agent.page.pages import Claim, Pages
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.page.page_manager import Claim, Pages
+from chrome_agent.types import Json, Part
 
 _PATIENCE = 5.0
 _RESTART = 90.0
@@ -47,7 +47,7 @@ class _Tab(NamedTuple):
     name: str
     target: str
     url: str
-    session_storage: carry.Storage | None
+    session_storage: session_transfer.Storage | None
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -131,7 +131,7 @@ async def _tabs(pages: Pages) -> tuple[list[_Tab], list[str]]:
     for tab in sorted(await pages.tabs(), key=lambda tab: names.get(tab["targetId"], "~")):
         name = names.get(tab["targetId"])
         if tab["url"].startswith(_REOPENED):
-            storage = await carry.read_storage(root, tab["targetId"], local=False)
+            storage = await session_transfer.read_storage(root, tab["targetId"], local=False)
             tabs.append(_Tab(name or next(spare), tab["targetId"], tab["url"], storage))
         elif name:
             tabs.append(_Tab(name, tab["targetId"], _BLANK, None))
@@ -159,7 +159,7 @@ async def _load(context: Context, tab: _Tab) -> Json:
     return reply
 
 
-async def _restore_storage(chrome: Chrome, target: str, storage: carry.Storage) -> None:
+async def _restore_storage(chrome: Chrome, target: str, storage: session_transfer.Storage) -> None:
     with suppress(CdpError, TimeoutError):
         async with asyncio.timeout(2 * _PATIENCE):
-            await carry.write_storage(chrome.root, target, storage, local=False)
+            await session_transfer.write_storage(chrome.root, target, storage, local=False)

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect as types
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.declare import Command, Request, commands, named, spellings
-from chrome_agent.commands.settings import Envelope
+from chrome_agent.commands.base.declaration import Command, Request, commands, named, spellings
+from chrome_agent.commands.base.settings import Envelope
 from chrome_agent.errors import Failure, nearest
+from chrome_agent.types import Json
 
 S = TypeVar("S", bound=msgspec.Struct)
 _KINDS = {

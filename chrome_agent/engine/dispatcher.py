@@ -9,19 +9,19 @@ from pathlib import Path
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Client, Context
-from chrome_agent.commands.declare import Command
+from chrome_agent.commands.base.context import Client, Context
+from chrome_agent.commands.base.declaration import Command
 from chrome_agent.engine.decode import decode
 from chrome_agent.engine.hooks import HOOKS
-from chrome_agent.engine.on_page import run_on_page
-from chrome_agent.engine.outcomes import as_failure, succeeded
+from chrome_agent.engine.page_runner import run_on_page
+from chrome_agent.engine.replies import as_failure, succeeded
 from chrome_agent.errors import Failure
 from chrome_agent.features.registry import PAGE_FEATURES
 from chrome_agent.macros.history import History
 from chrome_agent.page.page import Page
-from chrome_agent.page.pages import Pages
-from chrome_agent.page.secrets import Secrets
+from chrome_agent.page.page_manager import Pages
+from chrome_agent.secrets.redaction import Secrets
+from chrome_agent.types import Json
 
 # A short timeout is meant for the page, not for a cold start of the browser.
 _LAUNCH_PATIENCE = 45.0

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 import msgspec
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.macros import placeholders
 from chrome_agent.macros.format import TARGET_KEYS, Guards, Macro, Param, Step
 from chrome_agent.macros.locators import uid_places
+from chrome_agent.types import Json
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.store.files import too_new
+from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Delivery
-from chrome_agent.verdict.ladder import Next, Verdict
+from chrome_agent.verdict.rules import Next, Verdict
 
 VERSION = 1
 TARGET_KEYS = ("uid", "selector", "role", "name", "inside", "xy")

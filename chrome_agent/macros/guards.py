@@ -5,9 +5,9 @@ from collections.abc import Collection
 from typing import Any, NamedTuple, get_args
 from urllib.parse import unquote, urlsplit
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.macros.format import Exists, Guards, Step, Trouble
-from chrome_agent.page.secrets import REDACTED
+from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.types import Json
 
 # Verdicts that saw nothing, which another day need not repeat.
 _INCONCLUSIVE = ("unknown", "not_checked", "no_effect", "unchanged")

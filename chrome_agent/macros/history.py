@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from chrome_agent.browser.profile import Profile
-from chrome_agent.macros import concealing, locators, recording
+from chrome_agent.macros import locators, recording, secret_params
 from chrome_agent.macros.recording import Entry
-from chrome_agent.page.secrets import Secrets
+from chrome_agent.secrets.redaction import Secrets
+from chrome_agent.snapshot.node import Item
 from chrome_agent.store import files
-from chrome_agent.verdict.tree import Item
 
 _VERSION = 1
 _KEPT = 500
@@ -30,7 +30,7 @@ class _Stored(msgspec.Struct, kw_only=True):
 
 class History:
     def __init__(self, browser: str, secrets: Secrets) -> None:
-        self.names = concealing.Names()
+        self.names = secret_params.Names()
         # CLI verbs are in it, and the next one may find another engine.
         self.lasting = False
         self._profile = Profile(browser)
@@ -57,8 +57,8 @@ class History:
         return msgspec.structs.replace(
             entry,
             version=recording.VERSION,
-            cmd=concealing.scrubbed(entry.cmd, self._secrets),
-            response=concealing.scrubbed_reply(entry.response, self._secrets, self.names),
+            cmd=secret_params.scrubbed(entry.cmd, self._secrets),
+            response=secret_params.scrubbed_reply(entry.response, self._secrets, self.names),
             located=self._secrets.scrub_all(entry.located),
         )
 

@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from chrome_agent.macros.outcome import Outcome
+from chrome_agent.macros.run_result import Outcome
 
 # XML 1.0 has no way to write these.
 _ILLEGAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.macros.placeholders import form_fields
-from chrome_agent.page import naming
-from chrome_agent.page.tree.uids import is_uid
-from chrome_agent.verdict.tree import CONTROLS, Item, quote, tight
+from chrome_agent.snapshot import lookup
+from chrome_agent.snapshot.node import CONTROLS, Item, quote, tight
+from chrome_agent.snapshot.uids import is_uid
+from chrome_agent.types import Json
 
 # Role, name and perhaps inside; or why there is none.
 Located = dict[str, str] | str
@@ -35,10 +35,10 @@ def locate(root: Item, uid: str, scrub: Callable[[str], str]) -> Located:
     if scrub(name) != name:
         return f"the name of {uid} holds a secret"
     located = {"role": item.role, "name": name}
-    matches = naming.named(root, item.role, name)
+    matches = lookup.named(root, item.role, name)
     if len(matches) == 1 and name:
         return located
-    rows = dict(zip(matches, naming.surroundings(root, matches), strict=True))
+    rows = dict(zip(matches, lookup.surroundings(root, matches), strict=True))
     own = rows.pop(item, [])
     others = [{tight(each.name) for each in row} for row in rows.values()]
     texts = [each for each in own if each.name.strip() and len(each.name) <= _LONGEST]

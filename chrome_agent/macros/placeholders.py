@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal
 from urllib.parse import quote
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
+from chrome_agent.types import Json
 
 NAME = r"\w[\w.-]*"
 PLACEHOLDER = re.compile(rf"\{{\{{({NAME})\}}\}}")

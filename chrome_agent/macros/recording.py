@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
-from chrome_agent.macros.concealing import Names, conceal
 from chrome_agent.macros.format import refuse_newer
 from chrome_agent.macros.locators import Located
-from chrome_agent.page.secrets import Secrets
+from chrome_agent.macros.secret_params import Names, conceal
+from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store import files, text
 from chrome_agent.store.home import private_folder
+from chrome_agent.types import Json
 
 VERSION = 1
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from chrome_agent.macros.outcome import Outcome, Row, as_json
+from chrome_agent.macros.run_result import Outcome, Row, as_json
 from chrome_agent.version import __version__
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

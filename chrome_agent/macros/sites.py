@@ -3,7 +3,7 @@
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from chrome_agent.page.hosts import Host
+from chrome_agent.secrets.hosts import Host
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 

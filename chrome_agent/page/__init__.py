@@ -1,1 +1,1 @@
-"""One page: frames, targets, the tree mirror, input and settling."""
+"""A tab, with its frames, documents, network traffic and targets."""

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Literal
 
-from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
+from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Dialog
 
 if TYPE_CHECKING:

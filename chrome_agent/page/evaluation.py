@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from chrome_agent.cdp.connection import CdpError, Json
+from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.injected import scripts
-from chrome_agent.page.document import OBJECT_GROUP, Document, Element
-from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.frame import OBJECT_GROUP, Document, Element
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.types import Json
 
 _AWAITED = {"awaitPromise": True, "objectGroup": OBJECT_GROUP, "userGesture": True}
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.page import problems
-from chrome_agent.page.frames import Frame
-from chrome_agent.page.parts.emulation import Emulation
+from chrome_agent.page import probe_errors
+from chrome_agent.page.emulation import Emulation
+from chrome_agent.page.frame_manager import Frame
 
 Point = tuple[float, float]
 
@@ -64,9 +64,9 @@ async def to_tab(frame: Frame) -> Transform:
     try:
         box = await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner())
     except CdpError as error:
-        raise problems.failure("hidden", "") from error
+        raise probe_errors.failure("hidden", "") from error
     quad = box["model"]["content"]
     transform = Transform.onto(width, height, [outer(*quad[at : at + 2]) for at in range(0, 8, 2)])
     if transform is None:
-        raise problems.failure("hidden", "")
+        raise probe_errors.failure("hidden", "")
     return transform

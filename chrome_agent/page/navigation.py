@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from chrome_agent.cdp.connection import Json
 from chrome_agent.errors import Failure
-from chrome_agent.page.frames import Frame, Stage
-from chrome_agent.page.problems import DocumentGone
+from chrome_agent.page.frame_manager import Frame, Stage
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.types import Json
 from chrome_agent.verdict.landing import Landed, Survey, land
 
 # How long `load` is waited for once the document is parsed, and parsing once it has something to show.

@@ -8,25 +8,26 @@ from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
-from chrome_agent.cdp.connection import CdpError, Json, Session, disconnected
+from chrome_agent.cdp.connection import CdpError, Session, disconnected
 from chrome_agent.errors import Failure
 from chrome_agent.injected import scripts
 from chrome_agent.page import parts
 from chrome_agent.page.dialogs import Dialogs
-from chrome_agent.page.document import OBJECT_GROUP
-from chrome_agent.page.frames import Frames, frame_crash
+from chrome_agent.page.frame import OBJECT_GROUP
+from chrome_agent.page.frame_manager import Frames, frame_crash
+from chrome_agent.page.interception import Interception
 from chrome_agent.page.lease import Lease
-from chrome_agent.page.network.interception import Interception
-from chrome_agent.page.network.traffic import Traffic
-from chrome_agent.page.secrets import Secrets
-from chrome_agent.page.tree.uids import Uids
+from chrome_agent.page.network_manager import Traffic
+from chrome_agent.secrets.redaction import Secrets
+from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.uids import Uids
+from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Download
-from chrome_agent.verdict.tree import Item
 
 if TYPE_CHECKING:
-    from chrome_agent.page.actions.action import Action
-    from chrome_agent.page.actions.late import Unfinished
-    from chrome_agent.page.pages import Pages
+    from chrome_agent.actions.action import Action
+    from chrome_agent.actions.late import Unfinished
+    from chrome_agent.page.page_manager import Pages
 
 P = TypeVar("P", bound=parts.Part)
 log = logging.getLogger(__name__)

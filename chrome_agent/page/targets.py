@@ -3,12 +3,13 @@
 from typing import Protocol
 
 from chrome_agent.errors import Failure
-from chrome_agent.page import naming, problems
-from chrome_agent.page.document import Ahead, Element
-from chrome_agent.page.frames import Frame
+from chrome_agent.page import probe_errors
+from chrome_agent.page.frame import Ahead, Element
+from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.page import Page
-from chrome_agent.page.tree.reading import guarded, read, seen
-from chrome_agent.page.tree.uids import checked_uid, is_uid
+from chrome_agent.page.reading import guarded, read, seen
+from chrome_agent.snapshot import lookup
+from chrome_agent.snapshot.uids import checked_uid, is_uid
 
 _WAYS = "Give exactly one of uid, selector, or role with name."
 _BLANK = "The page is at about:blank; if you expected a site, run goto, or check the page and browser names."
@@ -64,12 +65,12 @@ async def resolve(frame: Frame, target: Target, ahead: Ahead = None) -> Element:
 
 async def _by_name(frame: Frame, role: str, name: str, inside: str | None) -> Element:
     root, scrub = await read(frame), frame.page.secrets.scrub
-    if not naming.named(root, role, name, scrub):
+    if not lookup.named(root, role, name, scrub):
         root = await seen(frame)
-    match = naming.only(root, role, name, inside, scrub)
+    match = lookup.only(root, role, name, inside, scrub)
     element = await by_uid(frame.page, match.uid)
-    if inside is not None and len(naming.named(root, match.role, name, scrub)) == 1:
-        await naming.require_row(root, match, element, inside)
+    if inside is not None and len(lookup.named(root, match.role, name, scrub)) == 1:
+        await lookup.require_row(root, match, element, inside)
     return element
 
 
@@ -100,7 +101,7 @@ async def by_uid(page: Page, uid: str, ahead: Ahead = None) -> Element:
     for document, node in candidates:
         if element := await guarded(document.frame, document.adopt(node, ahead)):
             return element
-    raise problems.stale(uid)
+    raise probe_errors.stale(uid)
 
 
 async def focused(page: Page) -> tuple[Frame, Element | None]:

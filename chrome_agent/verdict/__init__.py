@@ -1,1 +1,1 @@
-"""Pure logic: evidence, the ladder, the tree diff and landings. No I/O."""
+"""Pure logic: the evidence of an action, the rules that classify it, and where a navigation landed. No I/O."""

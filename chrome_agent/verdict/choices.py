@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from chrome_agent.errors import Failure
-from chrome_agent.verdict.tree import tight
+from chrome_agent.snapshot.node import tight
 
 By = Literal["value", "label"] | None
 # Each has `value`, `label` and `disabled`, and may have `short`, the first line of its label.

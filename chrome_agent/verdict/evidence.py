@@ -4,11 +4,9 @@ from typing import Literal
 
 import msgspec
 
+from chrome_agent.types import Part
+
 Delivery = Literal["target_hit", "intercepted", "off_target", "not_settled", "js", "not_probed"]
-
-
-class Part(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """A piece of a reply. Keys left at their default are not sent."""
 
 
 class Control(Part):

@@ -6,8 +6,8 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 
+from chrome_agent.types import Part
 from chrome_agent.urls import hostname
-from chrome_agent.verdict.evidence import Part
 
 Serving = Literal["challenge", "error", "unreadable", "nothing_actionable", "page"]
 

@@ -20,7 +20,7 @@ import psutil
 
 import chrome_agent
 from chrome_agent.browser import processes
-from chrome_agent.browser.find import find_browser
+from chrome_agent.browser.installations import find_browser
 from scripts.benchmarks.server import serve
 
 _OURS = [sys.executable, "-m", "chrome_agent"]

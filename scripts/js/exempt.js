@@ -13,7 +13,7 @@ export const EXEMPT = [
   "chrome_agent/browser/live/extension/rescue.js",
   "chrome_agent/browser/live/extension/sessions.js",
   "chrome_agent/browser/live/extension/state.js",
-  "chrome_agent/fronts/dashboard/page.js",
+  "chrome_agent/frontends/dashboard/page.js",
   "chrome_agent/injected/src/add.js",
   "chrome_agent/injected/src/call.js",
   "chrome_agent/injected/src/cause.js",
@@ -81,5 +81,5 @@ export const EXEMPT = [
   "tests/libraries/pages/vue.js",
   "tests/libraries/shims/jquery.js",
   "tests/page/changes.js",
-  "tests/page/tells.js",
+  "tests/features/stealth/tells.js",
 ];

@@ -8,7 +8,7 @@ import tempfile
 from typing import Any
 
 from chrome_agent.engine.decode import find_command
-from chrome_agent.fronts.text import render
+from chrome_agent.frontends.reply_text import render
 from scripts.shop.server import Shop
 
 

@@ -14,12 +14,13 @@ import pytest
 
 from chrome_agent.browser import discover, processes
 from chrome_agent.browser.attach import attach, dial
-from chrome_agent.browser.find import user_data
-from chrome_agent.engine.hooks import own_browser
+from chrome_agent.browser.installations import user_data
+from chrome_agent.engine.hooks import user_browser
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
 from tests.support.agent import eventually
 from tests.support.browsers import record, users_chrome
+from tests.support.paths import SAMPLES
 
 # Keeps any real keyring out of reach.
 NO_KEYRING = {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "XDG_CURRENT_DESKTOP": "", "DESKTOP_SESSION": ""}
@@ -178,5 +179,5 @@ def test_where_profiles_are_kept(platform, env, first):
 
 
 def test_the_stored_mark_of_version_1():
-    sample = Path(__file__).parent.parent / "samples/copied-v1.json"
-    assert files.load(sample, own_browser.CookiesCopied, own_browser.VERSION).endpoint.startswith("ws://")
+    sample = SAMPLES / "copied-v1.json"
+    assert files.load(sample, user_browser.CookiesCopied, user_browser.VERSION).endpoint.startswith("ws://")

@@ -2,13 +2,13 @@
 
 import json
 import stat
-from pathlib import Path
 
 import psutil
 
 from chrome_agent.browser import profile
 from chrome_agent.store import files
 from tests.support.agent import eventually
+from tests.support.paths import SAMPLES
 
 LOG_IN = "document.cookie = 'brief=1'; document.cookie = 'lasting=2; max-age=900'; localStorage.token = 'tök'"
 LOGINS = "[document.cookie.split('; ').sort(), localStorage.token]"
@@ -91,5 +91,5 @@ def test_what_cannot_be_read_is_not_pruned(home):
 
 
 def test_the_released_format_opens():
-    sample = Path(__file__).parent.parent / "samples/life-v1.json"
+    sample = SAMPLES / "life-v1.json"
     assert files.load(sample, profile.Life, profile.VERSION) == profile.Life(**json.loads(sample.read_text()))

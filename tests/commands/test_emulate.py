@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import pytest
 
-from chrome_agent.page.parts import emulation
+from chrome_agent.page import emulation
 from chrome_agent.store import files
 from tests.support.agent import verdict
+from tests.support.paths import SAMPLES
 
 PHONE = {"width": 412, "height": 915, "dpr": 2.625, "mobile": True, "touch": True}
 FITTED = "<meta name=viewport content='width=device-width,initial-scale=1'>"
@@ -127,5 +126,5 @@ def test_it_is_kept_across_processes(home, site):
 
 
 def test_the_stored_device_of_version_1():
-    sample = Path(__file__).parent.parent / "samples/emulation-v1.json"
+    sample = SAMPLES / "emulation-v1.json"
     assert files.load(sample, emulation.Stored, emulation.VERSION).device.dpr == 2.625

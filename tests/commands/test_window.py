@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from chrome_agent.browser.find import find_browser
+from chrome_agent.browser.installations import find_browser
 from tests.support.agent import eventually
 
 STATE = "[document.cookie, localStorage.a, sessionStorage.b, navigator.userAgent.includes('Headless')]"

@@ -6,11 +6,11 @@ import shlex
 
 import pytest
 
-from chrome_agent.commands import jsontext
-from chrome_agent.commands.declare import commands
+from chrome_agent.commands.base import json_input
+from chrome_agent.commands.base.declaration import commands
 from chrome_agent.engine.decode import decode
 from chrome_agent.errors import Failure
-from chrome_agent.fronts import arguments, verbs
+from chrome_agent.frontends import arguments, subcommands
 from tests.support.requests import random_request
 
 SEEDS = [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 100))]
@@ -43,7 +43,9 @@ def test_damaged_lines(seed):
             line[at : at + dice.randrange(2)] = dice.choice(
                 [b"", b'"', b"\\", b"\\ud800", b"\xff", b"[" * 70, b",", b"\0"]
             )
-        outcomes.add(outcome(lambda line: decode(jsontext.parse(line, "The line", "Mend it.")), bytes(line)))
+        outcomes.add(
+            outcome(lambda line: decode(json_input.parse(line, "The line", "Mend it.")), bytes(line))
+        )
     assert outcomes == {True, False}
 
 
@@ -75,9 +77,9 @@ def test_each_example_is_its_command(name):
         decode({"cmd": name, **parsed.values})
 
 
-@pytest.mark.parametrize("name", verbs.names())
+@pytest.mark.parametrize("name", subcommands.names())
 def test_each_verbs_example_parses(name):
-    verb = verbs.load(name)
+    verb = subcommands.load(name)
     word, rest = arguments.split_verb(shlex.split(verb.example.partition(" <")[0].partition(" >")[0]))
     assert word.replace("-", "_") == name
     arguments.parse(rest, name, arguments.own_fields(verb.flags), verb.positional)

@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 import chrome_agent
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.base.context import Client
 from chrome_agent.engine import dispatcher
 from chrome_agent.engine.hooks import HOOKS
 from chrome_agent.engine.hooks.base import Hook

@@ -13,7 +13,7 @@ from tests.support.agent import EXECUTABLE, Home, eventually, verdict
 from tests.support.browsers import ALONE, browser
 
 UNKNOWN = ("unknown", "read_failed", "inspect")
-RESIDENT = "chrome_agent.fronts.resident"
+RESIDENT = "chrome_agent.frontends.daemon"
 
 
 @pytest.fixture(scope="module")

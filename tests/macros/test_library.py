@@ -1,7 +1,6 @@
 import asyncio
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -9,9 +8,9 @@ from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library
 from chrome_agent.macros.history import History
-from chrome_agent.page.secrets import Secrets
+from chrome_agent.secrets.redaction import Secrets
+from tests.support.paths import SAMPLES
 
-SAMPLES = Path(__file__).parent.parent / "samples"
 SAMPLE = (SAMPLES / "macro-v1.json").read_text()
 
 

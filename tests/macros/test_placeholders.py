@@ -6,7 +6,7 @@ import pytest
 
 from chrome_agent.errors import Failure
 from chrome_agent.macros import guards, placeholders
-from chrome_agent.macros.naming import Naming
+from chrome_agent.macros.parameters import Naming
 
 
 def texts(alphabet, count=500):

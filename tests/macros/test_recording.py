@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-SAMPLES = Path(__file__).parent.parent / "samples"
+from tests.support.paths import SAMPLES
+
 FORM = "<label>User <input id=u></label><label>Password <input id=p type=password></label><button id=b onclick='o.append(u.value)'>Go</button><p id=o></p>"
 SHORT = "¤q%"
 PAIRS = [{"selector": "#u", "value": "ada"}, {"selector": "#p", "value": SHORT}]

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.base.context import Client
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.page.tree import mirror, snapshot
-from chrome_agent.page.tree.reading import read
+from chrome_agent.page import mirror
+from chrome_agent.page.reading import read
+from chrome_agent.snapshot import render
 
 PAGE = """<title>Start</title><style>
 .gone{display:none} .ghost{visibility:hidden} .loud{text-transform:uppercase} .hand{cursor:pointer}
@@ -33,7 +34,7 @@ async def compare(home, site, seed, steps, monkeypatch):
         return reply
 
     def lines(root):
-        return snapshot.lines(root, snapshot.Selection(urls=True), str)
+        return render.lines(root, render.Selection(urls=True), str)
 
     try:
         await run("goto", url=site.origin + site.page(f"{PAGE}<script>{CHANGES}</script>"))

@@ -2,7 +2,6 @@ import itertools
 import random
 
 import pytest
-
 from chrome_agent.page.content.prose import render
 
 

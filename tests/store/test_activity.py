@@ -3,7 +3,6 @@ import os
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -11,8 +10,9 @@ import pytest
 from chrome_agent.errors import Failure
 from chrome_agent.store import activity
 from chrome_agent.store.files import write_private
+from tests.support.paths import SAMPLES
 
-SAMPLE = Path(__file__).parent.parent / "samples/activity-v1.jsonl"
+SAMPLE = SAMPLES / "activity-v1.jsonl"
 FOREVER = 1e6
 
 

@@ -1,11 +1,10 @@
-from pathlib import Path
-
 import pytest
 
 from chrome_agent.errors import Failure
 from chrome_agent.store import config
+from tests.support.paths import SAMPLES
 
-SAMPLE = Path(__file__).parent.parent / "samples" / "config-v1.toml"
+SAMPLE = SAMPLES / "config-v1.toml"
 EXPECTED = config.Config(
     idle_minutes=45,
     log_retention_days=14,

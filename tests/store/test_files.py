@@ -1,23 +1,21 @@
 import json
-from pathlib import Path
 
 import msgspec
 import pytest
 
 from chrome_agent.browser import profile
 from chrome_agent.errors import Failure
-from chrome_agent.page import lease, record
+from chrome_agent.page import lease, page_record
 from chrome_agent.store import files
 from chrome_agent.store.home import checked_name
-
-SAMPLES = Path(__file__).parent.parent / "samples"
+from tests.support.paths import SAMPLES
 
 
 @pytest.mark.parametrize(
     ("name", "kind", "version"),
     [
         ("browser-v1", profile.Record, profile.VERSION),
-        ("page-v1", record.PageRecord, record.VERSION),
+        ("page-v1", page_record.PageRecord, page_record.VERSION),
         ("lease-v1", lease.Holder, lease.VERSION),
     ],
 )
@@ -32,7 +30,7 @@ def test_a_newer_or_damaged_file_is_named_and_left_alone(tmp_path, text, code):
     path = tmp_path / "page.json"
     path.write_text(text)
     with pytest.raises(Failure) as caught:
-        files.load(path, record.PageRecord, record.VERSION)
+        files.load(path, page_record.PageRecord, page_record.VERSION)
     assert (caught.value.code, str(path) in caught.value.error, path.read_text()) == (code, True, text)
 
 

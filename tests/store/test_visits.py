@@ -1,12 +1,12 @@
 import asyncio
 import shutil
-from pathlib import Path
 
 import pytest
 
 from chrome_agent.errors import Failure
 from chrome_agent.store import visits
 from chrome_agent.store.home import home
+from tests.support.paths import SAMPLES
 
 
 def add(number):
@@ -14,7 +14,7 @@ def add(number):
 
 
 def test_the_sample_opens_and_survives_a_torn_line():
-    path = shutil.copy(Path(__file__).parent.parent / "samples/visits-v1.jsonl", home() / "visits.jsonl")
+    path = shutil.copy(SAMPLES / "visits-v1.jsonl", home() / "visits.jsonl")
     with open(path, "ab") as file:
         file.write(b'{"version":1,"ts')
     add(7)

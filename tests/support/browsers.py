@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from chrome_agent.browser import leftovers, processes
-from chrome_agent.browser.find import find_browser
+from chrome_agent.browser import crash_cleanup, processes
+from chrome_agent.browser.installations import find_browser
 from chrome_agent.browser.launch import advertised_endpoint, is_root
 from tests.support.agent import eventually
 
@@ -51,4 +51,4 @@ def users_chrome(folder, *flags):
         processes.kill(family)
         eventually(lambda: not any(map(processes.alive, family)))
         process.wait()
-        leftovers.clear(folder)
+        crash_cleanup.clear(folder)

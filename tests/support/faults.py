@@ -3,7 +3,7 @@
 import asyncio
 
 from chrome_agent.cdp.connection import Session
-from chrome_agent.commands.context import Client
+from chrome_agent.commands.base.context import Client
 from chrome_agent.engine.dispatcher import Engine
 
 

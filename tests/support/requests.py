@@ -1,7 +1,7 @@
 """Random requests, near enough to real ones to get past the first checks."""
 
-from chrome_agent.commands.declare import commands
-from chrome_agent.commands.settings import Envelope
+from chrome_agent.commands.base.declaration import commands
+from chrome_agent.commands.base.settings import Envelope
 from chrome_agent.engine.decode import choices, fields
 
 ATOMS = [

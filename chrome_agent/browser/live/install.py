@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 import orjson
 
-from chrome_agent.browser.find import usual_user_data
+from chrome_agent.browser.installations import usual_user_data
 from chrome_agent.browser.live.host import folder
 from chrome_agent.errors import Failure
 from chrome_agent.store import files

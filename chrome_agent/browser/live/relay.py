@@ -9,9 +9,10 @@ import time
 from contextlib import suppress
 
 from chrome_agent.browser.live.host import folder
-from chrome_agent.cdp.connection import Connection, Json
+from chrome_agent.cdp.connection import Connection
 from chrome_agent.cdp.local import LocalSocket
 from chrome_agent.errors import Failure
+from chrome_agent.types import Json
 
 # The extension's control.js has the same number.
 PROTOCOL = 1

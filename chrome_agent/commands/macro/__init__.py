@@ -5,15 +5,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import Cli, Request, Shell, command
-from chrome_agent.commands.reports import HtmlReport, Junit, RunReply
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
+from chrome_agent.commands.base.run_reports import HtmlReport, Junit, RunReply
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library
 from chrome_agent.macros.format import Macro
 from chrome_agent.macros.recording import LeftOut
-from chrome_agent.verdict.evidence import Part
+from chrome_agent.types import Json, Part
 
 Action = Literal["record", "run", "list", "show", "check", "remove", "history"]
 _KEYS: dict[str, tuple[str, ...]] = {
@@ -135,7 +134,7 @@ async def _adapt(values: Json, _: Shell) -> Json:
 
 
 def _show(reply: Json, arguments: Json) -> str:
-    from chrome_agent.commands.macro.terminal import text
+    from chrome_agent.commands.macro.output import text
 
     return text(arguments.get("action", "record"), reply)
 

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands import sources
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import commands, named
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import commands, named
 from chrome_agent.errors import Failure
 from chrome_agent.macros import binding, guards, placeholders
 from chrome_agent.macros.format import Macro, Step
-from chrome_agent.page.secrets import REDACTED
+from chrome_agent.secrets import sources
+from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.types import Json
 
 
 class Prepared(NamedTuple):

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import commands, named
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import commands, named
 from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.macros import library, recording
-from chrome_agent.macros.concealing import Names, scrubbed
-from chrome_agent.macros.distil import Distiller, replayable
-from chrome_agent.macros.outcome import describe
+from chrome_agent.macros.builder import Distiller, replayable
+from chrome_agent.macros.run_result import describe
+from chrome_agent.macros.secret_params import Names, scrubbed
 
 
 def history(request: MacroRequest, context: Context) -> MacroReply:

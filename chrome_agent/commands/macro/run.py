@@ -3,14 +3,14 @@
 import dataclasses
 from pathlib import Path
 
-from chrome_agent.commands.context import Context
-from chrome_agent.commands.declare import commands
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import commands
+from chrome_agent.commands.base.run_reports import Reports
 from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
-from chrome_agent.commands.reports import Reports
 from chrome_agent.errors import Failure
-from chrome_agent.macros import library, wording
+from chrome_agent.macros import library, messages
 from chrome_agent.macros.format import Macro
-from chrome_agent.macros.running import Run
+from chrome_agent.macros.runner import Run
 
 # Failures that say nothing about whether a macro still fits its site.
 _NOT_COUNTED = ("browser_unavailable", "busy", "denied")
@@ -24,14 +24,14 @@ async def run(request: MacroRequest, context: Context, path: Path, macro: Macro)
     done = Run(lambda step: context.engine.run(step, client, context), settings.page, settings.timeout)
     await done.through(steps)
 
-    reply = MacroReply(**wording.result(macro, done, reads=lambda name: not commands()[name].acts))
+    reply = MacroReply(**messages.result(macro, done, reads=lambda name: not commands()[name].acts))
     if reply.code not in _NOT_COUNTED:
         try:
             await library.count_run(path, macro, reply.stopped_at)
         except (Failure, OSError) as error:
             reply.warnings.append(f"The run was not counted. {error}")
     if reports:
-        rows = wording.rows(done, steps, shown, context.engine.secrets)
+        rows = messages.rows(done, steps, shown, context.engine.secrets)
         if (at := reply.stopped_at) is not None:
             rows[at].picture = await reports.picture(done.ran[at].page)
         await reports.write(reply, "macro", macro.name, rows, done.ran[-1].page)

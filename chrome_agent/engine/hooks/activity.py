@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
+from chrome_agent.actions import keys
+from chrome_agent.commands.base.context import Context
 from chrome_agent.commands.navigate import full_url
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
-from chrome_agent.page.actions import keys
 from chrome_agent.store import activity
+from chrome_agent.types import Json
 
 # Looking at the state of things is not activity.
 _UNLOGGED = ("logs", "status", "doctor")

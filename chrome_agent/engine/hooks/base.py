@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from chrome_agent.browser.launch import Wanted
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
+from chrome_agent.commands.base.context import Context
 from chrome_agent.page.page import Page
+from chrome_agent.types import Json
 
 
 class Hook:

@@ -1,16 +1,16 @@
 """What a debugger's pause means for other commands."""
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
+from chrome_agent.commands.base.context import Context
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.engine.policy import kept
-from chrome_agent.page.parts.instruments import Instruments
+from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.policy import policy_file
+from chrome_agent.types import Json
 
 
 class Debugging(Hook):
     async def opened(self, context: Context) -> None:
         part, profile = context.page.part(Instruments), context.pages.chrome.profile
-        part.fenced = lambda: kept.load(profile).limits_origins
+        part.fenced = lambda: policy_file.load(profile).limits_origins
         if part.debugger:
             await part.debugger.before_command(leaving=context.request.leaves())
 

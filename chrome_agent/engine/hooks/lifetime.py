@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from chrome_agent.browser import seeding
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
+from chrome_agent.commands.base.context import Context
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
+from chrome_agent.types import Json
 
 # A person who has paused the agents may still take the browser into a window and hand it back.
 _WHILE_PAUSED = ("show", "hide")

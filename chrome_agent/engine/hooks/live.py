@@ -5,13 +5,13 @@ import msgspec
 from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import Wanted
 from chrome_agent.browser.profile import Profile
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
+from chrome_agent.commands.base.context import Context
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
-from chrome_agent.page import record
-from chrome_agent.page.pages import Claim, Pages
-from chrome_agent.page.parts.live import Live
+from chrome_agent.features.live.state import Live
+from chrome_agent.page import page_record
+from chrome_agent.page.page_manager import Claim, Pages
+from chrome_agent.types import Json
 
 _LEASE_MINUTES = 5
 _PATIENCE = 5.0
@@ -91,7 +91,7 @@ def _last_used(browser: str) -> str:
 
 
 def _bound(context: Context) -> str:
-    return record.load(context.pages.chrome.profile.page_folder(context.settings.page)).target
+    return page_record.load(context.pages.chrome.profile.page_folder(context.settings.page)).target
 
 
 async def _begin(pages: Pages, minutes: float) -> None:
@@ -106,7 +106,7 @@ async def _begin(pages: Pages, minutes: float) -> None:
 
 
 async def _take(context: Context) -> None:
-    from chrome_agent.browser.live.tabs import pick
+    from chrome_agent.features.live.tabs import pick
 
     pages, name, chosen = context.pages, context.settings.page, context.client.kept(_Chosen)
     tabs = await pages.tabs()

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
+from chrome_agent.commands.base.context import Context
 from chrome_agent.commands.lifetime import ended_the_browser
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.macros import recording
-from chrome_agent.macros.concealing import conceal
 from chrome_agent.macros.history import Aside
-from chrome_agent.verdict.tree import Item
+from chrome_agent.macros.secret_params import conceal
+from chrome_agent.snapshot.node import Item
+from chrome_agent.types import Json
 
 
 class Recording(Hook):

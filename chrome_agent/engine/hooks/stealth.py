@@ -2,10 +2,10 @@
 
 import msgspec
 
-from chrome_agent.commands.context import Context
+from chrome_agent.commands.base.context import Context
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.page import disguise
-from chrome_agent.page.parts.stealth import is_kept
+from chrome_agent.features.stealth import evasions
+from chrome_agent.features.stealth.state import is_kept
 
 
 class Stealth(Hook):
@@ -18,4 +18,4 @@ class Stealth(Hook):
             if is_kept(page.folder if page else pages.chrome.profile.page_folder(settings.page)):
                 context.settings = msgspec.structs.replace(settings, stealth=True)
         if context.settings.stealth:
-            await disguise.study(pages.chrome.connection)
+            await evasions.study(pages.chrome.connection)

@@ -2,11 +2,11 @@
 
 import time
 
-from chrome_agent.cdp.connection import Json
-from chrome_agent.commands.context import Context
+from chrome_agent.commands.base.context import Context
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.page.network.credentials import hide_url
+from chrome_agent.secrets.credentials import hide_url
 from chrome_agent.store import visits
+from chrome_agent.types import Json
 
 
 class Visits(Hook):

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from chrome_agent.cdp.connection import Json, Session
+from chrome_agent.cdp.connection import Session
 from chrome_agent.page.options import Options
+from chrome_agent.types import Json
 
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page

@@ -8,8 +8,7 @@ import pytest
 
 from chrome_agent.browser.live import install, native
 from tests.support.agent import eventually
-
-SAMPLES = Path(__file__).parents[2] / "samples"
+from tests.support.paths import SAMPLES
 
 
 @pytest.fixture

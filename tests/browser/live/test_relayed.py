@@ -12,20 +12,20 @@ from tests.support.live import UsersChrome
 pytestmark = pytest.mark.slow
 
 MODULES = (
-    "commands.test_click",
-    "commands.test_download",
-    "commands.test_drag",
-    "commands.test_forms",
-    "commands.test_look",
+    "actions.gestures.test_click",
+    "features.downloads.test_download",
+    "actions.gestures.test_drag",
+    "actions.widgets.test_forms",
+    "commands.test_inspect",
     "commands.test_navigate",
-    "commands.test_screenshot",
-    "commands.test_scroll",
-    "commands.test_select",
-    "commands.test_upload",
+    "screenshot.test_screenshot",
+    "actions.gestures.test_scroll",
+    "actions.widgets.test_select",
+    "actions.widgets.test_upload",
     "page.test_dialogs",
     "page.test_frames",
     "page.test_popups",
-    "page.test_following",
+    "actions.test_following",
 )
 # The limits in docs/live.md.
 DIFFERENT = {
@@ -52,7 +52,7 @@ def _within_the_limits(request):
 for module in MODULES:
     for name, member in vars(import_module(f"tests.{module}")).items():
         if name.startswith("test_") and "agent" in inspect.signature(member).parameters:
-            globals()[f"{module.partition('.')[2]}{name.removeprefix('test')}"] = member
+            globals()[f"{module.rpartition('.')[2]}{name.removeprefix('test')}"] = member
         elif isinstance(member, type(agent)):
             globals()[name] = member
 del member

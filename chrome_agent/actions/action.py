@@ -1,0 +1,308 @@
+"""The one path of every action: resolve, check, arm, dispatch, settle, gather evidence, classify."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+import msgspec
+
+from chrome_agent.actions import collect, late, requests, settle
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.report_builder import conclude
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.page import navigation
+from chrome_agent.page.command_context import Turn
+from chrome_agent.page.frame import Document
+from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.page import Page
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.page.reading import read
+from chrome_agent.snapshot.delta import Counts, delta, overview
+from chrome_agent.snapshot.diff import Change
+from chrome_agent.snapshot.node import Item
+from chrome_agent.types import Json
+from chrome_agent.verdict.evidence import Control, Download, Evidence, Opened, Value
+from chrome_agent.verdict.report import Focus, Report
+from chrome_agent.verdict.rules import Row, classify
+
+# Verdicts that say nothing readable changed. Before one is given, the page is watched longer and read whole.
+_NOTHING_SEEN = frozenset(
+    (
+        "request_sent",
+        "dialog_answered",
+        "style_only",
+        "unattributed_change",
+        "delivered_no_change",
+        "identical_tree",
+    )
+)
+# Without the tracker, how long a page is watched before acting, to learn what changes by itself.
+_SAMPLE = 0.35
+# How many hidden frames are followed, and how long each has to answer.
+_HIDDEN_FRAMES = 12
+_HIDDEN_PATIENCE = 1.0
+
+
+class Action:
+    # Where the input goes. A gesture with no element may set it.
+    document: Document
+
+    def __init__(self, turn: Turn, gesture: Gesture) -> None:
+        self.turn = turn
+        self.page = turn.page
+        self.gesture = gesture
+        self.evidence = Evidence(reporting=turn.options.verdict != "off")
+        self.started = self.last_input = time.monotonic()
+        self.before: Item | None = None
+        self.after: Item | None = None
+        self.shown: list[Change] = []
+        self.counts: Counts | None = None
+        self.values: list[Value] = []
+        self.heard = False
+        self.focus: Focus | None = None
+        self.url: str | None = None
+        self.arrival: navigation.Arrival | None = None
+        self.subject: Control | None = None
+        self._watches: dict[Document, int] = {}
+        self._loaders: dict[str, str] = {}
+
+    @classmethod
+    def unarmed(cls, turn: Turn, gesture: Gesture) -> "Action":
+        """For a page that cannot be asked anything until the gesture is done. The last read is the baseline."""
+        action, main = cls(turn, gesture), turn.page.frames.main
+        action.document = main.known_document or Document(main)
+        action.before = action.document.view.root
+        action._loaders = {main.id: main.loader}
+        return action
+
+    async def run(self) -> Report:
+        page, gesture = self.page, self.gesture
+        self.document = await page.frames.main.document()
+        if self.evidence.reporting:
+            await self._warm_up()
+        sending = await gesture.prepare(self)
+        if self.turn.review_owed:
+            await late.review(self.turn)
+        if gesture.element:
+            self.document = gesture.element.document
+        try:
+            if sending and self.evidence.reporting:
+                await self._arm()
+            if top := page.frames.main.known_document:
+                self.turn.before = self.turn.before or top.view.root
+            if gesture.element:
+                self.subject = self.document.control(gesture.element.node)
+            if sending:
+                self._loaders = {frame.id: frame.loader for frame in self.document.frame.lineage()}
+                self.evidence.page_url = self.document.frame.url
+                self.started = time.monotonic()
+                await self._carry_out(gesture)
+        except BaseException:
+            self.close(keep=False)
+            raise
+        return conclude(self)
+
+    async def resume(self, turn: Turn, answer: Gesture) -> Report:
+        """Go on after the dialog that interrupted it, which `answer` closes."""
+        self.turn, self.evidence.dialog_open, self.evidence.dialogs = turn, False, []
+        try:
+            await self._carry_out(answer)
+        except BaseException:
+            self.close(keep=False)
+            raise
+        report = conclude(self)
+        report.message = answer.verb
+        return report
+
+    @property
+    def leaving(self) -> bool:
+        """Whether the document that got the input is being navigated away from."""
+        return any(frame.navigating for frame in self.document.frame.lineage())
+
+    @property
+    def replaced(self) -> bool:
+        return any(frame.loader != self._loaders[frame.id] for frame in self.document.frame.lineage())
+
+    def watched(self) -> list[tuple[Document, int]]:
+        return [(document, id) for document, id in self._watches.items() if not document.gone]
+
+    def popups(self) -> list[Page]:
+        return [popup for moment, popup in self.page.popups if moment >= self.started]
+
+    def download(self) -> Download | None:
+        pages = [self.page, *self.popups()]
+        return next(
+            (each for page in pages for moment, each in page.downloads if moment >= self.started), None
+        )
+
+    async def settle(self) -> None:
+        """For a gesture of several steps: wait for what the steps so far have started."""
+        self.last_input = time.monotonic()
+        await settle.settle(self, patient=False)
+
+    def close(self, *, keep: bool) -> None:
+        """Stop watching. With `keep`, the probes go on telling this action's work from the rest."""
+        for document, id in self.watched():
+            with suppress(Failure):
+                document.call("close", id, keep)
+        if not keep:
+            self._watches.clear()
+
+    def row(self) -> Row:
+        evidence = self.evidence
+        evidence.dialogs += self.page.dialogs.take()
+        evidence.download = self.download()
+        evidence.opened = [
+            Opened(
+                page=popup.name, url=popup.frames.main.url or self.page.window_asked[1], closed=popup.closed
+            )
+            for popup in self.popups()
+            # A link to a file opens a tab only to close it again.
+            if not (evidence.download and popup.frames.main.url in ("", "about:blank"))
+        ]
+        alerts = [dialog.message for dialog in evidence.dialogs if dialog.type == "alert"]
+        evidence.alerts = list(dict.fromkeys(evidence.alerts + alerts))
+        return classify(evidence)
+
+    def delta(self) -> str | None:
+        budget, scrub = self.turn.options.budget, self.page.secrets.scrub
+        if self.evidence.navigated:
+            return overview(self.after, budget, scrub) if self.after else None
+        return None if self.counts is None else delta(self.shown, budget, scrub)
+
+    async def _warm_up(self) -> None:
+        """Slow reading comes before aiming, which it would make stale."""
+        if not self.document.mirror.exact:
+            await read(self.page.frames.main)
+        while (
+            not self.document.tracked and (left := self.document.opened_at + _SAMPLE - time.monotonic()) > 0
+        ):
+            await self.page.pause(left)
+
+    async def _arm(self) -> None:
+        async def arm(document: Document, everything: bool) -> Json:
+            primary = document is self.document
+            manner = {"primary": primary, "hovering": self.gesture.hovering}
+            expected = self.gesture.expectation(self) if primary else ()
+            armed = await document.call("arm", document.mirror.reader, everything, manner, *expected)
+            self._watches[document] = armed["id"]
+            drained: Json = armed["drained"]
+            return drained
+
+        self.before = await read(self.page.frames.main, ask=arm)
+        if self.document not in self._watches:
+            # Its frame is hidden from the tree, so the read passed it by.
+            self.document.mirror.exact = False
+            await arm(self.document, True)
+        shown = {document.frame for document in self._watches}
+        hidden = [each for each in self.page.frames if each not in shown and each.answers]
+        await asyncio.gather(*map(self._arm_hidden, hidden[:_HIDDEN_FRAMES]))
+
+    async def _arm_hidden(self, frame: Frame) -> None:
+        """A payment or a sign-in is often carried out by a frame that nobody sees."""
+        try:
+            async with asyncio.timeout(_HIDDEN_PATIENCE):
+                if (document := await frame.document()).tracked:
+                    self._watches[document] = (await document.call("arm", None, False, {}))["id"]
+        except TimeoutError:
+            frame.hung = frame.loader
+        except (Failure, CdpError):
+            self.page.check()
+
+    async def _carry_out(self, gesture: Gesture) -> None:
+        page, evidence = self.page, self.evidence
+        self.turn.sent = evidence.dispatched = True
+        try:
+            try:
+                await gesture.dispatch(self)
+            except (DocumentGone, CdpError):
+                # The input itself may be what took the document away.
+                await page.until(self._moved_on, time.monotonic() + 0.5)
+                if not self._moved_on():
+                    raise
+            self.last_input = time.monotonic()
+            await self._observe()
+        except (Failure, CdpError) as error:
+            if page.dialogs.open:
+                evidence.dialog_open = True
+            elif page.closed and not page.session.connection.closed:
+                evidence.closed = True
+            elif isinstance(error, DocumentGone | CdpError):
+                evidence.unreadable = "read_failed"
+            else:
+                raise
+
+    def _moved_on(self) -> bool:
+        return self.leaving or self.replaced or self.document.frame.detached
+
+    async def _observe(self) -> None:
+        evidence = self.evidence
+        patient = False
+        while True:
+            try:
+                drained = None
+                if evidence.reporting:
+                    drained = await settle.settle(self, patient=patient, draining=not patient)
+                else:
+                    await self.page.until(lambda: not self.leaving, self.turn.deadline + 1)
+                evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
+                if self.replaced:
+                    return await self.arrive()
+                if not evidence.reporting:
+                    return None
+                await collect.gather(self, everything=patient, drained=drained, reading_back=True)
+                if not self.document.gone:
+                    await self.gesture.read_back(self)
+                    evidence.unheard |= self.gesture.audible and not self.heard and not self.document.deaf
+            except DocumentGone:
+                await self.page.until(self._moved_on, time.monotonic() + 0.5)
+                if not self._moved_on():
+                    raise
+                continue
+            if self.leaving or self.replaced:
+                continue
+            if patient or self.row().reason not in _NOTHING_SEEN:
+                return None
+            patient = True
+
+    async def arrive(self) -> None:
+        """The document was replaced: wait for the new one and read it."""
+        frame = [each for each in self.document.frame.lineage() if each.loader != self._loaders[each.id]][-1]
+        first = next(
+            (
+                each
+                for each in self.page.traffic.since(self.started)
+                if each.type == "Document" and each.frame == frame.id
+            ),
+            None,
+        )
+        requested = first.url + first.request.get("urlFragment", "") if first else frame.url
+        evidence = self.evidence
+        evidence.navigated, evidence.pending, evidence.unheard = True, [], False
+        if self.document.tracked:
+            evidence.requests = [each for each in requests.in_window(self) if each.method != "GET"]
+        while True:
+            self.arrival = await navigation.arrive(frame, requested, self.turn.deadline)
+            try:
+                self.after = await read(frame) if evidence.reporting and not self.arrival.error else None
+                break
+            except DocumentGone:
+                await self.page.pause(0.01)
+        self.url = self.page.frames.main.url if frame.parent is None else None
+        self.counts = Counts(added=self.after.size if self.after else 0, document_changed=True)
+        evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
+
+
+async def perform(turn: Turn, gesture: Gesture) -> Report:
+    """Raises `intercepted` when the gesture was held back under `guard` or `refuse`."""
+    report = await Action(turn, gesture).run()
+    if report.verdict == "intercepted" and not report.dispatched:
+        turn.sent = False
+        raise Failure(
+            "intercepted",
+            "Another element covers the target, so the page got no input.",
+            "Get it out of the way (see intercepted_by), then act again.",
+            **msgspec.to_builtins(report),
+        )
+    return report

@@ -1,0 +1,113 @@
+"""What the gestures that set a control share."""
+
+from typing import NamedTuple
+
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.errors import Failure
+from chrome_agent.page import targets
+from chrome_agent.page.frame import Element
+from chrome_agent.page.targets import Target
+from chrome_agent.snapshot.delta import cut
+from chrome_agent.types import Json
+from chrome_agent.verdict.evidence import Value
+from chrome_agent.verdict.values import Held, judge
+
+_SHOWN = 2000
+_COMMAND_FOR = {
+    "text": "fill",
+    "editor": "fill",
+    "native": "fill",
+    "select": "select",
+    "check": "check or uncheck",
+}
+
+
+class Field(NamedTuple):
+    element: Element
+    # text, editor, native (date, range and the like), select, check or other
+    kind: str
+    what: str
+    secret: bool
+    # The probe's answer to `checkFill`, if the field was asked for with a value.
+    checked: Json | None
+
+    def wrong_kind(self, command: str) -> Failure:
+        right = "upload" if "type=file" in self.what else _COMMAND_FOR.get(self.kind)
+        return Failure(
+            "not_actionable",
+            f"{self.element.uid} is a {self.what}, which {command} cannot set.",
+            f"Use {right}." if right else "Run inspect and aim at the control itself, or use click.",
+        )
+
+
+async def find_field(action: Action, target: Target | Field, value: str | None = None) -> Field:
+    """The control that the target is, labels or wraps."""
+    if isinstance(target, Field):
+        return target
+    return await field_at(await targets.resolve(action.turn.frame, target, ("field", value)), value)
+
+
+async def field_at(element: Element, value: str | None = None) -> Field:
+    found = element.ahead or await element.call("field", value)
+    control = element.document.element(found)._replace(matches=element.matches)
+    return Field(control, found["kind"], found["what"], found["secret"], found["checked"])
+
+
+async def focus(action: Action, element: Element, caret: str, secret: bool) -> None:
+    """Focus is the first thing sent, and a refusal of it means that nothing else was."""
+    try:
+        await element.call("focus", {"caret": caret, "secret": secret})
+    except Failure as failure:
+        if failure.code == "not_actionable" and action.gesture.element is element:
+            action.turn.sent = False
+        raise
+
+
+class Setting(Gesture):
+    """A gesture that gives one control a value and reads it back."""
+
+    element: Element
+    secret = False
+    editor = False
+    requested: Held
+    before: Held
+
+    async def held(self) -> Held | None:
+        """What the control holds now, or None if it is gone."""
+        raise NotImplementedError
+
+    async def read_back(self, action: Action) -> None:
+        action.values = []
+        action.evidence.value = None
+        await self.add_reading(action)
+
+    async def add_reading(self, action: Action) -> None:
+        actual = await self.held()
+        if actual is not None:
+            self.record(action, actual)
+        elif not action.evidence.url_changed:
+            action.evidence.unreadable = "identity_unreadable"
+
+    def record(self, action: Action, actual: Held) -> None:
+        outcome = judge(self.requested, actual, self.before, editor=self.editor)
+        if action.evidence.value in (None, "kept"):
+            action.evidence.value = outcome
+        action.values.append(value(self.element, self.requested, actual, outcome == "kept", self.secret))
+
+
+def value(element: Element, requested: Held, actual: Held, verbatim: bool, secret: bool) -> Value:
+    result = Value(verbatim=verbatim)
+    if secret:
+        result.redacted, result.requested_length, result.actual_length = (
+            True,
+            len(str(requested)),
+            len(str(actual)),
+        )
+    else:
+        scrub = element.document.page.secrets.scrub
+        result.requested, result.actual = (
+            cut(scrub(each), _SHOWN) if isinstance(each, str) else each for each in (requested, actual)
+        )
+    result.uid, result.name = element.uid, element.document.control(element.node).name or None
+    return result

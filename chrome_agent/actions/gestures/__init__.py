@@ -1,0 +1,1 @@
+"""Input that sets no value: clicks, keys, drags, scrolls, dialog answers and WebMCP calls."""

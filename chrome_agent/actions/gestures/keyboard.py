@@ -1,0 +1,99 @@
+"""Keys, one at a time."""
+
+from chrome_agent.actions import input_events, keys
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.fields import find_field, focus, value
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.keys import Chord
+from chrome_agent.page import targets
+from chrome_agent.page.frame import Element
+from chrome_agent.page.targets import Target
+from chrome_agent.verdict.values import judge, judge_typing
+
+
+class _Keys(Gesture):
+    keyed = True
+    audible = True
+
+    def __init__(self, target: Target | None, secret: bool = False) -> None:
+        self._target = target
+        self.secret = secret
+
+    async def prepare(self, action: Action) -> bool:
+        if self._target:
+            field = await find_field(action, self._target)
+            self.element = field.element
+            self.secret = self.secret or field.secret
+            if (await self.element.call("checkFill", ""))["scrolled"]:
+                await self.element.document.call("frames", 2)
+        else:
+            frame, self.element = await targets.focused(action.page)
+            action.document = await frame.document()
+            if self.element:
+                self.secret = self.secret or (await self.element.call("field"))["secret"]
+        return True
+
+    async def _focus(self, action: Action) -> None:
+        if self._target and self.element:
+            await focus(action, self.element, "end", self.secret)
+
+
+class Press(_Keys):
+    def __init__(self, target: Target | None, chord: Chord) -> None:
+        super().__init__(target)
+        self._chord = chord
+
+    async def prepare(self, action: Action) -> bool:
+        await super().prepare(action)
+        modifiers, key = self._chord
+        hidden = self.secret and len(key.key) == 1
+        name = "a key" if hidden else "+".join([*modifiers, "Space" if key.key == " " else key.key])
+        self.verb = f"Pressed {name}" + (" on" if self.element else "")
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        await self._focus(action)
+        await input_events.press(action.page, self._chord)
+
+
+class Type(_Keys):
+    def __init__(self, target: Target | None, text: str, *, secret: bool) -> None:
+        super().__init__(target, secret)
+        self._text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._all_secret = secret
+
+    async def prepare(self, action: Action) -> bool:
+        await super().prepare(action)
+        if self.secret:
+            # With no key that leaves the field, any other field that it reaches holds more of the same secret.
+            self._all_secret |= not {"\t", "\n"} & set(self._text)
+            action.page.secrets.add([self._text, *self._text.replace("\t", "\n").split("\n")])
+        self.verb = "Typed into" if self.element else "Typed"
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        await self._focus(action)
+        for character in self._text:
+            if action.leaving or action.replaced:
+                break
+            await input_events.press(action.page, Chord((), keys.for_character(character)))
+            # Fields that pass focus on, like those of a one-time code, may do so a task later.
+            if action.evidence.reporting:
+                await action.document.call("catchUp")
+
+    async def read_back(self, action: Action) -> None:
+        document, evidence = action.document, action.evidence
+        fields = await document.call("typed", self._all_secret)
+        if not fields:
+            return
+        if any(field["actual"] is None for field in fields):
+            evidence.unreadable = None if evidence.url_changed else "identity_unreadable"
+            return
+        evidence.value, expected = judge_typing(self._text, fields)
+        action.values = []
+        for field, wanted in zip(fields, expected, strict=True):
+            if field["secret"]:
+                action.page.secrets.add([field["actual"], wanted])
+            kept = judge(wanted, field["actual"], field["before"], editor=field["editor"]) == "kept"
+            element = Element(document, field["node"], 0, "")
+            action.values.append(value(element, wanted, field["actual"], kept, field["secret"]))

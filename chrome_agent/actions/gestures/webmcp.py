@@ -1,0 +1,120 @@
+"""Listing and calling the tools that a page offers through WebMCP."""
+
+import asyncio
+from typing import Any, NamedTuple
+
+import msgspec
+
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.injected import scripts
+from chrome_agent.page.frame import OBJECT_GROUP, Document
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.snapshot.node import quote
+from chrome_agent.types import Json, Part
+
+# Kept back from the deadline, to read the page when a tool never answers.
+_RESERVE = 2.0
+_FILL_PATIENCE = 0.3
+
+
+class Tool(Part):
+    name: str
+    description: str
+    input_schema: Any = None
+    # The page's own word for it.
+    read_only: bool = False
+    polyfilled: bool = False
+    # A form that the call fills in and leaves to be submitted.
+    awaits_submit: bool = False
+
+
+class Offer(NamedTuple):
+    tools: list[Tool]
+    # Why there are none.
+    reason: str | None
+
+
+async def offered(document: Document) -> Offer:
+    found = await _in_page(document)
+    if tools := msgspec.convert(found["tools"], list[Tool]):
+        return Offer(tools, None)
+    if found["readable"]:
+        return Offer([], "The page has registered no tools.")
+    if found["present"]:
+        return Offer([], "The page's modelContext has no way to list its tools.")
+    return Offer(
+        [], "There is no WebMCP here: it takes a polyfill, or a secure page in a Chrome that has it on."
+    )
+
+
+class Call(Gesture):
+    def __init__(self, document: Document, tool: Tool, args: Json) -> None:
+        self._document, self._tool, self._args = document, tool, args
+        self.verb = f"Called the tool {quote(tool.name[:80])}"
+        # {result} or {error}, once the tool has answered.
+        self.answer: Json = {}
+
+    async def prepare(self, action: Action) -> bool:
+        action.document = self._document
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        await self._document.call("enter")
+        left = action.turn.left
+        patience = _FILL_PATIENCE if self._tool.awaits_submit else max(left - _RESERVE, left / 2)
+        try:
+            async with asyncio.timeout(patience):
+                self.answer = await _in_page(self._document, self._tool.name, self._args)
+        except TimeoutError:
+            return
+        # The page is followed from the answer on, however long that took.
+        await self._document.call("enter")
+
+    async def read_back(self, action: Action) -> None:
+        evidence = action.evidence
+        if not self.answer and not self._tool.awaits_submit:
+            evidence.overdue = True
+        if (error := self.error) and error not in evidence.errors:
+            evidence.errors = [*evidence.errors, error]
+
+    @property
+    def error(self) -> str | None:
+        """What the tool threw, or that it called its own result an error."""
+        result = self.answer.get("result")
+        if isinstance(result, dict) and result.get("isError"):
+            return "The tool's result is marked isError."
+        if "error" not in self.answer:
+            return None
+        return self._document.page.secrets.scrub(self.answer["error"])[:1000] or "The tool failed."
+
+
+async def _in_page(document: Document, *args: Any) -> Json:
+    async def call(script: str, on: str, *values: Any, **more: Any) -> Json:
+        answer = await document.session.send(
+            "Runtime.callFunctionOn",
+            functionDeclaration=scripts.source(script),
+            objectId=on,
+            arguments=[{"value": value} for value in values],
+            awaitPromise=True,
+            objectGroup=OBJECT_GROUP,
+            **more,
+        )
+        if thrown := answer.get("exceptionDetails"):
+            said = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
+            said = document.page.secrets.scrub(said)[:300]
+            raise Failure("page_error", f"The page's WebMCP threw: {said}", "Use inspect and click instead.")
+        result: Json = answer["result"]
+        return result
+
+    try:
+        found = await call("webmcp/tools", await document.remote(document.node, main_world=True), *args)
+        plain: Json = (await call("plain", found["objectId"], returnByValue=True))["value"]
+    except CdpError as error:
+        document.page.check()
+        if "collected" in error.message:
+            raise TimeoutError from error
+        raise DocumentGone from error
+    return plain

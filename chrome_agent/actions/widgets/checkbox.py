@@ -1,0 +1,47 @@
+"""Putting a checkbox, radio button or switch into a state, by clicking it."""
+
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.fields import Field, Setting, find_field
+from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.errors import Failure
+from chrome_agent.page.targets import Target
+from chrome_agent.verdict.values import Held
+
+
+class Check(Setting):
+    _click: Click
+
+    def __init__(self, target: Target | Field, wanted: bool) -> None:
+        self._target = target
+        self.requested = wanted
+        self.verb = "Checked" if wanted else "Unchecked"
+
+    async def prepare(self, action: Action) -> bool:
+        field = await find_field(action, self._target)
+        self.element = field.element
+        if field.kind != "check":
+            raise field.wrong_kind("check" if self.requested else "uncheck")
+        state = await self.element.call("state")
+        self.before = state["checked"]
+        if self.before == self.requested:
+            action.evidence.already_satisfied = True
+            self.record(action, self.before)
+            return False
+        if state["radio"] and not self.requested:
+            raise Failure(
+                "not_actionable", "A radio button cannot be unchecked.", "Check another of its group."
+            )
+        self._click = Click(self.element)
+        return await self._click.prepare(action)
+
+    async def dispatch(self, action: Action) -> None:
+        await self._click.dispatch(action)
+        if self.before == "mixed" and not action.evidence.receiver:
+            # From mixed, a click may lead to either state.
+            await action.settle()
+            if await self.held() == (not self.requested):
+                await self._click.dispatch(action)
+
+    async def held(self) -> Held | None:
+        state = await self.element.call("state")
+        return state["checked"] if state else None

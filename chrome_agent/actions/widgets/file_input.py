@@ -1,0 +1,140 @@
+"""Giving files to an input, directly or through the chooser that a click opens."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.fields import Setting
+from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.errors import Failure
+from chrome_agent.page import targets
+from chrome_agent.page.frame import Element
+from chrome_agent.page.targets import Target
+from chrome_agent.types import Json
+from chrome_agent.verdict.values import Held
+
+_SCRIPT = "files/input"
+# After the click's own work has ended.
+_CHOOSER_PATIENCE = 1.0
+
+
+class Source(NamedTuple):
+    """A file or a folder, and the names by which the page will know its files."""
+
+    path: Path
+    names: list[str]
+
+
+class Upload(Setting):
+    verb = "Uploaded to"
+    _input: Element
+
+    def __init__(self, target: Target, sources: Sequence[Source]) -> None:
+        self._target, self._sources = target, sources
+        self.requested = self._names = sorted(name for source in sources for name in source.names)
+        self.before = []
+        self._click: Click | None = None
+        self._given = False
+
+    async def prepare(self, action: Action) -> bool:
+        self.element = await targets.resolve(action.turn.frame, self._target)
+        found = await self.element.call(_SCRIPT, "find")
+        if "node" in found:
+            self._input = self.element.document.element(found)
+            self._check(found)
+            return True
+        if not found["clickable"]:
+            raise Failure(
+                "not_actionable",
+                f"{self.element.uid} is a field that takes no files.",
+                "Aim at a file input, or at the button that opens the chooser.",
+            )
+        self._click = Click(self.element)
+        return await self._click.prepare(action)
+
+    async def dispatch(self, action: Action) -> None:
+        if self._click and not await self._open_chooser(action, self._click):
+            return
+        document = self._input.document
+        self.before = sorted(await self._input.call(_SCRIPT, "listen"))
+        paths = [str(source.path) for source in self._sources]
+        folder = self._sources[0].path.is_dir()
+        if folder:
+            # Chrome cancels the listing of a folder for a tab that is behind another.
+            await action.page.session.send("Page.bringToFront")
+        self._given = True
+        await document.session.send("DOM.setFileInputFiles", files=paths, backendNodeId=self._input.node)
+        while folder and not await self._listed():
+            await action.page.pause(0.02)
+
+    async def read_back(self, action: Action) -> None:
+        if not (self._given and self._input.document.gone):
+            await super().read_back(action)
+
+    async def held(self) -> Held | None:
+        if not self._given:
+            return []
+        return sorted(await self._input.document.call(_SCRIPT, "held", len(self._names)))
+
+    async def _listed(self) -> bool:
+        """Chrome lists a folder before it tells the page. Where scripts are off, there is no event to hear."""
+        document = self._input.document
+        return (
+            await self.held() == self._names if document.deaf else bool(await document.call(_SCRIPT, "told"))
+        )
+
+    async def _open_chooser(self, action: Action, click: Click) -> bool:
+        """False if something else got the click."""
+        page, opened = action.page, list[Json]()
+
+        def intercept(enabled: bool) -> "list[asyncio.Future[Json]]":
+            page.dialogs.choosing = enabled
+            return [each.send("Page.setInterceptFileChooserDialog", enabled=enabled) for each in sessions]
+
+        sessions = {page.session, self.element.document.session}
+        with ExitStack() as scope:
+            for session in sessions:
+                scope.enter_context(session.listening("Page.fileChooserOpened", opened.append))
+            scope.callback(intercept, False)
+            await asyncio.gather(*intercept(True))
+            await click.dispatch(action)
+            if not opened:
+                await action.settle()
+            if not opened and (action.evidence.receiver or action.evidence.unheard or action.replaced):
+                return False
+            await page.until(lambda: opened, min(time.monotonic() + _CHOOSER_PATIENCE, action.turn.deadline))
+        if not opened:
+            raise Failure(
+                "not_actionable",
+                f"{self.element.uid} was clicked, but no file chooser opened.",
+                "Run inspect: the click may have revealed the control. A hidden input takes a selector.",
+            )
+        frame = page.frames.get(opened[0]["frameId"])
+        if frame is None or "backendNodeId" not in opened[0]:
+            raise Failure(
+                "unsupported",
+                "The page asked through showOpenFilePicker, which cannot be given files.",
+                "Look for a file input on the page.",
+            )
+        document = await frame.document()
+        found = await document.call(
+            _SCRIPT, "traits", nodes=(await document.remote(opened[0]["backendNodeId"]),)
+        )
+        self._input = document.element(found)
+        self._check(found)
+        return True
+
+    def _check(self, traits: Json) -> None:
+        folders = [source.path for source in self._sources if source.path.is_dir()]
+        if traits["folder"] and (len(self._sources) > 1 or not folders):
+            raise Failure("not_actionable", "This input takes one folder.", "Give the folder's path.")
+        if folders and not traits["folder"]:
+            raise Failure(
+                "bad_request", f"{folders[0]} is a folder, and this input takes files.", "Name them."
+            )
+        if len(self._sources) > 1 and not traits["multiple"]:
+            raise Failure("not_actionable", "This input takes one file.", "Give one at a time.")

@@ -1,0 +1,134 @@
+"""Several controls set in one action."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.fields import Setting, field_at
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.widgets.checkbox import Check
+from chrome_agent.actions.widgets.select import Select, custom_selection
+from chrome_agent.actions.widgets.text_field import Fill
+from chrome_agent.errors import Failure
+from chrome_agent.page import targets
+from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.targets import Target
+from chrome_agent.secrets.hosts import Host
+
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "on", "1", "checked"), True),
+    **dict.fromkeys(("false", "no", "off", "0", "unchecked", ""), False),
+}
+
+
+class Entry(NamedTuple):
+    target: Target
+    value: str | bool | list[str]
+    secret: bool = False
+    # The hosts that a fetched secret is confined to.
+    only_on: Sequence[Host] = ()
+
+
+class Form(Gesture):
+    _frame: Frame
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
+        self._done: list[Setting] = []
+        self._sent = 0
+        self._stopped = False
+        self.verb = f"Filled {len(entries)} field{'s' if len(entries) > 1 else ''}"
+
+    async def prepare(self, action: Action) -> bool:
+        """Check every field up to the first choice, since a choice may be what reveals or enables the rest."""
+        action.page.secrets.add(str(entry.value) for entry in self._entries if entry.secret)
+        self._frame, chosen = action.turn.frame, False
+        for at, entry in enumerate(self._entries):
+            try:
+                step = await self._step(action, entry)
+                sending = await step.prepare(action)
+            except Failure as failure:
+                if chosen and failure.code in ("not_found", "not_actionable"):
+                    break
+                raise _in_field(failure, at, 0) from None
+            action.document = action.document if at else step.element.document
+            chosen = chosen or (sending and not isinstance(step, Fill))
+        self._reset(action)
+        return True
+
+    async def go_on(self, action: Action) -> None:
+        """Set the fields that a dialog kept waiting."""
+        if len(self._done) < len(self._entries) and not self._stopped:
+            await action.settle()
+            if not action.replaced:
+                self._reset(action)
+                await self.dispatch(action)
+
+    async def dispatch(self, action: Action) -> None:
+        evidence = action.evidence
+        for at in range(len(self._done), len(self._entries)):
+            try:
+                step = await self._step(action, self._entries[at])
+                sending = await step.prepare(action)
+                # Counted first, since a dialog may cut it short.
+                self._done.append(step)
+                if sending:
+                    self._sent += 1
+                    await step.dispatch(action)
+                    if not isinstance(step, Fill) and at + 1 < len(self._entries):
+                        await action.settle()
+            except Failure as failure:
+                action.turn.sent = self._sent > 0
+                raise _in_field(failure, at, at) from None
+            if evidence.delivery in ("intercepted", "off_target", "not_settled") or action.replaced:
+                # `not_settled` would say that nothing was sent.
+                evidence.delivery = "off_target" if evidence.delivery == "not_settled" else evidence.delivery
+                self.verb, self._stopped = f"Stopped at field {at + 1} of {len(self._entries)}", True
+                break
+            self._reset(action)
+        evidence.already_satisfied = not self._sent and evidence.delivery is None
+        evidence.dispatched = self._sent > 0
+
+    async def read_back(self, action: Action) -> None:
+        action.values, action.evidence.value = [], None
+        for step in self._done:
+            await step.add_reading(action)
+
+    def _reset(self, action: Action) -> None:
+        evidence = action.evidence
+        evidence.already_satisfied, evidence.delivery, evidence.receiver, evidence.value = (
+            False,
+            None,
+            None,
+            None,
+        )
+        action.values = []
+
+    async def _step(self, action: Action, entry: Entry) -> Setting:
+        element, value = await targets.resolve(self._frame, entry.target), entry.value
+        field = await field_at(element)
+        if entry.only_on:
+            return Fill(field, str(value), only_on=entry.only_on)
+        if field.kind == "check":
+            wanted = value if isinstance(value, bool) else _TRUTH.get(str(value).lower())
+            if wanted is None:
+                raise Failure("bad_request", f"{field.element.uid} is a checkbox.", "Give it true or false.")
+            return Check(field, wanted)
+        text = str(value).lower() if isinstance(value, bool) else value
+        if field.kind == "select":
+            return Select(field, text)
+        # Emptying an autocomplete chooses nothing, and a secret is never looked up in a list.
+        plain = field.kind == "text" and (text == "" or entry.secret or field.secret)
+        if not plain and (custom := await custom_selection(element, field, text, None, or_text=True)):
+            return custom
+        if isinstance(text, list):
+            raise field.wrong_kind("select")
+        return Fill(field, text, secret=entry.secret)
+
+
+def _in_field(failure: Failure, at: int, done: int) -> Failure:
+    if type(failure) is Failure:
+        failure.error = f"Field {at + 1}: {failure.error}" + (
+            f" The {done} before it were set." if done else ""
+        )
+    return failure

@@ -1,0 +1,76 @@
+"""Replacing the text of a field or an editor."""
+
+from collections.abc import Sequence
+
+from chrome_agent.actions import input_events, keys
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.fields import Field, Setting, find_field, focus
+from chrome_agent.page.frame import Rider
+from chrome_agent.page.targets import Target
+from chrome_agent.secrets import hosts
+from chrome_agent.verdict.values import Held
+
+
+class Fill(Setting):
+    verb = "Filled"
+    audible = True
+
+    def __init__(
+        self, target: Target | Field, text: str, *, secret: bool = False, only_on: Sequence[hosts.Host] = ()
+    ) -> None:
+        self._only_on = only_on
+        self._target = target
+        self.requested = self._text = text
+        self.secret = secret or bool(only_on)
+        self._native = False
+        self._asked: Rider | None = None
+
+    async def prepare(self, action: Action) -> bool:
+        if self.secret:
+            action.page.secrets.add([self._text])
+        field = await find_field(action, self._target, None if self._only_on else self._text)
+        if self._only_on:
+            await hosts.require(self._only_on, field.element.document)
+        self.element, self.secret = field.element, self.secret or field.secret
+        if self.secret:
+            action.page.secrets.add([self._text])
+        if field.kind not in ("text", "editor", "native"):
+            raise field.wrong_kind("fill")
+        self.editor, self._native = field.kind == "editor", field.kind == "native"
+        if "type=color" in field.what:
+            self.requested = self._text.lower()
+        checked = field.checked or await self.element.call("checkFill", self._text)
+        self.before = checked["before"]
+        if checked["scrolled"]:
+            # What our own scrolling sets off must come before the baseline.
+            await self.element.document.call("frames", 2)
+        return True
+
+    async def dispatch(self, action: Action) -> None:
+        page = action.page
+        if self._native:
+            await self.element.call("setValue", self._text)
+            return
+        await focus(action, self.element, "all", self.secret)
+        if self.editor:
+            # An editor with a model of its own learns of the selection only from the key.
+            await input_events.press(page, keys.chord("ControlOrMeta+a"))
+        if self._only_on:
+            # Widgets that wait for keys get some, which say nothing of the text.
+            await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
+            await self.element.call("secrets/insert", self._text)
+            await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
+        elif self._text:
+            await input_events.insert(page, self._text)
+        else:
+            await input_events.press(page, keys.chord("Delete"))
+        if not action.evidence.reporting:
+            await self.element.document.call("unguard")
+
+    def ask_early(self) -> None:
+        self._asked = self.element.document.ride("state", self.element)
+
+    async def held(self) -> Held | None:
+        asked, self._asked = self._asked, None
+        state = await (asked.answer() if asked else self.element.call("state"))
+        return state and str(state["value"])

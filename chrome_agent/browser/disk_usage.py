@@ -1,0 +1,38 @@
+"""What a profile holds on disk."""
+
+import os
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from chrome_agent.browser import cookie_db
+from chrome_agent.browser.profile import Profile
+from chrome_agent.browser.seeding import JARS
+
+
+def disk(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total
+
+
+def may_hold_logins(profile: Profile) -> bool:
+    """Any live cookie or site storage may be a login, and so may whatever cannot be read."""
+    import sqlite3
+
+    data = profile.user_data
+    try:
+        for file in filter(Path.exists, (data / name for name in JARS)):
+            with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=0)) as database:
+                live = "SELECT 1 FROM cookies WHERE expires_utc > ? OR NOT has_expires"
+                if database.execute(live, [cookie_db.expiry(time.time())]).fetchone():
+                    return True
+        for path in data.glob("Default/Local Storage/leveldb/*"):
+            if path.suffix == ".ldb" or (path.suffix == ".log" and b"_http" in path.read_bytes()):
+                return True
+    except (OSError, sqlite3.Error):
+        return True
+    return any(data.glob("Default/IndexedDB/*")) or any(data.glob("Default/WebStorage/*/IndexedDB/*"))

@@ -1,0 +1,129 @@
+"""What a handler is given."""
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.commands.base.declaration import Command, Request
+from chrome_agent.commands.base.settings import Envelope, Settings
+from chrome_agent.errors import Failure
+from chrome_agent.macros.history import History
+from chrome_agent.page.command_context import Turn
+from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.page import Page
+from chrome_agent.page.page_manager import Pages
+from chrome_agent.secrets.redaction import Secrets
+from chrome_agent.types import Json
+
+T = TypeVar("T")
+# The `linger` of a client that outlasts a command.
+LINGER = 60.0
+
+
+@dataclass(eq=False)
+class Client:
+    """One caller of the engine: a pipe, a CLI invocation, an MCP client."""
+
+    front: str
+    settings: Settings = field(default_factory=Settings)
+    cwd: Path = field(default_factory=Path.cwd)
+    env: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    # Seconds for which it keeps a page from other processes after a command.
+    linger: float = 0
+    # What `frame` has bound, by page name.
+    frames: dict[str, Frame] = field(default_factory=dict)
+    _kept: dict[type, Any] = field(default_factory=dict)
+
+    def kept(self, kind: type[T]) -> T:
+        """This client's one instance of `kind`, for a feature that remembers something between commands."""
+        if kind not in self._kept:
+            self._kept[kind] = kind()
+        found: T = self._kept[kind]
+        return found
+
+
+class Host(Protocol):
+    """The engine, as a handler may use it."""
+
+    secrets: Secrets
+    browsers: dict[str, Pages]
+    histories: dict[str, History]
+
+    async def run(self, request: object, client: Client, parent: "Context | None" = None) -> Json: ...
+
+    def validate(self, request: object) -> Command:
+        """Refuse a request that `run` could not decode."""
+
+    async def pages(self, context: "Context") -> Pages: ...
+
+    async def wanted(self, context: "Context") -> Wanted:
+        """How the command's browser would be launched now."""
+
+    def check_path(self, context: "Context", path: Path) -> None: ...
+
+    def check_page(self, context: "Context", page: Page) -> None:
+        """Refuse a page that may not be looked at, for a command that does so without owning it."""
+
+
+@dataclass(eq=False)
+class Context:
+    engine: Host
+    client: Client
+    # The batch or macro that this is a step of.
+    parent: "Context | None"
+    # The request as it was sent, and decoded.
+    raw: Json
+    command: Command
+    request: Request
+    envelope: Envelope
+    settings: Settings
+    began: float = field(default_factory=time.monotonic)
+    # Set for a command that needs them.
+    pages: Pages = field(init=False)
+    turn: Turn = field(init=False)
+    # The pages that its steps have used.
+    held: set[tuple[Pages, str]] = field(default_factory=set)
+
+    @property
+    def page(self) -> Page:
+        return self.turn.page
+
+    @property
+    def has_browser(self) -> bool:
+        """Whether the command got as far as `pages`."""
+        return hasattr(self, "pages")
+
+    @property
+    def has_page(self) -> bool:
+        """Whether it got as far as `turn` and `page`."""
+        return hasattr(self, "turn")
+
+    @property
+    def history(self) -> History:
+        """What this engine has run on the command's browser."""
+        name, histories = self.settings.browser, self.engine.histories
+        if name not in histories:
+            histories[name] = History(name, self.engine.secrets)
+        histories[name].lasting |= self.client.front == "cli"
+        return histories[name]
+
+    async def run(self, request: object) -> Json:
+        """Run another command as a step of this one, which must not itself need a page."""
+        return await self.engine.run(request, self.client, self)
+
+    def path(self, name: str) -> Path:
+        """A caller's path, made absolute. Every file that a request names goes through here."""
+        path = absolute(name, self.client.cwd)
+        self.engine.check_path(self, path)
+        return path
+
+
+def absolute(name: str, cwd: Path) -> Path:
+    """The path that a caller in `cwd` means. No policy is asked."""
+    if "\0" in name or not name:
+        raise Failure("bad_request", f"{name[:80]!r} is not a path.", "Give a file's name or path.")
+    return Path(os.path.abspath(cwd / os.path.expanduser(name)))

@@ -1,0 +1,133 @@
+"""cdp events."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+import orjson
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import CdpError, Session
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.errors import Failure
+from chrome_agent.features.devtools.cdp_events import LIMIT, Events
+from chrome_agent.types import Json, Part
+
+_EVENT = re.compile(r"[A-Z][A-Za-z]*\.[A-Za-z*]+|\*")
+# The engine has the first three on, its own way; enabling the other two would stop the page.
+_NOT_ENABLED = ("Page", "Network", "Inspector", "Fetch", "Debugger", "*")
+
+
+class CdpEvents(Request, frozen=True, kw_only=True):
+    """Subscribe to DevTools Protocol events, and poll for them by cursor.
+
+    Subscribing enables the event's domain, except Fetch and Debugger.
+    """
+
+    action: Annotated[Literal["subscribe", "poll", "unsubscribe"], Meta(description="What to do.")] = "poll"
+    events: Annotated[tuple[str, ...], Meta(description="Domain.event, or Domain.*")] = ()
+    scope: Annotated[Literal["page", "browser"], Meta(description="The session to listen to.")] = "page"
+    cursor: (
+        Annotated[int, Meta(ge=0, description="Give what came after this; else, after the last poll.")] | None
+    ) = None
+    limit: Annotated[int, Meta(ge=1, le=LIMIT, description="Most events.")] = 50
+    wait: Annotated[float, Meta(ge=0, le=3600, description="Seconds to wait for a first event.")] = 0
+
+    def check(self) -> None:
+        if self.action == "subscribe" and not self.events:
+            raise Failure(
+                "bad_request", "subscribe needs events.", "Name some, like Network.responseReceived."
+            )
+        if self.action == "poll" and self.events:
+            raise Failure("bad_request", "poll takes no events.", "It gives all that were subscribed to.")
+        for name in self.events:
+            if not _EVENT.fullmatch(name):
+                raise Failure(
+                    "bad_request", f"{name[:80]!r} is not an event's name.", "Write Domain.event or Domain.*"
+                )
+
+    def patience(self, timeout: float | None) -> float:
+        return super().patience(timeout) + self.wait
+
+
+class Heard(Part):
+    cursor: int
+    method: str
+    params: dict[str, Any]
+
+
+class Polled(Part):
+    # Where to poll from next.
+    cursor: int
+    subscribed: list[str]
+    events: list[Heard] | None = None
+    more: bool = False
+    # Events after the cursor that the buffer no longer holds.
+    dropped: int = 0
+
+
+def _show(reply: Json, _: Json) -> str:
+    lines = [
+        f"{each['cursor']} {each['method']} {orjson.dumps(each['params']).decode()}"
+        for each in reply.get("events", ())
+    ]
+    facts = [f"{key}={reply[key]}" for key in ("cursor", "more", "dropped") if key in reply]
+    return "\n".join([*lines, " ".join([*facts, f"subscribed={','.join(reply['subscribed']) or 'nothing'}"])])
+
+
+@command(
+    "cdp_events",
+    Cli("cdp-events subscribe Network.responseReceived", ("action", "events"), show=_show),
+    group="Debug",
+    runs_script=True,
+    speaks_cdp=True,
+    during_dialog=True,
+)
+async def cdp_events(request: CdpEvents, context: Context) -> Polled:
+    part = context.page.part(Events)
+    session = context.page.session if request.scope == "page" else context.pages.chrome.root
+    before, reply = part.patterns.get(session, []), Polled(cursor=part.newest, subscribed=[])
+    if request.action == "subscribe":
+        part.listen(session, list(dict.fromkeys([*before, *request.events])))
+        if request.scope == "page":
+            await _enable(part, session, request.events)
+    elif request.action == "unsubscribe":
+        part.listen(session, [each for each in before if request.events and each not in request.events])
+    else:
+        await _poll(request, part, reply)
+    reply.subscribed = [each for patterns in part.patterns.values() for each in patterns]
+    return reply
+
+
+async def _enable(part: Events, session: Session, events: tuple[str, ...]) -> None:
+    domains = {name.partition(".")[0] for name in events}.difference(_NOT_ENABLED)
+    # CSS needs DOM first.
+    for domain in sorted(domains | ({"DOM"} if "CSS" in domains else set()), key=lambda name: name != "DOM"):
+        # Some domains have no such call.
+        with suppress(CdpError):
+            await session.send(f"{domain}.enable")
+            part.enabled.add(domain)
+
+
+async def _poll(request: CdpEvents, part: Events, reply: Polled) -> None:
+    if not part.patterns and not part.newest:
+        raise Failure(
+            "not_found",
+            "This engine has no subscription on this page.",
+            "Subscribe first. Between CLI verbs, that takes the resident engine.",
+        )
+    after = part.polled if request.cursor is None else request.cursor
+    if after > part.newest:
+        raise Failure("stale", f"Cursor {after} is past the newest event, {part.newest}.", "Poll from 0.")
+    deadline = time.monotonic() + request.wait
+    # Not page.until, which gives up on a page that is in a dialog or paused.
+    while part.newest == after and time.monotonic() < deadline and not part.page.closed:
+        await asyncio.sleep(0.02)
+    found = [each for each in part.buffer if each.cursor > after][: request.limit]
+    reply.events = [Heard(cursor=each.cursor, method=each.method, params=each.params) for each in found]
+    reply.dropped = found[0].cursor - after - 1 if found else 0
+    reply.cursor = part.polled = found[-1].cursor if found else after
+    reply.more = reply.cursor < part.newest

@@ -1,0 +1,113 @@
+"""eval and cdp."""
+
+from typing import Annotated, Any, Literal
+
+import orjson
+from msgspec import Meta
+
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
+from chrome_agent.commands.base.schema_validation import Schema, check_schema, hold_to
+from chrome_agent.errors import Failure
+from chrome_agent.features.devtools.cdp_events import Events
+from chrome_agent.page import targets
+from chrome_agent.page.evaluation import evaluate
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.types import Json, Part
+
+
+class Eval(Request, frozen=True, kw_only=True):
+    """Run JavaScript in the page and give its value.
+
+    An expression, or statements with `return`. Promises are awaited. There is no verdict, and the
+    result is not redacted.
+    """
+
+    expression: Annotated[str, Meta(description="The script.")]
+    args: Annotated[Any, Meta(description="JSON that the script sees as `args`.")] = None
+    selector: Annotated[str, Meta(description="CSS of an element that the script sees as `el`.")] | None = (
+        None
+    )
+    schema: Schema | None = None
+
+    def check(self) -> None:
+        check_schema(self.schema)
+
+
+class Result(Part):
+    result: Any
+
+
+class _EvalFlags(Part):
+    file: (
+        Annotated[str, Meta(description="Read the script from this file; `-` alone reads stdin.")] | None
+    ) = None
+
+
+async def _script_from_file(values: Json, shell: Shell) -> Json:
+    if "file" in values and "expression" in values:
+        raise Failure("bad_request", "Both a script and --file are given.", "Give one of them.")
+    if "file" in values or values.get("expression") == "-":
+        values["expression"] = await shell.read(values.pop("file", "-"))
+    return values
+
+
+def _show(reply: Json, _: Json) -> str:
+    return orjson.dumps(reply["result"]).decode()
+
+
+@command(
+    "eval",
+    Cli('eval "document.title"', ("expression",), ("js", "execute"), _EvalFlags, _script_from_file, _show),
+    group="Look",
+    runs_script=True,
+    unredacted=("result",),
+)
+async def eval_(request: Eval, context: Context) -> Result:
+    frame = context.turn.frame
+    element = None if request.selector is None else await targets.by_selector(frame, request.selector)
+    document = await frame.document()
+    try:
+        result = await evaluate(document, request.expression, args=request.args, element=element)
+    except DocumentGone:
+        # It may be the script that sent the page away, so nobody may take it for not run.
+        context.turn.sent = True
+        raise
+    hold_to(request.schema, result, context.page.secrets.scrub)
+    return Result(result=result)
+
+
+class Cdp(Request, frozen=True, kw_only=True):
+    """Send one DevTools Protocol call. The result is not redacted."""
+
+    method: Annotated[str, Meta(description="Domain.method")]
+    params: Annotated[dict[str, Any], Meta(description="Its parameters.")] = {}
+    scope: Annotated[Literal["page", "browser"], Meta(description="The session to send it on.")] = "page"
+
+
+@command(
+    "cdp",
+    Cli("cdp Browser.getVersion --scope browser", ("method", "params"), show=_show),
+    group="Browser",
+    runs_script=True,
+    speaks_cdp=True,
+    during_dialog=True,
+    unredacted=("result",),
+)
+async def cdp(request: Cdp, context: Context) -> Result:
+    session = context.page.session if request.scope == "page" else context.pages.chrome.root
+    try:
+        result = await session.send(request.method, **request.params)
+    except CdpError as error:
+        context.page.check()
+        if isinstance(error, Failure):
+            raise
+        raise Failure(
+            "bad_request",
+            f"Chrome refused {request.method}: {error.message}",
+            "Check the method and its params against the DevTools Protocol, or try the other scope.",
+        ) from error
+    if request.scope == "page":
+        context.page.part(Events).note(request.method)
+    return Result(result=result)

@@ -1,0 +1,233 @@
+"""inspect, diff and text."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.gestures.scroll import Wheel
+from chrome_agent.commands.base.common import Aimed
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.patterns import loosely
+from chrome_agent.commands.base.settings import MaxDepth
+from chrome_agent.errors import Failure
+from chrome_agent.page import reading, targets
+from chrome_agent.page.frame import Document
+from chrome_agent.page.page import Page
+from chrome_agent.snapshot import render
+from chrome_agent.snapshot.delta import Counts, count, delta, overview
+from chrome_agent.snapshot.diff import diff as difference
+from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.uids import checked_uid
+from chrome_agent.types import Json, Part
+
+Viewport = Annotated[bool, Meta(description="Only what is on screen.")]
+_SCROLL_STEPS = 30
+_SCROLL_PIXELS = 700
+
+
+class Inspect(Request, frozen=True, kw_only=True):
+    """Show the page as a tree of roles, names and uids.
+
+    A uid stays valid for as long as its node lives.
+    """
+
+    uid: Annotated[str, Meta(description="Only this node and what is in it.")] | None = None
+    interactive: Annotated[bool, Meta(description="Only controls, headings, dialogs and messages.")] = False
+    filter: Annotated[str, Meta(description="Only these roles, separated by commas.")] | None = None
+    grep: (
+        Annotated[str, Meta(description="Only lines that match, in any case, and their ancestors.")] | None
+    ) = None
+    viewport: Viewport = False
+    max_depth: MaxDepth | None = None
+    urls: Annotated[bool, Meta(description="Show where links lead.")] = False
+    verbose: Annotated[bool, Meta(description="Every node, as Chrome has it.")] = False
+    scroll: Annotated[bool, Meta(description="First scroll down, so that lazy content loads.")] = False
+    limit: (
+        Annotated[int, Meta(ge=1, description="Most lines; with scroll, stop when there are so many.")] | None
+    ) = None
+    max_chars: Annotated[int, Meta(ge=1, description="Most characters; go on from next_offset.")] | None = (
+        None
+    )
+    offset: Annotated[int, Meta(ge=0, description="The character to start from.")] = 0
+
+    def check(self) -> None:
+        if self.uid is not None:
+            checked_uid(self.uid)
+
+
+class Snapshot(Part):
+    snapshot: str
+    total_chars: int
+    truncated: bool
+    next_offset: int | None
+
+
+def _show_snapshot(reply: Json, _: Json) -> str:
+    """What follows the snapshot itself."""
+    if reply["truncated"]:
+        return f"… cut, of {reply['total_chars']} characters; go on with --offset {reply['next_offset']}"
+    return "" if reply["snapshot"] else "Nothing matches."
+
+
+@command(
+    "inspect",
+    Cli("inspect --interactive", aliases=("snap", "snapshot", "tree"), show=_show_snapshot),
+    group="Look",
+    repeatable=True,
+)
+async def inspect(request: Inspect, context: Context) -> Snapshot:
+    lines = await _lines(request, context)
+    if request.scroll:
+        lines = await _scroll_through(request, context, lines)
+    whole = "\n".join(lines)
+    end = len(whole) if request.max_chars is None else min(len(whole), request.offset + request.max_chars)
+    text = whole[request.offset : end]
+    if request.limit is not None and text.count("\n") >= request.limit:
+        text = "\n".join(text.split("\n", request.limit)[: request.limit]) + "\n"
+    elif end < len(whole) and "\n" in text:
+        text = text[: text.rindex("\n") + 1]
+    end = request.offset + len(text)
+    truncated = end < len(whole)
+    return Snapshot(
+        snapshot=text, total_chars=len(whole), truncated=truncated, next_offset=end if truncated else None
+    )
+
+
+async def _lines(request: Inspect, context: Context) -> list[str]:
+    page, frame = context.page, context.turn.frame
+    # The mirror does not follow what Chrome keeps inside a field.
+    root = await reading.seen(frame, everything=request.verbose)
+    if frame.parent is None:
+        page.inspected = root
+    document = await frame.document()
+    tops, node = [root], document.node
+    if request.uid is not None and request.uid != root.uid:
+        element = await targets.by_uid(page, request.uid)
+        document, node = element.document, element.node
+        await reading.seen(document.frame)
+        tops = document.view.branch(node)
+    if request.verbose and node in document.mirror.nodes:
+        tops = [_unabridged(document, node)]
+    chosen = render.Selection(
+        max_depth=context.settings.max_depth if request.max_depth is None else request.max_depth,
+        roles={role.strip().lower() for role in (request.filter or "").split(",")} - {""},
+        interactive=request.interactive,
+        grep=loosely(request.grep) if request.grep else None,
+        visible=await _on_screen(page) if request.viewport else None,
+        urls=request.urls,
+    )
+    return [line for top in tops for line in render.lines(top, chosen, page.secrets.scrub)]
+
+
+async def _scroll_through(request: Inspect, context: Context, lines: list[str]) -> list[str]:
+    """A flat list keeps the lines that a virtual list has dropped again; a tree is the page as it ends up."""
+    seen = dict.fromkeys(lines)
+    for _ in range(_SCROLL_STEPS):
+        if len(seen if request.filter else lines) >= (request.limit or float("inf")) or context.turn.left < 5:
+            break
+        wheel = Wheel("down", _SCROLL_PIXELS, None)
+        report = await Action(context.turn, wheel).run()
+        context.turn.sent = False
+        lines = await _lines(request, context)
+        seen.update(dict.fromkeys(lines))
+        if not (wheel.scrolled and wheel.scrolled.by_y) and not report.delta:
+            break
+    return list(seen) if request.filter else lines
+
+
+def _unabridged(document: Document, node: int) -> Item:
+    def inner(owner: int) -> Item | None:
+        frame = document.frame.holds(owner)
+        held = frame and frame.known_document
+        return _unabridged(held, held.node) if held and held.node in held.mirror.nodes else None
+
+    return document.view.unabridged(node, document.space, inner)
+
+
+async def _on_screen(page: Page) -> set[str]:
+    uids: set[str] = set()
+    for frame in page.frames:
+        document = frame.known_document
+        outer = frame.parent and frame.parent.known_document
+        if not document or (outer and outer.space.uid(await frame.owner()) not in uids):
+            continue
+        nodes = document.mirror.nodes
+        for id in await reading.guarded(frame, document.call("onScreen")) or ():
+            children = [nodes[child] for child in nodes[id].children if child in nodes] if id in nodes else []
+            texts = [child.id for child in children if child.role.value == "StaticText" and child.id > 0]
+            uids.update(map(document.space.uid, (id, *texts)))
+    return uids
+
+
+class Diff(Request, frozen=True, kw_only=True):
+    """Show what has changed since the last inspect."""
+
+
+class Difference(Counts, kw_only=True):
+    diff: str
+
+
+@command(
+    "diff", Cli("diff", show=lambda reply, _: reply["diff"] or "No change."), group="Look", repeatable=True
+)
+async def diff(request: Diff, context: Context) -> Difference:
+    page = context.page
+    before = page.inspected
+    if before is None:
+        raise Failure(
+            "not_found",
+            "There is no earlier snapshot of this page in this engine.",
+            "Run inspect first. Between CLI verbs, that takes the resident engine.",
+        )
+    now = await reading.seen(page.frames.main)
+    if now.uid != before.uid:
+        return Difference(added=now.size, document_changed=True, diff=overview(now, 0, page.secrets.scrub))
+    found = difference(before, now)
+    counts = msgspec.structs.asdict(count(found.changes, now, found.replaced))
+    return Difference(**counts, diff=delta(found.changes, 0, page.secrets.scrub))
+
+
+class Text(Aimed, frozen=True, kw_only=True):
+    """Give the rendered text of the page, or of one element."""
+
+    viewport: Viewport = False
+    truncate: Annotated[int, Meta(ge=0, description="Most characters.")] | None = None
+
+
+class PageText(Part):
+    text: str
+    truncated: bool = False
+    full_length: int | None = msgspec.field(default=None, name="fullLength")
+    matches: int | None = None
+
+
+def _show_text(reply: Json, _: Json) -> str:
+    return str(reply["text"]) + (
+        f"\n… cut, of {reply['fullLength']} characters" if "truncated" in reply else ""
+    )
+
+
+@command(
+    "text",
+    Cli("text --selector main --truncate 2000", ("uid",), show=_show_text),
+    group="Look",
+    repeatable=True,
+)
+async def text(request: Text, context: Context) -> PageText:
+    frame, secrets = context.turn.frame, context.page.secrets
+    element = await targets.resolve(frame, request) if request.target else None
+    inner = element and await targets.frame_of(element)
+    if element and not inner:
+        found = await element.call("text", request.viewport)
+        secrets.add(found["secrets"])
+        reply = PageText(
+            text=secrets.scrub(found["text"]), matches=element.matches if element.matches > 1 else None
+        )
+    else:
+        reply = PageText(text=await reading.text(inner or frame, viewport=request.viewport))
+    if request.truncate is not None and len(reply.text) > request.truncate:
+        reply.text, reply.truncated, reply.full_length = reply.text[: request.truncate], True, len(reply.text)
+    return reply

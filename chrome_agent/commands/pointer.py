@@ -1,0 +1,219 @@
+"""click, dblclick, hover, probe and scroll."""
+
+import math
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.actions import hit_test, keys
+from chrome_agent.actions.gestures import pointer
+from chrome_agent.actions.gestures.scroll import DIRECTIONS, Reveal, Scrolled, Wheel
+from chrome_agent.actions.input_events import Button
+from chrome_agent.commands.base.common import Acting, Aimed, act
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.errors import Failure
+from chrome_agent.page import targets
+from chrome_agent.page.geometry import Point
+from chrome_agent.page.reading import read
+from chrome_agent.screenshot import capture
+from chrome_agent.snapshot.node import quote
+from chrome_agent.snapshot.uids import is_uid
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.evidence import Control, Delivery, Receiver
+from chrome_agent.verdict.report import Report, widened
+
+Xy = Annotated[tuple[float, float], Meta(description="The target as a point of the viewport.")]
+Space = Annotated[
+    Literal["css", "image"],
+    Meta(description="`image`: coordinates are pixels of the page's last screenshot."),
+]
+
+
+class Placed(Aimed, frozen=True, kw_only=True):
+    """A request whose target may be a point."""
+
+    xy: Xy | None = None
+    space: Space = "css"
+
+    def check(self) -> None:
+        _check_target(self)
+
+
+class Pointed(Acting, frozen=True, kw_only=True):
+    """An action whose target may be."""
+
+    xy: Xy | None = None
+    space: Space = "css"
+
+    def check(self) -> None:
+        _check_target(self)
+
+
+def _check_target(request: Placed | Pointed) -> None:
+    if request.xy is None:
+        targets.require(request)
+    elif targets.given(request):
+        raise Failure("bad_request", "Both xy and another target are given.", "Give exactly one.")
+    elif not all(map(math.isfinite, request.xy)):
+        raise Failure("bad_request", "xy is not a pair of finite numbers.", "Give it like 100,200.")
+
+
+async def point_of(context: Context, xy: Point, space: str) -> Point:
+    """A caller's point as one of the viewport. For a point of the last screenshot, the page may be scrolled."""
+    return await capture.locate(context.page, *xy) if space == "image" else xy
+
+
+async def _target(request: Placed | Pointed, context: Context) -> targets.Target | Point:
+    return await point_of(context, request.xy, request.space) if request.xy else request
+
+
+class Hover(Pointed, frozen=True, kw_only=True):
+    """Move the pointer onto an element."""
+
+
+class Click(Pointed, frozen=True, kw_only=True):
+    """Click an element, and report what came of it."""
+
+    button: Annotated[Button, Meta(description="The mouse button.")] = "left"
+    modifiers: Annotated[tuple[str, ...], Meta(description="Keys to hold: Alt, Control, Meta, Shift.")] = ()
+
+    def check(self) -> None:
+        super().check()
+        self.held()
+
+    def held(self) -> tuple[str, ...]:
+        return tuple(
+            keys.modifier(name) for each in self.modifiers for name in each.replace("+", ",").split(",")
+        )
+
+
+class DoubleClick(Click, frozen=True, kw_only=True):
+    """Double-click an element."""
+
+
+@command("click", Cli("click n12", ("uid",), ("tap",)), group="Act", acts=True)
+async def click(request: Click, context: Context) -> Report:
+    return await act(
+        request, context, pointer.Click(await _target(request, context), request.button, 1, request.held())
+    )
+
+
+@command("dblclick", Cli("dblclick n12", ("uid",)), group="Act", acts=True)
+async def dblclick(request: DoubleClick, context: Context) -> Report:
+    return await act(
+        request, context, pointer.Click(await _target(request, context), request.button, 2, request.held())
+    )
+
+
+@command("hover", Cli("hover n12", ("uid",)), group="Act", acts=True)
+async def hover(request: Hover, context: Context) -> Report:
+    return await act(request, context, pointer.Hover(await _target(request, context)))
+
+
+class Probe(Placed, frozen=True, kw_only=True):
+    """Say what a click on a target would hit, without sending it.
+
+    Like click, it scrolls to the target if need be. What only appears under the pointer is not foreseen.
+    """
+
+
+class Probed(Part):
+    message: str
+    uid: str
+    role: str
+    name: str
+    tag: str
+    # What a click's `delivery` would be.
+    delivery: Delivery
+    xy: Point | None = None
+    disabled: bool = False
+    matches: int | None = None
+    intercepted_by: Receiver | None = None
+    dismiss_with: list[Control] = []
+
+
+_FORESEEN = {
+    "target_hit": "A click would reach {}",
+    "intercepted": "A click on {} would reach another element",
+    "off_target": "No point of {} can be reached",
+    "not_settled": "{} keeps moving, so no click would be sent",
+    "js": "{} has no box, so a click would be sent by script",
+}
+
+
+def _show_probe(reply: Json, _: Json) -> str:
+    lines = [reply["message"] + (" at {:g},{:g}".format(*reply["xy"]) if "xy" in reply else "")]
+    if "matches" in reply:
+        lines.append(f"matches: {reply['matches']}")
+    if cover := reply.get("intercepted_by"):
+        name = cover["tag"] + (f"#{cover['id']}" if cover["id"] else "")
+        lines.append(f"covered by {cover['uid']} {quote(name)} {quote(cover['text'])}")
+    lines += [
+        f"dismiss with {c['uid']} {c['role']} {quote(c['name'])}" for c in reply.get("dismiss_with", ())
+    ]
+    return "\n".join(lines)
+
+
+@command("probe", Cli("probe n12", ("uid",), show=_show_probe), group="Look", repeatable=True)
+async def probe(request: Probe, context: Context) -> Probed:
+    await read(context.page.frames.main)
+    target = await _target(request, context)
+    if isinstance(target, tuple):
+        element, _ = await pointer.under(context.page, target)
+        aim = hit_test.Aim("target_hit", target)
+    else:
+        element = await targets.resolve(context.turn.frame, target)
+        aim = await hit_test.aim(element, enabled=False)
+    disabled = await element.call("pointer/disabled")
+    subject = element.document.control(element.node)
+    name = context.page.secrets.scrub(subject.name)
+    what = f"{subject.uid} {subject.role}" + (f" {quote(name[:60])}" if name else "")
+    lands = aim.delivery in ("target_hit", "intercepted")
+    return Probed(
+        message=f"{what} is disabled" if disabled else _FORESEEN[aim.delivery].format(what),
+        uid=subject.uid,
+        role=subject.role,
+        name=name,
+        tag=element.tag,
+        delivery=aim.delivery,
+        xy=(round(aim.point[0], 1), round(aim.point[1], 1)) if lands else None,
+        disabled=disabled,
+        matches=element.matches if element.matches > 1 else None,
+        intercepted_by=aim.receiver,
+        dismiss_with=aim.receiver.dismiss_with if aim.receiver else [],
+    )
+
+
+class Scroll(Acting, frozen=True, kw_only=True):
+    """Scroll a pane, or bring an element into view.
+
+    With a direction, the pane is the one that uid, selector or role names, or else the one that fills the screen.
+    """
+
+    where: Annotated[str, Meta(description="down, up, left, right, or a uid.")] = msgspec.field(name="target")
+    px: Annotated[int, Meta(gt=0, le=10_000_000, description="How far.")] = 500
+
+    def check(self) -> None:
+        if self.where not in DIRECTIONS and not is_uid(self.where):
+            raise Failure(
+                "bad_request",
+                f"Cannot scroll to {self.where[:80]!r}.",
+                "Give down, up, left, right or a uid.",
+            )
+        if targets.given(self) and self.where not in DIRECTIONS:
+            raise Failure(
+                "bad_request", "A pane goes with a direction, not with a uid.", "Leave one of them out."
+            )
+
+
+class ScrollReport(Report):
+    scroll: Scrolled | None = None
+
+
+@command("scroll", Cli("scroll down --px 800", ("target",)), group="Act", acts=True, harmless=True)
+async def scroll(request: Scroll, context: Context) -> ScrollReport:
+    where = request.where
+    gesture = Wheel(where, request.px, request.target) if where in DIRECTIONS else Reveal(where)
+    return widened(await act(request, context, gesture), ScrollReport, scroll=gesture.scrolled)

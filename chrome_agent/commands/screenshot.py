@@ -1,0 +1,188 @@
+"""screenshot and pdf."""
+
+import asyncio
+import base64
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.commands.base.common import Aimed
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.output_paths import Filename, Out, destination
+from chrome_agent.commands.pointer import Space
+from chrome_agent.errors import Failure
+from chrome_agent.page import targets
+from chrome_agent.screenshot import annotations, capture
+from chrome_agent.screenshot.viewport import Box, Screen
+from chrome_agent.snapshot.node import quote
+from chrome_agent.store.files import write_private
+from chrome_agent.types import Json, Part
+from chrome_agent.verdict.evidence import Control
+
+_FORMATS = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "webp": "webp"}
+_MOST_MARKS = 500
+
+Format = Annotated[Literal["png", "jpeg", "jpg", "webp"], Meta(description="By default, as the name ends.")]
+Region = Annotated[
+    tuple[float, float, float, float], Meta(description="Only this x, y, width and height of the viewport.")
+]
+Most = Annotated[int, Meta(ge=1, le=1_000_000, description="Scale down to this many pixels.")]
+
+
+class Screenshot(Aimed, frozen=True, kw_only=True):
+    """Save a picture of the viewport, the whole page, a region or one element.
+
+    To act on a point of it, give that point as xy with space `image`.
+    """
+
+    filename: Filename | None = None
+    out: Out | None = None
+    format: Format | None = None
+    quality: Annotated[int, Meta(ge=0, le=100, description="For jpeg and webp.")] | None = None
+    max_width: Most | None = None
+    max_height: Most | None = None
+    full_page: Annotated[bool, Meta(description="All of the page, not only what is on screen.")] = False
+    region: Region | None = None
+    space: Space = "css"
+    annotate: Annotated[bool, Meta(description="Draw the uid of each control on it.")] = False
+
+    def check(self) -> None:
+        if targets.given(self) + self.full_page + (self.region is not None) > 1:
+            raise Failure(
+                "bad_request", "A target, a region and full_page exclude each other.", "Give at most one."
+            )
+        if self.region and not (all(map(math.isfinite, self.region)) and min(self.region[2:]) >= 1):
+            raise Failure(
+                "bad_request", "The region has no area.", "Give x, y, width and height, like 0,0,400,300."
+            )
+
+
+class Saved(Part):
+    path: str
+
+
+class Mark(Control):
+    # x, y, width and height in image pixels.
+    box: tuple[int, int, int, int]
+
+
+class Picture(Saved):
+    width: int
+    height: int
+    # CSS pixels from the viewport's corner = image pixels / scale + origin.
+    scale: float
+    origin: tuple[float, float]
+    marks: list[Mark] | None = None
+    warnings: list[str] = []
+
+
+def _show(reply: Json, _: Json) -> str:
+    return str(reply["path"])
+
+
+def _show_picture(reply: Json, _: Json) -> str:
+    lines = [reply["path"]]
+    if reply["scale"] != 1 or any(reply["origin"]):
+        lines.append(f"{reply['width']}x{reply['height']}; a point of it is --xy X,Y --space image")
+    lines += [f"{mark['uid']} {mark['role']} {quote(mark['name'])}" for mark in reply.get("marks", ())]
+    return "\n".join(lines)
+
+
+@command(
+    "screenshot",
+    Cli("screenshot --full-page --out page.png", aliases=("capture",), show=_show_picture),
+    group="Look",
+    repeatable=True,
+    writes_files=True,
+)
+async def screenshot(request: Screenshot, context: Context) -> Picture:
+    page = context.page
+    named = (request.out or request.filename or "").lower().rpartition(".")[2]
+    format = _FORMATS.get(request.format or named, "png")
+    path = destination(context, request.filename, request.out, "screenshot", f".{format}")
+    warnings: list[str] = []
+    screen, area = await _area(request, context, warnings)
+    found = await annotations.find(page, area) if request.annotate else []
+    if len(found) > _MOST_MARKS:
+        warnings.append(f"Only the first {_MOST_MARKS} of {len(found)} controls are marked.")
+    most = (request.max_width, request.max_height)
+    data, mapping, shrunk = await capture.take(
+        page, screen, area, "png" if found else format, request.quality, most
+    )
+    if shrunk:
+        warnings.append("It was scaled down to the largest picture possible. For detail, take a region.")
+    marked = [(item, mapping.to_image(box)) for item, box in found[:_MOST_MARKS]]
+    if marked:
+        labelled = [(item.uid, box) for item, box in marked]
+        data = await asyncio.to_thread(
+            annotations.draw, data, labelled, mapping.scale, format, request.quality
+        )
+    write_private(path, data)
+    capture.remember(page, mapping)
+    listed = [
+        Mark(
+            uid=item.uid,
+            role=item.role,
+            name=page.secrets.scrub(item.name or item.full_name or item.near)[:80],
+            box=(round(box.left), round(box.top), round(box.width), round(box.height)),
+        )
+        for item, box in marked
+    ]
+    return Picture(
+        path=str(path),
+        width=mapping.size[0],
+        height=mapping.size[1],
+        scale=mapping.scale,
+        origin=mapping.origin,
+        marks=listed if request.annotate else None,
+        warnings=warnings,
+    )
+
+
+async def _area(request: Screenshot, context: Context, warnings: list[str]) -> tuple[Screen, Box]:
+    """What to take, from the corner of the screen as it is after any scrolling."""
+    page, area = context.page, None
+    if request.target or request.full_page or (request.region and request.space != "image"):
+        await capture.without_scrollbars(page)
+    if request.target:
+        area, cut = await capture.framing(await targets.resolve(context.turn.frame, request))
+        if cut:
+            warnings.append("The pane or frame that the element is in hides a part of it.")
+    elif request.region:
+        x, y, width, height = request.region
+        area = Box(x, y, x + width, y + height)
+        if request.space == "image":
+            last = await capture.recall(page)
+            area = Box(*last.to_screen(*area[:2]), *last.to_screen(*area[2:]))
+    screen = await Screen.of(page)
+    if area is None:
+        return screen, screen.content if request.full_page else screen.view
+    area = area.within(screen.content)
+    if area.empty:
+        raise Failure(
+            "not_actionable",
+            f"The {'region' if request.region else 'element'} lies outside the page.",
+            "Take the viewport or the full page to see what is there.",
+        )
+    return screen, area
+
+
+class Pdf(Request, frozen=True, kw_only=True):
+    """Print the page to a PDF file."""
+
+    filename: Filename | None = None
+    out: Out | None = None
+    landscape: Annotated[bool, Meta(description="Turn the paper.")] = False
+    background: Annotated[bool, Meta(description="Print background colours and images.")] = False
+
+
+@command("pdf", Cli("pdf --out page.pdf", show=_show), group="Look", repeatable=True, writes_files=True)
+async def pdf(request: Pdf, context: Context) -> Saved:
+    path = destination(context, request.filename, request.out, "page", ".pdf")
+    printed = await context.page.session.send(
+        "Page.printToPDF", landscape=request.landscape, printBackground=request.background
+    )
+    write_private(path, base64.b64decode(printed["data"]))
+    return Saved(path=str(path))

@@ -1,0 +1,203 @@
+"""The policy, enforced for every frontend."""
+
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakKeyDictionary, WeakSet
+
+import msgspec
+
+from chrome_agent.browser.endpoints import run_id
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.profile import Profile, Record
+from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.lifetime import ended_the_browser
+from chrome_agent.engine.hooks.base import Hook
+from chrome_agent.engine.replies import UNKNOWN
+from chrome_agent.errors import Failure
+from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.page import Page
+from chrome_agent.policy import chrome_rules, origins, policy_file, policy_sources
+from chrome_agent.policy.rules import NONE, Policy, Refusal
+from chrome_agent.types import Json
+
+# The way out, and the way to find out why, must work whatever state the policy's files are in.
+_ALWAYS = ("close", "doctor")
+# Interception rules run in the order of their names.
+_FIRST = "!policy"
+_IN_LIVE_MODE = (
+    "In live mode, origin rules stop only the requests of driven tabs, while an engine is attached."
+)
+_AFTER_LAUNCH = (
+    "This browser was already running, so the new origin rules miss a shared worker's sockets, WebTransport "
+    "and what a page has loaded ahead of time. Launching a browser with the rules stops those too."
+)
+_MOST_WARNINGS = 5
+
+
+class Enforcer(Hook):
+    def __init__(self) -> None:
+        self._policies: WeakKeyDictionary[Context, Policy] = WeakKeyDictionary()
+        self._too_late: WeakSet[Context] = WeakSet()
+
+    async def admit(self, context: Context) -> None:
+        if context.command.name in _ALWAYS:
+            return
+        policy = self._policy(context)
+        profile = Profile(context.settings.browser) if policy else None
+        if profile and policy != (stored := policy_file.load(profile)) and (record := profile.load()):
+            # Rules hold from when they are given, even by a command that they refuse.
+            await policy_file.tighten(profile, policy)
+            if not (record.retired or _same_origins(policy, stored)):
+                self._too_late.add(context)
+            with suppress(Failure):
+                await _guard(profile, record, policy)
+        self._judge(context, policy)
+
+    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+        policy = self._policy(context)
+        if not policy.limits_origins:
+            return wanted
+        last = Profile(context.settings.browser).load()
+        proxy = wanted.proxy_server or (last and last.proxy_server)
+        proxies = chrome_rules.proxies(proxy or None, wanted.env)
+        return msgspec.structs.replace(
+            wanted, own_args=(*wanted.own_args, *chrome_rules.launch_flags(policy, proxies))
+        )
+
+    async def connected(self, context: Context, *, fresh: bool) -> None:
+        chrome, policy = context.pages.chrome, self._policy(context)
+        if not chrome.record.launched:
+            policy &= _under_other_names(chrome.record.endpoint)
+        if policy:
+            if not (chrome.record.launched or _same_origins(policy, policy_file.load(chrome.profile))):
+                self._too_late.add(context)
+            self._policies[context] = policy = await policy_file.tighten(chrome.profile, policy)
+            await _guard(chrome.profile, chrome.record, policy)
+            self._judge(context, policy)
+
+    async def opened(self, context: Context) -> None:
+        policy, page = self._for_client(context), context.page
+        if not policy:
+            return
+        urls = (context.request.opens() or "", page.frames.main.url)
+        if policy.limits_origins and context.pages.chrome.record.live:
+            await page.interception.set(_FIRST, _stopping(policy, "*"))
+            page.session.send(
+                "Network.emulateNetworkConditionsByRule", **chrome_rules.network_conditions(policy)
+            )
+        elif any(origins.split_scheme(url)[0] == "file" for url in urls):
+            # Only a file can load another.
+            await page.interception.set(_FIRST, _stopping(policy, "file:*"))
+        if not context.request.leaves() and (refusal := _showing(page, policy)):
+            raise refusal.failure("The page shows it, or holds it in a frame. Run goto to leave it.")
+
+    def check_path(self, context: Context, path: Path) -> None:
+        if refusal := self._for_client(context).refuses_path(path):
+            raise refusal.failure()
+
+    def check_page(self, context: Context, page: Page) -> None:
+        # Rules may have come since the command began.
+        if refusal := _showing(page, self._for_client(context) & policy_file.load(page.pages.chrome.profile)):
+            raise refusal.failure()
+
+    async def amend_reply(self, context: Context, reply: Json) -> None:
+        if ended_the_browser(context, reply):
+            policy_file.forget(Profile(context.settings.browser))
+        elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
+            _account(context, policy, reply)
+        if context in self._too_late:
+            live = context.has_browser and context.pages.chrome.record.live
+            reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
+
+    def _policy(self, context: Context) -> Policy:
+        if context not in self._policies:
+            self._policies[context] = policy_sources.of_caller(context.settings, context.client.cwd)
+        return self._policies[context]
+
+    def _for_client(self, context: Context) -> Policy:
+        policy = self._policy(context)
+        confined = context.client.kept(policy_sources.Confinement).policy
+        if confined and not (
+            context.settings.files_root or policy_sources.of_config().files_root is not None
+        ):
+            return policy & confined
+        return policy
+
+    def _judge(self, context: Context, policy: Policy) -> None:
+        command = context.command
+        if command.speaks_cdp and policy:
+            raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
+        if command.speaks_cdp and not context.client.kept(policy_sources.Confinement).cdp:
+            raise Failure(
+                "denied",
+                "An MCP client has no cdp by default.",
+                "The user can start the server with --tools cdp.",
+                rule="tools",
+            )
+        if policy.read_only and command.acts and not command.harmless:
+            raise Refusal("read-only", f"{command.name}, which would change the page").failure()
+        if policy.script_rule and command.runs_script:
+            raise Refusal(policy.script_rule, f"this {command.name}, which can run your script").failure()
+        mine = self._for_client(context)
+        if mine and (url := context.request.opens()) and (refusal := mine.refuses_page(url)):
+            raise refusal.failure()
+
+
+def _same_origins(one: Policy, other: Policy) -> bool:
+    return (one.allow_origin, one.deny_origin) == (other.allow_origin, other.deny_origin)
+
+
+async def _guard(profile: Profile, record: Record, policy: Policy) -> None:
+    # The extension relays tabs, not the browser, so in live mode a warden has nothing to hold on to.
+    if policy.limits_origins and not record.live:
+        from chrome_agent.supervisor import enforcer_process
+
+        await enforcer_process.ensure(profile, record.endpoint)
+
+
+def _under_other_names(endpoint: str) -> Policy:
+    """Attaching under a new name does not shed a browser's rules."""
+    policy = NONE
+    for profile in map(Profile, Profile.names()):
+        record = profile.load() if policy_file.path(profile).exists() else None
+        if record and run_id(record.endpoint) == run_id(endpoint):
+            policy &= policy_file.load(profile)
+    return policy
+
+
+def _stopping(policy: Policy, pattern: str) -> Rule:
+    async def judge(request: Paused) -> None:
+        if policy.refuses_request(request.url):
+            request.answer("Fetch.failRequest", errorReason="BlockedByClient")
+
+    return Rule([{"urlPattern": pattern}], judge)
+
+
+def _showing(page: Page, policy: Policy) -> Refusal | None:
+    """What was loaded before a rule was given, or came from a cache, is not stopped on its way in."""
+    for frame in page.frames:
+        judge = policy.refuses_request if frame.parent else policy.refuses_page
+        if not frame.unreachable and (refusal := judge(frame.url)):
+            return refusal
+    return None
+
+
+def _account(context: Context, policy: Policy, reply: Json) -> None:
+    """Say what the rules stopped while the command ran, and keep back what they refuse to show."""
+    page = context.page
+    main = page.frames.main
+    unanswered = [each for each in page.traffic.since(context.began) if each.status is None]
+    led_to = [main.url] if main.unreachable and main.committed_at > context.began else []
+    if reply.get("code") == "navigation_failed":
+        led_to += [each.url for each in unanswered if each.id == each.loader and each.frame == main.id]
+    if refusal := next(filter(None, map(policy.refuses_request, led_to)), None) or _showing(page, policy):
+        failure = refusal.failure("The page was led there. Run back or goto to leave it.")
+        reply.clear()
+        reply |= failure.reply()
+        if context.turn.sent:
+            reply["error"] += " The input may have reached the page."
+            reply |= UNKNOWN
+        return
+    urls = [each.url for each in unanswered] + [popup.get("url", "") for popup in reply.get("opened", ())]
+    for each in list(dict.fromkeys(filter(None, map(policy.refuses_request, urls))))[:_MOST_WARNINGS]:
+        reply.setdefault("warnings", []).append(f"A request was stopped: {each}.")

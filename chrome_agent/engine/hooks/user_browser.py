@@ -1,0 +1,79 @@
+"""--connect auto and --copy-cookies, which both look for the user's own browser."""
+
+import asyncio
+
+import msgspec
+
+from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.profile import Profile
+from chrome_agent.commands.base.context import Context
+from chrome_agent.engine.hooks.base import Hook
+from chrome_agent.errors import Failure
+from chrome_agent.store import files
+from chrome_agent.store.locks import locked
+from chrome_agent.types import Json
+
+VERSION = 1
+
+
+class CookiesCopied(msgspec.Struct, kw_only=True):
+    """Once for a run of the browser: a second copy would undo its own logins and renewed sessions."""
+
+    version: int = VERSION
+    endpoint: str
+
+
+class _News(dict[str, list[str]]):
+    """For the client's next reply."""
+
+
+class OwnBrowser(Hook):
+    def __init__(self) -> None:
+        self._copied_into: set[str] = set()
+
+    async def admit(self, context: Context) -> None:
+        if context.settings.copy_cookies and context.settings.connect:
+            raise _not_ours()
+
+    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+        if wanted.connect != "auto":
+            return wanted
+        from chrome_agent.browser.discover import discover
+
+        last = Profile(context.settings.browser).load()
+        found = await asyncio.to_thread(discover, context.client.env, last.endpoint if last else None)
+        return msgspec.structs.replace(wanted, connect=found)
+
+    async def connected(self, context: Context, *, fresh: bool) -> None:
+        chrome = context.pages.chrome
+        if not context.settings.copy_cookies or chrome.record.endpoint in self._copied_into:
+            return
+        if not chrome.record.launched:
+            raise _not_ours()
+        from chrome_agent.browser import user_cookies
+
+        folder, env = chrome.profile.folder, context.client.env
+        mark = CookiesCopied(endpoint=chrome.record.endpoint)
+        async with locked(folder / "copied.lock"):
+            if files.load_or_none(folder / "copied.json", CookiesCopied, VERSION) != mark:
+                copied = await user_cookies.copy_into(chrome.root, user_cookies.find_source(env), folder, env)
+                files.save(folder / "copied.json", mark)
+                news = context.client.kept(_News)
+                news["notes"] = [f"Cookies copied from {copied.profile}: {copied.taken}."]
+                if copied.missed:
+                    news["warnings"] = [f"Cookies that could not be decrypted or set: {copied.missed}."]
+        self._copied_into.add(chrome.record.endpoint)
+
+    async def amend_reply(self, context: Context, reply: Json) -> None:
+        if context.settings.copy_cookies:
+            news = context.client.kept(_News)
+            for key in list(news):
+                reply.setdefault(key, []).extend(news.pop(key))
+
+
+def _not_ours() -> Failure:
+    return Failure(
+        "bad_request",
+        "--copy-cookies is for a browser that chrome-agent launches; an attached one has its own cookies.",
+        "Leave out --copy-cookies, or use another --browser name without --connect.",
+    )

@@ -1,0 +1,61 @@
+"""Whatever a handler returns or raises, as a reply."""
+
+import logging
+from typing import Any
+
+import msgspec
+
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Code, Failure
+from chrome_agent.types import Json
+from chrome_agent.verdict.evidence import Dialog
+from chrome_agent.verdict.report import Late
+
+log = logging.getLogger(__name__)
+UNKNOWN = {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
+
+
+class Common(msgspec.Struct):
+    """What any reply may carry."""
+
+    ok: bool
+    id: Any = None
+    late: list[Late] = []
+    dialogs: list[Dialog] = []
+    warnings: list[str] = []
+
+
+def succeeded(result: Any) -> Json:
+    return {"ok": True, **msgspec.to_builtins(result)}
+
+
+def cut_short(code: Code, cause: str) -> Failure:
+    """For a command whose end nobody saw."""
+    hint = "Run inspect to see the state of the page before repeating anything."
+    return Failure(code, f"{cause} Any input may have reached the page.", hint, **UNKNOWN)
+
+
+def as_failure(error: Exception) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    if isinstance(error, TimeoutError):
+        return Failure(
+            "timeout", "The browser did not answer in time.", "Try again, or give a longer timeout."
+        )
+    if isinstance(error, OSError):
+        place = f": {error.filename}" if error.filename else ""
+        return Failure(
+            "io", f"{error.strerror or error}{place}.", "Check the path, its permissions and the disk's room."
+        )
+    if isinstance(error, CdpError):
+        return Failure("page_error", f"Chrome refused {error}", "Run inspect to see the state of the page.")
+    log.debug("unexpected error", exc_info=error)
+    place = ""
+    trace = error.__traceback__
+    while trace:
+        place, trace = f"{trace.tb_frame.f_globals['__name__']}:{trace.tb_lineno}", trace.tb_next
+    return Failure(
+        "internal",
+        f"{type(error).__name__} at {place}: {str(error)[:300]}",
+        "This is a fault in chrome-agent; please report it. Run inspect to see the state of the page.",
+    )

@@ -1,0 +1,91 @@
+"""Playwright's storage state, to and from a checkpoint."""
+
+import json
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from chrome_agent.errors import Failure
+from chrome_agent.features.checkpoints.format import Checkpoint, Cookie, Item, Storage, origin_of
+from chrome_agent.store import text
+from chrome_agent.types import Json
+from chrome_agent.urls import hostname
+
+
+class _Origin(msgspec.Struct, rename="camel"):
+    origin: str
+    local_storage: list[Item] = []
+    databases: list[Any] = msgspec.field(default_factory=list, name="indexedDB")
+
+
+class _State(msgspec.Struct):
+    cookies: list[dict[str, Any]]
+    origins: list[_Origin] = []
+
+
+def load(path: Path, now: float, warnings: list[str]) -> Checkpoint:
+    place = ""
+    try:
+        state = msgspec.convert(json.loads(text.decode(path.read_bytes())), _State)
+        cookies = []
+        for at, cookie in enumerate(state.cookies):
+            place = f"cookie {at + 1}: "
+            cookies.append(msgspec.convert(_as_chrome(cookie), Cookie))
+            # Raises for a lone surrogate, which no file of ours could hold.
+            msgspec.json.encode(cookies[-1])
+        origins: dict[str, Storage] = {}
+        for each in state.origins:
+            if origin := origin_of(each.origin):
+                items = [Item.of(item.name, item.value) for item in each.local_storage]
+                origins.setdefault(origin, Storage()).local.extend(items)
+            else:
+                warnings.append(f"{each.origin[:100]!r} is no http or https origin, and was left out.")
+            if each.databases:
+                warnings.append(f"The IndexedDB of {each.origin[:100]} was left out.")
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise Failure(
+            "bad_request",
+            f"{path} is not a Playwright storage state: {place}{str(error)[:200]}.",
+            'It is UTF-8 JSON like {"cookies": [...], "origins": [...]}, as storage_state() writes it.',
+        ) from None
+    return Checkpoint(saved_at=now, cookies=cookies, origins=origins)
+
+
+def _as_chrome(cookie: Json) -> Json:
+    cookie = {key: value for key, value in cookie.items() if value is not None}
+    if "domain" not in cookie and isinstance(cookie.get("url"), str):
+        url = urlsplit(cookie["url"])
+        cookie = {
+            "domain": hostname(cookie["url"]) or None,
+            "path": url.path.rpartition("/")[0] + "/",
+            "secure": url.scheme == "https",
+        } | cookie
+    if isinstance(site := cookie.get("partitionKey"), str):
+        across = cookie.get("_crHasCrossSiteAncestor", True)
+        cookie["partitionKey"] = {"topLevelSite": site, "hasCrossSiteAncestor": across}
+    return cookie
+
+
+def dump(checkpoint: Checkpoint) -> bytes:
+    cookies = []
+    for each in checkpoint.cookies:
+        cookie = {"name": each.name, "value": each.value, "domain": each.domain, "path": each.path}
+        more: Json = {"expires": each.expires, "httpOnly": each.http_only, "secure": each.secure}
+        more["sameSite"] = each.same_site or "Lax"
+        if key := each.partition_key:
+            more |= {
+                "partitionKey": key.top_level_site,
+                "_crHasCrossSiteAncestor": key.has_cross_site_ancestor,
+            }
+        cookies.append(cookie | more)
+    origins = [
+        {
+            "origin": origin,
+            "localStorage": [{"name": n, "value": v} for n, v in (i.pair for i in stored.local)],
+        }
+        for origin, stored in checkpoint.origins.items()
+        if stored.local
+    ]
+    return json.dumps({"cookies": cookies, "origins": origins}, indent=2).encode() + b"\n"

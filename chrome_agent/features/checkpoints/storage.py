@@ -1,0 +1,76 @@
+"""An origin's web storage, reached through a frame that has it or through a blank page that stands in for one."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, NamedTuple
+
+from chrome_agent.browser.session_transfer import answer_blank
+from chrome_agent.cdp.connection import CdpError, Session
+from chrome_agent.features.checkpoints.format import Item, Storage
+from chrome_agent.injected import scripts
+from chrome_agent.page.page import Page
+
+_PATIENCE = 10.0
+
+
+class Seen(NamedTuple):
+    origin: str
+    storage: Storage
+    databases: int
+
+
+async def exchange(session: Session, frame: str, /, **change: Any) -> Seen:
+    """Make the change that storage.js describes, if any, and read the frame's storage."""
+    world = await session.send("Page.createIsolatedWorld", frameId=frame, worldName="storage")
+    answer = await session.send(
+        "Runtime.callFunctionOn",
+        functionDeclaration=scripts.source("checkpoints/storage"),
+        executionContextId=world["executionContextId"],
+        arguments=[{"value": json.dumps(change)}],
+        awaitPromise=True,
+    )
+    if "exceptionDetails" in answer:
+        raise CdpError("storage", "the document may not use it")
+    found = json.loads(answer["result"]["value"])
+    local, session_items = ([Item.of(*pair) for pair in sorted(found[key])] for key in ("local", "session"))
+    return Seen(found["origin"], Storage(local, session_items), found["databases"])
+
+
+class Errands:
+    """A hidden tab, made when first needed, for the local storage of origins that no page is showing."""
+
+    def __init__(self, page: Page, cleanup: AsyncExitStack) -> None:
+        self._root = page.pages.chrome.root
+        self._cleanup = cleanup
+        self._session: Session | None = None
+
+    async def exchange(self, origin: str, **change: Any) -> Seen:
+        async with asyncio.timeout(_PATIENCE):
+            session = self._session = self._session or await self._open()
+            went = await session.send("Page.navigate", url=f"{origin}/")
+            if went.get("errorText"):
+                raise CdpError("Page.navigate", went["errorText"])
+            while await _loader(session) != went["loaderId"]:
+                await asyncio.sleep(0.005)
+            return await exchange(session, went["frameId"], **change)
+
+    async def _open(self) -> Session:
+        root = self._root
+        made = await root.send("Target.createTarget", url="about:blank", hidden=True, background=True)
+        self._cleanup.callback(root.send, "Target.closeTarget", targetId=made["targetId"])
+        attached = await root.send("Target.attachToTarget", targetId=made["targetId"], flatten=True)
+        session = root.connection.session(attached["sessionId"])
+        await answer_blank(session)
+        return session
+
+
+async def _loader(session: Session) -> str:
+    return str((await session.send("Page.getFrameTree"))["frameTree"]["frame"]["loaderId"])
+
+
+@asynccontextmanager
+async def errands(page: Page) -> AsyncIterator[Errands]:
+    async with AsyncExitStack() as cleanup:
+        yield Errands(page, cleanup)

@@ -1,0 +1,52 @@
+"""The origins that a launched browser has shown. Chrome has no list of those that hold storage."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from chrome_agent.cdp.connection import Session
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts import Part
+from chrome_agent.store import files
+from chrome_agent.types import Json
+
+VERSION = 1
+# A crawl shows origins without end, and the file is read at each change of origin.
+MOST = 1000
+
+
+class Visited(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    origins: list[str]
+
+
+class ShownOrigins(Part):
+    _last = ""
+
+    def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
+        if session is self.page.session and self.page.pages.chrome.record.launched:
+            session.on("Page.frameNavigated", self._navigated)
+        return ()
+
+    def all(self) -> list[str]:
+        """The newest first."""
+        visited = files.load_or_none(self._path, Visited, VERSION)
+        return visited.origins if visited else []
+
+    @property
+    def _path(self) -> Path:
+        return self.page.pages.chrome.profile.folder / "origins.json"
+
+    def _navigated(self, event: Json) -> None:
+        origin = event["frame"]["securityOrigin"]
+        if "parentId" in event["frame"] or origin == self._last or not origin.startswith("http"):
+            return
+        self._last = origin
+        with suppress(Failure):
+            # One in the newer half is in no danger of being dropped, and is not worth a write.
+            if origin not in (known := self.all())[: MOST // 2]:
+                others = [each for each in known if each != origin]
+                files.save(self._path, Visited(origins=[origin, *others][:MOST]))

@@ -1,0 +1,86 @@
+"""Protocol events that a caller has subscribed to, in a bounded buffer."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import orjson
+
+from chrome_agent.cdp.connection import Listener, Session
+from chrome_agent.page.parts import Part
+from chrome_agent.types import Json
+
+if TYPE_CHECKING:
+    from chrome_agent.page.page import Page
+
+LIMIT = 1000
+_MOST_BYTES = 8 << 20
+
+
+class Event(NamedTuple):
+    cursor: int
+    method: str
+    params: Json
+    size: int
+
+
+class Events(Part):
+    def __init__(self, page: "Page") -> None:
+        super().__init__(page)
+        # Domains that the caller has had enabled on the tab.
+        self.enabled: set[str] = set()
+        self.patterns: dict[Session, list[str]] = {}
+        self.buffer: deque[Event] = deque()
+        # The cursor of the newest event, and of the last one polled.
+        self.newest = 0
+        self.polled = 0
+        self._bytes = 0
+        self._listeners: dict[Session, Listener] = {}
+        self._ignored: tuple[str, ...] = ()
+
+    def note(self, method: str) -> None:
+        """A call that the caller has made."""
+        domain, _, name = method.partition(".")
+        if name == "enable":
+            self.enabled.add(domain)
+        elif name == "disable":
+            self.enabled.discard(domain)
+
+    def listen(self, session: Session, patterns: list[str]) -> None:
+        """In place of the session's earlier patterns."""
+        if session in self._listeners:
+            session.off("*", self._listeners.pop(session))
+            del self.patterns[session]
+        if patterns:
+            self.patterns[session] = patterns
+            self._listeners[session] = partial(self._heard, patterns)
+            session.on("*", self._listeners[session])
+
+    @contextmanager
+    def deaf_to(self, domains: tuple[str, ...]) -> Iterator[None]:
+        """While old events are replayed for someone else."""
+        self._ignored = domains
+        try:
+            yield
+        finally:
+            self._ignored = ()
+
+    def end(self) -> None:
+        for session in list(self.patterns):
+            self.listen(session, [])
+
+    def _heard(self, patterns: list[str], event: Json) -> None:
+        method = event["method"]
+        if method.partition(".")[0] in self._ignored or not any(
+            fnmatchcase(method, each) for each in patterns
+        ):
+            return
+        self.newest += 1
+        self.buffer.append(Event(self.newest, method, event["params"], len(orjson.dumps(event))))
+        self._bytes += self.buffer[-1].size
+        while len(self.buffer) > LIMIT or (self._bytes > _MOST_BYTES and len(self.buffer) > 1):
+            self._bytes -= self.buffer.popleft().size
+        self.page.signal()

@@ -1,0 +1,142 @@
+"""The page's console, from the messages that Chrome keeps and replays when Runtime and Log are enabled.
+
+Those domains slow every console call and can be noticed by the page, so they are on only while reading.
+"""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import NamedTuple
+
+from chrome_agent.cdp.connection import CdpError, Session
+from chrome_agent.features.devtools.cdp_events import Events
+from chrome_agent.injected import scripts
+from chrome_agent.page.page import Page
+from chrome_agent.types import Json
+
+_DOMAINS = ("Runtime", "Log")
+_LEVELS = {"warning": "warn", "assert": "error", "verbose": "debug"} | {
+    name: name for name in ("error", "info", "debug")
+}
+_SILENT = ("clear", "endGroup", "profile", "profileEnd")
+_SPECIFIER = re.compile("%[sdifoOc%]")
+_FRAME_PATIENCE = 2.0
+
+
+class Logged(NamedTuple):
+    session: Session
+    level: str
+    # Milliseconds since the epoch.
+    timestamp: float
+    # Runtime.RemoteObjects, good while `replayed` is open.
+    values: list[Json]
+    # url, lineNumber and columnNumber, from 0.
+    place: Json
+    formatted: bool = False
+
+
+@asynccontextmanager
+async def replayed(page: Page) -> AsyncIterator[list[Logged]]:
+    events, sessions = page.part(Events), list(page.sessions)
+    heard: list[tuple[Session, Json]] = []
+    with ExitStack() as stack:
+        stack.enter_context(events.deaf_to(_DOMAINS))
+        for session in sessions:
+            stack.enter_context(session.listening("*", lambda event, by=session: heard.append((by, event))))  # type: ignore[misc]
+        try:
+            calls = {
+                session: [
+                    session.send(f"{name}.{step}") for name in _DOMAINS for step in ("disable", "enable")
+                ]
+                for session in sessions
+            }
+            await asyncio.gather(*calls[page.session])
+            await asyncio.wait([each[-1] for each in calls.values()], timeout=_FRAME_PATIENCE)
+            yield _messages(heard)
+        finally:
+            for session in sessions:
+                for name in set(_DOMAINS) - events.enabled:
+                    session.send(f"{name}.disable")
+                # Disabling Runtime drops the binding that the probe reports clicks through.
+                session.send(
+                    "Runtime.addBinding", name="delivered", executionContextName=scripts.bundles().world
+                )
+
+
+async def clear(page: Page) -> None:
+    for session in page.sessions:
+        session.send("Runtime.discardConsoleEntries")
+        session.send("Log.clear")
+    await page.session.send("Log.clear")
+
+
+def _messages(heard: list[tuple[Session, Json]]) -> list[Logged]:
+    # A rejection that was handled after all.
+    revoked = {
+        (by, e["params"]["exceptionId"]) for by, e in heard if e["method"] == "Runtime.exceptionRevoked"
+    }
+    found = []
+    for session, event in heard:
+        method, said = event["method"], event["params"]
+        if method == "Runtime.consoleAPICalled" and said["type"] not in _SILENT:
+            place: Json = next(iter(said.get("stackTrace", {}).get("callFrames", ())), {})
+            found.append(
+                Logged(
+                    session, _LEVELS.get(said["type"], "log"), said["timestamp"], said["args"], place, True
+                )
+            )
+        elif method == "Runtime.exceptionThrown":
+            details = said["exceptionDetails"]
+            if (session, details["exceptionId"]) not in revoked:
+                values = [
+                    {"type": "string", "value": details["text"]},
+                    *filter(None, [details.get("exception")]),
+                ]
+                found.append(Logged(session, "exception", said["timestamp"], values, details))
+        elif method == "Log.entryAdded":
+            entry = said["entry"]
+            # `network` lists failed requests, and the rest is advice.
+            if entry["source"] == "worker" or (
+                entry["source"] != "network" and entry["level"] in ("warning", "error")
+            ):
+                values = [{"type": "string", "value": entry["text"]}]
+                found.append(Logged(session, _LEVELS[entry["level"]], entry["timestamp"], values, entry))
+    return sorted(found, key=lambda each: each.timestamp)
+
+
+async def text_of(message: Logged) -> str:
+    texts = list(await asyncio.gather(*(_printed(message.session, value) for value in message.values)))
+    if message.level == "exception" and len(texts) > 1:
+        # Chrome's own summary may have the error's first line in it already.
+        texts[0] = "Uncaught (in promise)" if "(in promise)" in texts[0] else "Uncaught"
+    if not message.formatted or len(texts) < 2 or message.values[0]["type"] != "string":
+        return " ".join(texts)
+    rest = texts[1:]
+
+    def fill(match: re.Match[str]) -> str:
+        if match[0] == "%%" or not rest:
+            return "%" if match[0] == "%%" else match[0]
+        value = rest.pop(0)
+        return "" if match[0] == "%c" else value
+
+    head = _SPECIFIER.sub(fill, texts[0])
+    return " ".join([head, *rest])
+
+
+async def _printed(session: Session, value: Json) -> str:
+    if value["type"] == "string":
+        return str(value["value"])
+    if value["type"] == "object" and "objectId" in value and value.get("subtype") not in ("error", "proxy"):
+        with suppress(CdpError, KeyError):
+            answer = await session.send(
+                "Runtime.callFunctionOn",
+                functionDeclaration=scripts.source("console/printable"),
+                objectId=value["objectId"],
+                returnByValue=True,
+                silent=True,
+            )
+            return str(answer["result"]["value"])
+    if value["type"] == "boolean":
+        return str(value["value"]).lower()
+    return str(value.get("description", value.get("subtype", value["type"])))

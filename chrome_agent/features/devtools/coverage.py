@@ -1,0 +1,92 @@
+"""Which JavaScript ran and which CSS applied, in the format that DevTools exports."""
+
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+import orjson
+
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.features.devtools.profiler import Recording, Result
+from chrome_agent.features.devtools.script_catalog import catalogued
+from chrome_agent.features.devtools.source_files import masked, units
+from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.types import Json
+
+
+class Coverage(Recording):
+    async def start(self) -> None:
+        self._sheets: dict[str, Json] = {}
+        session = self.session
+        session.on(
+            "CSS.styleSheetAdded", lambda e: self._sheets.update({e["header"]["styleSheetId"]: e["header"]})
+        )
+        session.on("CSS.styleSheetRemoved", lambda e: self._sheets.pop(e["styleSheetId"], None))
+        # With a debugger on, V8 compiles afresh; cached code has no counters in it.
+        session.send("Debugger.enable")
+        session.send("Debugger.setBreakpointsActive", active=False)
+        session.send("Profiler.enable")
+        session.send("Profiler.startPreciseCoverage", callCount=False, detailed=True)
+        session.send("DOM.enable")
+        await session.send("CSS.enable")
+        await session.send("CSS.startRuleUsageTracking")
+
+    async def stop(self, locator: Locator) -> Result:
+        entries = [*await self._scripts(), *await self._styles()]
+        sizes: Counter[tuple[str, str]] = Counter()
+        unused: Counter[tuple[str, str]] = Counter()
+        exported = []
+        for kind, url, text, ranges in entries:
+            if size := units(text):
+                key = (locator.shown(url), kind)
+                used = flattened(ranges, size)
+                sizes[key] += size
+                unused[key] += size - sum(each["end"] - each["start"] for each in used)
+                exported.append({"url": key[0], "ranges": used, "text": masked(text, self.page.secrets)})
+        summary = {
+            "chars": sizes.total(),
+            "unused_chars": unused.total(),
+            "files": [
+                {"url": url, "type": kind, "chars": sizes[url, kind], "unused_chars": count}
+                for (url, kind), count in unused.most_common()
+            ],
+        }
+        return Result(summary, orjson.dumps(exported))
+
+    async def _scripts(self) -> list[tuple[str, str, str, list[Json]]]:
+        taken = (await self.session.send("Profiler.takePreciseCoverage"))["result"]
+        ranges = {
+            each["scriptId"]: [span for function in each["functions"] for span in function["ranges"]]
+            for each in taken
+        }
+        async with catalogued(self.page) as catalogue:
+            return [
+                ("js", script.url, await script.text(), ranges.get(script.id, []))
+                for script in catalogue.named()
+                if script.session is self.page.session
+            ]
+
+    async def _styles(self) -> list[tuple[str, str, str, list[Json]]]:
+        ranges = defaultdict(list)
+        for rule in (await self.session.send("CSS.stopRuleUsageTracking"))["ruleUsage"]:
+            ranges[rule["styleSheetId"]].append(rule | {"count": rule["used"]})
+        found = []
+        for id, sheet in list(self._sheets.items()):
+            # A sheet of an earlier document is gone.
+            with suppress(CdpError):
+                if sheet["origin"] == "regular":
+                    text = (await self.session.send("CSS.getStyleSheetText", styleSheetId=id))["text"]
+                    found.append(("css", sheet["sourceURL"] or "(added by script)", text, ranges[id]))
+        return found
+
+
+def flattened(ranges: list[Json], size: int) -> list[Json]:
+    """The used stretches, from nested ranges of which the innermost decides."""
+    marks = bytearray(size + 1)
+    for each in sorted(ranges, key=lambda each: each["startOffset"] - each["endOffset"]):
+        start, end = (min(int(each[key]), size) for key in ("startOffset", "endOffset"))
+        marks[start:end] = (b"\1" if each["count"] else b"\0") * (end - start)
+    used, end = [], 0
+    while (start := marks.find(1, end)) >= 0:
+        end = marks.find(0, start)
+        used.append({"start": start, "end": end})
+    return used

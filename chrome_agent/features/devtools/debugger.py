@@ -1,0 +1,232 @@
+"""Breakpoints, and a page that is paused at one."""
+
+import asyncio
+import time
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
+
+import msgspec
+
+from chrome_agent.cdp.connection import CdpError, Session
+from chrome_agent.errors import Failure
+from chrome_agent.features.devtools import source_files
+from chrome_agent.features.devtools.script_catalog import Catalogue, Script
+from chrome_agent.features.devtools.source_resolver import Admit, Locator
+from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.page.page import Page
+from chrome_agent.types import Json
+from chrome_agent.verdict.source_location import Place, spelled
+
+# Well within the time after which another process would take the page for a stuck one.
+_OWNER_CHECK = 0.05
+_ABANDONED_AFTER = 600.0
+# How long a step waits at an `await`.
+_STEP_PATIENCE = 2.0
+
+
+class Breakpoint(NamedTuple):
+    place: Place
+    condition: str | None
+    # Chrome's id for each spot, and what sets it. An id is the same in every session.
+    spots: dict[str, Json]
+
+
+class Pause(NamedTuple):
+    session: Session
+    reason: str
+    # The page's own call frames, innermost first.
+    frames: list[tuple[Script, Json]]
+    thrown: Json
+
+
+class Debugger:
+    def __init__(self, page: Page, admit: Admit) -> None:
+        self.page = page
+        self.catalogue = Catalogue(page)
+        self.locator = Locator(page, admit)
+        self.breakpoints: dict[int, Breakpoint] = {}
+        self.exceptions = "none"
+        # Cross-site frames pause separately. The first is the one that commands are about.
+        self._pauses: dict[Session, Pause] = {}
+        self._subscriptions = ExitStack()
+        self._count = 0
+        self._stepping = False
+        self._left: str | None = None
+
+    @classmethod
+    async def start(cls, page: Page, admit: Admit) -> "Debugger":
+        debugger = page.part(Instruments).debugger = cls(page, admit)
+        try:
+            await debugger.catalogue.announced([debugger.attach(session) for session in page.sessions])
+        except BaseException:
+            if not debugger.pause:
+                debugger.stop()
+            raise
+        return debugger
+
+    @property
+    def pause(self) -> Pause | None:
+        return next(iter(self._pauses.values()), None)
+
+    def attach(self, session: Session) -> "asyncio.Future[Json]":
+        for event, listener in {
+            "Debugger.paused": lambda event: self._paused(session, event),
+            "Debugger.resumed": lambda _: self._resumed(session),
+            "Inspector.targetCrashed": lambda _: self._resumed(session),
+        }.items():
+            self._subscriptions.enter_context(session.listening(event, listener))
+        enabled = self.catalogue.attach(session)
+        # None of our scripts has a URL.
+        session.send("Debugger.setBlackboxPatterns", patterns=[], skipAnonymous=True)
+        # These two outlast an earlier user of the session's debugger.
+        session.send("Debugger.setSkipAllPauses", skip=False)
+        session.send("Debugger.setBreakpointsActive", active=True)
+        session.send("Debugger.setPauseOnExceptions", state=self.exceptions)
+        for each in self.breakpoints.values():
+            for spot in each.spots.values():
+                session.send("Debugger.setBreakpointByUrl", **spot)
+        return enabled
+
+    def stop(self) -> None:
+        """Chrome resumes the page and forgets the breakpoints."""
+        self._subscriptions.close()
+        self.catalogue.close()
+        self.page.part(Instruments).debugger = None
+        for session in list(self._pauses):
+            self._resumed(session)
+
+    async def before_command(self, *, leaving: bool) -> None:
+        """Leaving is always possible: the document that is being left pauses no more."""
+        self._left = self.page.frames.main.loader if leaving and self.pause else None
+        while leaving and self.pause:
+            await self._go(self.pause, "Debugger.resume")
+
+    def pause_on(self, exceptions: str) -> None:
+        self.exceptions = exceptions
+        self._tell_all("Debugger.setPauseOnExceptions", state=exceptions)
+
+    async def add(self, name: str, line: int, column: int, condition: str | None) -> None:
+        """At the first code from this position on, in a script or in an original file."""
+        scripts = self.catalogue.named()
+        await self.locator.load(scripts)
+        wanted: dict[tuple[str, int, int], Script] = {}
+        for script, source in source_files.named(source_files.every(scripts, self.locator), name):
+            if source is None:
+                wanted.setdefault((script.url, line, column), script)
+            elif (found := self.locator.map(script)) and (at := found.generated(source, line, column)):
+                wanted[script.url, at[0] + script.line, at[1] + script.column * (at[0] == 0)] = script
+        spots, places = {}, []
+        for (url, row, start), script in wanted.items():
+            spot = {"url": url, "lineNumber": row, "columnNumber": start, "condition": condition}
+            # Setting it again replaces its condition.
+            for number, each in list(self.breakpoints.items()):
+                if spot in [old | {"condition": condition} for old in each.spots.values()]:
+                    self.remove(number)
+            answer = await self._tell_all("Debugger.setBreakpointByUrl", **spot)[script.session]
+            spots[answer["breakpointId"]] = spot
+            for at in answer["locations"]:
+                if holder := self.catalogue.get(script.session, at["scriptId"]):
+                    places.append(self.locator.place(holder, at["lineNumber"], at["columnNumber"]))
+        if not places:
+            for id in spots:
+                self._tell_all("Debugger.removeBreakpoint", breakpointId=id)
+            raise Failure(
+                "not_found",
+                f"There is no code to stop at in {name[:200]} at line {line + 1}.",
+                "Choose a line with a statement; scripts search finds one.",
+            )
+        self._count += 1
+        self.breakpoints[self._count] = Breakpoint(places[0], condition, spots)
+
+    def remove(self, number: int) -> None:
+        for id in self.breakpoints.pop(number).spots:
+            self._tell_all("Debugger.removeBreakpoint", breakpointId=id)
+
+    async def proceed(self, pause: Pause, method: str, deadline: float) -> None:
+        """Resume or step, and return once the page has paused again or has finished what it was doing."""
+        self._stepping = method != "Debugger.resume"
+        try:
+            await self._go(pause, method)
+            if not self.pause:
+                # Answered only when the script has ended; a new pause interrupts it.
+                idle = pause.session.send("Runtime.getIsolateId")
+                await asyncio.wait([idle], timeout=max(deadline - time.monotonic(), 0))
+            if self._stepping:
+                await self.wait(min(deadline, time.monotonic() + _STEP_PATIENCE))
+        finally:
+            self._stepping = False
+
+    async def wait(self, deadline: float) -> None:
+        """For a pause, or the deadline."""
+        try:
+            await self.page.until(lambda: self.pause, deadline)
+        except Failure:
+            if not (self.pause or self.page.dialogs.open):
+                raise
+
+    def place(self, script: Script, frame: Json) -> Place:
+        at = frame["location"]
+        return self.locator.place(script, at["lineNumber"], at.get("columnNumber", 0))
+
+    def _tell_all(self, method: str, **params: object) -> dict[Session, "asyncio.Future[Json]"]:
+        return {session: session.send(method, **params) for session in self.page.sessions}
+
+    async def _go(self, pause: Pause, method: str) -> None:
+        # The next pause may interrupt the call before its answer is read.
+        with suppress(Failure, CdpError):
+            await pause.session.send(method)
+        while self._pauses.get(pause.session) is pause and not self.page.session.connection.closed:
+            if self.page.closed:
+                self.page.check()
+            await asyncio.sleep(0.002)
+        if self.page.session.connection.closed:
+            self.page.check()
+
+    def _paused(self, session: Session, event: Json) -> None:
+        frames = [
+            (script, frame)
+            for frame in event["callFrames"]
+            if (script := self.catalogue.get(session, frame["location"]["scriptId"]))
+        ]
+        given: str = event["reason"]
+        reason = {"promiseRejection": "exception", "other": "debugger"}.get(given, given)
+        if event.get("hitBreakpoints"):
+            reason = "breakpoint"
+        # A step off the end of a script would stop in whichever runs next, however much later.
+        stray = reason == "step" and not self._stepping
+        if not frames or stray or self._left == self.page.frames.main.loader or not self.page.lease.ours:
+            session.send("Debugger.resume")
+            return
+        thrown = event.get("data", {}) if reason == "exception" else {}
+        pause = self._pauses[session] = Pause(session, reason, frames, thrown)
+        self.page.halted = self._halted
+        self.page.interrupt(self._halted)
+        self.page.spawn(self._watch(pause))
+
+    def _resumed(self, session: Session) -> None:
+        self._pauses.pop(session, None)
+        if not self._pauses and self.page.halted == self._halted:
+            self.page.halted = None
+        self.page.signal()
+
+    async def _watch(self, pause: Pause) -> None:
+        """Resume once nobody is left to: another process has the page, or its owner has long been silent."""
+        lease, began = self.page.lease, time.time()
+        while self._pauses.get(pause.session) is pause:
+            if pause.session.detached:
+                self._resumed(pause.session)
+            elif time.time() - max(began, lease.used() or 0) > _ABANDONED_AFTER:
+                self.stop()
+            elif not lease.ours:
+                pause.session.send("Debugger.resume")
+            await asyncio.sleep(_OWNER_CHECK)
+
+    def _halted(self) -> Failure:
+        assert self.pause
+        place = msgspec.to_builtins(self.place(*self.pause.frames[0]))
+        return Failure(
+            "busy",
+            f"The page is paused in the debugger at {spelled(place)} ({self.pause.reason}).",
+            "Look with debug stack or debug eval; go on with debug step or debug resume.",
+            paused=place,
+        )

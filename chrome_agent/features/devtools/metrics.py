@@ -1,0 +1,58 @@
+"""Load and responsiveness figures, from the Performance Timeline."""
+
+from collections import defaultdict
+
+import orjson
+
+from chrome_agent.features.devtools.profiler import Result
+from chrome_agent.page.page import Page
+from chrome_agent.secrets.credentials import hide_url
+from chrome_agent.types import Json
+
+_LONG_MS = 50
+# Shifts count together while under a second apart, for at most five.
+_GAP_MS = 1000
+_WINDOW_MS = 5000
+
+
+async def measure(page: Page) -> Result:
+    document = await page.frames.main.document()
+    found = await document.call("instruments/entries")
+    entries = page.secrets.scrub_all(found["entries"])
+    by_type = defaultdict(list)
+    for entry in entries:
+        entry |= {key: hide_url(entry[key]) for key in ("name", "url") if key in entry}
+        by_type[entry["entryType"]].append(entry)
+    load: Json = next(iter(by_type["navigation"]), {})
+    paints = {each["name"]: each["startTime"] for each in by_type["paint"]}
+    tasks = [each["duration"] for each in by_type["longtask"]]
+    # A moment that has not come is 0 or missing, and is left out.
+    moments = {
+        "ttfb_ms": load.get("responseStart"),
+        "fcp_ms": paints.get("first-contentful-paint"),
+        "lcp_ms": max((each["startTime"] for each in by_type["largest-contentful-paint"]), default=0),
+        "dom_content_loaded_ms": load.get("domContentLoadedEventEnd"),
+        "load_ms": load.get("loadEventEnd"),
+        "longest_task_ms": max(tasks, default=0),
+    }
+    summary: Json = {key: round(value) for key, value in moments.items() if value} | {
+        "cls": round(layout_shift(by_type["layout-shift"]), 4),
+        "long_tasks": len(tasks),
+        "blocking_ms": round(sum(each - _LONG_MS for each in tasks)),
+    }
+    if found["largest"]:
+        summary["lcp_element"] = f"{document.space.uid(found['largest'])} <{found['tag']}>"
+    return Result(summary, orjson.dumps(entries))
+
+
+def layout_shift(shifts: list[Json]) -> float:
+    """CLS: the worst burst of shifts that did not follow input."""
+    worst = burst = 0.0
+    first = last = float("-inf")
+    for shift in shifts:
+        if not shift["hadRecentInput"]:
+            if shift["startTime"] - last >= _GAP_MS or shift["startTime"] - first >= _WINDOW_MS:
+                burst, first = 0.0, shift["startTime"]
+            burst, last = burst + shift["value"], shift["startTime"]
+            worst = max(worst, burst)
+    return worst

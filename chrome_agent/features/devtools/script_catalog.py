@@ -1,0 +1,129 @@
+"""The scripts in a page, as Chrome's debugger announces them."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from functools import cache
+from typing import NamedTuple
+
+from chrome_agent.cdp.connection import Session
+from chrome_agent.features.devtools.cdp_events import Events
+from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.injected import scripts
+from chrome_agent.page.page import Page
+from chrome_agent.types import Json
+
+_FRAME_PATIENCE = 2.0
+
+
+class Script(NamedTuple):
+    session: Session
+    id: str
+    # Empty for what eval and its like have made.
+    url: str
+    # Where it really came from; `url` can be anything that a sourceURL comment says.
+    loaded_from: str
+    frame: str
+    hash: str
+    length: int
+    # Where it starts in its file, which for an inline script is the HTML.
+    line: int
+    column: int
+    map_url: str
+
+    async def text(self) -> str:
+        return str((await self.session.send("Debugger.getScriptSource", scriptId=self.id))["scriptSource"])
+
+
+class Catalogue:
+    """The page's own scripts; ours, and those of extensions, are left out."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self._scripts: dict[tuple[Session, str], Script] = {}
+        self._subscriptions = ExitStack()
+        self._sessions: list[Session] = []
+
+    def attach(self, session: Session) -> "asyncio.Future[Json]":
+        self._sessions.append(session)
+        listen = self._subscriptions.enter_context
+        listen(session.listening("Debugger.scriptParsed", lambda event: self._parsed(session, event)))
+        listen(session.listening("Page.frameNavigated", self._navigated))
+        # Scripts are announced only by the call that switches the debugger on.
+        session.send("Debugger.disable")
+        return session.send("Debugger.enable")
+
+    async def announced(self, calls: list["asyncio.Future[Json]"]) -> None:
+        """Wait for the tab's `attach`, which comes first, and briefly for those of its frames."""
+        await calls[0]
+        await asyncio.wait(calls, timeout=_FRAME_PATIENCE)
+
+    def close(self) -> None:
+        self._subscriptions.close()
+        page = self.page
+        for session in self._sessions:
+            session.send("Debugger.disable")
+        if "Debugger" in page.part(Events).enabled:
+            page.session.send("Debugger.enable")
+
+    def get(self, session: Session, id: str) -> Script | None:
+        return self._scripts.get((session, id))
+
+    def named(self) -> list[Script]:
+        """Those with a URL, in the frames that are there now. A file that several frames load counts once."""
+        distinct = {
+            (each.url, each.line, each.column, each.hash): each
+            for each in sorted(self._scripts.values(), key=lambda each: int(each.id))
+            if each.url and not each.session.detached and self.page.frames.get(each.frame)
+        }
+        return list(distinct.values())
+
+    def _parsed(self, session: Session, event: Json) -> None:
+        context = event.get("executionContextAuxData", {})
+        if not context.get("isDefault") or event["hash"] in _our_hashes():
+            return
+        if event.get("scriptLanguage") != "WebAssembly":
+            renamed = event.get("hasSourceURL")
+            self._scripts[session, event["scriptId"]] = Script(
+                session=session,
+                id=event["scriptId"],
+                url=event["url"],
+                loaded_from=event.get("embedderName", ""),
+                frame=context.get("frameId", ""),
+                hash=event["hash"],
+                length=event.get("length", 0),
+                line=0 if renamed else event["startLine"],
+                column=0 if renamed else event["startColumn"],
+                map_url=event.get("sourceMapURL", ""),
+            )
+
+    def _navigated(self, event: Json) -> None:
+        if event.get("type") != "BackForwardCacheRestore":
+            frame = event["frame"]["id"]
+            self._scripts = {key: each for key, each in self._scripts.items() if each.frame != frame}
+
+
+@asynccontextmanager
+async def catalogued(page: Page) -> AsyncIterator[Catalogue]:
+    """The debugger's catalogue, or one that lasts for the block and never leaves the page paused."""
+    if debugger := page.part(Instruments).debugger:
+        yield debugger.catalogue
+        return
+    catalogue, calls = Catalogue(page), []
+    with ExitStack() as stack:
+        stack.callback(catalogue.close)
+        for session in page.sessions:
+            resume = lambda _, session=session: session.send("Debugger.resume")  # noqa: E731
+            stack.enter_context(session.listening("Debugger.paused", resume))
+            calls.append(catalogue.attach(session))
+            session.send("Debugger.setSkipAllPauses", skip=True)
+        await catalogue.announced(calls)
+        yield catalogue
+
+
+@cache
+def _our_hashes() -> frozenset[str]:
+    """Of what we run in the page's own world. Chrome puts a called function in brackets."""
+    texts = [scripts.bundles().tracker, *(f"({text})" for text in scripts.all_sources())]
+    return frozenset(hashlib.sha256(text.encode()).hexdigest() for text in texts)

@@ -1,0 +1,136 @@
+"""From positions in a page's scripts to the files that they were built from."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.features.devtools.script_catalog import Script
+from chrome_agent.features.devtools.sourcemap import Original, SourceMap
+from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.features.devtools.streams import drain
+from chrome_agent.page.page import Page
+from chrome_agent.secrets.credentials import hide_url
+from chrome_agent.verdict.source_location import Place
+
+# Makes a path absolute, or refuses it by the policy.
+Admit = Callable[[str], Path]
+
+_LARGEST = 64 << 20
+_KEPT = 256
+_PATIENCE = 10.0
+
+
+class Locator:
+    """Loads source maps for one command. Those that loaded stay with the page."""
+
+    def __init__(self, page: Page, admit: Admit) -> None:
+        self._page = page
+        self._admit = admit
+        self._part = page.part(Instruments)
+        # Why a script's map could not be had.
+        self.problems: dict[Script, str] = {}
+
+    async def load(self, scripts: list[Script]) -> None:
+        await asyncio.gather(*map(self._load, set(scripts)))
+
+    def map(self, script: Script) -> SourceMap | None:
+        return self._part.maps.get((script.url, script.hash))
+
+    def original(self, script: Script, line: int, column: int) -> Original | None:
+        if not (found := self.map(script)):
+            return None
+        return found.original(line - script.line, column - script.column * (line == script.line))
+
+    def place(self, script: Script, line: int, column: int) -> Place:
+        """For a position as Chrome gives it, once the script's map is loaded."""
+        url = self.shown(script.url) or "(eval)"
+        if not (found := self.original(script, line, column)):
+            return Place(file=url, line=line + 1, column=column + 1)
+        return Place(
+            file=self.shown(found.source),
+            line=found.line + 1,
+            column=found.column + 1,
+            generated=f"{url}:{line + 1}:{column + 1}",
+        )
+
+    def function(self, script: Script, name: str, line: int, column: int) -> str:
+        """The name that a minifier took away. Chrome places a function at the bracket after its name."""
+        found = self.original(script, line, column - len(name)) if name else None
+        return (found and found.name) or name
+
+    def shown(self, name: str) -> str:
+        return " ".join(hide_url(self._page.secrets.scrub(name))[:300].splitlines())
+
+    def warnings(self) -> list[str]:
+        return [
+            f"The source map of {self.shown(script.url)} could not be used: {problem}."
+            for script, problem in list(self.problems.items())[:5]
+        ]
+
+    async def _load(self, script: Script) -> None:
+        if not script.map_url or self.map(script) or script in self.problems:
+            return
+        frame = self._page.frames.get(script.frame) or self._page.frames.main
+        base = script.loaded_from or frame.url
+        try:
+            url = urljoin(base, script.map_url)
+            async with asyncio.timeout(_PATIENCE):
+                data = await self._fetch(script, url, (base, frame.url))
+            made = await asyncio.to_thread(_parsed, data, base if url.startswith("data:") else url)
+        except TimeoutError:
+            self.problems[script] = "its server did not answer"
+        except (ValueError, OSError, Failure, CdpError) as error:
+            self.problems[script] = str(error).rstrip(".")[:200]
+        else:
+            maps = self._part.maps
+            maps[script.url, script.hash] = made
+            if len(maps) > _KEPT:
+                del maps[next(iter(maps))]
+
+    async def _fetch(self, script: Script, url: str, trusted: tuple[str, str]) -> bytes:
+        from urllib.request import url2pathname, urlopen
+
+        parts = urlsplit(url)
+        if parts.scheme == "data":
+            with urlopen(url) as inline:
+                return bytes(inline.read())
+        # The page chooses this URL, and must not be able to send us just anywhere.
+        if parts[:2] not in [urlsplit(each)[:2] for each in trusted]:
+            raise ValueError("it is on neither the script's origin nor the page's")
+        if parts.scheme == "file":
+            path = self._admit(url2pathname(parts.path))
+            if not path.is_file() or path.stat().st_size > _LARGEST:
+                raise ValueError("the file is missing or too large")
+            return path.read_bytes()
+        if not self._part.fenced():
+            with suppress(CdpError):
+                return await _by_browser(script, url)
+        frame = self._page.frames.get(script.frame) or self._page.frames.main
+        answer = await (await frame.document()).call("instruments/text", url, _LARGEST)
+        if "error" in answer:
+            raise ValueError(answer["error"])
+        return str(answer["text"]).encode()
+
+
+async def _by_browser(script: Script, url: str) -> bytes:
+    """Unseen by the page, and possible while it is paused; but interception does not see it either."""
+    options = {"disableCache": True, "includeCredentials": True}
+    answer = await script.session.send(
+        "Network.loadNetworkResource", frameId=script.frame, url=url, options=options
+    )
+    resource = answer["resource"]
+    if not resource["success"]:
+        status = resource.get("httpStatusCode")
+        raise ValueError(f"HTTP {status}" if status else resource.get("netErrorName", "the request failed"))
+    return await drain(script.session, resource["stream"], _LARGEST)
+
+
+def _parsed(data: bytes, url: str) -> SourceMap:
+    try:
+        return SourceMap(data, url)
+    except ValueError as error:
+        raise ValueError("it is not a valid source map") from error

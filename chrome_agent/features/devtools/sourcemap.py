@@ -1,0 +1,137 @@
+"""Source maps (ECMA-426), plain and indexed. Lines and columns count from 0, columns in UTF-16 units."""
+
+import posixpath
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
+
+from chrome_agent.cdp import codec
+from chrome_agent.store.text import decode
+from chrome_agent.types import Json
+
+_DIGITS = {
+    letter: value
+    for value, letter in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+}
+# What a JavaScript number holds exactly, and so the most that a bundler can have meant.
+_MOST_BITS = 53
+# Generated column, source, line, column, name. The source or the name may be -1, for none.
+Segment = tuple[int, int, int, int, int]
+
+
+class Original(NamedTuple):
+    source: str
+    line: int
+    column: int
+    name: str | None
+
+
+class SourceMap:
+    def __init__(self, data: bytes, url: str) -> None:
+        """Raises ValueError for anything but a source map."""
+        self.sources: list[str] = []
+        self.contents: dict[str, str] = {}
+        self._names: list[str] = []
+        self._lines: dict[int, list[Segment]] = {}
+        data = decode(data, "replace").encode()
+        try:
+            self._add(codec.loads(data.partition(b"\n")[2] if data.startswith(b")]}") else data), url, 0, 0)
+        except (LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise ValueError("not a source map") from error
+        for segments in self._lines.values():
+            segments.sort(key=lambda segment: segment[0])
+
+    def original(self, line: int, column: int) -> Original | None:
+        segments = self._lines.get(line, [])
+        at = bisect_right(segments, column, key=lambda segment: segment[0])
+        if not at or segments[at - 1][1] < 0:
+            return None
+        start, source, row, place, name = segments[at - 1]
+        return Original(
+            self.sources[source], row, place, self._names[name] if name >= 0 and start == column else None
+        )
+
+    def generated(self, source: str, line: int, column: int = 0) -> tuple[int, int] | None:
+        """Where the first code at or after this position of the source went."""
+        found = min(
+            (
+                (row, place, number, start)
+                for number, segments in self._lines.items()
+                for start, index, row, place, _ in segments
+                if index >= 0 and (row, place) >= (line, column) and self.sources[index] == source
+            ),
+            default=None,
+        )
+        return found[2:] if found else None
+
+    def _add(self, raw: Json, url: str, top: int, left: int) -> None:
+        if raw["version"] != 3:
+            raise ValueError("not version 3")
+        if "sections" in raw:
+            for section in raw["sections"]:
+                offset = section["offset"]
+                self._add(section["map"], url, top + offset["line"], offset["column"])
+            return
+        sources = [_named(url, raw.get("sourceRoot") or "", each or "") for each in raw["sources"]]
+        names = [str(each) for each in raw.get("names") or ()]
+        first_source, first_name = len(self.sources), len(self._names)
+        self.sources += sources
+        self._names += names
+        for source, text in zip(sources, raw.get("sourcesContent") or (), strict=False):
+            if isinstance(text, str):
+                self.contents[source] = text
+        for line, (start, source_at, row, place, name) in _segments(raw["mappings"]):
+            self._lines.setdefault(top + line, []).append(
+                (
+                    start + (0 if line else left),
+                    first_source + source_at
+                    if 0 <= source_at < len(sources) and min(row, place) >= 0
+                    else -1,
+                    row,
+                    place,
+                    first_name + name if 0 <= name < len(names) else -1,
+                )
+            )
+
+
+def _segments(mappings: str) -> Iterator[tuple[int, Segment]]:
+    source = row = place = name = 0
+    for line, group in enumerate(mappings.split(";")):
+        start = 0
+        for text in filter(None, group.split(",")):
+            steps = _numbers(text)
+            start += steps[0]
+            if len(steps) == 1:
+                yield line, (start, -1, 0, 0, -1)
+                continue
+            source, row, place = source + steps[1], row + steps[2], place + steps[3]
+            name += steps[4] if len(steps) > 4 else 0
+            yield line, (start, source, row, place, name if len(steps) > 4 else -1)
+
+
+@lru_cache(1 << 16)
+def _numbers(text: str) -> tuple[int, ...]:
+    numbers, value, shift = [], 0, 0
+    for letter in text:
+        digit = _DIGITS[letter]
+        value |= (digit & 31) << shift
+        shift += 5
+        # The limit is on the value: any number of zero digits may pad it.
+        if value >> _MOST_BITS:
+            raise ValueError("a number is too large to be a position")
+        if not digit & 32:
+            numbers.append(-(value >> 1) if value & 1 else value >> 1)
+            value = shift = 0
+    return tuple(numbers)
+
+
+def _named(url: str, root: str, source: str) -> str:
+    """A source as its author knows it: a path, without the server or a bundler's scheme."""
+    if root and "://" not in source:
+        source = f"{root.removesuffix('/')}/{source}"
+    parts = urlsplit(urljoin(url, source))
+    path = posixpath.normpath(unquote(parts.path or parts.netloc))
+    # Some loaders tell the blocks of one file apart by a query.
+    return (path if parts.scheme == "file" else path.lstrip("/")) + (f"?{parts.query}" if parts.query else "")

@@ -1,0 +1,130 @@
+"""What can be read from a paused page: its variables, its source line, and expressions."""
+
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from chrome_agent.cdp import codec
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.features.devtools import source_files
+from chrome_agent.features.devtools.debugger import Debugger, Pause
+from chrome_agent.features.devtools.script_catalog import Script
+from chrome_agent.injected import scripts
+from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.types import Json
+
+_OWN_SCOPES = ("local", "block", "catch", "closure", "with")
+_MOST_VARIABLES = 40
+_WIDTH = 160
+
+
+async def variables(debugger: Debugger, pause: Pause, depth: int) -> dict[str, str]:
+    """Those of the frame and the functions around it, innermost first. No getter is run."""
+    found: dict[str, str] = {}
+    for scope in pause.frames[depth][1]["scopeChain"]:
+        if scope["type"] in _OWN_SCOPES and len(found) < _MOST_VARIABLES:
+            answer = await pause.session.send(
+                "Runtime.getProperties",
+                objectId=scope["object"]["objectId"],
+                ownProperties=True,
+                generatePreview=True,
+            )
+            for each in answer["result"]:
+                if "value" in each and len(found) < _MOST_VARIABLES:
+                    found.setdefault(each["name"], brief(debugger, each["value"]))
+    return found
+
+
+def brief(debugger: Debugger, value: Json) -> str:
+    """A Runtime.RemoteObject on one line."""
+    secrets = debugger.page.secrets
+
+    def quoted(text: str) -> str:
+        return orjson.dumps(REDACTED if secrets.holds(text) else secrets.scrub(text)).decode()
+
+    def member(each: Json) -> str:
+        text = each.get("value") or each["type"]
+        if each["type"] != "string":
+            return str(text)
+        # Chrome has cut the middle out of a long one, and so perhaps half of a secret.
+        return "(long string)" if secrets and "…" in text else quoted(each.get("value", ""))
+
+    preview = value.get("preview")
+    if value["type"] == "string":
+        text = quoted(value["value"])
+    elif preview and value.get("subtype") in (None, "array"):
+        listed = value.get("subtype") == "array"
+        members = [member(p) if listed else f"{p['name']}: {member(p)}" for p in preview["properties"]]
+        inner = ", ".join(members + ["…"] * preview["overflow"])
+        text = f"[{inner}]" if listed else f"{value['description'].removeprefix('Object')}{{{inner}}}"
+    elif "description" in value:
+        text = value["description"].partition("\n")[0]
+    else:
+        text = orjson.dumps(value["value"]).decode() if "value" in value else value["type"]
+    text = secrets.scrub(text)
+    return text[:_WIDTH] + "…" * (len(text) > _WIDTH)
+
+
+def function(debugger: Debugger, script: Script, frame: Json) -> str:
+    name, at = frame["functionName"], frame.get("functionLocation")
+    if at:
+        name = debugger.locator.function(script, name, at["lineNumber"], at.get("columnNumber", 0))
+    return debugger.locator.shown(name) or "(anonymous)"
+
+
+async def source_line(debugger: Debugger, pause: Pause, depth: int) -> str | None:
+    script, frame = pause.frames[depth]
+    line, column = frame["location"]["lineNumber"], frame["location"].get("columnNumber", 0)
+    original = debugger.locator.original(script, line, column)
+    if original:
+        line, column = original.line, original.column
+    else:
+        line, column = line - script.line, column - script.column * (line == script.line)
+    file = source_files.File(script, original.source if original else None)
+    for _, text in await source_files.texts([file], debugger.locator, debugger.page.secrets):
+        with suppress(IndexError):
+            whole: str = text.split("\n")[line]
+            start = 0 if len(whole) <= _WIDTH else max(column - _WIDTH // 4, 0)
+            return whole[start : start + _WIDTH].strip()
+    return None
+
+
+async def evaluate(debugger: Debugger, pause: Pause, depth: int, expression: str, seconds: float) -> Any:
+    try:
+        answer = await pause.session.send(
+            "Debugger.evaluateOnCallFrame",
+            callFrameId=pause.frames[depth][1]["callFrameId"],
+            expression=expression,
+            objectGroup="backtrace",
+            silent=True,
+            timeout=seconds * 1000,
+        )
+    except CdpError as error:
+        if "terminated" not in error.message:
+            raise
+        raise Failure(
+            "timeout", "The expression did not finish, and was ended.", "The page is still paused."
+        ) from error
+    result = answer["result"]
+    if "objectId" in result and "exceptionDetails" not in answer:
+        if result["type"] == "symbol" or result.get("subtype") == "promise":
+            return result["description"]
+        answer = await pause.session.send(
+            "Runtime.callFunctionOn",
+            functionDeclaration=scripts.source("instruments/value"),
+            objectId=result["objectId"],
+            returnByValue=True,
+            silent=True,
+        )
+        result = answer["result"]
+        if "exceptionDetails" not in answer:
+            return codec.loads(result.get("value", "null").encode())
+    if thrown := answer.get("exceptionDetails"):
+        raise Failure(
+            "page_error",
+            f"The expression threw: {brief(debugger, thrown.get('exception', result))}",
+            "debug stack lists the variables, by the names that they have in the served code.",
+        )
+    return result.get("value", result.get("unserializableValue", "").removesuffix("n") or None)

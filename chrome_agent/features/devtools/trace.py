@@ -1,0 +1,132 @@
+"""A timeline in the Trace Event format, and where the page's main thread spent its time."""
+
+import asyncio
+from collections import Counter, defaultdict
+
+import orjson
+
+from chrome_agent.cdp import codec
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.features.devtools.profiler import Recording, Result
+from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.features.devtools.streams import drain
+from chrome_agent.secrets.credentials import hide_header, hide_url
+from chrome_agent.types import Json
+
+_CATEGORIES = (
+    *("devtools.timeline", "disabled-by-default-devtools.timeline", "loading", "blink.user_timing"),
+    *("disabled-by-default-devtools.timeline.frame", "blink.console"),
+)
+_KINDS = {
+    name: kind
+    for kind, names in {
+        "scripting": "EvaluateScript FunctionCall EventDispatch TimerFire FireAnimationFrame FireIdleCallback "
+        "RunMicrotasks v8.compile v8.compileModule v8.evaluateModule XHRReadyStateChange XHRLoad",
+        "rendering": "Layout UpdateLayoutTree HitTest PrePaint Layerize",
+        "painting": "Paint PaintImage Commit",
+        "parsing": "ParseHTML ParseAuthorStyleSheet",
+        "gc": "MinorGC MajorGC",
+        "other": "RunTask",
+    }.items()
+    for name in names.split()
+}
+_OF_A_SCRIPT = ("FunctionCall", "EvaluateScript", "v8.compile")
+_LONG_US = 50_000
+_LARGEST = 512 << 20
+
+
+class Trace(Recording):
+    async def start(self) -> None:
+        config = {"includedCategories": _CATEGORIES, "excludedCategories": ["*"]}
+        try:
+            await self.session.send("Tracing.start", traceConfig=config, transferMode="ReturnAsStream")
+        except CdpError as error:
+            if "already" not in error.message:
+                raise
+            raise Failure(
+                "busy", "The browser is already recording a trace.", "Run perf trace stop on its page."
+            ) from error
+
+    async def stop(self, locator: Locator) -> Result:
+        ended: asyncio.Queue[Json] = asyncio.Queue()
+        self.session.on("Tracing.tracingComplete", ended.put_nowait)
+        await self.session.send("Tracing.end")
+        complete = await ended.get()
+        data = await drain(self.session, complete["stream"], _LARGEST)
+        result = await asyncio.to_thread(self._read, data)
+        if complete["dataLossOccurred"]:
+            result.summary["warnings"] = ["Chrome's buffer filled up, so the trace is incomplete."]
+        return result
+
+    def _read(self, data: bytes) -> Result:
+        trace = codec.loads(data)
+        events = []
+        for event in trace["traceEvents"]:
+            details = _details(event)
+            # None of our scripts has a URL.
+            if (
+                event["name"] in _OF_A_SCRIPT
+                and event["ph"] == "X"
+                and not details.get("url", details.get("fileName"))
+            ):
+                continue
+            _hide(event)
+            events.append(event)
+        trace = self.page.secrets.scrub_all({"traceEvents": events})
+        return Result(summarise(events, self.page.target), orjson.dumps(trace))
+
+
+def summarise(events: list[Json], frame: str) -> Json:
+    """Of the main threads that have drawn `frame`."""
+    processes = {
+        each.get("processId")
+        for event in events
+        if event["name"] in ("TracingStartedInBrowser", "FrameCommittedInBrowser")
+        for each in _details(event).get("frames", [_details(event)])
+        if each.get("frame") == frame
+    }
+    threads: defaultdict[tuple[int, int], list[Json]] = defaultdict(list)
+    for event in events:
+        if event["pid"] in processes and event["name"] in _KINDS and "dur" in event:
+            threads[event["pid"], event["tid"]].append(event)
+    spent: Counter[str] = Counter()
+    tasks = []
+    for event in events:
+        if event["name"] == "thread_name" and event["args"]["name"] == "CrRendererMain":
+            around: list[Json] = []
+            for each in sorted(threads[event["pid"], event["tid"]], key=lambda e: (e["ts"], -e["dur"])):
+                while around and around[-1]["ts"] + around[-1]["dur"] <= each["ts"]:
+                    around.pop()
+                spent[_KINDS[each["name"]]] += each["dur"]
+                if around:
+                    spent[_KINDS[around[-1]["name"]]] -= each["dur"]
+                elif each["dur"] >= _LONG_US:
+                    tasks.append(each["dur"])
+                around.append(each)
+    return {
+        "events": len(events),
+        "main_thread_ms": {kind: round(max(time, 0) / 1000) for kind, time in spent.most_common()},
+        "long_tasks": len(tasks),
+        "longest_task_ms": round(max(tasks) / 1000) if tasks else None,
+    }
+
+
+def _details(event: Json) -> Json:
+    found = event.get("args", {}).get("data")
+    return found if isinstance(found, dict) else {}
+
+
+def _hide(value: object) -> None:
+    """Take the credentials out of URLs and headers, in place."""
+    if isinstance(value, list):
+        for each in value:
+            _hide(each)
+    elif isinstance(value, dict):
+        if isinstance(value.get("name"), str) and isinstance(value.get("value"), str):
+            value["value"] = hide_header(value["name"], value["value"])
+        for key, each in value.items():
+            if not isinstance(each, str):
+                _hide(each)
+            elif "://" in each:
+                value[key] = hide_url(each)

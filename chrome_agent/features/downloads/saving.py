@@ -1,0 +1,72 @@
+"""Naming a response's file, and writing it so that only a whole one is kept."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from chrome_agent.features.downloads import failures
+from chrome_agent.store import download_folder
+from chrome_agent.types import Json
+
+
+class File(NamedTuple):
+    """A whole file in the state folder's tmp/."""
+
+    path: Path
+    suggested: str
+    mime: str | None
+
+
+def suggested_name(url: str, headers: Json) -> str:
+    """What a response calls its file. `headers` has its names in lower case."""
+    import mimetypes
+    from email.message import Message
+    from email.utils import collapse_rfc2231_value
+
+    message = Message()
+    message["content-disposition"] = headers.get("content-disposition", "").replace("\n", " ")
+    names = [value for key, value in message.get_params([], "content-disposition") if key == "filename"]
+    # filename* wins over filename, and comes as a tuple.
+    given = next((name for name in names if not isinstance(name, str)), None) or next(iter(names), "")
+    if isinstance(given, str):
+        with suppress(UnicodeError):
+            given = given.encode("latin-1").decode()
+    if name := collapse_rfc2231_value(given):
+        return name
+    name = unquote(urlsplit(url).path.rpartition("/")[2]) if url.startswith("http") else ""
+    suffix = "" if "." in name else mimetypes.guess_extension(mime_of(headers) or "")
+    return (name or "download") + (suffix or "")
+
+
+def mime_of(headers: Json) -> str | None:
+    return str(headers.get("content-type", "")).partition(";")[0].strip().lower() or None
+
+
+class Staged:
+    """A file being written, which is gone again unless it is kept."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = self.room = limit
+        self._path = download_folder.staging() / os.urandom(12).hex()
+
+    def __enter__(self) -> "Staged":
+        self._path.touch(0o600, exist_ok=False)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._path.unlink(missing_ok=True)
+
+    def add(self, data: bytes) -> None:
+        self.room -= len(data)
+        if self.room < 0:
+            raise failures.too_large(self._limit)
+        with self._path.open("ab") as file:
+            file.write(data)
+
+    def keep(self, url: str, headers: Json) -> File:
+        name = download_folder.plain_name(suggested_name(url, headers))
+        path = download_folder.promise(self._path, name)
+        download_folder.deliver(self._path, path)
+        return File(path, name, mime_of(headers))

@@ -1,0 +1,144 @@
+"""The downloads of one browser. They outlive the tab that began them, so they are followed from the top."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from weakref import WeakKeyDictionary
+
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.store import download_folder
+from chrome_agent.types import Json
+from chrome_agent.urls import without_query
+from chrome_agent.verdict.evidence import Download
+
+if TYPE_CHECKING:
+    from chrome_agent.page.page_manager import Pages
+
+# Chrome forgets our folder when any process that named it disconnects, so it is named again now and then.
+_REPEAT_AFTER = 0.5
+_URL_LIMIT = 300
+
+
+@dataclass(eq=False)
+class Transfer:
+    guid: str
+    url: str
+    # As reports show it; it changes with the transfer.
+    told: Download
+    limit: int | None
+    state: Literal["running", "whole", "failed", "too_large"] = "running"
+    received: int = 0
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Transfers:
+    def __init__(self, chrome: Chrome) -> None:
+        self._root = chrome.root
+        self._launched = chrome.record.launched
+        self._running: dict[str, Transfer] = {}
+        self._borrowers = 0
+        self._directed_at: float | None = None
+        self._root.on("Browser.downloadProgress", self._progressed)
+
+    def direct(self) -> None:
+        """Have a browser that we launched save into our folder. Any other keeps its owner's settings."""
+        if not self._launched or time.monotonic() - (self._directed_at or 0) < _REPEAT_AFTER:
+            return
+        with suppress(OSError):
+            if self._directed_at is None:
+                download_folder.collect()
+            self._direct()
+
+    @asynccontextmanager
+    async def borrowed(self) -> AsyncIterator[None]:
+        """Downloads that begin meanwhile come to our folder, whoever's browser this is."""
+        try:
+            await self._direct()
+        except CdpError as error:
+            raise Failure(
+                "unsupported",
+                "This browser does not let its downloads be directed.",
+                "Give download a url on the page's own origin, or use click and look in the browser's folder.",
+            ) from error
+        self._borrowers += 1
+        try:
+            yield
+        finally:
+            self._borrowers -= 1
+            if not (self._launched or self._borrowers):
+                self._root.send("Browser.setDownloadBehavior", behavior="default", eventsEnabled=True)
+
+    def begin(self, event: Json, limit: int | None) -> Transfer:
+        guid, name = event["guid"], event["suggestedFilename"]
+        told = Download(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
+        transfer = Transfer(guid, event["url"], told, limit)
+        if self._launched or self._borrowers:
+            told.path = str(download_folder.promise(download_folder.staging() / guid, name))
+            self._running[guid] = transfer
+        return transfer
+
+    def cancel(self, transfer: Transfer, state: Literal["failed", "too_large"]) -> None:
+        if transfer.state == "running":
+            self._root.send("Browser.cancelDownload", guid=transfer.guid)
+            self._give_up(transfer, state)
+
+    def _direct(self) -> "asyncio.Future[Json]":
+        self._directed_at = time.monotonic()
+        return self._root.send(
+            "Browser.setDownloadBehavior",
+            behavior="allowAndName",
+            downloadPath=str(download_folder.staging()),
+            eventsEnabled=True,
+        )
+
+    def _progressed(self, event: Json) -> None:
+        transfer = self._running.get(event["guid"])
+        if transfer is None:
+            return
+        if event["state"] != "inProgress":
+            del self._running[transfer.guid]
+        transfer.received = int(event["receivedBytes"])
+        if transfer.limit is not None and max(transfer.received, event["totalBytes"]) > transfer.limit:
+            self.cancel(transfer, "too_large")
+        if event["state"] == "canceled" and transfer.state == "running":
+            self._give_up(transfer, "failed")
+        elif event["state"] == "completed":
+            self._completed(
+                transfer, Path(event.get("filePath") or download_folder.staging() / transfer.guid)
+            )
+
+    def _completed(self, transfer: Transfer, staged: Path) -> None:
+        if transfer.told.path is None:
+            # It was whole before the cancellation arrived.
+            staged.unlink(missing_ok=True)
+            return
+        path = Path(transfer.told.path)
+        with suppress(Failure):
+            download_folder.deliver(staged, path)
+        # Another process may have collected it first.
+        if path.is_file():
+            transfer.state = "whole"
+            transfer.ended.set()
+        else:
+            self._give_up(transfer, "failed")
+
+    def _give_up(self, transfer: Transfer, state: Literal["failed", "too_large"]) -> None:
+        if transfer.told.path:
+            download_folder.withdraw(Path(transfer.told.path))
+        transfer.state, transfer.told.path, transfer.told.failed = state, None, True
+        transfer.ended.set()
+
+
+_of: "WeakKeyDictionary[Pages, Transfers]" = WeakKeyDictionary()
+
+
+def transfers(pages: "Pages") -> Transfers:
+    if pages not in _of:
+        _of[pages] = Transfers(pages.chrome)
+    return _of[pages]

@@ -1,0 +1,29 @@
+"""The page's article, as Mozilla's Readability finds it."""
+
+from weakref import WeakSet
+
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.injected import scripts
+from chrome_agent.page.frame import Document
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.types import Json
+
+_equipped: WeakSet[Document] = WeakSet()
+
+
+async def article(document: Document, *, html: bool = False) -> Json | None:
+    """See injected/src/content/article.js for the keys. None when the page has nothing to read."""
+    if document not in _equipped:
+        library = scripts.readability()
+        try:
+            await document.session.send(
+                "Runtime.callFunctionOn",
+                functionDeclaration=f"function (module) {{{library}\nglobalThis.Readability = Readability;}}",
+                objectId=await document.remote(document.node),
+            )
+        except CdpError as error:
+            raise DocumentGone from error
+        _equipped.add(document)
+    await document.learn_secrets()
+    found: Json | None = await document.call("content/article", html)
+    return found

@@ -1,0 +1,174 @@
+"""Gathering a page's records, across a list that loads as it scrolls and across pages."""
+
+import asyncio
+import time
+from collections import Counter
+
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.errors import Failure
+from chrome_agent.features.extract.records import model
+from chrome_agent.features.extract.records.detection import find
+from chrome_agent.features.extract.records.fields import describe
+from chrome_agent.features.extract.records.group import Group
+from chrome_agent.features.extract.records.record import Entry, Stop
+from chrome_agent.page import reading, targets
+from chrome_agent.page.command_context import Turn
+from chrome_agent.page.probe_errors import DocumentGone
+
+# A page may load more from an observer or a timer that no input of ours accounts for.
+_QUIET = 0.6
+# Seconds kept back for the reply, at most.
+_RESERVE = 4.0
+# Records are told apart by comparison, so more are described than may be asked for.
+_COMPARED = 100
+_PARTIAL = "The page is too large to read whole; records near its end may be missing."
+
+
+class Collector:
+    def __init__(self, turn: Turn, selector: str | None, a11y: bool) -> None:
+        self._turn, self._selector, self._a11y = turn, selector, a11y
+        self._reserve = min(_RESERVE, turn.left / 3)
+        self._seen: Counter[object] = Counter()
+        # The first view, until a second has to be compared with it.
+        self._first: Group | None = None
+        self.group: Group | None = None
+        self.pages = 1
+        self.warnings: list[str] = []
+
+    @property
+    def count(self) -> int:
+        return len(self.group.records) if self.group else 0
+
+    def entries(self, limit: int) -> list[Entry]:
+        assert self.group
+        return describe(self.group.records[: max(limit, _COMPARED)], self.group.columns)[:limit]
+
+    async def look(self) -> int:
+        """Take in what the page shows now. Returns how many records were new."""
+        try:
+            found = find(await self._outline(), self.group)
+        except DocumentGone:
+            # Starting over would lose the earlier pages.
+            if self.group is None or self._turn.frame.detached:
+                raise
+            return 0
+        if found is None:
+            return 0
+        if self.group is None:
+            self.group, self._first = Group(list(found.records), found.columns, adverts=found.adverts), found
+            return self.count
+        if self._first:
+            self._seen, self._first = Counter(_identities(self._first)), None
+        self.group.columns |= found.columns
+        before = self.count
+        # Two equal rows in one view are two records; met again in another view, they are not.
+        here: Counter[object] = Counter()
+        for record, key in zip(found.records, _identities(found), strict=True):
+            here[key] += 1
+            if here[key] > self._seen[key]:
+                self.group.records.append(record)
+        self._seen |= here
+        return self.count - before
+
+    async def gather(self, limit: int, *, scroll: bool, next: str | None) -> Stop:
+        """Go on until there are more than `limit`. A failure on the way does not cost what has been found."""
+        try:
+            while True:
+                stop = await self._scroll(limit) if scroll else "end"
+                if stop != "end" or next is None:
+                    return stop
+                if halted := self._halted(limit) or await self._advance(next):
+                    return halted
+        except Failure as failure:
+            if not self.count or failure.code == "bad_request":
+                raise
+            self.warnings.append(failure.error)
+            return "failed"
+
+    def _halted(self, limit: int) -> Stop | None:
+        return "limit" if self.count > limit else "timeout" if self._turn.left < self._reserve else None
+
+    async def _scroll(self, limit: int) -> Stop:
+        while not (halted := self._halted(limit)):
+            document = await self._turn.frame.document()
+            # The tree cannot say which element a record is.
+            pattern = self.group.pattern.partition(" + ")[0] if self.group and not self._a11y else None
+            moved = await document.call("content/onward", self._selector, pattern)
+            await document.call("frames", 2)
+            if not await self.look() and not moved and not await self._more():
+                return self._halted(limit) or "end"
+        return halted
+
+    async def _advance(self, selector: str) -> Stop | None:
+        document = await self._turn.frame.document()
+        control = await document.call("content/advance", selector)
+        if control is None:
+            if self.pages == 1:
+                self.warnings.append(f"No usable next-page control matches {selector[:200]!r}.")
+            return "end"
+        report = await Action(self._turn, Click(document.element(control))).run()
+        self._turn.sent = False
+        status = report.landed.http_status if report.landed else None
+        if await self.look() or (report.verdict != "intercepted" and await self._more()):
+            self.pages += 1
+            return None
+        if (
+            report.verdict == "intercepted"
+            or report.verdict_reason == "request_failed"
+            or (status or 0) >= 400
+        ):
+            answer = f", HTTP {status}" if status else ""
+            self.warnings.append(f"The click for the next page gave {report.verdict_reason}{answer}.")
+            return "failed"
+        return self._halted(self.count) or "no_new_records"
+
+    async def _more(self) -> bool:
+        """Whether records come in while the page is given a moment, or is still fetching."""
+        page, began = self._turn.page, time.monotonic()
+        while self._turn.left > self._reserve:
+            await asyncio.sleep(_QUIET / 4)
+            if await self.look():
+                return True
+            waited = time.monotonic() - began
+            fetching = any(each.type in ("Fetch", "XHR") for each in page.traffic.in_flight())
+            busy = fetching or self._turn.frame.navigating
+            if waited > (max(_QUIET, self._turn.options.settle_ms / 1000) if busy else _QUIET):
+                break
+        return False
+
+    async def _outline(self) -> model.Node:
+        frame, secrets = self._turn.frame, self._turn.page.secrets
+        document = await frame.document()
+        if self._a11y:
+            await reading.read(frame, everything=True)
+            node = (
+                (await targets.by_selector(frame, self._selector)).node if self._selector else document.node
+            )
+            if node not in document.mirror.nodes:
+                return model.Node("body")
+            root = model.from_tree(
+                document.view.unabridged(node, document.space, lambda _: None), secrets.scrub
+            )
+            root.picked = self._selector is not None
+            return root
+        hidden, found = document.call("secrets"), await document.call("content/outline", self._selector)
+        secrets.add(await hidden)
+        if found["partial"] and _PARTIAL not in self.warnings:
+            self.warnings.append(_PARTIAL)
+        root = model.from_dom(found["nodes"], secrets.scrub)
+        if self._selector is not None and not any(node.picked for node in root.walk()):
+            if not found["matches"] and not self.group:
+                await targets.by_selector(frame, self._selector)
+            return model.Node("body")
+        return root
+
+
+def _identities(group: Group) -> list[object]:
+    """A title and its link, where those tell records apart, since counters and ages change as we read."""
+    named = [(entry.title, entry.url) for entry in describe(group.records, group.columns)]
+    distinct = not group.columns and len(set(named)) * 2 > len(named)
+    return [
+        name if distinct and all(name) else (model.text_of(record), name)
+        for record, name in zip(group.records, named, strict=True)
+    ]

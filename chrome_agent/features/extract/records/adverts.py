@@ -1,0 +1,35 @@
+"""Telling adverts from the records around them."""
+
+import re
+
+from chrome_agent.features.extract.records.group import Group
+from chrome_agent.features.extract.records.model import Node, Record, leader_of
+
+_ADVERT = frozenset(
+    {"ad", "ads", "advert", "advertisement", "sponsored", "sponsor", "promoted", "adsbygoogle"}
+)
+_ADVERT_LABEL = re.compile(
+    r"\W*(ad|advert|advertisement|sponsored|promoted|anzeige|publicité)\s*([:·•|]|$)", re.I
+)
+
+
+def named_advert(node: Node) -> bool:
+    return bool(node.names & _ADVERT)
+
+
+def without_adverts(records: list[Record]) -> Group:
+    def is_advert(record: Record) -> bool:
+        leader = leader_of(record)
+        if named_advert(leader):
+            return True
+        # In a table, or alone, the word is data.
+        labels = (node for node in leader.walk() if 0 < node.chars < 16 and node.has_words)
+        return (
+            leader.tag != "tr"
+            and 1 < leader.runs < 40
+            and any(_ADVERT_LABEL.match(node.text()) for node in labels)
+        )
+
+    kept = [record for record in records if not is_advert(record)] if len(records) > 2 else records
+    # On a site of classified adverts, they are the records.
+    return Group(kept, adverts=len(records) - len(kept)) if len(kept) > 1 else Group(records)

@@ -1,0 +1,159 @@
+"""Every set of siblings that might be a list."""
+
+import re
+from collections import Counter
+from statistics import mean
+
+from chrome_agent.features.extract.records.adverts import named_advert, without_adverts
+from chrome_agent.features.extract.records.group import Group
+from chrome_agent.features.extract.records.model import HEADINGS, Node, Record, elements_of, leader_of
+from chrome_agent.features.extract.records.similarity import classes_of, kinds, shape_of
+from chrome_agent.features.extract.records.tables import Columns, read_table
+
+_LONGEST_RUN = 12
+
+
+def of_picked(nodes: list[Node]) -> Group:
+    columns: dict[Node, Columns] = {}
+    tables = {
+        next((up for up in node.lineage() if up.tag == "table"), None) for node in nodes if node.tag == "tr"
+    }
+    for table in tables:
+        if table and (read := read_table(table)):
+            columns |= read[1]
+    shown = [node for node in nodes if node in columns] or [
+        node for node in nodes if node.chars or node.pictures
+    ]
+    return Group([[node] for node in shown], columns)
+
+
+class Search:
+    """Goes down the page a level at a time. Elements of one kind pool their children, so that a list is
+    found whole when it is split over a grid's rows or a page's sections."""
+
+    def __init__(self) -> None:
+        self.groups: list[Group] = []
+
+    def add(self, group: Group, outer: Group | None) -> Group | None:
+        if not group.records:
+            return None
+        group.outer = outer
+        self.groups.append(group)
+        return group
+
+    def descend(self, parents: list[Node], outer: Group | None) -> None:
+        parents = self._without_tables(parents, outer)
+        children = [
+            child
+            for parent in parents
+            for child in parent.elements
+            if (child.chars or child.pictures) and not _is_furniture(child)
+        ]
+        found = kinds(children)
+        kind_of = {node: at for at, kind in enumerate(found) for node in kind}
+        followers: dict[int, Group] = {}
+        for at, kind in enumerate(found):
+            group = followers.get(at)
+            # One to a parent, they are a field of the records above.
+            if not group and (len({node.parent for node in kind}) < len(kind) or len(parents) == 1):
+                runs = _runs(kind, kind_of) if len(found) > 1 or kind[0].inline else None
+                if runs and (group := self.add(without_adverts(runs), outer)):
+                    followers |= {
+                        kind_of[node]: group
+                        for run in runs
+                        for node in elements_of(run)[1:]
+                        if node in kind_of
+                    }
+                self.add(without_adverts(_with_replies(kind)), group or outer)
+                group = group if group and len(kind) > 1 else self.groups[-1] if len(kind) > 1 else None
+            elif group:
+                self.add(without_adverts([[node] for node in kind]), group)
+            if kind[0].tag != "pre":
+                self.descend(kind, group or outer)
+
+    def _without_tables(self, parents: list[Node], outer: Group | None) -> list[Node]:
+        """Tables with headers are read as such; those with the same headers are one list."""
+        rest: list[Node] = []
+        by_header: dict[tuple[str, ...], Group] = {}
+        for parent in parents:
+            table = parent.parent if parent.tag == "tbody" and parent.picked else parent
+            read = read_table(table) if table and table.tag == "table" else None
+            if not read or not read[0]:
+                rest.append(parent)
+                continue
+            group = by_header.setdefault(tuple(next(iter(read[1].values()))), Group([]))
+            group.records += [record for record in read[0] if parent in leader_of(record).lineage()]
+            group.columns |= read[1]
+        for group in by_header.values():
+            self.add(group, outer)
+        return rest
+
+
+def _is_furniture(node: Node) -> bool:
+    if node.tag in ("header", "footer"):
+        return not any(up.tag in ("article", "section", "main", "li") for up in node.lineage())
+    return node.tag == "nav"
+
+
+def _runs(leaders: list[Node], kind_of: dict[Node, int]) -> list[Record] | None:
+    """Records that are each a leader and the siblings that regularly follow it."""
+    own = kind_of[leaders[0]]
+    runs: list[Record] = []
+    for parent in dict.fromkeys(node.parent for node in leaders):
+        run: Record | None = None
+        for child in parent.children if parent else ():
+            if not isinstance(child, str) and kind_of.get(child) == own:
+                run = [child]
+                runs.append(run)
+            elif run is not None and (isinstance(child, str) or child in kind_of or child.tag == "br"):
+                run.append(child)
+
+    def kind(part: Node | str) -> int | None:
+        return kind_of.get(part) if not isinstance(part, str) else -1 if re.search(r"\w", part) else None
+
+    seen = Counter(each for run in runs for each in {kind(part) for part in run[1:]} if each is not None)
+    titled = leaders[0].tag in HEADINGS or leaders[0].tag == "dt"
+    regular = {each for each, count in seen.items() if count >= len(runs) * (0.5 if titled else 0.75)}
+    if not regular or (
+        leaders[0].inline and not any(node.tag == "br" for run in runs for node in elements_of(run))
+    ):
+        return None
+    if not titled and leaders[0].tag != "tr" and leaders[0].runs > 2 and not leaders[0].inline:
+        # It is a whole record already, and what lies between is something else.
+        return None
+    headings = Counter(each for node, each in kind_of.items() if node.tag in HEADINGS and each in regular)
+    if not titled and any(not count == seen[each] == len(runs) for each, count in headings.items()):
+        # Out of step: the records begin at the headings.
+        return None
+    kept: list[Record] = []
+    for run in runs:
+        # What follows the last one may be the rest of the page.
+        anything = titled and run is not runs[-1]
+        rest = [
+            part
+            for part in run[1:]
+            if anything or kind(part) is None or kind(part) in regular or seen[kind(part) or 0] > 1
+        ]
+        kept.append([run[0], *(part for part in rest if isinstance(part, str) or not named_advert(part))])
+    if mean(sum(kind(part) is not None for part in run) for run in kept) > _LONGEST_RUN:
+        return None
+    for run in kept:
+        while len(run) > 1 and kind(run[-1]) is None:
+            run.pop()
+    return kept
+
+
+def _with_replies(kind: list[Node]) -> list[Record]:
+    """In a thread, a record inside a record is one of its own."""
+    first = kind[0]
+    classes = classes_of(first.classes)
+    if len(kind) < 2 or not (classes or first.tag == "article") or first.runs < 2:
+        return [[node] for node in kind]
+    shape = shape_of(first)
+
+    def is_reply(node: Node) -> bool:
+        if node.tag != first.tag or classes_of(node.classes) != classes or node.runs < 2:
+            return False
+        return len(shape_of(node).leaves & shape.leaves) > 1
+
+    return [[node] for top in kind for node in top.walk() if node is top or is_reply(node)]

@@ -1,0 +1,44 @@
+"""A set of records that a page might be said to list."""
+
+from dataclasses import dataclass, field
+
+from chrome_agent.features.extract.records.model import Node, Record, elements_of, leader_of
+from chrome_agent.features.extract.records.tables import Columns
+
+_SAMPLE = 40
+
+
+@dataclass(eq=False)
+class Group:
+    records: list[Record]
+    columns: dict[Node, Columns] = field(default_factory=dict)
+    # The nearest group whose records hold these.
+    outer: "Group | None" = None
+    adverts: int = 0
+    score: float = 0
+
+    @property
+    def leader(self) -> Node:
+        return leader_of(self.records[0])
+
+    @property
+    def sample(self) -> list[Record]:
+        return self.records[:: len(self.records) // _SAMPLE + 1]
+
+    @property
+    def chars(self) -> int:
+        return sum(
+            len(part) if isinstance(part, str) else part.chars for each in self.records for part in each
+        )
+
+    @property
+    def pattern(self) -> str:
+        """The elements of a record, written like CSS."""
+        leaders = [leader_of(record) for record in self.sample]
+        common = [
+            name
+            for name in self.leader.classes.split()
+            if all(name in each.classes.split() for each in leaders)
+        ]
+        rest = [node.tag for node in elements_of(self.records[0])[1:4]]
+        return " + ".join([".".join([self.leader.tag, *common[:2]]), *rest])

@@ -1,0 +1,178 @@
+"""The outline that records are looked for in."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from chrome_agent.snapshot.node import Item
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_WORD = re.compile(r"\w")
+_DEPTH_LIMIT = 120
+# A role makes an element what the tag would.
+_TAGS = dict(
+    pair.split(":")
+    for pair in "table:table grid:table treegrid:table row:tr cell:td gridcell:td columnheader:th "  # noqa: SIM905
+    "rowheader:th list:ul listitem:li heading:h3 navigation:nav menu:nav menubar:nav tablist:nav toolbar:nav "
+    "banner:header contentinfo:footer complementary:aside main:main article:article button:button term:dt "
+    "definition:dd".split()
+)
+_TREE_TAGS = _TAGS | dict(
+    pair.split(":")
+    for pair in "link:a image:img paragraph:p time:time strong:strong emphasis:em code:code mark:mark "  # noqa: SIM905
+    "deletion:del DescriptionList:dl LayoutTable:table LayoutTableRow:tr LayoutTableCell:td LineBreak:br "
+    "rowgroup:tbody form:form LabelText:label Pre:pre".split()
+)
+_TREE_INLINE = frozenset({"a", "img", "time", "strong", "em", "code", "mark", "del"})
+
+
+class Node(msgspec.Struct, eq=False):
+    tag: str
+    classes: str = ""
+    id: str = ""
+    role: str = ""
+    # Its itemprop or test id.
+    label: str = ""
+    href: str = ""
+    src: str = ""
+    alt: str = ""
+    # A machine-readable date.
+    moment: str = ""
+    inline: bool = False
+    size: float = 16
+    bold: bool = False
+    struck: bool = False
+    # colspan and rowspan
+    across: int = 1
+    down: int = 1
+    # The caller's selector matches it.
+    picked: bool = False
+    children: list["Node | str"] = []
+    parent: "Node | None" = None
+    # Totals for everything inside it: characters, those in links, runs of text, pictures.
+    chars: int = 0
+    linked: int = 0
+    runs: int = 0
+    pictures: int = 0
+
+    @property
+    def elements(self) -> list["Node"]:
+        return [child for child in self.children if not isinstance(child, str)]
+
+    @property
+    def has_words(self) -> bool:
+        """Whether it holds text of its own, beyond punctuation."""
+        return any(isinstance(child, str) and _WORD.search(child) for child in self.children)
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The words of its class, id and label."""
+        return _words(f"{self.classes} {self.id} {self.label}")
+
+    def walk(self) -> Iterator["Node"]:
+        stack = [self]
+        while stack:
+            yield (node := stack.pop())
+            stack += reversed(node.elements)
+
+    def lineage(self) -> Iterator["Node"]:
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
+
+    def text(self) -> str:
+        return " ".join(self._raw().split())
+
+    def _raw(self) -> str:
+        text = "".join(child if isinstance(child, str) else child._raw() for child in self.children)
+        return text if self.inline else f" {text} "
+
+
+# One record: an element, or several siblings with the text between them.
+Record = list[Node | str]
+
+
+def elements_of(record: Record) -> list[Node]:
+    return [part for part in record if not isinstance(part, str)]
+
+
+def leader_of(record: Record) -> Node:
+    return elements_of(record)[0]
+
+
+def nodes_of(record: Record) -> list[Node]:
+    """Its elements, and all that are inside them."""
+    return [node for top in elements_of(record) for node in top.walk()]
+
+
+def text_of(record: Record) -> str:
+    return Node("div", children=record).text()
+
+
+@lru_cache(maxsize=4096)
+def _words(names: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", names))
+
+
+def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> Node:
+    """From injected/src/content/outline.js."""
+    nodes: dict[int, Node] = {}
+    for at, (parent, content, *facts) in enumerate(entries):
+        if not facts:
+            nodes[parent].children.append(scrub(content))
+            continue
+        node = nodes[at] = Node(content, parent=nodes.get(parent), **facts[0])
+        node.tag = _TAGS.get(node.role, node.tag)
+        node.inline = node.inline and node.tag not in ("br", "td", "th")
+        node.alt = node.alt and scrub(node.alt)
+        if node.parent:
+            node.parent.children.append(node)
+    return _measured(nodes[0])
+
+
+def from_tree(top: Item, scrub: Callable[[str], str]) -> Node:
+    """From an unabridged accessibility tree."""
+
+    def convert(item: Item, parent: Node, depth: int) -> None:
+        if item.role == "StaticText":
+            parent.children.append("" if "ignored" in item.flags else scrub(item.name))
+        elif (
+            item.role not in ("ListMarker", "InlineTextBox", "textbox", "searchbox") and depth < _DEPTH_LIMIT
+        ):
+            tag = _TREE_TAGS.get(item.role, "div")
+            if item.role == "heading":
+                tag = next((f"h{level}" for level in range(1, 7) if f"level={level}" in item.flags), tag)
+            node = Node(tag, role=item.role, parent=parent, inline=tag in _TREE_INLINE, bold=tag == "strong")
+            node.struck = tag == "del"
+            if tag == "a" and not item.url.startswith("javascript:"):
+                node.href = item.url
+            if tag == "img":
+                node.src, node.alt = "" if item.url.startswith("data:") else item.url, scrub(item.name)
+            parent.children.append(node)
+            for child in item.children:
+                convert(child, node, depth + 1)
+
+    root = Node("body")
+    convert(top, root, 0)
+    return _measured(root)
+
+
+def _measured(root: Node) -> Node:
+    for node in reversed(list(root.walk())):
+        node.pictures = bool(node.src)
+        for child in node.children:
+            if isinstance(child, str):
+                node.chars += len(child.strip())
+                node.runs += bool(_WORD.search(child))
+            else:
+                node.chars += child.chars
+                node.linked += child.linked
+                node.runs += child.runs
+                node.pictures += child.pictures
+        if node.tag == "a":
+            node.linked = node.chars
+    return root

@@ -1,0 +1,20 @@
+"""A record as callers get it."""
+
+from typing import Literal
+
+from chrome_agent.types import Part
+
+Stop = Literal["end", "limit", "timeout", "no_new_records", "failed"]
+
+
+class Entry(Part):
+    title: str | None = None
+    url: str | None = None
+    price: str | None = None
+    image: str | None = None
+    date: str | None = None
+    # Whatever else it says, in order.
+    fields: list[str] = []
+    # All that it says, when nothing in it is a title.
+    text: str | None = None
+    columns: dict[str, str] | None = None

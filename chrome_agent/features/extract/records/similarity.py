@@ -1,0 +1,112 @@
+"""Sorting elements into kinds, by how they are built."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+from chrome_agent.features.extract.records.model import HEADINGS, Node
+
+_DEPTH = 4
+_MOST_KINDS = 60
+_MOST_CHILDREN = 30
+# Classes that tell an element's place or state, not what it is.
+_INCIDENTAL = re.compile(
+    r"(^|[-_])(odd|even|alt|first|last|active|selected|current|featured|highlight(ed)?|(un)?read|new)$|^(is|has|bg)-|--"
+)
+# Highlighting inside text says nothing about the structure around it.
+_MARKUP = frozenset({"em", "i", "mark", "u", "sub", "sup", "br", "wbr", "code"})
+
+
+class Shape(NamedTuple):
+    tag: str
+    classes: frozenset[str]
+    # The paths to its text and pictures, and the classes on the way.
+    leaves: frozenset[str]
+    inner: frozenset[str]
+
+
+@lru_cache(maxsize=4096)
+def classes_of(attribute: str) -> frozenset[str]:
+    return frozenset(re.sub(r"\d+", "", name) for name in attribute.split() if not _INCIDENTAL.search(name))
+
+
+def shape_of(node: Node) -> Shape:
+    leaves: set[str] = set()
+    inner: set[str] = set()
+
+    def visit(each: Node, path: str, depth: int) -> None:
+        if each.has_words:
+            leaves.add(path)
+        if each.src:
+            leaves.add(f"{path}@")
+        children = each.elements
+        for at, child in enumerate(children[:_MOST_CHILDREN]):
+            if not (child.chars or child.pictures):
+                continue
+            inner.update(classes_of(child.classes))
+            step = (
+                ""
+                if child.tag in _MARKUP
+                else f"/{child.tag}{at if each is node and each.tag == 'tr' else ''}"
+            )
+            if depth < _DEPTH:
+                visit(child, path + step, depth + (len(children) > 1))
+            else:
+                leaves.add(path + step)
+
+    visit(node, "", 0)
+    return Shape(node.tag, classes_of(node.classes), frozenset(leaves), frozenset(inner))
+
+
+def alike(one: Shape, other: Shape) -> bool:
+    if one.tag != other.tag:
+        return False
+    if one.tag in HEADINGS or one.tag in ("dt", "dd"):
+        return True
+    shared = len(one.leaves & other.leaves)
+    if one.classes == other.classes and one.tag != "tr" and (one.classes or one.tag in ("li", "article")):
+        # A layout's columns often share a class and nothing else.
+        return bool(shared or one.inner & other.inner or one.tag in ("li", "article"))
+    if one.leaves == other.leaves and shared > 1:
+        return True
+    related = bool(one.classes & other.classes) or not (one.classes and other.classes)
+    fewer, more = sorted((len(one.leaves), len(other.leaves)))
+    # One has parts that the other leaves out.
+    if (
+        related
+        and shared == fewer
+        and (shared > 1 or more == 1 or (more == 2 and one.classes == other.classes))
+    ):
+        return bool(shared) and shared * 4 >= more
+    mine, theirs = (each.leaves | each.inner | {f".{name}" for name in each.classes} for each in (one, other))
+    return len(mine & theirs) * 2 >= len(mine | theirs)
+
+
+def kinds(nodes: list[Node]) -> list[list[Node]]:
+    """Each kind in document order."""
+    tags = Counter(node.tag for node in nodes)
+    shapes = [shape_of(node) if tags[node.tag] > 1 else _bare(node) for node in nodes]
+    # A class that only one element has is its name, unless it is built differently too.
+    uses = Counter(name for shape in shapes for name in shape.classes)
+    builds = Counter((shape.tag, shape.leaves) for shape in shapes)
+    shapes = [
+        shape._replace(classes=frozenset(name for name in shape.classes if uses[name] > 1))
+        if builds[shape.tag, shape.leaves] > 2 and 2 * max(uses.values(), default=0) < len(nodes)
+        else shape
+        for shape in shapes
+    ]
+    founders: list[Shape] = []
+    kind_of: dict[Shape, Shape] = {}
+    for shape, _ in Counter(shapes).most_common():
+        kind_of[shape] = next((each for each in founders[:_MOST_KINDS] if alike(each, shape)), shape)
+        if kind_of[shape] is shape:
+            founders.append(shape)
+    found: dict[Shape, list[Node]] = {}
+    for node, shape in zip(nodes, shapes, strict=True):
+        found.setdefault(kind_of[shape], []).append(node)
+    return list(found.values())
+
+
+def _bare(node: Node) -> Shape:
+    return Shape(node.tag, frozenset(), frozenset(), frozenset())

@@ -1,0 +1,137 @@
+"""A table's rows under its headers."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from chrome_agent.features.extract.records.model import Node, Record
+
+_WIDEST = 200
+Columns = dict[str, str]
+
+
+def read_table(table: Node) -> tuple[list[Record], dict[Node, Columns]] | None:
+    """Its records, and the columns of each one's first row. None for a table without headers."""
+    rows = list(_rows(table))
+    grid = _grid(rows)
+    heads = 0
+    while heads < len(rows) and _is_header(rows[heads], first=not heads):
+        heads += 1
+    width = max(map(len, grid), default=0)
+    # A cell across the whole table is a caption.
+    named = [line for line in grid[:heads] if len(set(line)) > 1 or width == 1]
+    if not named and not heads:
+        named, heads = _borrowed_header(table, width), 0
+    if not named or heads == len(rows):
+        return None
+    names = _names(named, width)
+    header = {row.text() for row in rows[:heads]}
+    body = [
+        (row, line)
+        for row, line in zip(rows[heads:], grid[heads:], strict=True)
+        if (row.chars or row.pictures) and not _in(row, "tfoot") and row.text() not in header
+    ]
+    spanning = [
+        width > 1 and len({cell for cell in line if cell.chars}) < 2 and _spans(line) for _, line in body
+    ]
+    if not any(spanning):
+        spanning = _regular_notes(body, width)
+    # Before the first row, such a cell opens a section; otherwise it adds to the row above.
+    sections = bool(spanning and spanning[0])
+    records: list[Record] = []
+    columns: dict[Node, Columns] = {}
+    for (row, line), spans in zip(body, spanning, strict=True):
+        if not spans:
+            records.append([row])
+            cells = zip(names, line, [None, *line], strict=False)
+            values = {name: "" if cell is before else _value(cell) for name, cell, before in cells}
+            columns[row] = {
+                name: value for name, value in values.items() if value or not name.startswith("column ")
+            }
+        elif not sections and records and line[-1].tag != "th":
+            records[-1].append(row)
+    return records, columns
+
+
+def _regular_notes(body: list[tuple[Node, list[Node]]], width: int) -> list[bool]:
+    """Which rows only add one cell to the row above, if every record has the same number of those."""
+    notes = [sum(bool(cell.chars) for cell in line) == 1 for _, line in body]
+    period = next((at for at in range(1, len(notes)) if not notes[at]), 0)
+    regular = period > 1 and notes == [bool(at % period) for at in range(len(notes))]
+    # In two columns, a blank first cell usually means "as above".
+    return (
+        notes if regular and (width > 2 or body[0][0].classes != body[1][0].classes) else [False] * len(body)
+    )
+
+
+def _rows(node: Node) -> Iterator[Node]:
+    for child in node.elements:
+        if child.tag == "tr":
+            yield child
+        elif child.tag != "table":
+            yield from _rows(child)
+
+
+def _cells(node: Node) -> list[Node]:
+    return [
+        cell for child in node.elements for cell in ([child] if child.tag in ("td", "th") else _cells(child))
+    ]
+
+
+def _grid(rows: list[Node]) -> list[list[Node]]:
+    """The cell at each place, with spans spread out."""
+    places: list[dict[int, Node]] = [{} for _ in rows]
+    for at, row in enumerate(rows):
+        column = 0
+        for cell in _cells(row):
+            while column in places[at]:
+                column += 1
+            for line in places[at : at + cell.down]:
+                line.update(dict.fromkeys(range(column, min(column + cell.across, _WIDEST)), cell))
+            column += cell.across
+    return [[line.get(at) or Node("td") for at in range(max(line, default=-1) + 1)] for line in places]
+
+
+def _in(row: Node, section: str) -> bool:
+    return row.parent is not None and row.parent.tag == section
+
+
+def _spans(line: list[Node]) -> bool:
+    return len(line) == 1 or any(cell.across > 1 and cell.chars for cell in line)
+
+
+def _is_header(row: Node, *, first: bool) -> bool:
+    cells = [cell for cell in _cells(row) if cell.chars]
+    if _in(row, "thead") or (cells and all(cell.tag == "th" and cell.role != "rowheader" for cell in cells)):
+        return True
+    # Old pages set their headers in bold.
+    return first and len(cells) > 1 and all(_bold(cell) and not cell.linked for cell in cells)
+
+
+def _bold(cell: Node) -> bool:
+    return all(node.bold for node in cell.walk() if node.has_words)
+
+
+def _borrowed_header(table: Node, width: int) -> list[list[Node]]:
+    """A grid with a fixed header keeps that in a table of its own, just before."""
+    for node in list(table.lineage())[:3]:
+        siblings = node.parent.elements if node.parent else [node]
+        if at := siblings.index(node):
+            rows = [each for each in siblings[at - 1].walk() if each.tag == "tr"]
+            fits = rows and all(_is_header(row, first=False) for row in rows) and len(_grid(rows)[0]) == width
+            return _grid(rows) if fits else []
+    return []
+
+
+def _names(header: list[list[Node]], width: int) -> list[str]:
+    names: list[str] = []
+    uses: Counter[str] = Counter()
+    for at in range(width):
+        words = dict.fromkeys(_value(line[at]) for line in header if at < len(line))
+        name = " ".join(filter(None, words)) or f"column {at + 1}"
+        uses[name] += 1
+        names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return names
+
+
+def _value(cell: Node) -> str:
+    return cell.text() or " ".join(node.alt for node in cell.walk() if node.alt and node.tag == "img")

@@ -1,0 +1,30 @@
+"""What is different about a tab in the user's own Chrome."""
+
+import asyncio
+from collections.abc import Sequence
+
+from chrome_agent.cdp.connection import Session
+from chrome_agent.errors import Failure
+from chrome_agent.page.parts import Part
+from chrome_agent.types import Json
+
+
+class Live(Part):
+    # The extension has taken the tab back, and this session is of no more use.
+    revoked = False
+
+    def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
+        if not self.page.pages.chrome.record.live:
+            return ()
+        if session is self.page.session:
+            session.on("Live.revoked", self._revoke)
+            # The user's other tabs are never announced, and any of them may be in front.
+            self.page.keep_drawing()
+        # Being able to end a stuck script takes a debugger, which a page can notice.
+        return () if self.page.stealth else [session.send("Live.armRescue")]
+
+    def _revoke(self, failure: Json) -> None:
+        self.revoked = True
+        self.page.dialogs.open = None
+        self.page.halted = lambda: Failure(**failure)
+        self.page.interrupt(self.page.halted)

@@ -1,0 +1,1 @@
+"""The page's requests as a caller lists, exports and reroutes them."""

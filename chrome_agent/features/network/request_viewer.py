@@ -1,0 +1,128 @@
+"""Requests as they may be shown: their bodies fetched, and credentials and secrets taken out."""
+
+import base64
+from contextlib import suppress
+from typing import NamedTuple
+
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.page.network_manager import Exchange
+from chrome_agent.page.page import Page
+from chrome_agent.secrets import credentials
+from chrome_agent.secrets.redaction import Secrets
+
+_TYPES = {
+    "navigation": "Document",
+    "iframe": "Document",
+    "script": "Script",
+    "img": "Image",
+    "link": "Stylesheet",
+    "fetch": "Fetch",
+    "xmlhttprequest": "XHR",
+    "beacon": "Ping",
+}
+
+
+class Body(NamedTuple):
+    """One of the three is set."""
+
+    text: str | None = None
+    binary: bytes | None = None
+    missing: str | None = None
+
+
+class Viewer:
+    """Typed secrets are always taken out; credentials unless `revealing`."""
+
+    def __init__(self, page: Page, *, revealing: bool) -> None:
+        self._page, self._revealing = page, revealing
+        self._issued = Secrets()
+        if not revealing:
+            self._issued.add(
+                value
+                for exchange in page.traffic
+                for side in (False, True)
+                for header in page.traffic.headers(exchange, response=side)
+                for value in credentials.tokens_in(*header)
+            )
+
+    def _scrub(self, text: str) -> str:
+        """A token from a header is hidden wherever else it turns up."""
+        return self._issued.scrub(self._page.secrets.scrub(text))
+
+    def url(self, url: str) -> str:
+        return self._scrub(url if self._revealing else credentials.hide_url(url))
+
+    def headers(self, exchange: Exchange, *, response: bool) -> list[tuple[str, str]]:
+        return [
+            (name, self._scrub(value if self._revealing else credentials.hide_header(name, value)))
+            for name, value in self._page.traffic.headers(exchange, response=response)
+        ]
+
+    def sent_type(self, exchange: Exchange) -> str:
+        headers = exchange.request.get("headers", {})
+        return next((str(value) for name, value in headers.items() if name.lower() == "content-type"), "")
+
+    async def sent(self, exchange: Exchange) -> str | None:
+        text = exchange.request.get("postData")
+        if text is None and exchange.request.get("hasPostData"):
+            with suppress(CdpError):
+                answer = await exchange.session.send("Network.getRequestPostData", requestId=exchange.id)
+                text = None if answer.get("base64Encoded") else answer["postData"]
+        return None if text is None else self._text(text, self.sent_type(exchange))
+
+    async def received(self, exchange: Exchange) -> Body:
+        if exchange.id and self._page.traffic.get(exchange.id) is not exchange:
+            return Body(missing="it was a redirect")
+        if not exchange.response:
+            return Body(missing="there is no response")
+        session = exchange.session
+        try:
+            if exchange.ended is None:
+                answer = await session.send("Network.streamResourceContent", requestId=exchange.id)
+                data = base64.b64decode(answer["bufferedData"])
+            else:
+                answer = await session.send("Network.getResponseBody", requestId=exchange.id)
+                if not answer["base64Encoded"]:
+                    return Body(text=self._text(answer["body"], exchange.mime))
+                data = base64.b64decode(answer["body"])
+        except CdpError:
+            return Body(missing="Chrome does not have it")
+        with suppress(UnicodeDecodeError):
+            if b"\0" not in data:
+                return Body(text=self._text(data.decode(), exchange.mime))
+        return Body(binary=data)
+
+    def _text(self, text: str, mime: str) -> str:
+        return self._scrub(text if self._revealing else credentials.hide_body(text, mime))
+
+
+async def missed(page: Page) -> list[Exchange] | None:
+    """What a document requested before this engine was listening, from its resource timings.
+
+    These have no id, method or headers. None when it was heard from the start.
+    """
+    main = page.frames.main
+    if page.traffic.get(main.loader) or not main.url.startswith("http"):
+        return None
+    heard = page.traffic.current()
+    # Wall clocks of two processes, so only roughly comparable.
+    first = min((each.wall_time for each in heard), default=float("inf")) - 0.002
+    return [
+        Exchange(
+            id="",
+            session=main.session,
+            frame=main.id,
+            loader=main.loader,
+            type=_TYPES.get(entry["initiator"], "Other"),
+            request={"url": entry["url"], "method": ""},
+            response={"status": entry["status"], "mimeType": entry["mime"]} if entry["status"] else None,
+            started=0,
+            ended=1,
+            wall_time=entry["began"],
+            chrome_started=0,
+            chrome_ended=entry["seconds"],
+            size=entry["size"],
+        )
+        for entry in await (await main.document()).call("network/timings")
+        if entry["began"] < first
+    ]

@@ -1,0 +1,110 @@
+"""The caller's rules for blocking, delaying and answering a page's requests."""
+
+import asyncio
+import base64
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from chrome_agent.errors import Failure
+from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.parts import Part
+
+if TYPE_CHECKING:
+    from chrome_agent.page.page import Page
+
+_MOST = 100
+
+
+class Route(msgspec.Struct, kw_only=True, eq=False):
+    action: Literal["block", "delay", "answer"]
+    pattern: str
+    method: str | None = None
+    ms: int = 0
+    # How many requests it is good for.
+    times: int | None = None
+    status: int = 200
+    headers: list[tuple[str, str]] = []
+    body: bytes = b""
+    hits: int = 0
+
+    @property
+    def glob(self) -> str:
+        return self.pattern if "*" in self.pattern else f"*{self.pattern}*"
+
+    def takes(self, url: str, method: str) -> bool:
+        return self.hits != self.times and self.method in (None, method) and matches(self.glob, url)
+
+
+def matches(glob: str, text: str) -> bool:
+    """Only `*` is special, since URLs are full of `?` and brackets. `glob` has at least one."""
+    head, *middle, tail = glob.split("*")
+    at = len(head)
+    for piece in middle:
+        if (found := text.find(piece, at)) < 0:
+            return False
+        at = found + len(piece)
+    return text.startswith(head) and text[at:].endswith(tail)
+
+
+class Routes(Part):
+    def __init__(self, page: "Page") -> None:
+        super().__init__(page)
+        self.routes: list[Route] = []
+
+    async def add(self, route: Route) -> None:
+        others = [
+            each for each in self.routes if (each.pattern, each.method) != (route.pattern, route.method)
+        ]
+        if len(others) >= _MOST:
+            raise Failure("too_large", f"The page already has {_MOST} routes.", "Run route clear.")
+        await self.keep([*others, route])
+
+    async def keep(self, routes: list[Route]) -> None:
+        self.routes = routes
+        patterns = [{"urlPattern": each.glob.replace("\\", "\\\\")} for each in routes]
+        await self.page.interception.set("routes", Rule(patterns, self._handle) if routes else None)
+
+    async def _handle(self, request: Paused) -> None:
+        method = request.event["request"]["method"]
+        asked = {name.lower(): value for name, value in request.headers.items()}
+        # A preflight belongs to the request that it asks about.
+        intended = asked.get("access-control-request-method") if method == "OPTIONS" else None
+        route = next(
+            (each for each in reversed(self.routes) if each.takes(request.url, intended or method)), None
+        )
+        if route is None:
+            return
+        if intended:
+            if route.action == "answer":
+                allowed = [
+                    ("Access-Control-Allow-Methods", intended),
+                    ("Access-Control-Allow-Headers", asked.get("access-control-request-headers", "*")),
+                ]
+                _fulfil(request, 204, allowed, b"", asked.get("origin"))
+            return
+        route.hits += 1
+        await asyncio.sleep(route.ms / 1000)
+        if route.action == "block":
+            request.answer("Fetch.failRequest", errorReason="BlockedByClient")
+        elif route.action == "answer":
+            _fulfil(request, route.status, route.headers, route.body, asked.get("origin"))
+
+
+def _fulfil(
+    request: Paused, status: int, headers: list[tuple[str, str]], body: bytes, origin: str | None
+) -> None:
+    if origin and not any(name.lower() == "access-control-allow-origin" for name, _ in headers):
+        headers = [
+            *headers,
+            ("Access-Control-Allow-Origin", origin),
+            ("Access-Control-Allow-Credentials", "true"),
+        ]
+    request.answer(
+        "Fetch.fulfillRequest",
+        responseCode=status,
+        # Chrome refuses a status that it has no phrase for, and the request would wait for ever.
+        responsePhrase="Routed",
+        responseHeaders=[{"name": name, "value": value} for name, value in headers],
+        body=base64.b64encode(body).decode(),
+    )

@@ -1,0 +1,1 @@
+"""--stealth: leaving out the usual signs of automation."""

@@ -1,0 +1,76 @@
+"""What --stealth does to a session. None of it enables the Runtime domain, which a page can notice."""
+
+import asyncio
+import platform
+from contextlib import suppress
+from weakref import WeakKeyDictionary
+
+from chrome_agent.cdp.connection import CdpError, Connection, Session
+from chrome_agent.injected import scripts
+from chrome_agent.types import Json
+
+# For each browser, the user agent to give in place of its own; None where that is ordinary already.
+_identities: WeakKeyDictionary[Connection, Json | None] = WeakKeyDictionary()
+
+
+async def study(connection: Connection) -> None:
+    """Before any page of this browser is disguised, since a new target cannot be kept waiting for an answer."""
+    if connection in _identities:
+        return
+    root, agent = connection.root, ""
+    with suppress(CdpError):
+        agent = (await root.send("Browser.getVersion"))["userAgent"]
+    _identities[connection] = identity(agent) if "Headless" in agent else None
+    if _identities[connection]:
+        # These workers belong to no page. The root session's one auto-attach is in use for tabs.
+        with suppress(CdpError):
+            watcher = connection.session((await root.send("Target.attachToBrowserTarget"))["sessionId"])
+            await _meet_workers(watcher, "service_worker", "shared_worker")
+
+
+def identity(agent: str) -> Json:
+    """Chrome blanks the client hints unless it is given some, and fills in those that are left out."""
+    system, version = "Linux", ""
+    if "Windows" in agent:
+        system, version = "Windows", "10.0.0"
+    elif "Macintosh" in agent:
+        system, version = "macOS", platform.mac_ver()[0]
+    arm = platform.machine().lower().startswith(("arm", "aarch"))
+    hints = {"platform": system, "platformVersion": version, "architecture": "arm" if arm else "x86"}
+    return {
+        "userAgent": agent.replace("HeadlessChrome", "Chrome"),
+        "userAgentMetadata": hints | {"model": "", "mobile": False},
+    }
+
+
+def for_frames(session: Session) -> list["asyncio.Future[Json]"]:
+    install = "Page.addScriptToEvaluateOnNewDocument"
+    calls = [session.send(install, source=scripts.source("disguise"), runImmediately=True)]
+    if override := _identities.get(session.connection):
+        calls.append(session.send("Emulation.setUserAgentOverride", **override))
+    return calls
+
+
+def for_worker(session: Session) -> None:
+    # A user agent override would blank a worker's client hints, so the script and a header do its work.
+    if override := _identities.get(session.connection):
+        session.send("Network.enable")
+        session.send("Network.setExtraHTTPHeaders", headers={"User-Agent": override["userAgent"]})
+    session.send("Runtime.evaluate", expression=scripts.source("disguise"))
+    _meet_workers(session, "worker")
+
+
+def _meet_workers(parent: Session, *types: str) -> "asyncio.Future[Json]":
+    def met(event: Json) -> None:
+        session = parent.connection.session(event["sessionId"])
+        for_worker(session)
+        session.send("Runtime.runIfWaitingForDebugger")
+
+    parent.on("Target.attachedToTarget", met)
+    return parent.send(
+        "Target.setAutoAttach",
+        autoAttach=True,
+        waitForDebuggerOnStart=True,
+        flatten=True,
+        filter=[{"type": type} for type in types],
+    )

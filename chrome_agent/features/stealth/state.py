@@ -1,0 +1,59 @@
+"""--stealth, which stays with a tab once it is given: a page that saw the signs come back would know."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from chrome_agent.cdp.connection import Session
+from chrome_agent.errors import Failure
+from chrome_agent.features.stealth import evasions
+from chrome_agent.page import page_record
+from chrome_agent.page.parts import Part
+from chrome_agent.store import files
+from chrome_agent.types import Json
+
+VERSION = 1
+_FILE = "stealth.json"
+
+
+class Stored(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    target: str
+
+
+def is_kept(folder: Path) -> bool:
+    """Whether the tab that this page's name stands for has been under --stealth."""
+    marked = _marked(folder)
+    return marked is not None and marked == page_record.load(folder).target
+
+
+def _marked(folder: Path) -> str | None:
+    stored = files.load(folder / _FILE, Stored, VERSION)
+    return stored.target if stored else None
+
+
+class Stealth(Part):
+    def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
+        page = self.page
+        if not page.stealth:
+            return ()
+        if session is page.session:
+            # A popup is waiting to be resumed, so nothing may be raised here.
+            with suppress(Failure):
+                if not is_kept(page.folder):
+                    self._mark()
+        return evasions.for_frames(session)
+
+    def worker(self, session: Session) -> None:
+        if self.page.stealth:
+            evasions.for_worker(session)
+
+    def succeed(self, target: str) -> None:
+        if _marked(self.page.folder) == target:
+            self._mark()
+
+    def _mark(self) -> None:
+        files.save(self.page.folder / _FILE, Stored(target=self.page.target))

@@ -1,0 +1,105 @@
+"""Starting and stopping a page's recorder, from any process."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from chrome_agent.errors import Failure
+from chrome_agent.store import files
+from chrome_agent.store.locks import Lock, locked
+
+VERSION = 1
+
+
+class Order(msgspec.Struct, kw_only=True):
+    """Sent on the recorder's stdin, since it holds secrets."""
+
+    folder: str
+    endpoint: str
+    target: str
+    ffmpeg: str
+    path: str
+    fps: int
+    max_seconds: float
+    idle_seconds: float
+    secrets: list[str]
+
+
+class Progress(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    path: str
+    seconds: float = 0
+    clicks: int = 0
+    # None while it runs, and for good if the recorder was killed.
+    stopped_by: str | None = None
+    error: str | None = None
+
+
+class Job:
+    """The files in a page's folder through which a recorder is found. It holds `lock` while it lives."""
+
+    def __init__(self, folder: Path) -> None:
+        self.lock = folder / "video.lock"
+        self.progress = folder / "video.json"
+        self.stop_sign = folder / "video.stop"
+
+    @property
+    def running(self) -> bool:
+        if not self.lock.exists():
+            return False
+        lock = Lock(self.lock)
+        free = lock.take()
+        lock.release()
+        return not free
+
+    def load(self) -> Progress | None:
+        return files.load(self.progress, Progress, VERSION)
+
+    async def start(self, order: Order, env: Mapping[str, str]) -> None:
+        """Returns once the first frame is taken. Cancelling ends the recorder."""
+        self.progress.unlink(missing_ok=True)
+        self.stop_sign.unlink(missing_ok=True)
+        recorder = subprocess.Popen(
+            [sys.executable, "-P", "-m", "chrome_agent.features.video.recorder"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={
+                key: value
+                for key, value in env.items()
+                if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))
+            },
+            start_new_session=os.name == "posix",
+        )
+        try:
+            assert recorder.stdin
+            with recorder.stdin:
+                recorder.stdin.write(msgspec.json.encode(order))
+            while recorder.poll() is None and not self.progress.exists():
+                await asyncio.sleep(0.02)
+        except BaseException:
+            recorder.kill()
+            raise
+        progress = self.load()
+        if progress is None or progress.error:
+            self.progress.unlink(missing_ok=True)
+            cause = progress.error if progress else "the recorder ended at once."
+            raise Failure(
+                "io", f"Recording did not start: {cause}", "Check the path, and that ffmpeg has libx264."
+            )
+
+    async def stop(self) -> Progress | None:
+        """How the last recording went, once its file is complete."""
+        if self.running:
+            files.write_private(self.stop_sign, b"")
+            async with locked(self.lock):
+                self.stop_sign.unlink(missing_ok=True)
+        progress = self.load()
+        self.progress.unlink(missing_ok=True)
+        return progress

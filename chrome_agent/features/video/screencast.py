@@ -1,0 +1,206 @@
+"""A tab's picture, masked, over a DevTools session that no engine shares."""
+
+import asyncio
+import base64
+import os
+import time
+from collections.abc import Coroutine, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import orjson
+
+from chrome_agent.cdp.connection import CdpError, Session
+from chrome_agent.errors import Failure
+from chrome_agent.injected import scripts
+from chrome_agent.screenshot.masking import fingerprints
+from chrome_agent.secrets.redaction import Secrets
+from chrome_agent.types import Json
+
+# Well within the time after which mask.js lifts a mask that nobody renews.
+_RENEW = 5.0
+
+
+class _Frame(NamedTuple):
+    id: str
+    parent: str | None
+    session: Session
+    context: int
+    size: list[float]
+
+
+class Camera:
+    def __init__(self, session: Session, secrets: Secrets) -> None:
+        self.picture: bytes | None = None
+        self.shape = (1.0, 1.0)
+        # When, and where as fractions of the viewport.
+        self.clicks: list[tuple[float, float, float]] = []
+        self.last_activity = time.monotonic()
+        self._session, self._secrets = session, secrets
+        self._holder = f"video-{os.urandom(4).hex()}"
+        # Each with the id of its script for new documents, and the fingerprints in that.
+        self._sessions: dict[Session, tuple[str, object]] = {}
+        self._frames: dict[str, _Frame] = {}
+        # No picture is taken from when a secret is heard of until every frame masks it.
+        self._safe = False
+        self._due = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        """Keep `picture` current, until cancelled."""
+        self._session.on("Page.screencastFrame", self._took)
+        # A tab in the background draws nothing otherwise.
+        self._session.send("Emulation.setFocusEmulationEnabled", enabled=True)
+        await self._attach(self._session)
+        while True:
+            self._due.clear()
+            prints = fingerprints(self._secrets)
+            await self._renew(prints)
+            if prints != fingerprints(self._secrets):
+                self._safe = False
+                continue
+            if not self._safe:
+                with suppress(CdpError):
+                    await self._session.send("Page.stopScreencast")
+                    self._safe = prints == fingerprints(self._secrets)
+                    await self._session.send("Page.startScreencast", format="jpeg", quality=85)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._due.wait(), _RENEW)
+
+    async def unmask(self) -> None:
+        with suppress(TimeoutError, Failure):
+            await asyncio.wait_for(self._renew(None), 3)
+
+    async def _attach(self, session: Session) -> None:
+        session.on("Runtime.bindingCalled", lambda event: self._heard(session, event))
+        session.on("Page.frameNavigated", self._navigated)
+        session.on("Target.attachedToTarget", self._met)
+        bundles = scripts.bundles()
+        session.send("Page.enable")
+        session.send(
+            "Page.addScriptToEvaluateOnNewDocument",
+            source=bundles.probe,
+            worldName=bundles.world,
+            runImmediately=True,
+        )
+        prints = fingerprints(self._secrets)
+        installed = self._install(session, prints, now=True)
+        session.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True)
+        session.send("Runtime.runIfWaitingForDebugger")
+        self._sessions[session] = ((await installed)["identifier"], prints)
+        self._due.set()
+
+    def _install(self, session: Session, prints: object, *, now: bool) -> "asyncio.Future[Json]":
+        watch, mask = (
+            scripts.source(name).rstrip().removesuffix(";") for name in ("video/watch", "secrets/mask")
+        )
+        # A script for new documents takes no arguments. These are only our own name and numbers.
+        source = f"({watch})(({mask}), ...{orjson.dumps([self._holder, prints]).decode()})"
+        return session.send(
+            "Page.addScriptToEvaluateOnNewDocument",
+            source=source,
+            worldName=scripts.bundles().world,
+            runImmediately=now,
+        )
+
+    async def _renew(self, prints: object) -> None:
+        for session, (script, known) in list(self._sessions.items()):
+            try:
+                if prints != known:
+                    if prints is not None:
+                        self._sessions[session] = (
+                            (await self._install(session, prints, now=False))["identifier"],
+                            prints,
+                        )
+                    await session.send("Page.removeScriptToEvaluateOnNewDocument", identifier=script)
+                tree = (await session.send("Page.getFrameTree"))["frameTree"]
+                await asyncio.gather(*(self._renew_frame(session, frame, prints) for frame in _flat(tree)))
+            except CdpError:
+                if session.detached:
+                    del self._sessions[session]
+
+    async def _renew_frame(self, session: Session, frame: Json, prints: object) -> None:
+        world = scripts.bundles().world
+        with suppress(CdpError):
+            made = await session.send("Page.createIsolatedWorld", frameId=frame["id"], worldName=world)
+            known = _Frame(frame["id"], frame.get("parentId"), session, made["executionContextId"], [1, 1])
+            known.size[:] = self._frames.get(known.id, known).size
+            self._frames[known.id] = known
+            session.send("Runtime.addBinding", name="filmed", executionContextName=world)
+            answer = await session.send(
+                "Runtime.callFunctionOn",
+                functionDeclaration=scripts.source("video/renew"),
+                executionContextId=known.context,
+                arguments=[{"value": each} for each in (self._holder, prints, not self._safe)],
+                awaitPromise=True,
+                returnByValue=True,
+            )
+            if found := answer["result"].get("value"):
+                known.size[:] = found["size"]
+                self._learn(found["secrets"])
+
+    def _learn(self, values: list[str]) -> None:
+        before = list(self._secrets)
+        self._secrets.add(values)
+        if list(self._secrets) != before:
+            self._safe = False
+            self._due.set()
+
+    def _took(self, event: Json) -> None:
+        self._session.send("Page.screencastFrameAck", sessionId=event["sessionId"])
+        if self._safe:
+            self.picture = base64.b64decode(event["data"])
+            self.shape = (event["metadata"]["deviceWidth"] or 1, event["metadata"]["deviceHeight"] or 1)
+
+    def _navigated(self, event: Json) -> None:
+        if "parentId" not in event["frame"]:
+            self.last_activity = time.monotonic()
+        if event.get("type") == "BackForwardCacheRestore":
+            self._safe = False
+        self._due.set()
+
+    def _met(self, event: Json) -> None:
+        session = self._session.connection.session(event["sessionId"])
+        if event["targetInfo"]["type"] == "iframe":
+            self._safe = self._safe and event["waitingForDebugger"]
+            self._spawn(self._attach(session))
+        else:
+            session.send("Runtime.runIfWaitingForDebugger")
+
+    def _heard(self, session: Session, event: Json) -> None:
+        if event["name"] != "filmed":
+            return
+        news = orjson.loads(event["payload"])
+        self.last_activity = time.monotonic()
+        if "secret" in news:
+            self._learn([news["secret"]])
+        for frame in self._frames.values() if "click" in news else ():
+            if (frame.session, frame.context) == (session, event["executionContextId"]):
+                self._spawn(self._mark(frame, *news["click"]))
+
+    async def _mark(self, frame: _Frame, x: float, y: float) -> None:
+        while frame.parent:
+            outer = self._frames[frame.parent]
+            owner = await outer.session.send("DOM.getFrameOwner", frameId=frame.id)
+            box = await outer.session.send("DOM.getBoxModel", backendNodeId=owner["backendNodeId"])
+            # Chrome measures from the outermost frame of a session.
+            while outer.parent and self._frames[outer.parent].session is outer.session:
+                outer = self._frames[outer.parent]
+            quad = box["model"]["content"]
+            x, y = [
+                (quad[at] + x * (quad[at + 2] - quad[at]) + y * (quad[at + 6] - quad[at])) / outer.size[at]
+                for at in (0, 1)
+            ]
+            frame = outer
+        self.clicks.append((time.monotonic(), x, y))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+
+def _flat(tree: Json) -> Iterator[Json]:
+    yield tree["frame"]
+    for child in tree.get("childFrames", ()):
+        yield from _flat(child)

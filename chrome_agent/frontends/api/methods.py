@@ -1,0 +1,42 @@
+"""A method for each command, made from its declaration. Editors read the generated methods.pyi instead."""
+
+from collections.abc import Callable
+from typing import Any
+
+from chrome_agent.commands.base.declaration import Command, commands
+from chrome_agent.commands.base.settings import Envelope
+from chrome_agent.engine.decode import fields
+from chrome_agent.frontends.api.replies import python_name
+
+
+class Commands:
+    pass
+
+
+class AsyncCommands:
+    pass
+
+
+def positional(command: Command) -> list[str]:
+    """The keys that may be given by position: those that the CLI takes so, or else the required ones."""
+    own = fields(command.request)
+    return [key for key in command.cli.positional if key in own] or [key for key in own if own[key].required]
+
+
+def _method(command: Command) -> Callable[..., Any]:
+    order = positional(command)
+    keys = {python_name(key): key for key in (*fields(Envelope), *fields(command.request))}
+
+    def method(self: Any, *values: Any, **named: Any) -> Any:
+        given = {keys.get(name, name): value for name, value in named.items()}
+        if len(values) > len(order) or given.keys() & order[: len(values)]:
+            raise TypeError(f"{command.name}() takes {', '.join(order) or 'nothing'} by position, each once")
+        return self.send(command.name, **dict(zip(order, values, strict=False)), **given)
+
+    method.__name__, method.__doc__ = python_name(command.name), command.doc
+    return method
+
+
+for _command in commands().values():
+    for _owner in (Commands, AsyncCommands):
+        setattr(_owner, python_name(_command.name), _method(_command))

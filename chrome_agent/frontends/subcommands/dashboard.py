@@ -1,0 +1,57 @@
+"""dashboard: serving it until a signal."""
+
+import asyncio
+import threading
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.commands.base.settings import Settings
+from chrome_agent.errors import Failure
+from chrome_agent.frontends.output import announce
+from chrome_agent.frontends.subcommands import Verb, on_signal
+
+
+class Flags(msgspec.Struct, kw_only=True):
+    """Serve a page that shows the browsers, their pages and the latest commands, until Ctrl+C.
+
+    It listens on 127.0.0.1 only, and prints its address, which holds a new token each time.
+    """
+
+    port: Annotated[int, Meta(ge=0, le=65_535, description="By default, any that is free.")] = 0
+    open: Annotated[bool, Meta(description="Open it in your own browser.")] = False
+
+
+async def _serve(flags: Flags, settings: Settings) -> int:
+    from chrome_agent.frontends.dashboard.board import Board
+    from chrome_agent.frontends.dashboard.server import Server
+
+    loop, board = asyncio.get_running_loop(), Board()
+    try:
+        server = Server(flags.port, board, loop)
+    except OSError as error:
+        raise Failure(
+            "io", f"Port {flags.port} cannot be used: {error.strerror}.", "Give another --port, or none."
+        ) from error
+    ended: asyncio.Queue[int] = asyncio.Queue()
+    on_signal(ended.put_nowait)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    announce(settings, {"url": server.url}, server.url)
+    if flags.open:
+        import webbrowser
+
+        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    try:
+        return await ended.get()
+    finally:
+        server.shutdown()
+        server.server_close()
+        await board.close()
+
+
+def main(flags: Flags, settings: Settings) -> int:
+    return asyncio.run(_serve(flags, settings))
+
+
+VERB = Verb(Flags, main, "dashboard --port 8900", "Browser")

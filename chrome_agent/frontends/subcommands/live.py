@@ -1,0 +1,94 @@
+"""live install, status and uninstall. They change the user's Chrome, so no pipe or MCP client has them."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.browser.live import install, relay
+from chrome_agent.commands.base.context import absolute
+from chrome_agent.commands.base.settings import Settings
+from chrome_agent.errors import Failure
+from chrome_agent.frontends.output import announce
+from chrome_agent.frontends.subcommands import Verb
+from chrome_agent.types import Json
+
+_LOAD = f"In chrome://extensions, turn on Developer mode, choose Load unpacked and pick {install.EXTENSION}"
+
+
+class Flags(msgspec.Struct, kw_only=True):
+    """Set up live mode, in which --connect live works in your own Chrome, with your logins.
+
+    install registers the extension's host and prints the one step that is left to you.
+    """
+
+    action: Annotated[Literal["install", "status", "uninstall"], Meta(description="What to do.")] = "status"
+    user_data_dir: (
+        Annotated[str, Meta(description="Only the Chrome that is started with this --user-data-dir.")] | None
+    ) = None
+
+
+def _install(user_data: Path | None) -> tuple[Json, list[str]]:
+    manifests = [str(path) for path in install.install(user_data)]
+    lines = [*(f"Registered {path}" for path in manifests), f"One step is left. {_LOAD}"]
+    return {"manifests": manifests, **_extension(), "hint": _LOAD}, lines
+
+
+def _uninstall(user_data: Path | None) -> tuple[Json, list[str]]:
+    removed = [str(path) for path in install.uninstall(user_data)]
+    if not removed:
+        return {"removed": []}, ["The host was not registered."]
+    # A running host ends, and only a browser that is still registered gets a new one.
+    asyncio.run(relay.ask_all("Live.reconnect"))
+    hint = "Remove the chrome-agent extension in chrome://extensions."
+    return {"removed": removed, "hint": hint}, [*(f"Removed {path}" for path in removed), hint]
+
+
+def _status(user_data: Path | None) -> tuple[Json, list[str]]:
+    manifests = [str(path) for path in install.registered(user_data)]
+    answers = asyncio.run(relay.ask_all("Live.status"))
+    browsers = [
+        {"name": name, "stopped": each["stopped"], "tabs": each["tabs"]} for name, each in answers.items()
+    ]
+    lines = [f"Registered {path}" for path in manifests] or ["The host is not registered."]
+    for browser in browsers:
+        lines.append(f"live:{browser['name']} {'stopped by the user' if browser['stopped'] else 'connected'}")
+        lines += [
+            f"  {tab['id'][:8]} {tab['url']} held by {tab['owner']} for {tab['lease_ends_in_s']} s more"
+            for tab in browser["tabs"]
+        ]
+    hint = None
+    if not manifests:
+        hint = "Run chrome-agent live install."
+    elif not browsers and not install.launcher_is_current():
+        hint = "The host's launcher is missing or from another installation. Run chrome-agent live install."
+    elif not browsers:
+        hint = f"No browser is connected. Start Chrome, and load the extension if it is not there: {_LOAD}"
+    elif any(each["protocol"] != relay.PROTOCOL for each in answers.values()):
+        hint = "The extension is from another release. Reload it in chrome://extensions."
+    reply = {"installed": bool(manifests), "manifests": manifests, **_extension(), "browsers": browsers}
+    return (reply | {"hint": hint}, [*lines, hint]) if hint else (reply, lines)
+
+
+def _extension() -> Json:
+    return {"extension": str(install.EXTENSION), "extension_id": install.extension_id()}
+
+
+def main(flags: Flags, settings: Settings) -> int:
+    relay.require_sockets()
+    user_data = None
+    if flags.user_data_dir is not None:
+        user_data = absolute(flags.user_data_dir, Path.cwd())
+        if user_data.is_file():
+            raise Failure(
+                "bad_request",
+                f"{flags.user_data_dir!r} is not a folder.",
+                "Give the parent of Profile Path in chrome://version.",
+            )
+    reply, lines = {"install": _install, "status": _status, "uninstall": _uninstall}[flags.action](user_data)
+    return announce(settings, reply, *lines)
+
+
+VERB = Verb(Flags, main, "live install", "Browser", ("action",))

@@ -1,0 +1,91 @@
+"""replay: a recording's requests sent again, with no guards."""
+
+import asyncio
+import re
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.commands.base.context import LINGER, Client, absolute
+from chrome_agent.commands.base.settings import Settings
+from chrome_agent.commands.macro import assignments
+from chrome_agent.engine.dispatcher import Engine
+from chrome_agent.errors import Failure
+from chrome_agent.frontends.client import deliver
+from chrome_agent.frontends.reply_text import json_line
+from chrome_agent.frontends.subcommands import Verb
+from chrome_agent.macros import placeholders, recording
+from chrome_agent.macros.builder import replayable
+from chrome_agent.macros.recording import Entry
+from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.types import Json
+
+
+class Flags(msgspec.Struct, kw_only=True):
+    """Send a recording's requests again, and print each reply as a JSON line.
+
+    Nothing is guarded and nothing stops it; for that, make a macro. It exits 1 if a request fails that
+    did not fail when it was recorded.
+    """
+
+    file: Annotated[str, Meta(description="A recording, or JSON lines of requests.")]
+    vars: Annotated[
+        tuple[str, ...], Meta(description="NAME=VALUE for {{NAME}}; repeat it, or use commas.")
+    ] = ()
+    var: Annotated[tuple[str, ...], Meta(description="One NAME=VALUE, whatever commas it holds.")] = ()
+
+
+def _requests(entries: list[Entry], values: dict[str, str], secret: set[str]) -> list[Json]:
+    requests = [replayable(entry) for entry in entries]
+    names = dict.fromkeys(name for request in requests for name in placeholders.used(request))
+    if missing := [name for name in names if name not in values]:
+        raise Failure(
+            "bad_request",
+            f"The recording needs {', '.join(missing)}. Nothing was run.",
+            f"Give {' '.join(f'--var {name}=VALUE' for name in missing)}.",
+        )
+    for request in requests:
+        # Or the replay would be appended to what it is reading.
+        request.pop("_record", None)
+    return [placeholders.filled(request, values, secret) for request in requests]
+
+
+async def _replay(flags: Flags, settings: Settings) -> int:
+    words = tuple(word for each in flags.vars for word in re.split(rf",(?={placeholders.NAME}=)", each))
+    values = assignments(words, "--vars") | assignments(flags.var, "--var")
+    entries = recording.read(absolute(flags.file, Path.cwd()))
+    secret = {name for entry in entries for name in entry.secrets}
+    requests = _requests(entries, values, secret)
+    engine, client = Engine(), Client("replay", settings, linger=LINGER)
+    engine.secrets.add(
+        values[name] for name in secret & values.keys() if not values[name].startswith(placeholders.SOURCES)
+    )
+    failed = False
+    try:
+        for entry, request in zip(entries, requests, strict=True):
+            if entry.page != "default":
+                request["page"] = entry.page
+            if entry.version and REDACTED in msgspec.json.encode(entry.cmd).decode():
+                reply = Failure(
+                    "bad_request",
+                    f"This {request['cmd']} was not sent: part of it was withheld from the recording.",
+                    f"In the file, put a {placeholders.written('NAME')} in place of {REDACTED}.",
+                ).reply()
+            else:
+                reply = await engine.run(request, client)
+            failed |= not reply["ok"] and entry.response.get("ok", True)
+            deliver(0, json_line(reply), b"")
+    finally:
+        await engine.close()
+    return int(failed)
+
+
+VERB = Verb(
+    Flags,
+    lambda flags, settings: asyncio.run(_replay(flags, settings)),
+    "replay session.jsonl --vars password=env:SHOP",
+    "Automate",
+    ("file",),
+)

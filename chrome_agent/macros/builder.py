@@ -1,0 +1,207 @@
+"""From what was done, dead ends and all, to the steps that did the task."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+
+from chrome_agent.errors import Failure
+from chrome_agent.macros import guards, library, placeholders, secret_params
+from chrome_agent.macros.format import TARGET_KEYS, VERSION, Macro, Step
+from chrome_agent.macros.locators import uid_places
+from chrome_agent.macros.parameters import Naming
+from chrome_agent.macros.recording import Entry, LeftOut
+from chrome_agent.macros.sites import site_of
+from chrome_agent.secrets.redaction import REDACTED, Secrets
+from chrome_agent.types import Json
+
+# A command's own name, and whether it sends input to the page; None for one that this release lacks.
+Identify = Callable[[str], tuple[str, bool] | None]
+
+_STARTS = ("goto", "navigate_and_read")
+_ALSO_STEPS = (*_STARTS, "back", "forward", "reload", "wait", "assert", "frame", "extract", "download")
+# They shape the reply, not what happens.
+_FOR_THE_READER = ("inspect", "max_depth", "budget", "page")
+
+
+class _Skip(Exception):
+    """`dropped` was no part of the task. `refused` was, so the macro falls short of it."""
+
+    def __init__(self, kind: Literal["dropped", "refused"], reason: str) -> None:
+        self.kind, self.reason = kind, reason
+
+
+@dataclass(kw_only=True)
+class Distiller:
+    identify: Identify
+    secrets: Secrets
+    literals: Mapping[str, str] = field(default_factory=dict)
+    secret_values: Mapping[str, str] = field(default_factory=dict)
+    # Further commands to keep as steps.
+    keep: Collection[str] = ()
+    dropped: list[LeftOut] = field(default_factory=list)
+    refused: list[LeftOut] = field(default_factory=list)
+    started_at: int = 0
+
+    def distil(self, name: str, entries: Mapping[int, Entry], start: int | None, page: str | None) -> Macro:
+        """From entry `start`, or else the last goto, which must be on `page` if that is given."""
+        self.started_at = self._start(entries, page) if start is None or not entries else start
+        if self.started_at not in entries:
+            raise Failure(
+                "bad_request",
+                f"There is no entry {start}; they run from {min(entries)} to {max(entries)}.",
+                "Run macro history to see them.",
+            )
+        chosen = {index: entry for index, entry in entries.items() if index >= self.started_at}
+        naming, base = Naming(self.literals, self.secret_values), chosen[self.started_at].page
+        pages, urls = {base}, dict[str, str]()
+        steps: list[Step] = []
+        site = None
+        for index, entry in chosen.items():
+            cmd, acts = self.identify(entry.cmd["cmd"]) or (entry.cmd["cmd"], False)
+            if cmd in _STARTS and start is not None:
+                pages.add(entry.page)
+            try:
+                if entry.page not in pages:
+                    raise _Skip("dropped", f"it was on another page, {entry.page}")
+                self._admit(cmd, acts, entry, chosen.get(index + 1))
+                step = self._step(cmd, entry, naming, urls.get(entry.page, ""))
+            except _Skip as skip:
+                getattr(self, skip.kind).append(LeftOut(index, cmd, skip.reason))
+                continue
+            if entry.page != base:
+                step.do["page"] = entry.page
+            steps.append(step)
+            pages.update(step.opens)
+            urls[entry.page] = guards.url_of(entry.response) or urls.get(entry.page, "")
+            site = site or site_of((entry.response.get("landed") or {}).get("requested") or urls[entry.page])
+        if not steps:
+            reasons = "; ".join(f"{each.cmd}: {each.reason}" for each in (self.refused or self.dropped)[:3])
+            raise Failure(
+                "not_found", f"Nothing can be kept as a step ({reasons}).", "Do the task, then record."
+            )
+        naming.check_all_found()
+        for step in steps:
+            while step.opens and not any(each.do.get("page") == step.opens[-1] for each in steps):
+                step.opens.pop()
+        return Macro(
+            version=VERSION,
+            name=name,
+            site=site,
+            recorded_at=library.now(),
+            params=naming.params,
+            steps=steps,
+        )
+
+    def _start(self, entries: Mapping[int, Entry], page: str | None) -> int:
+        own = {index: entry for index, entry in entries.items() if page in (None, entry.page)}
+        if not own:
+            raise Failure(
+                "not_found",
+                f"No command has been run on page {page!r}, so there is nothing to record.",
+                "Do the task first, or give from_recording.",
+            )
+        gotos = [
+            index
+            for index, entry in own.items()
+            if entry.response.get("ok") and (self.identify(entry.cmd["cmd"]) or ("",))[0] in _STARTS
+        ]
+        return gotos[-1] if gotos else min(own)
+
+    def _admit(self, cmd: str, acts: bool, entry: Entry, following: Entry | None) -> None:
+        reply = entry.response
+        if not (acts or cmd in _ALSO_STEPS or cmd in self.keep):
+            raise _Skip("dropped", "it is no action, wait or assertion; name it in keep to make it a step")
+        if not reply:
+            return
+        if not reply.get("ok"):
+            if reply.get("verdict") and reply.get("dispatched", True):
+                raise _Skip(
+                    "refused", f"it failed ({reply.get('code')}) after its input may have reached the page"
+                )
+            raise _Skip("dropped", f"it failed ({reply.get('code', 'error')})")
+        reason = reply.get("verdict_reason")
+        if guards.held_back(reply):
+            raise _Skip("dropped", f"nothing was sent ({reason})")
+        if reply.get("verdict") == "intercepted":
+            counts = reply.get("changed") or {}
+            if any(counts.get(key) for key in ("added", "removed", "changed", "document_changed")):
+                raise _Skip("refused", "another element got the input, and the page changed")
+            raise _Skip("dropped", "another element got the input")
+        single = cmd not in ("fill_form", "fill_and_submit")
+        again = following is not None and cmd == "fill" and _aim(following) == _aim(entry)
+        if single and (
+            reason in ("value_reverted", "form_invalid") or (reason == "value_rewritten" and again)
+        ):
+            raise _Skip("dropped", f"the page did not comply ({reason})")
+        if any(isinstance(each, dict) and "xy" in each for each in (entry.cmd, *entry.cmd.values())):
+            raise _Skip("refused", "a point names no element; aim it by selector, or by role and name")
+
+    def _step(self, cmd: str, entry: Entry, naming: Naming, url_before: str) -> Step:
+        reply = entry.response
+        request = {key: value for key, value in relocated(entry).items() if key not in _FOR_THE_READER}
+        request, used = naming.apply(request | {"cmd": cmd}, entry.secrets)
+        request = secret_params.scrubbed(request, self.secrets)
+        if REDACTED in request.get("selector", "") and reply.get("name") and "matches" not in reply:
+            # A password such as "password" is in many a selector.
+            del request["selector"]
+            request |= {"role": reply.get("role"), "name": placeholders.literal(reply["name"])}
+        if REDACTED in msgspec.json.encode(request).decode():
+            raise _Skip("refused", "it holds a secret outside a field; name that text in params")
+        for name, param in used.items():
+            if param.secret or name not in naming.params:
+                naming.params[name] = param
+        aim = {key: request[key] for key in TARGET_KEYS if key in request}
+        expect = guards.observed(
+            secret_params.scrubbed_reply(reply, self.secrets),
+            guards.url_of(reply) if cmd in _STARTS and not _redirected(reply) else url_before,
+            # The origin is no part of a path.
+            [text for text in self.literals.values() if "://" not in text],
+            picked=bool(placeholders.used(aim)),
+        )
+        if placeholders.PLACEHOLDER.fullmatch(request.get("url", "")) and cmd in _STARTS:
+            expect.url_matches = None
+        step = Step(do=request, expect=expect, opens=[each["page"] for each in reply.get("opened", ())])
+        step.tolerate = guards.troubles(reply)
+        if not step.guarded:
+            step.unguarded = (
+                f"its verdict was {reply['verdict']} ({reply.get('verdict_reason')})"
+                if "verdict" in reply
+                else "its reply promises nothing about another run"
+            )
+        return step
+
+
+def relocated(entry: Entry) -> Json:
+    """The entry's request with a role and name for each uid."""
+    request = placeholders.mapped(entry.cmd, lambda text, *_: text)
+    for place, key in uid_places(request):
+        if key in ("target", "frame"):
+            raise _Skip("refused", f"`{key}` is a uid, and takes no role and name; use CSS or a direction")
+        located = entry.locator(place[key])
+        if isinstance(located, str):
+            raise _Skip("refused", f"{located}; aim it by selector")
+        target = {name: placeholders.literal(text) for name, text in located.items()}
+        if key == "uid":
+            del place[key]
+            place.update(target)
+        else:
+            place[key] = target
+    return request
+
+
+def replayable(entry: Entry) -> Json:
+    """The entry's request, by role and name if that can be had."""
+    try:
+        return relocated(entry)
+    except _Skip:
+        return entry.cmd
+
+
+def _aim(entry: Entry) -> tuple[object, ...]:
+    return entry.cmd["cmd"], entry.page, entry.response.get("uid"), entry.response.get("ok")
+
+
+def _redirected(reply: Json) -> bool:
+    return bool((reply.get("landed") or {}).get("redirected"))

@@ -1,0 +1,123 @@
+"""A run of a batch or macro as its reports tell it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import msgspec
+
+from chrome_agent.macros import placeholders, secret_params
+from chrome_agent.secrets.redaction import REDACTED, Secrets
+from chrome_agent.snapshot.node import quote
+from chrome_agent.types import Json
+
+# `failed`: the page disagreed with a guard or an assertion. `error`: the step could not be done.
+State = Literal["passed", "failed", "error", "skipped"]
+
+# Keys that say what a step is about, in the order of a sentence.
+_SUBJECT = ("action", "what", "url", "role", "name", "inside", "selector", "uid")
+_BARE = ("action", "what", "url", "role", "uid", "target", "key")
+_OBJECT = ("value", "text", "key", "pattern", "target", "expression")
+_UNSAID = ("cmd", "secret", "inspect", "budget", "max_depth", "timeout", "vars", "params", "commands")
+
+
+@dataclass(kw_only=True)
+class Row:
+    # Without its secrets.
+    request: Json
+    state: State
+    reply: Json = field(default_factory=dict)
+    seconds: float = 0
+    # For one that failed or erred: a guard's name or an error's code, and the cause.
+    kind: str = ""
+    problem: str = ""
+    hint: str = ""
+    # Expected and observed.
+    comparison: tuple[Any, Any] | None = None
+    # The names of its guards; None outside a macro.
+    guards: list[str] | None = None
+    note: str = ""
+    # A JPEG of the page, in base64.
+    picture: str | None = None
+
+    @property
+    def doubtful(self) -> bool:
+        """It ran, nothing was promised of it, and its verdict is no plain success."""
+        settled = self.reply.get("next", "proceed") == "proceed" or self.reply.get("verdict") == "navigated"
+        served = (self.reply.get("landed") or {}).get("serving") not in ("error", "challenge")
+        return self.state == "passed" and not self.guards and not (settled and served)
+
+    @property
+    def title(self) -> str:
+        return describe(self.request)
+
+    @property
+    def label(self) -> str:
+        """The same whether or not it ran, since CI follows a test by its name."""
+        return describe({key: self.request[key] for key in ("cmd", *_SUBJECT) if key in self.request})
+
+    @property
+    def verdict(self) -> str:
+        reply = self.reply
+        return (
+            f"{reply['verdict']} ({reply['verdict_reason']}), next: {reply['next']}"
+            if "verdict" in reply
+            else ""
+        )
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    kind: Literal["batch", "macro"]
+    name: str
+    started: str
+    seconds: float
+    rows: list[Row]
+    # The page after the last step, if that has no picture of its own.
+    last_picture: str | None = None
+
+    def count(self, state: State) -> int:
+        return sum(row.state == state for row in self.rows)
+
+
+def shown(request: object, reply: Json, secrets: Secrets) -> Json:
+    """A request for a reader, without what may be secret."""
+    if not isinstance(request, dict) or not isinstance(request.get("cmd"), str):
+        return {"cmd": "(not a request)"}
+    if not reply or reply.get("code") == "bad_request":
+        # Nothing has vouched for its keys, and a misspelt one may hold a password.
+        named_key = request.get("key") in ("Enter", "Tab", "Escape")
+        safe = ("cmd", *_SUBJECT, "contains", *["key"] * named_key)
+        request = {key: request[key] for key in safe if key in request}
+    cmd = request["cmd"].replace("-", "_")
+    concealed, hidden = secret_params.conceal(request | {"cmd": cmd}, reply, secrets, secret_params.Names())
+    scrubbed = secret_params.scrubbed(concealed, secrets)
+    return placeholders.mapped(
+        scrubbed, lambda text, *_: REDACTED if text[2:-2] in hidden else text.replace("{{!", "{{")
+    )
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def describe(request: Json) -> str:
+    """On one line: click button "Add" inside "Oolong"."""
+    return " ".join([str(request.get("cmd", "")), *_words(request)]).strip()
+
+
+def _words(request: Json) -> list[str]:
+    words = []
+    for key in dict.fromkeys((*_SUBJECT, *_OBJECT, *request)):
+        value = request.get(key)
+        if value is None or key in _UNSAID:
+            continue
+        if key in ("pairs", "fields") and isinstance(value, list):
+            words.append(", ".join(" ".join(_words(each)) for each in placeholders.form_fields(request)))
+            continue
+        text = value if isinstance(value, str) else as_json(value)
+        text = text if len(text) <= 160 else f"{text[:160]}…"
+        if isinstance(value, str) and text != REDACTED and not (key in _BARE and text.isprintable()):
+            text = quote(text)
+        label = "=" if key == "value" else "" if key in (*_SUBJECT, *_OBJECT) and key != "inside" else key
+        words.append(f"{label} {text}".strip())
+    return words

@@ -1,0 +1,33 @@
+"""One command's use of a page."""
+
+import time
+from dataclasses import dataclass, field
+
+from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.options import Options
+from chrome_agent.page.page import Page
+from chrome_agent.snapshot.node import Item
+from chrome_agent.verdict.report import Late
+
+
+@dataclass
+class Turn:
+    page: Page
+    # Where selectors look and scripts run.
+    frame: Frame
+    options: Options
+    # On the monotonic clock.
+    deadline: float
+    cmd: str
+    id: object = None
+    # Set before any input leaves, so that a failure can say the page may have got it.
+    sent: bool = False
+    # The page as it was last read before an action, for naming its target without a uid.
+    before: Item | None = None
+    # News of earlier actions, and whether asking for it has been put off.
+    late: list[Late] = field(default_factory=list)
+    review_owed: bool = False
+
+    @property
+    def left(self) -> float:
+        return self.deadline - time.monotonic()

@@ -1,0 +1,72 @@
+"""Requests paused for rules to look at. A session has one Fetch domain, so all rules share this."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from chrome_agent.cdp.connection import CdpError, Session
+from chrome_agent.errors import Failure
+from chrome_agent.types import Json
+
+if TYPE_CHECKING:
+    from chrome_agent.page.page import Page
+
+
+class Paused:
+    """A request that waits. Unless a rule answers it, it goes on with `headers`."""
+
+    def __init__(self, session: Session, event: Json) -> None:
+        self.event = event
+        self.url: str = event["request"]["url"]
+        self.headers: dict[str, str] = dict(event["request"]["headers"])
+        self.answered = False
+        self._session = session
+
+    def answer(self, method: str, **params: Any) -> None:
+        """With Fetch.failRequest, Fetch.fulfillRequest or Fetch.continueRequest."""
+        self.answered = True
+        self._session.send(method, requestId=self.event["requestId"], **params)
+
+
+class Rule(NamedTuple):
+    # Fetch.RequestPattern objects. `handle` also sees what other rules pause, so it checks for itself.
+    patterns: list[Json]
+    handle: Callable[[Paused], Awaitable[None]]
+
+
+class Interception:
+    def __init__(self, page: "Page") -> None:
+        self._page = page
+        self._rules: dict[str, Rule] = {}
+
+    def attach(self, session: Session) -> list["asyncio.Future[Json]"]:
+        session.on(
+            "Fetch.requestPaused", lambda event: self._page.spawn(self._paused(Paused(session, event)))
+        )
+        return [self._configure(session)] if self._rules else []
+
+    async def set(self, name: str, rule: Rule | None) -> None:
+        """Add, replace or (with None) remove a rule. Rules run in the order of their names."""
+        if rule:
+            self._rules[name] = rule
+        elif not self._rules.pop(name, None):
+            return
+        for configured in [self._configure(session) for session in self._page.sessions]:
+            with suppress(CdpError):
+                await configured
+
+    def _configure(self, session: Session) -> "asyncio.Future[Json]":
+        patterns = [pattern for rule in self._rules.values() for pattern in rule.patterns]
+        return session.send("Fetch.enable", patterns=patterns) if patterns else session.send("Fetch.disable")
+
+    async def _paused(self, request: Paused) -> None:
+        for _, rule in sorted(self._rules.items()):
+            with suppress(CdpError, Failure):
+                await rule.handle(request)
+            if request.answered:
+                return
+        headers = None
+        if request.headers != request.event["request"]["headers"]:
+            headers = [{"name": name, "value": value} for name, value in request.headers.items()]
+        request.answer("Fetch.continueRequest", headers=headers)

@@ -1,1 +1,0 @@
-"""The page's requests: recorded, intercepted and shown."""

@@ -1,0 +1,273 @@
+"""The named pages of one browser."""
+
+import asyncio
+import itertools
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.browser.endpoints import run_id
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.page import page_record
+from chrome_agent.page.lease import Lease
+from chrome_agent.page.options import Options
+from chrome_agent.page.page import Page, closed
+from chrome_agent.page.parts import Part
+from chrome_agent.secrets.redaction import Secrets
+from chrome_agent.store.locks import locked
+from chrome_agent.types import Json
+
+DEFAULT = "default"
+# A short timeout is meant for the page, not for opening its tab.
+_OPENING = 10.0
+_WEDGED_AFTER = 5.0
+
+
+class Claim(NamedTuple):
+    """Who wants a page, and for how many seconds after the command."""
+
+    front: str
+    linger: float
+    # Bridges the gaps between the steps of a batch.
+    extra: float = 0
+
+
+class Pages:
+    def __init__(
+        self,
+        chrome: Chrome,
+        secrets: Secrets,
+        features: Sequence[type[Part]] = (),
+        address: str | None = None,
+    ) -> None:
+        self.chrome = chrome
+        # What --connect said, if that is how it was reached.
+        self.address = address
+        self.secrets = secrets
+        # Given to each page that is opened. A manager that only lists tabs needs none.
+        self.features = features
+        self.open: dict[str, Page] = {}
+        self._leases: dict[str, Lease] = {}
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._tabs_met = 0
+        self._watching: asyncio.Future[Json] | None = None
+        chrome.root.on("Target.attachedToTarget", self._attached)
+        chrome.root.on("Target.detachedFromTarget", self._detached)
+        chrome.connection.on_close.append(self._disconnected)
+
+    @asynccontextmanager
+    async def using(
+        self, name: str, options: Options, claim: Claim, *, timeout: float, reopen: bool
+    ) -> AsyncIterator[Page]:
+        """Own a page for one command. One that was closed is an error unless `reopen`."""
+        async with self.owning(name, claim, timeout):
+            page = self.open.get(name)
+            if page and options.stealth and not page.stealth:
+                self._let_go(page)
+            if name not in self.open:
+                async with asyncio.timeout(max(timeout, _OPENING)):
+                    await self._find(name, options, reopen)
+                if reopen and await _wedged(self.open[name], min(timeout / 2, _WEDGED_AFTER)):
+                    async with asyncio.timeout(max(timeout, _OPENING)):
+                        await self.close_tab(self.open[name].target)
+                        await self._find(name, options, reopen)
+            page = self.open[name]
+            page.dialogs.policy, page.dialogs.text = options.dialog, options.dialog_text
+            yield page
+
+    @asynccontextmanager
+    async def owning(self, name: str, claim: Claim, timeout: float) -> AsyncIterator[None]:
+        """Keep a page name from this engine's other commands and from other processes."""
+        lease = self._lease(name)
+        async with lease.in_turn(self._turns[name], timeout):
+            changed_hands = await lease.take(claim.front, claim.linger, timeout)
+            try:
+                if changed_hands and (page := self.open.get(name)):
+                    if page_record.load(page.folder).target == page.target:
+                        page.taken_over()
+                    else:
+                        self._let_go(page)
+                yield
+            finally:
+                lease.release(claim.linger + claim.extra)
+
+    def yield_page(self, name: str, linger: float) -> None:
+        """Give up the extra time of a claim."""
+        if not self._turns[name].locked():
+            self._lease(name).release(linger)
+
+    async def tabs(self) -> list[Json]:
+        """Every tab's Target.TargetInfo."""
+        targets = (await self.chrome.root.send("Target.getTargets"))["targetInfos"]
+        return [target for target in targets if target["type"] == "page" and "subtype" not in target]
+
+    def names(self) -> dict[str, str]:
+        """The page name for each target id that has one, whichever process gave it."""
+        profile = self.chrome.profile
+        records = ((name, page_record.load(profile.page_folder(name))) for name in profile.page_names())
+        return {each.target: name for name, each in records if each.endpoint == self._run}
+
+    def bind(self, name: str, target: str) -> None:
+        """Let `name` stand for this tab from now on."""
+        folder = self.chrome.profile.page_folder(name)
+        stored = page_record.load(folder)
+        # With the process forgotten, the new tab's uids start above the old one's.
+        stored.target, stored.endpoint, stored.process = target, self._run, ""
+        page_record.save(folder, stored)
+        if (page := self.open.get(name)) and page.target != target:
+            self._let_go(page)
+
+    async def close_tab(self, target: str) -> None:
+        """Close a tab on purpose: its name may then be used again without complaint."""
+        if len(await self.tabs()) == 1:
+            # A browser with a window ends with its last tab.
+            await self.chrome.root.send("Target.createTarget", url="about:blank")
+        name = self.names().get(target)
+        await self.chrome.root.send("Target.closeTarget", targetId=target)
+        while any(tab["targetId"] == target for tab in await self.tabs()):
+            await asyncio.sleep(0.01)
+        if name:
+            self.bind(name, "")
+
+    def held_up(self, page: Page) -> tuple[str, str] | None:
+        """A cause and a hint, if this is a new tab that may be waiting for another process to let it load."""
+        from chrome_agent.browser.processes import suspended_clients
+
+        port = urlsplit(self.chrome.record.endpoint).port
+        if port is None or page.frames.main.url not in ("", "about:blank"):
+            return None
+        if not (pids := suspended_clients(port)):
+            return None
+        return (
+            f"process {pids[0]} is suspended while connected to this browser, which can keep new tabs from loading",
+            f"Resume it (fg, or kill -CONT {pids[0]}) or end it, or use another --browser name.",
+        )
+
+    @property
+    def _run(self) -> str:
+        return run_id(self.chrome.record.endpoint)
+
+    def _lease(self, name: str) -> Lease:
+        if name not in self._leases:
+            self._leases[name] = Lease(self.chrome.profile.page_folder(name))
+        return self._leases[name]
+
+    async def _find(self, name: str, options: Options, reopen: bool) -> Page:
+        await self._watch_popups()
+        stored = page_record.load(self.chrome.profile.page_folder(name))
+        if stored.target and stored.endpoint == self._run:
+            with suppress(CdpError):
+                return await self._open(name, stored.target, options)
+            if not reopen:
+                raise closed(name)
+        async with locked(self.chrome.profile.folder / "tabs.lock"):
+            target = await self._spare_tab(name) or await self._new_tab()
+            self.bind(name, target)
+        return await self._open(name, target, options)
+
+    async def _spare_tab(self, name: str) -> str | None:
+        """The blank tab that a browser starts with. In a browser that we only attached to, tabs are the user's."""
+        if not self.chrome.record.launched:
+            return None
+        taken = self.names()
+        free = [tab for tab in await self.tabs() if tab["targetId"] not in taken]
+        blank = [tab for tab in free if tab["url"] in ("about:blank", "") and "openerId" not in tab]
+        # With the records lost, the one tab there is can only be the default page.
+        only = free if name == DEFAULT and len(free) == 1 and not taken else []
+        return next((str(tab["targetId"]) for tab in blank or only), None)
+
+    async def _new_tab(self) -> str:
+        made = await self.chrome.root.send("Target.createTarget", url="about:blank", background=True)
+        return str(made["targetId"])
+
+    async def _open(self, name: str, target: str, options: Options) -> Page:
+        attached = await self.chrome.root.send("Target.attachToTarget", targetId=target, flatten=True)
+        return self._start(name, target, attached["sessionId"], stealth=options.stealth)
+
+    def _start(self, name: str, target: str, session: str, *, stealth: bool) -> Page:
+        page = Page(self, name, target, self.chrome.connection.session(session), self._lease(name))
+        self.open[name] = page
+        page.start(stealth=stealth)
+        if self._tabs_met > 1:
+            page.keep_drawing()
+        return page
+
+    async def _watch_popups(self) -> None:
+        """New tabs wait for us, so that a popup has the tracker before its first script."""
+        if self._watching is None or (self._watching.done() and self._watching.exception()):
+            self._watching = self.chrome.root.send(
+                "Target.setAutoAttach",
+                autoAttach=True,
+                waitForDebuggerOnStart=True,
+                flatten=True,
+                filter=[{"type": "page"}],
+            )
+        await asyncio.shield(self._watching)
+
+    def _attached(self, event: Json) -> None:
+        info, session = event["targetInfo"], event["sessionId"]
+        # Sessions that somebody asked for are announced too. Those for tabs that were there come first.
+        if not event["waitingForDebugger"] and (self._watching is None or self._watching.done()):
+            return
+        self._tabs_met += 1
+        for page in self.open.values():
+            page.keep_drawing()
+        opener = next((page for page in self.open.values() if page.target == info.get("openerId")), None)
+        if "openerId" not in info and info["url"] != "about:blank":
+            opener = next((page for page in self.open.values() if page.frames.claim_tab()), None)
+        if opener and event["waitingForDebugger"] and opener.lease.ours:
+            with suppress(Failure):
+                self._name_popup(opener, info["targetId"], session)
+                return
+        resumed = self.chrome.connection.session(session).send("Runtime.runIfWaitingForDebugger")
+        if event["waitingForDebugger"]:
+            resumed.add_done_callback(lambda _: self._detach(session))
+        else:
+            self._detach(session)
+
+    def _detach(self, session: str | None) -> None:
+        self.chrome.root.send("Target.detachFromTarget", sessionId=session)
+
+    def _name_popup(self, opener: Page, target: str, session: str) -> None:
+        taken = set(self.names().values())
+        stem = "popup" if opener.name == DEFAULT else f"{opener.name[:48]}-popup"
+        name = next(name for n in itertools.count(1) if (name := f"{stem}-{n}") not in taken)
+        self.bind(name, target)
+        self._lease(name).inherit(opener.lease)
+        popup = self._start(name, target, session, stealth=opener.stealth)
+        popup.dialogs.policy, popup.dialogs.text = opener.dialogs.policy, opener.dialogs.text
+        opener.popups.append((time.monotonic(), popup))
+        opener.signal()
+
+    def _detached(self, event: Json) -> None:
+        for page in list(self.open.values()):
+            if page.session.id == event["sessionId"]:
+                self._forget(page)
+
+    def _let_go(self, page: Page) -> None:
+        self._detach(page.session.id)
+        self._forget(page)
+
+    def _forget(self, page: Page) -> None:
+        del self.open[page.name]
+        page.end()
+        page.interrupt(lambda: closed(page.name))
+
+    def _disconnected(self) -> None:
+        for page in self.open.values():
+            page.end()
+        for lease in self._leases.values():
+            lease.release()
+
+
+async def _wedged(page: Page, patience: float) -> bool:
+    """Whether a tab that was just attached to is in a script that nobody is left to end."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(page.ready(), patience)
+        return False
+    return await page.free(patience) == "stuck"

@@ -1,1 +1,0 @@
-"""The accessibility tree: mirrored, shaped into lines, and read across frames."""

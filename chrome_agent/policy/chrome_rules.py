@@ -1,0 +1,79 @@
+"""Origin rules in Chrome's own terms, for the traffic that it does not offer for interception."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from chrome_agent.errors import Failure
+from chrome_agent.policy.origins import PORTS, Origins, parse
+from chrome_agent.policy.rules import Policy
+from chrome_agent.types import Json
+
+_NOWHERE = "^NOTFOUND"
+_SCHEMES = {"http": ("http", "ws"), "https": ("https", "wss")}
+
+
+def proxies(flag: str | None, env: Mapping[str, str]) -> list[Origins]:
+    """The proxies that the browser may be using, which it must still be able to reach."""
+    from urllib.request import getproxies
+
+    named = [value for key, value in env.items() if key.lower() in ("http_proxy", "https_proxy", "all_proxy")]
+    named += [value for key, value in getproxies().items() if key != "no"]
+    found = []
+    for address in re.split("[;,]", flag) if flag else named:
+        with suppress(Failure):
+            found.append(parse(re.split("=|://|@", address)[-1]))
+    return found
+
+
+def launch_flags(policy: Policy, proxies: list[Origins]) -> tuple[str, ...]:
+    """With these a refused host does not resolve, even with no process of ours running.
+
+    A resolver knows no schemes, so this may let more through than the policy does, never less.
+    """
+    rules = [
+        f"EXCLUDE {proxy.host.strip('[]')}" if proxy.host[0] == "[" else _open(proxy) for proxy in proxies
+    ]
+    for each in policy.denied():
+        if each.scheme is None or each.port:
+            rules += [
+                f"MAP {_address(each._replace(host=host))} {_NOWHERE}" for host in _spellings(each.host)
+            ]
+    if policy.allow_origin is not None:
+        for each in policy.allowed():
+            plain = each.host[0] not in "*["
+            rules.append(_open(each) if plain else f"EXCLUDE {each.host.strip('[]')}")
+        rules.append(f"MAP * {_NOWHERE}")
+    # What a page asks to have loaded ahead of time is fetched out of DevTools' sight.
+    return (f"--host-resolver-rules={', '.join(rules)}", "--disable-features=Prerender2")
+
+
+def network_conditions(policy: Policy) -> Json:
+    """For Network.emulateNetworkConditionsByRule, the one call that stops a WebSocket. The first match wins."""
+    rules = [(pattern, True) for each in policy.denied() for pattern in _url_patterns(each)]
+    if policy.allow_origin is not None:
+        rules += [(pattern, False) for each in policy.allowed() for pattern in _url_patterns(each)]
+        rules.append(("", True))
+    unthrottled = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+    conditions = [{"urlPattern": pattern, "offline": offline, **unthrottled} for pattern, offline in rules]
+    return {"matchedNetworkConditions": conditions}
+
+
+def _open(origins: Origins) -> str:
+    return f"MAP {_address(origins)} {_address(origins)}"
+
+
+def _address(origins: Origins) -> str:
+    return f"{origins.host}:{origins.port}" if origins.port else origins.host.strip("[]")
+
+
+def _spellings(host: str) -> list[str]:
+    return [host] if host[-1] in "*]" or host.replace(".", "").isdigit() else [host, f"{host}."]
+
+
+def _url_patterns(origins: Origins) -> Iterator[str]:
+    for web in [origins.scheme] if origins.scheme else _SCHEMES:
+        port = "" if origins.port == PORTS[web] else f":{origins.port or '*'}"
+        for scheme in _SCHEMES[web]:
+            for host in _spellings(origins.host.replace(":", "\\:")):
+                yield f"{scheme}://{host}{port}/*"

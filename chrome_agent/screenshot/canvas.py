@@ -1,0 +1,76 @@
+"""Whether a canvas was redrawn, which no tree can show."""
+
+import time
+
+from chrome_agent.page.frame import Element
+from chrome_agent.screenshot.viewport import Box, Screen, placed
+from chrome_agent.types import Json
+
+# Keeps a focus ring out of the picture.
+_INSET = 3
+# How long a drawing may take to come to rest, as a chart's tooltip does after the pointer arrives.
+_REST_PATIENCE = 0.6
+_STILL_FRAMES = 3
+# Long enough for a drawing that ticks once a second to give itself away.
+_TICK_PATIENCE = 1.1
+
+
+class Canvas:
+    def __init__(self, element: Element, clip: Json) -> None:
+        self._element = element
+        self._clip = clip
+        self._before = ""
+        self._began = time.monotonic()
+        # If it was not, a difference afterwards proves nothing.
+        self.was_still = False
+
+    @classmethod
+    async def watch(cls, element: Element) -> "Canvas | None":
+        """None if too little of it is on screen."""
+        document = element.document
+        screen = await Screen.of(document.page)
+        (box,) = await placed(document.frame, [Box.of(await element.call("box"))])
+        area = Box(box.left + _INSET, box.top + _INSET, box.right - _INSET, box.bottom - _INSET)
+        area = area.within(screen.view)
+        if area.empty:
+            return None
+        canvas = cls(element, screen.clip(area, screen.scale))
+        canvas._before, canvas.was_still = await canvas._at_rest()
+        return canvas
+
+    async def redrawn(self, deadline: float, *, lasting: bool) -> bool:
+        """`lasting` looks past what fades by itself, such as the highlight of a tap."""
+        if await self._picture() == self._before:
+            return False
+        if lasting and (await self._at_rest(_STILL_FRAMES * 4))[0] == self._before:
+            return False
+        self.was_still = not await self._ticks(deadline)
+        return self.was_still
+
+    async def _ticks(self, deadline: float) -> bool:
+        """Whether it redraws now and then by itself. It cannot have, if none of the page's own work has run."""
+        document = self._element.document
+        if not await document.call("othersRanWithin", (time.monotonic() - self._began) * 1000):
+            return False
+        rested, still = await self._at_rest()
+        limit = min(time.monotonic() + _TICK_PATIENCE, deadline - _REST_PATIENCE)
+        while still and time.monotonic() < limit:
+            await document.call("frames", _STILL_FRAMES)
+            if await self._picture() != rested:
+                return True
+        return False
+
+    async def _at_rest(self, frames: int = _STILL_FRAMES) -> tuple[str, bool]:
+        last = await self._picture()
+        limit = time.monotonic() + _REST_PATIENCE
+        while True:
+            await self._element.document.call("frames", frames)
+            earlier, last = last, await self._picture()
+            if last == earlier or time.monotonic() > limit:
+                return last, last == earlier
+
+    async def _picture(self) -> str:
+        session = self._element.document.page.session
+        return str(
+            (await session.send("Page.captureScreenshot", clip=self._clip, optimizeForSpeed=True))["data"]
+        )

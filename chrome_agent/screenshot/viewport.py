@@ -1,0 +1,95 @@
+"""What the tab shows of its page, and where elements are on it. All in CSS pixels."""
+
+import math
+from typing import NamedTuple
+
+from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.geometry import Point, Transform, to_tab
+from chrome_agent.page.page import Page
+from chrome_agent.types import Json
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def of(cls, rect: Json) -> "Box":
+        return cls(rect["left"], rect["top"], rect["right"], rect["bottom"])
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def empty(self) -> bool:
+        return self.width < 1 or self.height < 1
+
+    def within(self, other: "Box") -> "Box":
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
+    def moved(self, x: float, y: float) -> "Box":
+        return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def through(self, place: Transform) -> "Box":
+        """The upright box around its corners, once they are placed."""
+        corners = [place(x, y) for x in (self.left, self.right) for y in (self.top, self.bottom)]
+        xs, ys = zip(*corners, strict=True)
+        return Box(min(xs), min(ys), max(xs), max(ys))
+
+
+class Screen(NamedTuple):
+    # Both from the corner of what is on screen.
+    view: Box
+    content: Box
+    # That corner, as a point of the page.
+    scroll: Point
+    # A phone's scaling of the page, and the browser's own zoom.
+    scale: float
+    zoom: float
+
+    @classmethod
+    async def of(cls, page: Page) -> "Screen":
+        metrics = await page.session.send("Page.getLayoutMetrics")
+        seen, content = metrics["cssVisualViewport"], metrics["cssContentSize"]
+        layout = metrics["cssLayoutViewport"]
+        # Chrome counts the first from where scrolling starts, which right-to-left is not the page's corner.
+        # The second is from the corner, but has lost its fraction.
+        x, y = (
+            seen[f"page{axis}"]
+            + math.ceil(layout[f"page{axis}"] + seen[f"offset{axis}"] - seen[f"page{axis}"] - 0.01)
+            for axis in "XY"
+        )
+        return cls(
+            Box(0, 0, seen["clientWidth"], seen["clientHeight"]),
+            Box(0, 0, content["width"], content["height"]).moved(-x, -y),
+            (x, y),
+            seen["scale"],
+            seen.get("zoom", 1),
+        )
+
+    def clip(self, area: Box, scale: float = 1) -> Json:
+        """For Page.captureScreenshot."""
+        x, y = area.moved(*self.scroll)[:2]
+        sides = {"x": x, "y": y, "width": area.width, "height": area.height}
+        return {key: round(value * self.zoom, 3) for key, value in sides.items()} | {"scale": scale}
+
+
+async def placed(frame: Frame, boxes: list[Box]) -> list[Box]:
+    """Boxes of a frame as boxes of the tab, cut to what the frames around them let through."""
+    place = await to_tab(frame)
+    boxes = [box.through(place) for box in boxes]
+    for each in frame.lineage():
+        if each.parent:
+            window = Box(0, 0, *await (await each.document()).call("viewport")).through(await to_tab(each))
+            boxes = [box.within(window) for box in boxes]
+    return boxes

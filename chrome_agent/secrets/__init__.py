@@ -1,0 +1,1 @@
+"""What is secret, where a secret comes from and may go, and redaction."""

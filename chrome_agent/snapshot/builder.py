@@ -1,0 +1,144 @@
+"""From a mirror's raw nodes to the lines of a snapshot. Only branches that changed are built again."""
+
+from collections.abc import Callable, Sequence
+
+from chrome_agent.page.mirror import Mirror, unswept
+from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.shaping import Known, Piece, Run, as_lines, as_text, flags_of, shape
+from chrome_agent.snapshot.uids import Space
+from chrome_agent.types import Json
+
+
+class View:
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+        self._known = Known(mirror)
+        self.root: Item | None = None
+        self._built: dict[int, Sequence[Piece]] = {}
+        # Node -> the child after which text from outside the tree goes (None: first) -> that text.
+        self._unspoken: dict[int, dict[int | None, list[Piece]]] = {}
+
+    def note(self, drained: Json) -> None:
+        """Take in what the probe knows and the tree does not."""
+        touched = self._mirror.touched
+        clickable = {} if drained["part"] is None else dict(self._known.clickable)
+        clickable.update(drained["clickable"])
+        for id in drained["plain"]:
+            clickable.pop(id, None)
+        for id, text in clickable.items() ^ self._known.clickable.items():
+            touched.update((id, text or id))
+        self._known.clickable = clickable
+        self._known.stand_ins = {text: id for id, text in clickable.items() if text}
+        fingerprints = dict(zip(drained["secret_fields"], map(hash, drained["secrets"]), strict=True))
+        touched.update(id for id, _ in fingerprints.items() ^ self._known.fingerprints.items())
+        self._known.fingerprints = fingerprints
+
+    def item(self, node: int, space: Space) -> Item | None:
+        """The line that a node had when the view was last built."""
+        uid = space.uid(node)
+        return next((p for p in self._built.get(node, ()) if isinstance(p, Item) and p.uid == uid), None)
+
+    def branch(self, node: int) -> list[Item]:
+        """The lines that a node gave when the view was last built: its own, or those inside it."""
+        return as_lines(list(self._built.get(node, ())))
+
+    def unabridged(self, top: int, space: Space, inner: Callable[[int], Item | None]) -> Item:
+        """Every node under `top` as Chrome has it. `inner` gives the same for the frame that a node holds."""
+        nodes = self._mirror.nodes
+        order = [top]
+        for id in order:
+            order += [
+                child for child in nodes[id].children if child in nodes and id not in self._known.fingerprints
+            ]
+        items: dict[int, Item] = {}
+        for id in reversed(order):
+            node = nodes[id]
+            role, facts = node.role.value or "none", {each.name: each.value.value for each in node.properties}
+            value = "" if node.value.value is None else as_text(node.value.value)
+            host = id
+            while host < 0:
+                host = self._mirror.parents[host]
+            below = [items[child] for child in node.children if child in items]
+            items[id] = Item(
+                space.uid(host),
+                role,
+                node.name.value or "",
+                value and REDACTED if id in self._known.fingerprints else value,
+                flags_of(role, facts, id in self._known.clickable) + (("ignored",) if node.ignored else ()),
+                tuple(filter(None, [*below, inner(id) if id in self._known.frames else None])),
+                focused=bool(facts.get("focused")) and role != "RootWebArea",
+                url=facts.get("url", ""),
+            )
+        return items[top]
+
+    def build(self, space: Space, frames: dict[int, Item | None]) -> Item:
+        """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
+        self._mirror.touched.update(self._unspoken)
+        self._unspoken = {}
+        with unswept():
+            self.root = self._build(space, frames)
+        return self.root
+
+    def with_unspoken(self, space: Space, blocks: list[Json]) -> Item:
+        """The tree just built, with the visible text that the probe found outside it. `root` stays without."""
+        nodes, parents = self._mirror.nodes, self._mirror.parents
+        for block in blocks:
+            host = next((id for id in block["above"] if id in nodes), self._mirror.root)
+            after = next((id for id in block["after"] if id in nodes), None)
+            while after is not None and parents.get(after) != host:
+                after = parents.get(after)
+            # Chrome disregards aria-hidden around the focused element.
+            self._unspoken.setdefault(host, {}).setdefault(after, []).extend(
+                run and Run(run[1], space.uid(run[0]))
+                for run in block["runs"]
+                if not (run and run[0] in nodes and not nodes[run[0]].ignored)
+            )
+        self._mirror.touched.update(self._unspoken)
+        return self._build(space, self._known.frames)
+
+    def _build(self, space: Space, frames: dict[int, Item | None]) -> Item:
+        mirror, built = self._mirror, self._built
+        for id in frames.keys() | self._known.frames.keys():
+            if frames.get(id, id) is not self._known.frames.get(id, id):
+                mirror.touched.add(id)
+        self._known.frames = frames
+        seen: set[int] = set()
+        for start in mirror.touched:
+            above: int | None = start
+            while above is not None and above not in seen:
+                seen.add(above)
+                built.pop(above, None)
+                above = mirror.parents.get(above)
+        mirror.touched.clear()
+
+        nodes = mirror.nodes
+        # Generated content has no node of its own, and is known by the element that it hangs on.
+        stack = [(mirror.root, mirror.root, False)]
+        entered = set()
+        while stack:
+            id, host, ready = stack.pop()
+            node = nodes[id]
+            if ready:
+                pieces = [piece for child in node.children for piece in built.get(child, ())]
+                if extra := self._unspoken.get(id):
+                    pieces = list(extra.get(None, ()))
+                    for child in node.children:
+                        pieces += [*built.get(child, ()), *extra.get(child, ())]
+                built[id] = shape(node, space.uid(host), pieces, self._known, space)
+            elif id not in built and id not in entered:
+                entered.add(id)
+                stack.append((id, host, True))
+                for child in node.children:
+                    if child in built or not (below := nodes.get(child)):
+                        continue
+                    # Half of all nodes are plain text.
+                    if (
+                        below.role.value == "StaticText"
+                        and child > 0
+                        and not (below.ignored or child in self._known.stand_ins)
+                    ):
+                        built[child] = (Run(below.name.value or "", space.uid(child)),)
+                    else:
+                        stack.append((child, child if child > 0 else host, False))
+        return next(piece for piece in built[mirror.root] if isinstance(piece, Item))

@@ -1,0 +1,91 @@
+"""Making sure that a browser's warden is running, and has the rules as they now are."""
+
+import asyncio
+import hashlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+
+from chrome_agent.browser.profile import Profile
+from chrome_agent.policy import policy_file
+from chrome_agent.policy.rules import Policy, Refusal
+from chrome_agent.store import files
+from chrome_agent.store.home import home
+from chrome_agent.store.locks import Lock
+from chrome_agent.supervisor.idle_watchdog import detached, without_secrets
+
+_PATIENCE = 30.0
+_STARTS = 3
+
+
+class _Report(msgspec.Struct):
+    version: int
+    # A digest of the browser's address and the policy in force.
+    enforcing: str
+
+
+def lock(profile: Profile) -> Lock:
+    """Held by the warden for as long as it lives."""
+    return Lock(profile.folder / "warden.lock")
+
+
+def report(profile: Profile, endpoint: str, policy: Policy) -> None:
+    files.save(_report_path(profile), _report(endpoint, policy))
+
+
+async def ensure(profile: Profile, endpoint: str) -> None:
+    """Return once the kept origin rules are in force. A browser that cannot be held to them is refused."""
+    deadline, starts, child = time.monotonic() + _PATIENCE, 0, None
+    while (policy := policy_file.load(profile)).limits_origins:
+        starting = child is not None and child.poll() is None
+        vacant = not starting and _clear_if_vacant(profile)
+        if files.load_or_none(_report_path(profile), _Report, 1) == _report(endpoint, policy):
+            return
+        if time.monotonic() > deadline or (vacant and starts == _STARTS):
+            rule = "deny-origin" if policy.allow_origin is None else "allow-origin"
+            raise Refusal(rule, "this browser, whose requests could not be watched").failure(
+                "Origin rules need a browser with a debugging port. Run close, then try again."
+            )
+        if vacant:
+            starts, child = starts + 1, _start(profile, endpoint)
+        await asyncio.sleep(0.02)
+
+
+def _clear_if_vacant(profile: Profile) -> bool:
+    post = lock(profile)
+    if not post.take():
+        return False
+    try:
+        _report_path(profile).unlink(missing_ok=True)
+    finally:
+        post.release()
+    return True
+
+
+def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
+    child = subprocess.Popen(
+        # The folder is there for whoever reads the list of processes.
+        [sys.executable, "-P", "-m", f"{__package__}.origin_enforcer", profile.name, str(profile.folder)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=profile.folder.anchor,
+        env=without_secrets(os.environ) | {"CHROME_AGENT_HOME": str(home())},
+        **detached(),
+    )
+    assert child.stdin
+    with child.stdin:
+        child.stdin.write(endpoint.encode())
+    return child
+
+
+def _report(endpoint: str, policy: Policy) -> _Report:
+    return _Report(1, hashlib.sha256(msgspec.json.encode([endpoint, policy])).hexdigest())
+
+
+def _report_path(profile: Profile) -> Path:
+    return profile.folder / "warden.json"

@@ -1,0 +1,160 @@
+"""The small process that stays beside a launched browser, whatever becomes of its caller.
+
+It runs as a script on the bare standard library and only waits. When something may be due it runs
+`chrome_agent.supervisor.idle_sweep`, which decides, acts and says when to look again.
+"""
+
+import os
+import select
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import subprocess
+    from collections.abc import Mapping
+    from typing import Any
+
+_TICK = 0.5
+_LAUNCH_PATIENCE = 60.0
+_RETRY = 60.0
+_LOCK = "keeper.lock"
+
+
+def detached() -> "dict[str, Any]":
+    """Popen options for a child that neither Ctrl+C nor our exit reaches."""
+    if sys.platform == "win32":
+        import subprocess
+
+        return {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
+
+
+def without_secrets(env: "Mapping[str, str]") -> dict[str, str]:
+    return {key: value for key, value in env.items() if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))}
+
+
+def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
+    """Start a keeper for this profile; an earlier one steps down. The caller holds the launch lock."""
+    import subprocess
+
+    path = os.path.join(folder, _LOCK)
+    if os.path.lexists(path):
+        os.unlink(path)
+    token = os.urandom(8).hex()
+    lock = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
+    try:
+        os.write(lock, token.encode())
+        held = _take(lock)
+        return subprocess.Popen(
+            [sys.executable, "-I", "-S", __file__, folder, token, str(idle_seconds)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=os.path.abspath(os.sep),
+            env=without_secrets(os.environ),
+            pass_fds=[lock] if held else [],
+            **detached(),
+        )
+    finally:
+        os.close(lock)
+
+
+def ensure(folder: str) -> None:
+    """Replace a keeper that was killed. Where that cannot be told, it is taken to be alive."""
+    try:
+        with open(os.path.join(folder, _LOCK), "rb") as lock:
+            if not _take(lock.fileno()):
+                return
+    except FileNotFoundError:
+        pass
+    start(folder, _TICK)
+
+
+def _take(descriptor: int) -> bool:
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
+def _has_ended(line: "Any", patience: float) -> bool:
+    """Chrome never writes to our connection, so it is readable only once the browser has ended."""
+    return bool(select.select([line], [], [], patience)[0])
+
+
+class Keeper:
+    def __init__(self, folder: str, token: str) -> None:
+        self._folder = folder
+        self._token = token
+        self._advertised = ""
+        self._home = os.path.dirname(os.path.dirname(folder))
+
+    def run(self, wait: float) -> None:
+        settings = self._settings()
+        due = time.time() + (wait or float("inf"))
+        line = self._connect(time.monotonic() + _LAUNCH_PATIENCE)
+        while True:
+            ended = line is None or _has_ended(line, _TICK)
+            # The folder was deleted, or the browser started again.
+            if self._read(_LOCK) != self._token:
+                break
+            # An ordinary close.
+            if ended and line and self._read("browser.json") is None:
+                return
+            if ended or time.time() >= due or settings != self._settings():
+                settings = self._settings()
+                again = self._sweep()
+                if again is None or (ended and (line := self._connect(time.monotonic() + _TICK)) is None):
+                    break
+                due = time.time() + again
+        running = not _has_ended(line, 0) if line else self._read(_LOCK) is None
+        if running:
+            self._sweep(self._advertised)
+
+    def _connect(self, deadline: float) -> "Any":
+        import _socket
+
+        while time.monotonic() < deadline and self._read(_LOCK) == self._token:
+            line = _socket.socket()
+            try:
+                port, path = (self._read("chrome", "DevToolsActivePort") or "").split()
+                line.connect(("127.0.0.1", int(port)))
+                self._advertised = f"ws://127.0.0.1:{port}{path}"
+                return line
+            except (OSError, ValueError):
+                line.close()
+                time.sleep(0.1)
+        return None
+
+    def _sweep(self, *abandoned: str) -> float | None:
+        """Seconds until the next one, or None when there is no browser left to keep."""
+        import subprocess
+
+        package = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+        command = [sys.executable, "-m", "chrome_agent.supervisor.idle_sweep", self._folder, *abandoned]
+        env = {**os.environ, "CHROME_AGENT_HOME": self._home}
+        try:
+            done = subprocess.run(command, env=env, cwd=package, capture_output=True, timeout=120, check=True)
+            return float(done.stdout) if done.stdout.strip() else None
+        except (OSError, ValueError, subprocess.SubprocessError):
+            return _RETRY
+
+    def _settings(self) -> tuple[str | None, ...]:
+        return self._read("life.json"), self._read(self._home, "config.toml")
+
+    def _read(self, *parts: str) -> str | None:
+        try:
+            with open(os.path.join(self._folder, *parts), "rb") as file:
+                return file.read().decode("latin-1")
+        except OSError:
+            return None
+
+
+if __name__ == "__main__":
+    Keeper(sys.argv[1], sys.argv[2]).run(float(sys.argv[3]))

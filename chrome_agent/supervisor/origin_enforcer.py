@@ -1,0 +1,111 @@
+"""The process that holds a browser to its origin rules, between commands too: one a browser, for its life."""
+
+import asyncio
+import sys
+from contextlib import suppress
+
+from chrome_agent.browser.attach import dial
+from chrome_agent.browser.profile import Profile
+from chrome_agent.cdp.connection import CdpError, Connection, Session
+from chrome_agent.errors import Failure
+from chrome_agent.policy import chrome_rules, policy_file
+from chrome_agent.policy.rules import Policy
+from chrome_agent.supervisor import enforcer_process
+from chrome_agent.types import Json
+
+_TICK = 0.1
+# A target that is stuck in a script or a dialog takes its calls, in order, once it is free.
+_ANSWER = 2.0
+
+
+class Warden:
+    def __init__(self, connection: Connection, policy: Policy) -> None:
+        self._connection = connection
+        self._policy = policy
+        self._sessions: list[Session] = []
+        self._calls: set[asyncio.Future[Json]] = set()
+
+    async def start(self) -> None:
+        root = self._connection.root
+        await self._intercept(root)
+        await self._meet_children(root)
+        await self._settled()
+
+    async def adopt(self, policy: Policy) -> None:
+        self._policy = policy
+        for session in self._sessions:
+            self._cut_off(session)
+        await self._settled()
+
+    def _intercept(self, session: Session) -> "asyncio.Future[Json]":
+        def paused(event: Json) -> None:
+            if self._policy.refuses_request(event["request"]["url"]):
+                session.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+            else:
+                session.send("Fetch.continueRequest", requestId=event["requestId"])
+
+        session.on("Fetch.requestPaused", paused)
+        return session.send("Fetch.enable")
+
+    def _meet_children(self, session: Session) -> "asyncio.Future[Json]":
+        session.on("Target.attachedToTarget", self._attached)
+        return session.send(
+            "Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True
+        )
+
+    def _attached(self, event: Json) -> None:
+        session = self._connection.session(event["sessionId"])
+        self._sessions = [*(each for each in self._sessions if not each.detached), session]
+        self._expect(session.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
+        self._cut_off(session)
+        if not event["waitingForDebugger"]:
+            # The browser's interception reaches only documents and workers that start after it.
+            self._expect(self._intercept(session))
+        if event["targetInfo"]["type"] == "page":
+            self._expect(session.send("Page.setPrerenderingAllowed", isAllowed=False))
+        self._expect(self._meet_children(session))
+        session.send("Runtime.runIfWaitingForDebugger")
+        # A service worker that was stopped waits again each time that it starts.
+        session.on(
+            "Inspector.targetReloadedAfterCrash", lambda _: session.send("Runtime.runIfWaitingForDebugger")
+        )
+
+    def _cut_off(self, session: Session) -> None:
+        conditions = chrome_rules.network_conditions(self._policy)
+        self._expect(session.send("Network.emulateNetworkConditionsByRule", **conditions))
+
+    def _expect(self, call: "asyncio.Future[Json]") -> None:
+        self._calls.add(call)
+        call.add_done_callback(self._calls.discard)
+
+    async def _settled(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ANSWER):
+                while self._calls:
+                    await asyncio.wait(self._calls)
+
+
+async def serve(profile: Profile, endpoint: str) -> None:
+    """Until the browser or its policy ends."""
+    lock = enforcer_process.lock(profile)
+    if not lock.take() or not (connection := await dial(endpoint)):
+        return
+    policy = policy_file.load(profile)
+    warden = Warden(connection, policy)
+    await warden.start()
+    enforcer_process.report(profile, endpoint, policy)
+    while not connection.closed and policy_file.path(profile).exists():
+        # While a file cannot be read, the rules last read stand.
+        with suppress(Failure, OSError):
+            if (record := profile.load()) and record.endpoint != endpoint:
+                break
+            if (stored := policy_file.load(profile)) and stored != policy:
+                await warden.adopt(policy := stored)
+                enforcer_process.report(profile, endpoint, policy)
+        await asyncio.sleep(_TICK)
+
+
+if __name__ == "__main__":
+    with suppress(Failure, CdpError):
+        # The address may hold a token, so it is not among the arguments.
+        asyncio.run(serve(Profile(sys.argv[1]), sys.stdin.read()))

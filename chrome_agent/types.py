@@ -1,0 +1,11 @@
+"""Types that every layer shares."""
+
+from typing import Any
+
+import msgspec
+
+Json = dict[str, Any]
+
+
+class Part(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """A piece of a reply. Keys left at their default are not sent."""

@@ -1,0 +1,16 @@
+"""A position in the page's code."""
+
+from chrome_agent.types import Json, Part
+
+
+class Place(Part):
+    # The original file if a source map names one, or else the script's URL. Lines and columns count from 1.
+    file: str
+    line: int
+    column: int
+    # Where the browser has it, as URL:LINE:COLUMN, if `file` is from a source map.
+    generated: str | None = None
+
+
+def spelled(place: Json) -> str:
+    return f"{place['file']}:{place['line']}:{place['column']}"

@@ -1,0 +1,73 @@
+import shutil
+from contextlib import closing
+
+import pytest
+
+from chrome_agent.crawl.job import Row
+from chrome_agent.crawl.journal import Ledger, journal_of
+from chrome_agent.errors import Failure
+from tests.support.paths import SAMPLES
+
+SAMPLE = SAMPLES / "crawl-1"
+TASK = {"macro": "order"}
+ROWS = [
+    Row(line=n, shown={"url": "https://shop.example/", "vars": {"item": f"tea {n}"}}) for n in (2, 3, 4, 5)
+]
+
+
+@pytest.fixture
+def out(tmp_path):
+    shutil.copytree(SAMPLE, tmp_path / "crawl")
+    return tmp_path / "crawl" / "results.jsonl"
+
+
+def state(out, rows=ROWS, task=TASK, resume=True):
+    with closing(Ledger(out, task)) as ledger:
+        ledger.open(rows, resume=resume, earlier=lambda _: None)
+        return [
+            "done" if ledger.is_done(row) else "begun" if ledger.was_begun(row) else "new" for row in rows
+        ]
+
+
+def refused(out, code, said, **how):
+    before = {path: path.read_bytes() for path in out.parent.iterdir()}
+    with pytest.raises(Failure, match=said) as refusal:
+        state(out, **how)
+    assert refusal.value.code == code
+    assert {path: path.read_bytes() for path in out.parent.iterdir()} == before
+
+
+def test_the_first_format(out):
+    assert state(out) == ["done", "begun", "new", "new"]
+
+
+def test_a_result_torn_at_any_byte_is_dropped_and_its_row_stays_begun(out):
+    whole = out.read_bytes()
+    for cut in range(len(whole)):
+        out.write_bytes(whole[:cut] + b"\0" * (cut % 3))
+        assert state(out)[0] == "begun"
+        assert out.read_bytes() == b""
+
+
+def test_another_crawl_or_input_is_refused(out):
+    refused(out, "bad_request", "there already", resume=False)
+    refused(out, "bad_request", "another crawl", task={"cmd": "read"})
+    refused(out, "bad_request", "Line 2 of the input", rows=ROWS[1:])
+    refused(out, "bad_request", "Line 3 of the input", rows=[ROWS[0], Row(line=3, shown=ROWS[2].shown)])
+    with closing(Ledger(out, TASK)) as first:
+        first.open(ROWS, resume=True, earlier=lambda _: None)
+        refused(out, "busy", "Another crawl")
+
+
+def test_a_damaged_newer_or_missing_file_is_refused_and_left(out):
+    journal, results = journal_of(out), out.read_bytes()
+    for foreign in (b"my notes\n" + results, results + b"my notes"):
+        out.write_bytes(foreign)
+        refused(out, "io", "results.jsonl is damaged")
+    out.write_bytes(results)
+    journal.write_text('{"version":2}\n')
+    refused(out, "unsupported", "version 2")
+    journal.write_text("")
+    refused(out, "io", "journal is damaged")
+    journal.unlink()
+    refused(out, "not_found", "may have acted")

@@ -1,0 +1,107 @@
+import random
+
+import msgspec
+import pytest
+
+from chrome_agent.verdict.evidence import Dialog, Download, Evidence, Lost, Opened, Pending, Receiver, Request
+from chrome_agent.verdict.rules import LADDER, classify
+
+SITE = "https://shop.example.com/cart"
+
+
+def receiver(modal):
+    return Receiver(
+        uid="n1",
+        tag="div",
+        id="",
+        class_="",
+        z_index="1",
+        text="",
+        modal=modal,
+        iframe=False,
+        actionable=False,
+    )
+
+
+# The least evidence for each row, in the ladder's order.
+ROWS = [
+    ("unknown scroll_not_settled retry", {"delivery": "not_settled"}),
+    ("unknown aim_point_off_target inspect", {"delivery": "off_target"}),
+    ("intercepted modal_dialog dismiss", {"delivery": "intercepted", "receiver": receiver(True)}),
+    ("intercepted hit_test_receiver dismiss", {"delivery": "intercepted", "receiver": receiver(False)}),
+    ("unknown dialog_open dismiss", {"dialog_open": True}),
+    ("unknown not_delivered inspect", {"unheard": True}),
+    ("not_checked reporting_disabled proceed", {"reporting": False}),
+    ("unchanged already_satisfied proceed", {"already_satisfied": True}),
+    ("not_kept value_reverted stop", {"value": "reverted"}),
+    ("not_kept value_rewritten stop", {"value": "rewritten"}),
+    ("navigated document_replaced inspect", {"navigated": True, "value": "reverted"}),
+    ("changed page_closed inspect", {"closed": True}),
+    ("unknown read_failed inspect", {"unreadable": "read_failed"}),
+    ("unknown identity_unreadable inspect", {"unreadable": "identity_unreadable"}),
+    ("unknown no_baseline inspect", {"unreadable": "no_baseline"}),
+    ("no_effect form_invalid stop", {"submit_stopped": True}),
+    (
+        "changed request_failed confirm",
+        {"requests": [Request(method="GET", url=SITE, status=400)], "page_url": SITE},
+    ),
+    ("changed page_threw confirm", {"errors": ["TypeError"], "edits": 1}),
+    ("changed page_alerted confirm", {"alerts": ["No"]}),
+    ("changed still_working confirm", {"overdue": True, "edits": 1}),
+    ("unknown still_working inspect", {"pending": [Pending(kind="timer")]}),
+    ("changed values_lost confirm", {"values_lost": [Lost(uid="n1", role="textbox", name="", was="x")]}),
+    ("changed opened_page inspect", {"opened": [Opened(page="popup-1", url=SITE)]}),
+    ("changed download_started proceed", {"download": Download(url=SITE, suggested_filename="a")}),
+    ("changed tree_delta proceed", {"edits": 1}),
+    ("changed nodes_moved proceed", {"moves": 1}),
+    ("changed value_kept proceed", {"value": "kept"}),
+    ("changed transient_change proceed", {"transient": ["Saved"]}),
+    ("changed url_changed proceed", {"url_changed": True}),
+    ("changed scrolled proceed", {"scrolled": True}),
+    ("changed pixels_changed proceed", {"pixels_changed": True}),
+    ("changed request_sent confirm", {"requests": [Request(method="POST", url=SITE, status=200)]}),
+    ("changed dialog_answered confirm", {"dialogs": [Dialog(type="confirm", message="", answer="accept")]}),
+    ("changed style_only confirm", {"restyled": True}),
+    ("unknown unattributed_change inspect", {"unattributed": 1}),
+    ("changed focus_only proceed", {"focus_moved": True}),
+    ("no_effect delivered_no_change confirm", {"delivery": "target_hit", "observed_ms": 60}),
+    ("unchanged identical_tree confirm", {"delivery": "target_hit", "observed_ms": 59, "background": 9}),
+]
+
+
+@pytest.mark.parametrize(("row", "facts"), ROWS)
+def test_each_row(row, facts):
+    assert " ".join(classify(Evidence(**facts))[:3]) == row
+
+
+def test_the_order():
+    assert [" ".join(row[:3]) for row in LADDER] == [row for row, _ in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("method", "url", "status", "outcome", "counts"),
+    [
+        ("GET", "https://api.example.com/", 404, None, True),
+        ("GET", "https://api.example.com/", None, "failed", True),
+        ("POST", "https://api.example.com/", None, "aborted", False),
+        ("GET", "https://ads.test/", 500, None, False),
+        ("POST", "https://pay.test/", 402, None, True),
+        ("POST", "https://ads.test/", None, "failed", False),
+    ],
+)
+def test_which_failed_requests_count(method, url, status, outcome, counts):
+    request = Request(method=method, url=url, status=status, outcome=outcome)
+    assert (
+        classify(Evidence(edits=1, page_url=SITE, requests=[request])).reason == "request_failed"
+    ) == counts
+
+
+def test_bad_news_is_never_outweighed():
+    dice = random.Random(1)
+    good = [facts for row, facts in ROWS if row.startswith("changed") and row.endswith("proceed")]
+    bad = [facts for row, facts in ROWS[:23] if not row.endswith("proceed") and "pending" not in facts]
+    for _ in range(2000):
+        evidence = Evidence()
+        for facts in [*dice.sample(good, 3), dice.choice(bad)]:
+            evidence = msgspec.structs.replace(evidence, **facts)
+        assert classify(evidence).next != "proceed", evidence
