@@ -7,5 +7,5 @@ import msgspec
 Json = dict[str, Any]
 
 
-class Part(msgspec.Struct, kw_only=True, omit_defaults=True):
+class ReplyModel(msgspec.Struct, kw_only=True, omit_defaults=True):
     """A piece of a reply. Keys left at their default are not sent."""

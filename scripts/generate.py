@@ -5,6 +5,7 @@ The bundles in chrome_agent/injected/dist are made by `npm run build`.
 
 import inspect
 import json
+import re
 import typing
 from pathlib import Path
 
@@ -14,11 +15,12 @@ import msgspec.inspect as types
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.engine.decode import description, fields
-from chrome_agent.engine.replies import Common
+from chrome_agent.engine.replies import CommonReply
 from chrome_agent.errors import Code
 from chrome_agent.frontends import subcommands
 from chrome_agent.frontends.arguments import flag, own_fields, placeholder
-from chrome_agent.verdict.rules import LADDER
+from chrome_agent.verdict.rules import RULES
+from scripts.schema_names import PUBLISHED
 from scripts.stubs import stub
 
 ROOT = Path(__file__).parent.parent
@@ -54,7 +56,10 @@ def _schema(title: str, *kinds: typing.Any, required: tuple[str, ...] = (), **pr
         name for name in definitions if name not in used and f'/{name}"' in json.dumps([schema, used])
     ]:
         used |= {name: definitions[name] for name in new}
-    return json.dumps(schema | ({"$defs": used} if used else {}), indent=1) + "\n"
+    text = json.dumps(schema | ({"$defs": used} if used else {}), indent=1) + "\n"
+    for name in used.keys() & PUBLISHED.keys():
+        text = re.sub(rf'(?<=["/]){name}(?=")', PUBLISHED[name], text)
+    return text
 
 
 def _cell(text: str) -> str:
@@ -116,7 +121,7 @@ def _reference() -> str:
 
 
 def _ladder() -> str:
-    rows = [f"| `{row.verdict}` | `{row.reason}` | `{row.next}` | {row.meaning} |" for row in LADDER]
+    rows = [f"| `{row.verdict}` | `{row.reason}` | `{row.next}` | {row.meaning} |" for row in RULES]
     head = ["| verdict | verdict_reason | next | what was seen |", "|---|---|---|---|"]
     return "\n".join(
         [
@@ -138,14 +143,14 @@ def _ladder() -> str:
 def files() -> dict[str, str]:
     made = {"docs/commands.md": _reference(), "docs/ladder.md": _ladder()}
     made["chrome_agent/frontends/api/methods.pyi"] = stub()
-    made["schemas/failure.json"] = _schema("failure", _Failure, Common)
+    made["schemas/failure.json"] = _schema("failure", _Failure, CommonReply)
     for name, command in commands().items():
         spellings = list(dict.fromkeys([name, name.replace("_", "-"), *command.cli.aliases]))
         made[f"schemas/{name}.request.json"] = _schema(
             f"{name} request", command.request, Envelope, required=("cmd",), cmd={"enum": spellings}
         )
         shapes = typing.get_args(command.reply) or (command.reply,)
-        made[f"schemas/{name}.reply.json"] = _schema(f"{name} reply", *shapes, Common, required=("ok",))
+        made[f"schemas/{name}.reply.json"] = _schema(f"{name} reply", *shapes, CommonReply, required=("ok",))
     return made
 
 

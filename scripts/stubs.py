@@ -7,7 +7,7 @@ import msgspec.inspect as types
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.engine.decode import fields
-from chrome_agent.engine.replies import Common
+from chrome_agent.engine.replies import CommonReply
 from chrome_agent.frontends.api.methods import positional
 from chrome_agent.frontends.api.replies import python_name
 
@@ -66,7 +66,7 @@ class _Stub:
 
     def method(self, command: Command) -> str:
         reply = f"{command.name.title().replace('_', '')}Reply"
-        shapes = [*(typing.get_args(command.reply) or [command.reply]), Common]
+        shapes = [*(typing.get_args(command.reply) or [command.reply]), CommonReply]
         self.declare(
             f"{reply}(Reply)",
             {key: field for each in shapes for key, field in fields(each).items()},

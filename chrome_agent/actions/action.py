@@ -12,19 +12,19 @@ from chrome_agent.actions.report_builder import conclude
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
-from chrome_agent.page.command_context import Turn
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Document
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.page.reading import read
-from chrome_agent.snapshot.delta import Counts, delta, overview
+from chrome_agent.snapshot.delta import ChangeCounts, delta, overview
 from chrome_agent.snapshot.diff import Change
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.types import Json
-from chrome_agent.verdict.evidence import Control, Download, Evidence, Opened, Value
-from chrome_agent.verdict.report import Focus, Report
-from chrome_agent.verdict.rules import Row, classify
+from chrome_agent.verdict.evidence import Control, DownloadInfo, Evidence, OpenedPage, ValueCheck
+from chrome_agent.verdict.report import ActionReport, FocusChange
+from chrome_agent.verdict.rules import VerdictRule, classify
 
 # Verdicts that say nothing readable changed. Before one is given, the page is watched longer and read whole.
 _NOTHING_SEEN = frozenset(
@@ -48,27 +48,27 @@ class Action:
     # Where the input goes. A gesture with no element may set it.
     document: Document
 
-    def __init__(self, turn: Turn, gesture: Gesture) -> None:
+    def __init__(self, turn: PageCommandContext, gesture: Gesture) -> None:
         self.turn = turn
         self.page = turn.page
         self.gesture = gesture
         self.evidence = Evidence(reporting=turn.options.verdict != "off")
         self.started = self.last_input = time.monotonic()
-        self.before: Item | None = None
-        self.after: Item | None = None
+        self.before: SnapshotNode | None = None
+        self.after: SnapshotNode | None = None
         self.shown: list[Change] = []
-        self.counts: Counts | None = None
-        self.values: list[Value] = []
+        self.counts: ChangeCounts | None = None
+        self.values: list[ValueCheck] = []
         self.heard = False
-        self.focus: Focus | None = None
+        self.focus: FocusChange | None = None
         self.url: str | None = None
-        self.arrival: navigation.Arrival | None = None
+        self.arrival: navigation.NavigationResult | None = None
         self.subject: Control | None = None
         self._watches: dict[Document, int] = {}
         self._loaders: dict[str, str] = {}
 
     @classmethod
-    def unarmed(cls, turn: Turn, gesture: Gesture) -> "Action":
+    def unarmed(cls, turn: PageCommandContext, gesture: Gesture) -> "Action":
         """For a page that cannot be asked anything until the gesture is done. The last read is the baseline."""
         action, main = cls(turn, gesture), turn.page.frames.main
         action.document = main.known_document or Document(main)
@@ -76,7 +76,7 @@ class Action:
         action._loaders = {main.id: main.loader}
         return action
 
-    async def run(self) -> Report:
+    async def run(self) -> ActionReport:
         page, gesture = self.page, self.gesture
         self.document = await page.frames.main.document()
         if self.evidence.reporting:
@@ -103,7 +103,7 @@ class Action:
             raise
         return conclude(self)
 
-    async def resume(self, turn: Turn, answer: Gesture) -> Report:
+    async def resume(self, turn: PageCommandContext, answer: Gesture) -> ActionReport:
         """Go on after the dialog that interrupted it, which `answer` closes."""
         self.turn, self.evidence.dialog_open, self.evidence.dialogs = turn, False, []
         try:
@@ -130,7 +130,7 @@ class Action:
     def popups(self) -> list[Page]:
         return [popup for moment, popup in self.page.popups if moment >= self.started]
 
-    def download(self) -> Download | None:
+    def download(self) -> DownloadInfo | None:
         pages = [self.page, *self.popups()]
         return next(
             (each for page in pages for moment, each in page.downloads if moment >= self.started), None
@@ -149,12 +149,12 @@ class Action:
         if not keep:
             self._watches.clear()
 
-    def row(self) -> Row:
+    def row(self) -> VerdictRule:
         evidence = self.evidence
         evidence.dialogs += self.page.dialogs.take()
         evidence.download = self.download()
         evidence.opened = [
-            Opened(
+            OpenedPage(
                 page=popup.name, url=popup.frames.main.url or self.page.window_asked[1], closed=popup.closed
             )
             for popup in self.popups()
@@ -290,11 +290,11 @@ class Action:
             except DocumentGone:
                 await self.page.pause(0.01)
         self.url = self.page.frames.main.url if frame.parent is None else None
-        self.counts = Counts(added=self.after.size if self.after else 0, document_changed=True)
+        self.counts = ChangeCounts(added=self.after.size if self.after else 0, document_changed=True)
         evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
 
 
-async def perform(turn: Turn, gesture: Gesture) -> Report:
+async def perform(turn: PageCommandContext, gesture: Gesture) -> ActionReport:
     """Raises `intercepted` when the gesture was held back under `guard` or `refuse`."""
     report = await Action(turn, gesture).run()
     if report.verdict == "intercepted" and not report.dispatched:

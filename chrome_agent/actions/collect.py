@@ -12,9 +12,9 @@ from chrome_agent.snapshot.delta import count, cut
 from chrome_agent.snapshot.diff import diff
 from chrome_agent.types import Json
 from chrome_agent.urls import without_query
-from chrome_agent.verdict.attribution import FOREIGN, PROBABLY, Blamed, blame
-from chrome_agent.verdict.evidence import Invalid, Lost, Request
-from chrome_agent.verdict.report import Focus
+from chrome_agent.verdict.attribution import FOREIGN, PROBABLY, AttributedChanges, blame
+from chrome_agent.verdict.evidence import InvalidField, LostValue, RequestInfo
+from chrome_agent.verdict.report import FocusChange
 
 if TYPE_CHECKING:
     from chrome_agent.actions.action import Action
@@ -63,7 +63,7 @@ async def gather(
         evidence.unreadable = "no_baseline"
         return
     difference = diff(action.before, action.after)
-    blamed = Blamed(difference.changes, [], [])
+    blamed = AttributedChanges(difference.changes, [], [])
     if difference.changes:
         doubted = requests.earlier_script_arrived(action)
         if doubted or unmarked < PROBABLY or any(answer["mixed"] for _, answer in found):
@@ -97,11 +97,11 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
             dict.fromkeys(cut(scrub(text), _TEXT_LIMIT) for _, answer in found for text in answer[key])
         )
 
-    def invalid(key: str) -> list[Invalid]:
+    def invalid(key: str) -> list[InvalidField]:
         fields = [
             (doc.control(each["node"]), each["message"]) for doc, answer in found for each in answer[key]
         ]
-        return [Invalid(uid=field.uid, name=field.name, message=message) for field, message in fields][
+        return [InvalidField(uid=field.uid, name=field.name, message=message) for field, message in fields][
             :_LISTED
         ]
 
@@ -113,7 +113,7 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
     evidence.restyled = any(answer["restyled"] for _, answer in found)
     evidence.scrolled = any(answer["scrolled"] for _, answer in found)
     evidence.requests = [
-        Request(**{**request, "url": without_query(request["url"])})
+        RequestInfo(**{**request, "url": without_query(request["url"])})
         for _, answer in found
         for request in answer["requests"]
     ]
@@ -130,14 +130,14 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
             action.url = action.url if document.frame.parent else answer["url"]
         if (moved := answer["focus"]) and (document is action.document or not action.focus):
             was, now = (node and document.space.uid(node) for node in (moved["from"], moved["to"]))
-            action.focus = Focus(from_=was, to=now)
+            action.focus = FocusChange(from_=was, to=now)
             gesture = action.gesture
             # Focusing the target of keys is our own doing.
             ours = gesture.element is not None and gesture.element.uid == now
             evidence.focus_moved = not ours if gesture.keyed else gesture.focusing and moved["editable"]
 
 
-def _lost(document: Document, field: Json) -> Lost:
+def _lost(document: Document, field: Json) -> LostValue:
     control = document.control(field["node"])
     was = REDACTED if field["secret"] else cut(document.page.secrets.scrub(field["was"]), _TEXT_LIMIT)
-    return Lost(uid=control.uid, role=control.role, name=control.name, was=was)
+    return LostValue(uid=control.uid, role=control.role, name=control.name, was=was)

@@ -10,8 +10,8 @@ from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.types import Json
-from chrome_agent.verdict.evidence import Value
-from chrome_agent.verdict.values import Held, judge
+from chrome_agent.verdict.evidence import ValueCheck
+from chrome_agent.verdict.values import ControlValue, judge
 
 _SHOWN = 2000
 _COMMAND_FOR = {
@@ -64,16 +64,16 @@ async def focus(action: Action, element: Element, caret: str, secret: bool) -> N
         raise
 
 
-class Setting(Gesture):
+class SetValueGesture(Gesture):
     """A gesture that gives one control a value and reads it back."""
 
     element: Element
     secret = False
     editor = False
-    requested: Held
-    before: Held
+    requested: ControlValue
+    before: ControlValue
 
-    async def held(self) -> Held | None:
+    async def held(self) -> ControlValue | None:
         """What the control holds now, or None if it is gone."""
         raise NotImplementedError
 
@@ -89,15 +89,17 @@ class Setting(Gesture):
         elif not action.evidence.url_changed:
             action.evidence.unreadable = "identity_unreadable"
 
-    def record(self, action: Action, actual: Held) -> None:
+    def record(self, action: Action, actual: ControlValue) -> None:
         outcome = judge(self.requested, actual, self.before, editor=self.editor)
         if action.evidence.value in (None, "kept"):
             action.evidence.value = outcome
         action.values.append(value(self.element, self.requested, actual, outcome == "kept", self.secret))
 
 
-def value(element: Element, requested: Held, actual: Held, verbatim: bool, secret: bool) -> Value:
-    result = Value(verbatim=verbatim)
+def value(
+    element: Element, requested: ControlValue, actual: ControlValue, verbatim: bool, secret: bool
+) -> ValueCheck:
+    result = ValueCheck(verbatim=verbatim)
     if secret:
         result.redacted, result.requested_length, result.actual_length = (
             True,

@@ -10,7 +10,7 @@ from chrome_agent.page.page import Page
 from chrome_agent.page.targets import frame_of
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.types import Json
-from chrome_agent.verdict.evidence import Delivery, Receiver
+from chrome_agent.verdict.evidence import Delivery, Interceptor
 
 # How long a target may go on moving, and an overlay fading.
 _STEADY_PATIENCE = 1.5
@@ -18,17 +18,17 @@ _FADE_PATIENCE = 1.0
 _SPOTS_TRIED = 12
 
 
-class Aim(NamedTuple):
+class HitTestResult(NamedTuple):
     # What would happen if the pointer were used now.
     delivery: Delivery
     # In the tab's viewport.
     point: Point = (0, 0)
-    receiver: Receiver | None = None
+    receiver: Interceptor | None = None
     # The document in which it is covered.
     covered_in: Document | None = None
 
 
-async def aim(element: Element, *, enabled: bool) -> Aim:
+async def aim(element: Element, *, enabled: bool) -> HitTestResult:
     """Scroll to the element if need be, and wait until it is still. `enabled` refuses a disabled one."""
     document = element.document
     top = await document.page.frames.main.document()
@@ -38,7 +38,7 @@ async def aim(element: Element, *, enabled: bool) -> Aim:
     while True:
         seen = await element.call("aim", {"enabled": enabled, "scroll": scroll})
         if seen.get("boxless"):
-            return Aim("js")
+            return HitTestResult("js")
         transform = await to_tab(document.frame)
         centre = transform(*seen["centre"])
         result, fading = await _through_frames(document, seen), seen["fading"]
@@ -57,7 +57,7 @@ async def aim(element: Element, *, enabled: bool) -> Aim:
         if still and not (fading and waited < _FADE_PATIENCE):
             return result
         if waited > _STEADY_PATIENCE:
-            return Aim("not_settled")
+            return HitTestResult("not_settled")
         last, scroll = centre, False
         await top.call("frames", 2)
 
@@ -82,8 +82,8 @@ async def element_at(page: Page, point: Point) -> Element:
         frame = inner
 
 
-def receiver(document: Document, described: Json) -> Receiver:
-    return Receiver(
+def receiver(document: Document, described: Json) -> Interceptor:
+    return Interceptor(
         uid=document.space.uid(described["node"]),
         tag=described["tag"],
         id=described["id"][:80],
@@ -97,7 +97,7 @@ def receiver(document: Document, described: Json) -> Receiver:
     )
 
 
-async def _another_way_in(element: Element) -> Aim | None:
+async def _another_way_in(element: Element) -> HitTestResult | None:
     """What covers or clips a frame may leave a part of the element clear."""
     for spot in (await element.call("spots"))[1:_SPOTS_TRIED]:
         if (result := await _through_frames(element.document, {"spot": spot})).delivery == "target_hit":
@@ -105,21 +105,21 @@ async def _another_way_in(element: Element) -> Aim | None:
     return None
 
 
-async def _through_frames(document: Document, seen: Json) -> Aim:
+async def _through_frames(document: Document, seen: Json) -> HitTestResult:
     if not seen["spot"]:
-        return Aim("off_target")
+        return HitTestResult("off_target")
     frame = document.frame
     point = (await to_tab(frame))(seen["spot"]["x"], seen["spot"]["y"])
-    result = Aim("target_hit", point)
+    result = HitTestResult("target_hit", point)
     if seen.get("receiver"):
-        result = Aim("intercepted", point, receiver(document, seen["receiver"]), document)
+        result = HitTestResult("intercepted", point, receiver(document, seen["receiver"]), document)
     while frame.parent:
         outer = await frame.parent.document()
         owner = await outer.adopt(await frame.owner())
         passed = owner and await owner.call("passes", *(await to_tab(frame.parent)).undo(*point))
         if not passed or not passed["reached"]:
-            return Aim("off_target")
+            return HitTestResult("off_target")
         if passed["receiver"]:
-            result = Aim("intercepted", point, receiver(outer, passed["receiver"]), outer)
+            result = HitTestResult("intercepted", point, receiver(outer, passed["receiver"]), outer)
         frame = frame.parent
     return result

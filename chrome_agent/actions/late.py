@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from chrome_agent.actions import collect, settle
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
-from chrome_agent.page.command_context import Turn
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.reading import guarded
 from chrome_agent.verdict.attribution import FOREIGN
-from chrome_agent.verdict.evidence import Pending
-from chrome_agent.verdict.report import Late, telling
-from chrome_agent.verdict.rules import Row
+from chrome_agent.verdict.evidence import PendingWork
+from chrome_agent.verdict.report import LateReport, telling
+from chrome_agent.verdict.rules import VerdictRule
 
 if TYPE_CHECKING:
     from chrome_agent.actions.action import Action
@@ -31,26 +31,26 @@ _BAD_NEWS = (
 
 
 @dataclass
-class Unfinished:
+class UnfinishedAction:
     action: "Action"
-    told: Row
+    told: VerdictRule
     # No other command has run since, so whatever happened to its values is still its affair.
     latest: bool = True
 
 
-def remember(action: "Action", row: Row) -> None:
+def remember(action: "Action", row: VerdictRule) -> None:
     """Go on watching an action that has work left, or a value that may yet be dropped."""
     evidence, unfinished = action.evidence, action.page.unfinished
     compared = action.counts is not None and not evidence.navigated
     working = compared and bool(_finite(evidence.pending))
     action.close(keep=working)
     if working or (compared and evidence.value == "kept"):
-        unfinished.append(Unfinished(action, row))
+        unfinished.append(UnfinishedAction(action, row))
         if len(unfinished) > _KEPT:
             unfinished.pop(0).action.close(keep=False)
 
 
-def put_off(turn: Turn) -> bool:
+def put_off(turn: PageCommandContext) -> bool:
     """Whether the review can wait until the next action has found its target, which then carries the question."""
     actions = [entry.action for entry in turn.page.unfinished]
     if any(_finite(action.evidence.pending) for action in actions):
@@ -61,7 +61,7 @@ def put_off(turn: Turn) -> bool:
     return True
 
 
-async def review(turn: Turn) -> None:
+async def review(turn: PageCommandContext) -> None:
     """Learn what has become of earlier actions. Never fails: the command reports a page that cannot answer."""
     page, turn.review_owed = turn.page, False
     for entry in list(page.unfinished):
@@ -81,11 +81,11 @@ async def review(turn: Turn) -> None:
             action.close(keep=False)
 
 
-def _finite(pending: list[Pending]) -> list[Pending]:
+def _finite(pending: list[PendingWork]) -> list[PendingWork]:
     return [work for work in pending if not work.repeats and work.kind != "animation"]
 
 
-async def _review(entry: Unfinished, turn: Turn) -> Row | None:
+async def _review(entry: UnfinishedAction, turn: PageCommandContext) -> VerdictRule | None:
     action = entry.action
     evidence = action.evidence
     waited_for = len(_finite(evidence.pending))
@@ -128,9 +128,9 @@ async def _review(entry: Unfinished, turn: Turn) -> Row | None:
     return row if fresh or overturned else None
 
 
-def _worded(action: "Action", row: Row) -> Late:
+def _worded(action: "Action", row: VerdictRule) -> LateReport:
     evidence = action.evidence
-    return Late(
+    return LateReport(
         cmd=action.turn.cmd,
         id=action.turn.id,
         verdict=row.verdict,

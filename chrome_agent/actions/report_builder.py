@@ -7,8 +7,8 @@ import msgspec
 from chrome_agent.actions import late
 from chrome_agent.snapshot.node import quote
 from chrome_agent.verdict.evidence import Evidence
-from chrome_agent.verdict.report import LISTED_REQUESTS, Report, telling
-from chrome_agent.verdict.rules import Row
+from chrome_agent.verdict.report import LISTED_REQUESTS, ActionReport, telling
+from chrome_agent.verdict.rules import VerdictRule
 
 if TYPE_CHECKING:
     from chrome_agent.actions.action import Action
@@ -19,13 +19,13 @@ _AS_THEY_ARE = (
 )
 
 
-def _hint(row: Row, evidence: Evidence) -> str | None:
+def _hint(row: VerdictRule, evidence: Evidence) -> str | None:
     if evidence.errors and row.verdict in ("no_effect", "unchanged") and row.next == "confirm":
         return f"{row.meaning} The page's code threw: see errors."
     return None if row.next == "proceed" else row.hint
 
 
-def conclude(action: "Action") -> Report:
+def conclude(action: "Action") -> ActionReport:
     evidence, gesture, subject = action.evidence, action.gesture, action.subject
     row = action.row()
     if evidence.dialog_open:
@@ -40,7 +40,7 @@ def conclude(action: "Action") -> Report:
         value.observed_after_ms = evidence.observed_ms
     several = len(action.values) > 1 or not (gesture.element or gesture.keyed)
     watched = evidence.dispatched and evidence.reporting
-    report = Report(
+    report = ActionReport(
         verdict=row.verdict,
         verdict_reason=row.reason,
         next=row.next,

@@ -4,9 +4,9 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from chrome_agent.page.network_manager import Exchange
+from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.urls import without_query
-from chrome_agent.verdict.evidence import Request
+from chrome_agent.verdict.evidence import RequestInfo
 
 if TYPE_CHECKING:
     from chrome_agent.actions.action import Action
@@ -18,7 +18,7 @@ _MEMORY = 15.0
 _NO_CONTENT = (204, 205)
 
 
-def in_window(action: "Action") -> list[Request]:
+def in_window(action: "Action") -> list[RequestInfo]:
     """Without the tracker: the fetches since the input, less those that the page was making anyway."""
     return [_reported(each) for each in _fetches(action)]
 
@@ -46,7 +46,7 @@ def add_hidden_statuses(action: "Action") -> None:
             request.status = next(alike, None)
 
 
-def submissions(action: "Action") -> list[Request]:
+def submissions(action: "Action") -> list[RequestInfo]:
     """Forms and links that reached the server and left the document in place: sent to a frame, or answered 204."""
     until = action.last_input + action.evidence.observed_ms / 1000
     return [
@@ -58,9 +58,9 @@ def submissions(action: "Action") -> list[Request]:
     ]
 
 
-def _reported(exchange: Exchange) -> Request:
+def _reported(exchange: HttpRequest) -> RequestInfo:
     unanswered = "aborted" if exchange.canceled else "failed" if exchange.error else "pending"
-    return Request(
+    return RequestInfo(
         method=exchange.method,
         url=without_query(exchange.url),
         status=exchange.status,
@@ -68,7 +68,7 @@ def _reported(exchange: Exchange) -> Request:
     )
 
 
-def _fetches(action: "Action") -> list[Exchange]:
+def _fetches(action: "Action") -> list[HttpRequest]:
     recent = action.page.traffic.since(action.started - _MEMORY)
     fetches = [each for each in recent if each.type in ("XHR", "Fetch")]
     earlier = Counter(
@@ -81,7 +81,7 @@ def _fetches(action: "Action") -> list[Exchange]:
     ]
 
 
-def unfollowed(action: "Action", patient: bool) -> list[Exchange]:
+def unfollowed(action: "Action", patient: bool) -> list[HttpRequest]:
     """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
     kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
     # A worker's script has no loader, and its end is told to the worker alone.

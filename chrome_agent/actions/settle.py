@@ -5,12 +5,12 @@ import time
 from typing import TYPE_CHECKING
 
 from chrome_agent.actions import requests
-from chrome_agent.page.frame_manager import Stage
-from chrome_agent.page.network_manager import Exchange
+from chrome_agent.page.frame_manager import LoadState
+from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.page.reading import drain_with, guarded, read
 from chrome_agent.types import Json
 from chrome_agent.urls import without_query
-from chrome_agent.verdict.evidence import Pending
+from chrome_agent.verdict.evidence import PendingWork
 from chrome_agent.verdict.rules import QUIET_MS
 
 if TYPE_CHECKING:
@@ -77,9 +77,9 @@ def _browser_busy(action: "Action") -> bool:
     return _frames_loading(action) or _popup_coming(action) or requests.status_coming(action)
 
 
-def note_pending(action: "Action", statuses: list[Json], waiting: list[Exchange]) -> None:
-    pending = [Pending(**work) for status in statuses for work in status["pending"]]
-    pending += [Pending(kind="request", method=each.method, url=each.url) for each in waiting]
+def note_pending(action: "Action", statuses: list[Json], waiting: list[HttpRequest]) -> None:
+    pending = [PendingWork(**work) for status in statuses for work in status["pending"]]
+    pending += [PendingWork(kind="request", method=each.method, url=each.url) for each in waiting]
     for work in pending:
         work.url = work.url and without_query(work.url)
     action.evidence.pending = sorted(pending, key=lambda work: work.kind != "request")[:_LISTED]
@@ -88,7 +88,7 @@ def note_pending(action: "Action", statuses: list[Json], waiting: list[Exchange]
 
 def _frames_loading(action: "Action") -> bool:
     return any(
-        frame.set_out_at >= action.started and (frame.navigating or frame.stage < Stage.PARSED)
+        frame.set_out_at >= action.started and (frame.navigating or frame.stage < LoadState.PARSED)
         for frame in action.page.frames
     )
 

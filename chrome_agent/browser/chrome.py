@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from chrome_agent.browser import seeding, session_transfer
 from chrome_agent.browser.attach import attach, dial
 from chrome_agent.browser.endpoints import run_id
-from chrome_agent.browser.launch import HEIGHT, WIDTH, Wanted, advertised_endpoint, launch
-from chrome_agent.browser.profile import Profile, Record
+from chrome_agent.browser.launch import HEIGHT, WIDTH, LaunchOptions, advertised_endpoint, launch
+from chrome_agent.browser.profile import BrowserRecord, Profile
 from chrome_agent.cdp.connection import CdpError, Connection
 from chrome_agent.errors import Failure
 from chrome_agent.store.locks import locked
@@ -21,7 +21,7 @@ _RESTRAINTS = ("policy.json", "paused")
 
 
 class Chrome:
-    def __init__(self, profile: Profile, record: Record, connection: Connection) -> None:
+    def __init__(self, profile: Profile, record: BrowserRecord, connection: Connection) -> None:
         self.profile = profile
         self.record = record
         self.connection = connection
@@ -40,7 +40,7 @@ class Chrome:
         return None
 
     @classmethod
-    async def open(cls, profile: Profile, wanted: Wanted, *, revive: bool) -> "Chrome":
+    async def open(cls, profile: Profile, wanted: LaunchOptions, *, revive: bool) -> "Chrome":
         """Find, attach or launch. One that died since its last use is reported unless `revive` is set."""
         async with locked(profile.launch_lock):
             if wanted.connect:
@@ -64,7 +64,7 @@ class Chrome:
             return await cls._begin(profile, wanted)
 
     @classmethod
-    async def _begin(cls, profile: Profile, wanted: Wanted) -> "Chrome":
+    async def _begin(cls, profile: Profile, wanted: LaunchOptions) -> "Chrome":
         """Launch, as a clone or an ephemeral browser if that is wanted."""
         new = not seeding.has_data(profile)
         life = seeding.life_for(profile, wanted, new=new)
@@ -87,7 +87,7 @@ class Chrome:
         return chrome
 
     @classmethod
-    async def _clone(cls, source: Profile, profile: Profile) -> session_transfer.Logins | None:
+    async def _clone(cls, source: Profile, profile: Profile) -> session_transfer.SessionState | None:
         """Copy what is on disk. Returns what a running browser has not written there."""
         running = await cls.find(source)
         try:
@@ -97,14 +97,14 @@ class Chrome:
             if running:
                 running.connection.close()
 
-    async def reopen(self, wanted: Wanted) -> None:
+    async def reopen(self, wanted: LaunchOptions) -> None:
         """End the browser and start it again, with its cookies, with a window or without.
 
         If it will not start that way it is started as it was, and the failure is raised.
         """
         profile, last = self.profile, self.record
         async with locked(profile.launch_lock):
-            logins = session_transfer.Logins(await session_transfer.cookies(self.root), {})
+            logins = session_transfer.SessionState(await session_transfer.cookies(self.root), {})
             await _end_processes(profile, self, patience=5)
             self.connection.close()
             wanted = replace(wanted, proxy_server=last.proxy_server, chrome_args=last.chrome_args)
@@ -122,7 +122,7 @@ class Chrome:
             if failure:
                 raise failure
 
-    def check(self, wanted: Wanted) -> None:
+    def check(self, wanted: LaunchOptions) -> None:
         """Refuse flags that differ from those this browser was started with."""
         record = self.record
         for flag, asked, has in (
@@ -152,12 +152,12 @@ class Chrome:
                     f"The name {profile.name!r} belongs to a browser that chrome-agent launched.",
                     "Give --connect a --browser name of its own, or run close first.",
                 )
-        record = Record(endpoint=endpoint, launched=False, since=time.time())
+        record = BrowserRecord(endpoint=endpoint, launched=False, since=time.time())
         profile.save(record)
         return cls(profile, record, connection)
 
     @classmethod
-    async def _launch(cls, profile: Profile, wanted: Wanted) -> "Chrome":
+    async def _launch(cls, profile: Profile, wanted: LaunchOptions) -> "Chrome":
         await _end_processes(profile, None, patience=0)
         endpoint = await launch(profile, wanted)
         connection = await dial(endpoint)
@@ -172,7 +172,7 @@ class Chrome:
 
     @classmethod
     async def _own(
-        cls, profile: Profile, endpoint: str, connection: Connection, wanted: Wanted | None
+        cls, profile: Profile, endpoint: str, connection: Connection, wanted: LaunchOptions | None
     ) -> "Chrome":
         """A browser on our profile. Without `wanted` the record was lost, and the process is asked."""
         from chrome_agent.browser.processes import browser_process
@@ -183,8 +183,8 @@ class Chrome:
         if wanted is None:
             words = " ".join(process.cmdline()).split() if process else []
             proxies = [word.partition("=")[2] for word in words if word.startswith("--proxy-server=")]
-            wanted = Wanted(headed="--headless" not in words, proxy_server=next(iter(proxies), None))
-        record = Record(
+            wanted = LaunchOptions(headed="--headless" not in words, proxy_server=next(iter(proxies), None))
+        record = BrowserRecord(
             endpoint=endpoint,
             launched=True,
             pid=pid,
@@ -210,7 +210,7 @@ async def browser_pid(connection: Connection) -> int:
     return next(int(process["id"]) for process in processes if process["type"] == "browser")
 
 
-async def shut_down(profile: Profile, *, purge: bool = False) -> Record | None:
+async def shut_down(profile: Profile, *, purge: bool = False) -> BrowserRecord | None:
     """End the browser if we launched it, else only let go of it. Returns its record if it was running."""
     if not profile.folder.exists():
         return None
@@ -270,7 +270,7 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
     return bool(family)
 
 
-def _gone(profile: Profile, last: Record) -> Failure:
+def _gone(profile: Profile, last: BrowserRecord) -> Failure:
     if last.retired:
         return Failure(
             "browser_unavailable",

@@ -16,7 +16,7 @@ import msgspec
 
 from chrome_agent.browser.chrome import Chrome, shut_down
 from chrome_agent.browser.installations import find_browser
-from chrome_agent.browser.launch import Wanted, is_root
+from chrome_agent.browser.launch import LaunchOptions, is_root
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.store import config, files
@@ -34,7 +34,7 @@ _NAMESPACE_BLOCKS = (
 )
 
 
-class Check(msgspec.Struct, omit_defaults=True):
+class HealthCheck(msgspec.Struct, omit_defaults=True):
     name: str
     # `note` is for something optional that is absent.
     status: Literal["ok", "note", "warn", "fail"]
@@ -42,17 +42,17 @@ class Check(msgspec.Struct, omit_defaults=True):
     remedy: str | None = None
 
 
-async def checks(wanted: Wanted) -> list[Check]:
+async def checks(wanted: LaunchOptions) -> list[HealthCheck]:
     env, folder = wanted.env, state_folder(home())
     settings = configuration()
     executable: str | None = None
     try:
         executable = find_browser(env)
     except Failure as failure:
-        started = Check("browser", "fail", failure.error, failure.hint)
+        started = HealthCheck("browser", "fail", failure.error, failure.hint)
     else:
         if "fail" in (folder.status, settings.status):
-            started = Check(
+            started = HealthCheck(
                 "browser", "warn", f"{executable} was found but not tried.", "Mend what failed first."
             )
         else:
@@ -70,7 +70,7 @@ async def checks(wanted: Wanted) -> list[Check]:
     ]
 
 
-async def browser(executable: str, wanted: Wanted) -> Check:
+async def browser(executable: str, wanted: LaunchOptions) -> HealthCheck:
     """Really start it, on a profile of its own."""
     profile = Profile(f"doctor-{os.urandom(4).hex()}")
     try:
@@ -80,54 +80,60 @@ async def browser(executable: str, wanted: Wanted) -> Check:
                 product = (await chrome.root.send("Browser.getVersion"))["product"]
             finally:
                 chrome.connection.close()
-        return Check("browser", "ok", f"{product} at {executable} starts and answers.")
+        return HealthCheck("browser", "ok", f"{product} at {executable} starts and answers.")
     except Failure as failure:
-        return Check("browser", "fail", failure.error, failure.hint)
+        return HealthCheck("browser", "fail", failure.error, failure.hint)
     except TimeoutError:
         detail = f"{executable} did not answer within {_LAUNCH_PATIENCE:g} s."
-        return Check("browser", "fail", detail, "Check that it starts by itself, or set CHROME_AGENT_CHROME.")
+        return HealthCheck(
+            "browser", "fail", detail, "Check that it starts by itself, or set CHROME_AGENT_CHROME."
+        )
     finally:
         await shut_down(profile, purge=True)
 
 
-def sandbox(kernel: Path, *, root: bool, flags: tuple[str, ...], started: bool) -> Check:
+def sandbox(kernel: Path, *, root: bool, flags: tuple[str, ...], started: bool) -> HealthCheck:
     if root:
         detail = "Off: Chrome has no sandbox when run as root."
-        return Check(
+        return HealthCheck(
             "sandbox", "warn", detail, "Run as an ordinary user before opening pages you do not trust."
         )
     if "--no-sandbox" in flags:
-        return Check(
+        return HealthCheck(
             "sandbox", "warn", "Off, by --chrome-arg --no-sandbox.", "Leave that flag out if you can."
         )
     if started:
-        return Check("sandbox", "ok", "The browser starts without our turning it off.")
+        return HealthCheck("sandbox", "ok", "The browser starts without our turning it off.")
     for name, blocking in _NAMESPACE_BLOCKS:
         with suppress(OSError):
             if (kernel / name).read_text().strip() == blocking:
-                return Check(
+                return HealthCheck(
                     "sandbox",
                     "warn",
                     f"{name.replace('/', '.')} is {blocking}, which can keep the sandbox from starting.",
                     "Install the browser from a system package, which brings its own helper or AppArmor profile; "
                     "or, less safe, pass --chrome-arg --no-sandbox.",
                 )
-    return Check("sandbox", "note", "Not tested, since the browser did not start.", "Mend the browser first.")
+    return HealthCheck(
+        "sandbox", "note", "Not tested, since the browser did not start.", "Mend the browser first."
+    )
 
 
-def shared_memory(folder: Path) -> Check:
+def shared_memory(folder: Path) -> HealthCheck:
     if sys.platform != "linux":
-        return Check("shared memory", "ok", "This system sets no small limit.")
+        return HealthCheck("shared memory", "ok", "This system sets no small limit.")
     remedy = "Enlarge it (docker run --shm-size=1g), or pass --chrome-arg --disable-dev-shm-usage."
     if not os.access(folder, os.W_OK):
-        return Check("shared memory", "warn", f"{folder} is missing or cannot be written.", remedy)
+        return HealthCheck("shared memory", "warn", f"{folder} is missing or cannot be written.", remedy)
     free = shutil.disk_usage(folder).free // _MB
     if free < 256:
-        return Check("shared memory", "warn", f"{folder} has {free} MB free; large pages may crash.", remedy)
-    return Check("shared memory", "ok", f"{folder} has {free} MB free.")
+        return HealthCheck(
+            "shared memory", "warn", f"{folder} has {free} MB free; large pages may crash.", remedy
+        )
+    return HealthCheck("shared memory", "ok", f"{folder} has {free} MB free.")
 
 
-def state_folder(folder: Path) -> Check:
+def state_folder(folder: Path) -> HealthCheck:
     probe = folder / f".doctor-{os.getpid()}"
     try:
         files.write_private(probe, b"x")
@@ -135,37 +141,37 @@ def state_folder(folder: Path) -> Check:
     except Failure as failure:
         cause = getattr(failure.__cause__, "strerror", None) or "it failed"
         remedy = "Mend its permissions or free some room, or set CHROME_AGENT_HOME to another folder."
-        return Check("state folder", "fail", f"{folder} cannot be written: {cause}.", remedy)
+        return HealthCheck("state folder", "fail", f"{folder} cannot be written: {cause}.", remedy)
     free = shutil.disk_usage(folder).free // _MB
     if free < 500:
-        return Check(
+        return HealthCheck(
             "state folder", "warn", f"{folder} has {free} MB free.", "Free some: see browsers prune."
         )
     if sys.platform != "win32" and stat.S_IMODE(folder.stat().st_mode) & 0o077:
-        return Check(
+        return HealthCheck(
             "state folder", "warn", f"{folder} is open to other users.", f"Run chmod 700 on {folder}."
         )
-    return Check("state folder", "ok", f"{folder} is private and has {free} MB free.")
+    return HealthCheck("state folder", "ok", f"{folder} is private and has {free} MB free.")
 
 
-def configuration() -> Check:
+def configuration() -> HealthCheck:
     try:
         config.load()
     except Failure as failure:
-        return Check("config", "fail", failure.error, failure.hint)
-    return Check(
+        return HealthCheck("config", "fail", failure.error, failure.hint)
+    return HealthCheck(
         "config", "ok", f"{config.path()} is valid." if config.path().exists() else "There is no config.toml."
     )
 
 
-def proxies(env: Mapping[str, str]) -> Check:
+def proxies(env: Mapping[str, str]) -> HealthCheck:
     found = [
         f"{name}={_CREDENTIALS.sub(lambda match: match[1] + '<redacted>@', value)}"
         for name, value in sorted(env.items())
         if name.lower() in _PROXIES and value
     ]
     if not found:
-        return Check("proxy", "ok", "No proxy variable is set.")
+        return HealthCheck("proxy", "ok", "No proxy variable is set.")
     detail = (
         f"{', '.join(found)}. The browser may use it for pages; our connection to the browser never does."
     )
@@ -173,15 +179,15 @@ def proxies(env: Mapping[str, str]) -> Check:
         remedy = (
             "Chrome ignores a password in a proxy's URL. Use a local relay that adds it, with --proxy-server."
         )
-        return Check("proxy", "warn", detail, remedy)
-    return Check(
+        return HealthCheck("proxy", "warn", detail, remedy)
+    return HealthCheck(
         "proxy", "note", detail, "Choose with --proxy-server URL, or --chrome-arg --no-proxy-server."
     )
 
 
-def confinement(executable: str | None, folder: Path) -> Check:
+def confinement(executable: str | None, folder: Path) -> HealthCheck:
     if executable is None:
-        return Check(
+        return HealthCheck(
             "confinement", "note", "Not tested, since there is no browser.", "Install a browser first."
         )
     real, script = os.path.realpath(executable), b""
@@ -192,11 +198,13 @@ def confinement(executable: str | None, folder: Path) -> Check:
     elif "/flatpak/" in executable + real or b"flatpak run" in script:
         kind, allowed = "Flatpak", Path.home() / ".var/app"
     else:
-        return Check("confinement", "ok", "The browser is neither a snap nor a Flatpak.")
+        return HealthCheck("confinement", "ok", "The browser is neither a snap nor a Flatpak.")
     if folder.is_relative_to(allowed):
-        return Check("confinement", "ok", f"The browser is a {kind}, and the state folder is in {allowed}.")
+        return HealthCheck(
+            "confinement", "ok", f"The browser is a {kind}, and the state folder is in {allowed}."
+        )
     inside = allowed / ("chrome-agent" if kind == "snap" else "APP_ID/chrome-agent")
-    return Check(
+    return HealthCheck(
         "confinement",
         "warn",
         f"The browser is a {kind}, which may not reach {folder} or the files that you upload.",
@@ -204,20 +212,22 @@ def confinement(executable: str | None, folder: Path) -> Check:
     )
 
 
-def orphans() -> Check:
+def orphans() -> HealthCheck:
     from chrome_agent.browser.orphans import find
 
     if names := sorted(find()):
-        return Check("orphans", "warn", f"No record answers for {', '.join(names)}.", "Run close --orphans.")
-    return Check("orphans", "ok", "No stray browser runs on this state folder.")
+        return HealthCheck(
+            "orphans", "warn", f"No record answers for {', '.join(names)}.", "Run close --orphans."
+        )
+    return HealthCheck("orphans", "ok", "No stray browser runs on this state folder.")
 
 
-def extras(env: Mapping[str, str]) -> list[Check]:
+def extras(env: Mapping[str, str]) -> list[HealthCheck]:
     path = env.get("PATH")
     return [
-        Check(name, "ok", f"Installed, for {use}.")
+        HealthCheck(name, "ok", f"Installed, for {use}.")
         if found
-        else Check(name, "note", f"Not installed; only {use} needs it.", remedy)
+        else HealthCheck(name, "note", f"Not installed; only {use} needs it.", remedy)
         for name, found, use, remedy in (
             ("mcp", find_spec("mcp"), "the MCP server", how_to_install("mcp")),
             ("cluster", find_spec("distributed"), "crawl --scheduler", how_to_install("cluster")),

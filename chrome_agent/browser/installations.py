@@ -53,39 +53,42 @@ _SANDBOXED = (
 )
 
 
-class UserData(NamedTuple):
+class UserDataFolder(NamedTuple):
     folder: Path
     # Empty for a folder that the user named.
     make: str = ""
 
 
-def user_data(platform: str, env: Mapping[str, str]) -> list[UserData]:
+def user_data(platform: str, env: Mapping[str, str]) -> list[UserDataFolder]:
     """Where the user's own browsers may keep their profiles, best first. CHROME_AGENT_USER_DATA is the only place."""
     if named := env.get("CHROME_AGENT_USER_DATA"):
-        return [UserData(Path(named).expanduser())]
+        return [UserDataFolder(Path(named).expanduser())]
     sandboxed = _SANDBOXED if platform not in ("darwin", "win32") else ()
     return usual_user_data(platform, env) + [
-        UserData(_home(env) / folder, make) for make, folder in sandboxed
+        UserDataFolder(_home(env) / folder, make) for make, folder in sandboxed
     ]
 
 
-def usual_user_data(platform: str, env: Mapping[str, str], *, previews: bool = False) -> list[UserData]:
+def usual_user_data(platform: str, env: Mapping[str, str], *, previews: bool = False) -> list[UserDataFolder]:
     """Where each make keeps its profiles unless told otherwise. `previews` adds Chrome's other channels."""
     makes = _MAKES + _PREVIEWS * previews
     if platform == "darwin":
-        return [UserData(_home(env) / "Library/Application Support" / mac, make) for make, _, mac, _ in makes]
+        return [
+            UserDataFolder(_home(env) / "Library/Application Support" / mac, make)
+            for make, _, mac, _ in makes
+        ]
     if platform == "win32":
         local = Path(env.get("LOCALAPPDATA") or _home(env) / "AppData/Local")
-        return [UserData(local / windows / "User Data", make) for make, _, _, windows in makes]
+        return [UserDataFolder(local / windows / "User Data", make) for make, _, _, windows in makes]
     config = Path(env.get("CHROME_CONFIG_HOME") or env.get("XDG_CONFIG_HOME") or _home(env) / ".config")
-    return [UserData(config / linux, make) for make, linux, _, _ in makes]
+    return [UserDataFolder(config / linux, make) for make, linux, _, _ in makes]
 
 
 def _home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or env.get("USERPROFILE") or Path.home())
 
 
-def browser_of(data: UserData, env: Mapping[str, str]) -> str:
+def browser_of(data: UserDataFolder, env: Mapping[str, str]) -> str:
     """The browser that wrote this folder, if it is installed: each make has its own key for cookies."""
     own = (each for each in candidates(sys.platform, env) if data.make and data.make in each.lower())
     found = (shutil.which(each, path=env.get("PATH")) for each in own)

@@ -86,7 +86,7 @@ _REMEDIES = (
 )
 
 
-class Wanted(msgspec.Struct, frozen=True, kw_only=True):
+class LaunchOptions(msgspec.Struct, frozen=True, kw_only=True):
     """How a caller asks for its browser."""
 
     connect: str | None = None
@@ -106,7 +106,7 @@ def is_root() -> bool:
     return hasattr(os, "geteuid") and os.geteuid() == 0
 
 
-def command_line(executable: str, user_data: Path, wanted: Wanted, *, root: bool) -> list[str]:
+def command_line(executable: str, user_data: Path, wanted: LaunchOptions, *, root: bool) -> list[str]:
     # Chrome reads only the last of each of these switches, so the caller's lists are merged with ours.
     features = {"--enable-features": list(_FEATURES_ON), "--disable-features": list(_FEATURES_OFF)}
     extra = []
@@ -144,7 +144,7 @@ def advertised_endpoint(user_data: Path) -> str | None:
         return None
 
 
-async def launch(profile: Profile, wanted: Wanted) -> str:
+async def launch(profile: Profile, wanted: LaunchOptions) -> str:
     """Start the browser, on a profile cleared of leftovers, and return its endpoint. Cancelling ends it again."""
     env = wanted.env or os.environ
     arguments = command_line(find_browser(env), profile.user_data, wanted, root=is_root())

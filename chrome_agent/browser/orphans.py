@@ -2,15 +2,15 @@
 
 from chrome_agent.browser import processes
 from chrome_agent.browser.chrome import Chrome, retire
-from chrome_agent.browser.profile import Profile, Record
+from chrome_agent.browser.profile import BrowserRecord, Profile
 from chrome_agent.errors import Failure
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
 
 
-def find() -> dict[str, list[processes.Seen]]:
+def find() -> dict[str, list[processes.BrowserProcess]]:
     """By browser name. One that is starting just now has no record yet, and is among them."""
-    running: dict[str, list[processes.Seen]] = {}
+    running: dict[str, list[processes.BrowserProcess]] = {}
     for each in processes.on_profiles(home() / "profiles"):
         running.setdefault(each.name, []).append(each)
     return {name: seen for name, seen in running.items() if not _claimed(name, seen)}
@@ -50,9 +50,9 @@ def _ephemeral(name: str) -> bool:
         return False
 
 
-def _claimed(name: str, seen: list[processes.Seen]) -> bool:
+def _claimed(name: str, seen: list[processes.BrowserProcess]) -> bool:
     try:
-        record: Record | None = Profile(name).load()
+        record: BrowserRecord | None = Profile(name).load()
     except Failure:
         # A newer release wrote it, or the name is none that we would give.
         return True

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import psutil
 
 
-class Seen(NamedTuple):
+class BrowserProcess(NamedTuple):
     """A process of a browser whose profile is in our folder."""
 
     name: str
@@ -17,7 +17,7 @@ class Seen(NamedTuple):
     main: bool
 
 
-def on_profiles(profiles: Path, pid: int | None = None) -> list[Seen]:
+def on_profiles(profiles: Path, pid: int | None = None) -> list[BrowserProcess]:
     """This user's processes that run on a profile under `profiles`; given `pid`, that one if it does."""
     separator = re.escape(os.sep)
     flag = re.compile(rf" --user-data-dir={re.escape(str(profiles))}{separator}([\w.@+-]+){separator}chrome ")
@@ -29,7 +29,7 @@ def on_profiles(profiles: Path, pid: int | None = None) -> list[Seen]:
             # Chrome rewrites its title on Linux, which joins the arguments into one.
             line = " ".join(words) + " "
             if (match := flag.search(line)) and _is_browser(process, line):
-                found.append(Seen(match[1], process, " --type=" not in line))
+                found.append(BrowserProcess(match[1], process, " --type=" not in line))
     return found
 
 

@@ -16,7 +16,7 @@ VERSION = 1
 IDLE_MINUTES = 30.0
 
 
-class Record(msgspec.Struct, kw_only=True):
+class BrowserRecord(msgspec.Struct, kw_only=True):
     """Exists from a launch or attach until `close`, so a record with no browser behind it means a crash."""
 
     version: int = VERSION
@@ -39,7 +39,7 @@ class Record(msgspec.Struct, kw_only=True):
         return is_live(self.endpoint)
 
 
-class Life(msgspec.Struct, kw_only=True):
+class LifetimeSettings(msgspec.Struct, kw_only=True):
     """Written before the launch, so that it holds even if the caller is killed during it."""
 
     version: int = VERSION
@@ -72,19 +72,19 @@ class Profile:
     def page_names(self) -> list[str]:
         return sorted(path.parent.name for path in self.folder.glob("pages/*/page.json"))
 
-    def load(self) -> Record | None:
-        return files.load_or_none(self._record, Record, VERSION)
+    def load(self) -> BrowserRecord | None:
+        return files.load_or_none(self._record, BrowserRecord, VERSION)
 
-    def save(self, record: Record) -> None:
+    def save(self, record: BrowserRecord) -> None:
         files.save(self._record, record)
 
     def forget(self) -> None:
         self._record.unlink(missing_ok=True)
 
-    def life(self) -> Life:
-        return files.load_or_none(self._life, Life, VERSION) or Life()
+    def life(self) -> LifetimeSettings:
+        return files.load_or_none(self._life, LifetimeSettings, VERSION) or LifetimeSettings()
 
-    def save_life(self, life: Life) -> None:
+    def save_life(self, life: LifetimeSettings) -> None:
         files.save(self._life, life)
 
     def idle_minutes(self) -> float:

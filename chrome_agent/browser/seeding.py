@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from chrome_agent.browser import cookie_db
-from chrome_agent.browser.launch import Wanted
-from chrome_agent.browser.profile import Life, Profile
+from chrome_agent.browser.launch import LaunchOptions
+from chrome_agent.browser.profile import LifetimeSettings, Profile
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.store.home import private_folder
 
@@ -21,7 +21,7 @@ def has_data(profile: Profile) -> bool:
     return any((profile.user_data / name).exists() for name in ("Local State", "Default/History", *JARS))
 
 
-def life_for(profile: Profile, wanted: Wanted, *, new: bool) -> Life:
+def life_for(profile: Profile, wanted: LaunchOptions, *, new: bool) -> LifetimeSettings:
     """What is stored, with the caller's wishes. Those that would cost an existing profile its logins are refused."""
     life = profile.life()
     if wanted.idle_minutes is not None:

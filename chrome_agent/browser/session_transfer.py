@@ -25,13 +25,13 @@ BLANK: Json = {
 }
 
 
-class Logins(NamedTuple):
+class SessionState(NamedTuple):
     cookies: list[Json]
     # localStorage by origin.
     storage: dict[str, Items]
 
 
-class Storage(NamedTuple):
+class OriginStorage(NamedTuple):
     origin: str
     items: Items
 
@@ -52,35 +52,35 @@ async def set_cookies(root: Session, cookies: list[Json]) -> int:
     return sum(isinstance(done, dict) for done in await asyncio.gather(*calls, return_exceptions=True))
 
 
-async def take_logins(root: Session) -> Logins:
+async def take_logins(root: Session) -> SessionState:
     """Chrome writes localStorage to disk some seconds late, so that of the open tabs is asked for."""
     targets = (await root.send("Target.getTargets"))["targetInfos"]
     tabs = [target["targetId"] for target in targets if target["type"] == "page"]
     found = await asyncio.gather(*(read_storage(root, tab, local=True) for tab in tabs))
-    return Logins(await cookies(root), {each.origin: each.items for each in found if each})
+    return SessionState(await cookies(root), {each.origin: each.items for each in found if each})
 
 
-async def restore_logins(root: Session, logins: Logins) -> None:
+async def restore_logins(root: Session, logins: SessionState) -> None:
     await set_cookies(root, logins.cookies)
     if logins.storage:
         tab = (await root.send("Target.createTarget", url="about:blank", background=True))["targetId"]
         for origin, items in logins.storage.items():
-            await write_storage(root, tab, Storage(origin, items), local=True)
+            await write_storage(root, tab, OriginStorage(origin, items), local=True)
         await root.send("Target.closeTarget", targetId=tab)
 
 
-async def read_storage(root: Session, tab: str, *, local: bool) -> Storage | None:
+async def read_storage(root: Session, tab: str, *, local: bool) -> OriginStorage | None:
     """The localStorage or sessionStorage of a tab's main frame; None if it has none or does not answer."""
     with suppress(CdpError, TimeoutError):
         async with attached(root, tab) as session, asyncio.timeout(_PATIENCE):
             origin = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["securityOrigin"]
             if origin.startswith(("http://", "https://")):
                 found = await session.send("DOMStorage.getDOMStorageItems", storageId=_area(origin, local))
-                return Storage(origin, found["entries"])
+                return OriginStorage(origin, found["entries"])
     return None
 
 
-async def write_storage(root: Session, tab: str, storage: Storage, *, local: bool) -> None:
+async def write_storage(root: Session, tab: str, storage: OriginStorage, *, local: bool) -> None:
     """Storage is reached only through a document of its origin, so the tab gets an empty one, off the network."""
     async with attached(root, tab) as session:
         loaded = asyncio.Event()

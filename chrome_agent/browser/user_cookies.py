@@ -22,7 +22,7 @@ import psutil
 
 from chrome_agent.browser import cookie_db, crash_cleanup, processes, session_transfer
 from chrome_agent.browser.attach import dial
-from chrome_agent.browser.installations import UserData, browser_of, user_data
+from chrome_agent.browser.installations import UserDataFolder, browser_of, user_data
 from chrome_agent.browser.launch import advertised_endpoint, is_root
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
@@ -44,32 +44,34 @@ _FLAGS = (
 _NAME_IT = "Set CHROME_AGENT_USER_DATA to the profile's folder; chrome://version shows it as Profile Path."
 
 
-class Source(NamedTuple):
-    data: UserData
+class CookieSource(NamedTuple):
+    data: UserDataFolder
     profile: Path
     file: Path
 
 
-class Copied(NamedTuple):
+class CookieCopyResult(NamedTuple):
     profile: Path
     taken: int
     # In the file, but not decrypted or not accepted.
     missed: int
 
 
-def find_source(env: Mapping[str, str]) -> Source:
+def find_source(env: Mapping[str, str]) -> CookieSource:
     """The profile last used, of the first browser that has one."""
     places = user_data(sys.platform, env)
     for data in places:
         for profile in (data.folder / _last_used(data.folder), data.folder):
             for file in (profile / place for place in cookie_db.PLACES):
                 if os.path.isfile(file):
-                    return Source(data, profile, file)
+                    return CookieSource(data, profile, file)
     looked = ", ".join(str(data.folder) for data in places[:4])
     raise Failure("not_found", f"There is no profile with cookies to copy in {looked}.", _NAME_IT)
 
 
-async def copy_into(root: Session, source: Source, scratch: Path, env: Mapping[str, str]) -> Copied:
+async def copy_into(
+    root: Session, source: CookieSource, scratch: Path, env: Mapping[str, str]
+) -> CookieCopyResult:
     """`scratch`: a private folder, in which the copy lives until this returns."""
     for left_over in scratch.glob("cookies-*"):
         shutil.rmtree(left_over, ignore_errors=True)
@@ -96,7 +98,7 @@ async def copy_into(root: Session, source: Source, scratch: Path, env: Mapping[s
             f"None of the {stored} cookies of {source.profile} could be decrypted.",
             "Unlock the keychain, or use the browser itself with --connect.",
         )
-    return Copied(source.profile, count, max(stored - count, 0))
+    return CookieCopyResult(source.profile, count, max(stored - count, 0))
 
 
 def _last_used(folder: Path) -> str:
@@ -105,7 +107,7 @@ def _last_used(folder: Path) -> str:
     return "Default"
 
 
-def _copy(source: Source, folder: Path, marker: int) -> int:
+def _copy(source: CookieSource, folder: Path, marker: int) -> int:
     """Returns how many cookies there are. SQLite is never let near the original, which it might repair."""
     copy = folder / "Default" / source.file.relative_to(source.profile)
     try:

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.common import Aimed
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.commands.base.common import TargetRequest
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.patterns import matcher
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
@@ -16,7 +16,7 @@ from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot import lookup
 from chrome_agent.snapshot.delta import cut
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 Kind = Literal["value", "text", "url", "state", "exists"]
 _TEXTUAL = ("equals", "contains", "matches")
@@ -31,7 +31,7 @@ _COMPARATORS = {
 _SHOWN = 500
 
 
-class Assert(Aimed, frozen=True, kw_only=True):
+class AssertRequest(TargetRequest, frozen=True, kw_only=True):
     """Check one fact about the page; `ok` says whether it held.
 
     value, text and url take equals, contains or matches. state takes one of its six flags. exists takes
@@ -80,7 +80,7 @@ class Assert(Aimed, frozen=True, kw_only=True):
         return given[0], getattr(self, given[0])
 
 
-class Assertion(Part):
+class Assertion(ReplyModel):
     kind: Kind
     comparator: str
     expected: Any
@@ -88,7 +88,7 @@ class Assertion(Part):
     held: bool
 
 
-class Asserted(Part):
+class AssertReply(ReplyModel):
     assertion: Assertion
 
 
@@ -98,18 +98,18 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "assert",
-    Cli('assert text --contains "Order placed" --within 5', ("what",), show=_show),
+    CliSpec('assert text --contains "Order placed" --within 5', ("what",), show=_show),
     group="Check",
     repeatable=True,
 )
-async def assert_(request: Assert, context: Context) -> Asserted:
+async def assert_(request: AssertRequest, context: CommandContext) -> AssertReply:
     limit = time.monotonic() + request.within
     while True:
         last_try = time.monotonic() >= limit
         try:
             assertion = await _test(request, context)
             if assertion.held:
-                return Asserted(assertion=assertion)
+                return AssertReply(assertion=assertion)
             if last_try:
                 raise Failure(
                     "assertion_failed",
@@ -123,7 +123,7 @@ async def assert_(request: Assert, context: Context) -> Asserted:
         await context.page.pause(0.05)
 
 
-async def _test(request: Assert, context: Context) -> Assertion:
+async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
     comparator, expected = request.comparison()
 
     def outcome(actual: Any, held: bool) -> Assertion:
@@ -165,7 +165,7 @@ async def _test(request: Assert, context: Context) -> Assertion:
     return outcome("…" * bool(start) + cut(text[start:], len(wanted) + 80 if start else _SHOWN), held)
 
 
-async def _count(request: Assert, context: Context) -> int:
+async def _count(request: AssertRequest, context: CommandContext) -> int:
     frame = context.turn.frame
     if request.selector is not None:
         return int((await (await frame.document()).call("count", request.selector))["all"])
@@ -181,7 +181,7 @@ async def _count(request: Assert, context: Context) -> int:
     return 1
 
 
-async def _control(request: Assert, context: Context) -> Json:
+async def _control(request: AssertRequest, context: CommandContext) -> Json:
     element = await targets.resolve(context.turn.frame, request)
     if request.what == "value" or request.checked is not None or request.unchecked is not None:
         field = await element.call("field")

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta
 
 from chrome_agent.commands.base import json_input
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
-from chrome_agent.commands.base.run_reports import HtmlReport, Junit, Reports, RunReply
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
+from chrome_agent.commands.base.run_reports import HtmlReport, Junit, RunReply, RunReportWriter
 from chrome_agent.errors import Failure
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 if TYPE_CHECKING:
-    from chrome_agent.macros.run_result import Row
+    from chrome_agent.macros.run_result import StepResult
 
 LIMIT = 10_000
 _FORM = 'Give one JSON array, such as [{"cmd":"goto","url":"example.com"},{"cmd":"inspect"}]; pipe takes JSON lines.'
 
 
-class Batch(Request, frozen=True, kw_only=True):
+class BatchRequest(CommandRequest, frozen=True, kw_only=True):
     """Run several commands in turn.
 
     The batch's own page, timeout and other overrides are the defaults of each. On the command line the
@@ -36,12 +36,12 @@ class Batch(Request, frozen=True, kw_only=True):
             raise Failure("too_large", f"A batch takes at most {LIMIT:,} commands.", "Split it, or use pipe.")
 
 
-class Results(RunReply):
+class BatchReply(RunReply):
     results: list[Json]
     skipped: int | None = None
 
 
-class _BatchFlags(Part):
+class _BatchFlags(ReplyModel):
     file: Annotated[str, Meta(description="The file with the JSON array; by default stdin.")] = "-"
 
 
@@ -60,7 +60,7 @@ def _exit_code(reply: Json) -> int:
 
 @command(
     "batch",
-    Cli(
+    CliSpec(
         "batch steps.json --stop-on-error",
         ("file",),
         flags=_BatchFlags,
@@ -74,10 +74,10 @@ def _exit_code(reply: Json) -> int:
     # Each was redacted by its own rules.
     unredacted=("results",),
 )
-async def batch(request: Batch, context: Context) -> Results:
-    reply = Results(ok=True, results=[])
-    reports = Reports(context, request.junit, request.report)
-    rows: list[Row] = []
+async def batch(request: BatchRequest, context: CommandContext) -> BatchReply:
+    reply = BatchReply(ok=True, results=[])
+    reports = RunReportWriter(context, request.junit, request.report)
+    rows: list[StepResult] = []
     page = context.settings.page
     for at, step in enumerate(request.commands):
         begun = time.monotonic()
@@ -99,19 +99,19 @@ async def batch(request: Batch, context: Context) -> Results:
     return reply
 
 
-def _complete(rows: "list[Row]", commands: list[Any], context: Context) -> None:
+def _complete(rows: "list[StepResult]", commands: list[Any], context: CommandContext) -> None:
     """Add the steps that were skipped, and each step's request now that every secret is known."""
-    from chrome_agent.macros.run_result import Row, shown
+    from chrome_agent.macros.run_result import StepResult, shown
 
-    rows += [Row(request={}, state="skipped") for _ in commands[len(rows) :]]
+    rows += [StepResult(request={}, state="skipped") for _ in commands[len(rows) :]]
     for row, step in zip(rows, commands, strict=True):
         row.request = shown(step, row.reply, context.engine.secrets)
 
 
-def _row(result: Json, seconds: float) -> "Row":
-    from chrome_agent.macros.run_result import Row
+def _row(result: Json, seconds: float) -> "StepResult":
+    from chrome_agent.macros.run_result import StepResult
 
-    row = Row(request={}, state="passed", reply=result, seconds=seconds)
+    row = StepResult(request={}, state="passed", reply=result, seconds=seconds)
     if not result["ok"]:
         row.kind, row.problem, row.hint = (str(result.get(key, "")) for key in ("code", "error", "hint"))
         row.state = "failed" if row.kind in ("assertion_failed", "guard_failed") else "error"

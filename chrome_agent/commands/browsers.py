@@ -9,15 +9,15 @@ from msgspec import Meta
 from chrome_agent.browser import disk_usage
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
 from chrome_agent.store.locks import Lock
 from chrome_agent.supervisor.idle_sweep import last_use
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 
-class Browsers(Request, frozen=True, kw_only=True):
+class BrowsersRequest(CommandRequest, frozen=True, kw_only=True):
     """List the named browsers, running or not, or prune the profiles of those that are not.
 
     prune only says what it would delete unless `yes` is given. It spares a browser that is running or
@@ -33,7 +33,7 @@ class Browsers(Request, frozen=True, kw_only=True):
             raise Failure("bad_request", "yes and older_than are for prune.", "Run browsers prune.")
 
 
-class Listed(Part):
+class BrowserInfo(ReplyModel):
     name: str
     running: bool
     disk_bytes: int
@@ -54,16 +54,16 @@ class Listed(Part):
     problem: str | None = None
 
 
-class Spared(Part):
+class SparedBrowser(ReplyModel):
     name: str
     reason: str
 
 
-class Listing(Part):
-    browsers: list[Listed] | None = None
+class BrowsersReply(ReplyModel):
+    browsers: list[BrowserInfo] | None = None
     # What prune deleted or, in a dry run, would delete.
     pruned: list[str] | None = None
-    spared: list[Spared] | None = None
+    spared: list[SparedBrowser] | None = None
     freed_bytes: int | None = None
     dry_run: bool | None = None
 
@@ -104,16 +104,20 @@ def _span(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s"
 
 
-@command("browsers", Cli("browsers prune --yes", ("action",), show=_show), group="Browser", needs="nothing")
-async def browsers(request: Browsers, context: Context) -> Listing:
+@command(
+    "browsers", CliSpec("browsers prune --yes", ("action",), show=_show), group="Browser", needs="nothing"
+)
+async def browsers(request: BrowsersRequest, context: CommandContext) -> BrowsersReply:
     if request.action == "list":
-        return Listing(browsers=list(await asyncio.gather(*map(describe, map(Profile, Profile.names())))))
+        return BrowsersReply(
+            browsers=list(await asyncio.gather(*map(describe, map(Profile, Profile.names()))))
+        )
     pruned, spared, freed = [], [], 0
     for profile in map(Profile, Profile.names()):
         lock = Lock(profile.launch_lock)
         try:
             if not lock.take():
-                spared.append(Spared(name=profile.name, reason="starting or closing"))
+                spared.append(SparedBrowser(name=profile.name, reason="starting or closing"))
                 continue
             each = await describe(profile)
             reason = _reason_to_spare(profile, each, request.older_than)
@@ -123,14 +127,14 @@ async def browsers(request: Browsers, context: Context) -> Listing:
         finally:
             lock.release()
         if reason:
-            spared.append(Spared(name=profile.name, reason=reason))
+            spared.append(SparedBrowser(name=profile.name, reason=reason))
         else:
             pruned.append(profile.name)
             freed += each.disk_bytes
-    return Listing(pruned=pruned, spared=spared, freed_bytes=freed, dry_run=not request.yes)
+    return BrowsersReply(pruned=pruned, spared=spared, freed_bytes=freed, dry_run=not request.yes)
 
 
-def _reason_to_spare(profile: Profile, each: Listed, days: float) -> str | None:
+def _reason_to_spare(profile: Profile, each: BrowserInfo, days: float) -> str | None:
     from chrome_agent.browser import processes
 
     if each.running or processes.of_profile(profile.user_data):
@@ -145,10 +149,10 @@ def _reason_to_spare(profile: Profile, each: Listed, days: float) -> str | None:
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-async def describe(profile: Profile) -> Listed:
+async def describe(profile: Profile) -> BrowserInfo:
     from chrome_agent.browser import processes
 
-    each = Listed(
+    each = BrowserInfo(
         name=profile.name,
         running=False,
         disk_bytes=await asyncio.to_thread(disk_usage.disk, profile.folder),
@@ -174,7 +178,7 @@ async def describe(profile: Profile) -> Listed:
     return each
 
 
-async def _add_running(each: Listed, chrome: Chrome) -> None:
+async def _add_running(each: BrowserInfo, chrome: Chrome) -> None:
     from chrome_agent.browser import processes
 
     record = chrome.record

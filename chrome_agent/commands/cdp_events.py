@@ -10,18 +10,18 @@ import orjson
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import CdpError, Session
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.cdp_events import LIMIT, Events
-from chrome_agent.types import Json, Part
+from chrome_agent.features.devtools.cdp_events import LIMIT, CdpEventBuffer
+from chrome_agent.types import Json, ReplyModel
 
 _EVENT = re.compile(r"[A-Z][A-Za-z]*\.[A-Za-z*]+|\*")
 # The engine has the first three on, its own way; enabling the other two would stop the page.
 _NOT_ENABLED = ("Page", "Network", "Inspector", "Fetch", "Debugger", "*")
 
 
-class CdpEvents(Request, frozen=True, kw_only=True):
+class CdpEventsRequest(CommandRequest, frozen=True, kw_only=True):
     """Subscribe to DevTools Protocol events, and poll for them by cursor.
 
     Subscribing enables the event's domain, except Fetch and Debugger.
@@ -53,17 +53,17 @@ class CdpEvents(Request, frozen=True, kw_only=True):
         return super().patience(timeout) + self.wait
 
 
-class Heard(Part):
+class CdpEventInfo(ReplyModel):
     cursor: int
     method: str
     params: dict[str, Any]
 
 
-class Polled(Part):
+class CdpEventsReply(ReplyModel):
     # Where to poll from next.
     cursor: int
     subscribed: list[str]
-    events: list[Heard] | None = None
+    events: list[CdpEventInfo] | None = None
     more: bool = False
     # Events after the cursor that the buffer no longer holds.
     dropped: int = 0
@@ -80,16 +80,16 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "cdp_events",
-    Cli("cdp-events subscribe Network.responseReceived", ("action", "events"), show=_show),
+    CliSpec("cdp-events subscribe Network.responseReceived", ("action", "events"), show=_show),
     group="Debug",
     runs_script=True,
     speaks_cdp=True,
     during_dialog=True,
 )
-async def cdp_events(request: CdpEvents, context: Context) -> Polled:
-    part = context.page.part(Events)
+async def cdp_events(request: CdpEventsRequest, context: CommandContext) -> CdpEventsReply:
+    part = context.page.part(CdpEventBuffer)
     session = context.page.session if request.scope == "page" else context.pages.chrome.root
-    before, reply = part.patterns.get(session, []), Polled(cursor=part.newest, subscribed=[])
+    before, reply = part.patterns.get(session, []), CdpEventsReply(cursor=part.newest, subscribed=[])
     if request.action == "subscribe":
         part.listen(session, list(dict.fromkeys([*before, *request.events])))
         if request.scope == "page":
@@ -102,7 +102,7 @@ async def cdp_events(request: CdpEvents, context: Context) -> Polled:
     return reply
 
 
-async def _enable(part: Events, session: Session, events: tuple[str, ...]) -> None:
+async def _enable(part: CdpEventBuffer, session: Session, events: tuple[str, ...]) -> None:
     domains = {name.partition(".")[0] for name in events}.difference(_NOT_ENABLED)
     # CSS needs DOM first.
     for domain in sorted(domains | ({"DOM"} if "CSS" in domains else set()), key=lambda name: name != "DOM"):
@@ -112,7 +112,7 @@ async def _enable(part: Events, session: Session, events: tuple[str, ...]) -> No
             part.enabled.add(domain)
 
 
-async def _poll(request: CdpEvents, part: Events, reply: Polled) -> None:
+async def _poll(request: CdpEventsRequest, part: CdpEventBuffer, reply: CdpEventsReply) -> None:
     if not part.patterns and not part.newest:
         raise Failure(
             "not_found",
@@ -127,7 +127,9 @@ async def _poll(request: CdpEvents, part: Events, reply: Polled) -> None:
     while part.newest == after and time.monotonic() < deadline and not part.page.closed:
         await asyncio.sleep(0.02)
     found = [each for each in part.buffer if each.cursor > after][: request.limit]
-    reply.events = [Heard(cursor=each.cursor, method=each.method, params=each.params) for each in found]
+    reply.events = [
+        CdpEventInfo(cursor=each.cursor, method=each.method, params=each.params) for each in found
+    ]
     reply.dropped = found[0].cursor - after - 1 if found else 0
     reply.cursor = part.polled = found[-1].cursor if found else after
     reply.more = reply.cursor < part.newest

@@ -7,15 +7,15 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from chrome_agent.commands import navigate
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.output_paths import destination
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.features.checkpoints import format, playwright, save_restore
 from chrome_agent.store import files
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import without_query
-from chrome_agent.verdict.landing import Landed
+from chrome_agent.verdict.landing import Landing
 
 _STAYS = {"acts": False, "navigates": False}
 _TRAITS: dict[str, Json] = {
@@ -25,7 +25,7 @@ _TRAITS: dict[str, Json] = {
 }
 
 
-class Checkpoint(Request, frozen=True, kw_only=True):
+class CheckpointRequest(CommandRequest, frozen=True, kw_only=True):
     """Save or restore cookies, local and session storage, URL and scroll.
 
     A restore also removes what was stored since. import and export use Playwright's storage-state JSON.
@@ -55,23 +55,23 @@ class Checkpoint(Request, frozen=True, kw_only=True):
         return navigate.full_url(saved.url) if saved and saved.url else None
 
 
-class Listed(Part):
+class CheckpointInfo(ReplyModel):
     name: str
     saved_at: str | None = None
     url: str | None = None
     error: str | None = None
 
 
-class Done(Part):
+class CheckpointReply(ReplyModel):
     message: str
     warnings: list[str]
     name: str | None = None
     path: str | None = None
     url: str | None = None
-    landed: Landed | None = None
+    landed: Landing | None = None
     cookies: int | None = None
     origins: int | None = None
-    checkpoints: list[Listed] | None = None
+    checkpoints: list[CheckpointInfo] | None = None
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -81,26 +81,26 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "checkpoint",
-    Cli("checkpoint save logged-in", ("action", "name", "file"), show=_show),
+    CliSpec("checkpoint save logged-in", ("action", "name", "file"), show=_show),
     group="Automate",
     acts=True,
     navigates=True,
     writes_files=True,
     during_dialog=True,
 )
-async def checkpoint(request: Checkpoint, context: Context) -> Done:
+async def checkpoint(request: CheckpointRequest, context: CommandContext) -> CheckpointReply:
     name, path = request.name, format.path_of(request.name)
     warnings: list[str] = []
     if request.action == "list":
         listed = [_listed(each) for each in _names()]
-        return Done(message=f"{len(listed)} checkpoints", warnings=[], checkpoints=listed)
+        return CheckpointReply(message=f"{len(listed)} checkpoints", warnings=[], checkpoints=listed)
     if request.action == "restore":
         return await _restore(request, context)
     if request.action == "remove":
         if not path.exists():
             raise _missing(name)
         path.unlink()
-        return Done(message=f"Removed checkpoint {name!r}", warnings=[], name=name)
+        return CheckpointReply(message=f"Removed checkpoint {name!r}", warnings=[], name=name)
     if request.action == "export":
         saved = _stored(name)
         path = destination(context, None, request.file, name, ".json")
@@ -122,7 +122,7 @@ async def checkpoint(request: Checkpoint, context: Context) -> Done:
     return reply
 
 
-async def _restore(request: Checkpoint, context: Context) -> Done:
+async def _restore(request: CheckpointRequest, context: CommandContext) -> CheckpointReply:
     saved = _stored(request.name)
     warnings: list[str] = []
     cookies = await save_restore.put_back(
@@ -134,7 +134,7 @@ async def _restore(request: Checkpoint, context: Context) -> Done:
         return reply
     try:
         if format.origin_of(saved.url) and context.page.frames.main.url == saved.url:
-            arrived = await navigate.reload(navigate.Reload(), context)
+            arrived = await navigate.reload(navigate.ReloadRequest(), context)
         else:
             arrived = await navigate.visit(context, saved.url)
     except Failure as failure:
@@ -150,10 +150,12 @@ async def _restore(request: Checkpoint, context: Context) -> Done:
     return reply
 
 
-def _done(verb: str, name: str, cookies: int, saved: format.Checkpoint, warnings: list[str]) -> Done:
+def _done(
+    verb: str, name: str, cookies: int, saved: format.Checkpoint, warnings: list[str]
+) -> CheckpointReply:
     origins = len(saved.origins)
     held = f"{cookies} cookie{'s' * (cookies != 1)}, storage of {origins} origin{'s' * (origins != 1)}"
-    return Done(
+    return CheckpointReply(
         message=f"{verb} {name!r}: {held}", warnings=warnings, name=name, cookies=cookies, origins=origins
     )
 
@@ -174,10 +176,10 @@ def _missing(name: str) -> Failure:
     return Failure("not_found", f"There is no checkpoint {name!r}.", hint)
 
 
-def _listed(name: str) -> Listed:
+def _listed(name: str) -> CheckpointInfo:
     try:
         saved = _stored(name)
     except Failure as failure:
-        return Listed(name=name, error=failure.error)
+        return CheckpointInfo(name=name, error=failure.error)
     when = datetime.fromtimestamp(saved.saved_at, UTC).isoformat(timespec="seconds")
-    return Listed(name=name, saved_at=when, url=saved.url and without_query(saved.url))
+    return CheckpointInfo(name=name, saved_at=when, url=saved.url and without_query(saved.url))

@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.features.devtools import console as page_console
 from chrome_agent.secrets.credentials import hide_url, hide_urls
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.source_location import Place, spelled
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.source_location import SourceLocation, spelled
 
 _LONGEST = 2000
 _ALSO = {"error": "exception", "warning": "warn"}
 
 
-class Console(Request, frozen=True, kw_only=True):
+class ConsoleRequest(CommandRequest, frozen=True, kw_only=True):
     """Give the console messages and uncaught errors of the current document."""
 
     level: (
@@ -30,7 +30,7 @@ class Console(Request, frozen=True, kw_only=True):
     clear: Annotated[bool, Meta(description="Afterwards, forget every message.")] = False
 
 
-class Said(Part):
+class ConsoleEntry(ReplyModel):
     level: str
     message: str
     # Milliseconds since the epoch.
@@ -39,11 +39,11 @@ class Said(Part):
     line: int | None = None
     column: int | None = None
     # For an error or a warning, where a source map says that it came from.
-    original: Place | None = None
+    original: SourceLocation | None = None
 
 
-class Messages(Part):
-    messages: list[Said]
+class ConsoleReply(ReplyModel):
+    messages: list[ConsoleEntry]
     count: int
     truncated: bool = False
 
@@ -62,8 +62,8 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(lines) or "No messages."
 
 
-@command("console", Cli("console --level error", show=_show), group="Look", repeatable=True, adjusts=True)
-async def console(request: Console, context: Context) -> Messages:
+@command("console", CliSpec("console --level error", show=_show), group="Look", repeatable=True, adjusts=True)
+async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleReply:
     page, level = context.page, request.level
     await (await page.frames.main.document()).learn_secrets()
     async with page_console.replayed(page) as logged:
@@ -75,7 +75,7 @@ async def console(request: Console, context: Context) -> Messages:
     messages = []
     for each, whole in zip(shown, texts, strict=True):
         text = hide_urls(page.secrets.scrub(whole))
-        said = Said(
+        said = ConsoleEntry(
             level=each.level,
             message=text[:_LONGEST] + "…" * (len(text) > _LONGEST),
             timestamp=int(each.timestamp),
@@ -93,4 +93,4 @@ async def console(request: Console, context: Context) -> Messages:
         places = await error_locations.of_messages(context.turn, context.path, [shown[at] for at in faults])
         for at, place in zip(faults, places, strict=True):
             messages[at].original = place if place and place.generated else None
-    return Messages(messages=messages, count=len(wanted), truncated=len(wanted) > len(shown))
+    return ConsoleReply(messages=messages, count=len(wanted), truncated=len(wanted) > len(shown))

@@ -8,12 +8,12 @@ import msgspec
 import orjson
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.state import Instruments
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.source_location import Place, spelled
+from chrome_agent.features.devtools.state import DevToolsState
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.source_location import SourceLocation, spelled
 
 if TYPE_CHECKING:
     from chrome_agent.features.devtools.debugger import Debugger
@@ -32,7 +32,7 @@ _FRAMES = 20
 _RESERVE = 0.3
 
 
-class Debug(Request, frozen=True, kw_only=True):
+class DebugRequest(CommandRequest, frozen=True, kw_only=True):
     """Set breakpoints, and look into or step through a paused page.
 
     While it is paused, other commands on the page fail as `busy` and say where. `break` with no location
@@ -79,32 +79,32 @@ class Debug(Request, frozen=True, kw_only=True):
         return super().patience(timeout) + (self.wait or 0)
 
 
-class Stop(Place, kw_only=True):
+class BreakpointInfo(SourceLocation, kw_only=True):
     number: int
     condition: str | None = None
 
 
-class Call(Place, kw_only=True):
+class StackFrameInfo(SourceLocation, kw_only=True):
     function: str
 
 
-class Debugged(Part):
+class DebugReply(ReplyModel):
     # `breakpoint`, `step`, `exception` or `debugger`, while the page is paused.
     reason: str | None = None
-    paused: Place | None = None
+    paused: SourceLocation | None = None
     thrown: str | None = None
     source: str | None = None
-    stack: list[Call] = []
+    stack: list[StackFrameInfo] = []
     more_frames: int = 0
     variables: dict[str, str] = {}
     result: Any | msgspec.UnsetType = msgspec.UNSET
-    breakpoints: list[Stop] = []
+    breakpoints: list[BreakpointInfo] = []
     exceptions: str = "none"
     message: str | None = None
     warnings: list[str] = []
 
 
-class _Word(Part):
+class _DebugFlags(ReplyModel):
     what: (
         Annotated[str, Meta(description="The location, kind of step, expression, depth or number.")] | None
     ) = None
@@ -138,19 +138,19 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "debug",
-    Cli("debug break app.js:1", ("action", "what"), (), _Word, _by_action, _show),
+    CliSpec("debug break app.js:1", ("action", "what"), (), _DebugFlags, _by_action, _show),
     group="Debug",
     runs_script=True,
     during_dialog=True,
 )
-async def debug(request: Debug, context: Context) -> Debugged:
+async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
     from chrome_agent.features.devtools import stack
-    from chrome_agent.features.devtools.source_resolver import Locator
+    from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, action = context.page, request.action
-    debugger = page.part(Instruments).debugger
+    debugger = page.part(DevToolsState).debugger
     if debugger:
-        debugger.locator = Locator(page, context.path)
+        debugger.locator = SourceResolver(page, context.path)
     if page.dialogs.open or not (debugger and debugger.pause):
         page.check()
     if action == "break":
@@ -171,14 +171,14 @@ async def debug(request: Debug, context: Context) -> Debugged:
         )
     if request.expression:
         seconds = max(deadline - time.monotonic(), 0.01)
-        return Debugged(result=await stack.evaluate(debugger, pause, depth, request.expression, seconds))
+        return DebugReply(result=await stack.evaluate(debugger, pause, depth, request.expression, seconds))
     if action != "stack":
         method = "resume" if action == "resume" else f"step{(request.how or 'over').title()}"
         await debugger.proceed(pause, f"Debugger.{method}", deadline)
     return await _state(debugger, depth, whole=action == "stack")
 
 
-async def _break(request: Debug, context: Context, debugger: "Debugger | None") -> Debugged:
+async def _break(request: DebugRequest, context: CommandContext, debugger: "Debugger | None") -> DebugReply:
     from chrome_agent.features.devtools.debugger import Debugger
 
     page, fresh = context.page, debugger is None
@@ -201,23 +201,23 @@ async def _break(request: Debug, context: Context, debugger: "Debugger | None") 
     return _listing(debugger, None if request.location else "The debugger is on.")
 
 
-def _clear(request: Debug, debugger: "Debugger | None") -> Debugged:
+def _clear(request: DebugRequest, debugger: "Debugger | None") -> DebugReply:
     if request.breakpoint is None:
         if debugger:
             debugger.stop()
-        return Debugged(message="The debugger is off, and the page is running.")
+        return DebugReply(message="The debugger is off, and the page is running.")
     if not debugger or request.breakpoint not in debugger.breakpoints:
         raise Failure("not_found", f"There is no breakpoint {request.breakpoint}.", "debug break lists them.")
     debugger.remove(request.breakpoint)
     return _listing(debugger, f"Removed breakpoint {request.breakpoint}.")
 
 
-def _listing(debugger: "Debugger | None", message: str | None) -> Debugged:
-    reply = Debugged(message=message)
+def _listing(debugger: "Debugger | None", message: str | None) -> DebugReply:
+    reply = DebugReply(message=message)
     if debugger:
         reply.exceptions, reply.warnings = debugger.exceptions, debugger.locator.warnings()
         reply.breakpoints = [
-            Stop(number=number, condition=each.condition, **msgspec.structs.asdict(each.place))
+            BreakpointInfo(number=number, condition=each.condition, **msgspec.structs.asdict(each.place))
             for number, each in debugger.breakpoints.items()
         ]
         if pause := debugger.pause:
@@ -225,14 +225,14 @@ def _listing(debugger: "Debugger | None", message: str | None) -> Debugged:
     return reply
 
 
-async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> Debugged:
+async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> DebugReply:
     from chrome_agent.features.devtools import stack
 
     if not (pause := debugger.pause):
-        return Debugged(message="Resumed; the page is not paused.")
+        return DebugReply(message="Resumed; the page is not paused.")
     frames = pause.frames[: _FRAMES if whole else 1]
     await debugger.locator.load([script for script, _ in (*frames, pause.frames[depth])])
-    reply = Debugged(
+    reply = DebugReply(
         reason=pause.reason,
         paused=debugger.place(*frames[0]),
         thrown=stack.brief(debugger, pause.thrown) if "type" in pause.thrown else None,
@@ -243,7 +243,9 @@ async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> Debugged:
     if whole:
         reply.more_frames = len(pause.frames) - len(frames)
         reply.stack = [
-            Call(function=stack.function(debugger, *each), **msgspec.structs.asdict(debugger.place(*each)))
+            StackFrameInfo(
+                function=stack.function(debugger, *each), **msgspec.structs.asdict(debugger.place(*each))
+            )
             for each in frames
         ]
     return reply

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from chrome_agent.actions.gestures.dialog import answer
-from chrome_agent.commands.base.common import Inspecting, snapshot_if_asked
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_asked
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.types import Json
-from chrome_agent.verdict.report import Report
+from chrome_agent.verdict.report import ActionReport
 
 
-class Dialog(Inspecting, frozen=True, kw_only=True):
+class DialogRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Answer a dialog that --dialog manual left open."""
 
     action: Annotated[Literal["accept", "dismiss"], Meta(description="OK or Cancel.")]
@@ -22,8 +22,10 @@ class Dialog(Inspecting, frozen=True, kw_only=True):
         return {"harmless": self.action == "dismiss"}
 
 
-@command("dialog", Cli('dialog accept "Ada"', ("action", "text")), group="Act", acts=True, during_dialog=True)
-async def dialog(request: Dialog, context: Context) -> Report:
+@command(
+    "dialog", CliSpec('dialog accept "Ada"', ("action", "text")), group="Act", acts=True, during_dialog=True
+)
+async def dialog(request: DialogRequest, context: CommandContext) -> ActionReport:
     text = context.settings.dialog_text if request.text is None else request.text
     # Somebody who answers one dialog by hand has not agreed to the next.
     context.page.dialogs.policy = context.envelope.dialog or "manual"

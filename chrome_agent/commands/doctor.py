@@ -1,23 +1,23 @@
 """doctor."""
 
 from chrome_agent.browser import health
-from chrome_agent.browser.launch import Wanted
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
-from chrome_agent.types import Json, Part
+from chrome_agent.browser.launch import LaunchOptions
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
+from chrome_agent.types import Json, ReplyModel
 
 
-class Doctor(Request, frozen=True, kw_only=True):
+class DoctorRequest(CommandRequest, frozen=True, kw_only=True):
     """Check this machine's set-up, and give a remedy for each problem.
 
     It starts the browser once, on a profile that it then deletes. The exit code is 1 if a check fails.
     """
 
 
-class Diagnosis(Part):
+class DoctorReply(ReplyModel):
     # No check failed.
     healthy: bool
-    checks: list[health.Check]
+    checks: list[health.HealthCheck]
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -32,11 +32,11 @@ def _exit_code(reply: Json) -> int:
     return int(not reply.get("healthy"))
 
 
-@command("doctor", Cli("doctor", show=_show, exit_code=_exit_code), group="Browser", needs="nothing")
-async def doctor(request: Doctor, context: Context) -> Diagnosis:
+@command("doctor", CliSpec("doctor", show=_show, exit_code=_exit_code), group="Browser", needs="nothing")
+async def doctor(request: DoctorRequest, context: CommandContext) -> DoctorReply:
     settings = context.settings
-    wanted = Wanted(
+    wanted = LaunchOptions(
         headed=settings.headed, chrome_args=settings.chrome_arg, ephemeral=True, env=context.client.env
     )
     checks = await health.checks(wanted)
-    return Diagnosis(healthy=all(check.status != "fail" for check in checks), checks=checks)
+    return DoctorReply(healthy=all(check.status != "fail" for check in checks), checks=checks)

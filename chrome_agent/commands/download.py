@@ -10,28 +10,28 @@ from msgspec import Meta
 
 from chrome_agent.actions.action import perform
 from chrome_agent.actions.gestures.pointer import Click
-from chrome_agent.commands.base.common import Acting, snapshot_if_asked
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.commands.base.common import ActionRequest, snapshot_if_asked
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.commands.navigate import full_url
 from chrome_agent.errors import Failure
 from chrome_agent.features.downloads import fetching
-from chrome_agent.features.downloads.saving import File
-from chrome_agent.features.downloads.state import Downloads
+from chrome_agent.features.downloads.saving import DownloadedFile
+from chrome_agent.features.downloads.state import PageDownloads
 from chrome_agent.features.downloads.transfers import transfers
 from chrome_agent.page import targets
 from chrome_agent.store import download_folder
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.report import Report, widened
-from chrome_agent.verdict.rules import LADDER
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.report import ActionReport, widened
+from chrome_agent.verdict.rules import RULES
 
 # Without a timeout of the caller's, how long a file may take to begin once the click's work has ended.
 _BEGIN_PATIENCE = 8.0
 _HOST_FIRST = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[::1\])(:\d+)?/")
 
 
-class DownloadFile(Acting, frozen=True, kw_only=True):
+class DownloadRequest(ActionRequest, frozen=True, kw_only=True):
     """Save a file, from its URL or by clicking what offers it.
 
     `downloaded` is true only for a whole file on disk.
@@ -58,7 +58,7 @@ class DownloadFile(Acting, frozen=True, kw_only=True):
         return False
 
 
-class Fetched(Part):
+class UrlDownloadReply(ReplyModel):
     message: str
     downloaded: bool
     via: Literal["fetch", "click"]
@@ -69,7 +69,7 @@ class Fetched(Part):
     snapshot: str | None = None
 
 
-class Clicked(Report, kw_only=True):
+class ClickDownloadReply(ActionReport, kw_only=True):
     downloaded: bool
     via: Literal["fetch", "click"]
     path: str | None = None
@@ -80,18 +80,20 @@ class Clicked(Report, kw_only=True):
 
 @command(
     "download",
-    Cli("download --uid n12 --out report.csv", ("url",)),
+    CliSpec("download --uid n12 --out report.csv", ("url",)),
     group="Act",
     acts=True,
     navigates=True,
     writes_files=True,
 )
-async def download(request: DownloadFile, context: Context) -> Fetched | Clicked:
+async def download(
+    request: DownloadRequest, context: CommandContext
+) -> UrlDownloadReply | ClickDownloadReply:
     named = request.out is not None or request.filename is not None
     out = _writable(destination(context, request.filename, request.out, "download", "")) if named else None
-    reply: Fetched | Clicked
+    reply: UrlDownloadReply | ClickDownloadReply
     if url := request.opens():
-        reply = Fetched(message="Downloaded", downloaded=False, via="fetch")
+        reply = UrlDownloadReply(message="Downloaded", downloaded=False, via="fetch")
         _save(await fetching.fetch(context.turn, url, request.max_bytes), out, reply)
     else:
         reply = await _by_click(request, context, out)
@@ -107,7 +109,7 @@ def _writable(path: Path) -> Path:
     return path
 
 
-def _save(file: File, out: Path | None, reply: Fetched | Clicked) -> None:
+def _save(file: DownloadedFile, out: Path | None, reply: UrlDownloadReply | ClickDownloadReply) -> None:
     import mimetypes
 
     if out and out != file.path:
@@ -120,13 +122,17 @@ def _save(file: File, out: Path | None, reply: Fetched | Clicked) -> None:
     )
 
 
-async def _by_click(request: DownloadFile, context: Context, out: Path | None) -> Clicked:
+async def _by_click(
+    request: DownloadRequest, context: CommandContext, out: Path | None
+) -> ClickDownloadReply:
     turn, page = context.turn, context.page
-    downloads, begun = page.part(Downloads), time.monotonic()
+    downloads, begun = page.part(PageDownloads), time.monotonic()
     async with transfers(page.pages).borrowed():
         downloads.limit = request.max_bytes
         try:
-            reply = widened(await perform(turn, Click(request)), Clicked, downloaded=False, via="click")
+            reply = widened(
+                await perform(turn, Click(request)), ClickDownloadReply, downloaded=False, via="click"
+            )
             if reply.dispatched and reply.next != "dismiss" and reply.verdict_reason != "form_invalid":
                 limit = turn.deadline - fetching.RESERVE
                 if not (reply.pending or context.settings.timeout or reply.verdict == "not_checked"):
@@ -166,6 +172,6 @@ async def _by_click(request: DownloadFile, context: Context, out: Path | None) -
 _OVERTAKEN = ("still_working", "request_sent", "dialog_answered", "style_only")
 
 
-def _reword(reply: Report, reason: str) -> None:
-    row = next(row for row in LADDER if row.reason == reason)
+def _reword(reply: ActionReport, reason: str) -> None:
+    row = next(row for row in RULES if row.reason == reason)
     reply.verdict, reply.verdict_reason, reply.next, reply.verdict_hint = row.verdict, reason, row.next, None

@@ -7,22 +7,22 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.actions.gestures import drag as dragging
-from chrome_agent.commands.base.common import Aimed, Inspecting, act
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Shell, command
-from chrome_agent.commands.pointer import Space, point_of
+from chrome_agent.commands.base.common import SnapshotOptionRequest, TargetRequest, act
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, Shell, command
+from chrome_agent.commands.pointer import CoordinateSpace, point_of
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.geometry import Point
 from chrome_agent.snapshot.uids import checked_uid, is_uid
 from chrome_agent.types import Json
-from chrome_agent.verdict.report import Report
+from chrome_agent.verdict.report import ActionReport
 
 Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
 _PAIR = re.compile(r"([+-]?\d+(?:\.\d+)?),([+-]?\d+(?:\.\d+)?)")
 
 
-class End(Aimed, frozen=True, kw_only=True):
+class DragEndpoint(TargetRequest, frozen=True, kw_only=True):
     """One end of a drag."""
 
     xy: Annotated[tuple[Pixels, Pixels], Meta(description="A point of the viewport.")] | None = None
@@ -39,17 +39,17 @@ class End(Aimed, frozen=True, kw_only=True):
             )
 
 
-class Drag(Inspecting, frozen=True, kw_only=True):
+class DragRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Drag an element onto another, to a point, or by a distance.
 
     On the command line an end is a uid, CSS, a point like 300,200, or a distance like +80,0.
     """
 
-    source: Annotated[str | End, Meta(description="What to take: a uid, or a target.")] = msgspec.field(
-        name="from"
+    source: Annotated[str | DragEndpoint, Meta(description="What to take: a uid, or a target.")] = (
+        msgspec.field(name="from")
     )
-    to: Annotated[str | End, Meta(description="Where to let go: a uid, a target, or {by: [x, y]}.")]
-    space: Space = "css"
+    to: Annotated[str | DragEndpoint, Meta(description="Where to let go: a uid, a target, or {by: [x, y]}.")]
+    space: CoordinateSpace = "css"
 
     def check(self) -> None:
         for end in (self.source, self.to):
@@ -58,8 +58,8 @@ class Drag(Inspecting, frozen=True, kw_only=True):
             raise Failure("bad_request", "A drag cannot begin at a distance.", "Give by to `to` only.")
 
 
-def _end(end: str | End) -> End:
-    return End(uid=checked_uid(end)) if isinstance(end, str) else end
+def _end(end: str | DragEndpoint) -> DragEndpoint:
+    return DragEndpoint(uid=checked_uid(end)) if isinstance(end, str) else end
 
 
 async def _words(values: Json, _: Shell) -> Json:
@@ -74,8 +74,8 @@ async def _words(values: Json, _: Shell) -> Json:
     return values
 
 
-@command("drag", Cli("drag n12 n30", ("from", "to"), adapt=_words), group="Act", acts=True)
-async def drag(request: Drag, context: Context) -> Report:
+@command("drag", CliSpec("drag n12 n30", ("from", "to"), adapt=_words), group="Act", acts=True)
+async def drag(request: DragRequest, context: CommandContext) -> ActionReport:
     source, to = _end(request.source), _end(request.to)
     end = to.xy and await point_of(context, to.xy, request.space)
     start = source.xy and await point_of(context, source.xy, request.space)
@@ -84,5 +84,5 @@ async def drag(request: Drag, context: Context) -> Report:
         end = await point_of(context, to.xy, request.space)
         if await point_of(context, source.xy or start, request.space) != start:
             raise Failure("not_actionable", "The two points are not on screen together.", "Drag by uid.")
-    destination: End | Point | dragging.Offset = dragging.Offset(*to.by) if to.by else end or to
+    destination: DragEndpoint | Point | dragging.Offset = dragging.Offset(*to.by) if to.by else end or to
     return await act(request, context, dragging.Drag(start or source, destination))

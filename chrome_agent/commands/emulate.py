@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.emulation import Device, Emulation, Orientation
+from chrome_agent.page.emulation import Device, EmulationManager, Orientation
 from chrome_agent.snapshot.node import quote
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 _OF_A_DEVICE = ("width", "height", "dpr", "mobile", "touch", "orientation", "label")
 
 
-class Emulate(Request, frozen=True, kw_only=True):
+class EmulateRequest(CommandRequest, frozen=True, kw_only=True):
     """Show the page as on another screen, such as a phone's.
 
     The device stays with the named page until reset, or until its tab closes. Under touch, clicks are taps.
@@ -63,12 +63,12 @@ class Emulate(Request, frozen=True, kw_only=True):
         )
 
 
-class Size(Part):
+class Size(ReplyModel):
     width: int
     height: int
 
 
-class Effective(Part):
+class MeasuredDevice(ReplyModel):
     """What the page itself measures."""
 
     viewport: Size
@@ -80,9 +80,9 @@ class Effective(Part):
     orientation: str
 
 
-class Emulated(Part):
+class EmulateReply(ReplyModel):
     emulation: Device | None
-    effective: Effective
+    effective: MeasuredDevice
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -99,14 +99,14 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "emulate",
-    Cli("emulate device --width 412 --height 915 --dpr 2.625 --mobile --touch", ("action",), show=_show),
+    CliSpec("emulate device --width 412 --height 915 --dpr 2.625 --mobile --touch", ("action",), show=_show),
     group="Browser",
     repeatable=True,
     adjusts=True,
 )
-async def emulate(request: Emulate, context: Context) -> Emulated:
-    emulation = context.page.part(Emulation)
+async def emulate(request: EmulateRequest, context: CommandContext) -> EmulateReply:
+    emulation = context.page.part(EmulationManager)
     if request.action != "status":
         await emulation.set(request.device() if request.action == "device" else None)
     seen = await (await context.page.frames.main.document()).call("device/measure")
-    return Emulated(emulation=emulation.device, effective=msgspec.convert(seen, Effective))
+    return EmulateReply(emulation=emulation.device, effective=msgspec.convert(seen, MeasuredDevice))

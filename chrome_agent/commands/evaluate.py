@@ -6,18 +6,18 @@ import orjson
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
 from chrome_agent.commands.base.schema_validation import Schema, check_schema, hold_to
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.cdp_events import Events
+from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
 from chrome_agent.page import targets
 from chrome_agent.page.evaluation import evaluate
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 
-class Eval(Request, frozen=True, kw_only=True):
+class EvalRequest(CommandRequest, frozen=True, kw_only=True):
     """Run JavaScript in the page and give its value.
 
     An expression, or statements with `return`. Promises are awaited. There is no verdict, and the
@@ -35,11 +35,11 @@ class Eval(Request, frozen=True, kw_only=True):
         check_schema(self.schema)
 
 
-class Result(Part):
+class ResultReply(ReplyModel):
     result: Any
 
 
-class _EvalFlags(Part):
+class _EvalFlags(ReplyModel):
     file: (
         Annotated[str, Meta(description="Read the script from this file; `-` alone reads stdin.")] | None
     ) = None
@@ -59,12 +59,14 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "eval",
-    Cli('eval "document.title"', ("expression",), ("js", "execute"), _EvalFlags, _script_from_file, _show),
+    CliSpec(
+        'eval "document.title"', ("expression",), ("js", "execute"), _EvalFlags, _script_from_file, _show
+    ),
     group="Look",
     runs_script=True,
     unredacted=("result",),
 )
-async def eval_(request: Eval, context: Context) -> Result:
+async def eval_(request: EvalRequest, context: CommandContext) -> ResultReply:
     frame = context.turn.frame
     element = None if request.selector is None else await targets.by_selector(frame, request.selector)
     document = await frame.document()
@@ -75,10 +77,10 @@ async def eval_(request: Eval, context: Context) -> Result:
         context.turn.sent = True
         raise
     hold_to(request.schema, result, context.page.secrets.scrub)
-    return Result(result=result)
+    return ResultReply(result=result)
 
 
-class Cdp(Request, frozen=True, kw_only=True):
+class CdpRequest(CommandRequest, frozen=True, kw_only=True):
     """Send one DevTools Protocol call. The result is not redacted."""
 
     method: Annotated[str, Meta(description="Domain.method")]
@@ -88,14 +90,14 @@ class Cdp(Request, frozen=True, kw_only=True):
 
 @command(
     "cdp",
-    Cli("cdp Browser.getVersion --scope browser", ("method", "params"), show=_show),
+    CliSpec("cdp Browser.getVersion --scope browser", ("method", "params"), show=_show),
     group="Browser",
     runs_script=True,
     speaks_cdp=True,
     during_dialog=True,
     unredacted=("result",),
 )
-async def cdp(request: Cdp, context: Context) -> Result:
+async def cdp(request: CdpRequest, context: CommandContext) -> ResultReply:
     session = context.page.session if request.scope == "page" else context.pages.chrome.root
     try:
         result = await session.send(request.method, **request.params)
@@ -109,5 +111,5 @@ async def cdp(request: Cdp, context: Context) -> Result:
             "Check the method and its params against the DevTools Protocol, or try the other scope.",
         ) from error
     if request.scope == "page":
-        context.page.part(Events).note(request.method)
-    return Result(result=result)
+        context.page.part(CdpEventBuffer).note(request.method)
+    return ResultReply(result=result)

@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.schema_validation import Schema, check_schema, hold_to
 from chrome_agent.errors import Failure
-from chrome_agent.features.extract.records.record import Entry, Stop
+from chrome_agent.features.extract.records.record import ExtractedRecord, Stop
 from chrome_agent.snapshot.node import quote
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 _MOST = 100_000
 _NAMED = ("title", "url", "price", "date", "image", "text")
 
 
-class Extract(Request, frozen=True, kw_only=True):
+class ExtractRequest(CommandRequest, frozen=True, kw_only=True):
     """Give the records that the page repeats: results, cards, rows.
 
     No selector is needed. Navigation and adverts are left out.
@@ -44,8 +44,8 @@ class Extract(Request, frozen=True, kw_only=True):
         return {"acts": self.next is not None}
 
 
-class Records(Part, kw_only=True):
-    items: list[Entry] | None = None
+class ExtractReply(ReplyModel, kw_only=True):
+    items: list[ExtractedRecord] | None = None
     csv: str | None = None
     # How many were found, and how many of those are here.
     count: int
@@ -76,12 +76,12 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(lines)
 
 
-@command("extract", Cli("extract --limit 30", show=_show), group="Look", repeatable=True, acts=True)
-async def extract(request: Extract, context: Context) -> Records:
-    from chrome_agent.features.extract.collector import Collector
+@command("extract", CliSpec("extract --limit 30", show=_show), group="Look", repeatable=True, acts=True)
+async def extract(request: ExtractRequest, context: CommandContext) -> ExtractReply:
+    from chrome_agent.features.extract.collector import RecordCollector
 
     limit = request.limit or (_MOST if request.format == "csv" else 10)
-    collector = Collector(context.turn, request.selector, request.a11y)
+    collector = RecordCollector(context.turn, request.selector, request.a11y)
     await collector.look()
     stopped = None
     if request.scroll or request.next is not None:
@@ -96,7 +96,7 @@ async def extract(request: Extract, context: Context) -> Records:
     if request.schema is not None:
         items = msgspec.to_builtins(entries)
         hold_to(request.schema if _is_for_list(request.schema) else _each(request.schema), items)
-    return Records(
+    return ExtractReply(
         items=entries if request.format == "json" else None,
         csv=_csv(entries) if request.format == "csv" else None,
         count=collector.count,
@@ -125,7 +125,7 @@ def _each(schema: Json) -> Json:
     return {**dialect, "items": record}
 
 
-def _csv(entries: list[Entry]) -> str:
+def _csv(entries: list[ExtractedRecord]) -> str:
     from chrome_agent.store.spreadsheet import to_csv
 
     columns = list(dict.fromkeys(name for entry in entries for name in entry.columns or ()))

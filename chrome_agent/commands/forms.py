@@ -10,33 +10,33 @@ from msgspec import Meta
 from chrome_agent.actions.action import perform
 from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.actions.widgets import text_field as filling
-from chrome_agent.actions.widgets.form import Entry, Form
+from chrome_agent.actions.widgets.form import FillForm, FormEntry
 from chrome_agent.commands.base.common import (
-    ActingOn,
-    Aimed,
-    Inspecting,
     Secret,
+    SnapshotOptionRequest,
+    TargetedActionRequest,
+    TargetRequest,
     act,
     place_errors,
     snapshot_if_asked,
 )
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Shell, command
-from chrome_agent.commands.wait import Condition, wait_for_any
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, Shell, command
+from chrome_agent.commands.wait import WaitCondition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
 from chrome_agent.secrets import sources
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.snapshot.uids import is_uid
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.report import Report, widened
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.report import ActionReport, widened
 
 _CONTENT_LIMIT = 4000
 # Verdicts of the filling after which a form is not submitted.
 _UNSAFE = ("not_kept", "intercepted", "navigated")
 
 
-class Fill(ActingOn, frozen=True, kw_only=True):
+class FillRequest(TargetedActionRequest, frozen=True, kw_only=True):
     """Replace the text of a field or editor, and read it back."""
 
     value: Annotated[str, Meta(description="The text.")] | None = None
@@ -48,8 +48,8 @@ class Fill(ActingOn, frozen=True, kw_only=True):
         sources.check_one_of(self.value, self.value_from, "fill")
 
 
-@command("fill", Cli('fill --uid n20 "Ada Lovelace"', ("value",)), group="Act", acts=True)
-async def fill(request: Fill, context: Context) -> Report:
+@command("fill", CliSpec('fill --uid n20 "Ada Lovelace"', ("value",)), group="Act", acts=True)
+async def fill(request: FillRequest, context: CommandContext) -> ActionReport:
     text, hosts = request.value or "", None
     if request.value_from is not None:
         text, hosts = await sources.fetch(request.value_from, context)
@@ -58,7 +58,7 @@ async def fill(request: Fill, context: Context) -> Report:
     )
 
 
-class Pair(Aimed, frozen=True, kw_only=True):
+class FieldValue(TargetRequest, frozen=True, kw_only=True):
     """A target and its value."""
 
     value: (
@@ -72,10 +72,12 @@ class Pair(Aimed, frozen=True, kw_only=True):
         sources.check_one_of(self.value, self.value_from, "A field")
 
 
-Pairs = Annotated[list[Pair], Meta(min_length=1, max_length=500, description="Each a target and its value.")]
+Pairs = Annotated[
+    list[FieldValue], Meta(min_length=1, max_length=500, description="Each a target and its value.")
+]
 
 
-class FillForm(Inspecting, frozen=True, kw_only=True):
+class FillFormRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Set several fields, lists and checkboxes, and read them all back."""
 
     pairs: Pairs
@@ -85,7 +87,7 @@ class FillForm(Inspecting, frozen=True, kw_only=True):
             pair.check()
 
 
-class FillAndSubmit(Inspecting, frozen=True, kw_only=True):
+class FillAndSubmitRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Set several fields and, if all were kept, click the submit button."""
 
     fields: Pairs
@@ -97,13 +99,13 @@ class FillAndSubmit(Inspecting, frozen=True, kw_only=True):
             pair.check()
 
 
-class Submitted(Report, kw_only=True):
+class FillAndSubmitReply(ActionReport, kw_only=True):
     submitted: bool
     # The page's text afterwards.
     content: str | None = None
 
 
-class _PairWords(Part):
+class _FormFlags(ReplyModel):
     assignments: Annotated[
         tuple[str, ...], Meta(description="UID=VALUE or CSS=VALUE, one for each field.")
     ] = ()
@@ -112,7 +114,7 @@ class _PairWords(Part):
     ] = ()
 
 
-def _cli(example: str, key: str) -> Cli:
+def _cli(example: str, key: str) -> CliSpec:
     """For a command whose pairs are under `key`."""
 
     async def adapt(values: Json, _: Shell) -> Json:
@@ -127,22 +129,22 @@ def _cli(example: str, key: str) -> Cli:
             values.setdefault(key, []).append({target: match[1], kind: match[2]})
         return values
 
-    return Cli(example, ("assignments",), flags=_PairWords, adapt=adapt)
+    return CliSpec(example, ("assignments",), flags=_FormFlags, adapt=adapt)
 
 
-async def _form(pairs: list[Pair], context: Context) -> Form:
+async def _form(pairs: list[FieldValue], context: CommandContext) -> FillForm:
     entries = []
     for pair in pairs:
         if pair.value is None:
             text, hosts = await sources.fetch(pair.value_from or "", context)
-            entries.append(Entry(pair, text, secret=True, only_on=hosts))
+            entries.append(FormEntry(pair, text, secret=True, only_on=hosts))
         else:
-            entries.append(Entry(pair, pair.value, bool(pair.secret)))
-    return Form(entries)
+            entries.append(FormEntry(pair, pair.value, bool(pair.secret)))
+    return FillForm(entries)
 
 
 @command("fill_form", _cli("fill-form n20=Ada n30=Norway n14=true", "pairs"), group="Act", acts=True)
-async def fill_form(request: FillForm, context: Context) -> Report:
+async def fill_form(request: FillFormRequest, context: CommandContext) -> ActionReport:
     return await act(request, context, await _form(request.pairs, context))
 
 
@@ -152,14 +154,16 @@ async def fill_form(request: FillForm, context: Context) -> Report:
     group="Act",
     acts=True,
 )
-async def fill_and_submit(request: FillAndSubmit, context: Context) -> Submitted:
+async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext) -> FillAndSubmitReply:
     turn = context.turn
     await targets.by_selector(turn.frame, request.submit)
     filled = await perform(turn, await _form(request.fields, context))
     all_kept = len(filled.values) == len(request.fields) and all(value.verbatim for value in filled.values)
     if filled.verdict != "not_checked" and (filled.verdict in _UNSAFE or not all_kept):
         filled.message += "; not submitted"
-        return widened(filled, Submitted, submitted=False, snapshot=await snapshot_if_asked(request, context))
+        return widened(
+            filled, FillAndSubmitReply, submitted=False, snapshot=await snapshot_if_asked(request, context)
+        )
     values = msgspec.to_builtins(filled.values)
     try:
         report = await perform(turn, Click(await targets.by_selector(turn.frame, request.submit)))
@@ -169,7 +173,9 @@ async def fill_and_submit(request: FillAndSubmit, context: Context) -> Submitted
         raise
     await place_errors(report, context)
     report.values, report.dialogs = filled.values, filled.dialogs + report.dialogs
-    reply = widened(report, Submitted, submitted=report.delivery in ("target_hit", "js", "not_probed"))
+    reply = widened(
+        report, FillAndSubmitReply, submitted=report.delivery in ("target_hit", "js", "not_probed")
+    )
     if report.verdict_reason in ("dialog_open", "page_closed"):
         return reply
     if turn.frame.detached:
@@ -181,11 +187,11 @@ async def fill_and_submit(request: FillAndSubmit, context: Context) -> Submitted
     return reply
 
 
-async def _wait_for(pattern: str, context: Context, reply: Submitted) -> None:
-    conditions = [Condition("text", pattern)]
+async def _wait_for(pattern: str, context: CommandContext, reply: FillAndSubmitReply) -> None:
+    conditions = [WaitCondition("text", pattern)]
     with suppress(Failure):
         await (await context.turn.frame.document()).call("count", pattern)
-        conditions.append(Condition("selector", pattern))
+        conditions.append(WaitCondition("selector", pattern))
     try:
         await wait_for_any(context, conditions)
     except Failure as failure:

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.snapshot.node import quote
 from chrome_agent.store import visits
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 
-class History(Request, frozen=True, kw_only=True):
+class HistoryRequest(CommandRequest, frozen=True, kw_only=True):
     """List the pages that commands have visited, oldest first."""
 
     filter: Annotated[str, Meta(description="Only URLs or titles that contain this, in any case.")] | None = (
@@ -25,7 +25,7 @@ class History(Request, frozen=True, kw_only=True):
         return {"writes_files": self.clear, "repeatable": not self.clear}
 
 
-class Visit(Part):
+class VisitInfo(ReplyModel):
     # Seconds since the epoch.
     ts: int
     url: str
@@ -34,8 +34,8 @@ class Visit(Part):
     browser: str
 
 
-class Visits(Part):
-    entries: list[Visit]
+class HistoryReply(ReplyModel):
+    entries: list[VisitInfo]
     count: int
     warnings: list[str] = []
 
@@ -50,16 +50,16 @@ def _show(reply: Json, _: Json) -> str:
 
 
 @command(
-    "history", Cli("history --filter docs", show=_show), group="Look", needs="nothing", writes_files=True
+    "history", CliSpec("history --filter docs", show=_show), group="Look", needs="nothing", writes_files=True
 )
-async def history(request: History, context: Context) -> Visits:
+async def history(request: HistoryRequest, context: CommandContext) -> HistoryReply:
     if request.clear:
         await visits.clear()
     stored, warnings = await visits.load()
     wanted, scrub = (request.filter or "").casefold(), context.engine.secrets.scrub
     found = [each for each in stored if wanted in scrub(f"{each.url}\n{each.title}").casefold()]
     entries = [
-        Visit(ts=each.ts, url=each.url, title=each.title, page=each.page, browser=each.browser)
+        VisitInfo(ts=each.ts, url=each.url, title=each.title, page=each.page, browser=each.browser)
         for each in found[-request.limit :]
     ]
-    return Visits(entries=entries, count=len(found), warnings=warnings)
+    return HistoryReply(entries=entries, count=len(found), warnings=warnings)

@@ -7,9 +7,9 @@ from msgspec import Meta
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gestures.scroll import Wheel
-from chrome_agent.commands.base.common import Aimed
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.common import TargetRequest
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.patterns import loosely
 from chrome_agent.commands.base.settings import MaxDepth
 from chrome_agent.errors import Failure
@@ -17,18 +17,18 @@ from chrome_agent.page import reading, targets
 from chrome_agent.page.frame import Document
 from chrome_agent.page.page import Page
 from chrome_agent.snapshot import render
-from chrome_agent.snapshot.delta import Counts, count, delta, overview
+from chrome_agent.snapshot.delta import ChangeCounts, count, delta, overview
 from chrome_agent.snapshot.diff import diff as difference
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.snapshot.uids import checked_uid
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 Viewport = Annotated[bool, Meta(description="Only what is on screen.")]
 _SCROLL_STEPS = 30
 _SCROLL_PIXELS = 700
 
 
-class Inspect(Request, frozen=True, kw_only=True):
+class InspectRequest(CommandRequest, frozen=True, kw_only=True):
     """Show the page as a tree of roles, names and uids.
 
     A uid stays valid for as long as its node lives.
@@ -58,7 +58,7 @@ class Inspect(Request, frozen=True, kw_only=True):
             checked_uid(self.uid)
 
 
-class Snapshot(Part):
+class InspectReply(ReplyModel):
     snapshot: str
     total_chars: int
     truncated: bool
@@ -74,11 +74,11 @@ def _show_snapshot(reply: Json, _: Json) -> str:
 
 @command(
     "inspect",
-    Cli("inspect --interactive", aliases=("snap", "snapshot", "tree"), show=_show_snapshot),
+    CliSpec("inspect --interactive", aliases=("snap", "snapshot", "tree"), show=_show_snapshot),
     group="Look",
     repeatable=True,
 )
-async def inspect(request: Inspect, context: Context) -> Snapshot:
+async def inspect(request: InspectRequest, context: CommandContext) -> InspectReply:
     lines = await _lines(request, context)
     if request.scroll:
         lines = await _scroll_through(request, context, lines)
@@ -91,12 +91,12 @@ async def inspect(request: Inspect, context: Context) -> Snapshot:
         text = text[: text.rindex("\n") + 1]
     end = request.offset + len(text)
     truncated = end < len(whole)
-    return Snapshot(
+    return InspectReply(
         snapshot=text, total_chars=len(whole), truncated=truncated, next_offset=end if truncated else None
     )
 
 
-async def _lines(request: Inspect, context: Context) -> list[str]:
+async def _lines(request: InspectRequest, context: CommandContext) -> list[str]:
     page, frame = context.page, context.turn.frame
     # The mirror does not follow what Chrome keeps inside a field.
     root = await reading.seen(frame, everything=request.verbose)
@@ -111,7 +111,7 @@ async def _lines(request: Inspect, context: Context) -> list[str]:
         tops = document.view.branch(node)
     if request.verbose and node in document.mirror.nodes:
         tops = [_unabridged(document, node)]
-    chosen = render.Selection(
+    chosen = render.RenderOptions(
         max_depth=context.settings.max_depth if request.max_depth is None else request.max_depth,
         roles={role.strip().lower() for role in (request.filter or "").split(",")} - {""},
         interactive=request.interactive,
@@ -122,7 +122,7 @@ async def _lines(request: Inspect, context: Context) -> list[str]:
     return [line for top in tops for line in render.lines(top, chosen, page.secrets.scrub)]
 
 
-async def _scroll_through(request: Inspect, context: Context, lines: list[str]) -> list[str]:
+async def _scroll_through(request: InspectRequest, context: CommandContext, lines: list[str]) -> list[str]:
     """A flat list keeps the lines that a virtual list has dropped again; a tree is the page as it ends up."""
     seen = dict.fromkeys(lines)
     for _ in range(_SCROLL_STEPS):
@@ -138,8 +138,8 @@ async def _scroll_through(request: Inspect, context: Context, lines: list[str]) 
     return list(seen) if request.filter else lines
 
 
-def _unabridged(document: Document, node: int) -> Item:
-    def inner(owner: int) -> Item | None:
+def _unabridged(document: Document, node: int) -> SnapshotNode:
+    def inner(owner: int) -> SnapshotNode | None:
         frame = document.frame.holds(owner)
         held = frame and frame.known_document
         return _unabridged(held, held.node) if held and held.node in held.mirror.nodes else None
@@ -162,18 +162,21 @@ async def _on_screen(page: Page) -> set[str]:
     return uids
 
 
-class Diff(Request, frozen=True, kw_only=True):
+class DiffRequest(CommandRequest, frozen=True, kw_only=True):
     """Show what has changed since the last inspect."""
 
 
-class Difference(Counts, kw_only=True):
+class DiffReply(ChangeCounts, kw_only=True):
     diff: str
 
 
 @command(
-    "diff", Cli("diff", show=lambda reply, _: reply["diff"] or "No change."), group="Look", repeatable=True
+    "diff",
+    CliSpec("diff", show=lambda reply, _: reply["diff"] or "No change."),
+    group="Look",
+    repeatable=True,
 )
-async def diff(request: Diff, context: Context) -> Difference:
+async def diff(request: DiffRequest, context: CommandContext) -> DiffReply:
     page = context.page
     before = page.inspected
     if before is None:
@@ -184,20 +187,20 @@ async def diff(request: Diff, context: Context) -> Difference:
         )
     now = await reading.seen(page.frames.main)
     if now.uid != before.uid:
-        return Difference(added=now.size, document_changed=True, diff=overview(now, 0, page.secrets.scrub))
+        return DiffReply(added=now.size, document_changed=True, diff=overview(now, 0, page.secrets.scrub))
     found = difference(before, now)
     counts = msgspec.structs.asdict(count(found.changes, now, found.replaced))
-    return Difference(**counts, diff=delta(found.changes, 0, page.secrets.scrub))
+    return DiffReply(**counts, diff=delta(found.changes, 0, page.secrets.scrub))
 
 
-class Text(Aimed, frozen=True, kw_only=True):
+class TextRequest(TargetRequest, frozen=True, kw_only=True):
     """Give the rendered text of the page, or of one element."""
 
     viewport: Viewport = False
     truncate: Annotated[int, Meta(ge=0, description="Most characters.")] | None = None
 
 
-class PageText(Part):
+class TextReply(ReplyModel):
     text: str
     truncated: bool = False
     full_length: int | None = msgspec.field(default=None, name="fullLength")
@@ -212,22 +215,22 @@ def _show_text(reply: Json, _: Json) -> str:
 
 @command(
     "text",
-    Cli("text --selector main --truncate 2000", ("uid",), show=_show_text),
+    CliSpec("text --selector main --truncate 2000", ("uid",), show=_show_text),
     group="Look",
     repeatable=True,
 )
-async def text(request: Text, context: Context) -> PageText:
+async def text(request: TextRequest, context: CommandContext) -> TextReply:
     frame, secrets = context.turn.frame, context.page.secrets
     element = await targets.resolve(frame, request) if request.target else None
     inner = element and await targets.frame_of(element)
     if element and not inner:
         found = await element.call("text", request.viewport)
         secrets.add(found["secrets"])
-        reply = PageText(
+        reply = TextReply(
             text=secrets.scrub(found["text"]), matches=element.matches if element.matches > 1 else None
         )
     else:
-        reply = PageText(text=await reading.text(inner or frame, viewport=request.viewport))
+        reply = TextReply(text=await reading.text(inner or frame, viewport=request.viewport))
     if request.truncate is not None and len(reply.text) > request.truncate:
         reply.text, reply.truncated, reply.full_length = reply.text[: request.truncate], True, len(reply.text)
     return reply

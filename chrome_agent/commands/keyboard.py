@@ -6,13 +6,13 @@ from msgspec import Meta
 
 from chrome_agent.actions import keys
 from chrome_agent.actions.gestures import keyboard
-from chrome_agent.commands.base.common import Acting, Secret, act
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
-from chrome_agent.verdict.report import Report
+from chrome_agent.commands.base.common import ActionRequest, Secret, act
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
+from chrome_agent.verdict.report import ActionReport
 
 
-class Type(Acting, frozen=True, kw_only=True):
+class TypeRequest(ActionRequest, frozen=True, kw_only=True):
     """Type text key by key, into the target or wherever focus is.
 
     It adds to what is there; fill replaces. Every field that the keys reach is read back.
@@ -22,12 +22,12 @@ class Type(Acting, frozen=True, kw_only=True):
     secret: Secret = False
 
 
-@command("type", Cli('type "hello" --selector "#search"', ("text",)), group="Act", acts=True)
-async def type_(request: Type, context: Context) -> Report:
-    return await act(request, context, keyboard.Type(request.target, request.text, secret=request.secret))
+@command("type", CliSpec('type "hello" --selector "#search"', ("text",)), group="Act", acts=True)
+async def type_(request: TypeRequest, context: CommandContext) -> ActionReport:
+    return await act(request, context, keyboard.TypeText(request.target, request.text, secret=request.secret))
 
 
-class Press(Acting, frozen=True, kw_only=True):
+class PressRequest(ActionRequest, frozen=True, kw_only=True):
     """Press one key or chord, on the target or wherever focus is."""
 
     key: Annotated[str, Meta(description="Enter, a, Shift+Tab, ControlOrMeta+a")]
@@ -37,6 +37,6 @@ class Press(Acting, frozen=True, kw_only=True):
         keys.chord(self.key)
 
 
-@command("press", Cli("press Enter", ("key",)), group="Act", acts=True)
-async def press(request: Press, context: Context) -> Report:
+@command("press", CliSpec("press Enter", ("key",)), group="Act", acts=True)
+async def press(request: PressRequest, context: CommandContext) -> ActionReport:
     return await act(request, context, keyboard.Press(request.target, keys.chord(request.key)))

@@ -8,16 +8,16 @@ from msgspec import Meta
 
 from chrome_agent.browser.chrome import Chrome, shut_down
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.common import Message, show_message
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.common import MessageReply, show_message
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.page_manager import Pages
+from chrome_agent.page.page_manager import PageManager
 from chrome_agent.store.files import write_private
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 
-class Status(Request, frozen=True, kw_only=True):
+class StatusRequest(CommandRequest, frozen=True, kw_only=True):
     """Say which browsers are running, and their pages. Starts nothing."""
 
     tasks: Annotated[bool, Meta(description="Also count the engine's asyncio tasks, to look for a leak.")] = (
@@ -25,12 +25,12 @@ class Status(Request, frozen=True, kw_only=True):
     )
 
 
-class NamedPage(Part):
+class NamedPage(ReplyModel):
     name: str
     url: str
 
 
-class Running(Part):
+class RunningBrowser(ReplyModel):
     name: str
     # False for a browser that was only attached to.
     launched: bool
@@ -41,8 +41,8 @@ class Running(Part):
     paused: bool = False
 
 
-class Browsers(Part):
-    browsers: list[Running]
+class StatusReply(ReplyModel):
+    browsers: list[RunningBrowser]
     tasks: int | None = None
 
 
@@ -57,21 +57,21 @@ def _show(reply: Json, _: Json) -> str:
     return ("\n".join(lines) or "No browser is running.") + tasks
 
 
-@command("status", Cli("status", show=_show), group="Browser", needs="nothing", repeatable=True)
-async def status(request: Status, context: Context) -> Browsers:
+@command("status", CliSpec("status", show=_show), group="Browser", needs="nothing", repeatable=True)
+async def status(request: StatusRequest, context: CommandContext) -> StatusReply:
     running = []
     for name in Profile.names():
         if chrome := await Chrome.find(Profile(name)):
             try:
-                running.append(await _describe(Pages(chrome, context.engine.secrets)))
+                running.append(await _describe(PageManager(chrome, context.engine.secrets)))
             finally:
                 chrome.connection.close()
-    return Browsers(browsers=running, tasks=len(asyncio.all_tasks()) if request.tasks else None)
+    return StatusReply(browsers=running, tasks=len(asyncio.all_tasks()) if request.tasks else None)
 
 
-async def _describe(pages: Pages) -> Running:
+async def _describe(pages: PageManager) -> RunningBrowser:
     record, names = pages.chrome.record, pages.names()
-    return Running(
+    return RunningBrowser(
         name=pages.chrome.profile.name,
         launched=record.launched,
         headed=record.headed,
@@ -86,7 +86,7 @@ async def _describe(pages: Pages) -> Running:
     )
 
 
-class Close(Request, frozen=True, kw_only=True):
+class CloseRequest(CommandRequest, frozen=True, kw_only=True):
     """End the browser. One that was only attached to is left running.
 
     idle and orphans look at every browser of the state folder instead, and lift no policy.
@@ -114,19 +114,19 @@ class Close(Request, frozen=True, kw_only=True):
         return self.idle is not None or self.orphans
 
 
-def ended_the_browser(context: Context, reply: Json) -> bool:
+def ended_the_browser(context: CommandContext, reply: Json) -> bool:
     """Whether this was the close up to which a named browser keeps things."""
-    return isinstance(context.request, Close) and not context.request.sweeps and reply["ok"]
+    return isinstance(context.request, CloseRequest) and not context.request.sweeps and reply["ok"]
 
 
-class Closed(Message):
+class CloseReply(MessageReply):
     # For idle and orphans: the browsers that were ended, and the pages, as BROWSER/PAGE.
     closed: list[str] | None = None
     closed_pages: list[str] = []
 
 
-@command("close", Cli("close --purge", show=show_message), group="Browser", needs="nothing")
-async def close(request: Close, context: Context) -> Closed:
+@command("close", CliSpec("close --purge", show=show_message), group="Browser", needs="nothing")
+async def close(request: CloseRequest, context: CommandContext) -> CloseReply:
     if request.sweeps:
         return await _sweep(request)
     name = context.settings.browser
@@ -151,10 +151,10 @@ async def close(request: Close, context: Context) -> Closed:
         )
     elif profile.pause_mark.exists():
         message += "; it stays paused until resume"
-    return Closed(message=message)
+    return CloseReply(message=message)
 
 
-async def _sweep(request: Close) -> Closed:
+async def _sweep(request: CloseRequest) -> CloseReply:
     from chrome_agent.browser import orphans
     from chrome_agent.supervisor import idle_sweep
 
@@ -167,36 +167,36 @@ async def _sweep(request: Close) -> Closed:
             pages += [f"{name}/{page}" for page in swept.pages]
     said = [f"{kind} {', '.join(names)}" for kind, names in (("browser", browsers), ("page", pages)) if names]
     message = f"Closed {'; '.join(said)}" if said else "Nothing to close"
-    return Closed(message=message, closed=browsers, closed_pages=pages)
+    return CloseReply(message=message, closed=browsers, closed_pages=pages)
 
 
-class Pause(Request, frozen=True, kw_only=True):
+class PauseRequest(CommandRequest, frozen=True, kw_only=True):
     """Refuse new commands on this browser, from every caller, until resume.
 
     Commands that are running finish, and the pages themselves go on.
     """
 
 
-class Resume(Request, frozen=True, kw_only=True):
+class ResumeRequest(CommandRequest, frozen=True, kw_only=True):
     """Let commands reach a paused browser again."""
 
 
-@command("pause", Cli("pause", show=show_message), group="Browser", needs="nothing")
-async def pause(request: Pause, context: Context) -> Message:
+@command("pause", CliSpec("pause", show=show_message), group="Browser", needs="nothing")
+async def pause(request: PauseRequest, context: CommandContext) -> MessageReply:
     profile = Profile(context.settings.browser)
     if not profile.folder.exists():
         raise Failure(
             "not_found", f"There is no browser {profile.name!r}.", "browsers list shows those there are."
         )
     write_private(profile.pause_mark, b"")
-    return Message(message=f"Paused browser {profile.name!r}; new commands are refused until resume")
+    return MessageReply(message=f"Paused browser {profile.name!r}; new commands are refused until resume")
 
 
-@command("resume", Cli("resume", show=show_message), group="Browser", needs="nothing")
-async def resume(request: Resume, context: Context) -> Message:
+@command("resume", CliSpec("resume", show=show_message), group="Browser", needs="nothing")
+async def resume(request: ResumeRequest, context: CommandContext) -> MessageReply:
     profile = Profile(context.settings.browser)
     try:
         profile.pause_mark.unlink()
     except FileNotFoundError:
-        return Message(message=f"Browser {profile.name!r} was not paused")
-    return Message(message=f"Resumed browser {profile.name!r}")
+        return MessageReply(message=f"Browser {profile.name!r} was not paused")
+    return MessageReply(message=f"Resumed browser {profile.name!r}")

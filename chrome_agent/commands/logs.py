@@ -7,15 +7,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
 from chrome_agent.snapshot.node import quote
 from chrome_agent.store import activity
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 
-class Logs(Request, frozen=True, kw_only=True):
+class LogsRequest(CommandRequest, frozen=True, kw_only=True):
     """Show the latest commands of every caller and browser, oldest first. Starts nothing.
 
     The log never holds typed text, scripts, results, headers or query strings.
@@ -37,14 +37,14 @@ class Logs(Request, frozen=True, kw_only=True):
                 "bad_request", "clear deletes the whole log, and takes no filter.", "Leave the filter out."
             )
 
-    def wants(self, entry: activity.Entry) -> bool:
+    def wants(self, entry: activity.ActivityEntry) -> bool:
         named = ((self.task, entry.task), (self.browser, entry.browser), (self.page, entry.page))
         fine = entry.ok and entry.next in (None, "proceed")
         return all(asked in (None, has) for asked, has in named) and not (self.problems and fine)
 
 
-class Entries(Part):
-    entries: list[activity.Entry]
+class LogsReply(ReplyModel):
+    entries: list[activity.ActivityEntry]
     message: str | None = None
     warnings: list[str] = []
 
@@ -70,22 +70,22 @@ def _line(entry: Json) -> str:
     return " ".join(" ".join(filter(None, words)).split())
 
 
-@command("logs", Cli("logs --task checkout --problems", show=_show), group="Browser", needs="nothing")
-async def logs(request: Logs, context: Context) -> Entries:
+@command("logs", CliSpec("logs --task checkout --problems", show=_show), group="Browser", needs="nothing")
+async def logs(request: LogsRequest, context: CommandContext) -> LogsReply:
     if request.clear:
-        activity.Log().clear()
-        return Entries(entries=[], message="Cleared the activity log")
+        activity.ActivityLog().clear()
+        return LogsReply(entries=[], message="Cleared the activity log")
     return latest(request)
 
 
-def latest(request: Logs) -> Entries:
-    log, days = activity.Log(), activity.retention_days()
+def latest(request: LogsRequest) -> LogsReply:
+    log, days = activity.ActivityLog(), activity.retention_days()
     log.trim(days)
     if not days:
-        return Entries(entries=[], message="No log is kept, since log_retention_days is 0.")
+        return LogsReply(entries=[], message="No log is kept, since log_retention_days is 0.")
     damaged: list[Path] = []
     entries = log.read(min(days, request.since / 1440) if request.since else days, damaged)
     found = list(islice(filter(request.wants, entries), request.limit))
-    return Entries(
+    return LogsReply(
         entries=found[::-1], warnings=[f"Damaged lines of {path} were skipped." for path in damaged]
     )

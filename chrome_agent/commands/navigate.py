@@ -9,22 +9,22 @@ from msgspec import Meta
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base import headers
-from chrome_agent.commands.base.common import Inspecting, snapshot_if_asked
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
-from chrome_agent.commands.wait import Condition, wait_for_any
+from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_asked
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
+from chrome_agent.commands.wait import WaitCondition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
 from chrome_agent.page.page import Page
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.evidence import Download
-from chrome_agent.verdict.landing import Landed
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.evidence import DownloadInfo
+from chrome_agent.verdict.landing import Landing
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _LOCAL = re.compile(r"((?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I)
 
 
-class Goto(Inspecting, frozen=True, kw_only=True):
+class GotoRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Open a URL, and say what answered.
 
     `landed.serving` is `page`, `error`, `challenge`, `nothing_actionable` or `unreadable`.
@@ -45,31 +45,31 @@ class Goto(Inspecting, frozen=True, kw_only=True):
         return self.url if self.url.strip().lower().startswith("javascript:") else full_url(self.url)
 
 
-class _InHistory(Inspecting, frozen=True, kw_only=True):
+class _HistoryNavigationRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     def leaves(self) -> bool:
         return True
 
 
-class Back(_InHistory, frozen=True, kw_only=True):
+class BackRequest(_HistoryNavigationRequest, frozen=True, kw_only=True):
     """Go back in the page's history."""
 
 
-class Forward(_InHistory, frozen=True, kw_only=True):
+class ForwardRequest(_HistoryNavigationRequest, frozen=True, kw_only=True):
     """Go forward in the page's history."""
 
 
-class Reload(_InHistory, frozen=True, kw_only=True):
+class ReloadRequest(_HistoryNavigationRequest, frozen=True, kw_only=True):
     """Load the page again."""
 
 
-class Arrived(Part):
+class NavigationReply(ReplyModel):
     url: str
     title: str
-    landed: Landed | None = None
+    landed: Landing | None = None
     message: str | None = None
     # Its `load` event has not come.
     loading: bool = False
-    download: Download | None = None
+    download: DownloadInfo | None = None
     snapshot: str | None = None
 
 
@@ -89,26 +89,28 @@ async def _header_flag(values: Json, _: object) -> Json:
     return values
 
 
-class _GotoFlags(Part):
+class _GotoFlags(ReplyModel):
     header: Annotated[tuple[str, ...], Meta(description="The same as --headers.")] = ()
 
 
 @command(
     "goto",
-    Cli("goto example.com --inspect", ("url",), ("navigate", "open", "go"), _GotoFlags, _header_flag, _show),
+    CliSpec(
+        "goto example.com --inspect", ("url",), ("navigate", "open", "go"), _GotoFlags, _header_flag, _show
+    ),
     group="Go",
     navigates=True,
     during_dialog=True,
 )
-async def goto(request: Goto, context: Context) -> Arrived:
+async def goto(request: GotoRequest, context: CommandContext) -> NavigationReply:
     reply = await visit(context, request.url, request.headers)
     if request.wait_for is not None and reply.landed:
-        await wait_for_any(context, [Condition("selector", request.wait_for)])
+        await wait_for_any(context, [WaitCondition("selector", request.wait_for)])
     reply.snapshot = await snapshot_if_asked(request, context)
     return reply
 
 
-async def visit(context: Context, address: str, header_lines: tuple[str, ...] = ()) -> Arrived:
+async def visit(context: CommandContext, address: str, header_lines: tuple[str, ...] = ()) -> NavigationReply:
     page, url = context.page, full_url(address)
     await _make_way(page)
     await page.interception.set("headers", headers.for_origin(url, header_lines) if header_lines else None)
@@ -125,7 +127,7 @@ async def visit(context: Context, address: str, header_lines: tuple[str, ...] = 
     if answer.get("isDownload"):
         await page.until(lambda: page.downloads and page.downloads[-1][0] >= begun, begun + 2)
         here = await (await page.frames.main.document()).call("whereabouts")
-        return Arrived(
+        return NavigationReply(
             url=here["url"],
             title=here["title"],
             message="That URL is a download, not a page; the page is as it was. Use download to wait for the file.",
@@ -141,22 +143,22 @@ async def visit(context: Context, address: str, header_lines: tuple[str, ...] = 
     return await _arrived(context, url, error_text)
 
 
-@command("back", Cli("back", show=_show), group="Go", during_dialog=True)
-async def back(request: Back, context: Context) -> Arrived:
+@command("back", CliSpec("back", show=_show), group="Go", during_dialog=True)
+async def back(request: BackRequest, context: CommandContext) -> NavigationReply:
     return await _step(request, context, -1)
 
 
-@command("forward", Cli("forward", show=_show), group="Go", during_dialog=True)
-async def forward(request: Forward, context: Context) -> Arrived:
+@command("forward", CliSpec("forward", show=_show), group="Go", during_dialog=True)
+async def forward(request: ForwardRequest, context: CommandContext) -> NavigationReply:
     return await _step(request, context, 1)
 
 
-@command("reload", Cli("reload", show=_show), group="Go", during_dialog=True)
-async def reload(request: Reload, context: Context) -> Arrived:
+@command("reload", CliSpec("reload", show=_show), group="Go", during_dialog=True)
+async def reload(request: ReloadRequest, context: CommandContext) -> NavigationReply:
     return await _step(request, context, 0)
 
 
-async def _step(request: Inspecting, context: Context, by: int) -> Arrived:
+async def _step(request: SnapshotOptionRequest, context: CommandContext, by: int) -> NavigationReply:
     page = context.page
     await _make_way(page)
     history = await page.session.send("Page.getNavigationHistory")
@@ -166,7 +168,7 @@ async def _step(request: Inspecting, context: Context, by: int) -> Arrived:
     if not first <= index + by < len(entries):
         message = f"There is no page to go {'back' if by < 0 else 'forward'} to."
         here, snapshot = entries[index], await snapshot_if_asked(request, context)
-        return Arrived(url=here["url"], title=here["title"], message=message, snapshot=snapshot)
+        return NavigationReply(url=here["url"], title=here["title"], message=message, snapshot=snapshot)
     entry, begun = entries[index + by], time.monotonic()
     await (
         page.session.send("Page.navigateToHistoryEntry", entryId=entry["id"])
@@ -190,13 +192,15 @@ async def _step(request: Inspecting, context: Context, by: int) -> Arrived:
     return reply
 
 
-async def _arrived(context: Context, url: str, error: str | None) -> Arrived:
+async def _arrived(context: CommandContext, url: str, error: str | None) -> NavigationReply:
     context.client.frames.pop(context.page.name, None)
     context.turn.frame = context.page.frames.main
     arrival = await navigation.arrive(context.turn.frame, url, context.turn.deadline)
     if arrival.error:
         raise navigation.failed(arrival.url, error or arrival.error)
-    return Arrived(url=arrival.url, title=arrival.title, landed=arrival.landed, loading=arrival.loading)
+    return NavigationReply(
+        url=arrival.url, title=arrival.title, landed=arrival.landed, loading=arrival.loading
+    )
 
 
 async def _make_way(page: Page) -> None:

@@ -8,17 +8,17 @@ from urllib.parse import urlsplit
 import orjson
 from msgspec import Meta, field
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.errors import Failure
 from chrome_agent.features.network import har
-from chrome_agent.features.network.request_viewer import Viewer, missed
-from chrome_agent.features.network.routes import Route, Routes, matches
-from chrome_agent.page.network_manager import LIMIT, Exchange
+from chrome_agent.features.network.request_viewer import RequestViewer, missed
+from chrome_agent.features.network.routes import Route, RouteTable, matches
+from chrome_agent.page.network_manager import LIMIT, HttpRequest
 from chrome_agent.snapshot.node import quote
 from chrome_agent.store.files import write_private
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 _TOP = 5
 _LONGEST_URL = 500
@@ -28,7 +28,7 @@ _MISSED = (
 )
 
 
-class Network(Request, frozen=True, kw_only=True):
+class NetworkRequest(CommandRequest, frozen=True, kw_only=True):
     """List the requests of the current document, sum them up, or save them as a HAR file.
 
     Credentials in URLs, headers and bodies are hidden unless asked for.
@@ -79,7 +79,7 @@ class Network(Request, frozen=True, kw_only=True):
         return super().patience(timeout) + (self.live or 0)
 
 
-class Row(Part, rename="camel", kw_only=True):
+class NetworkEntry(ReplyModel, rename="camel", kw_only=True):
     number: int | None = None
     url: str
     method: str | None = None
@@ -101,27 +101,27 @@ class Row(Part, rename="camel", kw_only=True):
     timings: dict[str, float] | None = None
 
 
-class Total(Part):
+class TrafficTotal(ReplyModel):
     count: int
     size: int
 
 
-class Stats(Total):
+class NetworkStats(TrafficTotal):
     failed: int
     pending: int
-    by_type: dict[str, Total]
-    by_host: dict[str, Total]
+    by_type: dict[str, TrafficTotal]
+    by_host: dict[str, TrafficTotal]
     by_status: dict[str, int]
-    slowest: list[Row]
-    largest: list[Row]
+    slowest: list[NetworkEntry]
+    largest: list[NetworkEntry]
 
 
-class Requests(Part):
+class NetworkReply(ReplyModel):
     # How many matched.
     count: int
-    requests: list[Row] | None = None
+    requests: list[NetworkEntry] | None = None
     truncated: bool = False
-    stats: Stats | None = None
+    stats: NetworkStats | None = None
     path: str | None = None
     size: int | None = field(default=None, name="bytes")
     # How many requests `abort` stopped while live.
@@ -162,20 +162,23 @@ def _show(reply: Json, _: Json) -> str:
 
 
 @command(
-    "network", Cli("network --filter /api --body", ("action",), show=_show), group="Look", writes_files=True
+    "network",
+    CliSpec("network --filter /api --body", ("action",), show=_show),
+    group="Look",
+    writes_files=True,
 )
-async def network(request: Network, context: Context) -> Requests:
+async def network(request: NetworkRequest, context: CommandContext) -> NetworkReply:
     page = context.page
     path = (
         destination(context, request.filename, request.out, "network", ".har")
         if request.action == "har"
         else None
     )
-    reply = Requests(count=0)
+    reply = NetworkReply(count=0)
     exchanges = await _gather(request, context, reply)
     if page.frames.main.known_document:
         await page.frames.main.known_document.learn_secrets()
-    viewer = Viewer(page, revealing=request.credentials)
+    viewer = RequestViewer(page, revealing=request.credentials)
     exchanges = [each for each in exchanges if _is_wanted(request, each, viewer) and (each.id or not path)]
     reply.count = len(exchanges)
     if path:
@@ -191,9 +194,9 @@ async def network(request: Network, context: Context) -> Requests:
     return reply
 
 
-async def _gather(request: Network, context: Context, reply: Requests) -> list[Exchange]:
+async def _gather(request: NetworkRequest, context: CommandContext, reply: NetworkReply) -> list[HttpRequest]:
     page, began = context.page, time.monotonic()
-    routes = page.part(Routes)
+    routes = page.part(RouteTable)
     block = None if request.abort is None else Route(action="block", pattern=request.abort)
     if request.live:
         before = routes.routes
@@ -220,13 +223,13 @@ async def _gather(request: Network, context: Context, reply: Requests) -> list[E
     return [*(earlier or ()), *current]
 
 
-def _has_failed(exchange: Exchange) -> bool:
+def _has_failed(exchange: HttpRequest) -> bool:
     return (
         bool(exchange.error and not (exchange.canceled and exchange.status)) or (exchange.status or 0) >= 400
     )
 
 
-def _is_wanted(request: Network, exchange: Exchange, viewer: Viewer) -> bool:
+def _is_wanted(request: NetworkRequest, exchange: HttpRequest, viewer: RequestViewer) -> bool:
     if request.type and exchange.type.lower() not in request.type.lower().replace(" ", "").split(","):
         return False
     # Matched as it is shown, so that a filter cannot spell out what is hidden.
@@ -235,9 +238,9 @@ def _is_wanted(request: Network, exchange: Exchange, viewer: Viewer) -> bool:
     return not request.failed or _has_failed(exchange)
 
 
-def _row(exchange: Exchange, viewer: Viewer) -> Row:
+def _row(exchange: HttpRequest, viewer: RequestViewer) -> NetworkEntry:
     url, took = viewer.url(exchange.url), exchange.duration_ms
-    return Row(
+    return NetworkEntry(
         number=exchange.number or None,
         url=url if len(url) <= _LONGEST_URL else f"{url[:_LONGEST_URL]}…",
         method=exchange.method or None,
@@ -251,7 +254,9 @@ def _row(exchange: Exchange, viewer: Viewer) -> Row:
     )
 
 
-async def _with_details(request: Network, exchange: Exchange, viewer: Viewer) -> Row:
+async def _with_details(
+    request: NetworkRequest, exchange: HttpRequest, viewer: RequestViewer
+) -> NetworkEntry:
     row, alone = _row(exchange, viewer), request.request is not None
     most = request.max_body or (20_000 if alone else 2000)
     if alone:
@@ -273,15 +278,17 @@ def _joined(headers: list[tuple[str, str]]) -> dict[str, str]:
     return {name: ", ".join(value for other, value in headers if other == name) for name, _ in headers}
 
 
-def _stats(exchanges: list[Exchange], viewer: Viewer) -> Stats:
-    def totals(names: list[str]) -> dict[str, Total]:
+def _stats(exchanges: list[HttpRequest], viewer: RequestViewer) -> NetworkStats:
+    def totals(names: list[str]) -> dict[str, TrafficTotal]:
         sizes: Counter[str] = Counter()
         for name, each in zip(names, exchanges, strict=True):
             sizes[name] += each.size
-        return {name: Total(count=names.count(name), size=size) for name, size in sizes.most_common(20)}
+        return {
+            name: TrafficTotal(count=names.count(name), size=size) for name, size in sizes.most_common(20)
+        }
 
     ended = [each for each in exchanges if each.ended is not None]
-    return Stats(
+    return NetworkStats(
         count=len(exchanges),
         size=sum(each.size for each in exchanges),
         failed=sum(map(_has_failed, exchanges)),

@@ -8,17 +8,17 @@ from typing import Annotated
 from msgspec import Meta
 
 from chrome_agent.commands.base.common import show_message
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
 from chrome_agent.macros.sites import site_of, sites_of, with_parents
 from chrome_agent.store import files, text
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import locked
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 
-class Note(Request, frozen=True, kw_only=True):
+class NoteRequest(CommandRequest, frozen=True, kw_only=True):
     """Read or add to the notes on a site. The first goto to it returns them.
 
     Without a host it lists the sites that have notes.
@@ -37,7 +37,7 @@ class Note(Request, frozen=True, kw_only=True):
         return {"writes_files": False, "repeatable": True} if self.add is None else {}
 
 
-class SiteNote(Part):
+class SiteNote(ReplyModel):
     host: str
     path: str
     # Since the file last changed.
@@ -45,7 +45,7 @@ class SiteNote(Part):
     text: str | None = None
 
 
-class Notes(Part):
+class NoteReply(ReplyModel):
     message: str
     notes: list[SiteNote]
     path: str | None = None
@@ -68,16 +68,16 @@ def noted_sites() -> list[SiteNote]:
 
 @command(
     "note",
-    Cli('note example.com --add "The search box needs Enter"', ("host",), show=show_message),
+    CliSpec('note example.com --add "The search box needs Enter"', ("host",), show=show_message),
     group="Automate",
     needs="nothing",
     writes_files=True,
 )
-async def note(request: Note, context: Context) -> Notes:
+async def note(request: NoteRequest, context: CommandContext) -> NoteReply:
     sites = sites_of(request.host or "")
     if not sites:
         notes = noted_sites()
-        return Notes(message=f"Sites with notes: {len(notes)}", notes=notes)
+        return NoteReply(message=f"Sites with notes: {len(notes)}", notes=notes)
     site, path = sites[0], _path(sites[0])
     if request.add is not None:
         line = "\n  ".join(context.engine.secrets.scrub(request.add).strip().removeprefix("- ").splitlines())
@@ -89,7 +89,7 @@ async def note(request: Note, context: Context) -> Notes:
             )
     notes = notes_for(*sites)
     message = "Added to the notes" if request.add else "Notes" if notes else "No notes"
-    return Notes(message=f"{message} on {site}", notes=notes, path=str(path))
+    return NoteReply(message=f"{message} on {site}", notes=notes, path=str(path))
 
 
 def _path(site: str) -> Path:
@@ -102,7 +102,7 @@ def _read(path: Path) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeDecodeError:
-        raise files.Damaged("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
+        raise files.DamagedFile("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
 
 
 def _described(path: Path) -> SiteNote:

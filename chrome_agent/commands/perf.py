@@ -7,24 +7,24 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.commands import navigate
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.store.files import write_private
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.source_location import Place, spelled
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.source_location import SourceLocation, spelled
 
 if TYPE_CHECKING:
-    from chrome_agent.features.devtools.profiler import Recording
+    from chrome_agent.features.devtools.profiler import Profiler
 
 _SECONDS = 3.0
 _AFTER_LOAD = 0.5
 _LISTS = ("functions", "classes", "files")
 
 
-class Perf(Request, frozen=True, kw_only=True):
+class PerfRequest(CommandRequest, frozen=True, kw_only=True):
     """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code.
 
     Gives a summary, and writes the whole to a file. trace, cpu and coverage record for some seconds, or
@@ -63,28 +63,28 @@ class Perf(Request, frozen=True, kw_only=True):
         return (timeout or 60) + (self.seconds or _SECONDS)
 
 
-class Function(Part):
+class FunctionCost(ReplyModel):
     name: str
     self_ms: float
     total_ms: float
-    place: Place | None = None
+    place: SourceLocation | None = None
 
 
-class Class(Part):
+class HeapClass(ReplyModel):
     name: str
     count: int
     # The objects' own size, without what they hold on to.
     bytes: int
 
 
-class Covered(Part):
+class FileCoverage(ReplyModel):
     url: str
     type: Literal["js", "css"]
     chars: int
     unused_chars: int
 
 
-class Measured(Part):
+class PerfReply(ReplyModel):
     message: str | None = None
     reloaded: bool = False
     ttfb_ms: int | None = None
@@ -101,14 +101,14 @@ class Measured(Part):
     main_thread_ms: dict[str, int] | None = None
     duration_ms: int | None = None
     script_ms: int | None = None
-    functions: list[Function] | None = None
+    functions: list[FunctionCost] | None = None
     bytes: int | None = None
     objects: int | None = None
     detached_elements: int | None = None
-    classes: list[Class] | None = None
+    classes: list[HeapClass] | None = None
     chars: int | None = None
     unused_chars: int | None = None
-    files: list[Covered] | None = None
+    files: list[FileCoverage] | None = None
     truncated: bool = False
     path: str | None = None
     warnings: list[str] = []
@@ -135,13 +135,15 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(filter(None, [*lines, "…" * ("truncated" in reply), reply.get("path")]))
 
 
-@command("perf", Cli("perf cpu --reload", ("action", "phase"), show=_show), group="Debug", writes_files=True)
-async def perf(request: Perf, context: Context) -> Measured:
+@command(
+    "perf", CliSpec("perf cpu --reload", ("action", "phase"), show=_show), group="Debug", writes_files=True
+)
+async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
     from chrome_agent.features.devtools import metrics
-    from chrome_agent.features.devtools.source_resolver import Locator
+    from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, action = context.page, request.action
-    running, locator = page.part(Instruments).recordings, Locator(page, context.path)
+    running, locator = page.part(DevToolsState).recordings, SourceResolver(page, context.path)
     recording = None if action == "metrics" else _recording(request, context)
     # Before anything is recorded, so that a bad path loses nothing.
     path = destination(
@@ -155,10 +157,10 @@ async def perf(request: Perf, context: Context) -> Measured:
     keep = request.phase == "stop"
     try:
         if reloads:
-            await navigate.reload(navigate.Reload(), context)
+            await navigate.reload(navigate.ReloadRequest(), context)
         if request.phase == "start":
             keep = True
-            return Measured(message=f"Recording; end it with perf {action} stop.", reloaded=reloads)
+            return PerfReply(message=f"Recording; end it with perf {action} stop.", reloaded=reloads)
         if request.phase is None:
             usual = _AFTER_LOAD if reloads else _SECONDS * (action in ("trace", "cpu"))
             seconds = usual if request.seconds is None else request.seconds
@@ -172,10 +174,10 @@ async def perf(request: Perf, context: Context) -> Measured:
     for key in set(_LISTS) & set(summary):
         summary |= {key: summary[key][: request.limit], "truncated": len(summary[key]) > request.limit}
     summary["warnings"] = summary.get("warnings", []) + locator.warnings()
-    return msgspec.convert(summary | {"path": str(path), "reloaded": reloads}, Measured)
+    return msgspec.convert(summary | {"path": str(path), "reloaded": reloads}, PerfReply)
 
 
-def _recording(request: Perf, context: Context) -> "Recording":
+def _recording(request: PerfRequest, context: CommandContext) -> "Profiler":
     from chrome_agent.features.devtools import coverage, cpu, heap, trace
 
     page, action = context.page, request.action
@@ -185,7 +187,7 @@ def _recording(request: Perf, context: Context) -> "Recording":
             f"perf {action} is not available in live mode: Chrome keeps its profilers from extensions.",
             "Use a browser that chrome-agent launches; perf metrics works here.",
         )
-    running = page.part(Instruments).recordings.get(action)
+    running = page.part(DevToolsState).recordings.get(action)
     if request.phase == "stop":
         if running is None:
             raise Failure(
@@ -196,6 +198,9 @@ def _recording(request: Perf, context: Context) -> "Recording":
         return running
     if running:
         raise Failure("busy", f"perf {action} is already recording.", f"Run perf {action} stop.")
-    return {"trace": trace.Trace, "cpu": cpu.Cpu, "heap": heap.Heap, "coverage": coverage.Coverage}[action](
-        page
-    )
+    return {
+        "trace": trace.TraceProfiler,
+        "cpu": cpu.CpuProfiler,
+        "heap": heap.HeapProfiler,
+        "coverage": coverage.CoverageProfiler,
+    }[action](page)

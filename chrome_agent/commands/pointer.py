@@ -8,11 +8,11 @@ from msgspec import Meta
 
 from chrome_agent.actions import hit_test, keys
 from chrome_agent.actions.gestures import pointer
-from chrome_agent.actions.gestures.scroll import DIRECTIONS, Reveal, Scrolled, Wheel
+from chrome_agent.actions.gestures.scroll import DIRECTIONS, ScrollIntoView, ScrollResult, Wheel
 from chrome_agent.actions.input_events import Button
-from chrome_agent.commands.base.common import Acting, Aimed, act
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.commands.base.common import ActionRequest, TargetRequest, act
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.geometry import Point
@@ -20,38 +20,38 @@ from chrome_agent.page.reading import read
 from chrome_agent.screenshot import capture
 from chrome_agent.snapshot.node import quote
 from chrome_agent.snapshot.uids import is_uid
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.evidence import Control, Delivery, Receiver
-from chrome_agent.verdict.report import Report, widened
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.evidence import Control, Delivery, Interceptor
+from chrome_agent.verdict.report import ActionReport, widened
 
 Xy = Annotated[tuple[float, float], Meta(description="The target as a point of the viewport.")]
-Space = Annotated[
+CoordinateSpace = Annotated[
     Literal["css", "image"],
     Meta(description="`image`: coordinates are pixels of the page's last screenshot."),
 ]
 
 
-class Placed(Aimed, frozen=True, kw_only=True):
+class PointTargetRequest(TargetRequest, frozen=True, kw_only=True):
     """A request whose target may be a point."""
 
     xy: Xy | None = None
-    space: Space = "css"
+    space: CoordinateSpace = "css"
 
     def check(self) -> None:
         _check_target(self)
 
 
-class Pointed(Acting, frozen=True, kw_only=True):
+class PointerActionRequest(ActionRequest, frozen=True, kw_only=True):
     """An action whose target may be."""
 
     xy: Xy | None = None
-    space: Space = "css"
+    space: CoordinateSpace = "css"
 
     def check(self) -> None:
         _check_target(self)
 
 
-def _check_target(request: Placed | Pointed) -> None:
+def _check_target(request: PointTargetRequest | PointerActionRequest) -> None:
     if request.xy is None:
         targets.require(request)
     elif targets.given(request):
@@ -60,20 +60,22 @@ def _check_target(request: Placed | Pointed) -> None:
         raise Failure("bad_request", "xy is not a pair of finite numbers.", "Give it like 100,200.")
 
 
-async def point_of(context: Context, xy: Point, space: str) -> Point:
+async def point_of(context: CommandContext, xy: Point, space: str) -> Point:
     """A caller's point as one of the viewport. For a point of the last screenshot, the page may be scrolled."""
     return await capture.locate(context.page, *xy) if space == "image" else xy
 
 
-async def _target(request: Placed | Pointed, context: Context) -> targets.Target | Point:
+async def _target(
+    request: PointTargetRequest | PointerActionRequest, context: CommandContext
+) -> targets.Target | Point:
     return await point_of(context, request.xy, request.space) if request.xy else request
 
 
-class Hover(Pointed, frozen=True, kw_only=True):
+class HoverRequest(PointerActionRequest, frozen=True, kw_only=True):
     """Move the pointer onto an element."""
 
 
-class Click(Pointed, frozen=True, kw_only=True):
+class ClickRequest(PointerActionRequest, frozen=True, kw_only=True):
     """Click an element, and report what came of it."""
 
     button: Annotated[Button, Meta(description="The mouse button.")] = "left"
@@ -89,37 +91,37 @@ class Click(Pointed, frozen=True, kw_only=True):
         )
 
 
-class DoubleClick(Click, frozen=True, kw_only=True):
+class DoubleClickRequest(ClickRequest, frozen=True, kw_only=True):
     """Double-click an element."""
 
 
-@command("click", Cli("click n12", ("uid",), ("tap",)), group="Act", acts=True)
-async def click(request: Click, context: Context) -> Report:
+@command("click", CliSpec("click n12", ("uid",), ("tap",)), group="Act", acts=True)
+async def click(request: ClickRequest, context: CommandContext) -> ActionReport:
     return await act(
         request, context, pointer.Click(await _target(request, context), request.button, 1, request.held())
     )
 
 
-@command("dblclick", Cli("dblclick n12", ("uid",)), group="Act", acts=True)
-async def dblclick(request: DoubleClick, context: Context) -> Report:
+@command("dblclick", CliSpec("dblclick n12", ("uid",)), group="Act", acts=True)
+async def dblclick(request: DoubleClickRequest, context: CommandContext) -> ActionReport:
     return await act(
         request, context, pointer.Click(await _target(request, context), request.button, 2, request.held())
     )
 
 
-@command("hover", Cli("hover n12", ("uid",)), group="Act", acts=True)
-async def hover(request: Hover, context: Context) -> Report:
+@command("hover", CliSpec("hover n12", ("uid",)), group="Act", acts=True)
+async def hover(request: HoverRequest, context: CommandContext) -> ActionReport:
     return await act(request, context, pointer.Hover(await _target(request, context)))
 
 
-class Probe(Placed, frozen=True, kw_only=True):
+class ProbeRequest(PointTargetRequest, frozen=True, kw_only=True):
     """Say what a click on a target would hit, without sending it.
 
     Like click, it scrolls to the target if need be. What only appears under the pointer is not foreseen.
     """
 
 
-class Probed(Part):
+class ProbeReply(ReplyModel):
     message: str
     uid: str
     role: str
@@ -130,7 +132,7 @@ class Probed(Part):
     xy: Point | None = None
     disabled: bool = False
     matches: int | None = None
-    intercepted_by: Receiver | None = None
+    intercepted_by: Interceptor | None = None
     dismiss_with: list[Control] = []
 
 
@@ -156,13 +158,13 @@ def _show_probe(reply: Json, _: Json) -> str:
     return "\n".join(lines)
 
 
-@command("probe", Cli("probe n12", ("uid",), show=_show_probe), group="Look", repeatable=True)
-async def probe(request: Probe, context: Context) -> Probed:
+@command("probe", CliSpec("probe n12", ("uid",), show=_show_probe), group="Look", repeatable=True)
+async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
     await read(context.page.frames.main)
     target = await _target(request, context)
     if isinstance(target, tuple):
         element, _ = await pointer.under(context.page, target)
-        aim = hit_test.Aim("target_hit", target)
+        aim = hit_test.HitTestResult("target_hit", target)
     else:
         element = await targets.resolve(context.turn.frame, target)
         aim = await hit_test.aim(element, enabled=False)
@@ -171,7 +173,7 @@ async def probe(request: Probe, context: Context) -> Probed:
     name = context.page.secrets.scrub(subject.name)
     what = f"{subject.uid} {subject.role}" + (f" {quote(name[:60])}" if name else "")
     lands = aim.delivery in ("target_hit", "intercepted")
-    return Probed(
+    return ProbeReply(
         message=f"{what} is disabled" if disabled else _FORESEEN[aim.delivery].format(what),
         uid=subject.uid,
         role=subject.role,
@@ -186,7 +188,7 @@ async def probe(request: Probe, context: Context) -> Probed:
     )
 
 
-class Scroll(Acting, frozen=True, kw_only=True):
+class ScrollRequest(ActionRequest, frozen=True, kw_only=True):
     """Scroll a pane, or bring an element into view.
 
     With a direction, the pane is the one that uid, selector or role names, or else the one that fills the screen.
@@ -208,12 +210,12 @@ class Scroll(Acting, frozen=True, kw_only=True):
             )
 
 
-class ScrollReport(Report):
-    scroll: Scrolled | None = None
+class ScrollReply(ActionReport):
+    scroll: ScrollResult | None = None
 
 
-@command("scroll", Cli("scroll down --px 800", ("target",)), group="Act", acts=True, harmless=True)
-async def scroll(request: Scroll, context: Context) -> ScrollReport:
+@command("scroll", CliSpec("scroll down --px 800", ("target",)), group="Act", acts=True, harmless=True)
+async def scroll(request: ScrollRequest, context: CommandContext) -> ScrollReply:
     where = request.where
-    gesture = Wheel(where, request.px, request.target) if where in DIRECTIONS else Reveal(where)
-    return widened(await act(request, context, gesture), ScrollReport, scroll=gesture.scrolled)
+    gesture = Wheel(where, request.px, request.target) if where in DIRECTIONS else ScrollIntoView(where)
+    return widened(await act(request, context, gesture), ScrollReply, scroll=gesture.scrolled)

@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.navigate import full_url, visit
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract import prose
@@ -17,16 +17,16 @@ from chrome_agent.features.extract.article import article
 from chrome_agent.page import navigation, reading
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.evidence import Download
-from chrome_agent.verdict.landing import Landed
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.evidence import DownloadInfo
+from chrome_agent.verdict.landing import Landing
 
 _EXCERPT = 300
 _ESCAPED_TEXT = re.compile(r"(?<=>)[^<]+|(?<==\")[^\"<]+")
 _FROM_ARRIVAL = ("url", "title", "landed", "loading", "message", "download")
 
 
-class Read(Request, frozen=True, kw_only=True):
+class ReadRequest(CommandRequest, frozen=True, kw_only=True):
     """Give the page's article, without its navigation and clutter.
 
     `text` is plain; `content` is the HTML or Markdown, when asked for.
@@ -41,7 +41,7 @@ class Read(Request, frozen=True, kw_only=True):
             raise Failure("bad_request", "Both html and markdown are given.", "Give one of them.")
 
 
-class NavigateAndRead(Read, frozen=True, kw_only=True):
+class NavigateAndReadRequest(ReadRequest, frozen=True, kw_only=True):
     """Open a URL and give its article.
 
     Where the page has no article, `content` is its whole text and `article` is false.
@@ -57,7 +57,7 @@ class NavigateAndRead(Read, frozen=True, kw_only=True):
         return full_url(self.url)
 
 
-class Article(Part):
+class ReadReply(ReplyModel):
     title: str
     text: str
     excerpt: str | None = None
@@ -68,18 +68,18 @@ class Article(Part):
     full_length: int | None = msgspec.field(default=None, name="fullLength")
 
 
-class Visited(Part):
+class NavigateAndReadReply(ReplyModel):
     url: str
     title: str
     content: str
-    landed: Landed | None = None
+    landed: Landing | None = None
     article: bool = True
     byline: str | None = None
     truncated: bool = False
     full_length: int | None = msgspec.field(default=None, name="fullLength")
     loading: bool = False
     message: str | None = None
-    download: Download | None = None
+    download: DownloadInfo | None = None
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -98,8 +98,8 @@ def _show(reply: Json, _: Json) -> str:
     )
 
 
-@command("read", Cli("read --markdown --truncate 4000", show=_show), group="Look", repeatable=True)
-async def read(request: Read, context: Context) -> Article:
+@command("read", CliSpec("read --markdown --truncate 4000", show=_show), group="Look", repeatable=True)
+async def read(request: ReadRequest, context: CommandContext) -> ReadReply:
     found = await article_of(context.turn.frame, request)
     if found is None:
         raise Failure(
@@ -110,20 +110,20 @@ async def read(request: Read, context: Context) -> Article:
 
 @command(
     "navigate_and_read",
-    Cli("navigate-and-read example.com/post --truncate 4000", ("url",), show=_show),
+    CliSpec("navigate-and-read example.com/post --truncate 4000", ("url",), show=_show),
     group="Go",
     navigates=True,
     during_dialog=True,
 )
-async def navigate_and_read(request: NavigateAndRead, context: Context) -> Visited:
+async def navigate_and_read(request: NavigateAndReadRequest, context: CommandContext) -> NavigateAndReadReply:
     arrived = await visit(context, request.url)
-    reply = Visited(content="", **{key: getattr(arrived, key) for key in _FROM_ARRIVAL})
+    reply = NavigateAndReadReply(content="", **{key: getattr(arrived, key) for key in _FROM_ARRIVAL})
     frame = context.page.frames.main
     while reply.landed:
         try:
             found = await article_of(frame, request)
             reply.article = found is not None
-            found = found or _cut(Article(title="", text=await reading.text(frame)), request.truncate)
+            found = found or _cut(ReadReply(title="", text=await reading.text(frame)), request.truncate)
         except DocumentGone:
             # It moved on by itself after loading.
             moved = await navigation.arrive(frame, reply.landed.requested, context.turn.deadline)
@@ -137,7 +137,7 @@ async def navigate_and_read(request: NavigateAndRead, context: Context) -> Visit
     return reply
 
 
-async def article_of(frame: Frame, request: Read) -> Article | None:
+async def article_of(frame: Frame, request: ReadRequest) -> ReadReply | None:
     found = await article(await frame.document(), html=request.html)
     scrub = frame.page.secrets.scrub
     if not found or not (text := prose.render(found["tree"], markdown=False, scrub=scrub)):
@@ -145,7 +145,7 @@ async def article_of(frame: Frame, request: Read) -> Article | None:
     facts = {
         key: " ".join((found.get(key) or "").split()) for key in ("title", "excerpt", "byline", "published")
     }
-    reply = Article(
+    reply = ReadReply(
         title=facts["title"],
         text=text,
         excerpt=scrub(facts["excerpt"])[:_EXCERPT] or None,
@@ -165,7 +165,7 @@ def _scrub_escaped(markup: str, scrub: Callable[[str], str]) -> str:
     return markup if scrub(text) == text else html.escape(scrub(text))
 
 
-def _cut(reply: Article, most: int | None) -> Article:
+def _cut(reply: ReadReply, most: int | None) -> ReadReply:
     length = max(len(reply.text), len(reply.content or ""))
     if most is not None and length > most:
         reply.text, reply.content = reply.text[:most], reply.content and reply.content[:most]

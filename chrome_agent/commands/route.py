@@ -6,17 +6,17 @@ import orjson
 from msgspec import Meta
 
 from chrome_agent.commands.base import headers
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
-from chrome_agent.features.network.routes import Route, Routes
-from chrome_agent.types import Json, Part
+from chrome_agent.features.network.routes import Route, RouteTable
+from chrome_agent.types import Json, ReplyModel
 
 _LARGEST = 16 << 20
 _ANSWER = ("status", "body", "file", "content_type", "headers")
 
 
-class Routing(Request, frozen=True, kw_only=True):
+class RouteRequest(CommandRequest, frozen=True, kw_only=True):
     """Block, delay or answer the page's requests.
 
     The newest route that matches applies. Routes last until `route clear`, or the engine ends.
@@ -61,7 +61,7 @@ class Routing(Request, frozen=True, kw_only=True):
         return {"runs_script": self.action not in ("list", "clear")}
 
 
-class Listed(Part):
+class RouteInfo(ReplyModel):
     action: str
     pattern: str
     # How many requests it has taken.
@@ -72,8 +72,8 @@ class Listed(Part):
     times: int | None = None
 
 
-class RouteList(Part):
-    routes: list[Listed]
+class RouteReply(ReplyModel):
+    routes: list[RouteInfo]
     cleared: int | None = None
 
 
@@ -87,12 +87,12 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "route",
-    Cli("route answer /api/cart --status 500", ("action", "pattern"), show=_show),
+    CliSpec("route answer /api/cart --status 500", ("action", "pattern"), show=_show),
     group="Debug",
     runs_script=True,
 )
-async def route(request: Routing, context: Context) -> RouteList:
-    part, cleared = context.page.part(Routes), None
+async def route(request: RouteRequest, context: CommandContext) -> RouteReply:
+    part, cleared = context.page.part(RouteTable), None
     if request.action == "clear":
         kept = [each for each in part.routes if request.pattern not in (None, each.pattern)]
         cleared = len(part.routes) - len(kept)
@@ -115,16 +115,16 @@ async def route(request: Routing, context: Context) -> RouteList:
             made.headers += [(name, value) for name, value in usual if name.lower() not in named]
         await part.add(made)
     listed = [
-        Listed(
+        RouteInfo(
             status=each.status if each.action == "answer" else None,
             **{key: getattr(each, key) for key in ("action", "pattern", "hits", "method", "ms", "times")},
         )
         for each in part.routes
     ]
-    return RouteList(routes=listed, cleared=cleared)
+    return RouteReply(routes=listed, cleared=cleared)
 
 
-def _body(request: Routing, context: Context) -> tuple[bytes, str]:
+def _body(request: RouteRequest, context: CommandContext) -> tuple[bytes, str]:
     """The answer's bytes, and its likely type."""
     import mimetypes
 

@@ -7,18 +7,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.common import Aimed
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.common import TargetRequest
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
-from chrome_agent.commands.pointer import Space
+from chrome_agent.commands.pointer import CoordinateSpace
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.screenshot import annotations, capture
-from chrome_agent.screenshot.viewport import Box, Screen
+from chrome_agent.screenshot.viewport import Box, Viewport
 from chrome_agent.snapshot.node import quote
 from chrome_agent.store.files import write_private
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.evidence import Control
 
 _FORMATS = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "webp": "webp"}
@@ -31,7 +31,7 @@ Region = Annotated[
 Most = Annotated[int, Meta(ge=1, le=1_000_000, description="Scale down to this many pixels.")]
 
 
-class Screenshot(Aimed, frozen=True, kw_only=True):
+class ScreenshotRequest(TargetRequest, frozen=True, kw_only=True):
     """Save a picture of the viewport, the whole page, a region or one element.
 
     To act on a point of it, give that point as xy with space `image`.
@@ -45,7 +45,7 @@ class Screenshot(Aimed, frozen=True, kw_only=True):
     max_height: Most | None = None
     full_page: Annotated[bool, Meta(description="All of the page, not only what is on screen.")] = False
     region: Region | None = None
-    space: Space = "css"
+    space: CoordinateSpace = "css"
     annotate: Annotated[bool, Meta(description="Draw the uid of each control on it.")] = False
 
     def check(self) -> None:
@@ -59,22 +59,22 @@ class Screenshot(Aimed, frozen=True, kw_only=True):
             )
 
 
-class Saved(Part):
+class SavedFileReply(ReplyModel):
     path: str
 
 
-class Mark(Control):
+class Annotation(Control):
     # x, y, width and height in image pixels.
     box: tuple[int, int, int, int]
 
 
-class Picture(Saved):
+class ScreenshotReply(SavedFileReply):
     width: int
     height: int
     # CSS pixels from the viewport's corner = image pixels / scale + origin.
     scale: float
     origin: tuple[float, float]
-    marks: list[Mark] | None = None
+    marks: list[Annotation] | None = None
     warnings: list[str] = []
 
 
@@ -92,12 +92,12 @@ def _show_picture(reply: Json, _: Json) -> str:
 
 @command(
     "screenshot",
-    Cli("screenshot --full-page --out page.png", aliases=("capture",), show=_show_picture),
+    CliSpec("screenshot --full-page --out page.png", aliases=("capture",), show=_show_picture),
     group="Look",
     repeatable=True,
     writes_files=True,
 )
-async def screenshot(request: Screenshot, context: Context) -> Picture:
+async def screenshot(request: ScreenshotRequest, context: CommandContext) -> ScreenshotReply:
     page = context.page
     named = (request.out or request.filename or "").lower().rpartition(".")[2]
     format = _FORMATS.get(request.format or named, "png")
@@ -122,7 +122,7 @@ async def screenshot(request: Screenshot, context: Context) -> Picture:
     write_private(path, data)
     capture.remember(page, mapping)
     listed = [
-        Mark(
+        Annotation(
             uid=item.uid,
             role=item.role,
             name=page.secrets.scrub(item.name or item.full_name or item.near)[:80],
@@ -130,7 +130,7 @@ async def screenshot(request: Screenshot, context: Context) -> Picture:
         )
         for item, box in marked
     ]
-    return Picture(
+    return ScreenshotReply(
         path=str(path),
         width=mapping.size[0],
         height=mapping.size[1],
@@ -141,7 +141,9 @@ async def screenshot(request: Screenshot, context: Context) -> Picture:
     )
 
 
-async def _area(request: Screenshot, context: Context, warnings: list[str]) -> tuple[Screen, Box]:
+async def _area(
+    request: ScreenshotRequest, context: CommandContext, warnings: list[str]
+) -> tuple[Viewport, Box]:
     """What to take, from the corner of the screen as it is after any scrolling."""
     page, area = context.page, None
     if request.target or request.full_page or (request.region and request.space != "image"):
@@ -156,7 +158,7 @@ async def _area(request: Screenshot, context: Context, warnings: list[str]) -> t
         if request.space == "image":
             last = await capture.recall(page)
             area = Box(*last.to_screen(*area[:2]), *last.to_screen(*area[2:]))
-    screen = await Screen.of(page)
+    screen = await Viewport.of(page)
     if area is None:
         return screen, screen.content if request.full_page else screen.view
     area = area.within(screen.content)
@@ -169,7 +171,7 @@ async def _area(request: Screenshot, context: Context, warnings: list[str]) -> t
     return screen, area
 
 
-class Pdf(Request, frozen=True, kw_only=True):
+class PdfRequest(CommandRequest, frozen=True, kw_only=True):
     """Print the page to a PDF file."""
 
     filename: Filename | None = None
@@ -178,11 +180,11 @@ class Pdf(Request, frozen=True, kw_only=True):
     background: Annotated[bool, Meta(description="Print background colours and images.")] = False
 
 
-@command("pdf", Cli("pdf --out page.pdf", show=_show), group="Look", repeatable=True, writes_files=True)
-async def pdf(request: Pdf, context: Context) -> Saved:
+@command("pdf", CliSpec("pdf --out page.pdf", show=_show), group="Look", repeatable=True, writes_files=True)
+async def pdf(request: PdfRequest, context: CommandContext) -> SavedFileReply:
     path = destination(context, request.filename, request.out, "page", ".pdf")
     printed = await context.page.session.send(
         "Page.printToPDF", landscape=request.landscape, printBackground=request.background
     )
     write_private(path, base64.b64decode(printed["data"]))
-    return Saved(path=str(path))
+    return SavedFileReply(path=str(path))

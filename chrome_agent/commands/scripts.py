@@ -6,27 +6,27 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.commands.base.patterns import matcher
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.store.files import write_private
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.source_location import Place, spelled
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.source_location import SourceLocation, spelled
 
 if TYPE_CHECKING:
     import regex
 
-    from chrome_agent.features.devtools.script_catalog import Script
-    from chrome_agent.features.devtools.source_files import File
-    from chrome_agent.features.devtools.source_resolver import Locator
+    from chrome_agent.features.devtools.script_catalog import ParsedScript
+    from chrome_agent.features.devtools.source_files import SourceFile
+    from chrome_agent.features.devtools.source_resolver import SourceResolver
 
 _SOURCES_LISTED = 5
 
 
-class Scripts(Request, frozen=True, kw_only=True):
+class ScriptsRequest(CommandRequest, frozen=True, kw_only=True):
     """List, search or save the page's scripts, and the original files in their source maps.
 
     `save` writes one file, or with no pattern a ZIP of all. A list that is cut is written whole to a file.
@@ -58,7 +58,7 @@ class Scripts(Request, frozen=True, kw_only=True):
         return {"writes_files": self.action == "save" or (self.filename, self.out) != (None, None)}
 
 
-class Loaded(Part):
+class ScriptInfo(ReplyModel):
     url: str
     chars: int
     # Where an inline script starts in its HTML.
@@ -68,14 +68,14 @@ class Loaded(Part):
     more_sources: int = 0
 
 
-class Hit(Place, kw_only=True):
+class SearchHit(SourceLocation, kw_only=True):
     text: str
 
 
-class Code(Part):
+class ScriptsReply(ReplyModel):
     count: int
-    scripts: list[Loaded] | None = None
-    hits: list[Hit] | None = None
+    scripts: list[ScriptInfo] | None = None
+    hits: list[SearchHit] | None = None
     truncated: bool = False
     path: str | None = None
     warnings: list[str] = []
@@ -94,21 +94,21 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "scripts",
-    Cli("scripts search addToCart", ("action", "pattern"), show=_show),
+    CliSpec("scripts search addToCart", ("action", "pattern"), show=_show),
     group="Debug",
     writes_files=True,
     during_dialog=True,
 )
-async def scripts(request: Scripts, context: Context) -> Code:
+async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsReply:
     from chrome_agent.features.devtools import source_files
     from chrome_agent.features.devtools.script_catalog import catalogued
-    from chrome_agent.features.devtools.source_resolver import Locator
+    from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, pattern = context.page, request.pattern
-    debugger = page.part(Instruments).debugger
+    debugger = page.part(DevToolsState).debugger
     if not (debugger and debugger.pause):
         await (await page.frames.main.document()).learn_secrets()
-    locator = Locator(page, context.path)
+    locator = SourceResolver(page, context.path)
     async with catalogued(page) as catalogue:
         loaded = catalogue.named()
         await locator.load(loaded)
@@ -117,7 +117,7 @@ async def scripts(request: Scripts, context: Context) -> Code:
             found = source_files.named(found, pattern)
         texts = [] if request.action == "list" else await source_files.texts(found, locator, page.secrets)
 
-    reply = Code(count=1, warnings=locator.warnings())
+    reply = ScriptsReply(count=1, warnings=locator.warnings())
 
     def write(data: bytes, suffix: str) -> None:
         path = destination(context, request.filename, request.out, "scripts", suffix)
@@ -137,10 +137,10 @@ async def scripts(request: Scripts, context: Context) -> Code:
             data, reply.count = source_files.archive(texts, locator)
             write(data, ".zip")
         return reply
-    whole: list[Hit] | list[Loaded]
+    whole: list[SearchHit] | list[ScriptInfo]
     if request.action == "search":
         hits = source_files.search(texts, locator, _compiled(request))
-        whole = [Hit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
+        whole = [SearchHit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
         reply.hits = whole[: request.limit]
         if len(whole) == source_files.MOST_HITS:
             reply.warnings.append(f"The search stopped at {source_files.MOST_HITS} hits.")
@@ -154,19 +154,21 @@ async def scripts(request: Scripts, context: Context) -> Code:
     return reply
 
 
-def _suffix(file: "File") -> str:
+def _suffix(file: "SourceFile") -> str:
     suffix = PurePosixPath((file.source or "").partition("?")[0]).suffix
     return suffix if suffix[1:].isalnum() and len(suffix) < 9 else ".js"
 
 
-def _compiled(request: Scripts) -> "regex.Pattern[str]":
+def _compiled(request: ScriptsRequest) -> "regex.Pattern[str]":
     import regex
 
     pattern, flags = request.pattern or "", regex.MULTILINE | (regex.IGNORECASE if request.ignore_case else 0)
     return regex.compile(pattern if request.regex else regex.escape(pattern), flags)
 
 
-def _listed(loaded: "list[Script]", found: "list[File]", locator: "Locator", part: str) -> list[Loaded]:
+def _listed(
+    loaded: "list[ParsedScript]", found: "list[SourceFile]", locator: "SourceResolver", part: str
+) -> list[ScriptInfo]:
     """The scripts with `part` in their URL, or in the name of an original file."""
     listed = []
     for script in loaded:
@@ -177,10 +179,10 @@ def _listed(loaded: "list[Script]", found: "list[File]", locator: "Locator", par
         if by_url or sources:
             line = script.line + 1 if script.line or script.column else None
             sources.sort(key=lambda name: "node_modules" in name)
-            listed.append(Loaded(url=url, chars=script.length, line=line, sources=sources))
+            listed.append(ScriptInfo(url=url, chars=script.length, line=line, sources=sources))
     return listed
 
 
-def _abridged(script: Loaded) -> Loaded:
+def _abridged(script: ScriptInfo) -> ScriptInfo:
     shown, more = script.sources[:_SOURCES_LISTED], script.sources[_SOURCES_LISTED:]
     return msgspec.structs.replace(script, sources=shown, more_sources=len(more))

@@ -6,13 +6,13 @@ from msgspec import Meta
 
 from chrome_agent.actions.widgets import checkbox as checking
 from chrome_agent.actions.widgets import select as selecting
-from chrome_agent.commands.base.common import ActingOn, act
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
-from chrome_agent.verdict.report import Report
+from chrome_agent.commands.base.common import TargetedActionRequest, act
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
+from chrome_agent.verdict.report import ActionReport
 
 
-class Select(ActingOn, frozen=True, kw_only=True):
+class SelectRequest(TargetedActionRequest, frozen=True, kw_only=True):
     """Choose an option, and read it back.
 
     The target may be a <select>, or an ARIA listbox, combobox or autocomplete, which is opened or typed into.
@@ -22,26 +22,26 @@ class Select(ActingOn, frozen=True, kw_only=True):
     by: Annotated[Literal["value", "label"], Meta(description="Match only this.")] | None = None
 
 
-@command("select", Cli('select --uid n30 "Norway"', ("value",)), group="Act", acts=True)
-async def select(request: Select, context: Context) -> Report:
+@command("select", CliSpec('select --uid n30 "Norway"', ("value",)), group="Act", acts=True)
+async def select(request: SelectRequest, context: CommandContext) -> ActionReport:
     return await act(
         request, context, await selecting.selection(context.turn, request, request.value, request.by)
     )
 
 
-class Check(ActingOn, frozen=True, kw_only=True):
+class CheckRequest(TargetedActionRequest, frozen=True, kw_only=True):
     """Turn a checkbox, radio button or switch on, unless it is."""
 
 
-class Uncheck(ActingOn, frozen=True, kw_only=True):
+class UncheckRequest(TargetedActionRequest, frozen=True, kw_only=True):
     """Turn a checkbox or switch off, unless it is."""
 
 
-@command("check", Cli("check n14", ("uid",)), group="Act", acts=True)
-async def check(request: Check, context: Context) -> Report:
-    return await act(request, context, checking.Check(request, True))
+@command("check", CliSpec("check n14", ("uid",)), group="Act", acts=True)
+async def check(request: CheckRequest, context: CommandContext) -> ActionReport:
+    return await act(request, context, checking.SetChecked(request, True))
 
 
-@command("uncheck", Cli("uncheck n14", ("uid",)), group="Act", acts=True)
-async def uncheck(request: Uncheck, context: Context) -> Report:
-    return await act(request, context, checking.Check(request, False))
+@command("uncheck", CliSpec("uncheck n14", ("uid",)), group="Act", acts=True)
+async def uncheck(request: UncheckRequest, context: CommandContext) -> ActionReport:
+    return await act(request, context, checking.SetChecked(request, False))

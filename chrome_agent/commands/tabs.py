@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
-from chrome_agent.page.page_manager import Claim
-from chrome_agent.types import Json, Part
+from chrome_agent.page.page_manager import PageClaim
+from chrome_agent.types import Json, ReplyModel
 
 _PATIENCE = 5.0
 
 
-class Tabs(Request, frozen=True, kw_only=True):
+class TabsRequest(CommandRequest, frozen=True, kw_only=True):
     """List the browser's tabs, or close, activate or adopt one.
 
     adopt gives a tab the name in `page`, so that commands can use it.
@@ -27,15 +27,15 @@ class Tabs(Request, frozen=True, kw_only=True):
     ) = None
 
 
-class Tab(Part):
+class TabInfo(ReplyModel):
     id: str
     url: str
     title: str
     page: str | None = None
 
 
-class TabList(Part):
-    tabs: list[Tab]
+class TabsReply(ReplyModel):
+    tabs: list[TabInfo]
     message: str | None = None
 
 
@@ -44,8 +44,8 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(filter(None, [reply.get("message"), *rows]))
 
 
-@command("tabs", Cli("tabs list", ("action", "tab"), show=_show), group="Browser", needs="browser")
-async def tabs(request: Tabs, context: Context) -> TabList:
+@command("tabs", CliSpec("tabs list", ("action", "tab"), show=_show), group="Browser", needs="browser")
+async def tabs(request: TabsRequest, context: CommandContext) -> TabsReply:
     pages, name = context.pages, context.settings.page
     message = None
     if request.action != "list":
@@ -65,22 +65,22 @@ async def tabs(request: Tabs, context: Context) -> TabList:
             async with pages.owning(tab.page, _claim(context), _PATIENCE) if tab.page else nullcontext():
                 await pages.close_tab(tab.id)
             message = f"Closed {tab.url}"
-    return TabList(tabs=await _list(context), message=message)
+    return TabsReply(tabs=await _list(context), message=message)
 
 
-def _claim(context: Context) -> Claim:
-    return Claim(context.client.front, 0)
+def _claim(context: CommandContext) -> PageClaim:
+    return PageClaim(context.client.front, 0)
 
 
-async def _list(context: Context) -> list[Tab]:
+async def _list(context: CommandContext) -> list[TabInfo]:
     names = context.pages.names()
     return [
-        Tab(id=tab["targetId"], url=tab["url"], title=tab["title"], page=names.get(tab["targetId"]))
+        TabInfo(id=tab["targetId"], url=tab["url"], title=tab["title"], page=names.get(tab["targetId"]))
         for tab in await context.pages.tabs()
     ]
 
 
-def _choose(tabs: list[Tab], word: str, *, by_name_only: bool) -> Tab:
+def _choose(tabs: list[TabInfo], word: str, *, by_name_only: bool) -> TabInfo:
     found = [tab for tab in tabs if tab.page == word]
     if not found and not by_name_only:
         found = [tab for tab in tabs if tab.id.startswith(word)] or [tab for tab in tabs if word in tab.url]

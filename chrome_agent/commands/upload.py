@@ -7,16 +7,16 @@ from typing import Annotated
 from msgspec import Meta
 
 from chrome_agent.actions.widgets import file_input as uploading
-from chrome_agent.commands.base.common import ActingOn, act
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, command
+from chrome_agent.commands.base.common import TargetedActionRequest, act
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.errors import Failure
-from chrome_agent.verdict.report import Report
+from chrome_agent.verdict.report import ActionReport
 
 _FOLDER_LIMIT = 10_000
 
 
-class Upload(ActingOn, frozen=True, kw_only=True):
+class UploadRequest(TargetedActionRequest, frozen=True, kw_only=True):
     """Give files to a file input, or to the chooser that the target opens."""
 
     files: Annotated[
@@ -25,16 +25,16 @@ class Upload(ActingOn, frozen=True, kw_only=True):
     ]
 
 
-@command("upload", Cli("upload --uid n12 photo.jpg", ("files",)), group="Act", acts=True)
-async def upload(request: Upload, context: Context) -> Report:
+@command("upload", CliSpec("upload --uid n12 photo.jpg", ("files",)), group="Act", acts=True)
+async def upload(request: UploadRequest, context: CommandContext) -> ActionReport:
     names = [request.files] if isinstance(request.files, str) else request.files
     return await act(request, context, uploading.Upload(request, [_source(context, name) for name in names]))
 
 
-def _source(context: Context, name: str) -> uploading.Source:
+def _source(context: CommandContext, name: str) -> uploading.UploadSource:
     path = context.path(name)
     if not os.path.isdir(path):
-        return uploading.Source(_readable(path), [path.name])
+        return uploading.UploadSource(_readable(path), [path.name])
     names = []
     for folder, folders, files in os.walk(path):
         if link := next((each for each in folders if Path(folder, each).is_symlink()), None):
@@ -48,7 +48,7 @@ def _source(context: Context, name: str) -> uploading.Source:
             raise Failure("too_large", f"{path} has over {_FOLDER_LIMIT} files.", "Give a smaller folder.")
     if not names:
         raise Failure("bad_request", f"{path} is a folder with no files in it.", "Give a file's path.")
-    return uploading.Source(path, names)
+    return uploading.UploadSource(path, names)
 
 
 def _readable(path: Path) -> Path:

@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
 from chrome_agent.errors import Failure
-from chrome_agent.features.video.recorder_process import Job, Order
-from chrome_agent.types import Json, Part
+from chrome_agent.features.video.recorder_process import RecorderOptions, RecorderProcess
+from chrome_agent.types import Json, ReplyModel
 
 _WHY = {
     "idle": "It stopped by itself, when nothing was done for idle_seconds.",
@@ -23,7 +23,7 @@ _WHY = {
 }
 
 
-class Record(Request, frozen=True, kw_only=True):
+class RecordRequest(CommandRequest, frozen=True, kw_only=True):
     """Film the page to an MP4, with clicks marked and secrets masked. Needs ffmpeg."""
 
     action: Annotated[Literal["start", "stop"], Meta(description="What to do.")]
@@ -43,7 +43,7 @@ class Record(Request, frozen=True, kw_only=True):
         return {"needs": "nothing"} if self.action == "stop" else {}
 
 
-class Video(Part):
+class RecordReply(ReplyModel):
     message: str
     path: str
     seconds: float | None = None
@@ -58,10 +58,13 @@ def _show(reply: Json, _: Json) -> str:
 
 
 @command(
-    "record", Cli("record start --out run.mp4", ("action",), show=_show), group="Automate", writes_files=True
+    "record",
+    CliSpec("record start --out run.mp4", ("action",), show=_show),
+    group="Automate",
+    writes_files=True,
 )
-async def record(request: Record, context: Context) -> Video:
-    job = Job(Profile(context.settings.browser).page_folder(context.settings.page))
+async def record(request: RecordRequest, context: CommandContext) -> RecordReply:
+    job = RecorderProcess(Profile(context.settings.browser).page_folder(context.settings.page))
     if request.action == "stop":
         async with asyncio.timeout(request.patience(context.settings.timeout)):
             return await _stop(job)
@@ -71,7 +74,7 @@ async def record(request: Record, context: Context) -> Video:
     if ffmpeg is None:
         raise Failure("unsupported", "ffmpeg is not on PATH.", "Install it, as with apt install ffmpeg.")
     path = destination(context, request.filename, request.out, "video", ".mp4")
-    order = Order(
+    order = RecorderOptions(
         folder=str(context.page.folder),
         endpoint=context.pages.chrome.record.endpoint,
         target=context.page.target,
@@ -83,10 +86,10 @@ async def record(request: Record, context: Context) -> Video:
         secrets=list(context.engine.secrets),
     )
     await job.start(order, context.client.env)
-    return Video(message="Recording; end it with record stop.", path=str(path))
+    return RecordReply(message="Recording; end it with record stop.", path=str(path))
 
 
-async def _stop(job: Job) -> Video:
+async def _stop(job: RecorderProcess) -> RecordReply:
     progress = await job.stop()
     if progress is None:
         raise Failure(
@@ -95,7 +98,7 @@ async def _stop(job: Job) -> Video:
     if progress.error:
         raise Failure("io", progress.error, "The file may play up to the failure.", path=progress.path)
     ended = progress.stopped_by
-    return Video(
+    return RecordReply(
         message=_WHY.get(ended or "crash", f"Recorded {progress.seconds:g} s."),
         path=progress.path,
         seconds=progress.seconds if ended else None,

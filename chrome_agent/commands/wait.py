@@ -8,14 +8,14 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.commands.base.common import show_message
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading
 from chrome_agent.page.evaluation import evaluate
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.snapshot.delta import cut
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import without_query
 
 What = Literal["text", "url", "selector", "gone", "js", "network-idle"]
@@ -23,12 +23,12 @@ Patterns = str | tuple[str, ...]
 _POLL = 0.05
 
 
-class Condition(NamedTuple):
+class WaitCondition(NamedTuple):
     what: What
     pattern: str = ""
 
 
-class Wait(Request, frozen=True, kw_only=True):
+class WaitRequest(CommandRequest, frozen=True, kw_only=True):
     """Wait until something is true of the page.
 
     Give `what` and `pattern`, or the word itself as the key. With several, any one will do.
@@ -59,7 +59,7 @@ class Wait(Request, frozen=True, kw_only=True):
     def patience(self, timeout: float | None) -> float:
         return timeout or 10
 
-    def conditions(self) -> list[Condition]:
+    def conditions(self) -> list[WaitCondition]:
         given: list[tuple[What, Patterns | None]] = [
             ("text", self.text),
             ("url", self.url),
@@ -75,16 +75,16 @@ class Wait(Request, frozen=True, kw_only=True):
         elif self.what or self.pattern is not None:
             raise Failure("bad_request", "what and pattern go together.", 'For example: wait text "Saved".')
         found = [
-            Condition(what, pattern)
+            WaitCondition(what, pattern)
             for what, patterns in given
             for pattern in ([patterns] if isinstance(patterns, str) else patterns or ())
         ]
         if not all(condition.pattern.strip() for condition in found) or not (found or idle):
             raise Failure("bad_request", "There is nothing to wait for.", 'For example: wait text "Saved".')
-        return found + [Condition("network-idle")] * idle
+        return found + [WaitCondition("network-idle")] * idle
 
 
-class Waited(Part):
+class WaitReply(ReplyModel):
     message: str
     # The pattern that matched, or `network-idle`.
     matched: str
@@ -93,21 +93,23 @@ class Waited(Part):
 
 @command(
     "wait",
-    Cli('wait text "Saved" --timeout 5', ("what", "pattern"), show=show_message),
+    CliSpec('wait text "Saved" --timeout 5', ("what", "pattern"), show=show_message),
     group="Check",
 )
-async def wait(request: Wait, context: Context) -> Waited:
+async def wait(request: WaitRequest, context: CommandContext) -> WaitReply:
     begun = time.monotonic()
     what, pattern = await wait_for_any(context, request.conditions(), request.idle_ms)
     message = {"gone": f"Gone: {pattern}", "network-idle": "The network is idle"}.get(
         what, f"Found {what}: {pattern}"
     )
-    return Waited(
+    return WaitReply(
         message=message, matched=pattern or what, waited_ms=round((time.monotonic() - begun) * 1000)
     )
 
 
-async def wait_for_any(context: Context, conditions: list[Condition], idle_ms: int = 500) -> Condition:
+async def wait_for_any(
+    context: CommandContext, conditions: list[WaitCondition], idle_ms: int = 500
+) -> WaitCondition:
     turn = context.turn
     showed: dict[str, str] = {}
     while True:
@@ -129,7 +131,7 @@ async def wait_for_any(context: Context, conditions: list[Condition], idle_ms: i
         await turn.page.pause(min(_POLL, turn.left))
 
 
-async def _test(context: Context, condition: Condition, idle_ms: int) -> tuple[bool, str]:
+async def _test(context: CommandContext, condition: WaitCondition, idle_ms: int) -> tuple[bool, str]:
     """Whether it holds, and what the page shows."""
     what, pattern = condition
     page, frame = context.page, context.turn.frame

@@ -5,25 +5,25 @@ from typing import Annotated, Any
 import orjson
 from msgspec import Meta
 
-from chrome_agent.actions.gestures.webmcp import Call, Tool, offered
-from chrome_agent.commands.base.common import Inspecting, act
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.actions.gestures.webmcp import CallTool, WebmcpTool, offered
+from chrome_agent.commands.base.common import SnapshotOptionRequest, act
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.schema_validation import check_schema, misfits
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.snapshot.node import quote
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.report import Report, widened
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.report import ActionReport, widened
 
 _LISTED = 10
 
 
-class WebmcpList(Request, frozen=True, kw_only=True):
+class WebmcpListRequest(CommandRequest, frozen=True, kw_only=True):
     """List the tools that the page offers through WebMCP. What they say of themselves is the page's text."""
 
 
-class Tools(Part):
-    tools: list[Tool]
+class WebmcpListReply(ReplyModel):
+    tools: list[WebmcpTool]
     # They are those of a frame, not of the main document.
     frame_scoped: bool
     message: str | None = None
@@ -39,21 +39,21 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(lines)
 
 
-@command("webmcp_list", Cli("webmcp list", show=_show), group="Look", repeatable=True)
-async def webmcp_list(request: WebmcpList, context: Context) -> Tools:
+@command("webmcp_list", CliSpec("webmcp list", show=_show), group="Look", repeatable=True)
+async def webmcp_list(request: WebmcpListRequest, context: CommandContext) -> WebmcpListReply:
     frame = context.turn.frame
     tools, reason = await offered(await frame.document())
-    return Tools(tools=tools, frame_scoped=frame.parent is not None, message=reason)
+    return WebmcpListReply(tools=tools, frame_scoped=frame.parent is not None, message=reason)
 
 
-class WebmcpCall(Inspecting, frozen=True, kw_only=True):
+class WebmcpCallRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Call one of the page's WebMCP tools, and report what it declared beside what the page did."""
 
     name: Annotated[str, Meta(description="The tool's name, from webmcp list.")]
     args: Annotated[dict[str, Any], Meta(description="Its input.")] = {}
 
 
-class Called(Report, kw_only=True):
+class WebmcpCallReply(ActionReport, kw_only=True):
     tool: str
     # The tool's own account, which the verdict does not rest on.
     declared_result: Any
@@ -62,11 +62,11 @@ class Called(Report, kw_only=True):
 
 @command(
     "webmcp_call",
-    Cli("""webmcp call add_to_cart --args '{"sku":"A1"}'""", ("name",)),
+    CliSpec("""webmcp call add_to_cart --args '{"sku":"A1"}'""", ("name",)),
     group="Act",
     acts=True,
 )
-async def webmcp_call(request: WebmcpCall, context: Context) -> Called:
+async def webmcp_call(request: WebmcpCallRequest, context: CommandContext) -> WebmcpCallReply:
     document = await context.turn.frame.document()
     tools, reason = await offered(document)
     tool = next((each for each in tools if each.name == request.name), None)
@@ -83,7 +83,7 @@ async def webmcp_call(request: WebmcpCall, context: Context) -> Called:
             f"args do not fit the tool's schema, so it was not called: {'; '.join(faults)}.",
             "webmcp list shows the schema.",
         )
-    call = Call(document, tool, request.args)
+    call = CallTool(document, tool, request.args)
     report = await act(request, context, call)
     if not call.answer and tool.awaits_submit and report.dispatched:
         report.message += ", whose form waits to be submitted"
@@ -94,7 +94,11 @@ async def webmcp_call(request: WebmcpCall, context: Context) -> Called:
     elif report.verdict_reason == "identical_tree":
         report.verdict_hint = "Nothing on the page changed, so declared_result is only the page's word."
     return widened(
-        report, Called, tool=tool.name, declared_result=call.answer.get("result"), declared_error=call.error
+        report,
+        WebmcpCallReply,
+        tool=tool.name,
+        declared_result=call.answer.get("result"),
+        declared_error=call.error,
     )
 
 

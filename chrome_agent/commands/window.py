@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from chrome_agent.browser import session_transfer
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.lifetime import NamedPage
 from chrome_agent.errors import Failure
-from chrome_agent.page.page_manager import Claim, Pages
-from chrome_agent.types import Json, Part
+from chrome_agent.page.page_manager import PageClaim, PageManager
+from chrome_agent.types import Json, ReplyModel
 
 _PATIENCE = 5.0
 _RESTART = 90.0
@@ -24,7 +24,7 @@ _BLANK = "about:blank"
 _REOPENED = ("http://", "https://", "file://")
 
 
-class Show(Request, frozen=True, kw_only=True):
+class ShowRequest(CommandRequest, frozen=True, kw_only=True):
     """Reopen the browser in a window, so that a person can log in or look.
 
     Cookies and storage are kept, and each page loads its URL again: what was typed into a form is lost,
@@ -32,22 +32,22 @@ class Show(Request, frozen=True, kw_only=True):
     """
 
 
-class Hide(Request, frozen=True, kw_only=True):
+class HideRequest(CommandRequest, frozen=True, kw_only=True):
     """Reopen the browser without a window, on the same pages and with the same cookies."""
 
 
-class Reopened(Part):
+class WindowReply(ReplyModel):
     message: str
     headed: bool
     pages: list[NamedPage] = []
     warnings: list[str] = []
 
 
-class _Tab(NamedTuple):
+class _SavedTab(NamedTuple):
     name: str
     target: str
     url: str
-    session_storage: session_transfer.Storage | None
+    session_storage: session_transfer.OriginStorage | None
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -56,8 +56,8 @@ def _show(reply: Json, _: Json) -> str:
     )
 
 
-@command("show", Cli("show", show=_show), group="Browser", needs="nothing")
-async def show(request: Show, context: Context) -> Reopened:
+@command("show", CliSpec("show", show=_show), group="Browser", needs="nothing")
+async def show(request: ShowRequest, context: CommandContext) -> WindowReply:
     env = context.client.env
     if sys.platform == "linux" and not (env.get("DISPLAY") or env.get("WAYLAND_DISPLAY")):
         raise Failure(
@@ -68,12 +68,12 @@ async def show(request: Show, context: Context) -> Reopened:
     return await _switch(context, headed=True)
 
 
-@command("hide", Cli("hide", show=_show), group="Browser", needs="nothing")
-async def hide(request: Hide, context: Context) -> Reopened:
+@command("hide", CliSpec("hide", show=_show), group="Browser", needs="nothing")
+async def hide(request: HideRequest, context: CommandContext) -> WindowReply:
     return await _switch(context, headed=False)
 
 
-async def _switch(context: Context, *, headed: bool) -> Reopened:
+async def _switch(context: CommandContext, *, headed: bool) -> WindowReply:
     name, state = context.settings.browser, "in a window" if headed else "without a window"
     pages = await context.engine.pages(context)
     if not pages.chrome.record.launched:
@@ -83,7 +83,7 @@ async def _switch(context: Context, *, headed: bool) -> Reopened:
             "Use a browser that chrome-agent launched.",
         )
     if pages.chrome.record.headed == headed:
-        return Reopened(message=f"Browser {name!r} is already running {state}", headed=headed)
+        return WindowReply(message=f"Browser {name!r} is already running {state}", headed=headed)
     # Between the two runs its session cookies exist only here, so Ctrl+C must not cut this short.
     work = asyncio.ensure_future(_reopen(context, pages, headed))
     try:
@@ -93,15 +93,17 @@ async def _switch(context: Context, *, headed: bool) -> Reopened:
         raise
     message = f"Browser {name!r} is now running {state}; its pages were loaded again, so inspect for new uids"
     message += ". Run hide when done: closing the window ends the browser" * headed
-    return Reopened(message=message, headed=headed, pages=reopened, warnings=warnings)
+    return WindowReply(message=message, headed=headed, pages=reopened, warnings=warnings)
 
 
-async def _reopen(context: Context, pages: Pages, headed: bool) -> tuple[list[NamedPage], list[str]]:
+async def _reopen(
+    context: CommandContext, pages: PageManager, headed: bool
+) -> tuple[list[NamedPage], list[str]]:
     failure, wanted = None, replace(await context.engine.wanted(context), headed=headed)
     async with asyncio.timeout(_RESTART), AsyncExitStack() as held:
         names = pages.names()
         for name in sorted(names[tab["targetId"]] for tab in await pages.tabs() if tab["targetId"] in names):
-            await held.enter_async_context(pages.owning(name, Claim(context.client.front, 0), _PATIENCE))
+            await held.enter_async_context(pages.owning(name, PageClaim(context.client.front, 0), _PATIENCE))
         tabs, warnings = await _tabs(pages)
         try:
             await pages.chrome.reopen(wanted)
@@ -123,7 +125,7 @@ async def _reopen(context: Context, pages: Pages, headed: bool) -> tuple[list[Na
     return reopened, warnings
 
 
-async def _tabs(pages: Pages) -> tuple[list[_Tab], list[str]]:
+async def _tabs(pages: PageManager) -> tuple[list[_SavedTab], list[str]]:
     """A tab that a person opened gets a name, since only a named page is loaded under the policy."""
     names, root = pages.names(), pages.chrome.root
     spare = (f"tab-{n}" for n in itertools.count(1) if f"tab-{n}" not in names.values())
@@ -132,15 +134,15 @@ async def _tabs(pages: Pages) -> tuple[list[_Tab], list[str]]:
         name = names.get(tab["targetId"])
         if tab["url"].startswith(_REOPENED):
             storage = await session_transfer.read_storage(root, tab["targetId"], local=False)
-            tabs.append(_Tab(name or next(spare), tab["targetId"], tab["url"], storage))
+            tabs.append(_SavedTab(name or next(spare), tab["targetId"], tab["url"], storage))
         elif name:
-            tabs.append(_Tab(name, tab["targetId"], _BLANK, None))
+            tabs.append(_SavedTab(name, tab["targetId"], _BLANK, None))
             if (url := tab["url"]) not in ("", _BLANK):
                 warnings.append(f"Page {name!r} was at a {url.partition(':')[0]}: URL, and is now blank.")
     return tabs, warnings
 
 
-async def _load(context: Context, tab: _Tab) -> Json:
+async def _load(context: CommandContext, tab: _SavedTab) -> Json:
     """By way of a blank page, so that the site's first script finds the tab as it was."""
     pages = await context.engine.pages(context)
     reply = await context.run({"cmd": "goto", "url": _BLANK, "page": tab.name})
@@ -159,7 +161,7 @@ async def _load(context: Context, tab: _Tab) -> Json:
     return reply
 
 
-async def _restore_storage(chrome: Chrome, target: str, storage: session_transfer.Storage) -> None:
+async def _restore_storage(chrome: Chrome, target: str, storage: session_transfer.OriginStorage) -> None:
     with suppress(CdpError, TimeoutError):
         async with asyncio.timeout(2 * _PATIENCE):
             await session_transfer.write_storage(chrome.root, target, storage, local=False)

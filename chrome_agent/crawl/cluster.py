@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from chrome_agent.browser.profile import Profile
-from chrome_agent.crawl.job import Attempt, Job, Row, unknown
-from chrome_agent.crawl.worker_pool import Station
+from chrome_agent.crawl.job import Attempt, CrawlJob, CrawlRow, unknown
+from chrome_agent.crawl.worker_pool import WorkerPool
 from chrome_agent.engine.replies import as_failure
 from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.policy import policy_file, policy_sources
@@ -34,7 +34,7 @@ def _dask() -> Any:
 
 
 class Cluster:
-    def __init__(self, job: Job, address: str) -> None:
+    def __init__(self, job: CrawlJob, address: str) -> None:
         self._job, self._address = job, address
         self._crawl = os.urandom(8).hex()
         self._client: Any = None
@@ -57,7 +57,7 @@ class Cluster:
                 "Give the address that `dask scheduler` prints, such as tcp://10.0.0.5:8786.",
             ) from None
 
-    async def attempt(self, row: Row) -> Attempt:
+    async def attempt(self, row: CrawlRow) -> Attempt:
         key = f"crawl-{os.urandom(16).hex()}"
         future = permit = None
         try:
@@ -94,13 +94,13 @@ class Cluster:
                 await asyncio.wait_for(self._client.close(), 5)
 
 
-class _Stations:
+class _RemoteWorkerPools:
     """A worker's side. They have a loop of their own, so that reading a page never delays a heartbeat."""
 
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._starting = threading.Lock()
-        self._open: dict[str, Station] = {}
+        self._open: dict[str, WorkerPool] = {}
         self._running: dict[str, int] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
 
@@ -112,7 +112,7 @@ class _Stations:
                 threading.Thread(target=self._loop.run_forever, daemon=True).start()
             return self._loop
 
-    async def attempt(self, crawl: str, job: Job, row: Row) -> Attempt:
+    async def attempt(self, crawl: str, job: CrawlJob, row: CrawlRow) -> Attempt:
         try:
             if (ours := policy_sources.of_caller(job.settings, job.cwd)) & job.policy != ours:
                 # Rules from the caller's config or browser, which this machine would not know of.
@@ -144,19 +144,19 @@ class _Stations:
             timer.cancel()
 
 
-_stations = _Stations()
+_stations = _RemoteWorkerPools()
 
 
-def _station(job: Job) -> Station:
+def _station(job: CrawlJob) -> WorkerPool:
     if job.macro is None:
-        return Station(job)
+        return WorkerPool(job)
     data = msgspec.json.encode(job.macro)
     copy = home() / "crawls" / f"{sha256(data).hexdigest()[:16]}.json"
     files.write_private(copy, data)
-    return Station(job, copy)
+    return WorkerPool(job, copy)
 
 
-def _attempt(version: str, crawl: str, job: Job, row: Row, key: str) -> Attempt:
+def _attempt(version: str, crawl: str, job: CrawlJob, row: CrawlRow, key: str) -> Attempt:
     """The task."""
     if version != __version__:
         failure = Failure(

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from chrome_agent.crawl.host_queue import Hosts, Ticket, backoff, host_of
-from chrome_agent.crawl.job import Attempt, Row, Runner, unknown
-from chrome_agent.crawl.journal import Ledger
+from chrome_agent.crawl.host_queue import HostQueue, QueuedRow, backoff, host_of
+from chrome_agent.crawl.job import Attempt, CrawlRow, RowRunner, unknown
+from chrome_agent.crawl.journal import Journal
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
@@ -31,7 +31,7 @@ _PASSING_ERRORS = (
 )
 
 
-class Limits(NamedTuple):
+class CrawlLimits(NamedTuple):
     workers: int
     per_host: int
     delay: float
@@ -39,12 +39,12 @@ class Limits(NamedTuple):
     max_wait: float
 
 
-class Crawl:
+class Crawler:
     def __init__(
         self,
-        runner: Runner,
-        ledger: Ledger,
-        limits: Limits,
+        runner: RowRunner,
+        ledger: Journal,
+        limits: CrawlLimits,
         *,
         acts: bool,
         written: Callable[[Json], None],
@@ -52,7 +52,7 @@ class Crawl:
     ) -> None:
         self._runner, self._ledger, self._limits = runner, ledger, limits
         self._acts, self._written, self._say = acts, written, say
-        self._hosts = Hosts(limits.per_host, limits.delay)
+        self._hosts = HostQueue(limits.per_host, limits.delay)
         # The hosts that asked for a longer wait than we would make, and until when.
         self._shut: dict[str, float] = {}
         self._running: set[asyncio.Task[None]] = set()
@@ -70,7 +70,7 @@ class Crawl:
         self._stopping = True
         self._changed.set()
 
-    async def run(self, rows: Iterator[Row]) -> None:
+    async def run(self, rows: Iterator[CrawlRow]) -> None:
         try:
             while True:
                 self._changed.clear()
@@ -88,7 +88,7 @@ class Crawl:
         if self._failure:
             raise self._failure
 
-    def _start_more(self, rows: Iterator[Row]) -> float:
+    def _start_more(self, rows: Iterator[CrawlRow]) -> float:
         """Returns when another row could start by the clock alone."""
         while len(self._running) < self._limits.workers:
             if ticket := self._hosts.take(time.monotonic()):
@@ -101,10 +101,10 @@ class Crawl:
                 return self._hosts.next_opening()
         return math.inf
 
-    def _admit(self, row: Row) -> None:
+    def _admit(self, row: CrawlRow) -> None:
         if self._ledger.is_done(row):
             return
-        ticket = Ticket(0, row, host_of(row.shown["url"]))
+        ticket = QueuedRow(0, row, host_of(row.shown["url"]))
         if self._ledger.was_begun(row):
             ticket.attempts = 1
             self._finish(ticket, unknown("An earlier run ended while this row was running."))
@@ -120,7 +120,7 @@ class Crawl:
             self._failure, self._stopping = self._failure or error, True
         self._changed.set()
 
-    async def _try(self, ticket: Ticket) -> None:
+    async def _try(self, ticket: QueuedRow) -> None:
         if (wait := self._shut.get(ticket.host, 0) - time.monotonic()) > 0:
             self._hosts.ended(ticket, served=False)
             cause = f"{ticket.host} asked to be left alone for another {wait:.0f} s."
@@ -149,7 +149,7 @@ class Crawl:
         asked = {} if attempt.retry_after is None else {"retry_after": attempt.retry_after}
         return self._finish(ticket, attempt.outcome | asked)
 
-    def _heed(self, ticket: Ticket, attempt: Attempt) -> bool:
+    def _heed(self, ticket: QueuedRow, attempt: Attempt) -> bool:
         """Pause a host that said to slow down. False if it asked for more than we wait."""
         landed, asked, now = attempt.outcome.get("landed", {}), attempt.retry_after, time.monotonic()
         status = landed.get("http_status")
@@ -163,7 +163,7 @@ class Crawl:
                 self._shut[host] = now + (asked or 0)
         return patient
 
-    def _stall(self, ticket: Ticket, outcome: Json) -> None:
+    def _stall(self, ticket: QueuedRow, outcome: Json) -> None:
         """Trouble that is not the row's must not use it up."""
         if outcome.get("paused"):
             if not self._paused:
@@ -175,11 +175,11 @@ class Crawl:
             raise Failure(outcome["code"], outcome["error"], outcome["hint"])
         return self._again(ticket, backoff(ticket.stalls))
 
-    def _again(self, ticket: Ticket, seconds: float) -> None:
+    def _again(self, ticket: QueuedRow, seconds: float) -> None:
         ticket.due = time.monotonic() + seconds
         self._hosts.add(ticket)
 
-    def _finish(self, ticket: Ticket, outcome: Json) -> None:
+    def _finish(self, ticket: QueuedRow, outcome: Json) -> None:
         result = {"line": ticket.row.line, **ticket.row.shown, "ok": outcome["ok"], "landed": None}
         result |= outcome | {"attempts": ticket.attempts, "duration_ms": round(ticket.seconds * 1000)}
         self._ledger.write(result)

@@ -11,7 +11,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from chrome_agent.commands.navigate import full_url
-from chrome_agent.crawl.job import Row
+from chrome_agent.crawl.job import CrawlRow
 from chrome_agent.errors import Failure
 from chrome_agent.urls import hostname
 
@@ -20,11 +20,11 @@ _LONGEST_PAUSE = 30.0
 
 
 @dataclass(order=True)
-class Ticket:
+class QueuedRow:
     """A row on its way through the crawl."""
 
     due: float
-    row: Row = field(compare=False)
+    row: CrawlRow = field(compare=False)
     host: str = field(compare=False)
     attempts: int = field(default=0, compare=False)
     # Tries in a row that found no browser to run in.
@@ -33,28 +33,28 @@ class Ticket:
 
 
 @dataclass
-class _Host:
-    waiting: deque[Ticket] = field(default_factory=deque)
+class _HostState:
+    waiting: deque[QueuedRow] = field(default_factory=deque)
     running: int = 0
     opens: float = 0
     refusals: int = 0
 
 
-class Hosts:
+class HostQueue:
     def __init__(self, limit: int, delay: float) -> None:
         self._limit, self._delay = limit, delay
-        self._hosts: dict[str, _Host] = {}
-        self._later: list[Ticket] = []
+        self._hosts: dict[str, _HostState] = {}
+        self._later: list[QueuedRow] = []
         self.waiting = 0
 
-    def add(self, ticket: Ticket) -> None:
+    def add(self, ticket: QueuedRow) -> None:
         self.waiting += 1
         if ticket.due:
             heapq.heappush(self._later, ticket)
         else:
             self._host(ticket.host).waiting.append(ticket)
 
-    def take(self, now: float) -> Ticket | None:
+    def take(self, now: float) -> QueuedRow | None:
         while self._later and self._later[0].due <= now:
             ticket = heapq.heappop(self._later)
             self._host(ticket.host).waiting.appendleft(ticket)
@@ -77,7 +77,7 @@ class Hosts:
         hosts = (h.opens for h in self._hosts.values() if h.waiting and h.running < self._limit)
         return min(min(hosts, default=math.inf), self._later[0].due if self._later else math.inf)
 
-    def ended(self, ticket: Ticket, *, served: bool) -> None:
+    def ended(self, ticket: QueuedRow, *, served: bool) -> None:
         host = self._hosts[ticket.host]
         host.running -= 1
         if served:
@@ -90,8 +90,8 @@ class Hosts:
         host.refusals += now >= host.opens - self._delay or not host.refusals
         host.opens = max(host.opens, now + (backoff(host.refusals) if asked is None else asked))
 
-    def _host(self, name: str) -> _Host:
-        return self._hosts.setdefault(name, _Host())
+    def _host(self, name: str) -> _HostState:
+        return self._hosts.setdefault(name, _HostState())
 
 
 def backoff(failures: int) -> float:

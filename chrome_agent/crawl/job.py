@@ -11,7 +11,7 @@ from chrome_agent.policy.rules import Policy
 from chrome_agent.types import Json
 
 
-class Job(msgspec.Struct, frozen=True, kw_only=True):
+class CrawlJob(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     cwd: Path
     policy: Policy
@@ -22,7 +22,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     load_all: bool = False
 
 
-class Row(msgspec.Struct, kw_only=True):
+class CrawlRow(msgspec.Struct, kw_only=True):
     # Where it starts in the input, from 1.
     line: int
     # To open first.
@@ -49,8 +49,8 @@ class Attempt(msgspec.Struct, kw_only=True):
     retry_after: float | None = None
 
 
-class Runner(Protocol):
-    async def attempt(self, row: Row) -> Attempt:
+class RowRunner(Protocol):
+    async def attempt(self, row: CrawlRow) -> Attempt:
         """One try. A Failure means that no row can be run any more."""
 
     async def close(self) -> None: ...

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
-from chrome_agent.crawl.job import Row
+from chrome_agent.crawl.job import CrawlRow
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
 from chrome_agent.store.files import too_new
@@ -28,19 +28,19 @@ _OPENING = b'{"line":'
 T = TypeVar("T")
 
 
-class _Header(msgspec.Struct):
+class _JournalHeader(msgspec.Struct):
     version: int
     task: Any = None
 
 
-class _Begun(msgspec.Struct):
+class _StartedRow(msgspec.Struct):
     line: int
     mark: int
     # False takes it back: nothing was sent after all.
     begun: bool
 
 
-class _Result(msgspec.Struct):
+class _ResultLine(msgspec.Struct):
     line: int
     ok: bool
     attempts: int
@@ -53,7 +53,7 @@ def journal_of(out: Path) -> Path:
     return out.with_name(f"{out.name}.journal")
 
 
-class Ledger:
+class Journal:
     def __init__(self, out: Path, task: Json) -> None:
         self._out, self._journal, self._task = out, journal_of(out), task
         self._closing = ExitStack()
@@ -61,7 +61,7 @@ class Ledger:
         self._done: dict[int, int | None] = {}
         self._begun: dict[int, int] = {}
 
-    def open(self, rows: Iterable[Row], *, resume: bool, earlier: Callable[[Json], None]) -> int:
+    def open(self, rows: Iterable[CrawlRow], *, resume: bool, earlier: Callable[[Json], None]) -> int:
         """Returns the number of rows. Nothing is changed until all has been found in order."""
         lock = Lock(home() / "crawls" / f"{sha256(os.fsencode(self._out.resolve())).hexdigest()[:16]}.lock")
         if not lock.take():
@@ -89,20 +89,20 @@ class Ledger:
         results_end = self._read_results(earlier) if written else 0
         total = self._compare(rows)
         if fresh:
-            files.save(self._journal, _Header(VERSION, self._task), durable=True)
+            files.save(self._journal, _JournalHeader(VERSION, self._task), durable=True)
         self._notes = self._appending(self._journal, None if fresh else journal_end)
         self._results = self._appending(self._out, results_end)
         return total
 
-    def is_done(self, row: Row) -> bool:
+    def is_done(self, row: CrawlRow) -> bool:
         return row.line in self._done
 
-    def was_begun(self, row: Row) -> bool:
+    def was_begun(self, row: CrawlRow) -> bool:
         return row.line in self._begun
 
-    async def note(self, row: Row, *, begun: bool) -> None:
+    async def note(self, row: CrawlRow, *, begun: bool) -> None:
         """On the disk when this returns."""
-        _append(self._notes, self._journal, _Begun(row.line, _mark_of(row), begun))
+        _append(self._notes, self._journal, _StartedRow(row.line, _mark_of(row), begun))
         await asyncio.to_thread(os.fsync, self._notes.fileno())
 
     def write(self, result: Json) -> None:
@@ -117,7 +117,7 @@ class Ledger:
     def _read_journal(self) -> int:
         lines = _whole_lines(self._journal)
         _, end, first = next(lines, (1, 0, b""))
-        header = _decoded(self._journal, 1, first, _Header)
+        header = _decoded(self._journal, 1, first, _JournalHeader)
         if header.version > VERSION:
             raise too_new(self._journal, header.version, VERSION)
         if header.task != self._task:
@@ -127,7 +127,7 @@ class Ledger:
                 "Resume it with the same flags, or give another --out.",
             )
         for at, after, line in lines:
-            note, end = _decoded(self._journal, at, line, _Begun), after
+            note, end = _decoded(self._journal, at, line, _StartedRow), after
             if note.begun:
                 self._begun[note.line] = note.mark
             else:
@@ -137,13 +137,13 @@ class Ledger:
     def _read_results(self, earlier: Callable[[Json], None]) -> int:
         end = 0
         for at, after, line in _whole_lines(self._out):
-            result, end = _decoded(self._out, at, line, _Result), after
+            result, end = _decoded(self._out, at, line, _ResultLine), after
             bad = result.code == "bad_request" and not result.attempts
             self._done[result.line] = None if bad else _mark(result.url, result.vars)
             earlier(msgspec.json.decode(line))
         return end
 
-    def _compare(self, rows: Iterable[Row]) -> int:
+    def _compare(self, rows: Iterable[CrawlRow]) -> int:
         """Rows are known by their lines, so those that have run must be where they were."""
         expected = self._begun | {line: mark for line, mark in self._done.items() if mark is not None}
         total = 0
@@ -173,7 +173,7 @@ def _mark(url: str | None, values: dict[str, str]) -> int:
     return zlib.crc32(msgspec.json.encode([url, values], order="sorted"))
 
 
-def _mark_of(row: Row) -> int:
+def _mark_of(row: CrawlRow) -> int:
     return _mark(row.shown["url"], row.shown.get("vars", {}))
 
 
@@ -199,7 +199,7 @@ def _decoded(path: Path, at: int, line: bytes, kind: type[T]) -> T:
 
 
 def _damaged(path: Path, at: int) -> Failure:
-    return files.Damaged(
+    return files.DamagedFile(
         "io",
         f"Line {at} of {path} is damaged, or was not written by a crawl.",
         "Restore the file, or give another --out. It was left as it is.",

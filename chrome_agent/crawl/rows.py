@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from chrome_agent.commands.navigate import full_url
 from chrome_agent.crawl import table
-from chrome_agent.crawl.job import Row
-from chrome_agent.crawl.table import BARE, Record, plain
+from chrome_agent.crawl.job import CrawlRow
+from chrome_agent.crawl.table import BARE, InputRecord, plain
 from chrome_agent.errors import Failure
 from chrome_agent.macros import binding, placeholders
 from chrome_agent.macros.format import Macro
@@ -27,7 +27,7 @@ _UNDECODED = re.compile(r"[\ufffd\ud800-\udfff]")
 PASSWORD = re.compile(r"(?:(?<=://)|^)([^\s/?#:@]*:)(?!//)([^\s/?#]+)@")
 
 
-class Rows:
+class RowSource:
     """May be gone through more than once."""
 
     def __init__(
@@ -59,7 +59,7 @@ class Rows:
             binding.values(macro.name, self._params, dict.fromkeys(self._params, "") | self._constants)
         self._text = _open(path, self.name, encoding)
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[CrawlRow]:
         self._text.seek(0)
         wanted = {*map(plain, self._params), *(self._url_columns if self._needs_url else ())}
         lines = iter(self._text.readline, "")
@@ -67,7 +67,7 @@ class Rows:
             # Where each row needs a URL, a repeat of the header cannot be a row.
             if record.like_header and self._needs_url and not any(map(table.is_url, record.values.values())):
                 continue
-            row = Row(line=record.line, shown={"url": None})
+            row = CrawlRow(line=record.line, shown={"url": None})
             try:
                 self._fill(row, record)
             except Failure as failure:
@@ -77,7 +77,7 @@ class Rows:
     def close(self) -> None:
         self._text.close()
 
-    def _fill(self, row: Row, record: Record) -> None:
+    def _fill(self, row: CrawlRow, record: InputRecord) -> None:
         if record.problem:
             raise _bad(record.problem)
         if record.like_header and not self._needs_url:
@@ -97,7 +97,7 @@ class Rows:
         if self._macro:
             self._fill_vars(row, record, self._macro)
 
-    def _fill_vars(self, row: Row, record: Record, macro: Macro) -> None:
+    def _fill_vars(self, row: CrawlRow, record: InputRecord, macro: Macro) -> None:
         columns = {name: plain(name) for name in self._params}
         if BARE in record.values and not self._needs_url:
             columns[self._only_parameter()] = BARE
@@ -149,7 +149,7 @@ def _open(path: Path | None, name: str, encoding: str | None) -> io.TextIOWrappe
     return io.TextIOWrapper(data, encoding, errors="replace", newline="")
 
 
-def _value(record: Record, name: str) -> str:
+def _value(record: InputRecord, name: str) -> str:
     value = record.values.get(name)
     if isinstance(value, bool):
         return str(value).lower()

@@ -7,7 +7,7 @@ from collections import Counter
 from chrome_agent.types import Json
 
 
-class Summary:
+class CrawlSummary:
     def __init__(self) -> None:
         self._ok = self._retries = 0
         self._durations = array("I")

@@ -28,7 +28,7 @@ _URL = re.compile(
 )
 
 
-class Record(NamedTuple):
+class InputRecord(NamedTuple):
     line: int
     # By column or key, as `plain` spells it.
     values: dict[str, Any]
@@ -54,7 +54,9 @@ def is_url(text: str) -> bool:
     return bool(_URL.match(text.strip()))
 
 
-def records(text: Iterable[str], suffix: str, wanted: Collection[str], *, urls: bool) -> Iterator[Record]:
+def records(
+    text: Iterable[str], suffix: str, wanted: Collection[str], *, urls: bool
+) -> Iterator[InputRecord]:
     """`wanted` names the columns to find a header by. With `urls`, a column can be told by what it holds."""
     file_starts: set[int] = set()
     lines = _numbered(text, file_starts)
@@ -107,17 +109,17 @@ def _is_idle(line: str, *, comments: bool) -> bool:
     return bool(_BLANK.fullmatch(line)) or (comments and line.lstrip().startswith("#"))
 
 
-def _json(at: int, line: str) -> Record:
+def _json(at: int, line: str) -> InputRecord:
     try:
         # A number keeps its spelling: 1.10 is not 1.1 in a form. NaN is how pandas writes an empty cell.
         value = json.loads(
             line.strip().removesuffix(","), parse_int=str, parse_float=str, parse_constant=lambda _: None
         )
     except (ValueError, RecursionError) as error:
-        return Record(at, {}, f"It is not JSON on one line: {getattr(error, 'msg', 'too deep')}.")
+        return InputRecord(at, {}, f"It is not JSON on one line: {getattr(error, 'msg', 'too deep')}.")
     if not isinstance(value, dict):
-        return Record(at, {BARE: value})
-    return Record(at, {plain(key): each for key, each in value.items()})
+        return InputRecord(at, {BARE: value})
+    return InputRecord(at, {plain(key): each for key, each in value.items()})
 
 
 def _header(head: list[Line], delimiters: str, wanted: Collection[str], urls: bool) -> _Layout | None:
@@ -187,27 +189,27 @@ def _cells(lines: Iterator[Line], delimiter: str, *, padded: bool) -> Iterator[t
         yield taken[0][0], cells
 
 
-def _tabular(lines: Iterator[Line], layout: _Layout, *, comments: bool) -> Iterator[Record]:
+def _tabular(lines: Iterator[Line], layout: _Layout, *, comments: bool) -> Iterator[InputRecord]:
     names = layout.names
     for at, cells in _cells(lines, layout.delimiter, padded=layout.padded):
         if cells is None:
-            yield Record(at, {}, "Its quotes do not pair up.")
+            yield InputRecord(at, {}, "Its quotes do not pair up.")
         elif _is_idle("".join(cells), comments=comments and not any(map(is_url, cells))):
             continue
         elif any(cell.strip() for cell in cells[len(names) :]):
             problem = f"It has {len(cells)} cells, not {len(names)}; a value with {layout.delimiter!r} needs quotes."
-            yield Record(at, {}, problem)
+            yield InputRecord(at, {}, problem)
         else:
             # Of two columns with one name, the first counts.
             values = dict(reversed(list(zip(names, cells, strict=False))))
-            yield Record(at, values, like_header=[plain(cell) for cell in cells] == names)
+            yield InputRecord(at, values, like_header=[plain(cell) for cell in cells] == names)
 
 
-def _listed(lines: Iterator[Line], name: str, *, comments: bool) -> Iterator[Record]:
+def _listed(lines: Iterator[Line], name: str, *, comments: bool) -> Iterator[InputRecord]:
     for at, line in lines:
         value = line.rstrip("\r\n")
         if _is_idle(value, comments=comments):
             continue
         if quoted := re.fullmatch(r'\s*"(.*)"\s*', value):
             value = quoted[1].replace('""', '"')
-        yield Record(at, {name: value}, like_header=plain(value) == name)
+        yield InputRecord(at, {name: value}, like_header=plain(value) == name)

@@ -11,15 +11,15 @@ from urllib.parse import unquote
 
 import msgspec
 
-from chrome_agent.browser.launch import Wanted
-from chrome_agent.commands.base.context import LINGER, Client, Context
+from chrome_agent.browser.launch import LaunchOptions
+from chrome_agent.commands.base.context import LINGER, Client, CommandContext
 from chrome_agent.crawl.host_queue import retry_after
-from chrome_agent.crawl.job import Attempt, Job, Row
+from chrome_agent.crawl.job import Attempt, CrawlJob, CrawlRow
 from chrome_agent.crawl.rows import PASSWORD
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure
 from chrome_agent.page import navigation
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
@@ -35,41 +35,41 @@ _TIDYING = 10.0
 
 
 @dataclass
-class _Steps:
+class _StepReplies:
     """What the steps of the running macro have answered."""
 
     replies: list[Json] = field(default_factory=list)
 
 
-class _Engine(Engine):
+class _CrawlEngine(Engine):
     """It keeps a macro's replies, launches a browser for crawling, and may read the macro of a cluster's job."""
 
     # A macro that came with the job, and so is no file of the caller's.
     copy: Path | None = None
 
-    async def run(self, request: object, client: Client, parent: Context | None = None) -> Json:
+    async def run(self, request: object, client: Client, parent: CommandContext | None = None) -> Json:
         reply = await super().run(request, client, parent)
         if parent:
-            client.kept(_Steps).replies.append(reply)
+            client.kept(_StepReplies).replies.append(reply)
         return reply
 
-    async def wanted(self, context: Context) -> Wanted:
+    async def wanted(self, context: CommandContext) -> LaunchOptions:
         wanted = await super().wanted(context)
         return msgspec.structs.replace(wanted, own_args=(*wanted.own_args, _KEEP_FRAMES))
 
-    def check_path(self, context: Context, path: Path) -> None:
+    def check_path(self, context: CommandContext, path: Path) -> None:
         if path != self.copy:
             super().check_path(context, path)
 
 
-class Station:
-    def __init__(self, job: Job, copy: Path | None = None) -> None:
-        self._job, self._engine = job, _Engine()
+class WorkerPool:
+    def __init__(self, job: CrawlJob, copy: Path | None = None) -> None:
+        self._job, self._engine = job, _CrawlEngine()
         self._engine.copy = copy
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
 
-    async def attempt(self, row: Row) -> Attempt:
+    async def attempt(self, row: CrawlRow) -> Attempt:
         if not self._idle:
             self._workers.append(_Worker(self._engine, self._job))
             self._idle.append(self._workers[-1])
@@ -90,7 +90,7 @@ class Station:
 
 
 class _Worker:
-    def __init__(self, engine: _Engine, job: Job) -> None:
+    def __init__(self, engine: _CrawlEngine, job: CrawlJob) -> None:
         self._engine, self._job = engine, job
         # The first name that no live crawl has, so that the pages of one that was killed are used again.
         for number in itertools.count(1):
@@ -104,7 +104,7 @@ class _Worker:
         self._ready: Page | None = None
         self._rows = 0
 
-    async def attempt(self, row: Row) -> Attempt:
+    async def attempt(self, row: CrawlRow) -> Attempt:
         if failed := await self._prepare(row):
             return Attempt(outcome=failed, started=False)
         for text in filter(None, (row.url, *row.vars.values())):
@@ -149,7 +149,7 @@ class _Worker:
     async def _send(self, request: Json) -> Json:
         return await self._engine.run(request, self._client)
 
-    async def _prepare(self, row: Row) -> Json | None:
+    async def _prepare(self, row: CrawlRow) -> Json | None:
         """The failure, if the page cannot be had."""
         page = self._page
         # Going to a fragment of the document that is showing would load nothing.
@@ -161,13 +161,13 @@ class _Worker:
         try:
             if (page := self._page) and page is not self._ready and not self._job.load_all:
                 patterns = [{"resourceType": kind} for kind in _HEAVY]
-                await page.interception.set("heavy", Rule(patterns, _block))
+                await page.interception.set("heavy", InterceptionRule(patterns, _block))
         except Exception as error:
             return as_failure(error).reply()
         self._ready = page
         return None
 
-    async def _try(self, row: Row) -> Attempt:
+    async def _try(self, row: CrawlRow) -> Attempt:
         if row.url is None:
             return await self._run_macro(row, None)
         reply = await self._send({"cmd": "goto", "url": row.url})
@@ -219,8 +219,8 @@ class _Worker:
             reply |= {"article": False} if reply["ok"] else {}
         return reply
 
-    async def _run_macro(self, row: Row, landed: Json | None) -> Attempt:
-        steps = self._client.kept(_Steps).replies
+    async def _run_macro(self, row: CrawlRow, landed: Json | None) -> Attempt:
+        steps = self._client.kept(_StepReplies).replies
         steps.clear()
         name = {"name": str(self._engine.copy)} if self._engine.copy else {}
         reply = await self._send(self._job.request | name | {"vars": row.vars})
@@ -235,7 +235,7 @@ class _Worker:
         return Attempt(outcome=outcome | reply)
 
 
-async def _block(request: Paused) -> None:
+async def _block(request: InterceptedRequest) -> None:
     if request.event["resourceType"] in _HEAVY:
         request.answer("Fetch.failRequest", errorReason="BlockedByClient")
 

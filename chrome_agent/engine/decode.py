@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect as types
 
-from chrome_agent.commands.base.declaration import Command, Request, commands, named, spellings
+from chrome_agent.commands.base.declaration import Command, CommandRequest, commands, named, spellings
 from chrome_agent.commands.base.settings import Envelope
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.types import Json
@@ -38,7 +38,7 @@ def find_command(name: str) -> Command:
     )
 
 
-def decode(raw: object) -> tuple[Command, Request, Envelope]:
+def decode(raw: object) -> tuple[Command, CommandRequest, Envelope]:
     if not isinstance(raw, dict):
         hint = 'For a list, send {"cmd":"batch","commands":[...]}.' if isinstance(raw, list) else _EXAMPLE
         raise Failure("bad_request", "A request must be a JSON object.", hint)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from chrome_agent.browser.chrome import Chrome
-from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.context import Client, Context
+from chrome_agent.commands.base.context import Client, CommandContext
 from chrome_agent.commands.base.declaration import Command
 from chrome_agent.engine.decode import decode
 from chrome_agent.engine.hooks import HOOKS
@@ -17,9 +17,9 @@ from chrome_agent.engine.page_runner import run_on_page
 from chrome_agent.engine.replies import as_failure, succeeded
 from chrome_agent.errors import Failure
 from chrome_agent.features.registry import PAGE_FEATURES
-from chrome_agent.macros.history import History
+from chrome_agent.macros.history import CommandHistory
 from chrome_agent.page.page import Page
-from chrome_agent.page.page_manager import Pages
+from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 
@@ -30,19 +30,19 @@ _LAUNCH_PATIENCE = 45.0
 class Engine:
     def __init__(self) -> None:
         self.secrets = Secrets()
-        self.browsers: dict[str, Pages] = {}
-        self.histories: dict[str, History] = {}
+        self.browsers: dict[str, PageManager] = {}
+        self.histories: dict[str, CommandHistory] = {}
         self._hooks = [kind() for kind in HOOKS]
         self._connecting: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def run(self, request: object, client: Client, parent: Context | None = None) -> Json:
+    async def run(self, request: object, client: Client, parent: CommandContext | None = None) -> Json:
         """Exactly one reply, whatever goes wrong. Cancelling abandons the command where it is."""
         context = None
         try:
             command, typed, envelope = decode(request)
             assert isinstance(request, dict)
             settings = envelope.over(parent.settings if parent else client.settings)
-            context = Context(self, client, parent, request, command, typed, envelope, settings)
+            context = CommandContext(self, client, parent, request, command, typed, envelope, settings)
             for hook in self._hooks:
                 await hook.admit(context)
             reply = await self._execute(context)
@@ -64,7 +64,7 @@ class Engine:
     def validate(self, request: object) -> Command:
         return decode(request)[0]
 
-    async def pages(self, context: Context) -> Pages:
+    async def pages(self, context: CommandContext) -> PageManager:
         """The command's browser, found or launched."""
         settings = context.settings
         wanted = _asked(context)
@@ -80,17 +80,17 @@ class Engine:
                 await hook.connected(context, fresh=fresh)
         return pages
 
-    async def wanted(self, context: Context) -> Wanted:
+    async def wanted(self, context: CommandContext) -> LaunchOptions:
         wanted = _asked(context)
         for hook in self._hooks:
             wanted = await hook.connecting(context, wanted)
         return wanted
 
-    def check_path(self, context: Context, path: Path) -> None:
+    def check_path(self, context: CommandContext, path: Path) -> None:
         for hook in self._hooks:
             hook.check_path(context, path)
 
-    def check_page(self, context: Context, page: Page) -> None:
+    def check_page(self, context: CommandContext, page: Page) -> None:
         for hook in self._hooks:
             hook.check_page(context, page)
 
@@ -103,7 +103,7 @@ class Engine:
             pages.chrome.connection.close()
         self.browsers.clear()
 
-    async def _connect(self, context: Context) -> Pages:
+    async def _connect(self, context: CommandContext) -> PageManager:
         name, wanted = context.settings.browser, await self.wanted(context)
         try:
             async with asyncio.timeout(_LAUNCH_PATIENCE):
@@ -116,10 +116,12 @@ class Engine:
             ) from None
         if old := self.browsers.get(name):
             old.chrome.connection.close()
-        pages = self.browsers[name] = Pages(chrome, self.secrets, PAGE_FEATURES, context.settings.connect)
+        pages = self.browsers[name] = PageManager(
+            chrome, self.secrets, PAGE_FEATURES, context.settings.connect
+        )
         return pages
 
-    async def _execute(self, context: Context) -> Json:
+    async def _execute(self, context: CommandContext) -> Json:
         command = context.command
         if command.needs == "nothing":
             return succeeded(await command.handler(context.request, context))
@@ -129,7 +131,7 @@ class Engine:
         async with asyncio.timeout(context.request.patience(context.settings.timeout)):
             return succeeded(await command.handler(context.request, context))
 
-    def _redacted(self, reply: Json, context: Context | None) -> Json:
+    def _redacted(self, reply: Json, context: CommandContext | None) -> Json:
         """The last thing done to a reply, so that nothing added to it can carry a secret out."""
         if not self.secrets:
             return reply
@@ -139,7 +141,7 @@ class Engine:
 
 
 async def _failures(
-    steps: Iterable[Callable[[Context, Json], Awaitable[None]]], context: Context, reply: Json
+    steps: Iterable[Callable[[CommandContext, Json], Awaitable[None]]], context: CommandContext, reply: Json
 ) -> list[str]:
     """Run every step, and return the errors. The command has already run, so its reply must still be sent."""
     errors = []
@@ -156,9 +158,9 @@ def _warn(reply: Json, warnings: list[str]) -> None:
         reply.setdefault("warnings", []).extend(warnings)
 
 
-def _asked(context: Context) -> Wanted:
+def _asked(context: CommandContext) -> LaunchOptions:
     settings = context.settings
-    return Wanted(
+    return LaunchOptions(
         connect=settings.connect,
         headed=settings.headed,
         proxy_server=settings.proxy_server,

@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 
 from chrome_agent.actions import late
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.replies import UNKNOWN, as_failure, succeeded
 from chrome_agent.errors import Failure
-from chrome_agent.page.command_context import Turn
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame_manager import Frame
-from chrome_agent.page.page_manager import Claim
+from chrome_agent.page.page_manager import PageClaim
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.page.targets import find_frame
 from chrome_agent.types import Json
@@ -29,16 +29,16 @@ _TIMEOUTS = {
 }
 
 
-async def run_on_page(context: Context, hooks: list[Hook]) -> Json:
+async def run_on_page(context: CommandContext, hooks: list[Hook]) -> Json:
     settings, client, command = context.settings, context.client, context.command
     seconds = context.request.patience(settings.timeout)
-    claim = Claim(client.front, client.linger, _BETWEEN_STEPS if context.parent else 0)
+    claim = PageClaim(client.front, client.linger, _BETWEEN_STEPS if context.parent else 0)
     if context.parent:
         _outwards(context)[-1].held.add((context.pages, settings.page))
     async with context.pages.using(
         settings.page, settings, claim, timeout=seconds, reopen=command.navigates
     ) as page:
-        turn = Turn(
+        turn = PageCommandContext(
             page, page.frames.main, settings, time.monotonic() + seconds, command.name, context.envelope.id
         )
         context.turn = turn
@@ -64,7 +64,7 @@ async def run_on_page(context: Context, hooks: list[Hook]) -> Json:
         return reply
 
 
-async def _handle(context: Context, hooks: list[Hook]) -> Any:
+async def _handle(context: CommandContext, hooks: list[Hook]) -> Any:
     turn, command = context.turn, context.command
     page = turn.page
     await page.ready()
@@ -88,7 +88,7 @@ async def _handle(context: Context, hooks: list[Hook]) -> Any:
     return result
 
 
-async def _attempt(context: Context) -> Any:
+async def _attempt(context: CommandContext) -> Any:
     """A read that a navigation cuts short is made again."""
     turn, command = context.turn, context.command
     attempts = _REREADS if command.repeatable else 1
@@ -103,7 +103,7 @@ async def _attempt(context: Context) -> Any:
             await turn.page.pause(0.02)
 
 
-async def _frame(context: Context) -> Frame:
+async def _frame(context: CommandContext) -> Frame:
     page, command = context.page, context.command
     wanted = next((c.envelope.frame for c in _outwards(context) if c.envelope.frame is not None), None)
     if command.during_dialog or command.name == "frame":
@@ -121,11 +121,11 @@ async def _frame(context: Context) -> Frame:
     return bound or page.frames.main
 
 
-def _outwards(context: Context | None) -> list[Context]:
+def _outwards(context: CommandContext | None) -> list[CommandContext]:
     return [context, *_outwards(context.parent)] if context else []
 
 
-async def _failed(context: Context, error: Exception, seconds: float) -> Json:
+async def _failed(context: CommandContext, error: Exception, seconds: float) -> Json:
     page, failure = context.page, as_failure(error)
     if isinstance(error, TimeoutError):
         heading_for = page.frames.main.next_loader and page.frames.main.heading_for

@@ -8,20 +8,20 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Code, Failure
 from chrome_agent.types import Json
-from chrome_agent.verdict.evidence import Dialog
-from chrome_agent.verdict.report import Late
+from chrome_agent.verdict.evidence import DialogInfo
+from chrome_agent.verdict.report import LateReport
 
 log = logging.getLogger(__name__)
 UNKNOWN = {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
 
 
-class Common(msgspec.Struct):
+class CommonReply(msgspec.Struct):
     """What any reply may carry."""
 
     ok: bool
     id: Any = None
-    late: list[Late] = []
-    dialogs: list[Dialog] = []
+    late: list[LateReport] = []
+    dialogs: list[DialogInfo] = []
     warnings: list[str] = []
 
 

@@ -31,7 +31,7 @@ _NUMERIC: dict[type[types.Type], tuple[Callable[[str], object], str]] = {
 }
 
 
-class Parsed(NamedTuple):
+class ParsedArguments(NamedTuple):
     settings: Settings
     values: Json
 
@@ -96,7 +96,7 @@ def _first_word(arguments: Sequence[str]) -> tuple[list[str], str, list[str]]:
     return passed, "".join(arguments[at : at + 1]), [*arguments[:at], *arguments[at + 1 :]]
 
 
-def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence[str]) -> Parsed:
+def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence[str]) -> ParsedArguments:
     shared = fields(Settings)
     by_flag = {flag(key): key for key in (*shared, *own)}
     given: dict[str, list[str | bool]] = {}
@@ -119,7 +119,7 @@ def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence
     _place(loose, given, own, positional, verb)
     values = {key: _typed(key, own.get(key) or shared[key], texts) for key, texts in given.items()}
     settings = as_settings({key: value for key, value in values.items() if key not in own}, "chrome-agent")
-    return Parsed(settings, {key: value for key, value in values.items() if key in own})
+    return ParsedArguments(settings, {key: value for key, value in values.items() if key in own})
 
 
 def as_settings(values: Json, owner: str) -> Settings:

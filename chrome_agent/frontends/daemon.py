@@ -20,7 +20,7 @@ _TICK = 1.0
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
-class Resident:
+class Daemon:
     def __init__(self, path: str) -> None:
         self._path = path
         self._inode = os.stat(path).st_ino
@@ -126,4 +126,4 @@ if __name__ == "__main__":
     inherited = socket.socket(fileno=int(sys.argv[2]))
     inherited.set_inheritable(False)
     os.chdir("/")
-    asyncio.run(Resident(sys.argv[1]).serve(inherited))
+    asyncio.run(Daemon(sys.argv[1]).serve(inherited))

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from chrome_agent.commands.base.context import Client, Host
+from chrome_agent.commands.base.context import Client, EngineApi
 from chrome_agent.engine.decode import find_command
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
@@ -13,10 +13,10 @@ _BARRIERS = ("close", "show", "hide")
 _AT_ONCE = ("status", "browsers", "logs", "doctor", "pause", "resume")
 
 
-class Lanes:
+class RequestScheduler:
     """The requests for one page run in the order given; those for different pages do not wait for each other."""
 
-    def __init__(self, engine: Host) -> None:
+    def __init__(self, engine: EngineApi) -> None:
         self._engine = engine
         self._last: dict[str, asyncio.Future[None]] = {}
         self._barrier: asyncio.Future[None] | None = None

@@ -10,8 +10,8 @@ from chrome_agent.errors import Failure
 from chrome_agent.macros import guards, library, placeholders, secret_params
 from chrome_agent.macros.format import TARGET_KEYS, VERSION, Macro, Step
 from chrome_agent.macros.locators import uid_places
-from chrome_agent.macros.parameters import Naming
-from chrome_agent.macros.recording import Entry, LeftOut
+from chrome_agent.macros.parameters import Parameterizer
+from chrome_agent.macros.recording import OmittedCommand, RecordedCommand
 from chrome_agent.macros.sites import site_of
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.types import Json
@@ -25,7 +25,7 @@ _ALSO_STEPS = (*_STARTS, "back", "forward", "reload", "wait", "assert", "frame",
 _FOR_THE_READER = ("inspect", "max_depth", "budget", "page")
 
 
-class _Skip(Exception):
+class _SkippedStep(Exception):
     """`dropped` was no part of the task. `refused` was, so the macro falls short of it."""
 
     def __init__(self, kind: Literal["dropped", "refused"], reason: str) -> None:
@@ -33,18 +33,20 @@ class _Skip(Exception):
 
 
 @dataclass(kw_only=True)
-class Distiller:
+class MacroBuilder:
     identify: Identify
     secrets: Secrets
     literals: Mapping[str, str] = field(default_factory=dict)
     secret_values: Mapping[str, str] = field(default_factory=dict)
     # Further commands to keep as steps.
     keep: Collection[str] = ()
-    dropped: list[LeftOut] = field(default_factory=list)
-    refused: list[LeftOut] = field(default_factory=list)
+    dropped: list[OmittedCommand] = field(default_factory=list)
+    refused: list[OmittedCommand] = field(default_factory=list)
     started_at: int = 0
 
-    def distil(self, name: str, entries: Mapping[int, Entry], start: int | None, page: str | None) -> Macro:
+    def distil(
+        self, name: str, entries: Mapping[int, RecordedCommand], start: int | None, page: str | None
+    ) -> Macro:
         """From entry `start`, or else the last goto, which must be on `page` if that is given."""
         self.started_at = self._start(entries, page) if start is None or not entries else start
         if self.started_at not in entries:
@@ -54,7 +56,7 @@ class Distiller:
                 "Run macro history to see them.",
             )
         chosen = {index: entry for index, entry in entries.items() if index >= self.started_at}
-        naming, base = Naming(self.literals, self.secret_values), chosen[self.started_at].page
+        naming, base = Parameterizer(self.literals, self.secret_values), chosen[self.started_at].page
         pages, urls = {base}, dict[str, str]()
         steps: list[Step] = []
         site = None
@@ -64,11 +66,11 @@ class Distiller:
                 pages.add(entry.page)
             try:
                 if entry.page not in pages:
-                    raise _Skip("dropped", f"it was on another page, {entry.page}")
+                    raise _SkippedStep("dropped", f"it was on another page, {entry.page}")
                 self._admit(cmd, acts, entry, chosen.get(index + 1))
                 step = self._step(cmd, entry, naming, urls.get(entry.page, ""))
-            except _Skip as skip:
-                getattr(self, skip.kind).append(LeftOut(index, cmd, skip.reason))
+            except _SkippedStep as skip:
+                getattr(self, skip.kind).append(OmittedCommand(index, cmd, skip.reason))
                 continue
             if entry.page != base:
                 step.do["page"] = entry.page
@@ -94,7 +96,7 @@ class Distiller:
             steps=steps,
         )
 
-    def _start(self, entries: Mapping[int, Entry], page: str | None) -> int:
+    def _start(self, entries: Mapping[int, RecordedCommand], page: str | None) -> int:
         own = {index: entry for index, entry in entries.items() if page in (None, entry.page)}
         if not own:
             raise Failure(
@@ -109,36 +111,38 @@ class Distiller:
         ]
         return gotos[-1] if gotos else min(own)
 
-    def _admit(self, cmd: str, acts: bool, entry: Entry, following: Entry | None) -> None:
+    def _admit(self, cmd: str, acts: bool, entry: RecordedCommand, following: RecordedCommand | None) -> None:
         reply = entry.response
         if not (acts or cmd in _ALSO_STEPS or cmd in self.keep):
-            raise _Skip("dropped", "it is no action, wait or assertion; name it in keep to make it a step")
+            raise _SkippedStep(
+                "dropped", "it is no action, wait or assertion; name it in keep to make it a step"
+            )
         if not reply:
             return
         if not reply.get("ok"):
             if reply.get("verdict") and reply.get("dispatched", True):
-                raise _Skip(
+                raise _SkippedStep(
                     "refused", f"it failed ({reply.get('code')}) after its input may have reached the page"
                 )
-            raise _Skip("dropped", f"it failed ({reply.get('code', 'error')})")
+            raise _SkippedStep("dropped", f"it failed ({reply.get('code', 'error')})")
         reason = reply.get("verdict_reason")
         if guards.held_back(reply):
-            raise _Skip("dropped", f"nothing was sent ({reason})")
+            raise _SkippedStep("dropped", f"nothing was sent ({reason})")
         if reply.get("verdict") == "intercepted":
             counts = reply.get("changed") or {}
             if any(counts.get(key) for key in ("added", "removed", "changed", "document_changed")):
-                raise _Skip("refused", "another element got the input, and the page changed")
-            raise _Skip("dropped", "another element got the input")
+                raise _SkippedStep("refused", "another element got the input, and the page changed")
+            raise _SkippedStep("dropped", "another element got the input")
         single = cmd not in ("fill_form", "fill_and_submit")
         again = following is not None and cmd == "fill" and _aim(following) == _aim(entry)
         if single and (
             reason in ("value_reverted", "form_invalid") or (reason == "value_rewritten" and again)
         ):
-            raise _Skip("dropped", f"the page did not comply ({reason})")
+            raise _SkippedStep("dropped", f"the page did not comply ({reason})")
         if any(isinstance(each, dict) and "xy" in each for each in (entry.cmd, *entry.cmd.values())):
-            raise _Skip("refused", "a point names no element; aim it by selector, or by role and name")
+            raise _SkippedStep("refused", "a point names no element; aim it by selector, or by role and name")
 
-    def _step(self, cmd: str, entry: Entry, naming: Naming, url_before: str) -> Step:
+    def _step(self, cmd: str, entry: RecordedCommand, naming: Parameterizer, url_before: str) -> Step:
         reply = entry.response
         request = {key: value for key, value in relocated(entry).items() if key not in _FOR_THE_READER}
         request, used = naming.apply(request | {"cmd": cmd}, entry.secrets)
@@ -148,7 +152,7 @@ class Distiller:
             del request["selector"]
             request |= {"role": reply.get("role"), "name": placeholders.literal(reply["name"])}
         if REDACTED in msgspec.json.encode(request).decode():
-            raise _Skip("refused", "it holds a secret outside a field; name that text in params")
+            raise _SkippedStep("refused", "it holds a secret outside a field; name that text in params")
         for name, param in used.items():
             if param.secret or name not in naming.params:
                 naming.params[name] = param
@@ -173,15 +177,17 @@ class Distiller:
         return step
 
 
-def relocated(entry: Entry) -> Json:
+def relocated(entry: RecordedCommand) -> Json:
     """The entry's request with a role and name for each uid."""
     request = placeholders.mapped(entry.cmd, lambda text, *_: text)
     for place, key in uid_places(request):
         if key in ("target", "frame"):
-            raise _Skip("refused", f"`{key}` is a uid, and takes no role and name; use CSS or a direction")
+            raise _SkippedStep(
+                "refused", f"`{key}` is a uid, and takes no role and name; use CSS or a direction"
+            )
         located = entry.locator(place[key])
         if isinstance(located, str):
-            raise _Skip("refused", f"{located}; aim it by selector")
+            raise _SkippedStep("refused", f"{located}; aim it by selector")
         target = {name: placeholders.literal(text) for name, text in located.items()}
         if key == "uid":
             del place[key]
@@ -191,15 +197,15 @@ def relocated(entry: Entry) -> Json:
     return request
 
 
-def replayable(entry: Entry) -> Json:
+def replayable(entry: RecordedCommand) -> Json:
     """The entry's request, by role and name if that can be had."""
     try:
         return relocated(entry)
-    except _Skip:
+    except _SkippedStep:
         return entry.cmd
 
 
-def _aim(entry: Entry) -> tuple[object, ...]:
+def _aim(entry: RecordedCommand) -> tuple[object, ...]:
     return entry.cmd["cmd"], entry.page, entry.response.get("uid"), entry.response.get("ok")
 
 

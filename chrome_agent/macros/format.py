@@ -28,7 +28,7 @@ class Param(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     default: str | msgspec.UnsetType = msgspec.UNSET
 
 
-class Exists(_Strict):
+class ExistsGuard(_Strict):
     selector: str
     min: Annotated[int, Meta(ge=1)] = 1
 
@@ -43,7 +43,7 @@ class Guards(_Strict):
     downloaded: bool | None = None
     url_matches: Annotated[str, Meta(min_length=1)] | None = None
     text_contains: Annotated[str, Meta(min_length=1)] | None = None
-    exists: Exists | str | None = None
+    exists: ExistsGuard | str | None = None
 
     def names(self) -> list[str]:
         return [name for name in self.__struct_fields__ if getattr(self, name) is not None]

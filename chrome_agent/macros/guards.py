@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple, get_args
 from urllib.parse import unquote, urlsplit
 
-from chrome_agent.macros.format import Exists, Guards, Step, Trouble
+from chrome_agent.macros.format import ExistsGuard, Guards, Step, Trouble
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 
@@ -14,7 +14,7 @@ _INCONCLUSIVE = ("unknown", "not_checked", "no_effect", "unchanged")
 _FAILURES = ("request_failed", "page_threw", "page_alerted")
 
 
-class Breach(NamedTuple):
+class GuardFailure(NamedTuple):
     guard: str
     expected: Any
     observed: Any
@@ -81,7 +81,7 @@ def path_pattern(url: str, before: str, variable: Collection[str], *, picked: bo
     return f"^[^/]*//[^/]*{path}/?([?#]|$)"
 
 
-def breach(step: Step, reply: Json) -> Breach | None:
+def breach(step: Step, reply: Json) -> GuardFailure | None:
     """The first guard that the reply alone shows not to hold."""
     expect, reason = step.expect, reply.get("verdict_reason")
     seen = {key: reply.get(key) for key in ("delivery", "verdict", "next", "downloaded")}
@@ -92,31 +92,31 @@ def breach(step: Step, reply: Json) -> Breach | None:
         seen["verdict"] = "changed" if expect.verdict == "changed" else seen["verdict"]
     for guard in expect.names():
         if guard in seen and seen[guard] != getattr(expect, guard):
-            return Breach(guard, getattr(expect, guard), seen[guard])
+            return GuardFailure(guard, getattr(expect, guard), seen[guard])
     return trouble_breach(step, reply)
 
 
-def trouble_breach(step: Step, reply: Json) -> Breach | None:
+def trouble_breach(step: Step, reply: Json) -> GuardFailure | None:
     """A 500 can be as `navigated` as the real page, and a failed request as `confirm` as a cleared form."""
     for trouble in troubles(reply) if step.guarded else ():
         if trouble in step.tolerate or (trouble == "page_alerted" and not step.expect.next):
             continue
         if trouble in _FAILURES:
-            return Breach("verdict_reason", f"not {trouble}", trouble)
-        return Breach("serving", "page", trouble)
+            return GuardFailure("verdict_reason", f"not {trouble}", trouble)
+        return GuardFailure("serving", "page", trouble)
     return None
 
 
-def late_breach(step: Step, late: Json) -> Breach | None:
+def late_breach(step: Step, late: Json) -> GuardFailure | None:
     """For an outcome that arrived after the step had passed."""
     if late["verdict"] == "not_kept" and step.guarded and step.expect.verdict != "not_kept":
         return (
-            Breach("verdict", step.expect.verdict, "not_kept")
+            GuardFailure("verdict", step.expect.verdict, "not_kept")
             if step.expect.verdict
-            else Breach("verbatim", True, False)
+            else GuardFailure("verbatim", True, False)
         )
     if troubles(late) and step.expect.next == "proceed":
-        return Breach("next", "proceed", late["next"])
+        return GuardFailure("next", "proceed", late["next"])
     return trouble_breach(step, late)
 
 
@@ -131,7 +131,7 @@ def assertions(expect: Guards) -> list[tuple[str, Any, Json]]:
             ("text_contains", expect.text_contains, {"what": "text", "contains": expect.text_contains})
         )
     if expect.exists is not None:
-        exists = Exists(selector=expect.exists) if isinstance(expect.exists, str) else expect.exists
+        exists = ExistsGuard(selector=expect.exists) if isinstance(expect.exists, str) else expect.exists
         wanted = {"selector": exists.selector, "min": exists.min}
         found.append(("exists", wanted, {"what": "exists", **wanted}))
     return [(guard, expected, {"cmd": "assert", **request}) for guard, expected, request in found]

@@ -8,52 +8,52 @@ import msgspec
 
 from chrome_agent.browser.profile import Profile
 from chrome_agent.macros import locators, recording, secret_params
-from chrome_agent.macros.recording import Entry
+from chrome_agent.macros.recording import RecordedCommand
 from chrome_agent.secrets.redaction import Secrets
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.store import files
 
 _VERSION = 1
 _KEPT = 500
-_TELLING = frozenset(recording.Telling.__struct_fields__)
+_TELLING = frozenset(recording.RecordedReply.__struct_fields__)
 
 
-class Aside(dict[str, Any]):
+class InternalRequest(dict[str, Any]):
     """A request that a macro makes for its own checking, which no history or recording wants."""
 
 
-class _Stored(msgspec.Struct, kw_only=True):
+class _HistoryFile(msgspec.Struct, kw_only=True):
     version: int = _VERSION
     first: int
-    entries: list[Entry]
+    entries: list[RecordedCommand]
 
 
-class History:
+class CommandHistory:
     def __init__(self, browser: str, secrets: Secrets) -> None:
-        self.names = secret_params.Names()
+        self.names = secret_params.SecretParamNames()
         # CLI verbs are in it, and the next one may find another engine.
         self.lasting = False
         self._profile = Profile(browser)
         self._secrets = secrets
-        self._recent: deque[tuple[Entry, Item | None]] = deque(maxlen=_KEPT)
+        self._recent: deque[tuple[RecordedCommand, SnapshotNode | None]] = deque(maxlen=_KEPT)
         self._count = 0
 
     @property
     def _path(self) -> Path:
         return self._profile.folder / "steps.json"
 
-    def add(self, entry: Entry, tree: Item | None) -> None:
+    def add(self, entry: RecordedCommand, tree: SnapshotNode | None) -> None:
         """`tree` is the page that the entry's uids are in; it is searched only if the entry is asked for."""
         brief = {key: value for key, value in entry.response.items() if key in _TELLING}
         self._recent.append((msgspec.structs.replace(entry, response=brief), tree))
         self._count += 1
 
-    def located(self, entry: Entry, tree: Item | None) -> Entry:
+    def located(self, entry: RecordedCommand, tree: SnapshotNode | None) -> RecordedCommand:
         uids = [place[key] for place, key in locators.uid_places(entry.cmd)] if tree else []
         found = {uid: locators.locate(tree, uid, self._secrets.scrub) for uid in uids if tree}
         return msgspec.structs.replace(entry, located=found)
 
-    def printable(self, entry: Entry) -> Entry:
+    def printable(self, entry: RecordedCommand) -> RecordedCommand:
         return msgspec.structs.replace(
             entry,
             version=recording.VERSION,
@@ -62,17 +62,19 @@ class History:
             located=self._secrets.scrub_all(entry.located),
         )
 
-    def entries(self) -> tuple[int, list[Entry]]:
+    def entries(self) -> tuple[int, list[RecordedCommand]]:
         """The number of the first entry that is still kept, and the entries."""
-        stored = files.load_or_none(self._path, _Stored, _VERSION) if self.lasting else None
-        stored = stored or _Stored(first=0, entries=[])
+        stored = files.load_or_none(self._path, _HistoryFile, _VERSION) if self.lasting else None
+        stored = stored or _HistoryFile(first=0, entries=[])
         entries = [*stored.entries, *(self.located(*each) for each in self._recent)][-_KEPT:]
         return stored.first + len(stored.entries) + self._count - len(entries), entries
 
     def store(self) -> None:
         if self.lasting and self._recent and self._profile.load():
             first, entries = self.entries()
-            files.save(self._path, _Stored(first=first, entries=[self.printable(each) for each in entries]))
+            files.save(
+                self._path, _HistoryFile(first=first, entries=[self.printable(each) for each in entries])
+            )
             self._recent.clear()
             self._count = 0
 

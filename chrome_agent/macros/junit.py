@@ -3,13 +3,13 @@
 import re
 from xml.etree import ElementTree
 
-from chrome_agent.macros.run_result import Outcome
+from chrome_agent.macros.run_result import RunResult
 
 # XML 1.0 has no way to write these.
 _ILLEGAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def junit(outcome: Outcome) -> bytes:
+def junit(outcome: RunResult) -> bytes:
     totals = {
         "name": outcome.name,
         "tests": str(len(outcome.rows)),

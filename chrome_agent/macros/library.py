@@ -17,7 +17,7 @@ from chrome_agent.store.locks import locked
 _COUNTS_VERSION = 1
 
 
-class Counts(msgspec.Struct, kw_only=True):
+class RunCounts(msgspec.Struct, kw_only=True):
     version: int = _COUNTS_VERSION
     recorded: int = 0
     # The rest is about the steps that have this digest, and starts again when they change.
@@ -28,7 +28,7 @@ class Counts(msgspec.Struct, kw_only=True):
     last_stopped_at: int | None = None
 
 
-class Summary(msgspec.Struct, kw_only=True, omit_defaults=True):
+class MacroSummary(msgspec.Struct, kw_only=True, omit_defaults=True):
     name: str
     site: str | None = None
     description: str | None = None
@@ -71,7 +71,7 @@ def load(path: Path) -> Macro:
         hint = f"Did you mean {close!r}?" if close else "Run macro list to see the stored ones."
         raise Failure("not_found", f"There is no macro at {path}.", hint) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise files.Damaged(
+        raise files.DamagedFile(
             "io",
             f"{path} is damaged, or is not a macro: {error}.",
             "Correct the file or delete it. It was left as it is.",
@@ -111,12 +111,12 @@ def counts_path(path: Path) -> Path:
     return path.with_name(f"{path.name.removesuffix('.json')}.runs")
 
 
-def summary(path: Path) -> Summary:
+def summary(path: Path) -> MacroSummary:
     try:
         macro = load(path)
     except (Failure, OSError) as error:
-        return Summary(name=path.stem, error=str(error))
-    found = Summary(
+        return MacroSummary(name=path.stem, error=str(error))
+    found = MacroSummary(
         name=path.stem,
         site=macro.site,
         description=macro.description,
@@ -134,7 +134,7 @@ def summary(path: Path) -> Summary:
     return found
 
 
-def summaries() -> list[Summary]:
+def summaries() -> list[MacroSummary]:
     return [summary(path) for path in _stored()]
 
 
@@ -151,9 +151,9 @@ def _stored() -> list[Path]:
     return sorted(folder().glob("[!.]*.json"))
 
 
-def _counts(path: Path, macro: Macro) -> Counts:
+def _counts(path: Path, macro: Macro) -> RunCounts:
     from hashlib import sha256
 
     digest = sha256(msgspec.json.encode(macro.steps)).hexdigest()[:16]
-    counts = files.load(counts_path(path), Counts, _COUNTS_VERSION) or Counts()
-    return counts if counts.digest == digest else Counts(recorded=counts.recorded, digest=digest)
+    counts = files.load(counts_path(path), RunCounts, _COUNTS_VERSION) or RunCounts()
+    return counts if counts.digest == digest else RunCounts(recorded=counts.recorded, digest=digest)

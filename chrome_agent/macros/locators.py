@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from chrome_agent.macros.placeholders import form_fields
 from chrome_agent.snapshot import lookup
-from chrome_agent.snapshot.node import CONTROLS, Item, quote, tight
+from chrome_agent.snapshot.node import CONTROLS, SnapshotNode, quote, tight
 from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json
 
@@ -26,7 +26,7 @@ def uid_places(request: Json) -> list[tuple[Json, str]]:
     ]
 
 
-def locate(root: Item, uid: str, scrub: Callable[[str], str]) -> Located:
+def locate(root: SnapshotNode, uid: str, scrub: Callable[[str], str]) -> Located:
     item = next((each for each in root.walk() if each.uid == uid), None)
     if item is None:
         return f"{uid} has no line of its own in the snapshot"
@@ -53,7 +53,7 @@ def locate(root: Item, uid: str, scrub: Callable[[str], str]) -> Located:
     return f"{len(matches)} elements are {what}, and no text around {uid} tells it from the others"
 
 
-def _fickleness(item: Item) -> tuple[bool, bool]:
+def _fickleness(item: SnapshotNode) -> tuple[bool, bool]:
     """A row's title outlasts its position, price or date."""
     letters = sum(map(str.isalpha, item.name))
     return letters < 3 or letters <= sum(map(str.isdigit, item.name)), item.role == "button"

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from chrome_agent.macros.format import Macro, Step
-from chrome_agent.macros.run_result import Row, as_json, describe, shown
-from chrome_agent.macros.runner import Ran, Run
+from chrome_agent.macros.run_result import StepResult, as_json, describe, shown
+from chrome_agent.macros.runner import ExecutedStep, MacroRunner
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
-from chrome_agent.verdict.rules import LADDER
+from chrome_agent.verdict.rules import RULES
 
 # Commands that are no action and still give nothing worth keeping.
 _NO_OUTPUT = ("goto", "back", "forward", "reload", "wait", "assert", "frame")
@@ -33,7 +33,7 @@ _OF_THE_PAGE = {
 }
 
 
-def result(macro: Macro, run: Run, reads: Callable[[str], bool]) -> Json:
+def result(macro: Macro, run: MacroRunner, reads: Callable[[str], bool]) -> Json:
     """The keys of `macro run`'s reply."""
     at = run.stopped_at
     held = [(index, ran) for index, ran in enumerate(run.ran) if ran.held]
@@ -68,11 +68,11 @@ def result(macro: Macro, run: Run, reads: Callable[[str], bool]) -> Json:
     }
 
 
-def rows(run: Run, steps: list[Step], requests: list[Json], secrets: Secrets) -> list[Row]:
+def rows(run: MacroRunner, steps: list[Step], requests: list[Json], secrets: Secrets) -> list[StepResult]:
     found = []
     for at, (step, request) in enumerate(zip(steps, requests, strict=True)):
         ran = run.ran[at] if at < len(run.ran) else None
-        row = Row(request=shown(request, ran.reply if ran else {}, secrets), state="skipped")
+        row = StepResult(request=shown(request, ran.reply if ran else {}, secrets), state="skipped")
         found.append(row)
         if ran is None:
             continue
@@ -87,7 +87,7 @@ def rows(run: Run, steps: list[Step], requests: list[Json], secrets: Secrets) ->
     return found
 
 
-def _held(at: int, ran: Ran) -> Json:
+def _held(at: int, ran: ExecutedStep) -> Json:
     step = ran.step
     said: Json = {"step": at, "cmd": step.do["cmd"], "guards": _guard_names(step)}
     said |= {key: ran.reply[key] for key in ("verdict", "matches") if key in ran.reply}
@@ -102,14 +102,14 @@ def _guard_names(step: Step) -> list[str]:
     return step.expect.names() or [step.do["cmd"]] * step.guarded
 
 
-def _why(ran: Ran) -> tuple[str, str, str]:
+def _why(ran: ExecutedStep) -> tuple[str, str, str]:
     """The code, the cause and the hint."""
     if ran.breach:
         guard, expected, observed = ran.breach
         what = "The assertion" if guard == "assert" else f"The guard {guard}"
         sent = ran.reply.get("dispatched", True) and "verdict" in ran.reply
         reason = None if guard in _OF_THE_PAGE else ran.reply.get("verdict_reason")
-        plainly = next((f"{row.meaning} " for row in LADDER if row.reason == reason), "")
+        plainly = next((f"{row.meaning} " for row in RULES if row.reason == reason), "")
         plainly = _OF_THE_PAGE.get(guard, plainly)
         return (
             "guard_failed",

@@ -15,7 +15,7 @@ _SEARCHED = _TYPED | {"url", "name", "inside", "selector", "pattern", "wait_for"
 _SHORTEST_PART = 3
 
 
-class Naming:
+class Parameterizer:
     def __init__(self, literals: Mapping[str, str], secret_values: Mapping[str, str]) -> None:
         """`secret_values`: what each secret placeholder stood for, where that is still known."""
         for name, text in literals.items():

@@ -10,7 +10,7 @@ import msgspec
 from chrome_agent.errors import Failure
 from chrome_agent.macros.format import refuse_newer
 from chrome_agent.macros.locators import Located
-from chrome_agent.macros.secret_params import Names, conceal
+from chrome_agent.macros.secret_params import SecretParamNames, conceal
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store import files, text
 from chrome_agent.store.home import private_folder
@@ -19,7 +19,7 @@ from chrome_agent.types import Json
 VERSION = 1
 
 
-class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+class RecordedCommand(msgspec.Struct, kw_only=True, omit_defaults=True):
     cmd: Json
     # Empty for a line that is a bare request.
     response: Json
@@ -40,21 +40,21 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
         return f"the role and name of {uid} were not recorded"
 
 
-class LeftOut(msgspec.Struct):
+class OmittedCommand(msgspec.Struct):
     index: int
     cmd: str
     reason: str
 
 
-class _Landed(msgspec.Struct):
+class _RecordedLanding(msgspec.Struct):
     requested: str | None = None
 
 
-class _Opened(msgspec.Struct):
+class _RecordedPopup(msgspec.Struct):
     page: str
 
 
-class Telling(msgspec.Struct):
+class RecordedReply(msgspec.Struct):
     """All of a reply that distilling reads, in the shapes that it relies on."""
 
     ok: Any = None
@@ -70,15 +70,15 @@ class Telling(msgspec.Struct):
     value: Any = None
     values: list[Json] | None = None
     url: Any = None
-    landed: _Landed | None = None
-    opened: list[_Opened] = []
+    landed: _RecordedLanding | None = None
+    opened: list[_RecordedPopup] = []
     downloaded: Any = None
     submitted: Any = None
     changed: Any = None
     matches: Any = None
 
 
-def append(path: Path, entry: Entry | None) -> None:
+def append(path: Path, entry: RecordedCommand | None) -> None:
     """With None, only makes sure that the file can be appended to."""
     private_folder(path.parent)
     with open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -93,7 +93,7 @@ def append(path: Path, entry: Entry | None) -> None:
         file.write(line)
 
 
-def read(path: Path) -> list[Entry]:
+def read(path: Path) -> list[RecordedCommand]:
     """Every entry, or a refusal that names the line. Blank lines and those that start with # are skipped."""
     try:
         lines = text.decode(path.read_bytes()).split("\n")
@@ -102,12 +102,12 @@ def read(path: Path) -> list[Entry]:
             "not_found", f"There is no recording at {path}.", "Make one with pipe --record FILE."
         ) from None
     except UnicodeDecodeError:
-        raise files.Damaged("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
-    entries: list[Entry] = []
+        raise files.DamagedFile("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
+    entries: list[RecordedCommand] = []
     for number, line in enumerate(lines, 1):
         line = line.lstrip("\ufeff").strip()
         if line.startswith("[") and not entries:
-            raise files.Damaged(
+            raise files.DamagedFile(
                 "io",
                 f"{path} begins a JSON array at line {number}, and a recording is one object a line.",
                 "Run an array of commands with batch. The file was left as it is.",
@@ -116,7 +116,7 @@ def read(path: Path) -> list[Entry]:
             try:
                 entries.append(_entry(msgspec.json.decode(line), path))
             except (msgspec.DecodeError, RecursionError) as error:
-                raise files.Damaged(
+                raise files.DamagedFile(
                     "io",
                     f"{path} is damaged at line {number}: {error}.",
                     "Correct or delete that line. The file was left as it is.",
@@ -124,7 +124,9 @@ def read(path: Path) -> list[Entry]:
     return entries
 
 
-def without_secrets(entries: list[Entry], names: Names, secrets: Secrets) -> Iterator[Entry]:
+def without_secrets(
+    entries: list[RecordedCommand], names: SecretParamNames, secrets: Secrets
+) -> Iterator[RecordedCommand]:
     """For entries that may be the Rust tool's. `secrets` learns of what they typed."""
     for entry in entries:
         if entry.version is None and entry.response:
@@ -133,12 +135,12 @@ def without_secrets(entries: list[Entry], names: Names, secrets: Secrets) -> Ite
         yield entry
 
 
-def _entry(data: Any, path: Path) -> Entry:
+def _entry(data: Any, path: Path) -> RecordedCommand:
     if isinstance(data, dict) and isinstance(data.get("cmd"), str):
         data = {"cmd": data, "response": {}}
     refuse_newer(data, path, VERSION)
-    entry = msgspec.convert(data, Entry)
-    msgspec.convert(entry.response, Telling)
+    entry = msgspec.convert(data, RecordedCommand)
+    msgspec.convert(entry.response, RecordedReply)
     if not isinstance(entry.cmd.get("cmd"), str):
         raise msgspec.ValidationError("the request has no `cmd`")
     entry.page = str(entry.cmd.get("page") or entry.page)

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from chrome_agent.macros.run_result import Outcome, Row, as_json
+from chrome_agent.macros.run_result import RunResult, StepResult, as_json
 from chrome_agent.version import __version__
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -37,7 +37,7 @@ def _tag(name: str, /, *children: str | None, **attributes: str) -> _Html:
     return _Html(f"<{name}{keys}>{inner}</{name}>")
 
 
-def report(outcome: Outcome) -> bytes:
+def report(outcome: RunResult) -> bytes:
     looks = [_look(row) for row in outcome.rows]
     bad = [at for at, look in enumerate(looks) if look in ("failed", "error")]
     look = "failed" if bad else "doubtful" if "doubtful" in looks else "passed"
@@ -85,11 +85,11 @@ def report(outcome: Outcome) -> bytes:
     return f"<!doctype html>\n{_tag('html', head, body, lang='en')}\n".encode(errors="replace")
 
 
-def _look(row: Row) -> str:
+def _look(row: StepResult) -> str:
     return "doubtful" if row.doubtful else row.state
 
 
-def _headline(outcome: Outcome, looks: list[str], bad: list[int]) -> str:
+def _headline(outcome: RunResult, looks: list[str], bad: list[int]) -> str:
     steps = f"{len(looks)} step{'s' * (len(looks) != 1)}"
     if bad and (outcome.kind == "macro" or "skipped" in looks):
         return f"Stopped at step {bad[0]}"
@@ -101,7 +101,7 @@ def _headline(outcome: Outcome, looks: list[str], bad: list[int]) -> str:
     return f"{steps} passed" + (f", {unguarded} unguarded" if unguarded else "")
 
 
-def _step(at: int, row: Row) -> _Html:
+def _step(at: int, row: StepResult) -> _Html:
     look, reply = _look(row), row.reply
     cmd, _, subject = row.title.partition(" ")
     chip = reply.get("verdict") or (reply.get("landed") or {}).get("http_status") or reply.get("code")
@@ -140,7 +140,7 @@ def _glimpse(reply: dict[str, Any]) -> _Html | None:
     return _tag("span", said, class_="glimpse") if said else None
 
 
-def _facts(row: Row) -> _Html:
+def _facts(row: StepResult) -> _Html:
     reply, receiver = row.reply, row.reply.get("intercepted_by")
     expected, observed = map(_plain, row.comparison) if row.comparison else (None, None)
     facts = {

@@ -21,7 +21,7 @@ _UNSAID = ("cmd", "secret", "inspect", "budget", "max_depth", "timeout", "vars",
 
 
 @dataclass(kw_only=True)
-class Row:
+class StepResult:
     # Without its secrets.
     request: Json
     state: State
@@ -66,12 +66,12 @@ class Row:
 
 
 @dataclass(kw_only=True)
-class Outcome:
+class RunResult:
     kind: Literal["batch", "macro"]
     name: str
     started: str
     seconds: float
-    rows: list[Row]
+    rows: list[StepResult]
     # The page after the last step, if that has no picture of its own.
     last_picture: str | None = None
 
@@ -89,7 +89,9 @@ def shown(request: object, reply: Json, secrets: Secrets) -> Json:
         safe = ("cmd", *_SUBJECT, "contains", *["key"] * named_key)
         request = {key: request[key] for key in safe if key in request}
     cmd = request["cmd"].replace("-", "_")
-    concealed, hidden = secret_params.conceal(request | {"cmd": cmd}, reply, secrets, secret_params.Names())
+    concealed, hidden = secret_params.conceal(
+        request | {"cmd": cmd}, reply, secrets, secret_params.SecretParamNames()
+    )
     scrubbed = secret_params.scrubbed(concealed, secrets)
     return placeholders.mapped(
         scrubbed, lambda text, *_: REDACTED if text[2:-2] in hidden else text.replace("{{!", "{{")

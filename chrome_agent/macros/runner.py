@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from chrome_agent.macros import binding, guards
 from chrome_agent.macros.format import Step
-from chrome_agent.macros.guards import Breach
-from chrome_agent.macros.history import Aside
+from chrome_agent.macros.guards import GuardFailure
+from chrome_agent.macros.history import InternalRequest
 from chrome_agent.types import Json
 
 # Seconds, unless a timeout is given.
@@ -21,7 +21,7 @@ _ELSEWHERE = ("not_found", "ambiguous")
 
 
 @dataclass
-class Ran:
+class ExecutedStep:
     """A step that was tried."""
 
     step: Step
@@ -30,7 +30,7 @@ class Ran:
     # 0 for its own target, 1 for its first fallback.
     attempt: int = 0
     seconds: float = 0
-    breach: Breach | None = None
+    breach: GuardFailure | None = None
     # The reply of the command that failed: the step's, or one that was to check a guard.
     failure: Json | None = None
 
@@ -40,12 +40,12 @@ class Ran:
 
 
 @dataclass
-class Run:
+class MacroRunner:
     send: Callable[[Json], Awaitable[Json]]
     # The caller's.
     page: str
     timeout: float | None
-    ran: list[Ran] = field(default_factory=list)
+    ran: list[ExecutedStep] = field(default_factory=list)
     # The pages that steps have opened, by what the macro calls them.
     _pages: dict[str, str] = field(default_factory=dict)
     _token: str = field(default_factory=lambda: os.urandom(3).hex())
@@ -57,7 +57,7 @@ class Run:
     async def through(self, steps: list[Step]) -> None:
         for step in steps:
             begun, page = time.monotonic(), step.do.get("page") or self.page
-            ran = Ran(step, {}, self._pages.get(page, page))
+            ran = ExecutedStep(step, {}, self._pages.get(page, page))
             self.ran.append(ran)
             await self._act(ran)
             await self._judge(ran)
@@ -65,7 +65,7 @@ class Run:
             if self.stopped_at is not None:
                 return
 
-    async def _act(self, ran: Ran) -> None:
+    async def _act(self, ran: ExecutedStep) -> None:
         step = ran.step
         more: Json = {"id": self._id(len(self.ran) - 1)}
         if "page" in step.do:
@@ -93,13 +93,15 @@ class Run:
             await asyncio.sleep(min(pause, left))
             pause = min(pause * 2, 0.5)
 
-    async def _judge(self, ran: Ran) -> None:
+    async def _judge(self, ran: ExecutedStep) -> None:
         step, reply = ran.step, ran.reply
         if not reply["ok"]:
             if reply["code"] == "intercepted" and step.expect.delivery:
-                ran.breach = Breach("delivery", step.expect.delivery, "intercepted")
+                ran.breach = GuardFailure("delivery", step.expect.delivery, "intercepted")
             elif reply["code"] == "assertion_failed" and "assertion" in reply:
-                ran.breach = Breach("assert", reply["assertion"]["expected"], reply["assertion"]["actual"])
+                ran.breach = GuardFailure(
+                    "assert", reply["assertion"]["expected"], reply["assertion"]["actual"]
+                )
             else:
                 ran.failure = reply
             return
@@ -113,24 +115,24 @@ class Run:
             return
         self._pages.update(zip(step.opens, (each["page"] for each in reply.get("opened", ())), strict=False))
         if missing := step.opens[len(reply.get("opened", ())) :]:
-            ran.breach = Breach("opens", missing, [])
+            ran.breach = GuardFailure("opens", missing, [])
             return
         for guard, expected, request in guards.assertions(step.expect):
             within = self._patience(step, _GUARD_PATIENCE)
-            answer = await self._send(Aside(request, page=ran.page, within=within))
+            answer = await self._send(InternalRequest(request, page=ran.page, within=within))
             if not answer["ok"]:
                 if "assertion" in answer:
-                    ran.breach = Breach(guard, expected, answer["assertion"]["actual"])
+                    ran.breach = GuardFailure(guard, expected, answer["assertion"]["actual"])
                 else:
                     ran.failure = answer | {"error": f"Its {guard} could not be checked: {answer['error']}"}
                 return
 
-    async def _await_outcome(self, ran: Ran) -> None:
+    async def _await_outcome(self, ran: ExecutedStep) -> None:
         """A slow server is no breach: what the step's work comes to arrives as `late`."""
         deadline = time.monotonic() + self._patience(ran.step, _TARGET_PATIENCE)
         while ran.reply["verdict_reason"] == "still_working" and time.monotonic() < deadline:
             await asyncio.sleep(0.1)
-            answer = await self._send(Aside(cmd="assert", what="url", contains=":", page=ran.page))
+            answer = await self._send(InternalRequest(cmd="assert", what="url", contains=":", page=ran.page))
             if not answer["ok"]:
                 return
 

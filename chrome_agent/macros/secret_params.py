@@ -13,7 +13,7 @@ _OURS = ("uid", "page", "verdict", "next")
 _CREDENTIALS = re.compile(r"(://[^\s/?#:@]*:)[^\s/?#]+(?=@)")
 
 
-class Names:
+class SecretParamNames:
     """A parameter for each secret, named after its field. A second value for `password` is `password.2`."""
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class Names:
         return text
 
 
-def conceal(request: Json, reply: Json, secrets: Secrets, names: Names) -> tuple[Json, list[str]]:
+def conceal(request: Json, reply: Json, secrets: Secrets, names: SecretParamNames) -> tuple[Json, list[str]]:
     """The request with a placeholder for each secret that it typed, and their names.
 
     Text that was not typed after all is withheld, since nothing says what kind of field it was meant for.
@@ -104,7 +104,7 @@ def scrubbed(request: Json, secrets: Secrets) -> Json:
     return placeholders.mapped(request, scrub)
 
 
-def scrubbed_reply(reply: Json, secrets: Secrets, names: Names | None = None) -> Json:
+def scrubbed_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None = None) -> Json:
     """Also without what `eval` and `cdp` give away, and with `names` the page's echoes of short secrets."""
 
     def walk(value: Any, whole: bool) -> Any:

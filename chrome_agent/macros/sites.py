@@ -3,7 +3,7 @@
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from chrome_agent.secrets.hosts import Host
+from chrome_agent.secrets.hosts import HostPattern
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
@@ -11,7 +11,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 def site_of(address: str) -> str | None:
     """The host without `www.`; this machine is `localhost` and its port."""
     try:
-        host = Host.parse(_authority(address))
+        host = HostPattern.parse(_authority(address))
     except ValueError:
         return None
     if host is None or len(host.name) > 240:

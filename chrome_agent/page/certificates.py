@@ -1,12 +1,13 @@
 """--ignore-https-errors, which holds for the commands that are given it."""
 
-from chrome_agent.page.parts import Options, Part
+from chrome_agent.page.options import PageOptions
+from chrome_agent.page.parts import PageFeature
 
 
-class Certificates(Part):
+class CertificateOverride(PageFeature):
     _ignoring = False
 
-    async def prepare(self, options: Options) -> None:
+    async def prepare(self, options: PageOptions) -> None:
         if options.ignore_https_errors != self._ignoring:
             ignore = options.ignore_https_errors
             await self.page.session.send("Security.setIgnoreCertificateErrors", ignore=ignore)

@@ -4,18 +4,18 @@ import time
 from dataclasses import dataclass, field
 
 from chrome_agent.page.frame_manager import Frame
-from chrome_agent.page.options import Options
+from chrome_agent.page.options import PageOptions
 from chrome_agent.page.page import Page
-from chrome_agent.snapshot.node import Item
-from chrome_agent.verdict.report import Late
+from chrome_agent.snapshot.node import SnapshotNode
+from chrome_agent.verdict.report import LateReport
 
 
 @dataclass
-class Turn:
+class PageCommandContext:
     page: Page
     # Where selectors look and scripts run.
     frame: Frame
-    options: Options
+    options: PageOptions
     # On the monotonic clock.
     deadline: float
     cmd: str
@@ -23,9 +23,9 @@ class Turn:
     # Set before any input leaves, so that a failure can say the page may have got it.
     sent: bool = False
     # The page as it was last read before an action, for naming its target without a uid.
-    before: Item | None = None
+    before: SnapshotNode | None = None
     # News of earlier actions, and whether asking for it has been put off.
-    late: list[Late] = field(default_factory=list)
+    late: list[LateReport] = field(default_factory=list)
     review_owed: bool = False
 
     @property

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Literal
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
-from chrome_agent.verdict.evidence import Dialog
+from chrome_agent.verdict.evidence import DialogInfo
 
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page
 
-Policy = Literal["accept", "dismiss", "manual"]
+DialogMode = Literal["accept", "dismiss", "manual"]
 
 
-class Dialogs:
+class DialogManager:
     def __init__(self, page: "Page") -> None:
         self._page = page
-        self.policy: Policy = "accept"
+        self.policy: DialogMode = "accept"
         self.text: str | None = None
-        self.open: Dialog | None = None
+        self.open: DialogInfo | None = None
         # Those that no reply has told of yet.
-        self.untold: deque[Dialog] = deque(maxlen=20)
+        self.untold: deque[DialogInfo] = deque(maxlen=20)
         # A navigation is under way that will not leave the page, so a leave-page prompt is beside the point.
         self.staying = False
         # `upload` is waiting for a file chooser.
@@ -36,9 +36,9 @@ class Dialogs:
     def chooser_opened(self, _: Json) -> None:
         if not self.choosing and self._page.lease.ours:
             message = "The page asked for a file. Use upload on the same target."
-            self.untold.append(Dialog(type="file_chooser", message=message, answer="none"))
+            self.untold.append(DialogInfo(type="file_chooser", message=message, answer="none"))
 
-    def take(self) -> list[Dialog]:
+    def take(self) -> list[DialogInfo]:
         told = list(self.untold)
         self.untold.clear()
         return told
@@ -56,15 +56,15 @@ class Dialogs:
         assert dialog
         await self._answer(dialog, accept, text)
 
-    def _answer(self, dialog: Dialog, accept: bool, text: str | None) -> Awaitable[Json]:
+    def _answer(self, dialog: DialogInfo, accept: bool, text: str | None) -> Awaitable[Json]:
         self.untold.append(
-            Dialog(type=dialog.type, message=dialog.message, answer="accept" if accept else "dismiss")
+            DialogInfo(type=dialog.type, message=dialog.message, answer="accept" if accept else "dismiss")
         )
         prompt = self._default if text is None else text
         return self._page.session.send("Page.handleJavaScriptDialog", accept=accept, promptText=prompt)
 
     def _opening(self, event: Json) -> None:
-        dialog = Dialog(type=event["type"], message=event["message"], answer="pending")
+        dialog = DialogInfo(type=event["type"], message=event["message"], answer="pending")
         self._default = event.get("defaultPrompt", "")
         ours = self._page.lease.ours
         if self.staying and dialog.type == "beforeunload":

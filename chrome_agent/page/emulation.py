@@ -9,7 +9,8 @@ import msgspec
 
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts import Options, Part
+from chrome_agent.page.options import PageOptions
+from chrome_agent.page.parts import PageFeature
 from chrome_agent.store import files
 from chrome_agent.types import Json
 
@@ -32,14 +33,14 @@ class Device(msgspec.Struct, frozen=True, kw_only=True):
     label: str | None = None
 
 
-class Stored(msgspec.Struct, kw_only=True):
+class EmulationFile(msgspec.Struct, kw_only=True):
     version: int = VERSION
     # It ends with this tab.
     target: str
     device: Device
 
 
-class Emulation(Part):
+class EmulationManager(PageFeature):
     device: Device | None = None
     # When and where a finger last left the screen.
     last_tap = (0.0, (0.0, 0.0))
@@ -66,7 +67,7 @@ class Emulation(Part):
             self._store(device)
             self.reload()
 
-    async def prepare(self, options: Options) -> None:
+    async def prepare(self, options: PageOptions) -> None:
         if not self._known:
             stored = self._stored(self.page.target)
             self._known = True
@@ -84,10 +85,10 @@ class Emulation(Part):
         await self._apply(device)
 
     def _store(self, device: Device) -> None:
-        files.save(self.page.folder / _FILE, Stored(target=self.page.target, device=device))
+        files.save(self.page.folder / _FILE, EmulationFile(target=self.page.target, device=device))
 
     def _stored(self, target: str) -> Device | None:
-        stored = files.load(self.page.folder / _FILE, Stored, VERSION)
+        stored = files.load(self.page.folder / _FILE, EmulationFile, VERSION)
         return stored.device if stored and stored.target == target else None
 
     def _navigated(self, event: Json) -> None:

@@ -12,10 +12,10 @@ from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.injected import scripts
 from chrome_agent.page import probe_errors
-from chrome_agent.page.mirror import Mirror
+from chrome_agent.page.mirror import AXMirror
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.snapshot.builder import View
-from chrome_agent.snapshot.uids import Space
+from chrome_agent.snapshot.builder import SnapshotBuilder
+from chrome_agent.snapshot.uids import UidNamespace
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Control
 
@@ -29,7 +29,7 @@ _HANDLES = 500
 _PLACEHOLDER = re.compile(r'\{"\$node":(\d+)\}')
 
 # A probe function and its further arguments, to be called on an element as it is found. Saves a round trip.
-Ahead = tuple[Any, ...] | None
+FollowUpCall = tuple[Any, ...] | None
 
 
 class Element(NamedTuple):
@@ -56,7 +56,7 @@ class Element(NamedTuple):
         return await self.document.remote(self.node, main_world=main_world)
 
 
-class Rider:
+class QueuedCall:
     """A call that travels with the document's next one, or alone if it is awaited first."""
 
     def __init__(self, document: "Document", call: list[Any]) -> None:
@@ -74,7 +74,7 @@ class Rider:
 
 
 class Document:
-    space: Space
+    space: UidNamespace
     node: int
     # Whether the tracker is in it, and whether scripts are off in it.
     tracked = False
@@ -87,12 +87,12 @@ class Document:
         self.loader = frame.loader
         self.gone = False
         self.opened_at = time.monotonic()
-        self.mirror = Mirror(self.session, frame.id)
-        self.view = View(self.mirror)
+        self.mirror = AXMirror(self.session, frame.id)
+        self.view = SnapshotBuilder(self.mirror)
         self._context = 0
         self.token = ""
         self._added: set[str] = set()
-        self._riders: list[Rider] = []
+        self._riders: list[QueuedCall] = []
         # The probe's handles for some nodes, which save asking Chrome for them.
         self._handles: dict[int, int] = {}
 
@@ -146,9 +146,9 @@ class Document:
             rider.carrier = carrier
         return carrier
 
-    def ride(self, name: str, *args: Any) -> Rider:
+    def ride(self, name: str, *args: Any) -> QueuedCall:
         """As `call`, for a function that answers at once. It runs just before the call that carries it."""
-        self._riders.append(Rider(self, [name, *_handled(args)]))
+        self._riders.append(QueuedCall(self, [name, *_handled(args)]))
         return self._riders[-1]
 
     def learn_handles(self, described: list[Json]) -> None:
@@ -176,7 +176,7 @@ class Document:
         name = item.name or item.full_name or item.near if item else ""
         return Control(uid=self.space.uid(node), role=item.role if item else "generic", name=name)
 
-    async def adopt(self, node: int, ahead: Ahead = None) -> Element | None:
+    async def adopt(self, node: int, ahead: FollowUpCall = None) -> Element | None:
         """The element for a backend node id, if that is in this document."""
         described = node in self._handles and await self.call("recall", self._handles[node], ahead)
         if not described:
@@ -221,7 +221,7 @@ class Document:
         self._added.add(name)
         return await self.call(name, *args, nodes=nodes)
 
-    async def _unpack(self, pending: "asyncio.Future[Json]", riders: list[Rider]) -> Any:
+    async def _unpack(self, pending: "asyncio.Future[Json]", riders: list[QueuedCall]) -> Any:
         try:
             answer = await pending
         except CdpError as error:

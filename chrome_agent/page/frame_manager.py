@@ -20,7 +20,7 @@ _START_GRACE = 0.5
 _TAB_GRACE = 3.0
 
 
-class Stage(IntEnum):
+class LoadState(IntEnum):
     COMMITTED = 0
     PARSED = 1
     LOADED = 2
@@ -34,7 +34,7 @@ class Frame:
         self.session = session
         self.url = ""
         self.loader = ""
-        self.stage = Stage.LOADED
+        self.stage = LoadState.LOADED
         self.detached = False
         # Its own renderer died, and would answer no call until the frame navigates.
         self.crashed = False
@@ -121,7 +121,7 @@ class Frame:
         self._asked_at = 0.0
 
 
-class Frames:
+class FrameManager:
     def __init__(self, page: "Page") -> None:
         self._page = page
         # A tab's main frame has its target's id.
@@ -202,7 +202,7 @@ class Frames:
             self._describe(frame, info)
             frame.drop_document()
             frame.committed_at = time.monotonic()
-            frame.stage = Stage.LOADED if restored else Stage.COMMITTED
+            frame.stage = LoadState.LOADED if restored else LoadState.COMMITTED
             if restored or frame.next_loader in (None, frame.loader):
                 frame.ended()
 
@@ -242,11 +242,13 @@ class Frames:
         elif method == "Page.downloadWillBegin":
             frame.ended()
         elif method == "Page.frameStoppedLoading":
-            frame.stage = Stage.LOADED
+            frame.stage = LoadState.LOADED
             if frame.next_loader is not None:
                 frame.ended()
         elif method == "Page.lifecycleEvent" and event["loaderId"] == frame.loader:
-            reached = {"DOMContentLoaded": Stage.PARSED, "load": Stage.LOADED}.get(event["name"], frame.stage)
+            reached = {"DOMContentLoaded": LoadState.PARSED, "load": LoadState.LOADED}.get(
+                event["name"], frame.stage
+            )
             frame.stage = max(frame.stage, reached)
 
 

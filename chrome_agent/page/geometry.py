@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.page import probe_errors
-from chrome_agent.page.emulation import Emulation
+from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame_manager import Frame
 
 Point = tuple[float, float]
@@ -51,7 +51,7 @@ async def to_tab(frame: Frame) -> Transform:
     """From the frame's viewport to the tab's."""
     parent = frame.parent
     if parent is None:
-        if not frame.page.part(Emulation).mobile:
+        if not frame.page.part(EmulationManager).mobile:
             return Transform()
         left, top = await (await frame.document()).call("device/pan")
         return Transform(e=-left, f=-top)

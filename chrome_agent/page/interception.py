@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from chrome_agent.page.page import Page
 
 
-class Paused:
+class InterceptedRequest:
     """A request that waits. Unless a rule answers it, it goes on with `headers`."""
 
     def __init__(self, session: Session, event: Json) -> None:
@@ -29,24 +29,25 @@ class Paused:
         self._session.send(method, requestId=self.event["requestId"], **params)
 
 
-class Rule(NamedTuple):
+class InterceptionRule(NamedTuple):
     # Fetch.RequestPattern objects. `handle` also sees what other rules pause, so it checks for itself.
     patterns: list[Json]
-    handle: Callable[[Paused], Awaitable[None]]
+    handle: Callable[[InterceptedRequest], Awaitable[None]]
 
 
-class Interception:
+class RequestInterceptor:
     def __init__(self, page: "Page") -> None:
         self._page = page
-        self._rules: dict[str, Rule] = {}
+        self._rules: dict[str, InterceptionRule] = {}
 
     def attach(self, session: Session) -> list["asyncio.Future[Json]"]:
         session.on(
-            "Fetch.requestPaused", lambda event: self._page.spawn(self._paused(Paused(session, event)))
+            "Fetch.requestPaused",
+            lambda event: self._page.spawn(self._paused(InterceptedRequest(session, event))),
         )
         return [self._configure(session)] if self._rules else []
 
-    async def set(self, name: str, rule: Rule | None) -> None:
+    async def set(self, name: str, rule: InterceptionRule | None) -> None:
         """Add, replace or (with None) remove a rule. Rules run in the order of their names."""
         if rule:
             self._rules[name] = rule
@@ -60,7 +61,7 @@ class Interception:
         patterns = [pattern for rule in self._rules.values() for pattern in rule.patterns]
         return session.send("Fetch.enable", patterns=patterns) if patterns else session.send("Fetch.disable")
 
-    async def _paused(self, request: Paused) -> None:
+    async def _paused(self, request: InterceptedRequest) -> None:
         for _, rule in sorted(self._rules.items()):
             with suppress(CdpError, Failure):
                 await rule.handle(request)

@@ -20,7 +20,7 @@ _JUST_NOW = 0.01
 _RUNNING = 10 * 86_400
 
 
-class Holder(msgspec.Struct, kw_only=True):
+class LeaseHolder(msgspec.Struct, kw_only=True):
     version: int = VERSION
     token: str
     pid: int
@@ -43,9 +43,9 @@ class Lease:
         """Whether we hold the page, or were the last to."""
         return self._lock.held or ((holder := self.holder()) is not None and holder.token == self._token)
 
-    def holder(self) -> Holder | None:
+    def holder(self) -> LeaseHolder | None:
         """Who has the page, or had it last."""
-        return files.load_or_none(self._note, Holder, VERSION)
+        return files.load_or_none(self._note, LeaseHolder, VERSION)
 
     def used(self) -> float | None:
         """When a command last ran on the page, which is now if one is running."""
@@ -102,7 +102,9 @@ class Lease:
         try:
             if (last := self.holder()) and last.token == self._token:
                 return False
-            files.save(self._note, Holder(token=self._token, pid=os.getpid(), front=front, linger=linger))
+            files.save(
+                self._note, LeaseHolder(token=self._token, pid=os.getpid(), front=front, linger=linger)
+            )
         except (Failure, OSError):
             self.release()
             raise
@@ -133,7 +135,7 @@ class Lease:
             self._timer.cancel()
             self._timer = None
 
-    def _busy(self, holder: Holder | None) -> Failure:
+    def _busy(self, holder: LeaseHolder | None) -> Failure:
         from chrome_agent.browser.processes import is_suspended
 
         hint = "Use another page name, or try again when the holder is done."

@@ -19,39 +19,39 @@ _FETCH_LIMIT = 400
 _CONTAINERS = ("none", "generic", "main", "article", "list", "region", "form", "dialog", "LabelText")
 
 
-class Value(msgspec.Struct, gc=False):
+class AXValue(msgspec.Struct, gc=False):
     value: Any = None
 
 
-class Property(msgspec.Struct, gc=False):
+class AXProperty(msgspec.Struct, gc=False):
     name: str
-    value: Value
+    value: AXValue
 
 
-_NOTHING = Value()
+_NOTHING = AXValue()
 
 
-class Node(msgspec.Struct, gc=False):
+class AXNode(msgspec.Struct, gc=False):
     """An Accessibility.AXNode. A DOM node's id is its backend id; generated content has a negative one."""
 
     id: int = msgspec.field(name="nodeId")
     ignored: bool = False
-    role: Value = msgspec.field(default_factory=lambda: _NOTHING)
-    name: Value = msgspec.field(default_factory=lambda: _NOTHING)
-    value: Value = msgspec.field(default_factory=lambda: _NOTHING)
-    properties: tuple[Property, ...] = ()
+    role: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
+    name: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
+    value: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
+    properties: tuple[AXProperty, ...] = ()
     children: tuple[int, ...] = msgspec.field(name="childIds", default=())
 
 
-class _Nodes(msgspec.Struct):
-    nodes: list[Node]
+class _AXNodeList(msgspec.Struct):
+    nodes: list[AXNode]
 
 
-class _Answer(msgspec.Struct):
-    result: _Nodes
+class _AXResponse(msgspec.Struct):
+    result: _AXNodeList
 
 
-_decoder = msgspec.json.Decoder(_Answer, strict=False)
+_decoder = msgspec.json.Decoder(_AXResponse, strict=False)
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def unswept() -> Iterator[None]:
 
 
 @unswept()
-def _decode(message: bytes) -> list[Node]:
+def _decode(message: bytes) -> list[AXNode]:
     try:
         nodes = _decoder.decode(message).result.nodes
     except (msgspec.DecodeError, UnicodeDecodeError):
@@ -83,19 +83,19 @@ def _decode(message: bytes) -> list[Node]:
     return kept
 
 
-def _only_contains(node: Node) -> bool:
+def _only_contains(node: AXNode) -> bool:
     return node.role.value in _CONTAINERS and not any(
         each.name in ("editable", "focusable") for each in node.properties
     )
 
 
-class Mirror:
+class AXMirror:
     def __init__(self, session: Session, frame: str) -> None:
         self._session = session
         self._frame = frame
         # The probe keeps its record of changes for one reader at a time.
         self.reader = os.urandom(6).hex()
-        self.nodes: dict[int, Node] = {}
+        self.nodes: dict[int, AXNode] = {}
         self.parents: dict[int, int] = {}
         self.root = 0
         self._heading: object = None
@@ -175,7 +175,7 @@ class Mirror:
             elif node:
                 stack += node.children
 
-    def _holds_its_place(self, id: int, fresh: dict[int, Node]) -> bool:
+    def _holds_its_place(self, id: int, fresh: dict[int, AXNode]) -> bool:
         old, new = self.nodes.get(id), fresh.get(id)
         return (
             old is not None
@@ -187,7 +187,7 @@ class Mirror:
 
     async def _fetch(
         self, alone: Collection[int], families: Collection[int], behind: Callable[[], object] | None = None
-    ) -> dict[int, Node]:
+    ) -> dict[int, AXNode]:
         self.rounds += 1
         send = self._session.send_raw
         calls = [
@@ -207,7 +207,7 @@ class Mirror:
                 self._refused.add(id)
         return found
 
-    def _store(self, node: Node, old: Node | None, orphans: list[int]) -> None:
+    def _store(self, node: AXNode, old: AXNode | None, orphans: list[int]) -> None:
         self.nodes[node.id] = node
         self.touched.add(node.id)
         if old is None or old.children != node.children:

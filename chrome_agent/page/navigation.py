@@ -6,10 +6,10 @@ from typing import NamedTuple
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.frame_manager import Frame, Stage
+from chrome_agent.page.frame_manager import Frame, LoadState
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.types import Json
-from chrome_agent.verdict.landing import Landed, Survey, land
+from chrome_agent.verdict.landing import Landing, PageSurvey, land
 
 # How long `load` is waited for once the document is parsed, and parsing once it has something to show.
 _LOAD_PATIENCE = 3.0
@@ -32,10 +32,10 @@ _ADVICE = {
 }
 
 
-class Arrival(NamedTuple):
+class NavigationResult(NamedTuple):
     url: str
     title: str
-    landed: Landed
+    landed: Landing
     loading: bool
     # The network error, when nothing answered.
     error: str | None
@@ -48,7 +48,7 @@ def failed(url: str, error: str) -> Failure:
     return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint, net_error=error)
 
 
-async def arrive(frame: Frame, requested: str, deadline: float) -> Arrival:
+async def arrive(frame: Frame, requested: str, deadline: float) -> NavigationResult:
     """Wait until the frame's document is usable, following any redirect that it makes as it loads."""
     page = frame.page
     while True:
@@ -68,17 +68,17 @@ async def arrive(frame: Frame, requested: str, deadline: float) -> Arrival:
     if frame.unreachable and not status:
         error = (exchange and exchange.error) or surveyed["error"] or "no answer"
     final = frame.url if frame.unreachable else surveyed["url"]
-    survey = None if frame.unreachable else msgspec.convert(surveyed["survey"], Survey)
+    survey = None if frame.unreachable else msgspec.convert(surveyed["survey"], PageSurvey)
     landed = land(requested, final, status, survey)
     if error:
         landed.hint = f"Nothing answered: {error}."
-    return Arrival(final, surveyed["title"], landed, frame.stage < Stage.LOADED, error)
+    return NavigationResult(final, surveyed["title"], landed, frame.stage < LoadState.LOADED, error)
 
 
 async def _usable(frame: Frame, deadline: float) -> Json:
     page, loader = frame.page, frame.loader
 
-    async def reach(stage: Stage) -> bool:
+    async def reach(stage: LoadState) -> bool:
         limit = min(deadline, time.monotonic() + _LOAD_PATIENCE)
         return await page.until(
             lambda: frame.stage >= stage or frame.loader != loader or frame.detached, limit
@@ -91,10 +91,10 @@ async def _usable(frame: Frame, deadline: float) -> Json:
         page.secrets.add(found["secrets"])
         return found
 
-    while not await reach(Stage.PARSED):
+    while not await reach(LoadState.PARSED):
         if not _empty(found := await survey()) or time.monotonic() >= deadline:
             return found
-    await reach(Stage.LOADED)
+    await reach(LoadState.LOADED)
     loaded = time.monotonic()
     while _empty(found := await survey()) and found["survey"]["scripts"] and not frame.navigating:
         waited = time.monotonic() - loaded

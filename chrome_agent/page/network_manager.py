@@ -21,7 +21,7 @@ _WITHHELD = (
 )
 
 
-class Exchange(msgspec.Struct, kw_only=True, eq=False):
+class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
     """One request. Each hop of a redirect is its own, under the same id."""
 
     id: str
@@ -77,35 +77,35 @@ class Exchange(msgspec.Struct, kw_only=True, eq=False):
         return None if self.chrome_ended is None else max(0, self.chrome_ended - self.chrome_started) * 1000
 
 
-class Traffic:
+class NetworkManager:
     def __init__(self, page: "Page") -> None:
         self._page = page
-        self._exchanges: list[Exchange] = []
-        self._latest: dict[str, Exchange] = {}
+        self._exchanges: list[HttpRequest] = []
+        self._latest: dict[str, HttpRequest] = {}
         # Headers as they crossed the wire, cookies included, by (id, is a response). They may come first.
         self._wire: dict[tuple[str, bool], list[Json]] = {}
         self.count = 0
         self.last_activity = 0.0
 
-    def __iter__(self) -> Iterator[Exchange]:
+    def __iter__(self) -> Iterator[HttpRequest]:
         return iter(self._exchanges)
 
-    def get(self, id: str) -> Exchange | None:
+    def get(self, id: str) -> HttpRequest | None:
         """A document's request has its loader's id."""
         return self._latest.get(id)
 
-    def since(self, moment: float) -> list[Exchange]:
+    def since(self, moment: float) -> list[HttpRequest]:
         start = len(self._exchanges)
         while start and self._exchanges[start - 1].started >= moment:
             start -= 1
         return self._exchanges[start:]
 
-    def current(self) -> list[Exchange]:
+    def current(self) -> list[HttpRequest]:
         """Those of the documents now shown."""
         loaders = {frame.loader for frame in self._page.frames}
         return [each for each in self._exchanges if each.loader in loaders]
 
-    def headers(self, exchange: Exchange, *, response: bool) -> list[tuple[str, str]]:
+    def headers(self, exchange: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         seen = self._wire.get((exchange.id, response), [])
         told = (exchange.response or {}) if response else exchange.request
         # A hop that never reached the network has no entry, and the rest cannot then be told apart.
@@ -113,12 +113,12 @@ class Traffic:
         headers = seen[exchange.hop]["headers"] if whole else told.get("headers", {})
         return [(name, value) for name, values in headers.items() for value in values.split("\n")]
 
-    def wire_status(self, exchange: Exchange) -> int | None:
+    def wire_status(self, exchange: HttpRequest) -> int | None:
         """Known even when the response is withheld. Chrome may tell it before or after all else."""
         answers = self._wire.get((exchange.id, True))
         return int(answers[-1]["statusCode"]) if answers else None
 
-    def in_flight(self) -> list[Exchange]:
+    def in_flight(self) -> list[HttpRequest]:
         """Open requests of the documents now shown. Streams that never end are left out."""
         loaders = {loader for frame in self._page.frames for loader in (frame.loader, frame.next_loader)}
         return [
@@ -149,7 +149,7 @@ class Traffic:
             hop.ended, hop.chrome_ended = time.monotonic(), event["timestamp"]
         self.last_activity = time.monotonic()
         self.count += 1
-        self._latest[id] = Exchange(
+        self._latest[id] = HttpRequest(
             id=id,
             number=self.count,
             hop=hop.hop + 1 if hop and "redirectResponse" in event else 0,

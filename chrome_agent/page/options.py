@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.page.dialogs import Policy
+from chrome_agent.page.dialogs import DialogMode
 
 Verdicts = Annotated[Literal["auto", "off"], Meta(description="`off` skips reading the page back.")]
 Budget = Annotated[int, Meta(ge=0, description="Most characters of `delta`; 0 for no cap.")]
@@ -18,11 +18,11 @@ OnIntercept = Annotated[
         description="When something covers the target: click anyway, refuse if that is a control, or refuse."
     ),
 ]
-DialogPolicy = Annotated[Policy, Meta(description="How alert, confirm and prompt are answered.")]
+DialogPolicy = Annotated[DialogMode, Meta(description="How alert, confirm and prompt are answered.")]
 DialogText = Annotated[str, Meta(description="What a prompt is answered with.")]
 
 
-class Options(msgspec.Struct, frozen=True, kw_only=True):
+class PageOptions(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdicts = "auto"
     budget: Budget = 1200
     settle_ms: SettleMs = 3000

@@ -12,24 +12,25 @@ from chrome_agent.cdp.connection import CdpError, Session, disconnected
 from chrome_agent.errors import Failure
 from chrome_agent.injected import scripts
 from chrome_agent.page import parts
-from chrome_agent.page.dialogs import Dialogs
+from chrome_agent.page.dialogs import DialogManager
 from chrome_agent.page.frame import OBJECT_GROUP
-from chrome_agent.page.frame_manager import Frames, frame_crash
-from chrome_agent.page.interception import Interception
+from chrome_agent.page.frame_manager import FrameManager, frame_crash
+from chrome_agent.page.interception import RequestInterceptor
 from chrome_agent.page.lease import Lease
-from chrome_agent.page.network_manager import Traffic
+from chrome_agent.page.network_manager import NetworkManager
+from chrome_agent.page.options import PageOptions
 from chrome_agent.secrets.redaction import Secrets
-from chrome_agent.snapshot.node import Item
-from chrome_agent.snapshot.uids import Uids
+from chrome_agent.snapshot.node import SnapshotNode
+from chrome_agent.snapshot.uids import UidAllocator
 from chrome_agent.types import Json
-from chrome_agent.verdict.evidence import Download
+from chrome_agent.verdict.evidence import DownloadInfo
 
 if TYPE_CHECKING:
     from chrome_agent.actions.action import Action
-    from chrome_agent.actions.late import Unfinished
-    from chrome_agent.page.page_manager import Pages
+    from chrome_agent.actions.late import UnfinishedAction
+    from chrome_agent.page.page_manager import PageManager
 
-P = TypeVar("P", bound=parts.Part)
+P = TypeVar("P", bound=parts.PageFeature)
 log = logging.getLogger(__name__)
 
 # A renderer that takes longer than this over a trivial call is stuck in a script.
@@ -38,7 +39,7 @@ _RELEASE_EVERY = 16
 
 
 class Page:
-    def __init__(self, pages: "Pages", name: str, target: str, session: Session, lease: Lease) -> None:
+    def __init__(self, pages: "PageManager", name: str, target: str, session: Session, lease: Lease) -> None:
         self.pages = pages
         self.name = name
         self.target = target
@@ -52,19 +53,19 @@ class Page:
         # Why the page cannot answer for now, such as a debugger's pause.
         self.halted: Callable[[], Failure] | None = None
 
-        self.uids = Uids(self.folder)
+        self.uids = UidAllocator(self.folder)
         self.secrets: Secrets = pages.secrets
-        self.frames = Frames(self)
-        self.traffic = Traffic(self)
-        self.dialogs = Dialogs(self)
-        self.interception = Interception(self)
+        self.frames = FrameManager(self)
+        self.traffic = NetworkManager(self)
+        self.dialogs = DialogManager(self)
+        self.interception = RequestInterceptor(self)
         # With the time of each, for the action that may have caused it.
         self.popups: deque[tuple[float, Page]] = deque(maxlen=20)
-        self.downloads: deque[tuple[float, Download]] = deque(maxlen=20)
+        self.downloads: deque[tuple[float, DownloadInfo]] = deque(maxlen=20)
         self.window_asked = (0.0, "")
         # What `diff` compares with.
-        self.inspected: Item | None = None
-        self.unfinished: list[Unfinished] = []
+        self.inspected: SnapshotNode | None = None
+        self.unfinished: list[UnfinishedAction] = []
         # The action that a dialog interrupted.
         self.suspended: Action | None = None
 
@@ -103,7 +104,7 @@ class Page:
                 await asyncio.shield(self._ready[0])
             self._ready.pop(0)
 
-    async def prepare(self, options: parts.Options) -> None:
+    async def prepare(self, options: PageOptions) -> None:
         """Before each command."""
         for part in self._parts.values():
             await part.prepare(options)

@@ -15,9 +15,9 @@ from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page import page_record
 from chrome_agent.page.lease import Lease
-from chrome_agent.page.options import Options
+from chrome_agent.page.options import PageOptions
 from chrome_agent.page.page import Page, closed
-from chrome_agent.page.parts import Part
+from chrome_agent.page.parts import PageFeature
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.locks import locked
 from chrome_agent.types import Json
@@ -28,7 +28,7 @@ _OPENING = 10.0
 _WEDGED_AFTER = 5.0
 
 
-class Claim(NamedTuple):
+class PageClaim(NamedTuple):
     """Who wants a page, and for how many seconds after the command."""
 
     front: str
@@ -37,12 +37,12 @@ class Claim(NamedTuple):
     extra: float = 0
 
 
-class Pages:
+class PageManager:
     def __init__(
         self,
         chrome: Chrome,
         secrets: Secrets,
-        features: Sequence[type[Part]] = (),
+        features: Sequence[type[PageFeature]] = (),
         address: str | None = None,
     ) -> None:
         self.chrome = chrome
@@ -62,7 +62,7 @@ class Pages:
 
     @asynccontextmanager
     async def using(
-        self, name: str, options: Options, claim: Claim, *, timeout: float, reopen: bool
+        self, name: str, options: PageOptions, claim: PageClaim, *, timeout: float, reopen: bool
     ) -> AsyncIterator[Page]:
         """Own a page for one command. One that was closed is an error unless `reopen`."""
         async with self.owning(name, claim, timeout):
@@ -81,7 +81,7 @@ class Pages:
             yield page
 
     @asynccontextmanager
-    async def owning(self, name: str, claim: Claim, timeout: float) -> AsyncIterator[None]:
+    async def owning(self, name: str, claim: PageClaim, timeout: float) -> AsyncIterator[None]:
         """Keep a page name from this engine's other commands and from other processes."""
         lease = self._lease(name)
         async with lease.in_turn(self._turns[name], timeout):
@@ -157,7 +157,7 @@ class Pages:
             self._leases[name] = Lease(self.chrome.profile.page_folder(name))
         return self._leases[name]
 
-    async def _find(self, name: str, options: Options, reopen: bool) -> Page:
+    async def _find(self, name: str, options: PageOptions, reopen: bool) -> Page:
         await self._watch_popups()
         stored = page_record.load(self.chrome.profile.page_folder(name))
         if stored.target and stored.endpoint == self._run:
@@ -185,7 +185,7 @@ class Pages:
         made = await self.chrome.root.send("Target.createTarget", url="about:blank", background=True)
         return str(made["targetId"])
 
-    async def _open(self, name: str, target: str, options: Options) -> Page:
+    async def _open(self, name: str, target: str, options: PageOptions) -> Page:
         attached = await self.chrome.root.send("Target.attachToTarget", targetId=target, flatten=True)
         return self._start(name, target, attached["sessionId"], stealth=options.stealth)
 

@@ -9,7 +9,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Document
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.types import Json
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ async def read(
     ask: Drain = drain,
     drained: Json | None = None,
     behind: Callable[[], object] | None = None,
-) -> Item:
+) -> SnapshotNode:
     """Bring the mirrors of `frame` and the frames in it up to date. With `everything`, trust none of them.
 
     `behind` is as for `Mirror.read_part`, of the frame's own document.
@@ -52,7 +52,7 @@ async def read(
     return await _read(document, drained, everything, ask, behind)
 
 
-async def seen(frame: Frame, *, everything: bool = False) -> Item:
+async def seen(frame: Frame, *, everything: bool = False) -> SnapshotNode:
     """As `read`, with the visible text that the page keeps out of the tree. Verdicts do without it."""
 
     async def ask(document: Document, everything: bool) -> Json:
@@ -101,7 +101,7 @@ async def _read(
     everything: bool,
     ask: Drain,
     behind: Callable[[], object] | None = None,
-) -> Item:
+) -> SnapshotNode:
     document.page.secrets.add(drained["secrets"])
     document.learn_handles(drained["fields"])
     try:
@@ -134,7 +134,7 @@ async def _clickable(document: Document) -> Json:
 
 async def _read_inner(
     outer: Document, frame: Frame, everything: bool, ask: Drain
-) -> tuple[int, Item | None] | None:
+) -> tuple[int, SnapshotNode | None] | None:
     owner = await guarded(frame, frame.owner())
     if owner is None or owner not in outer.mirror.nodes or outer.mirror.nodes[owner].ignored:
         return None

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from chrome_agent.errors import Failure
 from chrome_agent.page import probe_errors
-from chrome_agent.page.frame import Ahead, Element
+from chrome_agent.page.frame import Element, FollowUpCall
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.reading import guarded, read, seen
@@ -49,7 +49,7 @@ def require(target: Target) -> None:
         raise Failure("bad_request", "There is no target.", _WAYS)
 
 
-async def resolve(frame: Frame, target: Target, ahead: Ahead = None) -> Element:
+async def resolve(frame: Frame, target: Target, ahead: FollowUpCall = None) -> Element:
     require(target)
     if target.uid is not None:
         return await by_uid(frame.page, target.uid, ahead)
@@ -74,7 +74,7 @@ async def _by_name(frame: Frame, role: str, name: str, inside: str | None) -> El
     return element
 
 
-async def by_selector(frame: Frame, selector: str, ahead: Ahead = None) -> Element:
+async def by_selector(frame: Frame, selector: str, ahead: FollowUpCall = None) -> Element:
     document = await frame.document()
     if found := await document.call("find", selector, ahead):
         return document.element(found)
@@ -88,7 +88,7 @@ async def by_selector(frame: Frame, selector: str, ahead: Ahead = None) -> Eleme
     )
 
 
-async def by_uid(page: Page, uid: str, ahead: Ahead = None) -> Element:
+async def by_uid(page: Page, uid: str, ahead: FollowUpCall = None) -> Element:
     candidates = []
     for frame in page.frames:
         # The main document comes first: opening it decides what the other frames' uids are.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from chrome_agent.errors import Failure
-from chrome_agent.policy.origins import PORTS, Origins, parse
+from chrome_agent.policy.origins import PORTS, OriginPattern, parse
 from chrome_agent.policy.rules import Policy
 from chrome_agent.types import Json
 
@@ -13,7 +13,7 @@ _NOWHERE = "^NOTFOUND"
 _SCHEMES = {"http": ("http", "ws"), "https": ("https", "wss")}
 
 
-def proxies(flag: str | None, env: Mapping[str, str]) -> list[Origins]:
+def proxies(flag: str | None, env: Mapping[str, str]) -> list[OriginPattern]:
     """The proxies that the browser may be using, which it must still be able to reach."""
     from urllib.request import getproxies
 
@@ -26,7 +26,7 @@ def proxies(flag: str | None, env: Mapping[str, str]) -> list[Origins]:
     return found
 
 
-def launch_flags(policy: Policy, proxies: list[Origins]) -> tuple[str, ...]:
+def launch_flags(policy: Policy, proxies: list[OriginPattern]) -> tuple[str, ...]:
     """With these a refused host does not resolve, even with no process of ours running.
 
     A resolver knows no schemes, so this may let more through than the policy does, never less.
@@ -59,11 +59,11 @@ def network_conditions(policy: Policy) -> Json:
     return {"matchedNetworkConditions": conditions}
 
 
-def _open(origins: Origins) -> str:
+def _open(origins: OriginPattern) -> str:
     return f"MAP {_address(origins)} {_address(origins)}"
 
 
-def _address(origins: Origins) -> str:
+def _address(origins: OriginPattern) -> str:
     return f"{origins.host}:{origins.port}" if origins.port else origins.host.strip("[]")
 
 
@@ -71,7 +71,7 @@ def _spellings(host: str) -> list[str]:
     return [host] if host[-1] in "*]" or host.replace(".", "").isdigit() else [host, f"{host}."]
 
 
-def _url_patterns(origins: Origins) -> Iterator[str]:
+def _url_patterns(origins: OriginPattern) -> Iterator[str]:
     for web in [origins.scheme] if origins.scheme else _SCHEMES:
         port = "" if origins.port == PORTS[web] else f":{origins.port or '*'}"
         for scheme in _SCHEMES[web]:

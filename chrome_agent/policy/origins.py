@@ -18,7 +18,7 @@ _HOST = re.compile(r"\*|(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
 _NUMBERS = re.compile(r"(0x[0-9a-f]+|[0-9]+)(\.(0x[0-9a-f]+|[0-9]+)){0,3}")
 
 
-class Origins(NamedTuple):
+class OriginPattern(NamedTuple):
     """One origin or many. None stands for any, and `host` may be `*` or `*.domain`."""
 
     scheme: str | None
@@ -31,21 +31,21 @@ class Origins(NamedTuple):
         port = "" if self.port == PORTS[self.scheme] else f":{self.port or '*'}"
         return f"{self.scheme}://{self.host}{port}"
 
-    def covers(self, other: "Origins") -> bool:
+    def covers(self, other: "OriginPattern") -> bool:
         return self.shared(other) == other
 
-    def shared(self, other: "Origins") -> "Origins | None":
+    def shared(self, other: "OriginPattern") -> "OriginPattern | None":
         """The origins that are in both."""
         for mine, theirs in ((self.scheme, other.scheme), (self.port, other.port)):
             if mine and theirs and mine != theirs:
                 return None
         for wide, narrow in ((self.host, other.host), (other.host, self.host)):
             if wide == narrow or (wide.startswith("*") and narrow.endswith(wide[1:])):
-                return Origins(self.scheme or other.scheme, narrow, self.port or other.port)
+                return OriginPattern(self.scheme or other.scheme, narrow, self.port or other.port)
         return None
 
 
-def parse(text: str) -> Origins:
+def parse(text: str) -> OriginPattern:
     """A pattern as a user writes it."""
     scheme, _, rest = text.strip().rpartition("://")
     scheme = scheme.lower()
@@ -54,7 +54,7 @@ def parse(text: str) -> Origins:
         host, web = _host(match[1]), _WEB.get(scheme)
         port = None if match[2] == "*" else int(match[2][:6]) if match[2] else PORTS.get(web or "")
         if _HOST.fullmatch(host) and (port is None or 0 < port < 65536):
-            return Origins(web, host, port)
+            return OriginPattern(web, host, port)
     raise Failure(
         "bad_request",
         f"{text[:100]!r} is not an origin.",
@@ -71,7 +71,7 @@ def split_scheme(url: str) -> tuple[str, str]:
             return scheme, url
 
 
-def of_url(url: str) -> Origins | None:
+def of_url(url: str) -> OriginPattern | None:
     """None for a URL that is not on the web."""
     scheme, rest = split_scheme(url)
     if scheme not in _WEB:
@@ -81,7 +81,7 @@ def of_url(url: str) -> Origins | None:
     host, port = match.groups("") if match else (authority, "")
     # A host with a star in it must not pass for a pattern.
     host = _host(unquote(host)).replace("*", "%2a")
-    return Origins(_WEB[scheme], host, int(port[-9:]) if port.isdigit() else PORTS[_WEB[scheme]])
+    return OriginPattern(_WEB[scheme], host, int(port[-9:]) if port.isdigit() else PORTS[_WEB[scheme]])
 
 
 def _host(host: str) -> str:

@@ -16,7 +16,7 @@ def load(profile: Profile) -> Policy:
     """A file that cannot be read is a Failure, never the absence of rules."""
     try:
         return files.load(path(profile), Policy, VERSION) or NONE
-    except files.Damaged as failure:
+    except files.DamagedFile as failure:
         failure.hint = "Run close, which ends the browser and its policy, then give the rules again."
         raise
 

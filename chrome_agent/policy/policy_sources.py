@@ -17,7 +17,7 @@ from chrome_agent.store.home import home
 
 
 @dataclass
-class Confinement:
+class ClientLimits:
     """A front's limits on one client, from `client.kept(Confinement)`. They do not stay with the browser."""
 
     policy: Policy = NONE
@@ -54,7 +54,7 @@ def confine(client: Client, *, cdp: bool) -> None:
     """Keep a client to its working directory and tmp/, wherever no rule names other folders."""
     # Some programs start their servers in /, which is nobody's choice of a folder.
     folders = [home() / "tmp", *([client.cwd] if client.cwd.parent != client.cwd else [])]
-    confinement = client.kept(Confinement)
+    confinement = client.kept(ClientLimits)
     confinement.policy, confinement.cdp = written(client.cwd, files_root=map(str, folders)), cdp
 
 

@@ -58,10 +58,10 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         name = next(name for name in self.__struct_fields__ if getattr(self, name) != getattr(NONE, name))
         return self.script_rule or name.replace("_", "-")
 
-    def allowed(self) -> list[origins.Origins]:
+    def allowed(self) -> list[origins.OriginPattern]:
         return [_parsed(each) for each in self.allow_origin or ()]
 
-    def denied(self) -> list[origins.Origins]:
+    def denied(self) -> list[origins.OriginPattern]:
         return [_parsed(each) for each in self.deny_origin]
 
     def __and__(self, other: "Policy") -> "Policy":
@@ -161,7 +161,7 @@ def _patterns(given: Iterable[str]) -> tuple[str, ...]:
     return _fewest(_parsed(part) for each in _each(given) for part in each.split(","))
 
 
-def _fewest(patterns: Iterable[origins.Origins | None]) -> tuple[str, ...]:
+def _fewest(patterns: Iterable[origins.OriginPattern | None]) -> tuple[str, ...]:
     found = {each for each in patterns if each}
     wide = [each for each in found if None in each or each.host.startswith("*")]
     return tuple(sorted(str(a) for a in found if not any(a != b and b.covers(a) for b in wide)))

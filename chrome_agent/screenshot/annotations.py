@@ -9,7 +9,7 @@ from chrome_agent.page.geometry import to_tab
 from chrome_agent.page.page import Page
 from chrome_agent.page.reading import guarded, read
 from chrome_agent.screenshot.viewport import Box, placed
-from chrome_agent.snapshot.node import CONTROLS, Item
+from chrome_agent.snapshot.node import CONTROLS, SnapshotNode
 
 _MARKED = CONTROLS | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell", "Canvas"}
 _COLOURS = ("#c2185b", "#1565c0", "#2e7d32", "#6a1b9a", "#bf360c", "#00695c")
@@ -17,7 +17,7 @@ _AT_ONCE = 500
 _TEXT = 12
 
 
-async def find(page: Page, area: Box) -> list[tuple[Item, Box]]:
+async def find(page: Page, area: Box) -> list[tuple[SnapshotNode, Box]]:
     """In the snapshot's order: each control that shows in `area`, with its box on the tab."""
     root = await read(page.frames.main)
     items = [item for item in root.walk() if item.role in _MARKED or "clickable" in item.flags]

@@ -3,7 +3,7 @@
 import time
 
 from chrome_agent.page.frame import Element
-from chrome_agent.screenshot.viewport import Box, Screen, placed
+from chrome_agent.screenshot.viewport import Box, Viewport, placed
 from chrome_agent.types import Json
 
 # Keeps a focus ring out of the picture.
@@ -15,7 +15,7 @@ _STILL_FRAMES = 3
 _TICK_PATIENCE = 1.1
 
 
-class Canvas:
+class CanvasWatcher:
     def __init__(self, element: Element, clip: Json) -> None:
         self._element = element
         self._clip = clip
@@ -25,10 +25,10 @@ class Canvas:
         self.was_still = False
 
     @classmethod
-    async def watch(cls, element: Element) -> "Canvas | None":
+    async def watch(cls, element: Element) -> "CanvasWatcher | None":
         """None if too little of it is on screen."""
         document = element.document
-        screen = await Screen.of(document.page)
+        screen = await Viewport.of(document.page)
         (box,) = await placed(document.frame, [Box.of(await element.call("box"))])
         area = Box(box.left + _INSET, box.top + _INSET, box.right - _INSET, box.bottom - _INSET)
         area = area.within(screen.view)

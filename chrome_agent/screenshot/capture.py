@@ -9,11 +9,11 @@ import msgspec
 
 from chrome_agent.errors import Failure
 from chrome_agent.page import probe_errors
-from chrome_agent.page.emulation import Emulation
+from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
 from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.page import Page
-from chrome_agent.screenshot.viewport import Box, Screen, placed
+from chrome_agent.screenshot.viewport import Box, Viewport, placed
 from chrome_agent.store import files
 
 VERSION = 1
@@ -24,7 +24,7 @@ MAX_PIXELS = 64_000_000
 _AGAIN = "Take a screenshot, and give a point of that one."
 
 
-class Mapping(msgspec.Struct, kw_only=True):
+class ImageMapping(msgspec.Struct, kw_only=True):
     """A page's last picture, for `space: "image"`."""
 
     version: int = VERSION
@@ -46,9 +46,9 @@ class Mapping(msgspec.Struct, kw_only=True):
         return Box(*(side * self.scale for side in box.moved(-self.origin[0], -self.origin[1])))
 
 
-class Shot(NamedTuple):
+class Screenshot(NamedTuple):
     data: bytes
-    mapping: Mapping
+    mapping: ImageMapping
     # It was made smaller than was asked for, to be possible at all.
     shrunk: bool
 
@@ -56,7 +56,7 @@ class Shot(NamedTuple):
 async def without_scrollbars(page: Page) -> None:
     """Chrome hides them to draw beyond the viewport, which moves the layout. So it is measured, and left, that way."""
     window = await (await page.frames.main.document()).call("viewport")
-    if math.dist(window, (await Screen.of(page)).view[2:]) >= 2 and not page.part(Emulation).mobile:
+    if math.dist(window, (await Viewport.of(page)).view[2:]) >= 2 and not page.part(EmulationManager).mobile:
         await page.session.send("Emulation.setScrollbarsHidden", hidden=True)
         # The setting takes hold when the view is next resized, as this does.
         dot = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
@@ -78,12 +78,12 @@ async def framing(element: Element) -> tuple[Box, bool]:
 
 async def take(
     page: Page,
-    screen: Screen,
+    screen: Viewport,
     area: Box,
     format: str,
     quality: int | None,
     most: tuple[int | None, int | None],
-) -> Shot:
+) -> Screenshot:
     """`area` in the screen's own pixels, or fewer if it would be wider or higher than `most`."""
     from PIL import Image
 
@@ -120,7 +120,7 @@ async def take(
     if document.gone:
         raise probe_errors.DocumentGone
     data = base64.b64decode(shot["data"])
-    mapping = Mapping(
+    mapping = ImageMapping(
         loader=document.loader,
         size=Image.open(io.BytesIO(data)).size,
         scale=float(f"{scale:.6g}"),
@@ -128,23 +128,23 @@ async def take(
         scroll=screen.scroll,
         view=(screen.view.width, screen.view.height),
     )
-    return Shot(data, mapping, scale < asked)
+    return Screenshot(data, mapping, scale < asked)
 
 
-def remember(page: Page, mapping: Mapping) -> None:
+def remember(page: Page, mapping: ImageMapping) -> None:
     # Refuses to replace a file of a newer release.
     _load(page)
     files.save(page.folder / "picture.json", mapping)
 
 
-async def recall(page: Page) -> Mapping:
+async def recall(page: Page) -> ImageMapping:
     """The last picture's mapping, with the page scrolled back to where it was then."""
     mapping = _load(page)
     if mapping is None:
         raise Failure(
             "bad_request", f"There is no screenshot of page {page.name!r} to take points from.", _AGAIN
         )
-    document, screen = await page.frames.main.document(), await Screen.of(page)
+    document, screen = await page.frames.main.document(), await Viewport.of(page)
     if mapping.loader != document.loader:
         raise Failure("stale", "The last screenshot is of an earlier document.", _AGAIN)
     if math.dist(mapping.view, screen.view[2:]) > 1:
@@ -165,7 +165,7 @@ async def locate(page: Page, x: float, y: float) -> Point:
         )
     x, y = mapping.to_screen(x, y)
     x, y = x + mapping.scroll[0], y + mapping.scroll[1]
-    screen = await Screen.of(page)
+    screen = await Viewport.of(page)
     if not screen.view.moved(*screen.scroll).holds(x, y):
         screen = await _scroll(page, screen, (x - screen.view.width / 2, y - screen.view.height / 2))
         document = await page.frames.main.document()
@@ -178,16 +178,16 @@ async def locate(page: Page, x: float, y: float) -> Point:
     return x - screen.scroll[0], y - screen.scroll[1]
 
 
-def _load(page: Page) -> Mapping | None:
-    return files.load_or_none(page.folder / "picture.json", Mapping, VERSION)
+def _load(page: Page) -> ImageMapping | None:
+    return files.load_or_none(page.folder / "picture.json", ImageMapping, VERSION)
 
 
-async def _scroll(page: Page, screen: Screen, corner: Point) -> Screen:
+async def _scroll(page: Page, screen: Viewport, corner: Point) -> Viewport:
     """Put this point of the page at the screen's corner, as far as the page scrolls."""
     document = await page.frames.main.document()
     await document.call("picture/scroll", corner[0] - screen.scroll[0], corner[1] - screen.scroll[1])
-    screen = await Screen.of(page)
-    if page.part(Emulation).mobile and math.dist(corner, screen.scroll) >= 1:
+    screen = await Viewport.of(page)
+    if page.part(EmulationManager).mobile and math.dist(corner, screen.scroll) >= 1:
         # A script cannot pan a phone's screen across the layout viewport, but revealing a rectangle does.
         root = document.element(await document.call("find", ":root"))
         at = Box.of(await root.call("box")).through(await to_tab(document.frame)).moved(*screen.scroll)
@@ -198,4 +198,4 @@ async def _scroll(page: Page, screen: Screen, corner: Point) -> Screen:
             rect=rect | {"width": screen.view.width, "height": screen.view.height},
         )
     await document.call("frames", 2)
-    return await Screen.of(page)
+    return await Viewport.of(page)

@@ -47,7 +47,7 @@ class Box(NamedTuple):
         return Box(min(xs), min(ys), max(xs), max(ys))
 
 
-class Screen(NamedTuple):
+class Viewport(NamedTuple):
     # Both from the corner of what is on screen.
     view: Box
     content: Box
@@ -58,7 +58,7 @@ class Screen(NamedTuple):
     zoom: float
 
     @classmethod
-    async def of(cls, page: Page) -> "Screen":
+    async def of(cls, page: Page) -> "Viewport":
         metrics = await page.session.send("Page.getLayoutMetrics")
         seen, content = metrics["cssVisualViewport"], metrics["cssContentSize"]
         layout = metrics["cssLayoutViewport"]

@@ -12,7 +12,7 @@ _HOST = re.compile(r"(?:(https?)://)?(\*\.)?([^:/?#\[\]]+|\[[^\]]+\])(?::(\d{1,5
 _ASCII_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]")
 
 
-class Host(NamedTuple):
+class HostPattern(NamedTuple):
     """A name, with a scheme and port where those matter."""
 
     name: str
@@ -22,7 +22,7 @@ class Host(NamedTuple):
     wildcard: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Host | None":
+    def parse(cls, text: str) -> "HostPattern | None":
         """From `example.com`, `*.example.com`, `localhost:3000` or a URL."""
         match = _HOST.fullmatch(text.strip())
         if not match:
@@ -36,7 +36,7 @@ class Host(NamedTuple):
         return cls(name, match[1] and match[1].lower(), int(match[4]) if match[4] else None, bool(match[2]))
 
     def admits(self, origin: str) -> bool:
-        other = Host.parse(origin)
+        other = HostPattern.parse(origin)
         if other is None or other.scheme is None:
             return False
         port = other.port or (443 if other.scheme == "https" else 80)
@@ -48,7 +48,7 @@ class Host(NamedTuple):
         return f"{scheme}{'*.' * self.wildcard}{self.name}{port}"
 
 
-async def require(hosts: Sequence[Host], document: Document) -> None:
+async def require(hosts: Sequence[HostPattern], document: Document) -> None:
     origin = await document.call("secrets/origin")
     if not any(host.admits(origin) for host in hosts):
         place = origin if origin.startswith("http") else "no host"

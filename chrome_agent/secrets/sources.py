@@ -10,9 +10,9 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.errors import Failure
-from chrome_agent.secrets.hosts import Host
+from chrome_agent.secrets.hosts import HostPattern
 
 ValueFrom = Annotated[
     str,
@@ -26,9 +26,9 @@ _BITWARDEN = re.compile(r"bitwarden:(?:(.+)@)?([^@]+):(username|password|totp)")
 _RESERVE = 0.1
 
 
-class Fetched(NamedTuple):
+class FetchedSecret(NamedTuple):
     value: str
-    hosts: tuple[Host, ...]
+    hosts: tuple[HostPattern, ...]
 
 
 class _Variable(NamedTuple):
@@ -37,14 +37,18 @@ class _Variable(NamedTuple):
 
 class _VaultField(NamedTuple):
     account: str | None
-    host: Host
+    host: HostPattern
     field: str
 
 
 def parse(source: str) -> _Variable | _VaultField:
     if match := _ENV.fullmatch(source):
         return _Variable(_PREFIX + match[1])
-    if (match := _BITWARDEN.fullmatch(source)) and (host := Host.parse(match[2])) and not host.wildcard:
+    if (
+        (match := _BITWARDEN.fullmatch(source))
+        and (host := HostPattern.parse(match[2]))
+        and not host.wildcard
+    ):
         return _VaultField(match[1], host, match[3])
     # Not quoted: it may be the secret itself, given under the wrong key.
     raise Failure(
@@ -63,7 +67,7 @@ def check_one_of(value: object, source: str | None, owner: str) -> None:
         parse(source)
 
 
-async def fetch(source: str, context: Context) -> Fetched:
+async def fetch(source: str, context: CommandContext) -> FetchedSecret:
     parsed, env = parse(source), context.client.env
     if isinstance(parsed, _Variable):
         fetched = _read_variable(parsed.name, env)
@@ -79,7 +83,7 @@ async def fetch(source: str, context: Context) -> Fetched:
     return fetched
 
 
-def _read_variable(name: str, env: Mapping[str, str]) -> Fetched:
+def _read_variable(name: str, env: Mapping[str, str]) -> FetchedSecret:
     name = name if name in env else name.upper()
     if not env.get(name):
         known = [
@@ -92,7 +96,7 @@ def _read_variable(name: str, env: Mapping[str, str]) -> Fetched:
             f"Ask the user to set it, and {name}_HOSTS, where chrome-agent is started.",
         )
     words = env.get(f"{name}_HOSTS", "").replace(",", " ").replace(";", " ").split()
-    hosts = tuple(filter(None, map(Host.parse, words)))
+    hosts = tuple(filter(None, map(HostPattern.parse, words)))
     if not words or len(hosts) < len(words):
         raise Failure(
             "denied",
@@ -101,30 +105,30 @@ def _read_variable(name: str, env: Mapping[str, str]) -> Fetched:
         )
     if re.search("[\ud800-\udfff]", env[name]):
         raise Failure("bad_request", f"{name} is not UTF-8.", "Ask the user to set it again, as UTF-8.")
-    return Fetched(env[name], hosts)
+    return FetchedSecret(env[name], hosts)
 
 
-class _Uri(msgspec.Struct):
+class _VaultUri(msgspec.Struct):
     uri: str | None = None
 
 
-class _Login(msgspec.Struct):
+class _VaultLogin(msgspec.Struct):
     username: str | None = None
     password: str | None = None
     totp: str | None = None
-    uris: list[_Uri] | None = None
+    uris: list[_VaultUri] | None = None
 
 
-class _Item(msgspec.Struct):
+class _VaultItem(msgspec.Struct):
     id: str
-    login: _Login | None = None
+    login: _VaultLogin | None = None
 
 
-async def _read_vault(wanted: _VaultField, env: Mapping[str, str]) -> Fetched:
+async def _read_vault(wanted: _VaultField, env: Mapping[str, str]) -> FetchedSecret:
     host = wanted.host
     listed = await _bw(env, "list", "items", "--url", str(host._replace(scheme=host.scheme or "https")))
     try:
-        items = msgspec.json.decode(listed, type=list[_Item])
+        items = msgspec.json.decode(listed, type=list[_VaultItem])
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise Failure(
             "io", "bw did not print a list of items.", "Ask the user to check that `bw list items` works."
@@ -161,15 +165,15 @@ async def _read_vault(wanted: _VaultField, env: Mapping[str, str]) -> Fetched:
             "Ask the user to add it, or to enter it by hand.",
             handoff="missing_field",
         )
-    return Fetched(value, hosts)
+    return FetchedSecret(value, hosts)
 
 
-def _own_hosts(login: _Login, host: Host) -> tuple[Host, ...]:
+def _own_hosts(login: _VaultLogin, host: HostPattern) -> tuple[HostPattern, ...]:
     """`host`, if the login names it. bw's own matching takes in every other host of the domain too."""
-    saved = filter(None, (Host.parse(each.uri or "") for each in login.uris or ()))
+    saved = filter(None, (HostPattern.parse(each.uri or "") for each in login.uris or ()))
     return tuple(
         # A login saved for https is not sent in the clear.
-        Host(host.name, "https" if each.scheme == "https" else host.scheme, each.port or host.port)
+        HostPattern(host.name, "https" if each.scheme == "https" else host.scheme, each.port or host.port)
         for each in saved
         if each.name.removeprefix("www.") == host.name.removeprefix("www.")
         and (not each.port or host.port in (None, each.port))

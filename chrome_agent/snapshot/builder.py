@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
-from chrome_agent.page.mirror import Mirror, unswept
+from chrome_agent.page.mirror import AXMirror, unswept
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.node import Item
-from chrome_agent.snapshot.shaping import Known, Piece, Run, as_lines, as_text, flags_of, shape
-from chrome_agent.snapshot.uids import Space
+from chrome_agent.snapshot.node import SnapshotNode
+from chrome_agent.snapshot.shaping import Piece, ShapingContext, TextRun, as_lines, as_text, flags_of, shape
+from chrome_agent.snapshot.uids import UidNamespace
 from chrome_agent.types import Json
 
 
-class View:
-    def __init__(self, mirror: Mirror) -> None:
+class SnapshotBuilder:
+    def __init__(self, mirror: AXMirror) -> None:
         self._mirror = mirror
-        self._known = Known(mirror)
-        self.root: Item | None = None
+        self._known = ShapingContext(mirror)
+        self.root: SnapshotNode | None = None
         self._built: dict[int, Sequence[Piece]] = {}
         # Node -> the child after which text from outside the tree goes (None: first) -> that text.
         self._unspoken: dict[int, dict[int | None, list[Piece]]] = {}
@@ -34,16 +34,20 @@ class View:
         touched.update(id for id, _ in fingerprints.items() ^ self._known.fingerprints.items())
         self._known.fingerprints = fingerprints
 
-    def item(self, node: int, space: Space) -> Item | None:
+    def item(self, node: int, space: UidNamespace) -> SnapshotNode | None:
         """The line that a node had when the view was last built."""
         uid = space.uid(node)
-        return next((p for p in self._built.get(node, ()) if isinstance(p, Item) and p.uid == uid), None)
+        return next(
+            (p for p in self._built.get(node, ()) if isinstance(p, SnapshotNode) and p.uid == uid), None
+        )
 
-    def branch(self, node: int) -> list[Item]:
+    def branch(self, node: int) -> list[SnapshotNode]:
         """The lines that a node gave when the view was last built: its own, or those inside it."""
         return as_lines(list(self._built.get(node, ())))
 
-    def unabridged(self, top: int, space: Space, inner: Callable[[int], Item | None]) -> Item:
+    def unabridged(
+        self, top: int, space: UidNamespace, inner: Callable[[int], SnapshotNode | None]
+    ) -> SnapshotNode:
         """Every node under `top` as Chrome has it. `inner` gives the same for the frame that a node holds."""
         nodes = self._mirror.nodes
         order = [top]
@@ -51,7 +55,7 @@ class View:
             order += [
                 child for child in nodes[id].children if child in nodes and id not in self._known.fingerprints
             ]
-        items: dict[int, Item] = {}
+        items: dict[int, SnapshotNode] = {}
         for id in reversed(order):
             node = nodes[id]
             role, facts = node.role.value or "none", {each.name: each.value.value for each in node.properties}
@@ -60,7 +64,7 @@ class View:
             while host < 0:
                 host = self._mirror.parents[host]
             below = [items[child] for child in node.children if child in items]
-            items[id] = Item(
+            items[id] = SnapshotNode(
                 space.uid(host),
                 role,
                 node.name.value or "",
@@ -72,7 +76,7 @@ class View:
             )
         return items[top]
 
-    def build(self, space: Space, frames: dict[int, Item | None]) -> Item:
+    def build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
         self._mirror.touched.update(self._unspoken)
         self._unspoken = {}
@@ -80,7 +84,7 @@ class View:
             self.root = self._build(space, frames)
         return self.root
 
-    def with_unspoken(self, space: Space, blocks: list[Json]) -> Item:
+    def with_unspoken(self, space: UidNamespace, blocks: list[Json]) -> SnapshotNode:
         """The tree just built, with the visible text that the probe found outside it. `root` stays without."""
         nodes, parents = self._mirror.nodes, self._mirror.parents
         for block in blocks:
@@ -90,14 +94,14 @@ class View:
                 after = parents.get(after)
             # Chrome disregards aria-hidden around the focused element.
             self._unspoken.setdefault(host, {}).setdefault(after, []).extend(
-                run and Run(run[1], space.uid(run[0]))
+                run and TextRun(run[1], space.uid(run[0]))
                 for run in block["runs"]
                 if not (run and run[0] in nodes and not nodes[run[0]].ignored)
             )
         self._mirror.touched.update(self._unspoken)
         return self._build(space, self._known.frames)
 
-    def _build(self, space: Space, frames: dict[int, Item | None]) -> Item:
+    def _build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
         mirror, built = self._mirror, self._built
         for id in frames.keys() | self._known.frames.keys():
             if frames.get(id, id) is not self._known.frames.get(id, id):
@@ -138,7 +142,7 @@ class View:
                         and child > 0
                         and not (below.ignored or child in self._known.stand_ins)
                     ):
-                        built[child] = (Run(below.name.value or "", space.uid(child)),)
+                        built[child] = (TextRun(below.name.value or "", space.uid(child)),)
                     else:
                         stack.append((child, child if child > 0 else host, False))
-        return next(piece for piece in built[mirror.root] if isinstance(piece, Item))
+        return next(piece for piece in built[mirror.root] if isinstance(piece, SnapshotNode))

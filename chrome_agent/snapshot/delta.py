@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 import msgspec
 
 from chrome_agent.snapshot.diff import Change
-from chrome_agent.snapshot.node import ALERTS, Item, describe
+from chrome_agent.snapshot.node import ALERTS, SnapshotNode, describe
 
 Scrub = Callable[[str], str]
 _GLIMPSE = 2
 
 
-class Counts(msgspec.Struct, kw_only=True):
+class ChangeCounts(msgspec.Struct, kw_only=True):
     added: int = 0
     removed: int = 0
     changed: int = 0
@@ -24,9 +24,9 @@ class Counts(msgspec.Struct, kw_only=True):
     identity_known: bool = True
 
 
-def count(changes: Sequence[Change], root: Item, replaced: int) -> Counts:
+def count(changes: Sequence[Change], root: SnapshotNode, replaced: int) -> ChangeCounts:
     kinds = Counter(change.kind for change in changes)
-    return Counts(
+    return ChangeCounts(
         added=kinds["added"],
         removed=kinds["removed"],
         changed=kinds["changed"],
@@ -68,9 +68,9 @@ def _folded(changes: Sequence[Change]) -> dict[int, int]:
     return {top: size for top, size in sizes.items() if size > 2 * _GLIMPSE + 1}
 
 
-def overview(root: Item, budget: int, scrub: Scrub) -> str:
+def overview(root: SnapshotNode, budget: int, scrub: Scrub) -> str:
     """A new page: its alerts and messages, then its main content, then the rest."""
-    sections: tuple[list[tuple[Item, int]], ...] = ([], [], [], [])
+    sections: tuple[list[tuple[SnapshotNode, int]], ...] = ([], [], [], [])
     stack = [(child, 2, 0) for child in reversed(root.children)]
     while stack:
         item, section, depth = stack.pop()

@@ -7,18 +7,18 @@ from typing import Literal
 
 import msgspec
 
-from chrome_agent.snapshot.node import ALERTS, Item, describe, quote
+from chrome_agent.snapshot.node import ALERTS, SnapshotNode, describe, quote
 
-Kind = Literal["added", "removed", "changed", "moved"]
-Pair = tuple[Item, Item]
+ChangeKind = Literal["added", "removed", "changed", "moved"]
+NodePair = tuple[SnapshotNode, SnapshotNode]
 
 
 class Change(msgspec.Struct, gc=False):
-    kind: Kind
-    item: Item
-    was: Item | None = None
+    kind: ChangeKind
+    item: SnapshotNode
+    was: SnapshotNode | None = None
     # The lines above it, outermost first.
-    within: tuple[Item, ...] = ()
+    within: tuple[SnapshotNode, ...] = ()
     # How far below the top of an added or removed branch it stands.
     depth: int = 0
 
@@ -45,15 +45,15 @@ class Change(msgspec.Struct, gc=False):
         return f"{'+' if self.kind == 'added' else '-'} {'  ' * self.depth}uid={self.item.uid} {now}"
 
 
-class Diff(msgspec.Struct):
+class SnapshotDiff(msgspec.Struct):
     changes: list[Change] = []
     # Nodes rebuilt with the same content: no change to read, but their uids are new.
     replaced: int = 0
 
 
-def diff(old: Item, new: Item) -> Diff:
-    result = Diff()
-    stack: list[tuple[Item, Item, tuple[Item, ...]] | Change] = [(old, new, ())]
+def diff(old: SnapshotNode, new: SnapshotNode) -> SnapshotDiff:
+    result = SnapshotDiff()
+    stack: list[tuple[SnapshotNode, SnapshotNode, tuple[SnapshotNode, ...]] | Change] = [(old, new, ())]
     while stack:
         entry = stack.pop()
         if isinstance(entry, Change):
@@ -69,7 +69,7 @@ def diff(old: Item, new: Item) -> Diff:
         partners = _pair(olds, news)
         taken = {id(partner) for partner in partners.values()}
         in_place = _in_place(olds, news, partners)
-        steps: list[tuple[Item, Item, tuple[Item, ...]] | Change] = []
+        steps: list[tuple[SnapshotNode, SnapshotNode, tuple[SnapshotNode, ...]] | Change] = []
         for item in olds:
             if id(item) not in taken:
                 steps += _branch("removed", item, within)
@@ -87,7 +87,9 @@ def diff(old: Item, new: Item) -> Diff:
     return result
 
 
-def _differing(olds: Sequence[Item], news: Sequence[Item]) -> tuple[Sequence[Item], Sequence[Item]]:
+def _differing(
+    olds: Sequence[SnapshotNode], news: Sequence[SnapshotNode]
+) -> tuple[Sequence[SnapshotNode], Sequence[SnapshotNode]]:
     """Both lists without their shared start and end."""
     start, end, most = 0, 0, min(len(olds), len(news))
     while start < most and olds[start] is news[start]:
@@ -98,7 +100,7 @@ def _differing(olds: Sequence[Item], news: Sequence[Item]) -> tuple[Sequence[Ite
 
 
 # Ever looser ways to see one node in another. A node keeps its uid, unless the page rebuilt it.
-_LIKENESS: tuple[Callable[[Item], Hashable], ...] = (
+_LIKENESS: tuple[Callable[[SnapshotNode], Hashable], ...] = (
     lambda item: item.uid,
     lambda item: tuple(each.content for each in item.walk()),
     lambda item: (item.role, item.name) if item.name and item.role != "text" else None,
@@ -106,13 +108,13 @@ _LIKENESS: tuple[Callable[[Item], Hashable], ...] = (
 )
 
 
-def _pair(olds: Sequence[Item], news: Sequence[Item]) -> dict[int, Item]:
+def _pair(olds: Sequence[SnapshotNode], news: Sequence[SnapshotNode]) -> dict[int, SnapshotNode]:
     """The old item for the id() of each new one that has one."""
-    partners: dict[int, Item] = {}
+    partners: dict[int, SnapshotNode] = {}
     for likeness in _LIKENESS:
         if not olds or not news:
             break
-        waiting: dict[Hashable, deque[Item]] = {}
+        waiting: dict[Hashable, deque[SnapshotNode]] = {}
         for item in olds:
             waiting.setdefault(likeness(item), deque()).append(item)
         waiting.pop(None, None)
@@ -125,7 +127,9 @@ def _pair(olds: Sequence[Item], news: Sequence[Item]) -> dict[int, Item]:
     return partners
 
 
-def _in_place(olds: Sequence[Item], news: Sequence[Item], partners: dict[int, Item]) -> set[int]:
+def _in_place(
+    olds: Sequence[SnapshotNode], news: Sequence[SnapshotNode], partners: dict[int, SnapshotNode]
+) -> set[int]:
     """The id()s of the longest run of new items that kept their order."""
     position = {id(item): index for index, item in enumerate(olds)}
     ends: list[int] = []
@@ -145,7 +149,7 @@ def _in_place(olds: Sequence[Item], news: Sequence[Item], partners: dict[int, It
     return run
 
 
-def _branch(kind: Kind, top: Item, within: tuple[Item, ...]) -> list[Change]:
+def _branch(kind: ChangeKind, top: SnapshotNode, within: tuple[SnapshotNode, ...]) -> list[Change]:
     changes = []
     stack = [(top, within)]
     while stack:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.page.frame import Element
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.node import Item, quote, tight
+from chrome_agent.snapshot.node import SnapshotNode, quote, tight
 
 _LISTED = 10
 _ROWS = ("row", "listitem", "article")
@@ -18,7 +18,7 @@ def _spelling(asked: str, scrub: Callable[[str], str]) -> Callable[[str], str]:
     return scrub if REDACTED in asked else str
 
 
-def named(root: Item, role: str, name: str, scrub: Callable[[str], str] = str) -> list[Item]:
+def named(root: SnapshotNode, role: str, name: str, scrub: Callable[[str], str] = str) -> list[SnapshotNode]:
     role, name, shown = role.lower(), tight(name), _spelling(name, scrub)
     role = {"img": "image", "statictext": "text"}.get(role, role)
     return [
@@ -28,19 +28,19 @@ def named(root: Item, role: str, name: str, scrub: Callable[[str], str] = str) -
     ]
 
 
-def surroundings(root: Item, matches: list[Item]) -> list[list[Item]]:
+def surroundings(root: SnapshotNode, matches: list[SnapshotNode]) -> list[list[SnapshotNode]]:
     """For each of several lines, the lines around it that it shares with none of the others."""
     if len(matches) == 1:
         return [_around_the_only(root, matches[0])]
     wanted = {id(match) for match in matches}
-    holds: dict[int, list[Item]] = {}
+    holds: dict[int, list[SnapshotNode]] = {}
     for item in reversed(list(root.walk())):
         below = [match for child in item.children for match in holds[id(child)]]
         holds[id(item)] = [item, *below] if id(item) in wanted else below
-    around: dict[int, list[Item]] = {}
+    around: dict[int, list[SnapshotNode]] = {}
     stack = [root]
     while stack:
-        before: list[Item] = []
+        before: list[SnapshotNode] = []
         for child in stack.pop().children:
             inner = holds[id(child)]
             if not inner:
@@ -56,9 +56,9 @@ def surroundings(root: Item, matches: list[Item]) -> list[list[Item]]:
     return [around.get(id(match), []) for match in matches]
 
 
-def _around_the_only(root: Item, match: Item) -> list[Item]:
+def _around_the_only(root: SnapshotNode, match: SnapshotNode) -> list[SnapshotNode]:
     """With no other match to bound it, the whole page would count, and "Deleted Ada" would name Bob's row."""
-    above: list[Item] = []
+    above: list[SnapshotNode] = []
     while root is not match and root.role not in _ROWS:
         above.append(root)
         root = next(child for child in root.children if match in child.walk())
@@ -79,7 +79,9 @@ def _mentions(lines: list[str], text: str) -> bool:
     return re.search(pattern, " ".join(lines).casefold()) is not None
 
 
-def only(root: Item, role: str, name: str, inside: str | None, scrub: Callable[[str], str]) -> Item:
+def only(
+    root: SnapshotNode, role: str, name: str, inside: str | None, scrub: Callable[[str], str]
+) -> SnapshotNode:
     """The one line that answers to these, or a failure that says which are near."""
     matches = named(root, role, name, scrub)
     what = f"{role} {quote(name)}"
@@ -117,7 +119,7 @@ def only(root: Item, role: str, name: str, inside: str | None, scrub: Callable[[
     raise Failure("not_found", f"Nothing matches {what}.", hint)
 
 
-async def require_row(root: Item, match: Item, element: Element, inside: str) -> None:
+async def require_row(root: SnapshotNode, match: SnapshotNode, element: Element, inside: str) -> None:
     """The tree has no line for a row of plain elements, so the DOM must say whose text `inside` is."""
     text, lines = tight(inside), list(root.walk())
     elsewhere, shown = False, _spelling(inside, element.document.page.secrets.scrub)

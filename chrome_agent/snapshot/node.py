@@ -16,7 +16,7 @@ ALERTS = frozenset({"alert", "alertdialog"})
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
-class Item(msgspec.Struct, eq=False, gc=False):
+class SnapshotNode(msgspec.Struct, eq=False, gc=False):
     """One line of a snapshot."""
 
     uid: str
@@ -24,7 +24,7 @@ class Item(msgspec.Struct, eq=False, gc=False):
     name: str = ""
     value: str = ""
     flags: tuple[str, ...] = ()
-    children: tuple["Item", ...] = ()
+    children: tuple["SnapshotNode", ...] = ()
     focused: bool = False
     url: str = ""
     near: str = ""
@@ -45,7 +45,7 @@ class Item(msgspec.Struct, eq=False, gc=False):
         """What counts as a change when it differs."""
         return (self.role, self.name, self.value, self.flags, self.fingerprint)
 
-    def walk(self) -> Iterator["Item"]:
+    def walk(self) -> Iterator["SnapshotNode"]:
         stack = [self]
         while stack:
             item = stack.pop()
@@ -66,7 +66,7 @@ def quote(text: str) -> str:
     return quoted if quoted.isprintable() else _UNSAFE.sub(lambda m: f"\\u{ord(m[0]):04x}", quoted)
 
 
-def describe(item: Item, *, urls: bool = False, focus: bool = True) -> str:
+def describe(item: SnapshotNode, *, urls: bool = False, focus: bool = True) -> str:
     """A line without its uid."""
     line = f"{item.role} {quote(item.name)}" if item.name else item.role
     if item.value:

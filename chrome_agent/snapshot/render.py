@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection
 import msgspec
 
 from chrome_agent.page.mirror import unswept
-from chrome_agent.snapshot.node import ALERTS, CONTROLS, Item, describe
+from chrome_agent.snapshot.node import ALERTS, CONTROLS, SnapshotNode, describe
 
 _ACTED_ON = CONTROLS | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell"}
 _LANDMARKS = ALERTS | {"heading", "dialog", "status"}
 
 
-class Selection(msgspec.Struct, kw_only=True):
+class RenderOptions(msgspec.Struct, kw_only=True):
     """Which lines to show."""
 
     max_depth: int | None = None
@@ -25,7 +25,7 @@ class Selection(msgspec.Struct, kw_only=True):
 
 
 @unswept()
-def lines(root: Item, chosen: Selection, scrub: Callable[[str], str]) -> list[str]:
+def lines(root: SnapshotNode, chosen: RenderOptions, scrub: Callable[[str], str]) -> list[str]:
     narrowed = chosen.roles or chosen.interactive
     rows: list[tuple[int, str, bool]] = []
     # Each entry: the item, its depth in the output, whether an alert is around it, whether it is on screen.
@@ -58,7 +58,7 @@ def lines(root: Item, chosen: Selection, scrub: Callable[[str], str]) -> list[st
     return ["  " * depth + line for depth, line, _ in rows]
 
 
-def _headed(item: Item) -> bool:
+def _headed(item: SnapshotNode) -> bool:
     """In a run of these, the headings already say where each begins."""
     return (
         item.role == "article"
@@ -68,7 +68,7 @@ def _headed(item: Item) -> bool:
     )
 
 
-def _interactive(item: Item) -> bool:
+def _interactive(item: SnapshotNode) -> bool:
     return (
         item.role in _ACTED_ON
         or item.role in _LANDMARKS
@@ -76,7 +76,7 @@ def _interactive(item: Item) -> bool:
     )
 
 
-def _leaves_name_out(item: Item, chosen: Selection) -> bool:
+def _leaves_name_out(item: SnapshotNode, chosen: RenderOptions) -> bool:
     """Whether the lines that would have said its text are not shown."""
     if chosen.roles:
         return not any(each.role.lower() in chosen.roles for each in item.walk() if each is not item)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from chrome_agent.page.mirror import Mirror, Node
+from chrome_agent.page.mirror import AXMirror, AXNode
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.node import CONTROLS, Item, tight
-from chrome_agent.snapshot.uids import Space
+from chrome_agent.snapshot.node import CONTROLS, SnapshotNode, tight
+from chrome_agent.snapshot.uids import UidNamespace
 from chrome_agent.types import Json
 
 
@@ -43,7 +43,7 @@ _SWITCHES = ("disabled", "expanded", "selected", "required", "readonly")
 _NEAR_LIMIT = 60
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """Text that may still be joined to its neighbours."""
 
     text: str
@@ -51,24 +51,26 @@ class Run(NamedTuple):
 
 
 # None is a break between runs.
-Piece = Item | Run | None
+Piece = SnapshotNode | TextRun | None
 
 
 @dataclass
-class Known:
+class ShapingContext:
     """What a document's lines depend on, beyond each node itself."""
 
-    mirror: Mirror
+    mirror: AXMirror
     # Element -> its first text, which stands in where the element is not in the tree.
     clickable: dict[int, int | None] = field(default_factory=dict)
     stand_ins: dict[int, int] = field(default_factory=dict)
     # Secret field -> a hash of its value.
     fingerprints: dict[int, int] = field(default_factory=dict)
     # Iframe element -> its document's tree, or None if that cannot be read.
-    frames: dict[int, Item | None] = field(default_factory=dict)
+    frames: dict[int, SnapshotNode | None] = field(default_factory=dict)
 
 
-def shape(node: Node, uid: str, pieces: list[Piece], known: Known, space: Space) -> Sequence[Piece]:
+def shape(
+    node: AXNode, uid: str, pieces: list[Piece], known: ShapingContext, space: UidNamespace
+) -> Sequence[Piece]:
     """What `node` gives its parent, from the `pieces` that its children gave it."""
     role, name = node.role.value or "none", node.name.value or ""
     clickable = node.id in known.clickable
@@ -81,11 +83,13 @@ def shape(node: Node, uid: str, pieces: list[Piece], known: Known, space: Space)
             element = known.stand_ins.get(node.id)
             if element and element not in known.mirror.nodes:
                 return (
-                    Item(space.uid(element), "generic", name.strip(), flags=("clickable",), sources=(uid,)),
+                    SnapshotNode(
+                        space.uid(element), "generic", name.strip(), flags=("clickable",), sources=(uid,)
+                    ),
                 )
-            return (Run(name, uid),)
+            return (TextRun(name, uid),)
         elif role == "LineBreak":
-            return (Run("\n", uid),)
+            return (TextRun("\n", uid),)
         elif role in _SILENT:
             return ()
     facts = {each.name: each.value.value for each in node.properties}
@@ -95,7 +99,7 @@ def shape(node: Node, uid: str, pieces: list[Piece], known: Known, space: Space)
         name = ""
     if clickable and (role in _DELEGATING or _only_controls(pieces)):
         clickable = False
-    if role == "generic" and name and [name] == [p.name for p in pieces if isinstance(p, Item)]:
+    if role == "generic" and name and [name] == [p.name for p in pieces if isinstance(p, SnapshotNode)]:
         name = "" if _only_controls(pieces) else name
     if not clickable and not name.strip():
         if role in _INLINE:
@@ -107,7 +111,7 @@ def shape(node: Node, uid: str, pieces: list[Piece], known: Known, space: Space)
 
     # An empty editor holds a line break.
     value = None if node.value.value == "\n" else node.value.value
-    item = Item(
+    item = SnapshotNode(
         uid,
         role,
         " ".join(name.split()),
@@ -122,7 +126,7 @@ def shape(node: Node, uid: str, pieces: list[Piece], known: Known, space: Space)
     if (
         len(pieces) == 1
         and role in _SAYING
-        and type(run := pieces[0]) is Run
+        and type(run := pieces[0]) is TextRun
         and run.text == name
         and name.strip()
     ):
@@ -170,20 +174,20 @@ def flags_of(role: str, facts: Json, clickable: bool) -> tuple[str, ...]:
     return tuple(flags)
 
 
-def as_lines(pieces: list[Piece]) -> list[Item]:
+def as_lines(pieces: list[Piece]) -> list[SnapshotNode]:
     """Join runs into lines of text, and let form controls take in the text beside them."""
-    items: list[Item] = []
-    runs: list[Run] = []
+    items: list[SnapshotNode] = []
+    runs: list[TextRun] = []
     fields = False
     for piece in (*pieces, None):
-        if isinstance(piece, Run):
+        if isinstance(piece, TextRun):
             runs.append(piece)
             continue
         if runs:
             if text := "".join([run.text for run in runs]).strip():
                 first = next(run.uid for run in runs if run.text.strip())
                 items.append(
-                    Item(first, "text", text, sources=tuple([r.uid for r in runs if r.uid != first]))
+                    SnapshotNode(first, "text", text, sources=tuple([r.uid for r in runs if r.uid != first]))
                 )
             runs = []
         if piece is not None:
@@ -192,7 +196,7 @@ def as_lines(pieces: list[Piece]) -> list[Item]:
     return _labelled(items) if fields and len(items) > 1 else items
 
 
-def _labelled(items: list[Item]) -> list[Item]:
+def _labelled(items: list[SnapshotNode]) -> list[SnapshotNode]:
     said = set()
     for at, item in enumerate(items):
         if item.role not in _FIELDS and item.role != "button":
@@ -206,24 +210,24 @@ def _labelled(items: list[Item]) -> list[Item]:
     return [item for at, item in enumerate(items) if at not in said]
 
 
-def _is_caption(item: Item) -> bool:
+def _is_caption(item: SnapshotNode) -> bool:
     return bool(item.name) and item.role in ("text", "paragraph", "cell", "rowheader", "heading", "term")
 
 
-def _unwrapped(role: str, uid: str, items: list[Item]) -> Sequence[Piece]:
+def _unwrapped(role: str, uid: str, items: list[SnapshotNode]) -> Sequence[Piece]:
     """A wrapper around one text lends it its uid, which outlasts a change of the text."""
     if len(items) == 1 and items[0].role == "text" and not items[0].full_name:
         text = items[0]
         role = "paragraph" if role == "paragraph" else "text"
-        return (Item(uid, role, text.name, full_name=text.name, sources=(text.uid, *text.sources)),)
+        return (SnapshotNode(uid, role, text.name, full_name=text.name, sources=(text.uid, *text.sources)),)
     return items or (None,)
 
 
-def _uids(item: Item) -> list[str]:
+def _uids(item: SnapshotNode) -> list[str]:
     return [uid for each in item.walk() for uid in (each.uid, *each.sources)]
 
 
-def _without_repeats(item: Item, children: list[Item]) -> list[Item]:
+def _without_repeats(item: SnapshotNode, children: list[SnapshotNode]) -> list[SnapshotNode]:
     """Say each text once, on `item` or below it."""
     if not children:
         return children

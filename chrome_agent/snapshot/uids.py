@@ -17,7 +17,7 @@ _STEP = 100
 _FRAME_PROCESSES = 64
 
 
-class Space:
+class UidNamespace:
     """The uids of one process."""
 
     def __init__(self, prefix: str, shift: int) -> None:
@@ -38,7 +38,7 @@ class Space:
         return None
 
 
-class Uids:
+class UidAllocator:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.reload()
@@ -46,15 +46,15 @@ class Uids:
     def reload(self) -> None:
         """Take up what another process has stored."""
         self._record = page_record.load(self._folder)
-        self._main = Space("", self._record.shift)
+        self._main = UidNamespace("", self._record.shift)
         self._unsaved = False
 
-    def space(self, process: str, *, main: bool) -> Space:
+    def space(self, process: str, *, main: bool) -> UidNamespace:
         stored = self._record
         if main and process != stored.process:
             self._raise_ceiling()
             stored.process, stored.shift = process, stored.ceiling
-            self._main = Space("", stored.shift)
+            self._main = UidNamespace("", stored.shift)
             self._unsaved = True
         if process == stored.process:
             return self._main
@@ -63,7 +63,7 @@ class Uids:
             known[process] = max(known.values(), default=0) + 1
             stored.frame_processes = dict(list(known.items())[-_FRAME_PROCESSES:])
             self._unsaved = True
-        return Space(f"f{known[process]}", 0)
+        return UidNamespace(f"f{known[process]}", 0)
 
     def save(self) -> None:
         """Must come before any new uid is shown."""

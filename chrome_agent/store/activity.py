@@ -18,7 +18,7 @@ TOTAL_BYTES = 16 << 20
 _DAY = 86_400
 
 
-class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+class ActivityEntry(msgspec.Struct, kw_only=True, omit_defaults=True):
     """One command. There is no key for a value, a script, a result or an error's text."""
 
     version: int
@@ -43,15 +43,15 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Entry).decode
+_decode = msgspec.json.Decoder(ActivityEntry).decode
 
 
-class Log:
+class ActivityLog:
     def __init__(self) -> None:
         self.folder = home() / "activity"
         self._prefix = f"{self.folder}{os.sep}"
 
-    def append(self, entry: Entry, days: float) -> None:
+    def append(self, entry: ActivityEntry, days: float) -> None:
         """One write to a file opened for appending, so that processes need no lock."""
         line, stem = _encode(entry) + b"\n", self._prefix + time.strftime("%Y-%m-%d", time.gmtime(entry.ts))
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
@@ -86,7 +86,7 @@ class Log:
         for path in self._newest_first():
             path.unlink(missing_ok=True)
 
-    def read(self, days: float, damaged: list[Path] | None = None) -> Iterator[Entry]:
+    def read(self, days: float, damaged: list[Path] | None = None) -> Iterator[ActivityEntry]:
         """Newest first. A line that cannot be read is passed over, and its file added to `damaged`."""
         oldest = time.time() - days * _DAY
         for path in self._newest_first():
@@ -106,7 +106,7 @@ class Log:
         return sorted(self.folder.glob("*.jsonl"), reverse=True)
 
 
-def _entry(line: bytes, path: Path) -> Entry | None:
+def _entry(line: bytes, path: Path) -> ActivityEntry | None:
     with suppress(msgspec.DecodeError, UnicodeDecodeError):
         files.check_version(path, line, VERSION)
         return _decode(line)

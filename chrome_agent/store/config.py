@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.store import text
-from chrome_agent.store.files import Damaged, too_new
+from chrome_agent.store.files import DamagedFile, too_new
 from chrome_agent.store.home import home
 
 VERSION = 1
@@ -71,10 +71,10 @@ def _parse(data: bytes, file: Path) -> Config:
             table["policy"] = _keys(table["policy"], PolicyTable)
         return msgspec.convert(table, Config)
     except UnicodeDecodeError:
-        raise Damaged("io", f"{file} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
+        raise DamagedFile("io", f"{file} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
     except (ValueError, msgspec.ValidationError) as error:
         cause = re.sub(r" - at `\$\.(.*)`", r" for `\1`", str(error))
-        raise Damaged("io", f"{file} is not valid: {cause}.", _MEND) from None
+        raise DamagedFile("io", f"{file} is not valid: {cause}.", _MEND) from None
 
 
 def _keys(table: dict[str, Any], kind: type[msgspec.Struct]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from chrome_agent.store.home import private_folder
 T = TypeVar("T", bound=msgspec.Struct)
 
 
-class Damaged(Failure):
+class DamagedFile(Failure):
     """A file that is not what its format says."""
 
 
@@ -70,12 +70,12 @@ def load(path: Path, kind: type[T], version: int) -> T | None:
         check_version(path, data, version)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Damaged("io", f"{path} is damaged: {error}.", "Restore it or remove it.") from error
+        raise DamagedFile("io", f"{path} is damaged: {error}.", "Restore it or remove it.") from error
 
 
 def load_or_none(path: Path, kind: type[T], version: int) -> T | None:
     """For bookkeeping that can be rebuilt: a damaged file counts as missing."""
     try:
         return load(path, kind, version)
-    except Damaged:
+    except DamagedFile:
         return None

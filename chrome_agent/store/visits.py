@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.store.files import Damaged, check_version
+from chrome_agent.store.files import DamagedFile, check_version
 from chrome_agent.store.home import home, private_folder
 from chrome_agent.store.locks import locked
 
@@ -73,4 +73,6 @@ def _check(path: Path, first_line: bytes) -> None:
     try:
         check_version(path, first_line, VERSION)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Damaged("io", f"{path} is damaged: {error}.", "Restore it, or run history --clear.") from error
+        raise DamagedFile(
+            "io", f"{path} is damaged: {error}.", "Restore it, or run history --clear."
+        ) from error

@@ -22,7 +22,7 @@ _PATIENCE = 30.0
 _STARTS = 3
 
 
-class _Report(msgspec.Struct):
+class _EnforcerStatus(msgspec.Struct):
     version: int
     # A digest of the browser's address and the policy in force.
     enforcing: str
@@ -43,7 +43,7 @@ async def ensure(profile: Profile, endpoint: str) -> None:
     while (policy := policy_file.load(profile)).limits_origins:
         starting = child is not None and child.poll() is None
         vacant = not starting and _clear_if_vacant(profile)
-        if files.load_or_none(_report_path(profile), _Report, 1) == _report(endpoint, policy):
+        if files.load_or_none(_report_path(profile), _EnforcerStatus, 1) == _report(endpoint, policy):
             return
         if time.monotonic() > deadline or (vacant and starts == _STARTS):
             rule = "deny-origin" if policy.allow_origin is None else "allow-origin"
@@ -83,8 +83,8 @@ def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
     return child
 
 
-def _report(endpoint: str, policy: Policy) -> _Report:
-    return _Report(1, hashlib.sha256(msgspec.json.encode([endpoint, policy])).hexdigest())
+def _report(endpoint: str, policy: Policy) -> _EnforcerStatus:
+    return _EnforcerStatus(1, hashlib.sha256(msgspec.json.encode([endpoint, policy])).hexdigest())
 
 
 def _report_path(profile: Profile) -> Path:

@@ -17,7 +17,7 @@ from chrome_agent.browser.profile import IDLE_MINUTES, Profile
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page.lease import Lease
-from chrome_agent.page.page_manager import Pages
+from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.locks import locked
 from chrome_agent.supervisor import idle_watchdog
@@ -28,7 +28,7 @@ _LEAST = 0.05
 _DELETING = 5.0
 
 
-class Swept(NamedTuple):
+class SweepResult(NamedTuple):
     retired: bool = False
     pages: tuple[str, ...] = ()
     # When something may next be due; None once there is no browser of ours.
@@ -44,42 +44,42 @@ def last_use(profile: Profile, *, headed: bool = False) -> float:
     return max(moment or 0 for moment in moments)
 
 
-async def sweep(profile: Profile, seconds: float) -> Swept:
+async def sweep(profile: Profile, seconds: float) -> SweepResult:
     """End what has been idle for `seconds`. Nothing of a browser that was only attached to is touched."""
     from chrome_agent.browser import processes
 
     seconds = max(seconds, _LEAST)
     if not profile.folder.exists():
-        return Swept()
+        return SweepResult()
     async with locked(profile.launch_lock):
         if list(profile.folder.iterdir()) == [profile.launch_lock]:
             # It was deleted while we waited, and taking the lock made the folder again.
             profile.delete()
-            return Swept()
+            return SweepResult()
         stored = profile.load()
         if stored and not stored.launched:
-            return Swept()
+            return SweepResult()
         chrome = await Chrome.find(profile)
         if chrome is None:
             # One that is in use but slow to answer gets the same time as any other.
             due = last_use(profile) + seconds
             if due > time.time() and processes.browser_process(profile.user_data):
-                return Swept(due=due)
+                return SweepResult(due=due)
             await retire(profile, None)
-            return Swept()
+            return SweepResult()
         try:
             due = last_use(profile, headed=chrome.record.headed) + seconds
             if due <= time.time():
                 await retire(profile, chrome)
-                return Swept(retired=True)
+                return SweepResult(retired=True)
             # In a window, somebody may be reading any tab.
-            return Swept(due=due) if chrome.record.headed else await _close_pages(chrome, seconds, due)
+            return SweepResult(due=due) if chrome.record.headed else await _close_pages(chrome, seconds, due)
         finally:
             chrome.connection.close()
 
 
-async def _close_pages(chrome: Chrome, seconds: float, due: float) -> Swept:
-    pages = Pages(chrome, Secrets())
+async def _close_pages(chrome: Chrome, seconds: float, due: float) -> SweepResult:
+    pages = PageManager(chrome, Secrets())
     closed: list[str] = []
     tabs, names = [tab["targetId"] for tab in await pages.tabs()], pages.names()
     for tab in filter(names.__contains__, tabs):
@@ -96,7 +96,7 @@ async def _close_pages(chrome: Chrome, seconds: float, due: float) -> Swept:
                     closed.append(names[tab])
                     continue
         due = min(due, ends)
-    return Swept(pages=tuple(sorted(closed)), due=due)
+    return SweepResult(pages=tuple(sorted(closed)), due=due)
 
 
 async def _keep(profile: Profile) -> float | None:

@@ -88,7 +88,7 @@ def _has_ended(line: "Any", patience: float) -> bool:
     return bool(select.select([line], [], [], patience)[0])
 
 
-class Keeper:
+class IdleWatchdog:
     def __init__(self, folder: str, token: str) -> None:
         self._folder = folder
         self._token = token
@@ -157,4 +157,4 @@ class Keeper:
 
 
 if __name__ == "__main__":
-    Keeper(sys.argv[1], sys.argv[2]).run(float(sys.argv[3]))
+    IdleWatchdog(sys.argv[1], sys.argv[2]).run(float(sys.argv[3]))

@@ -18,7 +18,7 @@ _TICK = 0.1
 _ANSWER = 2.0
 
 
-class Warden:
+class OriginEnforcer:
     def __init__(self, connection: Connection, policy: Policy) -> None:
         self._connection = connection
         self._policy = policy
@@ -91,7 +91,7 @@ async def serve(profile: Profile, endpoint: str) -> None:
     if not lock.take() or not (connection := await dial(endpoint)):
         return
     policy = policy_file.load(profile)
-    warden = Warden(connection, policy)
+    warden = OriginEnforcer(connection, policy)
     await warden.start()
     enforcer_process.report(profile, endpoint, policy)
     while not connection.closed and policy_file.path(profile).exists():

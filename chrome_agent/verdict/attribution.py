@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from chrome_agent.snapshot.diff import Change
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 
 # As blame.js ranks them.
 BACKGROUND, FOREIGN, PROBABLY, OWN = range(4)
 
 
-class Blamed(NamedTuple):
+class AttributedChanges(NamedTuple):
     credited: list[Change]
     # Known to be another's, in nodes that were not changing already.
     foreign: list[Change]
@@ -19,9 +19,9 @@ class Blamed(NamedTuple):
 
 def blame(
     changes: Iterable[Change], direct: Mapping[str, int], inherited: Mapping[str, int], unmarked: int
-) -> Blamed:
+) -> AttributedChanges:
     """`direct` and `inherited` rank uids. A change with no mark at all gets the rank `unmarked`."""
-    blamed = Blamed([], [], [])
+    blamed = AttributedChanges([], [], [])
     branch_credited = False
     for change in changes:
         own = [change.item, change.was] if change.was else [change.item]
@@ -37,5 +37,5 @@ def blame(
     return blamed
 
 
-def _ranks(items: Iterable[Item], marks: Mapping[str, int]) -> list[int]:
+def _ranks(items: Iterable[SnapshotNode], marks: Mapping[str, int]) -> list[int]:
     return [marks[uid] for item in items for uid in (item.uid, *item.sources) if uid in marks]

@@ -4,18 +4,18 @@ from typing import Literal
 
 import msgspec
 
-from chrome_agent.types import Part
+from chrome_agent.types import ReplyModel
 
 Delivery = Literal["target_hit", "intercepted", "off_target", "not_settled", "js", "not_probed"]
 
 
-class Control(Part):
+class Control(ReplyModel):
     uid: str
     role: str
     name: str
 
 
-class Receiver(Part):
+class Interceptor(ReplyModel):
     """The element that got, or would have got, a pointer event meant for another."""
 
     uid: str | None
@@ -30,7 +30,7 @@ class Receiver(Part):
     dismiss_with: list[Control] = []
 
 
-class Value(Part):
+class ValueCheck(ReplyModel):
     """What a control was given and what it holds. A secret shows lengths only."""
 
     verbatim: bool
@@ -44,17 +44,17 @@ class Value(Part):
     name: str | None = None
 
 
-class Lost(Control):
+class LostValue(Control):
     was: str
 
 
-class Invalid(Part):
+class InvalidField(ReplyModel):
     uid: str
     name: str
     message: str
 
 
-class Request(Part):
+class RequestInfo(ReplyModel):
     method: str
     url: str
     status: int | None = None
@@ -62,7 +62,7 @@ class Request(Part):
     outcome: str | None = None
 
 
-class Pending(Part):
+class PendingWork(ReplyModel):
     kind: Literal["request", "timer", "animation", "socket"]
     method: str | None = None
     url: str | None = None
@@ -70,19 +70,19 @@ class Pending(Part):
     repeats: bool = False
 
 
-class Dialog(Part):
+class DialogInfo(ReplyModel):
     type: str
     message: str
     answer: str
 
 
-class Opened(Part):
+class OpenedPage(ReplyModel):
     page: str
     url: str
     closed: bool = False
 
 
-class Download(Part):
+class DownloadInfo(ReplyModel):
     url: str
     suggested_filename: str
     path: str | None = None
@@ -94,7 +94,7 @@ class Evidence(msgspec.Struct, kw_only=True):
     # Delivery
     dispatched: bool = False
     delivery: Delivery | None = None
-    receiver: Receiver | None = None
+    receiver: Interceptor | None = None
     # The probe was listening and no event came.
     unheard: bool = False
     # Delivery shown some other way than by a pointer event, such as a measured scroll.
@@ -109,20 +109,20 @@ class Evidence(msgspec.Struct, kw_only=True):
     unreadable: Literal["read_failed", "identity_unreadable", "no_baseline"] | None = None
     page_url: str = ""
     url_changed: bool = False
-    opened: list[Opened] = []
-    download: Download | None = None
-    dialogs: list[Dialog] = []
+    opened: list[OpenedPage] = []
+    download: DownloadInfo | None = None
+    dialogs: list[DialogInfo] = []
 
     # Values
     value: Literal["kept", "reverted", "rewritten"] | None = None
-    values_lost: list[Lost] = []
+    values_lost: list[LostValue] = []
     submit_stopped: bool = False
-    invalid: list[Invalid] = []
+    invalid: list[InvalidField] = []
 
     # The action's own work
-    requests: list[Request] = []
+    requests: list[RequestInfo] = []
     errors: list[str] = []
-    pending: list[Pending] = []
+    pending: list[PendingWork] = []
     # A request still out, or a one-shot timer due before settle_ms.
     overdue: bool = False
     alerts: list[str] = []

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 
-from chrome_agent.types import Part
+from chrome_agent.types import ReplyModel
 from chrome_agent.urls import hostname
 
 Serving = Literal["challenge", "error", "unreadable", "nothing_actionable", "page"]
@@ -22,7 +22,7 @@ _CHALLENGERS = (
 _LOGIN = re.compile(r"(?:^|[/._-])(log[_-]?in|sign[_-]?in|o?auth(?:orize|enticate|2)?|sso)(?=$|[/._-])", re.I)
 
 
-class Survey(msgspec.Struct):
+class PageSurvey(msgspec.Struct):
     """What a document holds, in numbers."""
 
     text: int
@@ -32,7 +32,7 @@ class Survey(msgspec.Struct):
     sources: list[str]
 
 
-class Landed(Part):
+class Landing(ReplyModel):
     requested: str
     final: str
     redirected: bool
@@ -42,7 +42,7 @@ class Landed(Part):
     hint: str | None = None
 
 
-def land(requested: str, final: str, status: int | None, survey: Survey | None) -> Landed:
+def land(requested: str, final: str, status: int | None, survey: PageSurvey | None) -> Landing:
     redirected = _canonical(requested) != _canonical(final)
     challenger = None
     serving: Serving = "page"
@@ -58,7 +58,7 @@ def land(requested: str, final: str, status: int | None, survey: Survey | None) 
     had = _login_words(requested)
     # On the way out of a login page, `auth` is more likely a name, as in /admin/auth/users.
     onto_login = redirected and _login_words(final) - had - ({"auth"} if had else set())
-    return Landed(
+    return Landing(
         requested=requested,
         final=final,
         redirected=redirected,

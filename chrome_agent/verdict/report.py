@@ -4,34 +4,34 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from chrome_agent.snapshot.delta import Counts
-from chrome_agent.types import Part
+from chrome_agent.snapshot.delta import ChangeCounts
+from chrome_agent.types import ReplyModel
 from chrome_agent.verdict.evidence import (
     Control,
     Delivery,
-    Dialog,
-    Download,
-    Invalid,
-    Lost,
-    Opened,
-    Pending,
-    Receiver,
-    Request,
-    Value,
+    DialogInfo,
+    DownloadInfo,
+    Interceptor,
+    InvalidField,
+    LostValue,
+    OpenedPage,
+    PendingWork,
+    RequestInfo,
+    ValueCheck,
 )
-from chrome_agent.verdict.landing import Landed
+from chrome_agent.verdict.landing import Landing
 from chrome_agent.verdict.rules import Next, Verdict
-from chrome_agent.verdict.source_location import Place
+from chrome_agent.verdict.source_location import SourceLocation
 
 LISTED_REQUESTS = 8
 
 
-class Focus(Part):
+class FocusChange(ReplyModel):
     from_: str | None = msgspec.field(name="from")
     to: str | None
 
 
-class Report(Part):
+class ActionReport(ReplyModel):
     verdict: Verdict
     verdict_reason: str
     next: Next
@@ -43,60 +43,60 @@ class Report(Part):
     matches: int | None = None
     delivery: Delivery | None = None
     dispatched: bool = True
-    intercepted_by: Receiver | None = None
+    intercepted_by: Interceptor | None = None
     # The same as intercepted_by.dismiss_with.
     dismiss_with: list[Control] = []
-    value: Value | None = None
-    values: list[Value] = []
-    changed: Counts | None = None
+    value: ValueCheck | None = None
+    values: list[ValueCheck] = []
+    changed: ChangeCounts | None = None
     delta: str | None = None
     observed_after_ms: int | None = None
     watch: Literal["window"] | None = None
-    focus: Focus | None = None
+    focus: FocusChange | None = None
     url: str | None = None
     title: str | None = None
-    landed: Landed | None = None
+    landed: Landing | None = None
     loading: bool = False
-    values_lost: list[Lost] = []
-    invalid: list[Invalid] = []
+    values_lost: list[LostValue] = []
+    invalid: list[InvalidField] = []
     alerts: list[str] = []
-    requests: list[Request] = []
+    requests: list[RequestInfo] = []
     # How many are not listed.
     more_requests: int = 0
     errors: list[str] = []
     # Where each of `errors` was thrown, if that is known.
-    errors_at: list[Place | None] = []
-    pending: list[Pending] = []
+    errors_at: list[SourceLocation | None] = []
+    pending: list[PendingWork] = []
     transient: list[str] = []
     background: int = 0
-    dialogs: list[Dialog] = []
-    opened: list[Opened] = []
-    download: Download | None = None
+    dialogs: list[DialogInfo] = []
+    opened: list[OpenedPage] = []
+    download: DownloadInfo | None = None
     snapshot: str | None = None
 
 
-class Late(Part):
+class LateReport(ReplyModel):
     cmd: str
     verdict: Verdict
     verdict_reason: str
     next: Next
     delta: str
     id: Any = None
-    requests: list[Request] = []
+    requests: list[RequestInfo] = []
     errors: list[str] = []
     alerts: list[str] = []
-    values: list[Value] = []
+    values: list[ValueCheck] = []
 
 
-R = TypeVar("R", bound=Report)
+R = TypeVar("R", bound=ActionReport)
 
 
-def widened(report: Report, kind: type[R], **more: object) -> R:
+def widened(report: ActionReport, kind: type[R], **more: object) -> R:
     """`report` as a command's own, wider reply."""
     return kind(**{**msgspec.structs.asdict(report), **more})
 
 
-def telling(requests: list[Request]) -> list[Request]:
+def telling(requests: list[RequestInfo]) -> list[RequestInfo]:
     """Those worth listing, in their order: failures before writes, and writes before reads."""
 
     def rank(at: int) -> tuple[bool, bool]:

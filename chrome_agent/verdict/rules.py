@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from chrome_agent.urls import same_site
-from chrome_agent.verdict.evidence import Evidence, Request
+from chrome_agent.verdict.evidence import Evidence, RequestInfo
 
 Verdict = Literal[
     "changed", "unchanged", "navigated", "intercepted", "not_kept", "no_effect", "not_checked", "unknown"
@@ -15,7 +15,7 @@ Next = Literal["proceed", "inspect", "confirm", "dismiss", "retry", "stop"]
 QUIET_MS = 60
 
 
-class Row(NamedTuple):
+class VerdictRule(NamedTuple):
     verdict: Verdict
     reason: str
     next: Next
@@ -29,7 +29,7 @@ class Row(NamedTuple):
         return f"{self.meaning} {self.advice}".strip()
 
 
-def failed(request: Request, page_url: str) -> bool:
+def failed(request: RequestInfo, page_url: str) -> bool:
     refused = (request.status or 0) >= 400
     if refused and request.method != "GET":
         return True
@@ -45,90 +45,90 @@ def _waiting(e: Evidence) -> bool:
 _NO_REPEAT = "Do not repeat it blindly."
 
 # fmt: off
-LADDER: tuple[Row, ...] = (
-    Row("unknown", "scroll_not_settled", "retry", lambda e: e.delivery == "not_settled",
+RULES: tuple[VerdictRule, ...] = (
+    VerdictRule("unknown", "scroll_not_settled", "retry", lambda e: e.delivery == "not_settled",
         "The target kept moving, so nothing was sent.", "It is safe to try again."),
-    Row("unknown", "aim_point_off_target", "inspect", lambda e: e.delivery == "off_target",
+    VerdictRule("unknown", "aim_point_off_target", "inspect", lambda e: e.delivery == "off_target",
         "No point of the target can be reached, so nothing was sent.", "Look for what reveals it."),
-    Row("intercepted", "modal_dialog", "dismiss", lambda e: e.receiver and e.receiver.modal,
+    VerdictRule("intercepted", "modal_dialog", "dismiss", lambda e: e.receiver and e.receiver.modal,
         "A modal dialog owns the page.", "Close it, then act again."),
-    Row("intercepted", "hit_test_receiver", "dismiss", lambda e: e.delivery == "intercepted",
+    VerdictRule("intercepted", "hit_test_receiver", "dismiss", lambda e: e.delivery == "intercepted",
         "Another element covers the target.", "Get it out of the way, then act again."),
-    Row("unknown", "dialog_open", "dismiss", lambda e: e.dialog_open,
+    VerdictRule("unknown", "dialog_open", "dismiss", lambda e: e.dialog_open,
         "A dialog is open and the page is waiting.", "Answer it with the dialog command."),
-    Row("unknown", "not_delivered", "inspect", lambda e: e.unheard,
+    VerdictRule("unknown", "not_delivered", "inspect", lambda e: e.unheard,
         "The input was sent, but the page saw no event.",
         "Inspect before trying another way. If no input arrives, Chrome may have a prompt open: goto about:blank."),
-    Row("not_checked", "reporting_disabled", "proceed", lambda e: not e.reporting,
+    VerdictRule("not_checked", "reporting_disabled", "proceed", lambda e: not e.reporting,
         "Verdicts are off."),
-    Row("unchanged", "already_satisfied", "proceed", lambda e: e.already_satisfied,
+    VerdictRule("unchanged", "already_satisfied", "proceed", lambda e: e.already_satisfied,
         "The control was already as wanted, so nothing was sent."),
-    Row("not_kept", "value_reverted", "stop", lambda e: e.value == "reverted" and not e.navigated,
+    VerdictRule("not_kept", "value_reverted", "stop", lambda e: e.value == "reverted" and not e.navigated,
         "The control is empty or as it was before.", "The same value will be dropped again."),
-    Row("not_kept", "value_rewritten", "stop", lambda e: e.value == "rewritten" and not e.navigated,
+    VerdictRule("not_kept", "value_rewritten", "stop", lambda e: e.value == "rewritten" and not e.navigated,
         "The control holds something else.", "Decide whether the actual value will do."),
-    Row("navigated", "document_replaced", "inspect", lambda e: e.navigated,
+    VerdictRule("navigated", "document_replaced", "inspect", lambda e: e.navigated,
         "A new document loaded, and earlier uids are stale."),
-    Row("changed", "page_closed", "inspect", lambda e: e.closed,
+    VerdictRule("changed", "page_closed", "inspect", lambda e: e.closed,
         "The page closed itself.", "Go on in the page that opened it; tabs lists them."),
-    Row("unknown", "read_failed", "inspect", lambda e: e.unreadable == "read_failed",
+    VerdictRule("unknown", "read_failed", "inspect", lambda e: e.unreadable == "read_failed",
         "The input may have reached the page, which could not be read afterwards.", _NO_REPEAT),
-    Row("unknown", "identity_unreadable", "inspect", lambda e: e.unreadable == "identity_unreadable",
+    VerdictRule("unknown", "identity_unreadable", "inspect", lambda e: e.unreadable == "identity_unreadable",
         "The control was replaced or removed, so its value could not be read back.", _NO_REPEAT),
-    Row("unknown", "no_baseline", "inspect", lambda e: e.unreadable == "no_baseline",
+    VerdictRule("unknown", "no_baseline", "inspect", lambda e: e.unreadable == "no_baseline",
         "There is no earlier state of the page to compare with.", _NO_REPEAT),
-    Row("no_effect", "form_invalid", "stop", lambda e: e.submit_stopped,
+    VerdictRule("no_effect", "form_invalid", "stop", lambda e: e.submit_stopped,
         "The browser's validation stopped the submit.", "Correct the fields under invalid."),
-    Row("changed", "request_failed", "confirm",
+    VerdictRule("changed", "request_failed", "confirm",
         lambda e: any(failed(r, e.page_url) for r in e.requests) or (e.download and e.download.failed),
         "A request that the action made failed.", "Whatever the page shows, it may not have been saved."),
-    Row("changed", "page_threw", "confirm", lambda e: e.errors and (e.effect or e.restyled or e.requests),
+    VerdictRule("changed", "page_threw", "confirm", lambda e: e.errors and (e.effect or e.restyled or e.requests),
         "Something changed, and the page's code threw.", "Its work may be half done."),
-    Row("changed", "page_alerted", "confirm", lambda e: e.alerts,
+    VerdictRule("changed", "page_alerted", "confirm", lambda e: e.alerts,
         "The page raised an alert or marked a field invalid.", "Read it before going on."),
-    Row("changed", "still_working", "confirm", lambda e: e.overdue and e.effect,
+    VerdictRule("changed", "still_working", "confirm", lambda e: e.overdue and e.effect,
         "The page changed, but the action's work has not ended.", "Wait for the outcome; do not repeat it."),
-    Row("unknown", "still_working", "inspect", lambda e: _waiting(e) and not e.effect,
+    VerdictRule("unknown", "still_working", "inspect", lambda e: _waiting(e) and not e.effect,
         "Nothing has changed yet, and the action's work has not ended.", "Wait; do not repeat it."),
-    Row("changed", "values_lost", "confirm", lambda e: e.values_lost,
+    VerdictRule("changed", "values_lost", "confirm", lambda e: e.values_lost,
         "A field that held a value is now empty.", "Check whether it was sent or dropped."),
-    Row("changed", "opened_page", "inspect", lambda e: e.opened,
+    VerdictRule("changed", "opened_page", "inspect", lambda e: e.opened,
         "A tab or popup opened.", "Use its name as page."),
-    Row("changed", "download_started", "proceed", lambda e: e.download,
+    VerdictRule("changed", "download_started", "proceed", lambda e: e.download,
         "A download began."),
-    Row("changed", "tree_delta", "proceed", lambda e: e.edits,
+    VerdictRule("changed", "tree_delta", "proceed", lambda e: e.edits,
         "Content was added, removed or changed."),
-    Row("changed", "nodes_moved", "proceed", lambda e: e.moves,
+    VerdictRule("changed", "nodes_moved", "proceed", lambda e: e.moves,
         "Content changed places."),
-    Row("changed", "value_kept", "proceed", lambda e: e.value == "kept",
+    VerdictRule("changed", "value_kept", "proceed", lambda e: e.value == "kept",
         "The control holds the value."),
-    Row("changed", "transient_change", "proceed", lambda e: e.transient,
+    VerdictRule("changed", "transient_change", "proceed", lambda e: e.transient,
         "A status message came and went."),
-    Row("changed", "url_changed", "proceed", lambda e: e.url_changed,
+    VerdictRule("changed", "url_changed", "proceed", lambda e: e.url_changed,
         "The URL changed within the same document."),
-    Row("changed", "scrolled", "proceed", lambda e: e.scrolled,
+    VerdictRule("changed", "scrolled", "proceed", lambda e: e.scrolled,
         "The page or a pane scrolled."),
-    Row("changed", "pixels_changed", "proceed", lambda e: e.pixels_changed,
+    VerdictRule("changed", "pixels_changed", "proceed", lambda e: e.pixels_changed,
         "A canvas that was still has been redrawn."),
-    Row("changed", "request_sent", "confirm",
+    VerdictRule("changed", "request_sent", "confirm",
         lambda e: e.requests or any(work.kind == "socket" and work.url for work in e.pending),
         "A request went out, but nothing on the page changed.", _NO_REPEAT),
-    Row("changed", "dialog_answered", "confirm", lambda e: e.dialogs,
+    VerdictRule("changed", "dialog_answered", "confirm", lambda e: e.dialogs,
         "A dialog was answered, but nothing on the page changed."),
-    Row("changed", "style_only", "confirm", lambda e: e.restyled,
+    VerdictRule("changed", "style_only", "confirm", lambda e: e.restyled,
         "Markup or style changed, but nothing that can be read.", "A screenshot may show it."),
-    Row("unknown", "unattributed_change", "inspect", lambda e: e.unattributed,
+    VerdictRule("unknown", "unattributed_change", "inspect", lambda e: e.unattributed,
         "Something changed that the action may not have caused.", _NO_REPEAT),
-    Row("changed", "focus_only", "proceed", lambda e: e.focus_moved,
+    VerdictRule("changed", "focus_only", "proceed", lambda e: e.focus_moved,
         "Focus moved."),
-    Row("no_effect", "delivered_no_change", "confirm",
+    VerdictRule("no_effect", "delivered_no_change", "confirm",
         lambda e: (e.delivery == "target_hit" or e.proven) and e.observed_ms >= QUIET_MS,
         "The input arrived and nothing changed.", "Check that this is the right control."),
-    Row("unchanged", "identical_tree", "confirm", lambda e: True,
+    VerdictRule("unchanged", "identical_tree", "confirm", lambda e: True,
         "Nothing changed, and it is not proven that the input arrived."),
 )
 # fmt: on
 
 
-def classify(evidence: Evidence) -> Row:
-    return next(row for row in LADDER if row.holds(evidence))
+def classify(evidence: Evidence) -> VerdictRule:
+    return next(row for row in RULES if row.holds(evidence))

@@ -1,9 +1,9 @@
 """A position in the page's code."""
 
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 
-class Place(Part):
+class SourceLocation(ReplyModel):
     # The original file if a source map names one, or else the script's URL. Lines and columns count from 1.
     file: str
     line: int

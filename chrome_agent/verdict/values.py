@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-Held = str | bool | list[str]
-Outcome = Literal["kept", "reverted", "rewritten"]
+ControlValue = str | bool | list[str]
+ValueOutcome = Literal["kept", "reverted", "rewritten"]
 
 
-def judge(requested: Held, actual: Held, before: Held, *, editor: bool = False) -> Outcome:
+def judge(
+    requested: ControlValue, actual: ControlValue, before: ControlValue, *, editor: bool = False
+) -> ValueOutcome:
     if isinstance(requested, str) and isinstance(actual, str) and isinstance(before, str):
         requested, actual, before = (_normal(text, editor) for text in (requested, actual, before))
     if actual == requested:
@@ -16,7 +18,7 @@ def judge(requested: Held, actual: Held, before: Held, *, editor: bool = False) 
     return "reverted" if actual in (before, "", []) else "rewritten"
 
 
-def judge_typing(text: str, fields: Sequence[Mapping[str, Any]]) -> tuple[Outcome, list[str]]:
+def judge_typing(text: str, fields: Sequence[Mapping[str, Any]]) -> tuple[ValueOutcome, list[str]]:
     """The outcome of keys that went to `fields` in turn, and what each should hold.
 
     A field has `before`, `actual`, its selection as `start` and `end` (None if unknown),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from chrome_agent.browser import processes
-from chrome_agent.browser.launch import Wanted, command_line
+from chrome_agent.browser.launch import LaunchOptions, command_line
 from tests.support.agent import Home, eventually
 from tests.support.browsers import ALONE, browser, record
 from tests.support.site import Site, self_signed
@@ -136,7 +136,8 @@ def test_a_failed_launch_quotes_the_browser(home, tmp_path):
 
 def test_the_sandbox_is_off_only_for_root():
     assert [
-        "--no-sandbox" in command_line("chrome", Path("p"), Wanted(), root=root) for root in (True, False)
+        "--no-sandbox" in command_line("chrome", Path("p"), LaunchOptions(), root=root)
+        for root in (True, False)
     ] == [True, False]
 
 

@@ -180,4 +180,4 @@ def test_where_profiles_are_kept(platform, env, first):
 
 def test_the_stored_mark_of_version_1():
     sample = SAMPLES / "copied-v1.json"
-    assert files.load(sample, user_browser.CookiesCopied, user_browser.VERSION).endpoint.startswith("ws://")
+    assert files.load(sample, user_browser.CookieCopyMark, user_browser.VERSION).endpoint.startswith("ws://")

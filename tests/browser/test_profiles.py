@@ -92,4 +92,6 @@ def test_what_cannot_be_read_is_not_pruned(home):
 
 def test_the_released_format_opens():
     sample = SAMPLES / "life-v1.json"
-    assert files.load(sample, profile.Life, profile.VERSION) == profile.Life(**json.loads(sample.read_text()))
+    assert files.load(sample, profile.LifetimeSettings, profile.VERSION) == profile.LifetimeSettings(
+        **json.loads(sample.read_text())
+    )

@@ -127,4 +127,4 @@ def test_it_is_kept_across_processes(home, site):
 
 def test_the_stored_device_of_version_1():
     sample = SAMPLES / "emulation-v1.json"
-    assert files.load(sample, emulation.Stored, emulation.VERSION).device.dpr == 2.625
+    assert files.load(sample, emulation.EmulationFile, emulation.VERSION).device.dpr == 2.625

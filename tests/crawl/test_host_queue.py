@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from chrome_agent.crawl.host_queue import Hosts, Ticket, host_of, retry_after
-from chrome_agent.crawl.job import Row
+from chrome_agent.crawl.host_queue import HostQueue, QueuedRow, host_of, retry_after
+from chrome_agent.crawl.job import CrawlRow
 
 NOON = "Sun, 06 Nov 1994 12:00:00 GMT"
 
@@ -32,15 +32,15 @@ def test_spellings_of_a_host_share_its_limit():
 
 
 def test_pauses_grow_until_the_host_serves_again():
-    hosts, now, pauses = Hosts(1, 0), 0, []
+    hosts, now, pauses = HostQueue(1, 0), 0, []
     for served in (False, False, False, True, False):
-        hosts.add(Ticket(0, Row(line=1), "a"))
+        hosts.add(QueuedRow(0, CrawlRow(line=1), "a"))
         pauses.append(max(0, hosts.next_opening() - now))
         now += pauses[-1] + 1e-6
         hosts.ended(hosts.take(now), served=served)
         if not served:
             hosts.refused("a", now, None)
-    hosts.add(Ticket(0, Row(line=1), "a"))
+    hosts.add(QueuedRow(0, CrawlRow(line=1), "a"))
     assert 0 < pauses[1] < pauses[2] < pauses[3]
     assert hosts.next_opening() - now < pauses[2]
 
@@ -49,9 +49,9 @@ def test_pauses_grow_until_the_host_serves_again():
 def test_no_limit_or_pause_is_broken_and_no_row_lost(seed):
     dice = random.Random(seed)
     limit, delay = dice.randint(1, 3), dice.choice([0, 0.25])
-    hosts, now, running, done, opens = Hosts(limit, delay), 0.0, [], [], Counter()
+    hosts, now, running, done, opens = HostQueue(limit, delay), 0.0, [], [], Counter()
     for line in range(60):
-        hosts.add(Ticket(0, Row(line=line), dice.choice("abc")))
+        hosts.add(QueuedRow(0, CrawlRow(line=line), dice.choice("abc")))
     while hosts.waiting or running:
         while ticket := hosts.take(now):
             assert now >= max(opens[ticket.host], ticket.due)

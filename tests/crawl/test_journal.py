@@ -3,15 +3,16 @@ from contextlib import closing
 
 import pytest
 
-from chrome_agent.crawl.job import Row
-from chrome_agent.crawl.journal import Ledger, journal_of
+from chrome_agent.crawl.job import CrawlRow
+from chrome_agent.crawl.journal import Journal, journal_of
 from chrome_agent.errors import Failure
 from tests.support.paths import SAMPLES
 
 SAMPLE = SAMPLES / "crawl-1"
 TASK = {"macro": "order"}
 ROWS = [
-    Row(line=n, shown={"url": "https://shop.example/", "vars": {"item": f"tea {n}"}}) for n in (2, 3, 4, 5)
+    CrawlRow(line=n, shown={"url": "https://shop.example/", "vars": {"item": f"tea {n}"}})
+    for n in (2, 3, 4, 5)
 ]
 
 
@@ -22,7 +23,7 @@ def out(tmp_path):
 
 
 def state(out, rows=ROWS, task=TASK, resume=True):
-    with closing(Ledger(out, task)) as ledger:
+    with closing(Journal(out, task)) as ledger:
         ledger.open(rows, resume=resume, earlier=lambda _: None)
         return [
             "done" if ledger.is_done(row) else "begun" if ledger.was_begun(row) else "new" for row in rows
@@ -53,8 +54,8 @@ def test_another_crawl_or_input_is_refused(out):
     refused(out, "bad_request", "there already", resume=False)
     refused(out, "bad_request", "another crawl", task={"cmd": "read"})
     refused(out, "bad_request", "Line 2 of the input", rows=ROWS[1:])
-    refused(out, "bad_request", "Line 3 of the input", rows=[ROWS[0], Row(line=3, shown=ROWS[2].shown)])
-    with closing(Ledger(out, TASK)) as first:
+    refused(out, "bad_request", "Line 3 of the input", rows=[ROWS[0], CrawlRow(line=3, shown=ROWS[2].shown)])
+    with closing(Journal(out, TASK)) as first:
         first.open(ROWS, resume=True, earlier=lambda _: None)
         refused(out, "busy", "Another crawl")
 

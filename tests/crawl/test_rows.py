@@ -7,7 +7,7 @@ from contextlib import closing
 import msgspec
 import pytest
 
-from chrome_agent.crawl.rows import Rows
+from chrome_agent.crawl.rows import RowSource
 from chrome_agent.errors import Failure
 from chrome_agent.macros.format import Macro
 
@@ -27,7 +27,7 @@ ORDER = msgspec.convert(
 def read(tmp_path):
     def read(data, name="rows.csv", **options):
         (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        rows = Rows(tmp_path / name, **options)
+        rows = RowSource(tmp_path / name, **options)
         try:
             assert [row.line for row in rows] == [row.line for row in rows]
             return list(rows)
@@ -157,7 +157,7 @@ def test_a_value_that_looks_like_a_header_drops_no_rows_above_it(read):
 def test_a_value_equal_to_the_header_is_a_row(read, tmp_path):
     values = ["Ada", "first_name", "First name!"]
     assert [row.vars["first_name"] for row in read("\n".join(["first_name", *values]), macro=ORDER)] == values
-    with closing(Rows(tmp_path / "rows.csv", macro=ORDER)) as rows:
+    with closing(RowSource(tmp_path / "rows.csv", macro=ORDER)) as rows:
         assert (len(list(rows)), rows.like_header) == (3, {3, 4})
     assert [row.url for row in read("website\nweb.site\n")] == ["https://web.site"]
 

@@ -13,10 +13,10 @@ from chrome_agent.engine.hooks import HOOKS
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.features.registry import PAGE_FEATURES
-from chrome_agent.page.parts import Part
+from chrome_agent.page.parts import PageFeature
 
 
-@pytest.mark.parametrize(("base", "listed"), [(Hook, HOOKS), (Part, PAGE_FEATURES)])
+@pytest.mark.parametrize(("base", "listed"), [(Hook, HOOKS), (PageFeature, PAGE_FEATURES)])
 def test_every_subclass_is_listed_once(base, listed):
     for module in pkgutil.walk_packages(chrome_agent.__path__, "chrome_agent."):
         if module.name.split(".")[1] in ("engine", "features", "actions", "page"):

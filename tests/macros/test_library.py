@@ -7,7 +7,7 @@ import pytest
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library
-from chrome_agent.macros.history import History
+from chrome_agent.macros.history import CommandHistory
 from chrome_agent.secrets.redaction import Secrets
 from tests.support.paths import SAMPLES
 
@@ -87,7 +87,7 @@ def test_the_stored_history_of_cli_verbs_opens():
     folder = Profile("default").folder
     folder.mkdir(parents=True)
     shutil.copy(SAMPLES / "steps-v1.json", folder / "steps.json")
-    history = History("default", Secrets())
+    history = CommandHistory("default", Secrets())
     history.lasting = True
     first, entries = history.entries()
     assert (first, [entry.cmd["cmd"] for entry in entries]) == (4, ["goto", "fill"])

@@ -6,7 +6,7 @@ import pytest
 
 from chrome_agent.errors import Failure
 from chrome_agent.macros import guards, placeholders
-from chrome_agent.macros.parameters import Naming
+from chrome_agent.macros.parameters import Parameterizer
 
 
 def texts(alphabet, count=500):
@@ -67,7 +67,7 @@ def test_places_that_take_no_such_value(request_, value):
     ],
 )
 def test_where_a_literal_becomes_a_parameter(key, text, literal, named):
-    assert Naming({"p": literal}, {}).apply({key: text}, [])[0] == {key: named}
+    assert Parameterizer({"p": literal}, {}).apply({key: text}, [])[0] == {key: named}
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ CHANGES = (Path(__file__).parent / "changes.js").read_text()
 async def compare(home, site, seed, steps, monkeypatch):
     engine, client = Engine(), Client("test")
     full_reads = []
-    read_all = mirror.Mirror.read_all
-    monkeypatch.setattr(mirror.Mirror, "read_all", lambda *args: full_reads.append(1) or read_all(*args))
+    read_all = mirror.AXMirror.read_all
+    monkeypatch.setattr(mirror.AXMirror, "read_all", lambda *args: full_reads.append(1) or read_all(*args))
 
     async def run(cmd, **keys):
         reply = await engine.run({"cmd": cmd, "page": "mirror", **keys}, client)
@@ -34,7 +34,7 @@ async def compare(home, site, seed, steps, monkeypatch):
         return reply
 
     def lines(root):
-        return render.lines(root, render.Selection(urls=True), str)
+        return render.lines(root, render.RenderOptions(urls=True), str)
 
     try:
         await run("goto", url=site.origin + site.page(f"{PAGE}<script>{CHANGES}</script>"))

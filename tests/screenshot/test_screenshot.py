@@ -256,7 +256,7 @@ def test_a_click_on_a_canvas(agent, device, screen, html, expected):
 
 def test_the_stored_mapping_of_version_1(tmp_path):
     path = shutil.copy(SAMPLES / "picture-v1.json", tmp_path)
-    mapping = files.load(Path(path), capture.Mapping, capture.VERSION)
+    mapping = files.load(Path(path), capture.ImageMapping, capture.VERSION)
     assert json.loads(Path(path).read_text())["version"] == 1 and mapping.to_screen(100, 40) == (60, 20)
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from chrome_agent.secrets.hosts import Host
+from chrome_agent.secrets.hosts import HostPattern
 from tests.support.agent import verdict
 
 SECRET = "c0rrect horse/é"
@@ -76,7 +76,7 @@ def keeper(shared_home, site, vault):
     ],
 )
 def test_hosts(host, origin, admitted):
-    assert Host.parse(host).admits(origin) is admitted
+    assert HostPattern.parse(host).admits(origin) is admitted
 
 
 def test_a_variable_is_filled_and_never_shown(keeper):

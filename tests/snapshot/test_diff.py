@@ -5,13 +5,13 @@ import pytest
 
 from chrome_agent.snapshot.delta import delta
 from chrome_agent.snapshot.diff import diff
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 
 
 def grow(dice, numbers, depth=0):
     n = next(numbers)
     children = tuple(grow(dice, numbers, depth + 1) for _ in range(dice.randrange(5 - depth)))
-    return Item(f"n{n}", dice.choice(["button", "list", "link"]), f"name {n}", children=children)
+    return SnapshotNode(f"n{n}", dice.choice(["button", "list", "link"]), f"name {n}", children=children)
 
 
 def edit(dice, numbers, item, log):
@@ -27,7 +27,7 @@ def edit(dice, numbers, item, log):
         log += [("added", each.uid) for each in new.walk()]
     renamed = dice.random() < 0.1
     log += [("changed", item.uid)] * renamed
-    return Item(item.uid, item.role, item.name + "!" * renamed, children=tuple(children))
+    return SnapshotNode(item.uid, item.role, item.name + "!" * renamed, children=tuple(children))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -43,7 +43,9 @@ def test_the_diff_is_the_edits_and_the_delta_fits(seed):
 
 
 def row(*items):
-    return Item("n0", "list", children=tuple(Item(uid, "button", name) for uid, name in items))
+    return SnapshotNode(
+        "n0", "list", children=tuple(SnapshotNode(uid, "button", name) for uid, name in items)
+    )
 
 
 def test_only_what_moved_is_a_move():

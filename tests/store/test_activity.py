@@ -18,13 +18,13 @@ FOREVER = 1e6
 
 def entry(n, days_ago=0):
     moment = time.time() - days_ago * 86_400
-    return activity.Entry(version=1, ts=moment, front="pipe", browser="b", cmd="click", ok=True, ms=n)
+    return activity.ActivityEntry(version=1, ts=moment, front="pipe", browser="b", cmd="click", ok=True, ms=n)
 
 
 def test_it_stays_within_its_size_and_drops_the_oldest(monkeypatch):
     monkeypatch.setattr(activity, "FILE_BYTES", 1000)
     monkeypatch.setattr(activity, "TOTAL_BYTES", 6000)
-    log = activity.Log()
+    log = activity.ActivityLog()
     for n in range(500):
         log.append(entry(n), 7)
         assert sum(path.stat().st_size for path in log.folder.iterdir()) <= 6000
@@ -36,12 +36,12 @@ def test_it_stays_within_its_size_and_drops_the_oldest(monkeypatch):
 def test_writers_at_once_lose_nothing(monkeypatch):
     monkeypatch.setattr(activity, "FILE_BYTES", 5000)
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: activity.Log().append(entry(n), 7), range(2000)))
-    assert sorted(each.ms for each in activity.Log().read(7)) == list(range(2000))
+        list(pool.map(lambda n: activity.ActivityLog().append(entry(n), 7), range(2000)))
+    assert sorted(each.ms for each in activity.ActivityLog().read(7)) == list(range(2000))
 
 
 def test_what_is_too_old_is_not_shown_and_goes_with_the_next_day():
-    log = activity.Log()
+    log = activity.ActivityLog()
     log.append(entry(1, days_ago=9), 7)
     assert (len(list(log.read(10))), list(log.read(7))) == (1, [])
     (old,) = log.folder.iterdir()
@@ -51,7 +51,7 @@ def test_what_is_too_old_is_not_shown_and_goes_with_the_next_day():
 
 
 def test_the_released_format_opens_among_damaged_lines_and_a_newer_one_is_refused():
-    log, damaged = activity.Log(), []
+    log, damaged = activity.ActivityLog(), []
     path = log.folder / "2023-11-14.jsonl"
     write_private(path, b'{"version":1,"ts\n\xff\n' + SAMPLE.read_bytes() + b'{"vers')
     assert msgspec.to_builtins(list(log.read(FOREVER, damaged))) == [json.loads(SAMPLE.read_text())]

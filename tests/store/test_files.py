@@ -14,9 +14,9 @@ from tests.support.paths import SAMPLES
 @pytest.mark.parametrize(
     ("name", "kind", "version"),
     [
-        ("browser-v1", profile.Record, profile.VERSION),
+        ("browser-v1", profile.BrowserRecord, profile.VERSION),
         ("page-v1", page_record.PageRecord, page_record.VERSION),
-        ("lease-v1", lease.Holder, lease.VERSION),
+        ("lease-v1", lease.LeaseHolder, lease.VERSION),
     ],
 )
 def test_released_formats_open_whole(name, kind, version):

@@ -1,6 +1,6 @@
 import pytest
 
-from chrome_agent.verdict.landing import Survey, land
+from chrome_agent.verdict.landing import PageSurvey, land
 
 HOME = "https://example.com/a"
 
@@ -28,14 +28,14 @@ def test_a_redirect_to_a_login(path, hinted):
 @pytest.mark.parametrize(
     ("status", "survey", "serving"),
     [
-        (403, Survey(40, 0, 1, 1, ["https://challenges.cloudflare.com/x.js"]), "challenge"),
-        (200, Survey(40, 0, 0, 1, ["https://www.google.com/recaptcha/api.js"]), "challenge"),
-        (200, Survey(40, 2, 0, 1, ["https://hcaptcha.com/x.js"]), "page"),
-        (200, Survey(40, 0, 0, 1, ["https://nothcaptcha.com/x.js"]), "page"),
+        (403, PageSurvey(40, 0, 1, 1, ["https://challenges.cloudflare.com/x.js"]), "challenge"),
+        (200, PageSurvey(40, 0, 0, 1, ["https://www.google.com/recaptcha/api.js"]), "challenge"),
+        (200, PageSurvey(40, 2, 0, 1, ["https://hcaptcha.com/x.js"]), "page"),
+        (200, PageSurvey(40, 0, 0, 1, ["https://nothcaptcha.com/x.js"]), "page"),
         (599, None, "error"),
         (200, None, "unreadable"),
-        (200, Survey(511, 0, 0, 0, []), "nothing_actionable"),
-        (200, Survey(512, 0, 0, 0, []), "page"),
+        (200, PageSurvey(511, 0, 0, 0, []), "nothing_actionable"),
+        (200, PageSurvey(512, 0, 0, 0, []), "page"),
     ],
 )
 def test_serving(status, survey, serving):

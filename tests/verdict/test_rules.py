@@ -3,14 +3,23 @@ import random
 import msgspec
 import pytest
 
-from chrome_agent.verdict.evidence import Dialog, Download, Evidence, Lost, Opened, Pending, Receiver, Request
-from chrome_agent.verdict.rules import LADDER, classify
+from chrome_agent.verdict.evidence import (
+    DialogInfo,
+    DownloadInfo,
+    Evidence,
+    Interceptor,
+    LostValue,
+    OpenedPage,
+    PendingWork,
+    RequestInfo,
+)
+from chrome_agent.verdict.rules import RULES, classify
 
 SITE = "https://shop.example.com/cart"
 
 
 def receiver(modal):
-    return Receiver(
+    return Interceptor(
         uid="n1",
         tag="div",
         id="",
@@ -43,15 +52,15 @@ ROWS = [
     ("no_effect form_invalid stop", {"submit_stopped": True}),
     (
         "changed request_failed confirm",
-        {"requests": [Request(method="GET", url=SITE, status=400)], "page_url": SITE},
+        {"requests": [RequestInfo(method="GET", url=SITE, status=400)], "page_url": SITE},
     ),
     ("changed page_threw confirm", {"errors": ["TypeError"], "edits": 1}),
     ("changed page_alerted confirm", {"alerts": ["No"]}),
     ("changed still_working confirm", {"overdue": True, "edits": 1}),
-    ("unknown still_working inspect", {"pending": [Pending(kind="timer")]}),
-    ("changed values_lost confirm", {"values_lost": [Lost(uid="n1", role="textbox", name="", was="x")]}),
-    ("changed opened_page inspect", {"opened": [Opened(page="popup-1", url=SITE)]}),
-    ("changed download_started proceed", {"download": Download(url=SITE, suggested_filename="a")}),
+    ("unknown still_working inspect", {"pending": [PendingWork(kind="timer")]}),
+    ("changed values_lost confirm", {"values_lost": [LostValue(uid="n1", role="textbox", name="", was="x")]}),
+    ("changed opened_page inspect", {"opened": [OpenedPage(page="popup-1", url=SITE)]}),
+    ("changed download_started proceed", {"download": DownloadInfo(url=SITE, suggested_filename="a")}),
     ("changed tree_delta proceed", {"edits": 1}),
     ("changed nodes_moved proceed", {"moves": 1}),
     ("changed value_kept proceed", {"value": "kept"}),
@@ -59,8 +68,11 @@ ROWS = [
     ("changed url_changed proceed", {"url_changed": True}),
     ("changed scrolled proceed", {"scrolled": True}),
     ("changed pixels_changed proceed", {"pixels_changed": True}),
-    ("changed request_sent confirm", {"requests": [Request(method="POST", url=SITE, status=200)]}),
-    ("changed dialog_answered confirm", {"dialogs": [Dialog(type="confirm", message="", answer="accept")]}),
+    ("changed request_sent confirm", {"requests": [RequestInfo(method="POST", url=SITE, status=200)]}),
+    (
+        "changed dialog_answered confirm",
+        {"dialogs": [DialogInfo(type="confirm", message="", answer="accept")]},
+    ),
     ("changed style_only confirm", {"restyled": True}),
     ("unknown unattributed_change inspect", {"unattributed": 1}),
     ("changed focus_only proceed", {"focus_moved": True}),
@@ -75,7 +87,7 @@ def test_each_row(row, facts):
 
 
 def test_the_order():
-    assert [" ".join(row[:3]) for row in LADDER] == [row for row, _ in ROWS]
+    assert [" ".join(row[:3]) for row in RULES] == [row for row, _ in ROWS]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +102,7 @@ def test_the_order():
     ],
 )
 def test_which_failed_requests_count(method, url, status, outcome, counts):
-    request = Request(method=method, url=url, status=status, outcome=outcome)
+    request = RequestInfo(method=method, url=url, status=status, outcome=outcome)
     assert (
         classify(Evidence(edits=1, page_url=SITE, requests=[request])).reason == "request_failed"
     ) == counts

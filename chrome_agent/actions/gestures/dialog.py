@@ -2,24 +2,24 @@
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gesture import Gesture
-from chrome_agent.actions.widgets.form import Form
+from chrome_agent.actions.widgets.form import FillForm
 from chrome_agent.errors import Failure
-from chrome_agent.page.command_context import Turn
-from chrome_agent.verdict.report import Report
+from chrome_agent.page.command_context import PageCommandContext
+from chrome_agent.verdict.report import ActionReport
 
 
-class Answer(Gesture):
+class AnswerDialog(Gesture):
     def __init__(self, accept: bool, text: str | None) -> None:
         self._accept, self._text = accept, text
         self.verb = "Accepted the dialog" if accept else "Dismissed the dialog"
 
     async def dispatch(self, action: Action) -> None:
         await action.page.dialogs.answer(self._accept, self._text)
-        if isinstance(action.gesture, Form):
+        if isinstance(action.gesture, FillForm):
             await action.gesture.go_on(action)
 
 
-async def answer(turn: Turn, accept: bool, text: str | None) -> Report:
+async def answer(turn: PageCommandContext, accept: bool, text: str | None) -> ActionReport:
     """The report is that of the action which the dialog interrupted, if there is one."""
     page = turn.page
     if not page.dialogs.open:
@@ -27,6 +27,6 @@ async def answer(turn: Turn, accept: bool, text: str | None) -> Report:
             "not_found", "No dialog is open.", "Dialogs wait for an answer only under --dialog manual."
         )
     page.dialogs.take()
-    gesture = Answer(accept, text)
+    gesture = AnswerDialog(accept, text)
     action, page.suspended = page.suspended or Action.unarmed(turn, gesture), None
     return await action.resume(turn, gesture)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from chrome_agent.actions import hit_test, input_events
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.gestures.pointer import Pointing, may_hit
-from chrome_agent.actions.hit_test import Aim
+from chrome_agent.actions.gestures.pointer import PointerGesture, may_hit
+from chrome_agent.actions.hit_test import HitTestResult
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
@@ -29,7 +29,7 @@ class Offset(NamedTuple):
     down: float
 
 
-class Drag(Pointing):
+class Drag(PointerGesture):
     verb = "Dragged"
     _start: Point
     _at: Point
@@ -40,7 +40,7 @@ class Drag(Pointing):
         self._goal: Element | None = None
         # Unknown while the goal is hidden, or cannot be on screen together with the source.
         self._end: Point | None = None
-        self._cover: Aim | None = None
+        self._cover: HitTestResult | None = None
         self._by_point = isinstance(source, tuple)
         self._revealed = False
 

@@ -11,7 +11,7 @@ from chrome_agent.page.targets import Target
 from chrome_agent.verdict.values import judge, judge_typing
 
 
-class _Keys(Gesture):
+class _KeyboardGesture(Gesture):
     keyed = True
     audible = True
 
@@ -38,7 +38,7 @@ class _Keys(Gesture):
             await focus(action, self.element, "end", self.secret)
 
 
-class Press(_Keys):
+class Press(_KeyboardGesture):
     def __init__(self, target: Target | None, chord: Chord) -> None:
         super().__init__(target)
         self._chord = chord
@@ -56,7 +56,7 @@ class Press(_Keys):
         await input_events.press(action.page, self._chord)
 
 
-class Type(_Keys):
+class TypeText(_KeyboardGesture):
     def __init__(self, target: Target | None, text: str, *, secret: bool) -> None:
         super().__init__(target, secret)
         self._text = text.replace("\r\n", "\n").replace("\r", "\n")

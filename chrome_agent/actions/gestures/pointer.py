@@ -6,18 +6,18 @@ from contextlib import suppress
 from chrome_agent.actions import hit_test, input_events
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gesture import Gesture
-from chrome_agent.actions.hit_test import Aim
+from chrome_agent.actions.hit_test import HitTestResult
 from chrome_agent.actions.input_events import Button
 from chrome_agent.page import targets
-from chrome_agent.page.emulation import Emulation
+from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
 from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.page.targets import Target
-from chrome_agent.screenshot.canvas import Canvas
+from chrome_agent.screenshot.canvas import CanvasWatcher
 from chrome_agent.types import Json
-from chrome_agent.verdict.evidence import Receiver
+from chrome_agent.verdict.evidence import Interceptor
 
 # A hover's move is delivered with the next frame.
 _HOVER_FRAMES = 1
@@ -31,17 +31,17 @@ async def under(page: Page, point: Point) -> tuple[Element, Element | None]:
     return document.element(found["subject"]), found["canvas"] and document.element(found["canvas"])
 
 
-def may_hit(action: Action, receiver: Receiver) -> bool:
+def may_hit(action: Action, receiver: Interceptor) -> bool:
     """Whether `on_intercept` lets input go to what covers its target."""
     policy = action.turn.options.on_intercept
     return policy == "dispatch" or (policy == "guard" and not (receiver.actionable or receiver.iframe))
 
 
-class Pointing(Gesture):
+class PointerGesture(Gesture):
     """Any gesture that begins with the pointer on an element. `send` gives the input."""
 
     element: Element
-    aim: Aim
+    aim: HitTestResult
     # A disabled target is refused.
     needs_enabled = True
     # A finger does it, which has no approach.
@@ -49,7 +49,7 @@ class Pointing(Gesture):
 
     def __init__(self, target: Target | Element | Point) -> None:
         self._target = target
-        self._canvas: Canvas | None = None
+        self._canvas: CanvasWatcher | None = None
         self._expecting = False
 
     async def send(self, action: Action) -> None:
@@ -62,7 +62,7 @@ class Pointing(Gesture):
         target, evidence = self._target, action.evidence
         if isinstance(target, tuple) and not isinstance(target, Element):
             self.element, canvas = await under(action.page, target)
-            self.aim = Aim("target_hit", target)
+            self.aim = HitTestResult("target_hit", target)
         else:
             self.element = (
                 target if isinstance(target, Element) else await targets.resolve(action.turn.frame, target)
@@ -77,7 +77,7 @@ class Pointing(Gesture):
                 # What the canvas draws for the pointer's arrival is not the click's doing.
                 await input_events.mouse(action.page, "mouseMoved", self.aim.point)
                 await canvas.document.call("frames", _HOVER_FRAMES)
-            self._canvas = await Canvas.watch(canvas)
+            self._canvas = await CanvasWatcher.watch(canvas)
         return self.aim.delivery in ("target_hit", "js")
 
     def expectation(self, action: Action) -> tuple[object, ...]:
@@ -136,7 +136,7 @@ class Pointing(Gesture):
         evidence.dispatched = not receipt["swallowed"]
 
 
-class Click(Pointing):
+class Click(PointerGesture):
     focusing = True
 
     def __init__(
@@ -151,7 +151,7 @@ class Click(Pointing):
         self.verb = "Clicked" if count == 1 else "Double-clicked"
 
     async def prepare(self, action: Action) -> bool:
-        self.touching = self._button == "left" and action.page.part(Emulation).touch
+        self.touching = self._button == "left" and action.page.part(EmulationManager).touch
         if self.touching:
             self.verb = "Tapped" if self._count == 1 else "Double-tapped"
         return await super().prepare(action)
@@ -172,7 +172,7 @@ class Click(Pointing):
         await self.element.call("click", self._count)
 
 
-class Hover(Pointing):
+class Hover(PointerGesture):
     verb = "Hovered over"
     hovering = True
     needs_enabled = False

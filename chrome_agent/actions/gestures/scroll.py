@@ -11,13 +11,13 @@ from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.reading import guarded
 from chrome_agent.page.targets import Target
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}
 _GLIDE_PATIENCE = 1.5
 
 
-class Scrolled(Part):
+class ScrollResult(ReplyModel):
     """How far the pane went, where it is now, and how far it can go, in CSS pixels."""
 
     by_x: int
@@ -28,15 +28,15 @@ class Scrolled(Part):
     max_y: int | None = None
 
 
-class _Scrolling(Gesture):
-    scrolled: Scrolled | None = None
+class _ScrollGesture(Gesture):
+    scrolled: ScrollResult | None = None
 
     async def read_back(self, action: Action) -> None:
         action.evidence.proven = True
         action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))
 
 
-class Wheel(_Scrolling):
+class Wheel(_ScrollGesture):
     _pane: Element
     _point: Point
     _before: Json
@@ -74,7 +74,7 @@ class Wheel(_Scrolling):
         while last != earlier and time.monotonic() < limit:
             earlier, last = last, await self._after_frames()
         by_x, by_y = last["x"] - self._before["x"], last["y"] - self._before["y"]
-        self.scrolled = Scrolled(by_x=by_x, by_y=by_y, **last)
+        self.scrolled = ScrollResult(by_x=by_x, by_y=by_y, **last)
         self.verb += f" {abs(by_x or by_y)} px"
 
     async def _find(self, document: Document, chosen: Element | None) -> tuple[Document, Json]:
@@ -108,7 +108,7 @@ async def _show(frame: Frame) -> None:
             await owner.call("aim", {"enabled": False, "scroll": False})
 
 
-class Reveal(_Scrolling):
+class ScrollIntoView(_ScrollGesture):
     verb = "Scrolled to"
     element: Element
 
@@ -121,5 +121,5 @@ class Reveal(_Scrolling):
 
     async def dispatch(self, action: Action) -> None:
         moved = await self.element.call("reveal")
-        self.scrolled = Scrolled(by_x=moved["x"], by_y=moved["y"])
+        self.scrolled = ScrollResult(by_x=moved["x"], by_y=moved["y"])
         await self.element.document.call("frames", 2)

@@ -13,14 +13,14 @@ from chrome_agent.injected import scripts
 from chrome_agent.page.frame import OBJECT_GROUP, Document
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.snapshot.node import quote
-from chrome_agent.types import Json, Part
+from chrome_agent.types import Json, ReplyModel
 
 # Kept back from the deadline, to read the page when a tool never answers.
 _RESERVE = 2.0
 _FILL_PATIENCE = 0.3
 
 
-class Tool(Part):
+class WebmcpTool(ReplyModel):
     name: str
     description: str
     input_schema: Any = None
@@ -31,27 +31,27 @@ class Tool(Part):
     awaits_submit: bool = False
 
 
-class Offer(NamedTuple):
-    tools: list[Tool]
+class ToolListing(NamedTuple):
+    tools: list[WebmcpTool]
     # Why there are none.
     reason: str | None
 
 
-async def offered(document: Document) -> Offer:
+async def offered(document: Document) -> ToolListing:
     found = await _in_page(document)
-    if tools := msgspec.convert(found["tools"], list[Tool]):
-        return Offer(tools, None)
+    if tools := msgspec.convert(found["tools"], list[WebmcpTool]):
+        return ToolListing(tools, None)
     if found["readable"]:
-        return Offer([], "The page has registered no tools.")
+        return ToolListing([], "The page has registered no tools.")
     if found["present"]:
-        return Offer([], "The page's modelContext has no way to list its tools.")
-    return Offer(
+        return ToolListing([], "The page's modelContext has no way to list its tools.")
+    return ToolListing(
         [], "There is no WebMCP here: it takes a polyfill, or a secure page in a Chrome that has it on."
     )
 
 
-class Call(Gesture):
-    def __init__(self, document: Document, tool: Tool, args: Json) -> None:
+class CallTool(Gesture):
+    def __init__(self, document: Document, tool: WebmcpTool, args: Json) -> None:
         self._document, self._tool, self._args = document, tool, args
         self.verb = f"Called the tool {quote(tool.name[:80])}"
         # {result} or {error}, once the tool has answered.

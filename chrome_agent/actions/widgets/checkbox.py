@@ -1,14 +1,14 @@
 """Putting a checkbox, radio button or switch into a state, by clicking it."""
 
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import Field, Setting, find_field
+from chrome_agent.actions.fields import Field, SetValueGesture, find_field
 from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.errors import Failure
 from chrome_agent.page.targets import Target
-from chrome_agent.verdict.values import Held
+from chrome_agent.verdict.values import ControlValue
 
 
-class Check(Setting):
+class SetChecked(SetValueGesture):
     _click: Click
 
     def __init__(self, target: Target | Field, wanted: bool) -> None:
@@ -42,6 +42,6 @@ class Check(Setting):
             if await self.held() == (not self.requested):
                 await self._click.dispatch(action)
 
-    async def held(self) -> Held | None:
+    async def held(self) -> ControlValue | None:
         state = await self.element.call("state")
         return state["checked"] if state else None

@@ -8,32 +8,32 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import Setting
+from chrome_agent.actions.fields import SetValueGesture
 from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.types import Json
-from chrome_agent.verdict.values import Held
+from chrome_agent.verdict.values import ControlValue
 
 _SCRIPT = "files/input"
 # After the click's own work has ended.
 _CHOOSER_PATIENCE = 1.0
 
 
-class Source(NamedTuple):
+class UploadSource(NamedTuple):
     """A file or a folder, and the names by which the page will know its files."""
 
     path: Path
     names: list[str]
 
 
-class Upload(Setting):
+class Upload(SetValueGesture):
     verb = "Uploaded to"
     _input: Element
 
-    def __init__(self, target: Target, sources: Sequence[Source]) -> None:
+    def __init__(self, target: Target, sources: Sequence[UploadSource]) -> None:
         self._target, self._sources = target, sources
         self.requested = self._names = sorted(name for source in sources for name in source.names)
         self.before = []
@@ -75,7 +75,7 @@ class Upload(Setting):
         if not (self._given and self._input.document.gone):
             await super().read_back(action)
 
-    async def held(self) -> Held | None:
+    async def held(self) -> ControlValue | None:
         if not self._given:
             return []
         return sorted(await self._input.document.call(_SCRIPT, "held", len(self._names)))

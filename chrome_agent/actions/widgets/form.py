@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import Setting, field_at
+from chrome_agent.actions.fields import SetValueGesture, field_at
 from chrome_agent.actions.gesture import Gesture
-from chrome_agent.actions.widgets.checkbox import Check
-from chrome_agent.actions.widgets.select import Select, custom_selection
+from chrome_agent.actions.widgets.checkbox import SetChecked
+from chrome_agent.actions.widgets.select import SelectNativeOption, custom_selection
 from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.targets import Target
-from chrome_agent.secrets.hosts import Host
+from chrome_agent.secrets.hosts import HostPattern
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "on", "1", "checked"), True),
@@ -21,20 +21,20 @@ _TRUTH = {
 }
 
 
-class Entry(NamedTuple):
+class FormEntry(NamedTuple):
     target: Target
     value: str | bool | list[str]
     secret: bool = False
     # The hosts that a fetched secret is confined to.
-    only_on: Sequence[Host] = ()
+    only_on: Sequence[HostPattern] = ()
 
 
-class Form(Gesture):
+class FillForm(Gesture):
     _frame: Frame
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[FormEntry]) -> None:
         self._entries = entries
-        self._done: list[Setting] = []
+        self._done: list[SetValueGesture] = []
         self._sent = 0
         self._stopped = False
         self.verb = f"Filled {len(entries)} field{'s' if len(entries) > 1 else ''}"
@@ -104,7 +104,7 @@ class Form(Gesture):
         )
         action.values = []
 
-    async def _step(self, action: Action, entry: Entry) -> Setting:
+    async def _step(self, action: Action, entry: FormEntry) -> SetValueGesture:
         element, value = await targets.resolve(self._frame, entry.target), entry.value
         field = await field_at(element)
         if entry.only_on:
@@ -113,10 +113,10 @@ class Form(Gesture):
             wanted = value if isinstance(value, bool) else _TRUTH.get(str(value).lower())
             if wanted is None:
                 raise Failure("bad_request", f"{field.element.uid} is a checkbox.", "Give it true or false.")
-            return Check(field, wanted)
+            return SetChecked(field, wanted)
         text = str(value).lower() if isinstance(value, bool) else value
         if field.kind == "select":
-            return Select(field, text)
+            return SelectNativeOption(field, text)
         # Emptying an autocomplete chooses nothing, and a secret is never looked up in a list.
         plain = field.kind == "text" and (text == "" or entry.secret or field.secret)
         if not plain and (custom := await custom_selection(element, field, text, None, or_text=True)):

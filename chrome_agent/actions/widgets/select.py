@@ -1,24 +1,26 @@
 """Choosing an option, in whatever kind of list the target is."""
 
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import Field, Setting, field_at
-from chrome_agent.actions.widgets.combobox.choose import Choose
+from chrome_agent.actions.fields import Field, SetValueGesture, field_at
+from chrome_agent.actions.widgets.combobox.choose import SelectCustomOption
 from chrome_agent.actions.widgets.combobox.driver import SCRIPT
 from chrome_agent.actions.widgets.combobox.selection import check_count, spelled
 from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.page import targets
-from chrome_agent.page.command_context import Turn
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.choices import By, pick
-from chrome_agent.verdict.values import Held
+from chrome_agent.verdict.values import ControlValue
 
 
-async def selection(turn: Turn, target: Target, wanted: str | list[str], by: By) -> Setting:
+async def selection(
+    turn: PageCommandContext, target: Target, wanted: str | list[str], by: By
+) -> SetValueGesture:
     element = await targets.resolve(turn.frame, target)
     field = await field_at(element)
     if field.kind == "select":
-        return Select(field, wanted, by)
+        return SelectNativeOption(field, wanted, by)
     if gesture := await custom_selection(element, field, wanted, by):
         return gesture
     raise field.wrong_kind("select")
@@ -26,21 +28,21 @@ async def selection(turn: Turn, target: Target, wanted: str | list[str], by: By)
 
 async def custom_selection(
     element: Element, field: Field, wanted: str | list[str], by: By, *, or_text: bool = False
-) -> Setting | None:
+) -> SetValueGesture | None:
     """The gesture for a list that is no <select>, if `element` is one. `or_text` allows text that it lacks."""
     found = await element.call(SCRIPT, "find")
     if found is None:
         return None
     if found.get("suggestions") is None:
         widget = element.document.element(found)._replace(matches=element.matches)
-        return Choose(widget, found, wanted, by, or_text=or_text)
+        return SelectCustomOption(widget, found, wanted, by, or_text=or_text)
     if or_text or not isinstance(wanted, str):
         return None
     # Choosing from a <datalist> only enters the option's value.
     return Fill(field, found["suggestions"][pick(found["suggestions"], wanted, by)]["value"])
 
 
-class Select(Setting):
+class SelectNativeOption(SetValueGesture):
     """For a native <select>."""
 
     verb = "Selected in"
@@ -71,11 +73,11 @@ class Select(Setting):
     async def dispatch(self, action: Action) -> None:
         await self.element.call("choose", self._indexes)
 
-    async def held(self) -> Held | None:
+    async def held(self) -> ControlValue | None:
         state = await self.element.call("state")
         return state and self._named(list(zip(state["values"], state["labels"], strict=True)))
 
-    def _named(self, chosen: list[tuple[str, str]]) -> Held:
+    def _named(self, chosen: list[tuple[str, str]]) -> ControlValue:
         """An option that was asked for goes by the caller's word for it, any other by its label."""
         asked = set(self._said.values())
         names = [

@@ -4,26 +4,31 @@ from collections.abc import Sequence
 
 from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import Field, Setting, find_field, focus
-from chrome_agent.page.frame import Rider
+from chrome_agent.actions.fields import Field, SetValueGesture, find_field, focus
+from chrome_agent.page.frame import QueuedCall
 from chrome_agent.page.targets import Target
 from chrome_agent.secrets import hosts
-from chrome_agent.verdict.values import Held
+from chrome_agent.verdict.values import ControlValue
 
 
-class Fill(Setting):
+class Fill(SetValueGesture):
     verb = "Filled"
     audible = True
 
     def __init__(
-        self, target: Target | Field, text: str, *, secret: bool = False, only_on: Sequence[hosts.Host] = ()
+        self,
+        target: Target | Field,
+        text: str,
+        *,
+        secret: bool = False,
+        only_on: Sequence[hosts.HostPattern] = (),
     ) -> None:
         self._only_on = only_on
         self._target = target
         self.requested = self._text = text
         self.secret = secret or bool(only_on)
         self._native = False
-        self._asked: Rider | None = None
+        self._asked: QueuedCall | None = None
 
     async def prepare(self, action: Action) -> bool:
         if self.secret:
@@ -70,7 +75,7 @@ class Fill(Setting):
     def ask_early(self) -> None:
         self._asked = self.element.document.ride("state", self.element)
 
-    async def held(self) -> Held | None:
+    async def held(self) -> ControlValue | None:
         asked, self._asked = self._asked, None
         state = await (asked.answer() if asked else self.element.call("state"))
         return state and str(state["value"])

@@ -28,7 +28,7 @@ def folder() -> Path:
     return home() / "live"
 
 
-class Host:
+class NativeHost:
     def __init__(self, reader: asyncio.StreamReader, chrome: asyncio.WriteTransport) -> None:
         self._reader = reader
         self._chrome = chrome
@@ -121,7 +121,7 @@ async def main() -> None:
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin.buffer)
     chrome, _ = await loop.connect_write_pipe(asyncio.Protocol, sys.stdout.buffer)
     with suppress(asyncio.IncompleteReadError):
-        await Host(reader, chrome).serve()
+        await NativeHost(reader, chrome).serve()
 
 
 if __name__ == "__main__":

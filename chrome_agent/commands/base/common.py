@@ -7,15 +7,15 @@ from msgspec import Meta
 from chrome_agent.actions.action import perform
 from chrome_agent.actions.gesture import Gesture
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Request
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CommandRequest
 from chrome_agent.commands.base.settings import MaxDepth
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.reading import seen
 from chrome_agent.snapshot import render
-from chrome_agent.types import Json, Part
-from chrome_agent.verdict.report import Report
+from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.report import ActionReport
 
 Uid = Annotated[str, Meta(description="The target's uid, from inspect.")]
 Selector = Annotated[str, Meta(description="The target as CSS; the first match.")]
@@ -26,7 +26,7 @@ Inspect = Annotated[bool, Meta(description="Add a snapshot of the page afterward
 Secret = Annotated[bool, Meta(description="Never show this text again, wherever the page echoes it.")]
 
 
-class Aimed(Request, frozen=True, kw_only=True):
+class TargetRequest(CommandRequest, frozen=True, kw_only=True):
     """A request that may name a target."""
 
     uid: Uid | None = None
@@ -39,32 +39,32 @@ class Aimed(Request, frozen=True, kw_only=True):
         targets.given(self)
 
     @property
-    def target(self) -> "Aimed | None":
+    def target(self) -> "TargetRequest | None":
         return self if targets.given(self) else None
 
 
-class Inspecting(Request, frozen=True, kw_only=True):
+class SnapshotOptionRequest(CommandRequest, frozen=True, kw_only=True):
     """A request that may ask for a snapshot."""
 
     inspect: Inspect = False
     max_depth: MaxDepth | None = None
 
 
-class Acting(Aimed, frozen=True, kw_only=True):
+class ActionRequest(TargetRequest, frozen=True, kw_only=True):
     """An action that may name a target."""
 
     inspect: Inspect = False
     max_depth: MaxDepth | None = None
 
 
-class ActingOn(Acting, frozen=True, kw_only=True):
+class TargetedActionRequest(ActionRequest, frozen=True, kw_only=True):
     """An action that must."""
 
     def check(self) -> None:
         targets.require(self)
 
 
-class Message(Part):
+class MessageReply(ReplyModel):
     message: str
 
 
@@ -72,21 +72,25 @@ def show_message(reply: Json, _: Json) -> str:
     return str(reply["message"])
 
 
-async def act(request: Acting | Inspecting, context: Context, gesture: Gesture) -> Report:
+async def act(
+    request: ActionRequest | SnapshotOptionRequest, context: CommandContext, gesture: Gesture
+) -> ActionReport:
     report = await perform(context.turn, gesture)
     await place_errors(report, context)
     report.snapshot = await snapshot_if_asked(request, context)
     return report
 
 
-async def place_errors(report: Report, context: Context) -> None:
+async def place_errors(report: ActionReport, context: CommandContext) -> None:
     if report.errors:
         from chrome_agent.features.devtools import error_locations
 
         report.errors_at = await error_locations.of_errors(context.turn, context.path, report.errors)
 
 
-async def snapshot_if_asked(request: Acting | Inspecting, context: Context) -> str | None:
+async def snapshot_if_asked(
+    request: ActionRequest | SnapshotOptionRequest, context: CommandContext
+) -> str | None:
     """None too for a page that cannot be read, which must not cost the caller the rest of the reply."""
     if not request.inspect:
         return None
@@ -96,4 +100,4 @@ async def snapshot_if_asked(request: Acting | Inspecting, context: Context) -> s
     except (Failure, CdpError):
         return None
     depth = context.settings.max_depth if request.max_depth is None else request.max_depth
-    return "\n".join(render.lines(page.inspected, render.Selection(max_depth=depth), page.secrets.scrub))
+    return "\n".join(render.lines(page.inspected, render.RenderOptions(max_depth=depth), page.secrets.scrub))

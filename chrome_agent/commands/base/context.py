@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from chrome_agent.browser.launch import Wanted
-from chrome_agent.commands.base.declaration import Command, Request
+from chrome_agent.browser.launch import LaunchOptions
+from chrome_agent.commands.base.declaration import Command, CommandRequest
 from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.errors import Failure
-from chrome_agent.macros.history import History
-from chrome_agent.page.command_context import Turn
+from chrome_agent.macros.history import CommandHistory
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.page import Page
-from chrome_agent.page.page_manager import Pages
+from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 
@@ -46,47 +46,47 @@ class Client:
         return found
 
 
-class Host(Protocol):
+class EngineApi(Protocol):
     """The engine, as a handler may use it."""
 
     secrets: Secrets
-    browsers: dict[str, Pages]
-    histories: dict[str, History]
+    browsers: dict[str, PageManager]
+    histories: dict[str, CommandHistory]
 
-    async def run(self, request: object, client: Client, parent: "Context | None" = None) -> Json: ...
+    async def run(self, request: object, client: Client, parent: "CommandContext | None" = None) -> Json: ...
 
     def validate(self, request: object) -> Command:
         """Refuse a request that `run` could not decode."""
 
-    async def pages(self, context: "Context") -> Pages: ...
+    async def pages(self, context: "CommandContext") -> PageManager: ...
 
-    async def wanted(self, context: "Context") -> Wanted:
+    async def wanted(self, context: "CommandContext") -> LaunchOptions:
         """How the command's browser would be launched now."""
 
-    def check_path(self, context: "Context", path: Path) -> None: ...
+    def check_path(self, context: "CommandContext", path: Path) -> None: ...
 
-    def check_page(self, context: "Context", page: Page) -> None:
+    def check_page(self, context: "CommandContext", page: Page) -> None:
         """Refuse a page that may not be looked at, for a command that does so without owning it."""
 
 
 @dataclass(eq=False)
-class Context:
-    engine: Host
+class CommandContext:
+    engine: EngineApi
     client: Client
     # The batch or macro that this is a step of.
-    parent: "Context | None"
+    parent: "CommandContext | None"
     # The request as it was sent, and decoded.
     raw: Json
     command: Command
-    request: Request
+    request: CommandRequest
     envelope: Envelope
     settings: Settings
     began: float = field(default_factory=time.monotonic)
     # Set for a command that needs them.
-    pages: Pages = field(init=False)
-    turn: Turn = field(init=False)
+    pages: PageManager = field(init=False)
+    turn: PageCommandContext = field(init=False)
     # The pages that its steps have used.
-    held: set[tuple[Pages, str]] = field(default_factory=set)
+    held: set[tuple[PageManager, str]] = field(default_factory=set)
 
     @property
     def page(self) -> Page:
@@ -103,11 +103,11 @@ class Context:
         return hasattr(self, "turn")
 
     @property
-    def history(self) -> History:
+    def history(self) -> CommandHistory:
         """What this engine has run on the command's browser."""
         name, histories = self.settings.browser, self.engine.histories
         if name not in histories:
-            histories[name] = History(name, self.engine.secrets)
+            histories[name] = CommandHistory(name, self.engine.secrets)
         histories[name].lasting |= self.client.front == "cli"
         return histories[name]
 

@@ -14,10 +14,10 @@ import msgspec
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:
-    from chrome_agent.commands.base.context import Context
+    from chrome_agent.commands.base.context import CommandContext
 
 
-class Request(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class CommandRequest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A command's own keys. Its docstring is the command's help, and the first line its summary."""
 
     def check(self) -> None:
@@ -49,7 +49,7 @@ class Shell(Protocol):
         """The text of a file, or of stdin for `-`."""
 
 
-class Cli(NamedTuple):
+class CliSpec(NamedTuple):
     # Without the program's name.
     example: str
     positional: tuple[str, ...] = ()
@@ -62,7 +62,7 @@ class Cli(NamedTuple):
     exit_code: Callable[[Json], int] | None = None
 
 
-Handler = Callable[[Any, "Context"], Awaitable[Any]]
+Handler = Callable[[Any, "CommandContext"], Awaitable[Any]]
 H = TypeVar("H", bound=Handler)
 
 
@@ -70,7 +70,7 @@ H = TypeVar("H", bound=Handler)
 class Command:
     name: str
     handler: Handler
-    cli: Cli
+    cli: CliSpec
     # Where the help lists it.
     group: str
     # What the dispatcher has ready for the handler. One that needs nothing has no deadline either.
@@ -102,8 +102,8 @@ class Command:
         return self.repeatable and not (self.acts or self.adjusts or self.navigates or self.writes_files)
 
     @property
-    def request(self) -> type[Request]:
-        kind: type[Request] = _hints(self.handler)["request"]
+    def request(self) -> type[CommandRequest]:
+        kind: type[CommandRequest] = _hints(self.handler)["request"]
         return kind
 
     @property
@@ -123,7 +123,7 @@ _hints = cache(typing.get_type_hints)
 _declared: dict[str, Command] = {}
 
 
-def command(name: str, cli: Cli, **traits: Any) -> Callable[[H], H]:
+def command(name: str, cli: CliSpec, **traits: Any) -> Callable[[H], H]:
     """Declare `async def handler(request: SomeRequest, context: Context) -> SomeReply`. `traits` are Command's."""
 
     def declare(handler: H) -> H:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.urls import hostname
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
@@ -23,18 +23,18 @@ def parsed(lines: Iterable[str]) -> list[tuple[str, str]]:
     return found
 
 
-def for_origin(url: str, lines: Iterable[str]) -> Rule:
+def for_origin(url: str, lines: Iterable[str]) -> InterceptionRule:
     """Adds them to each request to the origin of `url`."""
     origin, headers = _origin(url), dict(parsed(lines))
     replaced = {name.lower() for name in headers}
 
-    async def add(request: Paused) -> None:
+    async def add(request: InterceptedRequest) -> None:
         if _origin(request.url) == origin:
             request.headers = {
                 k: v for k, v in request.headers.items() if k.lower() not in replaced
             } | headers
 
-    return Rule([{"urlPattern": f"*{origin[1]}*"}], add)
+    return InterceptionRule([{"urlPattern": f"*{origin[1]}*"}], add)
 
 
 def _origin(url: str) -> tuple[str, str, int]:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.errors import Failure
 from chrome_agent.store.home import home
 
@@ -15,7 +15,9 @@ Filename = Annotated[str, Meta(description="A name for the file, in the state fo
 Out = Annotated[str, Meta(description="A path for the file, from the caller's directory.")]
 
 
-def destination(context: Context, filename: str | None, out: str | None, stem: str, suffix: str) -> Path:
+def destination(
+    context: CommandContext, filename: str | None, out: str | None, stem: str, suffix: str
+) -> Path:
     if filename is not None and out is not None:
         raise Failure("bad_request", "Both filename and out are given.", "Give one of them.")
     if out is not None:

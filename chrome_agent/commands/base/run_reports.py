@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.errors import Code, Failure
 from chrome_agent.screenshot.masking import masked
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import private_folder
-from chrome_agent.types import Part
+from chrome_agent.types import ReplyModel
 
 if TYPE_CHECKING:
-    from chrome_agent.macros.run_result import Row
+    from chrome_agent.macros.run_result import StepResult
 
 Junit = Annotated[str, Meta(description="Write the run to this file as JUnit XML.")]
 HtmlReport = Annotated[str, Meta(description="Write the run to this file as one HTML page.")]
@@ -27,7 +27,7 @@ _PICTURES = 10
 _PICTURE_PATIENCE = 10.0
 
 
-class RunReply(Part, kw_only=True):
+class RunReply(ReplyModel, kw_only=True):
     ok: bool
     # The step, counted from 0, that it went no further than.
     stopped_at: int | None = None
@@ -41,10 +41,10 @@ class RunReply(Part, kw_only=True):
     warnings: list[str] = []
 
 
-class Reports:
+class RunReportWriter:
     """Made before the first step, so that a path that cannot be written stops the run from starting."""
 
-    def __init__(self, context: Context, junit: str | None, report: str | None) -> None:
+    def __init__(self, context: CommandContext, junit: str | None, report: str | None) -> None:
         self._context = context
         self._started, self._began = time.time(), time.monotonic()
         self._pictures = 0
@@ -77,16 +77,16 @@ class Reports:
         return None
 
     async def write(
-        self, reply: RunReply, kind: Literal["batch", "macro"], name: str, rows: "list[Row]", page: str
+        self, reply: RunReply, kind: Literal["batch", "macro"], name: str, rows: "list[StepResult]", page: str
     ) -> None:
         """The steps have run, so a file that cannot be written is only a warning in `reply`."""
         from chrome_agent.macros.junit import junit
         from chrome_agent.macros.report import report
-        from chrome_agent.macros.run_result import Outcome
+        from chrome_agent.macros.run_result import RunResult
         from chrome_agent.macros.secret_params import scrubbed_reply
 
         started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._started))
-        outcome = Outcome(
+        outcome = RunResult(
             kind=kind, name=name, started=started, seconds=time.monotonic() - self._began, rows=rows
         )
         tried = [row for row in rows if row.state != "skipped"]

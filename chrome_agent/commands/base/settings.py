@@ -10,7 +10,7 @@ from chrome_agent.page.options import (
     DialogPolicy,
     DialogText,
     OnIntercept,
-    Options,
+    PageOptions,
     SettleMs,
     Verdicts,
 )
@@ -23,7 +23,7 @@ Task = Annotated[str, Meta(description="A label for these commands in the activi
 MaxDepth = Annotated[int, Meta(ge=0, description="Levels of the snapshot to show.")]
 
 
-class Settings(Options, frozen=True, kw_only=True):
+class Settings(PageOptions, frozen=True, kw_only=True):
     browser: Annotated[str, Meta(description="The named browser, with a profile of its own.")] = "default"
     page: PageName = "default"
     connect: (

@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import Context
-from chrome_agent.commands.base.declaration import Cli, Request, Shell, command
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
 from chrome_agent.commands.base.run_reports import HtmlReport, Junit, RunReply
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library
 from chrome_agent.macros.format import Macro
-from chrome_agent.macros.recording import LeftOut
-from chrome_agent.types import Json, Part
+from chrome_agent.macros.recording import OmittedCommand
+from chrome_agent.types import Json, ReplyModel
 
 Action = Literal["record", "run", "list", "show", "check", "remove", "history"]
 _KEYS: dict[str, tuple[str, ...]] = {
@@ -26,7 +26,7 @@ _KEYS: dict[str, tuple[str, ...]] = {
 }
 
 
-class MacroRequest(Request, frozen=True, kw_only=True):
+class MacroRequest(CommandRequest, frozen=True, kw_only=True):
     """Keep a task that worked as a macro, and run it again under guards.
 
     record takes the last goto and the actions, waits and assertions after it; history numbers them.
@@ -94,13 +94,13 @@ class MacroReply(RunReply):
     params: list[str] | None = None
     runs: int | None = None
     held: int | None = None
-    macros: list[library.Summary] | None = None
+    macros: list[library.MacroSummary] | None = None
     entries: list[Json] | None = None
     # record
     started_at: int | None = None
     replaced: bool = False
-    dropped: list[LeftOut] | None = None
-    refused: list[LeftOut] | None = None
+    dropped: list[OmittedCommand] | None = None
+    refused: list[OmittedCommand] | None = None
     # run
     steps_run: int | None = None
     # The replies of its reads, each with its `step`.
@@ -114,7 +114,7 @@ class MacroReply(RunReply):
     reply: Json | None = None
 
 
-class _Flags(Part):
+class _MacroFlags(ReplyModel):
     var: Annotated[tuple[str, ...], Meta(description="run: NAME=VALUE, once for each parameter.")] = ()
     param: Annotated[tuple[str, ...], Meta(description="record: NAME=TEXT, once for each parameter.")] = ()
 
@@ -141,13 +141,15 @@ def _show(reply: Json, arguments: Json) -> str:
 
 @command(
     "macro",
-    Cli("macro run order --var email=ada@example.com", ("action", "name"), (), _Flags, _adapt, _show),
+    CliSpec(
+        "macro run order --var email=ada@example.com", ("action", "name"), (), _MacroFlags, _adapt, _show
+    ),
     group="Automate",
     needs="nothing",
     writes_files=True,
     has_steps=True,
 )
-async def macro(request: MacroRequest, context: Context) -> MacroReply:
+async def macro(request: MacroRequest, context: CommandContext) -> MacroReply:
     from chrome_agent.commands.macro import preflight, record, run
 
     if request.action == "list":

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import commands, named
 from chrome_agent.errors import Failure
 from chrome_agent.macros import binding, guards, placeholders
@@ -12,13 +12,13 @@ from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 
 
-class Prepared(NamedTuple):
+class PreparedMacro(NamedTuple):
     steps: list[Step]
     # Their requests, as a report may show them.
     shown: list[Json]
 
 
-def check(macro: Macro, context: Context) -> None:
+def check(macro: Macro, context: CommandContext) -> None:
     """The file alone, with no values for its parameters."""
     binding.parameters(macro)
     for at, step in enumerate(macro.steps):
@@ -34,14 +34,14 @@ def check(macro: Macro, context: Context) -> None:
                         raise
 
 
-async def prepare(macro: Macro, given: dict[str, str], context: Context) -> Prepared:
+async def prepare(macro: Macro, given: dict[str, str], context: CommandContext) -> PreparedMacro:
     params = binding.parameters(macro)
     secret = {name for name, param in params.items() if param.secret}
     context.engine.secrets.add(
         given[name] for name in secret & given.keys() if not given[name].startswith(placeholders.SOURCES)
     )
     values = binding.values(macro.name, params, given)
-    prepared, after_writing = Prepared([], []), False
+    prepared, after_writing = PreparedMacro([], []), False
     for at, step in enumerate(macro.steps):
         with binding.in_step(macro, at):
             ready = binding.bound(step, values, secret)
@@ -60,7 +60,7 @@ def _requests(step: Step) -> list[Json]:
     return [*binding.attempts(step), *(request for _, _, request in guards.assertions(step.expect))]
 
 
-def _validate(request: Json, context: Context) -> None:
+def _validate(request: Json, context: CommandContext) -> None:
     """Also puts the command's own name in place of an alias."""
     if known := named(str(request.get("cmd"))):
         if known.has_steps:
@@ -71,14 +71,14 @@ def _validate(request: Json, context: Context) -> None:
     context.engine.validate(request)
 
 
-async def _check_variables(request: Json, context: Context) -> None:
+async def _check_variables(request: Json, context: CommandContext) -> None:
     """A vault is not asked until its step, since codes expire."""
     for field in (request, *placeholders.form_fields(request)):
         if str(field.get("value_from")).startswith("env:"):
             await sources.fetch(field["value_from"], context)
 
 
-def _check_files(names: str | list[str], context: Context) -> None:
+def _check_files(names: str | list[str], context: CommandContext) -> None:
     for path in map(context.path, [names] if isinstance(names, str) else names):
         if not path.exists():
             raise Failure("not_found", f"There is no file {path}.", "Check its path.")

@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import commands, named
 from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.macros import library, recording
-from chrome_agent.macros.builder import Distiller, replayable
+from chrome_agent.macros.builder import MacroBuilder, replayable
 from chrome_agent.macros.run_result import describe
-from chrome_agent.macros.secret_params import Names, scrubbed
+from chrome_agent.macros.secret_params import SecretParamNames, scrubbed
 
 
-def history(request: MacroRequest, context: Context) -> MacroReply:
+def history(request: MacroRequest, context: CommandContext) -> MacroReply:
     entries = [
         {
             "index": index,
@@ -25,7 +25,7 @@ def history(request: MacroRequest, context: Context) -> MacroReply:
     return MacroReply(ok=True, entries=entries)
 
 
-async def record(request: MacroRequest, context: Context, path: Path) -> MacroReply:
+async def record(request: MacroRequest, context: CommandContext, path: Path) -> MacroReply:
     keep = [_keepable(word) for each in request.keep or () for word in each.split(",")]
     entries, names = _entries(request, context)
     if request.from_recording is not None and not entries:
@@ -34,7 +34,7 @@ async def record(request: MacroRequest, context: Context, path: Path) -> MacroRe
             f"The recording {context.path(request.from_recording)} is empty.",
             "Do the task under pipe --record FILE.",
         )
-    distiller = Distiller(
+    distiller = MacroBuilder(
         identify=lambda word: (found.name, found.acts) if (found := named(word)) else None,
         secrets=context.engine.secrets,
         literals=request.params or {},
@@ -58,11 +58,13 @@ async def record(request: MacroRequest, context: Context, path: Path) -> MacroRe
     )
 
 
-def _entries(request: MacroRequest, context: Context) -> tuple[dict[int, recording.Entry], Names]:
+def _entries(
+    request: MacroRequest, context: CommandContext
+) -> tuple[dict[int, recording.RecordedCommand], SecretParamNames]:
     if request.from_recording is None:
         first, entries = context.history.entries()
         return dict(enumerate(entries, first)), context.history.names
-    names, entries = Names(), recording.read(context.path(request.from_recording))
+    names, entries = SecretParamNames(), recording.read(context.path(request.from_recording))
     return dict(enumerate(recording.without_secrets(entries, names, context.engine.secrets))), names
 
 

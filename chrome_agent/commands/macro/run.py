@@ -3,25 +3,27 @@
 import dataclasses
 from pathlib import Path
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import commands
-from chrome_agent.commands.base.run_reports import Reports
+from chrome_agent.commands.base.run_reports import RunReportWriter
 from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library, messages
 from chrome_agent.macros.format import Macro
-from chrome_agent.macros.runner import Run
+from chrome_agent.macros.runner import MacroRunner
 
 # Failures that say nothing about whether a macro still fits its site.
 _NOT_COUNTED = ("browser_unavailable", "busy", "denied")
 
 
-async def run(request: MacroRequest, context: Context, path: Path, macro: Macro) -> MacroReply:
+async def run(request: MacroRequest, context: CommandContext, path: Path, macro: Macro) -> MacroReply:
     steps, shown = await preflight.prepare(macro, request.given(), context)
-    reports = Reports(context, request.junit, request.report)
+    reports = RunReportWriter(context, request.junit, request.report)
     # A frame that the caller has bound is not the macro's, and the other way round.
     client, settings = dataclasses.replace(context.client, frames={}), context.settings
-    done = Run(lambda step: context.engine.run(step, client, context), settings.page, settings.timeout)
+    done = MacroRunner(
+        lambda step: context.engine.run(step, client, context), settings.page, settings.timeout
+    )
     await done.through(steps)
 
     reply = MacroReply(**messages.result(macro, done, reads=lambda name: not commands()[name].acts))

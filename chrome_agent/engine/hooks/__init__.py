@@ -1,28 +1,28 @@
 """What happens around every command."""
 
-from chrome_agent.engine.hooks.activity import Activity
+from chrome_agent.engine.hooks.activity import ActivityLogHook
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.engine.hooks.debugging import Debugging
-from chrome_agent.engine.hooks.lifetime import Lifetime
-from chrome_agent.engine.hooks.live import LiveMode
-from chrome_agent.engine.hooks.policy import Enforcer
-from chrome_agent.engine.hooks.recording import Recording
-from chrome_agent.engine.hooks.site_notes import Memory
-from chrome_agent.engine.hooks.stealth import Stealth
-from chrome_agent.engine.hooks.user_browser import OwnBrowser
-from chrome_agent.engine.hooks.visits import Visits
+from chrome_agent.engine.hooks.debugging import DebuggerHook
+from chrome_agent.engine.hooks.lifetime import LifetimeHook
+from chrome_agent.engine.hooks.live import LiveModeHook
+from chrome_agent.engine.hooks.policy import PolicyHook
+from chrome_agent.engine.hooks.recording import RecordingHook
+from chrome_agent.engine.hooks.site_notes import SiteNotesHook
+from chrome_agent.engine.hooks.stealth import StealthHook
+from chrome_agent.engine.hooks.user_browser import UserBrowserHook
+from chrome_agent.engine.hooks.visits import VisitsHook
 
 # Each method of Hook is called on these in this order. The policy is first, so that no other hook acts on a
 # command that it refuses.
 HOOKS: tuple[type[Hook], ...] = (
-    Enforcer,
-    Activity,
-    Debugging,
-    Lifetime,
-    LiveMode,
-    Memory,
-    OwnBrowser,
-    Recording,
-    Stealth,
-    Visits,
+    PolicyHook,
+    ActivityLogHook,
+    DebuggerHook,
+    LifetimeHook,
+    LiveModeHook,
+    SiteNotesHook,
+    UserBrowserHook,
+    RecordingHook,
+    StealthHook,
+    VisitsHook,
 )

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from chrome_agent.actions import keys
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.navigate import full_url
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
@@ -20,14 +20,14 @@ _LONGEST = 200
 _SETTING_LASTS = 1.0
 
 
-class Activity(Hook):
+class ActivityLogHook(Hook):
     def __init__(self) -> None:
-        self._log = activity.Log()
+        self._log = activity.ActivityLog()
         self._days = activity.RETENTION_DAYS
         self._setting_read = float("-inf")
         self._failing = False
 
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def finished(self, context: CommandContext, reply: Json) -> None:
         if context.command.name in _UNLOGGED or not self._retention(context):
             return
         try:
@@ -40,7 +40,7 @@ class Activity(Hook):
                     "io", f"The activity log could not be written: {error}.", "Run doctor."
                 ) from error
 
-    def _retention(self, context: Context) -> float:
+    def _retention(self, context: CommandContext) -> float:
         if context.client.front == "cli" or context.began - self._setting_read > _SETTING_LASTS:
             self._setting_read = context.began
             try:
@@ -51,13 +51,13 @@ class Activity(Hook):
         return self._days
 
 
-def _entry(context: Context, reply: Json) -> activity.Entry:
+def _entry(context: CommandContext, reply: Json) -> activity.ActivityEntry:
     settings, secrets = context.settings, context.engine.secrets
 
     def clean(text: str | None) -> str | None:
         return secrets.scrub(text)[:_LONGEST] if text else None
 
-    return activity.Entry(
+    return activity.ActivityEntry(
         version=activity.VERSION,
         ts=round(time.time(), 3),
         front=context.client.front,
@@ -81,7 +81,7 @@ def _word(reply: Json, key: str) -> str | None:
     return value if isinstance(value := reply.get(key), str) else None
 
 
-def _target(context: Context, reply: Json) -> str:
+def _target(context: CommandContext, reply: Json) -> str:
     request = context.request
     if context.command.name == "press":
         return _key(getattr(request, "key", ""))
@@ -101,7 +101,7 @@ def _key(chord: str) -> str:
     return "" if len(key.key) == 1 else chord
 
 
-def _url(context: Context, reply: Json, scrub: Callable[[str], str]) -> str | None:
+def _url(context: CommandContext, reply: Json, scrub: Callable[[str], str]) -> str | None:
     url = _word(reply, "url")
     if url is None and isinstance(asked := getattr(context.request, "url", None), str):
         try:

@@ -1,20 +1,20 @@
 """What a debugger's pause means for other commands."""
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.policy import policy_file
 from chrome_agent.types import Json
 
 
-class Debugging(Hook):
-    async def opened(self, context: Context) -> None:
-        part, profile = context.page.part(Instruments), context.pages.chrome.profile
+class DebuggerHook(Hook):
+    async def opened(self, context: CommandContext) -> None:
+        part, profile = context.page.part(DevToolsState), context.pages.chrome.profile
         part.fenced = lambda: policy_file.load(profile).limits_origins
         if part.debugger:
             await part.debugger.before_command(leaving=context.request.leaves())
 
-    async def amend_reply(self, context: Context, reply: Json) -> None:
+    async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if "paused" in reply and reply.get("verdict") == "unknown":
             # The page is not unreadable, only stopped.
             reply["verdict_reason"] = "paused"

@@ -6,9 +6,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from chrome_agent.browser import seeding
-from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
@@ -17,11 +17,11 @@ from chrome_agent.types import Json
 _WHILE_PAUSED = ("show", "hide")
 
 
-class Lifetime(Hook):
+class LifetimeHook(Hook):
     def __init__(self) -> None:
         self._profiles: dict[str, Profile] = {}
 
-    async def admit(self, context: Context) -> None:
+    async def admit(self, context: CommandContext) -> None:
         if context.command.needs == "nothing":
             return
         name = context.settings.browser
@@ -35,7 +35,7 @@ class Lifetime(Hook):
                 paused=True,
             )
 
-    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         wanted = _with_life(wanted, context)
         if wanted.connect and (wanted.clone_from or wanted.ephemeral):
             raise Failure(
@@ -45,30 +45,30 @@ class Lifetime(Hook):
             )
         return wanted
 
-    async def connected(self, context: Context, *, fresh: bool) -> None:
+    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
         settings, profile = context.settings, context.pages.chrome.profile
         with suppress(OSError, Failure):
             profile.mark_used()
         if settings.ephemeral or settings.clone_from or settings.idle_minutes is not None:
-            applied = context.client.kept(_Applied)
+            applied = context.client.kept(_CheckedBrowsers)
             if fresh or profile.name not in applied:
-                life = seeding.life_for(profile, _with_life(Wanted(), context), new=False)
+                life = seeding.life_for(profile, _with_life(LaunchOptions(), context), new=False)
                 if life != profile.life():
                     profile.save_life(life)
                 applied.add(profile.name)
 
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def finished(self, context: CommandContext, reply: Json) -> None:
         # A page's lease tells of the end of its own commands.
         if context.command.needs == "browser" and context.has_browser:
             with suppress(OSError, Failure):
                 context.pages.chrome.profile.mark_used()
 
 
-class _Applied(set[str]):
+class _CheckedBrowsers(set[str]):
     """The browsers that a client's flags have been checked against."""
 
 
-def _with_life(wanted: Wanted, context: Context) -> Wanted:
+def _with_life(wanted: LaunchOptions, context: CommandContext) -> LaunchOptions:
     settings = context.settings
     return replace(
         wanted,

@@ -3,28 +3,28 @@
 import msgspec
 
 from chrome_agent.browser.endpoints import run_id
-from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
-from chrome_agent.features.live.state import Live
+from chrome_agent.features.live.state import LiveTab
 from chrome_agent.page import page_record
-from chrome_agent.page.page_manager import Claim, Pages
+from chrome_agent.page.page_manager import PageClaim, PageManager
 from chrome_agent.types import Json
 
 _LEASE_MINUTES = 5
 _PATIENCE = 5.0
 
 
-class _Chosen:
+class _ChosenTab:
     """The tab that a client's --tab came to. `active` must not follow the user from tab to tab."""
 
     target: str | None = None
 
 
-class LiveMode(Hook):
-    async def admit(self, context: Context) -> None:
+class LiveModeHook(Hook):
+    async def admit(self, context: CommandContext) -> None:
         settings = context.settings
         if settings.tab is None or context.command.needs == "nothing":
             return
@@ -39,7 +39,7 @@ class LiveMode(Hook):
                 "Add --connect live. In any other browser, use tabs adopt.",
             )
 
-    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         if not wanted.connect or not _asks_for_live(wanted.connect):
             return wanted
         from chrome_agent.browser.live import relay
@@ -49,16 +49,16 @@ class LiveMode(Hook):
         name = await relay.choose(wanted.connect.partition(":")[2] or _last_used(owner))
         return msgspec.structs.replace(wanted, connect=f"live://{owner}/{name}")
 
-    async def connected(self, context: Context, *, fresh: bool) -> None:
+    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
         pages, settings = context.pages, context.settings
         if not pages.chrome.record.live:
             return
         for page in list(pages.open.values()):
-            if page.part(Live).revoked:
+            if page.part(LiveTab).revoked:
                 await pages.chrome.root.send("Target.detachFromTarget", sessionId=page.session.id)
         on_page, attached = context.command.needs == "page", settings.page in pages.open
         takes = on_page and settings.tab is not None and settings.page == context.client.settings.page
-        if on_page and attached and (not takes or context.client.kept(_Chosen).target):
+        if on_page and attached and (not takes or context.client.kept(_ChosenTab).target):
             return
         await _begin(pages, settings.idle_minutes or _LEASE_MINUTES)
         if takes:
@@ -66,11 +66,11 @@ class LiveMode(Hook):
         elif on_page and context.command.navigates:
             await _give_up_if_lapsed(context)
 
-    async def opened(self, context: Context) -> None:
+    async def opened(self, context: CommandContext) -> None:
         if context.pages.chrome.record.live:
             context.page.session.send("Live.use", seconds=context.turn.left)
 
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def finished(self, context: CommandContext, reply: Json) -> None:
         if not context.has_browser or not context.pages.chrome.record.live:
             return
         if context.has_page:
@@ -90,11 +90,11 @@ def _last_used(browser: str) -> str:
     return run_id(last.endpoint) if last and last.live else ""
 
 
-def _bound(context: Context) -> str:
+def _bound(context: CommandContext) -> str:
     return page_record.load(context.pages.chrome.profile.page_folder(context.settings.page)).target
 
 
-async def _begin(pages: Pages, minutes: float) -> None:
+async def _begin(pages: PageManager, minutes: float) -> None:
     from chrome_agent.browser.live import relay
 
     if (await pages.chrome.root.send("Live.begin", seconds=minutes * 60))["protocol"] != relay.PROTOCOL:
@@ -105,16 +105,16 @@ async def _begin(pages: Pages, minutes: float) -> None:
         )
 
 
-async def _take(context: Context) -> None:
+async def _take(context: CommandContext) -> None:
     from chrome_agent.features.live.tabs import pick
 
-    pages, name, chosen = context.pages, context.settings.page, context.client.kept(_Chosen)
+    pages, name, chosen = context.pages, context.settings.page, context.client.kept(_ChosenTab)
     tabs = await pages.tabs()
     if chosen.target is None:
         target = pick(tabs, context.settings.tab or "")["targetId"]
     elif (target := chosen.target) != _bound(context) or all(tab["targetId"] != target for tab in tabs):
         return
-    async with pages.owning(name, Claim(context.client.front, 0), _PATIENCE):
+    async with pages.owning(name, PageClaim(context.client.front, 0), _PATIENCE):
         if (other := pages.names().get(target, name)) != name:
             raise Failure("bad_request", f"That tab is already page {other!r}.", f"Use --page {other}.")
         await pages.chrome.root.send("Live.take", targetId=target)
@@ -123,9 +123,9 @@ async def _take(context: Context) -> None:
     chosen.target = target
 
 
-async def _give_up_if_lapsed(context: Context) -> None:
+async def _give_up_if_lapsed(context: CommandContext) -> None:
     """A tab that has gone back to the user, or out of our reach, is not navigated: its name gets a new one."""
     pages, target = context.pages, _bound(context)
     if target and not (await pages.chrome.root.send("Live.usable", targetId=target))["usable"]:
-        async with pages.owning(context.settings.page, Claim(context.client.front, 0), _PATIENCE):
+        async with pages.owning(context.settings.page, PageClaim(context.client.front, 0), _PATIENCE):
             pages.bind(context.settings.page, "")

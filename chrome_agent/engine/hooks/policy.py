@@ -7,14 +7,14 @@ from weakref import WeakKeyDictionary, WeakSet
 import msgspec
 
 from chrome_agent.browser.endpoints import run_id
-from chrome_agent.browser.launch import Wanted
-from chrome_agent.browser.profile import Profile, Record
-from chrome_agent.commands.base.context import Context
+from chrome_agent.browser.launch import LaunchOptions
+from chrome_agent.browser.profile import BrowserRecord, Profile
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.lifetime import ended_the_browser
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.replies import UNKNOWN
 from chrome_agent.errors import Failure
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
 from chrome_agent.policy import chrome_rules, origins, policy_file, policy_sources
 from chrome_agent.policy.rules import NONE, Policy, Refusal
@@ -34,12 +34,12 @@ _AFTER_LAUNCH = (
 _MOST_WARNINGS = 5
 
 
-class Enforcer(Hook):
+class PolicyHook(Hook):
     def __init__(self) -> None:
-        self._policies: WeakKeyDictionary[Context, Policy] = WeakKeyDictionary()
-        self._too_late: WeakSet[Context] = WeakSet()
+        self._policies: WeakKeyDictionary[CommandContext, Policy] = WeakKeyDictionary()
+        self._too_late: WeakSet[CommandContext] = WeakSet()
 
-    async def admit(self, context: Context) -> None:
+    async def admit(self, context: CommandContext) -> None:
         if context.command.name in _ALWAYS:
             return
         policy = self._policy(context)
@@ -53,7 +53,7 @@ class Enforcer(Hook):
                 await _guard(profile, record, policy)
         self._judge(context, policy)
 
-    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         policy = self._policy(context)
         if not policy.limits_origins:
             return wanted
@@ -64,7 +64,7 @@ class Enforcer(Hook):
             wanted, own_args=(*wanted.own_args, *chrome_rules.launch_flags(policy, proxies))
         )
 
-    async def connected(self, context: Context, *, fresh: bool) -> None:
+    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
         chrome, policy = context.pages.chrome, self._policy(context)
         if not chrome.record.launched:
             policy &= _under_other_names(chrome.record.endpoint)
@@ -75,7 +75,7 @@ class Enforcer(Hook):
             await _guard(chrome.profile, chrome.record, policy)
             self._judge(context, policy)
 
-    async def opened(self, context: Context) -> None:
+    async def opened(self, context: CommandContext) -> None:
         policy, page = self._for_client(context), context.page
         if not policy:
             return
@@ -91,16 +91,16 @@ class Enforcer(Hook):
         if not context.request.leaves() and (refusal := _showing(page, policy)):
             raise refusal.failure("The page shows it, or holds it in a frame. Run goto to leave it.")
 
-    def check_path(self, context: Context, path: Path) -> None:
+    def check_path(self, context: CommandContext, path: Path) -> None:
         if refusal := self._for_client(context).refuses_path(path):
             raise refusal.failure()
 
-    def check_page(self, context: Context, page: Page) -> None:
+    def check_page(self, context: CommandContext, page: Page) -> None:
         # Rules may have come since the command began.
         if refusal := _showing(page, self._for_client(context) & policy_file.load(page.pages.chrome.profile)):
             raise refusal.failure()
 
-    async def amend_reply(self, context: Context, reply: Json) -> None:
+    async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if ended_the_browser(context, reply):
             policy_file.forget(Profile(context.settings.browser))
         elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
@@ -109,25 +109,25 @@ class Enforcer(Hook):
             live = context.has_browser and context.pages.chrome.record.live
             reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
 
-    def _policy(self, context: Context) -> Policy:
+    def _policy(self, context: CommandContext) -> Policy:
         if context not in self._policies:
             self._policies[context] = policy_sources.of_caller(context.settings, context.client.cwd)
         return self._policies[context]
 
-    def _for_client(self, context: Context) -> Policy:
+    def _for_client(self, context: CommandContext) -> Policy:
         policy = self._policy(context)
-        confined = context.client.kept(policy_sources.Confinement).policy
+        confined = context.client.kept(policy_sources.ClientLimits).policy
         if confined and not (
             context.settings.files_root or policy_sources.of_config().files_root is not None
         ):
             return policy & confined
         return policy
 
-    def _judge(self, context: Context, policy: Policy) -> None:
+    def _judge(self, context: CommandContext, policy: Policy) -> None:
         command = context.command
         if command.speaks_cdp and policy:
             raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
-        if command.speaks_cdp and not context.client.kept(policy_sources.Confinement).cdp:
+        if command.speaks_cdp and not context.client.kept(policy_sources.ClientLimits).cdp:
             raise Failure(
                 "denied",
                 "An MCP client has no cdp by default.",
@@ -147,7 +147,7 @@ def _same_origins(one: Policy, other: Policy) -> bool:
     return (one.allow_origin, one.deny_origin) == (other.allow_origin, other.deny_origin)
 
 
-async def _guard(profile: Profile, record: Record, policy: Policy) -> None:
+async def _guard(profile: Profile, record: BrowserRecord, policy: Policy) -> None:
     # The extension relays tabs, not the browser, so in live mode a warden has nothing to hold on to.
     if policy.limits_origins and not record.live:
         from chrome_agent.supervisor import enforcer_process
@@ -165,12 +165,12 @@ def _under_other_names(endpoint: str) -> Policy:
     return policy
 
 
-def _stopping(policy: Policy, pattern: str) -> Rule:
-    async def judge(request: Paused) -> None:
+def _stopping(policy: Policy, pattern: str) -> InterceptionRule:
+    async def judge(request: InterceptedRequest) -> None:
         if policy.refuses_request(request.url):
             request.answer("Fetch.failRequest", errorReason="BlockedByClient")
 
-    return Rule([{"urlPattern": pattern}], judge)
+    return InterceptionRule([{"urlPattern": pattern}], judge)
 
 
 def _showing(page: Page, policy: Policy) -> Refusal | None:
@@ -182,7 +182,7 @@ def _showing(page: Page, policy: Policy) -> Refusal | None:
     return None
 
 
-def _account(context: Context, policy: Policy, reply: Json) -> None:
+def _account(context: CommandContext, policy: Policy, reply: Json) -> None:
     """Say what the rules stopped while the command ran, and keep back what they refuse to show."""
     page = context.page
     main = page.frames.main

@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.lifetime import ended_the_browser
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.macros import recording
-from chrome_agent.macros.history import Aside
+from chrome_agent.macros.history import InternalRequest
 from chrome_agent.macros.secret_params import conceal
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.types import Json
 
 
-class Recording(Hook):
-    async def admit(self, context: Context) -> None:
+class RecordingHook(Hook):
+    async def admit(self, context: CommandContext) -> None:
         # A command that was to be recorded does not run unrecorded.
         if context.envelope.record is not None:
             recording.append(context.path(context.envelope.record), None)
 
-    async def finished(self, context: Context, reply: Json) -> None:
+    async def finished(self, context: CommandContext, reply: Json) -> None:
         name = context.command.name
         # Steps are recorded one by one, each with its own secrets taken out.
         if context.command.has_steps or not _is_the_callers(context, reply):
@@ -33,39 +33,41 @@ class Recording(Hook):
             kept.forget_stored()
         request = {**context.raw, "cmd": name, **_dialog_answer(context, reply)}
         request, hidden = conceal(request, reply, context.engine.secrets, kept.names)
-        entry = recording.Entry(cmd=request, response=reply, page=context.settings.page, secrets=hidden)
+        entry = recording.RecordedCommand(
+            cmd=request, response=reply, page=context.settings.page, secrets=hidden
+        )
         tree = _tree(context)
         kept.add(entry, tree)
         if path := _destination(context):
             recording.append(path, kept.printable(kept.located(entry, tree)))
 
 
-def _is_the_callers(context: Context, reply: Json) -> bool:
+def _is_the_callers(context: CommandContext, reply: Json) -> bool:
     """Not what a command ran for its own purposes, nor a macro's looking for its target."""
     parent = context.parent
     if parent is None:
         return True
     looking = parent.command.name == "macro" and not reply["ok"] and "verdict" not in reply
-    if isinstance(context.raw, Aside) or looking or not parent.command.has_steps:
+    if isinstance(context.raw, InternalRequest) or looking or not parent.command.has_steps:
         return False
     return _is_the_callers(parent, {"ok": True})
 
 
-def _destination(context: Context | None) -> Path | None:
+def _destination(context: CommandContext | None) -> Path | None:
     if context is None:
         return None
     name = context.envelope.record
     return _destination(context.parent) if name is None else context.path(name)
 
 
-def _dialog_answer(context: Context, reply: Json) -> Json:
+def _dialog_answer(context: CommandContext, reply: Json) -> Json:
     """How a dialog was answered is part of the step, even if a global flag chose it."""
     if not reply.get("dialogs") and reply.get("verdict_reason") != "dialog_open":
         return {}
     return {"dialog": context.settings.dialog, "dialog_text": context.settings.dialog_text}
 
 
-def _tree(context: Context) -> Item | None:
+def _tree(context: CommandContext) -> SnapshotNode | None:
     if not context.has_page:
         return None
     top = context.page.frames.main.known_document

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.note import notes_for
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.macros.library import for_site
@@ -20,7 +20,7 @@ _LIMIT = 4000
 _FORGOTTEN = 1800.0
 
 
-class Told(msgspec.Struct, kw_only=True):
+class ShownNotesFile(msgspec.Struct, kw_only=True):
     """What CLI verbs have been told in one run of a browser, and when each was last relevant."""
 
     version: int = VERSION
@@ -29,12 +29,12 @@ class Told(msgspec.Struct, kw_only=True):
 
 
 @dataclass
-class _Heard:
+class _ShownNotes:
     keys: set[str] = field(default_factory=set)
 
 
-class Memory(Hook):
-    async def amend_reply(self, context: Context, reply: Json) -> None:
+class SiteNotesHook(Hook):
+    async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if context.command.name not in ("goto", "navigate_and_read") or "landed" not in reply:
             return
         if context.parent and context.parent.command.name != "batch":
@@ -53,17 +53,17 @@ class Memory(Hook):
             reply.setdefault(known[key][0], []).append(known[key][1])
 
 
-def _news(context: Context, keys: list[str]) -> list[str]:
+def _news(context: CommandContext, keys: list[str]) -> list[str]:
     """Those that this caller has not been told, which from now on it has."""
     if context.client.front != "cli":
-        heard = context.client.kept(_Heard).keys
+        heard = context.client.kept(_ShownNotes).keys
         news = [key for key in keys if key not in heard]
         heard.update(news)
         return news
     chrome, now = context.pages.chrome, time.time()
     path, endpoint = chrome.profile.folder / "told.json", chrome.record.endpoint
-    told = files.load_or_none(path, Told, VERSION)
+    told = files.load_or_none(path, ShownNotesFile, VERSION)
     before = told.when if told and told.endpoint == endpoint else {}
     recent = {key: when for key, when in before.items() if now - when < _FORGOTTEN}
-    files.save(path, Told(endpoint=endpoint, when=recent | dict.fromkeys(keys, now)))
+    files.save(path, ShownNotesFile(endpoint=endpoint, when=recent | dict.fromkeys(keys, now)))
     return [key for key in keys if key not in recent]

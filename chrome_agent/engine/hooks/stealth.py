@@ -2,14 +2,14 @@
 
 import msgspec
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.features.stealth import evasions
 from chrome_agent.features.stealth.state import is_kept
 
 
-class Stealth(Hook):
-    async def connected(self, context: Context, *, fresh: bool) -> None:
+class StealthHook(Hook):
+    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
         settings, pages = context.settings, context.pages
         if not settings.stealth and context.command.needs == "page":
             page = pages.open.get(settings.page)

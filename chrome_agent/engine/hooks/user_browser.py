@@ -4,9 +4,9 @@ import asyncio
 
 import msgspec
 
-from chrome_agent.browser.launch import Wanted
+from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
@@ -16,26 +16,26 @@ from chrome_agent.types import Json
 VERSION = 1
 
 
-class CookiesCopied(msgspec.Struct, kw_only=True):
+class CookieCopyMark(msgspec.Struct, kw_only=True):
     """Once for a run of the browser: a second copy would undo its own logins and renewed sessions."""
 
     version: int = VERSION
     endpoint: str
 
 
-class _News(dict[str, list[str]]):
+class _PendingNotices(dict[str, list[str]]):
     """For the client's next reply."""
 
 
-class OwnBrowser(Hook):
+class UserBrowserHook(Hook):
     def __init__(self) -> None:
         self._copied_into: set[str] = set()
 
-    async def admit(self, context: Context) -> None:
+    async def admit(self, context: CommandContext) -> None:
         if context.settings.copy_cookies and context.settings.connect:
             raise _not_ours()
 
-    async def connecting(self, context: Context, wanted: Wanted) -> Wanted:
+    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         if wanted.connect != "auto":
             return wanted
         from chrome_agent.browser.discover import discover
@@ -44,7 +44,7 @@ class OwnBrowser(Hook):
         found = await asyncio.to_thread(discover, context.client.env, last.endpoint if last else None)
         return msgspec.structs.replace(wanted, connect=found)
 
-    async def connected(self, context: Context, *, fresh: bool) -> None:
+    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
         chrome = context.pages.chrome
         if not context.settings.copy_cookies or chrome.record.endpoint in self._copied_into:
             return
@@ -53,20 +53,20 @@ class OwnBrowser(Hook):
         from chrome_agent.browser import user_cookies
 
         folder, env = chrome.profile.folder, context.client.env
-        mark = CookiesCopied(endpoint=chrome.record.endpoint)
+        mark = CookieCopyMark(endpoint=chrome.record.endpoint)
         async with locked(folder / "copied.lock"):
-            if files.load_or_none(folder / "copied.json", CookiesCopied, VERSION) != mark:
+            if files.load_or_none(folder / "copied.json", CookieCopyMark, VERSION) != mark:
                 copied = await user_cookies.copy_into(chrome.root, user_cookies.find_source(env), folder, env)
                 files.save(folder / "copied.json", mark)
-                news = context.client.kept(_News)
+                news = context.client.kept(_PendingNotices)
                 news["notes"] = [f"Cookies copied from {copied.profile}: {copied.taken}."]
                 if copied.missed:
                     news["warnings"] = [f"Cookies that could not be decrypted or set: {copied.missed}."]
         self._copied_into.add(chrome.record.endpoint)
 
-    async def amend_reply(self, context: Context, reply: Json) -> None:
+    async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if context.settings.copy_cookies:
-            news = context.client.kept(_News)
+            news = context.client.kept(_PendingNotices)
             for key in list(news):
                 reply.setdefault(key, []).extend(news.pop(key))
 

@@ -2,15 +2,15 @@
 
 import time
 
-from chrome_agent.commands.base.context import Context
+from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.secrets.credentials import hide_url
 from chrome_agent.store import visits
 from chrome_agent.types import Json
 
 
-class Visits(Hook):
-    async def finished(self, context: Context, reply: Json) -> None:
+class VisitsHook(Hook):
+    async def finished(self, context: CommandContext, reply: Json) -> None:
         if not context.has_page or context.settings.ephemeral:
             return
         main, scrub = context.page.frames.main, context.page.secrets.scrub

@@ -16,7 +16,7 @@ VERSION = 1
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Partition(msgspec.Struct, frozen=True, rename="camel"):
+class CookiePartition(msgspec.Struct, frozen=True, rename="camel"):
     top_level_site: str
     has_cross_site_ancestor: bool = True
 
@@ -33,14 +33,14 @@ class Cookie(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True):
     http_only: bool = False
     secure: bool = False
     same_site: Literal["Strict", "Lax", "None"] | None = None
-    partition_key: Partition | None = None
+    partition_key: CookiePartition | None = None
 
     @property
     def identity(self) -> tuple[object, ...]:
         return self.name, self.domain.lower(), self.path, self.partition_key
 
 
-class Item(msgspec.Struct, omit_defaults=True):
+class StorageItem(msgspec.Struct, omit_defaults=True):
     name: str
     value: str
     # Both are JSON strings, since UTF-8 cannot hold the lone surrogates that compressed text has.
@@ -52,7 +52,7 @@ class Item(msgspec.Struct, omit_defaults=True):
             raise ValueError("an escaped item is not a JSON string")
 
     @classmethod
-    def of(cls, name: str, value: str) -> "Item":
+    def of(cls, name: str, value: str) -> "StorageItem":
         return (
             cls(json.dumps(name), json.dumps(value), True)
             if _SURROGATE.search(name + value)
@@ -64,9 +64,9 @@ class Item(msgspec.Struct, omit_defaults=True):
         return (json.loads(self.name), json.loads(self.value)) if self.escaped else (self.name, self.value)
 
 
-class Storage(msgspec.Struct):
-    local: list[Item] = []
-    session: list[Item] = []
+class WebStorage(msgspec.Struct):
+    local: list[StorageItem] = []
+    session: list[StorageItem] = []
 
 
 class Checkpoint(msgspec.Struct, kw_only=True):
@@ -75,7 +75,7 @@ class Checkpoint(msgspec.Struct, kw_only=True):
     url: str | None = None
     scroll: tuple[float, float] = (0, 0)
     cookies: list[Cookie]
-    origins: dict[str, Storage]
+    origins: dict[str, WebStorage]
     # Origins that could not be read, which a restore therefore leaves alone.
     unread: list[str] = []
 

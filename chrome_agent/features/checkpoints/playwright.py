@@ -8,38 +8,38 @@ from urllib.parse import urlsplit
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.features.checkpoints.format import Checkpoint, Cookie, Item, Storage, origin_of
+from chrome_agent.features.checkpoints.format import Checkpoint, Cookie, StorageItem, WebStorage, origin_of
 from chrome_agent.store import text
 from chrome_agent.types import Json
 from chrome_agent.urls import hostname
 
 
-class _Origin(msgspec.Struct, rename="camel"):
+class _PlaywrightOrigin(msgspec.Struct, rename="camel"):
     origin: str
-    local_storage: list[Item] = []
+    local_storage: list[StorageItem] = []
     databases: list[Any] = msgspec.field(default_factory=list, name="indexedDB")
 
 
-class _State(msgspec.Struct):
+class _PlaywrightState(msgspec.Struct):
     cookies: list[dict[str, Any]]
-    origins: list[_Origin] = []
+    origins: list[_PlaywrightOrigin] = []
 
 
 def load(path: Path, now: float, warnings: list[str]) -> Checkpoint:
     place = ""
     try:
-        state = msgspec.convert(json.loads(text.decode(path.read_bytes())), _State)
+        state = msgspec.convert(json.loads(text.decode(path.read_bytes())), _PlaywrightState)
         cookies = []
         for at, cookie in enumerate(state.cookies):
             place = f"cookie {at + 1}: "
             cookies.append(msgspec.convert(_as_chrome(cookie), Cookie))
             # Raises for a lone surrogate, which no file of ours could hold.
             msgspec.json.encode(cookies[-1])
-        origins: dict[str, Storage] = {}
+        origins: dict[str, WebStorage] = {}
         for each in state.origins:
             if origin := origin_of(each.origin):
-                items = [Item.of(item.name, item.value) for item in each.local_storage]
-                origins.setdefault(origin, Storage()).local.extend(items)
+                items = [StorageItem.of(item.name, item.value) for item in each.local_storage]
+                origins.setdefault(origin, WebStorage()).local.extend(items)
             else:
                 warnings.append(f"{each.origin[:100]!r} is no http or https origin, and was left out.")
             if each.databases:

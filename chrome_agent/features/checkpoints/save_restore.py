@@ -10,10 +10,10 @@ from chrome_agent.browser.session_transfer import BLANK
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.features.checkpoints import cookies, storage
-from chrome_agent.features.checkpoints.format import Checkpoint, Item, Storage, origin_of
-from chrome_agent.features.checkpoints.visited_origins import MOST, ShownOrigins
-from chrome_agent.page.command_context import Turn
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.features.checkpoints.format import Checkpoint, StorageItem, WebStorage, origin_of
+from chrome_agent.features.checkpoints.visited_origins import MOST, VisitedOrigins
+from chrome_agent.page.command_context import PageCommandContext
+from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
 from chrome_agent.urls import hostname
 
@@ -21,7 +21,7 @@ from chrome_agent.urls import hostname
 _SCROLL_PATIENCE = 2.0
 
 
-async def take(turn: Turn, warnings: list[str]) -> Checkpoint:
+async def take(turn: PageCommandContext, warnings: list[str]) -> Checkpoint:
     page = turn.page
     origins, unread = await _shown(page, warnings), []
     document = await page.frames.main.document()
@@ -64,14 +64,14 @@ async def put_back(
     origins = dict(checkpoint.origins)
     if not merge:
         emptied = [each for each in _visited(page) if each not in origins and each not in checkpoint.unread]
-        origins |= {each: Storage() for each in emptied}
+        origins |= {each: WebStorage() for each in emptied}
     done = set()
     if home:
         # The old page is left first, since it may write as it goes.
         in_tab = [name for name, each in origins.items() if each.session and name != home]
         for origin in [*in_tab, home]:
             await _stand_in(page, origin, go)
-            wanted = origins.get(origin, Storage())
+            wanted = origins.get(origin, WebStorage())
             # A script may not give a document a URL with a password in it.
             renamed = origin == home and "@" not in urlsplit(checkpoint.url or "").netloc
             seen = await storage.exchange(
@@ -103,7 +103,7 @@ async def put_back(
     return await cookies.write(page, checkpoint.cookies, outdated, warnings)
 
 
-async def scroll_back(turn: Turn, to: tuple[float, float], warnings: list[str]) -> None:
+async def scroll_back(turn: PageCommandContext, to: tuple[float, float], warnings: list[str]) -> None:
     limit = time.monotonic() + min(_SCROLL_PATIENCE, turn.left / 2)
     while True:
         x, y = await (await turn.page.frames.main.document()).call("checkpoints/scroll", to)
@@ -115,7 +115,7 @@ async def scroll_back(turn: Turn, to: tuple[float, float], warnings: list[str]) 
         await turn.page.pause(0.05)
 
 
-async def _shown(page: Page, warnings: list[str]) -> dict[str, Storage]:
+async def _shown(page: Page, warnings: list[str]) -> dict[str, WebStorage]:
     """The storage of the page's own frames."""
     origins = {}
     for frame in page.frames:
@@ -142,7 +142,7 @@ async def _shown(page: Page, warnings: list[str]) -> dict[str, Storage]:
 
 
 def _visited(page: Page) -> list[str]:
-    return page.part(ShownOrigins).all() if page.pages.chrome.record.launched else []
+    return page.part(VisitedOrigins).all() if page.pages.chrome.record.launched else []
 
 
 def _reach(page: Page, urls: Iterable[str]) -> set[str] | None:
@@ -153,13 +153,13 @@ def _reach(page: Page, urls: Iterable[str]) -> set[str] | None:
 async def _stand_in(page: Page, origin: str, go: Callable[[str], Awaitable[object]]) -> None:
     url = f"{origin}/.checkpoint-{os.urandom(4).hex()}"
 
-    async def answer(request: Paused) -> None:
+    async def answer(request: InterceptedRequest) -> None:
         if request.url == url:
             request.answer("Fetch.fulfillRequest", **BLANK)
 
     try:
         await page.session.send("Network.setBypassServiceWorker", bypass=True)
-        await page.interception.set("stand-in", Rule([{"urlPattern": url}], answer))
+        await page.interception.set("stand-in", InterceptionRule([{"urlPattern": url}], answer))
         await go(url)
     finally:
         with suppress(Failure, CdpError):
@@ -171,11 +171,11 @@ async def _stand_in(page: Page, origin: str, go: Callable[[str], Awaitable[objec
         )
 
 
-def _pairs(items: list[Item]) -> list[tuple[str, str]]:
+def _pairs(items: list[StorageItem]) -> list[tuple[str, str]]:
     return [item.pair for item in items]
 
 
-def _compare(origin: str, wanted: Storage, held: Storage, warnings: list[str]) -> None:
+def _compare(origin: str, wanted: WebStorage, held: WebStorage, warnings: list[str]) -> None:
     for area in ("local", "session"):
         if missing := set(_pairs(getattr(wanted, area))) - set(_pairs(getattr(held, area))):
             warnings.append(f"{len(missing)} items of {origin}'s {area} storage were not kept.")

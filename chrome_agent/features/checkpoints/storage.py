@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 
 from chrome_agent.browser.session_transfer import answer_blank
 from chrome_agent.cdp.connection import CdpError, Session
-from chrome_agent.features.checkpoints.format import Item, Storage
+from chrome_agent.features.checkpoints.format import StorageItem, WebStorage
 from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 
 _PATIENCE = 10.0
 
 
-class Seen(NamedTuple):
+class StorageReading(NamedTuple):
     origin: str
-    storage: Storage
+    storage: WebStorage
     databases: int
 
 
-async def exchange(session: Session, frame: str, /, **change: Any) -> Seen:
+async def exchange(session: Session, frame: str, /, **change: Any) -> StorageReading:
     """Make the change that storage.js describes, if any, and read the frame's storage."""
     world = await session.send("Page.createIsolatedWorld", frameId=frame, worldName="storage")
     answer = await session.send(
@@ -34,11 +34,13 @@ async def exchange(session: Session, frame: str, /, **change: Any) -> Seen:
     if "exceptionDetails" in answer:
         raise CdpError("storage", "the document may not use it")
     found = json.loads(answer["result"]["value"])
-    local, session_items = ([Item.of(*pair) for pair in sorted(found[key])] for key in ("local", "session"))
-    return Seen(found["origin"], Storage(local, session_items), found["databases"])
+    local, session_items = (
+        [StorageItem.of(*pair) for pair in sorted(found[key])] for key in ("local", "session")
+    )
+    return StorageReading(found["origin"], WebStorage(local, session_items), found["databases"])
 
 
-class Errands:
+class StorageTab:
     """A hidden tab, made when first needed, for the local storage of origins that no page is showing."""
 
     def __init__(self, page: Page, cleanup: AsyncExitStack) -> None:
@@ -46,7 +48,7 @@ class Errands:
         self._cleanup = cleanup
         self._session: Session | None = None
 
-    async def exchange(self, origin: str, **change: Any) -> Seen:
+    async def exchange(self, origin: str, **change: Any) -> StorageReading:
         async with asyncio.timeout(_PATIENCE):
             session = self._session = self._session or await self._open()
             went = await session.send("Page.navigate", url=f"{origin}/")
@@ -71,6 +73,6 @@ async def _loader(session: Session) -> str:
 
 
 @asynccontextmanager
-async def errands(page: Page) -> AsyncIterator[Errands]:
+async def errands(page: Page) -> AsyncIterator[StorageTab]:
     async with AsyncExitStack() as cleanup:
-        yield Errands(page, cleanup)
+        yield StorageTab(page, cleanup)

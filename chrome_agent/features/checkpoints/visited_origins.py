@@ -9,7 +9,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts import Part
+from chrome_agent.page.parts import PageFeature
 from chrome_agent.store import files
 from chrome_agent.types import Json
 
@@ -18,12 +18,12 @@ VERSION = 1
 MOST = 1000
 
 
-class Visited(msgspec.Struct, kw_only=True):
+class OriginsFile(msgspec.Struct, kw_only=True):
     version: int = VERSION
     origins: list[str]
 
 
-class ShownOrigins(Part):
+class VisitedOrigins(PageFeature):
     _last = ""
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
@@ -33,7 +33,7 @@ class ShownOrigins(Part):
 
     def all(self) -> list[str]:
         """The newest first."""
-        visited = files.load_or_none(self._path, Visited, VERSION)
+        visited = files.load_or_none(self._path, OriginsFile, VERSION)
         return visited.origins if visited else []
 
     @property
@@ -49,4 +49,4 @@ class ShownOrigins(Part):
             # One in the newer half is in no danger of being dropped, and is not worth a write.
             if origin not in (known := self.all())[: MOST // 2]:
                 others = [each for each in known if each != origin]
-                files.save(self._path, Visited(origins=[origin, *others][:MOST]))
+                files.save(self._path, OriginsFile(origins=[origin, *others][:MOST]))

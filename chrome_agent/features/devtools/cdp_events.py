@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import orjson
 
 from chrome_agent.cdp.connection import Listener, Session
-from chrome_agent.page.parts import Part
+from chrome_agent.page.parts import PageFeature
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:
@@ -20,20 +20,20 @@ LIMIT = 1000
 _MOST_BYTES = 8 << 20
 
 
-class Event(NamedTuple):
+class BufferedEvent(NamedTuple):
     cursor: int
     method: str
     params: Json
     size: int
 
 
-class Events(Part):
+class CdpEventBuffer(PageFeature):
     def __init__(self, page: "Page") -> None:
         super().__init__(page)
         # Domains that the caller has had enabled on the tab.
         self.enabled: set[str] = set()
         self.patterns: dict[Session, list[str]] = {}
-        self.buffer: deque[Event] = deque()
+        self.buffer: deque[BufferedEvent] = deque()
         # The cursor of the newest event, and of the last one polled.
         self.newest = 0
         self.polled = 0
@@ -79,7 +79,7 @@ class Events(Part):
         ):
             return
         self.newest += 1
-        self.buffer.append(Event(self.newest, method, event["params"], len(orjson.dumps(event))))
+        self.buffer.append(BufferedEvent(self.newest, method, event["params"], len(orjson.dumps(event))))
         self._bytes += self.buffer[-1].size
         while len(self.buffer) > LIMIT or (self._bytes > _MOST_BYTES and len(self.buffer) > 1):
             self._bytes -= self.buffer.popleft().size

@@ -10,7 +10,7 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError, Session
-from chrome_agent.features.devtools.cdp_events import Events
+from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
 from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
@@ -24,7 +24,7 @@ _SPECIFIER = re.compile("%[sdifoOc%]")
 _FRAME_PATIENCE = 2.0
 
 
-class Logged(NamedTuple):
+class ConsoleMessage(NamedTuple):
     session: Session
     level: str
     # Milliseconds since the epoch.
@@ -37,8 +37,8 @@ class Logged(NamedTuple):
 
 
 @asynccontextmanager
-async def replayed(page: Page) -> AsyncIterator[list[Logged]]:
-    events, sessions = page.part(Events), list(page.sessions)
+async def replayed(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
+    events, sessions = page.part(CdpEventBuffer), list(page.sessions)
     heard: list[tuple[Session, Json]] = []
     with ExitStack() as stack:
         stack.enter_context(events.deaf_to(_DOMAINS))
@@ -71,7 +71,7 @@ async def clear(page: Page) -> None:
     await page.session.send("Log.clear")
 
 
-def _messages(heard: list[tuple[Session, Json]]) -> list[Logged]:
+def _messages(heard: list[tuple[Session, Json]]) -> list[ConsoleMessage]:
     # A rejection that was handled after all.
     revoked = {
         (by, e["params"]["exceptionId"]) for by, e in heard if e["method"] == "Runtime.exceptionRevoked"
@@ -82,7 +82,7 @@ def _messages(heard: list[tuple[Session, Json]]) -> list[Logged]:
         if method == "Runtime.consoleAPICalled" and said["type"] not in _SILENT:
             place: Json = next(iter(said.get("stackTrace", {}).get("callFrames", ())), {})
             found.append(
-                Logged(
+                ConsoleMessage(
                     session, _LEVELS.get(said["type"], "log"), said["timestamp"], said["args"], place, True
                 )
             )
@@ -93,7 +93,7 @@ def _messages(heard: list[tuple[Session, Json]]) -> list[Logged]:
                     {"type": "string", "value": details["text"]},
                     *filter(None, [details.get("exception")]),
                 ]
-                found.append(Logged(session, "exception", said["timestamp"], values, details))
+                found.append(ConsoleMessage(session, "exception", said["timestamp"], values, details))
         elif method == "Log.entryAdded":
             entry = said["entry"]
             # `network` lists failed requests, and the rest is advice.
@@ -101,11 +101,13 @@ def _messages(heard: list[tuple[Session, Json]]) -> list[Logged]:
                 entry["source"] != "network" and entry["level"] in ("warning", "error")
             ):
                 values = [{"type": "string", "value": entry["text"]}]
-                found.append(Logged(session, _LEVELS[entry["level"]], entry["timestamp"], values, entry))
+                found.append(
+                    ConsoleMessage(session, _LEVELS[entry["level"]], entry["timestamp"], values, entry)
+                )
     return sorted(found, key=lambda each: each.timestamp)
 
 
-async def text_of(message: Logged) -> str:
+async def text_of(message: ConsoleMessage) -> str:
     texts = list(await asyncio.gather(*(_printed(message.session, value) for value in message.values)))
     if message.level == "exception" and len(texts) > 1:
         # Chrome's own summary may have the error's first line in it already.

@@ -6,14 +6,14 @@ from contextlib import suppress
 import orjson
 
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.features.devtools.profiler import Recording, Result
+from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
 from chrome_agent.features.devtools.script_catalog import catalogued
 from chrome_agent.features.devtools.source_files import masked, units
-from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.types import Json
 
 
-class Coverage(Recording):
+class CoverageProfiler(Profiler):
     async def start(self) -> None:
         self._sheets: dict[str, Json] = {}
         session = self.session
@@ -30,7 +30,7 @@ class Coverage(Recording):
         await session.send("CSS.enable")
         await session.send("CSS.startRuleUsageTracking")
 
-    async def stop(self, locator: Locator) -> Result:
+    async def stop(self, locator: SourceResolver) -> ProfileResult:
         entries = [*await self._scripts(), *await self._styles()]
         sizes: Counter[tuple[str, str]] = Counter()
         unused: Counter[tuple[str, str]] = Counter()
@@ -50,7 +50,7 @@ class Coverage(Recording):
                 for (url, kind), count in unused.most_common()
             ],
         }
-        return Result(summary, orjson.dumps(exported))
+        return ProfileResult(summary, orjson.dumps(exported))
 
     async def _scripts(self) -> list[tuple[str, str, str, list[Json]]]:
         taken = (await self.session.send("Profiler.takePreciseCoverage"))["result"]

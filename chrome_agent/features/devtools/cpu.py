@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import orjson
 
-from chrome_agent.features.devtools.profiler import Recording, Result
+from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
 from chrome_agent.features.devtools.script_catalog import catalogued
-from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.secrets.credentials import hide_url
 from chrome_agent.types import Json
 
@@ -18,7 +18,7 @@ _MAPPED = 200
 Key = tuple[str, str, str, int, int]
 
 
-class Cpu(Recording):
+class CpuProfiler(Profiler):
     suffix = ".cpuprofile"
 
     async def start(self) -> None:
@@ -26,7 +26,7 @@ class Cpu(Recording):
         self.session.send("Profiler.setSamplingInterval", interval=_INTERVAL_US)
         await self.session.send("Profiler.start")
 
-    async def stop(self, locator: Locator) -> Result:
+    async def stop(self, locator: SourceResolver) -> ProfileResult:
         page = self.page
         raw = (await self.session.send("Profiler.stop"))["profile"]
         async with catalogued(page) as catalogue:
@@ -55,7 +55,7 @@ class Cpu(Recording):
             "script_ms": round(own.total() / 1000),
             "functions": functions,
         }
-        return Result(summary, orjson.dumps(profile))
+        return ProfileResult(summary, orjson.dumps(profile))
 
 
 def without(profile: Json, ours: Callable[[Json], bool]) -> Json:

@@ -10,12 +10,12 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools import source_files
-from chrome_agent.features.devtools.script_catalog import Catalogue, Script
-from chrome_agent.features.devtools.source_resolver import Admit, Locator
-from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.features.devtools.script_catalog import ParsedScript, ScriptCatalog
+from chrome_agent.features.devtools.source_resolver import PathChecker, SourceResolver
+from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
-from chrome_agent.verdict.source_location import Place, spelled
+from chrome_agent.verdict.source_location import SourceLocation, spelled
 
 # Well within the time after which another process would take the page for a stuck one.
 _OWNER_CHECK = 0.05
@@ -25,37 +25,37 @@ _STEP_PATIENCE = 2.0
 
 
 class Breakpoint(NamedTuple):
-    place: Place
+    place: SourceLocation
     condition: str | None
     # Chrome's id for each spot, and what sets it. An id is the same in every session.
     spots: dict[str, Json]
 
 
-class Pause(NamedTuple):
+class DebuggerPause(NamedTuple):
     session: Session
     reason: str
     # The page's own call frames, innermost first.
-    frames: list[tuple[Script, Json]]
+    frames: list[tuple[ParsedScript, Json]]
     thrown: Json
 
 
 class Debugger:
-    def __init__(self, page: Page, admit: Admit) -> None:
+    def __init__(self, page: Page, admit: PathChecker) -> None:
         self.page = page
-        self.catalogue = Catalogue(page)
-        self.locator = Locator(page, admit)
+        self.catalogue = ScriptCatalog(page)
+        self.locator = SourceResolver(page, admit)
         self.breakpoints: dict[int, Breakpoint] = {}
         self.exceptions = "none"
         # Cross-site frames pause separately. The first is the one that commands are about.
-        self._pauses: dict[Session, Pause] = {}
+        self._pauses: dict[Session, DebuggerPause] = {}
         self._subscriptions = ExitStack()
         self._count = 0
         self._stepping = False
         self._left: str | None = None
 
     @classmethod
-    async def start(cls, page: Page, admit: Admit) -> "Debugger":
-        debugger = page.part(Instruments).debugger = cls(page, admit)
+    async def start(cls, page: Page, admit: PathChecker) -> "Debugger":
+        debugger = page.part(DevToolsState).debugger = cls(page, admit)
         try:
             await debugger.catalogue.announced([debugger.attach(session) for session in page.sessions])
         except BaseException:
@@ -65,7 +65,7 @@ class Debugger:
         return debugger
 
     @property
-    def pause(self) -> Pause | None:
+    def pause(self) -> DebuggerPause | None:
         return next(iter(self._pauses.values()), None)
 
     def attach(self, session: Session) -> "asyncio.Future[Json]":
@@ -91,7 +91,7 @@ class Debugger:
         """Chrome resumes the page and forgets the breakpoints."""
         self._subscriptions.close()
         self.catalogue.close()
-        self.page.part(Instruments).debugger = None
+        self.page.part(DevToolsState).debugger = None
         for session in list(self._pauses):
             self._resumed(session)
 
@@ -109,7 +109,7 @@ class Debugger:
         """At the first code from this position on, in a script or in an original file."""
         scripts = self.catalogue.named()
         await self.locator.load(scripts)
-        wanted: dict[tuple[str, int, int], Script] = {}
+        wanted: dict[tuple[str, int, int], ParsedScript] = {}
         for script, source in source_files.named(source_files.every(scripts, self.locator), name):
             if source is None:
                 wanted.setdefault((script.url, line, column), script)
@@ -142,7 +142,7 @@ class Debugger:
         for id in self.breakpoints.pop(number).spots:
             self._tell_all("Debugger.removeBreakpoint", breakpointId=id)
 
-    async def proceed(self, pause: Pause, method: str, deadline: float) -> None:
+    async def proceed(self, pause: DebuggerPause, method: str, deadline: float) -> None:
         """Resume or step, and return once the page has paused again or has finished what it was doing."""
         self._stepping = method != "Debugger.resume"
         try:
@@ -164,14 +164,14 @@ class Debugger:
             if not (self.pause or self.page.dialogs.open):
                 raise
 
-    def place(self, script: Script, frame: Json) -> Place:
+    def place(self, script: ParsedScript, frame: Json) -> SourceLocation:
         at = frame["location"]
         return self.locator.place(script, at["lineNumber"], at.get("columnNumber", 0))
 
     def _tell_all(self, method: str, **params: object) -> dict[Session, "asyncio.Future[Json]"]:
         return {session: session.send(method, **params) for session in self.page.sessions}
 
-    async def _go(self, pause: Pause, method: str) -> None:
+    async def _go(self, pause: DebuggerPause, method: str) -> None:
         # The next pause may interrupt the call before its answer is read.
         with suppress(Failure, CdpError):
             await pause.session.send(method)
@@ -198,7 +198,7 @@ class Debugger:
             session.send("Debugger.resume")
             return
         thrown = event.get("data", {}) if reason == "exception" else {}
-        pause = self._pauses[session] = Pause(session, reason, frames, thrown)
+        pause = self._pauses[session] = DebuggerPause(session, reason, frames, thrown)
         self.page.halted = self._halted
         self.page.interrupt(self._halted)
         self.page.spawn(self._watch(pause))
@@ -209,7 +209,7 @@ class Debugger:
             self.page.halted = None
         self.page.signal()
 
-    async def _watch(self, pause: Pause) -> None:
+    async def _watch(self, pause: DebuggerPause) -> None:
         """Resume once nobody is left to: another process has the page, or its owner has long been silent."""
         lease, began = self.page.lease, time.time()
         while self._pauses.get(pause.session) is pause:

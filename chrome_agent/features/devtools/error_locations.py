@@ -7,11 +7,11 @@ from contextlib import suppress
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools import console
-from chrome_agent.features.devtools.script_catalog import Catalogue, Script, catalogued
-from chrome_agent.features.devtools.source_resolver import Admit, Locator
-from chrome_agent.page.command_context import Turn
+from chrome_agent.features.devtools.script_catalog import ParsedScript, ScriptCatalog, catalogued
+from chrome_agent.features.devtools.source_resolver import PathChecker, SourceResolver
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.types import Json
-from chrome_agent.verdict.source_location import Place
+from chrome_agent.verdict.source_location import SourceLocation
 
 _FRAME = re.compile(r"^ +at (?:.*\(|async )?(\S+://\S+):(\d+):(\d+)\)?$", re.MULTILINE)
 # A place is an extra, for which no reply is held up long, or lost.
@@ -20,21 +20,25 @@ _FOR_ACTION = 1.0
 _RESERVE = 0.2
 
 
-async def of_messages(turn: Turn, admit: Admit, messages: list[console.Logged]) -> list[Place | None]:
+async def of_messages(
+    turn: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
+) -> list[SourceLocation | None]:
     with suppress(Failure, CdpError, TimeoutError):
         async with asyncio.timeout(min(_FOR_CONSOLE, turn.left - _RESERVE)):
             return await _places(turn, admit, messages)
     return [None] * len(messages)
 
 
-async def of_errors(turn: Turn, admit: Admit, errors: list[str]) -> list[Place | None]:
+async def of_errors(
+    turn: PageCommandContext, admit: PathChecker, errors: list[str]
+) -> list[SourceLocation | None]:
     """For an action's errors, which are only text: the console's latest of the same words say where."""
     with suppress(Failure, CdpError, TimeoutError):
         async with asyncio.timeout(min(_FOR_ACTION, turn.left - _RESERVE)):
             async with console.replayed(turn.page) as logged:
                 uncaught = [each for each in logged if each.level == "exception"][-50:]
                 said = [turn.page.secrets.scrub(await console.text_of(each)) for each in uncaught]
-            matched: dict[int, console.Logged] = {}
+            matched: dict[int, console.ConsoleMessage] = {}
             for at, error in reversed(list(enumerate(errors))):
                 alike = [n for n, text in enumerate(said) if _gist(text) == _gist(error)]
                 if alike:
@@ -49,17 +53,19 @@ def _gist(error: str) -> str:
     return " ".join(error.partition("\n")[0].split())[:100]
 
 
-async def _places(turn: Turn, admit: Admit, messages: list[console.Logged]) -> list[Place | None]:
+async def _places(
+    turn: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
+) -> list[SourceLocation | None]:
     if not messages:
         return []
-    locator = Locator(turn.page, admit)
+    locator = SourceResolver(turn.page, admit)
     async with catalogued(turn.page) as catalogue:
         spots = [_spot(catalogue, each) for each in messages]
     await locator.load([spot[0] for spot in spots if spot])
     return [locator.place(*spot) if spot else None for spot in spots]
 
 
-def _spot(catalogue: Catalogue, message: console.Logged) -> tuple[Script, int, int] | None:
+def _spot(catalogue: ScriptCatalog, message: console.ConsoleMessage) -> tuple[ParsedScript, int, int] | None:
     place: Json = message.place
     script = catalogue.get(message.session, place.get("scriptId", ""))
     if script and script.url and "columnNumber" in place:

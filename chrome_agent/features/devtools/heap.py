@@ -4,23 +4,23 @@ import asyncio
 import json
 from collections import Counter
 
-from chrome_agent.features.devtools.profiler import Recording, Result
-from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
+from chrome_agent.features.devtools.source_resolver import SourceResolver
 
 _DETACHED = 2
 _NAMED = 200
 
 
-class Heap(Recording):
+class HeapProfiler(Profiler):
     suffix = ".heapsnapshot"
 
-    async def stop(self, locator: Locator) -> Result:
+    async def stop(self, locator: SourceResolver) -> ProfileResult:
         chunks: list[str] = []
         self.session.on("HeapProfiler.addHeapSnapshotChunk", lambda event: chunks.append(event["chunk"]))
         await self.session.send("HeapProfiler.takeHeapSnapshot")
         return await asyncio.to_thread(self._read, "".join(chunks), locator)
 
-    def _read(self, text: str, locator: Locator) -> Result:
+    def _read(self, text: str, locator: SourceResolver) -> ProfileResult:
         # Viewers read the file in Chrome's own layout, so only the strings at its end are written anew.
         head, key, _ = text.partition('"strings":[')
         # Unlike orjson, this takes the lone surrogates that a heap may hold.
@@ -59,4 +59,4 @@ class Heap(Recording):
                 for label, size in sizes.most_common(_NAMED)
             ],
         }
-        return Result(summary, text.encode())
+        return ProfileResult(summary, text.encode())

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import orjson
 
-from chrome_agent.features.devtools.profiler import Result
+from chrome_agent.features.devtools.profiler import ProfileResult
 from chrome_agent.page.page import Page
 from chrome_agent.secrets.credentials import hide_url
 from chrome_agent.types import Json
@@ -15,7 +15,7 @@ _GAP_MS = 1000
 _WINDOW_MS = 5000
 
 
-async def measure(page: Page) -> Result:
+async def measure(page: Page) -> ProfileResult:
     document = await page.frames.main.document()
     found = await document.call("instruments/entries")
     entries = page.secrets.scrub_all(found["entries"])
@@ -42,7 +42,7 @@ async def measure(page: Page) -> Result:
     }
     if found["largest"]:
         summary["lcp_element"] = f"{document.space.uid(found['largest'])} <{found['tag']}>"
-    return Result(summary, orjson.dumps(entries))
+    return ProfileResult(summary, orjson.dumps(entries))
 
 
 def layout_shift(shifts: list[Json]) -> float:

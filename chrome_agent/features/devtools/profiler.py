@@ -3,18 +3,18 @@
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import Session
-from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
 
 
-class Result(NamedTuple):
+class ProfileResult(NamedTuple):
     # Keys of the reply, with the lists in full and the heaviest first.
     summary: Json
     artifact: bytes
 
 
-class Recording:
+class Profiler:
     suffix = ".json"
     session: Session
 
@@ -37,5 +37,5 @@ class Recording:
     async def start(self) -> None:
         pass
 
-    async def stop(self, locator: Locator) -> Result:
+    async def stop(self, locator: SourceResolver) -> ProfileResult:
         raise NotImplementedError

@@ -8,8 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import Session
-from chrome_agent.features.devtools.cdp_events import Events
-from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
+from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
@@ -17,7 +17,7 @@ from chrome_agent.types import Json
 _FRAME_PATIENCE = 2.0
 
 
-class Script(NamedTuple):
+class ParsedScript(NamedTuple):
     session: Session
     id: str
     # Empty for what eval and its like have made.
@@ -36,12 +36,12 @@ class Script(NamedTuple):
         return str((await self.session.send("Debugger.getScriptSource", scriptId=self.id))["scriptSource"])
 
 
-class Catalogue:
+class ScriptCatalog:
     """The page's own scripts; ours, and those of extensions, are left out."""
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self._scripts: dict[tuple[Session, str], Script] = {}
+        self._scripts: dict[tuple[Session, str], ParsedScript] = {}
         self._subscriptions = ExitStack()
         self._sessions: list[Session] = []
 
@@ -64,13 +64,13 @@ class Catalogue:
         page = self.page
         for session in self._sessions:
             session.send("Debugger.disable")
-        if "Debugger" in page.part(Events).enabled:
+        if "Debugger" in page.part(CdpEventBuffer).enabled:
             page.session.send("Debugger.enable")
 
-    def get(self, session: Session, id: str) -> Script | None:
+    def get(self, session: Session, id: str) -> ParsedScript | None:
         return self._scripts.get((session, id))
 
-    def named(self) -> list[Script]:
+    def named(self) -> list[ParsedScript]:
         """Those with a URL, in the frames that are there now. A file that several frames load counts once."""
         distinct = {
             (each.url, each.line, each.column, each.hash): each
@@ -85,7 +85,7 @@ class Catalogue:
             return
         if event.get("scriptLanguage") != "WebAssembly":
             renamed = event.get("hasSourceURL")
-            self._scripts[session, event["scriptId"]] = Script(
+            self._scripts[session, event["scriptId"]] = ParsedScript(
                 session=session,
                 id=event["scriptId"],
                 url=event["url"],
@@ -105,12 +105,12 @@ class Catalogue:
 
 
 @asynccontextmanager
-async def catalogued(page: Page) -> AsyncIterator[Catalogue]:
+async def catalogued(page: Page) -> AsyncIterator[ScriptCatalog]:
     """The debugger's catalogue, or one that lasts for the block and never leaves the page paused."""
-    if debugger := page.part(Instruments).debugger:
+    if debugger := page.part(DevToolsState).debugger:
         yield debugger.catalogue
         return
-    catalogue, calls = Catalogue(page), []
+    catalogue, calls = ScriptCatalog(page), []
     with ExitStack() as stack:
         stack.callback(catalogue.close)
         for session in page.sessions:

@@ -13,10 +13,10 @@ import regex
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure, nearest
-from chrome_agent.features.devtools.script_catalog import Script
-from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.features.devtools.script_catalog import ParsedScript
+from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.secrets.redaction import Secrets
-from chrome_agent.verdict.source_location import Place
+from chrome_agent.verdict.source_location import SourceLocation
 
 MOST_HITS = 10_000
 _LINE_END = re.compile("\r\n|[\n\r\u2028\u2029]")
@@ -24,8 +24,8 @@ _AROUND = 70
 _SEARCH_LIMIT = 2.0
 
 
-class File(NamedTuple):
-    script: Script
+class SourceFile(NamedTuple):
+    script: ParsedScript
     # The original's name; None for the script as it was served.
     source: str | None = None
 
@@ -34,14 +34,16 @@ class File(NamedTuple):
         return self.source or self.script.url
 
 
-def every(scripts: list[Script], locator: Locator) -> list[File]:
+def every(scripts: list[ParsedScript], locator: SourceResolver) -> list[SourceFile]:
     """Originals first."""
     maps = [(script, found) for script in scripts if (found := locator.map(script))]
-    originals = [File(script, source) for script, found in maps for source in dict.fromkeys(found.sources)]
-    return [*originals, *map(File, scripts)]
+    originals = [
+        SourceFile(script, source) for script, found in maps for source in dict.fromkeys(found.sources)
+    ]
+    return [*originals, *map(SourceFile, scripts)]
 
 
-def named(files: list[File], name: str) -> list[File]:
+def named(files: list[SourceFile], name: str) -> list[SourceFile]:
     """The one file that `name` is, or is the end of. It may be in several scripts, as HTML is."""
     tail = "/" + name.removeprefix("./").lstrip("/")
     found = [each for each in files if each.name == name] or [
@@ -63,7 +65,9 @@ def named(files: list[File], name: str) -> list[File]:
     return found
 
 
-async def texts(files: list[File], locator: Locator, secrets: Secrets) -> list[tuple[File, str]]:
+async def texts(
+    files: list[SourceFile], locator: SourceResolver, secrets: Secrets
+) -> list[tuple[SourceFile, str]]:
     """Those whose text can be had: a map need not hold its sources."""
     found = []
     for file in files:
@@ -88,15 +92,15 @@ def units(text: str) -> int:
 
 
 def search(
-    files: list[tuple[File, str]], locator: Locator, pattern: "regex.Pattern[str]"
-) -> list[tuple[Place, str]]:
+    files: list[tuple[SourceFile, str]], locator: SourceResolver, pattern: "regex.Pattern[str]"
+) -> list[tuple[SourceLocation, str]]:
     """A hit for each line of an original, and for each match in served code that no original shows."""
-    hits: dict[tuple[object, ...], tuple[Place, str]] = {}
+    hits: dict[tuple[object, ...], tuple[SourceLocation, str]] = {}
     for file, text in files:
         script = file.script
         for line, column, excerpt in _matches(text, pattern):
             if file.source:
-                place = Place(file=locator.shown(file.source), line=line + 1, column=column + 1)
+                place = SourceLocation(file=locator.shown(file.source), line=line + 1, column=column + 1)
             else:
                 place = locator.place(script, line + script.line, column + script.column * (line == 0))
             by_line = file.source or place.generated
@@ -126,7 +130,7 @@ def _matches(text: str, pattern: "regex.Pattern[str]") -> Iterator[tuple[int, in
         ) from error
 
 
-def archive(files: list[tuple[File, str]], locator: Locator) -> tuple[bytes, int]:
+def archive(files: list[tuple[SourceFile, str]], locator: SourceResolver) -> tuple[bytes, int]:
     """A ZIP file, with served/HOST/PATH and original/PATH, and how many files are in it."""
     buffer, held = io.BytesIO(), dict[str, str]()
     for file, text in files:

@@ -8,56 +8,56 @@ from urllib.parse import urljoin, urlsplit
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.script_catalog import Script
-from chrome_agent.features.devtools.sourcemap import Original, SourceMap
-from chrome_agent.features.devtools.state import Instruments
+from chrome_agent.features.devtools.script_catalog import ParsedScript
+from chrome_agent.features.devtools.sourcemap import OriginalPosition, SourceMap
+from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.features.devtools.streams import drain
 from chrome_agent.page.page import Page
 from chrome_agent.secrets.credentials import hide_url
-from chrome_agent.verdict.source_location import Place
+from chrome_agent.verdict.source_location import SourceLocation
 
 # Makes a path absolute, or refuses it by the policy.
-Admit = Callable[[str], Path]
+PathChecker = Callable[[str], Path]
 
 _LARGEST = 64 << 20
 _KEPT = 256
 _PATIENCE = 10.0
 
 
-class Locator:
+class SourceResolver:
     """Loads source maps for one command. Those that loaded stay with the page."""
 
-    def __init__(self, page: Page, admit: Admit) -> None:
+    def __init__(self, page: Page, admit: PathChecker) -> None:
         self._page = page
         self._admit = admit
-        self._part = page.part(Instruments)
+        self._part = page.part(DevToolsState)
         # Why a script's map could not be had.
-        self.problems: dict[Script, str] = {}
+        self.problems: dict[ParsedScript, str] = {}
 
-    async def load(self, scripts: list[Script]) -> None:
+    async def load(self, scripts: list[ParsedScript]) -> None:
         await asyncio.gather(*map(self._load, set(scripts)))
 
-    def map(self, script: Script) -> SourceMap | None:
+    def map(self, script: ParsedScript) -> SourceMap | None:
         return self._part.maps.get((script.url, script.hash))
 
-    def original(self, script: Script, line: int, column: int) -> Original | None:
+    def original(self, script: ParsedScript, line: int, column: int) -> OriginalPosition | None:
         if not (found := self.map(script)):
             return None
         return found.original(line - script.line, column - script.column * (line == script.line))
 
-    def place(self, script: Script, line: int, column: int) -> Place:
+    def place(self, script: ParsedScript, line: int, column: int) -> SourceLocation:
         """For a position as Chrome gives it, once the script's map is loaded."""
         url = self.shown(script.url) or "(eval)"
         if not (found := self.original(script, line, column)):
-            return Place(file=url, line=line + 1, column=column + 1)
-        return Place(
+            return SourceLocation(file=url, line=line + 1, column=column + 1)
+        return SourceLocation(
             file=self.shown(found.source),
             line=found.line + 1,
             column=found.column + 1,
             generated=f"{url}:{line + 1}:{column + 1}",
         )
 
-    def function(self, script: Script, name: str, line: int, column: int) -> str:
+    def function(self, script: ParsedScript, name: str, line: int, column: int) -> str:
         """The name that a minifier took away. Chrome places a function at the bracket after its name."""
         found = self.original(script, line, column - len(name)) if name else None
         return (found and found.name) or name
@@ -71,7 +71,7 @@ class Locator:
             for script, problem in list(self.problems.items())[:5]
         ]
 
-    async def _load(self, script: Script) -> None:
+    async def _load(self, script: ParsedScript) -> None:
         if not script.map_url or self.map(script) or script in self.problems:
             return
         frame = self._page.frames.get(script.frame) or self._page.frames.main
@@ -91,7 +91,7 @@ class Locator:
             if len(maps) > _KEPT:
                 del maps[next(iter(maps))]
 
-    async def _fetch(self, script: Script, url: str, trusted: tuple[str, str]) -> bytes:
+    async def _fetch(self, script: ParsedScript, url: str, trusted: tuple[str, str]) -> bytes:
         from urllib.request import url2pathname, urlopen
 
         parts = urlsplit(url)
@@ -116,7 +116,7 @@ class Locator:
         return str(answer["text"]).encode()
 
 
-async def _by_browser(script: Script, url: str) -> bytes:
+async def _by_browser(script: ParsedScript, url: str) -> bytes:
     """Unseen by the page, and possible while it is paused; but interception does not see it either."""
     options = {"disableCache": True, "includeCredentials": True}
     answer = await script.session.send(

@@ -21,7 +21,7 @@ _MOST_BITS = 53
 Segment = tuple[int, int, int, int, int]
 
 
-class Original(NamedTuple):
+class OriginalPosition(NamedTuple):
     source: str
     line: int
     column: int
@@ -43,13 +43,13 @@ class SourceMap:
         for segments in self._lines.values():
             segments.sort(key=lambda segment: segment[0])
 
-    def original(self, line: int, column: int) -> Original | None:
+    def original(self, line: int, column: int) -> OriginalPosition | None:
         segments = self._lines.get(line, [])
         at = bisect_right(segments, column, key=lambda segment: segment[0])
         if not at or segments[at - 1][1] < 0:
             return None
         start, source, row, place, name = segments[at - 1]
-        return Original(
+        return OriginalPosition(
             self.sources[source], row, place, self._names[name] if name >= 0 and start == column else None
         )
 

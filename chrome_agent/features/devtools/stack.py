@@ -9,8 +9,8 @@ from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools import source_files
-from chrome_agent.features.devtools.debugger import Debugger, Pause
-from chrome_agent.features.devtools.script_catalog import Script
+from chrome_agent.features.devtools.debugger import Debugger, DebuggerPause
+from chrome_agent.features.devtools.script_catalog import ParsedScript
 from chrome_agent.injected import scripts
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
@@ -20,7 +20,7 @@ _MOST_VARIABLES = 40
 _WIDTH = 160
 
 
-async def variables(debugger: Debugger, pause: Pause, depth: int) -> dict[str, str]:
+async def variables(debugger: Debugger, pause: DebuggerPause, depth: int) -> dict[str, str]:
     """Those of the frame and the functions around it, innermost first. No getter is run."""
     found: dict[str, str] = {}
     for scope in pause.frames[depth][1]["scopeChain"]:
@@ -67,14 +67,14 @@ def brief(debugger: Debugger, value: Json) -> str:
     return text[:_WIDTH] + "…" * (len(text) > _WIDTH)
 
 
-def function(debugger: Debugger, script: Script, frame: Json) -> str:
+def function(debugger: Debugger, script: ParsedScript, frame: Json) -> str:
     name, at = frame["functionName"], frame.get("functionLocation")
     if at:
         name = debugger.locator.function(script, name, at["lineNumber"], at.get("columnNumber", 0))
     return debugger.locator.shown(name) or "(anonymous)"
 
 
-async def source_line(debugger: Debugger, pause: Pause, depth: int) -> str | None:
+async def source_line(debugger: Debugger, pause: DebuggerPause, depth: int) -> str | None:
     script, frame = pause.frames[depth]
     line, column = frame["location"]["lineNumber"], frame["location"].get("columnNumber", 0)
     original = debugger.locator.original(script, line, column)
@@ -82,7 +82,7 @@ async def source_line(debugger: Debugger, pause: Pause, depth: int) -> str | Non
         line, column = original.line, original.column
     else:
         line, column = line - script.line, column - script.column * (line == script.line)
-    file = source_files.File(script, original.source if original else None)
+    file = source_files.SourceFile(script, original.source if original else None)
     for _, text in await source_files.texts([file], debugger.locator, debugger.page.secrets):
         with suppress(IndexError):
             whole: str = text.split("\n")[line]
@@ -91,7 +91,9 @@ async def source_line(debugger: Debugger, pause: Pause, depth: int) -> str | Non
     return None
 
 
-async def evaluate(debugger: Debugger, pause: Pause, depth: int, expression: str, seconds: float) -> Any:
+async def evaluate(
+    debugger: Debugger, pause: DebuggerPause, depth: int, expression: str, seconds: float
+) -> Any:
     try:
         answer = await pause.session.send(
             "Debugger.evaluateOnCallFrame",

@@ -8,8 +8,8 @@ import orjson
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.profiler import Recording, Result
-from chrome_agent.features.devtools.source_resolver import Locator
+from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
+from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.features.devtools.streams import drain
 from chrome_agent.secrets.credentials import hide_header, hide_url
 from chrome_agent.types import Json
@@ -36,7 +36,7 @@ _LONG_US = 50_000
 _LARGEST = 512 << 20
 
 
-class Trace(Recording):
+class TraceProfiler(Profiler):
     async def start(self) -> None:
         config = {"includedCategories": _CATEGORIES, "excludedCategories": ["*"]}
         try:
@@ -48,7 +48,7 @@ class Trace(Recording):
                 "busy", "The browser is already recording a trace.", "Run perf trace stop on its page."
             ) from error
 
-    async def stop(self, locator: Locator) -> Result:
+    async def stop(self, locator: SourceResolver) -> ProfileResult:
         ended: asyncio.Queue[Json] = asyncio.Queue()
         self.session.on("Tracing.tracingComplete", ended.put_nowait)
         await self.session.send("Tracing.end")
@@ -59,7 +59,7 @@ class Trace(Recording):
             result.summary["warnings"] = ["Chrome's buffer filled up, so the trace is incomplete."]
         return result
 
-    def _read(self, data: bytes) -> Result:
+    def _read(self, data: bytes) -> ProfileResult:
         trace = codec.loads(data)
         events = []
         for event in trace["traceEvents"]:
@@ -74,7 +74,7 @@ class Trace(Recording):
             _hide(event)
             events.append(event)
         trace = self.page.secrets.scrub_all({"traceEvents": events})
-        return Result(summarise(events, self.page.target), orjson.dumps(trace))
+        return ProfileResult(summarise(events, self.page.target), orjson.dumps(trace))
 
 
 def summarise(events: list[Json], frame: str) -> Json:

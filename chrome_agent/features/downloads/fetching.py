@@ -9,12 +9,12 @@ from urllib.parse import unquote_to_bytes
 
 from chrome_agent.errors import Failure
 from chrome_agent.features.downloads import failures
-from chrome_agent.features.downloads.saving import File, Staged, mime_of
-from chrome_agent.features.downloads.state import Downloads
+from chrome_agent.features.downloads.saving import DownloadedFile, PartialFile, mime_of
+from chrome_agent.features.downloads.state import PageDownloads
 from chrome_agent.features.downloads.transfers import Transfer, transfers
-from chrome_agent.page.command_context import Turn
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Document
-from chrome_agent.page.interception import Paused, Rule
+from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
 
 _SCRIPT = "files/fetch"
@@ -25,7 +25,7 @@ _BEGIN_PATIENCE = 5.0
 RESERVE = 0.1
 
 
-async def fetch(turn: Turn, address: str, limit: int) -> File:
+async def fetch(turn: PageCommandContext, address: str, limit: int) -> DownloadedFile:
     document = await turn.frame.document()
     place = await document.call(_SCRIPT, "resolve", address)
     scheme = place and place["url"].partition(":")[0]
@@ -44,7 +44,7 @@ async def fetch(turn: Turn, address: str, limit: int) -> File:
     return await _by_navigating(turn, place["url"], limit)
 
 
-async def finished(turn: Turn, transfer: Transfer) -> File:
+async def finished(turn: PageCommandContext, transfer: Transfer) -> DownloadedFile:
     """Wait for a download of the browser's. One that the deadline cuts short is cancelled."""
     try:
         with suppress(TimeoutError):
@@ -63,10 +63,10 @@ async def finished(turn: Turn, transfer: Transfer) -> File:
         raise failures.broke_off()
     answers = (each.response for each in turn.page.traffic if each.url == transfer.url and each.response)
     mime = next((answer.get("mimeType") for answer in reversed(list(answers))), None)
-    return File(Path(transfer.told.path), transfer.told.suggested_filename, mime)
+    return DownloadedFile(Path(transfer.told.path), transfer.told.suggested_filename, mime)
 
 
-def _from_data(url: str, limit: int) -> File:
+def _from_data(url: str, limit: int) -> DownloadedFile:
     kind, comma, body = url.removeprefix("data:").partition("#")[0].partition(",")
     try:
         if not comma:
@@ -75,12 +75,12 @@ def _from_data(url: str, limit: int) -> File:
         data = base64.b64decode(data + b"==") if kind.lower().endswith(";base64") else data
     except ValueError as error:
         raise Failure("bad_request", "That data URL is malformed.", "Check that it is whole.") from error
-    with Staged(limit) as staged:
+    with PartialFile(limit) as staged:
         staged.add(data)
         return staged.keep(url, {"content-type": kind or "text/plain"})
 
 
-async def _from_within(document: Document, url: str, limit: int) -> File | None:
+async def _from_within(document: Document, url: str, limit: int) -> DownloadedFile | None:
     """None if the page may not fetch it: its content policy forbids that, or it redirects to another origin."""
     try:
         answer = await document.call(_SCRIPT, "open", url)
@@ -90,7 +90,7 @@ async def _from_within(document: Document, url: str, limit: int) -> File | None:
         length = answer["headers"].get("content-length", "")
         if length.isdecimal() and int(length) > limit and "content-encoding" not in answer["headers"]:
             raise failures.too_large(limit)
-        with Staged(limit) as staged:
+        with PartialFile(limit) as staged:
             while piece := await document.call(_SCRIPT, "read", staged.room):
                 staged.add(base64.b64decode(piece["data"]))
                 if piece["done"]:
@@ -110,7 +110,7 @@ class _AsAttachment:
         self.error = ""
         self.mime: str | None = None
 
-    async def __call__(self, paused: Paused) -> None:
+    async def __call__(self, paused: InterceptedRequest) -> None:
         event = paused.event
         if "responseStatusCode" not in event and "responseErrorReason" not in event:
             return
@@ -134,10 +134,10 @@ class _AsAttachment:
         )
 
 
-async def _by_navigating(turn: Turn, url: str, limit: int) -> File:
+async def _by_navigating(turn: PageCommandContext, url: str, limit: int) -> DownloadedFile:
     """A navigation carries every cookie, and neither CORS nor a content policy stands in its way."""
     page = turn.page
-    downloads, answer, begun = page.part(Downloads), _AsAttachment(page), time.monotonic()
+    downloads, answer, begun = page.part(PageDownloads), _AsAttachment(page), time.monotonic()
     here = page.frames.main.url
     async with transfers(page.pages).borrowed():
         try:
@@ -145,7 +145,7 @@ async def _by_navigating(turn: Turn, url: str, limit: int) -> File:
             # What a service worker answers is never paused.
             page.session.send("Network.setBypassServiceWorker", bypass=True)
             pattern = {"resourceType": "Document", "requestStage": "Response"}
-            await page.interception.set(_RULE, Rule([pattern], answer))
+            await page.interception.set(_RULE, InterceptionRule([pattern], answer))
             referrer = here if here.startswith("http") else None
             went = await page.session.send(
                 "Page.navigate", url=url, referrer=referrer, referrerPolicy="strictOriginWhenCrossOrigin"

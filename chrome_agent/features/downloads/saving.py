@@ -11,7 +11,7 @@ from chrome_agent.store import download_folder
 from chrome_agent.types import Json
 
 
-class File(NamedTuple):
+class DownloadedFile(NamedTuple):
     """A whole file in the state folder's tmp/."""
 
     path: Path
@@ -44,14 +44,14 @@ def mime_of(headers: Json) -> str | None:
     return str(headers.get("content-type", "")).partition(";")[0].strip().lower() or None
 
 
-class Staged:
+class PartialFile:
     """A file being written, which is gone again unless it is kept."""
 
     def __init__(self, limit: int) -> None:
         self._limit = self.room = limit
         self._path = download_folder.staging() / os.urandom(12).hex()
 
-    def __enter__(self) -> "Staged":
+    def __enter__(self) -> "PartialFile":
         self._path.touch(0o600, exist_ok=False)
         return self
 
@@ -65,8 +65,8 @@ class Staged:
         with self._path.open("ab") as file:
             file.write(data)
 
-    def keep(self, url: str, headers: Json) -> File:
+    def keep(self, url: str, headers: Json) -> DownloadedFile:
         name = download_folder.plain_name(suggested_name(url, headers))
         path = download_folder.promise(self._path, name)
         download_folder.deliver(self._path, path)
-        return File(path, name, mime_of(headers))
+        return DownloadedFile(path, name, mime_of(headers))

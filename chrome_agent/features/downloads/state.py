@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.features.downloads.transfers import Transfer, transfers
-from chrome_agent.page.parts import Options, Part
+from chrome_agent.page.options import PageOptions
+from chrome_agent.page.parts import PageFeature
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page
 
 
-class Downloads(Part):
+class PageDownloads(PageFeature):
     def __init__(self, page: "Page") -> None:
         super().__init__(page)
         # The most bytes that a download which begins now may have.
@@ -27,7 +28,7 @@ class Downloads(Part):
         session.on("Page.downloadWillBegin", self._beginning)
         return ()
 
-    async def prepare(self, options: Options) -> None:
+    async def prepare(self, options: PageOptions) -> None:
         transfers(self.page.pages).direct()
 
     def since(self, moment: float) -> list[Transfer]:
@@ -39,7 +40,7 @@ class Downloads(Part):
         if not page.lease.ours or any(transfer.guid == event["guid"] for _, transfer in self.begun):
             return
         openers = [
-            each.part(Downloads)
+            each.part(PageDownloads)
             for each in page.pages.open.values()
             if any(popup is page for _, popup in each.popups)
         ]

@@ -15,10 +15,10 @@ from chrome_agent.errors import Failure
 from chrome_agent.store import download_folder
 from chrome_agent.types import Json
 from chrome_agent.urls import without_query
-from chrome_agent.verdict.evidence import Download
+from chrome_agent.verdict.evidence import DownloadInfo
 
 if TYPE_CHECKING:
-    from chrome_agent.page.page_manager import Pages
+    from chrome_agent.page.page_manager import PageManager
 
 # Chrome forgets our folder when any process that named it disconnects, so it is named again now and then.
 _REPEAT_AFTER = 0.5
@@ -30,14 +30,14 @@ class Transfer:
     guid: str
     url: str
     # As reports show it; it changes with the transfer.
-    told: Download
+    told: DownloadInfo
     limit: int | None
     state: Literal["running", "whole", "failed", "too_large"] = "running"
     received: int = 0
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Transfers:
+class DownloadManager:
     def __init__(self, chrome: Chrome) -> None:
         self._root = chrome.root
         self._launched = chrome.record.launched
@@ -76,7 +76,7 @@ class Transfers:
 
     def begin(self, event: Json, limit: int | None) -> Transfer:
         guid, name = event["guid"], event["suggestedFilename"]
-        told = Download(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
+        told = DownloadInfo(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
         transfer = Transfer(guid, event["url"], told, limit)
         if self._launched or self._borrowers:
             told.path = str(download_folder.promise(download_folder.staging() / guid, name))
@@ -135,10 +135,10 @@ class Transfers:
         transfer.ended.set()
 
 
-_of: "WeakKeyDictionary[Pages, Transfers]" = WeakKeyDictionary()
+_of: "WeakKeyDictionary[PageManager, DownloadManager]" = WeakKeyDictionary()
 
 
-def transfers(pages: "Pages") -> Transfers:
+def transfers(pages: "PageManager") -> DownloadManager:
     if pages not in _of:
-        _of[pages] = Transfers(pages.chrome)
+        _of[pages] = DownloadManager(pages.chrome)
     return _of[pages]

@@ -10,10 +10,10 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.extract.records import model
 from chrome_agent.features.extract.records.detection import find
 from chrome_agent.features.extract.records.fields import describe
-from chrome_agent.features.extract.records.group import Group
-from chrome_agent.features.extract.records.record import Entry, Stop
+from chrome_agent.features.extract.records.group import RecordGroup
+from chrome_agent.features.extract.records.record import ExtractedRecord, Stop
 from chrome_agent.page import reading, targets
-from chrome_agent.page.command_context import Turn
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.probe_errors import DocumentGone
 
 # A page may load more from an observer or a timer that no input of ours accounts for.
@@ -25,14 +25,14 @@ _COMPARED = 100
 _PARTIAL = "The page is too large to read whole; records near its end may be missing."
 
 
-class Collector:
-    def __init__(self, turn: Turn, selector: str | None, a11y: bool) -> None:
+class RecordCollector:
+    def __init__(self, turn: PageCommandContext, selector: str | None, a11y: bool) -> None:
         self._turn, self._selector, self._a11y = turn, selector, a11y
         self._reserve = min(_RESERVE, turn.left / 3)
         self._seen: Counter[object] = Counter()
         # The first view, until a second has to be compared with it.
-        self._first: Group | None = None
-        self.group: Group | None = None
+        self._first: RecordGroup | None = None
+        self.group: RecordGroup | None = None
         self.pages = 1
         self.warnings: list[str] = []
 
@@ -40,7 +40,7 @@ class Collector:
     def count(self) -> int:
         return len(self.group.records) if self.group else 0
 
-    def entries(self, limit: int) -> list[Entry]:
+    def entries(self, limit: int) -> list[ExtractedRecord]:
         assert self.group
         return describe(self.group.records[: max(limit, _COMPARED)], self.group.columns)[:limit]
 
@@ -56,7 +56,10 @@ class Collector:
         if found is None:
             return 0
         if self.group is None:
-            self.group, self._first = Group(list(found.records), found.columns, adverts=found.adverts), found
+            self.group, self._first = (
+                RecordGroup(list(found.records), found.columns, adverts=found.adverts),
+                found,
+            )
             return self.count
         if self._first:
             self._seen, self._first = Counter(_identities(self._first)), None
@@ -137,7 +140,7 @@ class Collector:
                 break
         return False
 
-    async def _outline(self) -> model.Node:
+    async def _outline(self) -> model.OutlineNode:
         frame, secrets = self._turn.frame, self._turn.page.secrets
         document = await frame.document()
         if self._a11y:
@@ -146,7 +149,7 @@ class Collector:
                 (await targets.by_selector(frame, self._selector)).node if self._selector else document.node
             )
             if node not in document.mirror.nodes:
-                return model.Node("body")
+                return model.OutlineNode("body")
             root = model.from_tree(
                 document.view.unabridged(node, document.space, lambda _: None), secrets.scrub
             )
@@ -160,11 +163,11 @@ class Collector:
         if self._selector is not None and not any(node.picked for node in root.walk()):
             if not found["matches"] and not self.group:
                 await targets.by_selector(frame, self._selector)
-            return model.Node("body")
+            return model.OutlineNode("body")
         return root
 
 
-def _identities(group: Group) -> list[object]:
+def _identities(group: RecordGroup) -> list[object]:
     """A title and its link, where those tell records apart, since counters and ages change as we read."""
     named = [(entry.title, entry.url) for entry in describe(group.records, group.columns)]
     distinct = not group.columns and len(set(named)) * 2 > len(named)

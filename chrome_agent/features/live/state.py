@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts import Part
+from chrome_agent.page.parts import PageFeature
 from chrome_agent.types import Json
 
 
-class Live(Part):
+class LiveTab(PageFeature):
     # The extension has taken the tab back, and this session is of no more use.
     revoked = False
 

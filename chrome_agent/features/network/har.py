@@ -5,8 +5,8 @@ import re
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, quote
 
-from chrome_agent.features.network.request_viewer import Viewer
-from chrome_agent.page.network_manager import Exchange
+from chrome_agent.features.network.request_viewer import RequestViewer
+from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 from chrome_agent.version import __version__
@@ -15,7 +15,7 @@ _PAGE = "page_1"
 _VERSIONS = {"h2": "HTTP/2", "h3": "HTTP/3"}
 
 
-async def archive(exchanges: list[Exchange], viewer: Viewer, title: str, *, bodies: bool) -> Json:
+async def archive(exchanges: list[HttpRequest], viewer: RequestViewer, title: str, *, bodies: bool) -> Json:
     entries = [await _entry(each, viewer, bodies) for each in exchanges]
     pages = [
         {"startedDateTime": first["startedDateTime"], "id": _PAGE, "title": title, "pageTimings": {}}
@@ -32,7 +32,7 @@ def _uri(url: str) -> str:
     return quote(head, safe=f"{safe}[]") + quote(url[len(head) :], safe=safe)
 
 
-async def _entry(exchange: Exchange, viewer: Viewer, bodies: bool) -> Json:
+async def _entry(exchange: HttpRequest, viewer: RequestViewer, bodies: bool) -> Json:
     answer, url = exchange.response or {}, viewer.url(exchange.url)
     asked, told = (viewer.headers(exchange, response=side) for side in (False, True))
     protocol = answer.get("protocol", "")
@@ -88,7 +88,7 @@ async def _entry(exchange: Exchange, viewer: Viewer, bodies: bool) -> Json:
     return entry
 
 
-def timings(exchange: Exchange) -> dict[str, float]:
+def timings(exchange: HttpRequest) -> dict[str, float]:
     """Milliseconds in each phase; -1 for one that did not happen."""
     marks = (exchange.response or {}).get("timing")
     if not marks:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError
-from chrome_agent.page.network_manager import Exchange
+from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.page.page import Page
 from chrome_agent.secrets import credentials
 from chrome_agent.secrets.redaction import Secrets
@@ -30,7 +30,7 @@ class Body(NamedTuple):
     missing: str | None = None
 
 
-class Viewer:
+class RequestViewer:
     """Typed secrets are always taken out; credentials unless `revealing`."""
 
     def __init__(self, page: Page, *, revealing: bool) -> None:
@@ -52,17 +52,17 @@ class Viewer:
     def url(self, url: str) -> str:
         return self._scrub(url if self._revealing else credentials.hide_url(url))
 
-    def headers(self, exchange: Exchange, *, response: bool) -> list[tuple[str, str]]:
+    def headers(self, exchange: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         return [
             (name, self._scrub(value if self._revealing else credentials.hide_header(name, value)))
             for name, value in self._page.traffic.headers(exchange, response=response)
         ]
 
-    def sent_type(self, exchange: Exchange) -> str:
+    def sent_type(self, exchange: HttpRequest) -> str:
         headers = exchange.request.get("headers", {})
         return next((str(value) for name, value in headers.items() if name.lower() == "content-type"), "")
 
-    async def sent(self, exchange: Exchange) -> str | None:
+    async def sent(self, exchange: HttpRequest) -> str | None:
         text = exchange.request.get("postData")
         if text is None and exchange.request.get("hasPostData"):
             with suppress(CdpError):
@@ -70,7 +70,7 @@ class Viewer:
                 text = None if answer.get("base64Encoded") else answer["postData"]
         return None if text is None else self._text(text, self.sent_type(exchange))
 
-    async def received(self, exchange: Exchange) -> Body:
+    async def received(self, exchange: HttpRequest) -> Body:
         if exchange.id and self._page.traffic.get(exchange.id) is not exchange:
             return Body(missing="it was a redirect")
         if not exchange.response:
@@ -96,7 +96,7 @@ class Viewer:
         return self._scrub(text if self._revealing else credentials.hide_body(text, mime))
 
 
-async def missed(page: Page) -> list[Exchange] | None:
+async def missed(page: Page) -> list[HttpRequest] | None:
     """What a document requested before this engine was listening, from its resource timings.
 
     These have no id, method or headers. None when it was heard from the start.
@@ -108,7 +108,7 @@ async def missed(page: Page) -> list[Exchange] | None:
     # Wall clocks of two processes, so only roughly comparable.
     first = min((each.wall_time for each in heard), default=float("inf")) - 0.002
     return [
-        Exchange(
+        HttpRequest(
             id="",
             session=main.session,
             frame=main.id,

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.interception import Paused, Rule
-from chrome_agent.page.parts import Part
+from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
+from chrome_agent.page.parts import PageFeature
 
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page
@@ -47,7 +47,7 @@ def matches(glob: str, text: str) -> bool:
     return text.startswith(head) and text[at:].endswith(tail)
 
 
-class Routes(Part):
+class RouteTable(PageFeature):
     def __init__(self, page: "Page") -> None:
         super().__init__(page)
         self.routes: list[Route] = []
@@ -63,9 +63,11 @@ class Routes(Part):
     async def keep(self, routes: list[Route]) -> None:
         self.routes = routes
         patterns = [{"urlPattern": each.glob.replace("\\", "\\\\")} for each in routes]
-        await self.page.interception.set("routes", Rule(patterns, self._handle) if routes else None)
+        await self.page.interception.set(
+            "routes", InterceptionRule(patterns, self._handle) if routes else None
+        )
 
-    async def _handle(self, request: Paused) -> None:
+    async def _handle(self, request: InterceptedRequest) -> None:
         method = request.event["request"]["method"]
         asked = {name.lower(): value for name, value in request.headers.items()}
         # A preflight belongs to the request that it asks about.
@@ -92,7 +94,7 @@ class Routes(Part):
 
 
 def _fulfil(
-    request: Paused, status: int, headers: list[tuple[str, str]], body: bytes, origin: str | None
+    request: InterceptedRequest, status: int, headers: list[tuple[str, str]], body: bytes, origin: str | None
 ) -> None:
     if origin and not any(name.lower() == "access-control-allow-origin" for name, _ in headers):
         headers = [

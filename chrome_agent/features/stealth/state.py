@@ -11,7 +11,7 @@ from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
 from chrome_agent.features.stealth import evasions
 from chrome_agent.page import page_record
-from chrome_agent.page.parts import Part
+from chrome_agent.page.parts import PageFeature
 from chrome_agent.store import files
 from chrome_agent.types import Json
 
@@ -19,7 +19,7 @@ VERSION = 1
 _FILE = "stealth.json"
 
 
-class Stored(msgspec.Struct, kw_only=True):
+class StealthFile(msgspec.Struct, kw_only=True):
     version: int = VERSION
     target: str
 
@@ -31,11 +31,11 @@ def is_kept(folder: Path) -> bool:
 
 
 def _marked(folder: Path) -> str | None:
-    stored = files.load(folder / _FILE, Stored, VERSION)
+    stored = files.load(folder / _FILE, StealthFile, VERSION)
     return stored.target if stored else None
 
 
-class Stealth(Part):
+class StealthState(PageFeature):
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
         page = self.page
         if not page.stealth:
@@ -56,4 +56,4 @@ class Stealth(Part):
             self._mark()
 
     def _mark(self) -> None:
-        files.save(self.page.folder / _FILE, Stored(target=self.page.target))
+        files.save(self.page.folder / _FILE, StealthFile(target=self.page.target))

@@ -21,7 +21,7 @@ _PALETTE = bytes((0, 0, 0, 255, 32, 64, 255, 255, 255))
 _WIDEST = 1920
 
 
-class Encoder:
+class VideoEncoder:
     def __init__(self, ffmpeg: str, path: Path, size: tuple[float, float], fps: int) -> None:
         self._ffmpeg, self._path = ffmpeg, path
         scale = min(1, _WIDEST / max(size))

@@ -10,9 +10,9 @@ import msgspec
 from chrome_agent.browser.attach import dial
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
-from chrome_agent.features.video.encoder import Encoder
-from chrome_agent.features.video.recorder_process import Job, Order, Progress
-from chrome_agent.features.video.screencast import Camera
+from chrome_agent.features.video.encoder import VideoEncoder
+from chrome_agent.features.video.recorder_process import RecorderOptions, RecorderProcess, RecordingStatus
+from chrome_agent.features.video.screencast import Screencast
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store import files
 from chrome_agent.store.locks import locked
@@ -20,11 +20,11 @@ from chrome_agent.store.locks import locked
 _MARK_SECONDS = 0.7
 
 
-class Recorder:
-    def __init__(self, order: Order) -> None:
+class VideoRecorder:
+    def __init__(self, order: RecorderOptions) -> None:
         self._order = order
-        self._job = Job(Path(order.folder))
-        self._progress = Progress(path=order.path)
+        self._job = RecorderProcess(Path(order.folder))
+        self._progress = RecordingStatus(path=order.path)
 
     async def run(self) -> None:
         async with locked(self._job.lock):
@@ -44,7 +44,7 @@ class Recorder:
         attached = await connection.root.send("Target.attachToTarget", targetId=order.target, flatten=True)
         session, secrets = connection.session(attached["sessionId"]), Secrets()
         secrets.add(order.secrets)
-        camera = Camera(session, secrets)
+        camera = Screencast(session, secrets)
         filming = asyncio.create_task(camera.run())
         encoder = None
         try:
@@ -52,7 +52,7 @@ class Recorder:
                 if filming.done() or self._reason(session, camera):
                     raise ConnectionError("the page gave no picture.")
                 await asyncio.sleep(0.02)
-            encoder = Encoder(order.ffmpeg, Path(order.path), camera.shape, order.fps)
+            encoder = VideoEncoder(order.ffmpeg, Path(order.path), camera.shape, order.fps)
             files.save(self._job.progress, self._progress)
             await self._feed(session, camera, encoder)
         finally:
@@ -62,7 +62,7 @@ class Recorder:
             if encoder:
                 await encoder.finish()
 
-    async def _feed(self, session: Session, camera: Camera, encoder: Encoder) -> None:
+    async def _feed(self, session: Session, camera: Screencast, encoder: VideoEncoder) -> None:
         """The latest picture at a steady rate, so that the video keeps the clock's time."""
         progress, fps = self._progress, self._order.fps
         began = camera.last_activity = time.monotonic()
@@ -81,7 +81,7 @@ class Recorder:
             if end is not None and moment >= end:
                 return
 
-    def _reason(self, session: Session, camera: Camera) -> str | None:
+    def _reason(self, session: Session, camera: Screencast) -> str | None:
         reasons = {
             "stop": self._job.stop_sign.exists(),
             "page_closed": session.detached or session.connection.closed,
@@ -92,4 +92,4 @@ class Recorder:
 
 
 if __name__ == "__main__":
-    asyncio.run(Recorder(msgspec.json.decode(sys.stdin.buffer.read(), type=Order)).run())
+    asyncio.run(VideoRecorder(msgspec.json.decode(sys.stdin.buffer.read(), type=RecorderOptions)).run())

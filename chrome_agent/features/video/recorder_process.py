@@ -16,7 +16,7 @@ from chrome_agent.store.locks import Lock, locked
 VERSION = 1
 
 
-class Order(msgspec.Struct, kw_only=True):
+class RecorderOptions(msgspec.Struct, kw_only=True):
     """Sent on the recorder's stdin, since it holds secrets."""
 
     folder: str
@@ -30,7 +30,7 @@ class Order(msgspec.Struct, kw_only=True):
     secrets: list[str]
 
 
-class Progress(msgspec.Struct, kw_only=True):
+class RecordingStatus(msgspec.Struct, kw_only=True):
     version: int = VERSION
     path: str
     seconds: float = 0
@@ -40,7 +40,7 @@ class Progress(msgspec.Struct, kw_only=True):
     error: str | None = None
 
 
-class Job:
+class RecorderProcess:
     """The files in a page's folder through which a recorder is found. It holds `lock` while it lives."""
 
     def __init__(self, folder: Path) -> None:
@@ -57,10 +57,10 @@ class Job:
         lock.release()
         return not free
 
-    def load(self) -> Progress | None:
-        return files.load(self.progress, Progress, VERSION)
+    def load(self) -> RecordingStatus | None:
+        return files.load(self.progress, RecordingStatus, VERSION)
 
-    async def start(self, order: Order, env: Mapping[str, str]) -> None:
+    async def start(self, order: RecorderOptions, env: Mapping[str, str]) -> None:
         """Returns once the first frame is taken. Cancelling ends the recorder."""
         self.progress.unlink(missing_ok=True)
         self.stop_sign.unlink(missing_ok=True)
@@ -94,7 +94,7 @@ class Job:
                 "io", f"Recording did not start: {cause}", "Check the path, and that ffmpeg has libx264."
             )
 
-    async def stop(self) -> Progress | None:
+    async def stop(self) -> RecordingStatus | None:
         """How the last recording went, once its file is complete."""
         if self.running:
             files.write_private(self.stop_sign, b"")

@@ -21,7 +21,7 @@ from chrome_agent.types import Json
 _RENEW = 5.0
 
 
-class _Frame(NamedTuple):
+class _RecordedFrame(NamedTuple):
     id: str
     parent: str | None
     session: Session
@@ -29,7 +29,7 @@ class _Frame(NamedTuple):
     size: list[float]
 
 
-class Camera:
+class Screencast:
     def __init__(self, session: Session, secrets: Secrets) -> None:
         self.picture: bytes | None = None
         self.shape = (1.0, 1.0)
@@ -40,7 +40,7 @@ class Camera:
         self._holder = f"video-{os.urandom(4).hex()}"
         # Each with the id of its script for new documents, and the fingerprints in that.
         self._sessions: dict[Session, tuple[str, object]] = {}
-        self._frames: dict[str, _Frame] = {}
+        self._frames: dict[str, _RecordedFrame] = {}
         # No picture is taken from when a secret is heard of until every frame masks it.
         self._safe = False
         self._due = asyncio.Event()
@@ -123,7 +123,9 @@ class Camera:
         world = scripts.bundles().world
         with suppress(CdpError):
             made = await session.send("Page.createIsolatedWorld", frameId=frame["id"], worldName=world)
-            known = _Frame(frame["id"], frame.get("parentId"), session, made["executionContextId"], [1, 1])
+            known = _RecordedFrame(
+                frame["id"], frame.get("parentId"), session, made["executionContextId"], [1, 1]
+            )
             known.size[:] = self._frames.get(known.id, known).size
             self._frames[known.id] = known
             session.send("Runtime.addBinding", name="filmed", executionContextName=world)
@@ -178,7 +180,7 @@ class Camera:
             if (frame.session, frame.context) == (session, event["executionContextId"]):
                 self._spawn(self._mark(frame, *news["click"]))
 
-    async def _mark(self, frame: _Frame, x: float, y: float) -> None:
+    async def _mark(self, frame: _RecordedFrame, x: float, y: float) -> None:
         while frame.parent:
             outer = self._frames[frame.parent]
             owner = await outer.session.send("DOM.getFrameOwner", frameId=frame.id)

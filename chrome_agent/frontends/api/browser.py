@@ -16,7 +16,7 @@ from chrome_agent.commands.base.context import LINGER, Client
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.decode import fields, find_command, unknown_key, variants
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.engine.replies import Common
+from chrome_agent.engine.replies import CommonReply
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.api.methods import AsyncCommands, Commands
 from chrome_agent.frontends.api.replies import ChromeAgentError, Reply
@@ -127,5 +127,7 @@ def _as_json(values: object) -> dict[str, Any]:
 
 @cache
 def _reply_shapes(cmd: str) -> list[types.StructType]:
-    kinds = [kind for each in (Common, find_command(cmd).reply) for kind in variants(types.type_info(each))]
+    kinds = [
+        kind for each in (CommonReply, find_command(cmd).reply) for kind in variants(types.type_info(each))
+    ]
     return [kind for kind in kinds if isinstance(kind, types.StructType)]

@@ -56,13 +56,13 @@ class _Assertion(Reply):
     actual: Any
     held: bool
 
-class _Request(Reply):
+class _RequestInfo(Reply):
     method: str
     url: str
     status: int | None
     outcome: str | None
 
-class _Value(Reply):
+class _ValueCheck(Reply):
     verbatim: bool
     requested: str | bool | list[str] | None
     actual: str | bool | list[str] | None
@@ -73,19 +73,19 @@ class _Value(Reply):
     uid: str | None
     name: str | None
 
-class _Late(Reply):
+class _LateReport(Reply):
     cmd: str
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
     verdict_reason: str
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     delta: str
     id: Any
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     errors: list[str]
     alerts: list[str]
-    values: list[_Value]
+    values: list[_ValueCheck]
 
-class _Dialog(Reply):
+class _DialogInfo(Reply):
     type: str
     message: str
     answer: str
@@ -94,11 +94,11 @@ class AssertReply(Reply):
     assertion: _Assertion
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Landed(Reply):
+class _Landing(Reply):
     requested: str
     final: str
     redirected: bool
@@ -107,7 +107,7 @@ class _Landed(Reply):
     challenge_from: str | None
     hint: str | None
 
-class _Download(Reply):
+class _DownloadInfo(Reply):
     url: str
     suggested_filename: str
     path: str | None
@@ -116,15 +116,15 @@ class _Download(Reply):
 class BackReply(Reply):
     url: str
     title: str
-    landed: _Landed | None
+    landed: _Landing | None
     message: str | None
     loading: bool
-    download: _Download | None
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class BatchReply(Reply):
@@ -139,10 +139,10 @@ class BatchReply(Reply):
     report: str | None
     warnings: list[str]
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
-class _Listed(Reply):
+class _BrowserInfo(Reply):
     name: str
     running: bool
     disk_bytes: int
@@ -159,31 +159,31 @@ class _Listed(Reply):
     memory_bytes: int | None
     problem: str | None
 
-class _Spared(Reply):
+class _SparedBrowser(Reply):
     name: str
     reason: str
 
 class BrowsersReply(Reply):
-    browsers: list[_Listed] | None
+    browsers: list[_BrowserInfo] | None
     pruned: list[str] | None
-    spared: list[_Spared] | None
+    spared: list[_SparedBrowser] | None
     freed_bytes: int | None
     dry_run: bool | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class CdpReply(Reply):
     result: Any
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Heard(Reply):
+class _CdpEventInfo(Reply):
     cursor: int
     method: str
     params: dict[str, Any]
@@ -191,13 +191,13 @@ class _Heard(Reply):
 class CdpEventsReply(Reply):
     cursor: int
     subscribed: list[str]
-    events: list[_Heard] | None
+    events: list[_CdpEventInfo] | None
     more: bool
     dropped: int
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class _Control(Reply):
@@ -205,7 +205,7 @@ class _Control(Reply):
     role: str
     name: str
 
-class _Receiver(Reply):
+class _Interceptor(Reply):
     uid: str | None
     tag: str
     id: str
@@ -217,7 +217,7 @@ class _Receiver(Reply):
     actionable: bool
     dismiss_with: list[_Control]
 
-class _Counts(Reply):
+class _ChangeCounts(Reply):
     added: int
     removed: int
     changed: int
@@ -227,35 +227,35 @@ class _Counts(Reply):
     document_changed: bool
     identity_known: bool
 
-class _Focus(Reply):
+class _FocusChange(Reply):
     from_: str | None
     to: str | None
 
-class _Lost(Reply):
+class _LostValue(Reply):
     uid: str
     role: str
     name: str
     was: str
 
-class _Invalid(Reply):
+class _InvalidField(Reply):
     uid: str
     name: str
     message: str
 
-class _Place(Reply):
+class _SourceLocation(Reply):
     file: str
     line: int
     column: int
     generated: str | None
 
-class _Pending(Reply):
+class _PendingWork(Reply):
     kind: Literal['animation', 'request', 'socket', 'timer']
     method: str | None
     url: str | None
     due_ms: int | None
     repeats: bool
 
-class _Opened(Reply):
+class _OpenedPage(Reply):
     page: str
     url: str
     closed: bool
@@ -272,39 +272,39 @@ class CheckReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
-class _ListedCheckpoint(Reply):
+class _CheckpointInfo(Reply):
     name: str
     saved_at: str | None
     url: str | None
@@ -316,14 +316,14 @@ class CheckpointReply(Reply):
     name: str | None
     path: str | None
     url: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     cookies: int | None
     origins: int | None
-    checkpoints: list[_ListedCheckpoint] | None
+    checkpoints: list[_CheckpointInfo] | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
 class ClickReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
@@ -337,36 +337,36 @@ class ClickReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class CloseReply(Reply):
@@ -375,27 +375,27 @@ class CloseReply(Reply):
     closed_pages: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Said(Reply):
+class _ConsoleEntry(Reply):
     level: str
     message: str
     timestamp: int
     url: str | None
     line: int | None
     column: int | None
-    original: _Place | None
+    original: _SourceLocation | None
 
 class ConsoleReply(Reply):
-    messages: list[_Said]
+    messages: list[_ConsoleEntry]
     count: int
     truncated: bool
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class DblclickReply(Reply):
@@ -410,46 +410,46 @@ class DblclickReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
-class _Call(Reply):
+class _StackFrameInfo(Reply):
     file: str
     line: int
     column: int
     generated: str | None
     function: str
 
-class _Stop(Reply):
+class _BreakpointInfo(Reply):
     file: str
     line: int
     column: int
@@ -459,21 +459,21 @@ class _Stop(Reply):
 
 class DebugReply(Reply):
     reason: str | None
-    paused: _Place | None
+    paused: _SourceLocation | None
     thrown: str | None
     source: str | None
-    stack: list[_Call]
+    stack: list[_StackFrameInfo]
     more_frames: int
     variables: dict[str, str]
     result: Any
-    breakpoints: list[_Stop]
+    breakpoints: list[_BreakpointInfo]
     exceptions: str
     message: str | None
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
 class DialogReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
@@ -487,36 +487,36 @@ class DialogReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class DiffReply(Reply):
@@ -531,11 +531,11 @@ class DiffReply(Reply):
     diff: str
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Check(Reply):
+class _HealthCheck(Reply):
     name: str
     status: Literal['fail', 'note', 'ok', 'warn']
     detail: str
@@ -543,11 +543,11 @@ class _Check(Reply):
 
 class DoctorReply(Reply):
     healthy: bool
-    checks: list[_Check]
+    checks: list[_HealthCheck]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class DownloadReply(Reply):
@@ -569,35 +569,35 @@ class DownloadReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class DragReply(Reply):
@@ -612,36 +612,36 @@ class DragReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class _Device(Reply):
@@ -657,7 +657,7 @@ class _Size(Reply):
     width: int
     height: int
 
-class _Effective(Reply):
+class _MeasuredDevice(Reply):
     viewport: _Size
     screen: _Size
     dpr: float
@@ -668,22 +668,22 @@ class _Effective(Reply):
 
 class EmulateReply(Reply):
     emulation: _Device | None
-    effective: _Effective
+    effective: _MeasuredDevice
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class EvalReply(Reply):
     result: Any
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Entry(Reply):
+class _ExtractedRecord(Reply):
     title: str | None
     url: str | None
     price: str | None
@@ -694,7 +694,7 @@ class _Entry(Reply):
     columns: dict[str, str] | None
 
 class ExtractReply(Reply):
-    items: list[_Entry] | None
+    items: list[_ExtractedRecord] | None
     csv: str | None
     count: int
     returned: int
@@ -706,8 +706,8 @@ class ExtractReply(Reply):
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
 class FillReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
@@ -721,36 +721,36 @@ class FillReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class FillAndSubmitReply(Reply):
@@ -765,38 +765,38 @@ class FillAndSubmitReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     submitted: bool
     content: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class FillFormReply(Reply):
@@ -811,72 +811,72 @@ class FillFormReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class ForwardReply(Reply):
     url: str
     title: str
-    landed: _Landed | None
+    landed: _Landing | None
     message: str | None
     loading: bool
-    download: _Download | None
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class FrameReply(Reply):
     message: str
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class GotoReply(Reply):
     url: str
     title: str
-    landed: _Landed | None
+    landed: _Landing | None
     message: str | None
     loading: bool
-    download: _Download | None
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class _NamedPage(Reply):
@@ -890,10 +890,10 @@ class HideReply(Reply):
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
-class _Visit(Reply):
+class _VisitInfo(Reply):
     ts: int
     url: str
     title: str
@@ -901,13 +901,13 @@ class _Visit(Reply):
     browser: str
 
 class HistoryReply(Reply):
-    entries: list[_Visit]
+    entries: list[_VisitInfo]
     count: int
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
 class HoverReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
@@ -921,36 +921,36 @@ class HoverReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class InspectReply(Reply):
@@ -960,11 +960,11 @@ class InspectReply(Reply):
     next_offset: int | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _EntryActivity(Reply):
+class _ActivityEntry(Reply):
     version: int
     ts: float
     front: str
@@ -983,15 +983,15 @@ class _EntryActivity(Reply):
     next: str | None
 
 class LogsReply(Reply):
-    entries: list[_EntryActivity]
+    entries: list[_ActivityEntry]
     message: str | None
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
-class _Exists(Reply):
+class _ExistsGuard(Reply):
     selector: str
     min: int
 
@@ -1003,7 +1003,7 @@ class _Guards(Reply):
     downloaded: bool | None
     url_matches: str | None
     text_contains: str | None
-    exists: _Exists | str | None
+    exists: _ExistsGuard | str | None
 
 class _Step(Reply):
     do: dict[str, Any]
@@ -1022,7 +1022,7 @@ class _Macro(Reply):
     params: dict[str, Mapping[str, Any]]
     steps: list[_Step]
 
-class _Summary(Reply):
+class _MacroSummary(Reply):
     name: str
     site: str | None
     description: str | None
@@ -1036,7 +1036,7 @@ class _Summary(Reply):
     last_stopped_at: int | None
     error: str | None
 
-class _LeftOut(Reply):
+class _OmittedCommand(Reply):
     index: int
     cmd: str
     reason: str
@@ -1050,12 +1050,12 @@ class MacroReply(Reply):
     params: list[str] | None
     runs: int | None
     held: int | None
-    macros: list[_Summary] | None
+    macros: list[_MacroSummary] | None
     entries: list[dict[str, Any]] | None
     started_at: int | None
     replaced: bool
-    dropped: list[_LeftOut] | None
-    refused: list[_LeftOut] | None
+    dropped: list[_OmittedCommand] | None
+    refused: list[_OmittedCommand] | None
     steps_run: int | None
     output: list[dict[str, Any]]
     stopped_by: Literal['error', 'guard'] | None
@@ -1073,28 +1073,28 @@ class MacroReply(Reply):
     report: str | None
     warnings: list[str]
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
 class NavigateAndReadReply(Reply):
     url: str
     title: str
     content: str
-    landed: _Landed | None
+    landed: _Landing | None
     article: bool
     byline: str | None
     truncated: bool
     fullLength: int | None
     loading: bool
     message: str | None
-    download: _Download | None
+    download: _DownloadInfo | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Row(Reply):
+class _NetworkEntry(Reply):
     number: int | None
     url: str
     method: str | None
@@ -1113,7 +1113,7 @@ class _Row(Reply):
     responseHeaders: dict[str, str] | None
     timings: dict[str, float] | None
 
-class _Stats(Reply):
+class _NetworkStats(Reply):
     count: int
     size: int
     failed: int
@@ -1121,14 +1121,14 @@ class _Stats(Reply):
     by_type: dict[str, Mapping[str, Any]]
     by_host: dict[str, Mapping[str, Any]]
     by_status: dict[str, int]
-    slowest: list[_Row]
-    largest: list[_Row]
+    slowest: list[_NetworkEntry]
+    largest: list[_NetworkEntry]
 
 class NetworkReply(Reply):
     count: int
-    requests: list[_Row] | None
+    requests: list[_NetworkEntry] | None
     truncated: bool
-    stats: _Stats | None
+    stats: _NetworkStats | None
     path: str | None
     bytes: int | None
     blocked: int | None
@@ -1136,8 +1136,8 @@ class NetworkReply(Reply):
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
 class _SiteNote(Reply):
     host: str
@@ -1151,38 +1151,38 @@ class NoteReply(Reply):
     path: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class PauseReply(Reply):
     message: str
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class PdfReply(Reply):
     path: str
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Function(Reply):
+class _FunctionCost(Reply):
     name: str
     self_ms: float
     total_ms: float
-    place: _Place | None
+    place: _SourceLocation | None
 
-class _Class(Reply):
+class _HeapClass(Reply):
     name: str
     count: int
     bytes: int
 
-class _Covered(Reply):
+class _FileCoverage(Reply):
     url: str
     type: Literal['css', 'js']
     chars: int
@@ -1205,21 +1205,21 @@ class PerfReply(Reply):
     main_thread_ms: dict[str, int] | None
     duration_ms: int | None
     script_ms: int | None
-    functions: list[_Function] | None
+    functions: list[_FunctionCost] | None
     bytes: int | None
     objects: int | None
     detached_elements: int | None
-    classes: list[_Class] | None
+    classes: list[_HeapClass] | None
     chars: int | None
     unused_chars: int | None
-    files: list[_Covered] | None
+    files: list[_FileCoverage] | None
     truncated: bool
     path: str | None
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
 class PressReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
@@ -1233,36 +1233,36 @@ class PressReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class ProbeReply(Reply):
@@ -1275,12 +1275,12 @@ class ProbeReply(Reply):
     xy: list[float] | None
     disabled: bool
     matches: int | None
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class ReadReply(Reply):
@@ -1294,8 +1294,8 @@ class ReadReply(Reply):
     fullLength: int | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class RecordReply(Reply):
@@ -1307,33 +1307,33 @@ class RecordReply(Reply):
     stopped_by: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class ReloadReply(Reply):
     url: str
     title: str
-    landed: _Landed | None
+    landed: _Landing | None
     message: str | None
     loading: bool
-    download: _Download | None
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class ResumeReply(Reply):
     message: str
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _ListedRoute(Reply):
+class _RouteInfo(Reply):
     action: str
     pattern: str
     hits: int
@@ -1343,15 +1343,15 @@ class _ListedRoute(Reply):
     times: int | None
 
 class RouteReply(Reply):
-    routes: list[_ListedRoute]
+    routes: list[_RouteInfo]
     cleared: int | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Mark(Reply):
+class _Annotation(Reply):
     uid: str
     role: str
     name: str
@@ -1363,21 +1363,21 @@ class ScreenshotReply(Reply):
     height: int
     scale: float
     origin: list[float]
-    marks: list[_Mark] | None
+    marks: list[_Annotation] | None
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
-class _Loaded(Reply):
+class _ScriptInfo(Reply):
     url: str
     chars: int
     line: int | None
     sources: list[str]
     more_sources: int
 
-class _Hit(Reply):
+class _SearchHit(Reply):
     file: str
     line: int
     column: int
@@ -1386,17 +1386,17 @@ class _Hit(Reply):
 
 class ScriptsReply(Reply):
     count: int
-    scripts: list[_Loaded] | None
-    hits: list[_Hit] | None
+    scripts: list[_ScriptInfo] | None
+    hits: list[_SearchHit] | None
     truncated: bool
     path: str | None
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
-class _Scrolled(Reply):
+class _ScrollResult(Reply):
     by_x: int
     by_y: int
     x: int | None
@@ -1416,37 +1416,37 @@ class ScrollReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
-    scroll: _Scrolled | None
+    scroll: _ScrollResult | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class SelectReply(Reply):
@@ -1461,36 +1461,36 @@ class SelectReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class ShowReply(Reply):
@@ -1500,10 +1500,10 @@ class ShowReply(Reply):
     warnings: list[str]
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
 
-class _Running(Reply):
+class _RunningBrowser(Reply):
     name: str
     launched: bool
     headed: bool
@@ -1513,27 +1513,27 @@ class _Running(Reply):
     paused: bool
 
 class StatusReply(Reply):
-    browsers: list[_Running]
+    browsers: list[_RunningBrowser]
     tasks: int | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
-class _Tab(Reply):
+class _TabInfo(Reply):
     id: str
     url: str
     title: str
     page: str | None
 
 class TabsReply(Reply):
-    tabs: list[_Tab]
+    tabs: list[_TabInfo]
     message: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class TextReply(Reply):
@@ -1543,8 +1543,8 @@ class TextReply(Reply):
     matches: int | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class TypeReply(Reply):
@@ -1559,36 +1559,36 @@ class TypeReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class UncheckReply(Reply):
@@ -1603,36 +1603,36 @@ class UncheckReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class UploadReply(Reply):
@@ -1647,36 +1647,36 @@ class UploadReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
 class WaitReply(Reply):
@@ -1685,8 +1685,8 @@ class WaitReply(Reply):
     waited_ms: int
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class WebmcpCallReply(Reply):
@@ -1701,42 +1701,42 @@ class WebmcpCallReply(Reply):
     matches: int | None
     delivery: Literal['intercepted', 'js', 'not_probed', 'not_settled', 'off_target', 'target_hit'] | None
     dispatched: bool
-    intercepted_by: _Receiver | None
+    intercepted_by: _Interceptor | None
     dismiss_with: list[_Control]
-    value: _Value | None
-    values: list[_Value]
-    changed: _Counts | None
+    value: _ValueCheck | None
+    values: list[_ValueCheck]
+    changed: _ChangeCounts | None
     delta: str | None
     observed_after_ms: int | None
     watch: Literal['window'] | None
-    focus: _Focus | None
+    focus: _FocusChange | None
     url: str | None
     title: str | None
-    landed: _Landed | None
+    landed: _Landing | None
     loading: bool
-    values_lost: list[_Lost]
-    invalid: list[_Invalid]
+    values_lost: list[_LostValue]
+    invalid: list[_InvalidField]
     alerts: list[str]
-    requests: list[_Request]
+    requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
-    errors_at: list[_Place | None]
-    pending: list[_Pending]
+    errors_at: list[_SourceLocation | None]
+    pending: list[_PendingWork]
     transient: list[str]
     background: int
-    dialogs: list[_Dialog]
-    opened: list[_Opened]
-    download: _Download | None
+    dialogs: list[_DialogInfo]
+    opened: list[_OpenedPage]
+    download: _DownloadInfo | None
     snapshot: str | None
     tool: str
     declared_result: Any
     declared_error: str | None
     ok: bool
     id: Any
-    late: list[_Late]
+    late: list[_LateReport]
     warnings: list[str]
 
-class _Tool(Reply):
+class _WebmcpTool(Reply):
     name: str
     description: str
     input_schema: Any
@@ -1745,13 +1745,13 @@ class _Tool(Reply):
     awaits_submit: bool
 
 class WebmcpListReply(Reply):
-    tools: list[_Tool]
+    tools: list[_WebmcpTool]
     frame_scoped: bool
     message: str | None
     ok: bool
     id: Any
-    late: list[_Late]
-    dialogs: list[_Dialog]
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
     warnings: list[str]
 
 class Commands:

@@ -22,7 +22,7 @@ from chrome_agent.commands.note import noted_sites
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library
-from chrome_agent.page.page_manager import Pages
+from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.activity import bare_url
 from chrome_agent.store.home import home
@@ -43,10 +43,10 @@ _PATIENCE = 5.0
 _MEASURE_EVERY = 20.0
 
 
-class Board:
+class Dashboard:
     def __init__(self) -> None:
         self._engine = Engine()
-        self._measured: dict[str, tuple[float, browsers.Listed]] = {}
+        self._measured: dict[str, tuple[float, browsers.BrowserInfo]] = {}
 
     async def state(self, *, problems: bool) -> Json:
         state: Json = {
@@ -59,7 +59,7 @@ class Board:
         self._measured = {name: each for name, each in self._measured.items() if name in names}
         state["browsers"] = await asyncio.gather(*(self._browser(Profile(name)) for name in names))
         try:
-            found = await asyncio.to_thread(logs.latest, logs.Logs(limit=_ENTRIES, problems=problems))
+            found = await asyncio.to_thread(logs.latest, logs.LogsRequest(limit=_ENTRIES, problems=problems))
             state |= {"entries": found.entries[::-1], "log_message": found.message}
         except Failure as failure:
             state |= {"entries": [], "log_message": failure.error}
@@ -113,7 +113,7 @@ async def _picture(tab: str, chrome: Chrome) -> bytes | None:
 
 async def _tabs(chrome: Chrome) -> list[Json]:
     """Of a browser that was only attached to, the tabs with no name are its user's own, and are left out."""
-    pages = Pages(chrome, Secrets())
+    pages = PageManager(chrome, Secrets())
     names, found = pages.names(), []
     for tab in await pages.tabs():
         name, url = names.get(tab["targetId"]), tab["url"]

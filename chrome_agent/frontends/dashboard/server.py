@@ -15,16 +15,16 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from chrome_agent.engine.replies import as_failure
-from chrome_agent.frontends.dashboard.board import Board
+from chrome_agent.frontends.dashboard.board import Dashboard
 
 T = TypeVar("T")
 _HERE = Path(__file__).parent
 
 
-class Server(ThreadingHTTPServer):
+class DashboardServer(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self, port: int, board: Board, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, port: int, board: Dashboard, loop: asyncio.AbstractEventLoop) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.board, self.loop = board, loop
         self.token = secrets.token_urlsafe(24)
@@ -54,7 +54,7 @@ def _page() -> tuple[bytes, str]:
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Server
+    server: DashboardServer
     timeout = 30
 
     def log_message(self, format: str, *args: Any) -> None:

@@ -11,7 +11,7 @@ from chrome_agent.commands.base.declaration import Command
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.mcp.tools import CONTINUES, Offer
+from chrome_agent.frontends.mcp.tools import CONTINUES, ToolSpec
 from chrome_agent.frontends.reply_text import render
 from chrome_agent.policy.policy_sources import confine
 from chrome_agent.types import Json
@@ -26,14 +26,14 @@ _MOST_CLIENTS = 256
 _MOST_RESTS = 16
 
 
-class Answer(NamedTuple):
+class ToolResult(NamedTuple):
     text: str
     failed: bool
     # Its media type and base64.
     picture: tuple[str, str] | None = None
 
 
-class Rests:
+class TruncatedResults:
     """What was cut from a client's last few long answers."""
 
     def __init__(self) -> None:
@@ -59,8 +59,8 @@ class Rests:
         return self.cut(self._kept[ticket])
 
 
-class Calls:
-    def __init__(self, settings: Settings, offered: list[Offer]) -> None:
+class ToolRunner:
+    def __init__(self, settings: Settings, offered: list[ToolSpec]) -> None:
         self._engine = Engine()
         self._settings = settings
         self._offered = {offer.command.name for offer in offered}
@@ -68,16 +68,16 @@ class Calls:
         self._clients: dict[str | None, Client] = {}
         self._running: set[asyncio.Task[Json]] = set()
 
-    async def call(self, session: str | None, command: Command, arguments: Json) -> Answer:
+    async def call(self, session: str | None, command: Command, arguments: Json) -> ToolResult:
         """Cancelling abandons the command, and frees its page."""
         client = self._client(session)
-        rests = client.kept(Rests)
+        rests = client.kept(TruncatedResults)
         try:
             self._check(command, arguments)
             if command.name == CONTINUES and (ticket := arguments.pop("more", None)):
-                return Answer(rests.resume(ticket), False)
+                return ToolResult(rests.resume(ticket), False)
         except Failure as failure:
-            return Answer(render(failure.reply()), True)
+            return ToolResult(render(failure.reply()), True)
         if command.name == "inspect" and arguments.get("max_chars") is None:
             # It pages by itself, and so keeps its closing lines.
             arguments["max_chars"] = _LIMIT - 5 * _MARGIN
@@ -86,7 +86,7 @@ class Calls:
         if reply["ok"] and command.repeatable and command.writes_files and "path" in reply:
             picture, remark = _picture(Path(reply["path"]))
             text += remark
-        return Answer(rests.cut(text), not reply["ok"], picture)
+        return ToolResult(rests.cut(text), not reply["ok"], picture)
 
     async def close(self) -> None:
         for task in self._running:

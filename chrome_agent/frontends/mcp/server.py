@@ -8,8 +8,8 @@ from mcp.server.stdio import stdio_server
 
 from chrome_agent.engine.decode import find_command
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.mcp.calls import Calls
-from chrome_agent.frontends.mcp.tools import Offer, describe
+from chrome_agent.frontends.mcp.calls import ToolRunner
+from chrome_agent.frontends.mcp.tools import ToolSpec, describe
 from chrome_agent.version import __version__
 
 _INSTRUCTIONS = """\
@@ -21,7 +21,7 @@ the way); stop (the page refused); retry (the only one that allows repeating the
 Ask the user before paying, sending, deleting or granting access. Do not work around `denied`."""
 
 
-def build(calls: Calls, offered: list[Offer]) -> Server[Any]:
+def build(calls: ToolRunner, offered: list[ToolSpec]) -> Server[Any]:
     tools = [types.Tool.model_validate(tool) for tool in describe(offered)]
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:

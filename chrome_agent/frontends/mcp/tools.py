@@ -39,7 +39,7 @@ _MAY_RUN_SCRIPT = ("wait",)
 _KEPT = ("type", "enum", "items", "properties", "required", "anyOf", "description", "default")
 
 
-class Offer(NamedTuple):
+class ToolSpec(NamedTuple):
     command: Command
     # With all of its keys and its whole description.
     in_full: bool
@@ -54,7 +54,7 @@ def groups() -> dict[str, list[str]]:
     return found
 
 
-def chosen(extra: Iterable[str]) -> list[Offer]:
+def chosen(extra: Iterable[str]) -> list[ToolSpec]:
     """The everyday commands, then those of the groups and names in `extra`."""
     known, by_group = commands(), groups()
     names: list[str] = []
@@ -68,10 +68,10 @@ def chosen(extra: Iterable[str]) -> list[Offer]:
                 + f"The groups are {', '.join(sorted(by_group))}.",
             )
         names += by_group.get(word) or [word.replace("-", "_")]
-    return [Offer(known[name], name in names) for name in dict.fromkeys([*EVERYDAY, *names])]
+    return [ToolSpec(known[name], name in names) for name in dict.fromkeys([*EVERYDAY, *names])]
 
 
-def describe(offered: list[Offer]) -> list[Json]:
+def describe(offered: list[ToolSpec]) -> list[Json]:
     """The tools, as tools/list gives them. A key that many share is explained where it first comes."""
     explained: set[tuple[str, str]] = set()
     shared = _schema(Envelope)["properties"]

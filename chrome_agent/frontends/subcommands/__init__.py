@@ -16,7 +16,7 @@ import msgspec
 from chrome_agent.commands.base.settings import Settings
 
 
-class Verb(NamedTuple):
+class Subcommand(NamedTuple):
     # Its fields are the verb's flags, and its docstring the help.
     flags: type[msgspec.Struct]
     # Returns the exit code. A Failure is printed like any other.
@@ -30,12 +30,12 @@ def names() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(__path__)]
 
 
-def load(name: str) -> Verb:
-    verb: Verb = importlib.import_module(f"{__name__}.{name}").VERB
+def load(name: str) -> Subcommand:
+    verb: Subcommand = importlib.import_module(f"{__name__}.{name}").VERB
     return verb
 
 
-def find(word: str) -> Verb | None:
+def find(word: str) -> Subcommand | None:
     return load(name) if (name := word.replace("-", "_")) in names() else None
 
 

@@ -13,12 +13,12 @@ from chrome_agent.engine.decode import choices, fields
 from chrome_agent.frontends import subcommands
 from chrome_agent.frontends.arguments import Fields, fields_of, flag, is_switch, own_fields
 from chrome_agent.frontends.client import deliver
-from chrome_agent.frontends.subcommands import Verb
+from chrome_agent.frontends.subcommands import Subcommand
 
 _AS_BASH = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class CompletionFlags(msgspec.Struct, kw_only=True):
     """Print shell completion.
 
     Add to ~/.bashrc or ~/.zshrc:  eval "$(chrome-agent completion bash)"  (or zsh)
@@ -37,7 +37,7 @@ def _answers(verb: str, own: Fields, positional: tuple[str, ...]) -> dict[str, l
     }
 
 
-def main(flags: Flags, _: Settings) -> int:
+def main(flags: CompletionFlags, _: Settings) -> int:
     answers = _answers("", fields(Settings), ())
     for name, command in commands().items():
         for verb in (name.replace("_", "-"), *command.cli.aliases):
@@ -58,4 +58,4 @@ def main(flags: Flags, _: Settings) -> int:
     return deliver(0, script.encode(), b"")
 
 
-VERB = Verb(Flags, main, "completion bash", "Automate", ("shell",))
+VERB = Subcommand(CompletionFlags, main, "completion bash", "Automate", ("shell",))

@@ -15,11 +15,11 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.commands.macro import assignments
 from chrome_agent.crawl import summary
 from chrome_agent.crawl.cluster import Cluster
-from chrome_agent.crawl.crawler import Crawl, Limits
-from chrome_agent.crawl.job import Job, Runner
-from chrome_agent.crawl.journal import Ledger, journal_of
-from chrome_agent.crawl.rows import Rows
-from chrome_agent.crawl.worker_pool import Station
+from chrome_agent.crawl.crawler import Crawler, CrawlLimits
+from chrome_agent.crawl.job import CrawlJob, RowRunner
+from chrome_agent.crawl.journal import Journal, journal_of
+from chrome_agent.crawl.rows import RowSource
+from chrome_agent.crawl.worker_pool import WorkerPool
 from chrome_agent.engine.decode import decode
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure
@@ -28,7 +28,7 @@ from chrome_agent.frontends.arguments import flag
 from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.output import encoded
 from chrome_agent.frontends.reply_text import json_line
-from chrome_agent.frontends.subcommands import Verb, on_signal
+from chrome_agent.frontends.subcommands import Subcommand, on_signal
 from chrome_agent.macros import library
 from chrome_agent.macros.format import Macro
 from chrome_agent.policy import policy_sources
@@ -45,7 +45,7 @@ _KEYS = {
 }
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class CrawlFlags(msgspec.Struct, kw_only=True):
     """Read many URLs, or run a macro for many rows, and write one JSON line for each.
 
     The input is plain lines, JSON lines or CSV. It exits 0 once every row has its line, failed or not.
@@ -77,11 +77,11 @@ class Flags(msgspec.Struct, kw_only=True):
     )
 
 
-async def _job(flags: Flags, settings: Settings) -> Job:
+async def _job(flags: CrawlFlags, settings: Settings) -> CrawlJob:
     if flags.macro is not None and flags.do:
         raise Failure("bad_request", "Both --do and --macro are given.", "Give one of them.")
     kind, cwd = "macro" if flags.macro is not None else flags.do or "read", Path.cwd()
-    unset = Flags(file="", out="")
+    unset = CrawlFlags(file="", out="")
     values = {key: getattr(flags, key) for keys in _KEYS.values() for key in keys}
     given = {key: value for key, value in values.items() if value != getattr(unset, key)}
     if stray := next((key for key in given if key not in _KEYS[kind]), None):
@@ -95,7 +95,7 @@ async def _job(flags: Flags, settings: Settings) -> Job:
         if flags.workers != 1:
             _refuse_shared_pages(macro)
     decode(request)
-    return Job(
+    return CrawlJob(
         settings=settings,
         cwd=cwd,
         policy=policy,
@@ -125,14 +125,16 @@ def _refuse_shared_pages(macro: Macro) -> None:
         )
 
 
-def _files(flags: Flags, job: Job) -> tuple[Rows, Path]:
+def _files(flags: CrawlFlags, job: CrawlJob) -> tuple[RowSource, Path]:
     source = None if flags.file == "-" else _allowed(flags.file, job.policy)
     out = _allowed(flags.out, job.policy)
     _allowed(str(journal_of(out)), job.policy)
     if flags.out == "-" or (source and source.resolve() in (out.resolve(), journal_of(out).resolve())):
         raise Failure("bad_request", "--out must be a file of its own.", "Give one such as results.jsonl.")
     constants = assignments(flags.var, "--var")
-    rows = Rows(source, encoding=flags.encoding, column=flags.column, macro=job.macro, constants=constants)
+    rows = RowSource(
+        source, encoding=flags.encoding, column=flags.column, macro=job.macro, constants=constants
+    )
     return rows, out
 
 
@@ -151,22 +153,22 @@ def _say(line: str) -> None:
         tqdm.write(line, file=sys.stderr)
 
 
-async def _crawl(flags: Flags, settings: Settings) -> tuple[int, Json]:
-    job, tally, begun = await _job(flags, settings), summary.Summary(), time.monotonic()
+async def _crawl(flags: CrawlFlags, settings: Settings) -> tuple[int, Json]:
+    job, tally, begun = await _job(flags, settings), summary.CrawlSummary(), time.monotonic()
     stopped: list[int] = []
     failure: Json = {}
     async with AsyncExitStack() as stack:
         rows, out = _files(flags, job)
         stack.callback(rows.close)
-        runner: Runner
+        runner: RowRunner
         if flags.scheduler is None:
-            runner, workers = Station(job), _WORKERS
+            runner, workers = WorkerPool(job), _WORKERS
             stack.push_async_callback(runner.close)
         else:
             runner = Cluster(job, flags.scheduler)
             stack.push_async_callback(runner.close)
             workers = await runner.connect(_say)
-        ledger = Ledger(out, {"macro": job.macro.name} if job.macro else job.request)
+        ledger = Journal(out, {"macro": job.macro.name} if job.macro else job.request)
         stack.callback(ledger.close)
         total = ledger.open(rows, resume=flags.resume, earlier=tally.add)
         earlier, bar = tally.rows, None
@@ -191,8 +193,10 @@ async def _crawl(flags: Flags, settings: Settings) -> tuple[int, Json]:
             stopped.append(code)
             crawl.stop()
 
-        limits = Limits(flags.workers or workers, flags.per_host, flags.delay, flags.retries, flags.max_wait)
-        crawl = Crawl(runner, ledger, limits, acts=job.macro is not None, written=written, say=_say)
+        limits = CrawlLimits(
+            flags.workers or workers, flags.per_host, flags.delay, flags.retries, flags.max_wait
+        )
+        crawl = Crawler(runner, ledger, limits, acts=job.macro is not None, written=written, say=_say)
         on_signal(interrupted)
         try:
             await crawl.run(iter(rows))
@@ -206,7 +210,7 @@ async def _crawl(flags: Flags, settings: Settings) -> tuple[int, Json]:
     return stopped[0] if stopped else int(bool(failure)), report
 
 
-def main(flags: Flags, settings: Settings) -> int:
+def main(flags: CrawlFlags, settings: Settings) -> int:
     code, report = asyncio.run(_crawl(flags, settings))
     if settings.json:
         return deliver(code, json_line(report), b"")
@@ -214,4 +218,6 @@ def main(flags: Flags, settings: Settings) -> int:
     return deliver(code, encoded(summary.text(report)), trouble)
 
 
-VERB = Verb(Flags, main, "crawl --file urls.txt --out results.jsonl --workers 8", "Automate", ("file",))
+VERB = Subcommand(
+    CrawlFlags, main, "crawl --file urls.txt --out results.jsonl --workers 8", "Automate", ("file",)
+)

@@ -10,10 +10,10 @@ from msgspec import Meta
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Verb, on_signal
+from chrome_agent.frontends.subcommands import Subcommand, on_signal
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class DashboardFlags(msgspec.Struct, kw_only=True):
     """Serve a page that shows the browsers, their pages and the latest commands, until Ctrl+C.
 
     It listens on 127.0.0.1 only, and prints its address, which holds a new token each time.
@@ -23,13 +23,13 @@ class Flags(msgspec.Struct, kw_only=True):
     open: Annotated[bool, Meta(description="Open it in your own browser.")] = False
 
 
-async def _serve(flags: Flags, settings: Settings) -> int:
-    from chrome_agent.frontends.dashboard.board import Board
-    from chrome_agent.frontends.dashboard.server import Server
+async def _serve(flags: DashboardFlags, settings: Settings) -> int:
+    from chrome_agent.frontends.dashboard.board import Dashboard
+    from chrome_agent.frontends.dashboard.server import DashboardServer
 
-    loop, board = asyncio.get_running_loop(), Board()
+    loop, board = asyncio.get_running_loop(), Dashboard()
     try:
-        server = Server(flags.port, board, loop)
+        server = DashboardServer(flags.port, board, loop)
     except OSError as error:
         raise Failure(
             "io", f"Port {flags.port} cannot be used: {error.strerror}.", "Give another --port, or none."
@@ -50,8 +50,8 @@ async def _serve(flags: Flags, settings: Settings) -> int:
         await board.close()
 
 
-def main(flags: Flags, settings: Settings) -> int:
+def main(flags: DashboardFlags, settings: Settings) -> int:
     return asyncio.run(_serve(flags, settings))
 
 
-VERB = Verb(Flags, main, "dashboard --port 8900", "Browser")
+VERB = Subcommand(DashboardFlags, main, "dashboard --port 8900", "Browser")

@@ -12,13 +12,13 @@ from chrome_agent.commands.base.context import absolute
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Verb
+from chrome_agent.frontends.subcommands import Subcommand
 from chrome_agent.types import Json
 
 _LOAD = f"In chrome://extensions, turn on Developer mode, choose Load unpacked and pick {install.EXTENSION}"
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class LiveFlags(msgspec.Struct, kw_only=True):
     """Set up live mode, in which --connect live works in your own Chrome, with your logins.
 
     install registers the extension's host and prints the one step that is left to you.
@@ -76,7 +76,7 @@ def _extension() -> Json:
     return {"extension": str(install.EXTENSION), "extension_id": install.extension_id()}
 
 
-def main(flags: Flags, settings: Settings) -> int:
+def main(flags: LiveFlags, settings: Settings) -> int:
     relay.require_sockets()
     user_data = None
     if flags.user_data_dir is not None:
@@ -91,4 +91,4 @@ def main(flags: Flags, settings: Settings) -> int:
     return announce(settings, reply, *lines)
 
 
-VERB = Verb(Flags, main, "live install", "Browser", ("action",))
+VERB = Subcommand(LiveFlags, main, "live install", "Browser", ("action",))

@@ -14,12 +14,12 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.frontends.mcp import token, tools
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Verb, on_signal
+from chrome_agent.frontends.subcommands import Subcommand, on_signal
 from chrome_agent.policy import policy_sources
 from chrome_agent.store.home import home
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class McpFlags(msgspec.Struct, kw_only=True):
     """Serve the commands as MCP tools, on stdin and stdout or over HTTP.
 
     Clients have no cdp, and their files stay in this directory and the state folder's tmp/, unless
@@ -48,13 +48,13 @@ class Flags(msgspec.Struct, kw_only=True):
     ] = False
 
 
-def main(flags: Flags, settings: Settings) -> int:
+def main(flags: McpFlags, settings: Settings) -> int:
     token_file = absolute(flags.token_file, Path.cwd()) if flags.token_file else home() / "mcp-token"
     if flags.renew_token:
         token.renew(token_file)
         return announce(settings, {"path": str(token_file)}, f"The new token is in {token_file}")
     offered = tools.chosen(flags.tools)
-    if not flags.http and flags != Flags(tools=flags.tools):
+    if not flags.http and flags != McpFlags(tools=flags.tools):
         raise Failure("bad_request", "Those flags are for the HTTP transport.", "Add --http.")
     # A mistake in the rules is for the person who starts the server, not for the model.
     policy_sources.of_flags(settings, Path.cwd())
@@ -65,11 +65,13 @@ def main(flags: Flags, settings: Settings) -> int:
     return 0
 
 
-async def _serve(flags: Flags, settings: Settings, offered: list[tools.Offer], token_file: Path) -> None:
-    from chrome_agent.frontends.mcp.calls import Calls
+async def _serve(
+    flags: McpFlags, settings: Settings, offered: list[tools.ToolSpec], token_file: Path
+) -> None:
+    from chrome_agent.frontends.mcp.calls import ToolRunner
     from chrome_agent.frontends.mcp.server import build, serve_stdio
 
-    calls = Calls(settings, offered)
+    calls = ToolRunner(settings, offered)
     server = build(calls, offered)
 
     def end(code: int) -> None:
@@ -88,4 +90,4 @@ async def _serve(flags: Flags, settings: Settings, offered: list[tools.Offer], t
         await calls.close()
 
 
-VERB = Verb(Flags, main, "mcp --tools automate", "Automate")
+VERB = Subcommand(McpFlags, main, "mcp --tools automate", "Automate")

@@ -22,8 +22,8 @@ from chrome_agent.errors import Failure
 from chrome_agent.frontends.client import deliver, read_stdin
 from chrome_agent.frontends.lines import read_lines
 from chrome_agent.frontends.reply_text import json_line
-from chrome_agent.frontends.request_scheduler import Lanes
-from chrome_agent.frontends.subcommands import Verb, on_signal
+from chrome_agent.frontends.request_scheduler import RequestScheduler
+from chrome_agent.frontends.subcommands import Subcommand, on_signal
 from chrome_agent.types import Json
 
 # Most may be waiting behind a slow page, which must not keep the lines for other pages unread.
@@ -33,7 +33,7 @@ _LAST_WORDS = 1.0
 _FORM = 'Send each request as one object on one line, not pretty-printed: {"cmd":"goto","url":"example.com"}'
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class PipeFlags(msgspec.Struct, kw_only=True):
     """Read JSON requests from stdin, one a line, and answer each with one line.
 
     The browser stays up when input ends.
@@ -48,11 +48,11 @@ class Flags(msgspec.Struct, kw_only=True):
 class Pipe:
     """stdin and stdout are left to threads, so that a stalled peer never stops the browser being served."""
 
-    def __init__(self, flags: Flags, settings: Settings) -> None:
+    def __init__(self, flags: PipeFlags, settings: Settings) -> None:
         self._flags = flags
         self._engine = Engine()
         self._client = Client("pipe", settings, linger=LINGER)
-        self._run = Lanes(self._engine).run if flags.concurrent else self._engine.run
+        self._run = RequestScheduler(self._engine).run if flags.concurrent else self._engine.run
         self._loop = asyncio.get_running_loop()
         self._exit: asyncio.Queue[int] = asyncio.Queue()
         self._most = _IN_FLIGHT if flags.concurrent else 1
@@ -130,7 +130,7 @@ def _interrupted(request: object) -> Json:
     return reply if given is None else {**reply, "id": given}
 
 
-def main(flags: Flags, settings: Settings) -> int:
+def main(flags: PipeFlags, settings: Settings) -> int:
     async def serve() -> int:
         return await Pipe(flags, settings).run()
 
@@ -142,4 +142,4 @@ def main(flags: Flags, settings: Settings) -> int:
     return asyncio.run(serve())
 
 
-VERB = Verb(Flags, main, "pipe < requests.jsonl", "Automate")
+VERB = Subcommand(PipeFlags, main, "pipe < requests.jsonl", "Automate")

@@ -15,15 +15,15 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.reply_text import json_line
-from chrome_agent.frontends.subcommands import Verb
+from chrome_agent.frontends.subcommands import Subcommand
 from chrome_agent.macros import placeholders, recording
 from chrome_agent.macros.builder import replayable
-from chrome_agent.macros.recording import Entry
+from chrome_agent.macros.recording import RecordedCommand
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class ReplayFlags(msgspec.Struct, kw_only=True):
     """Send a recording's requests again, and print each reply as a JSON line.
 
     Nothing is guarded and nothing stops it; for that, make a macro. It exits 1 if a request fails that
@@ -37,7 +37,7 @@ class Flags(msgspec.Struct, kw_only=True):
     var: Annotated[tuple[str, ...], Meta(description="One NAME=VALUE, whatever commas it holds.")] = ()
 
 
-def _requests(entries: list[Entry], values: dict[str, str], secret: set[str]) -> list[Json]:
+def _requests(entries: list[RecordedCommand], values: dict[str, str], secret: set[str]) -> list[Json]:
     requests = [replayable(entry) for entry in entries]
     names = dict.fromkeys(name for request in requests for name in placeholders.used(request))
     if missing := [name for name in names if name not in values]:
@@ -52,7 +52,7 @@ def _requests(entries: list[Entry], values: dict[str, str], secret: set[str]) ->
     return [placeholders.filled(request, values, secret) for request in requests]
 
 
-async def _replay(flags: Flags, settings: Settings) -> int:
+async def _replay(flags: ReplayFlags, settings: Settings) -> int:
     words = tuple(word for each in flags.vars for word in re.split(rf",(?={placeholders.NAME}=)", each))
     values = assignments(words, "--vars") | assignments(flags.var, "--var")
     entries = recording.read(absolute(flags.file, Path.cwd()))
@@ -82,8 +82,8 @@ async def _replay(flags: Flags, settings: Settings) -> int:
     return int(failed)
 
 
-VERB = Verb(
-    Flags,
+VERB = Subcommand(
+    ReplayFlags,
     lambda flags, settings: asyncio.run(_replay(flags, settings)),
     "replay session.jsonl --vars password=env:SHOP",
     "Automate",

@@ -12,10 +12,10 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.output import output
-from chrome_agent.frontends.subcommands import Verb
+from chrome_agent.frontends.subcommands import Subcommand
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class RunFlags(msgspec.Struct, kw_only=True):
     """Run a Python script that has `browser` and `args` at hand, for flows that need loops.
 
     `browser` is a chrome_agent.Browser with the global flags. A failure that the script does not catch ends
@@ -26,7 +26,7 @@ class Flags(msgspec.Struct, kw_only=True):
     args: Annotated[tuple[str, ...], Meta(description="Its `args`; put -- before any that are flags.")] = ()
 
 
-def main(flags: Flags, settings: Settings) -> int:
+def main(flags: RunFlags, settings: Settings) -> int:
     import runpy
 
     from chrome_agent import Browser, ChromeAgentError
@@ -58,4 +58,4 @@ def main(flags: Flags, settings: Settings) -> int:
     return 0
 
 
-VERB = Verb(Flags, main, "run titles.py example.com", "Automate", ("file", "args"))
+VERB = Subcommand(RunFlags, main, "run titles.py example.com", "Automate", ("file", "args"))

@@ -12,19 +12,19 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Verb
+from chrome_agent.frontends.subcommands import Subcommand
 
 FOLDER = Path(__file__).parent.parent / "skill"
 
 
-class Flags(msgspec.Struct, kw_only=True):
+class SkillFlags(msgspec.Struct, kw_only=True):
     """Print the guide that teaches an agent this tool, or one of its topics; or install it as a skill."""
 
     topic: Annotated[str, Meta(description="`install`, or a topic that the guide names.")] = "SKILL"
     dir: Annotated[str, Meta(description="The folder of skills to install into.")] = "~/.claude/skills"
 
 
-def main(flags: Flags, settings: Settings) -> int:
+def main(flags: SkillFlags, settings: Settings) -> int:
     texts = {path.stem: path for path in FOLDER.glob("*.md")}
     if flags.topic == "install":
         return _install(absolute(flags.dir, Path.cwd()), settings)
@@ -49,4 +49,4 @@ def _install(skills: Path, settings: Settings) -> int:
     return announce(settings, facts, *lines)
 
 
-VERB = Verb(Flags, main, "skill install --dir .claude/skills", "Automate", ("topic",))
+VERB = Subcommand(SkillFlags, main, "skill install --dir .claude/skills", "Automate", ("topic",))

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Session
-from chrome_agent.page.options import Options
+from chrome_agent.page.options import PageOptions
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page
 
-__all__ = ["Options", "Part"]
 
-
-class Part:
+class PageFeature:
     def __init__(self, page: "Page") -> None:
         self.page = page
 
@@ -25,7 +23,7 @@ class Part:
     def worker(self, session: Session) -> None:
         """For each worker that the page starts, before its script runs. Send, do not await."""
 
-    async def prepare(self, options: Options) -> None:
+    async def prepare(self, options: PageOptions) -> None:
         """Before each command on the page."""
 
     def reload(self) -> None:

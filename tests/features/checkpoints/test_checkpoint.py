@@ -1,8 +1,8 @@
 import json
 from pathlib import Path
 
-from chrome_agent.engine.hooks.site_notes import Told
-from chrome_agent.features.checkpoints.visited_origins import MOST, Visited
+from chrome_agent.engine.hooks.site_notes import ShownNotesFile
+from chrome_agent.features.checkpoints.visited_origins import MOST, OriginsFile
 from chrome_agent.store import files
 from tests.support.paths import SAMPLES
 
@@ -52,10 +52,10 @@ def test_a_restore_puts_everything_back_here_and_in_another_browser(home, site, 
     # With the list of origins full, one that is shown again moves up and the oldest goes.
     shown = home.path / "profiles/default/origins.json"
     old = [f"http://{number}.invalid" for number in range(MOST)]
-    files.save(shown, Visited(origins=[*old[:-2], site.origin, old[-1]]))
+    files.save(shown, OriginsFile(origins=[*old[:-2], site.origin, old[-1]]))
     agent.goto(url=site.origin + path)
     agent.goto(url=site.other + path)
-    assert files.load(shown, Visited, 1).origins == [site.other, site.origin, *old[:-2]]
+    assert files.load(shown, OriginsFile, 1).origins == [site.other, site.origin, *old[:-2]]
     # Half of the time goes to reading them, which is not enough for so many.
     dropped, unread = agent.checkpoint(action="save", name="full", timeout=5)["warnings"]
     assert f"latest {MOST} origins" in dropped and "origins was not read" in unread
@@ -85,8 +85,8 @@ def test_files_are_handled_without_a_browser(home, site, tmp_path):
 
 
 def test_bookkeeping_samples_open():
-    assert files.load(SAMPLES / "origins-v1.json", Visited, 1).origins == ["https://shop.example"]
-    assert list(files.load(SAMPLES / "told-v1.json", Told, 1).when) == ["macro login"]
+    assert files.load(SAMPLES / "origins-v1.json", OriginsFile, 1).origins == ["https://shop.example"]
+    assert list(files.load(SAMPLES / "told-v1.json", ShownNotesFile, 1).when) == ["macro login"]
 
 
 def test_an_attached_browser_keeps_its_other_cookies_and_a_policy_holds(home, site):

@@ -105,4 +105,4 @@ def test_it_stays_with_the_tab_across_processes(home, site):
 
 def test_the_stored_mark_of_version_1():
     sample = SAMPLES / "stealth-v1.json"
-    assert files.load(sample, state.Stored, state.VERSION).target == "5B2E"
+    assert files.load(sample, state.StealthFile, state.VERSION).target == "5B2E"

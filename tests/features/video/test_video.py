@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from chrome_agent.features.video.recorder_process import Job, Progress
+from chrome_agent.features.video.recorder_process import RecorderProcess, RecordingStatus
 from chrome_agent.store import files
 from tests.support.agent import eventually, verdict
 from tests.support.paths import SAMPLES
@@ -54,7 +54,7 @@ def test_it_stops_when_forgotten_and_plays_after_a_crash(agent):
     agent.open("<p>Still")
     path = agent.record(action="start")["path"]
     agent.record(action="start", idle_seconds=1, page="forgotten")
-    eventually(lambda: not Job(agent.home.path / "profiles/default/pages/forgotten").running)
+    eventually(lambda: not RecorderProcess(agent.home.path / "profiles/default/pages/forgotten").running)
     stopped = agent.record(action="stop", page="forgotten")
     agent.tabs(action="close", page="forgotten")
     assert stopped["stopped_by"] == "idle" and frames(stopped["path"], (0, 0, 2, 2))
@@ -71,4 +71,4 @@ def test_it_stops_when_forgotten_and_plays_after_a_crash(agent):
 
 
 def test_the_sample_opens():
-    assert files.load(SAMPLES / "video-v1.json", Progress, 1).stopped_by == "idle"
+    assert files.load(SAMPLES / "video-v1.json", RecordingStatus, 1).stopped_by == "idle"

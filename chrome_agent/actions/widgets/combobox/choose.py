@@ -3,37 +3,37 @@
 from contextlib import suppress
 
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import Setting
-from chrome_agent.actions.widgets.combobox.driver import SCRIPT, Stopped, Widget
-from chrome_agent.actions.widgets.combobox.selection import Tally
+from chrome_agent.actions.fields import SetValueGesture
+from chrome_agent.actions.widgets.combobox.driver import SCRIPT, ComboboxDriver, SelectionAborted
+from chrome_agent.actions.widgets.combobox.selection import SelectionState
 from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Element
 from chrome_agent.snapshot.node import tight
 from chrome_agent.types import Json
 from chrome_agent.verdict import choices
 from chrome_agent.verdict.choices import By
-from chrome_agent.verdict.values import Held
+from chrome_agent.verdict.values import ControlValue
 
 _PREFIX = 3
 
 
-class Choose(Setting):
+class SelectCustomOption(SetValueGesture):
     """With `or_text`, text that no option matches is left in an input that will have it."""
 
     verb = "Selected in"
-    _widget: Widget
+    _widget: ComboboxDriver
 
     def __init__(
         self, element: Element, found: Json, wanted: str | list[str], by: By, *, or_text: bool = False
     ) -> None:
         self.element, self._found, self._or_text = element, found, or_text
-        self._tally = Tally(wanted, by, popup=found["popup"], takes_text=bool(found["input"]))
+        self._tally = SelectionState(wanted, by, popup=found["popup"], takes_text=bool(found["input"]))
         self.requested = wanted if isinstance(wanted, str) else self._tally.wanted
         self._in_doubt = False
 
     async def prepare(self, action: Action) -> bool:
         tally = self._tally
-        widget = self._widget = Widget(action, self.element, self._found, tally)
+        widget = self._widget = ComboboxDriver(action, self.element, self._found, tally)
         await self.element.call(SCRIPT, "check")
         state = await widget.state()
         if state["open"] and not widget.input:
@@ -51,16 +51,16 @@ class Choose(Setting):
     async def dispatch(self, action: Action) -> None:
         try:
             await self._choose()
-        except Stopped:
+        except SelectionAborted:
             return
         except Failure as failure:
             if failure.code in ("not_found", "ambiguous", "not_actionable"):
-                with suppress(Stopped):
+                with suppress(SelectionAborted):
                     await self._back_out(action)
                 action.turn.sent &= self._widget.popup or self._tally.clicked
             raise
 
-    async def held(self) -> Held | None:
+    async def held(self) -> ControlValue | None:
         state = await self.element.call(SCRIPT, "state")
         if state is None or (self._in_doubt and state["text"] == self._tally.typed):
             return None

@@ -7,7 +7,7 @@ from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import focus
 from chrome_agent.actions.gestures.pointer import Click
-from chrome_agent.actions.widgets.combobox.selection import Tally
+from chrome_agent.actions.widgets.combobox.selection import SelectionState
 from chrome_agent.errors import Failure
 from chrome_agent.page import probe_errors
 from chrome_agent.page.frame import Element
@@ -20,14 +20,14 @@ _BLIND_PATIENCE = 2.0
 _PAGES = 300
 
 
-class Stopped(Exception):
+class SelectionAborted(Exception):
     """A click did not reach its target, or the widget is gone. The evidence says which."""
 
 
-class Widget:
+class ComboboxDriver:
     """Whatever it sees and does goes into the tally."""
 
-    def __init__(self, action: Action, element: Element, found: Json, tally: Tally) -> None:
+    def __init__(self, action: Action, element: Element, found: Json, tally: SelectionState) -> None:
         self._action, self._element, self._tally = action, element, tally
         self.popup: bool = found["popup"]
         self.input = element.document.element(found["input"]) if found["input"] else None
@@ -39,7 +39,7 @@ class Widget:
         state: Json | None = await self._element.call(SCRIPT, "state")
         if state is None:
             # A menu that has done its work may take its button with it.
-            raise Stopped if self._tally.clicked else probe_errors.stale(self._element.uid)
+            raise SelectionAborted if self._tally.clicked else probe_errors.stale(self._element.uid)
         self._tally.note(state)
         return state
 
@@ -154,4 +154,4 @@ class Widget:
     def _check_delivery(self) -> None:
         evidence = self._action.evidence
         if evidence.delivery in ("intercepted", "off_target") or evidence.unheard:
-            raise Stopped
+            raise SelectionAborted

@@ -5,7 +5,7 @@ from chrome_agent.snapshot.node import tight
 from chrome_agent.types import Json
 from chrome_agent.verdict import choices
 from chrome_agent.verdict.choices import By
-from chrome_agent.verdict.values import Held
+from chrome_agent.verdict.values import ControlValue
 
 
 def check_count(wanted: list[str], *, multiple: bool) -> None:
@@ -13,12 +13,12 @@ def check_count(wanted: list[str], *, multiple: bool) -> None:
         raise Failure("not_actionable", "This list takes exactly one choice.", "Give one value.")
 
 
-def spelled(names: list[str], *, single: bool) -> Held:
+def spelled(names: list[str], *, single: bool) -> ControlValue:
     """As the caller gave them: one value, or a list."""
     return "".join(names) if single and len(names) <= 1 else names
 
 
-class Tally:
+class SelectionState:
     """A `state` is the answer of that step in injected/src/widgets/choices.js."""
 
     def __init__(self, wanted: str | list[str], by: By, *, popup: bool, takes_text: bool) -> None:
@@ -53,7 +53,7 @@ class Tally:
         if self.seen:
             check_count(self.wanted, multiple=self.multiple)
 
-    def reading(self, state: Json) -> Held:
+    def reading(self, state: Json) -> ControlValue:
         """What is chosen. An option that was asked for goes by the caller's word for it."""
         words = {tight(word): word for word in self.wanted} if self.by != "value" else {}
 

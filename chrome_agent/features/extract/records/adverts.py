@@ -2,8 +2,8 @@
 
 import re
 
-from chrome_agent.features.extract.records.group import Group
-from chrome_agent.features.extract.records.model import Node, Record, leader_of
+from chrome_agent.features.extract.records.group import RecordGroup
+from chrome_agent.features.extract.records.model import OutlineNode, Record, leader_of
 
 _ADVERT = frozenset(
     {"ad", "ads", "advert", "advertisement", "sponsored", "sponsor", "promoted", "adsbygoogle"}
@@ -13,11 +13,11 @@ _ADVERT_LABEL = re.compile(
 )
 
 
-def named_advert(node: Node) -> bool:
+def named_advert(node: OutlineNode) -> bool:
     return bool(node.names & _ADVERT)
 
 
-def without_adverts(records: list[Record]) -> Group:
+def without_adverts(records: list[Record]) -> RecordGroup:
     def is_advert(record: Record) -> bool:
         leader = leader_of(record)
         if named_advert(leader):
@@ -32,4 +32,4 @@ def without_adverts(records: list[Record]) -> Group:
 
     kept = [record for record in records if not is_advert(record)] if len(records) > 2 else records
     # On a site of classified adverts, they are the records.
-    return Group(kept, adverts=len(records) - len(kept)) if len(kept) > 1 else Group(records)
+    return RecordGroup(kept, adverts=len(records) - len(kept)) if len(kept) > 1 else RecordGroup(records)

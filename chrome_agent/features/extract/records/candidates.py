@@ -5,16 +5,16 @@ from collections import Counter
 from statistics import mean
 
 from chrome_agent.features.extract.records.adverts import named_advert, without_adverts
-from chrome_agent.features.extract.records.group import Group
-from chrome_agent.features.extract.records.model import HEADINGS, Node, Record, elements_of, leader_of
+from chrome_agent.features.extract.records.group import RecordGroup
+from chrome_agent.features.extract.records.model import HEADINGS, OutlineNode, Record, elements_of, leader_of
 from chrome_agent.features.extract.records.similarity import classes_of, kinds, shape_of
 from chrome_agent.features.extract.records.tables import Columns, read_table
 
 _LONGEST_RUN = 12
 
 
-def of_picked(nodes: list[Node]) -> Group:
-    columns: dict[Node, Columns] = {}
+def of_picked(nodes: list[OutlineNode]) -> RecordGroup:
+    columns: dict[OutlineNode, Columns] = {}
     tables = {
         next((up for up in node.lineage() if up.tag == "table"), None) for node in nodes if node.tag == "tr"
     }
@@ -24,24 +24,24 @@ def of_picked(nodes: list[Node]) -> Group:
     shown = [node for node in nodes if node in columns] or [
         node for node in nodes if node.chars or node.pictures
     ]
-    return Group([[node] for node in shown], columns)
+    return RecordGroup([[node] for node in shown], columns)
 
 
-class Search:
+class CandidateSearch:
     """Goes down the page a level at a time. Elements of one kind pool their children, so that a list is
     found whole when it is split over a grid's rows or a page's sections."""
 
     def __init__(self) -> None:
-        self.groups: list[Group] = []
+        self.groups: list[RecordGroup] = []
 
-    def add(self, group: Group, outer: Group | None) -> Group | None:
+    def add(self, group: RecordGroup, outer: RecordGroup | None) -> RecordGroup | None:
         if not group.records:
             return None
         group.outer = outer
         self.groups.append(group)
         return group
 
-    def descend(self, parents: list[Node], outer: Group | None) -> None:
+    def descend(self, parents: list[OutlineNode], outer: RecordGroup | None) -> None:
         parents = self._without_tables(parents, outer)
         children = [
             child
@@ -51,7 +51,7 @@ class Search:
         ]
         found = kinds(children)
         kind_of = {node: at for at, kind in enumerate(found) for node in kind}
-        followers: dict[int, Group] = {}
+        followers: dict[int, RecordGroup] = {}
         for at, kind in enumerate(found):
             group = followers.get(at)
             # One to a parent, they are a field of the records above.
@@ -71,17 +71,17 @@ class Search:
             if kind[0].tag != "pre":
                 self.descend(kind, group or outer)
 
-    def _without_tables(self, parents: list[Node], outer: Group | None) -> list[Node]:
+    def _without_tables(self, parents: list[OutlineNode], outer: RecordGroup | None) -> list[OutlineNode]:
         """Tables with headers are read as such; those with the same headers are one list."""
-        rest: list[Node] = []
-        by_header: dict[tuple[str, ...], Group] = {}
+        rest: list[OutlineNode] = []
+        by_header: dict[tuple[str, ...], RecordGroup] = {}
         for parent in parents:
             table = parent.parent if parent.tag == "tbody" and parent.picked else parent
             read = read_table(table) if table and table.tag == "table" else None
             if not read or not read[0]:
                 rest.append(parent)
                 continue
-            group = by_header.setdefault(tuple(next(iter(read[1].values()))), Group([]))
+            group = by_header.setdefault(tuple(next(iter(read[1].values()))), RecordGroup([]))
             group.records += [record for record in read[0] if parent in leader_of(record).lineage()]
             group.columns |= read[1]
         for group in by_header.values():
@@ -89,13 +89,13 @@ class Search:
         return rest
 
 
-def _is_furniture(node: Node) -> bool:
+def _is_furniture(node: OutlineNode) -> bool:
     if node.tag in ("header", "footer"):
         return not any(up.tag in ("article", "section", "main", "li") for up in node.lineage())
     return node.tag == "nav"
 
 
-def _runs(leaders: list[Node], kind_of: dict[Node, int]) -> list[Record] | None:
+def _runs(leaders: list[OutlineNode], kind_of: dict[OutlineNode, int]) -> list[Record] | None:
     """Records that are each a leader and the siblings that regularly follow it."""
     own = kind_of[leaders[0]]
     runs: list[Record] = []
@@ -108,7 +108,7 @@ def _runs(leaders: list[Node], kind_of: dict[Node, int]) -> list[Record] | None:
             elif run is not None and (isinstance(child, str) or child in kind_of or child.tag == "br"):
                 run.append(child)
 
-    def kind(part: Node | str) -> int | None:
+    def kind(part: OutlineNode | str) -> int | None:
         return kind_of.get(part) if not isinstance(part, str) else -1 if re.search(r"\w", part) else None
 
     seen = Counter(each for run in runs for each in {kind(part) for part in run[1:]} if each is not None)
@@ -143,7 +143,7 @@ def _runs(leaders: list[Node], kind_of: dict[Node, int]) -> list[Record] | None:
     return kept
 
 
-def _with_replies(kind: list[Node]) -> list[Record]:
+def _with_replies(kind: list[OutlineNode]) -> list[Record]:
     """In a thread, a record inside a record is one of its own."""
     first = kind[0]
     classes = classes_of(first.classes)
@@ -151,7 +151,7 @@ def _with_replies(kind: list[Node]) -> list[Record]:
         return [[node] for node in kind]
     shape = shape_of(first)
 
-    def is_reply(node: Node) -> bool:
+    def is_reply(node: OutlineNode) -> bool:
         if node.tag != first.tag or classes_of(node.classes) != classes or node.runs < 2:
             return False
         return len(shape_of(node).leaves & shape.leaves) > 1

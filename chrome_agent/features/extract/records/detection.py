@@ -1,15 +1,15 @@
 """The choice of a page's list among the candidates."""
 
-from chrome_agent.features.extract.records.candidates import Search, of_picked
-from chrome_agent.features.extract.records.group import Group
-from chrome_agent.features.extract.records.model import Node, leader_of
+from chrome_agent.features.extract.records.candidates import CandidateSearch, of_picked
+from chrome_agent.features.extract.records.group import RecordGroup
+from chrome_agent.features.extract.records.model import OutlineNode, leader_of
 from chrome_agent.features.extract.records.scoring import score, settle_nesting
 from chrome_agent.features.extract.records.similarity import alike, classes_of, shape_of
 
 
-def find(root: Node, like: Group | None = None) -> Group | None:
+def find(root: OutlineNode, like: RecordGroup | None = None) -> RecordGroup | None:
     """The page's main list. With `like`, the one that continues it, be it a single record."""
-    search = Search()
+    search = CandidateSearch()
     picked = [
         node for node in root.walk() if node.picked and not any(up.picked for up in [*node.lineage()][1:])
     ]
@@ -30,12 +30,12 @@ def find(root: Node, like: Group | None = None) -> Group | None:
     )
 
 
-def _continuation(groups: list[Group], like: Group) -> Group | None:
+def _continuation(groups: list[RecordGroup], like: RecordGroup) -> RecordGroup | None:
     shapes = {shape_of(leader_of(record)) for record in like.sample}
     path = [node.tag for node in like.leader.lineage()]
     names = [classes_of(node.classes) for node in like.leader.lineage()]
 
-    def closeness(group: Group) -> tuple[int, bool, int]:
+    def closeness(group: RecordGroup) -> tuple[int, bool, int]:
         same = sum(
             classes_of(node.classes) == each for node, each in zip(group.leader.lineage(), names, strict=True)
         )

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from statistics import mean
 from typing import NamedTuple
 
-from chrome_agent.features.extract.records.model import HEADINGS, Node, Record, elements_of, leader_of
-from chrome_agent.features.extract.records.record import Entry
+from chrome_agent.features.extract.records.model import HEADINGS, OutlineNode, Record, elements_of, leader_of
+from chrome_agent.features.extract.records.record import ExtractedRecord
 from chrome_agent.features.extract.records.similarity import classes_of
 from chrome_agent.features.extract.records.tables import Columns
 
@@ -36,16 +36,16 @@ _LONGEST = 2000
 _LONGEST_TITLE = 300
 
 
-class _Spot(NamedTuple):
+class _TitleCandidate(NamedTuple):
     """An element that might be the title."""
 
     slot: str
-    node: Node
+    node: OutlineNode
     text: str
     weight: float
 
 
-def describe(records: list[Record], columns: dict[Node, Columns]) -> list[Entry]:
+def describe(records: list[Record], columns: dict[OutlineNode, Columns]) -> list[ExtractedRecord]:
     leaders = {leader_of(record) for record in records}
     insides = [[node for top in elements_of(record) for node in _own(top, leaders)] for record in records]
     # What most records have alike is the site's, not theirs.
@@ -67,12 +67,12 @@ def describe(records: list[Record], columns: dict[Node, Columns]) -> list[Entry]
 
 def _entry(
     record: Record,
-    nodes: list[Node],
-    title: _Spot | None,
-    skipped: set[Node],
+    nodes: list[OutlineNode],
+    title: _TitleCandidate | None,
+    skipped: set[OutlineNode],
     shared: set[str],
     cells: Columns | None,
-) -> Entry:
+) -> ExtractedRecord:
     lines = _lines(record, skipped | ({title.node} if title else set()))
     pictures = [node for node in nodes if node.src]
     picture = next(
@@ -80,7 +80,7 @@ def _entry(
     )
     near = [*title.node.lineage(), *title.node.walk()] if title else []
     links = (node.href for node in [*near, *sorted(nodes, key=skipped.__contains__)] if node.href)
-    entry = Entry(
+    entry = ExtractedRecord(
         title=title.text if title else None, url=next(links, None), image=picture.src if picture else None
     )
     current = _lines(
@@ -107,14 +107,14 @@ def _entry(
     return entry
 
 
-def _own(top: Node, leaders: set[Node]) -> Iterator[Node]:
+def _own(top: OutlineNode, leaders: set[OutlineNode]) -> Iterator[OutlineNode]:
     yield top
     for child in top.elements:
         if child not in leaders:
             yield from _own(child, leaders)
 
 
-def _mark(node: Node) -> str:
+def _mark(node: OutlineNode) -> str:
     """What to compare a picture, link or button by."""
     return node.src or (node.text() if node.tag in ("a", "button") and node.chars < 30 else "")
 
@@ -127,10 +127,12 @@ def _short(text: str) -> str:
     return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
 
 
-def _spots(record: Record, leaders: set[Node]) -> Iterator[_Spot]:
+def _spots(record: Record, leaders: set[OutlineNode]) -> Iterator[_TitleCandidate]:
     uses: Counter[str] = Counter()
 
-    def visit(node: Node, path: str, heading: float, named: float, link: bool) -> Iterator[_Spot]:
+    def visit(
+        node: OutlineNode, path: str, heading: float, named: float, link: bool
+    ) -> Iterator[_TitleCandidate]:
         if node.tag in HEADINGS or node.tag in ("dt", "summary", "th"):
             heading = 5 - 0.1 * int(node.tag[1]) if node.tag in HEADINGS else 5
         if node.names & _MINOR_NAMES and node not in leaders:
@@ -146,7 +148,7 @@ def _spots(record: Record, leaders: set[Node]) -> Iterator[_Spot]:
                 heading + named + 2 * link + node.bold + min(node.size, 32) / 4 - 0.4 * min(uses.total(), 5)
             )
             uses[path] += 1
-            yield _Spot(
+            yield _TitleCandidate(
                 f"{path}#{uses[path]}",
                 node,
                 text,
@@ -165,7 +167,7 @@ def _spots(record: Record, leaders: set[Node]) -> Iterator[_Spot]:
         )
 
 
-def _one_line(link: Node) -> bool:
+def _one_line(link: OutlineNode) -> bool:
     inside = list(link.walk())[1:]
     return (
         all(node.inline and not node.names & (_TITLE_NAMES | _MINOR_NAMES) for node in inside)
@@ -173,7 +175,7 @@ def _one_line(link: Node) -> bool:
     )
 
 
-def _merits(spots: list[list[_Spot]]) -> dict[str, float]:
+def _merits(spots: list[list[_TitleCandidate]]) -> dict[str, float]:
     """A title's place is one that most records fill, each differently, with a few words."""
     texts = defaultdict(list)
     for spot in (spot for own in spots for spot in own):
@@ -186,11 +188,11 @@ def _merits(spots: list[list[_Spot]]) -> dict[str, float]:
     return merits
 
 
-def _lines(record: Record, skipped: set[Node]) -> list[str]:
+def _lines(record: Record, skipped: set[OutlineNode]) -> list[str]:
     """Running text stays together; elements that merely stand side by side are apart."""
     out: list[str] = []
 
-    def visit(node: Node, running: bool) -> None:
+    def visit(node: OutlineNode, running: bool) -> None:
         running = running or node.has_words or node.tag in HEADINGS or _is_split_price(node)
         for child in node.children:
             if isinstance(child, str):
@@ -202,7 +204,7 @@ def _lines(record: Record, skipped: set[Node]) -> list[str]:
                 visit(child, running and child.inline)
                 out.append(edge)
 
-    visit(Node("div", children=record), False)
+    visit(OutlineNode("div", children=record), False)
     lines = (_trimmed(" ".join(line.split())) for line in "".join(out).split("\n"))
     return [line for line in lines if line.strip(_SEPARATORS + "()[].")]
 
@@ -212,5 +214,5 @@ def _trimmed(line: str) -> str:
     return re.sub(r"^(?:[|·•—\u2013,:]\s*|[-/]\s+)+", "", line).rstrip(" |·•—\u2013,")
 
 
-def _is_split_price(node: Node) -> bool:
+def _is_split_price(node: OutlineNode) -> bool:
     return node.chars < 16 and len(node.children) > 1 and PRICE.fullmatch(node.text()) is not None

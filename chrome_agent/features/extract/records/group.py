@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass, field
 
-from chrome_agent.features.extract.records.model import Node, Record, elements_of, leader_of
+from chrome_agent.features.extract.records.model import OutlineNode, Record, elements_of, leader_of
 from chrome_agent.features.extract.records.tables import Columns
 
 _SAMPLE = 40
 
 
 @dataclass(eq=False)
-class Group:
+class RecordGroup:
     records: list[Record]
-    columns: dict[Node, Columns] = field(default_factory=dict)
+    columns: dict[OutlineNode, Columns] = field(default_factory=dict)
     # The nearest group whose records hold these.
-    outer: "Group | None" = None
+    outer: "RecordGroup | None" = None
     adverts: int = 0
     score: float = 0
 
     @property
-    def leader(self) -> Node:
+    def leader(self) -> OutlineNode:
         return leader_of(self.records[0])
 
     @property

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from chrome_agent.snapshot.node import Item
+from chrome_agent.snapshot.node import SnapshotNode
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _WORD = re.compile(r"\w")
@@ -29,7 +29,7 @@ _TREE_TAGS = _TAGS | dict(
 _TREE_INLINE = frozenset({"a", "img", "time", "strong", "em", "code", "mark", "del"})
 
 
-class Node(msgspec.Struct, eq=False):
+class OutlineNode(msgspec.Struct, eq=False):
     tag: str
     classes: str = ""
     id: str = ""
@@ -50,8 +50,8 @@ class Node(msgspec.Struct, eq=False):
     down: int = 1
     # The caller's selector matches it.
     picked: bool = False
-    children: list["Node | str"] = []
-    parent: "Node | None" = None
+    children: list["OutlineNode | str"] = []
+    parent: "OutlineNode | None" = None
     # Totals for everything inside it: characters, those in links, runs of text, pictures.
     chars: int = 0
     linked: int = 0
@@ -59,7 +59,7 @@ class Node(msgspec.Struct, eq=False):
     pictures: int = 0
 
     @property
-    def elements(self) -> list["Node"]:
+    def elements(self) -> list["OutlineNode"]:
         return [child for child in self.children if not isinstance(child, str)]
 
     @property
@@ -72,14 +72,14 @@ class Node(msgspec.Struct, eq=False):
         """The words of its class, id and label."""
         return _words(f"{self.classes} {self.id} {self.label}")
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["OutlineNode"]:
         stack = [self]
         while stack:
             yield (node := stack.pop())
             stack += reversed(node.elements)
 
-    def lineage(self) -> Iterator["Node"]:
-        node: Node | None = self
+    def lineage(self) -> Iterator["OutlineNode"]:
+        node: OutlineNode | None = self
         while node:
             yield node
             node = node.parent
@@ -93,24 +93,24 @@ class Node(msgspec.Struct, eq=False):
 
 
 # One record: an element, or several siblings with the text between them.
-Record = list[Node | str]
+Record = list[OutlineNode | str]
 
 
-def elements_of(record: Record) -> list[Node]:
+def elements_of(record: Record) -> list[OutlineNode]:
     return [part for part in record if not isinstance(part, str)]
 
 
-def leader_of(record: Record) -> Node:
+def leader_of(record: Record) -> OutlineNode:
     return elements_of(record)[0]
 
 
-def nodes_of(record: Record) -> list[Node]:
+def nodes_of(record: Record) -> list[OutlineNode]:
     """Its elements, and all that are inside them."""
     return [node for top in elements_of(record) for node in top.walk()]
 
 
 def text_of(record: Record) -> str:
-    return Node("div", children=record).text()
+    return OutlineNode("div", children=record).text()
 
 
 @lru_cache(maxsize=4096)
@@ -118,14 +118,14 @@ def _words(names: str) -> frozenset[str]:
     return frozenset(word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", names))
 
 
-def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> Node:
+def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> OutlineNode:
     """From injected/src/content/outline.js."""
-    nodes: dict[int, Node] = {}
+    nodes: dict[int, OutlineNode] = {}
     for at, (parent, content, *facts) in enumerate(entries):
         if not facts:
             nodes[parent].children.append(scrub(content))
             continue
-        node = nodes[at] = Node(content, parent=nodes.get(parent), **facts[0])
+        node = nodes[at] = OutlineNode(content, parent=nodes.get(parent), **facts[0])
         node.tag = _TAGS.get(node.role, node.tag)
         node.inline = node.inline and node.tag not in ("br", "td", "th")
         node.alt = node.alt and scrub(node.alt)
@@ -134,10 +134,10 @@ def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> Node:
     return _measured(nodes[0])
 
 
-def from_tree(top: Item, scrub: Callable[[str], str]) -> Node:
+def from_tree(top: SnapshotNode, scrub: Callable[[str], str]) -> OutlineNode:
     """From an unabridged accessibility tree."""
 
-    def convert(item: Item, parent: Node, depth: int) -> None:
+    def convert(item: SnapshotNode, parent: OutlineNode, depth: int) -> None:
         if item.role == "StaticText":
             parent.children.append("" if "ignored" in item.flags else scrub(item.name))
         elif (
@@ -146,7 +146,9 @@ def from_tree(top: Item, scrub: Callable[[str], str]) -> Node:
             tag = _TREE_TAGS.get(item.role, "div")
             if item.role == "heading":
                 tag = next((f"h{level}" for level in range(1, 7) if f"level={level}" in item.flags), tag)
-            node = Node(tag, role=item.role, parent=parent, inline=tag in _TREE_INLINE, bold=tag == "strong")
+            node = OutlineNode(
+                tag, role=item.role, parent=parent, inline=tag in _TREE_INLINE, bold=tag == "strong"
+            )
             node.struck = tag == "del"
             if tag == "a" and not item.url.startswith("javascript:"):
                 node.href = item.url
@@ -156,12 +158,12 @@ def from_tree(top: Item, scrub: Callable[[str], str]) -> Node:
             for child in item.children:
                 convert(child, node, depth + 1)
 
-    root = Node("body")
+    root = OutlineNode("body")
     convert(top, root, 0)
     return _measured(root)
 
 
-def _measured(root: Node) -> Node:
+def _measured(root: OutlineNode) -> OutlineNode:
     for node in reversed(list(root.walk())):
         node.pictures = bool(node.src)
         for child in node.children:

@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from chrome_agent.types import Part
+from chrome_agent.types import ReplyModel
 
 Stop = Literal["end", "limit", "timeout", "no_new_records", "failed"]
 
 
-class Entry(Part):
+class ExtractedRecord(ReplyModel):
     title: str | None = None
     url: str | None = None
     price: str | None = None

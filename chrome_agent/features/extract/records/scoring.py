@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from chrome_agent.features.extract.records.adverts import named_advert
 from chrome_agent.features.extract.records.fields import PRICE
-from chrome_agent.features.extract.records.group import Group
+from chrome_agent.features.extract.records.group import RecordGroup
 from chrome_agent.features.extract.records.model import (
     HEADINGS,
-    Node,
+    OutlineNode,
     elements_of,
     leader_of,
     nodes_of,
@@ -30,7 +30,7 @@ class _Sample(NamedTuple):
     """What some of a group's records are like."""
 
     texts: list[str]
-    insides: list[list[Node]]
+    insides: list[list[OutlineNode]]
     # Runs of text in a record, on average, and characters in links, in all.
     runs: float
     linked: int
@@ -41,7 +41,7 @@ class _Sample(NamedTuple):
     priced: float
 
     @classmethod
-    def of(cls, group: Group) -> "_Sample":
+    def of(cls, group: RecordGroup) -> "_Sample":
         records = group.sample
         texts, insides = list(map(text_of, records)), list(map(nodes_of, records))
         tops = [node for record in records for node in elements_of(record)]
@@ -60,7 +60,7 @@ class _Sample(NamedTuple):
         )
 
 
-def score(group: Group, *, scoped: bool) -> float:
+def score(group: RecordGroup, *, scoped: bool) -> float:
     """0 for what is no list at all. Where the caller has `scoped` the search, its place does not count."""
     sample = _Sample.of(group)
     if not group.columns and not _could_be_records(group, sample.runs, sample.insides):
@@ -68,7 +68,7 @@ def score(group: Group, *, scoped: bool) -> float:
     return _substance(group, sample) * (1 if scoped else _standing(group, sample))
 
 
-def _substance(group: Group, sample: _Sample) -> float:
+def _substance(group: RecordGroup, sample: _Sample) -> float:
     """Many records, each with several parts, and no two the same."""
     worth = (
         1
@@ -85,7 +85,7 @@ def _substance(group: Group, sample: _Sample) -> float:
     return len(group.records) * length * worth * max(len(contents) / len(sample.texts), 0.2)
 
 
-def _standing(group: Group, sample: _Sample) -> float:
+def _standing(group: RecordGroup, sample: _Sample) -> float:
     """Above 1 in the main content, below it at the side, and 0 for a menu."""
     around = [node for node in group.leader.lineage() if node.tag not in ("body", "html")]
     central = any(node.tag in ("main", "article") for node in around)
@@ -108,7 +108,7 @@ def _standing(group: Group, sample: _Sample) -> float:
     return weight * (0.3 if any(map(named_advert, around[:3])) else 1)
 
 
-def _could_be_records(group: Group, runs: float, insides: list[list[Node]]) -> bool:
+def _could_be_records(group: RecordGroup, runs: float, insides: list[list[OutlineNode]]) -> bool:
     """Not prose, a form's fields, or the odd parts of one thing."""
     leader, spread = group.leader, len(group.records[0]) > 1
     leaders = [leader_of(record) for record in group.sample]
@@ -127,15 +127,15 @@ def _could_be_records(group: Group, runs: float, insides: list[list[Node]]) -> b
     return linked or (marked and not leader.inline) or (len(group.records) > 3 and leader.tag not in HEADINGS)
 
 
-def _opens_with_element(node: Node) -> bool:
+def _opens_with_element(node: OutlineNode) -> bool:
     return isinstance(
-        next((each for each in node.children if not isinstance(each, str) or each.strip()), ""), Node
+        next((each for each in node.children if not isinstance(each, str) or each.strip()), ""), OutlineNode
     )
 
 
-def settle_nesting(groups: list[Group]) -> set[Group]:
+def settle_nesting(groups: list[RecordGroup]) -> set[RecordGroup]:
     """Of a group inside a group, either the outer one only wraps the records or the inner one is their detail."""
-    wrappers: set[Group] = set()
+    wrappers: set[RecordGroup] = set()
     for inner in groups:
         outer = inner.outer
         while outer and inner.score:
@@ -151,7 +151,7 @@ def settle_nesting(groups: list[Group]) -> set[Group]:
     return wrappers
 
 
-def _fills(inner: Group, outer: Group) -> bool:
+def _fills(inner: RecordGroup, outer: RecordGroup) -> bool:
     share = inner.chars / max(outer.chars, 1)
     openings = [
         next((node.text() for node in nodes_of(record) if node.has_words), "") for record in inner.sample

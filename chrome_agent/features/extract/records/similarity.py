@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from chrome_agent.features.extract.records.model import HEADINGS, Node
+from chrome_agent.features.extract.records.model import HEADINGS, OutlineNode
 
 _DEPTH = 4
 _MOST_KINDS = 60
@@ -18,7 +18,7 @@ _INCIDENTAL = re.compile(
 _MARKUP = frozenset({"em", "i", "mark", "u", "sub", "sup", "br", "wbr", "code"})
 
 
-class Shape(NamedTuple):
+class ElementShape(NamedTuple):
     tag: str
     classes: frozenset[str]
     # The paths to its text and pictures, and the classes on the way.
@@ -31,11 +31,11 @@ def classes_of(attribute: str) -> frozenset[str]:
     return frozenset(re.sub(r"\d+", "", name) for name in attribute.split() if not _INCIDENTAL.search(name))
 
 
-def shape_of(node: Node) -> Shape:
+def shape_of(node: OutlineNode) -> ElementShape:
     leaves: set[str] = set()
     inner: set[str] = set()
 
-    def visit(each: Node, path: str, depth: int) -> None:
+    def visit(each: OutlineNode, path: str, depth: int) -> None:
         if each.has_words:
             leaves.add(path)
         if each.src:
@@ -56,10 +56,10 @@ def shape_of(node: Node) -> Shape:
                 leaves.add(path + step)
 
     visit(node, "", 0)
-    return Shape(node.tag, classes_of(node.classes), frozenset(leaves), frozenset(inner))
+    return ElementShape(node.tag, classes_of(node.classes), frozenset(leaves), frozenset(inner))
 
 
-def alike(one: Shape, other: Shape) -> bool:
+def alike(one: ElementShape, other: ElementShape) -> bool:
     if one.tag != other.tag:
         return False
     if one.tag in HEADINGS or one.tag in ("dt", "dd"):
@@ -83,7 +83,7 @@ def alike(one: Shape, other: Shape) -> bool:
     return len(mine & theirs) * 2 >= len(mine | theirs)
 
 
-def kinds(nodes: list[Node]) -> list[list[Node]]:
+def kinds(nodes: list[OutlineNode]) -> list[list[OutlineNode]]:
     """Each kind in document order."""
     tags = Counter(node.tag for node in nodes)
     shapes = [shape_of(node) if tags[node.tag] > 1 else _bare(node) for node in nodes]
@@ -96,17 +96,17 @@ def kinds(nodes: list[Node]) -> list[list[Node]]:
         else shape
         for shape in shapes
     ]
-    founders: list[Shape] = []
-    kind_of: dict[Shape, Shape] = {}
+    founders: list[ElementShape] = []
+    kind_of: dict[ElementShape, ElementShape] = {}
     for shape, _ in Counter(shapes).most_common():
         kind_of[shape] = next((each for each in founders[:_MOST_KINDS] if alike(each, shape)), shape)
         if kind_of[shape] is shape:
             founders.append(shape)
-    found: dict[Shape, list[Node]] = {}
+    found: dict[ElementShape, list[OutlineNode]] = {}
     for node, shape in zip(nodes, shapes, strict=True):
         found.setdefault(kind_of[shape], []).append(node)
     return list(found.values())
 
 
-def _bare(node: Node) -> Shape:
-    return Shape(node.tag, frozenset(), frozenset(), frozenset())
+def _bare(node: OutlineNode) -> ElementShape:
+    return ElementShape(node.tag, frozenset(), frozenset(), frozenset())

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from chrome_agent.features.extract.records.model import Node, Record
+from chrome_agent.features.extract.records.model import OutlineNode, Record
 
 _WIDEST = 200
 Columns = dict[str, str]
 
 
-def read_table(table: Node) -> tuple[list[Record], dict[Node, Columns]] | None:
+def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Columns]] | None:
     """Its records, and the columns of each one's first row. None for a table without headers."""
     rows = list(_rows(table))
     grid = _grid(rows)
@@ -38,7 +38,7 @@ def read_table(table: Node) -> tuple[list[Record], dict[Node, Columns]] | None:
     # Before the first row, such a cell opens a section; otherwise it adds to the row above.
     sections = bool(spanning and spanning[0])
     records: list[Record] = []
-    columns: dict[Node, Columns] = {}
+    columns: dict[OutlineNode, Columns] = {}
     for (row, line), spans in zip(body, spanning, strict=True):
         if not spans:
             records.append([row])
@@ -52,7 +52,7 @@ def read_table(table: Node) -> tuple[list[Record], dict[Node, Columns]] | None:
     return records, columns
 
 
-def _regular_notes(body: list[tuple[Node, list[Node]]], width: int) -> list[bool]:
+def _regular_notes(body: list[tuple[OutlineNode, list[OutlineNode]]], width: int) -> list[bool]:
     """Which rows only add one cell to the row above, if every record has the same number of those."""
     notes = [sum(bool(cell.chars) for cell in line) == 1 for _, line in body]
     period = next((at for at in range(1, len(notes)) if not notes[at]), 0)
@@ -63,7 +63,7 @@ def _regular_notes(body: list[tuple[Node, list[Node]]], width: int) -> list[bool
     )
 
 
-def _rows(node: Node) -> Iterator[Node]:
+def _rows(node: OutlineNode) -> Iterator[OutlineNode]:
     for child in node.elements:
         if child.tag == "tr":
             yield child
@@ -71,15 +71,15 @@ def _rows(node: Node) -> Iterator[Node]:
             yield from _rows(child)
 
 
-def _cells(node: Node) -> list[Node]:
+def _cells(node: OutlineNode) -> list[OutlineNode]:
     return [
         cell for child in node.elements for cell in ([child] if child.tag in ("td", "th") else _cells(child))
     ]
 
 
-def _grid(rows: list[Node]) -> list[list[Node]]:
+def _grid(rows: list[OutlineNode]) -> list[list[OutlineNode]]:
     """The cell at each place, with spans spread out."""
-    places: list[dict[int, Node]] = [{} for _ in rows]
+    places: list[dict[int, OutlineNode]] = [{} for _ in rows]
     for at, row in enumerate(rows):
         column = 0
         for cell in _cells(row):
@@ -88,18 +88,18 @@ def _grid(rows: list[Node]) -> list[list[Node]]:
             for line in places[at : at + cell.down]:
                 line.update(dict.fromkeys(range(column, min(column + cell.across, _WIDEST)), cell))
             column += cell.across
-    return [[line.get(at) or Node("td") for at in range(max(line, default=-1) + 1)] for line in places]
+    return [[line.get(at) or OutlineNode("td") for at in range(max(line, default=-1) + 1)] for line in places]
 
 
-def _in(row: Node, section: str) -> bool:
+def _in(row: OutlineNode, section: str) -> bool:
     return row.parent is not None and row.parent.tag == section
 
 
-def _spans(line: list[Node]) -> bool:
+def _spans(line: list[OutlineNode]) -> bool:
     return len(line) == 1 or any(cell.across > 1 and cell.chars for cell in line)
 
 
-def _is_header(row: Node, *, first: bool) -> bool:
+def _is_header(row: OutlineNode, *, first: bool) -> bool:
     cells = [cell for cell in _cells(row) if cell.chars]
     if _in(row, "thead") or (cells and all(cell.tag == "th" and cell.role != "rowheader" for cell in cells)):
         return True
@@ -107,11 +107,11 @@ def _is_header(row: Node, *, first: bool) -> bool:
     return first and len(cells) > 1 and all(_bold(cell) and not cell.linked for cell in cells)
 
 
-def _bold(cell: Node) -> bool:
+def _bold(cell: OutlineNode) -> bool:
     return all(node.bold for node in cell.walk() if node.has_words)
 
 
-def _borrowed_header(table: Node, width: int) -> list[list[Node]]:
+def _borrowed_header(table: OutlineNode, width: int) -> list[list[OutlineNode]]:
     """A grid with a fixed header keeps that in a table of its own, just before."""
     for node in list(table.lineage())[:3]:
         siblings = node.parent.elements if node.parent else [node]
@@ -122,7 +122,7 @@ def _borrowed_header(table: Node, width: int) -> list[list[Node]]:
     return []
 
 
-def _names(header: list[list[Node]], width: int) -> list[str]:
+def _names(header: list[list[OutlineNode]], width: int) -> list[str]:
     names: list[str] = []
     uses: Counter[str] = Counter()
     for at in range(width):
@@ -133,5 +133,5 @@ def _names(header: list[list[Node]], width: int) -> list[str]:
     return names
 
 
-def _value(cell: Node) -> str:
+def _value(cell: OutlineNode) -> str:
     return cell.text() or " ".join(node.alt for node in cell.walk() if node.alt and node.tag == "img")
