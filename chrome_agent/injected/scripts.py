@@ -3,9 +3,24 @@
 import zlib
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _FOLDER = Path(__file__).parent
+
+# The scripts that Python sends as text, instead of calling them through probe.py.
+ScriptName = Literal[
+    "add",
+    "call",
+    "checkpoints/storage",
+    "console/printable",
+    "disguise",
+    "instruments/value",
+    "plain",
+    "secrets/mask",
+    "video/renew",
+    "video/watch",
+    "webmcp/tools",
+]
 
 
 class Bundles(NamedTuple):
@@ -16,9 +31,14 @@ class Bundles(NamedTuple):
     probe: str
 
 
-def source(name: str) -> str:
+def source(name: ScriptName) -> str:
     """The text of src/NAME.js."""
     return _read(f"src/{name}.js")
+
+
+def expression(name: str) -> str:
+    """A script that the probe loads on demand, as an expression."""
+    return f"({_read(f'src/{name}.js').rstrip().removesuffix(';')}\n)"
 
 
 def all_sources() -> list[str]:

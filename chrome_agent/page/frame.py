@@ -11,6 +11,7 @@ import orjson
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.injected import scripts
+from chrome_agent.injected.probe import DocumentProbe, ElementProbe
 from chrome_agent.page import probe_errors
 from chrome_agent.page.mirror import AXMirror
 from chrome_agent.page.probe_errors import DocumentGone
@@ -47,6 +48,10 @@ class Element(NamedTuple):
     @property
     def uid(self) -> str:
         return self.document.space.uid(self.node)
+
+    @property
+    def probe(self) -> ElementProbe:
+        return ElementProbe(self, self.document.call, self.document.ride)
 
     async def call(self, name: str, *args: Any) -> Any:
         return await self.document.call(name, self, *args)
@@ -87,6 +92,7 @@ class Document:
         self.loader = frame.loader
         self.gone = False
         self.opened_at = time.monotonic()
+        self.probe = DocumentProbe(self.call)
         self.mirror = AXMirror(self.session, frame.id)
         self.view = SnapshotBuilder(self.mirror)
         self._context = 0
@@ -206,7 +212,7 @@ class Document:
         try:
             made = await self.session.send(
                 "Runtime.evaluate",
-                expression=f"({scripts.source(name).rstrip().removesuffix(';')}\n)",
+                expression=scripts.expression(name),
                 contextId=self._context,
                 objectGroup=OBJECT_GROUP,
             )

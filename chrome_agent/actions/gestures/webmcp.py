@@ -92,7 +92,7 @@ class CallTool(Gesture):
 
 
 async def _in_page(document: Document, *args: Any) -> Json:
-    async def call(script: str, on: str, *values: Any, **more: Any) -> Json:
+    async def call(script: scripts.ScriptName, on: str, *values: Any, **more: Any) -> Json:
         answer = await document.session.send(
             "Runtime.callFunctionOn",
             functionDeclaration=scripts.source(script),

@@ -1,0 +1,510 @@
+"""Typed calls to the probe and to the scripts that it loads on demand.
+
+Each method returns the future of its call without awaiting anything, so calls can be pipelined. A name with
+a slash is the script src/NAME.js; any other is a function of `api` in src/probe/.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, Protocol, TypedDict, TypeVar
+
+if TYPE_CHECKING:
+    from asyncio import Future
+    from collections.abc import Iterable, Sequence
+
+    from chrome_agent.injected import results
+
+_Result_co = TypeVar("_Result_co", covariant=True)
+
+
+class ElementHandle(Protocol):
+    """An element that the probe holds. As an argument of a call, it arrives as the element itself."""
+
+    @property
+    def handle(self) -> int: ...
+
+
+class ProbeCall(Protocol):
+    """Runs `name` in the page, with the remote objects `nodes` and then `args` as its arguments."""
+
+    def __call__(self, name: str, *args: Any, nodes: tuple[str, ...] = ()) -> Future[Any]: ...
+
+
+class QueuedResult(Protocol[_Result_co]):
+    async def answer(self) -> _Result_co: ...
+
+
+class ProbeEnqueue(Protocol):
+    """Queues a call, to be sent with the next one."""
+
+    def __call__(self, name: str, *args: Any) -> QueuedResult[Any]: ...
+
+
+class PointerOptions(TypedDict):
+    # Which events that miss the target are kept from the page: none, those that might do harm, or all.
+    swallow: Literal["dispatch", "guard", "refuse"]
+    # The pointer will only move onto the target.
+    hover: bool
+    # The pointer will be released somewhere else.
+    drags: NotRequired[bool]
+
+
+class StatusQuery(TypedDict):
+    # Milliseconds until the wait for the action's work ends.
+    left: float
+    # Nothing has changed so far, so wait for work that is usually left out.
+    patient: bool
+    # Milliseconds since something outside the document last answered the action.
+    since: float
+
+
+PointerExpectation = tuple[ElementHandle, PointerOptions]
+FieldQuery = tuple[Literal["field"], str | None]
+
+
+def field_query(value: str | None) -> FieldQuery:
+    """`ElementProbe.field`, in the form that `find`, `adopt` and `recall` run on the element that they find."""
+    return ("field", value)
+
+
+class DocumentProbe:
+    """Calls about one document."""
+
+    __slots__ = ("_call",)
+
+    def __init__(self, call: ProbeCall) -> None:
+        self._call = call
+
+    # The document
+
+    def describe(self) -> Future[results.DocumentInfo]:
+        """Identify the document, and say what the probe can observe in it."""
+        return self._call("hello")
+
+    def flush(self) -> Future[None]:
+        """Do nothing, which sends the calls that are queued."""
+        return self._call("nothing")
+
+    def location(self) -> Future[results.DocumentLocation]:
+        """The URL, title and ready state."""
+        return self._call("whereabouts")
+
+    def origin(self) -> Future[str]:
+        """The origin, which is "null" in a sandbox."""
+        return self._call("secrets/origin")
+
+    def survey(self) -> Future[results.DocumentSurvey]:
+        """How the document loaded, and how much it holds."""
+        return self._call("survey")
+
+    def text(self, *, viewport_only: bool) -> Future[results.RenderedText]:
+        """The rendered text of the whole document."""
+        return self._call("text", None, viewport_only)
+
+    def secret_values(self) -> Future[list[str]]:
+        """The values of the secret fields."""
+        return self._call("secrets")
+
+    def wait_for_frames(self, count: int) -> Future[None]:
+        """Wait for animation frames, at most 100 ms for each."""
+        return self._call("frames", count)
+
+    # Finding elements
+
+    def find(self, selector: str, ahead: FieldQuery | None = None) -> Future[results.SelectorMatch | None]:
+        """The first match. `ahead` is run on it in the same round trip."""
+        return self._call("find", selector, ahead)
+
+    def count(self, selector: str) -> Future[results.MatchCount]:
+        """How many elements match, and how many of them are shown."""
+        return self._call("count", selector)
+
+    def adopt(self, object_id: str, ahead: FieldQuery | None = None) -> Future[results.AdoptedElement | None]:
+        """The element for a remote object, if that is in this document."""
+        return self._call("adopt", ahead, nodes=(object_id,))
+
+    def recall(self, handle: int, ahead: FieldQuery | None = None) -> Future[results.AdoptedElement | None]:
+        """The element for a handle, if the probe still holds it and it is still in this document."""
+        return self._call("recall", handle, ahead)
+
+    def focused_element(self) -> Future[results.DescribedElement | None]:
+        """The element that has focus."""
+        return self._call("focused")
+
+    def element_at(self, x: float, y: float) -> Future[results.DescribedElement | None]:
+        """The topmost element at a point of the viewport."""
+        return self._call("at", x, y)
+
+    def nodes_on_screen(self) -> Future[list[results.NodeId]]:
+        """The nodes that are at least partly in the viewport."""
+        return self._call("onScreen")
+
+    # The accessibility tree
+
+    def drain(self, reader: str, *, everything: bool) -> Future[results.DrainedChanges]:
+        """What may have changed since `reader` last asked. With `everything`, prepare for a full read."""
+        return self._call("drain", reader, everything)
+
+    def clickables(self) -> Future[results.Clickables]:
+        """The elements that act as buttons without being marked up as controls."""
+        return self._call("clickable")
+
+    def unspoken_text(self) -> Future[list[results.UnspokenBlock]]:
+        """Text that can be seen but that the page keeps out of the tree."""
+        return self._call("unspoken")
+
+    # Following an action
+
+    def arm(
+        self,
+        reader: str,
+        *,
+        everything: bool,
+        primary: bool,
+        hovering: bool,
+        expectation: PointerExpectation | None = None,
+    ) -> Future[results.ArmedWatch]:
+        """Drain, then start to watch an action. `primary`: its input is sent to this document."""
+        return self._call(
+            "arm", reader, everything, {"primary": primary, "hovering": hovering}, *(expectation or ())
+        )
+
+    def arm_hidden(self) -> Future[results.ArmedWatch]:
+        """Start to watch an action in a hidden frame, where only its work is of interest."""
+        return self._call("arm", None, False, {})
+
+    def enter_action(self) -> Future[None]:
+        """Credit the current task to the action that is being watched."""
+        return self._call("enter")
+
+    def expect_pointer(self, expectation: PointerExpectation) -> Future[None]:
+        """Say which element the next pointer events should reach."""
+        return self._call("expect", *expectation)
+
+    def pointer_receipt(self) -> Future[results.PointerReceipt]:
+        """Which element got the expected pointer events. Ends the expectation."""
+        return self._call("receipt")
+
+    def watch_status(
+        self, watch: int, query: StatusQuery, reader: str | None = None
+    ) -> Future[results.WatchStatus]:
+        """The action's unfinished work. If it is not busy and a `reader` is given, drain as well."""
+        return self._call("status", watch, query, reader)
+
+    def watch_findings(self, watch: int) -> Future[results.WatchFindings | None]:
+        """What the action did, apart from changing the tree. None if the watch is closed."""
+        return self._call("findings", watch)
+
+    def change_ranks(self, watch: int) -> Future[results.ChangeRanks]:
+        """For each changed node, how surely the action changed it."""
+        return self._call("blame", watch)
+
+    def review_watch(self, watch: int) -> Future[results.WatchReview | None]:
+        """Whether an action has changed anything since its watch was closed with `keep`."""
+        return self._call("review", watch)
+
+    def close_watch(self, watch: int, *, keep: bool) -> Future[None]:
+        """Stop watching. With `keep`, the action's remaining work is still followed."""
+        return self._call("close", watch, keep)
+
+    def others_ran_within(self, ms: float) -> Future[bool]:
+        """Whether the page lately ran anything of its own accord. True if there is no tracker."""
+        return self._call("othersRanWithin", ms)
+
+    # Typing and tapping
+
+    def catch_up(self) -> Future[None]:
+        """Between keys, let the action's work that is due within about a frame run first."""
+        return self._call("catchUp")
+
+    def typed_fields(self, *, secret: bool) -> Future[list[results.TypedField]]:
+        """Each field that the action's keys went to. With `secret`, mark them all as secret."""
+        return self._call("typed", secret)
+
+    def release_input_guard(self) -> Future[None]:
+        """Let text reach any field again; see `ElementProbe.focus`."""
+        return self._call("unguard")
+
+    def listen_for_taps(self) -> Future[None]:
+        """Start to count the clicks that Chrome makes of taps."""
+        return self._call("device/tapped", 0)
+
+    def wait_for_taps(self, count: int) -> Future[None]:
+        """Wait briefly until that many taps have become clicks, or the page has cancelled one."""
+        return self._call("device/tapped", count)
+
+    # The viewport and scrolling
+
+    def viewport_size(self) -> Future[list[int]]:
+        """The layout viewport's [width, height]."""
+        return self._call("viewport")
+
+    def visual_viewport_offset(self) -> Future[list[float]]:
+        """The [left, top] of the part of the layout viewport that is on screen."""
+        return self._call("device/pan")
+
+    def device_metrics(self) -> Future[results.DeviceMetrics]:
+        """The screen as the page sees it."""
+        return self._call("device/measure")
+
+    def dominant_frame(self) -> Future[results.DescribedElement | None]:
+        """The iframe that takes up most of the screen, if one does."""
+        return self._call("mainFrame")
+
+    def scroll_pane(
+        self, near: ElementHandle | None, *, horizontal: bool, direction: int
+    ) -> Future[results.ScrollPane]:
+        """The pane to scroll, at `near` or else on screen. `direction`: 1 is down or right, -1 up or left."""
+        return self._call("pane", near, horizontal, direction)
+
+    def scroll_position(self) -> Future[list[float]]:
+        """The window's scroll position, as [x, y]."""
+        return self._call("checkpoints/scroll", None)
+
+    def scroll_to(self, x: float, y: float) -> Future[list[float]]:
+        """Scroll the window, and return the [x, y] that it reached."""
+        return self._call("checkpoints/scroll", (x, y))
+
+    def scroll_by(self, x: float, y: float) -> Future[None]:
+        """Scroll the window by a distance."""
+        return self._call("picture/scroll", x, y)
+
+    # Screenshots
+
+    def visible_boxes(
+        self, object_ids: Iterable[str], *, uncovered: bool
+    ) -> Future[list[results.VisibleBox | None]]:
+        """The visible part of each node. With `uncovered`, None also for a node that is behind another."""
+        return self._call("picture/boxes", uncovered, nodes=tuple(object_ids))
+
+    def is_fixed_at(self, x: float, y: float) -> Future[bool]:
+        """Whether what is at a point of the screen stays there as the page scrolls."""
+        return self._call("picture/pinned", x, y)
+
+    def mask_secrets(self, holder: str, fingerprints: Sequence[tuple[int, int]]) -> Future[list[str]]:
+        """Hide or keep hiding secrets, given by length and hash. Returns the values of the secret fields."""
+        return self._call("secrets/mask", holder, fingerprints)
+
+    def unmask_secrets(self, holder: str) -> Future[list[str]]:
+        """Drop one holder's mask; the secrets show again when no holder is left. Returns an empty list."""
+        return self._call("secrets/mask", holder, None)
+
+    # Content
+
+    def article(self, *, html: bool) -> Future[results.ReadableArticle | None]:
+        """The page's article. `scripts.readability()` must have been run in the probe's world."""
+        return self._call("content/article", html)
+
+    def outline(self, selector: str | None) -> Future[results.ContentOutline]:
+        """What the page shows, as a flat list in which the matches of `selector` are marked."""
+        return self._call("content/outline", selector)
+
+    def scroll_records(self, selector: str | None, pattern: str | None) -> Future[bool]:
+        """Scroll the pane that holds the records by most of its height. Returns whether it moved."""
+        return self._call("content/onward", selector, pattern)
+
+    def next_page_control(self, selector: str) -> Future[results.DescribedElement | None]:
+        """The first shown match, unless it is disabled."""
+        return self._call("content/advance", selector)
+
+    # Files
+
+    def describe_file_input(self, object_id: str) -> Future[results.FileInput]:
+        """What a file input accepts. It need not be in the page."""
+        return self._call("files/input", "traits", nodes=(object_id,))
+
+    def file_event_fired(self) -> Future[bool]:
+        """Whether the input of `ElementProbe.listen_for_files` has fired an event."""
+        return self._call("files/input", "told")
+
+    def chosen_files(self, expected: int) -> Future[list[str]]:
+        """The names of the files that that input was given. Stops listening if there are `expected` of them."""
+        return self._call("files/input", "held", expected)
+
+    def resolve_url(self, address: str) -> Future[results.ResolvedUrl | None]:
+        """Resolve an address against the document's base URL."""
+        return self._call("files/fetch", "resolve", address)
+
+    def open_fetch(self, url: str) -> Future[results.FetchHead | None]:
+        """Start a same-origin fetch. None if it is not allowed, or nothing answers."""
+        return self._call("files/fetch", "open", url)
+
+    def read_fetch(self, enough: int) -> Future[results.FetchChunk | None]:
+        """The next chunk of the body, which ends once it is over `enough` bytes or 1 MiB. None on failure."""
+        return self._call("files/fetch", "read", enough)
+
+    def close_fetch(self) -> Future[None]:
+        """Abort the fetch."""
+        return self._call("files/fetch", "close")
+
+    # Developer tools
+
+    def fetch_text(self, url: str, limit: int) -> Future[results.FetchedText]:
+        """The text at a URL, fetched as the page would fetch it, if it is at most `limit` bytes."""
+        return self._call("instruments/text", url, limit)
+
+    def resource_timings(self) -> Future[list[results.ResourceTiming]]:
+        """The requests that the document itself remembers."""
+        return self._call("network/timings")
+
+    def performance_entries(self) -> Future[results.PerformanceEntries]:
+        """The performance entries that the browser has kept for the document."""
+        return self._call("instruments/entries")
+
+
+class ElementProbe:
+    """Calls about one element."""
+
+    __slots__ = ("_call", "_element", "_enqueue")
+
+    def __init__(self, element: ElementHandle, call: ProbeCall, enqueue: ProbeEnqueue) -> None:
+        self._element = element
+        self._call = call
+        self._enqueue = enqueue
+
+    def _call_on_element(self, name: str, *args: Any) -> Future[Any]:
+        return self._call(name, self._element, *args)
+
+    # Reading
+
+    def text(self, *, viewport_only: bool) -> Future[results.RenderedText]:
+        """The element's rendered text."""
+        return self._call_on_element("text", viewport_only)
+
+    def row_levels(self) -> Future[list[results.RowLevel]]:
+        """Going outwards, the text of each ancestor that adds any, and of the rows like it."""
+        return self._call_on_element("rows")
+
+    def is_disabled(self) -> Future[bool]:
+        """Whether it is disabled, natively or by aria-disabled."""
+        return self._call_on_element("pointer/disabled")
+
+    def bounding_box(self) -> Future[results.ElementRect]:
+        """Its box in the viewport."""
+        return self._call_on_element("box")
+
+    def visible_boxes(self, *, uncovered: bool) -> Future[list[results.VisibleBox | None]]:
+        """As `DocumentProbe.visible_boxes`, with this element as the only node."""
+        return self._call_on_element("picture/boxes", uncovered)
+
+    # The pointer
+
+    def aim(self, *, enabled: bool, scroll: bool) -> Future[results.AimedPoint | results.NoBox]:
+        """Where to put the pointer. `enabled` refuses a disabled element; `scroll` centres it even if it can be hit."""
+        return self._call_on_element("aim", {"enabled": enabled, "scroll": scroll})
+
+    def hit_points(self) -> Future[list[results.ViewportPoint]]:
+        """Every point tried at which the pointer would reach it, as far as this document can tell."""
+        return self._call_on_element("spots")
+
+    def hit_test_frame(self, x: float, y: float) -> Future[results.FrameHit]:
+        """For an iframe: whether a point of the document around it belongs to it."""
+        return self._call_on_element("passes", x, y)
+
+    def elements_under(self, x: float, y: float) -> Future[results.ElementsAtPoint]:
+        """For the topmost element at a point: the control that it is part of, and the canvas showing there."""
+        return self._call_on_element("pointer/under", x, y)
+
+    def slider_thumb_offset(self) -> Future[list[float]]:
+        """The [x, y] of a range input's thumb, from its centre. [0, 0] for any other element."""
+        return self._call_on_element("widgets/grip")
+
+    def click_by_script(self, count: int) -> Future[None]:
+        """Click an element that has no box, which no real pointer can reach."""
+        return self._call_on_element("click", count)
+
+    # Scrolling
+
+    def scroll_to_center(self) -> Future[results.ScrollOffset]:
+        """Centre it as part of the action, and return how far it moved."""
+        return self._call_on_element("reveal")
+
+    def scroll_into_view(self) -> Future[None]:
+        """Bring as much of it on screen as will fit."""
+        return self._call_on_element("picture/show")
+
+    def scroll_state(self) -> Future[results.ScrollState]:
+        """For a pane: how far it is scrolled, and how far it can be."""
+        return self._call_on_element("scrollState")
+
+    # Fields
+
+    def field(self, value: str | None = None) -> Future[results.FieldInfo]:
+        """The control that it is, labels or wraps. With `value`, run `check_fill` on that too."""
+        return self._call_on_element("field", value)
+
+    def check_fill(self, value: str) -> Future[results.FillCheck]:
+        """Refuse a fill that cannot work, and scroll the field into view."""
+        return self._call_on_element("checkFill", value)
+
+    def focus(self, *, caret: Literal["all", "end"], secret: bool) -> Future[None]:
+        """Focus it. "all" selects its content and guards against text reaching any other field."""
+        return self._call_on_element("focus", {"caret": caret, "secret": secret})
+
+    def set_value(self, value: str) -> Future[None]:
+        """Set the value of an input that takes no typed text, and fire its events."""
+        return self._call_on_element("setValue", value)
+
+    def insert_text(self, text: str) -> Future[None]:
+        """Insert text from inside the field's document, so that it cannot reach another frame."""
+        return self._call_on_element("secrets/insert", text)
+
+    def state(self) -> Future[results.FieldState | None]:
+        """The state of the field, or of the one that replaced it. None if it is gone."""
+        return self._call_on_element("state")
+
+    def enqueue_state(self) -> QueuedResult[results.FieldState | None]:
+        """As `state`, but sent with the document's next call."""
+        return self._enqueue("state", self._element)
+
+    def options(self) -> Future[results.SelectOptions]:
+        """The options of a <select>."""
+        return self._call_on_element("options")
+
+    def select_options(self, indexes: Sequence[int]) -> Future[None]:
+        """Select options of a <select>, and fire its events."""
+        return self._call_on_element("choose", indexes)
+
+    # Listboxes and comboboxes
+
+    def find_widget(self) -> Future[results.ChoiceWidget | None]:
+        """The listbox, combobox or autocomplete that it is, labels or wraps."""
+        return self._call_on_element("widgets/choices", "find")
+
+    def check_widget(self) -> Future[None]:
+        """Refuse a widget that cannot be used, and note which other lists are open already."""
+        return self._call_on_element("widgets/choices", "check")
+
+    def widget_state(self) -> Future[results.ChoiceState | None]:
+        """What the widget and its list show. None if it is gone."""
+        return self._call_on_element("widgets/choices", "state")
+
+    def widget_option(self, index: int, label: str) -> Future[results.DescribedElement | None]:
+        """The shown option with this label, preferring the one at `index`."""
+        return self._call_on_element("widgets/choices", "option", index, label)
+
+    def scroll_widget_list(self, *, to_top: bool) -> Future[bool]:
+        """Scroll the list to its top, or on to its next options. Returns whether it moved."""
+        return self._call_on_element("widgets/choices", "turn", to_top)
+
+    def chip_remove_button(self, label: str) -> Future[results.DescribedElement | None]:
+        """The button that removes the chip with this label."""
+        return self._call_on_element("widgets/choices", "remover", label)
+
+    def is_covered_by_own_widget(self) -> Future[bool]:
+        """For a widget's input: whether what is on top of it belongs to the same widget."""
+        return self._call_on_element("widgets/choices", "ownCover")
+
+    def blur_widget(self) -> Future[None]:
+        """Take focus from the widget."""
+        return self._call_on_element("widgets/choices", "leave")
+
+    # Files
+
+    def find_file_input(self) -> Future[results.FileInput | results.NoFileInput]:
+        """The file input that it is, labels or wraps."""
+        return self._call_on_element("files/input", "find")
+
+    def listen_for_files(self) -> Future[list[str]]:
+        """Start to listen to a file input, and return the names of the files that it holds."""
+        return self._call_on_element("files/input", "listen")

@@ -1,0 +1,503 @@
+"""What the page scripts return. These types only describe the JSON: nothing checks or converts it.
+
+A key that a script leaves `undefined` is absent. A DOM node arrives as its backend node id, and a
+JavaScript tuple as a list.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+NodeId = int
+
+
+# Elements and documents
+
+
+class DescribedElement(TypedDict):
+    """An element that the probe holds on to, so that a later call can name it by `handle`."""
+
+    node: NodeId
+    handle: int
+    tag: str
+
+
+class SelectorMatch(DescribedElement):
+    matches: int
+    # The answer to the call that was asked for ahead. None if there was none, absent if it was refused.
+    ahead: NotRequired["FieldInfo | None"]
+
+
+class AdoptedElement(DescribedElement):
+    ahead: NotRequired["FieldInfo | None"]
+    # Set when `node` is a text node. `handle` and `tag` are then those of the element around it.
+    stands_for: NotRequired[Literal[True]]
+
+
+class MatchCount(TypedDict):
+    all: int
+    shown: int
+
+
+class DocumentInfo(TypedDict):
+    # Tells this document from the next one in the same frame.
+    token: str
+    # Whether the tracker is installed.
+    tracked: bool
+    # Whether scripts are off, so that no listener or observer of the probe is ever called.
+    deaf: bool
+    # Milliseconds since the probe was installed.
+    age: float
+    document: NodeId
+
+
+class DocumentLocation(TypedDict):
+    url: str
+    title: str
+    state: Literal["loading", "interactive", "complete"]
+
+
+class ContentCounts(TypedDict):
+    text: int
+    controls: int
+    links: int
+    scripts: int
+    # The URLs of scripts and iframes.
+    sources: list[str]
+
+
+class DocumentSurvey(DocumentLocation):
+    status: NotRequired[int]
+    # The code on Chrome's error page. False on any other page, absent on an error page with no code.
+    error: NotRequired[str | Literal[False]]
+    secrets: list[str]
+    survey: ContentCounts
+
+
+class RenderedText(TypedDict):
+    text: str
+    secrets: list[str]
+
+
+class RowLevel(TypedDict):
+    text: str
+    # The text of the sibling rows that are built the same way.
+    others: list[str]
+
+
+# Changes to the accessibility tree
+
+
+class ChangedPart(TypedDict):
+    # To be read by themselves.
+    nodes: list[NodeId]
+    # Elements whose children are all to be read.
+    families: list[NodeId]
+    # The outermost of the nodes to be read.
+    tops: list[NodeId]
+    # Their ancestors.
+    above: list[NodeId]
+
+
+class Clickables(TypedDict):
+    # Each is [an element that acts as a button, its first text node or None].
+    clickable: list[list[NodeId | None]]
+    # Elements that no longer act as buttons.
+    plain: list[NodeId]
+
+
+class DrainedChanges(TypedDict):
+    # The document's token.
+    document: str
+    # None if the whole tree must be read.
+    part: ChangedPart | None
+    # As in Clickables. Both come only with a `part`.
+    clickable: NotRequired[list[list[NodeId | None]]]
+    plain: NotRequired[list[NodeId]]
+    fields: list[DescribedElement]
+    secret_fields: list[NodeId]
+    secrets: list[str]
+    # [title, URL]
+    heading: list[str]
+
+
+class UnspokenBlock(TypedDict):
+    """Text that can be seen but is not in the accessibility tree."""
+
+    # Each is [a text node, its text], or None where a line ends.
+    runs: list[list[Any] | None]
+    # The block and its ancestors.
+    above: list[NodeId]
+    # The last node before the block that the tree should have, and its ancestors.
+    after: list[NodeId]
+
+
+# Following an action
+
+
+class ArmedWatch(TypedDict):
+    id: int
+    # None in a hidden frame.
+    drained: DrainedChanges | None
+
+
+class PendingWork(TypedDict):
+    kind: Literal["animation", "request", "timer", "socket"]
+    method: NotRequired[str]
+    url: NotRequired[str]
+    due_ms: NotRequired[int]
+    repeats: NotRequired[bool]
+
+
+class WorkStatus(TypedDict):
+    busy: bool
+    pending: list[PendingWork]
+    overdue: bool
+
+
+class WatchStatus(WorkStatus):
+    drained: NotRequired[DrainedChanges]
+
+
+class WatchReview(WorkStatus):
+    changed: bool
+
+
+class TrackedRequest(TypedDict):
+    method: str
+    url: str
+    # Absent once the request is answered, and for a beacon.
+    outcome: NotRequired[Literal["pending", "aborted", "failed"]]
+    status: NotRequired[int]
+
+
+FocusChange = TypedDict("FocusChange", {"from": NodeId | None, "to": NodeId | None, "editable": bool})
+
+
+class ClearedField(TypedDict):
+    node: NodeId
+    was: str
+    secret: bool
+
+
+class FieldMessage(TypedDict):
+    node: NodeId
+    message: str
+
+
+class WatchFindings(TypedDict):
+    # Whether the document got an input event.
+    heard: bool
+    # Whether something other than the action changed the document too.
+    mixed: bool
+    restyled: bool
+    # The new URL, if the action changed it.
+    url: str | None
+    scrolled: bool
+    focus: FocusChange | None
+    lost: list[ClearedField]
+    # The fields whose validation stopped a submit.
+    invalid: list[FieldMessage]
+    requests: list[TrackedRequest]
+    errors: list[str]
+    secrets: list[str]
+    alerts: list[str]
+    # Messages that have gone again.
+    transient: list[str]
+    marked_invalid: list[FieldMessage]
+
+
+class ChangeRanks(TypedDict):
+    """Each entry is [node, rank]. The ranks are in src/probe/blame.js."""
+
+    direct: list[list[int]]
+    inherited: list[list[int]]
+
+
+# The pointer
+
+
+class ViewportPoint(TypedDict):
+    x: float
+    y: float
+
+
+class ElementRect(ViewportPoint):
+    width: float
+    height: float
+    top: float
+    right: float
+    bottom: float
+    left: float
+
+
+# The element that is hit instead of the target.
+CoveringElement = TypedDict(
+    "CoveringElement",
+    {
+        "node": NodeId,
+        "tag": str,
+        "id": str,
+        "class": str,
+        "z_index": str,
+        "text": str,
+        "modal": bool,
+        "iframe": bool,
+        "actionable": bool,
+        "buttons": list[NodeId],
+    },
+)
+
+
+class NoBox(TypedDict):
+    boxless: Literal[True]
+
+
+class AimedPoint(TypedDict):
+    # None if no point of the element is on screen.
+    spot: ViewportPoint | None
+    # [x, y]
+    centre: list[float]
+    receiver: NotRequired[CoveringElement]
+    # Whether the cover is in an animation that will end.
+    fading: bool
+    # Whether the element may still be moving.
+    unsure: bool
+
+
+class FrameHit(TypedDict):
+    reached: bool
+    receiver: CoveringElement | None
+
+
+class PointerReceipt(TypedDict):
+    seen: bool
+    receiver: NotRequired[CoveringElement | None]
+    swallowed: bool
+
+
+class ElementsAtPoint(TypedDict):
+    subject: DescribedElement
+    canvas: DescribedElement | None
+
+
+class ScrollPane(DescribedElement):
+    # Where the wheel turns this pane and none inside it.
+    spot: ViewportPoint
+    # Whether it can scroll further that way.
+    room: bool
+    # Whether it or a pane around it can.
+    spills: bool
+
+
+class ScrollOffset(TypedDict):
+    x: int
+    y: int
+
+
+class ScrollState(ScrollOffset):
+    max_x: int
+    max_y: int
+
+
+# Fields and widgets
+
+
+class FillCheck(TypedDict):
+    before: str
+    scrolled: bool
+
+
+class FieldInfo(DescribedElement):
+    kind: Literal["text", "editor", "native", "select", "check", "other"]
+    # For messages, such as "<input type=date>".
+    what: str
+    secret: bool
+    # Whether it has a value to read.
+    valued: bool
+    # Set if a value was given and the field is of a kind that can be filled.
+    checked: FillCheck | None
+
+
+class FieldState(TypedDict):
+    value: str
+    secret: bool
+    checked: bool | Literal["mixed"] | None
+    radio: bool
+    # Of the selected options.
+    values: list[str]
+    labels: list[str]
+    selected: bool
+    disabled: bool
+    visible: bool
+
+
+class TypedField(TypedDict):
+    node: NodeId
+    before: str
+    # The selection before the first key. Absent for an editor, None for an input that has no selection.
+    start: NotRequired[int | None]
+    end: NotRequired[int | None]
+    atEnter: NotRequired[str]
+    # None if the field is gone.
+    actual: str | None
+    editor: bool
+    multiline: bool
+    secret: bool
+
+
+class DatalistOption(TypedDict):
+    value: str
+    label: str
+    disabled: bool
+
+
+class SelectOption(DatalistOption):
+    selected: bool
+
+
+class SelectOptions(TypedDict):
+    options: list[SelectOption]
+    multiple: bool
+
+
+class ChoiceWidget(DescribedElement):
+    # Whether its list has to be opened.
+    popup: bool
+    # The input to type into, and the element to click.
+    input: DescribedElement | None
+    face: DescribedElement
+    # Absent if it has no input, None if that has no <datalist>.
+    suggestions: NotRequired[list[DatalistOption] | None]
+
+
+class ChoiceOption(TypedDict):
+    label: str
+    # The label's first line.
+    short: str
+    value: str | None
+    selected: bool
+    disabled: bool
+
+
+class ChoiceText(TypedDict):
+    text: str
+    # The class attribute of the element around the text.
+    kind: str
+
+
+class ChoiceState(TypedDict):
+    open: bool
+    expanded: bool
+    multiple: bool
+    options: list[ChoiceOption]
+    # The labels of the selected options, shown or not.
+    marked: list[str]
+    text: str
+    pieces: list[ChoiceText]
+
+
+# Files
+
+
+class FileInput(DescribedElement):
+    multiple: bool
+    folder: bool
+
+
+class NoFileInput(TypedDict):
+    # Whether a click on the element might open a file chooser.
+    clickable: bool
+
+
+class ResolvedUrl(TypedDict):
+    url: str
+    # Whether it is of the document's origin, or a data: URL.
+    own: bool
+
+
+class FetchHead(TypedDict):
+    status: int
+    url: str
+    headers: dict[str, str]
+
+
+class FetchChunk(TypedDict):
+    done: bool
+    # Base64.
+    data: str
+
+
+class FetchedText(TypedDict, total=False):
+    """Has exactly one of the two keys."""
+
+    text: str
+    error: str
+
+
+# Content
+
+
+class ArticleNode(TypedDict):
+    tag: str
+    attributes: dict[str, str]
+    children: list["ArticleNode | str"]
+
+
+class ReadableArticle(TypedDict):
+    title: str
+    byline: NotRequired[str | None]
+    excerpt: NotRequired[str | None]
+    published: NotRequired[str | None]
+    tree: ArticleNode
+    html: str | None
+
+
+class ContentOutline(TypedDict):
+    # Each is [parent index, text] or [parent index, tag, facts].
+    nodes: list[list[Any]]
+    matches: int
+    partial: bool
+
+
+# Screens and measurements
+
+
+class VisibleBox(TypedDict):
+    left: float
+    top: float
+    right: float
+    bottom: float
+    # Whether a pane around the element cuts part of it off.
+    cut: bool
+
+
+class PixelSize(TypedDict):
+    width: int
+    height: int
+
+
+class DeviceMetrics(TypedDict):
+    viewport: PixelSize
+    screen: PixelSize
+    dpr: float
+    page_scale: float
+    touch: bool
+    coarse_pointer: bool
+    orientation: Literal["portrait", "landscape"]
+
+
+class ResourceTiming(TypedDict):
+    url: str
+    initiator: str
+    status: int
+    mime: str
+    size: int
+    # Seconds since the epoch.
+    began: float
+    seconds: float
+
+
+class PerformanceEntries(TypedDict):
+    entries: list[dict[str, Any]]
+    # The element of the largest contentful paint, and its tag.
+    largest: NodeId | None
+    tag: str | None
