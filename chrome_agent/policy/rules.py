@@ -170,7 +170,14 @@ def _fewest(patterns: Iterable[origins.OriginPattern | None]) -> tuple[str, ...]
 def _root(base: Path, name: str) -> str:
     if not name or "\0" in name:
         raise Failure("bad_request", f"{name[:80]!r} is not a folder.", "Give --files-root a folder's path.")
-    return os.path.realpath(base / os.path.expanduser(name))
+    try:
+        return os.path.realpath(base / os.path.expanduser(name))
+    except UnicodeEncodeError as error:
+        raise Failure(
+            "bad_request",
+            f"The folder {name[:80]!r} cannot be spelled in {error.encoding}, this system's encoding for file names.",
+            "Correct the name, or use a UTF-8 locale.",
+        ) from None
 
 
 def _outermost(roots: Iterable[str]) -> tuple[str, ...]:

@@ -121,3 +121,8 @@ def test_the_kept_sample_opens():
         no_eval=True,
         files_root=["."],
     )
+
+
+def test_a_folder_that_the_system_cannot_spell_is_refused():
+    with pytest.raises(Failure, match="encoding for file names"):
+        written(BASE, files_root=["caf\ud800"])
