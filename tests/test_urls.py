@@ -66,7 +66,7 @@ def test_ordinary_verdicts_load_neither_library():
     script = """
 import sys
 from types import SimpleNamespace
-from chrome_agent.verdict.ladder import failed
+from chrome_agent.verdict.rules import failed
 
 for host, status in (("api.example.com", 200), ("www.example.com", 500), ("ads.example.org", 404)):
     request = SimpleNamespace(url=f"https://{host}/", method="GET", status=status, outcome="done")

@@ -2,7 +2,8 @@ import itertools
 import random
 
 import pytest
-from chrome_agent.page.content.prose import render
+
+from chrome_agent.features.extract.prose import render
 
 
 def element(tag, *children, **attributes):
