@@ -265,8 +265,8 @@ class DocumentProbe:
         """Scroll the window, and return the [x, y] that it reached."""
         return self._call("checkpoints/scroll", (x, y))
 
-    def scroll_by(self, x: float, y: float) -> Future[None]:
-        """Scroll the window by a distance."""
+    def scroll_by(self, x: float, y: float) -> Future[object]:
+        """Scroll the window by a distance. The result is that of `scrollBy`, which depends on Chrome's version."""
         return self._call("picture/scroll", x, y)
 
     # Screenshots
