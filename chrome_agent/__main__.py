@@ -1,3 +1,3 @@
-from chrome_agent.frontends.client import main
+from chrome_agent.frontends.main import main
 
 raise SystemExit(main())

@@ -5,6 +5,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from chrome_agent.errors import Failure
+
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
@@ -59,3 +61,30 @@ def _suffix_list(*, punycode: bool) -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList(accept_encoded_idn=punycode)
+
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_LOCAL = re.compile(r"((?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I)
+
+
+def full_url(address: str) -> str:
+    address = address.strip()
+    if address.startswith(("/", "./", "../", "~")) and not address.startswith("//"):
+        raise Failure(
+            "bad_request", f"{address[:200]!r} is a path, not a URL.", "Give the host too, or use file://."
+        )
+    if not _SCHEME.match(address):
+        address = address.removeprefix("//")
+        address = f"{'http' if _LOCAL.match(address) else 'https'}://{address}"
+    if address.lower().startswith("javascript:"):
+        raise Failure("bad_request", "A javascript: URL is a script, not a page.", "Use eval.")
+    try:
+        parts = urlsplit(address)
+        valid = parts.scheme not in ("http", "https") or (
+            parts.hostname and " " not in parts.hostname and parts.port != 0
+        )
+    except ValueError:
+        valid = False
+    if not valid:
+        raise Failure("bad_request", f"{address[:200]!r} is not a URL.", "Give one like example.com/page.")
+    return address

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from chrome_agent.browser import seeding, session_transfer
+from chrome_agent.browser import seeding, session_transfer, watchdog_process
 from chrome_agent.browser.attach import attach, dial
 from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import HEIGHT, WIDTH, LaunchOptions, advertised_endpoint, launch
@@ -14,7 +14,6 @@ from chrome_agent.browser.profile import BrowserRecord, Profile
 from chrome_agent.cdp.connection import CdpError, Connection
 from chrome_agent.errors import Failure
 from chrome_agent.store.locks import locked
-from chrome_agent.supervisor import idle_watchdog
 
 # Only `close` lifts these, so they outlast an ephemeral browser that ends in any other way.
 _RESTRAINTS = ("policy.json", "paused")
@@ -49,7 +48,7 @@ class Chrome:
                 if chrome.record != profile.load():
                     profile.save(chrome.record)
                 if chrome.record.launched:
-                    idle_watchdog.ensure(str(profile.folder))
+                    watchdog_process.ensure(str(profile.folder))
                 return chrome
             last = profile.load()
             if last and not (revive and last.launched):

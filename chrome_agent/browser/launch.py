@@ -9,13 +9,13 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.browser import external_protocols
+from chrome_agent.browser import external_protocols, watchdog_process
 from chrome_agent.browser.installations import find_browser
 from chrome_agent.browser.profile import Profile
+from chrome_agent.browser.subprocesses import detached, without_secrets
 from chrome_agent.errors import Failure
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import home, private_folder
-from chrome_agent.supervisor import idle_watchdog
 
 WIDTH, HEIGHT = 1280, 800
 
@@ -159,7 +159,7 @@ async def launch(profile: Profile, wanted: LaunchOptions) -> str:
     if sys.platform == "linux" and not wanted.headed:
         env = external_protocols.declined(env, profile.folder / "bin")
     # First, so that there is no moment at which a killed caller leaves a browser with no keeper.
-    watcher = idle_watchdog.start(str(profile.folder), idle_seconds)
+    watcher = watchdog_process.start(str(profile.folder), idle_seconds)
     try:
         return await _start(profile, arguments, env)
     except BaseException:
@@ -177,8 +177,8 @@ async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str])
                 stdout=log,
                 stderr=log,
                 cwd=profile.folder.anchor,
-                env=idle_watchdog.without_secrets(env),
-                **idle_watchdog.detached(),
+                env=without_secrets(env),
+                **detached(),
             )
         except OSError as error:
             raise _failed(f"{arguments[0]} could not be run: {error.strerror}.", "") from error

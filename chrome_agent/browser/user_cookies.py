@@ -24,9 +24,9 @@ from chrome_agent.browser import cookie_db, crash_cleanup, processes, session_tr
 from chrome_agent.browser.attach import dial
 from chrome_agent.browser.installations import UserDataFolder, browser_of, user_data
 from chrome_agent.browser.launch import advertised_endpoint, is_root
+from chrome_agent.browser.subprocesses import without_secrets
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
-from chrome_agent.supervisor import idle_watchdog
 from chrome_agent.types import Json
 
 # Long enough for a person to answer the keychain's prompt.
@@ -143,7 +143,7 @@ async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[J
         stdin=quiet,
         stdout=quiet,
         stderr=quiet,
-        env=idle_watchdog.without_secrets(env),
+        env=without_secrets(env),
     )
     try:
         while not (connection := await dial(advertised_endpoint(folder))):

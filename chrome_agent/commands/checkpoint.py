@@ -14,7 +14,7 @@ from chrome_agent.errors import Failure, nearest
 from chrome_agent.features.checkpoints import format, playwright, save_restore
 from chrome_agent.store import files
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.urls import without_query
+from chrome_agent.urls import full_url, without_query
 from chrome_agent.verdict.landing import Landing
 
 _STAYS = {"acts": False, "navigates": False}
@@ -52,7 +52,7 @@ class CheckpointRequest(CommandRequest, frozen=True, kw_only=True):
 
     def opens(self) -> str | None:
         saved = format.load(self.name) if self.action == "restore" else None
-        return navigate.full_url(saved.url) if saved and saved.url else None
+        return full_url(saved.url) if saved and saved.url else None
 
 
 class CheckpointInfo(ReplyModel):

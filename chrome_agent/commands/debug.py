@@ -179,13 +179,12 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
 
 
 async def _break(request: DebugRequest, context: CommandContext, debugger: "Debugger | None") -> DebugReply:
-    from chrome_agent.features.devtools.debugger import Debugger
 
     page, fresh = context.page, debugger is None
     if debugger is None:
         # Neither this nor, under origin rules, a source map can be had once the page is paused.
         await (await page.frames.main.document()).learn_secrets()
-        debugger = await Debugger.start(page, context.path)
+        debugger = await page.part(DevToolsState).start_debugger(context.path)
     try:
         await debugger.locator.load(debugger.catalogue.named())
         if match := re.fullmatch(_LOCATION, request.location or ""):

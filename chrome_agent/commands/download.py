@@ -14,7 +14,6 @@ from chrome_agent.commands.base.common import ActionRequest, snapshot_if_asked
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
-from chrome_agent.commands.navigate import full_url
 from chrome_agent.errors import Failure
 from chrome_agent.features.downloads import fetching
 from chrome_agent.features.downloads.saving import DownloadedFile
@@ -23,6 +22,7 @@ from chrome_agent.features.downloads.transfers import transfers
 from chrome_agent.page import targets
 from chrome_agent.store import download_folder
 from chrome_agent.types import Json, ReplyModel
+from chrome_agent.urls import full_url
 from chrome_agent.verdict.report import ActionReport, widened
 from chrome_agent.verdict.rules import RULES
 

@@ -9,8 +9,8 @@ from msgspec import Meta
 from chrome_agent.actions.gestures import drag as dragging
 from chrome_agent.commands.base.common import SnapshotOptionRequest, TargetRequest, act
 from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.coordinates import CoordinateSpace, point_of
 from chrome_agent.commands.base.declaration import CliSpec, Shell, command
-from chrome_agent.commands.pointer import CoordinateSpace, point_of
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.geometry import Point

@@ -22,7 +22,7 @@ from chrome_agent.commands.base.common import (
 )
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, Shell, command
-from chrome_agent.commands.wait import WaitCondition, wait_for_any
+from chrome_agent.commands.base.wait_conditions import WaitCondition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
 from chrome_agent.secrets import sources
@@ -52,7 +52,7 @@ class FillRequest(TargetedActionRequest, frozen=True, kw_only=True):
 async def fill(request: FillRequest, context: CommandContext) -> ActionReport:
     text, hosts = request.value or "", None
     if request.value_from is not None:
-        text, hosts = await sources.fetch(request.value_from, context)
+        text, hosts = await context.fetch_secret(request.value_from)
     return await act(
         request, context, filling.Fill(request, text, secret=request.secret, only_on=hosts or ())
     )
@@ -136,7 +136,7 @@ async def _form(pairs: list[FieldValue], context: CommandContext) -> FillForm:
     entries = []
     for pair in pairs:
         if pair.value is None:
-            text, hosts = await sources.fetch(pair.value_from or "", context)
+            text, hosts = await context.fetch_secret(pair.value_from or "")
             entries.append(FormEntry(pair, text, secret=True, only_on=hosts))
         else:
             entries.append(FormEntry(pair, pair.value, bool(pair.secret)))

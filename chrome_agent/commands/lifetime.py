@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from chrome_agent.browser.chrome import Chrome, shut_down
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.common import MessageReply, show_message
+from chrome_agent.commands.base.common import MessageReply, NamedPage, show_message
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
@@ -23,11 +23,6 @@ class StatusRequest(CommandRequest, frozen=True, kw_only=True):
     tasks: Annotated[bool, Meta(description="Also count the engine's asyncio tasks, to look for a leak.")] = (
         False
     )
-
-
-class NamedPage(ReplyModel):
-    name: str
-    url: str
 
 
 class RunningBrowser(ReplyModel):

@@ -1,9 +1,7 @@
 """goto, back, forward and reload."""
 
-import re
 import time
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from msgspec import Meta
 
@@ -12,16 +10,14 @@ from chrome_agent.commands.base import headers
 from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_asked
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
-from chrome_agent.commands.wait import WaitCondition, wait_for_any
+from chrome_agent.commands.base.wait_conditions import WaitCondition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json, ReplyModel
+from chrome_agent.urls import full_url
 from chrome_agent.verdict.evidence import DownloadInfo
 from chrome_agent.verdict.landing import Landing
-
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
-_LOCAL = re.compile(r"((?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?:[:/?#]|$)", re.I)
 
 
 class GotoRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
@@ -212,26 +208,3 @@ async def _make_way(page: Page) -> None:
         entry.action.close(keep=False)
     page.unfinished.clear()
     await page.free(patience=1)
-
-
-def full_url(address: str) -> str:
-    address = address.strip()
-    if address.startswith(("/", "./", "../", "~")) and not address.startswith("//"):
-        raise Failure(
-            "bad_request", f"{address[:200]!r} is a path, not a URL.", "Give the host too, or use file://."
-        )
-    if not _SCHEME.match(address):
-        address = address.removeprefix("//")
-        address = f"{'http' if _LOCAL.match(address) else 'https'}://{address}"
-    if address.lower().startswith("javascript:"):
-        raise Failure("bad_request", "A javascript: URL is a script, not a page.", "Use eval.")
-    try:
-        parts = urlsplit(address)
-        valid = parts.scheme not in ("http", "https") or (
-            parts.hostname and " " not in parts.hostname and parts.port != 0
-        )
-    except ValueError:
-        valid = False
-    if not valid:
-        raise Failure("bad_request", f"{address[:200]!r} is not a URL.", "Give one like example.com/page.")
-    return address

@@ -1,7 +1,7 @@
 """click, dblclick, hover, probe and scroll."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -12,12 +12,12 @@ from chrome_agent.actions.gestures.scroll import DIRECTIONS, ScrollIntoView, Scr
 from chrome_agent.actions.input_events import Button
 from chrome_agent.commands.base.common import ActionRequest, TargetRequest, act
 from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.coordinates import CoordinateSpace, point_of
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.geometry import Point
 from chrome_agent.page.reading import read
-from chrome_agent.screenshot import capture
 from chrome_agent.snapshot.node import quote
 from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json, ReplyModel
@@ -25,10 +25,6 @@ from chrome_agent.verdict.evidence import Control, Delivery, Interceptor
 from chrome_agent.verdict.report import ActionReport, widened
 
 Xy = Annotated[tuple[float, float], Meta(description="The target as a point of the viewport.")]
-CoordinateSpace = Annotated[
-    Literal["css", "image"],
-    Meta(description="`image`: coordinates are pixels of the page's last screenshot."),
-]
 
 
 class PointTargetRequest(TargetRequest, frozen=True, kw_only=True):
@@ -58,11 +54,6 @@ def _check_target(request: PointTargetRequest | PointerActionRequest) -> None:
         raise Failure("bad_request", "Both xy and another target are given.", "Give exactly one.")
     elif not all(map(math.isfinite, request.xy)):
         raise Failure("bad_request", "xy is not a pair of finite numbers.", "Give it like 100,200.")
-
-
-async def point_of(context: CommandContext, xy: Point, space: str) -> Point:
-    """A caller's point as one of the viewport. For a point of the last screenshot, the page may be scrolled."""
-    return await capture.locate(context.page, *xy) if space == "image" else xy
 
 
 async def _target(

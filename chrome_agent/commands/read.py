@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.navigate import full_url, visit
+from chrome_agent.commands.navigate import visit
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract import prose
 from chrome_agent.features.extract.article import article
@@ -18,6 +18,7 @@ from chrome_agent.page import navigation, reading
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.types import Json, ReplyModel
+from chrome_agent.urls import full_url
 from chrome_agent.verdict.evidence import DownloadInfo
 from chrome_agent.verdict.landing import Landing
 

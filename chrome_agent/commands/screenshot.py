@@ -9,9 +9,9 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.common import TargetRequest
 from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.commands.base.coordinates import CoordinateSpace
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.output_paths import Filename, Out, destination
-from chrome_agent.commands.pointer import CoordinateSpace
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.screenshot import annotations, capture

@@ -101,15 +101,15 @@ def _show(reply: Json, _: Json) -> str:
 )
 async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsReply:
     from chrome_agent.features.devtools import source_files
-    from chrome_agent.features.devtools.script_catalog import catalogued
     from chrome_agent.features.devtools.source_resolver import SourceResolver
+    from chrome_agent.features.devtools.state import script_catalog
 
     page, pattern = context.page, request.pattern
     debugger = page.part(DevToolsState).debugger
     if not (debugger and debugger.pause):
         await (await page.frames.main.document()).learn_secrets()
     locator = SourceResolver(page, context.path)
-    async with catalogued(page) as catalogue:
+    async with script_catalog(page) as catalogue:
         loaded = catalogue.named()
         await locator.load(loaded)
         found = source_files.every(loaded, locator)

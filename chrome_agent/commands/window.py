@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from chrome_agent.browser import session_transfer
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.cdp.connection import CdpError
+from chrome_agent.commands.base.common import NamedPage
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.lifetime import NamedPage
 from chrome_agent.errors import Failure
 from chrome_agent.page.page_manager import PageClaim, PageManager
 from chrome_agent.types import Json, ReplyModel

@@ -10,10 +10,9 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
-from chrome_agent.commands.navigate import full_url
 from chrome_agent.crawl.job import CrawlRow
 from chrome_agent.errors import Failure
-from chrome_agent.urls import hostname
+from chrome_agent.urls import full_url, hostname
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30.0

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from chrome_agent.commands.navigate import full_url
 from chrome_agent.crawl import table
 from chrome_agent.crawl.job import CrawlRow
 from chrome_agent.crawl.table import BARE, InputRecord, plain
@@ -18,6 +17,7 @@ from chrome_agent.macros.format import Macro
 from chrome_agent.secrets.credentials import is_credential
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.store import text
+from chrome_agent.urls import full_url
 
 # The likeliest first.
 _URL_COLUMNS = ("url", "urls", "pageurl", "uri", "link", "links", "href", "website", "webaddress")

@@ -2,6 +2,7 @@
 
 from chrome_agent.features.checkpoints.visited_origins import VisitedOrigins
 from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
+from chrome_agent.features.devtools.source_map_cache import SourceMapCache
 from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.features.downloads.state import PageDownloads
 from chrome_agent.features.live.state import LiveTab
@@ -17,6 +18,7 @@ PAGE_FEATURES: tuple[type[PageFeature], ...] = (
     VisitedOrigins,
     CdpEventBuffer,
     DevToolsState,
+    SourceMapCache,
     PageDownloads,
     RouteTable,
     CertificateOverride,

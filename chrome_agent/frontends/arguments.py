@@ -13,7 +13,7 @@ from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.engine.decode import choices, convert, fields, find_command, variants
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.frontends import subcommands
-from chrome_agent.frontends.client import SWITCHES
+from chrome_agent.frontends.terminal import SWITCHES
 from chrome_agent.types import Json
 
 Fields = Mapping[str, types.Field]

@@ -14,8 +14,8 @@ from chrome_agent.engine.replies import as_failure, cut_short
 from chrome_agent.errors import Failure
 from chrome_agent.frontends import help, subcommands
 from chrome_agent.frontends.arguments import fields_of, find_verb, own_fields, parse, split_verb
-from chrome_agent.frontends.client import asks_for_help, deliver, read_input, working_folder
 from chrome_agent.frontends.output import Output, encoded, output
+from chrome_agent.frontends.terminal import asks_for_help, deliver, read_input, working_folder
 from chrome_agent.store import text
 from chrome_agent.version import __version__
 

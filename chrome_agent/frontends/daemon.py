@@ -13,7 +13,7 @@ from typing import Any
 
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.frontends import cli
-from chrome_agent.frontends.client import frame, identity
+from chrome_agent.frontends.daemon_socket import frame, identity
 
 _IDLE = 600.0
 _TICK = 1.0

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 
-from chrome_agent.frontends.client import dial, within
+from chrome_agent.frontends.daemon_socket import dial, within
 
 
 def start_engine(folder: str, name: str) -> "_socket.socket | None":

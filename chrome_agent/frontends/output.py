@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from chrome_agent.commands.base.declaration import Command
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.reply_text import json_line, printable, render
+from chrome_agent.frontends.terminal import deliver
 from chrome_agent.types import Json
 
 

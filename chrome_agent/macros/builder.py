@@ -7,12 +7,12 @@ from typing import Literal
 import msgspec
 
 from chrome_agent.errors import Failure
+from chrome_agent.features.notes.sites import site_of
 from chrome_agent.macros import guards, library, placeholders, secret_params
 from chrome_agent.macros.format import TARGET_KEYS, VERSION, Macro, Step
 from chrome_agent.macros.locators import uid_places
 from chrome_agent.macros.parameters import Parameterizer
 from chrome_agent.macros.recording import OmittedCommand, RecordedCommand
-from chrome_agent.macros.sites import site_of
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.types import Json
 

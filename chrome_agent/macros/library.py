@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from chrome_agent.errors import Failure, nearest
+from chrome_agent.features.notes.sites import site_of, with_parents
 from chrome_agent.macros.format import VERSION, Macro, refuse_newer
-from chrome_agent.macros.sites import site_of, with_parents
 from chrome_agent.store import files, text
 from chrome_agent.store.home import checked_name, home
 from chrome_agent.store.locks import locked

@@ -1,46 +1,20 @@
 """A copy of one document's accessibility tree, kept equal to Chrome's by re-reading what may have changed."""
 
 import asyncio
-import gc
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
 
 import msgspec
 
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError, Detached, Session
+from chrome_agent.snapshot.ax_tree import AXNode, AXTree, unswept
 from chrome_agent.types import Json
 
 # Past this many unknown branches at once, a full read is cheaper.
 _FETCH_LIMIT = 400
 # Roles that take nothing from their content.
 _CONTAINERS = ("none", "generic", "main", "article", "list", "region", "form", "dialog", "LabelText")
-
-
-class AXValue(msgspec.Struct, gc=False):
-    value: Any = None
-
-
-class AXProperty(msgspec.Struct, gc=False):
-    name: str
-    value: AXValue
-
-
-_NOTHING = AXValue()
-
-
-class AXNode(msgspec.Struct, gc=False):
-    """An Accessibility.AXNode. A DOM node's id is its backend id; generated content has a negative one."""
-
-    id: int = msgspec.field(name="nodeId")
-    ignored: bool = False
-    role: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
-    name: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
-    value: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
-    properties: tuple[AXProperty, ...] = ()
-    children: tuple[int, ...] = msgspec.field(name="childIds", default=())
 
 
 class _AXNodeList(msgspec.Struct):
@@ -52,18 +26,6 @@ class _AXResponse(msgspec.Struct):
 
 
 _decoder = msgspec.json.Decoder(_AXResponse, strict=False)
-
-
-@contextmanager
-def unswept() -> Iterator[None]:
-    """While a whole tree is made there is no garbage, but the collector would look for some again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @unswept()
@@ -89,20 +51,16 @@ def _only_contains(node: AXNode) -> bool:
     )
 
 
-class AXMirror:
+class AXMirror(AXTree):
     def __init__(self, session: Session, frame: str) -> None:
+        super().__init__()
         self._session = session
         self._frame = frame
         # The probe keeps its record of changes for one reader at a time.
         self.reader = os.urandom(6).hex()
-        self.nodes: dict[int, AXNode] = {}
-        self.parents: dict[int, int] = {}
-        self.root = 0
         self._heading: object = None
         # False from asking the probe what changed until that has been read, so a cancelled read is made up for.
         self.exact = False
-        # Nodes that differ, or are gone, since the view last looked.
-        self.touched: set[int] = set()
         self._refused: set[int] = set()
         # Counts the batches of calls made.
         self.rounds = 0

@@ -19,9 +19,9 @@ from chrome_agent.page.interception import RequestInterceptor
 from chrome_agent.page.lease import Lease
 from chrome_agent.page.network_manager import NetworkManager
 from chrome_agent.page.options import PageOptions
+from chrome_agent.page.uid_allocator import UidAllocator
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.snapshot.node import SnapshotNode
-from chrome_agent.snapshot.uids import UidAllocator
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import DownloadInfo
 

@@ -70,7 +70,7 @@ async def _by_name(frame: Frame, role: str, name: str, inside: str | None) -> El
     match = lookup.only(root, role, name, inside, scrub)
     element = await by_uid(frame.page, match.uid)
     if inside is not None and len(lookup.named(root, match.role, name, scrub)) == 1:
-        await lookup.require_row(root, match, element, inside)
+        lookup.require_row(root, match, await element.call("rows"), inside, scrub)
     return element
 
 

@@ -3,17 +3,35 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 
 from chrome_agent.browser.profile import Profile
-from chrome_agent.commands.base.context import Client
-from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.policy import policy_file
 from chrome_agent.policy.rules import NONE, Policy, written
 from chrome_agent.store import config
 from chrome_agent.store.home import home
+
+
+class PolicyFlags(Protocol):
+    """The global flags that a policy depends on."""
+
+    @property
+    def browser(self) -> str: ...
+    @property
+    def clone_from(self) -> str | None: ...
+    @property
+    def allow_origin(self) -> tuple[str, ...]: ...
+    @property
+    def deny_origin(self) -> tuple[str, ...]: ...
+    @property
+    def no_eval(self) -> bool: ...
+    @property
+    def read_only(self) -> bool: ...
+    @property
+    def files_root(self) -> tuple[str, ...]: ...
 
 
 @dataclass
@@ -24,7 +42,7 @@ class ClientLimits:
     cdp: bool = True
 
 
-def of_caller(settings: Settings, cwd: Path) -> Policy:
+def of_caller(settings: PolicyFlags, cwd: Path) -> Policy:
     """The rules of the browser, the config file and the flags together. Raises if any cannot be read."""
     policy = of_config() & of_flags(settings, cwd)
     for name in filter(None, (settings.browser, settings.clone_from)):
@@ -32,7 +50,7 @@ def of_caller(settings: Settings, cwd: Path) -> Policy:
     return policy
 
 
-def of_flags(settings: Settings, cwd: Path) -> Policy:
+def of_flags(settings: PolicyFlags, cwd: Path) -> Policy:
     s = settings
     if not (s.allow_origin or s.deny_origin or s.no_eval or s.read_only or s.files_root):
         return NONE
@@ -50,12 +68,11 @@ def of_config() -> Policy:
     return _of_table(config.load().policy)
 
 
-def confine(client: Client, *, cdp: bool) -> None:
+def confine(limits: ClientLimits, cwd: Path, *, cdp: bool) -> None:
     """Keep a client to its working directory and tmp/, wherever no rule names other folders."""
     # Some programs start their servers in /, which is nobody's choice of a folder.
-    folders = [home() / "tmp", *([client.cwd] if client.cwd.parent != client.cwd else [])]
-    confinement = client.kept(ClientLimits)
-    confinement.policy, confinement.cdp = written(client.cwd, files_root=map(str, folders)), cdp
+    folders = [home() / "tmp", *([cwd] if cwd.parent != cwd else [])]
+    limits.policy, limits.cdp = written(cwd, files_root=map(str, folders)), cdp
 
 
 @lru_cache(8)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.frame import Document
 from chrome_agent.urls import ascii_host
 
 _HOST = re.compile(r"(?:(https?)://)?(\*\.)?([^:/?#\[\]]+|\[[^\]]+\])(?::(\d{1,5}))?(?:[/?#].*)?", re.I)
@@ -48,8 +47,8 @@ class HostPattern(NamedTuple):
         return f"{scheme}{'*.' * self.wildcard}{self.name}{port}"
 
 
-async def require(hosts: Sequence[HostPattern], document: Document) -> None:
-    origin = await document.call("secrets/origin")
+def require(hosts: Sequence[HostPattern], origin: str) -> None:
+    """Refuse to fill a secret into a frame of `origin` unless one of `hosts` admits it."""
     if not any(host.admits(origin) for host in hosts):
         place = origin if origin.startswith("http") else "no host"
         raise Failure(

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shutil
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, NamedTuple
@@ -10,7 +11,6 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.errors import Failure
 from chrome_agent.secrets.hosts import HostPattern
 
@@ -67,19 +67,19 @@ def check_one_of(value: object, source: str | None, owner: str) -> None:
         parse(source)
 
 
-async def fetch(source: str, context: CommandContext) -> FetchedSecret:
-    parsed, env = parse(source), context.client.env
+async def fetch(source: str, env: Mapping[str, str], deadline: float) -> FetchedSecret:
+    """`deadline` is on the monotonic clock, and only a vault needs it."""
+    parsed = parse(source)
     if isinstance(parsed, _Variable):
         fetched = _read_variable(parsed.name, env)
     else:
         try:
-            async with asyncio.timeout(context.turn.left - _RESERVE):
+            async with asyncio.timeout(deadline - time.monotonic() - _RESERVE):
                 fetched = await _read_vault(parsed, env)
         except TimeoutError:
             raise Failure(
                 "timeout", "bw did not answer in time. Nothing was filled.", "Give a longer timeout."
             ) from None
-    context.engine.secrets.add([fetched.value])
     return fetched
 
 

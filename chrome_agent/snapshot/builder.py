@@ -1,9 +1,9 @@
-"""From a mirror's raw nodes to the lines of a snapshot. Only branches that changed are built again."""
+"""From the nodes of Chrome's accessibility tree to the lines of a snapshot. Only branches that changed are built again."""
 
 from collections.abc import Callable, Sequence
 
-from chrome_agent.page.mirror import AXMirror, unswept
 from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.snapshot.ax_tree import AXTree, unswept
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.snapshot.shaping import Piece, ShapingContext, TextRun, as_lines, as_text, flags_of, shape
 from chrome_agent.snapshot.uids import UidNamespace
@@ -11,9 +11,9 @@ from chrome_agent.types import Json
 
 
 class SnapshotBuilder:
-    def __init__(self, mirror: AXMirror) -> None:
-        self._mirror = mirror
-        self._known = ShapingContext(mirror)
+    def __init__(self, tree: AXTree) -> None:
+        self._tree = tree
+        self._known = ShapingContext(tree)
         self.root: SnapshotNode | None = None
         self._built: dict[int, Sequence[Piece]] = {}
         # Node -> the child after which text from outside the tree goes (None: first) -> that text.
@@ -21,7 +21,7 @@ class SnapshotBuilder:
 
     def note(self, drained: Json) -> None:
         """Take in what the probe knows and the tree does not."""
-        touched = self._mirror.touched
+        touched = self._tree.touched
         clickable = {} if drained["part"] is None else dict(self._known.clickable)
         clickable.update(drained["clickable"])
         for id in drained["plain"]:
@@ -49,7 +49,7 @@ class SnapshotBuilder:
         self, top: int, space: UidNamespace, inner: Callable[[int], SnapshotNode | None]
     ) -> SnapshotNode:
         """Every node under `top` as Chrome has it. `inner` gives the same for the frame that a node holds."""
-        nodes = self._mirror.nodes
+        nodes = self._tree.nodes
         order = [top]
         for id in order:
             order += [
@@ -62,7 +62,7 @@ class SnapshotBuilder:
             value = "" if node.value.value is None else as_text(node.value.value)
             host = id
             while host < 0:
-                host = self._mirror.parents[host]
+                host = self._tree.parents[host]
             below = [items[child] for child in node.children if child in items]
             items[id] = SnapshotNode(
                 space.uid(host),
@@ -78,7 +78,7 @@ class SnapshotBuilder:
 
     def build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
-        self._mirror.touched.update(self._unspoken)
+        self._tree.touched.update(self._unspoken)
         self._unspoken = {}
         with unswept():
             self.root = self._build(space, frames)
@@ -86,9 +86,9 @@ class SnapshotBuilder:
 
     def with_unspoken(self, space: UidNamespace, blocks: list[Json]) -> SnapshotNode:
         """The tree just built, with the visible text that the probe found outside it. `root` stays without."""
-        nodes, parents = self._mirror.nodes, self._mirror.parents
+        nodes, parents = self._tree.nodes, self._tree.parents
         for block in blocks:
-            host = next((id for id in block["above"] if id in nodes), self._mirror.root)
+            host = next((id for id in block["above"] if id in nodes), self._tree.root)
             after = next((id for id in block["after"] if id in nodes), None)
             while after is not None and parents.get(after) != host:
                 after = parents.get(after)
@@ -98,27 +98,27 @@ class SnapshotBuilder:
                 for run in block["runs"]
                 if not (run and run[0] in nodes and not nodes[run[0]].ignored)
             )
-        self._mirror.touched.update(self._unspoken)
+        self._tree.touched.update(self._unspoken)
         return self._build(space, self._known.frames)
 
     def _build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
-        mirror, built = self._mirror, self._built
+        tree, built = self._tree, self._built
         for id in frames.keys() | self._known.frames.keys():
             if frames.get(id, id) is not self._known.frames.get(id, id):
-                mirror.touched.add(id)
+                tree.touched.add(id)
         self._known.frames = frames
         seen: set[int] = set()
-        for start in mirror.touched:
+        for start in tree.touched:
             above: int | None = start
             while above is not None and above not in seen:
                 seen.add(above)
                 built.pop(above, None)
-                above = mirror.parents.get(above)
-        mirror.touched.clear()
+                above = tree.parents.get(above)
+        tree.touched.clear()
 
-        nodes = mirror.nodes
+        nodes = tree.nodes
         # Generated content has no node of its own, and is known by the element that it hangs on.
-        stack = [(mirror.root, mirror.root, False)]
+        stack = [(tree.root, tree.root, False)]
         entered = set()
         while stack:
             id, host, ready = stack.pop()
@@ -145,4 +145,4 @@ class SnapshotBuilder:
                         built[child] = (TextRun(below.name.value or "", space.uid(child)),)
                     else:
                         stack.append((child, child if child > 0 else host, False))
-        return next(piece for piece in built[mirror.root] if isinstance(piece, SnapshotNode))
+        return next(piece for piece in built[tree.root] if isinstance(piece, SnapshotNode))

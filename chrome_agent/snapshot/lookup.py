@@ -1,10 +1,10 @@
 """Finding a line by its role and name, and by the text of its row."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from chrome_agent.errors import Failure, nearest
-from chrome_agent.page.frame import Element
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.node import SnapshotNode, quote, tight
 
@@ -119,11 +119,17 @@ def only(
     raise Failure("not_found", f"Nothing matches {what}.", hint)
 
 
-async def require_row(root: SnapshotNode, match: SnapshotNode, element: Element, inside: str) -> None:
-    """The tree has no line for a row of plain elements, so the DOM must say whose text `inside` is."""
+def require_row(
+    root: SnapshotNode,
+    match: SnapshotNode,
+    rows: Sequence[Mapping[str, Any]],
+    inside: str,
+    scrub: Callable[[str], str],
+) -> None:
+    """The tree has no line for a row of plain elements, so `rows`, from the DOM, must say whose text `inside` is."""
     text, lines = tight(inside), list(root.walk())
-    elsewhere, shown = False, _spelling(inside, element.document.page.secrets.scrub)
-    for depth, level in enumerate(await element.call("rows")):
+    elsewhere, shown = False, _spelling(inside, scrub)
+    for depth, level in enumerate(rows):
         if _mentions([shown(level["text"])], text):
             if depth == 0:
                 return

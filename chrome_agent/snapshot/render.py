@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
-from chrome_agent.page.mirror import unswept
+from chrome_agent.snapshot.ax_tree import unswept
 from chrome_agent.snapshot.node import ALERTS, CONTROLS, SnapshotNode, describe
 
 _ACTED_ON = CONTROLS | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell"}

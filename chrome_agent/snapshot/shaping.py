@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from chrome_agent.page.mirror import AXMirror, AXNode
 from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.snapshot.ax_tree import AXNode, AXTree
 from chrome_agent.snapshot.node import CONTROLS, SnapshotNode, tight
 from chrome_agent.snapshot.uids import UidNamespace
 from chrome_agent.types import Json
@@ -58,7 +58,7 @@ Piece = SnapshotNode | TextRun | None
 class ShapingContext:
     """What a document's lines depend on, beyond each node itself."""
 
-    mirror: AXMirror
+    tree: AXTree
     # Element -> its first text, which stands in where the element is not in the tree.
     clickable: dict[int, int | None] = field(default_factory=dict)
     stand_ins: dict[int, int] = field(default_factory=dict)
@@ -74,14 +74,14 @@ def shape(
     """What `node` gives its parent, from the `pieces` that its children gave it."""
     role, name = node.role.value or "none", node.name.value or ""
     clickable = node.id in known.clickable
-    if node.id != known.mirror.root:
+    if node.id != known.tree.root:
         if node.ignored:
             role, name = "none", ""
             if not pieces:
                 return ()
         elif role == "StaticText":
             element = known.stand_ins.get(node.id)
-            if element and element not in known.mirror.nodes:
+            if element and element not in known.tree.nodes:
                 return (
                     SnapshotNode(
                         space.uid(element), "generic", name.strip(), flags=("clickable",), sources=(uid,)

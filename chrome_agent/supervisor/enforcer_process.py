@@ -11,12 +11,12 @@ from pathlib import Path
 import msgspec
 
 from chrome_agent.browser.profile import Profile
+from chrome_agent.browser.subprocesses import detached, without_secrets
 from chrome_agent.policy import policy_file
 from chrome_agent.policy.rules import Policy, Refusal
 from chrome_agent.store import files
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
-from chrome_agent.supervisor.idle_watchdog import detached, without_secrets
 
 _PATIENCE = 30.0
 _STARTS = 3

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from chrome_agent.browser import watchdog_process
 from chrome_agent.browser.attach import dial
 from chrome_agent.browser.chrome import Chrome, browser_pid, retire
 from chrome_agent.browser.launch import advertised_endpoint
@@ -20,7 +21,6 @@ from chrome_agent.page.lease import Lease
 from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.locks import locked
-from chrome_agent.supervisor import idle_watchdog
 
 # A command that is running has been idle for less than any limit, 0 included.
 _LEAST = 0.05
@@ -120,7 +120,7 @@ async def _abandoned(profile: Profile, endpoint: str) -> None:
     while advertised_endpoint(profile.user_data) == endpoint:
         if time.monotonic() > deadline:
             async with locked(profile.launch_lock):
-                idle_watchdog.ensure(str(profile.folder))
+                watchdog_process.ensure(str(profile.folder))
             return
         await asyncio.sleep(0.1)
     if not profile.launch_lock.exists():

@@ -11,76 +11,12 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import subprocess
-    from collections.abc import Mapping
     from typing import Any
 
 _TICK = 0.5
 _LAUNCH_PATIENCE = 60.0
 _RETRY = 60.0
 _LOCK = "keeper.lock"
-
-
-def detached() -> "dict[str, Any]":
-    """Popen options for a child that neither Ctrl+C nor our exit reaches."""
-    if sys.platform == "win32":
-        import subprocess
-
-        return {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
-    return {"start_new_session": True}
-
-
-def without_secrets(env: "Mapping[str, str]") -> dict[str, str]:
-    return {key: value for key, value in env.items() if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))}
-
-
-def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
-    """Start a keeper for this profile; an earlier one steps down. The caller holds the launch lock."""
-    import subprocess
-
-    path = os.path.join(folder, _LOCK)
-    if os.path.lexists(path):
-        os.unlink(path)
-    token = os.urandom(8).hex()
-    lock = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
-    try:
-        os.write(lock, token.encode())
-        held = _take(lock)
-        return subprocess.Popen(
-            [sys.executable, "-I", "-S", __file__, folder, token, str(idle_seconds)],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=os.path.abspath(os.sep),
-            env=without_secrets(os.environ),
-            pass_fds=[lock] if held else [],
-            **detached(),
-        )
-    finally:
-        os.close(lock)
-
-
-def ensure(folder: str) -> None:
-    """Replace a keeper that was killed. Where that cannot be told, it is taken to be alive."""
-    try:
-        with open(os.path.join(folder, _LOCK), "rb") as lock:
-            if not _take(lock.fileno()):
-                return
-    except FileNotFoundError:
-        pass
-    start(folder, _TICK)
-
-
-def _take(descriptor: int) -> bool:
-    if sys.platform == "win32":
-        return False
-    import fcntl
-
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
-    return True
 
 
 def _has_ended(line: "Any", patience: float) -> bool:

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from chrome_agent.commands.navigate import full_url
 from chrome_agent.errors import Failure
+from chrome_agent.urls import full_url
 from tests.support.agent import verdict
 
 USABLE = "<title>Usable</title><a href=/>Home</a>"

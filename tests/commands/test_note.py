@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from chrome_agent.macros.sites import site_of
+from chrome_agent.features.notes.sites import site_of
 
 
 @pytest.mark.parametrize(

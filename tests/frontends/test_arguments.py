@@ -7,7 +7,7 @@ import pytest
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.decode import fields
 from chrome_agent.errors import Failure
-from chrome_agent.frontends import arguments, client, help
+from chrome_agent.frontends import arguments, help, main
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_the_thin_client_finds_the_verb_after_any_global_flag():
     for key, field in fields(Settings).items():
         for spelling in (arguments.flag(key), f"--{key}"):
             line = [spelling, *([] if arguments.is_switch(field) else ["value"]), "crawl", "urls.txt"]
-            assert client.glance(line)[0] == arguments.split_verb(line)[0] == "crawl"
+            assert main.glance(line)[0] == arguments.split_verb(line)[0] == "crawl"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from chrome_agent.commands.base.declaration import commands
-from chrome_agent.frontends import client, subcommands
+from chrome_agent.frontends import main, subcommands
 from tests.support.agent import EXECUTABLE, Home, eventually
 
 PAGE = """<label>Name <input id=name></label><label><input id=ok type=checkbox> Agree</label>
@@ -172,7 +172,7 @@ def test_one_engine_serves_every_verb_and_ends_with_its_browser(home, url):
 
 
 def test_the_engine_is_replaced_when_the_code_changes(home, url, tmp_path):
-    package = shutil.copytree(Path(client.__file__).parent.parent, tmp_path / "code" / "chrome_agent")
+    package = shutil.copytree(Path(main.__file__).parent.parent, tmp_path / "code" / "chrome_agent")
     env = {"PYTHONPATH": str(package.parent)}
     home.cli("goto", url, env=env)
     (before,) = engines(home)
@@ -195,7 +195,7 @@ def test_the_engine_starts_where_posix_spawn_has_no_setsid(home, url, tmp_path):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
 def test_the_engine_starts_on_the_python_of_conda(home, url, tmp_path):
-    prefix, checkout = tmp_path / "conda", Path(client.__file__).parents[2]
+    prefix, checkout = tmp_path / "conda", Path(main.__file__).parents[2]
     subprocess.run(
         ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.12", "pip"], check=True
     )
@@ -209,7 +209,7 @@ def test_the_engine_starts_on_the_python_of_conda(home, url, tmp_path):
 
 
 def test_the_client_imports_next_to_nothing():
-    code = "import sys; before = set(sys.modules); import chrome_agent.frontends.client; print(*set(sys.modules) - before)"
+    code = "import sys; before = set(sys.modules); import chrome_agent.frontends.main; print(*set(sys.modules) - before)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert {name for name in imported if not name.startswith("chrome_agent")} <= {"_socket", "marshal"}
 

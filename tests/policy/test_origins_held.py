@@ -197,11 +197,11 @@ def test_a_denied_host_does_not_resolve_in_a_browser_launched_with_the_rule(home
     assert arrived(site, "/resolved") and not arrived(outside, "/resolved")
 
 
-def wardens(home):
-    return [each for each in home.processes() if "policy.warden" in " ".join(each.cmdline())]
+def enforcers(home):
+    return [each for each in home.processes() if "supervisor.origin_enforcer" in " ".join(each.cmdline())]
 
 
-def test_rules_hold_with_no_engine_running_and_the_warden_ends_with_the_browser(home, site, outside):
+def test_rules_hold_with_no_engine_running_and_the_enforcer_ends_with_the_browser(home, site, outside):
     alone = {"CHROME_AGENT_RESIDENT": "0"}
     url = json.dumps(f"{outside.origin}/between")
     page = site.page(
@@ -213,7 +213,7 @@ def test_rules_hold_with_no_engine_running_and_the_warden_ends_with_the_browser(
     eventually(lambda: arrived(site, "/tried-1"))
 
     # The launch flags hold by themselves.
-    (first,) = wardens(home)
+    (first,) = enforcers(home)
     first.kill()
     psutil.wait_procs([first], 5)
     site.release("between2")
@@ -221,9 +221,9 @@ def test_rules_hold_with_no_engine_running_and_the_warden_ends_with_the_browser(
     assert not arrived(outside, "/between")
 
     assert home.json("text", env=alone)["ok"]
-    assert len(wardens(home)) == 1
+    assert len(enforcers(home)) == 1
     home.cli("close")
-    eventually(lambda: not wardens(home))
+    eventually(lambda: not enforcers(home))
     assert home.json("goto", f"{outside.origin}/?body=free")["ok"]
 
 

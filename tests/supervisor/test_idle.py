@@ -1,4 +1,4 @@
-"""Nothing is left running: the keeper, close --idle and close --orphans."""
+"""Nothing is left running: the watchdog, close --idle and close --orphans."""
 
 import asyncio
 import json
@@ -18,8 +18,8 @@ from tests.support.agent import Home, eventually
 from tests.support.browsers import ALONE, browser, record
 
 
-def keepers(home):
-    return [each for each in home.processes() if "keeper.py" in " ".join(each.cmdline())]
+def watchdogs(home):
+    return [each for each in home.processes() if "idle_watchdog.py" in " ".join(each.cmdline())]
 
 
 def age(home, pattern, minutes):
@@ -63,14 +63,14 @@ def test_an_idle_page_closes_while_a_running_command_keeps_the_browser(home, sit
     assert pipe.receive()["ok"] and pipe.text()["text"] == "Late"
 
 
-def test_a_killed_keeper_is_replaced_and_a_deleted_state_folder_ends_everything(home):
+def test_a_killed_watchdog_is_replaced_and_a_deleted_state_folder_ends_everything(home):
     home.cli("eval", "1", env=ALONE)
-    (first,) = keepers(home)
+    (first,) = watchdogs(home)
     first.kill()
     eventually(lambda: not processes.alive(first))
     home.cli("eval", "1", env=ALONE)
     home.cli("eval", "1", env=ALONE)
-    eventually(lambda: len(keepers(home)) == 1)
+    eventually(lambda: len(watchdogs(home)) == 1)
     shutil.rmtree(home.path, ignore_errors=True)
     eventually(lambda: not home.processes(), 60)
 

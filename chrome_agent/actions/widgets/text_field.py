@@ -35,7 +35,7 @@ class Fill(SetValueGesture):
             action.page.secrets.add([self._text])
         field = await find_field(action, self._target, None if self._only_on else self._text)
         if self._only_on:
-            await hosts.require(self._only_on, field.element.document)
+            hosts.require(self._only_on, await field.element.document.call("secrets/origin"))
         self.element, self.secret = field.element, self.secret or field.secret
         if self.secret:
             action.page.secrets.add([self._text])

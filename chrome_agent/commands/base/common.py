@@ -101,3 +101,8 @@ async def snapshot_if_asked(
         return None
     depth = context.settings.max_depth if request.max_depth is None else request.max_depth
     return "\n".join(render.lines(page.inspected, render.RenderOptions(max_depth=depth), page.secrets.scrub))
+
+
+class NamedPage(ReplyModel):
+    name: str
+    url: str

@@ -1,5 +1,6 @@
 """What a handler is given."""
 
+import math
 import os
 import time
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame_manager import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.page_manager import PageManager
+from chrome_agent.secrets import sources
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 
@@ -114,6 +116,14 @@ class CommandContext:
     async def run(self, request: object) -> Json:
         """Run another command as a step of this one, which must not itself need a page."""
         return await self.engine.run(request, self.client, self)
+
+    async def fetch_secret(self, source: str) -> sources.FetchedSecret:
+        """The secret that a `value_from` names. From now on it is redacted."""
+        fetched = await sources.fetch(
+            source, self.client.env, self.turn.deadline if self.has_page else math.inf
+        )
+        self.engine.secrets.add([fetched.value])
+        return fetched
 
     def path(self, name: str) -> Path:
         """A caller's path, made absolute. Every file that a request names goes through here."""

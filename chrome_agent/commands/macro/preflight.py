@@ -7,7 +7,6 @@ from chrome_agent.commands.base.declaration import commands, named
 from chrome_agent.errors import Failure
 from chrome_agent.macros import binding, guards, placeholders
 from chrome_agent.macros.format import Macro, Step
-from chrome_agent.secrets import sources
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 
@@ -75,7 +74,7 @@ async def _check_variables(request: Json, context: CommandContext) -> None:
     """A vault is not asked until its step, since codes expire."""
     for field in (request, *placeholders.form_fields(request)):
         if str(field.get("value_from")).startswith("env:"):
-            await sources.fetch(field["value_from"], context)
+            await context.fetch_secret(field["value_from"])
 
 
 def _check_files(names: str | list[str], context: CommandContext) -> None:

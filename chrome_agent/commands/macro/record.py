@@ -4,7 +4,8 @@ from pathlib import Path
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import commands, named
-from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
+from chrome_agent.commands.macro import preflight
+from chrome_agent.commands.macro.models import MacroReply, MacroRequest
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.macros import library, recording
 from chrome_agent.macros.builder import MacroBuilder, replayable

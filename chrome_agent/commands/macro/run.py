@@ -6,7 +6,8 @@ from pathlib import Path
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.commands.base.run_reports import RunReportWriter
-from chrome_agent.commands.macro import MacroReply, MacroRequest, preflight
+from chrome_agent.commands.macro import preflight
+from chrome_agent.commands.macro.models import MacroReply, MacroRequest
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library, messages
 from chrome_agent.macros.format import Macro

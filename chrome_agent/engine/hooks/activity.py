@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from chrome_agent.actions import keys
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.navigate import full_url
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.store import activity
 from chrome_agent.types import Json
+from chrome_agent.urls import full_url
 
 # Looking at the state of things is not activity.
 _UNLOGGED = ("logs", "status", "doctor")

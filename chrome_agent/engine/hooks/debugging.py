@@ -2,6 +2,7 @@
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
+from chrome_agent.features.devtools.source_map_cache import SourceMapCache
 from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.policy import policy_file
 from chrome_agent.types import Json
@@ -10,7 +11,7 @@ from chrome_agent.types import Json
 class DebuggerHook(Hook):
     async def opened(self, context: CommandContext) -> None:
         part, profile = context.page.part(DevToolsState), context.pages.chrome.profile
-        part.fenced = lambda: policy_file.load(profile).limits_origins
+        context.page.part(SourceMapCache).has_origin_rules = lambda: policy_file.load(profile).limits_origins
         if part.debugger:
             await part.debugger.before_command(leaving=context.request.leaves())
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import msgspec
 
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.note import notes_for
 from chrome_agent.engine.hooks.base import Hook
+from chrome_agent.features.notes.sites import sites_of
+from chrome_agent.features.notes.storage import notes_for
 from chrome_agent.macros.library import for_site
-from chrome_agent.macros.sites import sites_of
 from chrome_agent.store import files
 from chrome_agent.types import Json
 

@@ -7,9 +7,9 @@ import orjson
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
-from chrome_agent.features.devtools.script_catalog import catalogued
 from chrome_agent.features.devtools.source_files import masked, units
 from chrome_agent.features.devtools.source_resolver import SourceResolver
+from chrome_agent.features.devtools.state import script_catalog
 from chrome_agent.types import Json
 
 
@@ -58,7 +58,7 @@ class CoverageProfiler(Profiler):
             each["scriptId"]: [span for function in each["functions"] for span in function["ranges"]]
             for each in taken
         }
-        async with catalogued(self.page) as catalogue:
+        async with script_catalog(self.page) as catalogue:
             return [
                 ("js", script.url, await script.text(), ranges.get(script.id, []))
                 for script in catalogue.named()

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import orjson
 
 from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
-from chrome_agent.features.devtools.script_catalog import catalogued
 from chrome_agent.features.devtools.source_resolver import SourceResolver
+from chrome_agent.features.devtools.state import script_catalog
 from chrome_agent.secrets.credentials import hide_url
 from chrome_agent.types import Json
 
@@ -29,7 +29,7 @@ class CpuProfiler(Profiler):
     async def stop(self, locator: SourceResolver) -> ProfileResult:
         page = self.page
         raw = (await self.session.send("Profiler.stop"))["profile"]
-        async with catalogued(page) as catalogue:
+        async with script_catalog(page) as catalogue:
             profile = without(raw, lambda f: not f["url"] and not catalogue.get(page.session, f["scriptId"]))
         own, total = times(profile)
         ranked = [(key, spent) for key, spent in own.most_common(_MAPPED) if spent]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.devtools import source_files
 from chrome_agent.features.devtools.script_catalog import ParsedScript, ScriptCatalog
 from chrome_agent.features.devtools.source_resolver import PathChecker, SourceResolver
-from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
 from chrome_agent.verdict.source_location import SourceLocation, spelled
@@ -40,7 +40,8 @@ class DebuggerPause(NamedTuple):
 
 
 class Debugger:
-    def __init__(self, page: Page, admit: PathChecker) -> None:
+    def __init__(self, page: Page, admit: PathChecker, on_stop: Callable[[], None]) -> None:
+        self._on_stop = on_stop
         self.page = page
         self.catalogue = ScriptCatalog(page)
         self.locator = SourceResolver(page, admit)
@@ -53,16 +54,13 @@ class Debugger:
         self._stepping = False
         self._left: str | None = None
 
-    @classmethod
-    async def start(cls, page: Page, admit: PathChecker) -> "Debugger":
-        debugger = page.part(DevToolsState).debugger = cls(page, admit)
+    async def start(self) -> None:
         try:
-            await debugger.catalogue.announced([debugger.attach(session) for session in page.sessions])
+            await self.catalogue.announced([self.attach(session) for session in self.page.sessions])
         except BaseException:
-            if not debugger.pause:
-                debugger.stop()
+            if not self.pause:
+                self.stop()
             raise
-        return debugger
 
     @property
     def pause(self) -> DebuggerPause | None:
@@ -91,7 +89,7 @@ class Debugger:
         """Chrome resumes the page and forgets the breakpoints."""
         self._subscriptions.close()
         self.catalogue.close()
-        self.page.part(DevToolsState).debugger = None
+        self._on_stop()
         for session in list(self._pauses):
             self._resumed(session)
 

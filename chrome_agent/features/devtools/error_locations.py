@@ -7,8 +7,9 @@ from contextlib import suppress
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools import console
-from chrome_agent.features.devtools.script_catalog import ParsedScript, ScriptCatalog, catalogued
+from chrome_agent.features.devtools.script_catalog import ParsedScript, ScriptCatalog
 from chrome_agent.features.devtools.source_resolver import PathChecker, SourceResolver
+from chrome_agent.features.devtools.state import script_catalog
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.types import Json
 from chrome_agent.verdict.source_location import SourceLocation
@@ -59,7 +60,7 @@ async def _places(
     if not messages:
         return []
     locator = SourceResolver(turn.page, admit)
-    async with catalogued(turn.page) as catalogue:
+    async with script_catalog(turn.page) as catalogue:
         spots = [_spot(catalogue, each) for each in messages]
     await locator.load([spot[0] for spot in spots if spot])
     return [locator.place(*spot) if spot else None for spot in spots]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
-from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
@@ -105,11 +104,8 @@ class ScriptCatalog:
 
 
 @asynccontextmanager
-async def catalogued(page: Page) -> AsyncIterator[ScriptCatalog]:
-    """The debugger's catalogue, or one that lasts for the block and never leaves the page paused."""
-    if debugger := page.part(DevToolsState).debugger:
-        yield debugger.catalogue
-        return
+async def temporary_catalog(page: Page) -> AsyncIterator[ScriptCatalog]:
+    """A catalog that lasts for the block, and never leaves the page paused."""
     catalogue, calls = ScriptCatalog(page), []
     with ExitStack() as stack:
         stack.callback(catalogue.close)

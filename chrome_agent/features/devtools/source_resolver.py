@@ -9,8 +9,8 @@ from urllib.parse import urljoin, urlsplit
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.script_catalog import ParsedScript
+from chrome_agent.features.devtools.source_map_cache import SourceMapCache
 from chrome_agent.features.devtools.sourcemap import OriginalPosition, SourceMap
-from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.features.devtools.streams import drain
 from chrome_agent.page.page import Page
 from chrome_agent.secrets.credentials import hide_url
@@ -30,7 +30,7 @@ class SourceResolver:
     def __init__(self, page: Page, admit: PathChecker) -> None:
         self._page = page
         self._admit = admit
-        self._part = page.part(DevToolsState)
+        self._cache = page.part(SourceMapCache)
         # Why a script's map could not be had.
         self.problems: dict[ParsedScript, str] = {}
 
@@ -38,7 +38,7 @@ class SourceResolver:
         await asyncio.gather(*map(self._load, set(scripts)))
 
     def map(self, script: ParsedScript) -> SourceMap | None:
-        return self._part.maps.get((script.url, script.hash))
+        return self._cache.maps.get((script.url, script.hash))
 
     def original(self, script: ParsedScript, line: int, column: int) -> OriginalPosition | None:
         if not (found := self.map(script)):
@@ -86,7 +86,7 @@ class SourceResolver:
         except (ValueError, OSError, Failure, CdpError) as error:
             self.problems[script] = str(error).rstrip(".")[:200]
         else:
-            maps = self._part.maps
+            maps = self._cache.maps
             maps[script.url, script.hash] = made
             if len(maps) > _KEPT:
                 del maps[next(iter(maps))]
@@ -106,7 +106,7 @@ class SourceResolver:
             if not path.is_file() or path.stat().st_size > _LARGEST:
                 raise ValueError("the file is missing or too large")
             return path.read_bytes()
-        if not self._part.fenced():
+        if not self._cache.has_origin_rules():
             with suppress(CdpError):
                 return await _by_browser(script, url)
         frame = self._page.frames.get(script.frame) or self._page.frames.main

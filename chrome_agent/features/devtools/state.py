@@ -1,29 +1,27 @@
-"""Where a page keeps its debugger and recordings. Nothing of theirs is imported until one is used."""
+"""A page's debugger, profilers and source maps. Their modules are imported only when one is used."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Session
+from chrome_agent.page.page import Page
 from chrome_agent.page.parts import PageFeature
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:
     from chrome_agent.features.devtools.debugger import Debugger
     from chrome_agent.features.devtools.profiler import Profiler
-    from chrome_agent.features.devtools.sourcemap import SourceMap
-    from chrome_agent.page.page import Page
+    from chrome_agent.features.devtools.script_catalog import ScriptCatalog
+    from chrome_agent.features.devtools.source_resolver import PathChecker
 
 
 class DevToolsState(PageFeature):
-    def __init__(self, page: "Page") -> None:
+    def __init__(self, page: Page) -> None:
         super().__init__(page)
         self.debugger: Debugger | None = None
         self.recordings: dict[str, Profiler] = {}
-        # By the script's URL and hash.
-        self.maps: dict[tuple[str, str], SourceMap] = {}
-        # Whether origin rules are in force.
-        self.fenced: Callable[[], bool] = lambda: True
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
         if self.debugger:
@@ -33,3 +31,25 @@ class DevToolsState(PageFeature):
     def end(self) -> None:
         for recording in self.recordings.values():
             recording.discard()
+
+    async def start_debugger(self, admit: "PathChecker") -> "Debugger":
+        from chrome_agent.features.devtools.debugger import Debugger
+
+        debugger = self.debugger = Debugger(self.page, admit, on_stop=self._forget_debugger)
+        await debugger.start()
+        return debugger
+
+    def _forget_debugger(self) -> None:
+        self.debugger = None
+
+
+@asynccontextmanager
+async def script_catalog(page: Page) -> AsyncIterator["ScriptCatalog"]:
+    """The debugger's catalog of scripts, or else one that lasts for the block."""
+    from chrome_agent.features.devtools.script_catalog import temporary_catalog
+
+    if debugger := page.part(DevToolsState).debugger:
+        yield debugger.catalogue
+    else:
+        async with temporary_catalog(page) as catalog:
+            yield catalog

@@ -18,9 +18,9 @@ from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands import browsers, logs
 from chrome_agent.commands.base.context import Client
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.commands.note import noted_sites
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
+from chrome_agent.features.notes.storage import noted_sites
 from chrome_agent.macros import library
 from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets

@@ -13,7 +13,7 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.mcp.tools import CONTINUES, ToolSpec
 from chrome_agent.frontends.reply_text import render
-from chrome_agent.policy.policy_sources import confine
+from chrome_agent.policy.policy_sources import ClientLimits, confine
 from chrome_agent.types import Json
 
 _LIMIT = 20_000
@@ -122,7 +122,7 @@ class ToolRunner:
         client = self._clients.pop(session, None)
         if client is None:
             client = Client("mcp", self._settings, linger=LINGER)
-            confine(client, cdp=self._cdp)
+            confine(client.kept(ClientLimits), client.cwd, cdp=self._cdp)
         self._clients[session] = client
         if len(self._clients) > _MOST_CLIENTS:
             del self._clients[next(iter(self._clients))]

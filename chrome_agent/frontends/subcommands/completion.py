@@ -12,8 +12,8 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.decode import choices, fields
 from chrome_agent.frontends import subcommands
 from chrome_agent.frontends.arguments import Fields, fields_of, flag, is_switch, own_fields
-from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.terminal import deliver
 
 _AS_BASH = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
 

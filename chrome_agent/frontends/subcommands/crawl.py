@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from chrome_agent.commands.base.assignments import assignments
 from chrome_agent.commands.base.context import Client, absolute
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.commands.macro import assignments
 from chrome_agent.crawl import summary
 from chrome_agent.crawl.cluster import Cluster
 from chrome_agent.crawl.crawler import Crawler, CrawlLimits
@@ -25,10 +25,10 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.arguments import flag
-from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.output import encoded
 from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.subcommands import Subcommand, on_signal
+from chrome_agent.frontends.terminal import deliver
 from chrome_agent.macros import library
 from chrome_agent.macros.format import Macro
 from chrome_agent.policy import policy_sources

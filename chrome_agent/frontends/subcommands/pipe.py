@@ -19,11 +19,11 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import cut_short
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.client import deliver, read_stdin
 from chrome_agent.frontends.lines import read_lines
 from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.request_scheduler import RequestScheduler
 from chrome_agent.frontends.subcommands import Subcommand, on_signal
+from chrome_agent.frontends.terminal import deliver, read_stdin
 from chrome_agent.types import Json
 
 # Most may be waiting behind a slow page, which must not keep the lines for other pages unread.

@@ -8,14 +8,14 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from chrome_agent.commands.base.assignments import assignments
 from chrome_agent.commands.base.context import LINGER, Client, absolute
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.commands.macro import assignments
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.terminal import deliver
 from chrome_agent.macros import placeholders, recording
 from chrome_agent.macros.builder import replayable
 from chrome_agent.macros.recording import RecordedCommand

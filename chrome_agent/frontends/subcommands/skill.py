@@ -10,9 +10,9 @@ from msgspec import Meta
 from chrome_agent.commands.base.context import absolute
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.client import deliver
 from chrome_agent.frontends.output import announce
 from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.terminal import deliver
 
 FOLDER = Path(__file__).parent.parent / "skill"
 

@@ -146,6 +146,6 @@ def test_start_up_imports_no_debugger_or_profiler():
         "from chrome_agent.frontends.mcp import tools; Engine();"
         "assert {'debug', 'perf', 'scripts'} <= set(tools.groups()['debug']) - set(tools.EVERYDAY);"
         "loaded = {name.rpartition('.')[2] for name in sys.modules if '.features.devtools.' in name};"
-        "assert loaded == {'state', 'cdp_events', 'console'}, loaded"
+        "assert loaded == {'state', 'source_map_cache', 'cdp_events', 'console'}, loaded"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,21 +5,15 @@ import marshal
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-# Global flags that take no value, so that the verb can be told from a flag's value.
-SWITCHES = (
-    "--headed",
-    "--stealth",
-    "--copy-cookies",
-    "--ignore-https-errors",
-    "--json",
-    "--ephemeral",
-    "--no-eval",
-    "--read-only",
+from chrome_agent.frontends.daemon_socket import dial, frame, identity
+from chrome_agent.frontends.terminal import (
+    SWITCHES,
+    asks_for_help,
+    deliver,
+    read_input,
+    working_folder,
 )
+
 # Not worth starting an engine for.
 _PASSING = ("close", "status", "browsers", "doctor", "logs", "pause", "resume")
 _HERE = os.path.dirname(os.path.abspath(__file__))
@@ -79,29 +73,11 @@ def glance(arguments: list[str]) -> tuple[str, str]:
     return verb, browser
 
 
-def asks_for_help(arguments: list[str]) -> bool:
-    flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    return "-h" in flags or "--help" in flags
-
-
-def working_folder() -> str | None:
-    """None if it has been deleted."""
-    try:
-        return os.getcwd()
-    except OSError:
-        return None
-
-
 def _run_folder() -> str:
     """As `store.home` finds it, which is too slow to import."""
     return os.path.abspath(
         os.path.join(os.path.expanduser(os.environ.get("CHROME_AGENT_HOME") or "~/.chrome-agent"), "run")
     )
-
-
-def identity() -> str:
-    """Which installation this is."""
-    return f"{sys.prefix}\0{_HERE}"
 
 
 def _connect(browser: str, *, start: bool) -> "_socket.socket | None":
@@ -116,35 +92,6 @@ def _connect(browser: str, *, start: bool) -> "_socket.socket | None":
         return start_engine(folder, name)
     except OSError:
         return None
-
-
-def within(folder: str, name: str, use: "Callable[[str], None]") -> None:
-    """A socket's path may be about 100 bytes long at most, so a long one is used from its folder."""
-    path = os.path.join(folder, name)
-    if len(os.fsencode(path)) < 100:
-        return use(path)
-    back = os.open(".", os.O_RDONLY)
-    try:
-        os.chdir(folder)
-        return use(name)
-    finally:
-        os.fchdir(back)
-        os.close(back)
-
-
-def dial(folder: str, name: str) -> "_socket.socket | None":
-    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-    try:
-        within(folder, name, connection.connect)
-    except (FileNotFoundError, ConnectionRefusedError):
-        connection.close()
-        return None
-    return connection
-
-
-def frame(message: object) -> bytes:
-    data = marshal.dumps(message)  # type: ignore[arg-type]
-    return len(data).to_bytes(4, "big") + data
 
 
 def _receive(connection: "_socket.socket", size: int) -> bytes:
@@ -187,41 +134,3 @@ def _read_for_engine(name: str, limit: int) -> object:
         return read_input(name, limit)
     except OSError as error:
         return error.errno, error.strerror, error.filename
-
-
-def read_input(name: str, limit: int) -> bytes:
-    """Up to `limit` bytes of a file, or of stdin for `-`."""
-    if name != "-":
-        with open(os.path.expanduser(name), "rb") as file:
-            return file.read(limit)
-    data = bytearray()
-    while sys.stdin and len(data) < limit and (chunk := read_stdin()):
-        data += chunk
-    return bytes(data[:limit])
-
-
-def read_stdin() -> bytes:
-    """What has come, once something has; nothing at the end."""
-    while True:
-        try:
-            return os.read(0, 1 << 16)
-        except BlockingIOError:
-            _wait_until_ready([0], [])
-
-
-def deliver(code: int, out: bytes, err: bytes) -> int:
-    for descriptor, data in ((1, out), (2, err)):
-        view = memoryview(data)
-        while view:
-            try:
-                view = view[os.write(descriptor, view) :]
-            except BlockingIOError:
-                _wait_until_ready([], [descriptor])
-    return code
-
-
-def _wait_until_ready(to_read: list[int], to_write: list[int]) -> None:
-    """A parent with an event loop may hand down streams that do not block."""
-    import select
-
-    select.select(to_read, to_write, [])

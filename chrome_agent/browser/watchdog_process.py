@@ -1,0 +1,61 @@
+"""Starting a launched browser's idle watchdog, `supervisor/idle_watchdog.py`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from chrome_agent.browser.subprocesses import detached, without_secrets
+
+# Run by path, on the bare standard library, to keep a process that lives as long as the browser small.
+_SCRIPT = str(Path(__file__).parents[1] / "supervisor" / "idle_watchdog.py")
+# The watchdog holds this file's lock, and ends when the token in it is no longer its own.
+_LOCK = "keeper.lock"
+_FIRST_SWEEP_S = 0.5
+
+
+def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
+    """Start a watchdog for this profile; an earlier one steps down. The caller holds the launch lock."""
+    path = os.path.join(folder, _LOCK)
+    if os.path.lexists(path):
+        os.unlink(path)
+    token = os.urandom(8).hex()
+    lock = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
+    try:
+        os.write(lock, token.encode())
+        held = _take(lock)
+        return subprocess.Popen(
+            [sys.executable, "-I", "-S", _SCRIPT, folder, token, str(idle_seconds)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=os.path.abspath(os.sep),
+            env=without_secrets(os.environ),
+            pass_fds=[lock] if held else [],
+            **detached(),
+        )
+    finally:
+        os.close(lock)
+
+
+def ensure(folder: str) -> None:
+    """Replace a watchdog that was killed. Where that cannot be told, it is taken to be alive."""
+    try:
+        with open(os.path.join(folder, _LOCK), "rb") as lock:
+            if not _take(lock.fileno()):
+                return
+    except FileNotFoundError:
+        pass
+    start(folder, _FIRST_SWEEP_S)
+
+
+def _take(descriptor: int) -> bool:
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True

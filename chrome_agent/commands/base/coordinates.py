@@ -1,0 +1,19 @@
+"""Points that a caller gives, in CSS pixels or in those of the last screenshot."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.page.geometry import Point
+from chrome_agent.screenshot import capture
+
+CoordinateSpace = Annotated[
+    Literal["css", "image"],
+    Meta(description="`image`: coordinates are pixels of the page's last screenshot."),
+]
+
+
+async def point_of(context: CommandContext, xy: Point, space: str) -> Point:
+    """A caller's point as one of the viewport. For a point of the last screenshot, the page may be scrolled."""
+    return await capture.locate(context.page, *xy) if space == "image" else xy

@@ -1,0 +1,113 @@
+"""The request and the reply of `macro`."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from chrome_agent.commands.base.declaration import CommandRequest
+from chrome_agent.commands.base.run_reports import HtmlReport, Junit, RunReply
+from chrome_agent.errors import Failure
+from chrome_agent.macros import library
+from chrome_agent.macros.format import Macro
+from chrome_agent.macros.recording import OmittedCommand
+from chrome_agent.types import Json
+
+Action = Literal["record", "run", "list", "show", "check", "remove", "history"]
+_KEYS: dict[str, tuple[str, ...]] = {
+    "record": ("name", "start", "from_recording", "params", "keep"),
+    "run": ("name", "vars", "junit", "report"),
+    "check": ("name", "vars"),
+    "show": ("name",),
+    "remove": ("name",),
+    "list": (),
+    "history": ("from_recording",),
+}
+
+
+class MacroRequest(CommandRequest, frozen=True, kw_only=True):
+    """Keep a task that worked as a macro, and run it again under guards.
+
+    record takes the last goto and the actions, waits and assertions after it; history numbers them.
+    run stops at the first step where the page disagrees. check finds what is wrong with a file or its
+    vars, with no browser.
+    """
+
+    action: Annotated[Action, Meta(description="What to do.")] = "record"
+    name: Annotated[str, Meta(description="A stored macro's name, or the path of a .json file.")] | None = (
+        None
+    )
+    start: Annotated[int, Meta(ge=0, description="record: begin at this entry of the history.")] | None = (
+        msgspec.field(default=None, name="from")
+    )
+    from_recording: Annotated[str, Meta(description="record: read this recording instead.")] | None = None
+    params: (
+        Annotated[dict[str, str], Meta(description="record: each parameter, and the text that it replaces.")]
+        | None
+    ) = None
+    keep: (
+        Annotated[tuple[str, ...], Meta(description="record: also keep this command, such as text.")] | None
+    ) = None
+    vars: (
+        Annotated[
+            dict[str, str | int | float | bool],
+            Meta(
+                description="run: each parameter's value; a secret may be env:NAME or bitwarden:HOST:FIELD."
+            ),
+        ]
+        | None
+    ) = None
+    junit: Junit | None = None
+    report: HtmlReport | None = None
+
+    def check(self) -> None:
+        taken = _KEYS[self.action]
+        for field in msgspec.structs.fields(self)[1:]:
+            if getattr(self, field.name) is not None and field.name not in taken:
+                users = " and ".join(action for action, keys in _KEYS.items() if field.name in keys)
+                raise Failure(
+                    "bad_request",
+                    f"macro {self.action} takes no `{field.encode_name}`.",
+                    f"It is for macro {users}.",
+                )
+        if "name" in taken and not self.name:
+            raise Failure(
+                "bad_request", f"macro {self.action} needs `name`.", "macro list shows the stored ones."
+            )
+
+    def given(self) -> dict[str, str]:
+        return {
+            key: value if isinstance(value, str) else msgspec.json.encode(value).decode()
+            for key, value in (self.vars or {}).items()
+        }
+
+
+class MacroReply(RunReply):
+    # Its name; for show, the macro itself.
+    macro: str | Macro | None = None
+    message: str | None = None
+    path: str | None = None
+    # For run, the steps that held; otherwise how many there are.
+    steps: list[Json] | int | None = None
+    unguarded_steps: int | None = None
+    params: list[str] | None = None
+    runs: int | None = None
+    held: int | None = None
+    macros: list[library.MacroSummary] | None = None
+    entries: list[Json] | None = None
+    # record
+    started_at: int | None = None
+    replaced: bool = False
+    dropped: list[OmittedCommand] | None = None
+    refused: list[OmittedCommand] | None = None
+    # run
+    steps_run: int | None = None
+    # The replies of its reads, each with its `step`.
+    output: list[Json] = []
+    stopped_by: Literal["guard", "error"] | None = None
+    cmd: str | None = None
+    guard: str | None = None
+    expected: Any = msgspec.UNSET
+    observed: Any = msgspec.UNSET
+    # What the step that stopped it answered.
+    reply: Json | None = None

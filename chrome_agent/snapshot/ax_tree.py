@@ -1,0 +1,55 @@
+"""Chrome's accessibility tree, as plain data."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+
+class AXValue(msgspec.Struct, gc=False):
+    value: Any = None
+
+
+class AXProperty(msgspec.Struct, gc=False):
+    name: str
+    value: AXValue
+
+
+_NOTHING = AXValue()
+
+
+class AXNode(msgspec.Struct, gc=False):
+    """An Accessibility.AXNode. A DOM node's id is its backend id; generated content has a negative one."""
+
+    id: int = msgspec.field(name="nodeId")
+    ignored: bool = False
+    role: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
+    name: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
+    value: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
+    properties: tuple[AXProperty, ...] = ()
+    children: tuple[int, ...] = msgspec.field(name="childIds", default=())
+
+
+@contextmanager
+def unswept() -> Iterator[None]:
+    """While a whole tree is made there is no garbage, but the collector would look for some again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class AXTree:
+    """One document's nodes by id. `page/mirror.py` keeps it equal to Chrome's."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[int, AXNode] = {}
+        self.parents: dict[int, int] = {}
+        self.root = 0
+        # Nodes that changed or went since the snapshot was last built.
+        self.touched: set[int] = set()
