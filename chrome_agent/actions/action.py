@@ -48,11 +48,11 @@ class Action:
     # Where the input goes. A gesture with no element may set it.
     document: Document
 
-    def __init__(self, turn: PageCommandContext, gesture: Gesture) -> None:
-        self.turn = turn
-        self.page = turn.page
+    def __init__(self, page_context: PageCommandContext, gesture: Gesture) -> None:
+        self.page_context = page_context
+        self.page = page_context.page
         self.gesture = gesture
-        self.evidence = Evidence(reporting=turn.options.verdict != "off")
+        self.evidence = Evidence(reporting=page_context.options.verdict != "off")
         self.started = self.last_input = time.monotonic()
         self.before: SnapshotNode | None = None
         self.after: SnapshotNode | None = None
@@ -62,17 +62,17 @@ class Action:
         self.heard = False
         self.focus: FocusChange | None = None
         self.url: str | None = None
-        self.arrival: navigation.NavigationResult | None = None
+        self.navigation: navigation.NavigationResult | None = None
         self.subject: Control | None = None
         self._watches: dict[Document, int] = {}
         self._loaders: dict[str, str] = {}
 
     @classmethod
-    def unarmed(cls, turn: PageCommandContext, gesture: Gesture) -> "Action":
+    def without_baseline(cls, page_context: PageCommandContext, gesture: Gesture) -> "Action":
         """For a page that cannot be asked anything until the gesture is done. The last read is the baseline."""
-        action, main = cls(turn, gesture), turn.page.frames.main
-        action.document = main.known_document or Document(main)
-        action.before = action.document.view.root
+        action, main = cls(page_context, gesture), page_context.page.frames.main
+        action.document = main.current_document or Document(main)
+        action.before = action.document.snapshot.root
         action._loaders = {main.id: main.loader}
         return action
 
@@ -82,32 +82,32 @@ class Action:
         if self.evidence.reporting:
             await self._warm_up()
         sending = await gesture.prepare(self)
-        if self.turn.review_owed:
-            await late.review(self.turn)
+        if self.page_context.late_review_deferred:
+            await late.review(self.page_context)
         if gesture.element:
             self.document = gesture.element.document
         try:
             if sending and self.evidence.reporting:
                 await self._arm()
-            if top := page.frames.main.known_document:
-                self.turn.before = self.turn.before or top.view.root
+            if top := page.frames.main.current_document:
+                self.page_context.snapshot_before = self.page_context.snapshot_before or top.snapshot.root
             if gesture.element:
                 self.subject = self.document.control(gesture.element.node)
             if sending:
-                self._loaders = {frame.id: frame.loader for frame in self.document.frame.lineage()}
+                self._loaders = {frame.id: frame.loader for frame in self.document.frame.self_and_ancestors()}
                 self.evidence.page_url = self.document.frame.url
                 self.started = time.monotonic()
-                await self._carry_out(gesture)
+                await self._dispatch_and_observe(gesture)
         except BaseException:
             self.close(keep=False)
             raise
         return conclude(self)
 
-    async def resume(self, turn: PageCommandContext, answer: Gesture) -> ActionReport:
+    async def resume(self, page_context: PageCommandContext, answer: Gesture) -> ActionReport:
         """Go on after the dialog that interrupted it, which `answer` closes."""
-        self.turn, self.evidence.dialog_open, self.evidence.dialogs = turn, False, []
+        self.page_context, self.evidence.dialog_open, self.evidence.dialogs = page_context, False, []
         try:
-            await self._carry_out(answer)
+            await self._dispatch_and_observe(answer)
         except BaseException:
             self.close(keep=False)
             raise
@@ -116,15 +116,17 @@ class Action:
         return report
 
     @property
-    def leaving(self) -> bool:
+    def navigating(self) -> bool:
         """Whether the document that got the input is being navigated away from."""
-        return any(frame.navigating for frame in self.document.frame.lineage())
+        return any(frame.navigating for frame in self.document.frame.self_and_ancestors())
 
     @property
-    def replaced(self) -> bool:
-        return any(frame.loader != self._loaders[frame.id] for frame in self.document.frame.lineage())
+    def document_replaced(self) -> bool:
+        return any(
+            frame.loader != self._loaders[frame.id] for frame in self.document.frame.self_and_ancestors()
+        )
 
-    def watched(self) -> list[tuple[Document, int]]:
+    def watches(self) -> list[tuple[Document, int]]:
         return [(document, id) for document, id in self._watches.items() if not document.gone]
 
     def popups(self) -> list[Page]:
@@ -143,7 +145,7 @@ class Action:
 
     def close(self, *, keep: bool) -> None:
         """Stop watching. With `keep`, the probes go on telling this action's work from the rest."""
-        for document, id in self.watched():
+        for document, id in self.watches():
             with suppress(Failure):
                 document.call("close", id, keep)
         if not keep:
@@ -151,11 +153,13 @@ class Action:
 
     def row(self) -> VerdictRule:
         evidence = self.evidence
-        evidence.dialogs += self.page.dialogs.take()
+        evidence.dialogs += self.page.dialogs.take_unreported()
         evidence.download = self.download()
         evidence.opened = [
             OpenedPage(
-                page=popup.name, url=popup.frames.main.url or self.page.window_asked[1], closed=popup.closed
+                page=popup.name,
+                url=popup.frames.main.url or self.page.last_window_request[1],
+                closed=popup.closed,
             )
             for popup in self.popups()
             # A link to a file opens a tab only to close it again.
@@ -166,25 +170,25 @@ class Action:
         return classify(evidence)
 
     def delta(self) -> str | None:
-        budget, scrub = self.turn.options.budget, self.page.secrets.scrub
+        budget, scrub = self.page_context.options.budget, self.page.secrets.scrub
         if self.evidence.navigated:
             return overview(self.after, budget, scrub) if self.after else None
         return None if self.counts is None else delta(self.shown, budget, scrub)
 
     async def _warm_up(self) -> None:
         """Slow reading comes before aiming, which it would make stale."""
-        if not self.document.mirror.exact:
+        if not self.document.mirror.in_sync:
             await read(self.page.frames.main)
         while (
             not self.document.tracked and (left := self.document.opened_at + _SAMPLE - time.monotonic()) > 0
         ):
-            await self.page.pause(left)
+            await self.page.wait_for_event(left)
 
     async def _arm(self) -> None:
         async def arm(document: Document, everything: bool) -> Json:
             primary = document is self.document
             manner = {"primary": primary, "hovering": self.gesture.hovering}
-            expected = self.gesture.expectation(self) if primary else ()
+            expected = self.gesture.pointer_expectation(self) if primary else ()
             armed = await document.call("arm", document.mirror.reader, everything, manner, *expected)
             self._watches[document] = armed["id"]
             drained: Json = armed["drained"]
@@ -193,10 +197,10 @@ class Action:
         self.before = await read(self.page.frames.main, ask=arm)
         if self.document not in self._watches:
             # Its frame is hidden from the tree, so the read passed it by.
-            self.document.mirror.exact = False
+            self.document.mirror.in_sync = False
             await arm(self.document, True)
         shown = {document.frame for document in self._watches}
-        hidden = [each for each in self.page.frames if each not in shown and each.answers]
+        hidden = [each for each in self.page.frames if each not in shown and each.is_responsive]
         await asyncio.gather(*map(self._arm_hidden, hidden[:_HIDDEN_FRAMES]))
 
     async def _arm_hidden(self, frame: Frame) -> None:
@@ -206,20 +210,20 @@ class Action:
                 if (document := await frame.document()).tracked:
                     self._watches[document] = (await document.call("arm", None, False, {}))["id"]
         except TimeoutError:
-            frame.hung = frame.loader
+            frame.hung_loader = frame.loader
         except (Failure, CdpError):
-            self.page.check()
+            self.page.raise_if_blocked()
 
-    async def _carry_out(self, gesture: Gesture) -> None:
+    async def _dispatch_and_observe(self, gesture: Gesture) -> None:
         page, evidence = self.page, self.evidence
-        self.turn.sent = evidence.dispatched = True
+        self.page_context.input_sent = evidence.dispatched = True
         try:
             try:
                 await gesture.dispatch(self)
             except (DocumentGone, CdpError):
                 # The input itself may be what took the document away.
-                await page.until(self._moved_on, time.monotonic() + 0.5)
-                if not self._moved_on():
+                await page.wait_until(self._document_left, time.monotonic() + 0.5)
+                if not self._document_left():
                     raise
             self.last_input = time.monotonic()
             await self._observe()
@@ -233,8 +237,8 @@ class Action:
             else:
                 raise
 
-    def _moved_on(self) -> bool:
-        return self.leaving or self.replaced or self.document.frame.detached
+    def _document_left(self) -> bool:
+        return self.navigating or self.document_replaced or self.document.frame.detached
 
     async def _observe(self) -> None:
         evidence = self.evidence
@@ -245,34 +249,40 @@ class Action:
                 if evidence.reporting:
                     drained = await settle.settle(self, patient=patient, draining=not patient)
                 else:
-                    await self.page.until(lambda: not self.leaving, self.turn.deadline + 1)
+                    await self.page.wait_until(lambda: not self.navigating, self.page_context.deadline + 1)
                 evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
-                if self.replaced:
-                    return await self.arrive()
+                if self.document_replaced:
+                    return await self.read_new_document()
                 if not evidence.reporting:
                     return None
                 await collect.gather(self, everything=patient, drained=drained, reading_back=True)
                 if not self.document.gone:
                     await self.gesture.read_back(self)
-                    evidence.unheard |= self.gesture.audible and not self.heard and not self.document.deaf
+                    evidence.unheard |= (
+                        self.gesture.fires_input_event
+                        and not self.heard
+                        and not self.document.scripts_disabled
+                    )
             except DocumentGone:
-                await self.page.until(self._moved_on, time.monotonic() + 0.5)
-                if not self._moved_on():
+                await self.page.wait_until(self._document_left, time.monotonic() + 0.5)
+                if not self._document_left():
                     raise
                 continue
-            if self.leaving or self.replaced:
+            if self.navigating or self.document_replaced:
                 continue
             if patient or self.row().reason not in _NOTHING_SEEN:
                 return None
             patient = True
 
-    async def arrive(self) -> None:
+    async def read_new_document(self) -> None:
         """The document was replaced: wait for the new one and read it."""
-        frame = [each for each in self.document.frame.lineage() if each.loader != self._loaders[each.id]][-1]
+        frame = [
+            each for each in self.document.frame.self_and_ancestors() if each.loader != self._loaders[each.id]
+        ][-1]
         first = next(
             (
                 each
-                for each in self.page.traffic.since(self.started)
+                for each in self.page.network.since(self.started)
                 if each.type == "Document" and each.frame == frame.id
             ),
             None,
@@ -283,22 +293,22 @@ class Action:
         if self.document.tracked:
             evidence.requests = [each for each in requests.in_window(self) if each.method != "GET"]
         while True:
-            self.arrival = await navigation.arrive(frame, requested, self.turn.deadline)
+            self.navigation = await navigation.arrive(frame, requested, self.page_context.deadline)
             try:
-                self.after = await read(frame) if evidence.reporting and not self.arrival.error else None
+                self.after = await read(frame) if evidence.reporting and not self.navigation.error else None
                 break
             except DocumentGone:
-                await self.page.pause(0.01)
+                await self.page.wait_for_event(0.01)
         self.url = self.page.frames.main.url if frame.parent is None else None
         self.counts = ChangeCounts(added=self.after.size if self.after else 0, document_changed=True)
         evidence.observed_ms = round((time.monotonic() - self.last_input) * 1000)
 
 
-async def perform(turn: PageCommandContext, gesture: Gesture) -> ActionReport:
+async def perform(page_context: PageCommandContext, gesture: Gesture) -> ActionReport:
     """Raises `intercepted` when the gesture was held back under `guard` or `refuse`."""
-    report = await Action(turn, gesture).run()
+    report = await Action(page_context, gesture).run()
     if report.verdict == "intercepted" and not report.dispatched:
-        turn.sent = False
+        page_context.input_sent = False
         raise Failure(
             "intercepted",
             "Another element covers the target, so the page got no input.",

@@ -37,8 +37,8 @@ async def gather(
 
     def ask() -> Asked:
         if reading_back:
-            action.gesture.ask_early()
-        return [(document, document.call("findings", id)) for document, id in action.watched()]
+            action.gesture.enqueue_read_back()
+        return [(document, document.call("findings", id)) for document, id in action.watches()]
 
     # Findings come after the read, so that whatever changed during it has its mark. Written behind a read
     # that turns out to take one round, they are after it and cost no trip of their own.
@@ -81,11 +81,11 @@ async def _marks(action: "Action", doubted: bool) -> tuple[dict[str, int], dict[
     """Ranks by uid, direct and inherited. `doubted`: what came by an unwatched road may well be another's."""
     direct: dict[str, int] = {}
     inherited: dict[str, int] = {}
-    for document, id in action.watched():
+    for document, id in action.watches():
         if marks := await guarded(document.frame, document.call("blame", id)):
             for ranks, key in ((direct, "direct"), (inherited, "inherited")):
                 for node, rank in marks[key]:
-                    ranks[document.space.uid(node)] = FOREIGN if doubted and rank == PROBABLY else rank
+                    ranks[document.uids.uid(node)] = FOREIGN if doubted and rank == PROBABLY else rank
     return direct, inherited
 
 
@@ -129,12 +129,14 @@ def _merge(action: "Action", found: list[tuple[Document, Json]]) -> None:
             evidence.url_changed = True
             action.url = action.url if document.frame.parent else answer["url"]
         if (moved := answer["focus"]) and (document is action.document or not action.focus):
-            was, now = (node and document.space.uid(node) for node in (moved["from"], moved["to"]))
+            was, now = (node and document.uids.uid(node) for node in (moved["from"], moved["to"]))
             action.focus = FocusChange(from_=was, to=now)
             gesture = action.gesture
             # Focusing the target of keys is our own doing.
             ours = gesture.element is not None and gesture.element.uid == now
-            evidence.focus_moved = not ours if gesture.keyed else gesture.focusing and moved["editable"]
+            evidence.focus_moved = (
+                not ours if gesture.sends_keys else gesture.focus_counts_as_effect and moved["editable"]
+            )
 
 
 def _lost(document: Document, field: Json) -> LostValue:

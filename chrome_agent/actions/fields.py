@@ -45,11 +45,11 @@ async def find_field(action: Action, target: Target | Field, value: str | None =
     """The control that the target is, labels or wraps."""
     if isinstance(target, Field):
         return target
-    return await field_at(await targets.resolve(action.turn.frame, target, ("field", value)), value)
+    return await field_at(await targets.resolve(action.page_context.frame, target, ("field", value)), value)
 
 
 async def field_at(element: Element, value: str | None = None) -> Field:
-    found = element.ahead or await element.call("field", value)
+    found = element.field_info or await element.call("field", value)
     control = element.document.element(found)._replace(matches=element.matches)
     return Field(control, found["kind"], found["what"], found["secret"], found["checked"])
 
@@ -60,7 +60,7 @@ async def focus(action: Action, element: Element, caret: str, secret: bool) -> N
         await element.call("focus", {"caret": caret, "secret": secret})
     except Failure as failure:
         if failure.code == "not_actionable" and action.gesture.element is element:
-            action.turn.sent = False
+            action.page_context.input_sent = False
         raise
 
 
@@ -73,7 +73,7 @@ class SetValueGesture(Gesture):
     requested: ControlValue
     before: ControlValue
 
-    async def held(self) -> ControlValue | None:
+    async def current_value(self) -> ControlValue | None:
         """What the control holds now, or None if it is gone."""
         raise NotImplementedError
 
@@ -83,7 +83,7 @@ class SetValueGesture(Gesture):
         await self.add_reading(action)
 
     async def add_reading(self, action: Action) -> None:
-        actual = await self.held()
+        actual = await self.current_value()
         if actual is not None:
             self.record(action, actual)
         elif not action.evidence.url_changed:

@@ -25,7 +25,7 @@ class HitTestResult(NamedTuple):
     point: Point = (0, 0)
     receiver: Interceptor | None = None
     # The document in which it is covered.
-    covered_in: Document | None = None
+    intercepted_in: Document | None = None
 
 
 async def aim(element: Element, *, enabled: bool) -> HitTestResult:
@@ -84,7 +84,7 @@ async def element_at(page: Page, point: Point) -> Element:
 
 def receiver(document: Document, described: Json) -> Interceptor:
     return Interceptor(
-        uid=document.space.uid(described["node"]),
+        uid=document.uids.uid(described["node"]),
         tag=described["tag"],
         id=described["id"][:80],
         class_=described["class"][:120],
@@ -115,7 +115,7 @@ async def _through_frames(document: Document, seen: Json) -> HitTestResult:
         result = HitTestResult("intercepted", point, receiver(document, seen["receiver"]), document)
     while frame.parent:
         outer = await frame.parent.document()
-        owner = await outer.adopt(await frame.owner())
+        owner = await outer.element_for_node(await frame.owner_node())
         passed = owner and await owner.call("passes", *(await to_tab(frame.parent)).undo(*point))
         if not passed or not passed["reached"]:
             return HitTestResult("off_target")

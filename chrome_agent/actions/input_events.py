@@ -40,14 +40,14 @@ async def click(page: Page, point: Point, button: Button, count: int, modifiers:
 
 async def rest_finger(page: Page, point: Point) -> None:
     """Wait until a tap here would not count as the second half of the last one."""
-    lifted, where = page.part(EmulationManager).last_tap
+    lifted, where = page.feature(EmulationManager).last_tap
     if math.dist(point, where) < _DOUBLE_TAP_PIXELS:
         await asyncio.sleep(lifted + _DOUBLE_TAP_SECONDS - time.monotonic())
 
 
 async def tap(page: Page, point: Point, modifiers: tuple[str, ...]) -> None:
     touch = partial(page.session.send, "Input.dispatchTouchEvent", modifiers=keys.mask(modifiers))
-    page.part(EmulationManager).last_tap = (time.monotonic(), point)
+    page.feature(EmulationManager).last_tap = (time.monotonic(), point)
     await asyncio.gather(
         touch(type="touchStart", touchPoints=[{"x": point[0], "y": point[1]}]),
         touch(type="touchEnd", touchPoints=[]),

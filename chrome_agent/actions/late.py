@@ -33,7 +33,7 @@ _BAD_NEWS = (
 @dataclass
 class UnfinishedAction:
     action: "Action"
-    told: VerdictRule
+    reported: VerdictRule
     # No other command has run since, so whatever happened to its values is still its affair.
     latest: bool = True
 
@@ -50,31 +50,31 @@ def remember(action: "Action", row: VerdictRule) -> None:
             unfinished.pop(0).action.close(keep=False)
 
 
-def put_off(turn: PageCommandContext) -> bool:
+def put_off(page_context: PageCommandContext) -> bool:
     """Whether the review can wait until the next action has found its target, which then carries the question."""
-    actions = [entry.action for entry in turn.page.unfinished]
+    actions = [entry.action for entry in page_context.page.unfinished]
     if any(_finite(action.evidence.pending) for action in actions):
         return False
     for action in actions:
-        action.gesture.ask_early()
-    turn.review_owed = True
+        action.gesture.enqueue_read_back()
+    page_context.late_review_deferred = True
     return True
 
 
-async def review(turn: PageCommandContext) -> None:
+async def review(page_context: PageCommandContext) -> None:
     """Learn what has become of earlier actions. Never fails: the command reports a page that cannot answer."""
-    page, turn.review_owed = turn.page, False
+    page, page_context.late_review_deferred = page_context.page, False
     for entry in list(page.unfinished):
         action = entry.action
-        if action.turn is turn or action.leaving or page.dialogs.open or page.halted:
+        if action.page_context is page_context or action.navigating or page.dialogs.open or page.blocked_by:
             continue
         try:
-            row = await _review(entry, turn)
+            row = await _review(entry, page_context)
         except (Failure, CdpError):
             row, action.evidence.pending = None, []
         if row:
-            entry.told = row
-            turn.late.append(_worded(action, row))
+            entry.reported = row
+            page_context.late.append(_worded(action, row))
         entry.latest = False
         if not _finite(action.evidence.pending) or time.monotonic() - action.started > _LIFE:
             page.unfinished.remove(entry)
@@ -85,21 +85,21 @@ def _finite(pending: list[PendingWork]) -> list[PendingWork]:
     return [work for work in pending if not work.repeats and work.kind != "animation"]
 
 
-async def _review(entry: UnfinishedAction, turn: PageCommandContext) -> VerdictRule | None:
+async def _review(entry: UnfinishedAction, page_context: PageCommandContext) -> VerdictRule | None:
     action = entry.action
     evidence = action.evidence
     waited_for = len(_finite(evidence.pending))
-    if action.replaced:
+    if action.document_replaced:
         evidence.pending = []
         if not waited_for:
             return None
-        action.turn.deadline = turn.deadline
-        await action.arrive()
+        action.page_context.deadline = page_context.deadline
+        await action.read_new_document()
         return action.row()
 
     statuses = []
     if waited_for:
-        answers = [await guarded(doc.frame, doc.call("review", id)) for doc, id in action.watched()]
+        answers = [await guarded(doc.frame, doc.call("review", id)) for doc, id in action.watches()]
         statuses = [status for status in answers if status]
         settle.note_pending(action, statuses, [])
     changed = any(status["changed"] for status in statuses)
@@ -107,7 +107,7 @@ async def _review(entry: UnfinishedAction, turn: PageCommandContext) -> VerdictR
     if evidence.value == "kept" and (entry.latest or changed):
         await action.gesture.read_back(action)
         evidence.unreadable = None
-    dropped = evidence.value in ("reverted", "rewritten") and entry.told.verdict != "not_kept"
+    dropped = evidence.value in ("reverted", "rewritten") and entry.reported.verdict != "not_kept"
     if not ended and not dropped:
         return None
 
@@ -122,8 +122,8 @@ async def _review(entry: UnfinishedAction, turn: PageCommandContext) -> VerdictR
     evidence.values_lost = evidence.values_lost if changed and entry.latest else lost
     action.close(keep=True)
     row = action.row()
-    overturned = row.reason != entry.told.reason and (
-        row.reason in _BAD_NEWS or entry.told.reason == "still_working"
+    overturned = row.reason != entry.reported.reason and (
+        row.reason in _BAD_NEWS or entry.reported.reason == "still_working"
     )
     return row if fresh or overturned else None
 
@@ -131,8 +131,8 @@ async def _review(entry: UnfinishedAction, turn: PageCommandContext) -> VerdictR
 def _worded(action: "Action", row: VerdictRule) -> LateReport:
     evidence = action.evidence
     return LateReport(
-        cmd=action.turn.cmd,
-        id=action.turn.id,
+        cmd=action.page_context.cmd,
+        id=action.page_context.id,
         verdict=row.verdict,
         verdict_reason=row.reason,
         next=row.next,

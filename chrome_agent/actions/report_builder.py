@@ -38,7 +38,7 @@ def conclude(action: "Action") -> ActionReport:
         what = f" {subject.uid} {subject.role}" + (f" {quote(name[:60])}" if name else "")
     for value in action.values:
         value.observed_after_ms = evidence.observed_ms
-    several = len(action.values) > 1 or not (gesture.element or gesture.keyed)
+    several = len(action.values) > 1 or not (gesture.element or gesture.sends_keys)
     watched = evidence.dispatched and evidence.reporting
     report = ActionReport(
         verdict=row.verdict,
@@ -64,10 +64,10 @@ def conclude(action: "Action") -> ActionReport:
         **{key: getattr(evidence, key) for key in _AS_THEY_ARE},
         **(msgspec.structs.asdict(subject) if subject else {}),
     )
-    if action.arrival:
+    if action.navigation:
         report.landed, report.title, report.loading = (
-            action.arrival.landed,
-            action.arrival.title,
-            action.arrival.loading,
+            action.navigation.landed,
+            action.navigation.title,
+            action.navigation.loading,
         )
     return report

@@ -29,7 +29,7 @@ def earlier_script_arrived(action: "Action") -> bool:
         each.type == "Script"
         and each.frame == action.document.frame.id
         and each.started < action.started <= (each.ended or 0)
-        for each in action.page.traffic.since(action.started - _MEMORY)
+        for each in action.page.network.since(action.started - _MEMORY)
     )
 
 
@@ -38,8 +38,8 @@ def add_hidden_statuses(action: "Action") -> None:
     for request in action.evidence.requests:
         if request.status is None and request.outcome in (None, "failed"):
             alike = (
-                each.status or action.page.traffic.wire_status(each)
-                for each in action.page.traffic.since(action.started)
+                each.status or action.page.network.wire_status(each)
+                for each in action.page.network.since(action.started)
                 if each.type in ("Fetch", "XHR")
                 and (each.method, without_query(each.url)) == (request.method, request.url)
             )
@@ -51,7 +51,7 @@ def submissions(action: "Action") -> list[RequestInfo]:
     until = action.last_input + action.evidence.observed_ms / 1000
     return [
         _reported(each)
-        for each in action.page.traffic.since(action.started)
+        for each in action.page.network.since(action.started)
         if each.type == "Document"
         and each.started <= until
         and (each.method != "GET" or each.status in _NO_CONTENT)
@@ -69,7 +69,7 @@ def _reported(exchange: HttpRequest) -> RequestInfo:
 
 
 def _fetches(action: "Action") -> list[HttpRequest]:
-    recent = action.page.traffic.since(action.started - _MEMORY)
+    recent = action.page.network.since(action.started - _MEMORY)
     fetches = [each for each in recent if each.type in ("XHR", "Fetch")]
     earlier = Counter(
         without_query(each.url) for each in fetches if each.started < action.started and each.method == "GET"
@@ -85,12 +85,12 @@ def unfollowed(action: "Action", patient: bool) -> list[HttpRequest]:
     """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
     kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
     # A worker's script has no loader, and its end is told to the worker alone.
-    code = [each for each in action.page.traffic.since(action.started) if each.type in kinds and each.loader]
+    code = [each for each in action.page.network.since(action.started) if each.type in kinds and each.loader]
     return code if action.document.tracked else code + _fetches(action)
 
 
 def status_coming(action: "Action") -> bool:
-    traffic = action.page.traffic
+    traffic = action.page.network
     return any(
         each.withheld and not traffic.wire_status(each) and time.monotonic() - (each.ended or 0) < _WIRE_GRACE
         for each in traffic.since(action.started)

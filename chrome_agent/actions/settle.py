@@ -29,13 +29,13 @@ async def settle(action: "Action", *, patient: bool, draining: bool = False) -> 
 
     With `draining` it may return the top document's changes, which came with the last answer and must be read.
     """
-    page, turn = action.page, action.turn
-    cap = min(action.last_input + turn.options.settle_ms / 1000, turn.deadline - _RESERVE)
+    page, page_context = action.page, action.page_context
+    cap = min(action.last_input + page_context.options.settle_ms / 1000, page_context.deadline - _RESERVE)
     delay = 0.001
     relaying = False
     while True:
-        await page.until(lambda: not action.leaving, turn.deadline + 1)
-        if action.replaced:
+        await page.wait_until(lambda: not action.navigating, page_context.deadline + 1)
+        if action.document_replaced:
             return None
         outside = requests.unfollowed(action, patient)
         waiting = [each for each in outside if each.ended is None]
@@ -49,18 +49,18 @@ async def settle(action: "Action", *, patient: bool, draining: bool = False) -> 
         busy = working or (now < cap and (loading or relaying or _browser_busy(action)))
         # The last thing that one frame did may be a message that another had not got when it was asked.
         relaying = working and len(statuses) > 1
-        if not busy and not action.leaving and (not patient or now - action.last_input >= QUIET_MS / 1000):
+        if not busy and not action.navigating and (not patient or now - action.last_input >= QUIET_MS / 1000):
             note_pending(action, statuses, waiting)
             return drained
-        if drained and not (action.leaving or action.replaced):
+        if drained and not (action.navigating or action.document_replaced):
             await read(page.frames.main, drained=drained)
-        await page.pause(delay)
+        await page.wait_for_event(delay)
         delay = min(delay * 1.5, 0.015)
 
 
 async def _statuses(action: "Action", question: Json, draining: bool) -> list[Json]:
-    watched = action.watched()
-    if draining and len(watched) == 1 and (top := watched[0][0]) is action.page.frames.main.known_document:
+    watched = action.watches()
+    if draining and len(watched) == 1 and (top := watched[0][0]) is action.page.frames.main.current_document:
         return [await drain_with(top, "status", watched[0][1], question)]
     answers = await asyncio.gather(
         *(guarded(document.frame, document.call("status", id, question)) for document, id in watched)
@@ -88,13 +88,14 @@ def note_pending(action: "Action", statuses: list[Json], waiting: list[HttpReque
 
 def _frames_loading(action: "Action") -> bool:
     return any(
-        frame.set_out_at >= action.started and (frame.navigating or frame.stage < LoadState.PARSED)
+        frame.navigation_started_at >= action.started
+        and (frame.navigating or frame.load_state < LoadState.PARSED)
         for frame in action.page.frames
     )
 
 
 def _popup_coming(action: "Action") -> bool:
-    asked, url = action.page.window_asked
+    asked, url = action.page.last_window_request
     popups = action.popups()
     if not popups:
         return asked >= action.started and time.monotonic() - asked < _POPUP_GRACE

@@ -63,8 +63,8 @@ class AssertRequest(TargetRequest, frozen=True, kw_only=True):
         if comparator == "matches":
             matcher(expected)
 
-    def patience(self, timeout: float | None) -> float:
-        return super().patience(timeout) + self.within
+    def timeout_s(self, timeout: float | None) -> float:
+        return super().timeout_s(timeout) + self.within
 
     def comparison(self) -> tuple[str, Any]:
         given = [name for name in (*_TEXTUAL, *_STATES, "count", "min") if getattr(self, name) is not None]
@@ -120,7 +120,7 @@ async def assert_(request: AssertRequest, context: CommandContext) -> AssertRepl
         except Failure as failure:
             if last_try or not (failure.code == "not_found" or isinstance(failure, DocumentGone)):
                 raise
-        await context.page.pause(0.05)
+        await context.page.wait_for_event(0.05)
 
 
 async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
@@ -138,7 +138,7 @@ async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
         actual = _state(await _control(request, context), comparator, expected)
         return outcome(actual, expected in actual if isinstance(actual, list) else actual == expected)
 
-    scrub, frame = context.page.secrets.scrub, context.turn.frame
+    scrub, frame = context.page.secrets.scrub, context.page_context.frame
     if request.what == "value":
         state = await _control(request, context)
         if state["secret"]:
@@ -166,7 +166,7 @@ async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
 
 
 async def _count(request: AssertRequest, context: CommandContext) -> int:
-    frame = context.turn.frame
+    frame = context.page_context.frame
     if request.selector is not None:
         return int((await (await frame.document()).call("count", request.selector))["all"])
     if request.role is not None and request.inside is None:
@@ -182,7 +182,7 @@ async def _count(request: AssertRequest, context: CommandContext) -> int:
 
 
 async def _control(request: AssertRequest, context: CommandContext) -> Json:
-    element = await targets.resolve(context.turn.frame, request)
+    element = await targets.resolve(context.page_context.frame, request)
     if request.what == "value" or request.checked is not None or request.unchecked is not None:
         field = await element.call("field")
         if request.what == "value" and field["kind"] == "other" and not field["valued"]:

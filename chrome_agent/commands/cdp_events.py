@@ -49,8 +49,8 @@ class CdpEventsRequest(CommandRequest, frozen=True, kw_only=True):
                     "bad_request", f"{name[:80]!r} is not an event's name.", "Write Domain.event or Domain.*"
                 )
 
-    def patience(self, timeout: float | None) -> float:
-        return super().patience(timeout) + self.wait
+    def timeout_s(self, timeout: float | None) -> float:
+        return super().timeout_s(timeout) + self.wait
 
 
 class CdpEventInfo(ReplyModel):
@@ -87,7 +87,7 @@ def _show(reply: Json, _: Json) -> str:
     during_dialog=True,
 )
 async def cdp_events(request: CdpEventsRequest, context: CommandContext) -> CdpEventsReply:
-    part = context.page.part(CdpEventBuffer)
+    part = context.page.feature(CdpEventBuffer)
     session = context.page.session if request.scope == "page" else context.pages.chrome.root
     before, reply = part.patterns.get(session, []), CdpEventsReply(cursor=part.newest, subscribed=[])
     if request.action == "subscribe":

@@ -111,7 +111,7 @@ async def checkpoint(request: CheckpointRequest, context: CommandContext) -> Che
         # A damaged or newer file is not written over.
         format.load(name)
         if request.file is None:
-            saved = await save_restore.take(context.turn, warnings)
+            saved = await save_restore.take(context.page_context, warnings)
         else:
             saved = playwright.load(context.path(request.file), time.time(), warnings)
         files.save(path, saved, durable=True)
@@ -146,7 +146,7 @@ async def _restore(request: CheckpointRequest, context: CommandContext) -> Check
     if arrived.landed and (arrived.landed.redirected or arrived.landed.serving in ("error", "challenge")):
         warnings.append("The site did not answer with the saved page; its session may have ended.")
     else:
-        await save_restore.scroll_back(context.turn, saved.scroll, warnings)
+        await save_restore.scroll_back(context.page_context, saved.scroll, warnings)
     return reply
 
 

@@ -65,7 +65,7 @@ def _show(reply: Json, _: Json) -> str:
 @command("console", CliSpec("console --level error", show=_show), group="Look", repeatable=True, adjusts=True)
 async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleReply:
     page, level = context.page, request.level
-    await (await page.frames.main.document()).learn_secrets()
+    await (await page.frames.main.document()).collect_secrets()
     async with page_console.replayed(page) as logged:
         wanted = [each for each in logged if level is None or each.level in (level, _ALSO.get(level))]
         shown = wanted[-request.limit :]
@@ -90,7 +90,9 @@ async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleRe
     if faults := [at for at, each in enumerate(shown) if each.level in ("exception", "error", "warn")]:
         from chrome_agent.features.devtools import error_locations
 
-        places = await error_locations.of_messages(context.turn, context.path, [shown[at] for at in faults])
+        places = await error_locations.of_messages(
+            context.page_context, context.path, [shown[at] for at in faults]
+        )
         for at, place in zip(faults, places, strict=True):
             messages[at].original = place if place and place.generated else None
     return ConsoleReply(messages=messages, count=len(wanted), truncated=len(wanted) > len(shown))

@@ -75,8 +75,8 @@ class DebugRequest(CommandRequest, frozen=True, kw_only=True):
                 "bad_request", "A breakpoint needs a location as FILE:LINE.", "Give one like src/cart.ts:12."
             )
 
-    def patience(self, timeout: float | None) -> float:
-        return super().patience(timeout) + (self.wait or 0)
+    def timeout_s(self, timeout: float | None) -> float:
+        return super().timeout_s(timeout) + (self.wait or 0)
 
 
 class BreakpointInfo(SourceLocation, kw_only=True):
@@ -148,16 +148,16 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
     from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, action = context.page, request.action
-    debugger = page.part(DevToolsState).debugger
+    debugger = page.feature(DevToolsState).debugger
     if debugger:
         debugger.locator = SourceResolver(page, context.path)
     if page.dialogs.open or not (debugger and debugger.pause):
-        page.check()
+        page.raise_if_blocked()
     if action == "break":
         return await _break(request, context, debugger)
     if action == "clear":
         return _clear(request, debugger)
-    deadline = context.turn.deadline - _RESERVE
+    deadline = context.page_context.deadline - _RESERVE
     if debugger and request.wait:
         await debugger.wait(min(time.monotonic() + request.wait, deadline))
     if not (debugger and (pause := debugger.pause)):
@@ -183,8 +183,8 @@ async def _break(request: DebugRequest, context: CommandContext, debugger: "Debu
     page, fresh = context.page, debugger is None
     if debugger is None:
         # Neither this nor, under origin rules, a source map can be had once the page is paused.
-        await (await page.frames.main.document()).learn_secrets()
-        debugger = await page.part(DevToolsState).start_debugger(context.path)
+        await (await page.frames.main.document()).collect_secrets()
+        debugger = await page.feature(DevToolsState).start_debugger(context.path)
     try:
         await debugger.locator.load(debugger.catalogue.named())
         if match := re.fullmatch(_LOCATION, request.location or ""):

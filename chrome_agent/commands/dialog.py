@@ -29,6 +29,6 @@ async def dialog(request: DialogRequest, context: CommandContext) -> ActionRepor
     text = context.settings.dialog_text if request.text is None else request.text
     # Somebody who answers one dialog by hand has not agreed to the next.
     context.page.dialogs.policy = context.envelope.dialog or "manual"
-    report = await answer(context.turn, request.action == "accept", text)
+    report = await answer(context.page_context, request.action == "accept", text)
     report.snapshot = await snapshot_if_asked(request, context)
     return report

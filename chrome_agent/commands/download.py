@@ -94,7 +94,7 @@ async def download(
     reply: UrlDownloadReply | ClickDownloadReply
     if url := request.opens():
         reply = UrlDownloadReply(message="Downloaded", downloaded=False, via="fetch")
-        _save(await fetching.fetch(context.turn, url, request.max_bytes), out, reply)
+        _save(await fetching.fetch(context.page_context, url, request.max_bytes), out, reply)
     else:
         reply = await _by_click(request, context, out)
     reply.snapshot = await snapshot_if_asked(request, context)
@@ -125,19 +125,21 @@ def _save(file: DownloadedFile, out: Path | None, reply: UrlDownloadReply | Clic
 async def _by_click(
     request: DownloadRequest, context: CommandContext, out: Path | None
 ) -> ClickDownloadReply:
-    turn, page = context.turn, context.page
-    downloads, begun = page.part(PageDownloads), time.monotonic()
+    page_context, page = context.page_context, context.page
+    downloads, begun = page.feature(PageDownloads), time.monotonic()
     async with transfers(page.pages).borrowed():
         downloads.limit = request.max_bytes
         try:
             reply = widened(
-                await perform(turn, Click(request)), ClickDownloadReply, downloaded=False, via="click"
+                await perform(page_context, Click(request)), ClickDownloadReply, downloaded=False, via="click"
             )
             if reply.dispatched and reply.next != "dismiss" and reply.verdict_reason != "form_invalid":
-                limit = turn.deadline - fetching.RESERVE
+                limit = page_context.deadline - fetching.RESERVE
                 if not (reply.pending or context.settings.timeout or reply.verdict == "not_checked"):
                     limit = min(limit, time.monotonic() + _BEGIN_PATIENCE)
-                await page.until(lambda: downloads.since(begun) or page.closed or page.dialogs.open, limit)
+                await page.wait_until(
+                    lambda: downloads.since(begun) or page.closed or page.dialogs.open, limit
+                )
         finally:
             downloads.limit = None
         if not (found := downloads.since(begun)):
@@ -149,15 +151,15 @@ async def _by_click(
             return reply
         reply.download = None
         try:
-            file = await fetching.finished(turn, found[0])
+            file = await fetching.finished(page_context, found[0])
         except Failure as failure:
             _reword(reply, "request_failed")
-            reply.suggested_filename = found[0].told.suggested_filename
+            reply.suggested_filename = found[0].info.suggested_filename
             reply.verdict_hint = f"{failure.error} {failure.hint}"
             return reply
     _save(file, out, reply)
     # A link to a file opens a tab only to close it again, which may be told before the download is.
-    reply.opened = [each for each in reply.opened if each.url not in ("about:blank", found[0].told.url)]
+    reply.opened = [each for each in reply.opened if each.url not in ("about:blank", found[0].info.url)]
     if (
         reply.verdict in ("no_effect", "unchanged", "unknown")
         or reply.verdict_reason in _OVERTAKEN

@@ -105,7 +105,7 @@ def _show(reply: Json, _: Json) -> str:
     adjusts=True,
 )
 async def emulate(request: EmulateRequest, context: CommandContext) -> EmulateReply:
-    emulation = context.page.part(EmulationManager)
+    emulation = context.page.feature(EmulationManager)
     if request.action != "status":
         await emulation.set(request.device() if request.action == "device" else None)
     seen = await (await context.page.frames.main.document()).call("device/measure")

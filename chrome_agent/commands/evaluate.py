@@ -67,14 +67,14 @@ def _show(reply: Json, _: Json) -> str:
     unredacted=("result",),
 )
 async def eval_(request: EvalRequest, context: CommandContext) -> ResultReply:
-    frame = context.turn.frame
+    frame = context.page_context.frame
     element = None if request.selector is None else await targets.by_selector(frame, request.selector)
     document = await frame.document()
     try:
         result = await evaluate(document, request.expression, args=request.args, element=element)
     except DocumentGone:
         # It may be the script that sent the page away, so nobody may take it for not run.
-        context.turn.sent = True
+        context.page_context.input_sent = True
         raise
     hold_to(request.schema, result, context.page.secrets.scrub)
     return ResultReply(result=result)
@@ -102,7 +102,7 @@ async def cdp(request: CdpRequest, context: CommandContext) -> ResultReply:
     try:
         result = await session.send(request.method, **request.params)
     except CdpError as error:
-        context.page.check()
+        context.page.raise_if_blocked()
         if isinstance(error, Failure):
             raise
         raise Failure(
@@ -111,5 +111,5 @@ async def cdp(request: CdpRequest, context: CommandContext) -> ResultReply:
             "Check the method and its params against the DevTools Protocol, or try the other scope.",
         ) from error
     if request.scope == "page":
-        context.page.part(CdpEventBuffer).note(request.method)
+        context.page.feature(CdpEventBuffer).note(request.method)
     return ResultReply(result=result)

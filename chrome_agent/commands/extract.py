@@ -81,7 +81,7 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
     from chrome_agent.features.extract.collector import RecordCollector
 
     limit = request.limit or (_MOST if request.format == "csv" else 10)
-    collector = RecordCollector(context.turn, request.selector, request.a11y)
+    collector = RecordCollector(context.page_context, request.selector, request.a11y)
     await collector.look()
     stopped = None
     if request.scroll or request.next is not None:

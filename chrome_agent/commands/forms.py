@@ -155,9 +155,9 @@ async def fill_form(request: FillFormRequest, context: CommandContext) -> Action
     acts=True,
 )
 async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext) -> FillAndSubmitReply:
-    turn = context.turn
-    await targets.by_selector(turn.frame, request.submit)
-    filled = await perform(turn, await _form(request.fields, context))
+    page_context = context.page_context
+    await targets.by_selector(page_context.frame, request.submit)
+    filled = await perform(page_context, await _form(request.fields, context))
     all_kept = len(filled.values) == len(request.fields) and all(value.verbatim for value in filled.values)
     if filled.verdict != "not_checked" and (filled.verdict in _UNSAFE or not all_kept):
         filled.message += "; not submitted"
@@ -166,7 +166,9 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
         )
     values = msgspec.to_builtins(filled.values)
     try:
-        report = await perform(turn, Click(await targets.by_selector(turn.frame, request.submit)))
+        report = await perform(
+            page_context, Click(await targets.by_selector(page_context.frame, request.submit))
+        )
     except Failure as failure:
         failure.error = f"The fields were filled. At the submit: {failure.error}"
         failure.evidence["values"] = values
@@ -178,11 +180,11 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
     )
     if report.verdict_reason in ("dialog_open", "page_closed"):
         return reply
-    if turn.frame.detached:
-        turn.frame = context.page.frames.main
+    if page_context.frame.detached:
+        page_context.frame = context.page.frames.main
     if request.wait_for and reply.submitted and report.verdict_reason != "form_invalid":
         await _wait_for(request.wait_for, context, reply)
-    reply.content = cut(await reading.text(turn.frame), _CONTENT_LIMIT)
+    reply.content = cut(await reading.text(page_context.frame), _CONTENT_LIMIT)
     reply.snapshot = await snapshot_if_asked(request, context)
     return reply
 
@@ -190,7 +192,7 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
 async def _wait_for(pattern: str, context: CommandContext, reply: FillAndSubmitReply) -> None:
     conditions = [WaitCondition("text", pattern)]
     with suppress(Failure):
-        await (await context.turn.frame.document()).call("count", pattern)
+        await (await context.page_context.frame.document()).call("count", pattern)
         conditions.append(WaitCondition("selector", pattern))
     try:
         await wait_for_any(context, conditions)

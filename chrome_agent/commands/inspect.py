@@ -97,18 +97,18 @@ async def inspect(request: InspectRequest, context: CommandContext) -> InspectRe
 
 
 async def _lines(request: InspectRequest, context: CommandContext) -> list[str]:
-    page, frame = context.page, context.turn.frame
+    page, frame = context.page, context.page_context.frame
     # The mirror does not follow what Chrome keeps inside a field.
     root = await reading.seen(frame, everything=request.verbose)
     if frame.parent is None:
-        page.inspected = root
+        page.last_snapshot = root
     document = await frame.document()
     tops, node = [root], document.node
     if request.uid is not None and request.uid != root.uid:
         element = await targets.by_uid(page, request.uid)
         document, node = element.document, element.node
         await reading.seen(document.frame)
-        tops = document.view.branch(node)
+        tops = document.snapshot.branch(node)
     if request.verbose and node in document.mirror.nodes:
         tops = [_unabridged(document, node)]
     chosen = render.RenderOptions(
@@ -126,11 +126,14 @@ async def _scroll_through(request: InspectRequest, context: CommandContext, line
     """A flat list keeps the lines that a virtual list has dropped again; a tree is the page as it ends up."""
     seen = dict.fromkeys(lines)
     for _ in range(_SCROLL_STEPS):
-        if len(seen if request.filter else lines) >= (request.limit or float("inf")) or context.turn.left < 5:
+        if (
+            len(seen if request.filter else lines) >= (request.limit or float("inf"))
+            or context.page_context.time_left < 5
+        ):
             break
         wheel = Wheel("down", _SCROLL_PIXELS, None)
-        report = await Action(context.turn, wheel).run()
-        context.turn.sent = False
+        report = await Action(context.page_context, wheel).run()
+        context.page_context.input_sent = False
         lines = await _lines(request, context)
         seen.update(dict.fromkeys(lines))
         if not (wheel.scrolled and wheel.scrolled.by_y) and not report.delta:
@@ -140,25 +143,25 @@ async def _scroll_through(request: InspectRequest, context: CommandContext, line
 
 def _unabridged(document: Document, node: int) -> SnapshotNode:
     def inner(owner: int) -> SnapshotNode | None:
-        frame = document.frame.holds(owner)
-        held = frame and frame.known_document
+        frame = document.frame.child_for_owner(owner)
+        held = frame and frame.current_document
         return _unabridged(held, held.node) if held and held.node in held.mirror.nodes else None
 
-    return document.view.unabridged(node, document.space, inner)
+    return document.snapshot.raw_tree(node, document.uids, inner)
 
 
 async def _on_screen(page: Page) -> set[str]:
     uids: set[str] = set()
     for frame in page.frames:
-        document = frame.known_document
-        outer = frame.parent and frame.parent.known_document
-        if not document or (outer and outer.space.uid(await frame.owner()) not in uids):
+        document = frame.current_document
+        outer = frame.parent and frame.parent.current_document
+        if not document or (outer and outer.uids.uid(await frame.owner_node()) not in uids):
             continue
         nodes = document.mirror.nodes
         for id in await reading.guarded(frame, document.call("onScreen")) or ():
             children = [nodes[child] for child in nodes[id].children if child in nodes] if id in nodes else []
             texts = [child.id for child in children if child.role.value == "StaticText" and child.id > 0]
-            uids.update(map(document.space.uid, (id, *texts)))
+            uids.update(map(document.uids.uid, (id, *texts)))
     return uids
 
 
@@ -178,7 +181,7 @@ class DiffReply(ChangeCounts, kw_only=True):
 )
 async def diff(request: DiffRequest, context: CommandContext) -> DiffReply:
     page = context.page
-    before = page.inspected
+    before = page.last_snapshot
     if before is None:
         raise Failure(
             "not_found",
@@ -220,7 +223,7 @@ def _show_text(reply: Json, _: Json) -> str:
     repeatable=True,
 )
 async def text(request: TextRequest, context: CommandContext) -> TextReply:
-    frame, secrets = context.turn.frame, context.page.secrets
+    frame, secrets = context.page_context.frame, context.page.secrets
     element = await targets.resolve(frame, request) if request.target else None
     inner = element and await targets.frame_of(element)
     if element and not inner:

@@ -114,14 +114,14 @@ async def visit(context: CommandContext, address: str, header_lines: tuple[str, 
     try:
         answer = await page.session.send("Page.navigate", url=url)
     except CdpError as error:
-        page.check()
+        page.raise_if_blocked()
         if isinstance(error, Failure):
             raise
         raise Failure(
             "bad_request", f"Chrome cannot open {url[:200]!r}: {error.message}.", "Check the URL."
         ) from error
     if answer.get("isDownload"):
-        await page.until(lambda: page.downloads and page.downloads[-1][0] >= begun, begun + 2)
+        await page.wait_until(lambda: page.downloads and page.downloads[-1][0] >= begun, begun + 2)
         here = await (await page.frames.main.document()).call("whereabouts")
         return NavigationReply(
             url=here["url"],
@@ -135,7 +135,9 @@ async def visit(context: CommandContext, address: str, header_lines: tuple[str, 
     page.crashed = False
     main = page.frames.main
     if loader := answer.get("loaderId"):
-        await page.until(lambda: main.loader == loader or not main.navigating, context.turn.deadline + 1)
+        await page.wait_until(
+            lambda: main.loader == loader or not main.navigating, context.page_context.deadline + 1
+        )
     return await _arrived(context, url, error_text)
 
 
@@ -177,10 +179,10 @@ async def _step(request: SnapshotOptionRequest, context: CommandContext, by: int
         return any(frame.committed_at > begun for frame in page.frames)
 
     def under_way() -> bool:
-        return any(frame.set_out_at > begun and frame.navigating for frame in page.frames)
+        return any(frame.navigation_started_at > begun and frame.navigating for frame in page.frames)
 
-    await page.until(lambda: moved() or under_way(), begun + 3)
-    await page.until(lambda: moved() or not under_way(), context.turn.deadline + 1)
+    await page.wait_until(lambda: moved() or under_way(), begun + 3)
+    await page.wait_until(lambda: moved() or not under_way(), context.page_context.deadline + 1)
     if not moved():
         raise navigation.failed(entry["url"], "net::ERR_ABORTED")
     reply = await _arrived(context, entry["url"], None)
@@ -190,8 +192,8 @@ async def _step(request: SnapshotOptionRequest, context: CommandContext, by: int
 
 async def _arrived(context: CommandContext, url: str, error: str | None) -> NavigationReply:
     context.client.frames.pop(context.page.name, None)
-    context.turn.frame = context.page.frames.main
-    arrival = await navigation.arrive(context.turn.frame, url, context.turn.deadline)
+    context.page_context.frame = context.page.frames.main
+    arrival = await navigation.arrive(context.page_context.frame, url, context.page_context.deadline)
     if arrival.error:
         raise navigation.failed(arrival.url, error or arrival.error)
     return NavigationReply(
@@ -207,4 +209,4 @@ async def _make_way(page: Page) -> None:
     for entry in page.unfinished:
         entry.action.close(keep=False)
     page.unfinished.clear()
-    await page.free(patience=1)
+    await page.recover_from_hang(patience=1)

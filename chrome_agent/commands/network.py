@@ -75,8 +75,8 @@ class NetworkRequest(CommandRequest, frozen=True, kw_only=True):
             "repeatable": not (saves or routes or self.live),
         }
 
-    def patience(self, timeout: float | None) -> float:
-        return super().patience(timeout) + (self.live or 0)
+    def timeout_s(self, timeout: float | None) -> float:
+        return super().timeout_s(timeout) + (self.live or 0)
 
 
 class NetworkEntry(ReplyModel, rename="camel", kw_only=True):
@@ -176,8 +176,8 @@ async def network(request: NetworkRequest, context: CommandContext) -> NetworkRe
     )
     reply = NetworkReply(count=0)
     exchanges = await _gather(request, context, reply)
-    if page.frames.main.known_document:
-        await page.frames.main.known_document.learn_secrets()
+    if page.frames.main.current_document:
+        await page.frames.main.current_document.collect_secrets()
     viewer = RequestViewer(page, revealing=request.credentials)
     exchanges = [each for each in exchanges if _is_wanted(request, each, viewer) and (each.id or not path)]
     reply.count = len(exchanges)
@@ -196,29 +196,29 @@ async def network(request: NetworkRequest, context: CommandContext) -> NetworkRe
 
 async def _gather(request: NetworkRequest, context: CommandContext, reply: NetworkReply) -> list[HttpRequest]:
     page, began = context.page, time.monotonic()
-    routes = page.part(RouteTable)
+    routes = page.feature(RouteTable)
     block = None if request.abort is None else Route(action="block", pattern=request.abort)
     if request.live:
         before = routes.routes
         try:
             if block:
                 await routes.keep([*before, block])
-            await page.until(lambda: False, time.monotonic() + request.live)
+            await page.wait_until(lambda: False, time.monotonic() + request.live)
         finally:
             await routes.keep(before)
         reply.blocked = block.hits if block else None
-        return page.traffic.since(began)
+        return page.network.since(began)
     if block:
         await routes.add(block)
         reply.message = f"Requests that match {block.pattern} are blocked until route clear."
     if request.request is not None:
-        if found := [each for each in page.traffic if each.number == request.request]:
+        if found := [each for each in page.network if each.number == request.request]:
             return found
         raise Failure("not_found", f"There is no request {request.request}.", "Run network for the numbers.")
-    earlier, current = await missed(page), page.traffic.current()
+    earlier, current = await missed(page), page.network.current()
     if earlier is not None:
         reply.warnings.append(_MISSED)
-    elif page.traffic.count > LIMIT and len(current) > 1 and current[1].number > current[0].number + 1:
+    elif page.network.count > LIMIT and len(current) > 1 and current[1].number > current[0].number + 1:
         reply.warnings.append(f"Only the page's latest {LIMIT} requests are kept.")
     return [*(earlier or ()), *current]
 

@@ -59,7 +59,7 @@ class PerfRequest(CommandRequest, frozen=True, kw_only=True):
     def traits(self) -> Json:
         return {"writes_files": self.phase != "start"}
 
-    def patience(self, timeout: float | None) -> float:
+    def timeout_s(self, timeout: float | None) -> float:
         return (timeout or 60) + (self.seconds or _SECONDS)
 
 
@@ -143,14 +143,14 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
     from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, action = context.page, request.action
-    running, locator = page.part(DevToolsState).recordings, SourceResolver(page, context.path)
+    running, locator = page.feature(DevToolsState).recordings, SourceResolver(page, context.path)
     recording = None if action == "metrics" else _recording(request, context)
     # Before anything is recorded, so that a bad path loses nothing.
     path = destination(
         context, request.filename, request.out, action, recording.suffix if recording else ".json"
     )
     reloads = request.reload or (action == "coverage" and request.phase != "stop")
-    await (await page.frames.main.document()).learn_secrets()
+    await (await page.frames.main.document()).collect_secrets()
     if recording and request.phase != "stop":
         await recording.open()
         running[action] = recording
@@ -164,7 +164,7 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
         if request.phase is None:
             usual = _AFTER_LOAD if reloads else _SECONDS * (action in ("trace", "cpu"))
             seconds = usual if request.seconds is None else request.seconds
-            await page.until(lambda: False, time.monotonic() + seconds)
+            await page.wait_until(lambda: False, time.monotonic() + seconds)
         keep = False
         summary, artifact = await (recording.stop(locator) if recording else metrics.measure(page))
     finally:
@@ -187,7 +187,7 @@ def _recording(request: PerfRequest, context: CommandContext) -> "Profiler":
             f"perf {action} is not available in live mode: Chrome keeps its profilers from extensions.",
             "Use a browser that chrome-agent launches; perf metrics works here.",
         )
-    running = page.part(DevToolsState).recordings.get(action)
+    running = page.feature(DevToolsState).recordings.get(action)
     if request.phase == "stop":
         if running is None:
             raise Failure(

@@ -157,7 +157,7 @@ async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
         element, _ = await pointer.under(context.page, target)
         aim = hit_test.HitTestResult("target_hit", target)
     else:
-        element = await targets.resolve(context.turn.frame, target)
+        element = await targets.resolve(context.page_context.frame, target)
         aim = await hit_test.aim(element, enabled=False)
     disabled = await element.call("pointer/disabled")
     subject = element.document.control(element.node)

@@ -101,7 +101,7 @@ def _show(reply: Json, _: Json) -> str:
 
 @command("read", CliSpec("read --markdown --truncate 4000", show=_show), group="Look", repeatable=True)
 async def read(request: ReadRequest, context: CommandContext) -> ReadReply:
-    found = await article_of(context.turn.frame, request)
+    found = await article_of(context.page_context.frame, request)
     if found is None:
         raise Failure(
             "not_found", "The page has no article.", "Use text for all that it says, or extract for a list."
@@ -127,7 +127,7 @@ async def navigate_and_read(request: NavigateAndReadRequest, context: CommandCon
             found = found or _cut(ReadReply(title="", text=await reading.text(frame)), request.truncate)
         except DocumentGone:
             # It moved on by itself after loading.
-            moved = await navigation.arrive(frame, reply.landed.requested, context.turn.deadline)
+            moved = await navigation.arrive(frame, reply.landed.requested, context.page_context.deadline)
             reply.url, reply.title, reply.landed = moved.url, moved.title, moved.landed
             continue
         reply.title, reply.byline = reply.title or found.title, found.byline

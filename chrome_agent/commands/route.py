@@ -92,7 +92,7 @@ def _show(reply: Json, _: Json) -> str:
     runs_script=True,
 )
 async def route(request: RouteRequest, context: CommandContext) -> RouteReply:
-    part, cleared = context.page.part(RouteTable), None
+    part, cleared = context.page.feature(RouteTable), None
     if request.action == "clear":
         kept = [each for each in part.routes if request.pattern not in (None, each.pattern)]
         cleared = len(part.routes) - len(kept)

@@ -149,7 +149,7 @@ async def _area(
     if request.target or request.full_page or (request.region and request.space != "image"):
         await capture.without_scrollbars(page)
     if request.target:
-        area, cut = await capture.framing(await targets.resolve(context.turn.frame, request))
+        area, cut = await capture.framing(await targets.resolve(context.page_context.frame, request))
         if cut:
             warnings.append("The pane or frame that the element is in hides a part of it.")
     elif request.region:

@@ -105,9 +105,9 @@ async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsRe
     from chrome_agent.features.devtools.state import script_catalog
 
     page, pattern = context.page, request.pattern
-    debugger = page.part(DevToolsState).debugger
+    debugger = page.feature(DevToolsState).debugger
     if not (debugger and debugger.pause):
-        await (await page.frames.main.document()).learn_secrets()
+        await (await page.frames.main.document()).collect_secrets()
     locator = SourceResolver(page, context.path)
     async with script_catalog(page) as catalogue:
         loaded = catalogue.named()

@@ -58,18 +58,18 @@ async def tabs(request: TabsRequest, context: CommandContext) -> TabsReply:
                 raise Failure(
                     "bad_request", f"That tab is already page {tab.page!r}.", "Use it by that name."
                 )
-            async with pages.owning(name, _claim(context), _PATIENCE):
+            async with pages.hold_lease(name, _claim(context), _PATIENCE):
                 pages.bind(name, tab.id)
             message = f"Page {name!r} is now {tab.url}"
         else:
-            async with pages.owning(tab.page, _claim(context), _PATIENCE) if tab.page else nullcontext():
+            async with pages.hold_lease(tab.page, _claim(context), _PATIENCE) if tab.page else nullcontext():
                 await pages.close_tab(tab.id)
             message = f"Closed {tab.url}"
     return TabsReply(tabs=await _list(context), message=message)
 
 
 def _claim(context: CommandContext) -> PageClaim:
-    return PageClaim(context.client.front, 0)
+    return PageClaim(context.client.frontend, 0)
 
 
 async def _list(context: CommandContext) -> list[TabInfo]:

@@ -66,7 +66,7 @@ def _show(reply: Json, _: Json) -> str:
 async def record(request: RecordRequest, context: CommandContext) -> RecordReply:
     job = RecorderProcess(Profile(context.settings.browser).page_folder(context.settings.page))
     if request.action == "stop":
-        async with asyncio.timeout(request.patience(context.settings.timeout)):
+        async with asyncio.timeout(request.timeout_s(context.settings.timeout)):
             return await _stop(job)
     if job.running:
         raise Failure("busy", "This page is being recorded already.", "Run record stop first.")

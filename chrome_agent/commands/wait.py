@@ -44,7 +44,7 @@ class WaitRequest(CommandRequest, frozen=True, kw_only=True):
     def traits(self) -> Json:
         return {"runs_script": any(each.what == "js" for each in self.conditions())}
 
-    def patience(self, timeout: float | None) -> float:
+    def timeout_s(self, timeout: float | None) -> float:
         return timeout or 10
 
     def conditions(self) -> list[WaitCondition]:

@@ -41,7 +41,7 @@ def _show(reply: Json, _: Json) -> str:
 
 @command("webmcp_list", CliSpec("webmcp list", show=_show), group="Look", repeatable=True)
 async def webmcp_list(request: WebmcpListRequest, context: CommandContext) -> WebmcpListReply:
-    frame = context.turn.frame
+    frame = context.page_context.frame
     tools, reason = await offered(await frame.document())
     return WebmcpListReply(tools=tools, frame_scoped=frame.parent is not None, message=reason)
 
@@ -67,7 +67,7 @@ class WebmcpCallReply(ActionReport, kw_only=True):
     acts=True,
 )
 async def webmcp_call(request: WebmcpCallRequest, context: CommandContext) -> WebmcpCallReply:
-    document = await context.turn.frame.document()
+    document = await context.page_context.frame.document()
     tools, reason = await offered(document)
     tool = next((each for each in tools if each.name == request.name), None)
     if tool is None:

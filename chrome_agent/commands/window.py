@@ -99,11 +99,13 @@ async def _switch(context: CommandContext, *, headed: bool) -> WindowReply:
 async def _reopen(
     context: CommandContext, pages: PageManager, headed: bool
 ) -> tuple[list[NamedPage], list[str]]:
-    failure, wanted = None, replace(await context.engine.wanted(context), headed=headed)
+    failure, wanted = None, replace(await context.engine.launch_options(context), headed=headed)
     async with asyncio.timeout(_RESTART), AsyncExitStack() as held:
         names = pages.names()
         for name in sorted(names[tab["targetId"]] for tab in await pages.tabs() if tab["targetId"] in names):
-            await held.enter_async_context(pages.owning(name, PageClaim(context.client.front, 0), _PATIENCE))
+            await held.enter_async_context(
+                pages.hold_lease(name, PageClaim(context.client.frontend, 0), _PATIENCE)
+            )
         tabs, warnings = await _tabs(pages)
         try:
             await pages.chrome.reopen(wanted)
@@ -150,7 +152,7 @@ async def _load(context: CommandContext, tab: _SavedTab) -> Json:
         return reply
     blank = pages.open[tab.name]
     for kind in pages.features:
-        blank.part(kind).succeed(tab.target)
+        blank.feature(kind).inherit_from(tab.target)
     if tab.url == _BLANK:
         return reply
     if tab.session_storage and tab.session_storage.items:

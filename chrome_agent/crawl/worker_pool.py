@@ -50,11 +50,11 @@ class _CrawlEngine(Engine):
     async def run(self, request: object, client: Client, parent: CommandContext | None = None) -> Json:
         reply = await super().run(request, client, parent)
         if parent:
-            client.kept(_StepReplies).replies.append(reply)
+            client.state(_StepReplies).replies.append(reply)
         return reply
 
-    async def wanted(self, context: CommandContext) -> LaunchOptions:
-        wanted = await super().wanted(context)
+    async def launch_options(self, context: CommandContext) -> LaunchOptions:
+        wanted = await super().launch_options(context)
         return msgspec.structs.replace(wanted, own_args=(*wanted.own_args, _KEEP_FRAMES))
 
     def check_path(self, context: CommandContext, path: Path) -> None:
@@ -117,7 +117,7 @@ class _Worker:
         attempt.seconds = time.monotonic() - begun
         page = self._page
         if page and "landed" in attempt.outcome and not attempt.outcome["ok"]:
-            exchange = page.traffic.get(page.frames.main.loader)
+            exchange = page.network.get(page.frames.main.loader)
             if exchange and exchange.response:
                 attempt.retry_after = retry_after(exchange.response["headers"])
         self._rows += 1
@@ -220,7 +220,7 @@ class _Worker:
         return reply
 
     async def _run_macro(self, row: CrawlRow, landed: Json | None) -> Attempt:
-        steps = self._client.kept(_StepReplies).replies
+        steps = self._client.state(_StepReplies).replies
         steps.clear()
         name = {"name": str(self._engine.copy)} if self._engine.copy else {}
         reply = await self._send(self._job.request | name | {"vars": row.vars})

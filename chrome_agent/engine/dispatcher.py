@@ -49,8 +49,8 @@ class Engine:
         except Exception as error:
             reply = as_failure(error).reply()
         finally:
-            for pages, name in context.held if context else ():
-                pages.yield_page(name, client.linger)
+            for pages, name in context.leased_pages if context else ():
+                pages.release_page(name, client.linger)
         if context:
             _warn(reply, await _failures((hook.amend_reply for hook in self._hooks), context, reply))
         if isinstance(request, dict) and request.get("id") is not None:
@@ -80,7 +80,7 @@ class Engine:
                 await hook.connected(context, fresh=fresh)
         return pages
 
-    async def wanted(self, context: CommandContext) -> LaunchOptions:
+    async def launch_options(self, context: CommandContext) -> LaunchOptions:
         wanted = _asked(context)
         for hook in self._hooks:
             wanted = await hook.connecting(context, wanted)
@@ -104,7 +104,7 @@ class Engine:
         self.browsers.clear()
 
     async def _connect(self, context: CommandContext) -> PageManager:
-        name, wanted = context.settings.browser, await self.wanted(context)
+        name, wanted = context.settings.browser, await self.launch_options(context)
         try:
             async with asyncio.timeout(_LAUNCH_PATIENCE):
                 chrome = await Chrome.open(Profile(name), wanted, revive=context.command.navigates)
@@ -128,7 +128,7 @@ class Engine:
         await self.pages(context)
         if command.needs == "page":
             return await run_on_page(context, self._hooks)
-        async with asyncio.timeout(context.request.patience(context.settings.timeout)):
+        async with asyncio.timeout(context.request.timeout_s(context.settings.timeout)):
             return succeeded(await command.handler(context.request, context))
 
     def _redacted(self, reply: Json, context: CommandContext | None) -> Json:

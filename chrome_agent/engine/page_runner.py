@@ -31,31 +31,31 @@ _TIMEOUTS = {
 
 async def run_on_page(context: CommandContext, hooks: list[Hook]) -> Json:
     settings, client, command = context.settings, context.client, context.command
-    seconds = context.request.patience(settings.timeout)
-    claim = PageClaim(client.front, client.linger, _BETWEEN_STEPS if context.parent else 0)
+    seconds = context.request.timeout_s(settings.timeout)
+    claim = PageClaim(client.frontend, client.linger, _BETWEEN_STEPS if context.parent else 0)
     if context.parent:
-        _outwards(context)[-1].held.add((context.pages, settings.page))
-    async with context.pages.using(
+        _outwards(context)[-1].leased_pages.add((context.pages, settings.page))
+    async with context.pages.use_page(
         settings.page, settings, claim, timeout=seconds, reopen=command.navigates
     ) as page:
-        turn = PageCommandContext(
+        page_context = PageCommandContext(
             page, page.frames.main, settings, time.monotonic() + seconds, command.name, context.envelope.id
         )
-        context.turn = turn
+        context.page_context = page_context
         try:
             async with asyncio.timeout(seconds + _GRACE):
                 reply = succeeded(await _handle(context, hooks))
         except asyncio.CancelledError:
             # A navigation or script that nobody waits for any more would hold up the next command.
-            await page.free()
+            await page.recover_from_hang()
             raise
         except Exception as error:
             reply = await _failed(context, error, seconds)
         finally:
-            page.release()
-        if turn.late:
-            reply["late"] = msgspec.to_builtins(turn.late)
-        if dialogs := page.dialogs.take():
+            page.release_objects()
+        if page_context.late:
+            reply["late"] = msgspec.to_builtins(page_context.late)
+        if dialogs := page.dialogs.take_unreported():
             reply["dialogs"] = [*reply.get("dialogs", ()), *msgspec.to_builtins(dialogs)]
         try:
             page.uids.save()
@@ -65,42 +65,42 @@ async def run_on_page(context: CommandContext, hooks: list[Hook]) -> Json:
 
 
 async def _handle(context: CommandContext, hooks: list[Hook]) -> Any:
-    turn, command = context.turn, context.command
-    page = turn.page
-    await page.ready()
+    page_context, command = context.page_context, context.command
+    page = page_context.page
+    await page.wait_for_setup()
     for hook in hooks:
         await hook.opened(context)
     if not command.during_dialog:
-        page.check()
-    if not (page.crashed or page.dialogs.open or page.halted):
+        page.raise_if_blocked()
+    if not (page.crashed or page.dialogs.open or page.blocked_by):
         await page.prepare(context.settings)
-        if not (command.acts and late.put_off(turn)):
-            await late.review(turn)
+        if not (command.acts and late.put_off(page_context)):
+            await late.review(page_context)
     try:
         result = await _attempt(context)
     except Failure:
-        if turn.review_owed:
-            await late.review(turn)
+        if page_context.late_review_deferred:
+            await late.review(page_context)
         raise
     # A wait is often for just this.
-    if (turn.review_owed or not command.acts) and turn.left > _GRACE:
-        await late.review(turn)
+    if (page_context.late_review_deferred or not command.acts) and page_context.time_left > _GRACE:
+        await late.review(page_context)
     return result
 
 
 async def _attempt(context: CommandContext) -> Any:
     """A read that a navigation cuts short is made again."""
-    turn, command = context.turn, context.command
+    page_context, command = context.page_context, context.command
     attempts = _REREADS if command.repeatable else 1
     while True:
         try:
-            turn.frame = await _frame(context)
+            page_context.frame = await _frame(context)
             return await command.handler(context.request, context)
         except DocumentGone:
             attempts -= 1
-            if not attempts or turn.sent:
+            if not attempts or page_context.input_sent:
                 raise
-            await turn.page.pause(0.02)
+            await page_context.page.wait_for_event(0.02)
 
 
 async def _frame(context: CommandContext) -> Frame:
@@ -128,21 +128,21 @@ def _outwards(context: CommandContext | None) -> list[CommandContext]:
 async def _failed(context: CommandContext, error: Exception, seconds: float) -> Json:
     page, failure = context.page, as_failure(error)
     if isinstance(error, TimeoutError):
-        heading_for = page.frames.main.next_loader and page.frames.main.heading_for
-        cause, hint = _TIMEOUTS[await page.free()]
+        heading_for = page.frames.main.next_loader and page.frames.main.pending_url
+        cause, hint = _TIMEOUTS[await page.recover_from_hang()]
         if heading_for:
             cause = f"{heading_for[:200]} did not answer, and loading it was stopped"
-        cause, hint = context.pages.held_up(page) or (cause, hint)
+        cause, hint = context.pages.stall_cause(page) or (cause, hint)
         failure = Failure(
             "timeout", f"{context.command.name} did not finish in {seconds:g} s: {cause}.", hint
         )
     elif not isinstance(error, Failure) or isinstance(error, DocumentGone):
         try:
-            page.check()
+            page.raise_if_blocked()
         except Failure as reason:
             failure = reason
     reply = failure.reply()
-    if context.turn.sent and "verdict" not in reply:
+    if context.page_context.input_sent and "verdict" not in reply:
         reply["error"] += " The input may have reached the page."
         reply |= UNKNOWN
         if failure.code in ("not_found", "ambiguous", "not_actionable", "bad_request"):

@@ -21,13 +21,13 @@ class PageCommandContext:
     cmd: str
     id: object = None
     # Set before any input leaves, so that a failure can say the page may have got it.
-    sent: bool = False
+    input_sent: bool = False
     # The page as it was last read before an action, for naming its target without a uid.
-    before: SnapshotNode | None = None
+    snapshot_before: SnapshotNode | None = None
     # News of earlier actions, and whether asking for it has been put off.
     late: list[LateReport] = field(default_factory=list)
-    review_owed: bool = False
+    late_review_deferred: bool = False
 
     @property
-    def left(self) -> float:
+    def time_left(self) -> float:
         return self.deadline - time.monotonic()

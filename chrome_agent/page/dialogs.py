@@ -22,28 +22,28 @@ class DialogManager:
         self.text: str | None = None
         self.open: DialogInfo | None = None
         # Those that no reply has told of yet.
-        self.untold: deque[DialogInfo] = deque(maxlen=20)
+        self.unreported: deque[DialogInfo] = deque(maxlen=20)
         # A navigation is under way that will not leave the page, so a leave-page prompt is beside the point.
-        self.staying = False
+        self.skip_beforeunload = False
         # `upload` is waiting for a file chooser.
-        self.choosing = False
+        self.expecting_file_chooser = False
         self._default = ""
 
     def listen(self, session: Session) -> None:
-        session.on("Page.javascriptDialogOpening", self._opening)
-        session.on("Page.javascriptDialogClosed", self._closed)
+        session.on("Page.javascriptDialogOpening", self._on_opening)
+        session.on("Page.javascriptDialogClosed", self._on_closed)
 
     def chooser_opened(self, _: Json) -> None:
-        if not self.choosing and self._page.lease.ours:
+        if not self.expecting_file_chooser and self._page.lease.ours:
             message = "The page asked for a file. Use upload on the same target."
-            self.untold.append(DialogInfo(type="file_chooser", message=message, answer="none"))
+            self.unreported.append(DialogInfo(type="file_chooser", message=message, answer="none"))
 
-    def take(self) -> list[DialogInfo]:
-        told = list(self.untold)
-        self.untold.clear()
+    def take_unreported(self) -> list[DialogInfo]:
+        told = list(self.unreported)
+        self.unreported.clear()
         return told
 
-    def blocked(self) -> Failure:
+    def blocked_failure(self) -> Failure:
         assert self.open
         return Failure(
             "dialog_open",
@@ -57,17 +57,17 @@ class DialogManager:
         await self._answer(dialog, accept, text)
 
     def _answer(self, dialog: DialogInfo, accept: bool, text: str | None) -> Awaitable[Json]:
-        self.untold.append(
+        self.unreported.append(
             DialogInfo(type=dialog.type, message=dialog.message, answer="accept" if accept else "dismiss")
         )
         prompt = self._default if text is None else text
         return self._page.session.send("Page.handleJavaScriptDialog", accept=accept, promptText=prompt)
 
-    def _opening(self, event: Json) -> None:
+    def _on_opening(self, event: Json) -> None:
         dialog = DialogInfo(type=event["type"], message=event["message"], answer="pending")
         self._default = event.get("defaultPrompt", "")
         ours = self._page.lease.ours
-        if self.staying and dialog.type == "beforeunload":
+        if self.skip_beforeunload and dialog.type == "beforeunload":
             self._page.session.send("Page.handleJavaScriptDialog", accept=True)
             return
         if ours and self.policy != "manual":
@@ -75,10 +75,10 @@ class DialogManager:
             return
         self.open = dialog
         if ours:
-            self.untold.append(dialog)
-        self._page.interrupt(self.blocked)
+            self.unreported.append(dialog)
+        self._page.fail_pending_calls(self.blocked_failure)
 
-    def _closed(self, _: Json) -> None:
+    def _on_closed(self, _: Json) -> None:
         if self.open:
             # Somebody else answered it, or the page was navigated away.
             self.open = self._page.suspended = None

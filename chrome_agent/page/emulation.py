@@ -62,7 +62,7 @@ class EmulationManager(PageFeature):
     def reload(self) -> None:
         self._known = False
 
-    def succeed(self, target: str) -> None:
+    def inherit_from(self, target: str) -> None:
         if device := self._stored(target):
             self._store(device)
             self.reload()

@@ -32,10 +32,10 @@ async def evaluate(
         value: Any = _unless_thrown(await plain).get("value")
         if result.get("subtype") == "node":
             node = (await document.session.send("DOM.describeNode", objectId=result["objectId"]))["node"]
-            value["uid"] = document.space.uid(node["backendNodeId"])
+            value["uid"] = document.uids.uid(node["backendNodeId"])
         return value
     except CdpError as error:
-        document.page.check()
+        document.page.raise_if_blocked()
         if "collected" in error.message:
             raise Failure(
                 "page_error", "The script's promise can never settle.", "Resolve or reject it."
@@ -45,7 +45,7 @@ async def evaluate(
 
 async def _run(document: Document, script: str, args: Any, element: Element | None) -> Json:
     anchor = await (
-        element.remote(main_world=True) if element else document.remote(document.node, main_world=True)
+        element.object_id(main_world=True) if element else document.object_id(document.node, main_world=True)
     )
     bound: dict[str, Json] = {} if args is None else {"args": {"value": args}}
     if element:

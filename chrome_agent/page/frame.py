@@ -43,22 +43,22 @@ class Element(NamedTuple):
     # How many elements the selector that found it matched.
     matches: int = 1
     # The answer to the `Ahead` that it was found with, if the probe gave one.
-    ahead: Any = None
+    field_info: Any = None
 
     @property
     def uid(self) -> str:
-        return self.document.space.uid(self.node)
+        return self.document.uids.uid(self.node)
 
     @property
     def probe(self) -> ElementProbe:
-        return ElementProbe(self, self.document.call, self.document.ride)
+        return ElementProbe(self, self.document.call, self.document.enqueue_call)
 
     async def call(self, name: str, *args: Any) -> Any:
         return await self.document.call(name, self, *args)
 
-    async def remote(self, *, main_world: bool = False) -> str:
+    async def object_id(self, *, main_world: bool = False) -> str:
         """An objectId, good until the command ends."""
-        return await self.document.remote(self.node, main_world=main_world)
+        return await self.document.object_id(self.node, main_world=main_world)
 
 
 class QueuedCall:
@@ -79,11 +79,11 @@ class QueuedCall:
 
 
 class Document:
-    space: UidNamespace
+    uids: UidNamespace
     node: int
     # Whether the tracker is in it, and whether scripts are off in it.
     tracked = False
-    deaf = False
+    scripts_disabled = False
 
     def __init__(self, frame: "Frame") -> None:
         self.frame = frame
@@ -94,7 +94,7 @@ class Document:
         self.opened_at = time.monotonic()
         self.probe = DocumentProbe(self.call)
         self.mirror = AXMirror(self.session, frame.id)
-        self.view = SnapshotBuilder(self.mirror)
+        self.snapshot = SnapshotBuilder(self.mirror)
         self._context = 0
         self.token = ""
         self._added: set[str] = set()
@@ -120,9 +120,9 @@ class Document:
         except CdpError as error:
             raise self._lost() from error
         self.token, self.node = hello["token"], hello["document"]
-        self.tracked, self.deaf = hello["tracked"], hello["deaf"]
+        self.tracked, self.scripts_disabled = hello["tracked"], hello["deaf"]
         self.opened_at -= hello["age"] / 1000
-        self.space = self.page.uids.space(process, main=self.frame.parent is None)
+        self.uids = self.page.uids.namespace(process, main=self.frame.parent is None)
 
     def call(self, name: str, *args: Any, nodes: tuple[str, ...] = ()) -> "asyncio.Future[Any]":
         """Run `api[name](...nodes, ...args)` in the probe. Written at once, so calls can be pipelined.
@@ -130,7 +130,7 @@ class Document:
         Nodes in the result come back as backend node ids. A name with a slash is the script injected/src/NAME.js,
         loaded on first use: a function that takes the probe's toolkit and returns the function to call.
         """
-        self.page.check()
+        self.page.raise_if_blocked()
         if self.gone:
             raise DocumentGone
         if "/" in name and name not in self._added:
@@ -152,12 +152,12 @@ class Document:
             rider.carrier = carrier
         return carrier
 
-    def ride(self, name: str, *args: Any) -> QueuedCall:
+    def enqueue_call(self, name: str, *args: Any) -> QueuedCall:
         """As `call`, for a function that answers at once. It runs just before the call that carries it."""
         self._riders.append(QueuedCall(self, [name, *_handled(args)]))
         return self._riders[-1]
 
-    def learn_handles(self, described: list[Json]) -> None:
+    def cache_handles(self, described: list[Json]) -> None:
         if len(self._handles) > _HANDLES:
             self._handles.clear()
         self._handles.update((each["node"], each["handle"]) for each in described)
@@ -172,32 +172,32 @@ class Document:
             described.get("ahead"),
         )
 
-    async def learn_secrets(self) -> None:
+    async def collect_secrets(self) -> None:
         """For a read that does not go through the tree, which learns them by itself."""
         self.page.secrets.add(await self.call("secrets"))
 
     def control(self, node: int) -> Control:
         """A node by its uid, role and name, as of the last read."""
-        item = self.view.item(node, self.space)
+        item = self.snapshot.node_for(node, self.uids)
         name = item.name or item.full_name or item.near if item else ""
-        return Control(uid=self.space.uid(node), role=item.role if item else "generic", name=name)
+        return Control(uid=self.uids.uid(node), role=item.role if item else "generic", name=name)
 
-    async def adopt(self, node: int, ahead: FollowUpCall = None) -> Element | None:
+    async def element_for_node(self, node: int, ahead: FollowUpCall = None) -> Element | None:
         """The element for a backend node id, if that is in this document."""
         described = node in self._handles and await self.call("recall", self._handles[node], ahead)
         if not described:
             try:
-                remote = await self.remote(node)
+                remote = await self.object_id(node)
             except CdpError:
                 return None
             described = await self.call("adopt", ahead, nodes=(remote,))
         if not described:
             return None
         if not described.get("stands_for"):
-            self.learn_handles([described])
+            self.cache_handles([described])
         return self.element(described)
 
-    async def remote(self, node: int, *, main_world: bool = False) -> str:
+    async def object_id(self, node: int, *, main_world: bool = False) -> str:
         resolved = await self.session.send(
             "DOM.resolveNode",
             backendNodeId=node,

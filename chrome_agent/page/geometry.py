@@ -51,18 +51,20 @@ async def to_tab(frame: Frame) -> Transform:
     """From the frame's viewport to the tab's."""
     parent = frame.parent
     if parent is None:
-        if not frame.page.part(EmulationManager).mobile:
+        if not frame.page.feature(EmulationManager).mobile:
             return Transform()
         left, top = await (await frame.document()).call("device/pan")
         return Transform(e=-left, f=-top)
     # Chrome measures from the outermost frame that shares the parent's session.
     base = next(
-        each for each in parent.lineage() if not each.parent or each.parent.session is not each.session
+        each
+        for each in parent.self_and_ancestors()
+        if not each.parent or each.parent.session is not each.session
     )
     outer = await to_tab(base) if base.parent else Transform()
     width, height = await (await frame.document()).call("viewport")
     try:
-        box = await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner())
+        box = await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner_node())
     except CdpError as error:
         raise probe_errors.failure("hidden", "") from error
     quad = box["model"]["content"]

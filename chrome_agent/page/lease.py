@@ -47,7 +47,7 @@ class Lease:
         """Who has the page, or had it last."""
         return files.load_or_none(self._note, LeaseHolder, VERSION)
 
-    def used(self) -> float | None:
+    def last_used_at(self) -> float | None:
         """When a command last ran on the page, which is now if one is running."""
         try:
             stat = self._note.stat()
@@ -71,7 +71,7 @@ class Lease:
             self._lock.release()
 
     @asynccontextmanager
-    async def in_turn(self, turns: asyncio.Lock, timeout: float) -> AsyncIterator[None]:
+    async def queued(self, turns: asyncio.Lock, timeout: float) -> AsyncIterator[None]:
         """Callers that share an engine share its lease too, and queue for the page here."""
         try:
             async with asyncio.timeout(timeout if turns.locked() else None):
@@ -141,7 +141,7 @@ class Lease:
         hint = "Use another page name, or try again when the holder is done."
         if holder is None:
             return Failure("busy", f"Page {self._name!r} is held by another process.", hint)
-        idle = time.time() - (self.used() or 0)
+        idle = time.time() - (self.last_used_at() or 0)
         running = idle < _JUST_NOW
         left = round(holder.linger - idle)
         if is_suspended(holder.pid):

@@ -60,12 +60,12 @@ class AXMirror(AXTree):
         self.reader = os.urandom(6).hex()
         self._heading: object = None
         # False from asking the probe what changed until that has been read, so a cancelled read is made up for.
-        self.exact = False
+        self.in_sync = False
         self._refused: set[int] = set()
         # Counts the batches of calls made.
         self.rounds = 0
 
-    async def read_part(self, drained: Json, behind: Callable[[], object] | None) -> None:
+    async def read_changes(self, drained: Json, behind: Callable[[], object] | None) -> None:
         """Read what the probe named. `behind` is called when the first batch, usually the only one, is written."""
         retitled, self._heading = drained["heading"] != self._heading, drained["heading"]
         if not await self._patch(drained["part"], retitled, behind):

@@ -52,17 +52,17 @@ async def arrive(frame: Frame, requested: str, deadline: float) -> NavigationRes
     """Wait until the frame's document is usable, following any redirect that it makes as it loads."""
     page = frame.page
     while True:
-        await page.until(lambda: not frame.navigating, deadline + 1)
+        await page.wait_until(lambda: not frame.navigating, deadline + 1)
         try:
             surveyed = await _usable(frame, deadline - _RESERVE)
         except DocumentGone:
             if frame.detached:
                 raise
-            await page.pause(0.01)
+            await page.wait_for_event(0.01)
             continue
         if not frame.navigating:
             break
-    exchange = page.traffic.get(frame.loader)
+    exchange = page.network.get(frame.loader)
     status = exchange.status if exchange and exchange.status else surveyed.get("status")
     error = None
     if frame.unreachable and not status:
@@ -72,7 +72,7 @@ async def arrive(frame: Frame, requested: str, deadline: float) -> NavigationRes
     landed = land(requested, final, status, survey)
     if error:
         landed.hint = f"Nothing answered: {error}."
-    return NavigationResult(final, surveyed["title"], landed, frame.stage < LoadState.LOADED, error)
+    return NavigationResult(final, surveyed["title"], landed, frame.load_state < LoadState.LOADED, error)
 
 
 async def _usable(frame: Frame, deadline: float) -> Json:
@@ -80,8 +80,8 @@ async def _usable(frame: Frame, deadline: float) -> Json:
 
     async def reach(stage: LoadState) -> bool:
         limit = min(deadline, time.monotonic() + _LOAD_PATIENCE)
-        return await page.until(
-            lambda: frame.stage >= stage or frame.loader != loader or frame.detached, limit
+        return await page.wait_until(
+            lambda: frame.load_state >= stage or frame.loader != loader or frame.detached, limit
         )
 
     async def survey() -> Json:
@@ -98,10 +98,10 @@ async def _usable(frame: Frame, deadline: float) -> Json:
     loaded = time.monotonic()
     while _empty(found := await survey()) and found["survey"]["scripts"] and not frame.navigating:
         waited = time.monotonic() - loaded
-        fetching = page.traffic.in_flight() or time.monotonic() - page.traffic.last_activity < 0.1
+        fetching = page.network.in_flight() or time.monotonic() - page.network.last_activity < 0.1
         if waited > (_LOAD_PATIENCE if fetching else _SHELL_PATIENCE) or time.monotonic() >= deadline:
             break
-        await page.pause(0.03)
+        await page.wait_for_event(0.03)
     return found
 
 

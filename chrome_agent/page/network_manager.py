@@ -193,4 +193,4 @@ class NetworkManager:
         # Any other failure goes on to commit an error page.
         if event.get("errorText") == "net::ERR_ABORTED":
             self._page.frames.navigation_ended(event["requestId"])
-        self._page.signal()
+        self._page.wake_waiters()

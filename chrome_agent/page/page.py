@@ -51,33 +51,33 @@ class Page:
         self.closed = False
         self.crashed = False
         # Why the page cannot answer for now, such as a debugger's pause.
-        self.halted: Callable[[], Failure] | None = None
+        self.blocked_by: Callable[[], Failure] | None = None
 
         self.uids = UidAllocator(self.folder)
         self.secrets: Secrets = pages.secrets
         self.frames = FrameManager(self)
-        self.traffic = NetworkManager(self)
+        self.network = NetworkManager(self)
         self.dialogs = DialogManager(self)
         self.interception = RequestInterceptor(self)
         # With the time of each, for the action that may have caused it.
         self.popups: deque[tuple[float, Page]] = deque(maxlen=20)
         self.downloads: deque[tuple[float, DownloadInfo]] = deque(maxlen=20)
-        self.window_asked = (0.0, "")
+        self.last_window_request = (0.0, "")
         # What `diff` compares with.
-        self.inspected: SnapshotNode | None = None
+        self.last_snapshot: SnapshotNode | None = None
         self.unfinished: list[UnfinishedAction] = []
         # The action that a dialog interrupted.
         self.suspended: Action | None = None
 
         self._commands = 0
-        self._captured = False
-        self._parts = {kind: kind(self) for kind in pages.features}
+        self._screencasting = False
+        self._features = {kind: kind(self) for kind in pages.features}
         self._waiters: set[asyncio.Future[None]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._ready: list[asyncio.Future[Json]] = []
+        self._setup_calls: list[asyncio.Future[Json]] = []
 
-    def part(self, kind: type[P]) -> P:
-        return cast(P, self._parts[kind])
+    def feature(self, kind: type[P]) -> P:
+        return cast(P, self._features[kind])
 
     def start(self, *, stealth: bool) -> None:
         """Set the session up. Nothing is awaited, since a new popup answers only once it is resumed."""
@@ -85,40 +85,40 @@ class Page:
         self.dialogs.listen(self.session)
         self.session.on("Inspector.targetCrashed", self._crashed)
         self.session.on("Inspector.targetReloadedAfterCrash", lambda _: setattr(self, "crashed", False))
-        self._ready = [
+        self._setup_calls = [
             self.session.send("Inspector.enable"),
             # Without this a background tab gets no frames, and input takes seconds.
             self.session.send("Emulation.setFocusEmulationEnabled", enabled=True),
             *self._attach(self.session),
         ]
 
-    def keep_drawing(self) -> None:
+    def keep_rendering(self) -> None:
         """A tab that is not in front drops to one frame a second, unless something is capturing it."""
-        if not self._captured:
-            self._captured = True
+        if not self._screencasting:
+            self._screencasting = True
             self.session.send("Page.startScreencast", everyNthFrame=2**30, maxWidth=1, maxHeight=1)
 
-    async def ready(self) -> None:
-        while self._ready and not (self.crashed or self.dialogs.open):
+    async def wait_for_setup(self) -> None:
+        while self._setup_calls and not (self.crashed or self.dialogs.open):
             with suppress(CdpError, Failure):
-                await asyncio.shield(self._ready[0])
-            self._ready.pop(0)
+                await asyncio.shield(self._setup_calls[0])
+            self._setup_calls.pop(0)
 
     async def prepare(self, options: PageOptions) -> None:
         """Before each command."""
-        for part in self._parts.values():
+        for part in self._features.values():
             await part.prepare(options)
 
-    def taken_over(self) -> None:
+    def reload_stored_state(self) -> None:
         """Another process has used the page, so what is stored about it may be newer than what we hold."""
         self.uids.reload()
         self.unfinished.clear()
         for frame in self.frames:
             frame.drop_document()
-        for part in self._parts.values():
+        for part in self._features.values():
             part.reload()
 
-    def check(self) -> None:
+    def raise_if_blocked(self) -> None:
         """Raise if the page cannot answer."""
         if self.session.connection.closed:
             raise disconnected()
@@ -127,17 +127,17 @@ class Page:
         if self.crashed:
             raise _crash()
         if self.dialogs.open:
-            raise self.dialogs.blocked()
-        if self.halted:
-            raise self.halted()
+            raise self.dialogs.blocked_failure()
+        if self.blocked_by:
+            raise self.blocked_by()
 
-    def signal(self) -> None:
+    def wake_waiters(self) -> None:
         """Wake whoever is in `until` or `pause`."""
         for waiter in self._waiters:
             if not waiter.done():
                 waiter.set_result(None)
 
-    async def pause(self, seconds: float) -> None:
+    async def wait_for_event(self, seconds: float) -> None:
         """Sleep until something happens in the page, at most this long."""
         waiter = asyncio.get_running_loop().create_future()
         self._waiters.add(waiter)
@@ -145,15 +145,15 @@ class Page:
             await asyncio.wait([waiter], timeout=seconds)
         finally:
             self._waiters.discard(waiter)
-        self.check()
+        self.raise_if_blocked()
 
-    async def until(self, holds: Callable[[], object], deadline: float) -> bool:
+    async def wait_until(self, holds: Callable[[], object], deadline: float) -> bool:
         """Wait for a condition that the page's events change. False at the deadline."""
         while not holds():
-            self.check()
+            self.raise_if_blocked()
             if (left := deadline - time.monotonic()) <= 0:
                 return False
-            await self.pause(min(left, 0.1))
+            await self.wait_for_event(min(left, 0.1))
         return True
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
@@ -162,24 +162,26 @@ class Page:
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
 
-    def interrupt(self, failure: Callable[[], Failure], sessions: Iterable[Session] | None = None) -> None:
+    def fail_pending_calls(
+        self, failure: Callable[[], Failure], sessions: Iterable[Session] | None = None
+    ) -> None:
         """Stop waiting for answers that the page cannot give."""
         for session in sessions or self.sessions:
             session.fail_pending(lambda _: failure())
-        self.signal()
+        self.wake_waiters()
 
-    def release(self) -> None:
+    def release_objects(self) -> None:
         """After each command. Letting go of its remote objects takes a call, so that is done now and then."""
         self._commands += 1
         if not self.crashed and self._commands % _RELEASE_EVERY == 0:
             for session in self.sessions:
                 session.send("Runtime.releaseObjectGroup", objectGroup=OBJECT_GROUP)
 
-    async def free(self, patience: float = _PING) -> Literal["fine", "freed", "stuck"]:
+    async def recover_from_hang(self, patience: float = _PING) -> Literal["fine", "freed", "stuck"]:
         """End any script that has the page stuck. That works only from a session older than the script."""
-        if self.closed or self.crashed or self.dialogs.open or self.halted:
+        if self.closed or self.crashed or self.dialogs.open or self.blocked_by:
             return "fine"
-        if self.frames.main.next_loader or self._ready:
+        if self.frames.main.next_loader or self._setup_calls:
             # Chrome holds every call to the page until its navigation ends.
             await asyncio.wait([self.session.send("Page.stopLoading")], timeout=_PING)
         pings = {session: session.send("Runtime.getIsolateId") for session in self.sessions}
@@ -192,14 +194,14 @@ class Page:
         _, silent = await asyncio.wait(pings.values(), timeout=4 * _PING)
         return "stuck" if silent else "freed"
 
-    def end(self) -> None:
+    def dispose(self) -> None:
         """The tab or the connection is gone."""
         self.closed = True
         for task in self._tasks:
             task.cancel()
-        for part in self._parts.values():
-            part.end()
-        self.signal()
+        for part in self._features.values():
+            part.dispose()
+        self.wake_waiters()
 
     def _attach(self, session: Session) -> list["asyncio.Future[Json]"]:
         self.sessions.append(session)
@@ -212,11 +214,11 @@ class Page:
         install = "Page.addScriptToEvaluateOnNewDocument"
         calls = [
             *self.frames.attach(session),
-            *self.traffic.attach(session),
+            *self.network.attach(session),
             *self.interception.attach(session),
             session.send(install, source=bundles.probe, worldName=bundles.world),
             *([] if self.stealth else [session.send(install, source=bundles.tracker)]),
-            *(call for part in self._parts.values() for call in part.attach(session)),
+            *(call for part in self._features.values() for call in part.attach(session)),
             session.send(
                 "Target.setAutoAttach",
                 autoAttach=True,
@@ -232,33 +234,33 @@ class Page:
     def _frame_attached(self, event: Json) -> None:
         session = self.session.connection.session(event["sessionId"])
         if event["targetInfo"]["type"] != "iframe":
-            for part in self._parts.values():
-                part.worker(session)
+            for part in self._features.values():
+                part.attach_worker(session)
             session.send("Runtime.runIfWaitingForDebugger")
             return
         session.on("Inspector.targetCrashed", lambda _: self._frame_crashed(session))
         calls = self._attach(session)
-        if self._ready and not event["waitingForDebugger"]:
-            self._ready += calls
+        if self._setup_calls and not event["waitingForDebugger"]:
+            self._setup_calls += calls
 
     def _frame_crashed(self, session: Session) -> None:
         for frame in self.frames:
             if frame.session is session:
                 frame.crashed = True
                 frame.drop_document()
-        self.interrupt(frame_crash, [session])
+        self.fail_pending_calls(frame_crash, [session])
 
     def _frame_detached(self, event: Json) -> None:
         self.sessions = [session for session in self.sessions if session.id != event["sessionId"]]
-        self.signal()
+        self.wake_waiters()
 
     def _crashed(self, _: Json) -> None:
         self.crashed = True
         self.dialogs.open = None
         for frame in self.frames:
             frame.drop_document()
-            frame.ended()
-        self.interrupt(_crash)
+            frame.navigation_ended()
+        self.fail_pending_calls(_crash)
 
     def _task_ended(self, task: "asyncio.Task[None]") -> None:
         self._tasks.discard(task)

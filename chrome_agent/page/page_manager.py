@@ -31,7 +31,7 @@ _WEDGED_AFTER = 5.0
 class PageClaim(NamedTuple):
     """Who wants a page, and for how many seconds after the command."""
 
-    front: str
+    frontend: str
     linger: float
     # Bridges the gaps between the steps of a batch.
     extra: float = 0
@@ -53,52 +53,52 @@ class PageManager:
         self.features = features
         self.open: dict[str, Page] = {}
         self._leases: dict[str, Lease] = {}
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._tabs_met = 0
-        self._watching: asyncio.Future[Json] | None = None
-        chrome.root.on("Target.attachedToTarget", self._attached)
-        chrome.root.on("Target.detachedFromTarget", self._detached)
-        chrome.connection.on_close.append(self._disconnected)
+        self._queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._tabs_seen = 0
+        self._auto_attach: asyncio.Future[Json] | None = None
+        chrome.root.on("Target.attachedToTarget", self._on_attached)
+        chrome.root.on("Target.detachedFromTarget", self._on_detached)
+        chrome.connection.on_close.append(self._on_disconnected)
 
     @asynccontextmanager
-    async def using(
+    async def use_page(
         self, name: str, options: PageOptions, claim: PageClaim, *, timeout: float, reopen: bool
     ) -> AsyncIterator[Page]:
         """Own a page for one command. One that was closed is an error unless `reopen`."""
-        async with self.owning(name, claim, timeout):
+        async with self.hold_lease(name, claim, timeout):
             page = self.open.get(name)
             if page and options.stealth and not page.stealth:
-                self._let_go(page)
+                self._detach_page(page)
             if name not in self.open:
                 async with asyncio.timeout(max(timeout, _OPENING)):
-                    await self._find(name, options, reopen)
+                    await self._find_or_create(name, options, reopen)
                 if reopen and await _wedged(self.open[name], min(timeout / 2, _WEDGED_AFTER)):
                     async with asyncio.timeout(max(timeout, _OPENING)):
                         await self.close_tab(self.open[name].target)
-                        await self._find(name, options, reopen)
+                        await self._find_or_create(name, options, reopen)
             page = self.open[name]
             page.dialogs.policy, page.dialogs.text = options.dialog, options.dialog_text
             yield page
 
     @asynccontextmanager
-    async def owning(self, name: str, claim: PageClaim, timeout: float) -> AsyncIterator[None]:
+    async def hold_lease(self, name: str, claim: PageClaim, timeout: float) -> AsyncIterator[None]:
         """Keep a page name from this engine's other commands and from other processes."""
         lease = self._lease(name)
-        async with lease.in_turn(self._turns[name], timeout):
-            changed_hands = await lease.take(claim.front, claim.linger, timeout)
+        async with lease.queued(self._queues[name], timeout):
+            changed_hands = await lease.take(claim.frontend, claim.linger, timeout)
             try:
                 if changed_hands and (page := self.open.get(name)):
                     if page_record.load(page.folder).target == page.target:
-                        page.taken_over()
+                        page.reload_stored_state()
                     else:
-                        self._let_go(page)
+                        self._detach_page(page)
                 yield
             finally:
                 lease.release(claim.linger + claim.extra)
 
-    def yield_page(self, name: str, linger: float) -> None:
+    def release_page(self, name: str, linger: float) -> None:
         """Give up the extra time of a claim."""
-        if not self._turns[name].locked():
+        if not self._queues[name].locked():
             self._lease(name).release(linger)
 
     async def tabs(self) -> list[Json]:
@@ -110,17 +110,17 @@ class PageManager:
         """The page name for each target id that has one, whichever process gave it."""
         profile = self.chrome.profile
         records = ((name, page_record.load(profile.page_folder(name))) for name in profile.page_names())
-        return {each.target: name for name, each in records if each.endpoint == self._run}
+        return {each.target: name for name, each in records if each.endpoint == self._run_id}
 
     def bind(self, name: str, target: str) -> None:
         """Let `name` stand for this tab from now on."""
         folder = self.chrome.profile.page_folder(name)
         stored = page_record.load(folder)
         # With the process forgotten, the new tab's uids start above the old one's.
-        stored.target, stored.endpoint, stored.process = target, self._run, ""
+        stored.target, stored.endpoint, stored.process = target, self._run_id, ""
         page_record.save(folder, stored)
         if (page := self.open.get(name)) and page.target != target:
-            self._let_go(page)
+            self._detach_page(page)
 
     async def close_tab(self, target: str) -> None:
         """Close a tab on purpose: its name may then be used again without complaint."""
@@ -134,7 +134,7 @@ class PageManager:
         if name:
             self.bind(name, "")
 
-    def held_up(self, page: Page) -> tuple[str, str] | None:
+    def stall_cause(self, page: Page) -> tuple[str, str] | None:
         """A cause and a hint, if this is a new tab that may be waiting for another process to let it load."""
         from chrome_agent.browser.processes import suspended_clients
 
@@ -149,7 +149,7 @@ class PageManager:
         )
 
     @property
-    def _run(self) -> str:
+    def _run_id(self) -> str:
         return run_id(self.chrome.record.endpoint)
 
     def _lease(self, name: str) -> Lease:
@@ -157,10 +157,10 @@ class PageManager:
             self._leases[name] = Lease(self.chrome.profile.page_folder(name))
         return self._leases[name]
 
-    async def _find(self, name: str, options: PageOptions, reopen: bool) -> Page:
-        await self._watch_popups()
+    async def _find_or_create(self, name: str, options: PageOptions, reopen: bool) -> Page:
+        await self._enable_auto_attach()
         stored = page_record.load(self.chrome.profile.page_folder(name))
-        if stored.target and stored.endpoint == self._run:
+        if stored.target and stored.endpoint == self._run_id:
             with suppress(CdpError):
                 return await self._open(name, stored.target, options)
             if not reopen:
@@ -193,33 +193,33 @@ class PageManager:
         page = Page(self, name, target, self.chrome.connection.session(session), self._lease(name))
         self.open[name] = page
         page.start(stealth=stealth)
-        if self._tabs_met > 1:
-            page.keep_drawing()
+        if self._tabs_seen > 1:
+            page.keep_rendering()
         return page
 
-    async def _watch_popups(self) -> None:
+    async def _enable_auto_attach(self) -> None:
         """New tabs wait for us, so that a popup has the tracker before its first script."""
-        if self._watching is None or (self._watching.done() and self._watching.exception()):
-            self._watching = self.chrome.root.send(
+        if self._auto_attach is None or (self._auto_attach.done() and self._auto_attach.exception()):
+            self._auto_attach = self.chrome.root.send(
                 "Target.setAutoAttach",
                 autoAttach=True,
                 waitForDebuggerOnStart=True,
                 flatten=True,
                 filter=[{"type": "page"}],
             )
-        await asyncio.shield(self._watching)
+        await asyncio.shield(self._auto_attach)
 
-    def _attached(self, event: Json) -> None:
+    def _on_attached(self, event: Json) -> None:
         info, session = event["targetInfo"], event["sessionId"]
         # Sessions that somebody asked for are announced too. Those for tabs that were there come first.
-        if not event["waitingForDebugger"] and (self._watching is None or self._watching.done()):
+        if not event["waitingForDebugger"] and (self._auto_attach is None or self._auto_attach.done()):
             return
-        self._tabs_met += 1
+        self._tabs_seen += 1
         for page in self.open.values():
-            page.keep_drawing()
+            page.keep_rendering()
         opener = next((page for page in self.open.values() if page.target == info.get("openerId")), None)
         if "openerId" not in info and info["url"] != "about:blank":
-            opener = next((page for page in self.open.values() if page.frames.claim_tab()), None)
+            opener = next((page for page in self.open.values() if page.frames.take_new_tab_request()), None)
         if opener and event["waitingForDebugger"] and opener.lease.ours:
             with suppress(Failure):
                 self._name_popup(opener, info["targetId"], session)
@@ -242,25 +242,25 @@ class PageManager:
         popup = self._start(name, target, session, stealth=opener.stealth)
         popup.dialogs.policy, popup.dialogs.text = opener.dialogs.policy, opener.dialogs.text
         opener.popups.append((time.monotonic(), popup))
-        opener.signal()
+        opener.wake_waiters()
 
-    def _detached(self, event: Json) -> None:
+    def _on_detached(self, event: Json) -> None:
         for page in list(self.open.values()):
             if page.session.id == event["sessionId"]:
                 self._forget(page)
 
-    def _let_go(self, page: Page) -> None:
+    def _detach_page(self, page: Page) -> None:
         self._detach(page.session.id)
         self._forget(page)
 
     def _forget(self, page: Page) -> None:
         del self.open[page.name]
-        page.end()
-        page.interrupt(lambda: closed(page.name))
+        page.dispose()
+        page.fail_pending_calls(lambda: closed(page.name))
 
-    def _disconnected(self) -> None:
+    def _on_disconnected(self) -> None:
         for page in self.open.values():
-            page.end()
+            page.dispose()
         for lease in self._leases.values():
             lease.release()
 
@@ -268,6 +268,6 @@ class PageManager:
 async def _wedged(page: Page, patience: float) -> bool:
     """Whether a tab that was just attached to is in a script that nobody is left to end."""
     with suppress(TimeoutError):
-        await asyncio.wait_for(page.ready(), patience)
+        await asyncio.wait_for(page.wait_for_setup(), patience)
         return False
-    return await page.free(patience) == "stuck"
+    return await page.recover_from_hang(patience) == "stuck"

@@ -27,10 +27,10 @@ def drain(document: Document, everything: bool) -> Awaitable[Json]:
 async def drain_with(document: Document, name: str, *args: object) -> Json:
     """A call that may drain as well, to save a round trip. If it answers `drained`, `read` must be given that."""
     mirror = document.mirror
-    exact, mirror.exact = mirror.exact, False
+    exact, mirror.in_sync = mirror.in_sync, False
     answer: Json = await document.call(name, *args, exact and mirror.reader)
     if "drained" not in answer:
-        mirror.exact = exact
+        mirror.in_sync = exact
     return answer
 
 
@@ -70,7 +70,7 @@ async def text(frame: Frame, *, viewport: bool = False) -> str:
         each.page.secrets.add(found["secrets"])
         return str(found["text"])
 
-    inner = [each for each in frame.page.frames if each is not frame and frame in each.lineage()]
+    inner = [each for each in frame.page.frames if each is not frame and frame in each.self_and_ancestors()]
     texts = await asyncio.gather(
         own(frame), *(guarded(each, own(each)) for each in inner if not each.unreachable)
     )
@@ -85,13 +85,13 @@ async def guarded(frame: Frame, work: Awaitable[T]) -> T | None:
         async with asyncio.timeout(None if frame.session is frame.page.session else _FRAME_PATIENCE):
             return await work
     except (Failure, CdpError, TimeoutError) as error:
-        frame.hung = frame.loader if isinstance(error, TimeoutError) else frame.hung
-        frame.page.check()
+        frame.hung_loader = frame.loader if isinstance(error, TimeoutError) else frame.hung_loader
+        frame.page.raise_if_blocked()
         return None
 
 
 async def _ask(document: Document, everything: bool, ask: Drain) -> Json:
-    everything, document.mirror.exact = everything or not document.mirror.exact, False
+    everything, document.mirror.in_sync = everything or not document.mirror.in_sync, False
     return await ask(document, everything)
 
 
@@ -103,27 +103,27 @@ async def _read(
     behind: Callable[[], object] | None = None,
 ) -> SnapshotNode:
     document.page.secrets.add(drained["secrets"])
-    document.learn_handles(drained["fields"])
+    document.cache_handles(drained["fields"])
     try:
         if drained["part"] is None:
             # The page works out what acts as a button while Chrome is still sending its tree.
             _, clickable = await asyncio.gather(document.mirror.read_all(drained), _clickable(document))
             drained = drained | clickable
         else:
-            await document.mirror.read_part(drained, behind)
+            await document.mirror.read_changes(drained, behind)
     except CdpError as error:
         raise DocumentGone from error
-    document.mirror.exact = True
-    document.view.note(drained)
+    document.mirror.in_sync = True
+    document.snapshot.apply_probe_data(drained)
     if document.gone or document.mirror.root != document.node:
         raise DocumentGone
     inner = {}
     if children := document.page.frames.children(document.frame):
         found = await asyncio.gather(*(_read_inner(document, child, everything, ask) for child in children))
         inner = dict(filter(None, found))
-    root = document.view.build(document.space, inner)
+    root = document.snapshot.build(document.uids, inner)
     blocks = drained.get("unspoken")
-    return document.view.with_unspoken(document.space, blocks) if blocks else root
+    return document.snapshot.with_hidden_text(document.uids, blocks) if blocks else root
 
 
 async def _clickable(document: Document) -> Json:
@@ -135,7 +135,7 @@ async def _clickable(document: Document) -> Json:
 async def _read_inner(
     outer: Document, frame: Frame, everything: bool, ask: Drain
 ) -> tuple[int, SnapshotNode | None] | None:
-    owner = await guarded(frame, frame.owner())
+    owner = await guarded(frame, frame.owner_node())
     if owner is None or owner not in outer.mirror.nodes or outer.mirror.nodes[owner].ignored:
         return None
     document = None if frame.unreachable else await guarded(frame, frame.document())
@@ -145,5 +145,5 @@ async def _read_inner(
     try:
         return owner, await _read(document, drained, everything, ask)
     except Failure:
-        frame.page.check()
+        frame.page.raise_if_blocked()
         return owner, None

@@ -93,13 +93,13 @@ async def by_uid(page: Page, uid: str, ahead: FollowUpCall = None) -> Element:
     for frame in page.frames:
         # The main document comes first: opening it decides what the other frames' uids are.
         document = await guarded(frame, frame.document())
-        if document and (node := document.space.node(uid)):
+        if document and (node := document.uids.node(uid)):
             candidates.append((document, node))
             if node in document.mirror.nodes:
                 candidates = [(document, node)]
                 break
     for document, node in candidates:
-        if element := await guarded(document.frame, document.adopt(node, ahead)):
+        if element := await guarded(document.frame, document.element_for_node(node, ahead)):
             return element
     raise probe_errors.stale(uid)
 
@@ -122,7 +122,7 @@ async def frame_of(element: Element) -> Frame | None:
     outer = element.document.frame
     if element.tag in ("iframe", "frame", "object", "embed"):
         for frame in outer.page.frames.children(outer):
-            if await guarded(frame, frame.owner()) == element.node:
+            if await guarded(frame, frame.owner_node()) == element.node:
                 return frame
     return None
 

@@ -26,7 +26,7 @@ class UidAllocator:
         self._main = UidNamespace("", self._record.shift)
         self._unsaved = False
 
-    def space(self, process: str, *, main: bool) -> UidNamespace:
+    def namespace(self, process: str, *, main: bool) -> UidNamespace:
         stored = self._record
         if main and process != stored.process:
             self._raise_ceiling()

@@ -21,11 +21,11 @@ async def find(page: Page, area: Box) -> list[tuple[SnapshotNode, Box]]:
     """In the snapshot's order: each control that shows in `area`, with its box on the tab."""
     root = await read(page.frames.main)
     items = [item for item in root.walk() if item.role in _MARKED or "clickable" in item.flags]
-    documents = [each for frame in page.frames if (each := frame.known_document)]
+    documents = [each for frame in page.frames if (each := frame.current_document)]
     nodes: defaultdict[Document, dict[str, int]] = defaultdict(dict)
     for item in items:
         for document in documents:
-            if (node := document.space.node(item.uid)) and node in document.mirror.nodes:
+            if (node := document.uids.node(item.uid)) and node in document.mirror.nodes:
                 nodes[document][item.uid] = node
                 break
     boxes: dict[str, Box] = {}
@@ -40,13 +40,17 @@ async def _boxes(document: Document, nodes: dict[str, int]) -> dict[str, Box]:
     found: dict[str, Box] = {}
     for at in range(0, len(uids), _AT_ONCE):
         some = uids[at : at + _AT_ONCE]
-        remotes = await asyncio.gather(*(document.remote(nodes[uid]) for uid in some), return_exceptions=True)
+        remotes = await asyncio.gather(
+            *(document.object_id(nodes[uid]) for uid in some), return_exceptions=True
+        )
         live = {uid: remote for uid, remote in zip(some, remotes, strict=True) if isinstance(remote, str)}
         seen = await document.call("picture/boxes", True, nodes=tuple(live.values()))
         found |= {uid: Box.of(rect) for uid, rect in zip(live, seen, strict=True) if rect}
     boxes = dict(zip(found, await placed(document.frame, list(found.values())), strict=True))
-    for frame in document.frame.lineage():
-        if frame.parent and (owner := await (await frame.parent.document()).adopt(await frame.owner())):
+    for frame in document.frame.self_and_ancestors():
+        if frame.parent and (
+            owner := await (await frame.parent.document()).element_for_node(await frame.owner_node())
+        ):
             place = await to_tab(frame.parent)
             centres = [
                 place.undo(box.left + box.width / 2, box.top + box.height / 2) for box in boxes.values()

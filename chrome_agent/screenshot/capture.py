@@ -56,7 +56,10 @@ class Screenshot(NamedTuple):
 async def without_scrollbars(page: Page) -> None:
     """Chrome hides them to draw beyond the viewport, which moves the layout. So it is measured, and left, that way."""
     window = await (await page.frames.main.document()).call("viewport")
-    if math.dist(window, (await Viewport.of(page)).view[2:]) >= 2 and not page.part(EmulationManager).mobile:
+    if (
+        math.dist(window, (await Viewport.of(page)).view[2:]) >= 2
+        and not page.feature(EmulationManager).mobile
+    ):
         await page.session.send("Emulation.setScrollbarsHidden", hidden=True)
         # The setting takes hold when the view is next resized, as this does.
         dot = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
@@ -187,7 +190,7 @@ async def _scroll(page: Page, screen: Viewport, corner: Point) -> Viewport:
     document = await page.frames.main.document()
     await document.call("picture/scroll", corner[0] - screen.scroll[0], corner[1] - screen.scroll[1])
     screen = await Viewport.of(page)
-    if page.part(EmulationManager).mobile and math.dist(corner, screen.scroll) >= 1:
+    if page.feature(EmulationManager).mobile and math.dist(corner, screen.scroll) >= 1:
         # A script cannot pan a phone's screen across the layout viewport, but revealing a rectangle does.
         root = document.element(await document.call("find", ":root"))
         at = Box.of(await root.call("box")).through(await to_tab(document.frame)).moved(*screen.scroll)

@@ -88,7 +88,7 @@ async def placed(frame: Frame, boxes: list[Box]) -> list[Box]:
     """Boxes of a frame as boxes of the tab, cut to what the frames around them let through."""
     place = await to_tab(frame)
     boxes = [box.through(place) for box in boxes]
-    for each in frame.lineage():
+    for each in frame.self_and_ancestors():
         if each.parent:
             window = Box(0, 0, *await (await each.document()).call("viewport")).through(await to_tab(each))
             boxes = [box.within(window) for box in boxes]

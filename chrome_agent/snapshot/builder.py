@@ -13,28 +13,28 @@ from chrome_agent.types import Json
 class SnapshotBuilder:
     def __init__(self, tree: AXTree) -> None:
         self._tree = tree
-        self._known = ShapingContext(tree)
+        self._context = ShapingContext(tree)
         self.root: SnapshotNode | None = None
         self._built: dict[int, Sequence[Piece]] = {}
         # Node -> the child after which text from outside the tree goes (None: first) -> that text.
-        self._unspoken: dict[int, dict[int | None, list[Piece]]] = {}
+        self._hidden_text: dict[int, dict[int | None, list[Piece]]] = {}
 
-    def note(self, drained: Json) -> None:
+    def apply_probe_data(self, drained: Json) -> None:
         """Take in what the probe knows and the tree does not."""
         touched = self._tree.touched
-        clickable = {} if drained["part"] is None else dict(self._known.clickable)
+        clickable = {} if drained["part"] is None else dict(self._context.clickable)
         clickable.update(drained["clickable"])
         for id in drained["plain"]:
             clickable.pop(id, None)
-        for id, text in clickable.items() ^ self._known.clickable.items():
+        for id, text in clickable.items() ^ self._context.clickable.items():
             touched.update((id, text or id))
-        self._known.clickable = clickable
-        self._known.stand_ins = {text: id for id, text in clickable.items() if text}
+        self._context.clickable = clickable
+        self._context.stand_ins = {text: id for id, text in clickable.items() if text}
         fingerprints = dict(zip(drained["secret_fields"], map(hash, drained["secrets"]), strict=True))
-        touched.update(id for id, _ in fingerprints.items() ^ self._known.fingerprints.items())
-        self._known.fingerprints = fingerprints
+        touched.update(id for id, _ in fingerprints.items() ^ self._context.fingerprints.items())
+        self._context.fingerprints = fingerprints
 
-    def item(self, node: int, space: UidNamespace) -> SnapshotNode | None:
+    def node_for(self, node: int, space: UidNamespace) -> SnapshotNode | None:
         """The line that a node had when the view was last built."""
         uid = space.uid(node)
         return next(
@@ -45,7 +45,7 @@ class SnapshotBuilder:
         """The lines that a node gave when the view was last built: its own, or those inside it."""
         return as_lines(list(self._built.get(node, ())))
 
-    def unabridged(
+    def raw_tree(
         self, top: int, space: UidNamespace, inner: Callable[[int], SnapshotNode | None]
     ) -> SnapshotNode:
         """Every node under `top` as Chrome has it. `inner` gives the same for the frame that a node holds."""
@@ -53,7 +53,9 @@ class SnapshotBuilder:
         order = [top]
         for id in order:
             order += [
-                child for child in nodes[id].children if child in nodes and id not in self._known.fingerprints
+                child
+                for child in nodes[id].children
+                if child in nodes and id not in self._context.fingerprints
             ]
         items: dict[int, SnapshotNode] = {}
         for id in reversed(order):
@@ -68,9 +70,9 @@ class SnapshotBuilder:
                 space.uid(host),
                 role,
                 node.name.value or "",
-                value and REDACTED if id in self._known.fingerprints else value,
-                flags_of(role, facts, id in self._known.clickable) + (("ignored",) if node.ignored else ()),
-                tuple(filter(None, [*below, inner(id) if id in self._known.frames else None])),
+                value and REDACTED if id in self._context.fingerprints else value,
+                flags_of(role, facts, id in self._context.clickable) + (("ignored",) if node.ignored else ()),
+                tuple(filter(None, [*below, inner(id) if id in self._context.frames else None])),
                 focused=bool(facts.get("focused")) and role != "RootWebArea",
                 url=facts.get("url", ""),
             )
@@ -78,13 +80,13 @@ class SnapshotBuilder:
 
     def build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
-        self._tree.touched.update(self._unspoken)
-        self._unspoken = {}
+        self._tree.touched.update(self._hidden_text)
+        self._hidden_text = {}
         with unswept():
             self.root = self._build(space, frames)
         return self.root
 
-    def with_unspoken(self, space: UidNamespace, blocks: list[Json]) -> SnapshotNode:
+    def with_hidden_text(self, space: UidNamespace, blocks: list[Json]) -> SnapshotNode:
         """The tree just built, with the visible text that the probe found outside it. `root` stays without."""
         nodes, parents = self._tree.nodes, self._tree.parents
         for block in blocks:
@@ -93,20 +95,20 @@ class SnapshotBuilder:
             while after is not None and parents.get(after) != host:
                 after = parents.get(after)
             # Chrome disregards aria-hidden around the focused element.
-            self._unspoken.setdefault(host, {}).setdefault(after, []).extend(
+            self._hidden_text.setdefault(host, {}).setdefault(after, []).extend(
                 run and TextRun(run[1], space.uid(run[0]))
                 for run in block["runs"]
                 if not (run and run[0] in nodes and not nodes[run[0]].ignored)
             )
-        self._tree.touched.update(self._unspoken)
-        return self._build(space, self._known.frames)
+        self._tree.touched.update(self._hidden_text)
+        return self._build(space, self._context.frames)
 
     def _build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
         tree, built = self._tree, self._built
-        for id in frames.keys() | self._known.frames.keys():
-            if frames.get(id, id) is not self._known.frames.get(id, id):
+        for id in frames.keys() | self._context.frames.keys():
+            if frames.get(id, id) is not self._context.frames.get(id, id):
                 tree.touched.add(id)
-        self._known.frames = frames
+        self._context.frames = frames
         seen: set[int] = set()
         for start in tree.touched:
             above: int | None = start
@@ -125,11 +127,11 @@ class SnapshotBuilder:
             node = nodes[id]
             if ready:
                 pieces = [piece for child in node.children for piece in built.get(child, ())]
-                if extra := self._unspoken.get(id):
+                if extra := self._hidden_text.get(id):
                     pieces = list(extra.get(None, ()))
                     for child in node.children:
                         pieces += [*built.get(child, ()), *extra.get(child, ())]
-                built[id] = shape(node, space.uid(host), pieces, self._known, space)
+                built[id] = shape(node, space.uid(host), pieces, self._context, space)
             elif id not in built and id not in entered:
                 entered.add(id)
                 stack.append((id, host, True))
@@ -140,7 +142,7 @@ class SnapshotBuilder:
                     if (
                         below.role.value == "StaticText"
                         and child > 0
-                        and not (below.ignored or child in self._known.stand_ins)
+                        and not (below.ignored or child in self._context.stand_ins)
                     ):
                         built[child] = (TextRun(below.name.value or "", space.uid(child)),)
                     else:

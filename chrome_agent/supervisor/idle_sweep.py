@@ -36,7 +36,10 @@ class SweepResult(NamedTuple):
 
 
 def last_use(profile: Profile, *, headed: bool = False) -> float:
-    moments = [profile.used(), *(Lease(profile.page_folder(name)).used() for name in profile.page_names())]
+    moments = [
+        profile.used(),
+        *(Lease(profile.page_folder(name)).last_used_at() for name in profile.page_names()),
+    ]
     # A person who browses in the window sends no commands, but leaves history.
     for path in profile.user_data.glob("Default/History*") if headed else ():
         with suppress(OSError):
@@ -84,11 +87,11 @@ async def _close_pages(chrome: Chrome, seconds: float, due: float) -> SweepResul
     tabs, names = [tab["targetId"] for tab in await pages.tabs()], pages.names()
     for tab in filter(names.__contains__, tabs):
         lease = Lease(chrome.profile.page_folder(names[tab]))
-        used = lease.used()
+        used = lease.last_used_at()
         ends = (time.time() if used is None else used) + seconds
         if ends <= time.time():
             with lease.if_free() as free, suppress(CdpError):
-                if free and lease.used() == used:
+                if free and lease.last_used_at() == used:
                     if len(closed) == len(tabs) - 1:
                         await chrome.root.send("Target.createTarget", url="about:blank")
                     # The name stays bound, so that its next command is told and not given a blank page.

@@ -19,7 +19,7 @@ class VerdictRule(NamedTuple):
     verdict: Verdict
     reason: str
     next: Next
-    holds: Callable[[Evidence], object]
+    matches: Callable[[Evidence], object]
     # What was seen; shown to the caller, with `advice`, whenever `next` is not proceed.
     meaning: str
     advice: str = ""
@@ -131,4 +131,4 @@ RULES: tuple[VerdictRule, ...] = (
 
 
 def classify(evidence: Evidence) -> VerdictRule:
-    return next(row for row in RULES if row.holds(evidence))
+    return next(row for row in RULES if row.matches(evidence))

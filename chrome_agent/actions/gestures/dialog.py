@@ -16,17 +16,17 @@ class AnswerDialog(Gesture):
     async def dispatch(self, action: Action) -> None:
         await action.page.dialogs.answer(self._accept, self._text)
         if isinstance(action.gesture, FillForm):
-            await action.gesture.go_on(action)
+            await action.gesture.continue_after_dialog(action)
 
 
-async def answer(turn: PageCommandContext, accept: bool, text: str | None) -> ActionReport:
+async def answer(page_context: PageCommandContext, accept: bool, text: str | None) -> ActionReport:
     """The report is that of the action which the dialog interrupted, if there is one."""
-    page = turn.page
+    page = page_context.page
     if not page.dialogs.open:
         raise Failure(
             "not_found", "No dialog is open.", "Dialogs wait for an answer only under --dialog manual."
         )
-    page.dialogs.take()
+    page.dialogs.take_unreported()
     gesture = AnswerDialog(accept, text)
-    action, page.suspended = page.suspended or Action.unarmed(turn, gesture), None
-    return await action.resume(turn, gesture)
+    action, page.suspended = page.suspended or Action.without_baseline(page_context, gesture), None
+    return await action.resume(page_context, gesture)

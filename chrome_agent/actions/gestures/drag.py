@@ -48,7 +48,7 @@ class Drag(PointerGesture):
         destination, evidence = self._destination, action.evidence
         landing = box = None
         if not isinstance(destination, tuple):
-            self._goal = await targets.resolve(action.turn.frame, destination)
+            self._goal = await targets.resolve(action.page_context.frame, destination)
             # A point is of the viewport as it is now, so nothing may scroll before it is pressed.
             if not self._by_point:
                 landing = await hit_test.aim(self._goal, enabled=False)
@@ -78,10 +78,11 @@ class Drag(PointerGesture):
             return may_hit(action, landing.receiver)
         return True
 
-    def expectation(self, action: Action) -> tuple[object, ...]:
+    def pointer_expectation(self, action: Action) -> tuple[object, ...]:
         """It is meant to be released somewhere else."""
         return tuple(
-            each | {"drags": True} if isinstance(each, dict) else each for each in super().expectation(action)
+            each | {"drags": True} if isinstance(each, dict) else each
+            for each in super().pointer_expectation(action)
         )
 
     async def dispatch(self, action: Action) -> None:

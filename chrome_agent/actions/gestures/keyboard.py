@@ -12,8 +12,8 @@ from chrome_agent.verdict.values import judge, judge_typing
 
 
 class _KeyboardGesture(Gesture):
-    keyed = True
-    audible = True
+    sends_keys = True
+    fires_input_event = True
 
     def __init__(self, target: Target | None, secret: bool = False) -> None:
         self._target = target
@@ -74,7 +74,7 @@ class TypeText(_KeyboardGesture):
     async def dispatch(self, action: Action) -> None:
         await self._focus(action)
         for character in self._text:
-            if action.leaving or action.replaced:
+            if action.navigating or action.document_replaced:
                 break
             await input_events.press(action.page, Chord((), keys.for_character(character)))
             # Fields that pass focus on, like those of a one-time code, may do so a task later.

@@ -33,7 +33,7 @@ async def under(page: Page, point: Point) -> tuple[Element, Element | None]:
 
 def may_hit(action: Action, receiver: Interceptor) -> bool:
     """Whether `on_intercept` lets input go to what covers its target."""
-    policy = action.turn.options.on_intercept
+    policy = action.page_context.options.on_intercept
     return policy == "dispatch" or (policy == "guard" and not (receiver.actionable or receiver.iframe))
 
 
@@ -65,7 +65,9 @@ class PointerGesture(Gesture):
             self.aim = HitTestResult("target_hit", target)
         else:
             self.element = (
-                target if isinstance(target, Element) else await targets.resolve(action.turn.frame, target)
+                target
+                if isinstance(target, Element)
+                else await targets.resolve(action.page_context.frame, target)
             )
             self.aim = await hit_test.aim(self.element, enabled=self.needs_enabled)
             canvas = self.element if self.element.tag == "canvas" else None
@@ -80,16 +82,20 @@ class PointerGesture(Gesture):
             self._canvas = await CanvasWatcher.watch(canvas)
         return self.aim.delivery in ("target_hit", "js")
 
-    def expectation(self, action: Action) -> tuple[object, ...]:
+    def pointer_expectation(self, action: Action) -> tuple[object, ...]:
         self._expecting = self._observable
-        manner = {"swallow": action.turn.options.on_intercept, "hover": self.hovering}
+        manner = {"swallow": action.page_context.options.on_intercept, "hover": self.hovering}
         return (self.element, manner) if self._observable else ()
 
     @property
     def _observable(self) -> bool:
         """Whether the events will come to the target's document, and can be heard there."""
         document = self.element.document
-        return self.aim.delivery != "js" and not document.deaf and self.aim.covered_in in (None, document)
+        return (
+            self.aim.delivery != "js"
+            and not document.scripts_disabled
+            and self.aim.intercepted_in in (None, document)
+        )
 
     async def dispatch(self, action: Action) -> None:
         document, evidence = self.element.document, action.evidence
@@ -106,7 +112,7 @@ class PointerGesture(Gesture):
                 evidence.delivery = event["payload"]
 
         if not self._expecting:
-            await document.call("expect", *self.expectation(action))
+            await document.call("expect", *self.pointer_expectation(action))
         self._expecting = False
         # Until the page says otherwise; it may navigate or open a dialog before it can be asked.
         evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
@@ -120,7 +126,9 @@ class PointerGesture(Gesture):
         if not canvas or evidence.effect:
             return
         if canvas.was_still:
-            evidence.pixels_changed = await canvas.redrawn(action.turn.deadline, lasting=self.touching)
+            evidence.pixels_changed = await canvas.redrawn(
+                action.page_context.deadline, lasting=self.touching
+            )
         if not canvas.was_still:
             evidence.unattributed += 1
 
@@ -137,7 +145,7 @@ class PointerGesture(Gesture):
 
 
 class Click(PointerGesture):
-    focusing = True
+    focus_counts_as_effect = True
 
     def __init__(
         self,
@@ -151,7 +159,7 @@ class Click(PointerGesture):
         self.verb = "Clicked" if count == 1 else "Double-clicked"
 
     async def prepare(self, action: Action) -> bool:
-        self.touching = self._button == "left" and action.page.part(EmulationManager).touch
+        self.touching = self._button == "left" and action.page.feature(EmulationManager).touch
         if self.touching:
             self.verb = "Tapped" if self._count == 1 else "Double-tapped"
         return await super().prepare(action)

@@ -47,7 +47,7 @@ class Wheel(_ScrollGesture):
         self.verb = f"Scrolled {direction}"
 
     async def prepare(self, action: Action) -> bool:
-        frame = action.turn.frame
+        frame = action.page_context.frame
         chosen = await targets.resolve(frame, self._target) if self._target else None
         if chosen and (inner := await targets.frame_of(chosen)):
             frame, chosen = inner, None
@@ -103,8 +103,10 @@ class Wheel(_ScrollGesture):
 
 async def _show(frame: Frame) -> None:
     """Bring a frame on screen, where the wheel can reach it."""
-    for each in frame.lineage():
-        if each.parent and (owner := await (await each.parent.document()).adopt(await each.owner())):
+    for each in frame.self_and_ancestors():
+        if each.parent and (
+            owner := await (await each.parent.document()).element_for_node(await each.owner_node())
+        ):
             await owner.call("aim", {"enabled": False, "scroll": False})
 
 

@@ -63,7 +63,7 @@ class CallTool(Gesture):
 
     async def dispatch(self, action: Action) -> None:
         await self._document.call("enter")
-        left = action.turn.left
+        left = action.page_context.time_left
         patience = _FILL_PATIENCE if self._tool.awaits_submit else max(left - _RESERVE, left / 2)
         try:
             async with asyncio.timeout(patience):
@@ -110,10 +110,10 @@ async def _in_page(document: Document, *args: Any) -> Json:
         return result
 
     try:
-        found = await call("webmcp/tools", await document.remote(document.node, main_world=True), *args)
+        found = await call("webmcp/tools", await document.object_id(document.node, main_world=True), *args)
         plain: Json = (await call("plain", found["objectId"], returnByValue=True))["value"]
     except CdpError as error:
-        document.page.check()
+        document.page.raise_if_blocked()
         if "collected" in error.message:
             raise TimeoutError from error
         raise DocumentGone from error

@@ -39,9 +39,9 @@ class SetChecked(SetValueGesture):
         if self.before == "mixed" and not action.evidence.receiver:
             # From mixed, a click may lead to either state.
             await action.settle()
-            if await self.held() == (not self.requested):
+            if await self.current_value() == (not self.requested):
                 await self._click.dispatch(action)
 
-    async def held(self) -> ControlValue | None:
+    async def current_value(self) -> ControlValue | None:
         state = await self.element.call("state")
         return state["checked"] if state else None

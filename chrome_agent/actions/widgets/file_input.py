@@ -41,7 +41,7 @@ class Upload(SetValueGesture):
         self._given = False
 
     async def prepare(self, action: Action) -> bool:
-        self.element = await targets.resolve(action.turn.frame, self._target)
+        self.element = await targets.resolve(action.page_context.frame, self._target)
         found = await self.element.call(_SCRIPT, "find")
         if "node" in found:
             self._input = self.element.document.element(found)
@@ -69,13 +69,13 @@ class Upload(SetValueGesture):
         self._given = True
         await document.session.send("DOM.setFileInputFiles", files=paths, backendNodeId=self._input.node)
         while folder and not await self._listed():
-            await action.page.pause(0.02)
+            await action.page.wait_for_event(0.02)
 
     async def read_back(self, action: Action) -> None:
         if not (self._given and self._input.document.gone):
             await super().read_back(action)
 
-    async def held(self) -> ControlValue | None:
+    async def current_value(self) -> ControlValue | None:
         if not self._given:
             return []
         return sorted(await self._input.document.call(_SCRIPT, "held", len(self._names)))
@@ -84,7 +84,9 @@ class Upload(SetValueGesture):
         """Chrome lists a folder before it tells the page. Where scripts are off, there is no event to hear."""
         document = self._input.document
         return (
-            await self.held() == self._names if document.deaf else bool(await document.call(_SCRIPT, "told"))
+            await self.current_value() == self._names
+            if document.scripts_disabled
+            else bool(await document.call(_SCRIPT, "told"))
         )
 
     async def _open_chooser(self, action: Action, click: Click) -> bool:
@@ -92,7 +94,7 @@ class Upload(SetValueGesture):
         page, opened = action.page, list[Json]()
 
         def intercept(enabled: bool) -> "list[asyncio.Future[Json]]":
-            page.dialogs.choosing = enabled
+            page.dialogs.expecting_file_chooser = enabled
             return [each.send("Page.setInterceptFileChooserDialog", enabled=enabled) for each in sessions]
 
         sessions = {page.session, self.element.document.session}
@@ -104,9 +106,13 @@ class Upload(SetValueGesture):
             await click.dispatch(action)
             if not opened:
                 await action.settle()
-            if not opened and (action.evidence.receiver or action.evidence.unheard or action.replaced):
+            if not opened and (
+                action.evidence.receiver or action.evidence.unheard or action.document_replaced
+            ):
                 return False
-            await page.until(lambda: opened, min(time.monotonic() + _CHOOSER_PATIENCE, action.turn.deadline))
+            await page.wait_until(
+                lambda: opened, min(time.monotonic() + _CHOOSER_PATIENCE, action.page_context.deadline)
+            )
         if not opened:
             raise Failure(
                 "not_actionable",
@@ -122,7 +128,7 @@ class Upload(SetValueGesture):
             )
         document = await frame.document()
         found = await document.call(
-            _SCRIPT, "traits", nodes=(await document.remote(opened[0]["backendNodeId"]),)
+            _SCRIPT, "traits", nodes=(await document.object_id(opened[0]["backendNodeId"]),)
         )
         self._input = document.element(found)
         self._check(found)

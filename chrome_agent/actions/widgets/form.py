@@ -42,7 +42,7 @@ class FillForm(Gesture):
     async def prepare(self, action: Action) -> bool:
         """Check every field up to the first choice, since a choice may be what reveals or enables the rest."""
         action.page.secrets.add(str(entry.value) for entry in self._entries if entry.secret)
-        self._frame, chosen = action.turn.frame, False
+        self._frame, chosen = action.page_context.frame, False
         for at, entry in enumerate(self._entries):
             try:
                 step = await self._step(action, entry)
@@ -56,11 +56,11 @@ class FillForm(Gesture):
         self._reset(action)
         return True
 
-    async def go_on(self, action: Action) -> None:
+    async def continue_after_dialog(self, action: Action) -> None:
         """Set the fields that a dialog kept waiting."""
         if len(self._done) < len(self._entries) and not self._stopped:
             await action.settle()
-            if not action.replaced:
+            if not action.document_replaced:
                 self._reset(action)
                 await self.dispatch(action)
 
@@ -78,9 +78,9 @@ class FillForm(Gesture):
                     if not isinstance(step, Fill) and at + 1 < len(self._entries):
                         await action.settle()
             except Failure as failure:
-                action.turn.sent = self._sent > 0
+                action.page_context.input_sent = self._sent > 0
                 raise _in_field(failure, at, at) from None
-            if evidence.delivery in ("intercepted", "off_target", "not_settled") or action.replaced:
+            if evidence.delivery in ("intercepted", "off_target", "not_settled") or action.document_replaced:
                 # `not_settled` would say that nothing was sent.
                 evidence.delivery = "off_target" if evidence.delivery == "not_settled" else evidence.delivery
                 self.verb, self._stopped = f"Stopped at field {at + 1} of {len(self._entries)}", True

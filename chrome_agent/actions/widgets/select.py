@@ -15,9 +15,9 @@ from chrome_agent.verdict.values import ControlValue
 
 
 async def selection(
-    turn: PageCommandContext, target: Target, wanted: str | list[str], by: By
+    page_context: PageCommandContext, target: Target, wanted: str | list[str], by: By
 ) -> SetValueGesture:
-    element = await targets.resolve(turn.frame, target)
+    element = await targets.resolve(page_context.frame, target)
     field = await field_at(element)
     if field.kind == "select":
         return SelectNativeOption(field, wanted, by)
@@ -73,7 +73,7 @@ class SelectNativeOption(SetValueGesture):
     async def dispatch(self, action: Action) -> None:
         await self.element.call("choose", self._indexes)
 
-    async def held(self) -> ControlValue | None:
+    async def current_value(self) -> ControlValue | None:
         state = await self.element.call("state")
         return state and self._named(list(zip(state["values"], state["labels"], strict=True)))
 

@@ -13,7 +13,7 @@ from chrome_agent.verdict.values import ControlValue
 
 class Fill(SetValueGesture):
     verb = "Filled"
-    audible = True
+    fires_input_event = True
 
     def __init__(
         self,
@@ -72,10 +72,10 @@ class Fill(SetValueGesture):
         if not action.evidence.reporting:
             await self.element.document.call("unguard")
 
-    def ask_early(self) -> None:
-        self._asked = self.element.document.ride("state", self.element)
+    def enqueue_read_back(self) -> None:
+        self._asked = self.element.document.enqueue_call("state", self.element)
 
-    async def held(self) -> ControlValue | None:
+    async def current_value(self) -> ControlValue | None:
         asked, self._asked = self._asked, None
         state = await (asked.answer() if asked else self.element.call("state"))
         return state and str(state["value"])

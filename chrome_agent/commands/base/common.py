@@ -75,7 +75,7 @@ def show_message(reply: Json, _: Json) -> str:
 async def act(
     request: ActionRequest | SnapshotOptionRequest, context: CommandContext, gesture: Gesture
 ) -> ActionReport:
-    report = await perform(context.turn, gesture)
+    report = await perform(context.page_context, gesture)
     await place_errors(report, context)
     report.snapshot = await snapshot_if_asked(request, context)
     return report
@@ -85,7 +85,7 @@ async def place_errors(report: ActionReport, context: CommandContext) -> None:
     if report.errors:
         from chrome_agent.features.devtools import error_locations
 
-        report.errors_at = await error_locations.of_errors(context.turn, context.path, report.errors)
+        report.errors_at = await error_locations.of_errors(context.page_context, context.path, report.errors)
 
 
 async def snapshot_if_asked(
@@ -96,11 +96,13 @@ async def snapshot_if_asked(
         return None
     page = context.page
     try:
-        page.inspected = await seen(page.frames.main)
+        page.last_snapshot = await seen(page.frames.main)
     except (Failure, CdpError):
         return None
     depth = context.settings.max_depth if request.max_depth is None else request.max_depth
-    return "\n".join(render.lines(page.inspected, render.RenderOptions(max_depth=depth), page.secrets.scrub))
+    return "\n".join(
+        render.lines(page.last_snapshot, render.RenderOptions(max_depth=depth), page.secrets.scrub)
+    )
 
 
 class NamedPage(ReplyModel):

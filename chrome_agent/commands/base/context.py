@@ -30,7 +30,7 @@ LINGER = 60.0
 class Client:
     """One caller of the engine: a pipe, a CLI invocation, an MCP client."""
 
-    front: str
+    frontend: str
     settings: Settings = field(default_factory=Settings)
     cwd: Path = field(default_factory=Path.cwd)
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
@@ -38,13 +38,13 @@ class Client:
     linger: float = 0
     # What `frame` has bound, by page name.
     frames: dict[str, Frame] = field(default_factory=dict)
-    _kept: dict[type, Any] = field(default_factory=dict)
+    _states: dict[type, Any] = field(default_factory=dict)
 
-    def kept(self, kind: type[T]) -> T:
+    def state(self, kind: type[T]) -> T:
         """This client's one instance of `kind`, for a feature that remembers something between commands."""
-        if kind not in self._kept:
-            self._kept[kind] = kind()
-        found: T = self._kept[kind]
+        if kind not in self._states:
+            self._states[kind] = kind()
+        found: T = self._states[kind]
         return found
 
 
@@ -62,7 +62,7 @@ class EngineApi(Protocol):
 
     async def pages(self, context: "CommandContext") -> PageManager: ...
 
-    async def wanted(self, context: "CommandContext") -> LaunchOptions:
+    async def launch_options(self, context: "CommandContext") -> LaunchOptions:
         """How the command's browser would be launched now."""
 
     def check_path(self, context: "CommandContext", path: Path) -> None: ...
@@ -83,16 +83,16 @@ class CommandContext:
     request: CommandRequest
     envelope: Envelope
     settings: Settings
-    began: float = field(default_factory=time.monotonic)
+    started_at: float = field(default_factory=time.monotonic)
     # Set for a command that needs them.
     pages: PageManager = field(init=False)
-    turn: PageCommandContext = field(init=False)
+    page_context: PageCommandContext = field(init=False)
     # The pages that its steps have used.
-    held: set[tuple[PageManager, str]] = field(default_factory=set)
+    leased_pages: set[tuple[PageManager, str]] = field(default_factory=set)
 
     @property
     def page(self) -> Page:
-        return self.turn.page
+        return self.page_context.page
 
     @property
     def has_browser(self) -> bool:
@@ -102,7 +102,7 @@ class CommandContext:
     @property
     def has_page(self) -> bool:
         """Whether it got as far as `turn` and `page`."""
-        return hasattr(self, "turn")
+        return hasattr(self, "page_context")
 
     @property
     def history(self) -> CommandHistory:
@@ -110,7 +110,7 @@ class CommandContext:
         name, histories = self.settings.browser, self.engine.histories
         if name not in histories:
             histories[name] = CommandHistory(name, self.engine.secrets)
-        histories[name].lasting |= self.client.front == "cli"
+        histories[name].lasting |= self.client.frontend == "cli"
         return histories[name]
 
     async def run(self, request: object) -> Json:
@@ -120,7 +120,7 @@ class CommandContext:
     async def fetch_secret(self, source: str) -> sources.FetchedSecret:
         """The secret that a `value_from` names. From now on it is redacted."""
         fetched = await sources.fetch(
-            source, self.client.env, self.turn.deadline if self.has_page else math.inf
+            source, self.client.env, self.page_context.deadline if self.has_page else math.inf
         )
         self.engine.secrets.add([fetched.value])
         return fetched

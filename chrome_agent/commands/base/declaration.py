@@ -27,7 +27,7 @@ class CommandRequest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
         """Those of Command's traits that differ for this request, as for `list` among other actions."""
         return {}
 
-    def patience(self, timeout: float | None) -> float:
+    def timeout_s(self, timeout: float | None) -> float:
         """The seconds that it may take, given the caller's `timeout`."""
         return timeout or 30
 

@@ -63,12 +63,14 @@ class RunReportWriter:
         while outermost.parent:
             outermost = outermost.parent
         pages = context.engine.browsers.get(context.settings.browser)
-        if not (self._report and pages and (pages, name) in outermost.held and self._pictures < _PICTURES):
+        if not (
+            self._report and pages and (pages, name) in outermost.leased_pages and self._pictures < _PICTURES
+        ):
             return None
         self._pictures += 1
         with suppress(Failure, CdpError, TimeoutError, KeyError):
             page = pages.open[name]
-            page.check()
+            page.raise_if_blocked()
             context.engine.check_page(context, page)
             async with asyncio.timeout(_PICTURE_PATIENCE), masked(page):
                 return str(

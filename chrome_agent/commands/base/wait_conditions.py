@@ -24,7 +24,7 @@ class WaitCondition(NamedTuple):
 async def wait_for_any(
     context: CommandContext, conditions: list[WaitCondition], idle_ms: int = 500
 ) -> WaitCondition:
-    turn = context.turn
+    page_context = context.page_context
     showed: dict[str, str] = {}
     while True:
         for condition in conditions:
@@ -34,24 +34,24 @@ async def wait_for_any(
                 continue
             if holds:
                 return condition
-        if turn.left <= 0:
+        if page_context.time_left <= 0:
             wanted = " or ".join(f"{what} {pattern!r}" if pattern else what for what, pattern in conditions)
             raise Failure(
                 "timeout",
                 f"Timed out waiting for {wanted}. Instead, {'; '.join(showed.values()) or 'the page kept navigating'}.",
                 "Run inspect to see the page, or give a longer timeout.",
-                url=turn.page.frames.main.url,
+                url=page_context.page.frames.main.url,
             )
-        await turn.page.pause(min(_POLL, turn.left))
+        await page_context.page.wait_for_event(min(_POLL, page_context.time_left))
 
 
 async def _test(context: CommandContext, condition: WaitCondition, idle_ms: int) -> tuple[bool, str]:
     """Whether it holds, and what the page shows."""
     what, pattern = condition
-    page, frame = context.page, context.turn.frame
+    page, frame = context.page, context.page_context.frame
     if what == "network-idle":
-        busy = [without_query(each.url) for each in page.traffic.in_flight()]
-        quiet = time.monotonic() - page.traffic.last_activity >= idle_ms / 1000
+        busy = [without_query(each.url) for each in page.network.in_flight()]
+        quiet = time.monotonic() - page.network.last_activity >= idle_ms / 1000
         return (
             quiet and not busy,
             f"these were still loading: {', '.join(busy[:5])}" if busy else "requests kept coming",
@@ -76,5 +76,9 @@ async def _test(context: CommandContext, condition: WaitCondition, idle_ms: int)
     found = await document.call("count", pattern)
     if what == "gone":
         return not found["shown"], f"{found['shown']} still shown"
-    text = "" if found["all"] or context.turn.left > _POLL else " ".join((await reading.text(frame)).split())
+    text = (
+        ""
+        if found["all"] or context.page_context.time_left > _POLL
+        else " ".join((await reading.text(frame)).split())
+    )
     return found["all"] > 0, f"nothing matches, and the page says {cut(text, 400)!r}"

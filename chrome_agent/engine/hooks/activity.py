@@ -41,8 +41,8 @@ class ActivityLogHook(Hook):
                 ) from error
 
     def _retention(self, context: CommandContext) -> float:
-        if context.client.front == "cli" or context.began - self._setting_read > _SETTING_LASTS:
-            self._setting_read = context.began
+        if context.client.frontend == "cli" or context.started_at - self._setting_read > _SETTING_LASTS:
+            self._setting_read = context.started_at
             try:
                 self._days = activity.retention_days()
             except Failure:
@@ -60,11 +60,11 @@ def _entry(context: CommandContext, reply: Json) -> activity.ActivityEntry:
     return activity.ActivityEntry(
         version=activity.VERSION,
         ts=round(time.time(), 3),
-        front=context.client.front,
+        front=context.client.frontend,
         browser=settings.browser[:_LONGEST],
         cmd=context.command.name,
         ok=reply["ok"],
-        ms=round((time.monotonic() - context.began) * 1000),
+        ms=round((time.monotonic() - context.started_at) * 1000),
         page=settings.page[:_LONGEST] if context.command.needs == "page" else None,
         task=clean(settings.task),
         step_of=context.parent.command.name if context.parent else None,

@@ -10,8 +10,10 @@ from chrome_agent.types import Json
 
 class DebuggerHook(Hook):
     async def opened(self, context: CommandContext) -> None:
-        part, profile = context.page.part(DevToolsState), context.pages.chrome.profile
-        context.page.part(SourceMapCache).has_origin_rules = lambda: policy_file.load(profile).limits_origins
+        part, profile = context.page.feature(DevToolsState), context.pages.chrome.profile
+        context.page.feature(SourceMapCache).has_origin_rules = lambda: (
+            policy_file.load(profile).limits_origins
+        )
         if part.debugger:
             await part.debugger.before_command(leaving=context.request.leaves())
 

@@ -50,7 +50,7 @@ class LifetimeHook(Hook):
         with suppress(OSError, Failure):
             profile.mark_used()
         if settings.ephemeral or settings.clone_from or settings.idle_minutes is not None:
-            applied = context.client.kept(_CheckedBrowsers)
+            applied = context.client.state(_CheckedBrowsers)
             if fresh or profile.name not in applied:
                 life = seeding.life_for(profile, _with_life(LaunchOptions(), context), new=False)
                 if life != profile.life():

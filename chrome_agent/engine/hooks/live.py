@@ -54,11 +54,11 @@ class LiveModeHook(Hook):
         if not pages.chrome.record.live:
             return
         for page in list(pages.open.values()):
-            if page.part(LiveTab).revoked:
+            if page.feature(LiveTab).revoked:
                 await pages.chrome.root.send("Target.detachFromTarget", sessionId=page.session.id)
         on_page, attached = context.command.needs == "page", settings.page in pages.open
         takes = on_page and settings.tab is not None and settings.page == context.client.settings.page
-        if on_page and attached and (not takes or context.client.kept(_ChosenTab).target):
+        if on_page and attached and (not takes or context.client.state(_ChosenTab).target):
             return
         await _begin(pages, settings.idle_minutes or _LEASE_MINUTES)
         if takes:
@@ -68,7 +68,7 @@ class LiveModeHook(Hook):
 
     async def opened(self, context: CommandContext) -> None:
         if context.pages.chrome.record.live:
-            context.page.session.send("Live.use", seconds=context.turn.left)
+            context.page.session.send("Live.use", seconds=context.page_context.time_left)
 
     async def finished(self, context: CommandContext, reply: Json) -> None:
         if not context.has_browser or not context.pages.chrome.record.live:
@@ -108,13 +108,13 @@ async def _begin(pages: PageManager, minutes: float) -> None:
 async def _take(context: CommandContext) -> None:
     from chrome_agent.features.live.tabs import pick
 
-    pages, name, chosen = context.pages, context.settings.page, context.client.kept(_ChosenTab)
+    pages, name, chosen = context.pages, context.settings.page, context.client.state(_ChosenTab)
     tabs = await pages.tabs()
     if chosen.target is None:
         target = pick(tabs, context.settings.tab or "")["targetId"]
     elif (target := chosen.target) != _bound(context) or all(tab["targetId"] != target for tab in tabs):
         return
-    async with pages.owning(name, PageClaim(context.client.front, 0), _PATIENCE):
+    async with pages.hold_lease(name, PageClaim(context.client.frontend, 0), _PATIENCE):
         if (other := pages.names().get(target, name)) != name:
             raise Failure("bad_request", f"That tab is already page {other!r}.", f"Use --page {other}.")
         await pages.chrome.root.send("Live.take", targetId=target)
@@ -127,5 +127,5 @@ async def _give_up_if_lapsed(context: CommandContext) -> None:
     """A tab that has gone back to the user, or out of our reach, is not navigated: its name gets a new one."""
     pages, target = context.pages, _bound(context)
     if target and not (await pages.chrome.root.send("Live.usable", targetId=target))["usable"]:
-        async with pages.owning(context.settings.page, PageClaim(context.client.front, 0), _PATIENCE):
+        async with pages.hold_lease(context.settings.page, PageClaim(context.client.frontend, 0), _PATIENCE):
             pages.bind(context.settings.page, "")

@@ -116,7 +116,7 @@ class PolicyHook(Hook):
 
     def _for_client(self, context: CommandContext) -> Policy:
         policy = self._policy(context)
-        confined = context.client.kept(policy_sources.ClientLimits).policy
+        confined = context.client.state(policy_sources.ClientLimits).policy
         if confined and not (
             context.settings.files_root or policy_sources.of_config().files_root is not None
         ):
@@ -127,7 +127,7 @@ class PolicyHook(Hook):
         command = context.command
         if command.speaks_cdp and policy:
             raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
-        if command.speaks_cdp and not context.client.kept(policy_sources.ClientLimits).cdp:
+        if command.speaks_cdp and not context.client.state(policy_sources.ClientLimits).cdp:
             raise Failure(
                 "denied",
                 "An MCP client has no cdp by default.",
@@ -186,15 +186,15 @@ def _account(context: CommandContext, policy: Policy, reply: Json) -> None:
     """Say what the rules stopped while the command ran, and keep back what they refuse to show."""
     page = context.page
     main = page.frames.main
-    unanswered = [each for each in page.traffic.since(context.began) if each.status is None]
-    led_to = [main.url] if main.unreachable and main.committed_at > context.began else []
+    unanswered = [each for each in page.network.since(context.started_at) if each.status is None]
+    led_to = [main.url] if main.unreachable and main.committed_at > context.started_at else []
     if reply.get("code") == "navigation_failed":
         led_to += [each.url for each in unanswered if each.id == each.loader and each.frame == main.id]
     if refusal := next(filter(None, map(policy.refuses_request, led_to)), None) or _showing(page, policy):
         failure = refusal.failure("The page was led there. Run back or goto to leave it.")
         reply.clear()
         reply |= failure.reply()
-        if context.turn.sent:
+        if context.page_context.input_sent:
             reply["error"] += " The input may have reached the page."
             reply |= UNKNOWN
         return

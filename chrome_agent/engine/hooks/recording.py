@@ -70,5 +70,5 @@ def _dialog_answer(context: CommandContext, reply: Json) -> Json:
 def _tree(context: CommandContext) -> SnapshotNode | None:
     if not context.has_page:
         return None
-    top = context.page.frames.main.known_document
-    return context.turn.before or (top.view.root if top else None)
+    top = context.page.frames.main.current_document
+    return context.page_context.snapshot_before or (top.snapshot.root if top else None)

@@ -55,8 +55,8 @@ class SiteNotesHook(Hook):
 
 def _news(context: CommandContext, keys: list[str]) -> list[str]:
     """Those that this caller has not been told, which from now on it has."""
-    if context.client.front != "cli":
-        heard = context.client.kept(_ShownNotes).keys
+    if context.client.frontend != "cli":
+        heard = context.client.state(_ShownNotes).keys
         news = [key for key in keys if key not in heard]
         heard.update(news)
         return news

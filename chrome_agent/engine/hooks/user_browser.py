@@ -58,7 +58,7 @@ class UserBrowserHook(Hook):
             if files.load_or_none(folder / "copied.json", CookieCopyMark, VERSION) != mark:
                 copied = await user_cookies.copy_into(chrome.root, user_cookies.find_source(env), folder, env)
                 files.save(folder / "copied.json", mark)
-                news = context.client.kept(_PendingNotices)
+                news = context.client.state(_PendingNotices)
                 news["notes"] = [f"Cookies copied from {copied.profile}: {copied.taken}."]
                 if copied.missed:
                     news["warnings"] = [f"Cookies that could not be decrypted or set: {copied.missed}."]
@@ -66,7 +66,7 @@ class UserBrowserHook(Hook):
 
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if context.settings.copy_cookies:
-            news = context.client.kept(_PendingNotices)
+            news = context.client.state(_PendingNotices)
             for key in list(news):
                 reply.setdefault(key, []).extend(news.pop(key))
 

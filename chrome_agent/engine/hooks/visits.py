@@ -14,7 +14,7 @@ class VisitsHook(Hook):
         if not context.has_page or context.settings.ephemeral:
             return
         main, scrub = context.page.frames.main, context.page.secrets.scrub
-        if main.committed_at < context.began or main.unreachable or main.url.startswith("about:"):
+        if main.committed_at < context.started_at or main.unreachable or main.url.startswith("about:"):
             return
         await visits.add(
             visits.Visit(

@@ -21,18 +21,18 @@ from chrome_agent.urls import hostname
 _SCROLL_PATIENCE = 2.0
 
 
-async def take(turn: PageCommandContext, warnings: list[str]) -> Checkpoint:
-    page = turn.page
+async def take(page_context: PageCommandContext, warnings: list[str]) -> Checkpoint:
+    page = page_context.page
     origins, unread = await _shown(page, warnings), []
     document = await page.frames.main.document()
     url = page.frames.main.url
-    await document.learn_secrets()
+    await document.collect_secrets()
     if page.secrets.scrub(url) != url:
         url = url.partition("?")[0].partition("#")[0]
         warnings.append("The URL held a secret, and was saved without its query.")
     if len(_visited(page)) >= MOST:
         warnings.append(f"Only the latest {MOST} origins that this browser has shown are covered.")
-    enough = time.monotonic() + turn.left / 2
+    enough = time.monotonic() + page_context.time_left / 2
     async with storage.errands(page) as errands:
         for origin in [each for each in _visited(page) if each not in origins]:
             unread.append(origin)
@@ -103,16 +103,16 @@ async def put_back(
     return await cookies.write(page, checkpoint.cookies, outdated, warnings)
 
 
-async def scroll_back(turn: PageCommandContext, to: tuple[float, float], warnings: list[str]) -> None:
-    limit = time.monotonic() + min(_SCROLL_PATIENCE, turn.left / 2)
+async def scroll_back(page_context: PageCommandContext, to: tuple[float, float], warnings: list[str]) -> None:
+    limit = time.monotonic() + min(_SCROLL_PATIENCE, page_context.time_left / 2)
     while True:
-        x, y = await (await turn.page.frames.main.document()).call("checkpoints/scroll", to)
+        x, y = await (await page_context.page.frames.main.document()).call("checkpoints/scroll", to)
         if abs(x - to[0]) <= 1 and abs(y - to[1]) <= 1:
             return
         if time.monotonic() >= limit:
             warnings.append(f"The page scrolls to {x:g},{y:g} only, not {to[0]:g},{to[1]:g}.")
             return
-        await turn.page.pause(0.05)
+        await page_context.page.wait_for_event(0.05)
 
 
 async def _shown(page: Page, warnings: list[str]) -> dict[str, WebStorage]:
@@ -142,7 +142,7 @@ async def _shown(page: Page, warnings: list[str]) -> dict[str, WebStorage]:
 
 
 def _visited(page: Page) -> list[str]:
-    return page.part(VisitedOrigins).all() if page.pages.chrome.record.launched else []
+    return page.feature(VisitedOrigins).all() if page.pages.chrome.record.launched else []
 
 
 def _reach(page: Page, urls: Iterable[str]) -> set[str] | None:

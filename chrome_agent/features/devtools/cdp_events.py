@@ -68,7 +68,7 @@ class CdpEventBuffer(PageFeature):
         finally:
             self._ignored = ()
 
-    def end(self) -> None:
+    def dispose(self) -> None:
         for session in list(self.patterns):
             self.listen(session, [])
 
@@ -83,4 +83,4 @@ class CdpEventBuffer(PageFeature):
         self._bytes += self.buffer[-1].size
         while len(self.buffer) > LIMIT or (self._bytes > _MOST_BYTES and len(self.buffer) > 1):
             self._bytes -= self.buffer.popleft().size
-        self.page.signal()
+        self.page.wake_waiters()

@@ -38,7 +38,7 @@ class ConsoleMessage(NamedTuple):
 
 @asynccontextmanager
 async def replayed(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
-    events, sessions = page.part(CdpEventBuffer), list(page.sessions)
+    events, sessions = page.feature(CdpEventBuffer), list(page.sessions)
     heard: list[tuple[Session, Json]] = []
     with ExitStack() as stack:
         stack.enter_context(events.deaf_to(_DOMAINS))

@@ -157,7 +157,7 @@ class Debugger:
     async def wait(self, deadline: float) -> None:
         """For a pause, or the deadline."""
         try:
-            await self.page.until(lambda: self.pause, deadline)
+            await self.page.wait_until(lambda: self.pause, deadline)
         except Failure:
             if not (self.pause or self.page.dialogs.open):
                 raise
@@ -175,10 +175,10 @@ class Debugger:
             await pause.session.send(method)
         while self._pauses.get(pause.session) is pause and not self.page.session.connection.closed:
             if self.page.closed:
-                self.page.check()
+                self.page.raise_if_blocked()
             await asyncio.sleep(0.002)
         if self.page.session.connection.closed:
-            self.page.check()
+            self.page.raise_if_blocked()
 
     def _paused(self, session: Session, event: Json) -> None:
         frames = [
@@ -197,15 +197,15 @@ class Debugger:
             return
         thrown = event.get("data", {}) if reason == "exception" else {}
         pause = self._pauses[session] = DebuggerPause(session, reason, frames, thrown)
-        self.page.halted = self._halted
-        self.page.interrupt(self._halted)
+        self.page.blocked_by = self._halted
+        self.page.fail_pending_calls(self._halted)
         self.page.spawn(self._watch(pause))
 
     def _resumed(self, session: Session) -> None:
         self._pauses.pop(session, None)
-        if not self._pauses and self.page.halted == self._halted:
-            self.page.halted = None
-        self.page.signal()
+        if not self._pauses and self.page.blocked_by == self._halted:
+            self.page.blocked_by = None
+        self.page.wake_waiters()
 
     async def _watch(self, pause: DebuggerPause) -> None:
         """Resume once nobody is left to: another process has the page, or its owner has long been silent."""
@@ -213,7 +213,7 @@ class Debugger:
         while self._pauses.get(pause.session) is pause:
             if pause.session.detached:
                 self._resumed(pause.session)
-            elif time.time() - max(began, lease.used() or 0) > _ABANDONED_AFTER:
+            elif time.time() - max(began, lease.last_used_at() or 0) > _ABANDONED_AFTER:
                 self.stop()
             elif not lease.ours:
                 pause.session.send("Debugger.resume")

@@ -22,30 +22,32 @@ _RESERVE = 0.2
 
 
 async def of_messages(
-    turn: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
+    page_context: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
 ) -> list[SourceLocation | None]:
     with suppress(Failure, CdpError, TimeoutError):
-        async with asyncio.timeout(min(_FOR_CONSOLE, turn.left - _RESERVE)):
-            return await _places(turn, admit, messages)
+        async with asyncio.timeout(min(_FOR_CONSOLE, page_context.time_left - _RESERVE)):
+            return await _places(page_context, admit, messages)
     return [None] * len(messages)
 
 
 async def of_errors(
-    turn: PageCommandContext, admit: PathChecker, errors: list[str]
+    page_context: PageCommandContext, admit: PathChecker, errors: list[str]
 ) -> list[SourceLocation | None]:
     """For an action's errors, which are only text: the console's latest of the same words say where."""
     with suppress(Failure, CdpError, TimeoutError):
-        async with asyncio.timeout(min(_FOR_ACTION, turn.left - _RESERVE)):
-            async with console.replayed(turn.page) as logged:
+        async with asyncio.timeout(min(_FOR_ACTION, page_context.time_left - _RESERVE)):
+            async with console.replayed(page_context.page) as logged:
                 uncaught = [each for each in logged if each.level == "exception"][-50:]
-                said = [turn.page.secrets.scrub(await console.text_of(each)) for each in uncaught]
+                said = [page_context.page.secrets.scrub(await console.text_of(each)) for each in uncaught]
             matched: dict[int, console.ConsoleMessage] = {}
             for at, error in reversed(list(enumerate(errors))):
                 alike = [n for n, text in enumerate(said) if _gist(text) == _gist(error)]
                 if alike:
                     del said[alike[-1]]
                     matched[at] = uncaught.pop(alike[-1])
-            places = dict(zip(matched, await _places(turn, admit, list(matched.values())), strict=True))
+            places = dict(
+                zip(matched, await _places(page_context, admit, list(matched.values())), strict=True)
+            )
             return [places.get(at) for at in range(len(errors))] if any(places.values()) else []
     return []
 
@@ -55,12 +57,12 @@ def _gist(error: str) -> str:
 
 
 async def _places(
-    turn: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
+    page_context: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
 ) -> list[SourceLocation | None]:
     if not messages:
         return []
-    locator = SourceResolver(turn.page, admit)
-    async with script_catalog(turn.page) as catalogue:
+    locator = SourceResolver(page_context.page, admit)
+    async with script_catalog(page_context.page) as catalogue:
         spots = [_spot(catalogue, each) for each in messages]
     await locator.load([spot[0] for spot in spots if spot])
     return [locator.place(*spot) if spot else None for spot in spots]

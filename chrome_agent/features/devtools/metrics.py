@@ -41,7 +41,7 @@ async def measure(page: Page) -> ProfileResult:
         "blocking_ms": round(sum(each - _LONG_MS for each in tasks)),
     }
     if found["largest"]:
-        summary["lcp_element"] = f"{document.space.uid(found['largest'])} <{found['tag']}>"
+        summary["lcp_element"] = f"{document.uids.uid(found['largest'])} <{found['tag']}>"
     return ProfileResult(summary, orjson.dumps(entries))
 
 

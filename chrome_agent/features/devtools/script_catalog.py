@@ -63,7 +63,7 @@ class ScriptCatalog:
         page = self.page
         for session in self._sessions:
             session.send("Debugger.disable")
-        if "Debugger" in page.part(CdpEventBuffer).enabled:
+        if "Debugger" in page.feature(CdpEventBuffer).enabled:
             page.session.send("Debugger.enable")
 
     def get(self, session: Session, id: str) -> ParsedScript | None:

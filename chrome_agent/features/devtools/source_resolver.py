@@ -30,7 +30,7 @@ class SourceResolver:
     def __init__(self, page: Page, admit: PathChecker) -> None:
         self._page = page
         self._admit = admit
-        self._cache = page.part(SourceMapCache)
+        self._cache = page.feature(SourceMapCache)
         # Why a script's map could not be had.
         self.problems: dict[ParsedScript, str] = {}
 

@@ -28,7 +28,7 @@ class DevToolsState(PageFeature):
             self.debugger.attach(session)
         return ()
 
-    def end(self) -> None:
+    def dispose(self) -> None:
         for recording in self.recordings.values():
             recording.discard()
 
@@ -48,7 +48,7 @@ async def script_catalog(page: Page) -> AsyncIterator["ScriptCatalog"]:
     """The debugger's catalog of scripts, or else one that lasts for the block."""
     from chrome_agent.features.devtools.script_catalog import temporary_catalog
 
-    if debugger := page.part(DevToolsState).debugger:
+    if debugger := page.feature(DevToolsState).debugger:
         yield debugger.catalogue
     else:
         async with temporary_catalog(page) as catalog:

@@ -25,8 +25,8 @@ _BEGIN_PATIENCE = 5.0
 RESERVE = 0.1
 
 
-async def fetch(turn: PageCommandContext, address: str, limit: int) -> DownloadedFile:
-    document = await turn.frame.document()
+async def fetch(page_context: PageCommandContext, address: str, limit: int) -> DownloadedFile:
+    document = await page_context.frame.document()
     place = await document.call(_SCRIPT, "resolve", address)
     scheme = place and place["url"].partition(":")[0]
     if scheme not in ("http", "https", "blob", "data"):
@@ -35,20 +35,24 @@ async def fetch(turn: PageCommandContext, address: str, limit: int) -> Downloade
         )
     if scheme == "data":
         return _from_data(place["url"], limit)
-    if place["own"] and not document.deaf and (file := await _from_within(document, place["url"], limit)):
+    if (
+        place["own"]
+        and not document.scripts_disabled
+        and (file := await _from_within(document, place["url"], limit))
+    ):
         return file
     if scheme == "blob":
         raise failures.no_file(
             "not_found", "This frame cannot read that blob.", "Use download on what offers it."
         )
-    return await _by_navigating(turn, place["url"], limit)
+    return await _by_navigating(page_context, place["url"], limit)
 
 
-async def finished(turn: PageCommandContext, transfer: Transfer) -> DownloadedFile:
+async def finished(page_context: PageCommandContext, transfer: Transfer) -> DownloadedFile:
     """Wait for a download of the browser's. One that the deadline cuts short is cancelled."""
     try:
         with suppress(TimeoutError):
-            await asyncio.wait_for(transfer.ended.wait(), max(turn.left - RESERVE, 0.01))
+            await asyncio.wait_for(transfer.ended.wait(), max(page_context.time_left - RESERVE, 0.01))
         if transfer.state == "running":
             raise failures.no_file(
                 "timeout",
@@ -56,14 +60,16 @@ async def finished(turn: PageCommandContext, transfer: Transfer) -> DownloadedFi
                 "Give a longer timeout.",
             )
     finally:
-        transfers(turn.page.pages).cancel(transfer, "failed")
+        transfers(page_context.page.pages).cancel(transfer, "failed")
     if transfer.state == "too_large":
         raise failures.too_large(transfer.limit or 0)
-    if transfer.told.path is None:
+    if transfer.info.path is None:
         raise failures.broke_off()
-    answers = (each.response for each in turn.page.traffic if each.url == transfer.url and each.response)
+    answers = (
+        each.response for each in page_context.page.network if each.url == transfer.url and each.response
+    )
     mime = next((answer.get("mimeType") for answer in reversed(list(answers))), None)
-    return DownloadedFile(Path(transfer.told.path), transfer.told.suggested_filename, mime)
+    return DownloadedFile(Path(transfer.info.path), transfer.info.suggested_filename, mime)
 
 
 def _from_data(url: str, limit: int) -> DownloadedFile:
@@ -134,14 +140,14 @@ class _AsAttachment:
         )
 
 
-async def _by_navigating(turn: PageCommandContext, url: str, limit: int) -> DownloadedFile:
+async def _by_navigating(page_context: PageCommandContext, url: str, limit: int) -> DownloadedFile:
     """A navigation carries every cookie, and neither CORS nor a content policy stands in its way."""
-    page = turn.page
-    downloads, answer, begun = page.part(PageDownloads), _AsAttachment(page), time.monotonic()
+    page = page_context.page
+    downloads, answer, begun = page.feature(PageDownloads), _AsAttachment(page), time.monotonic()
     here = page.frames.main.url
     async with transfers(page.pages).borrowed():
         try:
-            downloads.limit, page.dialogs.staying = limit, True
+            downloads.limit, page.dialogs.skip_beforeunload = limit, True
             # What a service worker answers is never paused.
             page.session.send("Network.setBypassServiceWorker", bypass=True)
             pattern = {"resourceType": "Document", "requestStage": "Response"}
@@ -153,14 +159,14 @@ async def _by_navigating(turn: PageCommandContext, url: str, limit: int) -> Down
             if not answer.status:
                 raise failures.unanswered(url, answer.error or went.get("errorText", "no answer"))
             failures.check_status(url, answer.status)
-            if not await page.until(lambda: downloads.since(begun), time.monotonic() + _BEGIN_PATIENCE):
+            if not await page.wait_until(lambda: downloads.since(begun), time.monotonic() + _BEGIN_PATIENCE):
                 raise failures.broke_off()
         except asyncio.CancelledError:
             # Without the rule, a late answer would replace the page.
             page.session.send("Page.stopLoading")
             raise
         finally:
-            downloads.limit, page.dialogs.staying = None, False
+            downloads.limit, page.dialogs.skip_beforeunload = None, False
             page.session.send("Network.setBypassServiceWorker", bypass=False)
             page.spawn(page.interception.set(_RULE, None))
-        return (await finished(turn, downloads.since(begun)[0]))._replace(mime=answer.mime)
+        return (await finished(page_context, downloads.since(begun)[0]))._replace(mime=answer.mime)

@@ -40,13 +40,13 @@ class PageDownloads(PageFeature):
         if not page.lease.ours or any(transfer.guid == event["guid"] for _, transfer in self.begun):
             return
         openers = [
-            each.part(PageDownloads)
+            each.feature(PageDownloads)
             for each in page.pages.open.values()
             if any(popup is page for _, popup in each.popups)
         ]
         limit = next((part.limit for part in (self, *openers) if part.limit is not None), None)
         transfer, now = transfers(page.pages).begin(event, limit), time.monotonic()
-        page.downloads.append((now, transfer.told))
+        page.downloads.append((now, transfer.info))
         for part in (self, *openers):
             part.begun.append((now, transfer))
-            part.page.signal()
+            part.page.wake_waiters()

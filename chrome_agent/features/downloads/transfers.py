@@ -30,7 +30,7 @@ class Transfer:
     guid: str
     url: str
     # As reports show it; it changes with the transfer.
-    told: DownloadInfo
+    info: DownloadInfo
     limit: int | None
     state: Literal["running", "whole", "failed", "too_large"] = "running"
     received: int = 0
@@ -114,11 +114,11 @@ class DownloadManager:
             )
 
     def _completed(self, transfer: Transfer, staged: Path) -> None:
-        if transfer.told.path is None:
+        if transfer.info.path is None:
             # It was whole before the cancellation arrived.
             staged.unlink(missing_ok=True)
             return
-        path = Path(transfer.told.path)
+        path = Path(transfer.info.path)
         with suppress(Failure):
             download_folder.deliver(staged, path)
         # Another process may have collected it first.
@@ -129,9 +129,9 @@ class DownloadManager:
             self._give_up(transfer, "failed")
 
     def _give_up(self, transfer: Transfer, state: Literal["failed", "too_large"]) -> None:
-        if transfer.told.path:
-            download_folder.withdraw(Path(transfer.told.path))
-        transfer.state, transfer.told.path, transfer.told.failed = state, None, True
+        if transfer.info.path:
+            download_folder.withdraw(Path(transfer.info.path))
+        transfer.state, transfer.info.path, transfer.info.failed = state, None, True
         transfer.ended.set()
 
 

@@ -19,11 +19,11 @@ async def article(document: Document, *, html: bool = False) -> Json | None:
             await document.session.send(
                 "Runtime.callFunctionOn",
                 functionDeclaration=f"function (module) {{{library}\nglobalThis.Readability = Readability;}}",
-                objectId=await document.remote(document.node),
+                objectId=await document.object_id(document.node),
             )
         except CdpError as error:
             raise DocumentGone from error
         _equipped.add(document)
-    await document.learn_secrets()
+    await document.collect_secrets()
     found: Json | None = await document.call("content/article", html)
     return found

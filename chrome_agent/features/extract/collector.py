@@ -26,9 +26,9 @@ _PARTIAL = "The page is too large to read whole; records near its end may be mis
 
 
 class RecordCollector:
-    def __init__(self, turn: PageCommandContext, selector: str | None, a11y: bool) -> None:
-        self._turn, self._selector, self._a11y = turn, selector, a11y
-        self._reserve = min(_RESERVE, turn.left / 3)
+    def __init__(self, page_context: PageCommandContext, selector: str | None, a11y: bool) -> None:
+        self._turn, self._selector, self._a11y = page_context, selector, a11y
+        self._reserve = min(_RESERVE, page_context.time_left / 3)
         self._seen: Counter[object] = Counter()
         # The first view, until a second has to be compared with it.
         self._first: RecordGroup | None = None
@@ -90,7 +90,7 @@ class RecordCollector:
             return "failed"
 
     def _halted(self, limit: int) -> Stop | None:
-        return "limit" if self.count > limit else "timeout" if self._turn.left < self._reserve else None
+        return "limit" if self.count > limit else "timeout" if self._turn.time_left < self._reserve else None
 
     async def _scroll(self, limit: int) -> Stop:
         while not (halted := self._halted(limit)):
@@ -111,7 +111,7 @@ class RecordCollector:
                 self.warnings.append(f"No usable next-page control matches {selector[:200]!r}.")
             return "end"
         report = await Action(self._turn, Click(document.element(control))).run()
-        self._turn.sent = False
+        self._turn.input_sent = False
         status = report.landed.http_status if report.landed else None
         if await self.look() or (report.verdict != "intercepted" and await self._more()):
             self.pages += 1
@@ -129,12 +129,12 @@ class RecordCollector:
     async def _more(self) -> bool:
         """Whether records come in while the page is given a moment, or is still fetching."""
         page, began = self._turn.page, time.monotonic()
-        while self._turn.left > self._reserve:
+        while self._turn.time_left > self._reserve:
             await asyncio.sleep(_QUIET / 4)
             if await self.look():
                 return True
             waited = time.monotonic() - began
-            fetching = any(each.type in ("Fetch", "XHR") for each in page.traffic.in_flight())
+            fetching = any(each.type in ("Fetch", "XHR") for each in page.network.in_flight())
             busy = fetching or self._turn.frame.navigating
             if waited > (max(_QUIET, self._turn.options.settle_ms / 1000) if busy else _QUIET):
                 break
@@ -151,7 +151,7 @@ class RecordCollector:
             if node not in document.mirror.nodes:
                 return model.OutlineNode("body")
             root = model.from_tree(
-                document.view.unabridged(node, document.space, lambda _: None), secrets.scrub
+                document.snapshot.raw_tree(node, document.uids, lambda _: None), secrets.scrub
             )
             root.picked = self._selector is not None
             return root

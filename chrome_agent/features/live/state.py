@@ -19,12 +19,12 @@ class LiveTab(PageFeature):
         if session is self.page.session:
             session.on("Live.revoked", self._revoke)
             # The user's other tabs are never announced, and any of them may be in front.
-            self.page.keep_drawing()
+            self.page.keep_rendering()
         # Being able to end a stuck script takes a debugger, which a page can notice.
         return () if self.page.stealth else [session.send("Live.armRescue")]
 
     def _revoke(self, failure: Json) -> None:
         self.revoked = True
         self.page.dialogs.open = None
-        self.page.halted = lambda: Failure(**failure)
-        self.page.interrupt(self.page.halted)
+        self.page.blocked_by = lambda: Failure(**failure)
+        self.page.fail_pending_calls(self.page.blocked_by)

@@ -39,9 +39,9 @@ class RequestViewer:
         if not revealing:
             self._issued.add(
                 value
-                for exchange in page.traffic
+                for exchange in page.network
                 for side in (False, True)
-                for header in page.traffic.headers(exchange, response=side)
+                for header in page.network.headers(exchange, response=side)
                 for value in credentials.tokens_in(*header)
             )
 
@@ -55,7 +55,7 @@ class RequestViewer:
     def headers(self, exchange: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         return [
             (name, self._scrub(value if self._revealing else credentials.hide_header(name, value)))
-            for name, value in self._page.traffic.headers(exchange, response=response)
+            for name, value in self._page.network.headers(exchange, response=response)
         ]
 
     def sent_type(self, exchange: HttpRequest) -> str:
@@ -71,7 +71,7 @@ class RequestViewer:
         return None if text is None else self._text(text, self.sent_type(exchange))
 
     async def received(self, exchange: HttpRequest) -> Body:
-        if exchange.id and self._page.traffic.get(exchange.id) is not exchange:
+        if exchange.id and self._page.network.get(exchange.id) is not exchange:
             return Body(missing="it was a redirect")
         if not exchange.response:
             return Body(missing="there is no response")
@@ -102,9 +102,9 @@ async def missed(page: Page) -> list[HttpRequest] | None:
     These have no id, method or headers. None when it was heard from the start.
     """
     main = page.frames.main
-    if page.traffic.get(main.loader) or not main.url.startswith("http"):
+    if page.network.get(main.loader) or not main.url.startswith("http"):
         return None
-    heard = page.traffic.current()
+    heard = page.network.current()
     # Wall clocks of two processes, so only roughly comparable.
     first = min((each.wall_time for each in heard), default=float("inf")) - 0.002
     return [

@@ -47,11 +47,11 @@ class StealthState(PageFeature):
                     self._mark()
         return evasions.for_frames(session)
 
-    def worker(self, session: Session) -> None:
+    def attach_worker(self, session: Session) -> None:
         if self.page.stealth:
             evasions.for_worker(session)
 
-    def succeed(self, target: str) -> None:
+    def inherit_from(self, target: str) -> None:
         if _marked(self.page.folder) == target:
             self._mark()
 

@@ -71,7 +71,7 @@ class ToolRunner:
     async def call(self, session: str | None, command: Command, arguments: Json) -> ToolResult:
         """Cancelling abandons the command, and frees its page."""
         client = self._client(session)
-        rests = client.kept(TruncatedResults)
+        rests = client.state(TruncatedResults)
         try:
             self._check(command, arguments)
             if command.name == CONTINUES and (ticket := arguments.pop("more", None)):
@@ -122,7 +122,7 @@ class ToolRunner:
         client = self._clients.pop(session, None)
         if client is None:
             client = Client("mcp", self._settings, linger=LINGER)
-            confine(client.kept(ClientLimits), client.cwd, cdp=self._cdp)
+            confine(client.state(ClientLimits), client.cwd, cdp=self._cdp)
         self._clients[session] = client
         if len(self._clients) > _MOST_CLIENTS:
             del self._clients[next(iter(self._clients))]

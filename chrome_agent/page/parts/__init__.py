@@ -20,7 +20,7 @@ class PageFeature:
         """For the tab's session and each cross-site frame's, before its scripts run. Send, do not await."""
         return ()
 
-    def worker(self, session: Session) -> None:
+    def attach_worker(self, session: Session) -> None:
         """For each worker that the page starts, before its script runs. Send, do not await."""
 
     async def prepare(self, options: PageOptions) -> None:
@@ -29,8 +29,8 @@ class PageFeature:
     def reload(self) -> None:
         """Another process has had the page, and may have changed what is stored in its folder."""
 
-    def succeed(self, target: str) -> None:
+    def inherit_from(self, target: str) -> None:
         """This tab has been opened in place of that one, whose browser was restarted."""
 
-    def end(self) -> None:
+    def dispose(self) -> None:
         """The tab or the connection is gone."""

@@ -28,33 +28,33 @@ class ComboboxDriver:
     """Whatever it sees and does goes into the tally."""
 
     def __init__(self, action: Action, element: Element, found: Json, tally: SelectionState) -> None:
-        self._action, self._element, self._tally = action, element, tally
+        self._action, self._element, self._selection = action, element, tally
         self.popup: bool = found["popup"]
         self.input = element.document.element(found["input"]) if found["input"] else None
         # What is clicked to open it.
-        self._face = self.input or element.document.element(found["face"])
+        self._trigger = self.input or element.document.element(found["face"])
         self._opener: Click | None = None
 
     async def state(self) -> Json:
         state: Json | None = await self._element.call(SCRIPT, "state")
         if state is None:
             # A menu that has done its work may take its button with it.
-            raise SelectionAborted if self._tally.clicked else probe_errors.stale(self._element.uid)
-        self._tally.note(state)
+            raise SelectionAborted if self._selection.clicked else probe_errors.stale(self._element.uid)
+        self._selection.observe(state)
         return state
 
-    async def until(self, holds: Callable[[Json], object]) -> Json:
+    async def wait_for_state(self, holds: Callable[[Json], object]) -> Json:
         """The state, once it holds or has been waited for long enough."""
         evidence = self._action.evidence
         followed = evidence.reporting and not evidence.overdue
         limit = time.monotonic() + (_PATIENCE if followed else _BLIND_PATIENCE)
         while not holds(state := await self.state()) and time.monotonic() < limit:
-            await self._action.page.pause(0.03)
+            await self._action.page.wait_for_event(0.03)
         return state
 
-    async def aim(self) -> bool:
+    async def prepare_open(self) -> bool:
         """Prepare the click that `begin` opens it with, if it needs one. False if nothing is to be sent."""
-        opener = Click(self._face)
+        opener = Click(self._trigger)
         sending = await opener.prepare(self._action)
         if opener.aim.receiver and opener.aim.receiver.modal:
             raise probe_errors.failure("behind_modal", opener.aim.receiver.text)
@@ -64,7 +64,7 @@ class ComboboxDriver:
         self._action.evidence.delivery = self._action.evidence.receiver = None
         return True
 
-    async def begin(self) -> None:
+    async def send_opening_click(self) -> None:
         if self._opener:
             await self._opener.dispatch(self._action)
             self._check_delivery()
@@ -73,9 +73,9 @@ class ComboboxDriver:
     async def open(self) -> Json:
         """Not by a second click, when the first has had no effect."""
         state = await self.state()
-        if state["open"] or not self.popup or (self._opener and not self._tally.clicked):
+        if state["open"] or not self.popup or (self._opener and not self._selection.clicked):
             return state
-        await self._press(Click(self._face))
+        await self._press(Click(self._trigger))
         return await self._opened()
 
     async def close(self) -> None:
@@ -92,17 +92,17 @@ class ComboboxDriver:
         else:
             await input_events.press(action.page, keys.chord("Delete"))
         await self._element.document.call("unguard")
-        self._tally.typed = text
+        self._selection.typed = text
         await action.settle()
 
-    async def leave(self) -> None:
+    async def blur(self) -> None:
         await self._element.call(SCRIPT, "leave")
 
     async def click(self, at: int, option: Json, *modifiers: str) -> None:
         found = await self._element.call(SCRIPT, "option", at, option["label"])
         if found is None:
             raise Failure("stale", "The list changed while it was being used.", "Run select again.")
-        self._tally.clicked = True
+        self._selection.clicked = True
         held = tuple(map(keys.modifier, modifiers))
         await self._press(Click(self._element.document.element(found), modifiers=held))
         await self._action.settle()
@@ -112,7 +112,7 @@ class ComboboxDriver:
             await self._press(Click(self._element.document.element(found)))
             await self._action.settle()
 
-    async def leaf_through(self, holds: Callable[[Json], object]) -> Json | None:
+    async def scroll_until(self, holds: Callable[[Json], object]) -> Json | None:
         """Scroll a list that draws only what is in view, from its top, until its state holds."""
         last = None
         for page in range(_PAGES):
@@ -140,7 +140,7 @@ class ComboboxDriver:
         state = await self.state()
         if self.input and not state["expanded"]:
             return state
-        return await self.until(lambda state: state["open"])
+        return await self.wait_for_state(lambda state: state["open"])
 
     async def _press(self, click: Click) -> None:
         action = self._action

@@ -28,48 +28,48 @@ class SelectionState:
         self._popup, self._takes_text = popup, takes_text
         # Every option met, by label; and the caller's word for those asked for.
         self.seen: dict[str, Json] = {}
-        self.said: dict[str, str] = {}
-        self.first: Json = {}
+        self.requested_by_label: dict[str, str] = {}
+        self.initial_state: Json = {}
         self.multiple = False
         # What we typed last, and whether we have clicked an option.
         self.typed: str | None = None
         self.clicked = False
 
-    def note(self, state: Json) -> None:
-        self.first = self.first or state
+    def observe(self, state: Json) -> None:
+        self.initial_state = self.initial_state or state
         self.seen.update({option["label"]: option for option in state["options"]})
         self.multiple |= state["multiple"]
 
-    def place(self, state: Json, word: str) -> int | None:
+    def index_of(self, state: Json, word: str) -> int | None:
         return choices.match(state["options"], word, self.by)
 
     def claim(self, state: Json, word: str) -> int | None:
         """The place of the option that `word` means, which goes by that word from now on."""
-        if (at := self.place(state, word)) is not None:
-            self.said[state["options"][at]["label"]] = word
+        if (at := self.index_of(state, word)) is not None:
+            self.requested_by_label[state["options"][at]["label"]] = word
         return at
 
     def check_count(self) -> None:
         if self.seen:
             check_count(self.wanted, multiple=self.multiple)
 
-    def reading(self, state: Json) -> ControlValue:
+    def current_value(self, state: Json) -> ControlValue:
         """What is chosen. An option that was asked for goes by the caller's word for it."""
         words = {tight(word): word for word in self.wanted} if self.by != "value" else {}
 
         def name(label: str) -> str:
-            if self.said and label in self.seen:
-                return self.said.get(label, label)
-            return self.said.get(label, words.get(tight(label), label))
+            if self.requested_by_label and label in self.seen:
+                return self.requested_by_label.get(label, label)
+            return self.requested_by_label.get(label, words.get(tight(label), label))
 
-        names = list(map(name, self.shown(state) if self._popup else state["marked"]))
+        names = list(map(name, self.displayed_labels(state) if self._popup else state["marked"]))
         names = [word for word in self.wanted if word in names] + [n for n in names if n not in self.wanted]
         return spelled(names, single=self.single)
 
-    def shown(self, state: Json) -> list[str]:
+    def displayed_labels(self, state: Json) -> list[str]:
         """The labels that a closed widget displays, or failing that its text."""
         text: str = state["text"]
-        labels = {word: word for word in self.wanted if not self.said or self._takes_text}
+        labels = {word: word for word in self.wanted if not self.requested_by_label or self._takes_text}
         for key in ("short", "label"):
             labels |= {option[key]: label for label, option in self.seen.items()}
         whole = {tight(each["value"]): label for label, each in self.seen.items() if each["value"]}
@@ -88,7 +88,7 @@ class SelectionState:
             return list(state["marked"])
         # "Norway (+47)" may be displayed as "+47".
         owners = [label for label in self.seen if tight(text) in tight(label)]
-        return owners if len(owners) == 1 and text != self.first["text"] else [text]
+        return owners if len(owners) == 1 and text != self.initial_state["text"] else [text]
 
 
 def _chips(pieces: list[Json], labels: dict[str, str]) -> list[str]:
