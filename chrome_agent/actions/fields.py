@@ -1,17 +1,21 @@
 """What the gestures that set a control share."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.observations import ReadBack
 from chrome_agent.errors import Failure
+from chrome_agent.injected.probe import field_query
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.snapshot.delta import cut
-from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import ValueCheck
 from chrome_agent.verdict.values import ControlValue, judge
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 _SHOWN = 2000
 _COMMAND_FOR = {
@@ -30,7 +34,7 @@ class Field(NamedTuple):
     what: str
     secret: bool
     # The probe's answer to `checkFill`, if the field was asked for with a value.
-    checked: Json | None
+    checked: "results.FillCheck | None"
 
     def wrong_kind(self, command: str) -> Failure:
         right = "upload" if "type=file" in self.what else _COMMAND_FOR.get(self.kind)
@@ -45,21 +49,21 @@ async def find_field(action: Action, target: Target | Field, value: str | None =
     """The control that the target is, labels or wraps."""
     if isinstance(target, Field):
         return target
-    return await field_at(await targets.resolve(action.page_context.frame, target, ("field", value)), value)
+    return await field_at(await targets.resolve(action.page_context.frame, target, field_query(value)), value)
 
 
 async def field_at(element: Element, value: str | None = None) -> Field:
-    found = element.field_info or await element.call("field", value)
+    found = element.field_info or await element.probe.field(value)
     control = element.document.element(found)._replace(matches=element.matches)
     return Field(control, found["kind"], found["what"], found["secret"], found["checked"])
 
 
-async def focus(action: Action, element: Element, caret: str, secret: bool) -> None:
+async def focus(action: Action, element: Element, caret: Literal["all", "end"], secret: bool) -> None:
     """Focus is the first thing sent, and a refusal of it means that nothing else was."""
     try:
-        await element.call("focus", {"caret": caret, "secret": secret})
+        await element.probe.focus(caret=caret, secret=secret)
     except Failure as failure:
-        if failure.code == "not_actionable" and action.gesture.element is element:
+        if failure.code == "not_actionable" and action.element is element:
             action.page_context.input_sent = False
         raise
 
@@ -77,23 +81,15 @@ class SetValueGesture(Gesture):
         """What the control holds now, or None if it is gone."""
         raise NotImplementedError
 
-    async def read_back(self, action: Action) -> None:
-        action.values = []
-        action.evidence.value = None
-        await self.add_reading(action)
-
-    async def add_reading(self, action: Action) -> None:
+    async def read_back(self, action: Action) -> ReadBack:
         actual = await self.current_value()
-        if actual is not None:
-            self.record(action, actual)
-        elif not action.evidence.url_changed:
-            action.evidence.unreadable = "identity_unreadable"
+        return ReadBack(control_gone=True) if actual is None else self.compare(actual)
 
-    def record(self, action: Action, actual: ControlValue) -> None:
+    def compare(self, actual: ControlValue) -> ReadBack:
         outcome = judge(self.requested, actual, self.before, editor=self.editor)
-        if action.evidence.value in (None, "kept"):
-            action.evidence.value = outcome
-        action.values.append(value(self.element, self.requested, actual, outcome == "kept", self.secret))
+        return ReadBack(
+            (value(self.element, self.requested, actual, outcome == "kept", self.secret),), outcome
+        )
 
 
 def value(
@@ -107,7 +103,7 @@ def value(
             len(str(actual)),
         )
     else:
-        scrub = element.document.page.secrets.scrub
+        scrub = element.document.tab.secrets.scrub
         result.requested, result.actual = (
             cut(scrub(each), _SHOWN) if isinstance(each, str) else each for each in (requested, actual)
         )

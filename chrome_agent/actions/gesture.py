@@ -1,39 +1,42 @@
-"""What one kind of action supplies to the path that all of them take."""
+"""What one kind of action supplies to the steps that all actions take."""
 
-from typing import TYPE_CHECKING
-
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.observations import ReadBack
+from chrome_agent.injected.probe import PointerExpectation
 from chrome_agent.page.frame import Element
-
-if TYPE_CHECKING:
-    from chrome_agent.actions.action import Action
 
 
 class Gesture:
-    # For the message: "Clicked".
+    # The start of the report's message, such as "Clicked".
     verb = ""
     element: Element | None = None
-    # The pointer's arrival is the action itself, not its approach.
+    # Moving the pointer onto the target is the action itself, so what that sets off is credited to it.
     hovering = False
-    # It sends keys, so a move of focus is an effect.
+    # A move of focus counts as an effect of keys.
     sends_keys = False
-    # Putting focus in an editable field is an effect.
+    # Putting focus in an editable field counts as an effect.
     focus_counts_as_effect = False
-    # The probe should hear its events; if it does not, they were not delivered.
+    # If the probe then sees no input event, the input was not delivered.
     fires_input_event = False
 
-    async def prepare(self, action: "Action") -> bool:
-        """Resolve and check, changing nothing but the scroll position. False if nothing is to be sent."""
+    async def prepare(self, action: Action) -> bool:
+        """Find and check the target, changing nothing but the scroll position. False if nothing is to be sent."""
         raise NotImplementedError
 
-    def pointer_expectation(self, action: "Action") -> tuple[object, ...]:
-        """Arguments for the probe's `expect`, if that is to be called as the page is armed."""
-        return ()
+    def pointer_expectation(self, action: Action) -> PointerExpectation | None:
+        """The element that pointer events should reach. Sending it as the page is armed saves a round trip."""
+        return None
 
-    async def dispatch(self, action: "Action") -> None:
+    async def dispatch(self, action: Action) -> None:
+        """Send the input."""
         raise NotImplementedError
+
+    async def continue_after_dialog(self, action: Action) -> None:
+        """Send the rest of the input, once a dialog that interrupted `dispatch` has been answered."""
 
     def enqueue_read_back(self) -> None:
-        """Make ready the call that `read_back` is about to need, to travel with the next one."""
+        """Queue the probe call that `read_back` needs, so that it shares a round trip with the next call."""
 
-    async def read_back(self, action: "Action") -> None:
-        """Add to the evidence what only this gesture knows. May be called more than once."""
+    async def read_back(self, action: Action) -> ReadBack:
+        """Read what only this gesture can tell. It may be called more than once."""
+        return ReadBack()

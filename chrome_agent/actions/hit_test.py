@@ -1,7 +1,7 @@
 """Finding a point at which the pointer reaches an element, through every frame around it."""
 
 import time
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Document, Element
@@ -11,6 +11,9 @@ from chrome_agent.page.targets import frame_of
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Delivery, Interceptor
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 # How long a target may go on moving, and an overlay fading.
 _STEADY_PATIENCE = 1.5
@@ -31,12 +34,12 @@ class HitTestResult(NamedTuple):
 async def aim(element: Element, *, enabled: bool) -> HitTestResult:
     """Scroll to the element if need be, and wait until it is still. `enabled` refuses a disabled one."""
     document = element.document
-    top = await document.page.frames.main.document()
+    top = await document.frame.main_frame.document()
     begun = time.monotonic()
     last: Point | None = None
     scroll = False
     while True:
-        seen = await element.call("aim", {"enabled": enabled, "scroll": scroll})
+        seen = await element.probe.aim(enabled=enabled, scroll=scroll)
         if seen.get("boxless"):
             return HitTestResult("js")
         transform = await to_tab(document.frame)
@@ -59,7 +62,7 @@ async def aim(element: Element, *, enabled: bool) -> HitTestResult:
         if waited > _STEADY_PATIENCE:
             return HitTestResult("not_settled")
         last, scroll = centre, False
-        await top.call("frames", 2)
+        await top.probe.wait_for_frames(2)
 
 
 async def element_at(page: Page, point: Point) -> Element:
@@ -67,9 +70,9 @@ async def element_at(page: Page, point: Point) -> Element:
     frame = page.frames.main
     while True:
         document = await frame.document()
-        described = await document.call("at", *(await to_tab(frame)).undo(*point))
+        described = await document.probe.element_at(*(await to_tab(frame)).undo(*point))
         if not described:
-            width, height = await document.call("viewport")
+            width, height = await document.probe.viewport_size()
             raise Failure(
                 "not_actionable",
                 f"The point {point[0]:g},{point[1]:g} is outside the {width}x{height} viewport.",
@@ -82,14 +85,14 @@ async def element_at(page: Page, point: Point) -> Element:
         frame = inner
 
 
-def receiver(document: Document, described: Json) -> Interceptor:
+def receiver(document: Document, described: "results.CoveringElement") -> Interceptor:
     return Interceptor(
         uid=document.uids.uid(described["node"]),
         tag=described["tag"],
         id=described["id"][:80],
         class_=described["class"][:120],
         z_index=described["z_index"],
-        text=cut(document.page.secrets.scrub(described["text"]), 200),
+        text=cut(document.tab.secrets.scrub(described["text"]), 200),
         modal=described["modal"],
         iframe=described["iframe"],
         actionable=described["actionable"],
@@ -99,7 +102,7 @@ def receiver(document: Document, described: Json) -> Interceptor:
 
 async def _another_way_in(element: Element) -> HitTestResult | None:
     """What covers or clips a frame may leave a part of the element clear."""
-    for spot in (await element.call("spots"))[1:_SPOTS_TRIED]:
+    for spot in (await element.probe.hit_points())[1:_SPOTS_TRIED]:
         if (result := await _through_frames(element.document, {"spot": spot})).delivery == "target_hit":
             return result
     return None
@@ -116,7 +119,7 @@ async def _through_frames(document: Document, seen: Json) -> HitTestResult:
     while frame.parent:
         outer = await frame.parent.document()
         owner = await outer.element_for_node(await frame.owner_node())
-        passed = owner and await owner.call("passes", *(await to_tab(frame.parent)).undo(*point))
+        passed = owner and await owner.probe.hit_test_frame(*(await to_tab(frame.parent)).undo(*point))
         if not passed or not passed["reached"]:
             return HitTestResult("off_target")
         if passed["receiver"]:

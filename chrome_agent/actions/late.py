@@ -1,25 +1,24 @@
-"""Outcomes that arrive after their action has been answered."""
+"""Outcomes that arrive after their action has been answered. They are reported as `late` on a later reply."""
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from chrome_agent.actions import collect, settle
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.collect import collect_evidence
+from chrome_agent.actions.new_document import read_new_document
+from chrome_agent.actions.page_changes import read_page_changes
+from chrome_agent.actions.report_builder import build_late_report
+from chrome_agent.actions.settle import work_status
+from chrome_agent.actions.unfinished import UnfinishedAction, UnfinishedActions
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.reading import guarded
-from chrome_agent.verdict.attribution import FOREIGN
-from chrome_agent.verdict.evidence import PendingWork
-from chrome_agent.verdict.report import LateReport, telling
-from chrome_agent.verdict.rules import VerdictRule
+from chrome_agent.verdict.rules import classify
 
-if TYPE_CHECKING:
-    from chrome_agent.actions.action import Action
-
-_KEPT = 4
-_LIFE = 600.0
-# Reasons that are news even when nothing on the page changed with them.
+_MAX_WATCHED = 4
+_MAX_AGE_S = 600.0
+# These reasons are reported even when no line of the page changed with them.
 _BAD_NEWS = (
     "value_reverted",
     "value_rewritten",
@@ -30,115 +29,101 @@ _BAD_NEWS = (
 )
 
 
-@dataclass
-class UnfinishedAction:
-    action: "Action"
-    reported: VerdictRule
-    # No other command has run since, so whatever happened to its values is still its affair.
-    latest: bool = True
-
-
-def remember(action: "Action", row: VerdictRule) -> None:
+def watch_if_unfinished(entry: UnfinishedAction) -> None:
     """Go on watching an action that has work left, or a value that may yet be dropped."""
-    evidence, unfinished = action.evidence, action.page.unfinished
-    compared = action.counts is not None and not evidence.navigated
-    working = compared and bool(_finite(evidence.pending))
-    action.close(keep=working)
-    if working or (compared and evidence.value == "kept"):
-        unfinished.append(UnfinishedAction(action, row))
-        if len(unfinished) > _KEPT:
-            unfinished.pop(0).action.close(keep=False)
+    action = entry.action
+    watched = action.page.feature(UnfinishedActions).watched
+    compared = action.changes is not None and action.changes.compared and not action.navigated
+    working = compared and _finite_work(action) > 0
+    action.stop_watching(follow_work=working)
+    if working or (compared and action.read_back.outcome == "kept"):
+        watched.append(entry)
+        if len(watched) > _MAX_WATCHED:
+            watched.pop(0).action.stop_watching()
 
 
-def put_off(page_context: PageCommandContext) -> bool:
-    """Whether the review can wait until the next action has found its target, which then carries the question."""
-    actions = [entry.action for entry in page_context.page.unfinished]
-    if any(_finite(action.evidence.pending) for action in actions):
+def defer_review(page_context: PageCommandContext) -> bool:
+    """Put the review off until the next action has found its target, so that both share a round trip.
+
+    False if an earlier action has work pending, which must be reviewed first.
+    """
+    watched = page_context.page.feature(UnfinishedActions).watched
+    if any(_finite_work(entry.action) for entry in watched):
         return False
-    for action in actions:
-        action.gesture.enqueue_read_back()
+    for entry in watched:
+        entry.gesture.enqueue_read_back()
     page_context.late_review_deferred = True
     return True
 
 
 async def review(page_context: PageCommandContext) -> None:
-    """Learn what has become of earlier actions. Never fails: the command reports a page that cannot answer."""
+    """Find out what became of earlier actions. It never fails: the command reports a page that cannot answer."""
     page, page_context.late_review_deferred = page_context.page, False
-    for entry in list(page.unfinished):
+    watched = page.feature(UnfinishedActions).watched
+    for entry in list(watched):
         action = entry.action
         if action.page_context is page_context or action.navigating or page.dialogs.open or page.blocked_by:
             continue
         try:
-            row = await _review(entry, page_context)
+            await _review_one(entry, page_context)
         except (Failure, CdpError):
-            row, action.evidence.pending = None, []
-        if row:
-            entry.reported = row
-            page_context.late.append(_worded(action, row))
+            action.work = replace(action.work, pending=())
         entry.latest = False
-        if not _finite(action.evidence.pending) or time.monotonic() - action.started > _LIFE:
-            page.unfinished.remove(entry)
-            action.close(keep=False)
+        if not _finite_work(action) or time.monotonic() - action.started > _MAX_AGE_S:
+            watched.remove(entry)
+            action.stop_watching()
 
 
-def _finite(pending: list[PendingWork]) -> list[PendingWork]:
-    return [work for work in pending if not work.repeats and work.kind != "animation"]
+def _finite_work(action: Action) -> int:
+    """How many pieces of pending work can be expected to end."""
+    return sum(not work.repeats and work.kind != "animation" for work in action.work.pending)
 
 
-async def _review(entry: UnfinishedAction, page_context: PageCommandContext) -> VerdictRule | None:
+async def _review_one(entry: UnfinishedAction, page_context: PageCommandContext) -> None:
     action = entry.action
-    evidence = action.evidence
-    waited_for = len(_finite(evidence.pending))
     if action.document_replaced:
-        evidence.pending = []
-        if not waited_for:
-            return None
+        was_working, action.work = _finite_work(action), replace(action.work, pending=())
+        if not was_working:
+            return
         action.page_context.deadline = page_context.deadline
-        await action.read_new_document()
-        return action.row()
+        await read_new_document(action)
+    elif not await _read_again(entry):
+        return
+    action.take_dialogs()
+    evidence = collect_evidence(action)
+    rule, earlier = classify(evidence), entry.reported.reason
+    overturned = rule.reason != earlier and (rule.reason in _BAD_NEWS or earlier == "still_working")
+    if action.navigated or overturned or (action.changes and action.changes.credited):
+        entry.reported = rule
+        page_context.late.append(build_late_report(action, evidence, rule))
 
-    statuses = []
-    if waited_for:
-        answers = [await guarded(doc.frame, doc.call("review", id)) for doc, id in action.watches()]
+
+async def _read_again(entry: UnfinishedAction) -> bool:
+    """Read the page if some of the action's work has ended or its value was dropped, and say whether it was."""
+    action, gesture = entry.action, entry.gesture
+    earlier, earlier_work = collect_evidence(action), _finite_work(action)
+    changed = False
+    if earlier_work:
+        answers = [await guarded(doc.frame, doc.probe.review_watch(id)) for doc, id in action.watches()]
         statuses = [status for status in answers if status]
-        settle.note_pending(action, statuses, [])
-    changed = any(status["changed"] for status in statuses)
-    ended = len(_finite(evidence.pending)) < waited_for
-    if evidence.value == "kept" and (entry.latest or changed):
-        await action.gesture.read_back(action)
-        evidence.unreadable = None
-    dropped = evidence.value in ("reverted", "rewritten") and entry.reported.verdict != "not_kept"
-    if not ended and not dropped:
-        return None
-
-    edits, lost = evidence.edits, evidence.values_lost
+        action.work, changed = work_status(statuses), any(status["changed"] for status in statuses)
+    if action.read_back.outcome == "kept" and (entry.latest or changed):
+        action.read_back = await gesture.read_back(action)
+    # These told how things stood at the first report. A control that has gone since is no news either.
+    action.read_back = replace(
+        action.read_back, control_gone=False, canvas_animating=False, unanswered=False, error=None
+    )
+    dropped = action.read_back.outcome in ("reverted", "rewritten") and entry.reported.verdict != "not_kept"
+    if _finite_work(action) >= earlier_work and not dropped:
+        return False
     action.before = action.after
-    await collect.gather(action, unmarked=FOREIGN)
-    fresh = evidence.edits + evidence.moves
-    action.shown = action.shown if fresh else []
-    evidence.edits += edits
-    evidence.unattributed = 0
-    # Later commands may have emptied fields themselves.
-    evidence.values_lost = evidence.values_lost if changed and entry.latest else lost
-    action.close(keep=True)
-    row = action.row()
-    overturned = row.reason != entry.reported.reason and (
-        row.reason in _BAD_NEWS or entry.reported.reason == "still_working"
+    changes = await read_page_changes(action, gesture, late=True)
+    action.changes = replace(
+        changes,
+        foreign=(),
+        earlier_edits=earlier.edits,
+        # Later commands may have emptied fields themselves.
+        values_lost=changes.values_lost if changed and entry.latest else earlier.values_lost,
     )
-    return row if fresh or overturned else None
-
-
-def _worded(action: "Action", row: VerdictRule) -> LateReport:
-    evidence = action.evidence
-    return LateReport(
-        cmd=action.page_context.cmd,
-        id=action.page_context.id,
-        verdict=row.verdict,
-        verdict_reason=row.reason,
-        next=row.next,
-        delta=action.delta() or "",
-        requests=telling(evidence.requests),
-        errors=evidence.errors,
-        alerts=evidence.alerts,
-        values=action.values if row.verdict == "not_kept" else [],
-    )
+    action.stop_watching(follow_work=True)
+    return True

@@ -1,73 +1,116 @@
-"""An action's last step: its verdict, and the report that words it."""
-
-from typing import TYPE_CHECKING
+"""From an action's evidence and verdict to the keys of its reply."""
 
 import msgspec
 
-from chrome_agent.actions import late
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.snapshot.delta import ChangeCounts, count, delta, overview
+from chrome_agent.snapshot.diff import Change
 from chrome_agent.snapshot.node import quote
 from chrome_agent.verdict.evidence import Evidence
-from chrome_agent.verdict.report import LISTED_REQUESTS, ActionReport, telling
+from chrome_agent.verdict.report import LISTED_REQUESTS, ActionReport, LateReport, requests_to_list
 from chrome_agent.verdict.rules import VerdictRule
 
-if TYPE_CHECKING:
-    from chrome_agent.actions.action import Action
 
-_AS_THEY_ARE = (
-    *("values_lost", "invalid", "alerts", "errors", "pending"),
-    *("transient", "background", "dialogs", "opened", "download"),
-)
-
-
-def _hint(row: VerdictRule, evidence: Evidence) -> str | None:
-    if evidence.errors and row.verdict in ("no_effect", "unchanged") and row.next == "confirm":
-        return f"{row.meaning} The page's code threw: see errors."
-    return None if row.next == "proceed" else row.hint
-
-
-def conclude(action: "Action") -> ActionReport:
-    evidence, gesture, subject = action.evidence, action.gesture, action.subject
-    row = action.row()
-    if evidence.dialog_open:
-        action.page.suspended = action
-    else:
-        late.remember(action, row)
-    what = ""
-    if subject:
-        name = action.page.secrets.scrub(subject.name)
-        what = f" {subject.uid} {subject.role}" + (f" {quote(name[:60])}" if name else "")
-    for value in action.values:
-        value.observed_after_ms = evidence.observed_ms
-    several = len(action.values) > 1 or not (gesture.element or gesture.sends_keys)
-    watched = evidence.dispatched and evidence.reporting
-    report = ActionReport(
-        verdict=row.verdict,
-        verdict_reason=row.reason,
-        next=row.next,
-        message=f"{gesture.verb}{what}" if evidence.dispatched else f"Nothing sent{what and ' to'}{what}",
-        verdict_hint=_hint(row, evidence),
+def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: VerdictRule) -> ActionReport:
+    changes, navigation, shown = action.changes, action.navigation, _shown_changes(action, evidence)
+    values = [
+        msgspec.structs.replace(each, observed_after_ms=evidence.observed_ms)
+        for each in action.read_back.values
+    ]
+    several = len(values) > 1 or not (gesture.element or gesture.sends_keys)
+    watched = evidence.dispatched and evidence.verdicts_on
+    return ActionReport(
+        verdict=rule.verdict,
+        verdict_reason=rule.reason,
+        next=rule.next,
+        message=_message(action, gesture),
+        verdict_hint=_hint(rule, evidence),
         matches=gesture.element.matches if gesture.element and gesture.element.matches > 1 else None,
         delivery=evidence.delivery,
         dispatched=evidence.dispatched,
-        intercepted_by=evidence.receiver,
-        dismiss_with=evidence.receiver.dismiss_with if evidence.receiver else [],
-        value=action.values[0] if action.values and not several else None,
-        values=action.values if several else [],
-        changed=action.counts,
-        delta=action.delta(),
+        intercepted_by=evidence.interceptor,
+        dismiss_with=evidence.interceptor.dismiss_with if evidence.interceptor else [],
+        value=values[0] if values and not several else None,
+        values=values if several else [],
+        changed=_counts(action, shown),
+        delta=_delta(action, shown),
         observed_after_ms=evidence.observed_ms if watched else None,
         watch="window" if watched and not action.document.tracked else None,
-        focus=action.focus,
-        url=action.url,
-        requests=telling(evidence.requests),
+        focus=changes.focus if changes else None,
+        url=_url(action),
+        title=navigation.title if navigation else None,
+        landed=navigation.landed if navigation else None,
+        loading=navigation.loading if navigation else False,
+        values_lost=list(evidence.values_lost),
+        invalid=list(evidence.invalid),
+        alerts=list(evidence.alerts),
+        requests=requests_to_list(evidence.requests),
         more_requests=max(0, len(evidence.requests) - LISTED_REQUESTS),
-        **{key: getattr(evidence, key) for key in _AS_THEY_ARE},
-        **(msgspec.structs.asdict(subject) if subject else {}),
+        errors=list(evidence.errors),
+        pending=list(evidence.pending),
+        transient=list(evidence.transient),
+        background=changes.total - len(shown) if changes else 0,
+        dialogs=list(evidence.dialogs),
+        opened=list(evidence.opened),
+        download=evidence.download,
+        **(msgspec.structs.asdict(action.control) if action.control else {}),
     )
+
+
+def build_late_report(action: Action, evidence: Evidence, rule: VerdictRule) -> LateReport:
+    return LateReport(
+        cmd=action.page_context.cmd,
+        id=action.page_context.id,
+        verdict=rule.verdict,
+        verdict_reason=rule.reason,
+        next=rule.next,
+        delta=_delta(action, _shown_changes(action, evidence)) or "",
+        requests=requests_to_list(evidence.requests),
+        errors=list(evidence.errors),
+        alerts=list(evidence.alerts),
+        values=list(action.read_back.values) if rule.verdict == "not_kept" else [],
+    )
+
+
+def _message(action: Action, gesture: Gesture) -> str:
+    target = ""
+    if control := action.control:
+        name = action.page.secrets.scrub(control.name)
+        target = f" {control.uid} {control.role}" + (f" {quote(name[:60])}" if name else "")
+    return f"{gesture.verb}{target}" if action.input.dispatched else f"Nothing sent{target and ' to'}{target}"
+
+
+def _hint(rule: VerdictRule, evidence: Evidence) -> str | None:
+    if evidence.errors and rule.verdict in ("no_effect", "unchanged") and rule.next == "confirm":
+        return f"{rule.meaning} The page's code threw: see errors."
+    return None if rule.next == "proceed" else rule.hint
+
+
+def _shown_changes(action: Action, evidence: Evidence) -> tuple[Change, ...]:
+    """Changes with another cause are shown only when the action itself has nothing to show."""
+    if action.changes is None:
+        return ()
+    return action.changes.credited or (() if evidence.has_effect else action.changes.foreign)
+
+
+def _counts(action: Action, shown: tuple[Change, ...]) -> ChangeCounts | None:
     if action.navigation:
-        report.landed, report.title, report.loading = (
-            action.navigation.landed,
-            action.navigation.title,
-            action.navigation.loading,
-        )
-    return report
+        return ChangeCounts(added=action.after.size if action.after else 0, document_changed=True)
+    if action.changes and action.changes.compared and action.after:
+        return count(shown, action.after, action.changes.rebuilt)
+    return None
+
+
+def _delta(action: Action, shown: tuple[Change, ...]) -> str | None:
+    budget, scrub = action.page_context.options.budget, action.page.secrets.scrub
+    if action.navigated:
+        return overview(action.after, budget, scrub) if action.after else None
+    return delta(shown, budget, scrub) if action.changes and action.changes.compared else None
+
+
+def _url(action: Action) -> str | None:
+    if action.navigation:
+        main = action.page.frames.main
+        return main.url if main in action.replaced_frames() else None
+    return action.changes.url if action.changes else None

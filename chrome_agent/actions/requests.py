@@ -1,56 +1,98 @@
-"""What the Network domain adds to the tracker's account of an action's requests."""
+"""An action's requests: those that the tracker followed, and what Chrome's Network events add."""
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from chrome_agent.actions.action import Action
 from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import RequestInfo
 
 if TYPE_CHECKING:
-    from chrome_agent.actions.action import Action
+    from chrome_agent.injected import results
 
-# The network process reports a status by another road than the page its failure.
-_WIRE_GRACE = 0.5
-# How far back the page's own requests are looked at.
-_MEMORY = 15.0
+# The network process can report a status this long after the page has been told of a CORS failure.
+_WIRE_STATUS_GRACE_S = 0.5
+# How far before the action the page's own requests are looked at.
+_LOOKBACK_S = 15.0
 _NO_CONTENT = (204, 205)
 
 
-def in_window(action: "Action") -> list[RequestInfo]:
-    """Without the tracker: the fetches since the input, less those that the page was making anyway."""
-    return [_reported(each) for each in _fetches(action)]
+def all_requests(action: Action, tracked: "Sequence[results.TrackedRequest]") -> tuple[RequestInfo, ...]:
+    fetches = (
+        [
+            RequestInfo(
+                method=each["method"],
+                url=without_query(each["url"]),
+                status=each.get("status"),
+                outcome=each.get("outcome"),
+            )
+            for each in tracked
+        ]
+        if action.document.tracked
+        else fetches_since_input(action)
+    )
+    for request in fetches:
+        if request.status is None and request.outcome in (None, "failed"):
+            request.status = _status_hidden_by_cors(action, request)
+    return (*fetches, *_submissions(action))
 
 
-def earlier_script_arrived(action: "Action") -> bool:
-    """A module that the page had asked for before runs by a road that the tracker cannot tell from the action's."""
+def fetches_since_input(action: Action) -> list[RequestInfo]:
+    """Without the tracker's help: every fetch since the input, less the GETs that the page was already repeating."""
+    return [_describe(each) for each in _fetches(action)]
+
+
+def earlier_script_arrived(action: Action) -> bool:
+    """Whether a script that was requested before the action arrived during it.
+
+    The tracker cannot tell which module is running, so that script's changes would pass for the action's.
+    """
     return action.document.tracked and any(
         each.type == "Script"
         and each.frame == action.document.frame.id
         and each.started < action.started <= (each.ended or 0)
-        for each in action.page.network.since(action.started - _MEMORY)
+        for each in action.page.network.since(action.started - _LOOKBACK_S)
     )
 
 
-def add_hidden_statuses(action: "Action") -> None:
-    """A page is not told how a request was answered if CORS hides that, but Chrome tells us."""
-    for request in action.evidence.requests:
-        if request.status is None and request.outcome in (None, "failed"):
-            alike = (
-                each.status or action.page.network.wire_status(each)
-                for each in action.page.network.since(action.started)
-                if each.type in ("Fetch", "XHR")
-                and (each.method, without_query(each.url)) == (request.method, request.url)
-            )
-            request.status = next(alike, None)
+def untracked_requests(action: Action, patient: bool) -> list[HttpRequest]:
+    """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
+    kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
+    # A worker's script has no loader, and only the worker's session is told of its end.
+    code = [each for each in action.page.network.since(action.started) if each.type in kinds and each.loader]
+    return code if action.document.tracked else code + _fetches(action)
 
 
-def submissions(action: "Action") -> list[RequestInfo]:
+def awaiting_wire_status(action: Action) -> bool:
+    network = action.page.network
+    return any(
+        each.withheld
+        and not network.wire_status(each)
+        and time.monotonic() - (each.ended or 0) < _WIRE_STATUS_GRACE_S
+        for each in network.since(action.started)
+    )
+
+
+def _status_hidden_by_cors(action: Action, request: RequestInfo) -> int | None:
+    """CORS can keep a status from the page, and so from the tracker, but Chrome still reports it to us."""
+    network = action.page.network
+    statuses = (
+        each.status or network.wire_status(each)
+        for each in network.since(action.started)
+        if each.type in ("Fetch", "XHR")
+        and (each.method, without_query(each.url)) == (request.method, request.url)
+    )
+    return next(statuses, None)
+
+
+def _submissions(action: Action) -> list[RequestInfo]:
     """Forms and links that reached the server and left the document in place: sent to a frame, or answered 204."""
-    until = action.last_input + action.evidence.observed_ms / 1000
+    until = action.last_input + action.observed_ms / 1000
     return [
-        _reported(each)
+        _describe(each)
         for each in action.page.network.since(action.started)
         if each.type == "Document"
         and each.started <= until
@@ -58,18 +100,18 @@ def submissions(action: "Action") -> list[RequestInfo]:
     ]
 
 
-def _reported(exchange: HttpRequest) -> RequestInfo:
-    unanswered = "aborted" if exchange.canceled else "failed" if exchange.error else "pending"
+def _describe(request: HttpRequest) -> RequestInfo:
+    unanswered = "aborted" if request.canceled else "failed" if request.error else "pending"
     return RequestInfo(
-        method=exchange.method,
-        url=without_query(exchange.url),
-        status=exchange.status,
-        outcome=None if exchange.status else unanswered,
+        method=request.method,
+        url=without_query(request.url),
+        status=request.status,
+        outcome=None if request.status else unanswered,
     )
 
 
-def _fetches(action: "Action") -> list[HttpRequest]:
-    recent = action.page.network.since(action.started - _MEMORY)
+def _fetches(action: Action) -> list[HttpRequest]:
+    recent = action.page.network.since(action.started - _LOOKBACK_S)
     fetches = [each for each in recent if each.type in ("XHR", "Fetch")]
     earlier = Counter(
         without_query(each.url) for each in fetches if each.started < action.started and each.method == "GET"
@@ -79,19 +121,3 @@ def _fetches(action: "Action") -> list[HttpRequest]:
         for each in fetches
         if each.started >= action.started and (each.method != "GET" or earlier[without_query(each.url)] < 2)
     ]
-
-
-def unfollowed(action: "Action", patient: bool) -> list[HttpRequest]:
-    """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
-    kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
-    # A worker's script has no loader, and its end is told to the worker alone.
-    code = [each for each in action.page.network.since(action.started) if each.type in kinds and each.loader]
-    return code if action.document.tracked else code + _fetches(action)
-
-
-def status_coming(action: "Action") -> bool:
-    traffic = action.page.network
-    return any(
-        each.withheld and not traffic.wire_status(each) and time.monotonic() - (each.ended or 0) < _WIRE_GRACE
-        for each in traffic.since(action.started)
-    )

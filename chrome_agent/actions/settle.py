@@ -2,91 +2,105 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from chrome_agent.actions import requests
-from chrome_agent.page.frame_manager import LoadState
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.observations import WorkStatus
+from chrome_agent.injected.probe import StatusQuery
+from chrome_agent.page.frame import LoadState
 from chrome_agent.page.network_manager import HttpRequest
-from chrome_agent.page.reading import drain_with, guarded, read
-from chrome_agent.types import Json
+from chrome_agent.page.reading import guarded, read, status_with_changes
 from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import PendingWork
 from chrome_agent.verdict.rules import QUIET_MS
 
 if TYPE_CHECKING:
-    from chrome_agent.actions.action import Action
+    from chrome_agent.injected import results
 
 # Kept back from the deadline, to read the page.
-_RESERVE = 0.4
-# Between a script's last byte and its running.
-_SCRIPT_GRACE = 0.03
-_POPUP_GRACE = 1.0
-_LISTED = 10
+_RESERVE_S = 0.4
+# The time from a script's last byte until it has run.
+_SCRIPT_GRACE_S = 0.03
+_POPUP_GRACE_S = 1.0
+_MAX_LISTED = 10
 
 
-async def settle(action: "Action", *, patient: bool, draining: bool = False) -> Json | None:
-    """Return when the work has ended, or at settle_ms. `patient`: nothing has changed so far.
+async def settle_step(action: Action) -> None:
+    """For a gesture of several steps: wait for what the steps so far have started."""
+    action.last_input = time.monotonic()
+    action.work = await wait_for_work(action, patient=False)
 
-    With `draining` it may return the top document's changes, which came with the last answer and must be read.
+
+async def wait_for_work(action: Action, *, patient: bool, drain: bool = False) -> WorkStatus:
+    """Return when the work has ended, or at settle_ms.
+
+    `patient` is for when nothing has changed so far: it also waits for work that is usually left out.
+    `drain` lets the last status bring the top document's changes with it, which saves a round trip.
     """
     page, page_context = action.page, action.page_context
-    cap = min(action.last_input + page_context.options.settle_ms / 1000, page_context.deadline - _RESERVE)
+    limit = min(action.last_input + page_context.options.settle_ms / 1000, page_context.deadline - _RESERVE_S)
     delay = 0.001
-    relaying = False
+    message_in_flight = False
     while True:
         await page.wait_until(lambda: not action.navigating, page_context.deadline + 1)
         if action.document_replaced:
-            return None
-        outside = requests.unfollowed(action, patient)
-        waiting = [each for each in outside if each.ended is None]
-        since = time.monotonic() - max((each.ended or 0 for each in outside), default=0)
-        question = {"left": (cap - time.monotonic()) * 1000, "patient": patient, "since": since * 1000}
-        loading = bool(waiting) or since < _SCRIPT_GRACE
-        statuses = await _statuses(action, question, draining and not (loading or _browser_busy(action)))
-        drained: Json | None = statuses[0].get("drained") if statuses else None
+            return action.work
+        untracked = requests.untracked_requests(action, patient)
+        unanswered = [each for each in untracked if each.ended is None]
+        since = time.monotonic() - max((each.ended or 0 for each in untracked), default=0)
+        query = StatusQuery(left=(limit - time.monotonic()) * 1000, patient=patient, since=since * 1000)
+        loading = bool(unanswered) or since < _SCRIPT_GRACE_S
+        statuses = await _statuses(action, query, drain and not (loading or _browser_busy(action)))
+        drained = statuses[0].get("drained") if statuses else None
         now = time.monotonic()
         working = any(status["busy"] for status in statuses)
-        busy = working or (now < cap and (loading or relaying or _browser_busy(action)))
-        # The last thing that one frame did may be a message that another had not got when it was asked.
-        relaying = working and len(statuses) > 1
+        busy = working or (now < limit and (loading or message_in_flight or _browser_busy(action)))
+        # One frame's last step may have been a message that another had not received when it was asked.
+        message_in_flight = working and len(statuses) > 1
         if not busy and not action.navigating and (not patient or now - action.last_input >= QUIET_MS / 1000):
-            note_pending(action, statuses, waiting)
-            return drained
+            return replace(work_status(statuses, unanswered), drained=drained)
         if drained and not (action.navigating or action.document_replaced):
             await read(page.frames.main, drained=drained)
         await page.wait_for_event(delay)
         delay = min(delay * 1.5, 0.015)
 
 
-async def _statuses(action: "Action", question: Json, draining: bool) -> list[Json]:
-    watched = action.watches()
-    if draining and len(watched) == 1 and (top := watched[0][0]) is action.page.frames.main.current_document:
-        return [await drain_with(top, "status", watched[0][1], question)]
-    answers = await asyncio.gather(
-        *(guarded(document.frame, document.call("status", id, question)) for document, id in watched)
+def work_status(
+    statuses: "Sequence[results.WorkStatus]", unanswered: Sequence[HttpRequest] = ()
+) -> WorkStatus:
+    pending = [PendingWork(**work) for status in statuses for work in status["pending"]]
+    pending += [PendingWork(kind="request", method=each.method, url=each.url) for each in unanswered]
+    for work in pending:
+        work.url = work.url and without_query(work.url)
+    return WorkStatus(
+        pending=tuple(sorted(pending, key=lambda work: work.kind != "request")[:_MAX_LISTED]),
+        overdue=bool(unanswered) or any(status["overdue"] for status in statuses),
     )
-    # The quiet window of an untracked frame is waited out only if the input went there.
+
+
+async def _statuses(action: Action, query: StatusQuery, drain: bool) -> "list[results.WatchStatus]":
+    watches = action.watches()
+    if drain and len(watches) == 1 and (top := watches[0][0]) is action.page.frames.main.current_document:
+        return [await status_with_changes(top, watches[0][1], query)]
+    answers = await asyncio.gather(
+        *(guarded(document.frame, document.probe.watch_status(id, query)) for document, id in watches)
+    )
+    # A frame with no tracker is busy until it has been quiet for a while. Wait for that only if it got the input.
     return [
         status
-        for status, (document, _) in zip(answers, watched, strict=True)
+        for status, (document, _) in zip(answers, watches, strict=True)
         if status and (document.tracked or document is action.document)
     ]
 
 
-def _browser_busy(action: "Action") -> bool:
-    return _frames_loading(action) or _popup_coming(action) or requests.status_coming(action)
+def _browser_busy(action: Action) -> bool:
+    return _frames_loading(action) or _popup_coming(action) or requests.awaiting_wire_status(action)
 
 
-def note_pending(action: "Action", statuses: list[Json], waiting: list[HttpRequest]) -> None:
-    pending = [PendingWork(**work) for status in statuses for work in status["pending"]]
-    pending += [PendingWork(kind="request", method=each.method, url=each.url) for each in waiting]
-    for work in pending:
-        work.url = work.url and without_query(work.url)
-    action.evidence.pending = sorted(pending, key=lambda work: work.kind != "request")[:_LISTED]
-    action.evidence.overdue = bool(waiting) or any(status["overdue"] for status in statuses)
-
-
-def _frames_loading(action: "Action") -> bool:
+def _frames_loading(action: Action) -> bool:
     return any(
         frame.navigation_started_at >= action.started
         and (frame.navigating or frame.load_state < LoadState.PARSED)
@@ -94,16 +108,17 @@ def _frames_loading(action: "Action") -> bool:
     )
 
 
-def _popup_coming(action: "Action") -> bool:
+def _popup_coming(action: Action) -> bool:
     asked, url = action.page.last_window_request
     popups = action.popups()
     if not popups:
-        return asked >= action.started and time.monotonic() - asked < _POPUP_GRACE
+        return asked >= action.started and time.monotonic() - asked < _POPUP_GRACE_S
     blank = ("", "about:blank")
-    # One opened on `mailto:` or `javascript:` stays blank.
-    sent = url.startswith(("http:", "https:", "file:", "blob:"))
+    # A popup opened on `mailto:` or `javascript:` stays blank.
+    has_destination = url.startswith(("http:", "https:", "file:", "blob:"))
     downloading = action.download() or any(popup.downloads for popup in popups)
-    # One that is opened blank may be sent somewhere afterwards.
+    # A popup that is opened blank may be navigated afterwards.
     return not downloading and any(
-        not p.closed and p.frames.main.url in blank and (sent or p.frames.main.navigating) for p in popups
+        not p.closed and p.frames.main.url in blank and (has_destination or p.frames.main.navigating)
+        for p in popups
     )

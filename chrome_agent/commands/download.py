@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.actions.action import perform
 from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.actions.runner import perform
 from chrome_agent.commands.base.common import ActionRequest, snapshot_if_asked
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
@@ -127,7 +127,7 @@ async def _by_click(
 ) -> ClickDownloadReply:
     page_context, page = context.page_context, context.page
     downloads, begun = page.feature(PageDownloads), time.monotonic()
-    async with transfers(page.pages).borrowed():
+    async with transfers(page.chrome).borrowed():
         downloads.limit = request.max_bytes
         try:
             reply = widened(

@@ -7,8 +7,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.actions.action import perform
 from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.actions.runner import perform
 from chrome_agent.actions.widgets import text_field as filling
 from chrome_agent.actions.widgets.form import FillForm, FormEntry
 from chrome_agent.commands.base.common import (

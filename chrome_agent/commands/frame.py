@@ -23,7 +23,7 @@ class FrameRequest(CommandRequest, frozen=True, kw_only=True):
 async def frame(request: FrameRequest, context: CommandContext) -> MessageReply:
     page, bindings = context.page, context.client.frames
     bound = bindings.get(page.name)
-    within = bound if bound and bound.page is page and not bound.detached else page.frames.main
+    within = bound if bound and bound.tab is page and not bound.detached else page.frames.main
     found = await find_frame(page, within, request.target)
     if found.parent is None:
         bindings.pop(page.name, None)

@@ -5,8 +5,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.actions.action import Action
 from chrome_agent.actions.gestures.scroll import Wheel
+from chrome_agent.actions.runner import run_action
 from chrome_agent.commands.base.common import TargetRequest
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
@@ -99,7 +99,7 @@ async def inspect(request: InspectRequest, context: CommandContext) -> InspectRe
 async def _lines(request: InspectRequest, context: CommandContext) -> list[str]:
     page, frame = context.page, context.page_context.frame
     # The mirror does not follow what Chrome keeps inside a field.
-    root = await reading.seen(frame, everything=request.verbose)
+    root = await reading.read_visible(frame, everything=request.verbose)
     if frame.parent is None:
         page.last_snapshot = root
     document = await frame.document()
@@ -107,7 +107,7 @@ async def _lines(request: InspectRequest, context: CommandContext) -> list[str]:
     if request.uid is not None and request.uid != root.uid:
         element = await targets.by_uid(page, request.uid)
         document, node = element.document, element.node
-        await reading.seen(document.frame)
+        await reading.read_visible(document.frame)
         tops = document.snapshot.branch(node)
     if request.verbose and node in document.mirror.nodes:
         tops = [_unabridged(document, node)]
@@ -132,7 +132,7 @@ async def _scroll_through(request: InspectRequest, context: CommandContext, line
         ):
             break
         wheel = Wheel("down", _SCROLL_PIXELS, None)
-        report = await Action(context.page_context, wheel).run()
+        report = await run_action(context.page_context, wheel)
         context.page_context.input_sent = False
         lines = await _lines(request, context)
         seen.update(dict.fromkeys(lines))
@@ -188,7 +188,7 @@ async def diff(request: DiffRequest, context: CommandContext) -> DiffReply:
             "There is no earlier snapshot of this page in this engine.",
             "Run inspect first. Between CLI verbs, that takes the resident engine.",
         )
-    now = await reading.seen(page.frames.main)
+    now = await reading.read_visible(page.frames.main)
     if now.uid != before.uid:
         return DiffReply(added=now.size, document_changed=True, diff=overview(now, 0, page.secrets.scrub))
     found = difference(before, now)

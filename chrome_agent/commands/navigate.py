@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from chrome_agent.actions.unfinished import UnfinishedActions
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base import headers
 from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_asked
@@ -193,7 +194,9 @@ async def _step(request: SnapshotOptionRequest, context: CommandContext, by: int
 async def _arrived(context: CommandContext, url: str, error: str | None) -> NavigationReply:
     context.client.frames.pop(context.page.name, None)
     context.page_context.frame = context.page.frames.main
-    arrival = await navigation.arrive(context.page_context.frame, url, context.page_context.deadline)
+    arrival = await navigation.arrive(
+        context.page, context.page_context.frame, url, context.page_context.deadline
+    )
     if arrival.error:
         raise navigation.failed(arrival.url, error or arrival.error)
     return NavigationReply(
@@ -203,10 +206,9 @@ async def _arrived(context: CommandContext, url: str, error: str | None) -> Navi
 
 async def _make_way(page: Page) -> None:
     """Leaving is always possible: past an open dialog, and out of a script that never ends."""
+    unfinished = page.feature(UnfinishedActions)
     if page.dialogs.open:
-        page.suspended = None
+        unfinished.drop_suspended()
         await page.dialogs.answer(False, None)
-    for entry in page.unfinished:
-        entry.action.close(keep=False)
-    page.unfinished.clear()
-    await page.recover_from_hang(patience=1)
+    unfinished.stop_watching()
+    await page.recover_from_hang(timeout_s=1)

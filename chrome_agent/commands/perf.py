@@ -181,7 +181,7 @@ def _recording(request: PerfRequest, context: CommandContext) -> "Profiler":
     from chrome_agent.features.devtools import coverage, cpu, heap, trace
 
     page, action = context.page, request.action
-    if page.pages.chrome.record.live:
+    if page.chrome.record.live:
         raise Failure(
             "unsupported",
             f"perf {action} is not available in live mode: Chrome keeps its profilers from extensions.",

@@ -15,7 +15,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.extract import prose
 from chrome_agent.features.extract.article import article
 from chrome_agent.page import navigation, reading
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Frame
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import full_url
@@ -127,7 +127,9 @@ async def navigate_and_read(request: NavigateAndReadRequest, context: CommandCon
             found = found or _cut(ReadReply(title="", text=await reading.text(frame)), request.truncate)
         except DocumentGone:
             # It moved on by itself after loading.
-            moved = await navigation.arrive(frame, reply.landed.requested, context.page_context.deadline)
+            moved = await navigation.arrive(
+                context.page, frame, reply.landed.requested, context.page_context.deadline
+            )
             reply.url, reply.title, reply.landed = moved.url, moved.title, moved.landed
             continue
         reply.title, reply.byline = reply.title or found.title, found.byline
@@ -140,7 +142,7 @@ async def navigate_and_read(request: NavigateAndReadRequest, context: CommandCon
 
 async def article_of(frame: Frame, request: ReadRequest) -> ReadReply | None:
     found = await article(await frame.document(), html=request.html)
-    scrub = frame.page.secrets.scrub
+    scrub = frame.tab.secrets.scrub
     if not found or not (text := prose.render(found["tree"], markdown=False, scrub=scrub)):
         return None
     facts = {

@@ -131,10 +131,13 @@ class _Worker:
 
     async def close_pages(self, *, own: bool) -> None:
         """The popups that a row has left, and perhaps the worker's page."""
-        for name, page in list(self._open.items()):
+        pages = self._engine.browsers.get(self._job.settings.browser)
+        if pages is None:
+            return
+        for name, page in list(pages.open.items()):
             if name.startswith(f"{self._name}-popup") or (own and name == self._name):
                 with suppress(Exception):
-                    await asyncio.wait_for(page.pages.close_tab(page.target), _TIDYING)
+                    await asyncio.wait_for(pages.close_tab(page.target), _TIDYING)
 
     @property
     def _open(self) -> dict[str, Page]:
@@ -195,7 +198,7 @@ class _Worker:
             patience = self._job.settings.timeout or 30
             async with asyncio.timeout(patience):
                 moved = await navigation.arrive(
-                    page.frames.main, landed["requested"], time.monotonic() + patience
+                    page, page.frames.main, landed["requested"], time.monotonic() + patience
                 )
             if moved.error:
                 raise navigation.failed(moved.url, moved.error)

@@ -12,7 +12,7 @@ from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.replies import UNKNOWN, as_failure, succeeded
 from chrome_agent.errors import Failure
 from chrome_agent.page.command_context import PageCommandContext
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Frame
 from chrome_agent.page.page_manager import PageClaim
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.page.targets import find_frame
@@ -23,8 +23,14 @@ _GRACE = 0.3
 _BETWEEN_STEPS = 30.0
 _REREADS = 20
 _TIMEOUTS = {
-    "fine": ("it was still waiting for the page", "Run inspect to see the page, or give a longer timeout."),
-    "freed": ("the page was stuck, and its script was ended", "Run inspect to see the state of the page."),
+    "responsive": (
+        "it was still waiting for the page",
+        "Run inspect to see the page, or give a longer timeout.",
+    ),
+    "recovered": (
+        "the page was stuck, and its script was ended",
+        "Run inspect to see the state of the page.",
+    ),
     "stuck": ("the page is stuck or very busy", "Give a longer timeout, or run goto to start afresh."),
 }
 
@@ -74,7 +80,7 @@ async def _handle(context: CommandContext, hooks: list[Hook]) -> Any:
         page.raise_if_blocked()
     if not (page.crashed or page.dialogs.open or page.blocked_by):
         await page.prepare(context.settings)
-        if not (command.acts and late.put_off(page_context)):
+        if not (command.acts and late.defer_review(page_context)):
             await late.review(page_context)
     try:
         result = await _attempt(context)
@@ -111,7 +117,7 @@ async def _frame(context: CommandContext) -> Frame:
     bound = context.client.frames.get(page.name)
     if context.envelope.frame is not None or (wanted is not None and bound is None):
         return await find_frame(page, page.frames.main, wanted or "")
-    if bound and (bound.detached or bound.page is not page):
+    if bound and (bound.detached or bound.tab is not page):
         del context.client.frames[page.name]
         raise Failure(
             "stale",

@@ -1,5 +1,6 @@
 """The state that features keep for as long as a page lives."""
 
+from chrome_agent.actions.unfinished import UnfinishedActions
 from chrome_agent.features.checkpoints.visited_origins import VisitedOrigins
 from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
 from chrome_agent.features.devtools.source_map_cache import SourceMapCache
@@ -10,7 +11,7 @@ from chrome_agent.features.network.routes import RouteTable
 from chrome_agent.features.stealth.state import StealthState
 from chrome_agent.page.certificates import CertificateOverride
 from chrome_agent.page.emulation import EmulationManager
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 
 # Every page gets one of each, and calls their methods in this order.
 PAGE_FEATURES: tuple[type[PageFeature], ...] = (
@@ -24,4 +25,5 @@ PAGE_FEATURES: tuple[type[PageFeature], ...] = (
     CertificateOverride,
     LiveTab,
     StealthState,
+    UnfinishedActions,
 )

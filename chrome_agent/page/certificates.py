@@ -1,7 +1,7 @@
 """--ignore-https-errors, which holds for the commands that are given it."""
 
 from chrome_agent.page.options import PageOptions
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 
 
 class CertificateOverride(PageFeature):

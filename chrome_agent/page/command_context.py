@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Frame
 from chrome_agent.page.options import PageOptions
 from chrome_agent.page.page import Page
 from chrome_agent.snapshot.node import SnapshotNode

@@ -1,47 +1,51 @@
 """alert, confirm, prompt and leave-page prompts: answered by policy, or held for the dialog command."""
 
 from collections import deque
-from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Awaitable, Callable
+from typing import Literal
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
+from chrome_agent.page.lease import Lease
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import DialogInfo
-
-if TYPE_CHECKING:
-    from chrome_agent.page.page import Page
 
 DialogMode = Literal["accept", "dismiss", "manual"]
 
 
 class DialogManager:
-    def __init__(self, page: "Page") -> None:
-        self._page = page
+    def __init__(
+        self, session: Session, lease: Lease, on_blocked: Callable[[Callable[[], Failure]], None]
+    ) -> None:
+        self._session = session
+        self._lease = lease
+        self._on_blocked = on_blocked
+        # Called when an open dialog goes away without our answer.
+        self.on_closed_elsewhere: Callable[[], None] = lambda: None
         self.policy: DialogMode = "accept"
         self.text: str | None = None
         self.open: DialogInfo | None = None
-        # Those that no reply has told of yet.
+        # Dialogs that no reply has listed yet.
         self.unreported: deque[DialogInfo] = deque(maxlen=20)
-        # A navigation is under way that will not leave the page, so a leave-page prompt is beside the point.
+        # Set during a navigation that will not leave the page, such as a download: its leave-page prompt is accepted.
         self.skip_beforeunload = False
         # `upload` is waiting for a file chooser.
         self.expecting_file_chooser = False
         self._default = ""
 
-    def listen(self, session: Session) -> None:
-        session.on("Page.javascriptDialogOpening", self._on_opening)
-        session.on("Page.javascriptDialogClosed", self._on_closed)
+    def listen(self) -> None:
+        self._session.on("Page.javascriptDialogOpening", self._on_opening)
+        self._session.on("Page.javascriptDialogClosed", self._on_closed)
 
     def chooser_opened(self, _: Json) -> None:
-        if not self.expecting_file_chooser and self._page.lease.ours:
+        if not self.expecting_file_chooser and self._lease.ours:
             message = "The page asked for a file. Use upload on the same target."
             self.unreported.append(DialogInfo(type="file_chooser", message=message, answer="none"))
 
     def take_unreported(self) -> list[DialogInfo]:
-        told = list(self.unreported)
+        dialogs = list(self.unreported)
         self.unreported.clear()
-        return told
+        return dialogs
 
     def blocked_failure(self) -> Failure:
         assert self.open
@@ -61,14 +65,14 @@ class DialogManager:
             DialogInfo(type=dialog.type, message=dialog.message, answer="accept" if accept else "dismiss")
         )
         prompt = self._default if text is None else text
-        return self._page.session.send("Page.handleJavaScriptDialog", accept=accept, promptText=prompt)
+        return self._session.send("Page.handleJavaScriptDialog", accept=accept, promptText=prompt)
 
     def _on_opening(self, event: Json) -> None:
         dialog = DialogInfo(type=event["type"], message=event["message"], answer="pending")
         self._default = event.get("defaultPrompt", "")
-        ours = self._page.lease.ours
+        ours = self._lease.ours
         if self.skip_beforeunload and dialog.type == "beforeunload":
-            self._page.session.send("Page.handleJavaScriptDialog", accept=True)
+            self._session.send("Page.handleJavaScriptDialog", accept=True)
             return
         if ours and self.policy != "manual":
             self._answer(dialog, self.policy == "accept", self.text)
@@ -76,9 +80,10 @@ class DialogManager:
         self.open = dialog
         if ours:
             self.unreported.append(dialog)
-        self._page.fail_pending_calls(self.blocked_failure)
+        self._on_blocked(self.blocked_failure)
 
     def _on_closed(self, _: Json) -> None:
         if self.open:
             # Somebody else answered it, or the page was navigated away.
-            self.open = self._page.suspended = None
+            self.open = None
+            self.on_closed_elsewhere()

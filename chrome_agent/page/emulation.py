@@ -10,7 +10,7 @@ import msgspec
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
 from chrome_agent.page.options import PageOptions
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 from chrome_agent.store import files
 from chrome_agent.types import Json
 
@@ -102,7 +102,7 @@ class EmulationManager(PageFeature):
         """No event says so when another process that lets go of the tab takes the emulation with it."""
         try:
             async with asyncio.timeout(_CHECK_PATIENCE):
-                seen = await (await self.page.frames.main.document()).call("device/measure")
+                seen = await (await self.page.frames.main.document()).probe.device_metrics()
         except (TimeoutError, Failure):
             return
         screen = {"width": device.width, "height": device.height}
@@ -116,6 +116,7 @@ class EmulationManager(PageFeature):
     async def _apply(self, device: Device | None, *, afresh: bool = False) -> None:
         page, touched = self.page, self.touch
         self.device = device
+        page.is_mobile = self.mobile
         calls = []
         # Chrome ignores an override that equals the session's last.
         if afresh or not device:
@@ -142,7 +143,7 @@ class EmulationManager(PageFeature):
         await asyncio.gather(*calls)
         # The page hears of its new size with the next frame, and that is no action's doing.
         with suppress(CdpError, Failure):
-            await (await page.frames.main.document()).call("frames", 2)
+            await (await page.frames.main.document()).probe.wait_for_frames(2)
 
     def _set_touch(self, session: Session) -> "asyncio.Future[Json]":
         return session.send("Emulation.setTouchEmulationEnabled", enabled=self.touch, maxTouchPoints=_FINGERS)

@@ -5,7 +5,8 @@ from typing import Any
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.injected import scripts
-from chrome_agent.page.frame import OBJECT_GROUP, Document, Element
+from chrome_agent.page.execution_context import OBJECT_GROUP
+from chrome_agent.page.frame import Document, Element
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.types import Json
 
@@ -35,7 +36,7 @@ async def evaluate(
             value["uid"] = document.uids.uid(node["backendNodeId"])
         return value
     except CdpError as error:
-        document.page.raise_if_blocked()
+        document.tab.raise_if_blocked()
         if "collected" in error.message:
             raise Failure(
                 "page_error", "The script's promise can never settle.", "Resolve or reject it."

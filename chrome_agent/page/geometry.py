@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.page import probe_errors
-from chrome_agent.page.emulation import EmulationManager
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Frame
 
 Point = tuple[float, float]
 
@@ -51,9 +50,9 @@ async def to_tab(frame: Frame) -> Transform:
     """From the frame's viewport to the tab's."""
     parent = frame.parent
     if parent is None:
-        if not frame.page.feature(EmulationManager).mobile:
+        if not frame.tab.is_mobile:
             return Transform()
-        left, top = await (await frame.document()).call("device/pan")
+        left, top = await (await frame.document()).probe.visual_viewport_offset()
         return Transform(e=-left, f=-top)
     # Chrome measures from the outermost frame that shares the parent's session.
     base = next(
@@ -62,7 +61,7 @@ async def to_tab(frame: Frame) -> Transform:
         if not each.parent or each.parent.session is not each.session
     )
     outer = await to_tab(base) if base.parent else Transform()
-    width, height = await (await frame.document()).call("viewport")
+    width, height = await (await frame.document()).probe.viewport_size()
     try:
         box = await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner_node())
     except CdpError as error:

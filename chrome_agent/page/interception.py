@@ -3,14 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
+from chrome_agent.page.tab import Tab
 from chrome_agent.types import Json
-
-if TYPE_CHECKING:
-    from chrome_agent.page.page import Page
 
 
 class InterceptedRequest:
@@ -36,14 +34,14 @@ class InterceptionRule(NamedTuple):
 
 
 class RequestInterceptor:
-    def __init__(self, page: "Page") -> None:
-        self._page = page
+    def __init__(self, tab: Tab) -> None:
+        self._tab = tab
         self._rules: dict[str, InterceptionRule] = {}
 
     def attach(self, session: Session) -> list["asyncio.Future[Json]"]:
         session.on(
             "Fetch.requestPaused",
-            lambda event: self._page.spawn(self._paused(InterceptedRequest(session, event))),
+            lambda event: self._tab.spawn(self._paused(InterceptedRequest(session, event))),
         )
         return [self._configure(session)] if self._rules else []
 
@@ -53,7 +51,7 @@ class RequestInterceptor:
             self._rules[name] = rule
         elif not self._rules.pop(name, None):
             return
-        for configured in [self._configure(session) for session in self._page.sessions]:
+        for configured in [self._configure(session) for session in self._tab.sessions]:
             with suppress(CdpError):
                 await configured
 

@@ -3,13 +3,16 @@
 import asyncio
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError, Detached, Session
 from chrome_agent.snapshot.ax_tree import AXNode, AXTree, unswept
-from chrome_agent.types import Json
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 # Past this many unknown branches at once, a full read is cheaper.
 _FETCH_LIMIT = 400
@@ -65,14 +68,19 @@ class AXMirror(AXTree):
         # Counts the batches of calls made.
         self.rounds = 0
 
-    async def read_changes(self, drained: Json, behind: Callable[[], object] | None) -> None:
-        """Read what the probe named. `behind` is called when the first batch, usually the only one, is written."""
-        retitled, self._heading = drained["heading"] != self._heading, drained["heading"]
-        if not await self._patch(drained["part"], retitled, behind):
-            await self.read_all(drained)
+    async def read_changes(
+        self, part: "results.ChangedPart", heading: list[str], behind: Callable[[], object] | None
+    ) -> None:
+        """Read the nodes that the probe named. `heading` is the document's title and URL.
 
-    async def read_all(self, drained: Json) -> None:
-        self._heading = drained["heading"]
+        `behind` is called once the first batch of calls, usually the only one, has been written.
+        """
+        retitled, self._heading = heading != self._heading, heading
+        if not await self._patch(part, retitled, behind):
+            await self.read_all(heading)
+
+    async def read_all(self, heading: list[str]) -> None:
+        self._heading = heading
         self.rounds += 1
         self._session.send("Accessibility.enable")
         nodes = _decode(await self._session.send_raw("Accessibility.getFullAXTree", frameId=self._frame))
@@ -83,7 +91,9 @@ class AXMirror(AXTree):
             self.touched.update(id for id, node in self.nodes.items() if old.get(id) != node)
             self.touched.update(old.keys() - self.nodes.keys())
 
-    async def _patch(self, part: Json, retitled: bool, behind: Callable[[], object] | None) -> bool:
+    async def _patch(
+        self, part: "results.ChangedPart", retitled: bool, behind: Callable[[], object] | None
+    ) -> bool:
         self._refused.clear()
         heads = set(part["families"])
         heads.update(self._popups(heads))

@@ -1,15 +1,18 @@
 """Going somewhere, waiting until it can be used, and saying what answered."""
 
 import time
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.frame_manager import Frame, LoadState
+from chrome_agent.page.frame import Frame, LoadState
+from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.types import Json
 from chrome_agent.verdict.landing import Landing, PageSurvey, land
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 # How long `load` is waited for once the document is parsed, and parsing once it has something to show.
 _LOAD_PATIENCE = 3.0
@@ -48,13 +51,12 @@ def failed(url: str, error: str) -> Failure:
     return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint, net_error=error)
 
 
-async def arrive(frame: Frame, requested: str, deadline: float) -> NavigationResult:
+async def arrive(page: Page, frame: Frame, requested: str, deadline: float) -> NavigationResult:
     """Wait until the frame's document is usable, following any redirect that it makes as it loads."""
-    page = frame.page
     while True:
         await page.wait_until(lambda: not frame.navigating, deadline + 1)
         try:
-            surveyed = await _usable(frame, deadline - _RESERVE)
+            surveyed = await _usable(page, frame, deadline - _RESERVE)
         except DocumentGone:
             if frame.detached:
                 raise
@@ -75,8 +77,8 @@ async def arrive(frame: Frame, requested: str, deadline: float) -> NavigationRes
     return NavigationResult(final, surveyed["title"], landed, frame.load_state < LoadState.LOADED, error)
 
 
-async def _usable(frame: Frame, deadline: float) -> Json:
-    page, loader = frame.page, frame.loader
+async def _usable(page: Page, frame: Frame, deadline: float) -> "results.DocumentSurvey":
+    loader = frame.loader
 
     async def reach(stage: LoadState) -> bool:
         limit = min(deadline, time.monotonic() + _LOAD_PATIENCE)
@@ -84,8 +86,8 @@ async def _usable(frame: Frame, deadline: float) -> Json:
             lambda: frame.load_state >= stage or frame.loader != loader or frame.detached, limit
         )
 
-    async def survey() -> Json:
-        found: Json = await (await frame.document()).call("survey")
+    async def survey() -> "results.DocumentSurvey":
+        found = await (await frame.document()).probe.survey()
         if frame.loader != loader:
             raise DocumentGone
         page.secrets.add(found["secrets"])
@@ -105,6 +107,6 @@ async def _usable(frame: Frame, deadline: float) -> Json:
     return found
 
 
-def _empty(found: Json) -> bool:
+def _empty(found: "results.DocumentSurvey") -> bool:
     survey = found["survey"]
     return not (survey["text"] or survey["controls"] or survey["links"])

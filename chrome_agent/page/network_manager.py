@@ -3,15 +3,13 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from chrome_agent.cdp.connection import Session
+from chrome_agent.page.frame_manager import FrameManager
+from chrome_agent.page.tab import Tab
 from chrome_agent.types import Json
-
-if TYPE_CHECKING:
-    from chrome_agent.page.page import Page
 
 LIMIT = 1000
 _BODIES = {"maxTotalBufferSize": 32 << 20, "maxResourceBufferSize": 8 << 20, "maxPostDataSize": 64 << 10}
@@ -78,8 +76,9 @@ class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
 
 
 class NetworkManager:
-    def __init__(self, page: "Page") -> None:
-        self._page = page
+    def __init__(self, tab: Tab, frames: FrameManager) -> None:
+        self._tab = tab
+        self._frames = frames
         self._exchanges: list[HttpRequest] = []
         self._latest: dict[str, HttpRequest] = {}
         # Headers as they crossed the wire, cookies included, by (id, is a response). They may come first.
@@ -102,7 +101,7 @@ class NetworkManager:
 
     def current(self) -> list[HttpRequest]:
         """Those of the documents now shown."""
-        loaders = {frame.loader for frame in self._page.frames}
+        loaders = {frame.loader for frame in self._frames}
         return [each for each in self._exchanges if each.loader in loaders]
 
     def headers(self, exchange: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
@@ -120,7 +119,7 @@ class NetworkManager:
 
     def in_flight(self) -> list[HttpRequest]:
         """Open requests of the documents now shown. Streams that never end are left out."""
-        loaders = {loader for frame in self._page.frames for loader in (frame.loader, frame.next_loader)}
+        loaders = {loader for frame in self._frames for loader in (frame.loader, frame.next_loader)}
         return [
             each
             for each in self._exchanges
@@ -164,7 +163,7 @@ class NetworkManager:
         )
         self._exchanges.append(self._latest[id])
         if len(self._exchanges) > LIMIT:
-            oldest = self._exchanges.pop(1 if self._exchanges[0].id == self._page.frames.main.loader else 0)
+            oldest = self._exchanges.pop(1 if self._exchanges[0].id == self._frames.main.loader else 0)
             if self._latest.get(oldest.id) is oldest:
                 del self._latest[oldest.id]
 
@@ -192,5 +191,5 @@ class NetworkManager:
             exchange.withheld = event.get("corsErrorStatus", {}).get("corsError") in _WITHHELD
         # Any other failure goes on to commit an error page.
         if event.get("errorText") == "net::ERR_ABORTED":
-            self._page.frames.navigation_ended(event["requestId"])
-        self._page.wake_waiters()
+            self._frames.navigation_ended(event["requestId"])
+        self._tab.wake_waiters()

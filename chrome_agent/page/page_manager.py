@@ -16,8 +16,8 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import page_record
 from chrome_agent.page.lease import Lease
 from chrome_agent.page.options import PageOptions
-from chrome_agent.page.page import Page, closed
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import Page, PageFeature
+from chrome_agent.page.tab import page_closed
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.locks import locked
 from chrome_agent.types import Json
@@ -164,7 +164,7 @@ class PageManager:
             with suppress(CdpError):
                 return await self._open(name, stored.target, options)
             if not reopen:
-                raise closed(name)
+                raise page_closed(name)
         async with locked(self.chrome.profile.folder / "tabs.lock"):
             target = await self._spare_tab(name) or await self._new_tab()
             self.bind(name, target)
@@ -190,7 +190,16 @@ class PageManager:
         return self._start(name, target, attached["sessionId"], stealth=options.stealth)
 
     def _start(self, name: str, target: str, session: str, *, stealth: bool) -> Page:
-        page = Page(self, name, target, self.chrome.connection.session(session), self._lease(name))
+        page = Page(
+            name,
+            target,
+            self.chrome.connection.session(session),
+            chrome=self.chrome,
+            lease=self._lease(name),
+            secrets=self.secrets,
+            features=self.features,
+            open_pages=self.open,
+        )
         self.open[name] = page
         page.start(stealth=stealth)
         if self._tabs_seen > 1:
@@ -256,7 +265,7 @@ class PageManager:
     def _forget(self, page: Page) -> None:
         del self.open[page.name]
         page.dispose()
-        page.fail_pending_calls(lambda: closed(page.name))
+        page.fail_pending_calls(lambda: page_closed(page.name))
 
     def _on_disconnected(self) -> None:
         for page in self.open.values():
@@ -265,9 +274,9 @@ class PageManager:
             lease.release()
 
 
-async def _wedged(page: Page, patience: float) -> bool:
+async def _wedged(page: Page, timeout_s: float) -> bool:
     """Whether a tab that was just attached to is in a script that nobody is left to end."""
     with suppress(TimeoutError):
-        await asyncio.wait_for(page.wait_for_setup(), patience)
+        await asyncio.wait_for(page.wait_for_setup(), timeout_s)
         return False
-    return await page.recover_from_hang(patience) == "stuck"
+    return await page.recover_from_hang(timeout_s) == "stuck"

@@ -3,11 +3,11 @@
 from typing import Protocol
 
 from chrome_agent.errors import Failure
+from chrome_agent.injected.probe import FieldQuery
 from chrome_agent.page import probe_errors
-from chrome_agent.page.frame import Element, FollowUpCall
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Element, Frame
 from chrome_agent.page.page import Page
-from chrome_agent.page.reading import guarded, read, seen
+from chrome_agent.page.reading import guarded, read, read_visible
 from chrome_agent.snapshot import lookup
 from chrome_agent.snapshot.uids import checked_uid, is_uid
 
@@ -49,38 +49,36 @@ def require(target: Target) -> None:
         raise Failure("bad_request", "There is no target.", _WAYS)
 
 
-async def resolve(frame: Frame, target: Target, ahead: FollowUpCall = None) -> Element:
+async def resolve(frame: Frame, target: Target, query: FieldQuery | None = None) -> Element:
     require(target)
     if target.uid is not None:
-        return await by_uid(frame.page, target.uid, ahead)
+        return await _by_uid(frame, target.uid, query)
     try:
         if target.selector is not None:
-            return await by_selector(frame, target.selector, ahead)
+            return await by_selector(frame, target.selector, query)
         return await _by_name(frame, target.role or "", target.name or "", target.inside)
     except Failure as failure:
-        if failure.code == "not_found" and frame.page.frames.main.url == "about:blank":
+        if failure.code == "not_found" and frame.main_frame.url == "about:blank":
             failure.hint = f"{_BLANK} {failure.hint}"
         raise
 
 
 async def _by_name(frame: Frame, role: str, name: str, inside: str | None) -> Element:
-    root, scrub = await read(frame), frame.page.secrets.scrub
+    root, scrub = await read(frame), frame.tab.secrets.scrub
     if not lookup.named(root, role, name, scrub):
-        root = await seen(frame)
+        root = await read_visible(frame)
     match = lookup.only(root, role, name, inside, scrub)
-    element = await by_uid(frame.page, match.uid)
+    element = await _by_uid(frame, match.uid)
     if inside is not None and len(lookup.named(root, match.role, name, scrub)) == 1:
-        lookup.require_row(root, match, await element.call("rows"), inside, scrub)
+        lookup.require_row(root, match, await element.probe.row_levels(), inside, scrub)
     return element
 
 
-async def by_selector(frame: Frame, selector: str, ahead: FollowUpCall = None) -> Element:
+async def by_selector(frame: Frame, selector: str, query: FieldQuery | None = None) -> Element:
     document = await frame.document()
-    if found := await document.call("find", selector, ahead):
-        return document.element(found)
-    framed = (
-        " Selectors do not enter frames: use a uid, or frame." if frame.page.frames.children(frame) else ""
-    )
+    if found := await document.probe.find(selector, query):
+        return document.element(found, found["matches"], found.get("ahead"))
+    framed = " Selectors do not enter frames: use a uid, or frame." if frame.children else ""
     raise Failure(
         "not_found",
         f"Nothing matches the selector {selector[:200]!r}.",
@@ -88,9 +86,14 @@ async def by_selector(frame: Frame, selector: str, ahead: FollowUpCall = None) -
     )
 
 
-async def by_uid(page: Page, uid: str, ahead: FollowUpCall = None) -> Element:
+async def by_uid(page: Page, uid: str) -> Element:
+    return await _by_uid(page.frames.main, uid)
+
+
+async def _by_uid(near: Frame, uid: str, query: FieldQuery | None = None) -> Element:
+    """A uid names a node in any frame of the page that `near` is in."""
     candidates = []
-    for frame in page.frames:
+    for frame in list(near.page_frames.values()):
         # The main document comes first: opening it decides what the other frames' uids are.
         document = await guarded(frame, frame.document())
         if document and (node := document.uids.node(uid)):
@@ -99,7 +102,7 @@ async def by_uid(page: Page, uid: str, ahead: FollowUpCall = None) -> Element:
                 candidates = [(document, node)]
                 break
     for document, node in candidates:
-        if element := await guarded(document.frame, document.element_for_node(node, ahead)):
+        if element := await guarded(document.frame, document.element_for_node(node, query)):
             return element
     raise probe_errors.stale(uid)
 
@@ -109,7 +112,7 @@ async def focused(page: Page) -> tuple[Frame, Element | None]:
     frame = page.frames.main
     while True:
         document = await frame.document()
-        described = await document.call("focused")
+        described = await document.probe.focused_element()
         element = document.element(described) if described else None
         inner = element and await frame_of(element)
         if not inner:
@@ -121,7 +124,7 @@ async def frame_of(element: Element) -> Frame | None:
     """The frame that an iframe element holds."""
     outer = element.document.frame
     if element.tag in ("iframe", "frame", "object", "embed"):
-        for frame in outer.page.frames.children(outer):
+        for frame in outer.children:
             if await guarded(frame, frame.owner_node()) == element.node:
                 return frame
     return None
@@ -137,7 +140,7 @@ async def find_frame(page: Page, within: Frame, target: str) -> Frame:
     else:
         document = await within.document()
         # A sibling of the bound frame is found from the top.
-        start = within if await document.call("find", target) else page.frames.main
+        start = within if await document.probe.find(target) else page.frames.main
         frame = await frame_of(await by_selector(start, target))
     if frame is None:
         raise Failure("not_actionable", f"{target!r} is not a frame.", "Name an iframe, or `main`.")

@@ -28,7 +28,7 @@ class CanvasWatcher:
     async def watch(cls, element: Element) -> "CanvasWatcher | None":
         """None if too little of it is on screen."""
         document = element.document
-        screen = await Viewport.of(document.page)
+        screen = await Viewport.of(document.tab)
         (box,) = await placed(document.frame, [Box.of(await element.call("box"))])
         area = Box(box.left + _INSET, box.top + _INSET, box.right - _INSET, box.bottom - _INSET)
         area = area.within(screen.view)
@@ -70,7 +70,7 @@ class CanvasWatcher:
                 return last, last == earlier
 
     async def _picture(self) -> str:
-        session = self._element.document.page.session
+        session = self._element.document.tab.session
         return str(
             (await session.send("Page.captureScreenshot", clip=self._clip, optimizeForSpeed=True))["data"]
         )

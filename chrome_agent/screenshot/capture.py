@@ -70,7 +70,7 @@ async def framing(element: Element) -> tuple[Box, bool]:
     """Scroll to an element. Gives its box on the tab, and whether a pane or frame cuts some of it off."""
     document = element.document
     await element.call("picture/show")
-    await (await document.page.frames.main.document()).call("frames", 2)
+    await (await document.frame.main_frame.document()).call("frames", 2)
     (seen,) = await element.call("picture/boxes", False)
     if not seen:
         raise probe_errors.failure("hidden", "")

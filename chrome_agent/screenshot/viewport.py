@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Frame
 from chrome_agent.page.geometry import Point, Transform, to_tab
-from chrome_agent.page.page import Page
+from chrome_agent.page.tab import Tab
 from chrome_agent.types import Json
 
 
@@ -58,7 +58,7 @@ class Viewport(NamedTuple):
     zoom: float
 
     @classmethod
-    async def of(cls, page: Page) -> "Viewport":
+    async def of(cls, page: Tab) -> "Viewport":
         metrics = await page.session.send("Page.getLayoutMetrics")
         seen, content = metrics["cssVisualViewport"], metrics["cssContentSize"]
         layout = metrics["cssLayoutViewport"]

@@ -1,13 +1,13 @@
 """From the nodes of Chrome's accessibility tree to the lines of a snapshot. Only branches that changed are built again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.ax_tree import AXTree, unswept
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.snapshot.shaping import Piece, ShapingContext, TextRun, as_lines, as_text, flags_of, shape
 from chrome_agent.snapshot.uids import UidNamespace
-from chrome_agent.types import Json
 
 
 class SnapshotBuilder:
@@ -19,7 +19,7 @@ class SnapshotBuilder:
         # Node -> the child after which text from outside the tree goes (None: first) -> that text.
         self._hidden_text: dict[int, dict[int | None, list[Piece]]] = {}
 
-    def apply_probe_data(self, drained: Json) -> None:
+    def apply_probe_data(self, drained: Mapping[str, Any]) -> None:
         """Take in what the probe knows and the tree does not."""
         touched = self._tree.touched
         clickable = {} if drained["part"] is None else dict(self._context.clickable)
@@ -86,7 +86,7 @@ class SnapshotBuilder:
             self.root = self._build(space, frames)
         return self.root
 
-    def with_hidden_text(self, space: UidNamespace, blocks: list[Json]) -> SnapshotNode:
+    def with_hidden_text(self, space: UidNamespace, blocks: Sequence[Mapping[str, Any]]) -> SnapshotNode:
         """The tree just built, with the visible text that the probe found outside it. `root` stays without."""
         nodes, parents = self._tree.nodes, self._tree.parents
         for block in blocks:

@@ -17,11 +17,11 @@ class AttributedChanges(NamedTuple):
     background: list[Change]
 
 
-def blame(
+def attribute(
     changes: Iterable[Change], direct: Mapping[str, int], inherited: Mapping[str, int], unmarked: int
 ) -> AttributedChanges:
     """`direct` and `inherited` rank uids. A change with no mark at all gets the rank `unmarked`."""
-    blamed = AttributedChanges([], [], [])
+    result = AttributedChanges([], [], [])
     branch_credited = False
     for change in changes:
         own = [change.item, change.was] if change.was else [change.item]
@@ -31,10 +31,10 @@ def blame(
         if not change.depth:
             branch_credited = rank >= PROBABLY
         if branch_credited or rank >= PROBABLY:
-            blamed.credited.append(change)
+            result.credited.append(change)
         else:
-            (blamed.foreign if rank == FOREIGN else blamed.background).append(change)
-    return blamed
+            (result.foreign if rank == FOREIGN else result.background).append(change)
+    return result
 
 
 def _ranks(items: Iterable[SnapshotNode], marks: Mapping[str, int]) -> list[int]:

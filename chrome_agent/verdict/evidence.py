@@ -1,4 +1,4 @@
-"""Everything observed about one action. The ladder reads nothing else."""
+"""Everything observed about one action. The verdict rules read nothing else."""
 
 from typing import Literal
 
@@ -90,16 +90,18 @@ class DownloadInfo(ReplyModel):
     failed: bool = False
 
 
-class Evidence(msgspec.Struct, kw_only=True):
+class Evidence(msgspec.Struct, kw_only=True, frozen=True):
+    """Built by `actions.collect.collect_evidence`, and nowhere else."""
+
     # Delivery
     dispatched: bool = False
     delivery: Delivery | None = None
-    receiver: Interceptor | None = None
-    # The probe was listening and no event came.
-    unheard: bool = False
-    # Delivery shown some other way than by a pointer event, such as a measured scroll.
-    proven: bool = False
-    reporting: bool = True
+    interceptor: Interceptor | None = None
+    # The probe was listening for the input, and no event came.
+    event_missing: bool = False
+    # Delivery was shown some other way than by a pointer event, such as a measured scroll.
+    delivery_proven: bool = False
+    verdicts_on: bool = True
     already_satisfied: bool = False
     dialog_open: bool = False
 
@@ -109,30 +111,29 @@ class Evidence(msgspec.Struct, kw_only=True):
     unreadable: Literal["read_failed", "identity_unreadable", "no_baseline"] | None = None
     page_url: str = ""
     url_changed: bool = False
-    opened: list[OpenedPage] = []
+    opened: tuple[OpenedPage, ...] = ()
     download: DownloadInfo | None = None
-    dialogs: list[DialogInfo] = []
+    dialogs: tuple[DialogInfo, ...] = ()
 
     # Values
     value: Literal["kept", "reverted", "rewritten"] | None = None
-    values_lost: list[LostValue] = []
+    values_lost: tuple[LostValue, ...] = ()
     submit_stopped: bool = False
-    invalid: list[InvalidField] = []
+    invalid: tuple[InvalidField, ...] = ()
 
     # The action's own work
-    requests: list[RequestInfo] = []
-    errors: list[str] = []
-    pending: list[PendingWork] = []
-    # A request still out, or a one-shot timer due before settle_ms.
+    requests: tuple[RequestInfo, ...] = ()
+    errors: tuple[str, ...] = ()
+    pending: tuple[PendingWork, ...] = ()
+    # A request is still out, or a one-shot timer is due before settle_ms.
     overdue: bool = False
-    alerts: list[str] = []
-    transient: list[str] = []
+    alerts: tuple[str, ...] = ()
+    transient: tuple[str, ...] = ()
 
-    # What changed, counted in lines
+    # What changed, counted in snapshot lines
     edits: int = 0
     moves: int = 0
     unattributed: int = 0
-    background: int = 0
     restyled: bool = False
     scrolled: bool = False
     pixels_changed: bool = False
@@ -140,7 +141,7 @@ class Evidence(msgspec.Struct, kw_only=True):
     observed_ms: int = 0
 
     @property
-    def effect(self) -> bool:
+    def has_effect(self) -> bool:
         """Whether something that can be read or seen changed, and is the action's."""
         return bool(
             self.edits

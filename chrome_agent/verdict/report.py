@@ -1,5 +1,6 @@
 """What every action answers with."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -96,8 +97,8 @@ def widened(report: ActionReport, kind: type[R], **more: object) -> R:
     return kind(**{**msgspec.structs.asdict(report), **more})
 
 
-def telling(requests: list[RequestInfo]) -> list[RequestInfo]:
-    """Those worth listing, in their order: failures before writes, and writes before reads."""
+def requests_to_list(requests: Sequence[RequestInfo]) -> list[RequestInfo]:
+    """The requests that a reply lists, in the order sent. Failures are chosen first, then writes, then reads."""
 
     def rank(at: int) -> tuple[bool, bool]:
         request = requests[at]

@@ -1,4 +1,4 @@
-"""From evidence to a verdict: one ordered table, and the first row that matches wins."""
+"""From evidence to a verdict: one ordered table, and the first rule that matches wins."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -29,7 +29,7 @@ class VerdictRule(NamedTuple):
         return f"{self.meaning} {self.advice}".strip()
 
 
-def failed(request: RequestInfo, page_url: str) -> bool:
+def request_failed(request: RequestInfo, page_url: str) -> bool:
     refused = (request.status or 0) >= 400
     if refused and request.method != "GET":
         return True
@@ -37,7 +37,7 @@ def failed(request: RequestInfo, page_url: str) -> bool:
     return (refused or request.outcome == "failed") and same_site(request.url, page_url)
 
 
-def _waiting(e: Evidence) -> bool:
+def _work_outstanding(e: Evidence) -> bool:
     # A socket with no URL is a worker or a port that has not answered.
     return e.overdue or any(w.kind == "timer" or (w.kind == "socket" and not w.url) for w in e.pending)
 
@@ -50,16 +50,16 @@ RULES: tuple[VerdictRule, ...] = (
         "The target kept moving, so nothing was sent.", "It is safe to try again."),
     VerdictRule("unknown", "aim_point_off_target", "inspect", lambda e: e.delivery == "off_target",
         "No point of the target can be reached, so nothing was sent.", "Look for what reveals it."),
-    VerdictRule("intercepted", "modal_dialog", "dismiss", lambda e: e.receiver and e.receiver.modal,
+    VerdictRule("intercepted", "modal_dialog", "dismiss", lambda e: e.interceptor and e.interceptor.modal,
         "A modal dialog owns the page.", "Close it, then act again."),
     VerdictRule("intercepted", "hit_test_receiver", "dismiss", lambda e: e.delivery == "intercepted",
         "Another element covers the target.", "Get it out of the way, then act again."),
     VerdictRule("unknown", "dialog_open", "dismiss", lambda e: e.dialog_open,
         "A dialog is open and the page is waiting.", "Answer it with the dialog command."),
-    VerdictRule("unknown", "not_delivered", "inspect", lambda e: e.unheard,
+    VerdictRule("unknown", "not_delivered", "inspect", lambda e: e.event_missing,
         "The input was sent, but the page saw no event.",
         "Inspect before trying another way. If no input arrives, Chrome may have a prompt open: goto about:blank."),
-    VerdictRule("not_checked", "reporting_disabled", "proceed", lambda e: not e.reporting,
+    VerdictRule("not_checked", "reporting_disabled", "proceed", lambda e: not e.verdicts_on,
         "Verdicts are off."),
     VerdictRule("unchanged", "already_satisfied", "proceed", lambda e: e.already_satisfied,
         "The control was already as wanted, so nothing was sent."),
@@ -80,15 +80,15 @@ RULES: tuple[VerdictRule, ...] = (
     VerdictRule("no_effect", "form_invalid", "stop", lambda e: e.submit_stopped,
         "The browser's validation stopped the submit.", "Correct the fields under invalid."),
     VerdictRule("changed", "request_failed", "confirm",
-        lambda e: any(failed(r, e.page_url) for r in e.requests) or (e.download and e.download.failed),
+        lambda e: any(request_failed(r, e.page_url) for r in e.requests) or (e.download and e.download.failed),
         "A request that the action made failed.", "Whatever the page shows, it may not have been saved."),
-    VerdictRule("changed", "page_threw", "confirm", lambda e: e.errors and (e.effect or e.restyled or e.requests),
+    VerdictRule("changed", "page_threw", "confirm", lambda e: e.errors and (e.has_effect or e.restyled or e.requests),
         "Something changed, and the page's code threw.", "Its work may be half done."),
     VerdictRule("changed", "page_alerted", "confirm", lambda e: e.alerts,
         "The page raised an alert or marked a field invalid.", "Read it before going on."),
-    VerdictRule("changed", "still_working", "confirm", lambda e: e.overdue and e.effect,
+    VerdictRule("changed", "still_working", "confirm", lambda e: e.overdue and e.has_effect,
         "The page changed, but the action's work has not ended.", "Wait for the outcome; do not repeat it."),
-    VerdictRule("unknown", "still_working", "inspect", lambda e: _waiting(e) and not e.effect,
+    VerdictRule("unknown", "still_working", "inspect", lambda e: _work_outstanding(e) and not e.has_effect,
         "Nothing has changed yet, and the action's work has not ended.", "Wait; do not repeat it."),
     VerdictRule("changed", "values_lost", "confirm", lambda e: e.values_lost,
         "A field that held a value is now empty.", "Check whether it was sent or dropped."),
@@ -122,7 +122,7 @@ RULES: tuple[VerdictRule, ...] = (
     VerdictRule("changed", "focus_only", "proceed", lambda e: e.focus_moved,
         "Focus moved."),
     VerdictRule("no_effect", "delivered_no_change", "confirm",
-        lambda e: (e.delivery == "target_hit" or e.proven) and e.observed_ms >= QUIET_MS,
+        lambda e: (e.delivery == "target_hit" or e.delivery_proven) and e.observed_ms >= QUIET_MS,
         "The input arrived and nothing changed.", "Check that this is the right control."),
     VerdictRule("unchanged", "identical_tree", "confirm", lambda e: True,
         "Nothing changed, and it is not proven that the input arrived."),
@@ -131,4 +131,4 @@ RULES: tuple[VerdictRule, ...] = (
 
 
 def classify(evidence: Evidence) -> VerdictRule:
-    return next(row for row in RULES if row.matches(evidence))
+    return next(rule for rule in RULES if rule.matches(evidence))

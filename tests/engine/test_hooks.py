@@ -13,7 +13,7 @@ from chrome_agent.engine.hooks import HOOKS
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.features.registry import PAGE_FEATURES
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 
 
 @pytest.mark.parametrize(("base", "listed"), [(Hook, HOOKS), (PageFeature, PAGE_FEATURES)])

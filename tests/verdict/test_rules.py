@@ -18,7 +18,7 @@ from chrome_agent.verdict.rules import RULES, classify
 SITE = "https://shop.example.com/cart"
 
 
-def receiver(modal):
+def interceptor(modal):
     return Interceptor(
         uid="n1",
         tag="div",
@@ -36,11 +36,11 @@ def receiver(modal):
 ROWS = [
     ("unknown scroll_not_settled retry", {"delivery": "not_settled"}),
     ("unknown aim_point_off_target inspect", {"delivery": "off_target"}),
-    ("intercepted modal_dialog dismiss", {"delivery": "intercepted", "receiver": receiver(True)}),
-    ("intercepted hit_test_receiver dismiss", {"delivery": "intercepted", "receiver": receiver(False)}),
+    ("intercepted modal_dialog dismiss", {"delivery": "intercepted", "interceptor": interceptor(True)}),
+    ("intercepted hit_test_receiver dismiss", {"delivery": "intercepted", "interceptor": interceptor(False)}),
     ("unknown dialog_open dismiss", {"dialog_open": True}),
-    ("unknown not_delivered inspect", {"unheard": True}),
-    ("not_checked reporting_disabled proceed", {"reporting": False}),
+    ("unknown not_delivered inspect", {"event_missing": True}),
+    ("not_checked reporting_disabled proceed", {"verdicts_on": False}),
     ("unchanged already_satisfied proceed", {"already_satisfied": True}),
     ("not_kept value_reverted stop", {"value": "reverted"}),
     ("not_kept value_rewritten stop", {"value": "rewritten"}),
@@ -77,7 +77,7 @@ ROWS = [
     ("unknown unattributed_change inspect", {"unattributed": 1}),
     ("changed focus_only proceed", {"focus_moved": True}),
     ("no_effect delivered_no_change confirm", {"delivery": "target_hit", "observed_ms": 60}),
-    ("unchanged identical_tree confirm", {"delivery": "target_hit", "observed_ms": 59, "background": 9}),
+    ("unchanged identical_tree confirm", {"delivery": "target_hit", "observed_ms": 59}),
 ]
 
 

@@ -8,7 +8,9 @@ from chrome_agent.actions import hit_test, input_events
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gestures.pointer import PointerGesture, may_hit
 from chrome_agent.actions.hit_test import HitTestResult
+from chrome_agent.actions.settle import settle_step
 from chrome_agent.errors import Failure
+from chrome_agent.injected.probe import PointerExpectation
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.geometry import Point, to_tab
@@ -42,10 +44,9 @@ class Drag(PointerGesture):
         self._end: Point | None = None
         self._cover: HitTestResult | None = None
         self._by_point = isinstance(source, tuple)
-        self._revealed = False
 
     async def prepare(self, action: Action) -> bool:
-        destination, evidence = self._destination, action.evidence
+        destination, sent = self._destination, action.input
         landing = box = None
         if not isinstance(destination, tuple):
             self._goal = await targets.resolve(action.page_context.frame, destination)
@@ -56,7 +57,7 @@ class Drag(PointerGesture):
         if not await super().prepare(action):
             return False
         if self.aim.delivery == "js":
-            evidence.delivery = "off_target"
+            sent.delivery = "off_target"
             return False
         self._start = await self._grip()
         if isinstance(destination, Offset):
@@ -67,28 +68,26 @@ class Drag(PointerGesture):
         if not (self._goal and landing and box):
             return True
         if landing.delivery in ("off_target", "not_settled"):
-            evidence.delivery = landing.delivery
+            sent.delivery = landing.delivery
             return False
         if math.dist(box, await _middle(self._goal)) < 1:
             self._end = landing.point
         # What lies on the goal may be the very thing that is dragged, as a thumb lies on its track.
-        if landing.receiver and landing.receiver.uid != self.element.uid and not evidence.receiver:
+        if landing.receiver and landing.receiver.uid != self.element.uid and not sent.interceptor:
             self._cover = landing
-            evidence.delivery, evidence.receiver = landing.delivery, landing.receiver
+            sent.delivery, sent.interceptor = landing.delivery, landing.receiver
             return may_hit(action, landing.receiver)
         return True
 
-    def pointer_expectation(self, action: Action) -> tuple[object, ...]:
-        """It is meant to be released somewhere else."""
-        return tuple(
-            each | {"drags": True} if isinstance(each, dict) else each
-            for each in super().pointer_expectation(action)
-        )
+    def pointer_expectation(self, action: Action) -> PointerExpectation | None:
+        if expectation := super().pointer_expectation(action):
+            expectation[1]["drags"] = True
+        return expectation
 
     async def dispatch(self, action: Action) -> None:
         await super().dispatch(action)
-        if self._cover and not action.evidence.receiver:
-            action.evidence.delivery, action.evidence.receiver = "intercepted", self._cover.receiver
+        if self._cover and not action.input.interceptor:
+            action.input.delivery, action.input.interceptor = "intercepted", self._cover.receiver
 
     async def send(self, action: Action) -> None:
         page, self._at = action.page, self._start
@@ -107,10 +106,6 @@ class Drag(PointerGesture):
                 page, "mouseReleased", self._at, button="left", buttons=0, clickCount=1
             )
         await released
-
-    async def read_back(self, action: Action) -> None:
-        action.evidence.scrolled &= not self._revealed
-        await super().read_back(action)
 
     async def _carry(self, action: Action) -> None:
         start = self._start
@@ -131,14 +126,14 @@ class Drag(PointerGesture):
     async def _move(self, action: Action, point: Point) -> None:
         self._at = point
         await input_events.mouse(action.page, "mouseMoved", point, button="left", buttons=1, force=0.5)
-        await (await action.page.frames.main.document()).call("frames", 1)
+        await (await action.page.frames.main.document()).probe.wait_for_frames(1)
 
     async def _reveal_goal(self, action: Action) -> Point:
         assert self._goal
-        self._revealed = True
+        action.input.scrolled_to_reach = True
         landing = await hit_test.aim(self._goal, enabled=False)
         if landing.delivery == "js":
-            await action.settle()
+            await settle_step(action)
             landing = await hit_test.aim(self._goal, enabled=False)
         if landing.delivery not in ("target_hit", "intercepted"):
             raise Failure(
@@ -152,12 +147,12 @@ class Drag(PointerGesture):
         x, y = self.aim.point
         if self.element.tag != "input" or self._by_point:
             return x, y
-        across, down = await self.element.call("widgets/grip")
+        across, down = await self.element.probe.slider_thumb_offset()
         return x + across, y + down
 
 
 async def _middle(element: Element) -> Point:
-    box = await element.call("box")
+    box = await element.probe.bounding_box()
     return (await to_tab(element.document.frame))(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 

@@ -5,6 +5,7 @@ from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import find_field, focus, value
 from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.keys import Chord
+from chrome_agent.actions.observations import ReadBack
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
@@ -24,13 +25,13 @@ class _KeyboardGesture(Gesture):
             field = await find_field(action, self._target)
             self.element = field.element
             self.secret = self.secret or field.secret
-            if (await self.element.call("checkFill", ""))["scrolled"]:
-                await self.element.document.call("frames", 2)
+            if (await self.element.probe.check_fill(""))["scrolled"]:
+                await self.element.document.probe.wait_for_frames(2)
         else:
             frame, self.element = await targets.focused(action.page)
             action.document = await frame.document()
             if self.element:
-                self.secret = self.secret or (await self.element.call("field"))["secret"]
+                self.secret = self.secret or (await self.element.probe.field())["secret"]
         return True
 
     async def _focus(self, action: Action) -> None:
@@ -78,22 +79,22 @@ class TypeText(_KeyboardGesture):
                 break
             await input_events.press(action.page, Chord((), keys.for_character(character)))
             # Fields that pass focus on, like those of a one-time code, may do so a task later.
-            if action.evidence.reporting:
-                await action.document.call("catchUp")
+            if action.verdicts_on:
+                await action.document.probe.catch_up()
 
-    async def read_back(self, action: Action) -> None:
-        document, evidence = action.document, action.evidence
-        fields = await document.call("typed", self._all_secret)
-        if not fields:
-            return
-        if any(field["actual"] is None for field in fields):
-            evidence.unreadable = None if evidence.url_changed else "identity_unreadable"
-            return
-        evidence.value, expected = judge_typing(self._text, fields)
-        action.values = []
+    async def read_back(self, action: Action) -> ReadBack:
+        document = action.document
+        fields = await document.probe.typed_fields(secret=self._all_secret)
+        if not fields or any(field["actual"] is None for field in fields):
+            return ReadBack(control_gone=bool(fields))
+        outcome, expected = judge_typing(self._text, fields)
+        values = []
         for field, wanted in zip(fields, expected, strict=True):
+            actual = field["actual"] or ""
             if field["secret"]:
-                action.page.secrets.add([field["actual"], wanted])
-            kept = judge(wanted, field["actual"], field["before"], editor=field["editor"]) == "kept"
-            element = Element(document, field["node"], 0, "")
-            action.values.append(value(element, wanted, field["actual"], kept, field["secret"]))
+                action.page.secrets.add([actual, wanted])
+            kept = judge(wanted, actual, field["before"], editor=field["editor"]) == "kept"
+            values.append(
+                value(Element(document, field["node"], 0, ""), wanted, actual, kept, field["secret"])
+            )
+        return ReadBack(tuple(values), outcome)

@@ -2,12 +2,16 @@
 
 import asyncio
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from chrome_agent.actions import hit_test, input_events
 from chrome_agent.actions.action import Action
+from chrome_agent.actions.collect import collect_evidence
 from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.hit_test import HitTestResult
 from chrome_agent.actions.input_events import Button
+from chrome_agent.actions.observations import ReadBack
+from chrome_agent.injected.probe import PointerExpectation, PointerOptions
 from chrome_agent.page import targets
 from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
@@ -19,6 +23,9 @@ from chrome_agent.screenshot.canvas import CanvasWatcher
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Interceptor
 
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
+
 # A hover's move is delivered with the next frame.
 _HOVER_FRAMES = 1
 
@@ -27,7 +34,7 @@ async def under(page: Page, point: Point) -> tuple[Element, Element | None]:
     """The control at a point of the viewport, or else the element; and the canvas that shows there."""
     hit = await hit_test.element_at(page, point)
     document = hit.document
-    found = await hit.call("pointer/under", *(await to_tab(document.frame)).undo(*point))
+    found = await hit.probe.elements_under(*(await to_tab(document.frame)).undo(*point))
     return document.element(found["subject"]), found["canvas"] and document.element(found["canvas"])
 
 
@@ -59,7 +66,7 @@ class PointerGesture(Gesture):
         raise NotImplementedError
 
     async def prepare(self, action: Action) -> bool:
-        target, evidence = self._target, action.evidence
+        target, sent = self._target, action.input
         if isinstance(target, tuple) and not isinstance(target, Element):
             self.element, canvas = await under(action.page, target)
             self.aim = HitTestResult("target_hit", target)
@@ -71,21 +78,21 @@ class PointerGesture(Gesture):
             )
             self.aim = await hit_test.aim(self.element, enabled=self.needs_enabled)
             canvas = self.element if self.element.tag == "canvas" else None
-        evidence.delivery, evidence.receiver = self.aim.delivery, self.aim.receiver
+        sent.delivery, sent.interceptor = self.aim.delivery, self.aim.receiver
         if self.aim.receiver:
             return may_hit(action, self.aim.receiver)
-        if canvas and self.aim.delivery == "target_hit" and evidence.reporting:
+        if canvas and self.aim.delivery == "target_hit" and action.verdicts_on:
             if not (self.hovering or self.touching):
                 # What the canvas draws for the pointer's arrival is not the click's doing.
                 await input_events.mouse(action.page, "mouseMoved", self.aim.point)
-                await canvas.document.call("frames", _HOVER_FRAMES)
+                await canvas.document.probe.wait_for_frames(_HOVER_FRAMES)
             self._canvas = await CanvasWatcher.watch(canvas)
         return self.aim.delivery in ("target_hit", "js")
 
-    def pointer_expectation(self, action: Action) -> tuple[object, ...]:
+    def pointer_expectation(self, action: Action) -> PointerExpectation | None:
         self._expecting = self._observable
-        manner = {"swallow": action.page_context.options.on_intercept, "hover": self.hovering}
-        return (self.element, manner) if self._observable else ()
+        options = PointerOptions(swallow=action.page_context.options.on_intercept, hover=self.hovering)
+        return (self.element, options) if self._observable else None
 
     @property
     def _observable(self) -> bool:
@@ -98,50 +105,48 @@ class PointerGesture(Gesture):
         )
 
     async def dispatch(self, action: Action) -> None:
-        document, evidence = self.element.document, action.evidence
+        document, sent = self.element.document, action.input
         if self.aim.delivery == "js":
             await self.send_without_box(action)
             return
         if not self._observable:
-            evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
+            sent.delivery = "intercepted" if self.aim.receiver else "not_probed"
             await self.send(action)
             return
 
         def delivered(event: Json) -> None:
             if event["name"] == "delivered":
-                evidence.delivery = event["payload"]
+                sent.delivery = event["payload"]
 
-        if not self._expecting:
-            await document.call("expect", *self.pointer_expectation(action))
+        if not self._expecting and (expectation := self.pointer_expectation(action)):
+            await document.probe.expect_pointer(expectation)
         self._expecting = False
         # Until the page says otherwise; it may navigate or open a dialog before it can be asked.
-        evidence.delivery = "intercepted" if self.aim.receiver else "not_probed"
+        sent.delivery = "intercepted" if self.aim.receiver else "not_probed"
         with document.session.listening("Runtime.bindingCalled", delivered):
             await self.send(action)
             with suppress(DocumentGone):
-                self._note(action, await document.call("receipt"))
+                self._note(action, await document.probe.pointer_receipt())
 
-    async def read_back(self, action: Action) -> None:
-        canvas, evidence = self._canvas, action.evidence
-        if not canvas or evidence.effect:
-            return
-        if canvas.was_still:
-            evidence.pixels_changed = await canvas.redrawn(
-                action.page_context.deadline, lasting=self.touching
-            )
-        if not canvas.was_still:
-            evidence.unattributed += 1
+    async def read_back(self, action: Action) -> ReadBack:
+        canvas = self._canvas
+        if not canvas or collect_evidence(action).has_effect:
+            return ReadBack()
+        redrawn = canvas.was_still and await canvas.redrawn(
+            action.page_context.deadline, lasting=self.touching
+        )
+        return ReadBack(pixels_changed=redrawn, canvas_animating=not canvas.was_still)
 
-    def _note(self, action: Action, receipt: Json) -> None:
-        evidence = action.evidence
+    def _note(self, action: Action, receipt: "results.PointerReceipt") -> None:
+        sent = action.input
         if not receipt["seen"]:
             # A frame that covers the target keeps the events to itself.
-            evidence.unheard = self.aim.receiver is None
+            sent.event_missing = self.aim.receiver is None
             return
         stray = receipt.get("receiver")
-        evidence.receiver = hit_test.receiver(self.element.document, stray) if stray else None
-        evidence.delivery = "intercepted" if stray else "target_hit"
-        evidence.dispatched = not receipt["swallowed"]
+        sent.interceptor = hit_test.receiver(self.element.document, stray) if stray else None
+        sent.delivery = "intercepted" if stray else "target_hit"
+        sent.dispatched = not receipt["swallowed"]
 
 
 class Click(PointerGesture):
@@ -170,14 +175,14 @@ class Click(PointerGesture):
             await input_events.click(page, point, self._button, self._count, self._modifiers)
             return
         await input_events.rest_finger(page, point)
-        await document.call("device/tapped", 0)
+        await document.probe.listen_for_taps()
         for nth in range(1, self._count + 1):
             await input_events.tap(page, point, self._modifiers)
             if self._observable:
-                await document.call("device/tapped", nth)
+                await document.probe.wait_for_taps(nth)
 
     async def send_without_box(self, action: Action) -> None:
-        await self.element.call("click", self._count)
+        await self.element.probe.click_by_script(self._count)
 
 
 class Hover(PointerGesture):
@@ -188,7 +193,7 @@ class Hover(PointerGesture):
     async def prepare(self, action: Action) -> bool:
         sending = await super().prepare(action)
         if self.aim.delivery == "js":
-            action.evidence.delivery = "off_target"
+            action.input.delivery = "off_target"
             return False
         return sending
 
@@ -198,4 +203,4 @@ class Hover(PointerGesture):
         await asyncio.gather(
             *(input_events.mouse(action.page, "mouseMoved", spot) for spot in ((x, y + 0.01), (x, y)))
         )
-        await self.element.document.call("frames", _HOVER_FRAMES)
+        await self.element.document.probe.wait_for_frames(_HOVER_FRAMES)

@@ -1,17 +1,21 @@
 """Scrolling a pane by the wheel, or an element into view."""
 
 import time
+from typing import TYPE_CHECKING
 
 from chrome_agent.actions import input_events
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.observations import ReadBack
 from chrome_agent.page import targets
-from chrome_agent.page.frame import Document, Element
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Document, Element, Frame
 from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.reading import guarded
 from chrome_agent.page.targets import Target
-from chrome_agent.types import Json, ReplyModel
+from chrome_agent.types import ReplyModel
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}
 _GLIDE_PATIENCE = 1.5
@@ -31,15 +35,15 @@ class ScrollResult(ReplyModel):
 class _ScrollGesture(Gesture):
     scrolled: ScrollResult | None = None
 
-    async def read_back(self, action: Action) -> None:
-        action.evidence.proven = True
-        action.evidence.scrolled |= bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))
+    async def read_back(self, action: Action) -> ReadBack:
+        moved = bool(self.scrolled and (self.scrolled.by_x or self.scrolled.by_y))
+        return ReadBack(delivery_proven=True, scrolled=moved)
 
 
 class Wheel(_ScrollGesture):
     _pane: Element
     _point: Point
-    _before: Json
+    _before: "results.ScrollState"
     _stopped: bool
 
     def __init__(self, direction: str, pixels: int, pane: Target | None) -> None:
@@ -60,9 +64,9 @@ class Wheel(_ScrollGesture):
         self._stopped = not found["room"] and named and (found["spills"] or bool(document.frame.parent))
         self._stopped = self._stopped and await self._scrollable()
         # The compositor turns the wheel by the page as it was last drawn.
-        await (await action.page.frames.main.document()).call("frames", 2)
+        await (await action.page.frames.main.document()).probe.wait_for_frames(2)
         self._point = (await to_tab(document.frame))(found["spot"]["x"], found["spot"]["y"])
-        self._before = await self._pane.call("scrollState")
+        self._before = await self._pane.probe.scroll_state()
         return True
 
     async def dispatch(self, action: Action) -> None:
@@ -77,12 +81,12 @@ class Wheel(_ScrollGesture):
         self.scrolled = ScrollResult(by_x=by_x, by_y=by_y, **last)
         self.verb += f" {abs(by_x or by_y)} px"
 
-    async def _find(self, document: Document, chosen: Element | None) -> tuple[Document, Json]:
+    async def _find(
+        self, document: Document, chosen: Element | None
+    ) -> "tuple[Document, results.ScrollPane]":
         across, down = DIRECTIONS[self._direction]
-        found = await document.call("pane", chosen, bool(across), across + down)
-        filling = (
-            not chosen and document.page.frames.children(document.frame) and await document.call("mainFrame")
-        )
+        found = await document.probe.scroll_pane(chosen, horizontal=bool(across), direction=across + down)
+        filling = not chosen and document.frame.children and await document.probe.dominant_frame()
         frame = await targets.frame_of(document.element(filling)) if filling else None
         if frame and not frame.unreachable and (inner := await guarded(frame, frame.document())):
             within = await self._find(inner, None)
@@ -92,13 +96,12 @@ class Wheel(_ScrollGesture):
 
     async def _scrollable(self) -> bool:
         """What has no scroll bar may still answer the wheel, as a map does."""
-        state = await self._pane.call("scrollState")
+        state = await self._pane.probe.scroll_state()
         return bool(state["max_x"] or state["max_y"])
 
-    async def _after_frames(self) -> Json:
-        await self._pane.document.call("frames", 2)
-        state: Json = await self._pane.call("scrollState")
-        return state
+    async def _after_frames(self) -> "results.ScrollState":
+        await self._pane.document.probe.wait_for_frames(2)
+        return await self._pane.probe.scroll_state()
 
 
 async def _show(frame: Frame) -> None:
@@ -107,7 +110,7 @@ async def _show(frame: Frame) -> None:
         if each.parent and (
             owner := await (await each.parent.document()).element_for_node(await each.owner_node())
         ):
-            await owner.call("aim", {"enabled": False, "scroll": False})
+            await owner.probe.aim(enabled=False, scroll=False)
 
 
 class ScrollIntoView(_ScrollGesture):
@@ -122,6 +125,6 @@ class ScrollIntoView(_ScrollGesture):
         return True
 
     async def dispatch(self, action: Action) -> None:
-        moved = await self.element.call("reveal")
+        moved = await self.element.probe.scroll_to_center()
         self.scrolled = ScrollResult(by_x=moved["x"], by_y=moved["y"])
-        await self.element.document.call("frames", 2)
+        await self.element.document.probe.wait_for_frames(2)

@@ -7,10 +7,12 @@ import msgspec
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.observations import ReadBack
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.injected import scripts
-from chrome_agent.page.frame import OBJECT_GROUP, Document
+from chrome_agent.page.execution_context import OBJECT_GROUP
+from chrome_agent.page.frame import Document
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
@@ -62,7 +64,7 @@ class CallTool(Gesture):
         return True
 
     async def dispatch(self, action: Action) -> None:
-        await self._document.call("enter")
+        await self._document.probe.enter_action()
         left = action.page_context.time_left
         patience = _FILL_PATIENCE if self._tool.awaits_submit else max(left - _RESERVE, left / 2)
         try:
@@ -71,14 +73,10 @@ class CallTool(Gesture):
         except TimeoutError:
             return
         # The page is followed from the answer on, however long that took.
-        await self._document.call("enter")
+        await self._document.probe.enter_action()
 
-    async def read_back(self, action: Action) -> None:
-        evidence = action.evidence
-        if not self.answer and not self._tool.awaits_submit:
-            evidence.overdue = True
-        if (error := self.error) and error not in evidence.errors:
-            evidence.errors = [*evidence.errors, error]
+    async def read_back(self, action: Action) -> ReadBack:
+        return ReadBack(unanswered=not self.answer and not self._tool.awaits_submit, error=self.error)
 
     @property
     def error(self) -> str | None:
@@ -88,7 +86,7 @@ class CallTool(Gesture):
             return "The tool's result is marked isError."
         if "error" not in self.answer:
             return None
-        return self._document.page.secrets.scrub(self.answer["error"])[:1000] or "The tool failed."
+        return self._document.tab.secrets.scrub(self.answer["error"])[:1000] or "The tool failed."
 
 
 async def _in_page(document: Document, *args: Any) -> Json:
@@ -104,7 +102,7 @@ async def _in_page(document: Document, *args: Any) -> Json:
         )
         if thrown := answer.get("exceptionDetails"):
             said = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
-            said = document.page.secrets.scrub(said)[:300]
+            said = document.tab.secrets.scrub(said)[:300]
             raise Failure("page_error", f"The page's WebMCP threw: {said}", "Use inspect and click instead.")
         result: Json = answer["result"]
         return result
@@ -113,7 +111,7 @@ async def _in_page(document: Document, *args: Any) -> Json:
         found = await call("webmcp/tools", await document.object_id(document.node, main_world=True), *args)
         plain: Json = (await call("plain", found["objectId"], returnByValue=True))["value"]
     except CdpError as error:
-        document.page.raise_if_blocked()
+        document.tab.raise_if_blocked()
         if "collected" in error.message:
             raise TimeoutError from error
         raise DocumentGone from error

@@ -3,6 +3,7 @@
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import Field, SetValueGesture, find_field
 from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.actions.settle import settle_step
 from chrome_agent.errors import Failure
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.values import ControlValue
@@ -21,11 +22,11 @@ class SetChecked(SetValueGesture):
         self.element = field.element
         if field.kind != "check":
             raise field.wrong_kind("check" if self.requested else "uncheck")
-        state = await self.element.call("state")
+        state = await self.element.probe.state()
         self.before = state["checked"]
         if self.before == self.requested:
-            action.evidence.already_satisfied = True
-            self.record(action, self.before)
+            action.input.already_satisfied = True
+            action.read_back = self.compare(self.before)
             return False
         if state["radio"] and not self.requested:
             raise Failure(
@@ -36,12 +37,12 @@ class SetChecked(SetValueGesture):
 
     async def dispatch(self, action: Action) -> None:
         await self._click.dispatch(action)
-        if self.before == "mixed" and not action.evidence.receiver:
+        if self.before == "mixed" and not action.input.interceptor:
             # From mixed, a click may lead to either state.
-            await action.settle()
+            await settle_step(action)
             if await self.current_value() == (not self.requested):
                 await self._click.dispatch(action)
 
     async def current_value(self) -> ControlValue | None:
-        state = await self.element.call("state")
+        state = await self.element.probe.state()
         return state["checked"] if state else None

@@ -5,11 +5,13 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import SetValueGesture
 from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.actions.observations import ReadBack
+from chrome_agent.actions.settle import settle_step
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
@@ -17,7 +19,9 @@ from chrome_agent.page.targets import Target
 from chrome_agent.types import Json
 from chrome_agent.verdict.values import ControlValue
 
-_SCRIPT = "files/input"
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
+
 # After the click's own work has ended.
 _CHOOSER_PATIENCE = 1.0
 
@@ -42,7 +46,7 @@ class Upload(SetValueGesture):
 
     async def prepare(self, action: Action) -> bool:
         self.element = await targets.resolve(action.page_context.frame, self._target)
-        found = await self.element.call(_SCRIPT, "find")
+        found = await self.element.probe.find_file_input()
         if "node" in found:
             self._input = self.element.document.element(found)
             self._check(found)
@@ -60,7 +64,7 @@ class Upload(SetValueGesture):
         if self._click and not await self._open_chooser(action, self._click):
             return
         document = self._input.document
-        self.before = sorted(await self._input.call(_SCRIPT, "listen"))
+        self.before = sorted(await self._input.probe.listen_for_files())
         paths = [str(source.path) for source in self._sources]
         folder = self._sources[0].path.is_dir()
         if folder:
@@ -71,14 +75,13 @@ class Upload(SetValueGesture):
         while folder and not await self._listed():
             await action.page.wait_for_event(0.02)
 
-    async def read_back(self, action: Action) -> None:
-        if not (self._given and self._input.document.gone):
-            await super().read_back(action)
+    async def read_back(self, action: Action) -> ReadBack:
+        return ReadBack() if self._given and self._input.document.gone else await super().read_back(action)
 
     async def current_value(self) -> ControlValue | None:
         if not self._given:
             return []
-        return sorted(await self._input.document.call(_SCRIPT, "held", len(self._names)))
+        return sorted(await self._input.document.probe.chosen_files(len(self._names)))
 
     async def _listed(self) -> bool:
         """Chrome lists a folder before it tells the page. Where scripts are off, there is no event to hear."""
@@ -86,7 +89,7 @@ class Upload(SetValueGesture):
         return (
             await self.current_value() == self._names
             if document.scripts_disabled
-            else bool(await document.call(_SCRIPT, "told"))
+            else bool(await document.probe.file_event_fired())
         )
 
     async def _open_chooser(self, action: Action, click: Click) -> bool:
@@ -105,9 +108,9 @@ class Upload(SetValueGesture):
             await asyncio.gather(*intercept(True))
             await click.dispatch(action)
             if not opened:
-                await action.settle()
+                await settle_step(action)
             if not opened and (
-                action.evidence.receiver or action.evidence.unheard or action.document_replaced
+                action.input.interceptor or action.input.event_missing or action.document_replaced
             ):
                 return False
             await page.wait_until(
@@ -127,14 +130,12 @@ class Upload(SetValueGesture):
                 "Look for a file input on the page.",
             )
         document = await frame.document()
-        found = await document.call(
-            _SCRIPT, "traits", nodes=(await document.object_id(opened[0]["backendNodeId"]),)
-        )
+        found = await document.probe.describe_file_input(await document.object_id(opened[0]["backendNodeId"]))
         self._input = document.element(found)
         self._check(found)
         return True
 
-    def _check(self, traits: Json) -> None:
+    def _check(self, traits: "results.FileInput") -> None:
         folders = [source.path for source in self._sources if source.path.is_dir()]
         if traits["folder"] and (len(self._sources) > 1 or not folders):
             raise Failure("not_actionable", "This input takes one folder.", "Give the folder's path.")

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import SetValueGesture, field_at
 from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.observations import ReadBack
+from chrome_agent.actions.settle import settle_step
 from chrome_agent.actions.widgets.checkbox import SetChecked
 from chrome_agent.actions.widgets.select import SelectNativeOption, custom_selection
 from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Frame
 from chrome_agent.page.targets import Target
 from chrome_agent.secrets.hosts import HostPattern
 
@@ -59,13 +61,13 @@ class FillForm(Gesture):
     async def continue_after_dialog(self, action: Action) -> None:
         """Set the fields that a dialog kept waiting."""
         if len(self._done) < len(self._entries) and not self._stopped:
-            await action.settle()
+            await settle_step(action)
             if not action.document_replaced:
                 self._reset(action)
                 await self.dispatch(action)
 
     async def dispatch(self, action: Action) -> None:
-        evidence = action.evidence
+        sent = action.input
         for at in range(len(self._done), len(self._entries)):
             try:
                 step = await self._step(action, self._entries[at])
@@ -76,33 +78,32 @@ class FillForm(Gesture):
                     self._sent += 1
                     await step.dispatch(action)
                     if not isinstance(step, Fill) and at + 1 < len(self._entries):
-                        await action.settle()
+                        await settle_step(action)
             except Failure as failure:
                 action.page_context.input_sent = self._sent > 0
                 raise _in_field(failure, at, at) from None
-            if evidence.delivery in ("intercepted", "off_target", "not_settled") or action.document_replaced:
+            if sent.delivery in ("intercepted", "off_target", "not_settled") or action.document_replaced:
                 # `not_settled` would say that nothing was sent.
-                evidence.delivery = "off_target" if evidence.delivery == "not_settled" else evidence.delivery
+                sent.delivery = "off_target" if sent.delivery == "not_settled" else sent.delivery
                 self.verb, self._stopped = f"Stopped at field {at + 1} of {len(self._entries)}", True
                 break
             self._reset(action)
-        evidence.already_satisfied = not self._sent and evidence.delivery is None
-        evidence.dispatched = self._sent > 0
+        sent.already_satisfied = not self._sent and sent.delivery is None
+        sent.dispatched = self._sent > 0
 
-    async def read_back(self, action: Action) -> None:
-        action.values, action.evidence.value = [], None
-        for step in self._done:
-            await step.add_reading(action)
+    async def read_back(self, action: Action) -> ReadBack:
+        fields = [await step.read_back(action) for step in self._done]
+        outcomes = [field.outcome for field in fields if field.outcome]
+        return ReadBack(
+            values=tuple(value for field in fields for value in field.values),
+            outcome=next((each for each in outcomes if each != "kept"), "kept") if outcomes else None,
+            control_gone=any(field.control_gone for field in fields),
+        )
 
     def _reset(self, action: Action) -> None:
-        evidence = action.evidence
-        evidence.already_satisfied, evidence.delivery, evidence.receiver, evidence.value = (
-            False,
-            None,
-            None,
-            None,
-        )
-        action.values = []
+        """Forget what the last field left, so that it is not taken for the next one's or the whole form's."""
+        action.input.already_satisfied, action.input.delivery, action.input.interceptor = False, None, None
+        action.read_back = ReadBack()
 
     async def _step(self, action: Action, entry: FormEntry) -> SetValueGesture:
         element, value = await targets.resolve(self._frame, entry.target), entry.value

@@ -3,7 +3,6 @@
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import Field, SetValueGesture, field_at
 from chrome_agent.actions.widgets.combobox.choose import SelectCustomOption
-from chrome_agent.actions.widgets.combobox.driver import SCRIPT
 from chrome_agent.actions.widgets.combobox.selection import check_count, spelled
 from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.page import targets
@@ -30,7 +29,7 @@ async def custom_selection(
     element: Element, field: Field, wanted: str | list[str], by: By, *, or_text: bool = False
 ) -> SetValueGesture | None:
     """The gesture for a list that is no <select>, if `element` is one. `or_text` allows text that it lacks."""
-    found = await element.call(SCRIPT, "find")
+    found = await element.probe.find_widget()
     if found is None:
         return None
     if found.get("suggestions") is None:
@@ -56,7 +55,7 @@ class SelectNativeOption(SetValueGesture):
         self._indexes: list[int] = []
 
     async def prepare(self, action: Action) -> bool:
-        listed = await self.element.call("options")
+        listed = await self.element.probe.options()
         options = listed["options"]
         check_count(self._wanted, multiple=listed["multiple"])
         picked = {pick(options, each, self._by): each for each in self._wanted}
@@ -66,15 +65,15 @@ class SelectNativeOption(SetValueGesture):
         chosen = [at for at, option in enumerate(options) if option["selected"]]
         self.before = self._named([(options[at]["value"], options[at]["label"]) for at in chosen])
         if chosen == self._indexes:
-            action.evidence.already_satisfied = True
-            self.record(action, self.before)
+            action.input.already_satisfied = True
+            action.read_back = self.compare(self.before)
         return chosen != self._indexes
 
     async def dispatch(self, action: Action) -> None:
-        await self.element.call("choose", self._indexes)
+        await self.element.probe.select_options(self._indexes)
 
     async def current_value(self) -> ControlValue | None:
-        state = await self.element.call("state")
+        state = await self.element.probe.state()
         return state and self._named(list(zip(state["values"], state["labels"], strict=True)))
 
     def _named(self, chosen: list[tuple[str, str]]) -> ControlValue:

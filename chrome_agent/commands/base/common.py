@@ -4,15 +4,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.actions.action import perform
 from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.runner import perform
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CommandRequest
 from chrome_agent.commands.base.settings import MaxDepth
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
-from chrome_agent.page.reading import seen
+from chrome_agent.page.reading import read_visible
 from chrome_agent.snapshot import render
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.report import ActionReport
@@ -96,7 +96,7 @@ async def snapshot_if_asked(
         return None
     page = context.page
     try:
-        page.last_snapshot = await seen(page.frames.main)
+        page.last_snapshot = await read_visible(page.frames.main)
     except (Failure, CdpError):
         return None
     depth = context.settings.max_depth if request.max_depth is None else request.max_depth

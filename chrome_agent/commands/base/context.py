@@ -14,7 +14,7 @@ from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.errors import Failure
 from chrome_agent.macros.history import CommandHistory
 from chrome_agent.page.command_context import PageCommandContext
-from chrome_agent.page.frame_manager import Frame
+from chrome_agent.page.frame import Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets import sources

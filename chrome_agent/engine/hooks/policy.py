@@ -97,7 +97,7 @@ class PolicyHook(Hook):
 
     def check_page(self, context: CommandContext, page: Page) -> None:
         # Rules may have come since the command began.
-        if refusal := _showing(page, self._for_client(context) & policy_file.load(page.pages.chrome.profile)):
+        if refusal := _showing(page, self._for_client(context) & policy_file.load(page.chrome.profile)):
             raise refusal.failure()
 
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:

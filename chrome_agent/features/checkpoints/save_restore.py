@@ -142,12 +142,12 @@ async def _shown(page: Page, warnings: list[str]) -> dict[str, WebStorage]:
 
 
 def _visited(page: Page) -> list[str]:
-    return page.feature(VisitedOrigins).all() if page.pages.chrome.record.launched else []
+    return page.feature(VisitedOrigins).all() if page.chrome.record.launched else []
 
 
 def _reach(page: Page, urls: Iterable[str]) -> set[str] | None:
     """The hosts whose cookies are ours to take or remove. In the user's own browser that is not all of them."""
-    return None if page.pages.chrome.record.launched else {hostname(url) for url in urls}
+    return None if page.chrome.record.launched else {hostname(url) for url in urls}
 
 
 async def _stand_in(page: Page, origin: str, go: Callable[[str], Awaitable[object]]) -> None:

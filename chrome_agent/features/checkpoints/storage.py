@@ -44,7 +44,7 @@ class StorageTab:
     """A hidden tab, made when first needed, for the local storage of origins that no page is showing."""
 
     def __init__(self, page: Page, cleanup: AsyncExitStack) -> None:
-        self._root = page.pages.chrome.root
+        self._root = page.chrome.root
         self._cleanup = cleanup
         self._session: Session | None = None
 

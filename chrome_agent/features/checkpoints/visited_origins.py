@@ -9,7 +9,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 from chrome_agent.store import files
 from chrome_agent.types import Json
 
@@ -27,7 +27,7 @@ class VisitedOrigins(PageFeature):
     _last = ""
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
-        if session is self.page.session and self.page.pages.chrome.record.launched:
+        if session is self.page.session and self.page.chrome.record.launched:
             session.on("Page.frameNavigated", self._navigated)
         return ()
 
@@ -38,7 +38,7 @@ class VisitedOrigins(PageFeature):
 
     @property
     def _path(self) -> Path:
-        return self.page.pages.chrome.profile.folder / "origins.json"
+        return self.page.chrome.profile.folder / "origins.json"
 
     def _navigated(self, event: Json) -> None:
         origin = event["frame"]["securityOrigin"]

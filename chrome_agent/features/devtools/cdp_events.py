@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import orjson
 
 from chrome_agent.cdp.connection import Listener, Session
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:

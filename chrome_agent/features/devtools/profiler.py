@@ -22,7 +22,7 @@ class Profiler:
         self.page = page
 
     async def open(self) -> None:
-        root = self.page.pages.chrome.root
+        root = self.page.chrome.root
         attached = await root.send("Target.attachToTarget", targetId=self.page.target, flatten=True)
         self.session = root.connection.session(attached["sessionId"])
         try:
@@ -32,7 +32,7 @@ class Profiler:
             raise
 
     def discard(self) -> None:
-        self.page.pages.chrome.root.send("Target.detachFromTarget", sessionId=self.session.id)
+        self.page.chrome.root.send("Target.detachFromTarget", sessionId=self.session.id)
 
     async def start(self) -> None:
         pass

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from chrome_agent.page.page import Page
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import Page, PageFeature
 
 if TYPE_CHECKING:
     from chrome_agent.features.devtools.sourcemap import SourceMap

@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from chrome_agent.cdp.connection import Session
-from chrome_agent.page.page import Page
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import Page, PageFeature
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:

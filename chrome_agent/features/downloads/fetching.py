@@ -60,7 +60,7 @@ async def finished(page_context: PageCommandContext, transfer: Transfer) -> Down
                 "Give a longer timeout.",
             )
     finally:
-        transfers(page_context.page.pages).cancel(transfer, "failed")
+        transfers(page_context.page.chrome).cancel(transfer, "failed")
     if transfer.state == "too_large":
         raise failures.too_large(transfer.limit or 0)
     if transfer.info.path is None:
@@ -145,7 +145,7 @@ async def _by_navigating(page_context: PageCommandContext, url: str, limit: int)
     page = page_context.page
     downloads, answer, begun = page.feature(PageDownloads), _AsAttachment(page), time.monotonic()
     here = page.frames.main.url
-    async with transfers(page.pages).borrowed():
+    async with transfers(page.chrome).borrowed():
         try:
             downloads.limit, page.dialogs.skip_beforeunload = limit, True
             # What a service worker answers is never paused.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from chrome_agent.cdp.connection import Session
 from chrome_agent.features.downloads.transfers import Transfer, transfers
 from chrome_agent.page.options import PageOptions
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 from chrome_agent.types import Json
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class PageDownloads(PageFeature):
         return ()
 
     async def prepare(self, options: PageOptions) -> None:
-        transfers(self.page.pages).direct()
+        transfers(self.page.chrome).direct()
 
     def since(self, moment: float) -> list[Transfer]:
         return [transfer for begun, transfer in self.begun if begun >= moment]
@@ -41,11 +41,11 @@ class PageDownloads(PageFeature):
             return
         openers = [
             each.feature(PageDownloads)
-            for each in page.pages.open.values()
+            for each in page.open_pages.values()
             if any(popup is page for _, popup in each.popups)
         ]
         limit = next((part.limit for part in (self, *openers) if part.limit is not None), None)
-        transfer, now = transfers(page.pages).begin(event, limit), time.monotonic()
+        transfer, now = transfers(page.chrome).begin(event, limit), time.monotonic()
         page.downloads.append((now, transfer.info))
         for part in (self, *openers):
             part.begun.append((now, transfer))

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 from chrome_agent.browser.chrome import Chrome
@@ -16,9 +16,6 @@ from chrome_agent.store import download_folder
 from chrome_agent.types import Json
 from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import DownloadInfo
-
-if TYPE_CHECKING:
-    from chrome_agent.page.page_manager import PageManager
 
 # Chrome forgets our folder when any process that named it disconnects, so it is named again now and then.
 _REPEAT_AFTER = 0.5
@@ -135,10 +132,10 @@ class DownloadManager:
         transfer.ended.set()
 
 
-_of: "WeakKeyDictionary[PageManager, DownloadManager]" = WeakKeyDictionary()
+_of: WeakKeyDictionary[Chrome, DownloadManager] = WeakKeyDictionary()
 
 
-def transfers(pages: "PageManager") -> DownloadManager:
-    if pages not in _of:
-        _of[pages] = DownloadManager(pages.chrome)
-    return _of[pages]
+def transfers(chrome: Chrome) -> DownloadManager:
+    if chrome not in _of:
+        _of[chrome] = DownloadManager(chrome)
+    return _of[chrome]

@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections import Counter
 
-from chrome_agent.actions.action import Action
 from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.actions.runner import run_action
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract.records import model
 from chrome_agent.features.extract.records.detection import find
@@ -110,7 +110,7 @@ class RecordCollector:
             if self.pages == 1:
                 self.warnings.append(f"No usable next-page control matches {selector[:200]!r}.")
             return "end"
-        report = await Action(self._turn, Click(document.element(control))).run()
+        report = await run_action(self._turn, Click(document.element(control)))
         self._turn.input_sent = False
         status = report.landed.http_status if report.landed else None
         if await self.look() or (report.verdict != "intercepted" and await self._more()):

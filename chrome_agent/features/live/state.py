@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 from chrome_agent.types import Json
 
 
@@ -14,7 +14,7 @@ class LiveTab(PageFeature):
     revoked = False
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
-        if not self.page.pages.chrome.record.live:
+        if not self.page.chrome.record.live:
             return ()
         if session is self.page.session:
             session.on("Live.revoked", self._revoke)

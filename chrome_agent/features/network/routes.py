@@ -8,7 +8,7 @@ import msgspec
 
 from chrome_agent.errors import Failure
 from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page

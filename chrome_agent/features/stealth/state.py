@@ -11,7 +11,7 @@ from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
 from chrome_agent.features.stealth import evasions
 from chrome_agent.page import page_record
-from chrome_agent.page.parts import PageFeature
+from chrome_agent.page.page import PageFeature
 from chrome_agent.store import files
 from chrome_agent.types import Json
 

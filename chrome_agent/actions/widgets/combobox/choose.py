@@ -1,18 +1,22 @@
 """The steps by which a widget comes to hold exactly what was asked for."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import SetValueGesture
-from chrome_agent.actions.widgets.combobox.driver import SCRIPT, ComboboxDriver, SelectionAborted
+from chrome_agent.actions.settle import settle_step
+from chrome_agent.actions.widgets.combobox.driver import ComboboxDriver, SelectionAborted
 from chrome_agent.actions.widgets.combobox.selection import SelectionState
 from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Element
 from chrome_agent.snapshot.node import tight
-from chrome_agent.types import Json
 from chrome_agent.verdict import choices
 from chrome_agent.verdict.choices import By
 from chrome_agent.verdict.values import ControlValue
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 _PREFIX = 3
 
@@ -24,7 +28,13 @@ class SelectCustomOption(SetValueGesture):
     _driver: ComboboxDriver
 
     def __init__(
-        self, element: Element, found: Json, wanted: str | list[str], by: By, *, or_text: bool = False
+        self,
+        element: Element,
+        found: "results.ChoiceWidget",
+        wanted: str | list[str],
+        by: By,
+        *,
+        or_text: bool = False,
     ) -> None:
         self.element, self._found, self._or_text = element, found, or_text
         self._selection = SelectionState(wanted, by, popup=found["popup"], takes_text=bool(found["input"]))
@@ -34,7 +44,7 @@ class SelectCustomOption(SetValueGesture):
     async def prepare(self, action: Action) -> bool:
         tally = self._selection
         widget = self._driver = ComboboxDriver(action, self.element, self._found, tally)
-        await self.element.call(SCRIPT, "check")
+        await self.element.probe.check_widget()
         state = await widget.state()
         if state["open"] and not widget.input:
             tally.check_count()
@@ -43,8 +53,8 @@ class SelectCustomOption(SetValueGesture):
         self.before = tally.current_value(state)
         # Text in an input may only have been typed, so it proves no choice.
         if not widget.input and self.before == self.requested and (state["open"] or tally.by != "value"):
-            action.evidence.already_satisfied = True
-            self.record(action, self.before)
+            action.input.already_satisfied = True
+            action.read_back = self.compare(self.before)
             return False
         return (state["open"] and widget.popup) or await widget.prepare_open()
 
@@ -61,7 +71,7 @@ class SelectCustomOption(SetValueGesture):
             raise
 
     async def current_value(self) -> ControlValue | None:
-        state = await self.element.call(SCRIPT, "state")
+        state = await self.element.probe.widget_state()
         if state is None or (self._text_is_only_typed and state["text"] == self._selection.typed):
             return None
         return self._selection.current_value(state)
@@ -124,10 +134,10 @@ class SelectCustomOption(SetValueGesture):
             tried.add(option["label"])
             await widget.click(at, option, "ControlOrMeta")
 
-    async def _locate(self, word: str) -> tuple[int, Json]:
+    async def _locate(self, word: str) -> "tuple[int, results.ChoiceOption]":
         widget, tally = self._driver, self._selection
 
-        def offers(state: Json) -> bool:
+        def offers(state: "results.ChoiceState") -> bool:
             return tally.index_of(state, word) is not None
 
         state = await (widget.state() if widget.input else widget.open())
@@ -152,4 +162,4 @@ class SelectCustomOption(SetValueGesture):
             await widget.type(tally.initial_state["text"])
         if widget.popup and not tally.initial_state["open"]:
             await widget.close()
-            await action.settle()
+            await settle_step(action)

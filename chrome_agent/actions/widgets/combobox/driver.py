@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import focus
 from chrome_agent.actions.gestures.pointer import Click
+from chrome_agent.actions.settle import settle_step
 from chrome_agent.actions.widgets.combobox.selection import SelectionState
 from chrome_agent.errors import Failure
 from chrome_agent.page import probe_errors
 from chrome_agent.page.frame import Element
-from chrome_agent.types import Json
 
-SCRIPT = "widgets/choices"
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
+
 # How long a list may take to come after the input's own work has ended, and when that work is not followed.
 _PATIENCE = 0.4
 _BLIND_PATIENCE = 2.0
@@ -27,7 +30,9 @@ class SelectionAborted(Exception):
 class ComboboxDriver:
     """Whatever it sees and does goes into the tally."""
 
-    def __init__(self, action: Action, element: Element, found: Json, tally: SelectionState) -> None:
+    def __init__(
+        self, action: Action, element: Element, found: "results.ChoiceWidget", tally: SelectionState
+    ) -> None:
         self._action, self._element, self._selection = action, element, tally
         self.popup: bool = found["popup"]
         self.input = element.document.element(found["input"]) if found["input"] else None
@@ -35,18 +40,17 @@ class ComboboxDriver:
         self._trigger = self.input or element.document.element(found["face"])
         self._opener: Click | None = None
 
-    async def state(self) -> Json:
-        state: Json | None = await self._element.call(SCRIPT, "state")
+    async def state(self) -> "results.ChoiceState":
+        state = await self._element.probe.widget_state()
         if state is None:
             # A menu that has done its work may take its button with it.
             raise SelectionAborted if self._selection.clicked else probe_errors.stale(self._element.uid)
         self._selection.observe(state)
         return state
 
-    async def wait_for_state(self, holds: Callable[[Json], object]) -> Json:
+    async def wait_for_state(self, holds: Callable[["results.ChoiceState"], object]) -> "results.ChoiceState":
         """The state, once it holds or has been waited for long enough."""
-        evidence = self._action.evidence
-        followed = evidence.reporting and not evidence.overdue
+        followed = self._action.verdicts_on and not self._action.work.overdue
         limit = time.monotonic() + (_PATIENCE if followed else _BLIND_PATIENCE)
         while not holds(state := await self.state()) and time.monotonic() < limit:
             await self._action.page.wait_for_event(0.03)
@@ -61,7 +65,7 @@ class ComboboxDriver:
         if self.popup and not await self._only_focusable(opener):
             self._opener = opener
             return sending
-        self._action.evidence.delivery = self._action.evidence.receiver = None
+        self._action.input.delivery = self._action.input.interceptor = None
         return True
 
     async def send_opening_click(self) -> None:
@@ -70,7 +74,7 @@ class ComboboxDriver:
             self._check_delivery()
             await self._opened()
 
-    async def open(self) -> Json:
+    async def open(self) -> "results.ChoiceState":
         """Not by a second click, when the first has had no effect."""
         state = await self.state()
         if state["open"] or not self.popup or (self._opener and not self._selection.clicked):
@@ -91,36 +95,38 @@ class ComboboxDriver:
             await input_events.insert(action.page, text)
         else:
             await input_events.press(action.page, keys.chord("Delete"))
-        await self._element.document.call("unguard")
+        await self._element.document.probe.release_input_guard()
         self._selection.typed = text
-        await action.settle()
+        await settle_step(action)
 
     async def blur(self) -> None:
-        await self._element.call(SCRIPT, "leave")
+        await self._element.probe.blur_widget()
 
-    async def click(self, at: int, option: Json, *modifiers: str) -> None:
-        found = await self._element.call(SCRIPT, "option", at, option["label"])
+    async def click(self, at: int, option: "results.ChoiceOption", *modifiers: str) -> None:
+        found = await self._element.probe.widget_option(at, option["label"])
         if found is None:
             raise Failure("stale", "The list changed while it was being used.", "Run select again.")
         self._selection.clicked = True
         held = tuple(map(keys.modifier, modifiers))
         await self._press(Click(self._element.document.element(found), modifiers=held))
-        await self._action.settle()
+        await settle_step(self._action)
 
     async def remove_chip(self, label: str) -> None:
-        if found := await self._element.call(SCRIPT, "remover", label):
+        if found := await self._element.probe.chip_remove_button(label):
             await self._press(Click(self._element.document.element(found)))
-            await self._action.settle()
+            await settle_step(self._action)
 
-    async def scroll_until(self, holds: Callable[[Json], object]) -> Json | None:
+    async def scroll_until(
+        self, holds: Callable[["results.ChoiceState"], object]
+    ) -> "results.ChoiceState | None":
         """Scroll a list that draws only what is in view, from its top, until its state holds."""
         last = None
         for page in range(_PAGES):
-            if not await self._element.call(SCRIPT, "turn", page == 0):
+            if not await self._element.probe.scroll_widget_list(to_top=page == 0):
                 if page:
                     break
                 continue
-            await self._element.document.call("frames", 3)
+            await self._element.document.probe.wait_for_frames(3)
             state = await self.state()
             if holds(state):
                 return state
@@ -133,10 +139,10 @@ class ComboboxDriver:
         """An input as narrow as its caret, or under its own placeholder, still takes focus."""
         if not self.input or opener.aim.delivery == "target_hit":
             return False
-        return not opener.aim.receiver or bool(await self.input.call(SCRIPT, "ownCover"))
+        return not opener.aim.receiver or bool(await self.input.probe.is_covered_by_own_widget())
 
-    async def _opened(self) -> Json:
-        await self._action.settle()
+    async def _opened(self) -> "results.ChoiceState":
+        await settle_step(self._action)
         state = await self.state()
         if self.input and not state["expanded"]:
             return state
@@ -146,12 +152,12 @@ class ComboboxDriver:
         action = self._action
         if await click.prepare(action):
             await click.dispatch(action)
-        elif action.evidence.delivery == "not_settled":
+        elif action.input.delivery == "not_settled":
             # That verdict would say that nothing was sent.
-            action.evidence.delivery = "off_target"
+            action.input.delivery = "off_target"
         self._check_delivery()
 
     def _check_delivery(self) -> None:
-        evidence = self._action.evidence
-        if evidence.delivery in ("intercepted", "off_target") or evidence.unheard:
+        sent = self._action.input
+        if sent.delivery in ("intercepted", "off_target") or sent.event_missing:
             raise SelectionAborted

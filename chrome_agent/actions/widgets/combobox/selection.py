@@ -1,11 +1,15 @@
 """What has been seen of a widget and done to it, and so what its display says is chosen. No I/O."""
 
+from typing import TYPE_CHECKING
+
 from chrome_agent.errors import Failure
 from chrome_agent.snapshot.node import tight
-from chrome_agent.types import Json
 from chrome_agent.verdict import choices
 from chrome_agent.verdict.choices import By
 from chrome_agent.verdict.values import ControlValue
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 
 def check_count(wanted: list[str], *, multiple: bool) -> None:
@@ -27,23 +31,23 @@ class SelectionState:
         self.by = by
         self._popup, self._takes_text = popup, takes_text
         # Every option met, by label; and the caller's word for those asked for.
-        self.seen: dict[str, Json] = {}
+        self.seen: dict[str, results.ChoiceOption] = {}
         self.requested_by_label: dict[str, str] = {}
-        self.initial_state: Json = {}
+        self.initial_state: "results.ChoiceState" = {}
         self.multiple = False
         # What we typed last, and whether we have clicked an option.
         self.typed: str | None = None
         self.clicked = False
 
-    def observe(self, state: Json) -> None:
+    def observe(self, state: "results.ChoiceState") -> None:
         self.initial_state = self.initial_state or state
         self.seen.update({option["label"]: option for option in state["options"]})
         self.multiple |= state["multiple"]
 
-    def index_of(self, state: Json, word: str) -> int | None:
+    def index_of(self, state: "results.ChoiceState", word: str) -> int | None:
         return choices.match(state["options"], word, self.by)
 
-    def claim(self, state: Json, word: str) -> int | None:
+    def claim(self, state: "results.ChoiceState", word: str) -> int | None:
         """The place of the option that `word` means, which goes by that word from now on."""
         if (at := self.index_of(state, word)) is not None:
             self.requested_by_label[state["options"][at]["label"]] = word
@@ -53,7 +57,7 @@ class SelectionState:
         if self.seen:
             check_count(self.wanted, multiple=self.multiple)
 
-    def current_value(self, state: Json) -> ControlValue:
+    def current_value(self, state: "results.ChoiceState") -> ControlValue:
         """What is chosen. An option that was asked for goes by the caller's word for it."""
         words = {tight(word): word for word in self.wanted} if self.by != "value" else {}
 
@@ -66,7 +70,7 @@ class SelectionState:
         names = [word for word in self.wanted if word in names] + [n for n in names if n not in self.wanted]
         return spelled(names, single=self.single)
 
-    def displayed_labels(self, state: Json) -> list[str]:
+    def displayed_labels(self, state: "results.ChoiceState") -> list[str]:
         """The labels that a closed widget displays, or failing that its text."""
         text: str = state["text"]
         labels = {word: word for word in self.wanted if not self.requested_by_label or self._takes_text}
@@ -91,7 +95,7 @@ class SelectionState:
         return owners if len(owners) == 1 and text != self.initial_state["text"] else [text]
 
 
-def _chips(pieces: list[Json], labels: dict[str, str]) -> list[str]:
+def _chips(pieces: "list[results.ChoiceText]", labels: dict[str, str]) -> list[str]:
     """The pieces of text that are a known label, and those that are styled like one of them."""
     chips = [piece for piece in pieces if tight(piece["text"]) in labels]
     kinds = {chip["kind"] for chip in chips if chip["kind"]}

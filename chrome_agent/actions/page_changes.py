@@ -1,0 +1,154 @@
+"""Reading the page after an action, to find what changed and which of it the action caused."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from chrome_agent.actions import requests
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.observations import PageChanges
+from chrome_agent.page.frame import Document
+from chrome_agent.page.reading import guarded, read
+from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.snapshot.delta import cut
+from chrome_agent.snapshot.diff import diff
+from chrome_agent.snapshot.node import SnapshotNode
+from chrome_agent.verdict.attribution import FOREIGN, PROBABLY, AttributedChanges, attribute
+from chrome_agent.verdict.evidence import InvalidField, LostValue
+from chrome_agent.verdict.report import FocusChange
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
+
+    Findings = list[tuple[Document, results.WatchFindings]]
+
+_MAX_TEXT = 300
+_MAX_LISTED = 20
+
+
+async def read_page_changes(
+    action: Action, gesture: Gesture, *, full_read: bool = False, late: bool = False
+) -> PageChanges:
+    """Sets `action.after`. With `late` other commands may have run, so only marked changes are the action's."""
+    action.after, findings = await _read_snapshot_and_findings(action, gesture, full_read, late)
+    for _, found in findings:
+        action.page.secrets.add(found["secrets"])
+    changes = _from_findings(action, gesture, findings)
+    if action.before is None:
+        return changes
+    difference = diff(action.before, action.after)
+    attributed = AttributedChanges(difference.changes, [], [])
+    if difference.changes:
+        doubted = requests.earlier_script_arrived(action)
+        if doubted or late or any(found["mixed"] for _, found in findings):
+            attributed = attribute(
+                difference.changes, *await _ranks(action, doubted), FOREIGN if late else PROBABLY
+            )
+    return replace(
+        changes,
+        compared=True,
+        credited=tuple(attributed.credited),
+        foreign=tuple(attributed.foreign),
+        total=len(difference.changes),
+        rebuilt=difference.replaced,
+    )
+
+
+async def _read_snapshot_and_findings(
+    action: Action, gesture: Gesture, full_read: bool, late: bool
+) -> "tuple[SnapshotNode, Findings]":
+    """Findings must be asked for after the snapshot, so that whatever changed during the read is marked.
+
+    They are written right behind the read's first batch of calls. Most reads need no second batch, and then
+    the findings cost no round trip of their own. Otherwise they are asked for again.
+    """
+    main = action.page.frames.main
+    mirror = (await main.document()).mirror
+    calls: list[tuple[Document, Awaitable[results.WatchFindings | None]]] = []
+    asked_in_round = None
+
+    def ask() -> None:
+        nonlocal calls, asked_in_round
+        if not late:
+            gesture.enqueue_read_back()
+        calls = [(document, document.probe.watch_findings(id)) for document, id in action.watches()]
+        asked_in_round = mirror.rounds
+
+    drained, action.work = action.work.drained, replace(action.work, drained=None)
+    snapshot = await read(main, everything=full_read, drained=drained, behind=None if main.children else ask)
+    if asked_in_round != mirror.rounds:
+        ask()
+    answers = await asyncio.gather(*(guarded(document.frame, call) for document, call in calls))
+    return snapshot, [(document, found) for (document, _), found in zip(calls, answers, strict=True) if found]
+
+
+async def _ranks(action: Action, doubted: bool) -> tuple[dict[str, int], dict[str, int]]:
+    """Direct and inherited ranks, by uid. With `doubted`, a change of unknown cause counts as foreign."""
+    direct: dict[str, int] = {}
+    inherited: dict[str, int] = {}
+    for document, id in action.watches():
+        if marks := await guarded(document.frame, document.probe.change_ranks(id)):
+            for ranks, marked in ((direct, marks["direct"]), (inherited, marks["inherited"])):
+                for node, rank in marked:
+                    ranks[document.uids.uid(node)] = FOREIGN if doubted and rank == PROBABLY else rank
+    return direct, inherited
+
+
+def _from_findings(action: Action, gesture: Gesture, findings: "Findings") -> PageChanges:
+    def clean(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(cut(action.page.secrets.scrub(text), _MAX_TEXT) for text in texts))
+
+    stopped = tuple(_invalid(doc, each) for doc, found in findings for each in found["invalid"])[:_MAX_LISTED]
+    marked = tuple(_invalid(doc, each) for doc, found in findings for each in found["marked_invalid"])[
+        :_MAX_LISTED
+    ]
+    new_urls = {document: found["url"] for document, found in findings if found["url"]}
+    url = next((url for document, url in new_urls.items() if not document.frame.parent), None)
+    focus, focus_moved = _focus_change(action, gesture, findings)
+    return PageChanges(
+        compared=False,
+        saw_input=any(found["heard"] for _, found in findings),
+        restyled=any(found["restyled"] for _, found in findings),
+        scrolled=any(found["scrolled"] for _, found in findings),
+        url_changed=url is not None or action.document in new_urls,
+        url=url,
+        focus=focus,
+        focus_moved=focus_moved,
+        requests=requests.all_requests(action, [each for _, found in findings for each in found["requests"]]),
+        errors=clean(text for _, found in findings for text in found["errors"]),
+        alerts=clean(text for _, found in findings for text in found["alerts"])
+        or tuple(f"{each.name}: {each.message or 'invalid'}" for each in marked),
+        transient=clean(text for _, found in findings for text in found["transient"]),
+        invalid=stopped or marked,
+        submit_stopped=bool(stopped),
+        values_lost=tuple(_lost(doc, each) for doc, found in findings for each in found["lost"])[
+            :_MAX_LISTED
+        ],
+    )
+
+
+def _focus_change(action: Action, gesture: Gesture, findings: "Findings") -> tuple[FocusChange | None, bool]:
+    """The move of focus in the target's document, or else in any; and whether it counts as an effect."""
+    moves = {document: found["focus"] for document, found in findings if found["focus"]}
+    if not moves:
+        return None, False
+    document = action.document if action.document in moves else next(iter(moves))
+    moved = moves[document]
+    was, now = (document.uids.uid(node) if node else None for node in (moved["from"], moved["to"]))
+    # We focus the target of keys ourselves, so that move is no effect.
+    ours = gesture.element is not None and gesture.element.uid == now
+    counts = not ours if gesture.sends_keys else gesture.focus_counts_as_effect and moved["editable"]
+    return FocusChange(from_=was, to=now), counts
+
+
+def _invalid(document: Document, field: "results.FieldMessage") -> InvalidField:
+    control = document.control(field["node"])
+    return InvalidField(uid=control.uid, name=control.name, message=field["message"])
+
+
+def _lost(document: Document, field: "results.ClearedField") -> LostValue:
+    control = document.control(field["node"])
+    was = REDACTED if field["secret"] else cut(document.tab.secrets.scrub(field["was"]), _MAX_TEXT)
+    return LostValue(uid=control.uid, role=control.role, name=control.name, was=was)

@@ -1,0 +1,161 @@
+"""The one path of every action: prepare, arm, dispatch, settle, read the page, collect evidence, classify."""
+
+import time
+
+import msgspec
+
+from chrome_agent.actions import late
+from chrome_agent.actions.action import Action
+from chrome_agent.actions.arm import arm, warm_up
+from chrome_agent.actions.collect import collect_evidence
+from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.new_document import read_new_document
+from chrome_agent.actions.page_changes import read_page_changes
+from chrome_agent.actions.report_builder import build_report
+from chrome_agent.actions.settle import wait_for_work
+from chrome_agent.actions.unfinished import UnfinishedAction, UnfinishedActions
+from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
+from chrome_agent.page.command_context import PageCommandContext
+from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.verdict.report import ActionReport
+from chrome_agent.verdict.rules import classify
+
+# Reasons that say nothing readable changed. Before one is given, the page is watched longer and read in full.
+_NOTHING_SEEN = frozenset(
+    (
+        "request_sent",
+        "dialog_answered",
+        "style_only",
+        "unattributed_change",
+        "delivered_no_change",
+        "identical_tree",
+    )
+)
+# A call can fail because its document is going, a moment before the navigation is announced.
+_NAVIGATION_NOTICE_S = 0.5
+
+
+async def perform(page_context: PageCommandContext, gesture: Gesture) -> ActionReport:
+    """Raises `intercepted` when the input was held back under `guard` or `refuse`."""
+    report = await run_action(page_context, gesture)
+    if report.verdict == "intercepted" and not report.dispatched:
+        page_context.input_sent = False
+        raise Failure(
+            "intercepted",
+            "Another element covers the target, so the page got no input.",
+            "Get it out of the way (see intercepted_by), then act again.",
+            **msgspec.to_builtins(report),
+        )
+    return report
+
+
+async def run_action(page_context: PageCommandContext, gesture: Gesture) -> ActionReport:
+    action = Action(page_context, await page_context.page.frames.main.document())
+    if action.verdicts_on:
+        await warm_up(action)
+    sending = await gesture.prepare(action)
+    if page_context.late_review_deferred:
+        await late.review(page_context)
+    if gesture.element:
+        action.element, action.document = gesture.element, gesture.element.document
+    try:
+        if sending and action.verdicts_on:
+            await arm(action, gesture)
+        if top := action.page.frames.main.current_document:
+            page_context.snapshot_before = page_context.snapshot_before or top.snapshot.root
+        if gesture.element:
+            action.control = action.document.control(gesture.element.node)
+        if sending:
+            action.remember_documents()
+            action.page_url, action.started = action.document.frame.url, time.monotonic()
+            await _dispatch_and_observe(action, gesture, sender=gesture)
+    except BaseException:
+        action.stop_watching()
+        raise
+    return _conclude(action, gesture)
+
+
+async def resume(action: Action, gesture: Gesture, answer: Gesture) -> ActionReport:
+    """Go on with an action that a dialog interrupted. `answer` closes the dialog."""
+    action.interruption, action.dialogs = None, []
+    try:
+        await _dispatch_and_observe(action, gesture, sender=answer)
+    except BaseException:
+        action.stop_watching()
+        raise
+    report = _conclude(action, gesture)
+    report.message = answer.verb
+    return report
+
+
+async def _dispatch_and_observe(action: Action, gesture: Gesture, *, sender: Gesture) -> None:
+    page = action.page
+    action.page_context.input_sent = action.input.dispatched = True
+    try:
+        try:
+            await sender.dispatch(action)
+        except (DocumentGone, CdpError):
+            # The input itself may be what took the document away.
+            if not await _document_is_going(action):
+                raise
+        action.last_input = time.monotonic()
+        await _observe(action, gesture)
+    except (Failure, CdpError) as error:
+        if page.dialogs.open:
+            action.interruption = "dialog_open"
+        elif page.closed and not page.session.connection.closed:
+            action.interruption = "closed"
+        elif isinstance(error, DocumentGone | CdpError):
+            action.interruption = "read_failed"
+        else:
+            raise
+
+
+async def _observe(action: Action, gesture: Gesture) -> None:
+    patient = False
+    while True:
+        try:
+            if action.verdicts_on:
+                action.work = await wait_for_work(action, patient=patient, drain=not patient)
+            else:
+                await action.page.wait_until(lambda: not action.navigating, action.page_context.deadline + 1)
+            action.stop_clock()
+            if action.document_replaced:
+                return await read_new_document(action)
+            if not action.verdicts_on:
+                return None
+            changes = action.changes = await read_page_changes(action, gesture, full_read=patient)
+            if not action.document.gone:
+                action.read_back = await gesture.read_back(action)
+                if gesture.fires_input_event and not (changes.saw_input or action.document.scripts_disabled):
+                    action.input.event_missing = True
+        except DocumentGone:
+            if not await _document_is_going(action):
+                raise
+            continue
+        if action.navigating or action.document_replaced:
+            continue
+        action.take_dialogs()
+        if patient or classify(collect_evidence(action)).reason not in _NOTHING_SEEN:
+            return None
+        patient = True
+
+
+async def _document_is_going(action: Action) -> bool:
+    return await action.page.wait_until(
+        lambda: action.navigating or action.document_replaced or action.document.frame.detached,
+        time.monotonic() + _NAVIGATION_NOTICE_S,
+    )
+
+
+def _conclude(action: Action, gesture: Gesture) -> ActionReport:
+    action.take_dialogs()
+    evidence = collect_evidence(action)
+    rule = classify(evidence)
+    unfinished = UnfinishedAction(action, gesture, rule)
+    if evidence.dialog_open:
+        action.page.feature(UnfinishedActions).suspended = unfinished
+    else:
+        late.watch_if_unfinished(unfinished)
+    return build_report(action, gesture, evidence, rule)
