@@ -17,8 +17,8 @@ from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.engine.decode import description, fields
 from chrome_agent.engine.replies import CommonReply
 from chrome_agent.errors import Code
-from chrome_agent.frontends import subcommands
 from chrome_agent.frontends.arguments import flag, own_fields, placeholder
+from chrome_agent.frontends.subcommand_registry import load_subcommand, subcommand_names
 from chrome_agent.verdict.rules import RULES
 from scripts.schema_names import PUBLISHED
 from scripts.stubs import stub
@@ -113,8 +113,8 @@ def _reference() -> str:
             line for command in commands().values() if command.group == group for line in _command(command)
         ]
     lines += ["## Verbs of the CLI alone", ""]
-    for name in subcommands.names():
-        verb = subcommands.load(name)
+    for name in subcommand_names():
+        verb = load_subcommand(name)
         about = inspect.cleandoc(verb.flags.__doc__ or "")
         lines += _entry(name, about, verb.example, _rows(verb.flags, flag))
     return "\n".join(lines)

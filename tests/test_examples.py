@@ -10,7 +10,8 @@ import pytest
 
 from chrome_agent.browser.installations import find_browser
 from chrome_agent.commands.base.declaration import commands
-from chrome_agent.frontends import help, subcommands
+from chrome_agent.frontends import help
+from chrome_agent.frontends.subcommand_registry import load_subcommand, subcommand_names
 from chrome_agent.frontends.subcommands.skill import FOLDER
 from tests.support.agent import EXECUTABLE, Home
 from tests.support.site import Site, self_signed
@@ -141,11 +142,9 @@ def test_the_first_screen_of_the_help(shell):
 
 
 # `close` comes last, so that nothing has to start the browser again.
-@pytest.mark.parametrize(
-    "name", sorted([*commands(), *subcommands.names()], key=lambda name: name == "close")
-)
+@pytest.mark.parametrize("name", sorted([*commands(), *subcommand_names()], key=lambda name: name == "close"))
 def test_each_verbs_help(shell, name):
-    example = commands()[name].cli.example if name in commands() else subcommands.load(name).example
+    example = commands()[name].cli.example if name in commands() else load_subcommand(name).example
     on_page = name in USE_THE_PAGE or (name in commands() and commands()[name].needs == "page")
     for each in [*["goto example.com"] * on_page, *BEFORE.get(name, ()), example, *AFTER.get(name, ())]:
         shell.run(each)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import venv
+from collections import Counter
 from pathlib import Path
 
 import jsonschema
@@ -103,3 +104,12 @@ def test_the_docs_link_to_headings_that_exist():
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text(encoding="utf-8"))
         if anchor not in anchors(page.parent / (path or page.name))
     ]
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        name
+        for path in (ROOT / "chrome_agent").rglob("*.py")
+        for name in re.findall(r"^class _?(\w+)", path.read_text(encoding="utf-8"), re.M)
+    )
+    assert len(names) > 300 and [name for name, count in names.items() if count > 1] == []

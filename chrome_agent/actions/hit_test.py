@@ -9,7 +9,6 @@ from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.page import Page
 from chrome_agent.page.targets import frame_of
 from chrome_agent.snapshot.delta import cut
-from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Delivery, Interceptor
 
 if TYPE_CHECKING:
@@ -40,11 +39,11 @@ async def aim(element: Element, *, enabled: bool) -> HitTestResult:
     scroll = False
     while True:
         seen = await element.probe.aim(enabled=enabled, scroll=scroll)
-        if seen.get("boxless"):
+        if "boxless" in seen:
             return HitTestResult("js")
         transform = await to_tab(document.frame)
         centre = transform(*seen["centre"])
-        result, fading = await _through_frames(document, seen), seen["fading"]
+        result, fading = await _through_frames(document, seen["spot"], seen.get("receiver")), seen["fading"]
         waited = time.monotonic() - begun
         if document.frame.parent and last is None and not scroll and result.delivery != "target_hit":
             # Only the frames around it can tell that it is out of view.
@@ -103,19 +102,21 @@ def receiver(document: Document, described: "results.CoveringElement") -> Interc
 async def _another_way_in(element: Element) -> HitTestResult | None:
     """What covers or clips a frame may leave a part of the element clear."""
     for spot in (await element.probe.hit_points())[1:_SPOTS_TRIED]:
-        if (result := await _through_frames(element.document, {"spot": spot})).delivery == "target_hit":
+        if (result := await _through_frames(element.document, spot, None)).delivery == "target_hit":
             return result
     return None
 
 
-async def _through_frames(document: Document, seen: Json) -> HitTestResult:
-    if not seen["spot"]:
+async def _through_frames(
+    document: Document, spot: "results.ViewportPoint | None", cover: "results.CoveringElement | None"
+) -> HitTestResult:
+    if not spot:
         return HitTestResult("off_target")
     frame = document.frame
-    point = (await to_tab(frame))(seen["spot"]["x"], seen["spot"]["y"])
+    point = (await to_tab(frame))(spot["x"], spot["y"])
     result = HitTestResult("target_hit", point)
-    if seen.get("receiver"):
-        result = HitTestResult("intercepted", point, receiver(document, seen["receiver"]), document)
+    if cover:
+        result = HitTestResult("intercepted", point, receiver(document, cover), document)
     while frame.parent:
         outer = await frame.parent.document()
         owner = await outer.element_for_node(await frame.owner_node())

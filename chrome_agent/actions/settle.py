@@ -69,7 +69,7 @@ async def wait_for_work(action: Action, *, patient: bool, drain: bool = False) -
 
 
 def work_status(
-    statuses: "Sequence[results.WorkStatus]", unanswered: Sequence[HttpRequest] = ()
+    statuses: "Sequence[results.ProbeWorkStatus]", unanswered: Sequence[HttpRequest] = ()
 ) -> WorkStatus:
     pending = [PendingWork(**work) for status in statuses for work in status["pending"]]
     pending += [PendingWork(kind="request", method=each.method, url=each.url) for each in unanswered]

@@ -12,7 +12,7 @@ from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.engine.decode import choices, convert, fields, find_command, variants
 from chrome_agent.errors import Failure, nearest
-from chrome_agent.frontends import subcommands
+from chrome_agent.frontends.subcommand_registry import subcommand_names
 from chrome_agent.frontends.terminal import SWITCHES
 from chrome_agent.types import Json
 
@@ -74,7 +74,7 @@ def find_verb(verb: str, rest: list[str]) -> tuple[Command, list[str]]:
     try:
         return find_command(verb), rest
     except Failure as failure:
-        close = nearest(verb, [*commands(), *subcommands.names()])
+        close = nearest(verb, [*commands(), *subcommand_names()])
         meant = " or ".join(f"{verb} {word}" for word in family(verb)) or close
         failure.hint = f"Did you mean {meant.replace('_', '-')}?" if meant else "See chrome-agent --help."
         raise

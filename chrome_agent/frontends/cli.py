@@ -12,9 +12,10 @@ from chrome_agent.engine.decode import convert
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure, cut_short
 from chrome_agent.errors import Failure
-from chrome_agent.frontends import help, subcommands
+from chrome_agent.frontends import help
 from chrome_agent.frontends.arguments import fields_of, find_verb, own_fields, parse, split_verb
 from chrome_agent.frontends.output import Output, encoded, output
+from chrome_agent.frontends.subcommand_registry import find_subcommand
 from chrome_agent.frontends.terminal import asks_for_help, deliver, read_input, working_folder
 from chrome_agent.store import text
 from chrome_agent.version import __version__
@@ -68,7 +69,7 @@ def run_here(arguments: list[str]) -> int:
             return deliver(0, encoded(help.about(verb, rest)), b"")
         if working_folder() is None:
             raise Failure("io", "The current folder has been deleted.", "Change to one that exists.")
-        if local := subcommands.find(verb):
+        if local := find_subcommand(verb):
             settings, values = parse(rest, verb, own_fields(local.flags), local.positional)
             return local.main(convert(values, local.flags, verb), settings)
     except BrokenPipeError:

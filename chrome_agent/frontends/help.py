@@ -10,7 +10,6 @@ import msgspec
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.decode import choices, description, fields
-from chrome_agent.frontends import subcommands
 from chrome_agent.frontends.arguments import (
     Fields,
     family,
@@ -22,6 +21,7 @@ from chrome_agent.frontends.arguments import (
     placeholder,
     split_verb,
 )
+from chrome_agent.frontends.subcommand_registry import find_subcommand, load_subcommand, subcommand_names
 
 _WIDTH = 100
 _GROUPS = ("Go", "Look", "Act", "Check", "Automate", "Debug", "Browser")
@@ -50,7 +50,7 @@ def about(verb: str, rest: list[str]) -> str:
         return guide()
     if verb == "flags":
         return "\n".join(["Global flags, on either side of the verb:", *_rows(fields(Settings), ())])
-    if local := subcommands.find(verb):
+    if local := find_subcommand(verb):
         return _page(
             verb, local.flags.__doc__ or "", own_fields(local.flags), local.positional, local.example
         )
@@ -63,8 +63,8 @@ def guide() -> str:
     grouped: dict[str, list[str]] = defaultdict(list, {group: [] for group in _GROUPS})
     for command in commands().values():
         grouped[command.group].append(command.name)
-    for name in subcommands.names():
-        grouped[subcommands.load(name).group].append(name)
+    for name in subcommand_names():
+        grouped[load_subcommand(name).group].append(name)
     rows = [
         textwrap.fill(
             " ".join(names).replace("_", "-"),

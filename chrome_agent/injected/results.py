@@ -4,7 +4,7 @@ A key that a script leaves `undefined` is absent. A DOM node arrives as its back
 JavaScript tuple as a list.
 """
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, final
 
 NodeId = int
 
@@ -139,7 +139,7 @@ class ArmedWatch(TypedDict):
     drained: DrainedChanges | None
 
 
-class PendingWork(TypedDict):
+class PendingItem(TypedDict):
     kind: Literal["animation", "request", "timer", "socket"]
     method: NotRequired[str]
     url: NotRequired[str]
@@ -147,17 +147,17 @@ class PendingWork(TypedDict):
     repeats: NotRequired[bool]
 
 
-class WorkStatus(TypedDict):
+class ProbeWorkStatus(TypedDict):
     busy: bool
-    pending: list[PendingWork]
+    pending: list[PendingItem]
     overdue: bool
 
 
-class WatchStatus(WorkStatus):
+class WatchStatus(ProbeWorkStatus):
     drained: NotRequired[DrainedChanges]
 
 
-class WatchReview(WorkStatus):
+class WatchReview(ProbeWorkStatus):
     changed: bool
 
 
@@ -169,7 +169,7 @@ class TrackedRequest(TypedDict):
     status: NotRequired[int]
 
 
-FocusChange = TypedDict("FocusChange", {"from": NodeId | None, "to": NodeId | None, "editable": bool})
+FocusMove = TypedDict("FocusMove", {"from": NodeId | None, "to": NodeId | None, "editable": bool})
 
 
 class ClearedField(TypedDict):
@@ -192,7 +192,7 @@ class WatchFindings(TypedDict):
     # The new URL, if the action changed it.
     url: str | None
     scrolled: bool
-    focus: FocusChange | None
+    focus: FocusMove | None
     lost: list[ClearedField]
     # The fields whose validation stopped a submit.
     invalid: list[FieldMessage]
@@ -247,10 +247,12 @@ CoveringElement = TypedDict(
 )
 
 
+@final
 class NoBox(TypedDict):
     boxless: Literal[True]
 
 
+@final
 class AimedPoint(TypedDict):
     # None if no point of the element is on screen.
     spot: ViewportPoint | None
@@ -398,11 +400,13 @@ class ChoiceState(TypedDict):
 # Files
 
 
+@final
 class FileInput(DescribedElement):
     multiple: bool
     folder: bool
 
 
+@final
 class NoFileInput(TypedDict):
     # Whether a click on the element might open a file chooser.
     clickable: bool

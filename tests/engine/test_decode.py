@@ -10,7 +10,8 @@ from chrome_agent.commands.base import json_input
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.engine.decode import decode
 from chrome_agent.errors import Failure
-from chrome_agent.frontends import arguments, subcommands
+from chrome_agent.frontends import arguments
+from chrome_agent.frontends.subcommand_registry import load_subcommand, subcommand_names
 from tests.support.requests import random_request
 
 SEEDS = [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 100))]
@@ -77,9 +78,9 @@ def test_each_example_is_its_command(name):
         decode({"cmd": name, **parsed.values})
 
 
-@pytest.mark.parametrize("name", subcommands.names())
+@pytest.mark.parametrize("name", subcommand_names())
 def test_each_verbs_example_parses(name):
-    verb = subcommands.load(name)
+    verb = load_subcommand(name)
     word, rest = arguments.split_verb(shlex.split(verb.example.partition(" <")[0].partition(" >")[0]))
     assert word.replace("-", "_") == name
     arguments.parse(rest, name, arguments.own_fields(verb.flags), verb.positional)

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from chrome_agent.commands.base.declaration import commands
-from chrome_agent.frontends import main, subcommands
+from chrome_agent.frontends import main
+from chrome_agent.frontends.subcommand_registry import subcommand_names
 from tests.support.agent import EXECUTABLE, Home, eventually
 
 PAGE = """<label>Name <input id=name></label><label><input id=ok type=checkbox> Agree</label>
@@ -217,7 +218,7 @@ def test_the_client_imports_next_to_nothing():
 def test_help(home):
     guide = home.cli("--help").stdout
     assert len(guide.splitlines()) <= 30 and max(map(len, guide.splitlines())) <= 110
-    for name in [*commands(), *subcommands.names()]:
+    for name in [*commands(), *subcommand_names()]:
         assert name.replace("_", "-") in guide
     assert (
         "Example: chrome-agent fill " in home.cli("fill", "--help").stdout == home.cli("help", "fill").stdout

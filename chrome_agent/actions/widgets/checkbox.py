@@ -5,6 +5,7 @@ from chrome_agent.actions.fields import Field, SetValueGesture, find_field
 from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.actions.settle import settle_step
 from chrome_agent.errors import Failure
+from chrome_agent.page import probe_errors
 from chrome_agent.page.targets import Target
 from chrome_agent.verdict.values import ControlValue
 
@@ -23,6 +24,8 @@ class SetChecked(SetValueGesture):
         if field.kind != "check":
             raise field.wrong_kind("check" if self.requested else "uncheck")
         state = await self.element.probe.state()
+        if state is None or state["checked"] is None:
+            raise probe_errors.stale(self.element.uid)
         self.before = state["checked"]
         if self.before == self.requested:
             action.input.already_satisfied = True

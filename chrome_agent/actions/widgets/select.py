@@ -32,13 +32,14 @@ async def custom_selection(
     found = await element.probe.find_widget()
     if found is None:
         return None
-    if found.get("suggestions") is None:
+    suggestions = found.get("suggestions")
+    if suggestions is None:
         widget = element.document.element(found)._replace(matches=element.matches)
         return SelectCustomOption(widget, found, wanted, by, or_text=or_text)
     if or_text or not isinstance(wanted, str):
         return None
     # Choosing from a <datalist> only enters the option's value.
-    return Fill(field, found["suggestions"][pick(found["suggestions"], wanted, by)]["value"])
+    return Fill(field, suggestions[pick(suggestions, wanted, by)]["value"])
 
 
 class SelectNativeOption(SetValueGesture):

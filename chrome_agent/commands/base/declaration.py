@@ -7,14 +7,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
 from chrome_agent.types import Json
-
-if TYPE_CHECKING:
-    from chrome_agent.commands.base.context import CommandContext
 
 
 class CommandRequest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -62,7 +59,8 @@ class CliSpec(NamedTuple):
     exit_code: Callable[[Json], int] | None = None
 
 
-Handler = Callable[[Any, "CommandContext"], Awaitable[Any]]
+# Takes the request and its CommandContext.
+Handler = Callable[[Any, Any], Awaitable[Any]]
 H = TypeVar("H", bound=Handler)
 
 

@@ -10,9 +10,8 @@ from msgspec import Meta
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.decode import choices, fields
-from chrome_agent.frontends import subcommands
 from chrome_agent.frontends.arguments import Fields, fields_of, flag, is_switch, own_fields
-from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.subcommand_registry import Subcommand, load_subcommand, subcommand_names
 from chrome_agent.frontends.terminal import deliver
 
 _AS_BASH = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
@@ -42,10 +41,10 @@ def main(flags: CompletionFlags, _: Settings) -> int:
     for name, command in commands().items():
         for verb in (name.replace("_", "-"), *command.cli.aliases):
             answers |= _answers(verb, fields_of(command), command.cli.positional)
-    for name in subcommands.names():
-        local = subcommands.load(name)
+    for name in subcommand_names():
+        local = load_subcommand(name)
         answers |= _answers(name, own_fields(local.flags), local.positional)
-    answers[" words"] = [*(name.replace("_", "-") for name in commands()), *subcommands.names(), "help"]
+    answers[" words"] = [*(name.replace("_", "-") for name in commands()), *subcommand_names(), "help"]
     answers["help words"] = [*answers[" words"], "flags"]
     cases = "".join(
         f"    {shlex.quote(key)}) echo {shlex.quote(' '.join(words))};;\n" for key, words in answers.items()
@@ -58,4 +57,4 @@ def main(flags: CompletionFlags, _: Settings) -> int:
     return deliver(0, script.encode(), b"")
 
 
-VERB = Subcommand(CompletionFlags, main, "completion bash", "Automate", ("shell",))
+SUBCOMMAND = Subcommand(CompletionFlags, main, "completion bash", "Automate", ("shell",))

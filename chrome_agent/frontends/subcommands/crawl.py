@@ -27,7 +27,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.frontends.arguments import flag
 from chrome_agent.frontends.output import encoded
 from chrome_agent.frontends.reply_text import json_line
-from chrome_agent.frontends.subcommands import Subcommand, on_signal
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
 from chrome_agent.frontends.terminal import deliver
 from chrome_agent.macros import library
 from chrome_agent.macros.format import Macro
@@ -218,6 +218,6 @@ def main(flags: CrawlFlags, settings: Settings) -> int:
     return deliver(code, encoded(summary.text(report)), trouble)
 
 
-VERB = Subcommand(
+SUBCOMMAND = Subcommand(
     CrawlFlags, main, "crawl --file urls.txt --out results.jsonl --workers 8", "Automate", ("file",)
 )

@@ -10,7 +10,7 @@ from msgspec import Meta
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Subcommand, on_signal
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
 
 
 class DashboardFlags(msgspec.Struct, kw_only=True):
@@ -54,4 +54,4 @@ def main(flags: DashboardFlags, settings: Settings) -> int:
     return asyncio.run(_serve(flags, settings))
 
 
-VERB = Subcommand(DashboardFlags, main, "dashboard --port 8900", "Browser")
+SUBCOMMAND = Subcommand(DashboardFlags, main, "dashboard --port 8900", "Browser")

@@ -12,7 +12,7 @@ from chrome_agent.commands.base.context import absolute
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.subcommand_registry import Subcommand
 from chrome_agent.types import Json
 
 _LOAD = f"In chrome://extensions, turn on Developer mode, choose Load unpacked and pick {install.EXTENSION}"
@@ -91,4 +91,4 @@ def main(flags: LiveFlags, settings: Settings) -> int:
     return announce(settings, reply, *lines)
 
 
-VERB = Subcommand(LiveFlags, main, "live install", "Browser", ("action",))
+SUBCOMMAND = Subcommand(LiveFlags, main, "live install", "Browser", ("action",))

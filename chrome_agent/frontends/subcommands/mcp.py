@@ -14,7 +14,7 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.frontends.mcp import token, tools
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Subcommand, on_signal
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
 from chrome_agent.policy import policy_sources
 from chrome_agent.store.home import home
 
@@ -90,4 +90,4 @@ async def _serve(
         await calls.close()
 
 
-VERB = Subcommand(McpFlags, main, "mcp --tools automate", "Automate")
+SUBCOMMAND = Subcommand(McpFlags, main, "mcp --tools automate", "Automate")

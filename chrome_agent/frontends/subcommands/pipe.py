@@ -22,7 +22,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.frontends.lines import read_lines
 from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.request_scheduler import RequestScheduler
-from chrome_agent.frontends.subcommands import Subcommand, on_signal
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
 from chrome_agent.frontends.terminal import deliver, read_stdin
 from chrome_agent.types import Json
 
@@ -142,4 +142,4 @@ def main(flags: PipeFlags, settings: Settings) -> int:
     return asyncio.run(serve())
 
 
-VERB = Subcommand(PipeFlags, main, "pipe < requests.jsonl", "Automate")
+SUBCOMMAND = Subcommand(PipeFlags, main, "pipe < requests.jsonl", "Automate")

@@ -14,7 +14,7 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.reply_text import json_line
-from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.subcommand_registry import Subcommand
 from chrome_agent.frontends.terminal import deliver
 from chrome_agent.macros import placeholders, recording
 from chrome_agent.macros.builder import replayable
@@ -82,7 +82,7 @@ async def _replay(flags: ReplayFlags, settings: Settings) -> int:
     return int(failed)
 
 
-VERB = Subcommand(
+SUBCOMMAND = Subcommand(
     ReplayFlags,
     lambda flags, settings: asyncio.run(_replay(flags, settings)),
     "replay session.jsonl --vars password=env:SHOP",

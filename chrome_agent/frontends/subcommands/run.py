@@ -11,7 +11,7 @@ from msgspec import Meta
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import output
-from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.subcommand_registry import Subcommand
 from chrome_agent.frontends.terminal import deliver
 
 
@@ -58,4 +58,4 @@ def main(flags: RunFlags, settings: Settings) -> int:
     return 0
 
 
-VERB = Subcommand(RunFlags, main, "run titles.py example.com", "Automate", ("file", "args"))
+SUBCOMMAND = Subcommand(RunFlags, main, "run titles.py example.com", "Automate", ("file", "args"))

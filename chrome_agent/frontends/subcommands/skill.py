@@ -11,7 +11,7 @@ from chrome_agent.commands.base.context import absolute
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommands import Subcommand
+from chrome_agent.frontends.subcommand_registry import Subcommand
 from chrome_agent.frontends.terminal import deliver
 
 FOLDER = Path(__file__).parent.parent / "skill"
@@ -49,4 +49,4 @@ def _install(skills: Path, settings: Settings) -> int:
     return announce(settings, facts, *lines)
 
 
-VERB = Subcommand(SkillFlags, main, "skill install --dir .claude/skills", "Automate", ("topic",))
+SUBCOMMAND = Subcommand(SkillFlags, main, "skill install --dir .claude/skills", "Automate", ("topic",))

@@ -159,7 +159,7 @@ class SelectCustomOption(SetValueGesture):
     async def _restore(self, action: Action) -> None:
         widget, tally = self._driver, self._selection
         if tally.typed is not None:
-            await widget.type(tally.initial_state["text"])
-        if widget.popup and not tally.initial_state["open"]:
+            await widget.type(tally.initial_text or "")
+        if widget.popup and not tally.initially_open:
             await widget.close()
             await settle_step(action)

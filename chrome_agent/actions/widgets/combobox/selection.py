@@ -33,14 +33,16 @@ class SelectionState:
         # Every option met, by label; and the caller's word for those asked for.
         self.seen: dict[str, results.ChoiceOption] = {}
         self.requested_by_label: dict[str, str] = {}
-        self.initial_state: "results.ChoiceState" = {}
+        self.initial_text: str | None = None
+        self.initially_open = False
         self.multiple = False
         # What we typed last, and whether we have clicked an option.
         self.typed: str | None = None
         self.clicked = False
 
     def observe(self, state: "results.ChoiceState") -> None:
-        self.initial_state = self.initial_state or state
+        if self.initial_text is None:
+            self.initial_text, self.initially_open = state["text"], state["open"]
         self.seen.update({option["label"]: option for option in state["options"]})
         self.multiple |= state["multiple"]
 
@@ -92,7 +94,7 @@ class SelectionState:
             return list(state["marked"])
         # "Norway (+47)" may be displayed as "+47".
         owners = [label for label in self.seen if tight(text) in tight(label)]
-        return owners if len(owners) == 1 and text != self.initial_state["text"] else [text]
+        return owners if len(owners) == 1 and text != self.initial_text else [text]
 
 
 def _chips(pieces: "list[results.ChoiceText]", labels: dict[str, str]) -> list[str]:
