@@ -66,11 +66,11 @@ def test_ordinary_verdicts_load_neither_library():
     script = """
 import sys
 from types import SimpleNamespace
-from chrome_agent.verdict.rules import failed
+from chrome_agent.verdict.rules import request_failed
 
 for host, status in (("api.example.com", 200), ("www.example.com", 500), ("ads.example.org", 404)):
     request = SimpleNamespace(url=f"https://{host}/", method="GET", status=status, outcome="done")
-    assert failed(request, "https://www.example.com/") == (status == 500)
+    assert request_failed(request, "https://www.example.com/") == (status == 500)
 assert not {"idna", "publicsuffixlist"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
