@@ -14,7 +14,7 @@ import msgspec.inspect as types
 
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Envelope, Settings
-from chrome_agent.engine.decode import description, fields
+from chrome_agent.engine.decode import fields_by_key, type_description
 from chrome_agent.engine.replies import CommonReply
 from chrome_agent.errors import Code
 from chrome_agent.frontends.arguments import flag, own_fields, placeholder
@@ -70,7 +70,7 @@ def _row(label: str, field: types.Field) -> str:
     unremarkable = field.default in (None, msgspec.NODEFAULT, (), False)
     default = "required" if field.required else "" if unremarkable else f"`{field.default}`"
     kind = placeholder(field).lower() or "boolean"
-    return f"| {label} | {_cell(kind)} | {default} | {_cell(description(field.type))} |"
+    return f"| {label} | {_cell(kind)} | {default} | {_cell(type_description(field.type))} |"
 
 
 def _table(rows: list[str]) -> list[str]:
@@ -78,7 +78,7 @@ def _table(rows: list[str]) -> list[str]:
 
 
 def _rows(kind: type, spell: typing.Callable[[str], str] = str) -> list[str]:
-    return [_row(f"`{spell(key)}`", field) for key, field in fields(kind).items()]
+    return [_row(f"`{spell(key)}`", field) for key, field in fields_by_key(kind).items()]
 
 
 def _entry(name: str, about: str, example: str, rows: list[str]) -> list[str]:

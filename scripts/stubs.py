@@ -6,7 +6,7 @@ import msgspec.inspect as types
 
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Envelope, Settings
-from chrome_agent.engine.decode import fields
+from chrome_agent.engine.decode import fields_by_key
 from chrome_agent.engine.replies import CommonReply
 from chrome_agent.frontends.api.methods import positional
 from chrome_agent.frontends.api.replies import python_name
@@ -54,7 +54,7 @@ class _Stub:
             self.names[struct] = name + struct.__module__.rpartition(".")[2].title() * (
                 name in self.names.values()
             )
-            self.declare(f"{self.names[struct]}(Reply)", fields(struct), given=False)
+            self.declare(f"{self.names[struct]}(Reply)", fields_by_key(struct), given=False)
         return self.names[struct]
 
     def declare(self, head: str, own: dict[str, types.Field], *, given: bool) -> None:
@@ -69,10 +69,10 @@ class _Stub:
         shapes = [*(typing.get_args(command.reply) or [command.reply]), CommonReply]
         self.declare(
             f"{reply}(Reply)",
-            {key: field for each in shapes for key, field in fields(each).items()},
+            {key: field for each in shapes for key, field in fields_by_key(each).items()},
             given=False,
         )
-        own, order = fields(command.request), positional(command)
+        own, order = fields_by_key(command.request), positional(command)
         parameters, optional = ["self"], False
         for key in [*order, "*", *(key for key in own if key not in order)]:
             if key == "*":
@@ -83,15 +83,15 @@ class _Stub:
                 f"{python_name(key)}: {self.annotation(own[key].type, given=True)}{' = ...' * optional}"
             )
         parameters.append(
-            "**overrides: Any" if own.keys() & fields(Envelope) else "**overrides: Unpack[Overrides]"
+            "**overrides: Any" if own.keys() & fields_by_key(Envelope) else "**overrides: Unpack[Overrides]"
         )
         return f'def {python_name(command.name)}({", ".join(parameters)}) -> {reply}:\n        """{command.summary}"""'
 
 
 def stub() -> str:
     made = _Stub()
-    made.declare("Flags(TypedDict, total=False)", fields(Settings), given=True)
-    made.declare("Overrides(TypedDict, total=False)", fields(Envelope), given=True)
+    made.declare("Flags(TypedDict, total=False)", fields_by_key(Settings), given=True)
+    made.declare("Overrides(TypedDict, total=False)", fields_by_key(Envelope), given=True)
     methods = [made.method(command) for command in commands().values()]
     owners = [
         "\n".join([f"class {name}:", *(f"    {prefix}{method}" for method in methods)])

@@ -9,7 +9,7 @@ from msgspec import Meta
 from chrome_agent.commands.base.common import TargetRequest
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
-from chrome_agent.commands.base.patterns import matcher
+from chrome_agent.commands.base.patterns import regex_matcher
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
 from chrome_agent.page.probe_errors import DocumentGone
@@ -61,7 +61,7 @@ class AssertRequest(TargetRequest, frozen=True, kw_only=True):
         elif targets.given(self) and self.what == "url":
             raise Failure("bad_request", "assert url takes no target.", "Leave the target out.")
         if comparator == "matches":
-            matcher(expected)
+            regex_matcher(expected)
 
     def timeout_s(self, timeout: float | None) -> float:
         return super().timeout_s(timeout) + self.within
@@ -157,7 +157,7 @@ async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
         text = await reading.text(frame)
 
     if comparator == "matches":
-        return outcome(cut(text, _SHOWN), matcher(expected)(text))
+        return outcome(cut(text, _SHOWN), regex_matcher(expected)(text))
     # Where lines break and how wide a gap is depends on the layout.
     text, wanted = (" ".join(each.split()) if request.what == "text" else each for each in (text, expected))
     held = text == wanted if comparator == "equals" else wanted in text

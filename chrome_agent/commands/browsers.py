@@ -110,7 +110,7 @@ def _span(seconds: float) -> str:
 async def browsers(request: BrowsersRequest, context: CommandContext) -> BrowsersReply:
     if request.action == "list":
         return BrowsersReply(
-            browsers=list(await asyncio.gather(*map(describe, map(Profile, Profile.names()))))
+            browsers=list(await asyncio.gather(*map(describe_browser, map(Profile, Profile.names()))))
         )
     pruned, spared, freed = [], [], 0
     for profile in map(Profile, Profile.names()):
@@ -119,7 +119,7 @@ async def browsers(request: BrowsersRequest, context: CommandContext) -> Browser
             if not lock.take():
                 spared.append(SparedBrowser(name=profile.name, reason="starting or closing"))
                 continue
-            each = await describe(profile)
+            each = await describe_browser(profile)
             reason = _reason_to_spare(profile, each, request.older_than)
             if not reason and request.yes:
                 profile.delete()
@@ -149,7 +149,7 @@ def _reason_to_spare(profile: Profile, each: BrowserInfo, days: float) -> str | 
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-async def describe(profile: Profile) -> BrowserInfo:
+async def describe_browser(profile: Profile) -> BrowserInfo:
     from chrome_agent.browser import processes
 
     each = BrowserInfo(

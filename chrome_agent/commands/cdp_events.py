@@ -83,7 +83,7 @@ def _show(reply: Json, _: Json) -> str:
     CliSpec("cdp-events subscribe Network.responseReceived", ("action", "events"), show=_show),
     group="Debug",
     runs_script=True,
-    speaks_cdp=True,
+    exposes_cdp=True,
     during_dialog=True,
 )
 async def cdp_events(request: CdpEventsRequest, context: CommandContext) -> CdpEventsReply:

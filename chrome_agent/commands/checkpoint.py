@@ -9,7 +9,7 @@ from msgspec import Meta
 from chrome_agent.commands import navigate
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.output_paths import destination
+from chrome_agent.commands.base.output_paths import output_path
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.features.checkpoints import format, playwright, save_restore
 from chrome_agent.store import files
@@ -50,7 +50,7 @@ class CheckpointRequest(CommandRequest, frozen=True, kw_only=True):
     def traits(self) -> Json:
         return _TRAITS.get(self.action, {**_STAYS, "needs": "nothing"})
 
-    def opens(self) -> str | None:
+    def url_to_open(self) -> str | None:
         saved = format.load(self.name) if self.action == "restore" else None
         return full_url(saved.url) if saved and saved.url else None
 
@@ -103,7 +103,7 @@ async def checkpoint(request: CheckpointRequest, context: CommandContext) -> Che
         return CheckpointReply(message=f"Removed checkpoint {name!r}", warnings=[], name=name)
     if request.action == "export":
         saved = _stored(name)
-        path = destination(context, None, request.file, name, ".json")
+        path = output_path(context, None, request.file, name, ".json")
         files.write_private(path, playwright.dump(saved))
         if any(each.session for each in saved.origins.values()):
             warnings.append("Session storage has no place in Playwright's format, and was left out.")
@@ -113,7 +113,7 @@ async def checkpoint(request: CheckpointRequest, context: CommandContext) -> Che
         if request.file is None:
             saved = await save_restore.take(context.page_context, warnings)
         else:
-            saved = playwright.load(context.path(request.file), time.time(), warnings)
+            saved = playwright.load(context.resolve_path(request.file), time.time(), warnings)
         files.save(path, saved, durable=True)
     verb = {"save": "Saved", "import": "Imported", "export": "Exported"}[request.action]
     reply = _done(verb, name, len(saved.cookies), saved, warnings)
@@ -126,7 +126,7 @@ async def _restore(request: CheckpointRequest, context: CommandContext) -> Check
     saved = _stored(request.name)
     warnings: list[str] = []
     cookies = await save_restore.put_back(
-        context.page, saved, lambda url: navigate.visit(context, url), request.merge, warnings
+        context.page, saved, lambda url: navigate.navigate_to(context, url), request.merge, warnings
     )
     reply = _done("Restored", request.name, cookies, saved, warnings)
     if saved.url is None:
@@ -136,7 +136,7 @@ async def _restore(request: CheckpointRequest, context: CommandContext) -> Check
         if format.origin_of(saved.url) and context.page.frames.main.url == saved.url:
             arrived = await navigate.reload(navigate.ReloadRequest(), context)
         else:
-            arrived = await navigate.visit(context, saved.url)
+            arrived = await navigate.navigate_to(context, saved.url)
     except Failure as failure:
         if failure.code != "navigation_failed":
             raise

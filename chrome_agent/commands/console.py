@@ -62,7 +62,13 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(lines) or "No messages."
 
 
-@command("console", CliSpec("console --level error", show=_show), group="Look", repeatable=True, adjusts=True)
+@command(
+    "console",
+    CliSpec("console --level error", show=_show),
+    group="Look",
+    repeatable=True,
+    changes_settings=True,
+)
 async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleReply:
     page, level = context.page, request.level
     await (await page.frames.main.document()).collect_secrets()
@@ -91,7 +97,7 @@ async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleRe
         from chrome_agent.features.devtools import error_locations
 
         places = await error_locations.of_messages(
-            context.page_context, context.path, [shown[at] for at in faults]
+            context.page_context, context.resolve_path, [shown[at] for at in faults]
         )
         for at, place in zip(faults, places, strict=True):
             messages[at].original = place if place and place.generated else None

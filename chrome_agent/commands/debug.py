@@ -150,7 +150,7 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
     page, action = context.page, request.action
     debugger = page.feature(DevToolsState).debugger
     if debugger:
-        debugger.locator = SourceResolver(page, context.path)
+        debugger.locator = SourceResolver(page, context.resolve_path)
     if page.dialogs.open or not (debugger and debugger.pause):
         page.raise_if_blocked()
     if action == "break":
@@ -184,7 +184,7 @@ async def _break(request: DebugRequest, context: CommandContext, debugger: "Debu
     if debugger is None:
         # Neither this nor, under origin rules, a source map can be had once the page is paused.
         await (await page.frames.main.document()).collect_secrets()
-        debugger = await page.feature(DevToolsState).start_debugger(context.path)
+        debugger = await page.feature(DevToolsState).start_debugger(context.resolve_path)
     try:
         await debugger.locator.load(debugger.catalogue.named())
         if match := re.fullmatch(_LOCATION, request.location or ""):

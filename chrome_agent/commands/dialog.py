@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from chrome_agent.actions.gestures.dialog import answer
-from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_asked
+from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_requested
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.types import Json
@@ -19,7 +19,7 @@ class DialogRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     text: Annotated[str, Meta(description="The answer to a prompt.")] | None = None
 
     def traits(self) -> Json:
-        return {"harmless": self.action == "dismiss"}
+        return {"allowed_when_read_only": self.action == "dismiss"}
 
 
 @command(
@@ -30,5 +30,5 @@ async def dialog(request: DialogRequest, context: CommandContext) -> ActionRepor
     # Somebody who answers one dialog by hand has not agreed to the next.
     context.page.dialogs.policy = context.envelope.dialog or "manual"
     report = await answer(context.page_context, request.action == "accept", text)
-    report.snapshot = await snapshot_if_asked(request, context)
+    report.snapshot = await snapshot_if_requested(request, context)
     return report

@@ -10,10 +10,10 @@ from msgspec import Meta
 
 from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.actions.runner import perform
-from chrome_agent.commands.base.common import ActionRequest, snapshot_if_asked
+from chrome_agent.commands.base.common import ActionRequest, snapshot_if_requested
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
-from chrome_agent.commands.base.output_paths import Filename, Out, destination
+from chrome_agent.commands.base.output_paths import Filename, Out, output_path
 from chrome_agent.errors import Failure
 from chrome_agent.features.downloads import fetching
 from chrome_agent.features.downloads.saving import DownloadedFile
@@ -51,10 +51,10 @@ class DownloadRequest(ActionRequest, frozen=True, kw_only=True):
     def traits(self) -> Json:
         return {"acts": not self.url}
 
-    def opens(self) -> str | None:
+    def url_to_open(self) -> str | None:
         return full_url(self.url) if self.url and _HOST_FIRST.match(self.url) else self.url or None
 
-    def leaves(self) -> bool:
+    def leaves_page(self) -> bool:
         return False
 
 
@@ -90,14 +90,14 @@ async def download(
     request: DownloadRequest, context: CommandContext
 ) -> UrlDownloadReply | ClickDownloadReply:
     named = request.out is not None or request.filename is not None
-    out = _writable(destination(context, request.filename, request.out, "download", "")) if named else None
+    out = _writable(output_path(context, request.filename, request.out, "download", "")) if named else None
     reply: UrlDownloadReply | ClickDownloadReply
-    if url := request.opens():
+    if url := request.url_to_open():
         reply = UrlDownloadReply(message="Downloaded", downloaded=False, via="fetch")
         _save(await fetching.fetch(context.page_context, url, request.max_bytes), out, reply)
     else:
         reply = await _by_click(request, context, out)
-    reply.snapshot = await snapshot_if_asked(request, context)
+    reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 
 

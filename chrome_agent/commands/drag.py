@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.actions.gestures import drag as dragging
-from chrome_agent.commands.base.common import SnapshotOptionRequest, TargetRequest, act
+from chrome_agent.commands.base.common import SnapshotOptionRequest, TargetRequest, run_gesture
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.base.coordinates import CoordinateSpace, point_of
+from chrome_agent.commands.base.coordinates import CoordinateSpace, to_viewport_point
 from chrome_agent.commands.base.declaration import CliSpec, Shell, command
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
@@ -77,12 +77,12 @@ async def _words(values: Json, _: Shell) -> Json:
 @command("drag", CliSpec("drag n12 n30", ("from", "to"), adapt=_words), group="Act", acts=True)
 async def drag(request: DragRequest, context: CommandContext) -> ActionReport:
     source, to = _end(request.source), _end(request.to)
-    end = to.xy and await point_of(context, to.xy, request.space)
-    start = source.xy and await point_of(context, source.xy, request.space)
+    end = to.xy and await to_viewport_point(context, to.xy, request.space)
+    start = source.xy and await to_viewport_point(context, source.xy, request.space)
     if start and to.xy and request.space == "image":
         # Finding a point of a full-page picture may scroll.
-        end = await point_of(context, to.xy, request.space)
-        if await point_of(context, source.xy or start, request.space) != start:
+        end = await to_viewport_point(context, to.xy, request.space)
+        if await to_viewport_point(context, source.xy or start, request.space) != start:
             raise Failure("not_actionable", "The two points are not on screen together.", "Drag by uid.")
     destination: DragEndpoint | Point | dragging.Offset = dragging.Offset(*to.by) if to.by else end or to
-    return await act(request, context, dragging.Drag(start or source, destination))
+    return await run_gesture(request, context, dragging.Drag(start or source, destination))

@@ -102,7 +102,7 @@ def _show(reply: Json, _: Json) -> str:
     CliSpec("emulate device --width 412 --height 915 --dpr 2.625 --mobile --touch", ("action",), show=_show),
     group="Browser",
     repeatable=True,
-    adjusts=True,
+    changes_settings=True,
 )
 async def emulate(request: EmulateRequest, context: CommandContext) -> EmulateReply:
     emulation = context.page.feature(EmulationManager)

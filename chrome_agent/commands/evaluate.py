@@ -8,7 +8,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
-from chrome_agent.commands.base.schema_validation import Schema, check_schema, hold_to
+from chrome_agent.commands.base.schema_validation import Schema, check_schema, validate_result
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
 from chrome_agent.page import targets
@@ -76,7 +76,7 @@ async def eval_(request: EvalRequest, context: CommandContext) -> ResultReply:
         # It may be the script that sent the page away, so nobody may take it for not run.
         context.page_context.input_sent = True
         raise
-    hold_to(request.schema, result, context.page.secrets.scrub)
+    validate_result(request.schema, result, context.page.secrets.scrub)
     return ResultReply(result=result)
 
 
@@ -93,7 +93,7 @@ class CdpRequest(CommandRequest, frozen=True, kw_only=True):
     CliSpec("cdp Browser.getVersion --scope browser", ("method", "params"), show=_show),
     group="Browser",
     runs_script=True,
-    speaks_cdp=True,
+    exposes_cdp=True,
     during_dialog=True,
     unredacted=("result",),
 )

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.schema_validation import Schema, check_schema, hold_to
+from chrome_agent.commands.base.schema_validation import Schema, check_schema, validate_result
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract.records.record import ExtractedRecord, Stop
 from chrome_agent.snapshot.node import quote
@@ -95,7 +95,7 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
     entries = collector.entries(limit)
     if request.schema is not None:
         items = msgspec.to_builtins(entries)
-        hold_to(request.schema if _is_for_list(request.schema) else _each(request.schema), items)
+        validate_result(request.schema if _is_for_list(request.schema) else _each(request.schema), items)
     return ExtractReply(
         items=entries if request.format == "json" else None,
         csv=_csv(entries) if request.format == "csv" else None,

@@ -16,9 +16,9 @@ from chrome_agent.commands.base.common import (
     SnapshotOptionRequest,
     TargetedActionRequest,
     TargetRequest,
-    act,
-    place_errors,
-    snapshot_if_asked,
+    add_error_locations,
+    run_gesture,
+    snapshot_if_requested,
 )
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, Shell, command
@@ -53,7 +53,7 @@ async def fill(request: FillRequest, context: CommandContext) -> ActionReport:
     text, hosts = request.value or "", None
     if request.value_from is not None:
         text, hosts = await context.fetch_secret(request.value_from)
-    return await act(
+    return await run_gesture(
         request, context, filling.Fill(request, text, secret=request.secret, only_on=hosts or ())
     )
 
@@ -145,7 +145,7 @@ async def _form(pairs: list[FieldValue], context: CommandContext) -> FillForm:
 
 @command("fill_form", _cli("fill-form n20=Ada n30=Norway n14=true", "pairs"), group="Act", acts=True)
 async def fill_form(request: FillFormRequest, context: CommandContext) -> ActionReport:
-    return await act(request, context, await _form(request.pairs, context))
+    return await run_gesture(request, context, await _form(request.pairs, context))
 
 
 @command(
@@ -162,7 +162,10 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
     if filled.verdict != "not_checked" and (filled.verdict in _UNSAFE or not all_kept):
         filled.message += "; not submitted"
         return widened(
-            filled, FillAndSubmitReply, submitted=False, snapshot=await snapshot_if_asked(request, context)
+            filled,
+            FillAndSubmitReply,
+            submitted=False,
+            snapshot=await snapshot_if_requested(request, context),
         )
     values = msgspec.to_builtins(filled.values)
     try:
@@ -173,7 +176,7 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
         failure.error = f"The fields were filled. At the submit: {failure.error}"
         failure.evidence["values"] = values
         raise
-    await place_errors(report, context)
+    await add_error_locations(report, context)
     report.values, report.dialogs = filled.values, filled.dialogs + report.dialogs
     reply = widened(
         report, FillAndSubmitReply, submitted=report.delivery in ("target_hit", "js", "not_probed")
@@ -185,7 +188,7 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
     if request.wait_for and reply.submitted and report.verdict_reason != "form_invalid":
         await _wait_for(request.wait_for, context, reply)
     reply.content = cut(await reading.text(page_context.frame), _CONTENT_LIMIT)
-    reply.snapshot = await snapshot_if_asked(request, context)
+    reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 
 

@@ -19,7 +19,7 @@ class FrameRequest(CommandRequest, frozen=True, kw_only=True):
     target: Annotated[str, Meta(description="CSS or uid of an iframe, or `main`.")]
 
 
-@command("frame", CliSpec("frame main", ("target",)), group="Browser", repeatable=True, adjusts=True)
+@command("frame", CliSpec("frame main", ("target",)), group="Browser", repeatable=True, changes_settings=True)
 async def frame(request: FrameRequest, context: CommandContext) -> MessageReply:
     page, bindings = context.page, context.client.frames
     bound = bindings.get(page.name)

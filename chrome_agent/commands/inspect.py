@@ -10,7 +10,7 @@ from chrome_agent.actions.runner import run_action
 from chrome_agent.commands.base.common import TargetRequest
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.patterns import loosely
+from chrome_agent.commands.base.patterns import text_or_regex_matcher
 from chrome_agent.commands.base.settings import MaxDepth
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
@@ -115,7 +115,7 @@ async def _lines(request: InspectRequest, context: CommandContext) -> list[str]:
         max_depth=context.settings.max_depth if request.max_depth is None else request.max_depth,
         roles={role.strip().lower() for role in (request.filter or "").split(",")} - {""},
         interactive=request.interactive,
-        grep=loosely(request.grep) if request.grep else None,
+        grep=text_or_regex_matcher(request.grep) if request.grep else None,
         visible=await _on_screen(page) if request.viewport else None,
         urls=request.urls,
     )

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from chrome_agent.actions import keys
 from chrome_agent.actions.gestures import keyboard
-from chrome_agent.commands.base.common import ActionRequest, Secret, act
+from chrome_agent.commands.base.common import ActionRequest, Secret, run_gesture
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.verdict.report import ActionReport
@@ -24,7 +24,9 @@ class TypeRequest(ActionRequest, frozen=True, kw_only=True):
 
 @command("type", CliSpec('type "hello" --selector "#search"', ("text",)), group="Act", acts=True)
 async def type_(request: TypeRequest, context: CommandContext) -> ActionReport:
-    return await act(request, context, keyboard.TypeText(request.target, request.text, secret=request.secret))
+    return await run_gesture(
+        request, context, keyboard.TypeText(request.target, request.text, secret=request.secret)
+    )
 
 
 class PressRequest(ActionRequest, frozen=True, kw_only=True):
@@ -39,4 +41,4 @@ class PressRequest(ActionRequest, frozen=True, kw_only=True):
 
 @command("press", CliSpec("press Enter", ("key",)), group="Act", acts=True)
 async def press(request: PressRequest, context: CommandContext) -> ActionReport:
-    return await act(request, context, keyboard.Press(request.target, keys.chord(request.key)))
+    return await run_gesture(request, context, keyboard.Press(request.target, keys.chord(request.key)))

@@ -109,7 +109,7 @@ class CloseRequest(CommandRequest, frozen=True, kw_only=True):
         return self.idle is not None or self.orphans
 
 
-def ended_the_browser(context: CommandContext, reply: Json) -> bool:
+def closed_named_browser(context: CommandContext, reply: Json) -> bool:
     """Whether this was the close up to which a named browser keeps things."""
     return isinstance(context.request, CloseRequest) and not context.request.sweeps and reply["ok"]
 

@@ -75,10 +75,10 @@ async def logs(request: LogsRequest, context: CommandContext) -> LogsReply:
     if request.clear:
         activity.ActivityLog().clear()
         return LogsReply(entries=[], message="Cleared the activity log")
-    return latest(request)
+    return latest_entries(request)
 
 
-def latest(request: LogsRequest) -> LogsReply:
+def latest_entries(request: LogsRequest) -> LogsReply:
     log, days = activity.ActivityLog(), activity.retention_days()
     log.trim(days)
     if not days:

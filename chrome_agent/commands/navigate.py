@@ -8,7 +8,7 @@ from msgspec import Meta
 from chrome_agent.actions.unfinished import UnfinishedActions
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base import headers
-from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_asked
+from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_requested
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.wait_conditions import WaitCondition, wait_for_any
@@ -34,16 +34,16 @@ class GotoRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     wait_for: Annotated[str, Meta(description="CSS of something to wait for.")] | None = None
 
     def check(self) -> None:
-        self.opens()
-        headers.parsed(self.headers)
+        self.url_to_open()
+        headers.parse_lines(self.headers)
 
-    def opens(self) -> str:
+    def url_to_open(self) -> str:
         # A script is refused later, so that a policy against scripts can name its rule.
         return self.url if self.url.strip().lower().startswith("javascript:") else full_url(self.url)
 
 
 class _HistoryNavigationRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
-    def leaves(self) -> bool:
+    def leaves_page(self) -> bool:
         return True
 
 
@@ -100,17 +100,21 @@ class _GotoFlags(ReplyModel):
     during_dialog=True,
 )
 async def goto(request: GotoRequest, context: CommandContext) -> NavigationReply:
-    reply = await visit(context, request.url, request.headers)
+    reply = await navigate_to(context, request.url, request.headers)
     if request.wait_for is not None and reply.landed:
         await wait_for_any(context, [WaitCondition("selector", request.wait_for)])
-    reply.snapshot = await snapshot_if_asked(request, context)
+    reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 
 
-async def visit(context: CommandContext, address: str, header_lines: tuple[str, ...] = ()) -> NavigationReply:
+async def navigate_to(
+    context: CommandContext, address: str, header_lines: tuple[str, ...] = ()
+) -> NavigationReply:
     page, url = context.page, full_url(address)
     await _make_way(page)
-    await page.interception.set("headers", headers.for_origin(url, header_lines) if header_lines else None)
+    await page.interception.set(
+        "headers", headers.rule_for_origin(url, header_lines) if header_lines else None
+    )
     begun = time.monotonic()
     try:
         answer = await page.session.send("Page.navigate", url=url)
@@ -166,7 +170,7 @@ async def _step(request: SnapshotOptionRequest, context: CommandContext, by: int
     first = 1 if entries[0]["url"] == "about:blank" and by else 0
     if not first <= index + by < len(entries):
         message = f"There is no page to go {'back' if by < 0 else 'forward'} to."
-        here, snapshot = entries[index], await snapshot_if_asked(request, context)
+        here, snapshot = entries[index], await snapshot_if_requested(request, context)
         return NavigationReply(url=here["url"], title=here["title"], message=message, snapshot=snapshot)
     entry, begun = entries[index + by], time.monotonic()
     await (
@@ -187,7 +191,7 @@ async def _step(request: SnapshotOptionRequest, context: CommandContext, by: int
     if not moved():
         raise navigation.failed(entry["url"], "net::ERR_ABORTED")
     reply = await _arrived(context, entry["url"], None)
-    reply.snapshot = await snapshot_if_asked(request, context)
+    reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 
 

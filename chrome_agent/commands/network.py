@@ -10,7 +10,7 @@ from msgspec import Meta, field
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.output_paths import Filename, Out, destination
+from chrome_agent.commands.base.output_paths import Filename, Out, output_path
 from chrome_agent.errors import Failure
 from chrome_agent.features.network import har
 from chrome_agent.features.network.request_viewer import RequestViewer, missed
@@ -170,7 +170,7 @@ def _show(reply: Json, _: Json) -> str:
 async def network(request: NetworkRequest, context: CommandContext) -> NetworkReply:
     page = context.page
     path = (
-        destination(context, request.filename, request.out, "network", ".har")
+        output_path(context, request.filename, request.out, "network", ".har")
         if request.action == "har"
         else None
     )

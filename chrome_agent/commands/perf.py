@@ -9,7 +9,7 @@ from msgspec import Meta
 from chrome_agent.commands import navigate
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.output_paths import Filename, Out, destination
+from chrome_agent.commands.base.output_paths import Filename, Out, output_path
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.store.files import write_private
@@ -143,10 +143,10 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
     from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, action = context.page, request.action
-    running, locator = page.feature(DevToolsState).recordings, SourceResolver(page, context.path)
+    running, locator = page.feature(DevToolsState).recordings, SourceResolver(page, context.resolve_path)
     recording = None if action == "metrics" else _recording(request, context)
     # Before anything is recorded, so that a bad path loses nothing.
-    path = destination(
+    path = output_path(
         context, request.filename, request.out, action, recording.suffix if recording else ".json"
     )
     reloads = request.reload or (action == "coverage" and request.phase != "stop")

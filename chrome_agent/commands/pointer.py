@@ -10,9 +10,9 @@ from chrome_agent.actions import hit_test, keys
 from chrome_agent.actions.gestures import pointer
 from chrome_agent.actions.gestures.scroll import DIRECTIONS, ScrollIntoView, ScrollResult, Wheel
 from chrome_agent.actions.input_events import Button
-from chrome_agent.commands.base.common import ActionRequest, TargetRequest, act
+from chrome_agent.commands.base.common import ActionRequest, TargetRequest, run_gesture
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.base.coordinates import CoordinateSpace, point_of
+from chrome_agent.commands.base.coordinates import CoordinateSpace, to_viewport_point
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
@@ -59,7 +59,7 @@ def _check_target(request: PointTargetRequest | PointerActionRequest) -> None:
 async def _target(
     request: PointTargetRequest | PointerActionRequest, context: CommandContext
 ) -> targets.Target | Point:
-    return await point_of(context, request.xy, request.space) if request.xy else request
+    return await to_viewport_point(context, request.xy, request.space) if request.xy else request
 
 
 class HoverRequest(PointerActionRequest, frozen=True, kw_only=True):
@@ -88,21 +88,21 @@ class DoubleClickRequest(ClickRequest, frozen=True, kw_only=True):
 
 @command("click", CliSpec("click n12", ("uid",), ("tap",)), group="Act", acts=True)
 async def click(request: ClickRequest, context: CommandContext) -> ActionReport:
-    return await act(
+    return await run_gesture(
         request, context, pointer.Click(await _target(request, context), request.button, 1, request.held())
     )
 
 
 @command("dblclick", CliSpec("dblclick n12", ("uid",)), group="Act", acts=True)
 async def dblclick(request: DoubleClickRequest, context: CommandContext) -> ActionReport:
-    return await act(
+    return await run_gesture(
         request, context, pointer.Click(await _target(request, context), request.button, 2, request.held())
     )
 
 
 @command("hover", CliSpec("hover n12", ("uid",)), group="Act", acts=True)
 async def hover(request: HoverRequest, context: CommandContext) -> ActionReport:
-    return await act(request, context, pointer.Hover(await _target(request, context)))
+    return await run_gesture(request, context, pointer.Hover(await _target(request, context)))
 
 
 class ProbeRequest(PointTargetRequest, frozen=True, kw_only=True):
@@ -205,8 +205,14 @@ class ScrollReply(ActionReport):
     scroll: ScrollResult | None = None
 
 
-@command("scroll", CliSpec("scroll down --px 800", ("target",)), group="Act", acts=True, harmless=True)
+@command(
+    "scroll",
+    CliSpec("scroll down --px 800", ("target",)),
+    group="Act",
+    acts=True,
+    allowed_when_read_only=True,
+)
 async def scroll(request: ScrollRequest, context: CommandContext) -> ScrollReply:
     where = request.where
     gesture = Wheel(where, request.px, request.target) if where in DIRECTIONS else ScrollIntoView(where)
-    return widened(await act(request, context, gesture), ScrollReply, scroll=gesture.scrolled)
+    return widened(await run_gesture(request, context, gesture), ScrollReply, scroll=gesture.scrolled)

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.navigate import visit
+from chrome_agent.commands.navigate import navigate_to
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract import prose
 from chrome_agent.features.extract.article import article
@@ -52,9 +52,9 @@ class NavigateAndReadRequest(ReadRequest, frozen=True, kw_only=True):
 
     def check(self) -> None:
         super().check()
-        self.opens()
+        self.url_to_open()
 
-    def opens(self) -> str:
+    def url_to_open(self) -> str:
         return full_url(self.url)
 
 
@@ -101,7 +101,7 @@ def _show(reply: Json, _: Json) -> str:
 
 @command("read", CliSpec("read --markdown --truncate 4000", show=_show), group="Look", repeatable=True)
 async def read(request: ReadRequest, context: CommandContext) -> ReadReply:
-    found = await article_of(context.page_context.frame, request)
+    found = await read_article(context.page_context.frame, request)
     if found is None:
         raise Failure(
             "not_found", "The page has no article.", "Use text for all that it says, or extract for a list."
@@ -117,12 +117,12 @@ async def read(request: ReadRequest, context: CommandContext) -> ReadReply:
     during_dialog=True,
 )
 async def navigate_and_read(request: NavigateAndReadRequest, context: CommandContext) -> NavigateAndReadReply:
-    arrived = await visit(context, request.url)
+    arrived = await navigate_to(context, request.url)
     reply = NavigateAndReadReply(content="", **{key: getattr(arrived, key) for key in _FROM_ARRIVAL})
     frame = context.page.frames.main
     while reply.landed:
         try:
-            found = await article_of(frame, request)
+            found = await read_article(frame, request)
             reply.article = found is not None
             found = found or _cut(ReadReply(title="", text=await reading.text(frame)), request.truncate)
         except DocumentGone:
@@ -140,7 +140,7 @@ async def navigate_and_read(request: NavigateAndReadRequest, context: CommandCon
     return reply
 
 
-async def article_of(frame: Frame, request: ReadRequest) -> ReadReply | None:
+async def read_article(frame: Frame, request: ReadRequest) -> ReadReply | None:
     found = await article(await frame.document(), html=request.html)
     scrub = frame.tab.secrets.scrub
     if not found or not (text := prose.render(found["tree"], markdown=False, scrub=scrub)):

@@ -55,7 +55,7 @@ class RouteRequest(CommandRequest, frozen=True, kw_only=True):
             )
         if self.body is not None and self.file is not None:
             raise Failure("bad_request", "Both body and file are given.", "Give one of them.")
-        headers.parsed([*self.headers, f"Content-Type: {self.content_type}"])
+        headers.parse_lines([*self.headers, f"Content-Type: {self.content_type}"])
 
     def traits(self) -> Json:
         return {"runs_script": self.action not in ("list", "clear")}
@@ -108,7 +108,7 @@ async def route(request: RouteRequest, context: CommandContext) -> RouteReply:
         )
         if request.action == "answer":
             made.body, guessed = _body(request, context)
-            made.headers = headers.parsed(request.headers)
+            made.headers = headers.parse_lines(request.headers)
             named = {name.lower() for name, _ in made.headers}
             # Cached, an answer would outlive its route.
             usual = (("Content-Type", request.content_type or guessed), ("Cache-Control", "no-store"))
@@ -129,7 +129,7 @@ def _body(request: RouteRequest, context: CommandContext) -> tuple[bytes, str]:
     import mimetypes
 
     if request.file is not None:
-        path = context.path(request.file)
+        path = context.resolve_path(request.file)
         if not path.is_file():
             raise Failure("not_found", f"There is no file {path}.", "Check the path.")
         if path.stat().st_size > _LARGEST:

@@ -11,7 +11,7 @@ from chrome_agent.commands.base.common import TargetRequest
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.coordinates import CoordinateSpace
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.output_paths import Filename, Out, destination
+from chrome_agent.commands.base.output_paths import Filename, Out, output_path
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
 from chrome_agent.screenshot import annotations, capture
@@ -101,7 +101,7 @@ async def screenshot(request: ScreenshotRequest, context: CommandContext) -> Scr
     page = context.page
     named = (request.out or request.filename or "").lower().rpartition(".")[2]
     format = _FORMATS.get(request.format or named, "png")
-    path = destination(context, request.filename, request.out, "screenshot", f".{format}")
+    path = output_path(context, request.filename, request.out, "screenshot", f".{format}")
     warnings: list[str] = []
     screen, area = await _area(request, context, warnings)
     found = await annotations.find(page, area) if request.annotate else []
@@ -182,7 +182,7 @@ class PdfRequest(CommandRequest, frozen=True, kw_only=True):
 
 @command("pdf", CliSpec("pdf --out page.pdf", show=_show), group="Look", repeatable=True, writes_files=True)
 async def pdf(request: PdfRequest, context: CommandContext) -> SavedFileReply:
-    path = destination(context, request.filename, request.out, "page", ".pdf")
+    path = output_path(context, request.filename, request.out, "page", ".pdf")
     printed = await context.page.session.send(
         "Page.printToPDF", landscape=request.landscape, printBackground=request.background
     )

@@ -8,8 +8,8 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.output_paths import Filename, Out, destination
-from chrome_agent.commands.base.patterns import matcher
+from chrome_agent.commands.base.output_paths import Filename, Out, output_path
+from chrome_agent.commands.base.patterns import regex_matcher
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.store.files import write_private
@@ -52,7 +52,7 @@ class ScriptsRequest(CommandRequest, frozen=True, kw_only=True):
         if self.action != "search" and (self.regex or self.ignore_case):
             raise Failure("bad_request", "regex and ignore_case go with search.", "Leave them out.")
         if self.regex:
-            matcher(self.pattern or "")
+            regex_matcher(self.pattern or "")
 
     def traits(self) -> Json:
         return {"writes_files": self.action == "save" or (self.filename, self.out) != (None, None)}
@@ -108,7 +108,7 @@ async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsRe
     debugger = page.feature(DevToolsState).debugger
     if not (debugger and debugger.pause):
         await (await page.frames.main.document()).collect_secrets()
-    locator = SourceResolver(page, context.path)
+    locator = SourceResolver(page, context.resolve_path)
     async with script_catalog(page) as catalogue:
         loaded = catalogue.named()
         await locator.load(loaded)
@@ -120,7 +120,7 @@ async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsRe
     reply = ScriptsReply(count=1, warnings=locator.warnings())
 
     def write(data: bytes, suffix: str) -> None:
-        path = destination(context, request.filename, request.out, "scripts", suffix)
+        path = output_path(context, request.filename, request.out, "scripts", suffix)
         write_private(path, data)
         reply.path = str(path)
 

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from chrome_agent.actions.widgets import checkbox as checking
 from chrome_agent.actions.widgets import select as selecting
-from chrome_agent.commands.base.common import TargetedActionRequest, act
+from chrome_agent.commands.base.common import TargetedActionRequest, run_gesture
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.verdict.report import ActionReport
@@ -24,7 +24,7 @@ class SelectRequest(TargetedActionRequest, frozen=True, kw_only=True):
 
 @command("select", CliSpec('select --uid n30 "Norway"', ("value",)), group="Act", acts=True)
 async def select(request: SelectRequest, context: CommandContext) -> ActionReport:
-    return await act(
+    return await run_gesture(
         request, context, await selecting.selection(context.page_context, request, request.value, request.by)
     )
 
@@ -39,9 +39,9 @@ class UncheckRequest(TargetedActionRequest, frozen=True, kw_only=True):
 
 @command("check", CliSpec("check n14", ("uid",)), group="Act", acts=True)
 async def check(request: CheckRequest, context: CommandContext) -> ActionReport:
-    return await act(request, context, checking.SetChecked(request, True))
+    return await run_gesture(request, context, checking.SetChecked(request, True))
 
 
 @command("uncheck", CliSpec("uncheck n14", ("uid",)), group="Act", acts=True)
 async def uncheck(request: UncheckRequest, context: CommandContext) -> ActionReport:
-    return await act(request, context, checking.SetChecked(request, False))
+    return await run_gesture(request, context, checking.SetChecked(request, False))

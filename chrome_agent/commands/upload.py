@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from chrome_agent.actions.widgets import file_input as uploading
-from chrome_agent.commands.base.common import TargetedActionRequest, act
+from chrome_agent.commands.base.common import TargetedActionRequest, run_gesture
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.errors import Failure
@@ -28,11 +28,13 @@ class UploadRequest(TargetedActionRequest, frozen=True, kw_only=True):
 @command("upload", CliSpec("upload --uid n12 photo.jpg", ("files",)), group="Act", acts=True)
 async def upload(request: UploadRequest, context: CommandContext) -> ActionReport:
     names = [request.files] if isinstance(request.files, str) else request.files
-    return await act(request, context, uploading.Upload(request, [_source(context, name) for name in names]))
+    return await run_gesture(
+        request, context, uploading.Upload(request, [_source(context, name) for name in names])
+    )
 
 
 def _source(context: CommandContext, name: str) -> uploading.UploadSource:
-    path = context.path(name)
+    path = context.resolve_path(name)
     if not os.path.isdir(path):
         return uploading.UploadSource(_readable(path), [path.name])
     names = []
@@ -42,7 +44,7 @@ def _source(context: CommandContext, name: str) -> uploading.UploadSource:
                 "bad_request", f"{Path(folder, link)} is a link to a folder.", "Upload a copy without it."
             )
         for file in files:
-            inner = _readable(context.path(os.path.join(folder, file)))
+            inner = _readable(context.resolve_path(os.path.join(folder, file)))
             names.append(inner.relative_to(path.parent).as_posix())
         if len(names) > _FOLDER_LIMIT:
             raise Failure("too_large", f"{path} has over {_FOLDER_LIMIT} files.", "Give a smaller folder.")

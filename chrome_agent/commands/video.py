@@ -10,7 +10,7 @@ from msgspec import Meta
 from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.output_paths import Filename, Out, destination
+from chrome_agent.commands.base.output_paths import Filename, Out, output_path
 from chrome_agent.errors import Failure
 from chrome_agent.features.video.recorder_process import RecorderOptions, RecorderProcess
 from chrome_agent.types import Json, ReplyModel
@@ -73,7 +73,7 @@ async def record(request: RecordRequest, context: CommandContext) -> RecordReply
     ffmpeg = shutil.which("ffmpeg", path=context.client.env.get("PATH"))
     if ffmpeg is None:
         raise Failure("unsupported", "ffmpeg is not on PATH.", "Install it, as with apt install ffmpeg.")
-    path = destination(context, request.filename, request.out, "video", ".mp4")
+    path = output_path(context, request.filename, request.out, "video", ".mp4")
     order = RecorderOptions(
         folder=str(context.page.folder),
         endpoint=context.pages.chrome.record.endpoint,

@@ -9,7 +9,7 @@ from msgspec import Meta
 from chrome_agent.commands.base.common import show_message
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.wait_conditions import WaitCondition, What, wait_for_any
+from chrome_agent.commands.base.wait_conditions import ConditionKind, WaitCondition, wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json, ReplyModel
 
@@ -23,7 +23,9 @@ class WaitRequest(CommandRequest, frozen=True, kw_only=True):
     An action already waits for its own work; this is for what comes later.
     """
 
-    what: Annotated[What | Literal["network_idle"], Meta(description="What to wait for.")] | None = None
+    what: Annotated[ConditionKind | Literal["network_idle"], Meta(description="What to wait for.")] | None = (
+        None
+    )
     pattern: Annotated[Patterns, Meta(description="What `what` is to match.")] | None = None
     text: Annotated[Patterns, Meta(description="The page's text contains this.")] | None = None
     url: (
@@ -48,7 +50,7 @@ class WaitRequest(CommandRequest, frozen=True, kw_only=True):
         return timeout or 10
 
     def conditions(self) -> list[WaitCondition]:
-        given: list[tuple[What, Patterns | None]] = [
+        given: list[tuple[ConditionKind, Patterns | None]] = [
             ("text", self.text),
             ("url", self.url),
             ("selector", self.selector),

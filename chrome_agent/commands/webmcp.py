@@ -6,10 +6,10 @@ import orjson
 from msgspec import Meta
 
 from chrome_agent.actions.gestures.webmcp import CallTool, WebmcpTool, offered
-from chrome_agent.commands.base.common import SnapshotOptionRequest, act
+from chrome_agent.commands.base.common import SnapshotOptionRequest, run_gesture
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.schema_validation import check_schema, misfits
+from chrome_agent.commands.base.schema_validation import check_schema, validation_errors
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
@@ -84,7 +84,7 @@ async def webmcp_call(request: WebmcpCallRequest, context: CommandContext) -> We
             "webmcp list shows the schema.",
         )
     call = CallTool(document, tool, request.args)
-    report = await act(request, context, call)
+    report = await run_gesture(request, context, call)
     if not call.answer and tool.awaits_submit and report.dispatched:
         report.message += ", whose form waits to be submitted"
     elif not call.answer:
@@ -109,7 +109,7 @@ def _faults(schema: Any, args: Json) -> list[str]:
         return []
     try:
         check_schema(schema)
-        errors = misfits(schema, args, _LISTED, formats=False)
+        errors = validation_errors(schema, args, _LISTED, formats=False)
     except (Failure, RecursionError, TypeError):
         # A schema that cannot be used is no reason to refuse the caller.
         return []

@@ -75,7 +75,7 @@ async def hide(request: HideRequest, context: CommandContext) -> WindowReply:
 
 async def _switch(context: CommandContext, *, headed: bool) -> WindowReply:
     name, state = context.settings.browser, "in a window" if headed else "without a window"
-    pages = await context.engine.pages(context)
+    pages = await context.engine.ensure_browser(context)
     if not pages.chrome.record.launched:
         raise Failure(
             "unsupported",
@@ -146,7 +146,7 @@ async def _tabs(pages: PageManager) -> tuple[list[_SavedTab], list[str]]:
 
 async def _load(context: CommandContext, tab: _SavedTab) -> Json:
     """By way of a blank page, so that the site's first script finds the tab as it was."""
-    pages = await context.engine.pages(context)
+    pages = await context.engine.ensure_browser(context)
     reply = await context.run({"cmd": "goto", "url": _BLANK, "page": tab.name})
     if not reply["ok"]:
         return reply

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import msgspec
 
 from chrome_agent.browser.launch import LaunchOptions
-from chrome_agent.commands.base.context import LINGER, Client, CommandContext
+from chrome_agent.commands.base.context import LEASE_LINGER_S, Client, CommandContext
 from chrome_agent.crawl.host_queue import retry_after
 from chrome_agent.crawl.job import Attempt, CrawlJob, CrawlRow
 from chrome_agent.crawl.rows import PASSWORD
@@ -100,7 +100,7 @@ class _Worker:
         self._name = f"crawl-{number}"
         settings = msgspec.structs.replace(job.settings, page=self._name)
         # Holding the page between rows spares its lock being taken for each command.
-        self._client = Client("crawl", settings, job.cwd, linger=LINGER)
+        self._client = Client("crawl", settings, job.cwd, linger=LEASE_LINGER_S)
         self._ready: Page | None = None
         self._rows = 0
 

@@ -11,10 +11,10 @@ from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.base.context import Client, CommandContext
 from chrome_agent.commands.base.declaration import Command
-from chrome_agent.engine.decode import decode
+from chrome_agent.engine.decode import decode_request
 from chrome_agent.engine.hooks import HOOKS
 from chrome_agent.engine.page_runner import run_on_page
-from chrome_agent.engine.replies import as_failure, succeeded
+from chrome_agent.engine.replies import as_failure, success_reply
 from chrome_agent.errors import Failure
 from chrome_agent.features.registry import PAGE_FEATURES
 from chrome_agent.macros.history import CommandHistory
@@ -39,12 +39,12 @@ class Engine:
         """Exactly one reply, whatever goes wrong. Cancelling abandons the command where it is."""
         context = None
         try:
-            command, typed, envelope = decode(request)
+            command, typed, envelope = decode_request(request)
             assert isinstance(request, dict)
-            settings = envelope.over(parent.settings if parent else client.settings)
+            settings = envelope.apply_to(parent.settings if parent else client.settings)
             context = CommandContext(self, client, parent, request, command, typed, envelope, settings)
             for hook in self._hooks:
-                await hook.admit(context)
+                await hook.before_command(context)
             reply = await self._execute(context)
         except Exception as error:
             reply = as_failure(error).reply()
@@ -56,15 +56,17 @@ class Engine:
         if isinstance(request, dict) and request.get("id") is not None:
             reply["id"] = request["id"]
         final = self._redacted(reply, context)
-        if context and (failed := await _failures((hook.finished for hook in self._hooks), context, final)):
+        if context and (
+            failed := await _failures((hook.after_command for hook in self._hooks), context, final)
+        ):
             _warn(reply, failed)
             final = self._redacted(reply, context)
         return final
 
     def validate(self, request: object) -> Command:
-        return decode(request)[0]
+        return decode_request(request)[0]
 
-    async def pages(self, context: CommandContext) -> PageManager:
+    async def ensure_browser(self, context: CommandContext) -> PageManager:
         """The command's browser, found or launched."""
         settings = context.settings
         wanted = _asked(context)
@@ -77,13 +79,13 @@ class Engine:
             pages.chrome.check(wanted)
             context.pages = pages
             for hook in self._hooks:
-                await hook.connected(context, fresh=fresh)
+                await hook.after_connect(context, fresh=fresh)
         return pages
 
     async def launch_options(self, context: CommandContext) -> LaunchOptions:
         wanted = _asked(context)
         for hook in self._hooks:
-            wanted = await hook.connecting(context, wanted)
+            wanted = await hook.before_connect(context, wanted)
         return wanted
 
     def check_path(self, context: CommandContext, path: Path) -> None:
@@ -124,12 +126,12 @@ class Engine:
     async def _execute(self, context: CommandContext) -> Json:
         command = context.command
         if command.needs == "nothing":
-            return succeeded(await command.handler(context.request, context))
-        await self.pages(context)
+            return success_reply(await command.handler(context.request, context))
+        await self.ensure_browser(context)
         if command.needs == "page":
             return await run_on_page(context, self._hooks)
         async with asyncio.timeout(context.request.timeout_s(context.settings.timeout)):
-            return succeeded(await command.handler(context.request, context))
+            return success_reply(await command.handler(context.request, context))
 
     def _redacted(self, reply: Json, context: CommandContext | None) -> Json:
         """The last thing done to a reply, so that nothing added to it can carry a secret out."""

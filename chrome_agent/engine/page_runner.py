@@ -9,7 +9,7 @@ import msgspec
 from chrome_agent.actions import late
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.engine.replies import UNKNOWN, as_failure, succeeded
+from chrome_agent.engine.replies import UNKNOWN_VERDICT, as_failure, success_reply
 from chrome_agent.errors import Failure
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Frame
@@ -50,7 +50,7 @@ async def run_on_page(context: CommandContext, hooks: list[Hook]) -> Json:
         context.page_context = page_context
         try:
             async with asyncio.timeout(seconds + _GRACE):
-                reply = succeeded(await _handle(context, hooks))
+                reply = success_reply(await _handle(context, hooks))
         except asyncio.CancelledError:
             # A navigation or script that nobody waits for any more would hold up the next command.
             await page.recover_from_hang()
@@ -75,7 +75,7 @@ async def _handle(context: CommandContext, hooks: list[Hook]) -> Any:
     page = page_context.page
     await page.wait_for_setup()
     for hook in hooks:
-        await hook.opened(context)
+        await hook.before_page_handler(context)
     if not command.during_dialog:
         page.raise_if_blocked()
     if not (page.crashed or page.dialogs.open or page.blocked_by):
@@ -150,7 +150,7 @@ async def _failed(context: CommandContext, error: Exception, seconds: float) -> 
     reply = failure.reply()
     if context.page_context.input_sent and "verdict" not in reply:
         reply["error"] += " The input may have reached the page."
-        reply |= UNKNOWN
+        reply |= UNKNOWN_VERDICT
         if failure.code in ("not_found", "ambiguous", "not_actionable", "bad_request"):
             # The page could be read; the command stopped part of the way.
             reply["verdict_reason"] = "stopped_midway"

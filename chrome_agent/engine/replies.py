@@ -12,7 +12,7 @@ from chrome_agent.verdict.evidence import DialogInfo
 from chrome_agent.verdict.report import LateReport
 
 log = logging.getLogger(__name__)
-UNKNOWN = {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
+UNKNOWN_VERDICT = {"verdict": "unknown", "verdict_reason": "read_failed", "next": "inspect"}
 
 
 class CommonReply(msgspec.Struct):
@@ -25,14 +25,14 @@ class CommonReply(msgspec.Struct):
     warnings: list[str] = []
 
 
-def succeeded(result: Any) -> Json:
+def success_reply(result: Any) -> Json:
     return {"ok": True, **msgspec.to_builtins(result)}
 
 
-def cut_short(code: Code, cause: str) -> Failure:
+def interrupted_error(code: Code, cause: str) -> Failure:
     """For a command whose end nobody saw."""
     hint = "Run inspect to see the state of the page before repeating anything."
-    return Failure(code, f"{cause} Any input may have reached the page.", hint, **UNKNOWN)
+    return Failure(code, f"{cause} Any input may have reached the page.", hint, **UNKNOWN_VERDICT)
 
 
 def as_failure(error: Exception) -> Failure:

@@ -10,7 +10,13 @@ import msgspec.inspect as types
 from chrome_agent.commands.base import json_input
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Envelope, Settings
-from chrome_agent.engine.decode import choices, convert, fields, find_command, variants
+from chrome_agent.engine.decode import (
+    convert_struct,
+    fields_by_key,
+    find_command,
+    literal_choices,
+    type_variants,
+)
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.frontends.subcommand_registry import subcommand_names
 from chrome_agent.frontends.terminal import SWITCHES
@@ -19,7 +25,7 @@ from chrome_agent.types import Json
 Fields = Mapping[str, types.Field]
 _LISTS = (types.ListType, types.VarTupleType)
 # Keys of any request that are not global flags too.
-_PER_REQUEST = {key: field for key, field in fields(Envelope).items() if key == "frame"}
+_PER_REQUEST = {key: field for key, field in fields_by_key(Envelope).items() if key == "frame"}
 _SWITCHES = (*SWITCHES, "-h", "--help", "-V", "--version")
 # Their commands may be written as two words. After any other verb, `form` or `list` is a value.
 _FAMILIES = ("cdp", "webmcp")
@@ -41,15 +47,15 @@ def flag(key: str) -> str:
 
 
 def is_switch(field: types.Field) -> bool:
-    return all(isinstance(each, types.BoolType) for each in variants(field.type))
+    return all(isinstance(each, types.BoolType) for each in type_variants(field.type))
 
 
 def is_repeatable(field: types.Field) -> bool:
-    return any(isinstance(each, _LISTS) and _is_word(each.item_type) for each in variants(field.type))
+    return any(isinstance(each, _LISTS) and _is_word(each.item_type) for each in type_variants(field.type))
 
 
 def own_fields(*kinds: type[msgspec.Struct] | None) -> dict[str, types.Field]:
-    return {key: field for kind in kinds if kind for key, field in fields(kind).items()}
+    return {key: field for kind in kinds if kind for key, field in fields_by_key(kind).items()}
 
 
 def fields_of(command: Command) -> Fields:
@@ -60,7 +66,7 @@ def fields_of(command: Command) -> Fields:
 def split_verb(arguments: Sequence[str]) -> tuple[str, list[str]]:
     """The verb, and the other arguments."""
     passed, verb, rest = _first_word(arguments)
-    known = sorted({*_SWITCHES, *map(flag, fields(Settings))})
+    known = sorted({*_SWITCHES, *map(flag, fields_by_key(Settings))})
     if unknown := [name for name in passed if name not in known]:
         raise _unknown_flag(unknown[0], known, "chrome-agent")
     return verb, rest
@@ -97,7 +103,7 @@ def _first_word(arguments: Sequence[str]) -> tuple[list[str], str, list[str]]:
 
 
 def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence[str]) -> ParsedArguments:
-    shared = fields(Settings)
+    shared = fields_by_key(Settings)
     by_flag = {flag(key): key for key in (*shared, *own)}
     given: dict[str, list[str | bool]] = {}
     loose: list[str] = []
@@ -123,7 +129,7 @@ def parse(arguments: Sequence[str], verb: str, own: Fields, positional: Sequence
 
 
 def as_settings(values: Json, owner: str) -> Settings:
-    settings = convert(values, Settings, owner)
+    settings = convert_struct(values, Settings, owner)
     for argument in settings.chrome_arg:
         if not argument.startswith("--"):
             raise Failure(
@@ -187,7 +193,7 @@ def _typed(key: str, field: types.Field, texts: list[str | bool]) -> Any:
         pairs = [str(each).partition("=") for each in texts]
         if all(equals for _, equals, _ in pairs):
             return {name: value for name, _, value in pairs}
-    if numeric := _NUMERIC.get(type(variants(field.type)[0])):
+    if numeric := _NUMERIC.get(type(type_variants(field.type)[0])):
         read, wanted = numeric
         try:
             return read(text)
@@ -199,11 +205,11 @@ def _typed(key: str, field: types.Field, texts: list[str | bool]) -> Any:
 
 
 def _may_be(field: types.Field, kind: type[types.Type]) -> bool:
-    return any(isinstance(each, kind) for each in variants(field.type))
+    return any(isinstance(each, kind) for each in type_variants(field.type))
 
 
 def _is_word(kind: types.Type) -> bool:
-    return any(isinstance(each, types.StrType | types.LiteralType) for each in variants(kind))
+    return any(isinstance(each, types.StrType | types.LiteralType) for each in type_variants(kind))
 
 
 def _unknown_flag(name: str, known: list[str], verb: str) -> Failure:
@@ -220,9 +226,9 @@ def placeholder(field: types.Field) -> str:
     """How the help writes a flag's value."""
     if is_switch(field):
         return ""
-    if options := choices(field.type):
+    if options := literal_choices(field.type):
         return "|".join(options)
-    kind = variants(field.type)[0]
+    kind = type_variants(field.type)[0]
     if isinstance(kind, types.IntType | types.FloatType):
         return "N"
     if isinstance(kind, types.TupleType):

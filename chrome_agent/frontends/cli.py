@@ -8,9 +8,9 @@ from pathlib import Path
 
 from chrome_agent.commands.base import json_input
 from chrome_agent.commands.base.context import Client
-from chrome_agent.engine.decode import convert
+from chrome_agent.engine.decode import convert_struct
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.engine.replies import as_failure, cut_short
+from chrome_agent.engine.replies import as_failure, interrupted_error
 from chrome_agent.errors import Failure
 from chrome_agent.frontends import help
 from chrome_agent.frontends.arguments import fields_of, find_verb, own_fields, parse, split_verb
@@ -32,7 +32,7 @@ class Terminal:
         what = "The input" if name == "-" else name
         data = await self.read_input(name, json_input.MAX_BYTES + 1)
         if len(data) > json_input.MAX_BYTES:
-            raise json_input.too_long(what)
+            raise json_input.too_long_error(what)
         try:
             return text.decode(data)
         except UnicodeDecodeError:
@@ -71,7 +71,7 @@ def run_here(arguments: list[str]) -> int:
             raise Failure("io", "The current folder has been deleted.", "Change to one that exists.")
         if local := find_subcommand(verb):
             settings, values = parse(rest, verb, own_fields(local.flags), local.positional)
-            return local.main(convert(values, local.flags, verb), settings)
+            return local.main(convert_struct(values, local.flags, verb), settings)
     except BrokenPipeError:
         raise
     except Exception as error:
@@ -81,7 +81,7 @@ def run_here(arguments: list[str]) -> int:
 
 def engine_died(arguments: list[str]) -> Output:
     return _failed(
-        cut_short("internal", "The resident engine ended in the middle of the command."), arguments
+        interrupted_error("internal", "The resident engine ended in the middle of the command."), arguments
     )
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.engine.decode import choices, description, fields
+from chrome_agent.engine.decode import fields_by_key, literal_choices, type_description
 from chrome_agent.frontends.arguments import (
     Fields,
     family,
@@ -49,7 +49,7 @@ def about(verb: str, rest: list[str]) -> str:
     if not verb:
         return guide()
     if verb == "flags":
-        return "\n".join(["Global flags, on either side of the verb:", *_rows(fields(Settings), ())])
+        return "\n".join(["Global flags, on either side of the verb:", *_rows(fields_by_key(Settings), ())])
     if local := find_subcommand(verb):
         return _page(
             verb, local.flags.__doc__ or "", own_fields(local.flags), local.positional, local.example
@@ -108,8 +108,8 @@ def _rows(own: Fields, positional: Sequence[str]) -> list[str]:
     for key in [*positional, *(key for key in own if key not in positional)]:
         field = own[key]
         left = key.upper() if key in positional else f"{flag(key)} {placeholder(field)}"
-        notes = [description(field.type)]
-        if key in positional and (options := choices(field.type)):
+        notes = [type_description(field.type)]
+        if key in positional and (options := literal_choices(field.type)):
             notes.append(f"One of {', '.join(options)}.")
         if key not in positional and is_repeatable(field):
             notes.append("Repeatable.")

@@ -8,7 +8,7 @@ import pytest
 
 from chrome_agent.commands.base import json_input
 from chrome_agent.commands.base.declaration import commands
-from chrome_agent.engine.decode import decode
+from chrome_agent.engine.decode import decode_request
 from chrome_agent.errors import Failure
 from chrome_agent.frontends import arguments
 from chrome_agent.frontends.subcommand_registry import load_subcommand, subcommand_names
@@ -31,7 +31,7 @@ def outcome(work, *given):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_requests(seed):
     dice = random.Random(seed)
-    assert {outcome(decode, random_request(dice)) for _ in range(4000)} == {True, False}
+    assert {outcome(decode_request, random_request(dice)) for _ in range(4000)} == {True, False}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -45,7 +45,7 @@ def test_damaged_lines(seed):
                 [b"", b'"', b"\\", b"\\ud800", b"\xff", b"[" * 70, b",", b"\0"]
             )
         outcomes.add(
-            outcome(lambda line: decode(json_input.parse(line, "The line", "Mend it.")), bytes(line))
+            outcome(lambda line: decode_request(json_input.parse(line, "The line", "Mend it.")), bytes(line))
         )
     assert outcomes == {True, False}
 
@@ -75,7 +75,7 @@ def test_each_example_is_its_command(name):
     command, parsed = read(shlex.split(commands()[name].cli.example))
     assert command.name == name
     if not command.cli.adapt:
-        decode({"cmd": name, **parsed.values})
+        decode_request({"cmd": name, **parsed.values})
 
 
 @pytest.mark.parametrize("name", subcommand_names())
@@ -88,4 +88,4 @@ def test_each_verbs_example_parses(name):
 
 @pytest.mark.parametrize("name", ["emulate", "history", "network", "note"])
 def test_a_command_with_an_action_that_changes_things_does_not_pass_for_one_that_only_looks(name):
-    assert not commands()[name].only_looks
+    assert not commands()[name].is_read_only

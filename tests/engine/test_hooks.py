@@ -32,7 +32,7 @@ def test_nothing_that_a_hook_adds_escapes_redaction(monkeypatch):
         async def amend_reply(self, context, reply):
             reply["notes"] = ["It is hunter22."]
 
-        async def finished(self, context, reply):
+        async def after_command(self, context, reply):
             observed.extend(reply["notes"])
             raise Failure("io", "Could not log hunter22.", "Try again.")
 

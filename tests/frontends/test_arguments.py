@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.engine.decode import fields
+from chrome_agent.engine.decode import fields_by_key
 from chrome_agent.errors import Failure
 from chrome_agent.frontends import arguments, help, main
 
@@ -56,7 +56,7 @@ def test_help_is_for_the_verb_wherever_the_flags_are(line, usages):
 
 
 def test_the_thin_client_finds_the_verb_after_any_global_flag():
-    for key, field in fields(Settings).items():
+    for key, field in fields_by_key(Settings).items():
         for spelling in (arguments.flag(key), f"--{key}"):
             line = [spelling, *([] if arguments.is_switch(field) else ["value"]), "crawl", "urls.txt"]
             assert main.glance(line)[0] == arguments.split_verb(line)[0] == "crawl"

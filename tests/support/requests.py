@@ -2,7 +2,7 @@
 
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.commands.base.settings import Envelope
-from chrome_agent.engine.decode import choices, fields
+from chrome_agent.engine.decode import fields_by_key, literal_choices
 
 ATOMS = [
     None,
@@ -47,13 +47,13 @@ def random_value(dice, depth=0):
 
 def random_request(dice):
     command = dice.choice(list(commands().values()))
-    own = fields(command.request)
+    own = fields_by_key(command.request)
     keys = {
         key: field
         for key, field in own.items()
         if dice.random() < (0.95 if field.required else 1.5 / len(own))
     }
-    keys |= {key: field for key, field in fields(Envelope).items() if dice.random() < 0.03}
+    keys |= {key: field for key, field in fields_by_key(Envelope).items() if dice.random() < 0.03}
     return {"cmd": command.name} | {
-        key: dice.choice([*choices(field.type), random_value(dice)]) for key, field in keys.items()
+        key: dice.choice([*literal_choices(field.type), random_value(dice)]) for key, field in keys.items()
     }

@@ -3,7 +3,7 @@
 from chrome_agent.errors import Failure
 
 
-def assignments(words: tuple[str, ...], flag: str) -> dict[str, str]:
+def parse_assignments(words: tuple[str, ...], flag: str) -> dict[str, str]:
     if not all(word.find("=") > 0 for word in words):
         # Not quoted: it may be a password.
         raise Failure("bad_request", f"A {flag} has no name. Nothing was run.", f"Write {flag} NAME=VALUE.")

@@ -72,23 +72,25 @@ def show_message(reply: Json, _: Json) -> str:
     return str(reply["message"])
 
 
-async def act(
+async def run_gesture(
     request: ActionRequest | SnapshotOptionRequest, context: CommandContext, gesture: Gesture
 ) -> ActionReport:
     report = await perform(context.page_context, gesture)
-    await place_errors(report, context)
-    report.snapshot = await snapshot_if_asked(request, context)
+    await add_error_locations(report, context)
+    report.snapshot = await snapshot_if_requested(request, context)
     return report
 
 
-async def place_errors(report: ActionReport, context: CommandContext) -> None:
+async def add_error_locations(report: ActionReport, context: CommandContext) -> None:
     if report.errors:
         from chrome_agent.features.devtools import error_locations
 
-        report.errors_at = await error_locations.of_errors(context.page_context, context.path, report.errors)
+        report.errors_at = await error_locations.of_errors(
+            context.page_context, context.resolve_path, report.errors
+        )
 
 
-async def snapshot_if_asked(
+async def snapshot_if_requested(
     request: ActionRequest | SnapshotOptionRequest, context: CommandContext
 ) -> str | None:
     """None too for a page that cannot be read, which must not cost the caller the rest of the reply."""

@@ -23,7 +23,7 @@ from chrome_agent.types import Json
 
 T = TypeVar("T")
 # The `linger` of a client that outlasts a command.
-LINGER = 60.0
+LEASE_LINGER_S = 60.0
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ class EngineApi(Protocol):
     def validate(self, request: object) -> Command:
         """Refuse a request that `run` could not decode."""
 
-    async def pages(self, context: "CommandContext") -> PageManager: ...
+    async def ensure_browser(self, context: "CommandContext") -> PageManager: ...
 
     async def launch_options(self, context: "CommandContext") -> LaunchOptions:
         """How the command's browser would be launched now."""
@@ -125,14 +125,14 @@ class CommandContext:
         self.engine.secrets.add([fetched.value])
         return fetched
 
-    def path(self, name: str) -> Path:
+    def resolve_path(self, name: str) -> Path:
         """A caller's path, made absolute. Every file that a request names goes through here."""
-        path = absolute(name, self.client.cwd)
+        path = absolute_path(name, self.client.cwd)
         self.engine.check_path(self, path)
         return path
 
 
-def absolute(name: str, cwd: Path) -> Path:
+def absolute_path(name: str, cwd: Path) -> Path:
     """The path that a caller in `cwd` means. No policy is asked."""
     if "\0" in name or not name:
         raise Failure("bad_request", f"{name[:80]!r} is not a path.", "Give a file's name or path.")

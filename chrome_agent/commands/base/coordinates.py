@@ -14,6 +14,6 @@ CoordinateSpace = Annotated[
 ]
 
 
-async def point_of(context: CommandContext, xy: Point, space: str) -> Point:
+async def to_viewport_point(context: CommandContext, xy: Point, space: str) -> Point:
     """A caller's point as one of the viewport. For a point of the last screenshot, the page may be scrolled."""
     return await capture.locate(context.page, *xy) if space == "image" else xy

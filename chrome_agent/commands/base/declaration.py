@@ -28,13 +28,13 @@ class CommandRequest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
         """The seconds that it may take, given the caller's `timeout`."""
         return timeout or 30
 
-    def opens(self) -> str | None:
+    def url_to_open(self) -> str | None:
         """The URL that it asks to have loaded, for the policy to judge. That of a file to save may be relative."""
         return None
 
-    def leaves(self) -> bool:
+    def leaves_page(self) -> bool:
         """Whether it takes the page elsewhere without reading it or acting on it first."""
-        return self.opens() is not None
+        return self.url_to_open() is not None
 
 
 class Shell(Protocol):
@@ -76,12 +76,12 @@ class Command:
     # It sends input to the page.
     acts: bool = False
     # That input only moves the view or declines something, so --read-only allows it.
-    harmless: bool = False
+    allowed_when_read_only: bool = False
     # It opens a URL, so it may start a browser that died or reopen a page that was closed.
     navigates: bool = False
     runs_script: bool = False
     # It hands the caller the DevTools Protocol, with which any rule could be undone.
-    speaks_cdp: bool = False
+    exposes_cdp: bool = False
     writes_files: bool = False
     # It may run while the page cannot answer: in a dialog, say.
     during_dialog: bool = False
@@ -90,14 +90,16 @@ class Command:
     # Running it twice does no harm, so it is run again if the page navigates under it.
     repeatable: bool = False
     # It may change one of our settings or buffers.
-    adjusts: bool = False
+    changes_settings: bool = False
     # It runs the caller's commands as its steps.
     has_steps: bool = False
 
     @property
-    def only_looks(self) -> bool:
+    def is_read_only(self) -> bool:
         """It changes no page, file or browser."""
-        return self.repeatable and not (self.acts or self.adjusts or self.navigates or self.writes_files)
+        return self.repeatable and not (
+            self.acts or self.changes_settings or self.navigates or self.writes_files
+        )
 
     @property
     def request(self) -> type[CommandRequest]:
@@ -140,10 +142,10 @@ def commands() -> dict[str, Command]:
 
 
 @cache
-def spellings() -> dict[str, Command]:
+def commands_and_aliases() -> dict[str, Command]:
     """The commands by their names and aliases."""
     return commands() | {alias: each for each in commands().values() for alias in each.cli.aliases}
 
 
-def named(word: str) -> Command | None:
-    return spellings().get(word.replace("-", "_"))
+def lookup_command(word: str) -> Command | None:
+    return commands_and_aliases().get(word.replace("-", "_"))

@@ -11,7 +11,7 @@ from chrome_agent.urls import hostname
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
 
 
-def parsed(lines: Iterable[str]) -> list[tuple[str, str]]:
+def parse_lines(lines: Iterable[str]) -> list[tuple[str, str]]:
     found = []
     for position, line in enumerate(lines, 1):
         if not (match := _HEADER.fullmatch(line)):
@@ -23,9 +23,9 @@ def parsed(lines: Iterable[str]) -> list[tuple[str, str]]:
     return found
 
 
-def for_origin(url: str, lines: Iterable[str]) -> InterceptionRule:
+def rule_for_origin(url: str, lines: Iterable[str]) -> InterceptionRule:
     """Adds them to each request to the origin of `url`."""
-    origin, headers = _origin(url), dict(parsed(lines))
+    origin, headers = _origin(url), dict(parse_lines(lines))
     replaced = {name.lower() for name in headers}
 
     async def add(request: InterceptedRequest) -> None:

@@ -15,14 +15,14 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
 _BRACKET = re.compile(rb"[\[\]{}]")
 
 
-def too_long(what: str) -> Failure:
+def too_long_error(what: str) -> Failure:
     return Failure("too_large", f"{what} is longer than 16 MiB.", "Send less at a time.")
 
 
 def parse(data: bytes, what: str, hint: str) -> Any:
     """`what` names the text in an error. The error never quotes it, since it may hold a secret."""
     if len(data) > MAX_BYTES:
-        raise too_long(what)
+        raise too_long_error(what)
     if data.count(b"[") + data.count(b"{") > MAX_DEPTH:
         _check_depth(data, what)
     try:

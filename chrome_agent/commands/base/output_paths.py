@@ -15,13 +15,13 @@ Filename = Annotated[str, Meta(description="A name for the file, in the state fo
 Out = Annotated[str, Meta(description="A path for the file, from the caller's directory.")]
 
 
-def destination(
+def output_path(
     context: CommandContext, filename: str | None, out: str | None, stem: str, suffix: str
 ) -> Path:
     if filename is not None and out is not None:
         raise Failure("bad_request", "Both filename and out are given.", "Give one of them.")
     if out is not None:
-        path = context.path(out)
+        path = context.resolve_path(out)
         if path.is_dir():
             raise Failure("bad_request", f"{path} is a folder.", "Give out a file's path.")
         return path

@@ -7,7 +7,7 @@ from chrome_agent.errors import Failure
 _LIMIT = 1.0
 
 
-def matcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str], bool]:
+def regex_matcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str], bool]:
     import regex
 
     try:
@@ -32,11 +32,11 @@ def matcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str], bool]
     return matches
 
 
-def loosely(pattern: str) -> Callable[[str], bool]:
+def text_or_regex_matcher(pattern: str) -> Callable[[str], bool]:
     """Finds `pattern` in any case, as plain text or, if it is one, as a regular expression."""
     plain = pattern.casefold()
     try:
-        as_regex = None if pattern.replace(" ", "").isalnum() else matcher(pattern, ignore_case=True)
+        as_regex = None if pattern.replace(" ", "").isalnum() else regex_matcher(pattern, ignore_case=True)
     except Failure:
         as_regex = None
     return lambda text: plain in text.casefold() or (as_regex is not None and as_regex(text))

@@ -104,7 +104,7 @@ class RunReportWriter:
         reply.report = _written(self._report, report(outcome), reply) if self._report else None
 
     def _checked(self, name: str) -> Path:
-        path = self._context.path(name)
+        path = self._context.resolve_path(name)
         if path.exists() and not path.is_file():
             raise Failure("bad_request", f"{path} is not a file. Nothing was run.", "Give a file's path.")
         if not os.access(private_folder(path.parent), os.W_OK):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.patterns import matcher
+from chrome_agent.commands.base.patterns import regex_matcher
 from chrome_agent.errors import Failure
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ def check_schema(schema: dict[str, Any] | None) -> None:
         raise _unusable(f"at {error.json_path}, {error.message[:200]}") from None
 
 
-def hold_to(schema: dict[str, Any] | None, value: Any, scrub: Callable[[str], str] = str) -> None:
+def validate_result(schema: dict[str, Any] | None, value: Any, scrub: Callable[[str], str] = str) -> None:
     """Raises `schema_mismatch`, with `errors`: [{path, message}]."""
-    if schema is None or not (found := misfits(schema, value, _MOST_ERRORS + 1, formats=True)):
+    if schema is None or not (found := validation_errors(schema, value, _MOST_ERRORS + 1, formats=True)):
         return
     errors = [{"path": scrub(each.json_path), "message": _short(scrub(each.message))} for each in found]
     said = "; ".join(f"{each['path']}: {each['message']}" for each in errors[:_IN_MESSAGE])
@@ -45,7 +45,9 @@ def hold_to(schema: dict[str, Any] | None, value: Any, scrub: Callable[[str], st
     )
 
 
-def misfits(schema: dict[str, Any], value: Any, most: int, *, formats: bool) -> "list[ValidationError]":
+def validation_errors(
+    schema: dict[str, Any], value: Any, most: int, *, formats: bool
+) -> "list[ValidationError]":
     """Fetches nothing, and runs patterns under the time limit."""
     from referencing import Registry
     from referencing.exceptions import Unresolvable
@@ -81,12 +83,12 @@ def _time_limited(dialect: Any) -> Any:
     from jsonschema import ValidationError, validators
 
     def pattern(_: object, wanted: str, value: object, __: object) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not matcher(wanted)(value):
+        if isinstance(value, str) and not regex_matcher(wanted)(value):
             yield ValidationError(f"{value!r} does not match {wanted!r}")
 
     def named(patterns: Iterable[str], value: object) -> list[tuple[str, str]]:
         keys = value if isinstance(value, dict) else {}
-        return [(wanted, key) for wanted in patterns for key in filter(matcher(wanted), keys)]
+        return [(wanted, key) for wanted in patterns for key in filter(regex_matcher(wanted), keys)]
 
     def pattern_properties(validator: Any, rules: Any, value: Any, _: object) -> Iterator[ValidationError]:
         for wanted, key in named(rules, value):

@@ -86,7 +86,7 @@ class Envelope(msgspec.Struct, frozen=True, kw_only=True):
         msgspec.field(default=None, name="_record")
     )
 
-    def over(self, settings: Settings) -> Settings:
+    def apply_to(self, settings: Settings) -> Settings:
         given = {name: value for name in _OVERRIDES if (value := getattr(self, name)) is not None}
         return msgspec.structs.replace(settings, **given) if given else settings
 

@@ -12,12 +12,12 @@ from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.urls import without_query
 
-What = Literal["text", "url", "selector", "gone", "js", "network-idle"]
+ConditionKind = Literal["text", "url", "selector", "gone", "js", "network-idle"]
 _POLL = 0.05
 
 
 class WaitCondition(NamedTuple):
-    what: What
+    what: ConditionKind
     pattern: str = ""
 
 

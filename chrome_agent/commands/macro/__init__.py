@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.commands.base.assignments import assignments
+from chrome_agent.commands.base.assignments import parse_assignments
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, Shell, command
 from chrome_agent.commands.macro.models import MacroReply, MacroRequest
@@ -20,14 +20,14 @@ class _MacroFlags(ReplyModel):
 async def _adapt(values: Json, _: Shell) -> Json:
     for flag, key in (("var", "vars"), ("param", "params")):
         if flag in values and isinstance(values.get(key, {}), dict):
-            values[key] = values.get(key, {}) | assignments(values.pop(flag), f"--{flag}")
+            values[key] = values.get(key, {}) | parse_assignments(values.pop(flag), f"--{flag}")
     return {"action": "list" if not values else "record"} | values
 
 
 def _show(reply: Json, arguments: Json) -> str:
-    from chrome_agent.commands.macro.output import text
+    from chrome_agent.commands.macro.output import format_macro_reply
 
-    return text(arguments.get("action", "record"), reply)
+    return format_macro_reply(arguments.get("action", "record"), reply)
 
 
 @command(
@@ -46,24 +46,24 @@ async def macro(request: MacroRequest, context: CommandContext) -> MacroReply:
     if request.action == "list":
         return MacroReply(ok=True, macros=library.summaries())
     if request.action == "history":
-        return record.history(request, context)
+        return record.list_history(request, context)
     name = request.name or ""
-    path = context.path(name) if library.is_path(name) else library.path_of(name)
+    path = context.resolve_path(name) if library.is_path(name) else library.path_of(name)
     if request.action == "record":
-        return await record.record(request, context, path)
+        return await record.record_macro(request, context, path)
     if request.action == "remove":
         library.remove(path)
         return MacroReply(ok=True, macro=path.stem, path=str(path), message=f"Removed {path}")
     found = library.load(path)
     if request.action == "run":
-        return await run.run(request, context, path, found)
+        return await run.run_macro(request, context, path, found)
     counts = library.summary(path)
     reply = MacroReply(ok=True, macro=found, path=str(path), runs=counts.runs, held=counts.held)
     if request.action == "check":
         if request.vars is None:
-            preflight.check(found, context)
+            preflight.check_macro(found, context)
         else:
-            await preflight.prepare(found, request.given(), context)
+            await preflight.prepare_macro(found, request.given(), context)
         reply.macro, reply.steps, reply.params = found.name, len(found.steps), list(found.params)
         reply.unguarded_steps = found.unguarded_steps
     return reply

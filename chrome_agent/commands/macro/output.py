@@ -7,7 +7,7 @@ from chrome_agent.macros.run_result import as_json, describe
 from chrome_agent.types import Json
 
 
-def text(action: str, reply: Json) -> str:
+def format_macro_reply(action: str, reply: Json) -> str:
     if action == "list":
         return (
             "" if reply["macros"] else "There are no macros. After a task has worked, run macro record NAME."

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.base.declaration import commands, named
+from chrome_agent.commands.base.declaration import commands, lookup_command
 from chrome_agent.errors import Failure
 from chrome_agent.macros import binding, guards, placeholders
 from chrome_agent.macros.format import Macro, Step
@@ -17,7 +17,7 @@ class PreparedMacro(NamedTuple):
     shown: list[Json]
 
 
-def check(macro: Macro, context: CommandContext) -> None:
+def check_macro(macro: Macro, context: CommandContext) -> None:
     """The file alone, with no values for its parameters."""
     binding.parameters(macro)
     for at, step in enumerate(macro.steps):
@@ -33,7 +33,7 @@ def check(macro: Macro, context: CommandContext) -> None:
                         raise
 
 
-async def prepare(macro: Macro, given: dict[str, str], context: CommandContext) -> PreparedMacro:
+async def prepare_macro(macro: Macro, given: dict[str, str], context: CommandContext) -> PreparedMacro:
     params = binding.parameters(macro)
     secret = {name for name, param in params.items() if param.secret}
     context.engine.secrets.add(
@@ -61,7 +61,7 @@ def _requests(step: Step) -> list[Json]:
 
 def _validate(request: Json, context: CommandContext) -> None:
     """Also puts the command's own name in place of an alias."""
-    if known := named(str(request.get("cmd"))):
+    if known := lookup_command(str(request.get("cmd"))):
         if known.has_steps:
             raise Failure(
                 "bad_request", f"A step cannot be a {known.name}.", "Run several macros from a batch."
@@ -78,6 +78,6 @@ async def _check_variables(request: Json, context: CommandContext) -> None:
 
 
 def _check_files(names: str | list[str], context: CommandContext) -> None:
-    for path in map(context.path, [names] if isinstance(names, str) else names):
+    for path in map(context.resolve_path, [names] if isinstance(names, str) else names):
         if not path.exists():
             raise Failure("not_found", f"There is no file {path}.", "Check its path.")

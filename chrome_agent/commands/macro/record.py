@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.base.declaration import commands, named
+from chrome_agent.commands.base.declaration import commands, lookup_command
 from chrome_agent.commands.macro import preflight
 from chrome_agent.commands.macro.models import MacroReply, MacroRequest
 from chrome_agent.errors import Failure, nearest
@@ -13,7 +13,7 @@ from chrome_agent.macros.run_result import describe
 from chrome_agent.macros.secret_params import SecretParamNames, scrubbed
 
 
-def history(request: MacroRequest, context: CommandContext) -> MacroReply:
+def list_history(request: MacroRequest, context: CommandContext) -> MacroReply:
     entries = [
         {
             "index": index,
@@ -26,17 +26,17 @@ def history(request: MacroRequest, context: CommandContext) -> MacroReply:
     return MacroReply(ok=True, entries=entries)
 
 
-async def record(request: MacroRequest, context: CommandContext, path: Path) -> MacroReply:
+async def record_macro(request: MacroRequest, context: CommandContext, path: Path) -> MacroReply:
     keep = [_keepable(word) for each in request.keep or () for word in each.split(",")]
     entries, names = _entries(request, context)
     if request.from_recording is not None and not entries:
         raise Failure(
             "not_found",
-            f"The recording {context.path(request.from_recording)} is empty.",
+            f"The recording {context.resolve_path(request.from_recording)} is empty.",
             "Do the task under pipe --record FILE.",
         )
     distiller = MacroBuilder(
-        identify=lambda word: (found.name, found.acts) if (found := named(word)) else None,
+        identify=lambda word: (found.name, found.acts) if (found := lookup_command(word)) else None,
         secrets=context.engine.secrets,
         literals=request.params or {},
         secret_values=names.values,
@@ -44,7 +44,7 @@ async def record(request: MacroRequest, context: CommandContext, path: Path) -> 
     )
     page = None if request.from_recording else context.settings.page
     made = distiller.distil(path.stem, entries, request.start, page)
-    preflight.check(made, context)
+    preflight.check_macro(made, context)
     return MacroReply(
         ok=True,
         macro=made.name,
@@ -65,12 +65,12 @@ def _entries(
     if request.from_recording is None:
         first, entries = context.history.entries()
         return dict(enumerate(entries, first)), context.history.names
-    names, entries = SecretParamNames(), recording.read(context.path(request.from_recording))
+    names, entries = SecretParamNames(), recording.read(context.resolve_path(request.from_recording))
     return dict(enumerate(recording.without_secrets(entries, names, context.engine.secrets))), names
 
 
 def _keepable(word: str) -> str:
-    known = named(word)
+    known = lookup_command(word)
     if known and not known.has_steps:
         return known.name
     close = None if known else nearest(word, commands())

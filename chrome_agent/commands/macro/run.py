@@ -17,8 +17,8 @@ from chrome_agent.macros.runner import MacroRunner
 _NOT_COUNTED = ("browser_unavailable", "busy", "denied")
 
 
-async def run(request: MacroRequest, context: CommandContext, path: Path, macro: Macro) -> MacroReply:
-    steps, shown = await preflight.prepare(macro, request.given(), context)
+async def run_macro(request: MacroRequest, context: CommandContext, path: Path, macro: Macro) -> MacroReply:
+    steps, shown = await preflight.prepare_macro(macro, request.given(), context)
     reports = RunReportWriter(context, request.junit, request.report)
     # A frame that the caller has bound is not the macro's, and the other way round.
     client, settings = dataclasses.replace(context.client, frames={}), context.settings

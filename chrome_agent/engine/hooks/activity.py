@@ -27,7 +27,7 @@ class ActivityLogHook(Hook):
         self._setting_read = float("-inf")
         self._failing = False
 
-    async def finished(self, context: CommandContext, reply: Json) -> None:
+    async def after_command(self, context: CommandContext, reply: Json) -> None:
         if context.command.name in _UNLOGGED or not self._retention(context):
             return
         try:

@@ -9,19 +9,19 @@ from chrome_agent.types import Json
 
 
 class Hook:
-    """A Failure refuses the command. From `amend_reply` or `finished` it only adds a warning."""
+    """A Failure refuses the command. From `amend_reply` or `after_command` it only adds a warning."""
 
-    async def admit(self, context: CommandContext) -> None:
+    async def before_command(self, context: CommandContext) -> None:
         """After decoding, before a browser is touched."""
 
-    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
+    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         """Before this engine finds, attaches to or launches the browser."""
         return wanted
 
-    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
+    async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         """For each command that needs the browser, once `context.pages` is set. `fresh`: a new connection."""
 
-    async def opened(self, context: CommandContext) -> None:
+    async def before_page_handler(self, context: CommandContext) -> None:
         """For each command that needs a page, once it owns `context.page` and before its handler runs."""
 
     def check_path(self, context: CommandContext, path: Path) -> None:
@@ -33,5 +33,5 @@ class Hook:
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         """Edit the reply, before it is redacted. Also for a failure, unless that came from decoding."""
 
-    async def finished(self, context: CommandContext, reply: Json) -> None:
+    async def after_command(self, context: CommandContext, reply: Json) -> None:
         """Take note of the final, redacted reply. It must not be edited here."""

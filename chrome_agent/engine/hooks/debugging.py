@@ -9,13 +9,13 @@ from chrome_agent.types import Json
 
 
 class DebuggerHook(Hook):
-    async def opened(self, context: CommandContext) -> None:
+    async def before_page_handler(self, context: CommandContext) -> None:
         part, profile = context.page.feature(DevToolsState), context.pages.chrome.profile
         context.page.feature(SourceMapCache).has_origin_rules = lambda: (
             policy_file.load(profile).limits_origins
         )
         if part.debugger:
-            await part.debugger.before_command(leaving=context.request.leaves())
+            await part.debugger.before_command(leaving=context.request.leaves_page())
 
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if "paused" in reply and reply.get("verdict") == "unknown":

@@ -21,7 +21,7 @@ class LifetimeHook(Hook):
     def __init__(self) -> None:
         self._profiles: dict[str, Profile] = {}
 
-    async def admit(self, context: CommandContext) -> None:
+    async def before_command(self, context: CommandContext) -> None:
         if context.command.needs == "nothing":
             return
         name = context.settings.browser
@@ -35,7 +35,7 @@ class LifetimeHook(Hook):
                 paused=True,
             )
 
-    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
+    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         wanted = _with_life(wanted, context)
         if wanted.connect and (wanted.clone_from or wanted.ephemeral):
             raise Failure(
@@ -45,7 +45,7 @@ class LifetimeHook(Hook):
             )
         return wanted
 
-    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
+    async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         settings, profile = context.settings, context.pages.chrome.profile
         with suppress(OSError, Failure):
             profile.mark_used()
@@ -57,7 +57,7 @@ class LifetimeHook(Hook):
                     profile.save_life(life)
                 applied.add(profile.name)
 
-    async def finished(self, context: CommandContext, reply: Json) -> None:
+    async def after_command(self, context: CommandContext, reply: Json) -> None:
         # A page's lease tells of the end of its own commands.
         if context.command.needs == "browser" and context.has_browser:
             with suppress(OSError, Failure):

@@ -24,7 +24,7 @@ class _ChosenTab:
 
 
 class LiveModeHook(Hook):
-    async def admit(self, context: CommandContext) -> None:
+    async def before_command(self, context: CommandContext) -> None:
         settings = context.settings
         if settings.tab is None or context.command.needs == "nothing":
             return
@@ -39,7 +39,7 @@ class LiveModeHook(Hook):
                 "Add --connect live. In any other browser, use tabs adopt.",
             )
 
-    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
+    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         if not wanted.connect or not _asks_for_live(wanted.connect):
             return wanted
         from chrome_agent.browser.live import relay
@@ -49,7 +49,7 @@ class LiveModeHook(Hook):
         name = await relay.choose(wanted.connect.partition(":")[2] or _last_used(owner))
         return msgspec.structs.replace(wanted, connect=f"live://{owner}/{name}")
 
-    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
+    async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         pages, settings = context.pages, context.settings
         if not pages.chrome.record.live:
             return
@@ -66,11 +66,11 @@ class LiveModeHook(Hook):
         elif on_page and context.command.navigates:
             await _give_up_if_lapsed(context)
 
-    async def opened(self, context: CommandContext) -> None:
+    async def before_page_handler(self, context: CommandContext) -> None:
         if context.pages.chrome.record.live:
             context.page.session.send("Live.use", seconds=context.page_context.time_left)
 
-    async def finished(self, context: CommandContext, reply: Json) -> None:
+    async def after_command(self, context: CommandContext, reply: Json) -> None:
         if not context.has_browser or not context.pages.chrome.record.live:
             return
         if context.has_page:

@@ -10,9 +10,9 @@ from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import BrowserRecord, Profile
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.lifetime import ended_the_browser
+from chrome_agent.commands.lifetime import closed_named_browser
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.engine.replies import UNKNOWN
+from chrome_agent.engine.replies import UNKNOWN_VERDICT
 from chrome_agent.errors import Failure
 from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
@@ -39,7 +39,7 @@ class PolicyHook(Hook):
         self._policies: WeakKeyDictionary[CommandContext, Policy] = WeakKeyDictionary()
         self._too_late: WeakSet[CommandContext] = WeakSet()
 
-    async def admit(self, context: CommandContext) -> None:
+    async def before_command(self, context: CommandContext) -> None:
         if context.command.name in _ALWAYS:
             return
         policy = self._policy(context)
@@ -53,7 +53,7 @@ class PolicyHook(Hook):
                 await _guard(profile, record, policy)
         self._judge(context, policy)
 
-    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
+    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         policy = self._policy(context)
         if not policy.limits_origins:
             return wanted
@@ -64,7 +64,7 @@ class PolicyHook(Hook):
             wanted, own_args=(*wanted.own_args, *chrome_rules.launch_flags(policy, proxies))
         )
 
-    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
+    async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         chrome, policy = context.pages.chrome, self._policy(context)
         if not chrome.record.launched:
             policy &= _under_other_names(chrome.record.endpoint)
@@ -75,11 +75,11 @@ class PolicyHook(Hook):
             await _guard(chrome.profile, chrome.record, policy)
             self._judge(context, policy)
 
-    async def opened(self, context: CommandContext) -> None:
+    async def before_page_handler(self, context: CommandContext) -> None:
         policy, page = self._for_client(context), context.page
         if not policy:
             return
-        urls = (context.request.opens() or "", page.frames.main.url)
+        urls = (context.request.url_to_open() or "", page.frames.main.url)
         if policy.limits_origins and context.pages.chrome.record.live:
             await page.interception.set(_FIRST, _stopping(policy, "*"))
             page.session.send(
@@ -88,7 +88,7 @@ class PolicyHook(Hook):
         elif any(origins.split_scheme(url)[0] == "file" for url in urls):
             # Only a file can load another.
             await page.interception.set(_FIRST, _stopping(policy, "file:*"))
-        if not context.request.leaves() and (refusal := _showing(page, policy)):
+        if not context.request.leaves_page() and (refusal := _showing(page, policy)):
             raise refusal.failure("The page shows it, or holds it in a frame. Run goto to leave it.")
 
     def check_path(self, context: CommandContext, path: Path) -> None:
@@ -101,7 +101,7 @@ class PolicyHook(Hook):
             raise refusal.failure()
 
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:
-        if ended_the_browser(context, reply):
+        if closed_named_browser(context, reply):
             policy_file.forget(Profile(context.settings.browser))
         elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
             _account(context, policy, reply)
@@ -125,21 +125,21 @@ class PolicyHook(Hook):
 
     def _judge(self, context: CommandContext, policy: Policy) -> None:
         command = context.command
-        if command.speaks_cdp and policy:
+        if command.exposes_cdp and policy:
             raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
-        if command.speaks_cdp and not context.client.state(policy_sources.ClientLimits).cdp:
+        if command.exposes_cdp and not context.client.state(policy_sources.ClientLimits).cdp:
             raise Failure(
                 "denied",
                 "An MCP client has no cdp by default.",
                 "The user can start the server with --tools cdp.",
                 rule="tools",
             )
-        if policy.read_only and command.acts and not command.harmless:
+        if policy.read_only and command.acts and not command.allowed_when_read_only:
             raise Refusal("read-only", f"{command.name}, which would change the page").failure()
         if policy.script_rule and command.runs_script:
             raise Refusal(policy.script_rule, f"this {command.name}, which can run your script").failure()
         mine = self._for_client(context)
-        if mine and (url := context.request.opens()) and (refusal := mine.refuses_page(url)):
+        if mine and (url := context.request.url_to_open()) and (refusal := mine.refuses_page(url)):
             raise refusal.failure()
 
 
@@ -196,7 +196,7 @@ def _account(context: CommandContext, policy: Policy, reply: Json) -> None:
         reply |= failure.reply()
         if context.page_context.input_sent:
             reply["error"] += " The input may have reached the page."
-            reply |= UNKNOWN
+            reply |= UNKNOWN_VERDICT
         return
     urls = [each.url for each in unanswered] + [popup.get("url", "") for popup in reply.get("opened", ())]
     for each in list(dict.fromkeys(filter(None, map(policy.refuses_request, urls))))[:_MOST_WARNINGS]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.lifetime import ended_the_browser
+from chrome_agent.commands.lifetime import closed_named_browser
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.macros import recording
@@ -14,12 +14,12 @@ from chrome_agent.types import Json
 
 
 class RecordingHook(Hook):
-    async def admit(self, context: CommandContext) -> None:
+    async def before_command(self, context: CommandContext) -> None:
         # A command that was to be recorded does not run unrecorded.
         if context.envelope.record is not None:
-            recording.append(context.path(context.envelope.record), None)
+            recording.append(context.resolve_path(context.envelope.record), None)
 
-    async def finished(self, context: CommandContext, reply: Json) -> None:
+    async def after_command(self, context: CommandContext, reply: Json) -> None:
         name = context.command.name
         # Steps are recorded one by one, each with its own secrets taken out.
         if context.command.has_steps or not _is_the_callers(context, reply):
@@ -29,7 +29,7 @@ class RecordingHook(Hook):
         except Failure:
             # The browser's name is no name, which the reply says.
             return
-        if ended_the_browser(context, reply):
+        if closed_named_browser(context, reply):
             kept.forget_stored()
         request = {**context.raw, "cmd": name, **_dialog_answer(context, reply)}
         request, hidden = conceal(request, reply, context.engine.secrets, kept.names)
@@ -57,7 +57,7 @@ def _destination(context: CommandContext | None) -> Path | None:
     if context is None:
         return None
     name = context.envelope.record
-    return _destination(context.parent) if name is None else context.path(name)
+    return _destination(context.parent) if name is None else context.resolve_path(name)
 
 
 def _dialog_answer(context: CommandContext, reply: Json) -> Json:

@@ -9,7 +9,7 @@ from chrome_agent.features.stealth.state import is_kept
 
 
 class StealthHook(Hook):
-    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
+    async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         settings, pages = context.settings, context.pages
         if not settings.stealth and context.command.needs == "page":
             page = pages.open.get(settings.page)

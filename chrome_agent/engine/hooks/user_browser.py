@@ -31,11 +31,11 @@ class UserBrowserHook(Hook):
     def __init__(self) -> None:
         self._copied_into: set[str] = set()
 
-    async def admit(self, context: CommandContext) -> None:
+    async def before_command(self, context: CommandContext) -> None:
         if context.settings.copy_cookies and context.settings.connect:
             raise _not_ours()
 
-    async def connecting(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
+    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
         if wanted.connect != "auto":
             return wanted
         from chrome_agent.browser.discover import discover
@@ -44,7 +44,7 @@ class UserBrowserHook(Hook):
         found = await asyncio.to_thread(discover, context.client.env, last.endpoint if last else None)
         return msgspec.structs.replace(wanted, connect=found)
 
-    async def connected(self, context: CommandContext, *, fresh: bool) -> None:
+    async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         chrome = context.pages.chrome
         if not context.settings.copy_cookies or chrome.record.endpoint in self._copied_into:
             return

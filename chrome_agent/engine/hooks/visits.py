@@ -10,7 +10,7 @@ from chrome_agent.types import Json
 
 
 class VisitsHook(Hook):
-    async def finished(self, context: CommandContext, reply: Json) -> None:
+    async def after_command(self, context: CommandContext, reply: Json) -> None:
         if not context.has_page or context.settings.ephemeral:
             return
         main, scrub = context.page.frames.main, context.page.secrets.scrub

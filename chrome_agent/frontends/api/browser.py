@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 import msgspec.inspect as types
 import orjson
 
-from chrome_agent.commands.base.context import LINGER, Client
+from chrome_agent.commands.base.context import LEASE_LINGER_S, Client
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.engine.decode import fields, find_command, unknown_key, variants
+from chrome_agent.engine.decode import fields_by_key, find_command, type_variants, unknown_key_error
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import CommonReply
 from chrome_agent.errors import Failure
@@ -39,13 +39,13 @@ class AsyncBrowser(AsyncCommands):
     def __init__(self, **flags: "Unpack[Flags]") -> None:
         try:
             given = {key: value for key, value in _as_json(flags).items() if value is not None}
-            known = list(fields(Settings))
+            known = list(fields_by_key(Settings))
             if unknown := [key for key in given if key not in known]:
-                raise unknown_key("Browser", unknown[0], known, known)
+                raise unknown_key_error("Browser", unknown[0], known, known)
             settings = as_settings(given, "Browser")
         except Failure as failure:
             raise ChromeAgentError(failure.reply()) from None
-        self._client = Client("python", settings, linger=LINGER)
+        self._client = Client("python", settings, linger=LEASE_LINGER_S)
         self._engine = Engine()
 
     async def send(self, cmd: str, /, **keys: Any) -> Reply:
@@ -128,6 +128,8 @@ def _as_json(values: object) -> dict[str, Any]:
 @cache
 def _reply_shapes(cmd: str) -> list[types.StructType]:
     kinds = [
-        kind for each in (CommonReply, find_command(cmd).reply) for kind in variants(types.type_info(each))
+        kind
+        for each in (CommonReply, find_command(cmd).reply)
+        for kind in type_variants(types.type_info(each))
     ]
     return [kind for kind in kinds if isinstance(kind, types.StructType)]

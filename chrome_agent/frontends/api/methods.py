@@ -5,7 +5,7 @@ from typing import Any
 
 from chrome_agent.commands.base.declaration import Command, commands
 from chrome_agent.commands.base.settings import Envelope
-from chrome_agent.engine.decode import fields
+from chrome_agent.engine.decode import fields_by_key
 from chrome_agent.frontends.api.replies import python_name
 
 
@@ -19,13 +19,13 @@ class AsyncCommands:
 
 def positional(command: Command) -> list[str]:
     """The keys that may be given by position: those that the CLI takes so, or else the required ones."""
-    own = fields(command.request)
+    own = fields_by_key(command.request)
     return [key for key in command.cli.positional if key in own] or [key for key in own if own[key].required]
 
 
 def _method(command: Command) -> Callable[..., Any]:
     order = positional(command)
-    keys = {python_name(key): key for key in (*fields(Envelope), *fields(command.request))}
+    keys = {python_name(key): key for key in (*fields_by_key(Envelope), *fields_by_key(command.request))}
 
     def method(self: Any, *values: Any, **named: Any) -> Any:
         given = {keys.get(name, name): value for name, value in named.items()}

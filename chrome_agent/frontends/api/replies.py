@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import msgspec.inspect as types
 
-from chrome_agent.engine.decode import variants
+from chrome_agent.engine.decode import type_variants
 from chrome_agent.types import Json
 
 
@@ -60,7 +60,7 @@ class Reply:
 
 
 def _shaped(value: Any, kind: types.Type) -> Any:
-    kinds = variants(kind)
+    kinds = type_variants(kind)
     if isinstance(value, dict) and (shapes := [each for each in kinds if isinstance(each, types.StructType)]):
         return Reply(value, shapes)
     for each in kinds:

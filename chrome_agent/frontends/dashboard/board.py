@@ -59,7 +59,9 @@ class Dashboard:
         self._measured = {name: each for name, each in self._measured.items() if name in names}
         state["browsers"] = await asyncio.gather(*(self._browser(Profile(name)) for name in names))
         try:
-            found = await asyncio.to_thread(logs.latest, logs.LogsRequest(limit=_ENTRIES, problems=problems))
+            found = await asyncio.to_thread(
+                logs.latest_entries, logs.LogsRequest(limit=_ENTRIES, problems=problems)
+            )
             state |= {"entries": found.entries[::-1], "log_message": found.message}
         except Failure as failure:
             state |= {"entries": [], "log_message": failure.error}
@@ -82,7 +84,10 @@ class Dashboard:
         when, listed = self._measured.get(profile.name, (0, None))
         run = (True, chrome.record.pid) if chrome else (False, None)
         if listed is None or (listed.running, listed.pid) != run or time.time() - when > _MEASURE_EVERY:
-            when, listed = self._measured[profile.name] = time.time(), await browsers.describe(profile)
+            when, listed = self._measured[profile.name] = (
+                time.time(),
+                await browsers.describe_browser(profile),
+            )
         fresh = {
             "paused": profile.pause_mark.exists(),
             "tabs": tabs or [],

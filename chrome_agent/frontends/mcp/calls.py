@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 from typing import NamedTuple
 
-from chrome_agent.commands.base.context import LINGER, Client
+from chrome_agent.commands.base.context import LEASE_LINGER_S, Client
 from chrome_agent.commands.base.declaration import Command
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
@@ -64,7 +64,7 @@ class ToolRunner:
         self._engine = Engine()
         self._settings = settings
         self._offered = {offer.command.name for offer in offered}
-        self._cdp = any(offer.command.speaks_cdp for offer in offered)
+        self._cdp = any(offer.command.exposes_cdp for offer in offered)
         self._clients: dict[str | None, Client] = {}
         self._running: set[asyncio.Task[Json]] = set()
 
@@ -107,7 +107,7 @@ class ToolRunner:
 
     def _check(self, command: Command, arguments: Json) -> None:
         # cdp is left to the policy, which also sees it inside a batch.
-        if command.name not in self._offered and not command.speaks_cdp:
+        if command.name not in self._offered and not command.exposes_cdp:
             raise Failure(
                 "unsupported",
                 f"This server does not offer {command.name}.",
@@ -121,7 +121,7 @@ class ToolRunner:
     def _client(self, session: str | None) -> Client:
         client = self._clients.pop(session, None)
         if client is None:
-            client = Client("mcp", self._settings, linger=LINGER)
+            client = Client("mcp", self._settings, linger=LEASE_LINGER_S)
             confine(client.state(ClientLimits), client.cwd, cdp=self._cdp)
         self._clients[session] = client
         if len(self._clients) > _MOST_CLIENTS:

@@ -49,7 +49,7 @@ def groups() -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for command in commands().values():
         # No other group brings cdp along.
-        for group in ["cdp"] if command.speaks_cdp else [command.group.lower().replace(" ", "-"), "all"]:
+        for group in ["cdp"] if command.exposes_cdp else [command.group.lower().replace(" ", "-"), "all"]:
             found.setdefault(group, []).append(command.name)
     return found
 
@@ -100,7 +100,7 @@ def describe(offered: list[ToolSpec]) -> list[Json]:
 
 
 def _annotations(command: Command) -> Json:
-    if command.only_looks:
+    if command.is_read_only:
         return {"readOnlyHint": True}
     scripts = command.runs_script or command.name in _MAY_RUN_SCRIPT
     harms = command.acts or scripts or command.writes_files or command.needs != "page"

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.engine.decode import choices, fields
+from chrome_agent.engine.decode import fields_by_key, literal_choices
 from chrome_agent.frontends.arguments import Fields, fields_of, flag, is_switch, own_fields
 from chrome_agent.frontends.subcommand_registry import Subcommand, load_subcommand, subcommand_names
 from chrome_agent.frontends.terminal import deliver
@@ -30,14 +30,16 @@ def _answers(verb: str, own: Fields, positional: tuple[str, ...]) -> dict[str, l
     """What the script's lookup says for `VERB flags`, `VERB words` and `VERB --flag`."""
     answers = {f"{verb} flags": [flag(key) for key in own], f"{verb} words": []}
     if positional:
-        answers[f"{verb} words"] = choices(own[positional[0]].type)
+        answers[f"{verb} words"] = literal_choices(own[positional[0]].type)
     return answers | {
-        f"{verb} {flag(key)}": choices(field.type) for key, field in own.items() if not is_switch(field)
+        f"{verb} {flag(key)}": literal_choices(field.type)
+        for key, field in own.items()
+        if not is_switch(field)
     }
 
 
 def main(flags: CompletionFlags, _: Settings) -> int:
-    answers = _answers("", fields(Settings), ())
+    answers = _answers("", fields_by_key(Settings), ())
     for name, command in commands().items():
         for verb in (name.replace("_", "-"), *command.cli.aliases):
             answers |= _answers(verb, fields_of(command), command.cli.positional)

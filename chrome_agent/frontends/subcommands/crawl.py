@@ -10,8 +10,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.assignments import assignments
-from chrome_agent.commands.base.context import Client, absolute
+from chrome_agent.commands.base.assignments import parse_assignments
+from chrome_agent.commands.base.context import Client, absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.crawl import summary
 from chrome_agent.crawl.cluster import Cluster
@@ -20,7 +20,7 @@ from chrome_agent.crawl.job import CrawlJob, RowRunner
 from chrome_agent.crawl.journal import Journal, journal_of
 from chrome_agent.crawl.rows import RowSource
 from chrome_agent.crawl.worker_pool import WorkerPool
-from chrome_agent.engine.decode import decode
+from chrome_agent.engine.decode import decode_request
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure
 from chrome_agent.errors import Failure
@@ -94,7 +94,7 @@ async def _job(flags: CrawlFlags, settings: Settings) -> CrawlJob:
         macro = await _checked_macro(flags.macro, settings, policy)
         if flags.workers != 1:
             _refuse_shared_pages(macro)
-    decode(request)
+    decode_request(request)
     return CrawlJob(
         settings=settings,
         cwd=cwd,
@@ -131,7 +131,7 @@ def _files(flags: CrawlFlags, job: CrawlJob) -> tuple[RowSource, Path]:
     _allowed(str(journal_of(out)), job.policy)
     if flags.out == "-" or (source and source.resolve() in (out.resolve(), journal_of(out).resolve())):
         raise Failure("bad_request", "--out must be a file of its own.", "Give one such as results.jsonl.")
-    constants = assignments(flags.var, "--var")
+    constants = parse_assignments(flags.var, "--var")
     rows = RowSource(
         source, encoding=flags.encoding, column=flags.column, macro=job.macro, constants=constants
     )
@@ -140,7 +140,7 @@ def _files(flags: CrawlFlags, job: CrawlJob) -> tuple[RowSource, Path]:
 
 def _allowed(name: str, policy: Policy) -> Path:
     """A crawl is no command, so no hook checks its own files."""
-    path = absolute(name, Path.cwd())
+    path = absolute_path(name, Path.cwd())
     if refusal := policy.refuses_path(path):
         raise refusal.failure()
     return path

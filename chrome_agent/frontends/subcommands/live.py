@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.browser.live import install, relay
-from chrome_agent.commands.base.context import absolute
+from chrome_agent.commands.base.context import absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import announce
@@ -80,7 +80,7 @@ def main(flags: LiveFlags, settings: Settings) -> int:
     relay.require_sockets()
     user_data = None
     if flags.user_data_dir is not None:
-        user_data = absolute(flags.user_data_dir, Path.cwd())
+        user_data = absolute_path(flags.user_data_dir, Path.cwd())
         if user_data.is_file():
             raise Failure(
                 "bad_request",

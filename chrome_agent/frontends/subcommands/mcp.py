@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import absolute
+from chrome_agent.commands.base.context import absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.frontends.mcp import token, tools
@@ -49,7 +49,7 @@ class McpFlags(msgspec.Struct, kw_only=True):
 
 
 def main(flags: McpFlags, settings: Settings) -> int:
-    token_file = absolute(flags.token_file, Path.cwd()) if flags.token_file else home() / "mcp-token"
+    token_file = absolute_path(flags.token_file, Path.cwd()) if flags.token_file else home() / "mcp-token"
     if flags.renew_token:
         token.renew(token_file)
         return announce(settings, {"path": str(token_file)}, f"The new token is in {token_file}")

@@ -14,10 +14,10 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.commands.base import json_input
-from chrome_agent.commands.base.context import LINGER, Client
+from chrome_agent.commands.base.context import LEASE_LINGER_S, Client
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.engine.replies import cut_short
+from chrome_agent.engine.replies import interrupted_error
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.lines import read_lines
 from chrome_agent.frontends.reply_text import json_line
@@ -51,7 +51,7 @@ class Pipe:
     def __init__(self, flags: PipeFlags, settings: Settings) -> None:
         self._flags = flags
         self._engine = Engine()
-        self._client = Client("pipe", settings, linger=LINGER)
+        self._client = Client("pipe", settings, linger=LEASE_LINGER_S)
         self._run = RequestScheduler(self._engine).run if flags.concurrent else self._engine.run
         self._loop = asyncio.get_running_loop()
         self._exit: asyncio.Queue[int] = asyncio.Queue()
@@ -111,7 +111,7 @@ class Pipe:
     async def _answer(self, line: bytes | None) -> Json:
         try:
             if line is None:
-                raise json_input.too_long("The line")
+                raise json_input.too_long_error("The line")
             request = json_input.parse(line, "The line", _FORM)
         except Failure as failure:
             return failure.reply()
@@ -125,7 +125,7 @@ class Pipe:
 
 
 def _interrupted(request: object) -> Json:
-    reply = cut_short("timeout", "The pipe was told to end before this command had finished.").reply()
+    reply = interrupted_error("timeout", "The pipe was told to end before this command had finished.").reply()
     given = request.get("id") if isinstance(request, dict) else None
     return reply if given is None else {**reply, "id": given}
 

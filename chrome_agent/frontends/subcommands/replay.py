@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.assignments import assignments
-from chrome_agent.commands.base.context import LINGER, Client, absolute
+from chrome_agent.commands.base.assignments import parse_assignments
+from chrome_agent.commands.base.context import LEASE_LINGER_S, Client, absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
@@ -54,11 +54,11 @@ def _requests(entries: list[RecordedCommand], values: dict[str, str], secret: se
 
 async def _replay(flags: ReplayFlags, settings: Settings) -> int:
     words = tuple(word for each in flags.vars for word in re.split(rf",(?={placeholders.NAME}=)", each))
-    values = assignments(words, "--vars") | assignments(flags.var, "--var")
-    entries = recording.read(absolute(flags.file, Path.cwd()))
+    values = parse_assignments(words, "--vars") | parse_assignments(flags.var, "--var")
+    entries = recording.read(absolute_path(flags.file, Path.cwd()))
     secret = {name for entry in entries for name in entry.secrets}
     requests = _requests(entries, values, secret)
-    engine, client = Engine(), Client("replay", settings, linger=LINGER)
+    engine, client = Engine(), Client("replay", settings, linger=LEASE_LINGER_S)
     engine.secrets.add(
         values[name] for name in secret & values.keys() if not values[name].startswith(placeholders.SOURCES)
     )

@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.context import absolute
+from chrome_agent.commands.base.context import absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.output import announce
@@ -27,7 +27,7 @@ class SkillFlags(msgspec.Struct, kw_only=True):
 def main(flags: SkillFlags, settings: Settings) -> int:
     texts = {path.stem: path for path in FOLDER.glob("*.md")}
     if flags.topic == "install":
-        return _install(absolute(flags.dir, Path.cwd()), settings)
+        return _install(absolute_path(flags.dir, Path.cwd()), settings)
     if flags.topic not in texts:
         topics = ", ".join(sorted(texts.keys() - {"SKILL"}))
         raise Failure(
