@@ -13,7 +13,7 @@ from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
-from chrome_agent.features.devtools.cdp_events import LIMIT, CdpEventBuffer
+from chrome_agent.features.devtools.cdp_events import MAX_EVENTS, CdpEventBuffer
 from chrome_agent.types import Json, ReplyModel
 
 _EVENT = re.compile(r"[A-Z][A-Za-z]*\.[A-Za-z*]+|\*")
@@ -33,7 +33,7 @@ class CdpEventsRequest(CommandRequest, frozen=True, kw_only=True):
     cursor: (
         Annotated[int, Meta(ge=0, description="Give what came after this; else, after the last poll.")] | None
     ) = None
-    limit: Annotated[int, Meta(ge=1, le=LIMIT, description="Most events.")] = 50
+    limit: Annotated[int, Meta(ge=1, le=MAX_EVENTS, description="Most events.")] = 50
     wait: Annotated[float, Meta(ge=0, le=3600, description="Seconds to wait for a first event.")] = 0
 
     def check(self) -> None:

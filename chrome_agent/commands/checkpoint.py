@@ -39,7 +39,7 @@ class CheckpointRequest(CommandRequest, frozen=True, kw_only=True):
     merge: Annotated[bool, Meta(description="Restore without removing what the checkpoint lacks.")] = False
 
     def check(self) -> None:
-        format.path_of(self.name)
+        format.checkpoint_path(self.name)
         if self.action == "import" and self.file is None:
             raise Failure(
                 "bad_request", "checkpoint import needs `file`.", "Write checkpoint import NAME FILE."
@@ -51,7 +51,7 @@ class CheckpointRequest(CommandRequest, frozen=True, kw_only=True):
         return _TRAITS.get(self.action, {**_STAYS, "needs": "nothing"})
 
     def url_to_open(self) -> str | None:
-        saved = format.load(self.name) if self.action == "restore" else None
+        saved = format.load_checkpoint(self.name) if self.action == "restore" else None
         return full_url(saved.url) if saved and saved.url else None
 
 
@@ -89,7 +89,7 @@ def _show(reply: Json, _: Json) -> str:
     during_dialog=True,
 )
 async def checkpoint(request: CheckpointRequest, context: CommandContext) -> CheckpointReply:
-    name, path = request.name, format.path_of(request.name)
+    name, path = request.name, format.checkpoint_path(request.name)
     warnings: list[str] = []
     if request.action == "list":
         listed = [_listed(each) for each in _names()]
@@ -104,16 +104,16 @@ async def checkpoint(request: CheckpointRequest, context: CommandContext) -> Che
     if request.action == "export":
         saved = _stored(name)
         path = output_path(context, None, request.file, name, ".json")
-        files.write_private(path, playwright.dump(saved))
+        files.write_private(path, playwright.dump_storage_state(saved))
         if any(each.session for each in saved.origins.values()):
             warnings.append("Session storage has no place in Playwright's format, and was left out.")
     else:
         # A damaged or newer file is not written over.
-        format.load(name)
+        format.load_checkpoint(name)
         if request.file is None:
-            saved = await save_restore.take(context.page_context, warnings)
+            saved = await save_restore.take_checkpoint(context.page_context, warnings)
         else:
-            saved = playwright.load(context.resolve_path(request.file), time.time(), warnings)
+            saved = playwright.load_storage_state(context.resolve_path(request.file), time.time(), warnings)
         files.save(path, saved, durable=True)
     verb = {"save": "Saved", "import": "Imported", "export": "Exported"}[request.action]
     reply = _done(verb, name, len(saved.cookies), saved, warnings)
@@ -125,7 +125,7 @@ async def checkpoint(request: CheckpointRequest, context: CommandContext) -> Che
 async def _restore(request: CheckpointRequest, context: CommandContext) -> CheckpointReply:
     saved = _stored(request.name)
     warnings: list[str] = []
-    cookies = await save_restore.put_back(
+    cookies = await save_restore.restore_checkpoint(
         context.page, saved, lambda url: navigate.navigate_to(context, url), request.merge, warnings
     )
     reply = _done("Restored", request.name, cookies, saved, warnings)
@@ -146,7 +146,7 @@ async def _restore(request: CheckpointRequest, context: CommandContext) -> Check
     if arrived.landed and (arrived.landed.redirected or arrived.landed.serving in ("error", "challenge")):
         warnings.append("The site did not answer with the saved page; its session may have ended.")
     else:
-        await save_restore.scroll_back(context.page_context, saved.scroll, warnings)
+        await save_restore.restore_scroll(context.page_context, saved.scroll, warnings)
     return reply
 
 
@@ -161,11 +161,11 @@ def _done(
 
 
 def _names() -> list[str]:
-    return sorted(path.stem for path in format.folder().glob("[!.]*.json"))
+    return sorted(path.stem for path in format.checkpoints_folder().glob("[!.]*.json"))
 
 
 def _stored(name: str) -> format.Checkpoint:
-    if saved := format.load(name):
+    if saved := format.load_checkpoint(name):
         return saved
     raise _missing(name)
 

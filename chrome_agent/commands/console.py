@@ -72,12 +72,12 @@ def _show(reply: Json, _: Json) -> str:
 async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleReply:
     page, level = context.page, request.level
     await (await page.frames.main.document()).collect_secrets()
-    async with page_console.replayed(page) as logged:
+    async with page_console.replay_messages(page) as logged:
         wanted = [each for each in logged if level is None or each.level in (level, _ALSO.get(level))]
         shown = wanted[-request.limit :]
-        texts = await asyncio.gather(*map(page_console.text_of, shown))
+        texts = await asyncio.gather(*map(page_console.format_message, shown))
     if request.clear:
-        await page_console.clear(page)
+        await page_console.clear_messages(page)
     messages = []
     for each, whole in zip(shown, texts, strict=True):
         text = hide_urls(page.secrets.scrub(whole))
@@ -86,17 +86,17 @@ async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleRe
             message=text[:_LONGEST] + "…" * (len(text) > _LONGEST),
             timestamp=int(each.timestamp),
         )
-        if each.place.get("url") and "lineNumber" in each.place:
+        if each.location.get("url") and "lineNumber" in each.location:
             said.url, said.line = (
-                hide_url(page.secrets.scrub(each.place["url"]))[:500],
-                each.place["lineNumber"] + 1,
+                hide_url(page.secrets.scrub(each.location["url"]))[:500],
+                each.location["lineNumber"] + 1,
             )
-            said.column = each.place["columnNumber"] + 1 if "columnNumber" in each.place else None
+            said.column = each.location["columnNumber"] + 1 if "columnNumber" in each.location else None
         messages.append(said)
     if faults := [at for at, each in enumerate(shown) if each.level in ("exception", "error", "warn")]:
         from chrome_agent.features.devtools import error_locations
 
-        places = await error_locations.of_messages(
+        places = await error_locations.locate_messages(
             context.page_context, context.resolve_path, [shown[at] for at in faults]
         )
         for at, place in zip(faults, places, strict=True):

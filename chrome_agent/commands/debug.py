@@ -150,7 +150,7 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
     page, action = context.page, request.action
     debugger = page.feature(DevToolsState).debugger
     if debugger:
-        debugger.locator = SourceResolver(page, context.resolve_path)
+        debugger.resolver = SourceResolver(page, context.resolve_path)
     if page.dialogs.open or not (debugger and debugger.pause):
         page.raise_if_blocked()
     if action == "break":
@@ -159,7 +159,7 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
         return _clear(request, debugger)
     deadline = context.page_context.deadline - _RESERVE
     if debugger and request.wait:
-        await debugger.wait(min(time.monotonic() + request.wait, deadline))
+        await debugger.wait_for_pause(min(time.monotonic() + request.wait, deadline))
     if not (debugger and (pause := debugger.pause)):
         if action in ("stack", "resume"):
             return _listing(debugger, "The page is not paused.")
@@ -171,10 +171,12 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
         )
     if request.expression:
         seconds = max(deadline - time.monotonic(), 0.01)
-        return DebugReply(result=await stack.evaluate(debugger, pause, depth, request.expression, seconds))
+        return DebugReply(
+            result=await stack.evaluate_on_frame(debugger, pause, depth, request.expression, seconds)
+        )
     if action != "stack":
         method = "resume" if action == "resume" else f"step{(request.how or 'over').title()}"
-        await debugger.proceed(pause, f"Debugger.{method}", deadline)
+        await debugger.resume_or_step(pause, f"Debugger.{method}", deadline)
     return await _state(debugger, depth, whole=action == "stack")
 
 
@@ -186,17 +188,19 @@ async def _break(request: DebugRequest, context: CommandContext, debugger: "Debu
         await (await page.frames.main.document()).collect_secrets()
         debugger = await page.feature(DevToolsState).start_debugger(context.resolve_path)
     try:
-        await debugger.locator.load(debugger.catalogue.named())
+        await debugger.resolver.load(debugger.catalog.scripts_with_url())
         if match := re.fullmatch(_LOCATION, request.location or ""):
-            await debugger.add(match[1], int(match[2]) - 1, int(match[3] or 1) - 1, request.condition)
+            await debugger.add_breakpoint(
+                match[1], int(match[2]) - 1, int(match[3] or 1) - 1, request.condition
+            )
     except Failure as failure:
         if fresh and not debugger.pause:
             debugger.stop()
-        if warnings := debugger.locator.warnings():
+        if warnings := debugger.resolver.warnings():
             failure.evidence["warnings"] = warnings
         raise
     if request.exceptions:
-        debugger.pause_on(request.exceptions)
+        debugger.set_pause_on_exceptions(request.exceptions)
     return _listing(debugger, None if request.location else "The debugger is on.")
 
 
@@ -207,20 +211,20 @@ def _clear(request: DebugRequest, debugger: "Debugger | None") -> DebugReply:
         return DebugReply(message="The debugger is off, and the page is running.")
     if not debugger or request.breakpoint not in debugger.breakpoints:
         raise Failure("not_found", f"There is no breakpoint {request.breakpoint}.", "debug break lists them.")
-    debugger.remove(request.breakpoint)
+    debugger.remove_breakpoint(request.breakpoint)
     return _listing(debugger, f"Removed breakpoint {request.breakpoint}.")
 
 
 def _listing(debugger: "Debugger | None", message: str | None) -> DebugReply:
     reply = DebugReply(message=message)
     if debugger:
-        reply.exceptions, reply.warnings = debugger.exceptions, debugger.locator.warnings()
+        reply.exceptions, reply.warnings = debugger.exceptions, debugger.resolver.warnings()
         reply.breakpoints = [
-            BreakpointInfo(number=number, condition=each.condition, **msgspec.structs.asdict(each.place))
+            BreakpointInfo(number=number, condition=each.condition, **msgspec.structs.asdict(each.location))
             for number, each in debugger.breakpoints.items()
         ]
         if pause := debugger.pause:
-            reply.reason, reply.paused = pause.reason, debugger.place(*pause.frames[0])
+            reply.reason, reply.paused = pause.reason, debugger.frame_location(*pause.frames[0])
     return reply
 
 
@@ -230,20 +234,21 @@ async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> DebugReply
     if not (pause := debugger.pause):
         return DebugReply(message="Resumed; the page is not paused.")
     frames = pause.frames[: _FRAMES if whole else 1]
-    await debugger.locator.load([script for script, _ in (*frames, pause.frames[depth])])
+    await debugger.resolver.load([script for script, _ in (*frames, pause.frames[depth])])
     reply = DebugReply(
         reason=pause.reason,
-        paused=debugger.place(*frames[0]),
-        thrown=stack.brief(debugger, pause.thrown) if "type" in pause.thrown else None,
+        paused=debugger.frame_location(*frames[0]),
+        thrown=stack.preview_value(debugger, pause.thrown) if "type" in pause.thrown else None,
         source=await stack.source_line(debugger, pause, depth),
-        variables=await stack.variables(debugger, pause, depth),
-        warnings=debugger.locator.warnings(),
+        variables=await stack.read_variables(debugger, pause, depth),
+        warnings=debugger.resolver.warnings(),
     )
     if whole:
         reply.more_frames = len(pause.frames) - len(frames)
         reply.stack = [
             StackFrameInfo(
-                function=stack.function(debugger, *each), **msgspec.structs.asdict(debugger.place(*each))
+                function=stack.function_name(debugger, *each),
+                **msgspec.structs.asdict(debugger.frame_location(*each)),
             )
             for each in frames
         ]

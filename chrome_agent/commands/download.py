@@ -18,7 +18,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.downloads import fetching
 from chrome_agent.features.downloads.saving import DownloadedFile
 from chrome_agent.features.downloads.state import PageDownloads
-from chrome_agent.features.downloads.transfers import transfers
+from chrome_agent.features.downloads.transfers import download_manager
 from chrome_agent.page import targets
 from chrome_agent.store import download_folder
 from chrome_agent.types import Json, ReplyModel
@@ -94,7 +94,7 @@ async def download(
     reply: UrlDownloadReply | ClickDownloadReply
     if url := request.url_to_open():
         reply = UrlDownloadReply(message="Downloaded", downloaded=False, via="fetch")
-        _save(await fetching.fetch(context.page_context, url, request.max_bytes), out, reply)
+        _save(await fetching.download_url(context.page_context, url, request.max_bytes), out, reply)
     else:
         reply = await _by_click(request, context, out)
     reply.snapshot = await snapshot_if_requested(request, context)
@@ -117,8 +117,8 @@ def _save(file: DownloadedFile, out: Path | None, reply: UrlDownloadReply | Clic
     path = out or file.path
     reply.downloaded, reply.path, reply.bytes = True, str(path), path.stat().st_size
     reply.mime, reply.suggested_filename = (
-        file.mime or mimetypes.guess_type(file.suggested)[0],
-        file.suggested,
+        file.mime or mimetypes.guess_type(file.suggested_name)[0],
+        file.suggested_name,
     )
 
 
@@ -127,21 +127,21 @@ async def _by_click(
 ) -> ClickDownloadReply:
     page_context, page = context.page_context, context.page
     downloads, begun = page.feature(PageDownloads), time.monotonic()
-    async with transfers(page.chrome).borrowed():
-        downloads.limit = request.max_bytes
+    async with download_manager(page.chrome).capture_downloads():
+        downloads.max_bytes = request.max_bytes
         try:
             reply = widened(
                 await perform(page_context, Click(request)), ClickDownloadReply, downloaded=False, via="click"
             )
             if reply.dispatched and reply.next != "dismiss" and reply.verdict_reason != "form_invalid":
-                limit = page_context.deadline - fetching.RESERVE
+                limit = page_context.deadline - fetching.REPLY_RESERVE_S
                 if not (reply.pending or context.settings.timeout or reply.verdict == "not_checked"):
                     limit = min(limit, time.monotonic() + _BEGIN_PATIENCE)
                 await page.wait_until(
                     lambda: downloads.since(begun) or page.closed or page.dialogs.open, limit
                 )
         finally:
-            downloads.limit = None
+            downloads.max_bytes = None
         if not (found := downloads.since(begun)):
             reply.message += "; no download began"
             if reply.landed:
@@ -151,7 +151,7 @@ async def _by_click(
             return reply
         reply.download = None
         try:
-            file = await fetching.finished(page_context, found[0])
+            file = await fetching.wait_for_transfer(page_context, found[0])
         except Failure as failure:
             _reword(reply, "request_failed")
             reply.suggested_filename = found[0].info.suggested_filename

@@ -111,5 +111,5 @@ async def cdp(request: CdpRequest, context: CommandContext) -> ResultReply:
             "Check the method and its params against the DevTools Protocol, or try the other scope.",
         ) from error
     if request.scope == "page":
-        context.page.feature(CdpEventBuffer).note(request.method)
+        context.page.feature(CdpEventBuffer).record_call(request.method)
     return ResultReply(result=result)

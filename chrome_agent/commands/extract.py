@@ -9,7 +9,7 @@ from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.schema_validation import Schema, check_schema, validate_result
 from chrome_agent.errors import Failure
-from chrome_agent.features.extract.records.record import ExtractedRecord, Stop
+from chrome_agent.features.extract.records.record import ExtractedRecord, StopReason
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
 
@@ -55,7 +55,7 @@ class ExtractReply(ReplyModel, kw_only=True):
     adverts: int = 0
     pages: int | None = None
     # Why scroll or next went no further.
-    stopped: Stop | None = None
+    stopped: StopReason | None = None
     warnings: list[str] = []
 
 
@@ -82,17 +82,17 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
 
     limit = request.limit or (_MOST if request.format == "csv" else 10)
     collector = RecordCollector(context.page_context, request.selector, request.a11y)
-    await collector.look()
+    await collector.read_page()
     stopped = None
     if request.scroll or request.next is not None:
-        stopped = await collector.gather(limit, scroll=request.scroll, next=request.next)
+        stopped = await collector.collect(limit, scroll=request.scroll, next=request.next)
     if collector.group is None or collector.count < 2:
         raise Failure(
             "not_found",
             "No repeating records were found" + (" in the page." if request.selector is None else " there."),
             "Use read for an article or text for anything else; or give the list's selector, or its frame.",
         )
-    entries = collector.entries(limit)
+    entries = collector.records(limit)
     if request.schema is not None:
         items = msgspec.to_builtins(entries)
         validate_result(request.schema if _is_for_list(request.schema) else _each(request.schema), items)

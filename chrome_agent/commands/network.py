@@ -13,8 +13,8 @@ from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, comm
 from chrome_agent.commands.base.output_paths import Filename, Out, output_path
 from chrome_agent.errors import Failure
 from chrome_agent.features.network import har
-from chrome_agent.features.network.request_viewer import RequestViewer, missed
-from chrome_agent.features.network.routes import Route, RouteTable, matches
+from chrome_agent.features.network.request_viewer import RequestViewer, missed_requests
+from chrome_agent.features.network.routes import Route, RouteTable, matches_glob
 from chrome_agent.page.network_manager import LIMIT, HttpRequest
 from chrome_agent.snapshot.node import quote
 from chrome_agent.store.files import write_private
@@ -182,7 +182,7 @@ async def network(request: NetworkRequest, context: CommandContext) -> NetworkRe
     exchanges = [each for each in exchanges if _is_wanted(request, each, viewer) and (each.id or not path)]
     reply.count = len(exchanges)
     if path:
-        log = await har.archive(exchanges, viewer, viewer.url(page.frames.main.url), bodies=request.body)
+        log = await har.build_har(exchanges, viewer, viewer.url(page.frames.main.url), bodies=request.body)
         data = orjson.dumps(log, option=orjson.OPT_INDENT_2)
         write_private(path, data)
         reply.path, reply.size = str(path), len(data)
@@ -202,10 +202,10 @@ async def _gather(request: NetworkRequest, context: CommandContext, reply: Netwo
         before = routes.routes
         try:
             if block:
-                await routes.keep([*before, block])
+                await routes.set_routes([*before, block])
             await page.wait_until(lambda: False, time.monotonic() + request.live)
         finally:
-            await routes.keep(before)
+            await routes.set_routes(before)
         reply.blocked = block.hits if block else None
         return page.network.since(began)
     if block:
@@ -215,7 +215,7 @@ async def _gather(request: NetworkRequest, context: CommandContext, reply: Netwo
         if found := [each for each in page.network if each.number == request.request]:
             return found
         raise Failure("not_found", f"There is no request {request.request}.", "Run network for the numbers.")
-    earlier, current = await missed(page), page.network.current()
+    earlier, current = await missed_requests(page), page.network.current()
     if earlier is not None:
         reply.warnings.append(_MISSED)
     elif page.network.count > LIMIT and len(current) > 1 and current[1].number > current[0].number + 1:
@@ -233,7 +233,7 @@ def _is_wanted(request: NetworkRequest, exchange: HttpRequest, viewer: RequestVi
     if request.type and exchange.type.lower() not in request.type.lower().replace(" ", "").split(","):
         return False
     # Matched as it is shown, so that a filter cannot spell out what is hidden.
-    if request.filter and not matches(f"*{request.filter.lower()}*", viewer.url(exchange.url).lower()):
+    if request.filter and not matches_glob(f"*{request.filter.lower()}*", viewer.url(exchange.url).lower()):
         return False
     return not request.failed or _has_failed(exchange)
 
@@ -263,10 +263,10 @@ async def _with_details(
         row.url, row.timings = viewer.url(exchange.url), har.timings(exchange)
         row.request_headers = _joined(viewer.headers(exchange, response=False))
         row.response_headers = _joined(viewer.headers(exchange, response=True))
-        sent = await viewer.sent(exchange)
+        sent = await viewer.request_body(exchange)
         row.request_body = sent and sent[:most] + "…" * (len(sent) > most)
     if alone or request.body:
-        body = await viewer.received(exchange)
+        body = await viewer.response_body(exchange)
         if body.text is not None:
             row.body, row.body_truncated = body.text[:most], len(body.text) > most
         else:

@@ -143,7 +143,7 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
     from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, action = context.page, request.action
-    running, locator = page.feature(DevToolsState).recordings, SourceResolver(page, context.resolve_path)
+    running, locator = page.feature(DevToolsState).profilers, SourceResolver(page, context.resolve_path)
     recording = None if action == "metrics" else _recording(request, context)
     # Before anything is recorded, so that a bad path loses nothing.
     path = output_path(
@@ -166,7 +166,7 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
             seconds = usual if request.seconds is None else request.seconds
             await page.wait_until(lambda: False, time.monotonic() + seconds)
         keep = False
-        summary, artifact = await (recording.stop(locator) if recording else metrics.measure(page))
+        summary, artifact = await (recording.stop(locator) if recording else metrics.collect_metrics(page))
     finally:
         if recording and not keep:
             running.pop(action).discard()
@@ -187,7 +187,7 @@ def _recording(request: PerfRequest, context: CommandContext) -> "Profiler":
             f"perf {action} is not available in live mode: Chrome keeps its profilers from extensions.",
             "Use a browser that chrome-agent launches; perf metrics works here.",
         )
-    running = page.feature(DevToolsState).recordings.get(action)
+    running = page.feature(DevToolsState).profilers.get(action)
     if request.phase == "stop":
         if running is None:
             raise Failure(

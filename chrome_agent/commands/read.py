@@ -13,7 +13,7 @@ from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, comm
 from chrome_agent.commands.navigate import navigate_to
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract import prose
-from chrome_agent.features.extract.article import article
+from chrome_agent.features.extract.article import extract_article
 from chrome_agent.page import navigation, reading
 from chrome_agent.page.frame import Frame
 from chrome_agent.page.probe_errors import DocumentGone
@@ -141,9 +141,9 @@ async def navigate_and_read(request: NavigateAndReadRequest, context: CommandCon
 
 
 async def read_article(frame: Frame, request: ReadRequest) -> ReadReply | None:
-    found = await article(await frame.document(), html=request.html)
+    found = await extract_article(await frame.document(), html=request.html)
     scrub = frame.tab.secrets.scrub
-    if not found or not (text := prose.render(found["tree"], markdown=False, scrub=scrub)):
+    if not found or not (text := prose.render_article(found["tree"], markdown=False, scrub=scrub)):
         return None
     facts = {
         key: " ".join((found.get(key) or "").split()) for key in ("title", "excerpt", "byline", "published")
@@ -156,7 +156,7 @@ async def read_article(frame: Frame, request: ReadRequest) -> ReadReply | None:
         published=facts["published"] or None,
     )
     if request.markdown:
-        reply.content = prose.render(found["tree"], markdown=True, scrub=scrub)
+        reply.content = prose.render_article(found["tree"], markdown=True, scrub=scrub)
     elif request.html:
         reply.content = _ESCAPED_TEXT.sub(lambda match: _scrub_escaped(match[0], scrub), scrub(found["html"]))
     return _cut(reply, request.truncate)

@@ -96,7 +96,7 @@ async def route(request: RouteRequest, context: CommandContext) -> RouteReply:
     if request.action == "clear":
         kept = [each for each in part.routes if request.pattern not in (None, each.pattern)]
         cleared = len(part.routes) - len(kept)
-        await part.keep(kept)
+        await part.set_routes(kept)
     elif request.action != "list":
         made = Route(
             action=request.action,

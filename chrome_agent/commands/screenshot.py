@@ -104,11 +104,11 @@ async def screenshot(request: ScreenshotRequest, context: CommandContext) -> Scr
     path = output_path(context, request.filename, request.out, "screenshot", f".{format}")
     warnings: list[str] = []
     screen, area = await _area(request, context, warnings)
-    found = await annotations.find(page, area) if request.annotate else []
+    found = await annotations.find_controls(page, area) if request.annotate else []
     if len(found) > _MOST_MARKS:
         warnings.append(f"Only the first {_MOST_MARKS} of {len(found)} controls are marked.")
     most = (request.max_width, request.max_height)
-    data, mapping, shrunk = await capture.take(
+    data, mapping, shrunk = await capture.take_screenshot(
         page, screen, area, "png" if found else format, request.quality, most
     )
     if shrunk:
@@ -117,10 +117,10 @@ async def screenshot(request: ScreenshotRequest, context: CommandContext) -> Scr
     if marked:
         labelled = [(item.uid, box) for item, box in marked]
         data = await asyncio.to_thread(
-            annotations.draw, data, labelled, mapping.scale, format, request.quality
+            annotations.draw_labels, data, labelled, mapping.scale, format, request.quality
         )
     write_private(path, data)
-    capture.remember(page, mapping)
+    capture.save_mapping(page, mapping)
     listed = [
         Annotation(
             uid=item.uid,
@@ -147,21 +147,21 @@ async def _area(
     """What to take, from the corner of the screen as it is after any scrolling."""
     page, area = context.page, None
     if request.target or request.full_page or (request.region and request.space != "image"):
-        await capture.without_scrollbars(page)
+        await capture.hide_scrollbars(page)
     if request.target:
-        area, cut = await capture.framing(await targets.resolve(context.page_context.frame, request))
+        area, cut = await capture.reveal_element(await targets.resolve(context.page_context.frame, request))
         if cut:
             warnings.append("The pane or frame that the element is in hides a part of it.")
     elif request.region:
         x, y, width, height = request.region
         area = Box(x, y, x + width, y + height)
         if request.space == "image":
-            last = await capture.recall(page)
+            last = await capture.restore_last_view(page)
             area = Box(*last.to_screen(*area[:2]), *last.to_screen(*area[2:]))
     screen = await Viewport.of(page)
     if area is None:
-        return screen, screen.content if request.full_page else screen.view
-    area = area.within(screen.content)
+        return screen, screen.content if request.full_page else screen.visible
+    area = area.intersection(screen.content)
     if area.empty:
         raise Failure(
             "not_actionable",

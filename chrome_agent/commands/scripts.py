@@ -110,12 +110,14 @@ async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsRe
         await (await page.frames.main.document()).collect_secrets()
     locator = SourceResolver(page, context.resolve_path)
     async with script_catalog(page) as catalogue:
-        loaded = catalogue.named()
+        loaded = catalogue.scripts_with_url()
         await locator.load(loaded)
-        found = source_files.every(loaded, locator)
+        found = source_files.list_files(loaded, locator)
         if request.action == "save" and pattern:
-            found = source_files.named(found, pattern)
-        texts = [] if request.action == "list" else await source_files.texts(found, locator, page.secrets)
+            found = source_files.find_by_name(found, pattern)
+        texts = (
+            [] if request.action == "list" else await source_files.read_texts(found, locator, page.secrets)
+        )
 
     reply = ScriptsReply(count=1, warnings=locator.warnings())
 
@@ -134,16 +136,16 @@ async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsRe
             # A page's HTML may hold several.
             write("\n".join(dict.fromkeys(text for _, text in texts)).encode(), _suffix(found[0]))
         else:
-            data, reply.count = source_files.archive(texts, locator)
+            data, reply.count = source_files.zip_files(texts, locator)
             write(data, ".zip")
         return reply
     whole: list[SearchHit] | list[ScriptInfo]
     if request.action == "search":
-        hits = source_files.search(texts, locator, _compiled(request))
+        hits = source_files.search_files(texts, locator, _compiled(request))
         whole = [SearchHit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
         reply.hits = whole[: request.limit]
-        if len(whole) == source_files.MOST_HITS:
-            reply.warnings.append(f"The search stopped at {source_files.MOST_HITS} hits.")
+        if len(whole) == source_files.MAX_HITS:
+            reply.warnings.append(f"The search stopped at {source_files.MAX_HITS} hits.")
     else:
         whole = _listed(loaded, found, locator, (pattern or "").casefold())
         reply.scripts = list(map(_abridged, whole[: request.limit]))
@@ -172,9 +174,9 @@ def _listed(
     """The scripts with `part` in their URL, or in the name of an original file."""
     listed = []
     for script in loaded:
-        url = locator.shown(script.url)
+        url = locator.display_name(script.url)
         by_url = part in url.casefold()
-        names = (locator.shown(each.source) for each in found if each.source and each.script is script)
+        names = (locator.display_name(each.source) for each in found if each.source and each.script is script)
         sources = [name for name in names if by_url or part in name.casefold()]
         if by_url or sources:
             line = script.line + 1 if script.line or script.column else None

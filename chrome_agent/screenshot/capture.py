@@ -13,7 +13,7 @@ from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
 from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.page import Page
-from chrome_agent.screenshot.viewport import Box, Viewport, placed
+from chrome_agent.screenshot.viewport import Box, Viewport, boxes_in_tab
 from chrome_agent.store import files
 
 VERSION = 1
@@ -21,7 +21,7 @@ VERSION = 1
 MAX_SIDE = 16_383
 MAX_PIXELS = 64_000_000
 
-_AGAIN = "Take a screenshot, and give a point of that one."
+_RETAKE_HINT = "Take a screenshot, and give a point of that one."
 
 
 class ImageMapping(msgspec.Struct, kw_only=True):
@@ -53,11 +53,11 @@ class Screenshot(NamedTuple):
     shrunk: bool
 
 
-async def without_scrollbars(page: Page) -> None:
+async def hide_scrollbars(page: Page) -> None:
     """Chrome hides them to draw beyond the viewport, which moves the layout. So it is measured, and left, that way."""
     window = await (await page.frames.main.document()).call("viewport")
     if (
-        math.dist(window, (await Viewport.of(page)).view[2:]) >= 2
+        math.dist(window, (await Viewport.of(page)).visible[2:]) >= 2
         and not page.feature(EmulationManager).mobile
     ):
         await page.session.send("Emulation.setScrollbarsHidden", hidden=True)
@@ -66,7 +66,7 @@ async def without_scrollbars(page: Page) -> None:
         await page.session.send("Page.captureScreenshot", clip=dot, captureBeyondViewport=True)
 
 
-async def framing(element: Element) -> tuple[Box, bool]:
+async def reveal_element(element: Element) -> tuple[Box, bool]:
     """Scroll to an element. Gives its box on the tab, and whether a pane or frame cuts some of it off."""
     document = element.document
     await element.call("picture/show")
@@ -74,12 +74,12 @@ async def framing(element: Element) -> tuple[Box, bool]:
     (seen,) = await element.call("picture/boxes", False)
     if not seen:
         raise probe_errors.failure("hidden", "")
-    whole = Box.of(seen).through(await to_tab(document.frame))
-    (box,) = await placed(document.frame, [Box.of(seen)])
+    whole = Box.of(seen).transformed(await to_tab(document.frame))
+    (box,) = await boxes_in_tab(document.frame, [Box.of(seen)])
     return box, seen["cut"] or box.width < whole.width - 1 or box.height < whole.height - 1
 
 
-async def take(
+async def take_screenshot(
     page: Page,
     screen: Viewport,
     area: Box,
@@ -92,7 +92,7 @@ async def take(
 
     document = await page.frames.main.document()
     dpr = (await document.call("device/measure"))["dpr"]
-    natural, onscreen = dpr * screen.scale, area == screen.view
+    natural, onscreen = dpr * screen.scale, area == screen.visible
     if not onscreen:
         # Chrome drops the fractions of a clip's size.
         left, top, right, bottom = area.moved(*screen.scroll)
@@ -110,7 +110,7 @@ async def take(
             "The picture would be less than a pixel across.",
             "Allow a larger size, or take a part.",
         )
-    beyond = any(abs(a - b) > 1 for a, b in zip(area.within(screen.view), area, strict=True))
+    beyond = any(abs(a - b) > 1 for a, b in zip(area.intersection(screen.visible), area, strict=True))
     shot = await page.session.send(
         "Page.captureScreenshot",
         format=format,
@@ -129,38 +129,38 @@ async def take(
         scale=float(f"{scale:.6g}"),
         origin=(round(area.left, 2), round(area.top, 2)),
         scroll=screen.scroll,
-        view=(screen.view.width, screen.view.height),
+        view=(screen.visible.width, screen.visible.height),
     )
     return Screenshot(data, mapping, scale < asked)
 
 
-def remember(page: Page, mapping: ImageMapping) -> None:
+def save_mapping(page: Page, mapping: ImageMapping) -> None:
     # Refuses to replace a file of a newer release.
-    _load(page)
+    _load_mapping(page)
     files.save(page.folder / "picture.json", mapping)
 
 
-async def recall(page: Page) -> ImageMapping:
+async def restore_last_view(page: Page) -> ImageMapping:
     """The last picture's mapping, with the page scrolled back to where it was then."""
-    mapping = _load(page)
+    mapping = _load_mapping(page)
     if mapping is None:
         raise Failure(
-            "bad_request", f"There is no screenshot of page {page.name!r} to take points from.", _AGAIN
+            "bad_request", f"There is no screenshot of page {page.name!r} to take points from.", _RETAKE_HINT
         )
     document, screen = await page.frames.main.document(), await Viewport.of(page)
     if mapping.loader != document.loader:
-        raise Failure("stale", "The last screenshot is of an earlier document.", _AGAIN)
-    if math.dist(mapping.view, screen.view[2:]) > 1:
-        raise Failure("stale", "The viewport has changed size since the last screenshot.", _AGAIN)
+        raise Failure("stale", "The last screenshot is of an earlier document.", _RETAKE_HINT)
+    if math.dist(mapping.view, screen.visible[2:]) > 1:
+        raise Failure("stale", "The viewport has changed size since the last screenshot.", _RETAKE_HINT)
     if math.dist(mapping.scroll, screen.scroll) >= 0.5:
-        await _scroll(page, screen, mapping.scroll)
+        await _scroll_to(page, screen, mapping.scroll)
     return mapping
 
 
-async def locate(page: Page, x: float, y: float) -> Point:
+async def locate_image_point(page: Page, x: float, y: float) -> Point:
     """Where a point of the last picture is on screen, after scrolling to it if need be."""
-    mapping = await recall(page)
-    if not Box(0, 0, *mapping.size).holds(x, y):
+    mapping = await restore_last_view(page)
+    if not Box(0, 0, *mapping.size).contains(x, y):
         raise Failure(
             "bad_request",
             f"The point {x:g},{y:g} is outside the {mapping.size[0]}x{mapping.size[1]} screenshot.",
@@ -169,8 +169,8 @@ async def locate(page: Page, x: float, y: float) -> Point:
     x, y = mapping.to_screen(x, y)
     x, y = x + mapping.scroll[0], y + mapping.scroll[1]
     screen = await Viewport.of(page)
-    if not screen.view.moved(*screen.scroll).holds(x, y):
-        screen = await _scroll(page, screen, (x - screen.view.width / 2, y - screen.view.height / 2))
+    if not screen.visible.moved(*screen.scroll).contains(x, y):
+        screen = await _scroll_to(page, screen, (x - screen.visible.width / 2, y - screen.visible.height / 2))
         document = await page.frames.main.document()
         if await document.call("picture/pinned", x - screen.scroll[0], y - screen.scroll[1]):
             raise Failure(
@@ -181,11 +181,11 @@ async def locate(page: Page, x: float, y: float) -> Point:
     return x - screen.scroll[0], y - screen.scroll[1]
 
 
-def _load(page: Page) -> ImageMapping | None:
+def _load_mapping(page: Page) -> ImageMapping | None:
     return files.load_or_none(page.folder / "picture.json", ImageMapping, VERSION)
 
 
-async def _scroll(page: Page, screen: Viewport, corner: Point) -> Viewport:
+async def _scroll_to(page: Page, screen: Viewport, corner: Point) -> Viewport:
     """Put this point of the page at the screen's corner, as far as the page scrolls."""
     document = await page.frames.main.document()
     await document.call("picture/scroll", corner[0] - screen.scroll[0], corner[1] - screen.scroll[1])
@@ -193,12 +193,12 @@ async def _scroll(page: Page, screen: Viewport, corner: Point) -> Viewport:
     if page.feature(EmulationManager).mobile and math.dist(corner, screen.scroll) >= 1:
         # A script cannot pan a phone's screen across the layout viewport, but revealing a rectangle does.
         root = document.element(await document.call("find", ":root"))
-        at = Box.of(await root.call("box")).through(await to_tab(document.frame)).moved(*screen.scroll)
+        at = Box.of(await root.call("box")).transformed(await to_tab(document.frame)).moved(*screen.scroll)
         rect = {"x": corner[0] - at.left, "y": corner[1] - at.top}
         await page.session.send(
             "DOM.scrollIntoViewIfNeeded",
             backendNodeId=root.node,
-            rect=rect | {"width": screen.view.width, "height": screen.view.height},
+            rect=rect | {"width": screen.visible.width, "height": screen.visible.height},
         )
     await document.call("frames", 2)
     return await Viewport.of(page)

@@ -12,7 +12,7 @@ from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.secrets.redaction import Secrets
 
-_BASE = 16777619
+_HASH_BASE = 16777619
 
 
 def fingerprints(secrets: Secrets) -> list[tuple[int, int]]:
@@ -22,13 +22,13 @@ def fingerprints(secrets: Secrets) -> list[tuple[int, int]]:
         units = memoryview(spelling.encode("utf-16", "surrogatepass")).cast("H")[1:]
         total = 0
         for unit in units:
-            total = (total * _BASE + unit) % 2**32
+            total = (total * _HASH_BASE + unit) % 2**32
         prints.append((len(units), total))
     return prints
 
 
 @asynccontextmanager
-async def masked(page: Page) -> AsyncIterator[None]:
+async def mask_secrets(page: Page) -> AsyncIterator[None]:
     """Secret fields, and text that echoes a known secret, are grey boxes in any picture taken inside.
 
     Raises if the page cannot be asked, as in a dialog: then no picture of it is safe.

@@ -31,16 +31,16 @@ class Box(NamedTuple):
     def empty(self) -> bool:
         return self.width < 1 or self.height < 1
 
-    def within(self, other: "Box") -> "Box":
+    def intersection(self, other: "Box") -> "Box":
         return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
-    def holds(self, x: float, y: float) -> bool:
+    def contains(self, x: float, y: float) -> bool:
         return self.left <= x < self.right and self.top <= y < self.bottom
 
     def moved(self, x: float, y: float) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
-    def through(self, place: Transform) -> "Box":
+    def transformed(self, place: Transform) -> "Box":
         """The upright box around its corners, once they are placed."""
         corners = [place(x, y) for x in (self.left, self.right) for y in (self.top, self.bottom)]
         xs, ys = zip(*corners, strict=True)
@@ -49,7 +49,7 @@ class Box(NamedTuple):
 
 class Viewport(NamedTuple):
     # Both from the corner of what is on screen.
-    view: Box
+    visible: Box
     content: Box
     # That corner, as a point of the page.
     scroll: Point
@@ -84,12 +84,14 @@ class Viewport(NamedTuple):
         return {key: round(value * self.zoom, 3) for key, value in sides.items()} | {"scale": scale}
 
 
-async def placed(frame: Frame, boxes: list[Box]) -> list[Box]:
+async def boxes_in_tab(frame: Frame, boxes: list[Box]) -> list[Box]:
     """Boxes of a frame as boxes of the tab, cut to what the frames around them let through."""
     place = await to_tab(frame)
-    boxes = [box.through(place) for box in boxes]
+    boxes = [box.transformed(place) for box in boxes]
     for each in frame.self_and_ancestors():
         if each.parent:
-            window = Box(0, 0, *await (await each.document()).call("viewport")).through(await to_tab(each))
-            boxes = [box.within(window) for box in boxes]
+            window = Box(0, 0, *await (await each.document()).call("viewport")).transformed(
+                await to_tab(each)
+            )
+            boxes = [box.intersection(window) for box in boxes]
     return boxes

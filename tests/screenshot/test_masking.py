@@ -6,7 +6,7 @@ import base64
 from chrome_agent.commands.base.context import Client
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
-from chrome_agent.screenshot.masking import masked
+from chrome_agent.screenshot.masking import mask_secrets
 from tests.support.pictures import count, frames
 
 GREEN, BLUE = (0, 255, 0), (0, 0, 255)
@@ -37,7 +37,7 @@ def test_fields_and_echoes_are_masked_and_the_page_is_left_as_it_was(agent, site
             (tmp_path / name).write_bytes(base64.b64decode(shot["data"]))
             return frames(tmp_path / name, (0, 0, 900, 400))[0]
 
-        async with masked(page):
+        async with mask_secrets(page):
             during = await picture("during.png")
         after = await picture("after.png")
         traces = "[mutations, document.getAnimations().length, document.adoptedStyleSheets.length, CSS.highlights.size]"

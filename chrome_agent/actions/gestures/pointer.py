@@ -132,7 +132,7 @@ class PointerGesture(Gesture):
         canvas = self._canvas
         if not canvas or collect_evidence(action).has_effect:
             return ReadBack()
-        redrawn = canvas.was_still and await canvas.redrawn(
+        redrawn = canvas.was_still and await canvas.was_redrawn(
             action.page_context.deadline, lasting=self.touching
         )
         return ReadBack(pixels_changed=redrawn, canvas_animating=not canvas.was_still)

@@ -85,7 +85,7 @@ async def add_error_locations(report: ActionReport, context: CommandContext) -> 
     if report.errors:
         from chrome_agent.features.devtools import error_locations
 
-        report.errors_at = await error_locations.of_errors(
+        report.errors_at = await error_locations.locate_errors(
             context.page_context, context.resolve_path, report.errors
         )
 

@@ -16,4 +16,4 @@ CoordinateSpace = Annotated[
 
 async def to_viewport_point(context: CommandContext, xy: Point, space: str) -> Point:
     """A caller's point as one of the viewport. For a point of the last screenshot, the page may be scrolled."""
-    return await capture.locate(context.page, *xy) if space == "image" else xy
+    return await capture.locate_image_point(context.page, *xy) if space == "image" else xy

@@ -12,7 +12,7 @@ from msgspec import Meta
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.errors import Code, Failure
-from chrome_agent.screenshot.masking import masked
+from chrome_agent.screenshot.masking import mask_secrets
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import private_folder
 from chrome_agent.types import ReplyModel
@@ -72,7 +72,7 @@ class RunReportWriter:
             page = pages.open[name]
             page.raise_if_blocked()
             context.engine.check_page(context, page)
-            async with asyncio.timeout(_PICTURE_PATIENCE), masked(page):
+            async with asyncio.timeout(_PICTURE_PATIENCE), mask_secrets(page):
                 return str(
                     (await page.session.send("Page.captureScreenshot", format="jpeg", quality=80))["data"]
                 )

@@ -106,12 +106,12 @@ async def _begin(pages: PageManager, minutes: float) -> None:
 
 
 async def _take(context: CommandContext) -> None:
-    from chrome_agent.features.live.tabs import pick
+    from chrome_agent.features.live.tabs import find_tab
 
     pages, name, chosen = context.pages, context.settings.page, context.client.state(_ChosenTab)
     tabs = await pages.tabs()
     if chosen.target is None:
-        target = pick(tabs, context.settings.tab or "")["targetId"]
+        target = find_tab(tabs, context.settings.tab or "")["targetId"]
     elif (target := chosen.target) != _bound(context) or all(tab["targetId"] != target for tab in tabs):
         return
     async with pages.hold_lease(name, PageClaim(context.client.frontend, 0), _PATIENCE):

@@ -5,7 +5,7 @@ import msgspec
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.features.stealth import evasions
-from chrome_agent.features.stealth.state import is_kept
+from chrome_agent.features.stealth.state import is_stealth_tab
 
 
 class StealthHook(Hook):
@@ -15,7 +15,7 @@ class StealthHook(Hook):
             page = pages.open.get(settings.page)
             if page and page.stealth:
                 return
-            if is_kept(page.folder if page else pages.chrome.profile.page_folder(settings.page)):
+            if is_stealth_tab(page.folder if page else pages.chrome.profile.page_folder(settings.page)):
                 context.settings = msgspec.structs.replace(settings, stealth=True)
         if context.settings.stealth:
-            await evasions.study(pages.chrome.connection)
+            await evasions.prepare_browser(pages.chrome.connection)

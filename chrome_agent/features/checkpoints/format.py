@@ -80,16 +80,16 @@ class Checkpoint(msgspec.Struct, kw_only=True):
     unread: list[str] = []
 
 
-def folder() -> Path:
+def checkpoints_folder() -> Path:
     return home() / "checkpoints"
 
 
-def path_of(name: str) -> Path:
-    return folder() / f"{checked_name('checkpoint', name)}.json"
+def checkpoint_path(name: str) -> Path:
+    return checkpoints_folder() / f"{checked_name('checkpoint', name)}.json"
 
 
-def load(name: str) -> Checkpoint | None:
-    return files.load(path_of(name), Checkpoint, VERSION)
+def load_checkpoint(name: str) -> Checkpoint | None:
+    return files.load(checkpoint_path(name), Checkpoint, VERSION)
 
 
 def origin_of(url: str) -> str | None:

@@ -25,14 +25,14 @@ class _PlaywrightState(msgspec.Struct):
     origins: list[_PlaywrightOrigin] = []
 
 
-def load(path: Path, now: float, warnings: list[str]) -> Checkpoint:
+def load_storage_state(path: Path, now: float, warnings: list[str]) -> Checkpoint:
     place = ""
     try:
         state = msgspec.convert(json.loads(text.decode(path.read_bytes())), _PlaywrightState)
         cookies = []
         for at, cookie in enumerate(state.cookies):
             place = f"cookie {at + 1}: "
-            cookies.append(msgspec.convert(_as_chrome(cookie), Cookie))
+            cookies.append(msgspec.convert(_to_chrome_cookie(cookie), Cookie))
             # Raises for a lone surrogate, which no file of ours could hold.
             msgspec.json.encode(cookies[-1])
         origins: dict[str, WebStorage] = {}
@@ -53,7 +53,7 @@ def load(path: Path, now: float, warnings: list[str]) -> Checkpoint:
     return Checkpoint(saved_at=now, cookies=cookies, origins=origins)
 
 
-def _as_chrome(cookie: Json) -> Json:
+def _to_chrome_cookie(cookie: Json) -> Json:
     cookie = {key: value for key, value in cookie.items() if value is not None}
     if "domain" not in cookie and isinstance(cookie.get("url"), str):
         url = urlsplit(cookie["url"])
@@ -68,7 +68,7 @@ def _as_chrome(cookie: Json) -> Json:
     return cookie
 
 
-def dump(checkpoint: Checkpoint) -> bytes:
+def dump_storage_state(checkpoint: Checkpoint) -> bytes:
     cookies = []
     for each in checkpoint.cookies:
         cookie = {"name": each.name, "value": each.value, "domain": each.domain, "path": each.path}

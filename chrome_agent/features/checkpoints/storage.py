@@ -12,7 +12,7 @@ from chrome_agent.features.checkpoints.format import StorageItem, WebStorage
 from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 
-_PATIENCE = 10.0
+_ORIGIN_TIMEOUT_S = 10.0
 
 
 class StorageReading(NamedTuple):
@@ -21,7 +21,7 @@ class StorageReading(NamedTuple):
     databases: int
 
 
-async def exchange(session: Session, frame: str, /, **change: Any) -> StorageReading:
+async def update_and_read(session: Session, frame: str, /, **change: Any) -> StorageReading:
     """Make the change that storage.js describes, if any, and read the frame's storage."""
     world = await session.send("Page.createIsolatedWorld", frameId=frame, worldName="storage")
     answer = await session.send(
@@ -48,15 +48,15 @@ class StorageTab:
         self._cleanup = cleanup
         self._session: Session | None = None
 
-    async def exchange(self, origin: str, **change: Any) -> StorageReading:
-        async with asyncio.timeout(_PATIENCE):
+    async def update_and_read(self, origin: str, **change: Any) -> StorageReading:
+        async with asyncio.timeout(_ORIGIN_TIMEOUT_S):
             session = self._session = self._session or await self._open()
             went = await session.send("Page.navigate", url=f"{origin}/")
             if went.get("errorText"):
                 raise CdpError("Page.navigate", went["errorText"])
-            while await _loader(session) != went["loaderId"]:
+            while await _loader_id(session) != went["loaderId"]:
                 await asyncio.sleep(0.005)
-            return await exchange(session, went["frameId"], **change)
+            return await update_and_read(session, went["frameId"], **change)
 
     async def _open(self) -> Session:
         root = self._root
@@ -68,11 +68,11 @@ class StorageTab:
         return session
 
 
-async def _loader(session: Session) -> str:
+async def _loader_id(session: Session) -> str:
     return str((await session.send("Page.getFrameTree"))["frameTree"]["frame"]["loaderId"])
 
 
 @asynccontextmanager
-async def errands(page: Page) -> AsyncIterator[StorageTab]:
+async def storage_tab(page: Page) -> AsyncIterator[StorageTab]:
     async with AsyncExitStack() as cleanup:
         yield StorageTab(page, cleanup)

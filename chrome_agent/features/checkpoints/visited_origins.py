@@ -15,7 +15,7 @@ from chrome_agent.types import Json
 
 VERSION = 1
 # A crawl shows origins without end, and the file is read at each change of origin.
-MOST = 1000
+MAX_ORIGINS = 1000
 
 
 class OriginsFile(msgspec.Struct, kw_only=True):
@@ -24,11 +24,11 @@ class OriginsFile(msgspec.Struct, kw_only=True):
 
 
 class VisitedOrigins(PageFeature):
-    _last = ""
+    _last_origin = ""
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
         if session is self.page.session and self.page.chrome.record.launched:
-            session.on("Page.frameNavigated", self._navigated)
+            session.on("Page.frameNavigated", self._on_navigated)
         return ()
 
     def all(self) -> list[str]:
@@ -40,13 +40,13 @@ class VisitedOrigins(PageFeature):
     def _path(self) -> Path:
         return self.page.chrome.profile.folder / "origins.json"
 
-    def _navigated(self, event: Json) -> None:
+    def _on_navigated(self, event: Json) -> None:
         origin = event["frame"]["securityOrigin"]
-        if "parentId" in event["frame"] or origin == self._last or not origin.startswith("http"):
+        if "parentId" in event["frame"] or origin == self._last_origin or not origin.startswith("http"):
             return
-        self._last = origin
+        self._last_origin = origin
         with suppress(Failure):
             # One in the newer half is in no danger of being dropped, and is not worth a write.
-            if origin not in (known := self.all())[: MOST // 2]:
+            if origin not in (known := self.all())[: MAX_ORIGINS // 2]:
                 others = [each for each in known if each != origin]
-                files.save(self._path, OriginsFile(origins=[origin, *others][:MOST]))
+                files.save(self._path, OriginsFile(origins=[origin, *others][:MAX_ORIGINS]))

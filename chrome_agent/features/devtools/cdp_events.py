@@ -16,8 +16,8 @@ from chrome_agent.types import Json
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page
 
-LIMIT = 1000
-_MOST_BYTES = 8 << 20
+MAX_EVENTS = 1000
+_MAX_BYTES = 8 << 20
 
 
 class BufferedEvent(NamedTuple):
@@ -41,7 +41,7 @@ class CdpEventBuffer(PageFeature):
         self._listeners: dict[Session, Listener] = {}
         self._ignored: tuple[str, ...] = ()
 
-    def note(self, method: str) -> None:
+    def record_call(self, method: str) -> None:
         """A call that the caller has made."""
         domain, _, name = method.partition(".")
         if name == "enable":
@@ -56,11 +56,11 @@ class CdpEventBuffer(PageFeature):
             del self.patterns[session]
         if patterns:
             self.patterns[session] = patterns
-            self._listeners[session] = partial(self._heard, patterns)
+            self._listeners[session] = partial(self._on_event, patterns)
             session.on("*", self._listeners[session])
 
     @contextmanager
-    def deaf_to(self, domains: tuple[str, ...]) -> Iterator[None]:
+    def ignoring(self, domains: tuple[str, ...]) -> Iterator[None]:
         """While old events are replayed for someone else."""
         self._ignored = domains
         try:
@@ -72,7 +72,7 @@ class CdpEventBuffer(PageFeature):
         for session in list(self.patterns):
             self.listen(session, [])
 
-    def _heard(self, patterns: list[str], event: Json) -> None:
+    def _on_event(self, patterns: list[str], event: Json) -> None:
         method = event["method"]
         if method.partition(".")[0] in self._ignored or not any(
             fnmatchcase(method, each) for each in patterns
@@ -81,6 +81,6 @@ class CdpEventBuffer(PageFeature):
         self.newest += 1
         self.buffer.append(BufferedEvent(self.newest, method, event["params"], len(orjson.dumps(event))))
         self._bytes += self.buffer[-1].size
-        while len(self.buffer) > LIMIT or (self._bytes > _MOST_BYTES and len(self.buffer) > 1):
+        while len(self.buffer) > MAX_EVENTS or (self._bytes > _MAX_BYTES and len(self.buffer) > 1):
             self._bytes -= self.buffer.popleft().size
         self.page.wake_waiters()

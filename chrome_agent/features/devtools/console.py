@@ -19,9 +19,9 @@ _DOMAINS = ("Runtime", "Log")
 _LEVELS = {"warning": "warn", "assert": "error", "verbose": "debug"} | {
     name: name for name in ("error", "info", "debug")
 }
-_SILENT = ("clear", "endGroup", "profile", "profileEnd")
-_SPECIFIER = re.compile("%[sdifoOc%]")
-_FRAME_PATIENCE = 2.0
+_SILENT_CALLS = ("clear", "endGroup", "profile", "profileEnd")
+_FORMAT_SPECIFIER = re.compile("%[sdifoOc%]")
+_FRAME_TIMEOUT_S = 2.0
 
 
 class ConsoleMessage(NamedTuple):
@@ -32,16 +32,16 @@ class ConsoleMessage(NamedTuple):
     # Runtime.RemoteObjects, good while `replayed` is open.
     values: list[Json]
     # url, lineNumber and columnNumber, from 0.
-    place: Json
-    formatted: bool = False
+    location: Json
+    has_format_string: bool = False
 
 
 @asynccontextmanager
-async def replayed(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
+async def replay_messages(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
     events, sessions = page.feature(CdpEventBuffer), list(page.sessions)
     heard: list[tuple[Session, Json]] = []
     with ExitStack() as stack:
-        stack.enter_context(events.deaf_to(_DOMAINS))
+        stack.enter_context(events.ignoring(_DOMAINS))
         for session in sessions:
             stack.enter_context(session.listening("*", lambda event, by=session: heard.append((by, event))))  # type: ignore[misc]
         try:
@@ -52,8 +52,8 @@ async def replayed(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
                 for session in sessions
             }
             await asyncio.gather(*calls[page.session])
-            await asyncio.wait([each[-1] for each in calls.values()], timeout=_FRAME_PATIENCE)
-            yield _messages(heard)
+            await asyncio.wait([each[-1] for each in calls.values()], timeout=_FRAME_TIMEOUT_S)
+            yield _parse_messages(heard)
         finally:
             for session in sessions:
                 for name in set(_DOMAINS) - events.enabled:
@@ -64,14 +64,14 @@ async def replayed(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
                 )
 
 
-async def clear(page: Page) -> None:
+async def clear_messages(page: Page) -> None:
     for session in page.sessions:
         session.send("Runtime.discardConsoleEntries")
         session.send("Log.clear")
     await page.session.send("Log.clear")
 
 
-def _messages(heard: list[tuple[Session, Json]]) -> list[ConsoleMessage]:
+def _parse_messages(heard: list[tuple[Session, Json]]) -> list[ConsoleMessage]:
     # A rejection that was handled after all.
     revoked = {
         (by, e["params"]["exceptionId"]) for by, e in heard if e["method"] == "Runtime.exceptionRevoked"
@@ -79,7 +79,7 @@ def _messages(heard: list[tuple[Session, Json]]) -> list[ConsoleMessage]:
     found = []
     for session, event in heard:
         method, said = event["method"], event["params"]
-        if method == "Runtime.consoleAPICalled" and said["type"] not in _SILENT:
+        if method == "Runtime.consoleAPICalled" and said["type"] not in _SILENT_CALLS:
             place: Json = next(iter(said.get("stackTrace", {}).get("callFrames", ())), {})
             found.append(
                 ConsoleMessage(
@@ -107,12 +107,12 @@ def _messages(heard: list[tuple[Session, Json]]) -> list[ConsoleMessage]:
     return sorted(found, key=lambda each: each.timestamp)
 
 
-async def text_of(message: ConsoleMessage) -> str:
-    texts = list(await asyncio.gather(*(_printed(message.session, value) for value in message.values)))
+async def format_message(message: ConsoleMessage) -> str:
+    texts = list(await asyncio.gather(*(_format_value(message.session, value) for value in message.values)))
     if message.level == "exception" and len(texts) > 1:
         # Chrome's own summary may have the error's first line in it already.
         texts[0] = "Uncaught (in promise)" if "(in promise)" in texts[0] else "Uncaught"
-    if not message.formatted or len(texts) < 2 or message.values[0]["type"] != "string":
+    if not message.has_format_string or len(texts) < 2 or message.values[0]["type"] != "string":
         return " ".join(texts)
     rest = texts[1:]
 
@@ -122,11 +122,11 @@ async def text_of(message: ConsoleMessage) -> str:
         value = rest.pop(0)
         return "" if match[0] == "%c" else value
 
-    head = _SPECIFIER.sub(fill, texts[0])
+    head = _FORMAT_SPECIFIER.sub(fill, texts[0])
     return " ".join([head, *rest])
 
 
-async def _printed(session: Session, value: Json) -> str:
+async def _format_value(session: Session, value: Json) -> str:
     if value["type"] == "string":
         return str(value["value"])
     if value["type"] == "object" and "objectId" in value and value.get("subtype") not in ("error", "proxy"):

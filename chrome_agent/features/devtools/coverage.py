@@ -7,7 +7,7 @@ import orjson
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
-from chrome_agent.features.devtools.source_files import masked, units
+from chrome_agent.features.devtools.source_files import mask_text, utf16_length
 from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.features.devtools.state import script_catalog
 from chrome_agent.types import Json
@@ -36,12 +36,12 @@ class CoverageProfiler(Profiler):
         unused: Counter[tuple[str, str]] = Counter()
         exported = []
         for kind, url, text, ranges in entries:
-            if size := units(text):
-                key = (locator.shown(url), kind)
-                used = flattened(ranges, size)
+            if size := utf16_length(text):
+                key = (locator.display_name(url), kind)
+                used = flatten_ranges(ranges, size)
                 sizes[key] += size
                 unused[key] += size - sum(each["end"] - each["start"] for each in used)
-                exported.append({"url": key[0], "ranges": used, "text": masked(text, self.page.secrets)})
+                exported.append({"url": key[0], "ranges": used, "text": mask_text(text, self.page.secrets)})
         summary = {
             "chars": sizes.total(),
             "unused_chars": unused.total(),
@@ -61,7 +61,7 @@ class CoverageProfiler(Profiler):
         async with script_catalog(self.page) as catalogue:
             return [
                 ("js", script.url, await script.text(), ranges.get(script.id, []))
-                for script in catalogue.named()
+                for script in catalogue.scripts_with_url()
                 if script.session is self.page.session
             ]
 
@@ -79,7 +79,7 @@ class CoverageProfiler(Profiler):
         return found
 
 
-def flattened(ranges: list[Json], size: int) -> list[Json]:
+def flatten_ranges(ranges: list[Json], size: int) -> list[Json]:
     """The used stretches, from nested ranges of which the innermost decides."""
     marks = bytearray(size + 1)
     for each in sorted(ranges, key=lambda each: each["startOffset"] - each["endOffset"]):

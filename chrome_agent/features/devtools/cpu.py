@@ -14,8 +14,8 @@ from chrome_agent.types import Json
 _INTERVAL_US = 500
 _PROGRAM = {"functionName": "(program)", "scriptId": "0", "url": "", "lineNumber": -1, "columnNumber": -1}
 _NOT_CODE = ("(root)", "(program)", "(idle)")
-_MAPPED = 200
-Key = tuple[str, str, str, int, int]
+_MAX_FUNCTIONS = 200
+FunctionKey = tuple[str, str, str, int, int]
 
 
 class CpuProfiler(Profiler):
@@ -30,9 +30,11 @@ class CpuProfiler(Profiler):
         page = self.page
         raw = (await self.session.send("Profiler.stop"))["profile"]
         async with script_catalog(page) as catalogue:
-            profile = without(raw, lambda f: not f["url"] and not catalogue.get(page.session, f["scriptId"]))
-        own, total = times(profile)
-        ranked = [(key, spent) for key, spent in own.most_common(_MAPPED) if spent]
+            profile = drop_injected_frames(
+                raw, lambda f: not f["url"] and not catalogue.get(page.session, f["scriptId"])
+            )
+        own, total = function_times(profile)
+        ranked = [(key, spent) for key, spent in own.most_common(_MAX_FUNCTIONS) if spent]
         scripts = {key: catalogue.get(page.session, key[1]) for key, _ in ranked}
         await locator.load([each for each in scripts.values() if each])
         functions = []
@@ -40,11 +42,11 @@ class CpuProfiler(Profiler):
             name, _, url, line, column = key
             entry: Json = {"self_ms": round(spent / 1000, 1), "total_ms": round(total[key] / 1000, 1)}
             if script := scripts[key]:
-                entry["place"] = locator.place(script, line, column)
-                name = locator.function(script, name, line, column)
+                entry["place"] = locator.resolve(script, line, column)
+                name = locator.function_name(script, name, line, column)
             elif url:
-                entry["place"] = {"file": locator.shown(url), "line": line + 1, "column": column + 1}
-            functions.append(entry | {"name": locator.shown(name) or "(anonymous)"})
+                entry["place"] = {"file": locator.display_name(url), "line": line + 1, "column": column + 1}
+            functions.append(entry | {"name": locator.display_name(name) or "(anonymous)"})
         for node in profile["nodes"]:
             frame = node["callFrame"]
             node["callFrame"] = page.secrets.scrub_all(frame) | {
@@ -58,14 +60,14 @@ class CpuProfiler(Profiler):
         return ProfileResult(summary, orjson.dumps(profile))
 
 
-def without(profile: Json, ours: Callable[[Json], bool]) -> Json:
+def drop_injected_frames(profile: Json, ours: Callable[[Json], bool]) -> Json:
     """Less our frames and the built-ins that they call. Their time goes to their caller, or to (program)."""
     nodes = {node["id"]: node for node in profile["nodes"]}
     kept: list[Json] = []
-    children: dict[tuple[int, Key], Json] = {}
+    children: dict[tuple[int, FunctionKey], Json] = {}
 
     def child(parent: Json | None, frame: Json) -> Json:
-        key = (parent["id"] if parent else 0, _key(frame))
+        key = (parent["id"] if parent else 0, _function_key(frame))
         if key not in children:
             children[key] = {"id": len(kept) + 1, "callFrame": frame, "hitCount": 0, "children": []}
             kept.append(children[key])
@@ -89,16 +91,16 @@ def without(profile: Json, ours: Callable[[Json], bool]) -> Json:
     return profile | {"nodes": kept, "samples": [heirs[id]["id"] for id in profile["samples"]]}
 
 
-def times(profile: Json) -> tuple[Counter[Key], Counter[Key]]:
+def function_times(profile: Json) -> tuple[Counter[FunctionKey], Counter[FunctionKey]]:
     """Microseconds in each function itself, and with what it calls."""
-    keys = {node["id"]: _key(node["callFrame"]) for node in profile["nodes"]}
+    keys = {node["id"]: _function_key(node["callFrame"]) for node in profile["nodes"]}
     parents = {each: node["id"] for node in profile["nodes"] for each in node["children"]}
     by_node: Counter[int] = Counter()
     # A sample stands for the time until the next.
     for id, delta in zip(profile["samples"], profile["timeDeltas"][1:], strict=False):
         by_node[id] += max(delta, 0)
-    own: Counter[Key] = Counter()
-    total: Counter[Key] = Counter()
+    own: Counter[FunctionKey] = Counter()
+    total: Counter[FunctionKey] = Counter()
     for id, spent in by_node.items():
         if keys[id][0] in _NOT_CODE:
             continue
@@ -111,5 +113,5 @@ def times(profile: Json) -> tuple[Counter[Key], Counter[Key]]:
     return own, total
 
 
-def _key(frame: Json) -> Key:
+def _function_key(frame: Json) -> FunctionKey:
     return frame["functionName"], frame["scriptId"], frame["url"], frame["lineNumber"], frame["columnNumber"]

@@ -18,17 +18,17 @@ from chrome_agent.types import Json
 from chrome_agent.verdict.source_location import SourceLocation, spelled
 
 # Well within the time after which another process would take the page for a stuck one.
-_OWNER_CHECK = 0.05
-_ABANDONED_AFTER = 600.0
+_LEASE_POLL_S = 0.05
+_ABANDONED_AFTER_S = 600.0
 # How long a step waits at an `await`.
-_STEP_PATIENCE = 2.0
+_STEP_TIMEOUT_S = 2.0
 
 
 class Breakpoint(NamedTuple):
-    place: SourceLocation
+    location: SourceLocation
     condition: str | None
     # Chrome's id for each spot, and what sets it. An id is the same in every session.
-    spots: dict[str, Json]
+    params_by_id: dict[str, Json]
 
 
 class DebuggerPause(NamedTuple):
@@ -43,20 +43,20 @@ class Debugger:
     def __init__(self, page: Page, admit: PathChecker, on_stop: Callable[[], None]) -> None:
         self._on_stop = on_stop
         self.page = page
-        self.catalogue = ScriptCatalog(page)
-        self.locator = SourceResolver(page, admit)
+        self.catalog = ScriptCatalog(page)
+        self.resolver = SourceResolver(page, admit)
         self.breakpoints: dict[int, Breakpoint] = {}
         self.exceptions = "none"
         # Cross-site frames pause separately. The first is the one that commands are about.
         self._pauses: dict[Session, DebuggerPause] = {}
         self._subscriptions = ExitStack()
-        self._count = 0
+        self._last_number = 0
         self._stepping = False
-        self._left: str | None = None
+        self._leaving_loader: str | None = None
 
     async def start(self) -> None:
         try:
-            await self.catalogue.announced([self.attach(session) for session in self.page.sessions])
+            await self.catalog.wait_until_attached([self.attach(session) for session in self.page.sessions])
         except BaseException:
             if not self.pause:
                 self.stop()
@@ -68,12 +68,12 @@ class Debugger:
 
     def attach(self, session: Session) -> "asyncio.Future[Json]":
         for event, listener in {
-            "Debugger.paused": lambda event: self._paused(session, event),
-            "Debugger.resumed": lambda _: self._resumed(session),
-            "Inspector.targetCrashed": lambda _: self._resumed(session),
+            "Debugger.paused": lambda event: self._on_paused(session, event),
+            "Debugger.resumed": lambda _: self._on_resumed(session),
+            "Inspector.targetCrashed": lambda _: self._on_resumed(session),
         }.items():
             self._subscriptions.enter_context(session.listening(event, listener))
-        enabled = self.catalogue.attach(session)
+        enabled = self.catalog.attach(session)
         # None of our scripts has a URL.
         session.send("Debugger.setBlackboxPatterns", patterns=[], skipAnonymous=True)
         # These two outlast an earlier user of the session's debugger.
@@ -81,80 +81,84 @@ class Debugger:
         session.send("Debugger.setBreakpointsActive", active=True)
         session.send("Debugger.setPauseOnExceptions", state=self.exceptions)
         for each in self.breakpoints.values():
-            for spot in each.spots.values():
+            for spot in each.params_by_id.values():
                 session.send("Debugger.setBreakpointByUrl", **spot)
         return enabled
 
     def stop(self) -> None:
         """Chrome resumes the page and forgets the breakpoints."""
         self._subscriptions.close()
-        self.catalogue.close()
+        self.catalog.close()
         self._on_stop()
         for session in list(self._pauses):
-            self._resumed(session)
+            self._on_resumed(session)
 
     async def before_command(self, *, leaving: bool) -> None:
         """Leaving is always possible: the document that is being left pauses no more."""
-        self._left = self.page.frames.main.loader if leaving and self.pause else None
+        self._leaving_loader = self.page.frames.main.loader if leaving and self.pause else None
         while leaving and self.pause:
-            await self._go(self.pause, "Debugger.resume")
+            await self._leave_pause(self.pause, "Debugger.resume")
 
-    def pause_on(self, exceptions: str) -> None:
+    def set_pause_on_exceptions(self, exceptions: str) -> None:
         self.exceptions = exceptions
-        self._tell_all("Debugger.setPauseOnExceptions", state=exceptions)
+        self._send_to_all("Debugger.setPauseOnExceptions", state=exceptions)
 
-    async def add(self, name: str, line: int, column: int, condition: str | None) -> None:
+    async def add_breakpoint(self, name: str, line: int, column: int, condition: str | None) -> None:
         """At the first code from this position on, in a script or in an original file."""
-        scripts = self.catalogue.named()
-        await self.locator.load(scripts)
+        scripts = self.catalog.scripts_with_url()
+        await self.resolver.load(scripts)
         wanted: dict[tuple[str, int, int], ParsedScript] = {}
-        for script, source in source_files.named(source_files.every(scripts, self.locator), name):
+        for script, source in source_files.find_by_name(
+            source_files.list_files(scripts, self.resolver), name
+        ):
             if source is None:
                 wanted.setdefault((script.url, line, column), script)
-            elif (found := self.locator.map(script)) and (at := found.generated(source, line, column)):
+            elif (found := self.resolver.source_map(script)) and (
+                at := found.generated(source, line, column)
+            ):
                 wanted[script.url, at[0] + script.line, at[1] + script.column * (at[0] == 0)] = script
         spots, places = {}, []
         for (url, row, start), script in wanted.items():
             spot = {"url": url, "lineNumber": row, "columnNumber": start, "condition": condition}
             # Setting it again replaces its condition.
             for number, each in list(self.breakpoints.items()):
-                if spot in [old | {"condition": condition} for old in each.spots.values()]:
-                    self.remove(number)
-            answer = await self._tell_all("Debugger.setBreakpointByUrl", **spot)[script.session]
+                if spot in [old | {"condition": condition} for old in each.params_by_id.values()]:
+                    self.remove_breakpoint(number)
+            answer = await self._send_to_all("Debugger.setBreakpointByUrl", **spot)[script.session]
             spots[answer["breakpointId"]] = spot
             for at in answer["locations"]:
-                if holder := self.catalogue.get(script.session, at["scriptId"]):
-                    places.append(self.locator.place(holder, at["lineNumber"], at["columnNumber"]))
+                if holder := self.catalog.get(script.session, at["scriptId"]):
+                    places.append(self.resolver.resolve(holder, at["lineNumber"], at["columnNumber"]))
         if not places:
             for id in spots:
-                self._tell_all("Debugger.removeBreakpoint", breakpointId=id)
+                self._send_to_all("Debugger.removeBreakpoint", breakpointId=id)
             raise Failure(
                 "not_found",
                 f"There is no code to stop at in {name[:200]} at line {line + 1}.",
                 "Choose a line with a statement; scripts search finds one.",
             )
-        self._count += 1
-        self.breakpoints[self._count] = Breakpoint(places[0], condition, spots)
+        self._last_number += 1
+        self.breakpoints[self._last_number] = Breakpoint(places[0], condition, spots)
 
-    def remove(self, number: int) -> None:
-        for id in self.breakpoints.pop(number).spots:
-            self._tell_all("Debugger.removeBreakpoint", breakpointId=id)
+    def remove_breakpoint(self, number: int) -> None:
+        for id in self.breakpoints.pop(number).params_by_id:
+            self._send_to_all("Debugger.removeBreakpoint", breakpointId=id)
 
-    async def proceed(self, pause: DebuggerPause, method: str, deadline: float) -> None:
+    async def resume_or_step(self, pause: DebuggerPause, method: str, deadline: float) -> None:
         """Resume or step, and return once the page has paused again or has finished what it was doing."""
         self._stepping = method != "Debugger.resume"
         try:
-            await self._go(pause, method)
+            await self._leave_pause(pause, method)
             if not self.pause:
                 # Answered only when the script has ended; a new pause interrupts it.
                 idle = pause.session.send("Runtime.getIsolateId")
                 await asyncio.wait([idle], timeout=max(deadline - time.monotonic(), 0))
             if self._stepping:
-                await self.wait(min(deadline, time.monotonic() + _STEP_PATIENCE))
+                await self.wait_for_pause(min(deadline, time.monotonic() + _STEP_TIMEOUT_S))
         finally:
             self._stepping = False
 
-    async def wait(self, deadline: float) -> None:
+    async def wait_for_pause(self, deadline: float) -> None:
         """For a pause, or the deadline."""
         try:
             await self.page.wait_until(lambda: self.pause, deadline)
@@ -162,14 +166,14 @@ class Debugger:
             if not (self.pause or self.page.dialogs.open):
                 raise
 
-    def place(self, script: ParsedScript, frame: Json) -> SourceLocation:
+    def frame_location(self, script: ParsedScript, frame: Json) -> SourceLocation:
         at = frame["location"]
-        return self.locator.place(script, at["lineNumber"], at.get("columnNumber", 0))
+        return self.resolver.resolve(script, at["lineNumber"], at.get("columnNumber", 0))
 
-    def _tell_all(self, method: str, **params: object) -> dict[Session, "asyncio.Future[Json]"]:
+    def _send_to_all(self, method: str, **params: object) -> dict[Session, "asyncio.Future[Json]"]:
         return {session: session.send(method, **params) for session in self.page.sessions}
 
-    async def _go(self, pause: DebuggerPause, method: str) -> None:
+    async def _leave_pause(self, pause: DebuggerPause, method: str) -> None:
         # The next pause may interrupt the call before its answer is read.
         with suppress(Failure, CdpError):
             await pause.session.send(method)
@@ -180,11 +184,11 @@ class Debugger:
         if self.page.session.connection.closed:
             self.page.raise_if_blocked()
 
-    def _paused(self, session: Session, event: Json) -> None:
+    def _on_paused(self, session: Session, event: Json) -> None:
         frames = [
             (script, frame)
             for frame in event["callFrames"]
-            if (script := self.catalogue.get(session, frame["location"]["scriptId"]))
+            if (script := self.catalog.get(session, frame["location"]["scriptId"]))
         ]
         given: str = event["reason"]
         reason = {"promiseRejection": "exception", "other": "debugger"}.get(given, given)
@@ -192,36 +196,41 @@ class Debugger:
             reason = "breakpoint"
         # A step off the end of a script would stop in whichever runs next, however much later.
         stray = reason == "step" and not self._stepping
-        if not frames or stray or self._left == self.page.frames.main.loader or not self.page.lease.ours:
+        if (
+            not frames
+            or stray
+            or self._leaving_loader == self.page.frames.main.loader
+            or not self.page.lease.ours
+        ):
             session.send("Debugger.resume")
             return
         thrown = event.get("data", {}) if reason == "exception" else {}
         pause = self._pauses[session] = DebuggerPause(session, reason, frames, thrown)
-        self.page.blocked_by = self._halted
-        self.page.fail_pending_calls(self._halted)
-        self.page.spawn(self._watch(pause))
+        self.page.blocked_by = self._paused_failure
+        self.page.fail_pending_calls(self._paused_failure)
+        self.page.spawn(self._resume_if_abandoned(pause))
 
-    def _resumed(self, session: Session) -> None:
+    def _on_resumed(self, session: Session) -> None:
         self._pauses.pop(session, None)
-        if not self._pauses and self.page.blocked_by == self._halted:
+        if not self._pauses and self.page.blocked_by == self._paused_failure:
             self.page.blocked_by = None
         self.page.wake_waiters()
 
-    async def _watch(self, pause: DebuggerPause) -> None:
+    async def _resume_if_abandoned(self, pause: DebuggerPause) -> None:
         """Resume once nobody is left to: another process has the page, or its owner has long been silent."""
         lease, began = self.page.lease, time.time()
         while self._pauses.get(pause.session) is pause:
             if pause.session.detached:
-                self._resumed(pause.session)
-            elif time.time() - max(began, lease.last_used_at() or 0) > _ABANDONED_AFTER:
+                self._on_resumed(pause.session)
+            elif time.time() - max(began, lease.last_used_at() or 0) > _ABANDONED_AFTER_S:
                 self.stop()
             elif not lease.ours:
                 pause.session.send("Debugger.resume")
-            await asyncio.sleep(_OWNER_CHECK)
+            await asyncio.sleep(_LEASE_POLL_S)
 
-    def _halted(self) -> Failure:
+    def _paused_failure(self) -> Failure:
         assert self.pause
-        place = msgspec.to_builtins(self.place(*self.pause.frames[0]))
+        place = msgspec.to_builtins(self.frame_location(*self.pause.frames[0]))
         return Failure(
             "busy",
             f"The page is paused in the debugger at {spelled(place)} ({self.pause.reason}).",

@@ -14,71 +14,83 @@ from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.types import Json
 from chrome_agent.verdict.source_location import SourceLocation
 
-_FRAME = re.compile(r"^ +at (?:.*\(|async )?(\S+://\S+):(\d+):(\d+)\)?$", re.MULTILINE)
+_STACK_FRAME = re.compile(r"^ +at (?:.*\(|async )?(\S+://\S+):(\d+):(\d+)\)?$", re.MULTILINE)
 # A place is an extra, for which no reply is held up long, or lost.
-_FOR_CONSOLE = 5.0
-_FOR_ACTION = 1.0
-_RESERVE = 0.2
+_CONSOLE_TIMEOUT_S = 5.0
+_ACTION_TIMEOUT_S = 1.0
+_REPLY_RESERVE_S = 0.2
 
 
-async def of_messages(
+async def locate_messages(
     page_context: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
 ) -> list[SourceLocation | None]:
     with suppress(Failure, CdpError, TimeoutError):
-        async with asyncio.timeout(min(_FOR_CONSOLE, page_context.time_left - _RESERVE)):
-            return await _places(page_context, admit, messages)
+        async with asyncio.timeout(min(_CONSOLE_TIMEOUT_S, page_context.time_left - _REPLY_RESERVE_S)):
+            return await _resolve_locations(page_context, admit, messages)
     return [None] * len(messages)
 
 
-async def of_errors(
+async def locate_errors(
     page_context: PageCommandContext, admit: PathChecker, errors: list[str]
 ) -> list[SourceLocation | None]:
     """For an action's errors, which are only text: the console's latest of the same words say where."""
     with suppress(Failure, CdpError, TimeoutError):
-        async with asyncio.timeout(min(_FOR_ACTION, page_context.time_left - _RESERVE)):
-            async with console.replayed(page_context.page) as logged:
+        async with asyncio.timeout(min(_ACTION_TIMEOUT_S, page_context.time_left - _REPLY_RESERVE_S)):
+            async with console.replay_messages(page_context.page) as logged:
                 uncaught = [each for each in logged if each.level == "exception"][-50:]
-                said = [page_context.page.secrets.scrub(await console.text_of(each)) for each in uncaught]
+                said = [
+                    page_context.page.secrets.scrub(await console.format_message(each)) for each in uncaught
+                ]
             matched: dict[int, console.ConsoleMessage] = {}
             for at, error in reversed(list(enumerate(errors))):
-                alike = [n for n, text in enumerate(said) if _gist(text) == _gist(error)]
+                alike = [n for n, text in enumerate(said) if _first_line(text) == _first_line(error)]
                 if alike:
                     del said[alike[-1]]
                     matched[at] = uncaught.pop(alike[-1])
             places = dict(
-                zip(matched, await _places(page_context, admit, list(matched.values())), strict=True)
+                zip(
+                    matched,
+                    await _resolve_locations(page_context, admit, list(matched.values())),
+                    strict=True,
+                )
             )
             return [places.get(at) for at in range(len(errors))] if any(places.values()) else []
     return []
 
 
-def _gist(error: str) -> str:
+def _first_line(error: str) -> str:
     return " ".join(error.partition("\n")[0].split())[:100]
 
 
-async def _places(
+async def _resolve_locations(
     page_context: PageCommandContext, admit: PathChecker, messages: list[console.ConsoleMessage]
 ) -> list[SourceLocation | None]:
     if not messages:
         return []
     locator = SourceResolver(page_context.page, admit)
     async with script_catalog(page_context.page) as catalogue:
-        spots = [_spot(catalogue, each) for each in messages]
+        spots = [_script_position(catalogue, each) for each in messages]
     await locator.load([spot[0] for spot in spots if spot])
-    return [locator.place(*spot) if spot else None for spot in spots]
+    return [locator.resolve(*spot) if spot else None for spot in spots]
 
 
-def _spot(catalogue: ScriptCatalog, message: console.ConsoleMessage) -> tuple[ParsedScript, int, int] | None:
-    place: Json = message.place
+def _script_position(
+    catalogue: ScriptCatalog, message: console.ConsoleMessage
+) -> tuple[ParsedScript, int, int] | None:
+    place: Json = message.location
     script = catalogue.get(message.session, place.get("scriptId", ""))
     if script and script.url and "columnNumber" in place:
         return script, place["lineNumber"], place["columnNumber"]
     # Thrown on by code with no URL, such as the tracker. The error's own stack still knows.
-    for url, line, column in _FRAME.findall(
+    for url, line, column in _STACK_FRAME.findall(
         message.values[-1].get("description", "") if message.values else ""
     ):
         at = (int(line) - 1, int(column) - 1)
-        before = [each for each in catalogue.named() if each.url == url and (each.line, each.column) <= at]
+        before = [
+            each
+            for each in catalogue.scripts_with_url()
+            if each.url == url and (each.line, each.column) <= at
+        ]
         if before:
             return max(before, key=lambda each: (each.line, each.column)), *at
     return None

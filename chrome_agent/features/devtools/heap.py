@@ -8,7 +8,7 @@ from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
 from chrome_agent.features.devtools.source_resolver import SourceResolver
 
 _DETACHED = 2
-_NAMED = 200
+_MAX_CLASSES = 200
 
 
 class HeapProfiler(Profiler):
@@ -52,11 +52,11 @@ class HeapProfiler(Profiler):
             "detached_elements": detached,
             "classes": [
                 {
-                    "name": locator.shown(label.encode(errors="replace").decode()),
+                    "name": locator.display_name(label.encode(errors="replace").decode()),
                     "count": counts[label],
                     "bytes": size,
                 }
-                for label, size in sizes.most_common(_NAMED)
+                for label, size in sizes.most_common(_MAX_CLASSES)
             ],
         }
         return ProfileResult(summary, text.encode())

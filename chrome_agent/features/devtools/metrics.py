@@ -9,13 +9,13 @@ from chrome_agent.page.page import Page
 from chrome_agent.secrets.credentials import hide_url
 from chrome_agent.types import Json
 
-_LONG_MS = 50
+_LONG_TASK_MS = 50
 # Shifts count together while under a second apart, for at most five.
 _GAP_MS = 1000
 _WINDOW_MS = 5000
 
 
-async def measure(page: Page) -> ProfileResult:
+async def collect_metrics(page: Page) -> ProfileResult:
     document = await page.frames.main.document()
     found = await document.call("instruments/entries")
     entries = page.secrets.scrub_all(found["entries"])
@@ -38,7 +38,7 @@ async def measure(page: Page) -> ProfileResult:
     summary: Json = {key: round(value) for key, value in moments.items() if value} | {
         "cls": round(layout_shift(by_type["layout-shift"]), 4),
         "long_tasks": len(tasks),
-        "blocking_ms": round(sum(each - _LONG_MS for each in tasks)),
+        "blocking_ms": round(sum(each - _LONG_TASK_MS for each in tasks)),
     }
     if found["largest"]:
         summary["lcp_element"] = f"{document.uids.uid(found['largest'])} <{found['tag']}>"

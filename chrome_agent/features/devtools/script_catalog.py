@@ -13,7 +13,7 @@ from chrome_agent.injected import scripts
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
 
-_FRAME_PATIENCE = 2.0
+_FRAME_TIMEOUT_S = 2.0
 
 
 class ParsedScript(NamedTuple):
@@ -47,16 +47,18 @@ class ScriptCatalog:
     def attach(self, session: Session) -> "asyncio.Future[Json]":
         self._sessions.append(session)
         listen = self._subscriptions.enter_context
-        listen(session.listening("Debugger.scriptParsed", lambda event: self._parsed(session, event)))
-        listen(session.listening("Page.frameNavigated", self._navigated))
+        listen(
+            session.listening("Debugger.scriptParsed", lambda event: self._on_script_parsed(session, event))
+        )
+        listen(session.listening("Page.frameNavigated", self._on_navigated))
         # Scripts are announced only by the call that switches the debugger on.
         session.send("Debugger.disable")
         return session.send("Debugger.enable")
 
-    async def announced(self, calls: list["asyncio.Future[Json]"]) -> None:
+    async def wait_until_attached(self, calls: list["asyncio.Future[Json]"]) -> None:
         """Wait for the tab's `attach`, which comes first, and briefly for those of its frames."""
         await calls[0]
-        await asyncio.wait(calls, timeout=_FRAME_PATIENCE)
+        await asyncio.wait(calls, timeout=_FRAME_TIMEOUT_S)
 
     def close(self) -> None:
         self._subscriptions.close()
@@ -69,7 +71,7 @@ class ScriptCatalog:
     def get(self, session: Session, id: str) -> ParsedScript | None:
         return self._scripts.get((session, id))
 
-    def named(self) -> list[ParsedScript]:
+    def scripts_with_url(self) -> list[ParsedScript]:
         """Those with a URL, in the frames that are there now. A file that several frames load counts once."""
         distinct = {
             (each.url, each.line, each.column, each.hash): each
@@ -78,9 +80,9 @@ class ScriptCatalog:
         }
         return list(distinct.values())
 
-    def _parsed(self, session: Session, event: Json) -> None:
+    def _on_script_parsed(self, session: Session, event: Json) -> None:
         context = event.get("executionContextAuxData", {})
-        if not context.get("isDefault") or event["hash"] in _our_hashes():
+        if not context.get("isDefault") or event["hash"] in _injected_hashes():
             return
         if event.get("scriptLanguage") != "WebAssembly":
             renamed = event.get("hasSourceURL")
@@ -97,7 +99,7 @@ class ScriptCatalog:
                 map_url=event.get("sourceMapURL", ""),
             )
 
-    def _navigated(self, event: Json) -> None:
+    def _on_navigated(self, event: Json) -> None:
         if event.get("type") != "BackForwardCacheRestore":
             frame = event["frame"]["id"]
             self._scripts = {key: each for key, each in self._scripts.items() if each.frame != frame}
@@ -114,12 +116,12 @@ async def temporary_catalog(page: Page) -> AsyncIterator[ScriptCatalog]:
             stack.enter_context(session.listening("Debugger.paused", resume))
             calls.append(catalogue.attach(session))
             session.send("Debugger.setSkipAllPauses", skip=True)
-        await catalogue.announced(calls)
+        await catalogue.wait_until_attached(calls)
         yield catalogue
 
 
 @cache
-def _our_hashes() -> frozenset[str]:
+def _injected_hashes() -> frozenset[str]:
     """Of what we run in the page's own world. Chrome puts a called function in brackets."""
     texts = [scripts.bundles().tracker, *(f"({text})" for text in scripts.all_sources())]
     return frozenset(hashlib.sha256(text.encode()).hexdigest() for text in texts)

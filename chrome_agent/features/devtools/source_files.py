@@ -18,10 +18,10 @@ from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.verdict.source_location import SourceLocation
 
-MOST_HITS = 10_000
+MAX_HITS = 10_000
 _LINE_END = re.compile("\r\n|[\n\r\u2028\u2029]")
-_AROUND = 70
-_SEARCH_LIMIT = 2.0
+_CONTEXT_CHARS = 70
+_SEARCH_TIMEOUT_S = 2.0
 
 
 class SourceFile(NamedTuple):
@@ -34,16 +34,16 @@ class SourceFile(NamedTuple):
         return self.source or self.script.url
 
 
-def every(scripts: list[ParsedScript], locator: SourceResolver) -> list[SourceFile]:
+def list_files(scripts: list[ParsedScript], locator: SourceResolver) -> list[SourceFile]:
     """Originals first."""
-    maps = [(script, found) for script in scripts if (found := locator.map(script))]
+    maps = [(script, found) for script in scripts if (found := locator.source_map(script))]
     originals = [
         SourceFile(script, source) for script, found in maps for source in dict.fromkeys(found.sources)
     ]
     return [*originals, *map(SourceFile, scripts)]
 
 
-def named(files: list[SourceFile], name: str) -> list[SourceFile]:
+def find_by_name(files: list[SourceFile], name: str) -> list[SourceFile]:
     """The one file that `name` is, or is the end of. It may be in several scripts, as HTML is."""
     tail = "/" + name.removeprefix("./").lstrip("/")
     found = [each for each in files if each.name == name] or [
@@ -65,7 +65,7 @@ def named(files: list[SourceFile], name: str) -> list[SourceFile]:
     return found
 
 
-async def texts(
+async def read_texts(
     files: list[SourceFile], locator: SourceResolver, secrets: Secrets
 ) -> list[tuple[SourceFile, str]]:
     """Those whose text can be had: a map need not hold its sources."""
@@ -73,25 +73,25 @@ async def texts(
     for file in files:
         if file.source is None:
             with suppress(CdpError):
-                found.append((file, masked(await file.script.text(), secrets)))
-        elif (source_map := locator.map(file.script)) and file.source in source_map.contents:
-            found.append((file, masked(source_map.contents[file.source], secrets)))
+                found.append((file, mask_text(await file.script.text(), secrets)))
+        elif (source_map := locator.source_map(file.script)) and file.source in source_map.contents:
+            found.append((file, mask_text(source_map.contents[file.source], secrets)))
     return found
 
 
-def masked(text: str, secrets: Secrets) -> str:
+def mask_text(text: str, secrets: Secrets) -> str:
     """Without secrets, and with every position still right."""
     for spelling in secrets.spellings():
-        text = text.replace(spelling, "*" * units(spelling))
+        text = text.replace(spelling, "*" * utf16_length(spelling))
     return text
 
 
-def units(text: str) -> int:
+def utf16_length(text: str) -> int:
     """Its length as JavaScript counts."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
 
 
-def search(
+def search_files(
     files: list[tuple[SourceFile, str]], locator: SourceResolver, pattern: "regex.Pattern[str]"
 ) -> list[tuple[SourceLocation, str]]:
     """A hit for each line of an original, and for each match in served code that no original shows."""
@@ -100,12 +100,14 @@ def search(
         script = file.script
         for line, column, excerpt in _matches(text, pattern):
             if file.source:
-                place = SourceLocation(file=locator.shown(file.source), line=line + 1, column=column + 1)
+                place = SourceLocation(
+                    file=locator.display_name(file.source), line=line + 1, column=column + 1
+                )
             else:
-                place = locator.place(script, line + script.line, column + script.column * (line == 0))
+                place = locator.resolve(script, line + script.line, column + script.column * (line == 0))
             by_line = file.source or place.generated
             hits.setdefault((place.file, place.line, None if by_line else place.column), (place, excerpt))
-            if len(hits) == MOST_HITS:
+            if len(hits) == MAX_HITS:
                 return list(hits.values())
     return list(hits.values())
 
@@ -115,26 +117,35 @@ def _matches(text: str, pattern: "regex.Pattern[str]") -> Iterator[tuple[int, in
     text = re.sub(r"(?m)^//# sourceMappingURL=data:.*", "", text)
     starts: list[int] = []
     try:
-        for match in pattern.finditer(text, timeout=_SEARCH_LIMIT):
+        for match in pattern.finditer(text, timeout=_SEARCH_TIMEOUT_S):
             starts = starts or [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
             at = match.start()
             line = min(bisect_right(starts, at), len(starts) - 1) - 1
-            left, right = max(starts[line], at - _AROUND), min(starts[line + 1], at + 2 * _AROUND)
+            left, right = (
+                max(starts[line], at - _CONTEXT_CHARS),
+                min(starts[line + 1], at + 2 * _CONTEXT_CHARS),
+            )
             excerpt = (
                 "…" * (left > starts[line]) + text[left:right].strip() + "…" * (right < starts[line + 1])
             )
-            yield line, at - starts[line] if text.isascii() else units(text[starts[line] : at]), excerpt
+            yield (
+                line,
+                at - starts[line] if text.isascii() else utf16_length(text[starts[line] : at]),
+                excerpt,
+            )
     except TimeoutError as error:
         raise Failure(
-            "timeout", f"Searching one file took more than {_SEARCH_LIMIT:g} s.", "Use a narrower pattern."
+            "timeout",
+            f"Searching one file took more than {_SEARCH_TIMEOUT_S:g} s.",
+            "Use a narrower pattern.",
         ) from error
 
 
-def archive(files: list[tuple[SourceFile, str]], locator: SourceResolver) -> tuple[bytes, int]:
+def zip_files(files: list[tuple[SourceFile, str]], locator: SourceResolver) -> tuple[bytes, int]:
     """A ZIP file, with served/HOST/PATH and original/PATH, and how many files are in it."""
     buffer, held = io.BytesIO(), dict[str, str]()
     for file, text in files:
-        url = urlsplit(locator.shown(file.name).replace("[", "").replace("]", ""))
+        url = urlsplit(locator.display_name(file.name).replace("[", "").replace("]", ""))
         path = f"original/{url.path}" if file.source else f"served/{url.netloc}/{url.path}"
         # The page chose these names, and they must unpack inside the folder.
         steps = [re.sub(r"[^\w.@+-]", "_", step)[:100] for step in path.split("/") if step.strip(".")]

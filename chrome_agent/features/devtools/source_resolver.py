@@ -11,7 +11,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.script_catalog import ParsedScript
 from chrome_agent.features.devtools.source_map_cache import SourceMapCache
 from chrome_agent.features.devtools.sourcemap import OriginalPosition, SourceMap
-from chrome_agent.features.devtools.streams import drain
+from chrome_agent.features.devtools.streams import read_stream
 from chrome_agent.page.page import Page
 from chrome_agent.secrets.credentials import hide_url
 from chrome_agent.verdict.source_location import SourceLocation
@@ -19,9 +19,9 @@ from chrome_agent.verdict.source_location import SourceLocation
 # Makes a path absolute, or refuses it by the policy.
 PathChecker = Callable[[str], Path]
 
-_LARGEST = 64 << 20
-_KEPT = 256
-_PATIENCE = 10.0
+_MAX_MAP_BYTES = 64 << 20
+_MAX_CACHED_MAPS = 256
+_FETCH_TIMEOUT_S = 10.0
 
 
 class SourceResolver:
@@ -29,7 +29,7 @@ class SourceResolver:
 
     def __init__(self, page: Page, admit: PathChecker) -> None:
         self._page = page
-        self._admit = admit
+        self._check_path = admit
         self._cache = page.feature(SourceMapCache)
         # Why a script's map could not be had.
         self.problems: dict[ParsedScript, str] = {}
@@ -37,50 +37,50 @@ class SourceResolver:
     async def load(self, scripts: list[ParsedScript]) -> None:
         await asyncio.gather(*map(self._load, set(scripts)))
 
-    def map(self, script: ParsedScript) -> SourceMap | None:
+    def source_map(self, script: ParsedScript) -> SourceMap | None:
         return self._cache.maps.get((script.url, script.hash))
 
-    def original(self, script: ParsedScript, line: int, column: int) -> OriginalPosition | None:
-        if not (found := self.map(script)):
+    def original_position(self, script: ParsedScript, line: int, column: int) -> OriginalPosition | None:
+        if not (found := self.source_map(script)):
             return None
         return found.original(line - script.line, column - script.column * (line == script.line))
 
-    def place(self, script: ParsedScript, line: int, column: int) -> SourceLocation:
+    def resolve(self, script: ParsedScript, line: int, column: int) -> SourceLocation:
         """For a position as Chrome gives it, once the script's map is loaded."""
-        url = self.shown(script.url) or "(eval)"
-        if not (found := self.original(script, line, column)):
+        url = self.display_name(script.url) or "(eval)"
+        if not (found := self.original_position(script, line, column)):
             return SourceLocation(file=url, line=line + 1, column=column + 1)
         return SourceLocation(
-            file=self.shown(found.source),
+            file=self.display_name(found.source),
             line=found.line + 1,
             column=found.column + 1,
             generated=f"{url}:{line + 1}:{column + 1}",
         )
 
-    def function(self, script: ParsedScript, name: str, line: int, column: int) -> str:
+    def function_name(self, script: ParsedScript, name: str, line: int, column: int) -> str:
         """The name that a minifier took away. Chrome places a function at the bracket after its name."""
-        found = self.original(script, line, column - len(name)) if name else None
+        found = self.original_position(script, line, column - len(name)) if name else None
         return (found and found.name) or name
 
-    def shown(self, name: str) -> str:
+    def display_name(self, name: str) -> str:
         return " ".join(hide_url(self._page.secrets.scrub(name))[:300].splitlines())
 
     def warnings(self) -> list[str]:
         return [
-            f"The source map of {self.shown(script.url)} could not be used: {problem}."
+            f"The source map of {self.display_name(script.url)} could not be used: {problem}."
             for script, problem in list(self.problems.items())[:5]
         ]
 
     async def _load(self, script: ParsedScript) -> None:
-        if not script.map_url or self.map(script) or script in self.problems:
+        if not script.map_url or self.source_map(script) or script in self.problems:
             return
         frame = self._page.frames.get(script.frame) or self._page.frames.main
         base = script.loaded_from or frame.url
         try:
             url = urljoin(base, script.map_url)
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_FETCH_TIMEOUT_S):
                 data = await self._fetch(script, url, (base, frame.url))
-            made = await asyncio.to_thread(_parsed, data, base if url.startswith("data:") else url)
+            made = await asyncio.to_thread(_parse_map, data, base if url.startswith("data:") else url)
         except TimeoutError:
             self.problems[script] = "its server did not answer"
         except (ValueError, OSError, Failure, CdpError) as error:
@@ -88,7 +88,7 @@ class SourceResolver:
         else:
             maps = self._cache.maps
             maps[script.url, script.hash] = made
-            if len(maps) > _KEPT:
+            if len(maps) > _MAX_CACHED_MAPS:
                 del maps[next(iter(maps))]
 
     async def _fetch(self, script: ParsedScript, url: str, trusted: tuple[str, str]) -> bytes:
@@ -102,21 +102,21 @@ class SourceResolver:
         if parts[:2] not in [urlsplit(each)[:2] for each in trusted]:
             raise ValueError("it is on neither the script's origin nor the page's")
         if parts.scheme == "file":
-            path = self._admit(url2pathname(parts.path))
-            if not path.is_file() or path.stat().st_size > _LARGEST:
+            path = self._check_path(url2pathname(parts.path))
+            if not path.is_file() or path.stat().st_size > _MAX_MAP_BYTES:
                 raise ValueError("the file is missing or too large")
             return path.read_bytes()
         if not self._cache.has_origin_rules():
             with suppress(CdpError):
-                return await _by_browser(script, url)
+                return await _fetch_via_browser(script, url)
         frame = self._page.frames.get(script.frame) or self._page.frames.main
-        answer = await (await frame.document()).call("instruments/text", url, _LARGEST)
+        answer = await (await frame.document()).call("instruments/text", url, _MAX_MAP_BYTES)
         if "error" in answer:
             raise ValueError(answer["error"])
         return str(answer["text"]).encode()
 
 
-async def _by_browser(script: ParsedScript, url: str) -> bytes:
+async def _fetch_via_browser(script: ParsedScript, url: str) -> bytes:
     """Unseen by the page, and possible while it is paused; but interception does not see it either."""
     options = {"disableCache": True, "includeCredentials": True}
     answer = await script.session.send(
@@ -126,10 +126,10 @@ async def _by_browser(script: ParsedScript, url: str) -> bytes:
     if not resource["success"]:
         status = resource.get("httpStatusCode")
         raise ValueError(f"HTTP {status}" if status else resource.get("netErrorName", "the request failed"))
-    return await drain(script.session, resource["stream"], _LARGEST)
+    return await read_stream(script.session, resource["stream"], _MAX_MAP_BYTES)
 
 
-def _parsed(data: bytes, url: str) -> SourceMap:
+def _parse_map(data: bytes, url: str) -> SourceMap:
     try:
         return SourceMap(data, url)
     except ValueError as error:

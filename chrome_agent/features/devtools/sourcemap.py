@@ -16,7 +16,7 @@ _DIGITS = {
     for value, letter in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
 # What a JavaScript number holds exactly, and so the most that a bundler can have meant.
-_MOST_BITS = 53
+_MAX_BITS = 53
 # Generated column, source, line, column, name. The source or the name may be -1, for none.
 Segment = tuple[int, int, int, int, int]
 
@@ -74,7 +74,7 @@ class SourceMap:
                 offset = section["offset"]
                 self._add(section["map"], url, top + offset["line"], offset["column"])
             return
-        sources = [_named(url, raw.get("sourceRoot") or "", each or "") for each in raw["sources"]]
+        sources = [_source_path(url, raw.get("sourceRoot") or "", each or "") for each in raw["sources"]]
         names = [str(each) for each in raw.get("names") or ()]
         first_source, first_name = len(self.sources), len(self._names)
         self.sources += sources
@@ -82,7 +82,7 @@ class SourceMap:
         for source, text in zip(sources, raw.get("sourcesContent") or (), strict=False):
             if isinstance(text, str):
                 self.contents[source] = text
-        for line, (start, source_at, row, place, name) in _segments(raw["mappings"]):
+        for line, (start, source_at, row, place, name) in _parse_mappings(raw["mappings"]):
             self._lines.setdefault(top + line, []).append(
                 (
                     start + (0 if line else left),
@@ -96,12 +96,12 @@ class SourceMap:
             )
 
 
-def _segments(mappings: str) -> Iterator[tuple[int, Segment]]:
+def _parse_mappings(mappings: str) -> Iterator[tuple[int, Segment]]:
     source = row = place = name = 0
     for line, group in enumerate(mappings.split(";")):
         start = 0
         for text in filter(None, group.split(",")):
-            steps = _numbers(text)
+            steps = _decode_vlq(text)
             start += steps[0]
             if len(steps) == 1:
                 yield line, (start, -1, 0, 0, -1)
@@ -112,14 +112,14 @@ def _segments(mappings: str) -> Iterator[tuple[int, Segment]]:
 
 
 @lru_cache(1 << 16)
-def _numbers(text: str) -> tuple[int, ...]:
+def _decode_vlq(text: str) -> tuple[int, ...]:
     numbers, value, shift = [], 0, 0
     for letter in text:
         digit = _DIGITS[letter]
         value |= (digit & 31) << shift
         shift += 5
         # The limit is on the value: any number of zero digits may pad it.
-        if value >> _MOST_BITS:
+        if value >> _MAX_BITS:
             raise ValueError("a number is too large to be a position")
         if not digit & 32:
             numbers.append(-(value >> 1) if value & 1 else value >> 1)
@@ -127,7 +127,7 @@ def _numbers(text: str) -> tuple[int, ...]:
     return tuple(numbers)
 
 
-def _named(url: str, root: str, source: str) -> str:
+def _source_path(url: str, root: str, source: str) -> str:
     """A source as its author knows it: a path, without the server or a bundler's scheme."""
     if root and "://" not in source:
         source = f"{root.removesuffix('/')}/{source}"

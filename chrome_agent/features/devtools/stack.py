@@ -15,16 +15,16 @@ from chrome_agent.injected import scripts
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 
-_OWN_SCOPES = ("local", "block", "catch", "closure", "with")
-_MOST_VARIABLES = 40
-_WIDTH = 160
+_LISTED_SCOPES = ("local", "block", "catch", "closure", "with")
+_MAX_VARIABLES = 40
+_MAX_WIDTH = 160
 
 
-async def variables(debugger: Debugger, pause: DebuggerPause, depth: int) -> dict[str, str]:
+async def read_variables(debugger: Debugger, pause: DebuggerPause, depth: int) -> dict[str, str]:
     """Those of the frame and the functions around it, innermost first. No getter is run."""
     found: dict[str, str] = {}
     for scope in pause.frames[depth][1]["scopeChain"]:
-        if scope["type"] in _OWN_SCOPES and len(found) < _MOST_VARIABLES:
+        if scope["type"] in _LISTED_SCOPES and len(found) < _MAX_VARIABLES:
             answer = await pause.session.send(
                 "Runtime.getProperties",
                 objectId=scope["object"]["objectId"],
@@ -32,12 +32,12 @@ async def variables(debugger: Debugger, pause: DebuggerPause, depth: int) -> dic
                 generatePreview=True,
             )
             for each in answer["result"]:
-                if "value" in each and len(found) < _MOST_VARIABLES:
-                    found.setdefault(each["name"], brief(debugger, each["value"]))
+                if "value" in each and len(found) < _MAX_VARIABLES:
+                    found.setdefault(each["name"], preview_value(debugger, each["value"]))
     return found
 
 
-def brief(debugger: Debugger, value: Json) -> str:
+def preview_value(debugger: Debugger, value: Json) -> str:
     """A Runtime.RemoteObject on one line."""
     secrets = debugger.page.secrets
 
@@ -64,34 +64,34 @@ def brief(debugger: Debugger, value: Json) -> str:
     else:
         text = orjson.dumps(value["value"]).decode() if "value" in value else value["type"]
     text = secrets.scrub(text)
-    return text[:_WIDTH] + "…" * (len(text) > _WIDTH)
+    return text[:_MAX_WIDTH] + "…" * (len(text) > _MAX_WIDTH)
 
 
-def function(debugger: Debugger, script: ParsedScript, frame: Json) -> str:
+def function_name(debugger: Debugger, script: ParsedScript, frame: Json) -> str:
     name, at = frame["functionName"], frame.get("functionLocation")
     if at:
-        name = debugger.locator.function(script, name, at["lineNumber"], at.get("columnNumber", 0))
-    return debugger.locator.shown(name) or "(anonymous)"
+        name = debugger.resolver.function_name(script, name, at["lineNumber"], at.get("columnNumber", 0))
+    return debugger.resolver.display_name(name) or "(anonymous)"
 
 
 async def source_line(debugger: Debugger, pause: DebuggerPause, depth: int) -> str | None:
     script, frame = pause.frames[depth]
     line, column = frame["location"]["lineNumber"], frame["location"].get("columnNumber", 0)
-    original = debugger.locator.original(script, line, column)
+    original = debugger.resolver.original_position(script, line, column)
     if original:
         line, column = original.line, original.column
     else:
         line, column = line - script.line, column - script.column * (line == script.line)
     file = source_files.SourceFile(script, original.source if original else None)
-    for _, text in await source_files.texts([file], debugger.locator, debugger.page.secrets):
+    for _, text in await source_files.read_texts([file], debugger.resolver, debugger.page.secrets):
         with suppress(IndexError):
             whole: str = text.split("\n")[line]
-            start = 0 if len(whole) <= _WIDTH else max(column - _WIDTH // 4, 0)
-            return whole[start : start + _WIDTH].strip()
+            start = 0 if len(whole) <= _MAX_WIDTH else max(column - _MAX_WIDTH // 4, 0)
+            return whole[start : start + _MAX_WIDTH].strip()
     return None
 
 
-async def evaluate(
+async def evaluate_on_frame(
     debugger: Debugger, pause: DebuggerPause, depth: int, expression: str, seconds: float
 ) -> Any:
     try:
@@ -126,7 +126,7 @@ async def evaluate(
     if thrown := answer.get("exceptionDetails"):
         raise Failure(
             "page_error",
-            f"The expression threw: {brief(debugger, thrown.get('exception', result))}",
+            f"The expression threw: {preview_value(debugger, thrown.get('exception', result))}",
             "debug stack lists the variables, by the names that they have in the served code.",
         )
     return result.get("value", result.get("unserializableValue", "").removesuffix("n") or None)

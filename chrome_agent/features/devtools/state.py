@@ -20,7 +20,7 @@ class DevToolsState(PageFeature):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self.debugger: Debugger | None = None
-        self.recordings: dict[str, Profiler] = {}
+        self.profilers: dict[str, Profiler] = {}
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
         if self.debugger:
@@ -28,7 +28,7 @@ class DevToolsState(PageFeature):
         return ()
 
     def dispose(self) -> None:
-        for recording in self.recordings.values():
+        for recording in self.profilers.values():
             recording.discard()
 
     async def start_debugger(self, admit: "PathChecker") -> "Debugger":
@@ -48,7 +48,7 @@ async def script_catalog(page: Page) -> AsyncIterator["ScriptCatalog"]:
     from chrome_agent.features.devtools.script_catalog import temporary_catalog
 
     if debugger := page.feature(DevToolsState).debugger:
-        yield debugger.catalogue
+        yield debugger.catalog
     else:
         async with temporary_catalog(page) as catalog:
             yield catalog

@@ -6,7 +6,7 @@ from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
 
 
-async def drain(session: Session, handle: str, limit: int) -> bytes:
+async def read_stream(session: Session, handle: str, limit: int) -> bytes:
     data = bytearray()
     try:
         while len(data) <= limit:

@@ -10,7 +10,7 @@ from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
 from chrome_agent.features.devtools.source_resolver import SourceResolver
-from chrome_agent.features.devtools.streams import drain
+from chrome_agent.features.devtools.streams import read_stream
 from chrome_agent.secrets.credentials import hide_header, hide_url
 from chrome_agent.types import Json
 
@@ -31,9 +31,9 @@ _KINDS = {
     }.items()
     for name in names.split()
 }
-_OF_A_SCRIPT = ("FunctionCall", "EvaluateScript", "v8.compile")
-_LONG_US = 50_000
-_LARGEST = 512 << 20
+_SCRIPT_EVENTS = ("FunctionCall", "EvaluateScript", "v8.compile")
+_LONG_TASK_US = 50_000
+_MAX_TRACE_BYTES = 512 << 20
 
 
 class TraceProfiler(Profiler):
@@ -53,7 +53,7 @@ class TraceProfiler(Profiler):
         self.session.on("Tracing.tracingComplete", ended.put_nowait)
         await self.session.send("Tracing.end")
         complete = await ended.get()
-        data = await drain(self.session, complete["stream"], _LARGEST)
+        data = await read_stream(self.session, complete["stream"], _MAX_TRACE_BYTES)
         result = await asyncio.to_thread(self._read, data)
         if complete["dataLossOccurred"]:
             result.summary["warnings"] = ["Chrome's buffer filled up, so the trace is incomplete."]
@@ -63,27 +63,27 @@ class TraceProfiler(Profiler):
         trace = codec.loads(data)
         events = []
         for event in trace["traceEvents"]:
-            details = _details(event)
+            details = _event_data(event)
             # None of our scripts has a URL.
             if (
-                event["name"] in _OF_A_SCRIPT
+                event["name"] in _SCRIPT_EVENTS
                 and event["ph"] == "X"
                 and not details.get("url", details.get("fileName"))
             ):
                 continue
-            _hide(event)
+            _hide_credentials(event)
             events.append(event)
         trace = self.page.secrets.scrub_all({"traceEvents": events})
-        return ProfileResult(summarise(events, self.page.target), orjson.dumps(trace))
+        return ProfileResult(summarise_trace(events, self.page.target), orjson.dumps(trace))
 
 
-def summarise(events: list[Json], frame: str) -> Json:
+def summarise_trace(events: list[Json], frame: str) -> Json:
     """Of the main threads that have drawn `frame`."""
     processes = {
         each.get("processId")
         for event in events
         if event["name"] in ("TracingStartedInBrowser", "FrameCommittedInBrowser")
-        for each in _details(event).get("frames", [_details(event)])
+        for each in _event_data(event).get("frames", [_event_data(event)])
         if each.get("frame") == frame
     }
     threads: defaultdict[tuple[int, int], list[Json]] = defaultdict(list)
@@ -101,7 +101,7 @@ def summarise(events: list[Json], frame: str) -> Json:
                 spent[_KINDS[each["name"]]] += each["dur"]
                 if around:
                     spent[_KINDS[around[-1]["name"]]] -= each["dur"]
-                elif each["dur"] >= _LONG_US:
+                elif each["dur"] >= _LONG_TASK_US:
                     tasks.append(each["dur"])
                 around.append(each)
     return {
@@ -112,21 +112,21 @@ def summarise(events: list[Json], frame: str) -> Json:
     }
 
 
-def _details(event: Json) -> Json:
+def _event_data(event: Json) -> Json:
     found = event.get("args", {}).get("data")
     return found if isinstance(found, dict) else {}
 
 
-def _hide(value: object) -> None:
+def _hide_credentials(value: object) -> None:
     """Take the credentials out of URLs and headers, in place."""
     if isinstance(value, list):
         for each in value:
-            _hide(each)
+            _hide_credentials(each)
     elif isinstance(value, dict):
         if isinstance(value.get("name"), str) and isinstance(value.get("value"), str):
             value["value"] = hide_header(value["name"], value["value"])
         for key, each in value.items():
             if not isinstance(each, str):
-                _hide(each)
+                _hide_credentials(each)
             elif "://" in each:
                 value[key] = hide_url(each)

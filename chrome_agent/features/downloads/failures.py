@@ -11,32 +11,36 @@ def has_file(status: int) -> bool:
 def check_status(url: str, status: int) -> None:
     if not has_file(status):
         hint = "Log in first." if status in (401, 403) else "Check the URL."
-        failure = no_file("navigation_failed", f"{_shown(url)} answered {status}; nothing was saved.", hint)
+        failure = download_failure(
+            "navigation_failed", f"{_display_url(url)} answered {status}; nothing was saved.", hint
+        )
         failure.evidence["http_status"] = status
         raise failure
 
 
-def _shown(url: str) -> str:
+def _display_url(url: str) -> str:
     return without_query(url)[:200]
 
 
-def unanswered(url: str, error: str) -> Failure:
-    return no_file("navigation_failed", f"Could not fetch {_shown(url)}: {error}.", "Check the URL.")
+def fetch_failed(url: str, error: str) -> Failure:
+    return download_failure(
+        "navigation_failed", f"Could not fetch {_display_url(url)}: {error}.", "Check the URL."
+    )
 
 
 def too_large(limit: int) -> Failure:
-    return no_file(
+    return download_failure(
         "too_large", f"The file has more than {limit} bytes, so it was cancelled.", "Raise max_bytes."
     )
 
 
-def broke_off() -> Failure:
-    return no_file(
+def interrupted() -> Failure:
+    return download_failure(
         "navigation_failed",
         "The download was refused or broke off, and nothing was kept.",
         "Try again; network shows what the server answered.",
     )
 
 
-def no_file(code: Code, error: str, hint: str) -> Failure:
+def download_failure(code: Code, error: str, hint: str) -> Failure:
     return Failure(code, error, hint, downloaded=False)

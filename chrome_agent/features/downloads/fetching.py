@@ -11,7 +11,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.downloads import failures
 from chrome_agent.features.downloads.saving import DownloadedFile, PartialFile, mime_of
 from chrome_agent.features.downloads.state import PageDownloads
-from chrome_agent.features.downloads.transfers import Transfer, transfers
+from chrome_agent.features.downloads.transfers import Transfer, download_manager
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Document
 from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
@@ -19,13 +19,13 @@ from chrome_agent.page.page import Page
 
 _SCRIPT = "files/fetch"
 # Sorts first, so that no other rule is shown a response.
-_RULE = "!download"
-_BEGIN_PATIENCE = 5.0
+_RULE_NAME = "!download"
+_BEGIN_TIMEOUT_S = 5.0
 # Kept back from the deadline, to cancel and reply.
-RESERVE = 0.1
+REPLY_RESERVE_S = 0.1
 
 
-async def fetch(page_context: PageCommandContext, address: str, limit: int) -> DownloadedFile:
+async def download_url(page_context: PageCommandContext, address: str, limit: int) -> DownloadedFile:
     document = await page_context.frame.document()
     place = await document.call(_SCRIPT, "resolve", address)
     scheme = place and place["url"].partition(":")[0]
@@ -34,37 +34,37 @@ async def fetch(page_context: PageCommandContext, address: str, limit: int) -> D
             "bad_request", f"Cannot download {address[:200]!r}.", "Give an http, https, blob or data URL."
         )
     if scheme == "data":
-        return _from_data(place["url"], limit)
+        return _save_data_url(place["url"], limit)
     if (
         place["own"]
         and not document.scripts_disabled
-        and (file := await _from_within(document, place["url"], limit))
+        and (file := await _fetch_in_page(document, place["url"], limit))
     ):
         return file
     if scheme == "blob":
-        raise failures.no_file(
+        raise failures.download_failure(
             "not_found", "This frame cannot read that blob.", "Use download on what offers it."
         )
-    return await _by_navigating(page_context, place["url"], limit)
+    return await _fetch_by_navigating(page_context, place["url"], limit)
 
 
-async def finished(page_context: PageCommandContext, transfer: Transfer) -> DownloadedFile:
+async def wait_for_transfer(page_context: PageCommandContext, transfer: Transfer) -> DownloadedFile:
     """Wait for a download of the browser's. One that the deadline cuts short is cancelled."""
     try:
         with suppress(TimeoutError):
-            await asyncio.wait_for(transfer.ended.wait(), max(page_context.time_left - RESERVE, 0.01))
+            await asyncio.wait_for(transfer.ended.wait(), max(page_context.time_left - REPLY_RESERVE_S, 0.01))
         if transfer.state == "running":
-            raise failures.no_file(
+            raise failures.download_failure(
                 "timeout",
                 f"Time ran out after {transfer.received} bytes, and the download was cancelled.",
                 "Give a longer timeout.",
             )
     finally:
-        transfers(page_context.page.chrome).cancel(transfer, "failed")
+        download_manager(page_context.page.chrome).cancel(transfer, "failed")
     if transfer.state == "too_large":
-        raise failures.too_large(transfer.limit or 0)
+        raise failures.too_large(transfer.max_bytes or 0)
     if transfer.info.path is None:
-        raise failures.broke_off()
+        raise failures.interrupted()
     answers = (
         each.response for each in page_context.page.network if each.url == transfer.url and each.response
     )
@@ -72,7 +72,7 @@ async def finished(page_context: PageCommandContext, transfer: Transfer) -> Down
     return DownloadedFile(Path(transfer.info.path), transfer.info.suggested_filename, mime)
 
 
-def _from_data(url: str, limit: int) -> DownloadedFile:
+def _save_data_url(url: str, limit: int) -> DownloadedFile:
     kind, comma, body = url.removeprefix("data:").partition("#")[0].partition(",")
     try:
         if not comma:
@@ -82,11 +82,11 @@ def _from_data(url: str, limit: int) -> DownloadedFile:
     except ValueError as error:
         raise Failure("bad_request", "That data URL is malformed.", "Check that it is whole.") from error
     with PartialFile(limit) as staged:
-        staged.add(data)
-        return staged.keep(url, {"content-type": kind or "text/plain"})
+        staged.write(data)
+        return staged.commit(url, {"content-type": kind or "text/plain"})
 
 
-async def _from_within(document: Document, url: str, limit: int) -> DownloadedFile | None:
+async def _fetch_in_page(document: Document, url: str, limit: int) -> DownloadedFile | None:
     """None if the page may not fetch it: its content policy forbids that, or it redirects to another origin."""
     try:
         answer = await document.call(_SCRIPT, "open", url)
@@ -97,17 +97,17 @@ async def _from_within(document: Document, url: str, limit: int) -> DownloadedFi
         if length.isdecimal() and int(length) > limit and "content-encoding" not in answer["headers"]:
             raise failures.too_large(limit)
         with PartialFile(limit) as staged:
-            while piece := await document.call(_SCRIPT, "read", staged.room):
-                staged.add(base64.b64decode(piece["data"]))
+            while piece := await document.call(_SCRIPT, "read", staged.bytes_left):
+                staged.write(base64.b64decode(piece["data"]))
                 if piece["done"]:
-                    return staged.keep(answer["url"], answer["headers"])
-        raise failures.broke_off()
+                    return staged.commit(answer["url"], answer["headers"])
+        raise failures.interrupted()
     finally:
         with suppress(Failure):
             document.call(_SCRIPT, "close")
 
 
-class _AsAttachment:
+class _AttachmentRewriter:
     """Marks the answer to a navigation as a file, or drops it. Either way no document comes of it."""
 
     def __init__(self, page: Page) -> None:
@@ -140,33 +140,33 @@ class _AsAttachment:
         )
 
 
-async def _by_navigating(page_context: PageCommandContext, url: str, limit: int) -> DownloadedFile:
+async def _fetch_by_navigating(page_context: PageCommandContext, url: str, limit: int) -> DownloadedFile:
     """A navigation carries every cookie, and neither CORS nor a content policy stands in its way."""
     page = page_context.page
-    downloads, answer, begun = page.feature(PageDownloads), _AsAttachment(page), time.monotonic()
+    downloads, answer, begun = page.feature(PageDownloads), _AttachmentRewriter(page), time.monotonic()
     here = page.frames.main.url
-    async with transfers(page.chrome).borrowed():
+    async with download_manager(page.chrome).capture_downloads():
         try:
-            downloads.limit, page.dialogs.skip_beforeunload = limit, True
+            downloads.max_bytes, page.dialogs.skip_beforeunload = limit, True
             # What a service worker answers is never paused.
             page.session.send("Network.setBypassServiceWorker", bypass=True)
             pattern = {"resourceType": "Document", "requestStage": "Response"}
-            await page.interception.set(_RULE, InterceptionRule([pattern], answer))
+            await page.interception.set(_RULE_NAME, InterceptionRule([pattern], answer))
             referrer = here if here.startswith("http") else None
             went = await page.session.send(
                 "Page.navigate", url=url, referrer=referrer, referrerPolicy="strictOriginWhenCrossOrigin"
             )
             if not answer.status:
-                raise failures.unanswered(url, answer.error or went.get("errorText", "no answer"))
+                raise failures.fetch_failed(url, answer.error or went.get("errorText", "no answer"))
             failures.check_status(url, answer.status)
-            if not await page.wait_until(lambda: downloads.since(begun), time.monotonic() + _BEGIN_PATIENCE):
-                raise failures.broke_off()
+            if not await page.wait_until(lambda: downloads.since(begun), time.monotonic() + _BEGIN_TIMEOUT_S):
+                raise failures.interrupted()
         except asyncio.CancelledError:
             # Without the rule, a late answer would replace the page.
             page.session.send("Page.stopLoading")
             raise
         finally:
-            downloads.limit, page.dialogs.skip_beforeunload = None, False
+            downloads.max_bytes, page.dialogs.skip_beforeunload = None, False
             page.session.send("Network.setBypassServiceWorker", bypass=False)
-            page.spawn(page.interception.set(_RULE, None))
-        return (await finished(page_context, downloads.since(begun)[0]))._replace(mime=answer.mime)
+            page.spawn(page.interception.set(_RULE_NAME, None))
+        return (await wait_for_transfer(page_context, downloads.since(begun)[0]))._replace(mime=answer.mime)

@@ -15,7 +15,7 @@ class DownloadedFile(NamedTuple):
     """A whole file in the state folder's tmp/."""
 
     path: Path
-    suggested: str
+    suggested_name: str
     mime: str | None
 
 
@@ -48,7 +48,7 @@ class PartialFile:
     """A file being written, which is gone again unless it is kept."""
 
     def __init__(self, limit: int) -> None:
-        self._limit = self.room = limit
+        self._limit = self.bytes_left = limit
         self._path = download_folder.staging() / os.urandom(12).hex()
 
     def __enter__(self) -> "PartialFile":
@@ -58,14 +58,14 @@ class PartialFile:
     def __exit__(self, *_: object) -> None:
         self._path.unlink(missing_ok=True)
 
-    def add(self, data: bytes) -> None:
-        self.room -= len(data)
-        if self.room < 0:
+    def write(self, data: bytes) -> None:
+        self.bytes_left -= len(data)
+        if self.bytes_left < 0:
             raise failures.too_large(self._limit)
         with self._path.open("ab") as file:
             file.write(data)
 
-    def keep(self, url: str, headers: Json) -> DownloadedFile:
+    def commit(self, url: str, headers: Json) -> DownloadedFile:
         name = download_folder.plain_name(suggested_name(url, headers))
         path = download_folder.promise(self._path, name)
         download_folder.deliver(self._path, path)

@@ -18,7 +18,7 @@ from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import DownloadInfo
 
 # Chrome forgets our folder when any process that named it disconnects, so it is named again now and then.
-_REPEAT_AFTER = 0.5
+_RESEND_AFTER_S = 0.5
 _URL_LIMIT = 300
 
 
@@ -28,7 +28,7 @@ class Transfer:
     url: str
     # As reports show it; it changes with the transfer.
     info: DownloadInfo
-    limit: int | None
+    max_bytes: int | None
     state: Literal["running", "whole", "failed", "too_large"] = "running"
     received: int = 0
     ended: asyncio.Event = field(default_factory=asyncio.Event)
@@ -39,43 +39,43 @@ class DownloadManager:
         self._root = chrome.root
         self._launched = chrome.record.launched
         self._running: dict[str, Transfer] = {}
-        self._borrowers = 0
-        self._directed_at: float | None = None
-        self._root.on("Browser.downloadProgress", self._progressed)
+        self._active_captures = 0
+        self._configured_at: float | None = None
+        self._root.on("Browser.downloadProgress", self._on_progress)
 
-    def direct(self) -> None:
+    def use_download_folder(self) -> None:
         """Have a browser that we launched save into our folder. Any other keeps its owner's settings."""
-        if not self._launched or time.monotonic() - (self._directed_at or 0) < _REPEAT_AFTER:
+        if not self._launched or time.monotonic() - (self._configured_at or 0) < _RESEND_AFTER_S:
             return
         with suppress(OSError):
-            if self._directed_at is None:
+            if self._configured_at is None:
                 download_folder.collect()
-            self._direct()
+            self._set_download_behavior()
 
     @asynccontextmanager
-    async def borrowed(self) -> AsyncIterator[None]:
+    async def capture_downloads(self) -> AsyncIterator[None]:
         """Downloads that begin meanwhile come to our folder, whoever's browser this is."""
         try:
-            await self._direct()
+            await self._set_download_behavior()
         except CdpError as error:
             raise Failure(
                 "unsupported",
                 "This browser does not let its downloads be directed.",
                 "Give download a url on the page's own origin, or use click and look in the browser's folder.",
             ) from error
-        self._borrowers += 1
+        self._active_captures += 1
         try:
             yield
         finally:
-            self._borrowers -= 1
-            if not (self._launched or self._borrowers):
+            self._active_captures -= 1
+            if not (self._launched or self._active_captures):
                 self._root.send("Browser.setDownloadBehavior", behavior="default", eventsEnabled=True)
 
     def begin(self, event: Json, limit: int | None) -> Transfer:
         guid, name = event["guid"], event["suggestedFilename"]
         told = DownloadInfo(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
         transfer = Transfer(guid, event["url"], told, limit)
-        if self._launched or self._borrowers:
+        if self._launched or self._active_captures:
             told.path = str(download_folder.promise(download_folder.staging() / guid, name))
             self._running[guid] = transfer
         return transfer
@@ -83,10 +83,10 @@ class DownloadManager:
     def cancel(self, transfer: Transfer, state: Literal["failed", "too_large"]) -> None:
         if transfer.state == "running":
             self._root.send("Browser.cancelDownload", guid=transfer.guid)
-            self._give_up(transfer, state)
+            self._mark_failed(transfer, state)
 
-    def _direct(self) -> "asyncio.Future[Json]":
-        self._directed_at = time.monotonic()
+    def _set_download_behavior(self) -> "asyncio.Future[Json]":
+        self._configured_at = time.monotonic()
         return self._root.send(
             "Browser.setDownloadBehavior",
             behavior="allowAndName",
@@ -94,23 +94,26 @@ class DownloadManager:
             eventsEnabled=True,
         )
 
-    def _progressed(self, event: Json) -> None:
+    def _on_progress(self, event: Json) -> None:
         transfer = self._running.get(event["guid"])
         if transfer is None:
             return
         if event["state"] != "inProgress":
             del self._running[transfer.guid]
         transfer.received = int(event["receivedBytes"])
-        if transfer.limit is not None and max(transfer.received, event["totalBytes"]) > transfer.limit:
+        if (
+            transfer.max_bytes is not None
+            and max(transfer.received, event["totalBytes"]) > transfer.max_bytes
+        ):
             self.cancel(transfer, "too_large")
         if event["state"] == "canceled" and transfer.state == "running":
-            self._give_up(transfer, "failed")
+            self._mark_failed(transfer, "failed")
         elif event["state"] == "completed":
-            self._completed(
+            self._on_completed(
                 transfer, Path(event.get("filePath") or download_folder.staging() / transfer.guid)
             )
 
-    def _completed(self, transfer: Transfer, staged: Path) -> None:
+    def _on_completed(self, transfer: Transfer, staged: Path) -> None:
         if transfer.info.path is None:
             # It was whole before the cancellation arrived.
             staged.unlink(missing_ok=True)
@@ -123,19 +126,19 @@ class DownloadManager:
             transfer.state = "whole"
             transfer.ended.set()
         else:
-            self._give_up(transfer, "failed")
+            self._mark_failed(transfer, "failed")
 
-    def _give_up(self, transfer: Transfer, state: Literal["failed", "too_large"]) -> None:
+    def _mark_failed(self, transfer: Transfer, state: Literal["failed", "too_large"]) -> None:
         if transfer.info.path:
             download_folder.withdraw(Path(transfer.info.path))
         transfer.state, transfer.info.path, transfer.info.failed = state, None, True
         transfer.ended.set()
 
 
-_of: WeakKeyDictionary[Chrome, DownloadManager] = WeakKeyDictionary()
+_managers: WeakKeyDictionary[Chrome, DownloadManager] = WeakKeyDictionary()
 
 
-def transfers(chrome: Chrome) -> DownloadManager:
-    if chrome not in _of:
-        _of[chrome] = DownloadManager(chrome)
-    return _of[chrome]
+def download_manager(chrome: Chrome) -> DownloadManager:
+    if chrome not in _managers:
+        _managers[chrome] = DownloadManager(chrome)
+    return _managers[chrome]

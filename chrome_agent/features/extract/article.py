@@ -8,12 +8,12 @@ from chrome_agent.page.frame import Document
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.types import Json
 
-_equipped: WeakSet[Document] = WeakSet()
+_has_readability: WeakSet[Document] = WeakSet()
 
 
-async def article(document: Document, *, html: bool = False) -> Json | None:
+async def extract_article(document: Document, *, html: bool = False) -> Json | None:
     """See injected/src/content/article.js for the keys. None when the page has nothing to read."""
-    if document not in _equipped:
+    if document not in _has_readability:
         library = scripts.readability()
         try:
             await document.session.send(
@@ -23,7 +23,7 @@ async def article(document: Document, *, html: bool = False) -> Json | None:
             )
         except CdpError as error:
             raise DocumentGone from error
-        _equipped.add(document)
+        _has_readability.add(document)
     await document.collect_secrets()
     found: Json | None = await document.call("content/article", html)
     return found

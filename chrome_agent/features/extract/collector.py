@@ -8,30 +8,30 @@ from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.actions.runner import run_action
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract.records import model
-from chrome_agent.features.extract.records.detection import find
-from chrome_agent.features.extract.records.fields import describe
+from chrome_agent.features.extract.records.detection import find_records
+from chrome_agent.features.extract.records.fields import extract_fields
 from chrome_agent.features.extract.records.group import RecordGroup
-from chrome_agent.features.extract.records.record import ExtractedRecord, Stop
+from chrome_agent.features.extract.records.record import ExtractedRecord, StopReason
 from chrome_agent.page import reading, targets
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.probe_errors import DocumentGone
 
 # A page may load more from an observer or a timer that no input of ours accounts for.
-_QUIET = 0.6
+_QUIET_S = 0.6
 # Seconds kept back for the reply, at most.
-_RESERVE = 4.0
+_REPLY_RESERVE_S = 4.0
 # Records are told apart by comparison, so more are described than may be asked for.
-_COMPARED = 100
-_PARTIAL = "The page is too large to read whole; records near its end may be missing."
+_MIN_COMPARED = 100
+_PARTIAL_WARNING = "The page is too large to read whole; records near its end may be missing."
 
 
 class RecordCollector:
     def __init__(self, page_context: PageCommandContext, selector: str | None, a11y: bool) -> None:
-        self._turn, self._selector, self._a11y = page_context, selector, a11y
-        self._reserve = min(_RESERVE, page_context.time_left / 3)
+        self._page_context, self._selector, self._a11y = page_context, selector, a11y
+        self._reserve_s = min(_REPLY_RESERVE_S, page_context.time_left / 3)
         self._seen: Counter[object] = Counter()
         # The first view, until a second has to be compared with it.
-        self._first: RecordGroup | None = None
+        self._first_reading: RecordGroup | None = None
         self.group: RecordGroup | None = None
         self.pages = 1
         self.warnings: list[str] = []
@@ -40,48 +40,48 @@ class RecordCollector:
     def count(self) -> int:
         return len(self.group.records) if self.group else 0
 
-    def entries(self, limit: int) -> list[ExtractedRecord]:
+    def records(self, limit: int) -> list[ExtractedRecord]:
         assert self.group
-        return describe(self.group.records[: max(limit, _COMPARED)], self.group.columns)[:limit]
+        return extract_fields(self.group.records[: max(limit, _MIN_COMPARED)], self.group.columns)[:limit]
 
-    async def look(self) -> int:
+    async def read_page(self) -> int:
         """Take in what the page shows now. Returns how many records were new."""
         try:
-            found = find(await self._outline(), self.group)
+            found = find_records(await self._read_outline(), self.group)
         except DocumentGone:
             # Starting over would lose the earlier pages.
-            if self.group is None or self._turn.frame.detached:
+            if self.group is None or self._page_context.frame.detached:
                 raise
             return 0
         if found is None:
             return 0
         if self.group is None:
-            self.group, self._first = (
+            self.group, self._first_reading = (
                 RecordGroup(list(found.records), found.columns, adverts=found.adverts),
                 found,
             )
             return self.count
-        if self._first:
-            self._seen, self._first = Counter(_identities(self._first)), None
+        if self._first_reading:
+            self._seen, self._first_reading = Counter(_record_keys(self._first_reading)), None
         self.group.columns |= found.columns
         before = self.count
         # Two equal rows in one view are two records; met again in another view, they are not.
         here: Counter[object] = Counter()
-        for record, key in zip(found.records, _identities(found), strict=True):
+        for record, key in zip(found.records, _record_keys(found), strict=True):
             here[key] += 1
             if here[key] > self._seen[key]:
                 self.group.records.append(record)
         self._seen |= here
         return self.count - before
 
-    async def gather(self, limit: int, *, scroll: bool, next: str | None) -> Stop:
+    async def collect(self, limit: int, *, scroll: bool, next: str | None) -> StopReason:
         """Go on until there are more than `limit`. A failure on the way does not cost what has been found."""
         try:
             while True:
                 stop = await self._scroll(limit) if scroll else "end"
                 if stop != "end" or next is None:
                     return stop
-                if halted := self._halted(limit) or await self._advance(next):
+                if halted := self._stop_reason(limit) or await self._go_to_next_page(next):
                     return halted
         except Failure as failure:
             if not self.count or failure.code == "bad_request":
@@ -89,31 +89,37 @@ class RecordCollector:
             self.warnings.append(failure.error)
             return "failed"
 
-    def _halted(self, limit: int) -> Stop | None:
-        return "limit" if self.count > limit else "timeout" if self._turn.time_left < self._reserve else None
+    def _stop_reason(self, limit: int) -> StopReason | None:
+        return (
+            "limit"
+            if self.count > limit
+            else "timeout"
+            if self._page_context.time_left < self._reserve_s
+            else None
+        )
 
-    async def _scroll(self, limit: int) -> Stop:
-        while not (halted := self._halted(limit)):
-            document = await self._turn.frame.document()
+    async def _scroll(self, limit: int) -> StopReason:
+        while not (halted := self._stop_reason(limit)):
+            document = await self._page_context.frame.document()
             # The tree cannot say which element a record is.
             pattern = self.group.pattern.partition(" + ")[0] if self.group and not self._a11y else None
             moved = await document.call("content/onward", self._selector, pattern)
             await document.call("frames", 2)
-            if not await self.look() and not moved and not await self._more():
-                return self._halted(limit) or "end"
+            if not await self.read_page() and not moved and not await self._wait_for_more():
+                return self._stop_reason(limit) or "end"
         return halted
 
-    async def _advance(self, selector: str) -> Stop | None:
-        document = await self._turn.frame.document()
+    async def _go_to_next_page(self, selector: str) -> StopReason | None:
+        document = await self._page_context.frame.document()
         control = await document.call("content/advance", selector)
         if control is None:
             if self.pages == 1:
                 self.warnings.append(f"No usable next-page control matches {selector[:200]!r}.")
             return "end"
-        report = await run_action(self._turn, Click(document.element(control)))
-        self._turn.input_sent = False
+        report = await run_action(self._page_context, Click(document.element(control)))
+        self._page_context.input_sent = False
         status = report.landed.http_status if report.landed else None
-        if await self.look() or (report.verdict != "intercepted" and await self._more()):
+        if await self.read_page() or (report.verdict != "intercepted" and await self._wait_for_more()):
             self.pages += 1
             return None
         if (
@@ -124,24 +130,24 @@ class RecordCollector:
             answer = f", HTTP {status}" if status else ""
             self.warnings.append(f"The click for the next page gave {report.verdict_reason}{answer}.")
             return "failed"
-        return self._halted(self.count) or "no_new_records"
+        return self._stop_reason(self.count) or "no_new_records"
 
-    async def _more(self) -> bool:
+    async def _wait_for_more(self) -> bool:
         """Whether records come in while the page is given a moment, or is still fetching."""
-        page, began = self._turn.page, time.monotonic()
-        while self._turn.time_left > self._reserve:
-            await asyncio.sleep(_QUIET / 4)
-            if await self.look():
+        page, began = self._page_context.page, time.monotonic()
+        while self._page_context.time_left > self._reserve_s:
+            await asyncio.sleep(_QUIET_S / 4)
+            if await self.read_page():
                 return True
             waited = time.monotonic() - began
             fetching = any(each.type in ("Fetch", "XHR") for each in page.network.in_flight())
-            busy = fetching or self._turn.frame.navigating
-            if waited > (max(_QUIET, self._turn.options.settle_ms / 1000) if busy else _QUIET):
+            busy = fetching or self._page_context.frame.navigating
+            if waited > (max(_QUIET_S, self._page_context.options.settle_ms / 1000) if busy else _QUIET_S):
                 break
         return False
 
-    async def _outline(self) -> model.OutlineNode:
-        frame, secrets = self._turn.frame, self._turn.page.secrets
+    async def _read_outline(self) -> model.OutlineNode:
+        frame, secrets = self._page_context.frame, self._page_context.page.secrets
         document = await frame.document()
         if self._a11y:
             await reading.read(frame, everything=True)
@@ -157,8 +163,8 @@ class RecordCollector:
             return root
         hidden, found = document.call("secrets"), await document.call("content/outline", self._selector)
         secrets.add(await hidden)
-        if found["partial"] and _PARTIAL not in self.warnings:
-            self.warnings.append(_PARTIAL)
+        if found["partial"] and _PARTIAL_WARNING not in self.warnings:
+            self.warnings.append(_PARTIAL_WARNING)
         root = model.from_dom(found["nodes"], secrets.scrub)
         if self._selector is not None and not any(node.picked for node in root.walk()):
             if not found["matches"] and not self.group:
@@ -167,11 +173,11 @@ class RecordCollector:
         return root
 
 
-def _identities(group: RecordGroup) -> list[object]:
+def _record_keys(group: RecordGroup) -> list[object]:
     """A title and its link, where those tell records apart, since counters and ages change as we read."""
-    named = [(entry.title, entry.url) for entry in describe(group.records, group.columns)]
+    named = [(entry.title, entry.url) for entry in extract_fields(group.records, group.columns)]
     distinct = not group.columns and len(set(named)) * 2 > len(named)
     return [
-        name if distinct and all(name) else (model.text_of(record), name)
+        name if distinct and all(name) else (model.record_text(record), name)
         for record, name in zip(group.records, named, strict=True)
     ]

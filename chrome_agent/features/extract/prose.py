@@ -15,53 +15,53 @@ _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "
 _SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _OPENS_BLOCK = re.compile(r"^(?:(?=#{1,6}(?: |$)|>|[+-] |[-=]+$)|\d+(?=[.)](?: |$)))", re.M)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
-_WIDEST_CELL = 50
+_MAX_COLSPAN = 50
 # Cells further right do not span rows, or a small page could make a huge table.
-_SPANNED_COLUMNS = 200
+_MAX_ROWSPAN_COLUMNS = 200
 
-Piece = Json | str
+Content = Json | str
 
 
-def render(tree: Json, *, markdown: bool, scrub: Callable[[str], str] = str) -> str:
+def render_article(tree: Json, *, markdown: bool, scrub: Callable[[str], str] = str) -> str:
     """`scrub` sees text before it is escaped, which would disguise a secret."""
     return scrub("\n\n".join(_Writer(markdown, scrub).blocks(tree["children"])))
 
 
-def _is_block(piece: Piece) -> bool:
+def _is_block(piece: Content) -> bool:
     return not isinstance(piece, str) and (piece["tag"] in _BLOCKS or any(map(_is_block, piece["children"])))
 
 
-def _verbatim(piece: Piece) -> str:
+def _verbatim(piece: Content) -> str:
     if isinstance(piece, str):
         return piece
     text = "".join(map(_verbatim, piece["children"]))
     return text.removesuffix("\n") + "\n" if piece["tag"] in ("br", "div", "p") else text
 
 
-def _within(node: Json, *tags: str) -> Iterator[Json]:
+def _outermost(node: Json, *tags: str) -> Iterator[Json]:
     """The outermost elements with one of these tags."""
     for child in node["children"]:
         if not isinstance(child, str):
-            yield from [child] if child["tag"] in tags else _within(child, *tags)
+            yield from [child] if child["tag"] in tags else _outermost(child, *tags)
 
 
 def _row_groups(table: Json) -> Iterator[list[Json]]:
     """The rows of each head, body and foot. A rowspan ends with its group."""
-    parts = _within(table, "thead", "tbody", "tfoot", "tr")
+    parts = _outermost(table, "thead", "tbody", "tfoot", "tr")
     for are_rows, run in groupby(parts, lambda part: part["tag"] == "tr"):
         found = list(run)
-        yield from [found] if are_rows else (list(_within(group, "tr")) for group in found)
+        yield from [found] if are_rows else (list(_outermost(group, "tr")) for group in found)
 
 
 def _fence(code: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
-def _address(url: str) -> str:
+def _escape_url(url: str) -> str:
     return re.sub(r"[\s()<>\\]", lambda match: quote(match[0]), url)
 
 
-def _number(node: Json, attribute: str) -> int:
+def _int_attribute(node: Json, attribute: str) -> int:
     text = node["attributes"].get(attribute, "")
     return int(text) if re.fullmatch(r"\d{1,9}", text) else 1
 
@@ -71,7 +71,7 @@ class _Writer:
         self._markdown = markdown
         self._scrub = scrub
 
-    def blocks(self, pieces: list[Piece]) -> list[str]:
+    def blocks(self, pieces: list[Content]) -> list[str]:
         made: list[str] = []
         for is_block, run in groupby(pieces, _is_block):
             if is_block:
@@ -88,8 +88,8 @@ class _Writer:
             return [self._code(node)]
         if tag in ("ul", "ol"):
             return [self._list(node)]
-        if tag == "table" and not any(_within(node, "table", "pre")):
-            return [*self.blocks(list(_within(node, "caption"))), self._table(node)]
+        if tag == "table" and not any(_outermost(node, "table", "pre")):
+            return [*self.blocks(list(_outermost(node, "caption"))), self._table(node)]
         if self._markdown and re.fullmatch("h[1-6]", tag):
             return [f"{'#' * int(tag[1])} {text}"] if (text := self._line(node)) else []
         inner = self.blocks(node["children"])
@@ -104,7 +104,7 @@ class _Writer:
         code = _verbatim(node).strip("\n")
         if not self._markdown:
             return code
-        named = (each["attributes"].get("data-language", "") for each in (node, *_within(node, "code")))
+        named = (each["attributes"].get("data-language", "") for each in (node, *_outermost(node, "code")))
         language = next((name for name in named if re.fullmatch(r"[\w+#-]+", name)), "")
         return f"{_fence(code, 3)}{language}\n{code}\n{_fence(code, 3)}"
 
@@ -112,7 +112,7 @@ class _Writer:
         items: list[str] = []
         for child in node["children"]:
             if text := "\n".join(self.blocks([child])):
-                marker = f"{_number(node, 'start') + len(items)}. " if node["tag"] == "ol" else "- "
+                marker = f"{_int_attribute(node, 'start') + len(items)}. " if node["tag"] == "ol" else "- "
                 items.append(marker + text.replace("\n", "\n" + " " * len(marker)))
         return "\n".join(items)
 
@@ -131,18 +131,18 @@ class _Writer:
         free_from: dict[int, int] = {}
         for at, row in enumerate(rows):
             texts: list[str] = []
-            for cell in _within(row, "td", "th"):
+            for cell in _outermost(row, "td", "th"):
                 while free_from.get(len(texts), 0) > at:
                     texts.append("")
                 first = len(texts)
-                texts += [self._line(cell), *[""] * (min(_number(cell, "colspan"), _WIDEST_CELL) - 1)]
+                texts += [self._line(cell), *[""] * (min(_int_attribute(cell, "colspan"), _MAX_COLSPAN) - 1)]
                 # A rowspan of 0 means all the remaining rows.
-                end = at + (_number(cell, "rowspan") or len(rows))
-                for column in range(first, min(len(texts), _SPANNED_COLUMNS)):
+                end = at + (_int_attribute(cell, "rowspan") or len(rows))
+                for column in range(first, min(len(texts), _MAX_ROWSPAN_COLUMNS)):
                     free_from[column] = max(end, free_from.get(column, 0))
             yield texts
 
-    def _joined(self, pieces: Iterable[Piece]) -> str:
+    def _joined(self, pieces: Iterable[Content]) -> str:
         texts: list[str] = []
         for text in filter(None, map(self._inline, pieces)):
             # An exclamation mark right before a link would make it an image.
@@ -151,7 +151,7 @@ class _Writer:
             texts.append(text)
         return "".join(texts)
 
-    def _inline(self, piece: Piece) -> str:
+    def _inline(self, piece: Content) -> str:
         if isinstance(piece, str):
             text = self._scrub(_SPACE.sub(" ", piece))
             return _SPECIAL.sub(r"\\\g<0>", text) if self._markdown else text
@@ -166,7 +166,7 @@ class _Writer:
         if tag == "img":
             source = attributes.get("src", "data:")
             alt = self._inline(attributes.get("alt", ""))
-            return alt if source.startswith("data:") else f"![{alt}]({_address(source)})"
+            return alt if source.startswith("data:") else f"![{alt}]({_escape_url(source)})"
         if not (core := text.strip()):
             return text
         if tag in ("code", "kbd", "samp"):
@@ -174,7 +174,7 @@ class _Writer:
             gap = " " * ("`" in code)
             marked = f"{_fence(code, 1)}{gap}{code}{gap}{_fence(code, 1)}"
         elif tag == "a" and "href" in attributes:
-            marked = f"[{core}]({_address(attributes['href'])})"
+            marked = f"[{core}]({_escape_url(attributes['href'])})"
         else:
             marked = f"{_EMPHASIS.get(tag, '')}{core}{_EMPHASIS.get(tag, '')}"
         return text.replace(core, marked, 1)

@@ -5,11 +5,11 @@ from chrome_agent.types import Json
 from chrome_agent.urls import without_query
 
 # `tabs list` shows this much of an id. Less could be a word, such as "face".
-_ID_SHOWN = 8
-_LISTED = 10
+_SHORT_ID_LENGTH = 8
+_MAX_LISTED = 10
 
 
-def pick(tabs: list[Json], word: str) -> Json:
+def find_tab(tabs: list[Json], word: str) -> Json:
     """`active`, an id, or text in a title or URL. Several matches are refused."""
     text = word.casefold()
     if word == "active":
@@ -19,7 +19,7 @@ def pick(tabs: list[Json], word: str) -> Json:
             tab
             for tab in tabs
             if word == str(tab["tabId"])
-            or (len(word) >= _ID_SHOWN and tab["targetId"].casefold().startswith(text))
+            or (len(word) >= _SHORT_ID_LENGTH and tab["targetId"].casefold().startswith(text))
         ] or [tab for tab in tabs if text in tab["title"].casefold() or text in tab["url"].casefold()]
     if not found:
         raise Failure(
@@ -29,8 +29,8 @@ def pick(tabs: list[Json], word: str) -> Json:
         )
     if len(found) > 1:
         listed = "; ".join(
-            f"{tab['targetId'][:_ID_SHOWN]} {tab['title'][:60]!r} {without_query(tab['url'])[:100]}"
-            for tab in found[:_LISTED]
+            f"{tab['targetId'][:_SHORT_ID_LENGTH]} {tab['title'][:60]!r} {without_query(tab['url'])[:100]}"
+            for tab in found[:_MAX_LISTED]
         )
         raise Failure("ambiguous", f"{len(found)} tabs match {word[:80]!r}: {listed}.", "Give --tab one id.")
     return found[0]

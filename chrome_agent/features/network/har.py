@@ -11,14 +11,14 @@ from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 from chrome_agent.version import __version__
 
-_PAGE = "page_1"
-_VERSIONS = {"h2": "HTTP/2", "h3": "HTTP/3"}
+_PAGE_ID = "page_1"
+_HTTP_VERSIONS = {"h2": "HTTP/2", "h3": "HTTP/3"}
 
 
-async def archive(exchanges: list[HttpRequest], viewer: RequestViewer, title: str, *, bodies: bool) -> Json:
-    entries = [await _entry(each, viewer, bodies) for each in exchanges]
+async def build_har(exchanges: list[HttpRequest], viewer: RequestViewer, title: str, *, bodies: bool) -> Json:
+    entries = [await _build_entry(each, viewer, bodies) for each in exchanges]
     pages = [
-        {"startedDateTime": first["startedDateTime"], "id": _PAGE, "title": title, "pageTimings": {}}
+        {"startedDateTime": first["startedDateTime"], "id": _PAGE_ID, "title": title, "pageTimings": {}}
         for first in entries[:1]
     ]
     creator = {"name": "chrome-agent", "version": __version__}
@@ -32,26 +32,26 @@ def _uri(url: str) -> str:
     return quote(head, safe=f"{safe}[]") + quote(url[len(head) :], safe=safe)
 
 
-async def _entry(exchange: HttpRequest, viewer: RequestViewer, bodies: bool) -> Json:
+async def _build_entry(exchange: HttpRequest, viewer: RequestViewer, bodies: bool) -> Json:
     answer, url = exchange.response or {}, viewer.url(exchange.url)
     asked, told = (viewer.headers(exchange, response=side) for side in (False, True))
     protocol = answer.get("protocol", "")
-    common = {"httpVersion": _VERSIONS.get(protocol, protocol.upper()), "headersSize": -1}
-    sent = await viewer.sent(exchange)
+    common = {"httpVersion": _HTTP_VERSIONS.get(protocol, protocol.upper()), "headersSize": -1}
+    sent = await viewer.request_body(exchange)
     request = {
         "method": exchange.method,
         "url": _uri(url),
         "headers": _pairs(asked),
         "queryString": _pairs(parse_qsl(url.partition("?")[2], keep_blank_values=True)),
-        "cookies": _cookies([each for value in _values(asked, "cookie") for each in value.split(";")]),
+        "cookies": _cookies([each for value in _header_values(asked, "cookie") for each in value.split(";")]),
         "bodySize": -1 if exchange.request.get("hasPostData") else 0,
         **common,
     }
     if sent is not None:
-        request["postData"] = {"mimeType": viewer.sent_type(exchange), "text": sent}
+        request["postData"] = {"mimeType": viewer.request_content_type(exchange), "text": sent}
     content: Json = {"size": exchange.decoded, "mimeType": exchange.mime or "x-unknown"}
     if bodies:
-        body = await viewer.received(exchange)
+        body = await viewer.response_body(exchange)
         if body.binary is not None:
             content |= {"text": base64.b64encode(body.binary).decode(), "encoding": "base64"}
         else:
@@ -60,9 +60,9 @@ async def _entry(exchange: HttpRequest, viewer: RequestViewer, bodies: bool) -> 
         "status": exchange.status or 0,
         "statusText": answer.get("statusText", ""),
         "headers": _pairs(told),
-        "cookies": _cookies([value.partition(";")[0] for value in _values(told, "set-cookie")]),
+        "cookies": _cookies([value.partition(";")[0] for value in _header_values(told, "set-cookie")]),
         "content": content,
-        "redirectURL": next(iter(_values(told, "location")), ""),
+        "redirectURL": next(iter(_header_values(told, "location")), ""),
         "bodySize": -1,
         "_transferSize": exchange.size,
         **common,
@@ -73,7 +73,7 @@ async def _entry(exchange: HttpRequest, viewer: RequestViewer, bodies: bool) -> 
         response["_error"] = exchange.error
     phases = timings(exchange)
     entry = {
-        "pageref": _PAGE,
+        "pageref": _PAGE_ID,
         "startedDateTime": datetime.fromtimestamp(exchange.wall_time, UTC).isoformat(timespec="milliseconds"),
         # `connect` includes `ssl`.
         "time": round(sum(ms for name, ms in phases.items() if ms > 0 and name != "ssl"), 3),
@@ -115,7 +115,7 @@ def _pairs(pairs: list[tuple[str, str]]) -> list[Json]:
     return [{"name": name, "value": value} for name, value in pairs]
 
 
-def _values(headers: list[tuple[str, str]], wanted: str) -> list[str]:
+def _header_values(headers: list[tuple[str, str]], wanted: str) -> list[str]:
     return [value for name, value in headers if name.lower() == wanted]
 
 

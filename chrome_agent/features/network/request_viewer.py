@@ -10,7 +10,7 @@ from chrome_agent.page.page import Page
 from chrome_agent.secrets import credentials
 from chrome_agent.secrets.redaction import Secrets
 
-_TYPES = {
+_RESOURCE_TYPES = {
     "navigation": "Document",
     "iframe": "Document",
     "script": "Script",
@@ -34,10 +34,10 @@ class RequestViewer:
     """Typed secrets are always taken out; credentials unless `revealing`."""
 
     def __init__(self, page: Page, *, revealing: bool) -> None:
-        self._page, self._revealing = page, revealing
-        self._issued = Secrets()
+        self._page, self._show_credentials = page, revealing
+        self._header_tokens = Secrets()
         if not revealing:
-            self._issued.add(
+            self._header_tokens.add(
                 value
                 for exchange in page.network
                 for side in (False, True)
@@ -47,30 +47,30 @@ class RequestViewer:
 
     def _scrub(self, text: str) -> str:
         """A token from a header is hidden wherever else it turns up."""
-        return self._issued.scrub(self._page.secrets.scrub(text))
+        return self._header_tokens.scrub(self._page.secrets.scrub(text))
 
     def url(self, url: str) -> str:
-        return self._scrub(url if self._revealing else credentials.hide_url(url))
+        return self._scrub(url if self._show_credentials else credentials.hide_url(url))
 
     def headers(self, exchange: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         return [
-            (name, self._scrub(value if self._revealing else credentials.hide_header(name, value)))
+            (name, self._scrub(value if self._show_credentials else credentials.hide_header(name, value)))
             for name, value in self._page.network.headers(exchange, response=response)
         ]
 
-    def sent_type(self, exchange: HttpRequest) -> str:
+    def request_content_type(self, exchange: HttpRequest) -> str:
         headers = exchange.request.get("headers", {})
         return next((str(value) for name, value in headers.items() if name.lower() == "content-type"), "")
 
-    async def sent(self, exchange: HttpRequest) -> str | None:
+    async def request_body(self, exchange: HttpRequest) -> str | None:
         text = exchange.request.get("postData")
         if text is None and exchange.request.get("hasPostData"):
             with suppress(CdpError):
                 answer = await exchange.session.send("Network.getRequestPostData", requestId=exchange.id)
                 text = None if answer.get("base64Encoded") else answer["postData"]
-        return None if text is None else self._text(text, self.sent_type(exchange))
+        return None if text is None else self._scrub_body(text, self.request_content_type(exchange))
 
-    async def received(self, exchange: HttpRequest) -> Body:
+    async def response_body(self, exchange: HttpRequest) -> Body:
         if exchange.id and self._page.network.get(exchange.id) is not exchange:
             return Body(missing="it was a redirect")
         if not exchange.response:
@@ -83,20 +83,20 @@ class RequestViewer:
             else:
                 answer = await session.send("Network.getResponseBody", requestId=exchange.id)
                 if not answer["base64Encoded"]:
-                    return Body(text=self._text(answer["body"], exchange.mime))
+                    return Body(text=self._scrub_body(answer["body"], exchange.mime))
                 data = base64.b64decode(answer["body"])
         except CdpError:
             return Body(missing="Chrome does not have it")
         with suppress(UnicodeDecodeError):
             if b"\0" not in data:
-                return Body(text=self._text(data.decode(), exchange.mime))
+                return Body(text=self._scrub_body(data.decode(), exchange.mime))
         return Body(binary=data)
 
-    def _text(self, text: str, mime: str) -> str:
-        return self._scrub(text if self._revealing else credentials.hide_body(text, mime))
+    def _scrub_body(self, text: str, mime: str) -> str:
+        return self._scrub(text if self._show_credentials else credentials.hide_body(text, mime))
 
 
-async def missed(page: Page) -> list[HttpRequest] | None:
+async def missed_requests(page: Page) -> list[HttpRequest] | None:
     """What a document requested before this engine was listening, from its resource timings.
 
     These have no id, method or headers. None when it was heard from the start.
@@ -113,7 +113,7 @@ async def missed(page: Page) -> list[HttpRequest] | None:
             session=main.session,
             frame=main.id,
             loader=main.loader,
-            type=_TYPES.get(entry["initiator"], "Other"),
+            type=_RESOURCE_TYPES.get(entry["initiator"], "Other"),
             request={"url": entry["url"], "method": ""},
             response={"status": entry["status"], "mimeType": entry["mime"]} if entry["status"] else None,
             started=0,

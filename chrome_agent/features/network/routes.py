@@ -13,7 +13,7 @@ from chrome_agent.page.page import PageFeature
 if TYPE_CHECKING:
     from chrome_agent.page.page import Page
 
-_MOST = 100
+_MAX_ROUTES = 100
 
 
 class Route(msgspec.Struct, kw_only=True, eq=False):
@@ -32,11 +32,11 @@ class Route(msgspec.Struct, kw_only=True, eq=False):
     def glob(self) -> str:
         return self.pattern if "*" in self.pattern else f"*{self.pattern}*"
 
-    def takes(self, url: str, method: str) -> bool:
-        return self.hits != self.times and self.method in (None, method) and matches(self.glob, url)
+    def matches(self, url: str, method: str) -> bool:
+        return self.hits != self.times and self.method in (None, method) and matches_glob(self.glob, url)
 
 
-def matches(glob: str, text: str) -> bool:
+def matches_glob(glob: str, text: str) -> bool:
     """Only `*` is special, since URLs are full of `?` and brackets. `glob` has at least one."""
     head, *middle, tail = glob.split("*")
     at = len(head)
@@ -56,11 +56,11 @@ class RouteTable(PageFeature):
         others = [
             each for each in self.routes if (each.pattern, each.method) != (route.pattern, route.method)
         ]
-        if len(others) >= _MOST:
-            raise Failure("too_large", f"The page already has {_MOST} routes.", "Run route clear.")
-        await self.keep([*others, route])
+        if len(others) >= _MAX_ROUTES:
+            raise Failure("too_large", f"The page already has {_MAX_ROUTES} routes.", "Run route clear.")
+        await self.set_routes([*others, route])
 
-    async def keep(self, routes: list[Route]) -> None:
+    async def set_routes(self, routes: list[Route]) -> None:
         self.routes = routes
         patterns = [{"urlPattern": each.glob.replace("\\", "\\\\")} for each in routes]
         await self.page.interception.set(
@@ -73,7 +73,7 @@ class RouteTable(PageFeature):
         # A preflight belongs to the request that it asks about.
         intended = asked.get("access-control-request-method") if method == "OPTIONS" else None
         route = next(
-            (each for each in reversed(self.routes) if each.takes(request.url, intended or method)), None
+            (each for each in reversed(self.routes) if each.matches(request.url, intended or method)), None
         )
         if route is None:
             return

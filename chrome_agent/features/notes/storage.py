@@ -24,7 +24,7 @@ def notes_for(*sites: str) -> list[SiteNote]:
     found = []
     for each in dict.fromkeys(name for site in sites for name in with_parents(site)):
         if written := _read(note_path(each)).strip():
-            found.append(_described(note_path(each)))
+            found.append(_describe_file(note_path(each)))
             found[-1].host, found[-1].text = each, written
     return found
 
@@ -41,7 +41,7 @@ async def append_note(site: str, note: str) -> None:
 
 def noted_sites() -> list[SiteNote]:
     """Without their text."""
-    return [_described(path) for path in sorted((home() / "notes").glob("[!.]*.md"))]
+    return [_describe_file(path) for path in sorted((home() / "notes").glob("[!.]*.md"))]
 
 
 def note_path(site: str) -> Path:
@@ -57,6 +57,6 @@ def _read(path: Path) -> str:
         raise files.DamagedFile("io", f"{path} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
 
 
-def _described(path: Path) -> SiteNote:
+def _describe_file(path: Path) -> SiteNote:
     age = max(0, int(time.time() - path.stat().st_mtime) // 86_400)
     return SiteNote(host=path.stem.replace("localhost_", "localhost:"), path=str(path), age_days=age)

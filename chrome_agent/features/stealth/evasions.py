@@ -10,25 +10,25 @@ from chrome_agent.injected import scripts
 from chrome_agent.types import Json
 
 # For each browser, the user agent to give in place of its own; None where that is ordinary already.
-_identities: WeakKeyDictionary[Connection, Json | None] = WeakKeyDictionary()
+_user_agent_overrides: WeakKeyDictionary[Connection, Json | None] = WeakKeyDictionary()
 
 
-async def study(connection: Connection) -> None:
+async def prepare_browser(connection: Connection) -> None:
     """Before any page of this browser is disguised, since a new target cannot be kept waiting for an answer."""
-    if connection in _identities:
+    if connection in _user_agent_overrides:
         return
     root, agent = connection.root, ""
     with suppress(CdpError):
         agent = (await root.send("Browser.getVersion"))["userAgent"]
-    _identities[connection] = identity(agent) if "Headless" in agent else None
-    if _identities[connection]:
+    _user_agent_overrides[connection] = user_agent_override(agent) if "Headless" in agent else None
+    if _user_agent_overrides[connection]:
         # These workers belong to no page. The root session's one auto-attach is in use for tabs.
         with suppress(CdpError):
             watcher = connection.session((await root.send("Target.attachToBrowserTarget"))["sessionId"])
-            await _meet_workers(watcher, "service_worker", "shared_worker")
+            await _auto_attach_workers(watcher, "service_worker", "shared_worker")
 
 
-def identity(agent: str) -> Json:
+def user_agent_override(agent: str) -> Json:
     """Chrome blanks the client hints unless it is given some, and fills in those that are left out."""
     system, version = "Linux", ""
     if "Windows" in agent:
@@ -43,27 +43,27 @@ def identity(agent: str) -> Json:
     }
 
 
-def for_frames(session: Session) -> list["asyncio.Future[Json]"]:
+def apply_to_frames(session: Session) -> list["asyncio.Future[Json]"]:
     install = "Page.addScriptToEvaluateOnNewDocument"
     calls = [session.send(install, source=scripts.source("disguise"), runImmediately=True)]
-    if override := _identities.get(session.connection):
+    if override := _user_agent_overrides.get(session.connection):
         calls.append(session.send("Emulation.setUserAgentOverride", **override))
     return calls
 
 
-def for_worker(session: Session) -> None:
+def apply_to_worker(session: Session) -> None:
     # A user agent override would blank a worker's client hints, so the script and a header do its work.
-    if override := _identities.get(session.connection):
+    if override := _user_agent_overrides.get(session.connection):
         session.send("Network.enable")
         session.send("Network.setExtraHTTPHeaders", headers={"User-Agent": override["userAgent"]})
     session.send("Runtime.evaluate", expression=scripts.source("disguise"))
-    _meet_workers(session, "worker")
+    _auto_attach_workers(session, "worker")
 
 
-def _meet_workers(parent: Session, *types: str) -> "asyncio.Future[Json]":
+def _auto_attach_workers(parent: Session, *types: str) -> "asyncio.Future[Json]":
     def met(event: Json) -> None:
         session = parent.connection.session(event["sessionId"])
-        for_worker(session)
+        apply_to_worker(session)
         session.send("Runtime.runIfWaitingForDebugger")
 
     parent.on("Target.attachedToTarget", met)

@@ -24,13 +24,13 @@ class StealthFile(msgspec.Struct, kw_only=True):
     target: str
 
 
-def is_kept(folder: Path) -> bool:
+def is_stealth_tab(folder: Path) -> bool:
     """Whether the tab that this page's name stands for has been under --stealth."""
-    marked = _marked(folder)
+    marked = _marked_target(folder)
     return marked is not None and marked == page_record.load(folder).target
 
 
-def _marked(folder: Path) -> str | None:
+def _marked_target(folder: Path) -> str | None:
     stored = files.load(folder / _FILE, StealthFile, VERSION)
     return stored.target if stored else None
 
@@ -43,16 +43,16 @@ class StealthState(PageFeature):
         if session is page.session:
             # A popup is waiting to be resumed, so nothing may be raised here.
             with suppress(Failure):
-                if not is_kept(page.folder):
+                if not is_stealth_tab(page.folder):
                     self._mark()
-        return evasions.for_frames(session)
+        return evasions.apply_to_frames(session)
 
     def attach_worker(self, session: Session) -> None:
         if self.page.stealth:
-            evasions.for_worker(session)
+            evasions.apply_to_worker(session)
 
     def inherit_from(self, target: str) -> None:
-        if _marked(self.page.folder) == target:
+        if _marked_target(self.page.folder) == target:
             self._mark()
 
     def _mark(self) -> None:

@@ -15,21 +15,21 @@ from chrome_agent.errors import Failure
 from chrome_agent.store.files import write_private
 
 # A place as fractions of the picture, and how far the mark has spread, from 0 to 1.
-Mark = tuple[float, float, float]
+ClickMark = tuple[float, float, float]
 # Clear, red and white.
 _PALETTE = bytes((0, 0, 0, 255, 32, 64, 255, 255, 255))
-_WIDEST = 1920
+_MAX_SIDE = 1920
 
 
 class VideoEncoder:
     def __init__(self, ffmpeg: str, path: Path, size: tuple[float, float], fps: int) -> None:
         self._ffmpeg, self._path = ffmpeg, path
-        scale = min(1, _WIDEST / max(size))
+        scale = min(1, _MAX_SIDE / max(size))
         width, height = self._size = (
             max(2, int(size[0] * scale) // 2 * 2),
             max(2, int(size[1] * scale) // 2 * 2),
         )
-        self._unmarked = layer(self._size, ())
+        self._empty_layer = draw_click_layer(self._size, ())
         write_private(path, b"")
         marks, marks_in = os.pipe()
         piped = ("-f", "image2pipe", "-framerate", str(fps), "-probesize", "32", "-threads", "1", "-c:v")
@@ -59,12 +59,12 @@ class VideoEncoder:
     def failed(self) -> bool:
         return self._process.poll() is not None
 
-    def add(self, jpeg: bytes, marks: Sequence[Mark], shape: tuple[float, float]) -> None:
+    def add_frame(self, jpeg: bytes, marks: Sequence[ClickMark], shape: tuple[float, float]) -> None:
         """`shape` is the page's size now, which may no longer fill the picture."""
         scale = min(self._size[0] / shape[0], self._size[1] / shape[1])
         across, down = shape[0] * scale / self._size[0], shape[1] * scale / self._size[1]
         placed = [(x * across, y * down, age) for x, y, age in marks]
-        images = (jpeg, layer(self._size, placed) if marks else self._unmarked)
+        images = (jpeg, draw_click_layer(self._size, placed) if marks else self._empty_layer)
         for (pipe, thread), image in zip(self._pipes, images, strict=True):
             thread.submit(pipe.write, image)
             thread.submit(pipe.flush)
@@ -88,7 +88,7 @@ class VideoEncoder:
         whole.unlink(missing_ok=True)
 
 
-def layer(size: tuple[int, int], marks: Sequence[Mark]) -> bytes:
+def draw_click_layer(size: tuple[int, int], marks: Sequence[ClickMark]) -> bytes:
     """A clear PNG with a dot and a spreading ring for each mark."""
     width, height = size
     # Each row starts with its filter's number.

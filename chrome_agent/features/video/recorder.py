@@ -17,27 +17,27 @@ from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store import files
 from chrome_agent.store.locks import locked
 
-_MARK_SECONDS = 0.7
+_MARK_DURATION_S = 0.7
 
 
 class VideoRecorder:
     def __init__(self, order: RecorderOptions) -> None:
-        self._order = order
-        self._job = RecorderProcess(Path(order.folder))
-        self._progress = RecordingStatus(path=order.path)
+        self._options = order
+        self._process = RecorderProcess(Path(order.folder))
+        self._status = RecordingStatus(path=order.path)
 
     async def run(self) -> None:
-        async with locked(self._job.lock):
+        async with locked(self._process.lock_file):
             try:
                 await self._record()
             except (Failure, CdpError, OSError) as error:
-                self._progress.stopped_by, self._progress.error = "error", str(error)
+                self._status.stopped_by, self._status.error = "error", str(error)
             # A profile that was deleted meanwhile stays deleted.
-            if self._job.progress.parent.exists():
-                files.save(self._job.progress, self._progress)
+            if self._process.status_file.parent.exists():
+                files.save(self._process.status_file, self._status)
 
     async def _record(self) -> None:
-        order = self._order
+        order = self._options
         connection = await dial(order.endpoint)
         if connection is None:
             raise ConnectionError("this browser takes no second connection.")
@@ -48,13 +48,13 @@ class VideoRecorder:
         filming = asyncio.create_task(camera.run())
         encoder = None
         try:
-            while camera.picture is None:
-                if filming.done() or self._reason(session, camera):
+            while camera.latest_jpeg is None:
+                if filming.done() or self._stop_reason(session, camera):
                     raise ConnectionError("the page gave no picture.")
                 await asyncio.sleep(0.02)
-            encoder = VideoEncoder(order.ffmpeg, Path(order.path), camera.shape, order.fps)
-            files.save(self._job.progress, self._progress)
-            await self._feed(session, camera, encoder)
+            encoder = VideoEncoder(order.ffmpeg, Path(order.path), camera.page_size, order.fps)
+            files.save(self._process.status_file, self._status)
+            await self._feed_encoder(session, camera, encoder)
         finally:
             filming.cancel()
             await camera.unmask()
@@ -62,31 +62,34 @@ class VideoRecorder:
             if encoder:
                 await encoder.finish()
 
-    async def _feed(self, session: Session, camera: Screencast, encoder: VideoEncoder) -> None:
+    async def _feed_encoder(self, session: Session, camera: Screencast, encoder: VideoEncoder) -> None:
         """The latest picture at a steady rate, so that the video keeps the clock's time."""
-        progress, fps = self._progress, self._order.fps
+        progress, fps = self._status, self._options.fps
         began = camera.last_activity = time.monotonic()
         count, end = 0, None
         while not encoder.failed:
             moment = began + count / fps
             await asyncio.sleep(moment - time.monotonic())
-            ages = [(x, y, (moment - when) / _MARK_SECONDS) for when, x, y in camera.clicks[-20:]]
-            encoder.add(camera.picture or b"", [mark for mark in ages if 0 <= mark[2] <= 1], camera.shape)
+            ages = [(x, y, (moment - when) / _MARK_DURATION_S) for when, x, y in camera.clicks[-20:]]
+            encoder.add_frame(
+                camera.latest_jpeg or b"", [mark for mark in ages if 0 <= mark[2] <= 1], camera.page_size
+            )
             count += 1
             progress.seconds, progress.clicks = round(count / fps, 2), len(camera.clicks)
-            if end is None and (reason := self._reason(session, camera)):
+            if end is None and (reason := self._stop_reason(session, camera)):
                 progress.stopped_by = reason
                 # Long enough to see the last click and what it did.
-                end = moment if reason == "max_seconds" else time.monotonic() + _MARK_SECONDS
+                end = moment if reason == "max_seconds" else time.monotonic() + _MARK_DURATION_S
             if end is not None and moment >= end:
                 return
 
-    def _reason(self, session: Session, camera: Screencast) -> str | None:
+    def _stop_reason(self, session: Session, camera: Screencast) -> str | None:
         reasons = {
-            "stop": self._job.stop_sign.exists(),
+            "stop": self._process.stop_file.exists(),
             "page_closed": session.detached or session.connection.closed,
-            "max_seconds": self._progress.seconds >= self._order.max_seconds,
-            "idle": camera.picture and time.monotonic() - camera.last_activity >= self._order.idle_seconds,
+            "max_seconds": self._status.seconds >= self._options.max_seconds,
+            "idle": camera.latest_jpeg
+            and time.monotonic() - camera.last_activity >= self._options.idle_seconds,
         }
         return next((reason for reason, holds in reasons.items() if holds), None)
 

@@ -44,26 +44,26 @@ class RecorderProcess:
     """The files in a page's folder through which a recorder is found. It holds `lock` while it lives."""
 
     def __init__(self, folder: Path) -> None:
-        self.lock = folder / "video.lock"
-        self.progress = folder / "video.json"
-        self.stop_sign = folder / "video.stop"
+        self.lock_file = folder / "video.lock"
+        self.status_file = folder / "video.json"
+        self.stop_file = folder / "video.stop"
 
     @property
     def running(self) -> bool:
-        if not self.lock.exists():
+        if not self.lock_file.exists():
             return False
-        lock = Lock(self.lock)
+        lock = Lock(self.lock_file)
         free = lock.take()
         lock.release()
         return not free
 
-    def load(self) -> RecordingStatus | None:
-        return files.load(self.progress, RecordingStatus, VERSION)
+    def load_status(self) -> RecordingStatus | None:
+        return files.load(self.status_file, RecordingStatus, VERSION)
 
     async def start(self, order: RecorderOptions, env: Mapping[str, str]) -> None:
         """Returns once the first frame is taken. Cancelling ends the recorder."""
-        self.progress.unlink(missing_ok=True)
-        self.stop_sign.unlink(missing_ok=True)
+        self.status_file.unlink(missing_ok=True)
+        self.stop_file.unlink(missing_ok=True)
         recorder = subprocess.Popen(
             [sys.executable, "-P", "-m", "chrome_agent.features.video.recorder"],
             stdin=subprocess.PIPE,
@@ -81,14 +81,14 @@ class RecorderProcess:
             assert recorder.stdin
             with recorder.stdin:
                 recorder.stdin.write(msgspec.json.encode(order))
-            while recorder.poll() is None and not self.progress.exists():
+            while recorder.poll() is None and not self.status_file.exists():
                 await asyncio.sleep(0.02)
         except BaseException:
             recorder.kill()
             raise
-        progress = self.load()
+        progress = self.load_status()
         if progress is None or progress.error:
-            self.progress.unlink(missing_ok=True)
+            self.status_file.unlink(missing_ok=True)
             cause = progress.error if progress else "the recorder ended at once."
             raise Failure(
                 "io", f"Recording did not start: {cause}", "Check the path, and that ffmpeg has libx264."
@@ -97,9 +97,9 @@ class RecorderProcess:
     async def stop(self) -> RecordingStatus | None:
         """How the last recording went, once its file is complete."""
         if self.running:
-            files.write_private(self.stop_sign, b"")
-            async with locked(self.lock):
-                self.stop_sign.unlink(missing_ok=True)
-        progress = self.load()
-        self.progress.unlink(missing_ok=True)
+            files.write_private(self.stop_file, b"")
+            async with locked(self.lock_file):
+                self.stop_file.unlink(missing_ok=True)
+        progress = self.load_status()
+        self.status_file.unlink(missing_ok=True)
         return progress

@@ -18,7 +18,7 @@ from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 
 # Well within the time after which mask.js lifts a mask that nobody renews.
-_RENEW = 5.0
+_RENEW_INTERVAL_S = 5.0
 
 
 class _RecordedFrame(NamedTuple):
@@ -31,50 +31,50 @@ class _RecordedFrame(NamedTuple):
 
 class Screencast:
     def __init__(self, session: Session, secrets: Secrets) -> None:
-        self.picture: bytes | None = None
-        self.shape = (1.0, 1.0)
+        self.latest_jpeg: bytes | None = None
+        self.page_size = (1.0, 1.0)
         # When, and where as fractions of the viewport.
         self.clicks: list[tuple[float, float, float]] = []
         self.last_activity = time.monotonic()
         self._session, self._secrets = session, secrets
-        self._holder = f"video-{os.urandom(4).hex()}"
+        self._mask_holder = f"video-{os.urandom(4).hex()}"
         # Each with the id of its script for new documents, and the fingerprints in that.
         self._sessions: dict[Session, tuple[str, object]] = {}
         self._frames: dict[str, _RecordedFrame] = {}
         # No picture is taken from when a secret is heard of until every frame masks it.
-        self._safe = False
-        self._due = asyncio.Event()
+        self._all_masked = False
+        self._renewal_due = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
         """Keep `picture` current, until cancelled."""
-        self._session.on("Page.screencastFrame", self._took)
+        self._session.on("Page.screencastFrame", self._on_screencast_frame)
         # A tab in the background draws nothing otherwise.
         self._session.send("Emulation.setFocusEmulationEnabled", enabled=True)
         await self._attach(self._session)
         while True:
-            self._due.clear()
+            self._renewal_due.clear()
             prints = fingerprints(self._secrets)
-            await self._renew(prints)
+            await self._renew_masks(prints)
             if prints != fingerprints(self._secrets):
-                self._safe = False
+                self._all_masked = False
                 continue
-            if not self._safe:
+            if not self._all_masked:
                 with suppress(CdpError):
                     await self._session.send("Page.stopScreencast")
-                    self._safe = prints == fingerprints(self._secrets)
+                    self._all_masked = prints == fingerprints(self._secrets)
                     await self._session.send("Page.startScreencast", format="jpeg", quality=85)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), _RENEW)
+                await asyncio.wait_for(self._renewal_due.wait(), _RENEW_INTERVAL_S)
 
     async def unmask(self) -> None:
         with suppress(TimeoutError, Failure):
-            await asyncio.wait_for(self._renew(None), 3)
+            await asyncio.wait_for(self._renew_masks(None), 3)
 
     async def _attach(self, session: Session) -> None:
-        session.on("Runtime.bindingCalled", lambda event: self._heard(session, event))
-        session.on("Page.frameNavigated", self._navigated)
-        session.on("Target.attachedToTarget", self._met)
+        session.on("Runtime.bindingCalled", lambda event: self._on_binding_called(session, event))
+        session.on("Page.frameNavigated", self._on_navigated)
+        session.on("Target.attachedToTarget", self._on_target_attached)
         bundles = scripts.bundles()
         session.send("Page.enable")
         session.send(
@@ -84,18 +84,18 @@ class Screencast:
             runImmediately=True,
         )
         prints = fingerprints(self._secrets)
-        installed = self._install(session, prints, now=True)
+        installed = self._install_mask(session, prints, now=True)
         session.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True)
         session.send("Runtime.runIfWaitingForDebugger")
         self._sessions[session] = ((await installed)["identifier"], prints)
-        self._due.set()
+        self._renewal_due.set()
 
-    def _install(self, session: Session, prints: object, *, now: bool) -> "asyncio.Future[Json]":
+    def _install_mask(self, session: Session, prints: object, *, now: bool) -> "asyncio.Future[Json]":
         watch, mask = (
             scripts.source(name).rstrip().removesuffix(";") for name in ("video/watch", "secrets/mask")
         )
         # A script for new documents takes no arguments. These are only our own name and numbers.
-        source = f"({watch})(({mask}), ...{orjson.dumps([self._holder, prints]).decode()})"
+        source = f"({watch})(({mask}), ...{orjson.dumps([self._mask_holder, prints]).decode()})"
         return session.send(
             "Page.addScriptToEvaluateOnNewDocument",
             source=source,
@@ -103,18 +103,20 @@ class Screencast:
             runImmediately=now,
         )
 
-    async def _renew(self, prints: object) -> None:
+    async def _renew_masks(self, prints: object) -> None:
         for session, (script, known) in list(self._sessions.items()):
             try:
                 if prints != known:
                     if prints is not None:
                         self._sessions[session] = (
-                            (await self._install(session, prints, now=False))["identifier"],
+                            (await self._install_mask(session, prints, now=False))["identifier"],
                             prints,
                         )
                     await session.send("Page.removeScriptToEvaluateOnNewDocument", identifier=script)
                 tree = (await session.send("Page.getFrameTree"))["frameTree"]
-                await asyncio.gather(*(self._renew_frame(session, frame, prints) for frame in _flat(tree)))
+                await asyncio.gather(
+                    *(self._renew_frame(session, frame, prints) for frame in _walk_frames(tree))
+                )
             except CdpError:
                 if session.detached:
                     del self._sessions[session]
@@ -133,54 +135,54 @@ class Screencast:
                 "Runtime.callFunctionOn",
                 functionDeclaration=scripts.source("video/renew"),
                 executionContextId=known.context,
-                arguments=[{"value": each} for each in (self._holder, prints, not self._safe)],
+                arguments=[{"value": each} for each in (self._mask_holder, prints, not self._all_masked)],
                 awaitPromise=True,
                 returnByValue=True,
             )
             if found := answer["result"].get("value"):
                 known.size[:] = found["size"]
-                self._learn(found["secrets"])
+                self._add_secrets(found["secrets"])
 
-    def _learn(self, values: list[str]) -> None:
+    def _add_secrets(self, values: list[str]) -> None:
         before = list(self._secrets)
         self._secrets.add(values)
         if list(self._secrets) != before:
-            self._safe = False
-            self._due.set()
+            self._all_masked = False
+            self._renewal_due.set()
 
-    def _took(self, event: Json) -> None:
+    def _on_screencast_frame(self, event: Json) -> None:
         self._session.send("Page.screencastFrameAck", sessionId=event["sessionId"])
-        if self._safe:
-            self.picture = base64.b64decode(event["data"])
-            self.shape = (event["metadata"]["deviceWidth"] or 1, event["metadata"]["deviceHeight"] or 1)
+        if self._all_masked:
+            self.latest_jpeg = base64.b64decode(event["data"])
+            self.page_size = (event["metadata"]["deviceWidth"] or 1, event["metadata"]["deviceHeight"] or 1)
 
-    def _navigated(self, event: Json) -> None:
+    def _on_navigated(self, event: Json) -> None:
         if "parentId" not in event["frame"]:
             self.last_activity = time.monotonic()
         if event.get("type") == "BackForwardCacheRestore":
-            self._safe = False
-        self._due.set()
+            self._all_masked = False
+        self._renewal_due.set()
 
-    def _met(self, event: Json) -> None:
+    def _on_target_attached(self, event: Json) -> None:
         session = self._session.connection.session(event["sessionId"])
         if event["targetInfo"]["type"] == "iframe":
-            self._safe = self._safe and event["waitingForDebugger"]
+            self._all_masked = self._all_masked and event["waitingForDebugger"]
             self._spawn(self._attach(session))
         else:
             session.send("Runtime.runIfWaitingForDebugger")
 
-    def _heard(self, session: Session, event: Json) -> None:
+    def _on_binding_called(self, session: Session, event: Json) -> None:
         if event["name"] != "filmed":
             return
         news = orjson.loads(event["payload"])
         self.last_activity = time.monotonic()
         if "secret" in news:
-            self._learn([news["secret"]])
+            self._add_secrets([news["secret"]])
         for frame in self._frames.values() if "click" in news else ():
             if (frame.session, frame.context) == (session, event["executionContextId"]):
-                self._spawn(self._mark(frame, *news["click"]))
+                self._spawn(self._record_click(frame, *news["click"]))
 
-    async def _mark(self, frame: _RecordedFrame, x: float, y: float) -> None:
+    async def _record_click(self, frame: _RecordedFrame, x: float, y: float) -> None:
         while frame.parent:
             outer = self._frames[frame.parent]
             owner = await outer.session.send("DOM.getFrameOwner", frameId=frame.id)
@@ -202,7 +204,7 @@ class Screencast:
         task.add_done_callback(self._tasks.discard)
 
 
-def _flat(tree: Json) -> Iterator[Json]:
+def _walk_frames(tree: Json) -> Iterator[Json]:
     yield tree["frame"]
     for child in tree.get("childFrames", ()):
-        yield from _flat(child)
+        yield from _walk_frames(child)

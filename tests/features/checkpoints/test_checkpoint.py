@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from chrome_agent.engine.hooks.site_notes import ShownNotesFile
-from chrome_agent.features.checkpoints.visited_origins import MOST, OriginsFile
+from chrome_agent.features.checkpoints.visited_origins import MAX_ORIGINS, OriginsFile
 from chrome_agent.store import files
 from tests.support.paths import SAMPLES
 
@@ -51,14 +51,14 @@ def test_a_restore_puts_everything_back_here_and_in_another_browser(home, site, 
 
     # With the list of origins full, one that is shown again moves up and the oldest goes.
     shown = home.path / "profiles/default/origins.json"
-    old = [f"http://{number}.invalid" for number in range(MOST)]
+    old = [f"http://{number}.invalid" for number in range(MAX_ORIGINS)]
     files.save(shown, OriginsFile(origins=[*old[:-2], site.origin, old[-1]]))
     agent.goto(url=site.origin + path)
     agent.goto(url=site.other + path)
     assert files.load(shown, OriginsFile, 1).origins == [site.other, site.origin, *old[:-2]]
     # Half of the time goes to reading them, which is not enough for so many.
     dropped, unread = agent.checkpoint(action="save", name="full", timeout=5)["warnings"]
-    assert f"latest {MOST} origins" in dropped and "origins was not read" in unread
+    assert f"latest {MAX_ORIGINS} origins" in dropped and "origins was not read" in unread
 
 
 def test_files_are_handled_without_a_browser(home, site, tmp_path):

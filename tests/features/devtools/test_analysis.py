@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from chrome_agent.features.devtools.coverage import flattened
+from chrome_agent.features.devtools.coverage import flatten_ranges
 from chrome_agent.features.devtools.metrics import layout_shift
 from chrome_agent.features.devtools.sourcemap import SourceMap
 
@@ -87,7 +87,7 @@ def test_the_innermost_range_decides_what_was_used():
     ranges = [
         {"startOffset": a, "endOffset": b, "count": n} for a, b, n in ((4, 5, 1), (0, 12, 1), (2, 8, 0))
     ]
-    assert [tuple(each.values()) for each in flattened(ranges, 10)] == [(0, 2), (4, 5), (8, 10)]
+    assert [tuple(each.values()) for each in flatten_ranges(ranges, 10)] == [(0, 2), (4, 5), (8, 10)]
 
 
 @pytest.mark.parametrize(("times", "worst"), [([], 0), ([0, 900, 1900], 2), (range(0, 9000, 900), 6)])

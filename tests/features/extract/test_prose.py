@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from chrome_agent.features.extract.prose import render
+from chrome_agent.features.extract.prose import render_article
 
 
 def element(tag, *children, **attributes):
@@ -25,8 +25,8 @@ LINK = element("a", "go", href="/a")
     ],
 )
 def test_an_exclamation_mark_is_escaped_only_before_a_link(pieces, markdown):
-    assert render(element("div", *pieces), markdown=True) == markdown
-    assert "\\" not in render(element("div", *pieces), markdown=False)
+    assert render_article(element("div", *pieces), markdown=True) == markdown
+    assert "\\" not in render_article(element("div", *pieces), markdown=False)
 
 
 @pytest.mark.parametrize("rowspan", ["0", "2", "9"])
@@ -37,7 +37,7 @@ def test_a_rowspan_ends_with_its_group(rowspan):
         element("tr", element("th", "c")),
     )
     body = element("tbody", element("tr", element("td", "d"), element("td", "e")))
-    assert render(element("div", element("table", head, body)), markdown=False) == "a\tb\n\tc\nd\te"
+    assert render_article(element("div", element("table", head, body)), markdown=False) == "a\tb\n\tc\nd\te"
 
 
 def test_each_cell_of_a_tiled_table_stays_in_its_column():
@@ -51,6 +51,6 @@ def test_each_cell_of_a_tiled_table_stays_in_its_column():
                 placed.add((top, left, f"{top}.{left}"))
                 rows[top].append(element("td", f"{top}.{left}", rowspan=str(down), colspan=str(across)))
         table = element("table", *(element("tr", *cells) for cells in rows))
-        lines = render(element("div", table), markdown=False).split("\n")
+        lines = render_article(element("div", table), markdown=False).split("\n")
         cells = ((y, x, text) for y, line in enumerate(lines) for x, text in enumerate(line.split("\t")))
         assert {each for each in cells if each[2]} == placed

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from chrome_agent.features.extract.records import model
-from chrome_agent.features.extract.records.detection import find
-from chrome_agent.features.extract.records.fields import describe
+from chrome_agent.features.extract.records.detection import find_records
+from chrome_agent.features.extract.records.fields import extract_fields
 
 TAGS = "div div p a a span b br br img h2 h3 ul li dl dt dd table tbody thead tr tr td td th pre nav time button".split()  # noqa: SIM905
 TEXTS = ["", " ", " | ", "Sponsored", "$5", "3 days ago", "Kettle", "A longer line of words", "1."]
@@ -51,10 +51,10 @@ def test_random_pages(block):
     found = 0
     for seed in range(block * 150, (block + 1) * 150):
         root = outline(random.Random(seed))
-        if group := find(root):
+        if group := find_records(root):
             found += 1
             leaders = [record[0] for record in group.records]
             assert len(set(leaders)) == len(leaders) and set(leaders) <= set(root.walk()), seed
-            assert len(describe(group.records, group.columns)) == len(leaders) and group.pattern, seed
-            assert find(root, group), seed
+            assert len(extract_fields(group.records, group.columns)) == len(leaders) and group.pattern, seed
+            assert find_records(root, group), seed
     assert found > 30

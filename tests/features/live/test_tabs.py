@@ -1,7 +1,7 @@
 import pytest
 
 from chrome_agent.errors import Failure
-from chrome_agent.features.live.tabs import pick
+from chrome_agent.features.live.tabs import find_tab
 
 TABS = [
     {
@@ -33,12 +33,12 @@ TABS = [
     [("active", 72), ("71", 71), ("face0123", 71), ("face", 73), ("STRASSE", 72), ("mail.test", 71)],
 )
 def test_pick(word, tab):
-    assert pick(TABS, word)["tabId"] == tab
+    assert find_tab(TABS, word)["tabId"] == tab
 
 
 def test_several_matches_are_listed_without_their_queries():
     with pytest.raises(Failure) as raised:
-        pick(TABS, "https://ma")
+        find_tab(TABS, "https://ma")
     error = raised.value.error
     assert (
         raised.value.code == "ambiguous" and "FACE0123" in error and "0BAD4567" in error and "s3" not in error

@@ -3,9 +3,9 @@
 import re
 
 from chrome_agent.features.extract.records.group import RecordGroup
-from chrome_agent.features.extract.records.model import OutlineNode, Record, leader_of
+from chrome_agent.features.extract.records.model import OutlineNode, Record, first_element_of
 
-_ADVERT = frozenset(
+_ADVERT_NAMES = frozenset(
     {"ad", "ads", "advert", "advertisement", "sponsored", "sponsor", "promoted", "adsbygoogle"}
 )
 _ADVERT_LABEL = re.compile(
@@ -13,20 +13,20 @@ _ADVERT_LABEL = re.compile(
 )
 
 
-def named_advert(node: OutlineNode) -> bool:
-    return bool(node.names & _ADVERT)
+def has_advert_name(node: OutlineNode) -> bool:
+    return bool(node.names & _ADVERT_NAMES)
 
 
 def without_adverts(records: list[Record]) -> RecordGroup:
     def is_advert(record: Record) -> bool:
-        leader = leader_of(record)
-        if named_advert(leader):
+        leader = first_element_of(record)
+        if has_advert_name(leader):
             return True
         # In a table, or alone, the word is data.
         labels = (node for node in leader.walk() if 0 < node.chars < 16 and node.has_words)
         return (
             leader.tag != "tr"
-            and 1 < leader.runs < 40
+            and 1 < leader.text_runs < 40
             and any(_ADVERT_LABEL.match(node.text()) for node in labels)
         )
 

@@ -4,25 +4,33 @@ import re
 from collections import Counter
 from statistics import mean
 
-from chrome_agent.features.extract.records.adverts import named_advert, without_adverts
+from chrome_agent.features.extract.records.adverts import has_advert_name, without_adverts
 from chrome_agent.features.extract.records.group import RecordGroup
-from chrome_agent.features.extract.records.model import HEADINGS, OutlineNode, Record, elements_of, leader_of
-from chrome_agent.features.extract.records.similarity import classes_of, kinds, shape_of
+from chrome_agent.features.extract.records.model import (
+    HEADINGS,
+    OutlineNode,
+    Record,
+    elements_of,
+    first_element_of,
+)
+from chrome_agent.features.extract.records.similarity import classes_of, group_by_kind, shape_of
 from chrome_agent.features.extract.records.tables import Columns, read_table
 
-_LONGEST_RUN = 12
+_MAX_RUN_LENGTH = 12
 
 
-def of_picked(nodes: list[OutlineNode]) -> RecordGroup:
+def group_from_matches(nodes: list[OutlineNode]) -> RecordGroup:
     columns: dict[OutlineNode, Columns] = {}
     tables = {
-        next((up for up in node.lineage() if up.tag == "table"), None) for node in nodes if node.tag == "tr"
+        next((up for up in node.self_and_ancestors() if up.tag == "table"), None)
+        for node in nodes
+        if node.tag == "tr"
     }
     for table in tables:
         if table and (read := read_table(table)):
             columns |= read[1]
     shown = [node for node in nodes if node in columns] or [
-        node for node in nodes if node.chars or node.pictures
+        node for node in nodes if node.chars or node.image_count
     ]
     return RecordGroup([[node] for node in shown], columns)
 
@@ -47,16 +55,16 @@ class CandidateSearch:
             child
             for parent in parents
             for child in parent.elements
-            if (child.chars or child.pictures) and not _is_furniture(child)
+            if (child.chars or child.image_count) and not _is_boilerplate(child)
         ]
-        found = kinds(children)
+        found = group_by_kind(children)
         kind_of = {node: at for at, kind in enumerate(found) for node in kind}
         followers: dict[int, RecordGroup] = {}
         for at, kind in enumerate(found):
             group = followers.get(at)
             # One to a parent, they are a field of the records above.
             if not group and (len({node.parent for node in kind}) < len(kind) or len(parents) == 1):
-                runs = _runs(kind, kind_of) if len(found) > 1 or kind[0].inline else None
+                runs = _sibling_runs(kind, kind_of) if len(found) > 1 or kind[0].inline else None
                 if runs and (group := self.add(without_adverts(runs), outer)):
                     followers |= {
                         kind_of[node]: group
@@ -82,20 +90,22 @@ class CandidateSearch:
                 rest.append(parent)
                 continue
             group = by_header.setdefault(tuple(next(iter(read[1].values()))), RecordGroup([]))
-            group.records += [record for record in read[0] if parent in leader_of(record).lineage()]
+            group.records += [
+                record for record in read[0] if parent in first_element_of(record).self_and_ancestors()
+            ]
             group.columns |= read[1]
         for group in by_header.values():
             self.add(group, outer)
         return rest
 
 
-def _is_furniture(node: OutlineNode) -> bool:
+def _is_boilerplate(node: OutlineNode) -> bool:
     if node.tag in ("header", "footer"):
-        return not any(up.tag in ("article", "section", "main", "li") for up in node.lineage())
+        return not any(up.tag in ("article", "section", "main", "li") for up in node.self_and_ancestors())
     return node.tag == "nav"
 
 
-def _runs(leaders: list[OutlineNode], kind_of: dict[OutlineNode, int]) -> list[Record] | None:
+def _sibling_runs(leaders: list[OutlineNode], kind_of: dict[OutlineNode, int]) -> list[Record] | None:
     """Records that are each a leader and the siblings that regularly follow it."""
     own = kind_of[leaders[0]]
     runs: list[Record] = []
@@ -118,7 +128,7 @@ def _runs(leaders: list[OutlineNode], kind_of: dict[OutlineNode, int]) -> list[R
         leaders[0].inline and not any(node.tag == "br" for run in runs for node in elements_of(run))
     ):
         return None
-    if not titled and leaders[0].tag != "tr" and leaders[0].runs > 2 and not leaders[0].inline:
+    if not titled and leaders[0].tag != "tr" and leaders[0].text_runs > 2 and not leaders[0].inline:
         # It is a whole record already, and what lies between is something else.
         return None
     headings = Counter(each for node, each in kind_of.items() if node.tag in HEADINGS and each in regular)
@@ -134,8 +144,8 @@ def _runs(leaders: list[OutlineNode], kind_of: dict[OutlineNode, int]) -> list[R
             for part in run[1:]
             if anything or kind(part) is None or kind(part) in regular or seen[kind(part) or 0] > 1
         ]
-        kept.append([run[0], *(part for part in rest if isinstance(part, str) or not named_advert(part))])
-    if mean(sum(kind(part) is not None for part in run) for run in kept) > _LONGEST_RUN:
+        kept.append([run[0], *(part for part in rest if isinstance(part, str) or not has_advert_name(part))])
+    if mean(sum(kind(part) is not None for part in run) for run in kept) > _MAX_RUN_LENGTH:
         return None
     for run in kept:
         while len(run) > 1 and kind(run[-1]) is None:
@@ -147,12 +157,12 @@ def _with_replies(kind: list[OutlineNode]) -> list[Record]:
     """In a thread, a record inside a record is one of its own."""
     first = kind[0]
     classes = classes_of(first.classes)
-    if len(kind) < 2 or not (classes or first.tag == "article") or first.runs < 2:
+    if len(kind) < 2 or not (classes or first.tag == "article") or first.text_runs < 2:
         return [[node] for node in kind]
     shape = shape_of(first)
 
     def is_reply(node: OutlineNode) -> bool:
-        if node.tag != first.tag or classes_of(node.classes) != classes or node.runs < 2:
+        if node.tag != first.tag or classes_of(node.classes) != classes or node.text_runs < 2:
             return False
         return len(shape_of(node).leaves & shape.leaves) > 1
 

@@ -1,51 +1,58 @@
 """The choice of a page's list among the candidates."""
 
-from chrome_agent.features.extract.records.candidates import CandidateSearch, of_picked
+from chrome_agent.features.extract.records.candidates import CandidateSearch, group_from_matches
 from chrome_agent.features.extract.records.group import RecordGroup
-from chrome_agent.features.extract.records.model import OutlineNode, leader_of
-from chrome_agent.features.extract.records.scoring import score, settle_nesting
-from chrome_agent.features.extract.records.similarity import alike, classes_of, shape_of
+from chrome_agent.features.extract.records.model import OutlineNode, first_element_of
+from chrome_agent.features.extract.records.scoring import resolve_nesting, score_group
+from chrome_agent.features.extract.records.similarity import are_alike, classes_of, shape_of
 
 
-def find(root: OutlineNode, like: RecordGroup | None = None) -> RecordGroup | None:
+def find_records(root: OutlineNode, like: RecordGroup | None = None) -> RecordGroup | None:
     """The page's main list. With `like`, the one that continues it, be it a single record."""
     search = CandidateSearch()
     picked = [
-        node for node in root.walk() if node.picked and not any(up.picked for up in [*node.lineage()][1:])
+        node
+        for node in root.walk()
+        if node.picked and not any(up.picked for up in [*node.self_and_ancestors()][1:])
     ]
     chosen = None
-    if len(picked) > 1 or (picked and like and like.leader.picked):
-        chosen = search.add(of_picked(picked), None)
+    if len(picked) > 1 or (picked and like and like.first_element.picked):
+        chosen = search.add(group_from_matches(picked), None)
     search.descend(picked or [root], chosen)
     if like:
-        return _continuation(search.groups, like)
+        return _find_continuation(search.groups, like)
     groups = [group for group in search.groups if len(group.records) > 1]
     for group in groups:
-        group.score = score(group, scoped=bool(picked))
-    wrappers = settle_nesting(groups)
-    if chosen and chosen not in wrappers and chosen.leader.tag not in ("ul", "ol", "dl", "table", "tbody"):
+        group.score = score_group(group, scoped=bool(picked))
+    wrappers = resolve_nesting(groups)
+    if (
+        chosen
+        and chosen not in wrappers
+        and chosen.first_element.tag not in ("ul", "ol", "dl", "table", "tbody")
+    ):
         return chosen
     return max(
         (each for each in groups if each.score and each not in wrappers), key=lambda g: g.score, default=None
     )
 
 
-def _continuation(groups: list[RecordGroup], like: RecordGroup) -> RecordGroup | None:
-    shapes = {shape_of(leader_of(record)) for record in like.sample}
-    path = [node.tag for node in like.leader.lineage()]
-    names = [classes_of(node.classes) for node in like.leader.lineage()]
+def _find_continuation(groups: list[RecordGroup], like: RecordGroup) -> RecordGroup | None:
+    shapes = {shape_of(first_element_of(record)) for record in like.sample}
+    path = [node.tag for node in like.first_element.self_and_ancestors()]
+    names = [classes_of(node.classes) for node in like.first_element.self_and_ancestors()]
 
     def closeness(group: RecordGroup) -> tuple[int, bool, int]:
         same = sum(
-            classes_of(node.classes) == each for node, each in zip(group.leader.lineage(), names, strict=True)
+            classes_of(node.classes) == each
+            for node, each in zip(group.first_element.self_and_ancestors(), names, strict=True)
         )
         return same, (len(group.records[0]) > 1) == (len(like.records[0]) > 1), len(group.records)
 
     fitting = [
         group
         for group in groups
-        if [node.tag for node in group.leader.lineage()] == path
+        if [node.tag for node in group.first_element.self_and_ancestors()] == path
         and bool(group.columns) == bool(like.columns)
-        and (group.columns or any(alike(shape_of(group.leader), shape) for shape in shapes))
+        and (group.columns or any(are_alike(shape_of(group.first_element), shape) for shape in shapes))
     ]
     return max(fitting, key=closeness, default=None)

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from statistics import mean
 from typing import NamedTuple
 
-from chrome_agent.features.extract.records.model import HEADINGS, OutlineNode, Record, elements_of, leader_of
+from chrome_agent.features.extract.records.model import (
+    HEADINGS,
+    OutlineNode,
+    Record,
+    elements_of,
+    first_element_of,
+)
 from chrome_agent.features.extract.records.record import ExtractedRecord
 from chrome_agent.features.extract.records.similarity import classes_of
 from chrome_agent.features.extract.records.tables import Columns
@@ -32,8 +38,8 @@ _MINOR_NAMES = frozenset(
 )
 _SEPARATORS = " |·•—\u2013-,:/"
 _RANK = re.compile(r"#?\d+[.)]")
-_LONGEST = 2000
-_LONGEST_TITLE = 300
+_MAX_TEXT_CHARS = 2000
+_MAX_TITLE_CHARS = 300
 
 
 class _TitleCandidate(NamedTuple):
@@ -45,27 +51,31 @@ class _TitleCandidate(NamedTuple):
     weight: float
 
 
-def describe(records: list[Record], columns: dict[OutlineNode, Columns]) -> list[ExtractedRecord]:
-    leaders = {leader_of(record) for record in records}
-    insides = [[node for top in elements_of(record) for node in _own(top, leaders)] for record in records]
+def extract_fields(records: list[Record], columns: dict[OutlineNode, Columns]) -> list[ExtractedRecord]:
+    leaders = {first_element_of(record) for record in records}
+    insides = [
+        [node for top in elements_of(record) for node in _own_nodes(top, leaders)] for record in records
+    ]
     # What most records have alike is the site's, not theirs.
-    usual = Counter(each for nodes in insides for each in {_mark(node) for node in nodes})
+    usual = Counter(each for nodes in insides for each in {_comparison_key(node) for node in nodes})
     shared = {mark for mark, count in usual.items() if mark and count > max(1, 0.8 * len(records))}
-    spots = [list(_spots(record, leaders)) for record in records]
-    merit = _merits(spots)
+    spots = [list(_title_candidates(record, leaders)) for record in records]
+    merit = _slot_scores(spots)
     entries = []
     for record, nodes, own in zip(records, insides, spots, strict=True):
         title = max(own, key=lambda spot: merit[spot.slot] + spot.weight, default=None)
         cells = columns.get(nodes[0])
         if cells is not None:
-            title = next((spot for spot in own if spot.node.href and _mark(spot.node) not in shared), None)
-        controls = {node for node in nodes if node.tag in ("a", "button") and _mark(node) in shared}
+            title = next(
+                (spot for spot in own if spot.node.href and _comparison_key(spot.node) not in shared), None
+            )
+        controls = {node for node in nodes if node.tag in ("a", "button") and _comparison_key(node) in shared}
         skipped = controls | (leaders.intersection(child for node in nodes for child in node.elements))
-        entries.append(_entry(record, nodes, title, skipped, shared, cells))
+        entries.append(_extract_record(record, nodes, title, skipped, shared, cells))
     return entries
 
 
-def _entry(
+def _extract_record(
     record: Record,
     nodes: list[OutlineNode],
     title: _TitleCandidate | None,
@@ -73,33 +83,33 @@ def _entry(
     shared: set[str],
     cells: Columns | None,
 ) -> ExtractedRecord:
-    lines = _lines(record, skipped | ({title.node} if title else set()))
+    lines = _text_lines(record, skipped | ({title.node} if title else set()))
     pictures = [node for node in nodes if node.src]
     picture = next(
-        (node for node in pictures if _mark(node) not in shared), pictures[0] if pictures else None
+        (node for node in pictures if _comparison_key(node) not in shared), pictures[0] if pictures else None
     )
-    near = [*title.node.lineage(), *title.node.walk()] if title else []
+    near = [*title.node.self_and_ancestors(), *title.node.walk()] if title else []
     links = (node.href for node in [*near, *sorted(nodes, key=skipped.__contains__)] if node.href)
     entry = ExtractedRecord(
         title=title.text if title else None, url=next(links, None), image=picture.src if picture else None
     )
-    current = _lines(
+    current = _text_lines(
         record, {node for node in nodes if node.struck} | skipped | ({title.node} if title else set())
     )
     tagged = [node for node in nodes if "price" in node.names and not node.names & {"old", "was", "original"}]
     labelled = [
-        line for node in tagged for line in _lines([node], {each for each in node.walk() if each.struck})
+        line for node in tagged for line in _text_lines([node], {each for each in node.walk() if each.struck})
     ]
-    entry.price = _first(PRICE, [*labelled, *sorted(current, key=lambda line: len(line) > 30)])
+    entry.price = _first_match(PRICE, [*labelled, *sorted(current, key=lambda line: len(line) > 30)])
     timed = next((node for node in nodes if node.moment or node.tag == "time"), None)
-    entry.date = (timed.moment or timed.text() or None) if timed else _first(_DATE, lines)
+    entry.date = (timed.moment or timed.text() or None) if timed else _first_match(_DATE, lines)
     said = {entry.title, entry.price, entry.date, timed.text() if timed else None}
     if cells is not None:
-        entry.columns, lines = cells, _lines(record[1:], skipped)
-    rest = [_short(line) for line in lines if line not in said and not _RANK.fullmatch(line)]
+        entry.columns, lines = cells, _text_lines(record[1:], skipped)
+    rest = [_truncate(line) for line in lines if line not in said and not _RANK.fullmatch(line)]
     if not title and cells is None:
         entry.title = (picture.alt or None) if picture else None
-        entry.text = _short(" ".join(lines)) or None
+        entry.text = _truncate(" ".join(lines)) or None
     elif title and not (rest or entry.url or entry.price or entry.date or entry.image or cells):
         entry.title, entry.text = None, title.text
     else:
@@ -107,27 +117,27 @@ def _entry(
     return entry
 
 
-def _own(top: OutlineNode, leaders: set[OutlineNode]) -> Iterator[OutlineNode]:
+def _own_nodes(top: OutlineNode, leaders: set[OutlineNode]) -> Iterator[OutlineNode]:
     yield top
     for child in top.elements:
         if child not in leaders:
-            yield from _own(child, leaders)
+            yield from _own_nodes(child, leaders)
 
 
-def _mark(node: OutlineNode) -> str:
+def _comparison_key(node: OutlineNode) -> str:
     """What to compare a picture, link or button by."""
     return node.src or (node.text() if node.tag in ("a", "button") and node.chars < 30 else "")
 
 
-def _first(pattern: re.Pattern[str], lines: list[str]) -> str | None:
-    return next((match[0] for line in lines if (match := pattern.search(line[:_LONGEST]))), None)
+def _first_match(pattern: re.Pattern[str], lines: list[str]) -> str | None:
+    return next((match[0] for line in lines if (match := pattern.search(line[:_MAX_TEXT_CHARS]))), None)
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
+def _truncate(text: str) -> str:
+    return text if len(text) <= _MAX_TEXT_CHARS else text[:_MAX_TEXT_CHARS] + "…"
 
 
-def _spots(record: Record, leaders: set[OutlineNode]) -> Iterator[_TitleCandidate]:
+def _title_candidates(record: Record, leaders: set[OutlineNode]) -> Iterator[_TitleCandidate]:
     uses: Counter[str] = Counter()
 
     def visit(
@@ -140,8 +150,10 @@ def _spots(record: Record, leaders: set[OutlineNode]) -> Iterator[_TitleCandidat
         elif node.names & _TITLE_NAMES:
             named = max(named, 2) if named >= 0 else named
         link = link or bool(node.href)
-        whole = node.tag in HEADINGS and not node.linked
-        if (node.has_words or whole or (node.href and _one_line(node))) and 0 < node.chars <= _LONGEST_TITLE:
+        whole = node.tag in HEADINGS and not node.link_chars
+        if (
+            node.has_words or whole or (node.href and _is_one_line(node))
+        ) and 0 < node.chars <= _MAX_TITLE_CHARS:
             text = node.text()
             slight = not re.search(r"[^\W\d]", text) or PRICE.fullmatch(text) or _DATE.fullmatch(text)
             weight = (
@@ -163,19 +175,19 @@ def _spots(record: Record, leaders: set[OutlineNode]) -> Iterator[_TitleCandidat
 
     for at, top in enumerate(elements_of(record)):
         yield from visit(
-            top, str(min(at, 1)), 1.5 if not at and len(record) > 1 and top.runs == 1 else 0, 0, False
+            top, str(min(at, 1)), 1.5 if not at and len(record) > 1 and top.text_runs == 1 else 0, 0, False
         )
 
 
-def _one_line(link: OutlineNode) -> bool:
+def _is_one_line(link: OutlineNode) -> bool:
     inside = list(link.walk())[1:]
     return (
         all(node.inline and not node.names & (_TITLE_NAMES | _MINOR_NAMES) for node in inside)
-        and link.runs < 2
+        and link.text_runs < 2
     )
 
 
-def _merits(spots: list[list[_TitleCandidate]]) -> dict[str, float]:
+def _slot_scores(spots: list[list[_TitleCandidate]]) -> dict[str, float]:
     """A title's place is one that most records fill, each differently, with a few words."""
     texts = defaultdict(list)
     for spot in (spot for own in spots for spot in own):
@@ -188,7 +200,7 @@ def _merits(spots: list[list[_TitleCandidate]]) -> dict[str, float]:
     return merits
 
 
-def _lines(record: Record, skipped: set[OutlineNode]) -> list[str]:
+def _text_lines(record: Record, skipped: set[OutlineNode]) -> list[str]:
     """Running text stays together; elements that merely stand side by side are apart."""
     out: list[str] = []
 
@@ -205,11 +217,11 @@ def _lines(record: Record, skipped: set[OutlineNode]) -> list[str]:
                 out.append(edge)
 
     visit(OutlineNode("div", children=record), False)
-    lines = (_trimmed(" ".join(line.split())) for line in "".join(out).split("\n"))
+    lines = (_trim_separators(" ".join(line.split())) for line in "".join(out).split("\n"))
     return [line for line in lines if line.strip(_SEPARATORS + "()[].")]
 
 
-def _trimmed(line: str) -> str:
+def _trim_separators(line: str) -> str:
     # A minus sign touches its number.
     return re.sub(r"^(?:[|·•—\u2013,:]\s*|[-/]\s+)+", "", line).rstrip(" |·•—\u2013,")
 

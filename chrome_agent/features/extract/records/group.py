@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from chrome_agent.features.extract.records.model import OutlineNode, Record, elements_of, leader_of
+from chrome_agent.features.extract.records.model import OutlineNode, Record, elements_of, first_element_of
 from chrome_agent.features.extract.records.tables import Columns
 
-_SAMPLE = 40
+_SAMPLE_SIZE = 40
 
 
 @dataclass(eq=False)
@@ -18,12 +18,12 @@ class RecordGroup:
     score: float = 0
 
     @property
-    def leader(self) -> OutlineNode:
-        return leader_of(self.records[0])
+    def first_element(self) -> OutlineNode:
+        return first_element_of(self.records[0])
 
     @property
     def sample(self) -> list[Record]:
-        return self.records[:: len(self.records) // _SAMPLE + 1]
+        return self.records[:: len(self.records) // _SAMPLE_SIZE + 1]
 
     @property
     def chars(self) -> int:
@@ -34,11 +34,11 @@ class RecordGroup:
     @property
     def pattern(self) -> str:
         """The elements of a record, written like CSS."""
-        leaders = [leader_of(record) for record in self.sample]
+        leaders = [first_element_of(record) for record in self.sample]
         common = [
             name
-            for name in self.leader.classes.split()
+            for name in self.first_element.classes.split()
             if all(name in each.classes.split() for each in leaders)
         ]
         rest = [node.tag for node in elements_of(self.records[0])[1:4]]
-        return " + ".join([".".join([self.leader.tag, *common[:2]]), *rest])
+        return " + ".join([".".join([self.first_element.tag, *common[:2]]), *rest])

@@ -54,9 +54,9 @@ class OutlineNode(msgspec.Struct, eq=False):
     parent: "OutlineNode | None" = None
     # Totals for everything inside it: characters, those in links, runs of text, pictures.
     chars: int = 0
-    linked: int = 0
-    runs: int = 0
-    pictures: int = 0
+    link_chars: int = 0
+    text_runs: int = 0
+    image_count: int = 0
 
     @property
     def elements(self) -> list["OutlineNode"]:
@@ -78,7 +78,7 @@ class OutlineNode(msgspec.Struct, eq=False):
             yield (node := stack.pop())
             stack += reversed(node.elements)
 
-    def lineage(self) -> Iterator["OutlineNode"]:
+    def self_and_ancestors(self) -> Iterator["OutlineNode"]:
         node: OutlineNode | None = self
         while node:
             yield node
@@ -100,7 +100,7 @@ def elements_of(record: Record) -> list[OutlineNode]:
     return [part for part in record if not isinstance(part, str)]
 
 
-def leader_of(record: Record) -> OutlineNode:
+def first_element_of(record: Record) -> OutlineNode:
     return elements_of(record)[0]
 
 
@@ -109,7 +109,7 @@ def nodes_of(record: Record) -> list[OutlineNode]:
     return [node for top in elements_of(record) for node in top.walk()]
 
 
-def text_of(record: Record) -> str:
+def record_text(record: Record) -> str:
     return OutlineNode("div", children=record).text()
 
 
@@ -131,7 +131,7 @@ def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> OutlineNo
         node.alt = node.alt and scrub(node.alt)
         if node.parent:
             node.parent.children.append(node)
-    return _measured(nodes[0])
+    return _compute_totals(nodes[0])
 
 
 def from_tree(top: SnapshotNode, scrub: Callable[[str], str]) -> OutlineNode:
@@ -160,21 +160,21 @@ def from_tree(top: SnapshotNode, scrub: Callable[[str], str]) -> OutlineNode:
 
     root = OutlineNode("body")
     convert(top, root, 0)
-    return _measured(root)
+    return _compute_totals(root)
 
 
-def _measured(root: OutlineNode) -> OutlineNode:
+def _compute_totals(root: OutlineNode) -> OutlineNode:
     for node in reversed(list(root.walk())):
-        node.pictures = bool(node.src)
+        node.image_count = bool(node.src)
         for child in node.children:
             if isinstance(child, str):
                 node.chars += len(child.strip())
-                node.runs += bool(_WORD.search(child))
+                node.text_runs += bool(_WORD.search(child))
             else:
                 node.chars += child.chars
-                node.linked += child.linked
-                node.runs += child.runs
-                node.pictures += child.pictures
+                node.link_chars += child.link_chars
+                node.text_runs += child.text_runs
+                node.image_count += child.image_count
         if node.tag == "a":
-            node.linked = node.chars
+            node.link_chars = node.chars
     return root

@@ -4,7 +4,7 @@ from typing import Literal
 
 from chrome_agent.types import ReplyModel
 
-Stop = Literal["end", "limit", "timeout", "no_new_records", "failed"]
+StopReason = Literal["end", "limit", "timeout", "no_new_records", "failed"]
 
 
 class ExtractedRecord(ReplyModel):

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from chrome_agent.features.extract.records.model import HEADINGS, OutlineNode
 
-_DEPTH = 4
-_MOST_KINDS = 60
-_MOST_CHILDREN = 30
+_MAX_DEPTH = 4
+_MAX_KINDS = 60
+_MAX_CHILDREN = 30
 # Classes that tell an element's place or state, not what it is.
-_INCIDENTAL = re.compile(
+_STATE_CLASS = re.compile(
     r"(^|[-_])(odd|even|alt|first|last|active|selected|current|featured|highlight(ed)?|(un)?read|new)$|^(is|has|bg)-|--"
 )
 # Highlighting inside text says nothing about the structure around it.
@@ -23,12 +23,12 @@ class ElementShape(NamedTuple):
     classes: frozenset[str]
     # The paths to its text and pictures, and the classes on the way.
     leaves: frozenset[str]
-    inner: frozenset[str]
+    inner_classes: frozenset[str]
 
 
 @lru_cache(maxsize=4096)
 def classes_of(attribute: str) -> frozenset[str]:
-    return frozenset(re.sub(r"\d+", "", name) for name in attribute.split() if not _INCIDENTAL.search(name))
+    return frozenset(re.sub(r"\d+", "", name) for name in attribute.split() if not _STATE_CLASS.search(name))
 
 
 def shape_of(node: OutlineNode) -> ElementShape:
@@ -41,8 +41,8 @@ def shape_of(node: OutlineNode) -> ElementShape:
         if each.src:
             leaves.add(f"{path}@")
         children = each.elements
-        for at, child in enumerate(children[:_MOST_CHILDREN]):
-            if not (child.chars or child.pictures):
+        for at, child in enumerate(children[:_MAX_CHILDREN]):
+            if not (child.chars or child.image_count):
                 continue
             inner.update(classes_of(child.classes))
             step = (
@@ -50,7 +50,7 @@ def shape_of(node: OutlineNode) -> ElementShape:
                 if child.tag in _MARKUP
                 else f"/{child.tag}{at if each is node and each.tag == 'tr' else ''}"
             )
-            if depth < _DEPTH:
+            if depth < _MAX_DEPTH:
                 visit(child, path + step, depth + (len(children) > 1))
             else:
                 leaves.add(path + step)
@@ -59,7 +59,7 @@ def shape_of(node: OutlineNode) -> ElementShape:
     return ElementShape(node.tag, classes_of(node.classes), frozenset(leaves), frozenset(inner))
 
 
-def alike(one: ElementShape, other: ElementShape) -> bool:
+def are_alike(one: ElementShape, other: ElementShape) -> bool:
     if one.tag != other.tag:
         return False
     if one.tag in HEADINGS or one.tag in ("dt", "dd"):
@@ -67,7 +67,7 @@ def alike(one: ElementShape, other: ElementShape) -> bool:
     shared = len(one.leaves & other.leaves)
     if one.classes == other.classes and one.tag != "tr" and (one.classes or one.tag in ("li", "article")):
         # A layout's columns often share a class and nothing else.
-        return bool(shared or one.inner & other.inner or one.tag in ("li", "article"))
+        return bool(shared or one.inner_classes & other.inner_classes or one.tag in ("li", "article"))
     if one.leaves == other.leaves and shared > 1:
         return True
     related = bool(one.classes & other.classes) or not (one.classes and other.classes)
@@ -79,14 +79,16 @@ def alike(one: ElementShape, other: ElementShape) -> bool:
         and (shared > 1 or more == 1 or (more == 2 and one.classes == other.classes))
     ):
         return bool(shared) and shared * 4 >= more
-    mine, theirs = (each.leaves | each.inner | {f".{name}" for name in each.classes} for each in (one, other))
+    mine, theirs = (
+        each.leaves | each.inner_classes | {f".{name}" for name in each.classes} for each in (one, other)
+    )
     return len(mine & theirs) * 2 >= len(mine | theirs)
 
 
-def kinds(nodes: list[OutlineNode]) -> list[list[OutlineNode]]:
+def group_by_kind(nodes: list[OutlineNode]) -> list[list[OutlineNode]]:
     """Each kind in document order."""
     tags = Counter(node.tag for node in nodes)
-    shapes = [shape_of(node) if tags[node.tag] > 1 else _bare(node) for node in nodes]
+    shapes = [shape_of(node) if tags[node.tag] > 1 else _tag_only_shape(node) for node in nodes]
     # A class that only one element has is its name, unless it is built differently too.
     uses = Counter(name for shape in shapes for name in shape.classes)
     builds = Counter((shape.tag, shape.leaves) for shape in shapes)
@@ -99,7 +101,7 @@ def kinds(nodes: list[OutlineNode]) -> list[list[OutlineNode]]:
     founders: list[ElementShape] = []
     kind_of: dict[ElementShape, ElementShape] = {}
     for shape, _ in Counter(shapes).most_common():
-        kind_of[shape] = next((each for each in founders[:_MOST_KINDS] if alike(each, shape)), shape)
+        kind_of[shape] = next((each for each in founders[:_MAX_KINDS] if are_alike(each, shape)), shape)
         if kind_of[shape] is shape:
             founders.append(shape)
     found: dict[ElementShape, list[OutlineNode]] = {}
@@ -108,5 +110,5 @@ def kinds(nodes: list[OutlineNode]) -> list[list[OutlineNode]]:
     return list(found.values())
 
 
-def _bare(node: OutlineNode) -> ElementShape:
+def _tag_only_shape(node: OutlineNode) -> ElementShape:
     return ElementShape(node.tag, frozenset(), frozenset(), frozenset())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from chrome_agent.features.extract.records.model import OutlineNode, Record
 
-_WIDEST = 200
+_MAX_COLUMNS = 200
 Columns = dict[str, str]
 
 
@@ -20,21 +20,22 @@ def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Colu
     # A cell across the whole table is a caption.
     named = [line for line in grid[:heads] if len(set(line)) > 1 or width == 1]
     if not named and not heads:
-        named, heads = _borrowed_header(table, width), 0
+        named, heads = _separate_header(table, width), 0
     if not named or heads == len(rows):
         return None
-    names = _names(named, width)
+    names = _column_names(named, width)
     header = {row.text() for row in rows[:heads]}
     body = [
         (row, line)
         for row, line in zip(rows[heads:], grid[heads:], strict=True)
-        if (row.chars or row.pictures) and not _in(row, "tfoot") and row.text() not in header
+        if (row.chars or row.image_count) and not _is_in_section(row, "tfoot") and row.text() not in header
     ]
     spanning = [
-        width > 1 and len({cell for cell in line if cell.chars}) < 2 and _spans(line) for _, line in body
+        width > 1 and len({cell for cell in line if cell.chars}) < 2 and _is_spanning(line)
+        for _, line in body
     ]
     if not any(spanning):
-        spanning = _regular_notes(body, width)
+        spanning = _find_note_rows(body, width)
     # Before the first row, such a cell opens a section; otherwise it adds to the row above.
     sections = bool(spanning and spanning[0])
     records: list[Record] = []
@@ -43,7 +44,7 @@ def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Colu
         if not spans:
             records.append([row])
             cells = zip(names, line, [None, *line], strict=False)
-            values = {name: "" if cell is before else _value(cell) for name, cell, before in cells}
+            values = {name: "" if cell is before else _cell_text(cell) for name, cell, before in cells}
             columns[row] = {
                 name: value for name, value in values.items() if value or not name.startswith("column ")
             }
@@ -52,7 +53,7 @@ def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Colu
     return records, columns
 
 
-def _regular_notes(body: list[tuple[OutlineNode, list[OutlineNode]]], width: int) -> list[bool]:
+def _find_note_rows(body: list[tuple[OutlineNode, list[OutlineNode]]], width: int) -> list[bool]:
     """Which rows only add one cell to the row above, if every record has the same number of those."""
     notes = [sum(bool(cell.chars) for cell in line) == 1 for _, line in body]
     period = next((at for at in range(1, len(notes)) if not notes[at]), 0)
@@ -86,34 +87,36 @@ def _grid(rows: list[OutlineNode]) -> list[list[OutlineNode]]:
             while column in places[at]:
                 column += 1
             for line in places[at : at + cell.down]:
-                line.update(dict.fromkeys(range(column, min(column + cell.across, _WIDEST)), cell))
+                line.update(dict.fromkeys(range(column, min(column + cell.across, _MAX_COLUMNS)), cell))
             column += cell.across
     return [[line.get(at) or OutlineNode("td") for at in range(max(line, default=-1) + 1)] for line in places]
 
 
-def _in(row: OutlineNode, section: str) -> bool:
+def _is_in_section(row: OutlineNode, section: str) -> bool:
     return row.parent is not None and row.parent.tag == section
 
 
-def _spans(line: list[OutlineNode]) -> bool:
+def _is_spanning(line: list[OutlineNode]) -> bool:
     return len(line) == 1 or any(cell.across > 1 and cell.chars for cell in line)
 
 
 def _is_header(row: OutlineNode, *, first: bool) -> bool:
     cells = [cell for cell in _cells(row) if cell.chars]
-    if _in(row, "thead") or (cells and all(cell.tag == "th" and cell.role != "rowheader" for cell in cells)):
+    if _is_in_section(row, "thead") or (
+        cells and all(cell.tag == "th" and cell.role != "rowheader" for cell in cells)
+    ):
         return True
     # Old pages set their headers in bold.
-    return first and len(cells) > 1 and all(_bold(cell) and not cell.linked for cell in cells)
+    return first and len(cells) > 1 and all(_is_bold(cell) and not cell.link_chars for cell in cells)
 
 
-def _bold(cell: OutlineNode) -> bool:
+def _is_bold(cell: OutlineNode) -> bool:
     return all(node.bold for node in cell.walk() if node.has_words)
 
 
-def _borrowed_header(table: OutlineNode, width: int) -> list[list[OutlineNode]]:
+def _separate_header(table: OutlineNode, width: int) -> list[list[OutlineNode]]:
     """A grid with a fixed header keeps that in a table of its own, just before."""
-    for node in list(table.lineage())[:3]:
+    for node in list(table.self_and_ancestors())[:3]:
         siblings = node.parent.elements if node.parent else [node]
         if at := siblings.index(node):
             rows = [each for each in siblings[at - 1].walk() if each.tag == "tr"]
@@ -122,16 +125,16 @@ def _borrowed_header(table: OutlineNode, width: int) -> list[list[OutlineNode]]:
     return []
 
 
-def _names(header: list[list[OutlineNode]], width: int) -> list[str]:
+def _column_names(header: list[list[OutlineNode]], width: int) -> list[str]:
     names: list[str] = []
     uses: Counter[str] = Counter()
     for at in range(width):
-        words = dict.fromkeys(_value(line[at]) for line in header if at < len(line))
+        words = dict.fromkeys(_cell_text(line[at]) for line in header if at < len(line))
         name = " ".join(filter(None, words)) or f"column {at + 1}"
         uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names
 
 
-def _value(cell: OutlineNode) -> str:
+def _cell_text(cell: OutlineNode) -> str:
     return cell.text() or " ".join(node.alt for node in cell.walk() if node.alt and node.tag == "img")
