@@ -2,7 +2,7 @@
 
 __all__ = ["AsyncBrowser", "Browser", "ChromeAgentError", "Reply"]
 
-# Imported on first use, and `typing` not at all: the CLI's thin client passes through here.
+# Every CLI call imports this module, so the API is imported on first use, and `typing` not at all.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from chrome_agent.frontends.api.browser import AsyncBrowser, Browser

@@ -12,7 +12,7 @@ from chrome_agent.browser.installations import find_browser
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.frontends import help
 from chrome_agent.frontends.subcommand_registry import load_subcommand, subcommand_names
-from chrome_agent.frontends.subcommands.skill import FOLDER
+from chrome_agent.frontends.subcommands.skill import SKILL_FOLDER
 from tests.support.agent import EXECUTABLE, Home
 from tests.support.site import Site, self_signed
 
@@ -125,7 +125,7 @@ def in_blocks(path):
 
 
 @pytest.mark.parametrize(
-    "path", [*sorted(FOLDER.glob("*.md")), ROOT / "README.md"], ids=lambda path: path.name
+    "path", [*sorted(SKILL_FOLDER.glob("*.md")), ROOT / "README.md"], ids=lambda path: path.name
 )
 def test_guides(shell, path):
     assert any(in_blocks(path))
@@ -135,7 +135,7 @@ def test_guides(shell, path):
 
 
 def test_the_first_screen_of_the_help(shell):
-    examples = re.findall(r"^  chrome-agent (.*?)  ", help.guide(), re.M)
+    examples = re.findall(r"^  chrome-agent (.*?)  ", help.overview_text(), re.M)
     assert len(examples) == 3
     for example in examples:
         shell.run(example)

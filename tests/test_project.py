@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_generated_files_are_current():
-    made = generate.files()
+    made = generate.generated_files()
     stale = [
         path
         for path, text in made.items()

@@ -1,1 +1,1 @@
-"""Many rows at once, on this machine or a cluster. A client of the engine."""
+"""Crawling: runs many input rows at once, on this machine or a cluster, as a client of the engine."""

@@ -1,4 +1,4 @@
-"""Taking each row to exactly one result, wherever it is run."""
+"""The crawl loop: schedules and retries rows, and writes exactly one result for each."""
 
 import asyncio
 import math
@@ -6,20 +6,20 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from chrome_agent.crawl.host_queue import HostQueue, QueuedRow, backoff, host_of
-from chrome_agent.crawl.job import Attempt, CrawlRow, RowRunner, unknown
+from chrome_agent.crawl.host_queue import HostQueue, QueuedRow, backoff_s, host_key
+from chrome_agent.crawl.job import Attempt, CrawlRow, RowRunner, unknown_outcome
 from chrome_agent.crawl.journal import Journal
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
 # Rows read ahead, so that other hosts have work while one is at its limit.
-_AHEAD = 5000
-_STALLS = 3
-_PAUSED = 0.5
-_SLOW_DOWN = (429, 503)
-_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
-_PASSING_CODES = ("timeout", "page_crashed", "browser_unavailable", "busy", "stale")
-_PASSING_ERRORS = (
+_MAX_READ_AHEAD = 5000
+_MAX_FAILED_STARTS = 3
+_PAUSED_POLL_INTERVAL_S = 0.5
+_THROTTLE_STATUSES = (429, 503)
+_TRANSIENT_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+_TRANSIENT_CODES = ("timeout", "page_crashed", "browser_unavailable", "busy", "stale")
+_TRANSIENT_NET_ERRORS = (
     "ERR_CONNECTION_",
     "ERR_EMPTY_RESPONSE",
     "ERR_TIMED_OUT",
@@ -43,27 +43,27 @@ class Crawler:
     def __init__(
         self,
         runner: RowRunner,
-        ledger: Journal,
+        journal: Journal,
         limits: CrawlLimits,
         *,
-        acts: bool,
-        written: Callable[[Json], None],
-        say: Callable[[str], None],
+        has_side_effects: bool,
+        on_result: Callable[[Json], None],
+        log: Callable[[str], None],
     ) -> None:
-        self._runner, self._ledger, self._limits = runner, ledger, limits
-        self._acts, self._written, self._say = acts, written, say
+        self._runner, self._journal, self._limits = runner, journal, limits
+        self._has_side_effects, self._on_result, self._log = has_side_effects, on_result, log
         self._hosts = HostQueue(limits.per_host, limits.delay)
-        # The hosts that asked for a longer wait than we would make, and until when.
-        self._shut: dict[str, float] = {}
+        # Hosts whose Retry-After was over --max-wait, and the time at which it ends.
+        self._blocked_until: dict[str, float] = {}
         self._running: set[asyncio.Task[None]] = set()
         self._changed = asyncio.Event()
         self._failure: BaseException | None = None
         self._stopping = self._paused = False
 
     def stop(self) -> None:
-        """Start no more rows. Macros that are running may finish, unless this is said twice."""
-        if self._acts and self._running and not self._stopping:
-            self._say("Letting the running rows finish. Interrupt again to leave them unknown.")
+        """Start no more rows. Running macros may finish, unless this is called a second time."""
+        if self._has_side_effects and self._running and not self._stopping:
+            self._log("Letting the running rows finish. Interrupt again to leave them unknown.")
         else:
             for task in self._running:
                 task.cancel()
@@ -74,11 +74,11 @@ class Crawler:
         try:
             while True:
                 self._changed.clear()
-                opening = math.inf if self._stopping else self._start_more(rows)
+                next_start = math.inf if self._stopping else self._start_more(rows)
                 if not self._running and (self._stopping or not self._hosts.waiting):
                     break
-                loop, wait = asyncio.get_running_loop(), opening - time.monotonic()
-                timer = loop.call_later(min(wait, 60), self._changed.set)
+                loop, wait_s = asyncio.get_running_loop(), next_start - time.monotonic()
+                timer = loop.call_later(min(wait_s, 60), self._changed.set)
                 await self._changed.wait()
                 timer.cancel()
         finally:
@@ -89,107 +89,107 @@ class Crawler:
             raise self._failure
 
     def _start_more(self, rows: Iterator[CrawlRow]) -> float:
-        """Returns when another row could start by the clock alone."""
+        """Start all the rows that may start. Returns when the next could, if no running row ends first."""
         while len(self._running) < self._limits.workers:
-            if ticket := self._hosts.take(time.monotonic()):
-                task = asyncio.create_task(self._try(ticket))
+            if queued := self._hosts.take(time.monotonic()):
+                task = asyncio.create_task(self._run_row(queued))
                 self._running.add(task)
-                task.add_done_callback(self._ended)
-            elif self._hosts.waiting < _AHEAD and (row := next(rows, None)):
-                self._admit(row)
+                task.add_done_callback(self._on_task_done)
+            elif self._hosts.waiting < _MAX_READ_AHEAD and (row := next(rows, None)):
+                self._enqueue(row)
             else:
-                return self._hosts.next_opening()
+                return self._hosts.next_start_time()
         return math.inf
 
-    def _admit(self, row: CrawlRow) -> None:
-        if self._ledger.is_done(row):
+    def _enqueue(self, row: CrawlRow) -> None:
+        if self._journal.is_done(row):
             return
-        ticket = QueuedRow(0, row, host_of(row.shown["url"]))
-        if self._ledger.was_begun(row):
-            ticket.attempts = 1
-            self._finish(ticket, unknown("An earlier run ended while this row was running."))
+        queued = QueuedRow(0, row, host_key(row.shown["url"]))
+        if self._journal.was_started(row):
+            queued.attempts = 1
+            self._finish(queued, unknown_outcome("An earlier run ended while this row was running."))
         elif row.problem:
-            self._say(row.problem)
-            self._finish(ticket, Failure("bad_request", row.problem, row.hint).reply())
+            self._log(row.problem)
+            self._finish(queued, Failure("bad_request", row.problem, row.hint).reply())
         else:
-            self._hosts.add(ticket)
+            self._hosts.add(queued)
 
-    def _ended(self, task: asyncio.Task[None]) -> None:
+    def _on_task_done(self, task: asyncio.Task[None]) -> None:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
             self._failure, self._stopping = self._failure or error, True
         self._changed.set()
 
-    async def _try(self, ticket: QueuedRow) -> None:
-        if (wait := self._shut.get(ticket.host, 0) - time.monotonic()) > 0:
-            self._hosts.ended(ticket, served=False)
-            cause = f"{ticket.host} asked to be left alone for another {wait:.0f} s."
+    async def _run_row(self, queued: QueuedRow) -> None:
+        if (wait_s := self._blocked_until.get(queued.host, 0) - time.monotonic()) > 0:
+            self._hosts.release(queued, succeeded=False)
+            cause = f"{queued.host} asked to be left alone for another {wait_s:.0f} s."
             return self._finish(
-                ticket, Failure("busy", cause, "Crawl it later, or raise --max-wait.").reply()
+                queued, Failure("busy", cause, "Crawl it later, or raise --max-wait.").reply()
             )
-        if self._acts:
-            await self._ledger.note(ticket.row, begun=True)
-        attempt = await self._runner.attempt(ticket.row)
-        self._hosts.ended(ticket, served=attempt.outcome["ok"])
+        if self._has_side_effects:
+            await self._journal.record_start(queued.row, started=True)
+        attempt = await self._runner.attempt(queued.row)
+        self._hosts.release(queued, succeeded=attempt.outcome["ok"])
         if not attempt.started:
-            if self._acts:
-                await self._ledger.note(ticket.row, begun=False)
-            return self._stall(ticket, attempt.outcome)
+            if self._has_side_effects:
+                await self._journal.record_start(queued.row, started=False)
+            return self._handle_failed_start(queued, attempt.outcome)
         self._paused = False
-        ticket.attempts, ticket.stalls = ticket.attempts + 1, 0
-        ticket.seconds += attempt.seconds
-        patient = self._heed(ticket, attempt)
+        queued.attempts, queued.failed_starts = queued.attempts + 1, 0
+        queued.seconds += attempt.seconds
+        within_max_wait = self._apply_throttling(queued, attempt)
         if (
-            patient
-            and not self._acts
-            and ticket.attempts <= self._limits.retries
-            and _may_pass(attempt.outcome)
+            within_max_wait
+            and not self._has_side_effects
+            and queued.attempts <= self._limits.retries
+            and _is_transient(attempt.outcome)
         ):
-            return self._again(ticket, backoff(ticket.attempts))
-        asked = {} if attempt.retry_after is None else {"retry_after": attempt.retry_after}
-        return self._finish(ticket, attempt.outcome | asked)
+            return self._requeue(queued, backoff_s(queued.attempts))
+        retry_after_field = {} if attempt.retry_after is None else {"retry_after": attempt.retry_after}
+        return self._finish(queued, attempt.outcome | retry_after_field)
 
-    def _heed(self, ticket: QueuedRow, attempt: Attempt) -> bool:
-        """Pause a host that said to slow down. False if it asked for more than we wait."""
-        landed, asked, now = attempt.outcome.get("landed", {}), attempt.retry_after, time.monotonic()
+    def _apply_throttling(self, queued: QueuedRow, attempt: Attempt) -> bool:
+        """Pause a host that asked to slow down. Returns False if its Retry-After is over --max-wait."""
+        landed, retry_after_s, now = attempt.outcome.get("landed", {}), attempt.retry_after, time.monotonic()
         status = landed.get("http_status")
-        if status not in _SLOW_DOWN and (asked is None or status not in _PASSING_STATUSES):
+        if status not in _THROTTLE_STATUSES and (retry_after_s is None or status not in _TRANSIENT_STATUSES):
             return True
-        patient = asked is None or asked <= self._limits.max_wait
-        for host in {ticket.host, host_of(landed["final"])}:
-            if patient:
-                self._hosts.refused(host, now, asked)
+        within_max_wait = retry_after_s is None or retry_after_s <= self._limits.max_wait
+        for host in {queued.host, host_key(landed["final"])}:
+            if within_max_wait:
+                self._hosts.throttle(host, now, retry_after_s)
             else:
-                self._shut[host] = now + (asked or 0)
-        return patient
+                self._blocked_until[host] = now + (retry_after_s or 0)
+        return within_max_wait
 
-    def _stall(self, ticket: QueuedRow, outcome: Json) -> None:
-        """Trouble that is not the row's must not use it up."""
+    def _handle_failed_start(self, queued: QueuedRow, outcome: Json) -> None:
+        """Requeue a row that could not start, without using up an attempt: the row is not at fault."""
         if outcome.get("paused"):
             if not self._paused:
-                self._say("The browser is paused; waiting for resume.")
+                self._log("The browser is paused; waiting for resume.")
             self._paused = True
-            return self._again(ticket, _PAUSED)
-        ticket.stalls += 1
-        if ticket.stalls >= _STALLS or outcome["code"] not in _PASSING_CODES:
+            return self._requeue(queued, _PAUSED_POLL_INTERVAL_S)
+        queued.failed_starts += 1
+        if queued.failed_starts >= _MAX_FAILED_STARTS or outcome["code"] not in _TRANSIENT_CODES:
             raise Failure(outcome["code"], outcome["error"], outcome["hint"])
-        return self._again(ticket, backoff(ticket.stalls))
+        return self._requeue(queued, backoff_s(queued.failed_starts))
 
-    def _again(self, ticket: QueuedRow, seconds: float) -> None:
-        ticket.due = time.monotonic() + seconds
-        self._hosts.add(ticket)
+    def _requeue(self, queued: QueuedRow, delay_s: float) -> None:
+        queued.due = time.monotonic() + delay_s
+        self._hosts.add(queued)
 
-    def _finish(self, ticket: QueuedRow, outcome: Json) -> None:
-        result = {"line": ticket.row.line, **ticket.row.shown, "ok": outcome["ok"], "landed": None}
-        result |= outcome | {"attempts": ticket.attempts, "duration_ms": round(ticket.seconds * 1000)}
-        self._ledger.write(result)
-        self._written(result)
+    def _finish(self, queued: QueuedRow, outcome: Json) -> None:
+        result = {"line": queued.row.line, **queued.row.shown, "ok": outcome["ok"], "landed": None}
+        result |= outcome | {"attempts": queued.attempts, "duration_ms": round(queued.seconds * 1000)}
+        self._journal.write(result)
+        self._on_result(result)
 
 
-def _may_pass(outcome: Json) -> bool:
+def _is_transient(outcome: Json) -> bool:
     code = outcome.get("code")
     if code == "http_error":
-        return outcome["landed"]["http_status"] in _PASSING_STATUSES
+        return outcome["landed"]["http_status"] in _TRANSIENT_STATUSES
     if code == "navigation_failed":
-        return any(sign in outcome.get("net_error", "") for sign in _PASSING_ERRORS)
-    return code in _PASSING_CODES
+        return any(marker in outcome.get("net_error", "") for marker in _TRANSIENT_NET_ERRORS)
+    return code in _TRANSIENT_CODES

@@ -1,4 +1,4 @@
-"""What a crawl does with each row, and what comes of one try."""
+"""The crawl's shared types: the job, an input row, and the result of one attempt at a row."""
 
 from pathlib import Path
 from typing import Protocol
@@ -23,14 +23,14 @@ class CrawlJob(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class CrawlRow(msgspec.Struct, kw_only=True):
-    # Where it starts in the input, from 1.
+    # The input line on which the row starts, from 1.
     line: int
-    # To open first.
+    # The URL to open before the job's request is sent.
     url: str | None = None
     vars: dict[str, str] = {}
-    # What its result says of it: `url`, and `vars` without secrets.
+    # The keys that identify the row in its result: `url`, and `vars` without secrets.
     shown: Json = {}
-    # Why it cannot be run.
+    # Why the row cannot be run, if it is invalid.
     problem: str | None = None
     hint: str = ""
 
@@ -42,7 +42,7 @@ class CrawlRow(msgspec.Struct, kw_only=True):
 class Attempt(msgspec.Struct, kw_only=True):
     # `ok`, `landed`, and `result` or a failure's keys.
     outcome: Json
-    # False when it is certain that the site heard nothing.
+    # False when it is certain that nothing reached the site.
     started: bool = True
     seconds: float = 0
     # The response's Retry-After, in seconds.
@@ -51,13 +51,13 @@ class Attempt(msgspec.Struct, kw_only=True):
 
 class RowRunner(Protocol):
     async def attempt(self, row: CrawlRow) -> Attempt:
-        """One try. A Failure means that no row can be run any more."""
+        """Run the row once. Raises Failure only when no further row can be run."""
 
     async def close(self) -> None: ...
 
 
-def unknown(cause: str) -> Json:
-    """The outcome of a macro whose end nobody saw."""
+def unknown_outcome(cause: str) -> Json:
+    """The outcome of a macro that may have started, but whose result was lost."""
     return {
         "ok": False,
         "code": "unknown",

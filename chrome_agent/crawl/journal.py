@@ -1,4 +1,4 @@
-"""The results file, and the journal beside it that says which macro rows were begun.
+"""The results file, and the journal beside it that says which macro rows were started.
 
 A row is done when its line is whole in the results. Both files are only appended to, so a kill can
 tear no more than the last line.
@@ -24,7 +24,7 @@ from chrome_agent.store.locks import Lock
 from chrome_agent.types import Json
 
 VERSION = 1
-_OPENING = b'{"line":'
+_RECORD_PREFIX = b'{"line":'
 T = TypeVar("T")
 
 
@@ -35,8 +35,9 @@ class _JournalHeader(msgspec.Struct):
 
 class _StartedRow(msgspec.Struct):
     line: int
+    # The row's checksum.
     mark: int
-    # False takes it back: nothing was sent after all.
+    # False cancels an earlier entry for the row: nothing was sent after all.
     begun: bool
 
 
@@ -49,107 +50,111 @@ class _ResultLine(msgspec.Struct):
     vars: dict[str, str] = {}
 
 
-def journal_of(out: Path) -> Path:
+def journal_path(out: Path) -> Path:
     return out.with_name(f"{out.name}.journal")
 
 
 class Journal:
     def __init__(self, out: Path, task: Json) -> None:
-        self._out, self._journal, self._task = out, journal_of(out), task
-        self._closing = ExitStack()
-        # By line, what each row held. A bad row has no mark, so that it can be corrected.
+        self._out, self._journal_path, self._task = out, journal_path(out), task
+        self._exit_stack = ExitStack()
+        # Each row's checksum, by line number. An invalid row has None, so that it can be corrected.
         self._done: dict[int, int | None] = {}
-        self._begun: dict[int, int] = {}
+        self._started: dict[int, int] = {}
 
-    def open(self, rows: Iterable[CrawlRow], *, resume: bool, earlier: Callable[[Json], None]) -> int:
-        """Returns the number of rows. Nothing is changed until all has been found in order."""
+    def open(
+        self, rows: Iterable[CrawlRow], *, resume: bool, on_earlier_result: Callable[[Json], None]
+    ) -> int:
+        """Returns the number of rows. No file is changed until every check has passed."""
         lock = Lock(home() / "crawls" / f"{sha256(os.fsencode(self._out.resolve())).hexdigest()[:16]}.lock")
         if not lock.take():
             raise Failure(
                 "busy", f"Another crawl is writing {self._out}.", "Wait for it, or give another --out."
             )
-        self._closing.callback(lock.release)
+        self._exit_stack.callback(lock.release)
         if self._out.exists() and not self._out.is_file():
             raise Failure("bad_request", f"{self._out} is not a file.", "Give --out a file's name.")
-        written = self._out.exists() and self._out.stat().st_size > 0
-        fresh = not (resume and self._journal.exists() and (written or self._has_begun()))
-        if not resume and (written or (self._out.exists() and self._has_begun())):
+        has_results = self._out.exists() and self._out.stat().st_size > 0
+        is_new = not (resume and self._journal_path.exists() and (has_results or self._has_started_rows()))
+        if not resume and (has_results or (self._out.exists() and self._has_started_rows())):
             raise Failure(
                 "bad_request",
                 f"{self._out} is there already, and was left as it is.",
                 "Add --resume to go on with it, or delete it, or give another --out.",
             )
-        if written and fresh and "macro" in self._task:
+        if has_results and is_new and "macro" in self._task:
             raise Failure(
                 "not_found",
-                f"{self._journal} is missing, so nothing says which rows may have acted.",
+                f"{self._journal_path} is missing, so nothing says which rows may have acted.",
                 "Restore it, or put the rows that you know did not run in a new crawl.",
             )
-        journal_end = 0 if fresh else self._read_journal()
-        results_end = self._read_results(earlier) if written else 0
-        total = self._compare(rows)
-        if fresh:
-            files.save(self._journal, _JournalHeader(VERSION, self._task), durable=True)
-        self._notes = self._appending(self._journal, None if fresh else journal_end)
-        self._results = self._appending(self._out, results_end)
+        journal_end = 0 if is_new else self._read_journal()
+        results_end = self._read_results(on_earlier_result) if has_results else 0
+        total = self._verify_input(rows)
+        if is_new:
+            files.save(self._journal_path, _JournalHeader(VERSION, self._task), durable=True)
+        self._journal_file = self._open_for_append(self._journal_path, None if is_new else journal_end)
+        self._results_file = self._open_for_append(self._out, results_end)
         return total
 
     def is_done(self, row: CrawlRow) -> bool:
         return row.line in self._done
 
-    def was_begun(self, row: CrawlRow) -> bool:
-        return row.line in self._begun
+    def was_started(self, row: CrawlRow) -> bool:
+        return row.line in self._started
 
-    async def note(self, row: CrawlRow, *, begun: bool) -> None:
-        """On the disk when this returns."""
-        _append(self._notes, self._journal, _StartedRow(row.line, _mark_of(row), begun))
-        await asyncio.to_thread(os.fsync, self._notes.fileno())
+    async def record_start(self, row: CrawlRow, *, started: bool) -> None:
+        """Record that a row has started, or did not after all. The entry is on disk when this returns."""
+        _append(self._journal_file, self._journal_path, _StartedRow(row.line, _row_checksum(row), started))
+        await asyncio.to_thread(os.fsync, self._journal_file.fileno())
 
     def write(self, result: Json) -> None:
-        _append(self._results, self._out, result)
+        _append(self._results_file, self._out, result)
 
     def close(self) -> None:
-        self._closing.close()
+        self._exit_stack.close()
 
-    def _has_begun(self) -> bool:
-        return self._journal.exists() and self._journal.read_bytes().count(b"\n") > 1
+    def _has_started_rows(self) -> bool:
+        return self._journal_path.exists() and self._journal_path.read_bytes().count(b"\n") > 1
 
     def _read_journal(self) -> int:
-        lines = _whole_lines(self._journal)
+        lines = _complete_lines(self._journal_path)
         _, end, first = next(lines, (1, 0, b""))
-        header = _decoded(self._journal, 1, first, _JournalHeader)
+        header = _decode_line(self._journal_path, 1, first, _JournalHeader)
         if header.version > VERSION:
-            raise too_new(self._journal, header.version, VERSION)
+            raise too_new(self._journal_path, header.version, VERSION)
         if header.task != self._task:
             raise Failure(
                 "bad_request",
                 f"{self._out} is of another crawl: {msgspec.json.encode(header.task).decode()}.",
                 "Resume it with the same flags, or give another --out.",
             )
-        for at, after, line in lines:
-            note, end = _decoded(self._journal, at, line, _StartedRow), after
-            if note.begun:
-                self._begun[note.line] = note.mark
+        for number, line_end, line in lines:
+            entry, end = _decode_line(self._journal_path, number, line, _StartedRow), line_end
+            if entry.begun:
+                self._started[entry.line] = entry.mark
             else:
-                self._begun.pop(note.line, None)
+                self._started.pop(entry.line, None)
         return end
 
-    def _read_results(self, earlier: Callable[[Json], None]) -> int:
+    def _read_results(self, on_earlier_result: Callable[[Json], None]) -> int:
         end = 0
-        for at, after, line in _whole_lines(self._out):
-            result, end = _decoded(self._out, at, line, _ResultLine), after
-            bad = result.code == "bad_request" and not result.attempts
-            self._done[result.line] = None if bad else _mark(result.url, result.vars)
-            earlier(msgspec.json.decode(line))
+        for number, line_end, line in _complete_lines(self._out):
+            result, end = _decode_line(self._out, number, line, _ResultLine), line_end
+            is_invalid = result.code == "bad_request" and not result.attempts
+            self._done[result.line] = None if is_invalid else _checksum(result.url, result.vars)
+            on_earlier_result(msgspec.json.decode(line))
         return end
 
-    def _compare(self, rows: Iterable[CrawlRow]) -> int:
-        """Rows are known by their lines, so those that have run must be where they were."""
-        expected = self._begun | {line: mark for line, mark in self._done.items() if mark is not None}
+    def _verify_input(self, rows: Iterable[CrawlRow]) -> int:
+        """Count the rows, and check that those already run have not moved: a row is identified by its line."""
+        expected = self._started | {
+            line: checksum for line, checksum in self._done.items() if checksum is not None
+        }
         total = 0
         for row in rows:
             total += 1
-            if expected.get(row.line) == _mark_of(row):
+            if expected.get(row.line) == _row_checksum(row):
                 del expected[row.line]
             if row.line in self._done and self._done[row.line] is None and not row.problem:
                 del self._done[row.line]
@@ -161,47 +166,47 @@ class Journal:
             )
         return total
 
-    def _appending(self, path: Path, end: int | None) -> BinaryIO:
+    def _open_for_append(self, path: Path, end: int | None) -> BinaryIO:
         file = open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-        self._closing.enter_context(file)
+        self._exit_stack.enter_context(file)
         if end is not None:
             file.truncate(end)
         return file
 
 
-def _mark(url: str | None, values: dict[str, str]) -> int:
+def _checksum(url: str | None, values: dict[str, str]) -> int:
     return zlib.crc32(msgspec.json.encode([url, values], order="sorted"))
 
 
-def _mark_of(row: CrawlRow) -> int:
-    return _mark(row.shown["url"], row.shown.get("vars", {}))
+def _row_checksum(row: CrawlRow) -> int:
+    return _checksum(row.shown["url"], row.shown.get("vars", {}))
 
 
-def _whole_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
-    """Each with its number and the offset of its end. A last line of ours that was torn is left out."""
+def _complete_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
+    """Each line's number, end offset and bytes. A partly written last record is left out."""
     end = 0
     with path.open("rb") as file:
-        for at, line in enumerate(file, 1):
+        for number, line in enumerate(file, 1):
             end += len(line)
             if not line.endswith(b"\n"):
                 # A power cut may leave zeros.
-                if not _OPENING.startswith(line.rstrip(b"\0")[: len(_OPENING)]):
-                    raise _damaged(path, at)
+                if not _RECORD_PREFIX.startswith(line.rstrip(b"\0")[: len(_RECORD_PREFIX)]):
+                    raise _damaged_file_error(path, number)
             elif line.strip():
-                yield at, end, line
+                yield number, end, line
 
 
-def _decoded(path: Path, at: int, line: bytes, kind: type[T]) -> T:
+def _decode_line(path: Path, number: int, line: bytes, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(line, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        raise _damaged(path, at) from None
+        raise _damaged_file_error(path, number) from None
 
 
-def _damaged(path: Path, at: int) -> Failure:
+def _damaged_file_error(path: Path, number: int) -> Failure:
     return files.DamagedFile(
         "io",
-        f"Line {at} of {path} is damaged, or was not written by a crawl.",
+        f"Line {number} of {path} is damaged, or was not written by a crawl.",
         "Restore the file, or give another --out. It was left as it is.",
     )
 
@@ -212,7 +217,7 @@ def _append(file: BinaryIO, path: Path, record: object) -> None:
         while data:
             data = data[file.write(data) :]
     except (OSError, ValueError) as error:
-        # Nothing may follow a torn line.
+        # Close the file, so that nothing is appended after a partly written line.
         file.close()
         raise Failure(
             "io", f"Could not write {path}: {error}.", "Make room on the disk, then run again with --resume."

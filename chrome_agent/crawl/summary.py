@@ -1,4 +1,4 @@
-"""What a crawl came to, over all its runs."""
+"""A crawl's totals and timings, including the runs that it resumed."""
 
 import math
 from array import array
@@ -9,46 +9,46 @@ from chrome_agent.types import Json
 
 class CrawlSummary:
     def __init__(self) -> None:
-        self._ok = self._retries = 0
+        self._succeeded = self._retries = 0
         self._durations = array("I")
-        self._kinds: Counter[str] = Counter()
-        # A bad row that was corrected has two lines, and counts once.
-        self._bad: set[int] = set()
+        self._failures: Counter[str] = Counter()
+        # An invalid row that was later corrected has two results, and must count once.
+        self._invalid_lines: set[int] = set()
 
     @property
     def rows(self) -> int:
-        return self._ok + self._kinds.total()
+        return self._succeeded + self._failures.total()
 
     def add(self, result: Json) -> None:
-        if result["line"] in self._bad:
-            self._bad.remove(result["line"])
-            self._kinds["bad_request"] -= 1
+        if result["line"] in self._invalid_lines:
+            self._invalid_lines.remove(result["line"])
+            self._failures["bad_request"] -= 1
         if result["ok"]:
-            self._ok += 1
+            self._succeeded += 1
         else:
-            self._kinds[kind := _kind(result)] += 1
+            self._failures[kind := _failure_kind(result)] += 1
             if kind == "bad_request" and not result["attempts"]:
-                self._bad.add(result["line"])
+                self._invalid_lines.add(result["line"])
         self._retries += max(0, result["attempts"] - 1)
         if "duration_ms" in result and result["attempts"] and result.get("code") != "unknown":
             self._durations.append(result["duration_ms"])
 
     def counts(self) -> Json:
         ordered = sorted(self._durations)
-        ranks = {
-            f"p{share}_ms": ordered[math.ceil(len(ordered) * share / 100) - 1] if ordered else None
-            for share in (50, 95)
+        percentiles = {
+            f"p{percent}_ms": ordered[math.ceil(len(ordered) * percent / 100) - 1] if ordered else None
+            for percent in (50, 95)
         }
         return {
-            "succeeded": self._ok,
-            "failed": self._kinds.total(),
-            "failures": dict((+self._kinds).most_common()),
+            "succeeded": self._succeeded,
+            "failed": self._failures.total(),
+            "failures": dict((+self._failures).most_common()),
             "retries": self._retries,
-            **ranks,
+            **percentiles,
         }
 
 
-def _kind(result: Json) -> str:
+def _failure_kind(result: Json) -> str:
     if result.get("verdict") == "unknown":
         return "unknown"
     if result.get("code") == "http_error":
@@ -56,7 +56,7 @@ def _kind(result: Json) -> str:
     return str(result.get("code"))
 
 
-def text(report: Json) -> str:
+def format_summary(report: Json) -> str:
     left = f", {report['left']} left" if report["left"] else ""
     earlier = f" ({report['earlier']} from earlier runs)" if report["earlier"] else ""
     lines = [f"{report['rows']} rows: {report['succeeded']} ok, {report['failed']} failed{left}{earlier}"]

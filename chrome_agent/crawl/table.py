@@ -1,4 +1,4 @@
-"""Plain lines, JSON lines or CSV as records, each with its line number. Only the head is held in memory."""
+"""Parses plain lines, JSON lines or CSV into numbered records. Only the first lines are held in memory."""
 
 import csv
 import json
@@ -12,15 +12,15 @@ from chrome_agent.errors import Failure
 
 Line = tuple[int, str]
 # The name of the one value in a record that has no header or keys.
-BARE = "*"
-_HEAD = 60
+UNNAMED_COLUMN = "*"
+_HEAD_LINES = 60
 _DELIMITERS = ",;\t|"
-_SPREADSHEETS = (".csv", ".tsv")
-_ARRAY = re.compile(r'\[\s*(["{\]]|$)')
-# Empty cells, or the fence that text copied from a chat comes in.
+_SPREADSHEET_SUFFIXES = (".csv", ".tsv")
+_JSON_ARRAY_START = re.compile(r'\[\s*(["{\]]|$)')
+# A line of empty cells, or a Markdown code fence from text that was copied out of a chat.
 _BLANK = re.compile(r'[\s\x1a,;"]*|```\w*\s*')
-_OBJECT = re.compile(r'\{\s*["\'}]|\{$')
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.I)
+_JSON_OBJECT_START = re.compile(r'\{\s*["\'}]|\{$')
+_SEP_DIRECTIVE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.I)
 _URL = re.compile(
     r"[a-z][a-z0-9+.-]*://|(//)?([^\s/?#@:,;|\"]+\.(?!\d)[\w-]{2,}\.?|\d+(\.\d+){3}|localhost|\[[\da-f:]+\]|[\w-]+(?=:\d))"
     r"(:\d+)?([/?#]|$)",
@@ -30,58 +30,66 @@ _URL = re.compile(
 
 class InputRecord(NamedTuple):
     line: int
-    # By column or key, as `plain` spells it.
+    # Keyed by the column's name after `normalize_column`.
     values: dict[str, Any]
     problem: str | None = None
-    # It reads as the header does, which files that were joined repeat.
+    # The record looks like the header, which concatenated files repeat.
     like_header: bool = False
 
 
 class _Layout(NamedTuple):
     delimiter: str
-    # The header's line, or 0.
+    # The header's line number, or 0 if there is no header.
     line: int
     names: list[str]
     padded: bool = False
 
 
-def plain(name: str) -> str:
-    """A column's name, whatever its case, spacing or punctuation."""
+def normalize_column(name: str) -> str:
+    """A column's name in lower case, without spaces or punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def is_url(text: str) -> bool:
+def looks_like_url(text: str) -> bool:
     return bool(_URL.match(text.strip()))
 
 
-def records(
-    text: Iterable[str], suffix: str, wanted: Collection[str], *, urls: bool
+def parse_records(
+    text: Iterable[str], suffix: str, known_columns: Collection[str], *, expects_urls: bool
 ) -> Iterator[InputRecord]:
-    """`wanted` names the columns to find a header by. With `urls`, a column can be told by what it holds."""
+    """`known_columns` identify the header. With `expects_urls`, a column may also be found by its content."""
     file_starts: set[int] = set()
-    lines = _numbered(text, file_starts)
-    head = list(islice(lines, _HEAD))
+    lines = _number_lines(text, file_starts)
+    head = list(islice(lines, _HEAD_LINES))
     lines = chain(head, lines)
-    said = [(at, line) for at, line in head if not _is_idle(line, comments=urls)]
-    if said and _ARRAY.match(said[0][1].strip()):
+    content_lines = [
+        (number, line) for number, line in head if not _is_skippable(line, comments=expects_urls)
+    ]
+    if content_lines and _JSON_ARRAY_START.match(content_lines[0][1].strip()):
         raise Failure(
             "bad_request", "The input is a JSON array, not a row a line.", "Convert it with jq -c '.[]'."
         )
-    if suffix in (".jsonl", ".ndjson") or any(_OBJECT.match(line.strip()) for _, line in said[:3]):
-        return (_json(at, line) for at, line in lines if not _is_idle(line, comments=True))
+    if suffix in (".jsonl", ".ndjson") or any(
+        _JSON_OBJECT_START.match(line.strip()) for _, line in content_lines[:3]
+    ):
+        return (
+            _parse_json_line(number, line) for number, line in lines if not _is_skippable(line, comments=True)
+        )
     delimiters, skipped = _DELIMITERS, 0
-    if said and (declared := _DECLARED.match(said[0][1].strip("\r\n"))):
-        delimiters, skipped, said = declared[1], said[0][0], said[1:]
-    layout = _header([each for each in head if each[0] > skipped], delimiters, wanted, urls)
-    if urls and layout is None:
-        layout = _by_content(said, delimiters, spreadsheet=suffix in _SPREADSHEETS)
-    if layout is None and suffix in _SPREADSHEETS and not urls and said:
+    if content_lines and (directive := _SEP_DIRECTIVE.match(content_lines[0][1].strip("\r\n"))):
+        delimiters, skipped, content_lines = directive[1], content_lines[0][0], content_lines[1:]
+    layout = _layout_from_header(
+        [each for each in head if each[0] > skipped], delimiters, known_columns, expects_urls
+    )
+    if expects_urls and layout is None:
+        layout = _layout_from_content(content_lines, delimiters, spreadsheet=suffix in _SPREADSHEET_SUFFIXES)
+    if layout is None and suffix in _SPREADSHEET_SUFFIXES and not expects_urls and content_lines:
         raise Failure("bad_request", "The input has no header that names a parameter.", "Add one.")
     if (
         layout
         and len(layout.names) == 1
-        and not (urls or suffix in _SPREADSHEETS)
-        and layout.line > said[0][0]
+        and not (expects_urls or suffix in _SPREADSHEET_SUFFIXES)
+        and layout.line > content_lines[0][0]
     ):
         raise Failure(
             "ambiguous",
@@ -91,125 +99,146 @@ def records(
     start = max(skipped, layout.line if layout else 0)
     lines = (each for each in lines if each[0] > start)
     if layout and len(layout.names) > 1:
-        found = _tabular(lines, layout, comments=urls)
+        parsed = _table_records(lines, layout, comments=expects_urls)
     else:
-        found = _listed(lines, layout.names[0] if layout else BARE, comments=urls)
-    return (each for each in found if not (each.like_header and each.line in file_starts))
+        parsed = _single_column_records(
+            lines, layout.names[0] if layout else UNNAMED_COLUMN, comments=expects_urls
+        )
+    return (each for each in parsed if not (each.like_header and each.line in file_starts))
 
 
-def _numbered(text: Iterable[str], file_starts: set[int]) -> Iterator[Line]:
-    """Files that were joined have a byte-order mark in the middle. Its line is added to `file_starts`."""
-    for at, line in enumerate(text, 1):
+def _number_lines(text: Iterable[str], file_starts: set[int]) -> Iterator[Line]:
+    """Concatenated files have byte-order marks in the middle. Their line numbers are added to `file_starts`."""
+    for number, line in enumerate(text, 1):
         if line.startswith("\ufeff"):
-            file_starts.add(at)
-        yield at, line.lstrip("\ufeff")
+            file_starts.add(number)
+        yield number, line.lstrip("\ufeff")
 
 
-def _is_idle(line: str, *, comments: bool) -> bool:
+def _is_skippable(line: str, *, comments: bool) -> bool:
     return bool(_BLANK.fullmatch(line)) or (comments and line.lstrip().startswith("#"))
 
 
-def _json(at: int, line: str) -> InputRecord:
+def _parse_json_line(number: int, line: str) -> InputRecord:
     try:
         # A number keeps its spelling: 1.10 is not 1.1 in a form. NaN is how pandas writes an empty cell.
         value = json.loads(
             line.strip().removesuffix(","), parse_int=str, parse_float=str, parse_constant=lambda _: None
         )
     except (ValueError, RecursionError) as error:
-        return InputRecord(at, {}, f"It is not JSON on one line: {getattr(error, 'msg', 'too deep')}.")
+        return InputRecord(number, {}, f"It is not JSON on one line: {getattr(error, 'msg', 'too deep')}.")
     if not isinstance(value, dict):
-        return InputRecord(at, {BARE: value})
-    return InputRecord(at, {plain(key): each for key, each in value.items()})
+        return InputRecord(number, {UNNAMED_COLUMN: value})
+    return InputRecord(number, {normalize_column(key): each for key, each in value.items()})
 
 
-def _header(head: list[Line], delimiters: str, wanted: Collection[str], urls: bool) -> _Layout | None:
-    """The row that names the wanted columns best. What is above it is a title."""
-    best, top = None, (0, 0, 0)
+def _layout_from_header(
+    head: list[Line], delimiters: str, known_columns: Collection[str], expects_urls: bool
+) -> _Layout | None:
+    """Take the row that names the most known columns as the header. Lines above it are a title."""
+    best, best_score = None, (0, 0, 0)
     for delimiter in delimiters:
-        signs = 0
-        for at, cells in _cells(iter(head), delimiter, padded=True):
-            # The data has begun. One bare name with a dot may still be a title, such as links.csv.
-            signs += sum(1 + ("://" in cell) for cell in cells or () if urls and is_url(cell))
-            if signs > 1:
+        url_score = 0
+        for number, cells in _read_cells(iter(head), delimiter, padded=True):
+            # URLs mean that the data has begun. A single name with a dot may still be a title, like links.csv.
+            url_score += sum(
+                1 + ("://" in cell) for cell in cells or () if expects_urls and looks_like_url(cell)
+            )
+            if url_score > 1:
                 break
-            names = [plain(cell) for cell in cells or ()]
-            score = (len(set(names) & set(wanted)), sum(map(bool, names)), len(names))
-            if score[0] and score > top:
-                best, top = _Layout(delimiter, at, names, f"{delimiter} " in dict(head)[at]), score
+            names = [normalize_column(cell) for cell in cells or ()]
+            score = (len(set(names) & set(known_columns)), sum(map(bool, names)), len(names))
+            if score[0] and score > best_score:
+                best, best_score = (
+                    _Layout(delimiter, number, names, f"{delimiter} " in dict(head)[number]),
+                    score,
+                )
     return best
 
 
-def _by_content(said: list[Line], delimiters: str, *, spreadsheet: bool) -> _Layout | None:
-    """A table with no header that we know. In a list of URLs, a comma is part of the URL."""
+def _layout_from_content(content_lines: list[Line], delimiters: str, *, spreadsheet: bool) -> _Layout | None:
+    """Find the URL column of a table with no known header. In a plain list, a comma is part of the URL."""
     for delimiter in delimiters:
-        rows = [(at, cells) for at, cells in _cells(iter(said), delimiter, padded=True) if cells]
-        data = [(at, cells) for at, cells in rows if any(map(is_url, cells))]
+        rows = [
+            (number, cells)
+            for number, cells in _read_cells(iter(content_lines), delimiter, padded=True)
+            if cells
+        ]
+        data = [(number, cells) for number, cells in rows if any(map(looks_like_url, cells))]
         if not data or min(len(cells) for _, cells in data) < 2:
             continue
         width = max(len(cells) for _, cells in data)
         columns = [[cells[n] for _, cells in data if n < len(cells)] for n in range(width)]
-        found = [n for n, cells in enumerate(columns) if 2 * sum(map(is_url, cells)) > len(data)]
-        found = [n for n in found if any("://" in cell for cell in columns[n])] or found
-        if not found or (found[0] == 0 and not spreadsheet and delimiter != "\t"):
+        url_columns = [
+            n for n, cells in enumerate(columns) if 2 * sum(map(looks_like_url, cells)) > len(data)
+        ]
+        url_columns = [n for n in url_columns if any("://" in cell for cell in columns[n])] or url_columns
+        if not url_columns or (url_columns[0] == 0 and not spreadsheet and delimiter != "\t"):
             continue
-        if len(found) > 1:
+        if len(url_columns) > 1:
             raise Failure(
                 "ambiguous",
-                f"Columns {' and '.join(str(n + 1) for n in found)} of the input hold URLs.",
+                f"Columns {' and '.join(str(n + 1) for n in url_columns)} of the input hold URLs.",
                 "Head one of them `url`, or give its header with --column.",
             )
         # Only a row above the data can be a header, and only the first full one is.
-        header = next((at for at, cells in rows if at < data[0][0] and sum(map(bool, cells)) > 1), 0)
-        return _Layout(delimiter, header, [BARE if n == found[0] else "" for n in range(width)], True)
+        header = next(
+            (number for number, cells in rows if number < data[0][0] and sum(map(bool, cells)) > 1), 0
+        )
+        return _Layout(
+            delimiter, header, [UNNAMED_COLUMN if n == url_columns[0] else "" for n in range(width)], True
+        )
     return None
 
 
-def _cells(lines: Iterator[Line], delimiter: str, *, padded: bool) -> Iterator[tuple[int, list[str] | None]]:
-    """None for a row whose quotes do not pair up, which must not swallow the rows after it."""
-    again: deque[Line] = deque()
-    taken: list[Line] = []
+def _read_cells(
+    lines: Iterator[Line], delimiter: str, *, padded: bool
+) -> Iterator[tuple[int, list[str] | None]]:
+    """Each row's line number and cells. Unbalanced quotes give None, and do not swallow the rows after."""
+    pushed_back: deque[Line] = deque()
+    consumed: list[Line] = []
 
     def feed() -> Iterator[str]:
-        while line := again.popleft() if again else next(lines, None):
-            taken.append(line)
+        while line := pushed_back.popleft() if pushed_back else next(lines, None):
+            consumed.append(line)
             yield line[1]
 
     while True:
-        taken.clear()
+        consumed.clear()
         cells: list[str] | None
         try:
             cells = next(csv.reader(feed(), delimiter=delimiter, skipinitialspace=padded, strict=True))
         except StopIteration:
             return
         except csv.Error:
-            again.extendleft(reversed(taken[1:]))
-            cells, first = None, taken[0][1]
+            pushed_back.extendleft(reversed(consumed[1:]))
+            cells, first = None, consumed[0][1]
             if first.count('"') % 2 == 0 and len(first) < csv.field_size_limit():
                 cells = next(csv.reader([first], delimiter=delimiter, skipinitialspace=padded))
-        yield taken[0][0], cells
+        yield consumed[0][0], cells
 
 
-def _tabular(lines: Iterator[Line], layout: _Layout, *, comments: bool) -> Iterator[InputRecord]:
+def _table_records(lines: Iterator[Line], layout: _Layout, *, comments: bool) -> Iterator[InputRecord]:
     names = layout.names
-    for at, cells in _cells(lines, layout.delimiter, padded=layout.padded):
+    for number, cells in _read_cells(lines, layout.delimiter, padded=layout.padded):
         if cells is None:
-            yield InputRecord(at, {}, "Its quotes do not pair up.")
-        elif _is_idle("".join(cells), comments=comments and not any(map(is_url, cells))):
+            yield InputRecord(number, {}, "Its quotes do not pair up.")
+        elif _is_skippable("".join(cells), comments=comments and not any(map(looks_like_url, cells))):
             continue
         elif any(cell.strip() for cell in cells[len(names) :]):
             problem = f"It has {len(cells)} cells, not {len(names)}; a value with {layout.delimiter!r} needs quotes."
-            yield InputRecord(at, {}, problem)
+            yield InputRecord(number, {}, problem)
         else:
             # Of two columns with one name, the first counts.
             values = dict(reversed(list(zip(names, cells, strict=False))))
-            yield InputRecord(at, values, like_header=[plain(cell) for cell in cells] == names)
+            yield InputRecord(number, values, like_header=[normalize_column(cell) for cell in cells] == names)
 
 
-def _listed(lines: Iterator[Line], name: str, *, comments: bool) -> Iterator[InputRecord]:
-    for at, line in lines:
+def _single_column_records(lines: Iterator[Line], name: str, *, comments: bool) -> Iterator[InputRecord]:
+    for number, line in lines:
         value = line.rstrip("\r\n")
-        if _is_idle(value, comments=comments):
+        if _is_skippable(value, comments=comments):
             continue
         if quoted := re.fullmatch(r'\s*"(.*)"\s*', value):
             value = quoted[1].replace('""', '"')
-        yield InputRecord(at, {name: value}, like_header=plain(value) == name)
+        yield InputRecord(number, {name: value}, like_header=normalize_column(value) == name)

@@ -1,4 +1,4 @@
-"""One engine and its worker pages, which try rows."""
+"""Runs crawl rows on one engine, with a page for each worker."""
 
 import asyncio
 import gc
@@ -13,9 +13,9 @@ import msgspec
 
 from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.commands.base.context import LEASE_LINGER_S, Client, CommandContext
-from chrome_agent.crawl.host_queue import retry_after
+from chrome_agent.crawl.host_queue import parse_retry_after
 from chrome_agent.crawl.job import Attempt, CrawlJob, CrawlRow
-from chrome_agent.crawl.rows import PASSWORD
+from chrome_agent.crawl.rows import URL_PASSWORD
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure
 from chrome_agent.page import navigation
@@ -25,27 +25,27 @@ from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
 from chrome_agent.types import Json
 
-_HEAVY = ("Image", "Media", "Font")
-# For a browser that the crawl launches. Chrome would otherwise build a new frame and compositor for each row.
-_KEEP_FRAMES = "--disable-features=RenderDocument"
-# A page is replaced after so many rows, which empties its buffers here and its renderer's heap in Chrome.
-_ROWS_A_PAGE = 50
-_MOVES = 3
-_TIDYING = 10.0
+_BLOCKED_RESOURCE_TYPES = ("Image", "Media", "Font")
+# Passed to a browser that the crawl launches. Without it, Chrome builds a frame and compositor for each row.
+_REUSE_FRAMES_FLAG = "--disable-features=RenderDocument"
+# A page is replaced after this many rows, which empties its buffers here and its renderer's heap in Chrome.
+_ROWS_PER_PAGE = 50
+_MAX_CLIENT_REDIRECTS = 3
+_CLOSE_TIMEOUT_S = 10.0
 
 
 @dataclass
 class _StepReplies:
-    """What the steps of the running macro have answered."""
+    """The replies to the steps of the running macro."""
 
     replies: list[Json] = field(default_factory=list)
 
 
 class _CrawlEngine(Engine):
-    """It keeps a macro's replies, launches a browser for crawling, and may read the macro of a cluster's job."""
+    """An engine that collects a macro's step replies, adds a launch flag, and may read a cluster job's macro."""
 
-    # A macro that came with the job, and so is no file of the caller's.
-    copy: Path | None = None
+    # The local copy of a cluster job's macro. The caller did not choose this path, so the policy is skipped.
+    macro_copy: Path | None = None
 
     async def run(self, request: object, client: Client, parent: CommandContext | None = None) -> Json:
         reply = await super().run(request, client, parent)
@@ -54,18 +54,18 @@ class _CrawlEngine(Engine):
         return reply
 
     async def launch_options(self, context: CommandContext) -> LaunchOptions:
-        wanted = await super().launch_options(context)
-        return msgspec.structs.replace(wanted, own_args=(*wanted.own_args, _KEEP_FRAMES))
+        options = await super().launch_options(context)
+        return msgspec.structs.replace(options, own_args=(*options.own_args, _REUSE_FRAMES_FLAG))
 
     def check_path(self, context: CommandContext, path: Path) -> None:
-        if path != self.copy:
+        if path != self.macro_copy:
             super().check_path(context, path)
 
 
 class WorkerPool:
-    def __init__(self, job: CrawlJob, copy: Path | None = None) -> None:
+    def __init__(self, job: CrawlJob, macro_copy: Path | None = None) -> None:
         self._job, self._engine = job, _CrawlEngine()
-        self._engine.copy = copy
+        self._engine.macro_copy = macro_copy
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
 
@@ -81,9 +81,9 @@ class WorkerPool:
 
     async def close(self) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_TIDYING):
+            async with asyncio.timeout(_CLOSE_TIMEOUT_S):
                 for worker in self._workers:
-                    await worker.close_pages(own=True)
+                    await worker.close_pages(include_own=True)
         await self._engine.close()
         for worker in self._workers:
             worker.lock.release()
@@ -92,85 +92,85 @@ class WorkerPool:
 class _Worker:
     def __init__(self, engine: _CrawlEngine, job: CrawlJob) -> None:
         self._engine, self._job = engine, job
-        # The first name that no live crawl has, so that the pages of one that was killed are used again.
+        # Take the first page name that no running crawl holds, so that a killed crawl's pages are reused.
         for number in itertools.count(1):
             self.lock = Lock(home() / "crawls" / f"{job.settings.browser}-{number}.lock")
             if self.lock.take():
                 break
-        self._name = f"crawl-{number}"
-        settings = msgspec.structs.replace(job.settings, page=self._name)
-        # Holding the page between rows spares its lock being taken for each command.
+        self._page_name = f"crawl-{number}"
+        settings = msgspec.structs.replace(job.settings, page=self._page_name)
+        # Keeping the page's lease between rows avoids taking its lock for each command.
         self._client = Client("crawl", settings, job.cwd, linger=LEASE_LINGER_S)
-        self._ready: Page | None = None
-        self._rows = 0
+        self._prepared_page: Page | None = None
+        self._rows_run = 0
 
     async def attempt(self, row: CrawlRow) -> Attempt:
-        if failed := await self._prepare(row):
-            return Attempt(outcome=failed, started=False)
+        if failure := await self._prepare_page(row):
+            return Attempt(outcome=failure, started=False)
         for text in filter(None, (row.url, *row.vars.values())):
-            self._engine.secrets.add(unquote(match[2]) for match in PASSWORD.finditer(text))
-        begun = time.monotonic()
+            self._engine.secrets.add(unquote(match[2]) for match in URL_PASSWORD.finditer(text))
+        started_at = time.monotonic()
         try:
-            attempt = await self._try(row)
+            attempt = await self._run_row(row)
         except Exception as error:
             attempt = Attempt(outcome=self._engine.secrets.scrub_all(as_failure(error).reply()))
-        attempt.seconds = time.monotonic() - begun
+        attempt.seconds = time.monotonic() - started_at
         page = self._page
         if page and "landed" in attempt.outcome and not attempt.outcome["ok"]:
-            exchange = page.network.get(page.frames.main.loader)
-            if exchange and exchange.response:
-                attempt.retry_after = retry_after(exchange.response["headers"])
-        self._rows += 1
-        worn = self._rows % _ROWS_A_PAGE == 0
-        await self.close_pages(own=worn)
-        if worn:
-            # A page is full of cycles and lives long, so the collector would come to it only after many more.
-            self._ready = page = exchange = None
+            document_request = page.network.get(page.frames.main.loader)
+            if document_request and document_request.response:
+                attempt.retry_after = parse_retry_after(document_request.response["headers"])
+        self._rows_run += 1
+        should_recycle = self._rows_run % _ROWS_PER_PAGE == 0
+        await self.close_pages(include_own=should_recycle)
+        if should_recycle:
+            # Collect now: a Page is long-lived and has reference cycles, so closed ones would pile up.
+            self._prepared_page = page = document_request = None
             gc.collect()
         return attempt
 
-    async def close_pages(self, *, own: bool) -> None:
-        """The popups that a row has left, and perhaps the worker's page."""
-        pages = self._engine.browsers.get(self._job.settings.browser)
-        if pages is None:
+    async def close_pages(self, *, include_own: bool) -> None:
+        """Close the popups that a row left open, and with `include_own` the worker's page too."""
+        manager = self._engine.browsers.get(self._job.settings.browser)
+        if manager is None:
             return
-        for name, page in list(pages.open.items()):
-            if name.startswith(f"{self._name}-popup") or (own and name == self._name):
+        for name, page in list(manager.open.items()):
+            if name.startswith(f"{self._page_name}-popup") or (include_own and name == self._page_name):
                 with suppress(Exception):
-                    await asyncio.wait_for(pages.close_tab(page.target), _TIDYING)
+                    await asyncio.wait_for(manager.close_tab(page.target), _CLOSE_TIMEOUT_S)
 
     @property
-    def _open(self) -> dict[str, Page]:
-        pages = self._engine.browsers.get(self._job.settings.browser)
-        return pages.open if pages else {}
+    def _open_pages(self) -> dict[str, Page]:
+        manager = self._engine.browsers.get(self._job.settings.browser)
+        return manager.open if manager else {}
 
     @property
     def _page(self) -> Page | None:
-        page = self._open.get(self._name)
+        page = self._open_pages.get(self._page_name)
         return page if page and not page.closed else None
 
     async def _send(self, request: Json) -> Json:
         return await self._engine.run(request, self._client)
 
-    async def _prepare(self, row: CrawlRow) -> Json | None:
-        """The failure, if the page cannot be had."""
+    async def _prepare_page(self, row: CrawlRow) -> Json | None:
+        """Get the worker's page ready for the row. Returns a failure reply if that is not possible."""
         page = self._page
         # Going to a fragment of the document that is showing would load nothing.
-        if page and page is self._ready and "#" not in (row.shown["url"] or ""):
+        if page and page is self._prepared_page and "#" not in (row.shown["url"] or ""):
             return None
         reply = await self._send({"cmd": "goto", "url": "about:blank", "timeout": 30})
         if not reply["ok"]:
             return reply
         try:
-            if (page := self._page) and page is not self._ready and not self._job.load_all:
-                patterns = [{"resourceType": kind} for kind in _HEAVY]
-                await page.interception.set("heavy", InterceptionRule(patterns, _block))
+            if (page := self._page) and page is not self._prepared_page and not self._job.load_all:
+                patterns = [{"resourceType": kind} for kind in _BLOCKED_RESOURCE_TYPES]
+                await page.interception.set("heavy", InterceptionRule(patterns, _block_resource))
         except Exception as error:
             return as_failure(error).reply()
-        self._ready = page
+        self._prepared_page = page
         return None
 
-    async def _try(self, row: CrawlRow) -> Attempt:
+    async def _run_row(self, row: CrawlRow) -> Attempt:
         if row.url is None:
             return await self._run_macro(row, None)
         reply = await self._send({"cmd": "goto", "url": row.url})
@@ -178,39 +178,43 @@ class _Worker:
             return Attempt(outcome=reply, started=not reply.get("paused"))
         if "landed" not in reply:
             return Attempt(
-                outcome=_failed("unsupported", "The URL is a download, not a page.", "Use download.")
+                outcome=_failure_outcome("unsupported", "The URL is a download, not a page.", "Use download.")
             )
         landed = reply["landed"]
-        if self._job.macro and not _unserved(landed):
+        if self._job.macro and not _serving_failure(landed):
             return await self._run_macro(row, landed)
-        return await self._read(landed, reply)
+        return await self._read_final_document(landed, reply)
 
-    async def _read(self, landed: Json, arrival: Json) -> Attempt:
-        page, title = self._page, arrival["title"]
-        for _ in range(_MOVES):
-            if refusal := _unserved(landed):
-                return Attempt(outcome=refusal | {"landed": landed})
+    async def _read_final_document(self, landed: Json, goto_reply: Json) -> Attempt:
+        page, title = self._page, goto_reply["title"]
+        for _ in range(_MAX_CLIENT_REDIRECTS):
+            if failure := _serving_failure(landed):
+                return Attempt(outcome=failure | {"landed": landed})
             loader = page.frames.main.loader if page else None
-            reply = await self._look()
+            reply = await self._read_content()
             if not (page and reply["ok"]) or page.frames.main.loader == loader:
                 break
-            # It moved on by itself, and `landed` must be of the document that is read.
-            patience = self._job.settings.timeout or 30
-            async with asyncio.timeout(patience):
-                moved = await navigation.arrive(
-                    page, page.frames.main, landed["requested"], time.monotonic() + patience
+            # The page navigated by itself. Read it again, so that `landed` describes the document that is read.
+            timeout_s = self._job.settings.timeout or 30
+            async with asyncio.timeout(timeout_s):
+                redirect = await navigation.arrive(
+                    page, page.frames.main, landed["requested"], time.monotonic() + timeout_s
                 )
-            if moved.error:
-                raise navigation.failed(moved.url, moved.error)
-            title, landed = self._engine.secrets.scrub_all([moved.title, msgspec.to_builtins(moved.landed)])
+            if redirect.error:
+                raise navigation.failed(redirect.url, redirect.error)
+            title, landed = self._engine.secrets.scrub_all(
+                [redirect.title, msgspec.to_builtins(redirect.landed)]
+            )
         else:
-            reply = _failed("navigation_failed", "The page keeps moving on by itself.", "Give its last URL.")
+            reply = _failure_outcome(
+                "navigation_failed", "The page keeps moving on by itself.", "Give its last URL."
+            )
         if not reply.pop("ok"):
             return Attempt(outcome={"ok": False, "landed": landed, **reply}, started=not reply.get("paused"))
-        loading = {"loading": True} if arrival.get("loading") else {}
+        loading = {"loading": True} if goto_reply.get("loading") else {}
         return Attempt(outcome={"ok": True, "landed": landed, **loading, "result": {"title": title, **reply}})
 
-    async def _look(self) -> Json:
+    async def _read_content(self) -> Json:
         request = self._job.request
         if self._job.wait_for:
             wait = {"cmd": "wait", "what": "selector", "pattern": self._job.wait_for}
@@ -225,7 +229,7 @@ class _Worker:
     async def _run_macro(self, row: CrawlRow, landed: Json | None) -> Attempt:
         steps = self._client.state(_StepReplies).replies
         steps.clear()
-        name = {"name": str(self._engine.copy)} if self._engine.copy else {}
+        name = {"name": str(self._engine.macro_copy)} if self._engine.macro_copy else {}
         reply = await self._send(self._job.request | name | {"vars": row.vars})
         landed = next((step["landed"] for step in reversed(steps) if "landed" in step), landed)
         outcome: Json = {"ok": reply.pop("ok")} | ({"landed": landed} if landed else {})
@@ -238,23 +242,23 @@ class _Worker:
         return Attempt(outcome=outcome | reply)
 
 
-async def _block(request: InterceptedRequest) -> None:
-    if request.event["resourceType"] in _HEAVY:
+async def _block_resource(request: InterceptedRequest) -> None:
+    if request.event["resourceType"] in _BLOCKED_RESOURCE_TYPES:
         request.answer("Fetch.failRequest", errorReason="BlockedByClient")
 
 
-def _unserved(landed: Json) -> Json | None:
-    """What answered is not the page that was asked for, so its text is no result."""
+def _serving_failure(landed: Json) -> Json | None:
+    """A failure if the site served a bot check or an error page, whose text must not count as a result."""
     if landed["serving"] == "challenge":
-        return _failed(
+        return _failure_outcome(
             "challenge", "The site served a bot check.", "Pass it in a window with show, or leave it."
         )
     if landed["serving"] == "error":
-        return _failed(
+        return _failure_outcome(
             "http_error", f"The site answered {landed['http_status']}.", "Check the URL, or try later."
         )
     return None
 
 
-def _failed(code: str, error: str, hint: str) -> Json:
+def _failure_outcome(code: str, error: str, hint: str) -> Json:
     return {"ok": False, "code": code, "error": error, "hint": hint}

@@ -1,1 +1,1 @@
-"""The ways in. This package is on the start-up path of every CLI verb, so it imports nothing."""
+"""The CLI, pipe, MCP server, Python API and dashboard. Every CLI call imports this file, so keep it empty."""

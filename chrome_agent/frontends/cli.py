@@ -1,4 +1,4 @@
-"""One command line, run on an engine: this process's or the resident one."""
+"""Runs one command line on an engine, either in the daemon or in the caller's process."""
 
 import asyncio
 import os
@@ -13,10 +13,16 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure, interrupted_error
 from chrome_agent.errors import Failure
 from chrome_agent.frontends import help
-from chrome_agent.frontends.arguments import fields_of, find_verb, own_fields, parse, split_verb
-from chrome_agent.frontends.output import Output, encoded, output
+from chrome_agent.frontends.arguments import (
+    command_fields,
+    parse_arguments,
+    resolve_command,
+    split_command_name,
+    struct_fields,
+)
+from chrome_agent.frontends.output import Output, encode_lines, format_output
 from chrome_agent.frontends.subcommand_registry import find_subcommand
-from chrome_agent.frontends.terminal import asks_for_help, deliver, read_input, working_folder
+from chrome_agent.frontends.terminal import asks_for_help, read_input, working_folder, write_output
 from chrome_agent.store import text
 from chrome_agent.version import __version__
 
@@ -25,68 +31,70 @@ from chrome_agent.version import __version__
 class Terminal:
     cwd: Path
     env: Mapping[str, str]
-    # `client.read_input`, in the caller's process.
+    # Runs `terminal.read_input` in the caller's process.
     read_input: Callable[[str, int], Awaitable[bytes]]
 
     async def read(self, name: str) -> str:
-        what = "The input" if name == "-" else name
+        label = "The input" if name == "-" else name
         data = await self.read_input(name, json_input.MAX_BYTES + 1)
         if len(data) > json_input.MAX_BYTES:
-            raise json_input.too_long_error(what)
+            raise json_input.too_long_error(label)
         try:
             return text.decode(data)
         except UnicodeDecodeError:
             raise Failure(
-                "bad_request", f"{what} is neither UTF-8 nor UTF-16.", "Save it as UTF-8."
+                "bad_request", f"{label} is neither UTF-8 nor UTF-16.", "Save it as UTF-8."
             ) from None
 
 
-async def run(arguments: list[str], terminal: Terminal, engine: Engine) -> Output:
-    """For a verb that is a command."""
-    # Bytes that are not UTF-8 reach us as lone surrogates, which no JSON encoder takes.
+async def run_command(arguments: list[str], terminal: Terminal, engine: Engine) -> Output:
+    """Run a command line that names an engine command, not a subcommand."""
+    # Bytes that are not UTF-8 arrive as lone surrogates, which no JSON encoder takes.
     arguments = [word.encode(errors="surrogateescape").decode(errors="replace") for word in arguments]
     try:
-        command, rest = find_verb(*split_verb(arguments))
-        settings, values = parse(
-            rest, command.name.replace("_", "-"), fields_of(command), command.cli.positional
+        command, rest = resolve_command(*split_command_name(arguments))
+        settings, values = parse_arguments(
+            rest, command.name.replace("_", "-"), command_fields(command), command.cli.positional
         )
         request = await command.cli.adapt(dict(values), terminal) if command.cli.adapt else values
         reply = await engine.run(
             {"cmd": command.name, **request}, Client("cli", settings, terminal.cwd, terminal.env)
         )
-        return output(reply, settings.json, command, {**values, **request})
+        return format_output(reply, settings.json, command, {**values, **request})
     except Exception as error:
-        return _failed(error, arguments)
+        return _failure_output(error, arguments)
 
 
-def run_here(arguments: list[str]) -> int:
-    """Everything that does not go to the resident engine."""
+def run_in_process(arguments: list[str]) -> int:
+    """Handle what does not go to the daemon: help, the version, subcommands, or a command on a new engine."""
     try:
-        verb, rest = split_verb(arguments)
-        if not verb and {"--version", "-V"} & set(rest):
-            return deliver(0, encoded(f"chrome-agent {__version__}"), b"")
-        if verb in ("", "help") or asks_for_help(rest):
-            return deliver(0, encoded(help.about(verb, rest)), b"")
+        command_name, rest = split_command_name(arguments)
+        if not command_name and {"--version", "-V"} & set(rest):
+            return write_output(0, encode_lines(f"chrome-agent {__version__}"), b"")
+        if command_name in ("", "help") or asks_for_help(rest):
+            return write_output(0, encode_lines(help.help_text(command_name, rest)), b"")
         if working_folder() is None:
             raise Failure("io", "The current folder has been deleted.", "Change to one that exists.")
-        if local := find_subcommand(verb):
-            settings, values = parse(rest, verb, own_fields(local.flags), local.positional)
-            return local.main(convert_struct(values, local.flags, verb), settings)
+        if subcommand := find_subcommand(command_name):
+            settings, values = parse_arguments(
+                rest, command_name, struct_fields(subcommand.flags), subcommand.positional
+            )
+            return subcommand.main(convert_struct(values, subcommand.flags, command_name), settings)
     except BrokenPipeError:
         raise
     except Exception as error:
-        return deliver(*_failed(error, arguments))
-    return deliver(*asyncio.run(_run_once(arguments)))
+        return write_output(*_failure_output(error, arguments))
+    return write_output(*asyncio.run(_run_once(arguments)))
 
 
-def engine_died(arguments: list[str]) -> Output:
-    return _failed(
+def daemon_died_output(arguments: list[str]) -> Output:
+    return _failure_output(
         interrupted_error("internal", "The resident engine ended in the middle of the command."), arguments
     )
 
 
-def _failed(error: Exception, arguments: list[str]) -> Output:
-    return output(as_failure(error).reply(), "--json" in arguments)
+def _failure_output(error: Exception, arguments: list[str]) -> Output:
+    return format_output(as_failure(error).reply(), "--json" in arguments)
 
 
 async def _run_once(arguments: list[str]) -> Output:
@@ -95,6 +103,6 @@ async def _run_once(arguments: list[str]) -> Output:
 
     engine = Engine()
     try:
-        return await run(arguments, Terminal(Path.cwd(), os.environ, read), engine)
+        return await run_command(arguments, Terminal(Path.cwd(), os.environ, read), engine)
     finally:
         await engine.close()

@@ -1,4 +1,4 @@
-"""The engine that stays behind for CLI verbs, on a private Unix socket."""
+"""The daemon: keeps an engine running between CLI calls, and serves them on a private Unix socket."""
 
 import asyncio
 import marshal
@@ -13,112 +13,120 @@ from typing import Any
 
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.frontends import cli
-from chrome_agent.frontends.daemon_socket import frame, identity
+from chrome_agent.frontends.daemon_socket import encode_message, installation_id
 
-_IDLE = 600.0
-_TICK = 1.0
-_PACKAGE = str(Path(__file__).parent.parent)
+_IDLE_TIMEOUT_S = 600.0
+_POLL_INTERVAL_S = 1.0
+_PACKAGE_FOLDER = str(Path(__file__).parent.parent)
 
 
 class Daemon:
     def __init__(self, path: str) -> None:
-        self._path = path
+        self._socket_path = path
         self._inode = os.stat(path).st_ino
         self._engine = Engine()
-        self._files = [
+        self._source_files = [
             os.path.join(folder, name)
-            for folder, _, names in os.walk(_PACKAGE)
+            for folder, _, names in os.walk(_PACKAGE_FOLDER)
             for name in names
             if name.endswith((".py", ".js"))
         ]
-        self._code = self._code_now()
-        self._serving = 0
+        self._startup_mtimes = self._source_mtimes()
+        self._active_clients = 0
         self._last_use = time.monotonic()
-        self._retiring = False
+        self._shutting_down = False
         self._wake = asyncio.Event()
 
     async def serve(self, listener: socket.socket) -> None:
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._retire)
-        server = await asyncio.start_unix_server(self._converse, sock=listener)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._begin_shutdown)
+        server = await asyncio.start_unix_server(self._handle_client, sock=listener)
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), _TICK)
+                await asyncio.wait_for(self._wake.wait(), _POLL_INTERVAL_S)
             self._wake.clear()
-            if not self._serving and (self._retiring or self._needless()):
+            if not self._active_clients and (self._shutting_down or self._should_exit()):
                 break
-        self._retire()
+        self._begin_shutdown()
         server.close()
         await self._engine.close()
 
-    def _needless(self) -> bool:
-        idle = time.monotonic() - self._last_use
-        live = [pages for pages in self._engine.browsers.values() if not pages.chrome.connection.closed]
-        # Only the session that saw a dialog open can answer it.
-        asked = any(page.dialogs.open for pages in live for page in pages.open.values())
-        return not self._listed() or (not live and idle > _TICK) or (idle > _IDLE and not asked)
+    def _should_exit(self) -> bool:
+        idle_s = time.monotonic() - self._last_use
+        connected = [
+            manager for manager in self._engine.browsers.values() if not manager.chrome.connection.closed
+        ]
+        # Stay up while a dialog is open: only the CDP session that saw it open can answer it.
+        dialog_open = any(page.dialogs.open for manager in connected for page in manager.open.values())
+        return (
+            not self._owns_socket()
+            or (not connected and idle_s > _POLL_INTERVAL_S)
+            or (idle_s > _IDLE_TIMEOUT_S and not dialog_open)
+        )
 
-    def _listed(self) -> bool:
+    def _owns_socket(self) -> bool:
         try:
-            return os.stat(self._path).st_ino == self._inode
+            return os.stat(self._socket_path).st_ino == self._inode
         except OSError:
             return False
 
-    def _retire(self) -> None:
-        """Take no more requests. Whoever comes next starts another engine."""
-        if not self._retiring and self._listed():
-            os.unlink(self._path)
-        self._retiring = True
+    def _begin_shutdown(self) -> None:
+        """Stop accepting requests. The next client finds no socket, and starts another daemon."""
+        if not self._shutting_down and self._owns_socket():
+            os.unlink(self._socket_path)
+        self._shutting_down = True
         self._wake.set()
 
-    def _code_now(self) -> list[int] | None:
+    def _source_mtimes(self) -> list[int] | None:
         try:
-            return [os.stat(name).st_mtime_ns for name in self._files]
+            return [os.stat(name).st_mtime_ns for name in self._source_files]
         except OSError:
             return None
 
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _handle_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def receive() -> Any:
             return marshal.loads(await reader.readexactly(int.from_bytes(await reader.readexactly(4), "big")))
 
-        inbox: asyncio.Queue[bytes | tuple[int, str, str | None]] = asyncio.Queue()
+        read_results: asyncio.Queue[bytes | tuple[int, str, str | None]] = asyncio.Queue()
 
         async def read(name: str, limit: int) -> bytes:
-            writer.write(frame(("read", name, limit)))
-            if isinstance(answer := await inbox.get(), bytes):
-                return answer
-            raise OSError(*answer)
+            writer.write(encode_message(("read", name, limit)))
+            if isinstance(result := await read_results.get(), bytes):
+                return result
+            raise OSError(*result)
 
-        async def listen() -> None:
-            # The client's leaving, as on Ctrl+C, cancels its command.
+        async def receive_until_disconnect() -> None:
+            # When the client disconnects, as on Ctrl+C, its command is cancelled.
             with suppress(ConnectionError, EOFError):
                 while True:
-                    inbox.put_nowait(await receive())
-            work.cancel()
+                    read_results.put_nowait(await receive())
+            command_task.cancel()
 
-        self._serving += 1
+        self._active_clients += 1
         try:
             installation, arguments, cwd, env = await receive()
-            if installation != identity() or self._code_now() != self._code:
-                self._retire()
-            if self._retiring:
+            if installation != installation_id() or self._source_mtimes() != self._startup_mtimes:
+                self._begin_shutdown()
+            if self._shutting_down:
                 return
-            writer.write(frame(("taken",)))
-            work = asyncio.create_task(cli.run(arguments, cli.Terminal(Path(cwd), env, read), self._engine))
-            listening = asyncio.create_task(listen())
-            await asyncio.wait([work])
-            listening.cancel()
-            if not work.cancelled():
-                if not self._engine.browsers and self._serving == 1:
-                    self._retire()
-                writer.write(frame(("done", *work.result())))
+            writer.write(encode_message(("taken",)))
+            command_task = asyncio.create_task(
+                cli.run_command(arguments, cli.Terminal(Path(cwd), env, read), self._engine)
+            )
+            receiver = asyncio.create_task(receive_until_disconnect())
+            await asyncio.wait([command_task])
+            receiver.cancel()
+            if not command_task.cancelled():
+                if not self._engine.browsers and self._active_clients == 1:
+                    self._begin_shutdown()
+                writer.write(encode_message(("done", *command_task.result())))
                 await writer.drain()
         except (ConnectionError, EOFError, ValueError):
             pass
         finally:
             writer.close()
-            self._serving -= 1
+            self._active_clients -= 1
             self._last_use = time.monotonic()
-            if self._retiring:
+            if self._shutting_down:
                 self._wake.set()
 
 

@@ -1,4 +1,4 @@
-"""The Unix socket between a CLI verb and the daemon. It is on every verb's start-up path, so it imports little."""
+"""The Unix socket between the CLI and the daemon. Every CLI call imports this, so keep it light."""
 
 import _socket
 import marshal
@@ -10,35 +10,35 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-def identity() -> str:
-    """Which installation this is."""
+def installation_id() -> str:
+    """Identifies this copy of the package, so that a daemon does not serve a client from another one."""
     return f"{sys.prefix}\0{os.path.dirname(os.path.abspath(__file__))}"
 
 
-def within(folder: str, name: str, use: "Callable[[str], None]") -> None:
-    """A socket's path may be about 100 bytes long at most, so a long one is used from its folder."""
+def with_socket_path(folder: str, name: str, operation: "Callable[[str], None]") -> None:
+    """Call `operation` with the socket's path. Over the limit of about 100 bytes, a relative path is used."""
     path = os.path.join(folder, name)
     if len(os.fsencode(path)) < 100:
-        return use(path)
-    back = os.open(".", os.O_RDONLY)
+        return operation(path)
+    previous_cwd = os.open(".", os.O_RDONLY)
     try:
         os.chdir(folder)
-        return use(name)
+        return operation(name)
     finally:
-        os.fchdir(back)
-        os.close(back)
+        os.fchdir(previous_cwd)
+        os.close(previous_cwd)
 
 
-def dial(folder: str, name: str) -> "_socket.socket | None":
+def connect_to_daemon(folder: str, name: str) -> "_socket.socket | None":
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
-        within(folder, name, connection.connect)
+        with_socket_path(folder, name, connection.connect)
     except (FileNotFoundError, ConnectionRefusedError):
         connection.close()
         return None
     return connection
 
 
-def frame(message: object) -> bytes:
+def encode_message(message: object) -> bytes:
     data = marshal.dumps(message)  # type: ignore[arg-type]
     return len(data).to_bytes(4, "big") + data

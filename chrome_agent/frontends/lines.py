@@ -1,4 +1,4 @@
-"""Lines from a stream, in whatever way it was saved, within the size limit."""
+"""Splits a UTF-8 or UTF-16 stream into lines, with a limit on their size."""
 
 import codecs
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ def read_lines(read: Callable[[], bytes], limit: int = MAX_BYTES) -> Iterator[by
     """Each line that is not blank, as UTF-8 without its ending; None for one over the limit."""
     parts: list[bytes] = []
     size = 0
-    for chunk in _utf8(read):
+    for chunk in _utf8_chunks(read):
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             line = b"".join([*parts, end]).removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
@@ -24,12 +24,12 @@ def read_lines(read: Callable[[], bytes], limit: int = MAX_BYTES) -> Iterator[by
         parts = [] if size > limit + 4 else [*parts, rest]
 
 
-def _utf8(read: Callable[[], bytes]) -> Iterator[bytes]:
-    """The stream's chunks, and a last line ending."""
+def _utf8_chunks(read: Callable[[], bytes]) -> Iterator[bytes]:
+    """The stream's chunks as UTF-8, then a newline that ends any unterminated last line."""
     chunk = read()
     while len(chunk) == 1 and chunk != b"\n" and (more := read()):
         chunk += more
-    # Two bytes are all that a caller who waits for a reply is sure to have sent.
+    # Detect from two bytes only: a caller that is waiting for a reply may not have sent more.
     encoding = detect_encoding(chunk[:2])
     # UTF-8 passes through as it is, so that a line with a bad byte is refused and not repaired.
     decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("replace")

@@ -1,22 +1,16 @@
-"""The `chrome-agent` command: hands a verb to the resident engine, importing as little as it can."""
+"""The `chrome-agent` command: passes the command line to the daemon, importing as little as it can."""
 
 import _socket
 import marshal
 import os
 import sys
 
-from chrome_agent.frontends.daemon_socket import dial, frame, identity
-from chrome_agent.frontends.terminal import (
-    SWITCHES,
-    asks_for_help,
-    deliver,
-    read_input,
-    working_folder,
-)
+from chrome_agent.frontends.daemon_socket import connect_to_daemon, encode_message, installation_id
+from chrome_agent.frontends.terminal import SWITCHES, asks_for_help, read_input, working_folder, write_output
 
-# Not worth starting an engine for.
-_PASSING = ("close", "status", "browsers", "doctor", "logs", "pause", "resume")
-_HERE = os.path.dirname(os.path.abspath(__file__))
+# These commands use a running daemon, but are not worth starting one for.
+_NO_DAEMON_START = ("close", "status", "browsers", "doctor", "logs", "pause", "resume")
+_FRONTENDS_FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 
 def main() -> int:
@@ -27,35 +21,45 @@ def main() -> int:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        said = f"error (io): The output could not be written: {error.strerror}. The command may have run.\n"
-        return deliver(1, b"", said.encode())
+        message = (
+            f"error (io): The output could not be written: {error.strerror}. The command may have run.\n"
+        )
+        return write_output(1, b"", message.encode())
 
 
 def _main(arguments: list[str]) -> int:
-    verb, browser = glance(arguments)
-    resident = os.environ.get("CHROME_AGENT_RESIDENT") != "0" and hasattr(_socket, "AF_UNIX")
-    # Anything else is refused, and must not be used in a path first.
-    plain = all(word[:1].isalnum() and not {"/", "\\"} & set(word) for word in (verb, browser))
-    local = verb == "help" or os.path.exists(
-        os.path.join(_HERE, "subcommands", f"{verb.replace('-', '_')}.py")
+    command_name, browser = peek_command_and_browser(arguments)
+    daemon_enabled = os.environ.get("CHROME_AGENT_RESIDENT") != "0" and hasattr(_socket, "AF_UNIX")
+    # Both names go into file paths below. Unsafe ones are left to `run_in_process`, which refuses them.
+    names_are_safe = all(
+        word[:1].isalnum() and not {"/", "\\"} & set(word) for word in (command_name, browser)
     )
-    if resident and plain and not local and not asks_for_help(arguments) and (cwd := working_folder()):
-        # Twice more, for an engine that ended or stepped aside before it took the request.
+    runs_locally = command_name == "help" or os.path.exists(
+        os.path.join(_FRONTENDS_FOLDER, "subcommands", f"{command_name.replace('-', '_')}.py")
+    )
+    if (
+        daemon_enabled
+        and names_are_safe
+        and not runs_locally
+        and not asks_for_help(arguments)
+        and (cwd := working_folder())
+    ):
+        # Retry twice, in case the daemon exits or starts shutting down before it accepts the request.
         for _ in range(3):
-            connection = _connect(browser, start=verb not in _PASSING)
+            connection = _connect(browser, start=command_name not in _NO_DAEMON_START)
             if connection is None:
                 break
-            if (code := _converse(connection, arguments, cwd)) is not None:
-                # Nothing is buffered, and tidying the interpreter up takes as long as a click.
+            if (code := _run_on_daemon(connection, arguments, cwd)) is not None:
+                # Skip the interpreter's shutdown, which takes as long as a click. No output is buffered.
                 os._exit(code)
-    from chrome_agent.frontends.cli import run_here
+    from chrome_agent.frontends.cli import run_in_process
 
-    return run_here(arguments)
+    return run_in_process(arguments)
 
 
-def glance(arguments: list[str]) -> tuple[str, str]:
-    """The verb and the browser's name, without parsing the rest."""
-    verb, browser = "", "default"
+def peek_command_and_browser(arguments: list[str]) -> tuple[str, str]:
+    """The command's name and the browser's name, without parsing the rest."""
+    command_name, browser = "", "default"
     words = iter(arguments)
     for word in words:
         if word == "--":
@@ -64,17 +68,17 @@ def glance(arguments: list[str]) -> tuple[str, str]:
             browser = next(words, "")
         elif word.startswith("--browser="):
             browser = word[10:]
-        elif not verb and not word.startswith("-"):
-            verb = word
+        elif not command_name and not word.startswith("-"):
+            command_name = word
         elif word == "--chrome-arg" or (
-            not verb and word.replace("_", "-") not in SWITCHES and "=" not in word
+            not command_name and word.replace("_", "-") not in SWITCHES and "=" not in word
         ):
             next(words, "")
-    return verb, browser
+    return command_name, browser
 
 
 def _run_folder() -> str:
-    """As `store.home` finds it, which is too slow to import."""
+    """The folder of daemon sockets. Repeats the logic of `store.home`, which is too slow to import."""
     return os.path.abspath(
         os.path.join(os.path.expanduser(os.environ.get("CHROME_AGENT_HOME") or "~/.chrome-agent"), "run")
     )
@@ -83,13 +87,13 @@ def _run_folder() -> str:
 def _connect(browser: str, *, start: bool) -> "_socket.socket | None":
     folder, name = _run_folder(), f"{browser}.sock"
     try:
-        if connection := dial(folder, name):
+        if connection := connect_to_daemon(folder, name):
             return connection
         if not start:
             return None
-        from chrome_agent.frontends.daemon_launcher import start_engine
+        from chrome_agent.frontends.daemon_launcher import start_daemon
 
-        return start_engine(folder, name)
+        return start_daemon(folder, name)
     except OSError:
         return None
 
@@ -105,31 +109,31 @@ def _receive(connection: "_socket.socket", size: int) -> bytes:
     return b"".join(chunks)
 
 
-def _converse(connection: "_socket.socket", arguments: list[str], cwd: str) -> int | None:
-    """The exit code, or None if the engine never took the request."""
-    taken = False
+def _run_on_daemon(connection: "_socket.socket", arguments: list[str], cwd: str) -> int | None:
+    """The exit code, or None if the daemon never accepted the request."""
+    accepted = False
     try:
-        connection.sendall(frame((identity(), arguments, cwd, dict(os.environ))))
+        connection.sendall(encode_message((installation_id(), arguments, cwd, dict(os.environ))))
         while True:
             kind, *rest = marshal.loads(_receive(connection, int.from_bytes(_receive(connection, 4), "big")))
             if kind == "done":
                 break
-            taken = True
+            accepted = True
             if kind == "read":
-                connection.sendall(frame(_read_for_engine(*rest)))
+                connection.sendall(encode_message(_read_for_daemon(*rest)))
     except ConnectionError:
-        if not taken:
+        if not accepted:
             return None
-        from chrome_agent.frontends.cli import engine_died
+        from chrome_agent.frontends.cli import daemon_died_output
 
-        rest = list(engine_died(arguments))
+        rest = list(daemon_died_output(arguments))
     finally:
         connection.close()
-    return deliver(*rest)
+    return write_output(*rest)
 
 
-def _read_for_engine(name: str, limit: int) -> object:
-    """Only this process can open /dev/stdin or a shell's <(…). An OSError goes as its arguments."""
+def _read_for_daemon(name: str, limit: int) -> object:
+    """Only this process can open /dev/stdin or a shell's <(…). An OSError is returned as its arguments."""
     try:
         return read_input(name, limit)
     except OSError as error:

@@ -1,11 +1,11 @@
-"""What a verb prints, on which stream, and its exit code."""
+"""Turns a reply into the CLI's stdout, stderr and exit code."""
 
 from typing import NamedTuple
 
 from chrome_agent.commands.base.declaration import Command
 from chrome_agent.commands.base.settings import Settings
-from chrome_agent.frontends.reply_text import json_line, printable, render
-from chrome_agent.frontends.terminal import deliver
+from chrome_agent.frontends.reply_text import json_line, render_reply, sanitize_for_terminal
+from chrome_agent.frontends.terminal import write_output
 from chrome_agent.types import Json
 
 
@@ -15,7 +15,7 @@ class Output(NamedTuple):
     err: bytes = b""
 
 
-def output(
+def format_output(
     reply: Json, as_json: bool, command: Command | None = None, arguments: Json | None = None
 ) -> Output:
     code = 0 if reply["ok"] else 2 if reply.get("code") in ("assertion_failed", "guard_failed") else 1
@@ -23,16 +23,16 @@ def output(
         code = command.cli.exit_code(reply)
     if as_json:
         return Output(code, json_line(reply))
-    shown = (render(reply, command, arguments) + "\n").encode()
-    return Output(code, shown) if reply["ok"] or "results" in reply else Output(code, err=shown)
+    text = (render_reply(reply, command, arguments) + "\n").encode()
+    return Output(code, text) if reply["ok"] or "results" in reply else Output(code, err=text)
 
 
-def announce(settings: Settings, facts: Json, *lines: str) -> int:
-    """What a verb that is no command has done: `facts` under --json, or else `lines`."""
+def print_result(settings: Settings, fields: Json, *lines: str) -> int:
+    """Print a subcommand's result: `fields` with --json, otherwise `lines`."""
     if settings.json:
-        return deliver(0, json_line({"ok": True, **facts}), b"")
-    return deliver(0, encoded(*lines), b"")
+        return write_output(0, json_line({"ok": True, **fields}), b"")
+    return write_output(0, encode_lines(*lines), b"")
 
 
-def encoded(*lines: str) -> bytes:
-    return "".join(f"{printable(line)}\n" for line in lines).encode()
+def encode_lines(*lines: str) -> bytes:
+    return "".join(f"{sanitize_for_terminal(line)}\n" for line in lines).encode()

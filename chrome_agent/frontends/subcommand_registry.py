@@ -15,9 +15,9 @@ from chrome_agent.commands.base.settings import Settings
 
 
 class Subcommand(NamedTuple):
-    # Its fields are the verb's flags, and its docstring the help.
+    # The struct's fields are the subcommand's flags, and its docstring is the help.
     flags: type[msgspec.Struct]
-    # Returns the exit code. A Failure is printed like any other.
+    # Returns the exit code. A Failure that it raises is printed like a command's.
     main: Callable[[Any, Settings], int]
     example: str
     group: str
@@ -29,15 +29,15 @@ def subcommand_names() -> list[str]:
 
 
 def load_subcommand(name: str) -> Subcommand:
-    verb: Subcommand = importlib.import_module(f"{__package__}.subcommands.{name}").SUBCOMMAND
-    return verb
+    subcommand: Subcommand = importlib.import_module(f"{__package__}.subcommands.{name}").SUBCOMMAND
+    return subcommand
 
 
 def find_subcommand(word: str) -> Subcommand | None:
     return load_subcommand(name) if (name := word.replace("-", "_")) in subcommand_names() else None
 
 
-def on_signal(end: Callable[[int], object]) -> None:
-    """Have the running loop call `end` with the exit code for Ctrl+C or SIGTERM."""
+def on_exit_signal(callback: Callable[[int], object]) -> None:
+    """Have the running loop call `callback` with the exit code for Ctrl+C or SIGTERM."""
     for number in (signal.SIGINT, signal.SIGTERM) if sys.platform != "win32" else ():
-        asyncio.get_running_loop().add_signal_handler(number, end, 128 + number)
+        asyncio.get_running_loop().add_signal_handler(number, callback, 128 + number)

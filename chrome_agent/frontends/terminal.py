@@ -1,9 +1,9 @@
-"""The caller's arguments, working folder and standard streams. It is on every verb's start-up path."""
+"""The caller's arguments, working folder and standard streams. Every CLI call imports this, so keep it light."""
 
 import os
 import sys
 
-# Global flags that take no value, so that the verb can be told from a flag's value.
+# Global flags that take no value, so that the command name can be told from a flag's value.
 SWITCHES = (
     "--headed",
     "--stealth",
@@ -22,7 +22,7 @@ def asks_for_help(arguments: list[str]) -> bool:
 
 
 def working_folder() -> str | None:
-    """None if it has been deleted."""
+    """The current folder, or None if it has been deleted."""
     try:
         return os.getcwd()
     except OSError:
@@ -41,7 +41,7 @@ def read_input(name: str, limit: int) -> bytes:
 
 
 def read_stdin() -> bytes:
-    """What has come, once something has; nothing at the end."""
+    """Block until stdin has data, and return it. Empty at the end of input."""
     while True:
         try:
             return os.read(0, 1 << 16)
@@ -49,19 +49,20 @@ def read_stdin() -> bytes:
             _wait_until_ready([0], [])
 
 
-def deliver(code: int, out: bytes, err: bytes) -> int:
+def write_output(code: int, out: bytes, err: bytes) -> int:
+    """Write to stdout and stderr, unbuffered, and return `code` for the caller to exit with."""
     for descriptor, data in ((1, out), (2, err)):
-        view = memoryview(data)
-        while view:
+        remaining = memoryview(data)
+        while remaining:
             try:
-                view = view[os.write(descriptor, view) :]
+                remaining = remaining[os.write(descriptor, remaining) :]
             except BlockingIOError:
                 _wait_until_ready([], [descriptor])
     return code
 
 
 def _wait_until_ready(to_read: list[int], to_write: list[int]) -> None:
-    """A parent with an event loop may hand down streams that do not block."""
+    """A parent with an event loop may pass on non-blocking streams."""
     import select
 
     select.select(to_read, to_write, [])

@@ -23,7 +23,7 @@ from chrome_agent.browser import processes
 from chrome_agent.browser.installations import find_browser
 from scripts.benchmarks.server import serve
 
-_OURS = [sys.executable, "-m", "chrome_agent"]
+_CHROME_AGENT = [sys.executable, "-m", "chrome_agent"]
 _READABILITY = Path(chrome_agent.__file__).parent / "injected/vendor/readability/Readability.js"
 _PROSE = "<p>" + "Tea is picked in spring, then withered, rolled and dried before it is graded and sold. " * 6
 _NAVIGATION = "".join(f"<a href=/story/{n}>Section {n}</a> " for n in range(20))
@@ -31,12 +31,12 @@ _NAVIGATION = "".join(f"<a href=/story/{n}>Section {n}</a> " for n in range(20))
 
 class Run(NamedTuple):
     seconds: float
-    # Peaks, in MB.
+    # Peak memory of the crawl's process and of the browser, in MB.
     process: float
     browser: float
 
 
-def story(path: str) -> str | None:
+def story_html(path: str) -> str | None:
     number = path.removeprefix("/story/")
     if not number.isdigit():
         return None
@@ -51,39 +51,41 @@ def browser_megabytes(home: str) -> float:
     return processes.memory([each.process for each in processes.on_profiles(Path(home, "profiles"))]) / 1e6
 
 
-def run(tool: str, kind: str, origin: str, count: int, pages: int, *, weigh: bool = False) -> Run:
+def run_crawl(
+    tool: str, kind: str, origin: str, count: int, pages: int, *, measure_memory: bool = False
+) -> Run:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         urls, out = Path(home, "urls.txt"), Path(home, "out.jsonl")
         env = os.environ | {"CHROME_AGENT_HOME": home}
         urls.write_text("".join(f"{origin}/story/{n}\n" for n in range(count)))
         if tool == "ours":
             flags = ["--out", out, "--do", kind, "--workers", pages, "--per-host", pages]
-            command = [*_OURS, "crawl", urls, *flags]
+            command = [*_CHROME_AGENT, "crawl", urls, *flags]
         else:
             script = Path(__file__).with_name("crawl_playwright.py")
             command = [sys.executable, script, urls, out, pages, kind, find_browser(), _READABILITY]
-        begun, process, browser = time.monotonic(), 0.0, 0.0
+        started_at, process_mb, browser_mb = time.monotonic(), 0.0, 0.0
         child = psutil.Popen([str(word) for word in command], env=env, stdout=subprocess.DEVNULL)
         try:
-            while weigh and child.poll() is None:
+            while measure_memory and child.poll() is None:
                 with suppress(psutil.Error):
-                    process = max(process, child.memory_info().rss / 1e6)
-                browser = max(browser, browser_megabytes(home))
+                    process_mb = max(process_mb, child.memory_info().rss / 1e6)
+                browser_mb = max(browser_mb, browser_megabytes(home))
                 time.sleep(0.5)
             code = child.wait()
         finally:
             if tool == "ours":
-                subprocess.run([*_OURS, "close"], env=env, stdout=subprocess.DEVNULL, check=True)
-        seconds = time.monotonic() - begun
+                subprocess.run([*_CHROME_AGENT, "close"], env=env, stdout=subprocess.DEVNULL, check=True)
+        seconds = time.monotonic() - started_at
         results = [json.loads(line) for line in out.read_bytes().splitlines()] if not code else []
-    right = {
+    correct_urls = {
         each["url"]
         for each in results
         if each["ok"] and f"That was story {each['url'].rpartition('/')[2]}," in each["result"]["text"]
     }
-    if not len(right) == len(results) == count:
-        sys.exit(f"{tool} read {len(right)} of {count} pages rightly, in {len(results)} lines")
-    return Run(seconds, process, browser)
+    if not len(correct_urls) == len(results) == count:
+        sys.exit(f"{tool} read {len(correct_urls)} of {count} pages rightly, in {len(results)} lines")
+    return Run(seconds, process_mb, browser_mb)
 
 
 def main() -> None:
@@ -92,7 +94,7 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=4)
     parser.add_argument("--passes", type=int, default=3, help="turns for each tool, which evens out drift")
     parser.add_argument("--sizes", type=int, nargs="*", default=[200, 2000], help="for the memory table")
-    options, origin = parser.parse_args(), serve(story)
+    options, origin = parser.parse_args(), serve(story_html)
     if options.passes and not importlib.util.find_spec("playwright"):
         sys.exit("The peer is missing: pip install playwright. It needs no browser of its own.")
 
@@ -104,16 +106,21 @@ def main() -> None:
     for kind in ("text", "read") if options.passes else ():
         rates: dict[str, list[float]] = {"ours": [], "playwright": []}
         for tool in [*rates] * options.passes:
-            rates[tool].append(options.urls / run(tool, kind, origin, options.urls, options.pages).seconds)
-        ours, theirs = map(statistics.median, rates.values())
-        missed = "" if ours >= theirs else " (target 1x, missed)"
-        print(f"| {kind} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f}x{missed} |", flush=True)
+            rates[tool].append(
+                options.urls / run_crawl(tool, kind, origin, options.urls, options.pages).seconds
+            )
+        our_rate, playwright_rate = map(statistics.median, rates.values())
+        missed = "" if our_rate >= playwright_rate else " (target 1x, missed)"
+        print(
+            f"| {kind} | {our_rate:.1f} | {playwright_rate:.1f} | {our_rate / playwright_rate:.2f}x{missed} |",
+            flush=True,
+        )
 
     if options.sizes:
         print("\n| peak MB, reading | crawl process (RSS) | browser (PSS) |\n|---|--:|--:|")
     for size in options.sizes:
-        weighed = run("ours", "read", origin, size, options.pages, weigh=True)
-        print(f"| {size:,} URLs | {weighed.process:.1f} | {weighed.browser:.0f} |", flush=True)
+        measured = run_crawl("ours", "read", origin, size, options.pages, measure_memory=True)
+        print(f"| {size:,} URLs | {measured.process:.1f} | {measured.browser:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

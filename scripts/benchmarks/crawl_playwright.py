@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.async_api import async_playwright
 
-# By name, so that no other request has to pass through the script.
+# Blocked by URL, not by resource type, so that no other request has to pass through the script.
 _HEAVY = re.compile(r"\.(png|jpe?g|gif|webp|mp4|woff2?)$")
 
 

@@ -8,7 +8,7 @@ _HEAD = """<!doctype html><title>Feed</title>
 <script>let count = 0; function vote() { votes.textContent = 'Votes cast ' + ++count + '.' }</script>"""
 
 
-def feed(stories: int) -> str:
+def feed_html(stories: int) -> str:
     rows = (
         f"<article><h2><a href=/story/{n}>Story {n}: notes on {_TOPICS[n % 6]}</a></h2>"
         f"<p>{n % 90 + 3} points by <a href=/user/{n % 5}>{_AUTHORS[n % 5]}</a></p>"
@@ -21,4 +21,4 @@ def feed(stories: int) -> str:
 def page(path: str) -> str:
     """/N is a feed of N stories. Any other path is empty, so that no tool has a missing icon to report."""
     count = path.strip("/")
-    return feed(int(count)) if count.isdigit() else ""
+    return feed_html(int(count)) if count.isdigit() else ""

@@ -25,7 +25,7 @@ def serve(page: Callable[[str], str | None]) -> str:
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    # A browser that ends drops its connections.
+    # Ignore errors: a browser that exits drops its connections.
     server.handle_error = lambda *_: None
     server.socket.listen(128)
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -43,36 +43,36 @@ STEPS: list[Step] = [
 _NAVIGATE_EVERY = 20
 _READINGS = 10
 # The slowest buffer to fill, the page's last 1,000 requests, takes about 2,000 commands.
-_WARM_UP = 4000
+_WARM_UP_COMMANDS = 4000
 # The allocator takes memory from the system a mebibyte at a time.
 _MB_SLACK = 1.1
 
 
-class Holdings(NamedTuple):
+class ResourceUsage(NamedTuple):
     megabytes: float
     descriptors: int
     tasks: int
 
 
 def steps(site: Site) -> Iterator[Step]:
-    dice, number = random.Random(1), 0
+    rng, number = random.Random(1), 0
     while True:
-        goto = {"cmd": "goto", "url": f"{dice.choice([site.origin, site.other])}/soak"}
+        goto = {"cmd": "goto", "url": f"{rng.choice([site.origin, site.other])}/soak"}
         for navigation in ((goto, None), ({"cmd": "click", "selector": "a"}, "document_replaced")):
             yield navigation
             yield {"cmd": "wait", "js": "t > 4"}, None
-            for request, reason in dice.choices(STEPS, k=_NAVIGATE_EVERY - 2):
+            for request, reason in rng.choices(STEPS, k=_NAVIGATE_EVERY - 2):
                 number += 1
                 yield {**request, "value": f"v{number}"} if request["cmd"] == "fill" else request, reason
 
 
-def holdings(pipe: Agent) -> Holdings:
+def resource_usage(pipe: Agent) -> ResourceUsage:
     pipe.wait(what="network-idle", idle_ms=100)
     tasks = pipe.status(tasks=True)["tasks"]
     # `status` has a connection of its own, which is gone by the next reply.
     pipe.js("0")
     process = psutil.Process(pipe.process.pid)
-    return Holdings(process.memory_info().rss / 1e6, process.num_fds(), tasks)
+    return ResourceUsage(process.memory_info().rss / 1e6, process.num_fds(), tasks)
 
 
 def soak(pipe: Agent, total: int) -> bool:
@@ -83,11 +83,11 @@ def soak(pipe: Agent, total: int) -> bool:
             wrong += 1
             print(f"wrong: {request} gave {reply}")
         if number % max(total // _READINGS, 1) == 0:
-            readings[number] = holdings(pipe)
+            readings[number] = resource_usage(pipe)
             line = "{:,} commands: {:.1f} MB, {} descriptors, {} tasks".format(number, *readings[number])
             print(line, flush=True)
     first, *_, last = readings.values()
-    warm = [each.megabytes for number, each in readings.items() if number >= _WARM_UP]
+    warm = [each.megabytes for number, each in readings.items() if number >= _WARM_UP_COMMANDS]
     grown = {
         "memory": len(warm) > 1 and warm[-1] > warm[0] + _MB_SLACK,
         "descriptors": last.descriptors > first.descriptors,
@@ -95,7 +95,7 @@ def soak(pipe: Agent, total: int) -> bool:
     }
     print(f"{wrong} wrong of {total:,}; grew: {', '.join(filter(grown.get, grown)) or 'nothing'}")
     if len(warm) < 2:
-        print(f"Memory was not judged, since the first {_WARM_UP:,} commands are warm-up.")
+        print(f"Memory was not judged, since the first {_WARM_UP_COMMANDS:,} commands are warm-up.")
     return not wrong and not any(grown.values())
 
 
@@ -112,8 +112,8 @@ def main() -> None:
     ):
         site.page("<button>Framed</button>", "/frame")
         site.page(PAGE, "/soak")
-        held = soak(home.pipe(site), total)
-    sys.exit(not held)
+        passed = soak(home.pipe(site), total)
+    sys.exit(not passed)
 
 
 if __name__ == "__main__":

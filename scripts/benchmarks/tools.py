@@ -1,4 +1,4 @@
-"""Each tool behind one interface. `click` and `fill` return whatever shows their effect."""
+"""Adapters that give the benchmarked tools one interface. `click` and `fill` return text showing the effect."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from typing import Any
 
 MODULES = Path(__file__).parent / "node_modules"
 EXECUTABLE = str(Path(sys.executable).parent / "chrome-agent")
-_QUIET = {
+_NO_TELEMETRY_ENV = {
     "CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1",
     "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1",
     "NO_UPDATE_NOTIFIER": "1",
@@ -22,7 +22,7 @@ _QUIET = {
 class Tool:
     name: str
     # Finds an element's reference in a snapshot, given the role and name as {0} and {1}.
-    reference: str
+    ref_pattern: str
 
     def goto(self, url: str) -> None:
         raise NotImplementedError
@@ -40,13 +40,13 @@ class Tool:
         pass
 
     def find(self, snapshot: str, role: str, name: str) -> str:
-        match = re.search(self.reference.format(role, name), snapshot)
+        match = re.search(self.ref_pattern.format(role, name), snapshot)
         assert match, f"{self.name} does not show {role} {name!r}: {snapshot[:500]}"
         return match[1]
 
 
 class _Lines(Tool):
-    """A child that speaks JSON lines."""
+    """A tool that runs as a child process and speaks JSON lines."""
 
     def start(self, arguments: list[str], folder: str) -> None:
         self.process = subprocess.Popen(
@@ -55,7 +55,7 @@ class _Lines(Tool):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=folder,
-            env={**os.environ, **_QUIET, "CHROME_AGENT_HOME": folder},
+            env={**os.environ, **_NO_TELEMETRY_ENV, "CHROME_AGENT_HOME": folder},
         )
 
     def write(self, message: dict[str, Any]) -> None:
@@ -69,7 +69,7 @@ class _Lines(Tool):
 
 class Pipe(_Lines):
     name = "chrome-agent pipe"
-    reference = r'uid=(\w+) {0} "{1}"'
+    ref_pattern = r'uid=(\w+) {0} "{1}"'
 
     def __init__(self, endpoint: str, folder: str) -> None:
         self.start([EXECUTABLE, "pipe"], folder)
@@ -95,7 +95,7 @@ class Pipe(_Lines):
 
 class Cli(Tool):
     name = "chrome-agent CLI"
-    reference = Pipe.reference
+    ref_pattern = Pipe.ref_pattern
 
     def __init__(self, endpoint: str, folder: str) -> None:
         self.env = {**os.environ, "CHROME_AGENT_HOME": folder}
@@ -119,13 +119,13 @@ class Cli(Tool):
 
 class AgentBrowser(Tool):
     name = "agent-browser"
-    reference = r'{0} "{1} ?" \[[^\]]*ref=(\w+)'
+    ref_pattern = r'{0} "{1} ?" \[[^\]]*ref=(\w+)'
 
     def __init__(self, endpoint: str, folder: str) -> None:
         machine = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
         self.binary = MODULES / "agent-browser" / "bin" / f"agent-browser-{sys.platform}-{machine}"
         self.binary.chmod(0o755)
-        self.env = {**os.environ, **_QUIET, "HOME": folder, "AGENT_BROWSER_SOCKET_DIR": folder}
+        self.env = {**os.environ, **_NO_TELEMETRY_ENV, "HOME": folder, "AGENT_BROWSER_SOCKET_DIR": folder}
         self.run("connect", endpoint)
 
     def run(self, *arguments: str) -> str:
@@ -149,7 +149,7 @@ class AgentBrowser(Tool):
 
 
 class _Mcp(_Lines):
-    count = 0
+    last_id = 0
 
     def connect(self, arguments: list[str], folder: str) -> None:
         self.start(["node", *arguments], folder)
@@ -159,9 +159,9 @@ class _Mcp(_Lines):
         self.schemas = {tool["name"]: tool["inputSchema"] for tool in self.request("tools/list")["tools"]}
 
     def request(self, method: str, **params: Any) -> dict[str, Any]:
-        self.count += 1
-        self.write({"jsonrpc": "2.0", "id": self.count, "method": method, "params": params})
-        while (message := json.loads(self.process.stdout.readline())).get("id") != self.count:
+        self.last_id += 1
+        self.write({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params})
+        while (message := json.loads(self.process.stdout.readline())).get("id") != self.last_id:
             pass
         return message["result"]
 
@@ -175,14 +175,14 @@ class _Mcp(_Lines):
 
 class PlaywrightMcp(_Mcp):
     name = "Playwright MCP"
-    reference = AgentBrowser.reference.replace(r"\[[^\]]*ref", r"(?:\[\w+\] )?\[ref")
+    ref_pattern = AgentBrowser.ref_pattern.replace(r"\[[^\]]*ref", r"(?:\[\w+\] )?\[ref")
 
     def __init__(self, endpoint: str, folder: str) -> None:
         self.folder = Path(folder)
         self.connect([str(MODULES / ".bin" / "playwright-mcp"), "--cdp-endpoint", endpoint], folder)
 
-    def shown(self, text: str) -> str:
-        """An action's snapshot is left in a file."""
+    def with_snapshot(self, text: str) -> str:
+        """The snapshot after an action, which Playwright MCP writes to a file and links to."""
         link = re.search(r"\[Snapshot\]\((.+?)\)", text)
         return (self.folder / link[1]).read_text() if link else text + self.inspect()
 
@@ -193,15 +193,15 @@ class PlaywrightMcp(_Mcp):
         return self.call("browser_snapshot")
 
     def click(self, ref: str) -> str:
-        return self.shown(self.call("browser_click", target=ref))
+        return self.with_snapshot(self.call("browser_click", target=ref))
 
     def fill(self, ref: str, text: str) -> str:
-        return self.shown(self.call("browser_type", target=ref, text=text))
+        return self.with_snapshot(self.call("browser_type", target=ref, text=text))
 
 
 class DevtoolsMcp(_Mcp):
     name = "chrome-devtools-mcp"
-    reference = r'uid=(\w+) {0} "{1} ?"'
+    ref_pattern = r'uid=(\w+) {0} "{1} ?"'
 
     def __init__(self, endpoint: str, folder: str) -> None:
         flags = ["--wsEndpoint", endpoint, "--no-usage-statistics", "--no-performance-crux"]
@@ -221,5 +221,5 @@ class DevtoolsMcp(_Mcp):
         return self.call("fill", pageId=self.page, uid=ref, value=text, includeSnapshot=True)
 
 
-OURS = (Pipe, Cli)
+OWN_TOOLS = (Pipe, Cli)
 PEERS = (AgentBrowser, PlaywrightMcp, DevtoolsMcp)

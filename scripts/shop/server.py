@@ -25,7 +25,7 @@ TEAS = {
     "Peppermint": "3.90",
     "Aged pu-erh": "18.75",
 }
-# Ways in which a site goes wrong from one day to the next.
+# Faults that the shop can simulate, as when a real site changes under a macro.
 BREAKAGES = {
     "locked": "Signing in leads to a notice instead of the shop.",
     "banner": "An offer covers the list of teas.",
@@ -51,29 +51,34 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
-        tea = next((name for name in TEAS if url.path == _link(name)), None)
+        tea = next((name for name in TEAS if url.path == _tea_path(name)), None)
         if url.path == "/":
             self._send(200, (PAGES / "index.html").read_text(encoding="utf-8"))
         elif url.path == "/login":
-            self._page("Sign in", _part("login", problem="Wrong email or password." * ("failed" in query)))
+            self._send_page(
+                "Sign in", _render_template("login", problem="Wrong email or password." * ("failed" in query))
+            )
         elif url.path == "/locked":
-            self._page("Account locked", "<p>Please call us to unlock your account.</p>")
+            self._send_page("Account locked", "<p>Please call us to unlock your account.</p>")
         elif url.path == "/teas":
-            self._page("Teas", _catalogue(query.get("q", ""), query.get("page", "1")))
+            self._send_page("Teas", _render_tea_list(query.get("q", ""), query.get("page", "1")))
         elif tea:
-            self._page(tea, _part("tea", tea=tea, price=TEAS[tea]))
+            self._send_page(tea, _render_template("tea", tea=tea, price=TEAS[tea]))
         elif url.path == "/checkout":
-            self._page(
-                "Checkout", _part("checkout", tea=query.get("tea", ""), quantity=query.get("quantity", "1"))
+            self._send_page(
+                "Checkout",
+                _render_template("checkout", tea=query.get("tea", ""), quantity=query.get("quantity", "1")),
             )
         else:
-            self._page("Not found", "", 404)
+            self._send_page("Not found", "", 404)
 
     def do_POST(self) -> None:
         form = dict(parse_qsl(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()))
         if self.path == "/login":
-            inside = "/locked" if self.server.broken == "locked" else "/teas"
-            self._send(303, "", Location=inside if form.get("password") == PASSWORD else "/login?failed=1")
+            destination = "/locked" if self.server.broken == "locked" else "/teas"
+            self._send(
+                303, "", Location=destination if form.get("password") == PASSWORD else "/login?failed=1"
+            )
         elif self.server.broken == "payments":
             self._send(502, "")
         else:
@@ -83,8 +88,8 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
 
-    def _page(self, title: str, main: str, status: int = 200) -> None:
-        self._send(status, _part("layout", {"main": main}, title=title, broken=self.server.broken))
+    def _send_page(self, title: str, main: str, status: int = 200) -> None:
+        self._send(status, _render_template("layout", {"main": main}, title=title, broken=self.server.broken))
 
     def _send(self, status: int, text: str, **headers: str) -> None:
         body = text.encode()
@@ -99,27 +104,27 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def _part(name: str, markup: dict[str, str] | None = None, **texts: str) -> str:
+def _render_template(name: str, markup: dict[str, str] | None = None, **texts: str) -> str:
     template = Template((PAGES / f"{name}.html").read_text(encoding="utf-8"))
     return template.safe_substitute(markup or {}, **{key: escape(text) for key, text in texts.items()})
 
 
-def _link(tea: str) -> str:
+def _tea_path(tea: str) -> str:
     return f"/teas/{tea.lower().replace(' ', '-')}"
 
 
-def _catalogue(search: str, page: str) -> str:
+def _render_tea_list(search: str, page: str) -> str:
     found = [name for name in TEAS if search.lower() in name.lower()]
     number = max(1, int(page)) if page.isdecimal() else 1
     rows = [
-        f'<li><h2>{name}</h2><span class="price">£{TEAS[name]}</span> <a href="{_link(name)}">Choose</a></li>'
+        f'<li><h2>{name}</h2><span class="price">£{TEAS[name]}</span> <a href="{_tea_path(name)}">Choose</a></li>'
         for name in found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
     ]
-    following = (
+    next_link = (
         f'<a rel="next" href="/teas?{escape(urlencode({"q": search, "page": number + 1}))}">Next page</a>'
     )
-    markup = {"rows": "\n".join(rows), "next": following * (number * PAGE_SIZE < len(found))}
-    return _part("teas", markup, search=search, count=str(len(found)))
+    markup = {"rows": "\n".join(rows), "next": next_link * (number * PAGE_SIZE < len(found))}
+    return _render_template("teas", markup, search=search, count=str(len(found)))
 
 
 if __name__ == "__main__":

@@ -8,16 +8,16 @@ import tempfile
 from typing import Any
 
 from chrome_agent.engine.decode import find_command
-from chrome_agent.frontends.reply_text import render
+from chrome_agent.frontends.reply_text import render_reply
 from scripts.shop.server import Shop
 
 
-def tour(pipe: subprocess.Popen[str]) -> None:
-    def send(story: str, expected: str | None, **request: Any) -> dict[str, Any]:
-        print(f"\n# {story}\n> {json.dumps(request)}")
+def run_tour(pipe: subprocess.Popen[str]) -> None:
+    def send(caption: str, expected: str | None, **request: Any) -> dict[str, Any]:
+        print(f"\n# {caption}\n> {json.dumps(request)}")
         print(json.dumps(request), file=pipe.stdin, flush=True)
         reply = json.loads(pipe.stdout.readline())
-        print(render(reply, find_command(request["cmd"])))
+        print(render_reply(reply, find_command(request["cmd"])))
         if not reply["ok"] or reply.get("verdict") != expected:
             raise SystemExit(f"The demo expected {expected or 'success'}.")
         return reply
@@ -46,7 +46,7 @@ def main() -> None:
             with subprocess.Popen(
                 [*program, "pipe"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8", env=env
             ) as pipe:
-                tour(pipe)
+                run_tour(pipe)
         finally:
             subprocess.run([*program, "close"], env=env, stdout=subprocess.DEVNULL)
 

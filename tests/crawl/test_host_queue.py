@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from chrome_agent.crawl.host_queue import HostQueue, QueuedRow, host_of, retry_after
+from chrome_agent.crawl.host_queue import HostQueue, QueuedRow, host_key, parse_retry_after
 from chrome_agent.crawl.job import CrawlRow
 
 NOON = "Sun, 06 Nov 1994 12:00:00 GMT"
@@ -22,11 +22,11 @@ NOON = "Sun, 06 Nov 1994 12:00:00 GMT"
     ],
 )
 def test_retry_after(headers, seconds):
-    assert retry_after(headers) == seconds
+    assert parse_retry_after(headers) == seconds
 
 
 def test_spellings_of_a_host_share_its_limit():
-    assert {host_of(url) for url in ("A.example/x", "http://a.example.:80", "https://u@a.example:443/")} == {
+    assert {host_key(url) for url in ("A.example/x", "http://a.example.:80", "https://u@a.example:443/")} == {
         "a.example"
     }
 
@@ -35,14 +35,14 @@ def test_pauses_grow_until_the_host_serves_again():
     hosts, now, pauses = HostQueue(1, 0), 0, []
     for served in (False, False, False, True, False):
         hosts.add(QueuedRow(0, CrawlRow(line=1), "a"))
-        pauses.append(max(0, hosts.next_opening() - now))
+        pauses.append(max(0, hosts.next_start_time() - now))
         now += pauses[-1] + 1e-6
-        hosts.ended(hosts.take(now), served=served)
+        hosts.release(hosts.take(now), succeeded=served)
         if not served:
-            hosts.refused("a", now, None)
+            hosts.throttle("a", now, None)
     hosts.add(QueuedRow(0, CrawlRow(line=1), "a"))
     assert 0 < pauses[1] < pauses[2] < pauses[3]
-    assert hosts.next_opening() - now < pauses[2]
+    assert hosts.next_start_time() - now < pauses[2]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -58,15 +58,15 @@ def test_no_limit_or_pause_is_broken_and_no_row_lost(seed):
             opens[ticket.host] = now + delay
             running.append(ticket)
             assert sum(each.host == ticket.host for each in running) <= limit
-        assert hosts.next_opening() > now
+        assert hosts.next_start_time() > now
         if not running:
-            now = hosts.next_opening()
+            now = hosts.next_start_time()
             assert now < math.inf
             continue
         now += dice.random()
-        hosts.ended(ticket := running.pop(dice.randrange(len(running))), served=True)
+        hosts.release(ticket := running.pop(dice.randrange(len(running))), succeeded=True)
         if dice.random() < 0.3:
-            hosts.refused(ticket.host, now, asked := dice.randrange(5))
+            hosts.throttle(ticket.host, now, asked := dice.randrange(5))
             opens[ticket.host], ticket.due = max(opens[ticket.host], now + asked), now + 0.5
             hosts.add(ticket)
         else:

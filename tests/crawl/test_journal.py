@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from chrome_agent.crawl.job import CrawlRow
-from chrome_agent.crawl.journal import Journal, journal_of
+from chrome_agent.crawl.journal import Journal, journal_path
 from chrome_agent.errors import Failure
 from tests.support.paths import SAMPLES
 
@@ -23,10 +23,10 @@ def out(tmp_path):
 
 
 def state(out, rows=ROWS, task=TASK, resume=True):
-    with closing(Journal(out, task)) as ledger:
-        ledger.open(rows, resume=resume, earlier=lambda _: None)
+    with closing(Journal(out, task)) as journal:
+        journal.open(rows, resume=resume, on_earlier_result=lambda _: None)
         return [
-            "done" if ledger.is_done(row) else "begun" if ledger.was_begun(row) else "new" for row in rows
+            "done" if journal.is_done(row) else "begun" if journal.was_started(row) else "new" for row in rows
         ]
 
 
@@ -56,12 +56,12 @@ def test_another_crawl_or_input_is_refused(out):
     refused(out, "bad_request", "Line 2 of the input", rows=ROWS[1:])
     refused(out, "bad_request", "Line 3 of the input", rows=[ROWS[0], CrawlRow(line=3, shown=ROWS[2].shown)])
     with closing(Journal(out, TASK)) as first:
-        first.open(ROWS, resume=True, earlier=lambda _: None)
+        first.open(ROWS, resume=True, on_earlier_result=lambda _: None)
         refused(out, "busy", "Another crawl")
 
 
 def test_a_damaged_newer_or_missing_file_is_refused_and_left(out):
-    journal, results = journal_of(out), out.read_bytes()
+    journal, results = journal_path(out), out.read_bytes()
     for foreign in (b"my notes\n" + results, results + b"my notes"):
         out.write_bytes(foreign)
         refused(out, "io", "results.jsonl is damaged")

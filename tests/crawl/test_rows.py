@@ -158,7 +158,7 @@ def test_a_value_equal_to_the_header_is_a_row(read, tmp_path):
     values = ["Ada", "first_name", "First name!"]
     assert [row.vars["first_name"] for row in read("\n".join(["first_name", *values]), macro=ORDER)] == values
     with closing(RowSource(tmp_path / "rows.csv", macro=ORDER)) as rows:
-        assert (len(list(rows)), rows.like_header) == (3, {3, 4})
+        assert (len(list(rows)), rows.header_like_lines) == (3, {3, 4})
     assert [row.url for row in read("website\nweb.site\n")] == ["https://web.site"]
 
 

@@ -51,8 +51,10 @@ def test_damaged_lines(seed):
 
 
 def read(words):
-    command, rest = arguments.find_verb(*arguments.split_verb(words))
-    return command, arguments.parse(rest, command.name, arguments.fields_of(command), command.cli.positional)
+    command, rest = arguments.resolve_command(*arguments.split_command_name(words))
+    return command, arguments.parse_arguments(
+        rest, command.name, arguments.command_fields(command), command.cli.positional
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -62,7 +64,7 @@ def test_random_command_lines(seed):
         request = random_request(dice)
         words = [
             request.pop("cmd"),
-            *(word for key, value in request.items() for word in (arguments.flag(key), str(value))),
+            *(word for key, value in request.items() for word in (arguments.flag_name(key), str(value))),
         ]
         if dice.random() < 0.3:
             dice.shuffle(words)
@@ -81,9 +83,9 @@ def test_each_example_is_its_command(name):
 @pytest.mark.parametrize("name", subcommand_names())
 def test_each_verbs_example_parses(name):
     verb = load_subcommand(name)
-    word, rest = arguments.split_verb(shlex.split(verb.example.partition(" <")[0].partition(" >")[0]))
+    word, rest = arguments.split_command_name(shlex.split(verb.example.partition(" <")[0].partition(" >")[0]))
     assert word.replace("-", "_") == name
-    arguments.parse(rest, name, arguments.own_fields(verb.flags), verb.positional)
+    arguments.parse_arguments(rest, name, arguments.struct_fields(verb.flags), verb.positional)
 
 
 @pytest.mark.parametrize("name", ["emulate", "history", "network", "note"])

@@ -34,8 +34,8 @@ from chrome_agent.frontends import arguments, help, main
     ],
 )
 def test_a_value_is_not_taken_for_something_else(line, name, values):
-    command, rest = arguments.find_verb(*arguments.split_verb(shlex.split(line)))
-    parsed = arguments.parse(rest, name, arguments.fields_of(command), command.cli.positional)
+    command, rest = arguments.resolve_command(*arguments.split_command_name(shlex.split(line)))
+    parsed = arguments.parse_arguments(rest, name, arguments.command_fields(command), command.cli.positional)
     assert (command.name, parsed.values) == (name, values)
 
 
@@ -51,15 +51,15 @@ def test_a_value_is_not_taken_for_something_else(line, name, values):
     ],
 )
 def test_help_is_for_the_verb_wherever_the_flags_are(line, usages):
-    lines = help.about(*arguments.split_verb(line.split())).splitlines()
+    lines = help.help_text(*arguments.split_command_name(line.split())).splitlines()
     assert [each.split()[2] for each in lines if each.startswith("Usage:")] == usages
 
 
 def test_the_thin_client_finds_the_verb_after_any_global_flag():
     for key, field in fields_by_key(Settings).items():
-        for spelling in (arguments.flag(key), f"--{key}"):
+        for spelling in (arguments.flag_name(key), f"--{key}"):
             line = [spelling, *([] if arguments.is_switch(field) else ["value"]), "crawl", "urls.txt"]
-            assert main.glance(line)[0] == arguments.split_verb(line)[0] == "crawl"
+            assert main.peek_command_and_browser(line)[0] == arguments.split_command_name(line)[0] == "crawl"
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,9 @@ def test_the_thin_client_finds_the_verb_after_any_global_flag():
     ],
 )
 def test_a_word_too_many_is_not_repeated_and_is_shown_its_place(line, advice):
-    command, rest = arguments.find_verb(*arguments.split_verb(line.split()))
+    command, rest = arguments.resolve_command(*arguments.split_command_name(line.split()))
     with pytest.raises(Failure) as refusal:
-        arguments.parse(rest, command.name, arguments.fields_of(command), command.cli.positional)
+        arguments.parse_arguments(
+            rest, command.name, arguments.command_fields(command), command.cli.positional
+        )
     assert advice in refusal.value.hint and "hunter2" not in str(refusal.value.reply())

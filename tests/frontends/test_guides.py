@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from chrome_agent.frontends.subcommands.skill import FOLDER
+from chrome_agent.frontends.subcommands.skill import SKILL_FOLDER
 
 
 def test_the_skill_is_short_and_names_its_topics(home):
     skill = home.cli("skill").stdout
     assert skill.startswith("---\nname: chrome-agent\n") and len(skill.split()) <= 1500
-    for topic in {path.stem for path in FOLDER.glob("*.md")} - {"SKILL"}:
+    for topic in {path.stem for path in SKILL_FOLDER.glob("*.md")} - {"SKILL"}:
         assert f"`chrome-agent skill {topic}`" in skill and home.cli("skill", topic).stdout.startswith("# ")
     assert home.json("skill", "../client")["code"] == "bad_request"
 

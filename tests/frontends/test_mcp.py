@@ -111,7 +111,7 @@ def test_the_default_tools_are_few_and_annotated(home):
     result = asyncio.run(listed())
     assert len(json.dumps(result.model_dump(mode="json", by_alias=True, exclude_none=True))) <= 16_000
     hints = {tool.name: tool.annotations for tool in result.tools}
-    assert list(hints) == tools.EVERYDAY
+    assert list(hints) == tools.DEFAULT_TOOLS
     assert hints["inspect"].read_only_hint and hints["text"].read_only_hint
     assert all(
         hints[name].destructive_hint and not hints[name].read_only_hint
@@ -122,8 +122,12 @@ def test_the_default_tools_are_few_and_annotated(home):
 
 
 def test_every_command_can_be_a_tool_with_a_plain_schema():
-    assert not [offer for offer in tools.chosen(set(tools.groups()) - {"cdp"}) if "cdp" in offer.command.name]
-    described = {tool["name"]: tool for tool in tools.describe(tools.chosen(["all,cdp"]))}
+    assert not [
+        offer
+        for offer in tools.select_tools(set(tools.tool_groups()) - {"cdp"})
+        if "cdp" in offer.command.name
+    ]
+    described = {tool["name"]: tool for tool in tools.describe_tools(tools.select_tools(["all,cdp"]))}
     assert set(described) == set(commands())
     for tool in described.values():
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])

@@ -75,7 +75,7 @@ def denied(agent, rule, request):
 def verb(tmp_path):
     """Runs a command line in this process. With no browser to be had, what the policy lets in fails otherwise."""
     terminal = cli.Terminal(tmp_path, {**os.environ, "CHROME_AGENT_CHROME": str(tmp_path / "none")}, None)
-    return lambda *words: json.loads(asyncio.run(cli.run(["--json", *words], terminal, Engine())).out)
+    return lambda *words: json.loads(asyncio.run(cli.run_command(["--json", *words], terminal, Engine())).out)
 
 
 def name(request):

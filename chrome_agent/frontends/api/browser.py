@@ -1,4 +1,4 @@
-"""Browser and AsyncBrowser: the engine, in the caller's process."""
+"""Browser and AsyncBrowser, which run the engine in the caller's process."""
 
 import asyncio
 import os
@@ -20,7 +20,7 @@ from chrome_agent.engine.replies import CommonReply
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.api.methods import AsyncCommands, Commands
 from chrome_agent.frontends.api.replies import ChromeAgentError, Reply
-from chrome_agent.frontends.arguments import as_settings
+from chrome_agent.frontends.arguments import parse_settings
 from chrome_agent.frontends.reply_text import json_line
 
 if TYPE_CHECKING:
@@ -38,11 +38,11 @@ class AsyncBrowser(AsyncCommands):
 
     def __init__(self, **flags: "Unpack[Flags]") -> None:
         try:
-            given = {key: value for key, value in _as_json(flags).items() if value is not None}
+            values = {key: value for key, value in _as_json(flags).items() if value is not None}
             known = list(fields_by_key(Settings))
-            if unknown := [key for key in given if key not in known]:
+            if unknown := [key for key in values if key not in known]:
                 raise unknown_key_error("Browser", unknown[0], known, known)
-            settings = as_settings(given, "Browser")
+            settings = parse_settings(values, "Browser")
         except Failure as failure:
             raise ChromeAgentError(failure.reply()) from None
         self._client = Client("python", settings, linger=LEASE_LINGER_S)
@@ -58,7 +58,7 @@ class AsyncBrowser(AsyncCommands):
         reply = orjson.loads(json_line(await self._engine.run(request, self._client)))
         if not reply["ok"]:
             raise ChromeAgentError(reply)
-        return Reply(reply, _reply_shapes(cmd))
+        return Reply(reply, _reply_types(cmd))
 
     async def __aenter__(self) -> Self:
         return self
@@ -76,41 +76,41 @@ class Browser(Commands):
 
     def __init__(self, **flags: "Unpack[Flags]") -> None:
         self._inner = AsyncBrowser(**flags)
-        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
-        self._starting = threading.Lock()
+        self._loop_and_thread: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+        self._start_lock = threading.Lock()
 
     def send(self, cmd: str, /, **keys: Any) -> Reply:
         """Run a command by name. Raises ChromeAgentError unless the reply is `ok`."""
-        return self._wait(self._inner.send(cmd, **keys))
+        return self._run_blocking(self._inner.send(cmd, **keys))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._running:
-            loop, thread = self._running
+        if self._loop_and_thread:
+            loop, thread = self._loop_and_thread
             try:
-                self._wait(self._inner.__aexit__())
+                self._run_blocking(self._inner.__aexit__())
             finally:
-                self._running = None
+                self._loop_and_thread = None
                 loop.call_soon_threadsafe(loop.stop)
                 thread.join()
 
-    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
-        with self._starting:
-            if self._running is None:
+    def _run_blocking(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        with self._start_lock:
+            if self._loop_and_thread is None:
                 loop = asyncio.new_event_loop()
-                self._running = loop, threading.Thread(target=_serve, args=(loop,), daemon=True)
-                self._running[1].start()
-        future: Future[T] = asyncio.run_coroutine_threadsafe(work, self._running[0])
+                self._loop_and_thread = loop, threading.Thread(target=_run_loop, args=(loop,), daemon=True)
+                self._loop_and_thread[1].start()
+        future: Future[T] = asyncio.run_coroutine_threadsafe(coroutine, self._loop_and_thread[0])
         try:
             return future.result()
         finally:
-            # After Ctrl+C, the command must not go on unseen.
+            # After Ctrl+C, the command must not keep running in the background.
             future.cancel()
 
 
-def _serve(loop: asyncio.AbstractEventLoop) -> None:
+def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
     with asyncio.Runner(loop_factory=lambda: loop) as runner:
         runner.get_loop().run_forever()
 
@@ -126,7 +126,7 @@ def _as_json(values: object) -> dict[str, Any]:
 
 
 @cache
-def _reply_shapes(cmd: str) -> list[types.StructType]:
+def _reply_types(cmd: str) -> list[types.StructType]:
     kinds = [
         kind
         for each in (CommonReply, find_command(cmd).reply)

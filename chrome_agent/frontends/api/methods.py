@@ -17,21 +17,23 @@ class AsyncCommands:
     pass
 
 
-def positional(command: Command) -> list[str]:
-    """The keys that may be given by position: those that the CLI takes so, or else the required ones."""
-    own = fields_by_key(command.request)
-    return [key for key in command.cli.positional if key in own] or [key for key in own if own[key].required]
+def positional_keys(command: Command) -> list[str]:
+    """The keys that may be given by position: the CLI's positional arguments, or else the required ones."""
+    request_fields = fields_by_key(command.request)
+    return [key for key in command.cli.positional if key in request_fields] or [
+        key for key in request_fields if request_fields[key].required
+    ]
 
 
-def _method(command: Command) -> Callable[..., Any]:
-    order = positional(command)
+def _make_method(command: Command) -> Callable[..., Any]:
+    order = positional_keys(command)
     keys = {python_name(key): key for key in (*fields_by_key(Envelope), *fields_by_key(command.request))}
 
     def method(self: Any, *values: Any, **named: Any) -> Any:
-        given = {keys.get(name, name): value for name, value in named.items()}
-        if len(values) > len(order) or given.keys() & order[: len(values)]:
+        keywords = {keys.get(name, name): value for name, value in named.items()}
+        if len(values) > len(order) or keywords.keys() & order[: len(values)]:
             raise TypeError(f"{command.name}() takes {', '.join(order) or 'nothing'} by position, each once")
-        return self.send(command.name, **dict(zip(order, values, strict=False)), **given)
+        return self.send(command.name, **dict(zip(order, values, strict=False)), **keywords)
 
     method.__name__, method.__doc__ = python_name(command.name), command.doc
     return method
@@ -39,4 +41,4 @@ def _method(command: Command) -> Callable[..., Any]:
 
 for _command in commands().values():
     for _owner in (Commands, AsyncCommands):
-        setattr(_owner, python_name(_command.name), _method(_command))
+        setattr(_owner, python_name(_command.name), _make_method(_command))

@@ -53,19 +53,21 @@ class Reply:
                     raise AttributeError(f"This reply has no {name!r}.")
                 return self._data[name]
             if field.encode_name in self._data:
-                return _shaped(self._data[field.encode_name], field.type)
+                return _wrap_value(self._data[field.encode_name], field.type)
             if field.default_factory is not msgspec.NODEFAULT:
                 return field.default_factory()
             return None if field.default is msgspec.NODEFAULT else field.default
 
 
-def _shaped(value: Any, kind: types.Type) -> Any:
+def _wrap_value(value: Any, kind: types.Type) -> Any:
     kinds = type_variants(kind)
-    if isinstance(value, dict) and (shapes := [each for each in kinds if isinstance(each, types.StructType)]):
-        return Reply(value, shapes)
+    if isinstance(value, dict) and (
+        structs := [each for each in kinds if isinstance(each, types.StructType)]
+    ):
+        return Reply(value, structs)
     for each in kinds:
         if isinstance(value, list) and isinstance(each, types.CollectionType):
-            return [_shaped(item, each.item_type) for item in value]
+            return [_wrap_value(item, each.item_type) for item in value]
     return value
 
 

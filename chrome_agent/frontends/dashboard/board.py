@@ -1,4 +1,4 @@
-"""What the dashboard shows and does. Looking takes no page from its owner, and keeps no browser from idling."""
+"""The dashboard's data and actions. Reading takes no page's lease, and resets no browser's idle timer."""
 
 import asyncio
 import base64
@@ -36,40 +36,40 @@ _ACTIONS: dict[str, Json] = {
     "close": {"cmd": "close"},
     "clear": {"cmd": "logs", "clear": True},
 }
-_ENTRIES = 200
-_NOTE_CHARS = 2000
-_PATIENCE = 5.0
-# Adding up a profile's files and a browser's memory is too slow to do at every look.
-_MEASURE_EVERY = 20.0
+_MAX_LOG_ENTRIES = 200
+_MAX_NOTE_CHARS = 2000
+_READ_TIMEOUT_S = 5.0
+# Adding up a profile's files and a browser's memory is too slow to do on every refresh.
+_MEASURE_INTERVAL_S = 20.0
 
 
 class Dashboard:
     def __init__(self) -> None:
         self._engine = Engine()
-        self._measured: dict[str, tuple[float, browsers.BrowserInfo]] = {}
+        self._info_cache: dict[str, tuple[float, browsers.BrowserInfo]] = {}
 
     async def state(self, *, problems: bool) -> Json:
         state: Json = {
             "now": time.time(),
             "home": str(home()),
             "macros": library.summaries(),
-            "notes": _notes(),
+            "notes": _list_notes(),
         }
         names = Profile.names()
-        self._measured = {name: each for name, each in self._measured.items() if name in names}
-        state["browsers"] = await asyncio.gather(*(self._browser(Profile(name)) for name in names))
+        self._info_cache = {name: each for name, each in self._info_cache.items() if name in names}
+        state["browsers"] = await asyncio.gather(*(self._browser_state(Profile(name)) for name in names))
         try:
-            found = await asyncio.to_thread(
-                logs.latest_entries, logs.LogsRequest(limit=_ENTRIES, problems=problems)
+            log = await asyncio.to_thread(
+                logs.latest_entries, logs.LogsRequest(limit=_MAX_LOG_ENTRIES, problems=problems)
             )
-            state |= {"entries": found.entries[::-1], "log_message": found.message}
+            state |= {"entries": log.entries[::-1], "log_message": log.message}
         except Failure as failure:
             state |= {"entries": [], "log_message": failure.error}
         return state
 
     async def thumbnail(self, browser: str, tab: str) -> bytes | None:
-        _, picture = await _look(browser, partial(_picture, tab))
-        return picture
+        _, image = await _read_browser(browser, partial(_capture_tab, tab))
+        return image
 
     async def act(self, action: str, browser: str) -> Json:
         if action not in _ACTIONS:
@@ -79,71 +79,77 @@ class Dashboard:
     async def close(self) -> None:
         await self._engine.close()
 
-    async def _browser(self, profile: Profile) -> Json:
-        chrome, tabs = await _look(profile.name, _tabs)
-        when, listed = self._measured.get(profile.name, (0, None))
-        run = (True, chrome.record.pid) if chrome else (False, None)
-        if listed is None or (listed.running, listed.pid) != run or time.time() - when > _MEASURE_EVERY:
-            when, listed = self._measured[profile.name] = (
+    async def _browser_state(self, profile: Profile) -> Json:
+        chrome, tabs = await _read_browser(profile.name, _list_tabs)
+        measured_at, info = self._info_cache.get(profile.name, (0, None))
+        run_state = (True, chrome.record.pid) if chrome else (False, None)
+        if (
+            info is None
+            or (info.running, info.pid) != run_state
+            or time.time() - measured_at > _MEASURE_INTERVAL_S
+        ):
+            measured_at, info = self._info_cache[profile.name] = (
                 time.time(),
                 await browsers.describe_browser(profile),
             )
-        fresh = {
+        uncached = {
             "paused": profile.pause_mark.exists(),
             "tabs": tabs or [],
             "since": chrome and chrome.record.since,
         }
-        return {**msgspec.to_builtins(listed), **fresh}
+        return {**msgspec.to_builtins(info), **uncached}
 
 
-async def _look(browser: str, read: Callable[[Chrome], Awaitable[T]]) -> tuple[Chrome | None, T | None]:
-    """The browser if it is running, and what was read over a brief connection if it answered."""
+async def _read_browser(
+    browser: str, read: Callable[[Chrome], Awaitable[T]]
+) -> tuple[Chrome | None, T | None]:
+    """Connect briefly and call `read`. Returns the browser if it is running, and the result if it answered."""
     chrome = None
     with suppress(CdpError, Failure, TimeoutError):
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_READ_TIMEOUT_S):
             if chrome := await Chrome.find(Profile(browser)):
                 with closing(chrome.connection):
                     return chrome, await read(chrome)
     return chrome, None
 
 
-async def _picture(tab: str, chrome: Chrome) -> bytes | None:
-    """At full size: to scale it Chrome would resize the page under an agent's pointer."""
-    if not any(each["id"] == tab and each["pictured"] for each in await _tabs(chrome)):
+async def _capture_tab(tab: str, chrome: Chrome) -> bytes | None:
+    """Capture at full size: to scale the image, Chrome would resize the page under an agent's pointer."""
+    if not any(each["id"] == tab and each["pictured"] for each in await _list_tabs(chrome)):
         return None
     async with attached(chrome.root, tab) as session:
         shot = await session.send("Page.captureScreenshot", format="jpeg", quality=45)
     return base64.b64decode(shot["data"])
 
 
-async def _tabs(chrome: Chrome) -> list[Json]:
-    """Of a browser that was only attached to, the tabs with no name are its user's own, and are left out."""
-    pages = PageManager(chrome, Secrets())
-    names, found = pages.names(), []
-    for tab in await pages.tabs():
+async def _list_tabs(chrome: Chrome) -> list[Json]:
+    """In a browser that this tool did not launch, unnamed tabs are the user's own, and are left out."""
+    manager = PageManager(chrome, Secrets())
+    names, tabs = manager.names(), []
+    for tab in await manager.tabs():
         name, url = names.get(tab["targetId"]), tab["url"]
         if name or (chrome.record.launched and url != "about:blank"):
-            # A page with no title is called by its URL, query and all.
+            # Chrome uses the URL as the title of an untitled page, including the query, which must not be shown.
             untitled = tab["title"].partition("?")[0].partition("#")[0] in url
             untitled &= bool({"/", "?", ":"} & set(tab["title"]))
-            found.append(
+            tabs.append(
                 {
                     "id": tab["targetId"],
                     "page": name,
                     "title": "" if untitled else tab["title"][:200],
                     "url": bare_url(url)[:200],
-                    # Through the extension, looking would take the tab.
+                    # No thumbnail in live mode: a screenshot through the extension would take the tab's lease.
                     "pictured": chrome.record.endpoint.startswith("ws"),
                 }
             )
-    return sorted(found, key=lambda tab: (tab["page"] or "~", tab["id"]))
+    return sorted(tabs, key=lambda tab: (tab["page"] or "~", tab["id"]))
 
 
-def _notes() -> list[Json]:
+def _list_notes() -> list[Json]:
     notes = []
     for note in noted_sites():
         with suppress(OSError):
             path = Path(note.path)
-            text = decode(path.read_bytes(), "replace")[:_NOTE_CHARS]
+            text = decode(path.read_bytes(), "replace")[:_MAX_NOTE_CHARS]
             notes.append({"host": note.host, "text": text, "changed": path.stat().st_mtime})
     return notes

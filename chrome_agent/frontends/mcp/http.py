@@ -23,32 +23,32 @@ _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
 async def serve_http(
-    server: Server[Any], host: str, port: int, names: tuple[str, ...], token_file: Path
+    server: Server[Any], host: str, port: int, extra_hosts: tuple[str, ...], token_file: Path
 ) -> None:
-    """Until a signal. `names`: what else clients may call this machine."""
+    """Serve until a signal. `extra_hosts` are other names by which clients may reach this machine."""
     if not token_file.exists():
-        token.renew(token_file)
-    token.read(token_file)
+        token.renew_token(token_file)
+    token.read_token(token_file)
     listener = _listen(host.strip("[]"), port)
     address, port = listener.getsockname()[:2]
-    shown = f"[{host.strip('[]')}]" if ":" in host else host
-    own = [f"{name}:{port}" if port != 80 else name for name in (*_LOOPBACK, shown)]
+    url_host = f"[{host.strip('[]')}]" if ":" in host else host
+    local_hosts = [f"{name}:{port}" if port != 80 else name for name in (*_LOOPBACK, url_host)]
     security = TransportSecuritySettings(
-        # A tunnel or a container may show the server on another port; a page on another port is a stranger.
-        allowed_hosts=[form for name in (*_LOOPBACK, shown, *names) for form in (name, f"{name}:*")],
-        allowed_origins=[f"http://{name}" for name in own]
-        + [form for name in names for form in (f"http://{name}:{port}", f"https://{name}")],
+        # Host may have any port, as a tunnel or a container remaps it. Origin may not: that is another site.
+        allowed_hosts=[form for name in (*_LOOPBACK, url_host, *extra_hosts) for form in (name, f"{name}:*")],
+        allowed_origins=[f"http://{name}" for name in local_hosts]
+        + [form for name in extra_hosts for form in (f"http://{name}:{port}", f"https://{name}")],
     )
     app = server.streamable_http_app(transport_security=security, max_request_body_size=MAX_BYTES)
     print(
-        f"Serving http://{shown}:{port}/mcp with the bearer token in {token_file}",
+        f"Serving http://{url_host}:{port}/mcp with the bearer token in {token_file}",
         file=sys.stderr,
         flush=True,
     )
     if not ipaddress.ip_address(address).is_loopback:
         print("Other machines can reach this port, and nothing on it is encrypted.", file=sys.stderr)
     config = uvicorn.Config(
-        _behind_token(app, token_file, security), log_level="warning", ws="none", timeout_graceful_shutdown=2
+        _require_token(app, token_file, security), log_level="warning", ws="none", timeout_graceful_shutdown=2
     )
     await uvicorn.Server(config).serve([listener])
 
@@ -69,11 +69,11 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _behind_token(app: ASGIApp, token_file: Path, security: TransportSecuritySettings) -> ASGIApp:
+def _require_token(app: ASGIApp, token_file: Path, security: TransportSecuritySettings) -> ASGIApp:
     checks = TransportSecurityMiddleware(security)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or _authorised(Headers(scope=scope), token_file):
+        if scope["type"] == "lifespan" or _is_authorised(Headers(scope=scope), token_file):
             await app(scope, receive, send)
         else:
             # The specification wants 403 for a foreign Origin, with a token or without.
@@ -85,11 +85,11 @@ def _behind_token(app: ASGIApp, token_file: Path, security: TransportSecuritySet
     return guarded
 
 
-def _authorised(headers: Headers, token_file: Path) -> bool:
+def _is_authorised(headers: Headers, token_file: Path) -> bool:
     try:
-        expected = token.read(token_file)
+        expected = token.read_token(token_file)
     except Failure as failure:
         print(failure.error, failure.hint, file=sys.stderr)
         return False
-    scheme, _, given = headers.get("authorization", "").partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), expected.encode())
+    scheme, _, presented = headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(presented.strip().encode(), expected.encode())

@@ -1,4 +1,4 @@
-"""The SDK's server, over our tools and calls."""
+"""Connects the MCP SDK's server to the tool list and the ToolRunner."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from mcp.server.stdio import stdio_server
 from chrome_agent.engine.decode import find_command
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.mcp.calls import ToolRunner
-from chrome_agent.frontends.mcp.tools import ToolSpec, describe
+from chrome_agent.frontends.mcp.tools import ToolSpec, describe_tools
 from chrome_agent.version import __version__
 
 _INSTRUCTIONS = """\
@@ -21,8 +21,8 @@ the way); stop (the page refused); retry (the only one that allows repeating the
 Ask the user before paying, sending, deleting or granting access. Do not work around `denied`."""
 
 
-def build(calls: ToolRunner, offered: list[ToolSpec]) -> Server[Any]:
-    tools = [types.Tool.model_validate(tool) for tool in describe(offered)]
+def build_server(runner: ToolRunner, specs: list[ToolSpec]) -> Server[Any]:
+    tools = [types.Tool.model_validate(tool) for tool in describe_tools(specs)]
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
@@ -36,11 +36,11 @@ def build(calls: ToolRunner, offered: list[ToolSpec]) -> Server[Any]:
             # The specification makes an unknown tool an error of the protocol, not a result.
             raise MCPError(types.INVALID_PARAMS, f"{failure.error} {failure.hint}") from None
         session = context.request.headers.get("mcp-session-id") if context.request is not None else None
-        answer = await calls.call(session, command, dict(params.arguments or {}))
-        content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]
-        if answer.picture:
-            content.append(types.ImageContent(mime_type=answer.picture[0], data=answer.picture[1]))
-        return types.CallToolResult(content=content, is_error=answer.failed)
+        result = await runner.call(session, command, dict(params.arguments or {}))
+        content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
+        if result.image:
+            content.append(types.ImageContent(mime_type=result.image[0], data=result.image[1]))
+        return types.CallToolResult(content=content, is_error=result.is_error)
 
     return Server(
         "chrome-agent",
@@ -52,10 +52,10 @@ def build(calls: ToolRunner, offered: list[ToolSpec]) -> Server[Any]:
 
 
 async def serve_stdio(server: Server[Any]) -> None:
-    """Until stdin closes."""
+    """Serve until stdin closes."""
     try:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+        async with stdio_server() as (read_stream, write_stream):
+            await server.run(read_stream, write_stream, server.create_initialization_options())
     except ExceptionGroup as group:
         if group.subgroup(BrokenPipeError):
             raise BrokenPipeError from None

@@ -1,4 +1,4 @@
-"""CLI verbs that are not engine commands. They run in the caller's process, and may hold its stdin and stdout.
+"""CLI subcommands, which are not engine commands. They run in the caller's process, with its stdin and stdout.
 
-Each module here is the verb of its name, and declares it as `SUBCOMMAND`.
+Each module here is the subcommand of the same name, and declares it as `SUBCOMMAND`.
 """

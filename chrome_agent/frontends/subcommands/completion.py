@@ -1,4 +1,4 @@
-"""completion: a script for bash or zsh, from the declarations."""
+"""The `completion` subcommand: builds a completion script for bash or zsh from the declarations."""
 
 import shlex
 from pathlib import Path
@@ -10,11 +10,11 @@ from msgspec import Meta
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.decode import fields_by_key, literal_choices
-from chrome_agent.frontends.arguments import Fields, fields_of, flag, is_switch, own_fields
+from chrome_agent.frontends.arguments import Fields, command_fields, flag_name, is_switch, struct_fields
 from chrome_agent.frontends.subcommand_registry import Subcommand, load_subcommand, subcommand_names
-from chrome_agent.frontends.terminal import deliver
+from chrome_agent.frontends.terminal import write_output
 
-_AS_BASH = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
+_ZSH_PRELUDE = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
 
 
 class CompletionFlags(msgspec.Struct, kw_only=True):
@@ -26,37 +26,38 @@ class CompletionFlags(msgspec.Struct, kw_only=True):
     shell: Annotated[Literal["bash", "zsh"], Meta(description="The shell.")]
 
 
-def _answers(verb: str, own: Fields, positional: tuple[str, ...]) -> dict[str, list[str]]:
-    """What the script's lookup says for `VERB flags`, `VERB words` and `VERB --flag`."""
-    answers = {f"{verb} flags": [flag(key) for key in own], f"{verb} words": []}
+def _completions(command_name: str, declared: Fields, positional: tuple[str, ...]) -> dict[str, list[str]]:
+    """The entries of the script's lookup table for `NAME flags`, `NAME words` and `NAME --flag`."""
+    completions = {f"{command_name} flags": [flag_name(key) for key in declared], f"{command_name} words": []}
     if positional:
-        answers[f"{verb} words"] = literal_choices(own[positional[0]].type)
-    return answers | {
-        f"{verb} {flag(key)}": literal_choices(field.type)
-        for key, field in own.items()
+        completions[f"{command_name} words"] = literal_choices(declared[positional[0]].type)
+    return completions | {
+        f"{command_name} {flag_name(key)}": literal_choices(field.type)
+        for key, field in declared.items()
         if not is_switch(field)
     }
 
 
 def main(flags: CompletionFlags, _: Settings) -> int:
-    answers = _answers("", fields_by_key(Settings), ())
+    completions = _completions("", fields_by_key(Settings), ())
     for name, command in commands().items():
-        for verb in (name.replace("_", "-"), *command.cli.aliases):
-            answers |= _answers(verb, fields_of(command), command.cli.positional)
+        for command_name in (name.replace("_", "-"), *command.cli.aliases):
+            completions |= _completions(command_name, command_fields(command), command.cli.positional)
     for name in subcommand_names():
-        local = load_subcommand(name)
-        answers |= _answers(name, own_fields(local.flags), local.positional)
-    answers[" words"] = [*(name.replace("_", "-") for name in commands()), *subcommand_names(), "help"]
-    answers["help words"] = [*answers[" words"], "flags"]
+        subcommand = load_subcommand(name)
+        completions |= _completions(name, struct_fields(subcommand.flags), subcommand.positional)
+    completions[" words"] = [*(name.replace("_", "-") for name in commands()), *subcommand_names(), "help"]
+    completions["help words"] = [*completions[" words"], "flags"]
     cases = "".join(
-        f"    {shlex.quote(key)}) echo {shlex.quote(' '.join(words))};;\n" for key, words in answers.items()
+        f"    {shlex.quote(key)}) echo {shlex.quote(' '.join(words))};;\n"
+        for key, words in completions.items()
     )
     script = (
-        (_AS_BASH if flags.shell == "zsh" else "")
+        (_ZSH_PRELUDE if flags.shell == "zsh" else "")
         + f'_chrome_agent_knows() {{\n  case "$1 $2" in\n{cases}    *) return 1;;\n  esac\n}}\n'
         + (Path(__file__).parent / "completion.sh").read_text()
     )
-    return deliver(0, script.encode(), b"")
+    return write_output(0, script.encode(), b"")
 
 
 SUBCOMMAND = Subcommand(CompletionFlags, main, "completion bash", "Automate", ("shell",))

@@ -1,4 +1,4 @@
-"""crawl: one read, or one macro, for each row of a file."""
+"""The `crawl` subcommand: reads a URL, or runs a macro, for each row of a file."""
 
 import asyncio
 import sys
@@ -17,27 +17,27 @@ from chrome_agent.crawl import summary
 from chrome_agent.crawl.cluster import Cluster
 from chrome_agent.crawl.crawler import Crawler, CrawlLimits
 from chrome_agent.crawl.job import CrawlJob, RowRunner
-from chrome_agent.crawl.journal import Journal, journal_of
+from chrome_agent.crawl.journal import Journal, journal_path
 from chrome_agent.crawl.rows import RowSource
 from chrome_agent.crawl.worker_pool import WorkerPool
 from chrome_agent.engine.decode import decode_request
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.arguments import flag
-from chrome_agent.frontends.output import encoded
+from chrome_agent.frontends.arguments import flag_name
+from chrome_agent.frontends.output import encode_lines
 from chrome_agent.frontends.reply_text import json_line
-from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
-from chrome_agent.frontends.terminal import deliver
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_exit_signal
+from chrome_agent.frontends.terminal import write_output
 from chrome_agent.macros import library
 from chrome_agent.macros.format import Macro
 from chrome_agent.policy import policy_sources
 from chrome_agent.policy.rules import Policy
 from chrome_agent.types import Json
 
-_WORKERS = 4
-# The flags that go to each kind of row.
-_KEYS = {
+_DEFAULT_WORKERS = 4
+# The flags that apply to each kind of crawl.
+_FLAGS_BY_KIND = {
     "read": ("markdown", "truncate", "wait_for"),
     "extract": ("selector", "limit", "wait_for"),
     "text": ("selector", "truncate", "wait_for"),
@@ -77,21 +77,21 @@ class CrawlFlags(msgspec.Struct, kw_only=True):
     )
 
 
-async def _job(flags: CrawlFlags, settings: Settings) -> CrawlJob:
+async def _build_job(flags: CrawlFlags, settings: Settings) -> CrawlJob:
     if flags.macro is not None and flags.do:
         raise Failure("bad_request", "Both --do and --macro are given.", "Give one of them.")
     kind, cwd = "macro" if flags.macro is not None else flags.do or "read", Path.cwd()
-    unset = CrawlFlags(file="", out="")
-    values = {key: getattr(flags, key) for keys in _KEYS.values() for key in keys}
-    given = {key: value for key, value in values.items() if value != getattr(unset, key)}
-    if stray := next((key for key in given if key not in _KEYS[kind]), None):
-        users = " and ".join(name for name, keys in _KEYS.items() if stray in keys)
-        raise Failure("bad_request", f"{flag(stray)} is not for {kind}.", f"It is for {users}.")
+    defaults = CrawlFlags(file="", out="")
+    values = {key: getattr(flags, key) for keys in _FLAGS_BY_KIND.values() for key in keys}
+    overrides = {key: value for key, value in values.items() if value != getattr(defaults, key)}
+    if misplaced := next((key for key in overrides if key not in _FLAGS_BY_KIND[kind]), None):
+        kinds = " and ".join(name for name, keys in _FLAGS_BY_KIND.items() if misplaced in keys)
+        raise Failure("bad_request", f"{flag_name(misplaced)} is not for {kind}.", f"It is for {kinds}.")
     policy, macro = policy_sources.of_caller(settings, cwd), None
-    request: Json = {"cmd": kind} | {key: given[key] for key in given.keys() - {"wait_for", "var"}}
+    request: Json = {"cmd": kind} | {key: overrides[key] for key in overrides.keys() - {"wait_for", "var"}}
     if flags.macro is not None:
         request |= {"action": "run", "name": flags.macro}
-        macro = await _checked_macro(flags.macro, settings, policy)
+        macro = await _load_checked_macro(flags.macro, settings, policy)
         if flags.workers != 1:
             _refuse_shared_pages(macro)
     decode_request(request)
@@ -106,13 +106,13 @@ async def _job(flags: CrawlFlags, settings: Settings) -> CrawlJob:
     )
 
 
-async def _checked_macro(name: str, settings: Settings, policy: Policy) -> Macro:
+async def _load_checked_macro(name: str, settings: Settings, policy: Policy) -> Macro:
     engine = Engine()
     reply = await engine.run({"cmd": "macro", "action": "check", "name": name}, Client("crawl", settings))
     await engine.close()
     if not reply["ok"]:
         raise Failure(reply["code"], reply["error"], reply["hint"])
-    return library.load(_allowed(name, policy) if library.is_path(name) else library.path_of(name))
+    return library.load(_checked_path(name, policy) if library.is_path(name) else library.path_of(name))
 
 
 def _refuse_shared_pages(macro: Macro) -> None:
@@ -125,11 +125,11 @@ def _refuse_shared_pages(macro: Macro) -> None:
         )
 
 
-def _files(flags: CrawlFlags, job: CrawlJob) -> tuple[RowSource, Path]:
-    source = None if flags.file == "-" else _allowed(flags.file, job.policy)
-    out = _allowed(flags.out, job.policy)
-    _allowed(str(journal_of(out)), job.policy)
-    if flags.out == "-" or (source and source.resolve() in (out.resolve(), journal_of(out).resolve())):
+def _open_input_and_output(flags: CrawlFlags, job: CrawlJob) -> tuple[RowSource, Path]:
+    source = None if flags.file == "-" else _checked_path(flags.file, job.policy)
+    out = _checked_path(flags.out, job.policy)
+    _checked_path(str(journal_path(out)), job.policy)
+    if flags.out == "-" or (source and source.resolve() in (out.resolve(), journal_path(out).resolve())):
         raise Failure("bad_request", "--out must be a file of its own.", "Give one such as results.jsonl.")
     constants = parse_assignments(flags.var, "--var")
     rows = RowSource(
@@ -138,15 +138,15 @@ def _files(flags: CrawlFlags, job: CrawlJob) -> tuple[RowSource, Path]:
     return rows, out
 
 
-def _allowed(name: str, policy: Policy) -> Path:
-    """A crawl is no command, so no hook checks its own files."""
+def _checked_path(name: str, policy: Policy) -> Path:
+    """Check a path against the policy. A crawl is not an engine command, so no hook checks its files."""
     path = absolute_path(name, Path.cwd())
     if refusal := policy.refuses_path(path):
         raise refusal.failure()
     return path
 
 
-def _say(line: str) -> None:
+def _log(line: str) -> None:
     from tqdm import tqdm
 
     with suppress(OSError):
@@ -154,68 +154,70 @@ def _say(line: str) -> None:
 
 
 async def _crawl(flags: CrawlFlags, settings: Settings) -> tuple[int, Json]:
-    job, tally, begun = await _job(flags, settings), summary.CrawlSummary(), time.monotonic()
-    stopped: list[int] = []
+    job, totals, started_at = await _build_job(flags, settings), summary.CrawlSummary(), time.monotonic()
+    signal_codes: list[int] = []
     failure: Json = {}
     async with AsyncExitStack() as stack:
-        rows, out = _files(flags, job)
+        rows, out = _open_input_and_output(flags, job)
         stack.callback(rows.close)
         runner: RowRunner
         if flags.scheduler is None:
-            runner, workers = WorkerPool(job), _WORKERS
+            runner, workers = WorkerPool(job), _DEFAULT_WORKERS
             stack.push_async_callback(runner.close)
         else:
             runner = Cluster(job, flags.scheduler)
             stack.push_async_callback(runner.close)
-            workers = await runner.connect(_say)
-        ledger = Journal(out, {"macro": job.macro.name} if job.macro else job.request)
-        stack.callback(ledger.close)
-        total = ledger.open(rows, resume=flags.resume, earlier=tally.add)
-        earlier, bar = tally.rows, None
+            workers = await runner.connect(_log)
+        journal = Journal(out, {"macro": job.macro.name} if job.macro else job.request)
+        stack.callback(journal.close)
+        total = journal.open(rows, resume=flags.resume, on_earlier_result=totals.add)
+        earlier_rows, bar = totals.rows, None
         if not total:
-            _say(f"{rows.name} has no rows.")
-        if rows.unused:
-            _say(f"Left out, as no parameter of the macro: {', '.join(sorted(rows.unused))[:300]}.")
-        if rows.like_header:
-            lines = ", ".join(map(str, sorted(rows.like_header)))[:300]
-            _say(f"Lines that read like the header, and are run as values: {lines}.")
+            _log(f"{rows.name} has no rows.")
+        if rows.unused_columns:
+            _log(f"Left out, as no parameter of the macro: {', '.join(sorted(rows.unused_columns))[:300]}.")
+        if rows.header_like_lines:
+            lines = ", ".join(map(str, sorted(rows.header_like_lines)))[:300]
+            _log(f"Lines that read like the header, and are run as values: {lines}.")
         if sys.stderr and sys.stderr.isatty():
             from tqdm import tqdm
 
-            bar = stack.enter_context(tqdm(total=total, initial=earlier, unit="row", dynamic_ncols=True))
+            bar = stack.enter_context(tqdm(total=total, initial=earlier_rows, unit="row", dynamic_ncols=True))
 
-        def written(result: Json) -> None:
-            tally.add(result)
+        def on_result(result: Json) -> None:
+            totals.add(result)
             if bar is not None:
-                bar.update(tally.rows - bar.n)
+                bar.update(totals.rows - bar.n)
 
-        def interrupted(code: int) -> None:
-            stopped.append(code)
-            crawl.stop()
+        def on_interrupt(code: int) -> None:
+            signal_codes.append(code)
+            crawler.stop()
 
         limits = CrawlLimits(
             flags.workers or workers, flags.per_host, flags.delay, flags.retries, flags.max_wait
         )
-        crawl = Crawler(runner, ledger, limits, acts=job.macro is not None, written=written, say=_say)
-        on_signal(interrupted)
+        crawler = Crawler(
+            runner, journal, limits, has_side_effects=job.macro is not None, on_result=on_result, log=_log
+        )
+        on_exit_signal(on_interrupt)
         try:
-            await crawl.run(iter(rows))
+            await crawler.run(iter(rows))
         except Exception as error:
             failure = as_failure(error).reply()
-    left = max(0, total - tally.rows)
-    if stopped and left and not failure:
+    left = max(0, total - totals.rows)
+    if signal_codes and left and not failure:
         failure = Failure("timeout", "The crawl was interrupted.", "Run it again with --resume.").reply()
-    report = {"ok": True, **failure, "rows": total, **tally.counts(), "left": left, "earlier": earlier}
-    report |= {"seconds": round(time.monotonic() - begun, 1), "out": str(out)}
-    return stopped[0] if stopped else int(bool(failure)), report
+    report = {"ok": True, **failure, "rows": total, **totals.counts(), "left": left, "earlier": earlier_rows}
+    report |= {"seconds": round(time.monotonic() - started_at, 1), "out": str(out)}
+    return signal_codes[0] if signal_codes else int(bool(failure)), report
 
 
 def main(flags: CrawlFlags, settings: Settings) -> int:
     code, report = asyncio.run(_crawl(flags, settings))
     if settings.json:
-        return deliver(code, json_line(report), b"")
-    trouble = b"" if report["ok"] else encoded(f"{report['error']} {report['hint']}")
-    return deliver(code, encoded(summary.text(report)), trouble)
+        return write_output(code, json_line(report), b"")
+    error_output = b"" if report["ok"] else encode_lines(f"{report['error']} {report['hint']}")
+    return write_output(code, encode_lines(summary.format_summary(report)), error_output)
 
 
 SUBCOMMAND = Subcommand(

@@ -1,4 +1,4 @@
-"""dashboard: serving it until a signal."""
+"""The `dashboard` subcommand: serves the dashboard until Ctrl+C or SIGTERM."""
 
 import asyncio
 import threading
@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
+from chrome_agent.frontends.output import print_result
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_exit_signal
 
 
 class DashboardFlags(msgspec.Struct, kw_only=True):
@@ -27,27 +27,27 @@ async def _serve(flags: DashboardFlags, settings: Settings) -> int:
     from chrome_agent.frontends.dashboard.board import Dashboard
     from chrome_agent.frontends.dashboard.server import DashboardServer
 
-    loop, board = asyncio.get_running_loop(), Dashboard()
+    loop, dashboard = asyncio.get_running_loop(), Dashboard()
     try:
-        server = DashboardServer(flags.port, board, loop)
+        server = DashboardServer(flags.port, dashboard, loop)
     except OSError as error:
         raise Failure(
             "io", f"Port {flags.port} cannot be used: {error.strerror}.", "Give another --port, or none."
         ) from error
-    ended: asyncio.Queue[int] = asyncio.Queue()
-    on_signal(ended.put_nowait)
+    exit_codes: asyncio.Queue[int] = asyncio.Queue()
+    on_exit_signal(exit_codes.put_nowait)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    announce(settings, {"url": server.url}, server.url)
+    print_result(settings, {"url": server.url}, server.url)
     if flags.open:
         import webbrowser
 
         threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
     try:
-        return await ended.get()
+        return await exit_codes.get()
     finally:
         server.shutdown()
         server.server_close()
-        await board.close()
+        await dashboard.close()
 
 
 def main(flags: DashboardFlags, settings: Settings) -> int:

@@ -1,4 +1,4 @@
-"""live install, status and uninstall. They change the user's Chrome, so no pipe or MCP client has them."""
+"""The `live` subcommand: sets up live mode. It changes the user's Chrome, so pipe and MCP clients lack it."""
 
 import asyncio
 from pathlib import Path
@@ -11,11 +11,13 @@ from chrome_agent.browser.live import install, relay
 from chrome_agent.commands.base.context import absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.output import announce
+from chrome_agent.frontends.output import print_result
 from chrome_agent.frontends.subcommand_registry import Subcommand
 from chrome_agent.types import Json
 
-_LOAD = f"In chrome://extensions, turn on Developer mode, choose Load unpacked and pick {install.EXTENSION}"
+_LOAD_EXTENSION_HINT = (
+    f"In chrome://extensions, turn on Developer mode, choose Load unpacked and pick {install.EXTENSION}"
+)
 
 
 class LiveFlags(msgspec.Struct, kw_only=True):
@@ -32,15 +34,15 @@ class LiveFlags(msgspec.Struct, kw_only=True):
 
 def _install(user_data: Path | None) -> tuple[Json, list[str]]:
     manifests = [str(path) for path in install.install(user_data)]
-    lines = [*(f"Registered {path}" for path in manifests), f"One step is left. {_LOAD}"]
-    return {"manifests": manifests, **_extension(), "hint": _LOAD}, lines
+    lines = [*(f"Registered {path}" for path in manifests), f"One step is left. {_LOAD_EXTENSION_HINT}"]
+    return {"manifests": manifests, **_extension_info(), "hint": _LOAD_EXTENSION_HINT}, lines
 
 
 def _uninstall(user_data: Path | None) -> tuple[Json, list[str]]:
     removed = [str(path) for path in install.uninstall(user_data)]
     if not removed:
         return {"removed": []}, ["The host was not registered."]
-    # A running host ends, and only a browser that is still registered gets a new one.
+    # Reconnecting ends each running native host. Only a browser that is still registered starts a new one.
     asyncio.run(relay.ask_all("Live.reconnect"))
     hint = "Remove the chrome-agent extension in chrome://extensions."
     return {"removed": removed, "hint": hint}, [*(f"Removed {path}" for path in removed), hint]
@@ -48,9 +50,9 @@ def _uninstall(user_data: Path | None) -> tuple[Json, list[str]]:
 
 def _status(user_data: Path | None) -> tuple[Json, list[str]]:
     manifests = [str(path) for path in install.registered(user_data)]
-    answers = asyncio.run(relay.ask_all("Live.status"))
+    statuses = asyncio.run(relay.ask_all("Live.status"))
     browsers = [
-        {"name": name, "stopped": each["stopped"], "tabs": each["tabs"]} for name, each in answers.items()
+        {"name": name, "stopped": each["stopped"], "tabs": each["tabs"]} for name, each in statuses.items()
     ]
     lines = [f"Registered {path}" for path in manifests] or ["The host is not registered."]
     for browser in browsers:
@@ -65,14 +67,14 @@ def _status(user_data: Path | None) -> tuple[Json, list[str]]:
     elif not browsers and not install.launcher_is_current():
         hint = "The host's launcher is missing or from another installation. Run chrome-agent live install."
     elif not browsers:
-        hint = f"No browser is connected. Start Chrome, and load the extension if it is not there: {_LOAD}"
-    elif any(each["protocol"] != relay.PROTOCOL for each in answers.values()):
+        hint = f"No browser is connected. Start Chrome, and load the extension if it is not there: {_LOAD_EXTENSION_HINT}"
+    elif any(each["protocol"] != relay.PROTOCOL for each in statuses.values()):
         hint = "The extension is from another release. Reload it in chrome://extensions."
-    reply = {"installed": bool(manifests), "manifests": manifests, **_extension(), "browsers": browsers}
+    reply = {"installed": bool(manifests), "manifests": manifests, **_extension_info(), "browsers": browsers}
     return (reply | {"hint": hint}, [*lines, hint]) if hint else (reply, lines)
 
 
-def _extension() -> Json:
+def _extension_info() -> Json:
     return {"extension": str(install.EXTENSION), "extension_id": install.extension_id()}
 
 
@@ -88,7 +90,7 @@ def main(flags: LiveFlags, settings: Settings) -> int:
                 "Give the parent of Profile Path in chrome://version.",
             )
     reply, lines = {"install": _install, "status": _status, "uninstall": _uninstall}[flags.action](user_data)
-    return announce(settings, reply, *lines)
+    return print_result(settings, reply, *lines)
 
 
 SUBCOMMAND = Subcommand(LiveFlags, main, "live install", "Browser", ("action",))

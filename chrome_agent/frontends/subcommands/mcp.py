@@ -1,4 +1,4 @@
-"""mcp: the server's flags, and its life on either transport."""
+"""The `mcp` subcommand: starts and stops the MCP server, on stdio or HTTP."""
 
 import asyncio
 import importlib.util
@@ -13,8 +13,8 @@ from chrome_agent.commands.base.context import absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.frontends.mcp import token, tools
-from chrome_agent.frontends.output import announce
-from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
+from chrome_agent.frontends.output import print_result
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_exit_signal
 from chrome_agent.policy import policy_sources
 from chrome_agent.store.home import home
 
@@ -51,32 +51,30 @@ class McpFlags(msgspec.Struct, kw_only=True):
 def main(flags: McpFlags, settings: Settings) -> int:
     token_file = absolute_path(flags.token_file, Path.cwd()) if flags.token_file else home() / "mcp-token"
     if flags.renew_token:
-        token.renew(token_file)
-        return announce(settings, {"path": str(token_file)}, f"The new token is in {token_file}")
-    offered = tools.chosen(flags.tools)
+        token.renew_token(token_file)
+        return print_result(settings, {"path": str(token_file)}, f"The new token is in {token_file}")
+    specs = tools.select_tools(flags.tools)
     if not flags.http and flags != McpFlags(tools=flags.tools):
         raise Failure("bad_request", "Those flags are for the HTTP transport.", "Add --http.")
-    # A mistake in the rules is for the person who starts the server, not for the model.
+    # Load the policy now, so that a mistake in it is reported to the person who starts the server, not the model.
     policy_sources.of_flags(settings, Path.cwd())
     policy_sources.of_config()
     if importlib.util.find_spec("mcp") is None:
         raise Failure("unsupported", "The MCP SDK is not installed.", how_to_install("mcp"))
-    asyncio.run(_serve(flags, settings, offered, token_file))
+    asyncio.run(_serve(flags, settings, specs, token_file))
     return 0
 
 
-async def _serve(
-    flags: McpFlags, settings: Settings, offered: list[tools.ToolSpec], token_file: Path
-) -> None:
+async def _serve(flags: McpFlags, settings: Settings, specs: list[tools.ToolSpec], token_file: Path) -> None:
     from chrome_agent.frontends.mcp.calls import ToolRunner
-    from chrome_agent.frontends.mcp.server import build, serve_stdio
+    from chrome_agent.frontends.mcp.server import build_server, serve_stdio
 
-    calls = ToolRunner(settings, offered)
-    server = build(calls, offered)
+    runner = ToolRunner(settings, specs)
+    server = build_server(runner, specs)
 
-    def end(code: int) -> None:
-        # The SDK reads stdin on a thread that nothing interrupts, so its server cannot be unwound.
-        asyncio.create_task(calls.close()).add_done_callback(lambda _: os._exit(code))
+    def close_and_exit(code: int) -> None:
+        # The SDK reads stdin on a thread that nothing interrupts, so the process has to exit abruptly.
+        asyncio.create_task(runner.close()).add_done_callback(lambda _: os._exit(code))
 
     try:
         if flags.http:
@@ -84,10 +82,10 @@ async def _serve(
 
             await serve_http(server, flags.host, flags.port, flags.allow_host, token_file)
         else:
-            on_signal(end)
+            on_exit_signal(close_and_exit)
             await serve_stdio(server)
     finally:
-        await calls.close()
+        await runner.close()
 
 
 SUBCOMMAND = Subcommand(McpFlags, main, "mcp --tools automate", "Automate")

@@ -1,4 +1,4 @@
-"""The pipe: one JSON request a line in, one reply a line out."""
+"""The `pipe` subcommand: reads a JSON request from each line of stdin, and writes a line for each reply."""
 
 import asyncio
 import os
@@ -22,15 +22,17 @@ from chrome_agent.errors import Failure
 from chrome_agent.frontends.lines import read_lines
 from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.request_scheduler import RequestScheduler
-from chrome_agent.frontends.subcommand_registry import Subcommand, on_signal
-from chrome_agent.frontends.terminal import deliver, read_stdin
+from chrome_agent.frontends.subcommand_registry import Subcommand, on_exit_signal
+from chrome_agent.frontends.terminal import read_stdin, write_output
 from chrome_agent.types import Json
 
-# Most may be waiting behind a slow page, which must not keep the lines for other pages unread.
-_IN_FLIGHT = 4096
-# After a signal, how long a reader has to take the last replies.
-_LAST_WORDS = 1.0
-_FORM = 'Send each request as one object on one line, not pretty-printed: {"cmd":"goto","url":"example.com"}'
+# The limit is high so that requests queued behind a slow page do not stop those for other pages being read.
+_MAX_IN_FLIGHT = 4096
+# After a signal, how long the caller has to read the last replies.
+_FLUSH_TIMEOUT_S = 1.0
+_FORMAT_HINT = (
+    'Send each request as one object on one line, not pretty-printed: {"cmd":"goto","url":"example.com"}'
+)
 
 
 class PipeFlags(msgspec.Struct, kw_only=True):
@@ -46,88 +48,88 @@ class PipeFlags(msgspec.Struct, kw_only=True):
 
 
 class Pipe:
-    """stdin and stdout are left to threads, so that a stalled peer never stops the browser being served."""
+    """Threads read stdin and write stdout, so that a stalled caller never blocks the browser's event loop."""
 
     def __init__(self, flags: PipeFlags, settings: Settings) -> None:
         self._flags = flags
         self._engine = Engine()
         self._client = Client("pipe", settings, linger=LEASE_LINGER_S)
-        self._run = RequestScheduler(self._engine).run if flags.concurrent else self._engine.run
+        self._run_request = RequestScheduler(self._engine).run if flags.concurrent else self._engine.run
         self._loop = asyncio.get_running_loop()
-        self._exit: asyncio.Queue[int] = asyncio.Queue()
-        self._most = _IN_FLIGHT if flags.concurrent else 1
-        self._room = threading.Semaphore(self._most)
+        self._exit_codes: asyncio.Queue[int] = asyncio.Queue()
+        self._max_in_flight = _MAX_IN_FLIGHT if flags.concurrent else 1
+        self._slots = threading.Semaphore(self._max_in_flight)
         self._running: set[asyncio.Task[Json]] = set()
-        self._taken = self._written = 0
+        self._requests_read = self._replies_written = 0
         self._ending = False
         self._replies: queue.SimpleQueue[Future[Json]] = queue.SimpleQueue()
 
     async def run(self) -> int:
-        on_signal(self._end)
-        for work in (self._read, self._write):
-            threading.Thread(target=work, daemon=True).start()
+        on_exit_signal(self._request_exit)
+        for target in (self._read_requests, self._write_replies):
+            threading.Thread(target=target, daemon=True).start()
         try:
-            code = await self._exit.get()
+            code = await self._exit_codes.get()
             self._ending = True
             for task in self._running:
                 task.cancel()
-            limit = time.monotonic() + _LAST_WORDS
-            while code > 128 and self._written < self._taken and time.monotonic() < limit:
+            deadline = time.monotonic() + _FLUSH_TIMEOUT_S
+            while code > 128 and self._replies_written < self._requests_read and time.monotonic() < deadline:
                 await asyncio.sleep(0.01)
             return code
         finally:
             await self._engine.close()
 
-    def _end(self, code: int) -> None:
+    def _request_exit(self, code: int) -> None:
         with suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self._exit.put_nowait, code)
+            self._loop.call_soon_threadsafe(self._exit_codes.put_nowait, code)
 
-    def _read(self) -> None:
+    def _read_requests(self) -> None:
         with suppress(OSError, RuntimeError):
             for line in read_lines(read_stdin):
-                self._room.acquire()
+                self._slots.acquire()
                 if self._ending:
                     return
-                self._taken += 1
-                asyncio.run_coroutine_threadsafe(self._answer(line), self._loop).add_done_callback(
+                self._requests_read += 1
+                asyncio.run_coroutine_threadsafe(self._handle_line(line), self._loop).add_done_callback(
                     self._replies.put
                 )
-        # All the room is back once the last reply is out.
-        for _ in range(self._most):
-            self._room.acquire()
-        self._end(0)
+        # Wait for the last reply to be written, which frees the last slot.
+        for _ in range(self._max_in_flight):
+            self._slots.acquire()
+        self._request_exit(0)
 
-    def _write(self) -> None:
+    def _write_replies(self) -> None:
         try:
             with suppress(OSError, CancelledError):
                 while True:
-                    deliver(0, json_line(self._replies.get().result()), b"")
-                    self._written += 1
-                    self._room.release()
+                    write_output(0, json_line(self._replies.get().result()), b"")
+                    self._replies_written += 1
+                    self._slots.release()
         finally:
-            # No reply would be seen, so nothing more may be done.
-            self._end(1)
+            # Replies can no longer be written, so no more requests may run.
+            self._request_exit(1)
 
-    async def _answer(self, line: bytes | None) -> Json:
+    async def _handle_line(self, line: bytes | None) -> Json:
         try:
             if line is None:
                 raise json_input.too_long_error("The line")
-            request = json_input.parse(line, "The line", _FORM)
+            request = json_input.parse(line, "The line", _FORMAT_HINT)
         except Failure as failure:
             return failure.reply()
         if self._flags.record and isinstance(request, dict) and request.get("_record") is None:
             request["_record"] = self._flags.record
-        task = asyncio.create_task(self._run(request, self._client))
+        task = asyncio.create_task(self._run_request(request, self._client))
         self._running.add(task)
         await asyncio.wait([task])
         self._running.discard(task)
-        return _interrupted(request) if task.cancelled() else task.result()
+        return _interrupted_reply(request) if task.cancelled() else task.result()
 
 
-def _interrupted(request: object) -> Json:
+def _interrupted_reply(request: object) -> Json:
     reply = interrupted_error("timeout", "The pipe was told to end before this command had finished.").reply()
-    given = request.get("id") if isinstance(request, dict) else None
-    return reply if given is None else {**reply, "id": given}
+    request_id = request.get("id") if isinstance(request, dict) else None
+    return reply if request_id is None else {**reply, "id": request_id}
 
 
 def main(flags: PipeFlags, settings: Settings) -> int:

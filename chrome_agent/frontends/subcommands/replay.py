@@ -1,4 +1,4 @@
-"""replay: a recording's requests sent again, with no guards."""
+"""The `replay` subcommand: sends a recording's requests again, with no guards."""
 
 import asyncio
 import re
@@ -15,7 +15,7 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.errors import Failure
 from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.subcommand_registry import Subcommand
-from chrome_agent.frontends.terminal import deliver
+from chrome_agent.frontends.terminal import write_output
 from chrome_agent.macros import placeholders, recording
 from chrome_agent.macros.builder import replayable
 from chrome_agent.macros.recording import RecordedCommand
@@ -37,7 +37,9 @@ class ReplayFlags(msgspec.Struct, kw_only=True):
     var: Annotated[tuple[str, ...], Meta(description="One NAME=VALUE, whatever commas it holds.")] = ()
 
 
-def _requests(entries: list[RecordedCommand], values: dict[str, str], secret: set[str]) -> list[Json]:
+def _build_requests(
+    entries: list[RecordedCommand], values: dict[str, str], secret_names: set[str]
+) -> list[Json]:
     requests = [replayable(entry) for entry in entries]
     names = dict.fromkeys(name for request in requests for name in placeholders.used(request))
     if missing := [name for name in names if name not in values]:
@@ -47,20 +49,22 @@ def _requests(entries: list[RecordedCommand], values: dict[str, str], secret: se
             f"Give {' '.join(f'--var {name}=VALUE' for name in missing)}.",
         )
     for request in requests:
-        # Or the replay would be appended to what it is reading.
+        # With `_record`, the replay would be appended to the recording that it is reading.
         request.pop("_record", None)
-    return [placeholders.filled(request, values, secret) for request in requests]
+    return [placeholders.filled(request, values, secret_names) for request in requests]
 
 
 async def _replay(flags: ReplayFlags, settings: Settings) -> int:
     words = tuple(word for each in flags.vars for word in re.split(rf",(?={placeholders.NAME}=)", each))
     values = parse_assignments(words, "--vars") | parse_assignments(flags.var, "--var")
     entries = recording.read(absolute_path(flags.file, Path.cwd()))
-    secret = {name for entry in entries for name in entry.secrets}
-    requests = _requests(entries, values, secret)
+    secret_names = {name for entry in entries for name in entry.secrets}
+    requests = _build_requests(entries, values, secret_names)
     engine, client = Engine(), Client("replay", settings, linger=LEASE_LINGER_S)
     engine.secrets.add(
-        values[name] for name in secret & values.keys() if not values[name].startswith(placeholders.SOURCES)
+        values[name]
+        for name in secret_names & values.keys()
+        if not values[name].startswith(placeholders.SOURCES)
     )
     failed = False
     try:
@@ -76,7 +80,7 @@ async def _replay(flags: ReplayFlags, settings: Settings) -> int:
             else:
                 reply = await engine.run(request, client)
             failed |= not reply["ok"] and entry.response.get("ok", True)
-            deliver(0, json_line(reply), b"")
+            write_output(0, json_line(reply), b"")
     finally:
         await engine.close()
     return int(failed)

@@ -1,4 +1,4 @@
-"""run: a Python script with a browser at hand."""
+"""The `run` subcommand: runs a Python script with a `browser` global."""
 
 import os
 import sys
@@ -10,9 +10,9 @@ from msgspec import Meta
 
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.output import output
+from chrome_agent.frontends.output import format_output
 from chrome_agent.frontends.subcommand_registry import Subcommand
-from chrome_agent.frontends.terminal import deliver
+from chrome_agent.frontends.terminal import write_output
 
 
 class RunFlags(msgspec.Struct, kw_only=True):
@@ -45,11 +45,11 @@ def main(flags: RunFlags, settings: Settings) -> int:
             if frame.filename == flags.file
         ]
         sys.stdout.flush()
-        return deliver(
-            *output({**error.reply, "at": f"{flags.file}:{lines[-1] if lines else 0}"}, settings.json)
+        return write_output(
+            *format_output({**error.reply, "at": f"{flags.file}:{lines[-1] if lines else 0}"}, settings.json)
         )
     except Exception as error:
-        # The script's own fault, told as Python would tell it.
+        # An error in the script itself: print its traceback as Python would, without this package's frames.
         trace = error.__traceback__
         while trace and trace.tb_frame.f_code.co_filename != flags.file:
             trace = trace.tb_next

@@ -1,4 +1,4 @@
-"""skill: the guide for agents, printed or installed."""
+"""The `skill` subcommand: prints or installs the guide for agents."""
 
 import itertools
 from pathlib import Path
@@ -10,11 +10,11 @@ from msgspec import Meta
 from chrome_agent.commands.base.context import absolute_path
 from chrome_agent.commands.base.settings import Settings
 from chrome_agent.errors import Failure
-from chrome_agent.frontends.output import announce
+from chrome_agent.frontends.output import print_result
 from chrome_agent.frontends.subcommand_registry import Subcommand
-from chrome_agent.frontends.terminal import deliver
+from chrome_agent.frontends.terminal import write_output
 
-FOLDER = Path(__file__).parent.parent / "skill"
+SKILL_FOLDER = Path(__file__).parent.parent / "skill"
 
 
 class SkillFlags(msgspec.Struct, kw_only=True):
@@ -25,28 +25,28 @@ class SkillFlags(msgspec.Struct, kw_only=True):
 
 
 def main(flags: SkillFlags, settings: Settings) -> int:
-    texts = {path.stem: path for path in FOLDER.glob("*.md")}
+    paths = {path.stem: path for path in SKILL_FOLDER.glob("*.md")}
     if flags.topic == "install":
         return _install(absolute_path(flags.dir, Path.cwd()), settings)
-    if flags.topic not in texts:
-        topics = ", ".join(sorted(texts.keys() - {"SKILL"}))
+    if flags.topic not in paths:
+        topics = ", ".join(sorted(paths.keys() - {"SKILL"}))
         raise Failure(
             "bad_request", f"There is no topic {flags.topic[:80]!r}.", f"Give install, or one of {topics}."
         )
-    return deliver(0, texts[flags.topic].read_bytes(), b"")
+    return write_output(0, paths[flags.topic].read_bytes(), b"")
 
 
 def _install(skills: Path, settings: Settings) -> int:
-    """Topics are not copied: the guide loads them through this verb, so they match the installed release."""
-    path, text = skills / "chrome-agent" / "SKILL.md", (FOLDER / "SKILL.md").read_bytes()
+    """Topics are not copied: the guide loads them with `skill TOPIC`, so they match the release in use."""
+    path, text = skills / "chrome-agent" / "SKILL.md", (SKILL_FOLDER / "SKILL.md").read_bytes()
     path.parent.mkdir(parents=True, exist_ok=True)
-    facts, lines = {"path": str(path)}, [f"Installed {path}"]
+    fields, lines = {"path": str(path)}, [f"Installed {path}"]
     if path.exists() and path.read_bytes() != text:
-        names = (path.with_name(f"SKILL.md.{number}.bak") for number in itertools.count(1))
-        facts["backup"] = str(path.rename(next(name for name in names if not name.exists())))
-        lines.append(f"The one that was there is now {facts['backup']}")
+        backups = (path.with_name(f"SKILL.md.{number}.bak") for number in itertools.count(1))
+        fields["backup"] = str(path.rename(next(backup for backup in backups if not backup.exists())))
+        lines.append(f"The one that was there is now {fields['backup']}")
     path.write_bytes(text)
-    return announce(settings, facts, *lines)
+    return print_result(settings, fields, *lines)
 
 
 SUBCOMMAND = Subcommand(SkillFlags, main, "skill install --dir .claude/skills", "Automate", ("topic",))

@@ -144,7 +144,7 @@ def test_start_up_imports_no_debugger_or_profiler():
     code = (
         "import sys; from chrome_agent.engine.dispatcher import Engine;"
         "from chrome_agent.frontends.mcp import tools; Engine();"
-        "assert {'debug', 'perf', 'scripts'} <= set(tools.groups()['debug']) - set(tools.EVERYDAY);"
+        "assert {'debug', 'perf', 'scripts'} <= set(tools.tool_groups()['debug']) - set(tools.DEFAULT_TOOLS);"
         "loaded = {name.rpartition('.')[2] for name in sys.modules if '.features.devtools.' in name};"
         "assert loaded == {'state', 'source_map_cache', 'cdp_events', 'console'}, loaded"
     )
