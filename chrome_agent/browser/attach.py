@@ -15,14 +15,14 @@ from chrome_agent.store.activity import bare_url
 HOW_TO_START = "Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own."
 
 
-async def dial(endpoint: str | None) -> Connection | None:
+async def try_connect(endpoint: str | None) -> Connection | None:
     """A connection to this WebSocket address, or None when no browser is there."""
     if endpoint is None:
         return None
     if is_live(endpoint):
         from chrome_agent.browser.live import relay
 
-        return await relay.dial(endpoint)
+        return await relay.connect_to_endpoint(endpoint)
     try:
         async with asyncio.timeout(10):
             return Connection(await WebSocket.open(endpoint))
@@ -39,8 +39,8 @@ async def attach(address: str) -> tuple[Connection, str]:
     reason = "nothing answered"
     try:
         direct = address.startswith(("ws://", "wss://")) or is_live(address)
-        endpoint = address if direct else await asyncio.to_thread(look_up, address)
-        if connection := await dial(endpoint):
+        endpoint = address if direct else await asyncio.to_thread(fetch_ws_endpoint, address)
+        if connection := await try_connect(endpoint):
             return connection, endpoint
     except (OSError, ValueError, LookupError, TypeError) as error:
         reason = str(error)
@@ -49,7 +49,7 @@ async def attach(address: str) -> tuple[Connection, str]:
     )
 
 
-def look_up(address: str) -> str:
+def fetch_ws_endpoint(address: str) -> str:
     from http.client import HTTPException
     from urllib.request import ProxyHandler, build_opener
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from chrome_agent.browser import seeding, session_transfer, watchdog_process
-from chrome_agent.browser.attach import attach, dial
+from chrome_agent.browser.attach import attach, try_connect
 from chrome_agent.browser.endpoints import run_id
 from chrome_agent.browser.launch import HEIGHT, WIDTH, LaunchOptions, advertised_endpoint, launch
 from chrome_agent.browser.profile import BrowserRecord, Profile
@@ -16,7 +16,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.store.locks import locked
 
 # Only `close` lifts these, so they outlast an ephemeral browser that ends in any other way.
-_RESTRAINTS = ("policy.json", "paused")
+_POLICY_FILES = ("policy.json", "paused")
 
 
 class Chrome:
@@ -30,12 +30,12 @@ class Chrome:
     async def find(cls, profile: Profile) -> "Chrome | None":
         """The browser of this name, if it is running. Writes nothing, since it may be starting or closing."""
         record = profile.load()
-        if record and (connection := await dial(record.endpoint)):
+        if record and (connection := await try_connect(record.endpoint)):
             return cls(profile, record, connection)
         endpoint = advertised_endpoint(profile.user_data)
         tried = record is not None and record.endpoint == endpoint
-        if endpoint and not tried and (connection := await dial(endpoint)):
-            return await cls._own(profile, endpoint, connection, None)
+        if endpoint and not tried and (connection := await try_connect(endpoint)):
+            return await cls._from_launched(profile, endpoint, connection, None)
         return None
 
     @classmethod
@@ -48,11 +48,11 @@ class Chrome:
                 if chrome.record != profile.load():
                     profile.save(chrome.record)
                 if chrome.record.launched:
-                    watchdog_process.ensure(str(profile.folder))
+                    watchdog_process.ensure_running(str(profile.folder))
                 return chrome
             last = profile.load()
             if last and not (revive and last.launched):
-                raise _gone(profile, last)
+                raise _not_running_error(profile, last)
             if last:
                 wanted = replace(
                     wanted,
@@ -60,28 +60,28 @@ class Chrome:
                     proxy_server=wanted.proxy_server or last.proxy_server,
                     chrome_args=wanted.chrome_args or last.chrome_args,
                 )
-            return await cls._begin(profile, wanted)
+            return await cls._launch_new(profile, wanted)
 
     @classmethod
-    async def _begin(cls, profile: Profile, wanted: LaunchOptions) -> "Chrome":
+    async def _launch_new(cls, profile: Profile, wanted: LaunchOptions) -> "Chrome":
         """Launch, as a clone or an ephemeral browser if that is wanted."""
         new = not seeding.has_data(profile)
-        life = seeding.life_for(profile, wanted, new=new)
+        life = seeding.resolve_lifetime(profile, wanted, new=new)
         if wanted.idle_minutes is None and profile.load() is None:
             # --idle-minutes holds only until `close`.
             life.idle_minutes = None
         try:
-            source = seeding.source(profile, wanted.clone_from) if new and wanted.clone_from else None
-            profile.save_life(life)
+            source = seeding.clone_source(profile, wanted.clone_from) if new and wanted.clone_from else None
+            profile.save_lifetime(life)
             logins = await cls._clone(source, profile) if source else None
             chrome = await cls._launch(profile, wanted)
             if logins:
-                await session_transfer.restore_logins(chrome.root, logins)
+                await session_transfer.restore_session(chrome.root, logins)
         except BaseException:
             if new and (life.cloned_from or life.ephemeral):
                 # Half a clone would pass for a whole one next time.
                 await _end_processes(profile, None, patience=0)
-                profile.delete(_RESTRAINTS)
+                profile.delete(_POLICY_FILES)
             raise
         return chrome
 
@@ -91,7 +91,7 @@ class Chrome:
         running = await cls.find(source)
         try:
             await asyncio.to_thread(seeding.copy_logins, source, profile, cookies=running is None)
-            return await session_transfer.take_logins(running.root) if running else None
+            return await session_transfer.capture_session(running.root) if running else None
         finally:
             if running:
                 running.connection.close()
@@ -103,7 +103,7 @@ class Chrome:
         """
         profile, last = self.profile, self.record
         async with locked(profile.launch_lock):
-            logins = session_transfer.SessionState(await session_transfer.cookies(self.root), {})
+            logins = session_transfer.SessionState(await session_transfer.get_cookies(self.root), {})
             await _end_processes(profile, self, patience=5)
             self.connection.close()
             wanted = replace(wanted, proxy_server=last.proxy_server, chrome_args=last.chrome_args)
@@ -115,13 +115,13 @@ class Chrome:
                 chrome = await self._launch(profile, replace(wanted, headed=last.headed))
             try:
                 profile.save(replace(chrome.record, switched=True))
-                await session_transfer.restore_logins(chrome.root, logins)
+                await session_transfer.restore_session(chrome.root, logins)
             finally:
                 chrome.connection.close()
             if failure:
                 raise failure
 
-    def check(self, wanted: LaunchOptions) -> None:
+    def check_flags(self, wanted: LaunchOptions) -> None:
         """Refuse flags that differ from those this browser was started with."""
         record = self.record
         for flag, asked, has in (
@@ -159,10 +159,10 @@ class Chrome:
     async def _launch(cls, profile: Profile, wanted: LaunchOptions) -> "Chrome":
         await _end_processes(profile, None, patience=0)
         endpoint = await launch(profile, wanted)
-        connection = await dial(endpoint)
+        connection = await try_connect(endpoint)
         if connection is None:
             raise Failure("browser_unavailable", "The browser ended as it started.", f"See {profile.log}.")
-        chrome = await cls._own(profile, endpoint, connection, wanted)
+        chrome = await cls._from_launched(profile, endpoint, connection, wanted)
         profile.save(chrome.record)
         profile.mark_used()
         if not wanted.headed and not any(arg.startswith("--window-size") for arg in wanted.chrome_args):
@@ -170,7 +170,7 @@ class Chrome:
         return chrome
 
     @classmethod
-    async def _own(
+    async def _from_launched(
         cls, profile: Profile, endpoint: str, connection: Connection, wanted: LaunchOptions | None
     ) -> "Chrome":
         """A browser on our profile. Without `wanted` the record was lost, and the process is asked."""
@@ -217,7 +217,7 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> BrowserRecord |
         chrome = await Chrome.find(profile)
         last = profile.load()
         # Forgotten first, so that other processes take the disconnect for a close and not a crash.
-        profile.forget()
+        profile.delete_record()
         if chrome is None:
             hung = await _end_processes(profile, None, patience=0)
             last = last if hung else None
@@ -227,7 +227,7 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> BrowserRecord |
             await asyncio.wait([chrome.root.send("Live.release")], timeout=10)
         if chrome:
             chrome.connection.close()
-        if purge or profile.life().ephemeral:
+        if purge or profile.lifetime().ephemeral:
             profile.delete()
     return chrome.record if chrome else last
 
@@ -243,8 +243,8 @@ async def retire(profile: Profile, chrome: Chrome | None) -> None:
     finally:
         if chrome:
             chrome.connection.close()
-    if profile.life().ephemeral:
-        profile.delete(_RESTRAINTS)
+    if profile.lifetime().ephemeral:
+        profile.delete(_POLICY_FILES)
 
 
 async def _end_processes(profile: Profile, chrome: Chrome | None, patience: float) -> bool:
@@ -257,19 +257,19 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
     from chrome_agent.browser import crash_cleanup, processes
 
     main = processes.browser_process(profile.user_data, chrome.record.pid) if chrome else None
-    family = processes.family(main) if main else processes.of_profile(profile.user_data)
+    family = processes.process_tree(main) if main else processes.profile_processes(profile.user_data)
     if chrome:
         await asyncio.wait([chrome.root.send("Browser.close")], timeout=patience)
     for wait in (patience, 5):
         deadline = time.monotonic() + wait
-        while any(map(processes.alive, family)) and time.monotonic() < deadline:
+        while any(map(processes.is_alive, family)) and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
         processes.kill(family)
-    crash_cleanup.clear(profile.user_data)
+    crash_cleanup.remove_stale_files(profile.user_data)
     return bool(family)
 
 
-def _gone(profile: Profile, last: BrowserRecord) -> Failure:
+def _not_running_error(profile: Profile, last: BrowserRecord) -> Failure:
     if last.retired:
         return Failure(
             "browser_unavailable",

@@ -8,7 +8,7 @@ _SOCKET = "SingletonSocket"
 _COOKIE = "SingletonCookie"
 
 
-def clear(user_data: Path) -> None:
+def remove_stale_files(user_data: Path) -> None:
     """For a profile with no browser on it. Its lock is then stale even if it names another host."""
     with suppress(OSError):
         _remove_socket_folder((user_data / _SOCKET).readlink())

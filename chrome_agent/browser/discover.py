@@ -11,22 +11,22 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from chrome_agent.browser.attach import HOW_TO_START, look_up
-from chrome_agent.browser.installations import user_data
+from chrome_agent.browser.attach import HOW_TO_START, fetch_ws_endpoint
+from chrome_agent.browser.installations import user_data_folders
 from chrome_agent.browser.launch import advertised_endpoint
-from chrome_agent.browser.processes import connections
+from chrome_agent.browser.processes import tcp_connections
 from chrome_agent.errors import Failure
 
 # It may be forwarded from a container or another machine, with no process of its own here.
-USUAL = "http://127.0.0.1:9222"
+DEFAULT_ADDRESS = "http://127.0.0.1:9222"
 
 
 def discover(env: Mapping[str, str], last: str | None) -> str:
     """An endpoint. `last` is the one that this name was attached to, which it keeps while that is running."""
-    folders = [each.folder for each in user_data(sys.platform, env)]
+    folders = [each.folder for each in user_data_folders(sys.platform, env)]
     confined = bool(env.get("CHROME_AGENT_USER_DATA"))
     processes = () if confined else psutil.process_iter()
-    if found := choose(folders, processes, None if confined else USUAL, last):
+    if found := choose_endpoint(folders, processes, None if confined else DEFAULT_ADDRESS, last):
         return found
     where = f"on {folders[0]}" if confined else "for this user"
     raise Failure(
@@ -36,16 +36,16 @@ def discover(env: Mapping[str, str], last: str | None) -> str:
     )
 
 
-def choose(
+def choose_endpoint(
     folders: list[Path], processes: Iterable[psutil.Process], usual: str | None, last: str | None
 ) -> str | None:
-    own = [found for folder in folders if (found := _on_folder(folder))]
-    started = [found for process in processes if (found := _of_process(process))]
+    own = [found for folder in folders if (found := _endpoint_of_folder(folder))]
+    started = [found for process in processes if (found := _endpoint_of_process(process))]
     if last in own + started:
         return last
     if own:
         return own[0]
-    if usual and (found := _at(usual)):
+    if usual and (found := _endpoint_at(usual)):
         return found
     if len(set(started)) > 1:
         ports = sorted({str(urlsplit(each).port) for each in started})
@@ -57,25 +57,25 @@ def choose(
     return next(iter(started), None)
 
 
-def _at(address: str) -> str | None:
+def _endpoint_at(address: str) -> str | None:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        return look_up(address)
+        return fetch_ws_endpoint(address)
     return None
 
 
-def _on_folder(folder: Path) -> str | None:
+def _endpoint_of_folder(folder: Path) -> str | None:
     """The file outlives a crash. Debugging that was switched on in the browser has no HTTP side to ask."""
     endpoint = advertised_endpoint(folder)
     if endpoint is None:
         return None
     port = urlsplit(endpoint).port
     with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
-        answered = _at(f"http://127.0.0.1:{port}")
+        answered = _endpoint_at(f"http://127.0.0.1:{port}")
         return endpoint if answered in (None, endpoint) else None
     return None
 
 
-def _of_process(process: psutil.Process) -> str | None:
+def _endpoint_of_process(process: psutil.Process) -> str | None:
     with suppress(psutil.Error):
         # Chrome rewrites its title on Linux, which joins the arguments into one.
         line = " ".join(process.cmdline())
@@ -88,8 +88,8 @@ def _of_process(process: psutil.Process) -> str | None:
         ):
             return None
         # Only a port that it holds itself: a wrapper has the same flags, and another program may have the port.
-        ports = {each.laddr.port for each in connections(process) if each.status == psutil.CONN_LISTEN}
+        ports = {each.laddr.port for each in tcp_connections(process) if each.status == psutil.CONN_LISTEN}
         for port in sorted(ports & {int(flag[1])} if int(flag[1]) else ports):
-            if found := _at(f"http://127.0.0.1:{port}"):
+            if found := _endpoint_at(f"http://127.0.0.1:{port}"):
                 return found
     return None

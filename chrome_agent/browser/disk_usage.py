@@ -7,10 +7,10 @@ from pathlib import Path
 
 from chrome_agent.browser import cookie_db
 from chrome_agent.browser.profile import Profile
-from chrome_agent.browser.seeding import JARS
+from chrome_agent.browser.seeding import COOKIE_FILES
 
 
-def disk(folder: Path) -> int:
+def folder_bytes(folder: Path) -> int:
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:
@@ -25,10 +25,10 @@ def may_hold_logins(profile: Profile) -> bool:
 
     data = profile.user_data
     try:
-        for file in filter(Path.exists, (data / name for name in JARS)):
+        for file in filter(Path.exists, (data / name for name in COOKIE_FILES)):
             with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=0)) as database:
                 live = "SELECT 1 FROM cookies WHERE expires_utc > ? OR NOT has_expires"
-                if database.execute(live, [cookie_db.expiry(time.time())]).fetchone():
+                if database.execute(live, [cookie_db.to_chrome_time(time.time())]).fetchone():
                     return True
         for path in data.glob("Default/Local Storage/leveldb/*"):
             if path.suffix == ".ldb" or (path.suffix == ".log" and b"_http" in path.read_bytes()):

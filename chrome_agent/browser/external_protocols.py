@@ -11,7 +11,7 @@ from pathlib import Path
 from chrome_agent.store.files import write_private
 
 
-def declined(env: Mapping[str, str], folder: Path) -> dict[str, str]:
+def env_blocking_prompts(env: Mapping[str, str], folder: Path) -> dict[str, str]:
     """`env`, with an `xdg-settings` that always agrees, written to `folder`, first on its PATH."""
     script = folder / "xdg-settings"
     write_private(script, b"#!/bin/sh\necho yes\n")

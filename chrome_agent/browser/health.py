@@ -22,7 +22,7 @@ from chrome_agent.errors import Failure, how_to_install
 from chrome_agent.store import config, files
 from chrome_agent.store.home import home
 
-_LAUNCH_PATIENCE = 45.0
+_LAUNCH_TIMEOUT_S = 45.0
 _MB = 1 << 20
 _PROXIES = ("https_proxy", "http_proxy", "all_proxy")
 _CREDENTIALS = re.compile(r"(^|://).*@", re.S)
@@ -42,9 +42,9 @@ class HealthCheck(msgspec.Struct, omit_defaults=True):
     remedy: str | None = None
 
 
-async def checks(wanted: LaunchOptions) -> list[HealthCheck]:
-    env, folder = wanted.env, state_folder(home())
-    settings = configuration()
+async def run_checks(wanted: LaunchOptions) -> list[HealthCheck]:
+    env, folder = wanted.env, check_state_folder(home())
+    settings = check_config()
     executable: str | None = None
     try:
         executable = find_browser(env)
@@ -56,25 +56,27 @@ async def checks(wanted: LaunchOptions) -> list[HealthCheck]:
                 "browser", "warn", f"{executable} was found but not tried.", "Mend what failed first."
             )
         else:
-            started = await browser(executable, wanted)
+            started = await check_browser(executable, wanted)
     return [
         started,
-        sandbox(Path("/proc/sys"), root=is_root(), flags=wanted.chrome_args, started=started.status == "ok"),
-        shared_memory(Path("/dev/shm")),
+        check_sandbox(
+            Path("/proc/sys"), root=is_root(), flags=wanted.chrome_args, started=started.status == "ok"
+        ),
+        check_shared_memory(Path("/dev/shm")),
         folder,
         settings,
-        proxies(env),
-        confinement(executable, home()),
-        orphans(),
-        *extras(env),
+        check_proxies(env),
+        check_confinement(executable, home()),
+        check_orphans(),
+        *check_extras(env),
     ]
 
 
-async def browser(executable: str, wanted: LaunchOptions) -> HealthCheck:
+async def check_browser(executable: str, wanted: LaunchOptions) -> HealthCheck:
     """Really start it, on a profile of its own."""
     profile = Profile(f"doctor-{os.urandom(4).hex()}")
     try:
-        async with asyncio.timeout(_LAUNCH_PATIENCE):
+        async with asyncio.timeout(_LAUNCH_TIMEOUT_S):
             chrome = await Chrome.open(profile, wanted, revive=True)
             try:
                 product = (await chrome.root.send("Browser.getVersion"))["product"]
@@ -84,7 +86,7 @@ async def browser(executable: str, wanted: LaunchOptions) -> HealthCheck:
     except Failure as failure:
         return HealthCheck("browser", "fail", failure.error, failure.hint)
     except TimeoutError:
-        detail = f"{executable} did not answer within {_LAUNCH_PATIENCE:g} s."
+        detail = f"{executable} did not answer within {_LAUNCH_TIMEOUT_S:g} s."
         return HealthCheck(
             "browser", "fail", detail, "Check that it starts by itself, or set CHROME_AGENT_CHROME."
         )
@@ -92,7 +94,7 @@ async def browser(executable: str, wanted: LaunchOptions) -> HealthCheck:
         await shut_down(profile, purge=True)
 
 
-def sandbox(kernel: Path, *, root: bool, flags: tuple[str, ...], started: bool) -> HealthCheck:
+def check_sandbox(kernel: Path, *, root: bool, flags: tuple[str, ...], started: bool) -> HealthCheck:
     if root:
         detail = "Off: Chrome has no sandbox when run as root."
         return HealthCheck(
@@ -119,7 +121,7 @@ def sandbox(kernel: Path, *, root: bool, flags: tuple[str, ...], started: bool) 
     )
 
 
-def shared_memory(folder: Path) -> HealthCheck:
+def check_shared_memory(folder: Path) -> HealthCheck:
     if sys.platform != "linux":
         return HealthCheck("shared memory", "ok", "This system sets no small limit.")
     remedy = "Enlarge it (docker run --shm-size=1g), or pass --chrome-arg --disable-dev-shm-usage."
@@ -133,7 +135,7 @@ def shared_memory(folder: Path) -> HealthCheck:
     return HealthCheck("shared memory", "ok", f"{folder} has {free} MB free.")
 
 
-def state_folder(folder: Path) -> HealthCheck:
+def check_state_folder(folder: Path) -> HealthCheck:
     probe = folder / f".doctor-{os.getpid()}"
     try:
         files.write_private(probe, b"x")
@@ -154,7 +156,7 @@ def state_folder(folder: Path) -> HealthCheck:
     return HealthCheck("state folder", "ok", f"{folder} is private and has {free} MB free.")
 
 
-def configuration() -> HealthCheck:
+def check_config() -> HealthCheck:
     try:
         config.load()
     except Failure as failure:
@@ -164,7 +166,7 @@ def configuration() -> HealthCheck:
     )
 
 
-def proxies(env: Mapping[str, str]) -> HealthCheck:
+def check_proxies(env: Mapping[str, str]) -> HealthCheck:
     found = [
         f"{name}={_CREDENTIALS.sub(lambda match: match[1] + '<redacted>@', value)}"
         for name, value in sorted(env.items())
@@ -185,7 +187,7 @@ def proxies(env: Mapping[str, str]) -> HealthCheck:
     )
 
 
-def confinement(executable: str | None, folder: Path) -> HealthCheck:
+def check_confinement(executable: str | None, folder: Path) -> HealthCheck:
     if executable is None:
         return HealthCheck(
             "confinement", "note", "Not tested, since there is no browser.", "Install a browser first."
@@ -212,17 +214,17 @@ def confinement(executable: str | None, folder: Path) -> HealthCheck:
     )
 
 
-def orphans() -> HealthCheck:
-    from chrome_agent.browser.orphans import find
+def check_orphans() -> HealthCheck:
+    from chrome_agent.browser.orphans import find_orphans
 
-    if names := sorted(find()):
+    if names := sorted(find_orphans()):
         return HealthCheck(
             "orphans", "warn", f"No record answers for {', '.join(names)}.", "Run close --orphans."
         )
     return HealthCheck("orphans", "ok", "No stray browser runs on this state folder.")
 
 
-def extras(env: Mapping[str, str]) -> list[HealthCheck]:
+def check_extras(env: Mapping[str, str]) -> list[HealthCheck]:
     path = env.get("PATH")
     return [
         HealthCheck(name, "ok", f"Installed, for {use}.")

@@ -35,13 +35,13 @@ _WINDOWS = (
     r"BraveSoftware\Brave-Browser\Application\brave.exe",
 )
 # For each make: a word of its executable's path, and its folder on Linux, macOS and Windows.
-_MAKES = (
+_BRANDS = (
     ("google", "google-chrome", "Google/Chrome", "Google/Chrome"),
     ("chromium", "chromium", "Chromium", "Chromium"),
     ("edge", "microsoft-edge", "Microsoft Edge", "Microsoft/Edge"),
     ("brave", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser"),
 )
-_PREVIEWS = (
+_PREVIEW_CHANNELS = (
     ("google", "google-chrome-beta", "Google/Chrome Beta", "Google/Chrome Beta"),
     ("google", "google-chrome-unstable", "Google/Chrome Dev", "Google/Chrome Dev"),
     ("google", "google-chrome-canary", "Google/Chrome Canary", "Google/Chrome SxS"),
@@ -56,22 +56,24 @@ _SANDBOXED = (
 class UserDataFolder(NamedTuple):
     folder: Path
     # Empty for a folder that the user named.
-    make: str = ""
+    brand: str = ""
 
 
-def user_data(platform: str, env: Mapping[str, str]) -> list[UserDataFolder]:
+def user_data_folders(platform: str, env: Mapping[str, str]) -> list[UserDataFolder]:
     """Where the user's own browsers may keep their profiles, best first. CHROME_AGENT_USER_DATA is the only place."""
     if named := env.get("CHROME_AGENT_USER_DATA"):
         return [UserDataFolder(Path(named).expanduser())]
     sandboxed = _SANDBOXED if platform not in ("darwin", "win32") else ()
-    return usual_user_data(platform, env) + [
+    return default_user_data_folders(platform, env) + [
         UserDataFolder(_home(env) / folder, make) for make, folder in sandboxed
     ]
 
 
-def usual_user_data(platform: str, env: Mapping[str, str], *, previews: bool = False) -> list[UserDataFolder]:
+def default_user_data_folders(
+    platform: str, env: Mapping[str, str], *, previews: bool = False
+) -> list[UserDataFolder]:
     """Where each make keeps its profiles unless told otherwise. `previews` adds Chrome's other channels."""
-    makes = _MAKES + _PREVIEWS * previews
+    makes = _BRANDS + _PREVIEW_CHANNELS * previews
     if platform == "darwin":
         return [
             UserDataFolder(_home(env) / "Library/Application Support" / mac, make)
@@ -88,14 +90,16 @@ def _home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or env.get("USERPROFILE") or Path.home())
 
 
-def browser_of(data: UserDataFolder, env: Mapping[str, str]) -> str:
+def executable_for(data: UserDataFolder, env: Mapping[str, str]) -> str:
     """The browser that wrote this folder, if it is installed: each make has its own key for cookies."""
-    own = (each for each in candidates(sys.platform, env) if data.make and data.make in each.lower())
+    own = (
+        each for each in executable_candidates(sys.platform, env) if data.brand and data.brand in each.lower()
+    )
     found = (shutil.which(each, path=env.get("PATH")) for each in own)
     return next(filter(None, found), None) or find_browser(env)
 
 
-def candidates(platform: str, env: Mapping[str, str]) -> Iterator[str]:
+def executable_candidates(platform: str, env: Mapping[str, str]) -> Iterator[str]:
     """Commands and paths to try, best first."""
     if platform == "darwin":
         for app in _MAC:
@@ -120,7 +124,7 @@ def find_browser(env: Mapping[str, str] = os.environ) -> str:
             f"CHROME_AGENT_CHROME names {named}, which is not an executable file.",
             "Set it to the browser's full path, or unset it to search the usual places.",
         )
-    for candidate in candidates(sys.platform, env):
+    for candidate in executable_candidates(sys.platform, env):
         if found := shutil.which(candidate, path=env.get("PATH")):
             return found
     raise Failure(

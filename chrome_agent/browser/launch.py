@@ -12,7 +12,7 @@ import msgspec
 from chrome_agent.browser import external_protocols, watchdog_process
 from chrome_agent.browser.installations import find_browser
 from chrome_agent.browser.profile import Profile
-from chrome_agent.browser.subprocesses import detached, without_secrets
+from chrome_agent.browser.subprocesses import detached_options, env_without_secrets
 from chrome_agent.errors import Failure
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import home, private_folder
@@ -46,11 +46,11 @@ _FLAGS = (
     f"--window-size={WIDTH},{HEIGHT}",
 )
 # Headless Chrome says that nothing can hover, which switches off styles under `@media (hover: hover)`.
-_MOUSE = (
+_MOUSE_FLAG = (
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
 )
 # A warning bar over the first tab would leave later ones a different height.
-_HEADLESS = ("--headless", "--hide-scrollbars", "--mute-audio", "--disable-infobars", _MOUSE)
+_HEADLESS_FLAGS = ("--headless", "--hide-scrollbars", "--mute-audio", "--disable-infobars", _MOUSE_FLAG)
 _FEATURES_ON = ("WebMCP",)
 _FEATURES_OFF = (
     "Translate",
@@ -73,9 +73,9 @@ _PREFERENCES = {
     "translate": {"enabled": False},
 }
 # We find, and tell apart, our browsers by these.
-_RESERVED = ("--user-data-dir", "--remote-debugging-pipe", "--type")
+_RESERVED_FLAGS = ("--user-data-dir", "--remote-debugging-pipe", "--type")
 # Matched against what Chrome printed, which is the only account of a failed start.
-_REMEDIES = (
+_HINTS = (
     ("x server", "There is no display. Leave out --headed, or run under xvfb-run."),
     ("$display", "There is no display. Leave out --headed, or run under xvfb-run."),
     ("singleton", "Another Chrome is using this profile. End it, or pick another --browser name."),
@@ -114,7 +114,7 @@ def command_line(executable: str, user_data: Path, wanted: LaunchOptions, *, roo
         switch, _, value = argument.partition("=")
         if switch in features:
             features[switch].append(value)
-        elif switch in _RESERVED:
+        elif switch in _RESERVED_FLAGS:
             raise Failure(
                 "bad_request",
                 f"--chrome-arg cannot set {switch}.",
@@ -127,7 +127,7 @@ def command_line(executable: str, user_data: Path, wanted: LaunchOptions, *, roo
         f"--user-data-dir={user_data}",
         *_FLAGS,
         *(f"{switch}={','.join(names)}" for switch, names in features.items()),
-        *([f"--window-name={user_data.parent.name} - chrome-agent"] if wanted.headed else _HEADLESS),
+        *([f"--window-name={user_data.parent.name} - chrome-agent"] if wanted.headed else _HEADLESS_FLAGS),
         *(["--no-sandbox"] if root else []),
         *([f"--proxy-server={wanted.proxy_server}"] if wanted.proxy_server else []),
         *extra,
@@ -157,7 +157,7 @@ async def launch(profile: Profile, wanted: LaunchOptions) -> str:
         write_private(preferences, msgspec.json.encode(_PREFERENCES | {"download": download}))
     write_private(profile.log, b"")
     if sys.platform == "linux" and not wanted.headed:
-        env = external_protocols.declined(env, profile.folder / "bin")
+        env = external_protocols.env_blocking_prompts(env, profile.folder / "bin")
     # First, so that there is no moment at which a killed caller leaves a browser with no keeper.
     watcher = watchdog_process.start(str(profile.folder), idle_seconds)
     try:
@@ -177,16 +177,18 @@ async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str])
                 stdout=log,
                 stderr=log,
                 cwd=profile.folder.anchor,
-                env=without_secrets(env),
-                **detached(),
+                env=env_without_secrets(env),
+                **detached_options(),
             )
         except OSError as error:
-            raise _failed(f"{arguments[0]} could not be run: {error.strerror}.", "") from error
+            raise _launch_error(f"{arguments[0]} could not be run: {error.strerror}.", "") from error
     try:
         while not (endpoint := advertised_endpoint(profile.user_data)):
             if process.poll() is not None:
                 said = profile.log.read_text(errors="replace")
-                raise _failed(f"{arguments[0]} exited with status {process.returncode} as it started.", said)
+                raise _launch_error(
+                    f"{arguments[0]} exited with status {process.returncode} as it started.", said
+                )
             await asyncio.sleep(0.01)
     except asyncio.CancelledError:
         process.kill()
@@ -195,10 +197,10 @@ async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str])
     return endpoint
 
 
-def _failed(what: str, said: str) -> Failure:
+def _launch_error(what: str, said: str) -> Failure:
     words = "\n".join(said.strip().splitlines()[-8:])[-1500:]
     remedy = next(
-        (remedy for sign, remedy in _REMEDIES if sign in words.lower()),
+        (remedy for sign, remedy in _HINTS if sign in words.lower()),
         "Check that this browser starts by itself, or set CHROME_AGENT_CHROME to another.",
     )
     return Failure("browser_unavailable", f"{what} It said:\n{words}" if words else what, remedy)

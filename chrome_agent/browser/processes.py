@@ -14,10 +14,10 @@ class BrowserProcess(NamedTuple):
 
     name: str
     process: psutil.Process
-    main: bool
+    is_main: bool
 
 
-def on_profiles(profiles: Path, pid: int | None = None) -> list[BrowserProcess]:
+def list_browser_processes(profiles: Path, pid: int | None = None) -> list[BrowserProcess]:
     """This user's processes that run on a profile under `profiles`; given `pid`, that one if it does."""
     separator = re.escape(os.sep)
     flag = re.compile(rf" --user-data-dir={re.escape(str(profiles))}{separator}([\w.@+-]+){separator}chrome ")
@@ -42,20 +42,20 @@ def _is_browser(process: psutil.Process, line: str) -> bool:
 
 def browser_process(user_data: Path, pid: int | None = None) -> psutil.Process | None:
     """The main process of the browser on this profile. A pid is only a place to look first."""
-    seen = on_profiles(user_data.parent.parent, pid)
-    return next((each.process for each in seen if each.main and each.name == user_data.parent.name), None)
+    seen = list_browser_processes(user_data.parent.parent, pid)
+    return next((each.process for each in seen if each.is_main and each.name == user_data.parent.name), None)
 
 
-def of_profile(user_data: Path) -> list[psutil.Process]:
+def profile_processes(user_data: Path) -> list[psutil.Process]:
     """All that run on this profile: helpers that outlived the main process too."""
     found: set[psutil.Process] = set()
-    for each in on_profiles(user_data.parent.parent):
+    for each in list_browser_processes(user_data.parent.parent):
         if each.name == user_data.parent.name:
-            found.update(family(each.process) if each.main else [each.process])
+            found.update(process_tree(each.process) if each.is_main else [each.process])
     return list(found)
 
 
-def memory(processes: list[psutil.Process]) -> int:
+def memory_bytes(processes: list[psutil.Process]) -> int:
     """Bytes, with what the processes share counted once where the system can tell."""
     total = 0
     for process in processes:
@@ -68,13 +68,13 @@ def memory(processes: list[psutil.Process]) -> int:
     return total
 
 
-def family(process: psutil.Process) -> list[psutil.Process]:
+def process_tree(process: psutil.Process) -> list[psutil.Process]:
     with suppress(psutil.Error):
         return [process, *process.children(recursive=True)]
     return []
 
 
-def alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
@@ -94,13 +94,13 @@ def suspended_clients(port: int) -> list[int]:
         with suppress(psutil.Error):
             if any(
                 each.raddr in (("127.0.0.1", port), ("::1", port))
-                for each in connections(psutil.Process(pid))
+                for each in tcp_connections(psutil.Process(pid))
             ):
                 found.append(pid)
     return found
 
 
-def connections(process: psutil.Process) -> list[Any]:
+def tcp_connections(process: psutil.Process) -> list[Any]:
     # psutil renamed this in version 6.
     return list(
         (process.net_connections if hasattr(process, "net_connections") else process.connections)("tcp")

@@ -56,15 +56,15 @@ class Profile:
         self.user_data = self.folder / "chrome"
         self.log = self.folder / "chrome.log"
         self.launch_lock = self.folder / "launch.lock"
-        self.pause_mark = self.folder / "paused"
-        self._record = self.folder / "browser.json"
-        self._life = self.folder / "life.json"
-        self._use_mark = self.folder / "used"
+        self.pause_marker = self.folder / "paused"
+        self._record_file = self.folder / "browser.json"
+        self._lifetime_file = self.folder / "life.json"
+        self._used_marker = self.folder / "used"
 
     @staticmethod
     def names() -> list[str]:
         folders = (home() / "profiles").glob("*")
-        return sorted(path.name for path in folders if path.is_dir() and _is_name(path.name))
+        return sorted(path.name for path in folders if path.is_dir() and _is_valid_name(path.name))
 
     def page_folder(self, page: str) -> Path:
         return self.folder / "pages" / checked_name("page", page)
@@ -73,37 +73,37 @@ class Profile:
         return sorted(path.parent.name for path in self.folder.glob("pages/*/page.json"))
 
     def load(self) -> BrowserRecord | None:
-        return files.load_or_none(self._record, BrowserRecord, VERSION)
+        return files.load_or_none(self._record_file, BrowserRecord, VERSION)
 
     def save(self, record: BrowserRecord) -> None:
-        files.save(self._record, record)
+        files.save(self._record_file, record)
 
-    def forget(self) -> None:
-        self._record.unlink(missing_ok=True)
+    def delete_record(self) -> None:
+        self._record_file.unlink(missing_ok=True)
 
-    def life(self) -> LifetimeSettings:
-        return files.load_or_none(self._life, LifetimeSettings, VERSION) or LifetimeSettings()
+    def lifetime(self) -> LifetimeSettings:
+        return files.load_or_none(self._lifetime_file, LifetimeSettings, VERSION) or LifetimeSettings()
 
-    def save_life(self, life: LifetimeSettings) -> None:
-        files.save(self._life, life)
+    def save_lifetime(self, life: LifetimeSettings) -> None:
+        files.save(self._lifetime_file, life)
 
     def idle_minutes(self) -> float:
         """0 for never."""
-        minutes = self.life().idle_minutes
+        minutes = self.lifetime().idle_minutes
         if minutes is None:
             minutes = config.load().idle_minutes
         return IDLE_MINUTES if minutes is None else minutes
 
     def mark_used(self) -> None:
         try:
-            os.utime(self._use_mark)
+            os.utime(self._used_marker)
         except FileNotFoundError:
             if self.folder.is_dir():
-                files.write_private(self._use_mark, b"")
+                files.write_private(self._used_marker, b"")
 
-    def used(self) -> float:
+    def last_used_at(self) -> float:
         """When a command last reached the browser."""
-        for path in (self._use_mark, self._record, self.user_data, self.folder):
+        for path in (self._used_marker, self._record_file, self.user_data, self.folder):
             with suppress(OSError):
                 return path.stat().st_mtime
         return 0
@@ -122,7 +122,7 @@ class Profile:
                 path.unlink(missing_ok=True)
 
 
-def _is_name(name: str) -> bool:
+def _is_valid_name(name: str) -> bool:
     with suppress(Failure):
         return bool(checked_name("browser", name))
     return False

@@ -11,19 +11,21 @@ from chrome_agent.browser.profile import LifetimeSettings, Profile
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.store.home import private_folder
 
-JARS = tuple(f"Default/{place}" for place in cookie_db.PLACES)
+COOKIE_FILES = tuple(f"Default/{place}" for place in cookie_db.RELATIVE_PATHS)
 # On Windows, Local State holds the key to the cookies.
 _STORAGE = ("Local State", "Default/Local Storage", "Default/IndexedDB", "Default/WebStorage")
 
 
 def has_data(profile: Profile) -> bool:
     """Whether a browser has ever run on it."""
-    return any((profile.user_data / name).exists() for name in ("Local State", "Default/History", *JARS))
+    return any(
+        (profile.user_data / name).exists() for name in ("Local State", "Default/History", *COOKIE_FILES)
+    )
 
 
-def life_for(profile: Profile, wanted: LaunchOptions, *, new: bool) -> LifetimeSettings:
+def resolve_lifetime(profile: Profile, wanted: LaunchOptions, *, new: bool) -> LifetimeSettings:
     """What is stored, with the caller's wishes. Those that would cost an existing profile its logins are refused."""
-    life = profile.life()
+    life = profile.lifetime()
     if wanted.idle_minutes is not None:
         life.idle_minutes = wanted.idle_minutes if math.isfinite(wanted.idle_minutes) else 0
     if new:
@@ -43,7 +45,7 @@ def life_for(profile: Profile, wanted: LaunchOptions, *, new: bool) -> LifetimeS
     return life
 
 
-def source(profile: Profile, name: str) -> Profile:
+def clone_source(profile: Profile, name: str) -> Profile:
     """The profile that --clone-from names."""
     found = Profile(name)
     if name == profile.name:
@@ -59,7 +61,7 @@ def source(profile: Profile, name: str) -> Profile:
 
 def copy_logins(source: Profile, target: Profile, *, cookies: bool) -> None:
     """Caches, history and open tabs stay behind."""
-    jars = [name + ending for name in JARS for ending in cookie_db.SUFFIXES] if cookies else []
+    jars = [name + ending for name in COOKIE_FILES for ending in cookie_db.SUFFIXES] if cookies else []
     for name in (*_STORAGE, *jars):
         _copy(source.user_data / name, target.user_data / name)
 

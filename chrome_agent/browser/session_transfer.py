@@ -8,12 +8,12 @@ from typing import NamedTuple
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.types import Json
 
-Items = list[list[str]]
+StorageItems = list[list[str]]
 # A page in a dialog or an endless loop never answers.
-_PATIENCE = 5.0
+_READ_TIMEOUT_S = 5.0
 _COOKIE_KEYS = "name value domain path secure httpOnly sameSite priority sourceScheme sourcePort partitionKey"
 # Answers a request without the site hearing of it.
-BLANK: Json = {
+BLANK_RESPONSE: Json = {
     "responseCode": 200,
     "responseHeaders": [
         {"name": "Content-Type", "value": "text/html"},
@@ -28,15 +28,15 @@ BLANK: Json = {
 class SessionState(NamedTuple):
     cookies: list[Json]
     # localStorage by origin.
-    storage: dict[str, Items]
+    storage: dict[str, StorageItems]
 
 
 class OriginStorage(NamedTuple):
     origin: str
-    items: Items
+    items: StorageItems
 
 
-async def cookies(root: Session) -> list[Json]:
+async def get_cookies(root: Session) -> list[Json]:
     """As Storage.setCookies takes them."""
     return [
         {key: cookie[key] for key in _COOKIE_KEYS.split() if key in cookie}
@@ -52,15 +52,15 @@ async def set_cookies(root: Session, cookies: list[Json]) -> int:
     return sum(isinstance(done, dict) for done in await asyncio.gather(*calls, return_exceptions=True))
 
 
-async def take_logins(root: Session) -> SessionState:
+async def capture_session(root: Session) -> SessionState:
     """Chrome writes localStorage to disk some seconds late, so that of the open tabs is asked for."""
     targets = (await root.send("Target.getTargets"))["targetInfos"]
     tabs = [target["targetId"] for target in targets if target["type"] == "page"]
     found = await asyncio.gather(*(read_storage(root, tab, local=True) for tab in tabs))
-    return SessionState(await cookies(root), {each.origin: each.items for each in found if each})
+    return SessionState(await get_cookies(root), {each.origin: each.items for each in found if each})
 
 
-async def restore_logins(root: Session, logins: SessionState) -> None:
+async def restore_session(root: Session, logins: SessionState) -> None:
     await set_cookies(root, logins.cookies)
     if logins.storage:
         tab = (await root.send("Target.createTarget", url="about:blank", background=True))["targetId"]
@@ -72,23 +72,25 @@ async def restore_logins(root: Session, logins: SessionState) -> None:
 async def read_storage(root: Session, tab: str, *, local: bool) -> OriginStorage | None:
     """The localStorage or sessionStorage of a tab's main frame; None if it has none or does not answer."""
     with suppress(CdpError, TimeoutError):
-        async with attached(root, tab) as session, asyncio.timeout(_PATIENCE):
+        async with attach_to_tab(root, tab) as session, asyncio.timeout(_READ_TIMEOUT_S):
             origin = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["securityOrigin"]
             if origin.startswith(("http://", "https://")):
-                found = await session.send("DOMStorage.getDOMStorageItems", storageId=_area(origin, local))
+                found = await session.send(
+                    "DOMStorage.getDOMStorageItems", storageId=_storage_id(origin, local)
+                )
                 return OriginStorage(origin, found["entries"])
     return None
 
 
 async def write_storage(root: Session, tab: str, storage: OriginStorage, *, local: bool) -> None:
     """Storage is reached only through a document of its origin, so the tab gets an empty one, off the network."""
-    async with attached(root, tab) as session:
+    async with attach_to_tab(root, tab) as session:
         loaded = asyncio.Event()
         session.on("Page.frameNavigated", lambda _: loaded.set())
-        await asyncio.gather(session.send("Page.enable"), answer_blank(session))
+        await asyncio.gather(session.send("Page.enable"), serve_blank_pages(session))
         await session.send("Page.navigate", url=f"{storage.origin}/.chrome-agent")
         await loaded.wait()
-        area = _area(storage.origin, local)
+        area = _storage_id(storage.origin, local)
         await asyncio.gather(
             session.send("DOMStorage.clear", storageId=area),
             *(
@@ -98,11 +100,11 @@ async def write_storage(root: Session, tab: str, storage: OriginStorage, *, loca
         )
 
 
-async def answer_blank(session: Session) -> None:
+async def serve_blank_pages(session: Session) -> None:
     """From now on, every URL in this tab is an empty document of its origin."""
     session.on(
         "Fetch.requestPaused",
-        lambda event: session.send("Fetch.fulfillRequest", requestId=event["requestId"], **BLANK),
+        lambda event: session.send("Fetch.fulfillRequest", requestId=event["requestId"], **BLANK_RESPONSE),
     )
     await asyncio.gather(
         session.send("Network.enable"),
@@ -111,12 +113,12 @@ async def answer_blank(session: Session) -> None:
     )
 
 
-def _area(origin: str, local: bool) -> Json:
+def _storage_id(origin: str, local: bool) -> Json:
     return {"storageKey": f"{origin}/", "isLocalStorage": local}
 
 
 @asynccontextmanager
-async def attached(root: Session, tab: str) -> AsyncIterator[Session]:
+async def attach_to_tab(root: Session, tab: str) -> AsyncIterator[Session]:
     id = (await root.send("Target.attachToTarget", targetId=tab, flatten=True))["sessionId"]
     try:
         yield root.connection.session(id)

@@ -21,16 +21,16 @@ import orjson
 import psutil
 
 from chrome_agent.browser import cookie_db, crash_cleanup, processes, session_transfer
-from chrome_agent.browser.attach import dial
-from chrome_agent.browser.installations import UserDataFolder, browser_of, user_data
+from chrome_agent.browser.attach import try_connect
+from chrome_agent.browser.installations import UserDataFolder, executable_for, user_data_folders
 from chrome_agent.browser.launch import advertised_endpoint, is_root
-from chrome_agent.browser.subprocesses import without_secrets
+from chrome_agent.browser.subprocesses import env_without_secrets
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
 # Long enough for a person to answer the keychain's prompt.
-_PATIENCE = 60.0
+_DECRYPT_TIMEOUT_S = 60.0
 _FLAGS = (
     "--headless",
     "--remote-debugging-port=0",
@@ -41,32 +41,34 @@ _FLAGS = (
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 )
-_NAME_IT = "Set CHROME_AGENT_USER_DATA to the profile's folder; chrome://version shows it as Profile Path."
+_SET_USER_DATA_HINT = (
+    "Set CHROME_AGENT_USER_DATA to the profile's folder; chrome://version shows it as Profile Path."
+)
 
 
 class CookieSource(NamedTuple):
-    data: UserDataFolder
+    user_data: UserDataFolder
     profile: Path
     file: Path
 
 
 class CookieCopyResult(NamedTuple):
     profile: Path
-    taken: int
+    copied: int
     # In the file, but not decrypted or not accepted.
     missed: int
 
 
 def find_source(env: Mapping[str, str]) -> CookieSource:
     """The profile last used, of the first browser that has one."""
-    places = user_data(sys.platform, env)
+    places = user_data_folders(sys.platform, env)
     for data in places:
-        for profile in (data.folder / _last_used(data.folder), data.folder):
-            for file in (profile / place for place in cookie_db.PLACES):
+        for profile in (data.folder / _last_used_profile(data.folder), data.folder):
+            for file in (profile / place for place in cookie_db.RELATIVE_PATHS):
                 if os.path.isfile(file):
                     return CookieSource(data, profile, file)
     looked = ", ".join(str(data.folder) for data in places[:4])
-    raise Failure("not_found", f"There is no profile with cookies to copy in {looked}.", _NAME_IT)
+    raise Failure("not_found", f"There is no profile with cookies to copy in {looked}.", _SET_USER_DATA_HINT)
 
 
 async def copy_into(
@@ -78,14 +80,18 @@ async def copy_into(
     with tempfile.TemporaryDirectory(prefix="cookies-", dir=scratch, ignore_cleanup_errors=True) as folder:
         # Chrome drops session cookies as it starts, so in the copy they have an expiry to know them by.
         marker = int(time.time()) + 86_400
-        stored = _copy(source, Path(folder), marker)
+        stored = _copy_database(source, Path(folder), marker)
         try:
-            async with asyncio.timeout(_PATIENCE):
-                cookies = await _read(browser_of(source.data, env), Path(folder), env) if stored else []
+            async with asyncio.timeout(_DECRYPT_TIMEOUT_S):
+                cookies = (
+                    await _decrypt_cookies(executable_for(source.user_data, env), Path(folder), env)
+                    if stored
+                    else []
+                )
         except TimeoutError:
             raise Failure(
                 "timeout",
-                f"The cookies of {source.profile} were not decrypted within {_PATIENCE:g} s.",
+                f"The cookies of {source.profile} were not decrypted within {_DECRYPT_TIMEOUT_S:g} s.",
                 "Unlock the keychain or allow its prompt, then try again.",
             ) from None
     for cookie in cookies:
@@ -101,13 +107,13 @@ async def copy_into(
     return CookieCopyResult(source.profile, count, max(stored - count, 0))
 
 
-def _last_used(folder: Path) -> str:
+def _last_used_profile(folder: Path) -> str:
     with suppress(OSError, ValueError, LookupError, TypeError):
         return Path(orjson.loads((folder / "Local State").read_bytes())["profile"]["last_used"]).name
     return "Default"
 
 
-def _copy(source: CookieSource, folder: Path, marker: int) -> int:
+def _copy_database(source: CookieSource, folder: Path, marker: int) -> int:
     """Returns how many cookies there are. SQLite is never let near the original, which it might repair."""
     copy = folder / "Default" / source.file.relative_to(source.profile)
     try:
@@ -118,10 +124,10 @@ def _copy(source: CookieSource, folder: Path, marker: int) -> int:
         with closing(sqlite3.connect(copy)) as database, database:
             database.execute(
                 "update cookies set is_persistent = 1, has_expires = 1, expires_utc = ? where not is_persistent",
-                [cookie_db.expiry(marker)],
+                [cookie_db.to_chrome_time(marker)],
             )
             unexpired = "select count(*) from cookies where expires_utc > ?"
-            (stored,) = database.execute(unexpired, [cookie_db.expiry(time.time())]).fetchone()
+            (stored,) = database.execute(unexpired, [cookie_db.to_chrome_time(time.time())]).fetchone()
     except (OSError, sqlite3.Error) as error:
         raise Failure(
             "io",
@@ -135,7 +141,7 @@ def _copy(source: CookieSource, folder: Path, marker: int) -> int:
     return int(stored)
 
 
-async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[Json]:
+async def _decrypt_cookies(executable: str, folder: Path, env: Mapping[str, str]) -> list[Json]:
     as_root = ["--no-sandbox"] if is_root() else []
     quiet = subprocess.DEVNULL
     reader = psutil.Popen(
@@ -143,11 +149,11 @@ async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[J
         stdin=quiet,
         stdout=quiet,
         stderr=quiet,
-        env=without_secrets(env),
+        env=env_without_secrets(env),
     )
     try:
-        while not (connection := await dial(advertised_endpoint(folder))):
-            if not processes.alive(reader):
+        while not (connection := await try_connect(advertised_endpoint(folder))):
+            if not processes.is_alive(reader):
                 raise Failure(
                     "browser_unavailable",
                     f"{executable} ended before it had read the cookies.",
@@ -155,12 +161,12 @@ async def _read(executable: str, folder: Path, env: Mapping[str, str]) -> list[J
                 )
             await asyncio.sleep(0.02)
         with closing(connection):
-            return await session_transfer.cookies(connection.root)
+            return await session_transfer.get_cookies(connection.root)
     finally:
-        family = processes.family(reader)
+        family = processes.process_tree(reader)
         processes.kill(family)
         # Until they are gone they may write to the folder that is about to be removed.
-        while any(map(processes.alive, family)):
+        while any(map(processes.is_alive, family)):
             await asyncio.sleep(0.01)
         reader.wait()
-        crash_cleanup.clear(folder)
+        crash_cleanup.remove_stale_files(folder)

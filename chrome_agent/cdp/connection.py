@@ -42,7 +42,7 @@ class Unsupported(Failure, CdpError):
         self.method, self.message = method, message
 
 
-def _refusal(method: str, error: Json) -> Exception:
+def _to_exception(method: str, error: Json) -> Exception:
     """Chrome's own errors have only a message; a relay's also name the failure."""
     if named := error.get("failure"):
         if error.get("optional"):
@@ -52,7 +52,7 @@ def _refusal(method: str, error: Json) -> Exception:
     return CdpError(method, f"{error.get('message')}{detail}")
 
 
-def disconnected() -> Failure:
+def disconnected_error() -> Failure:
     return Failure(
         "browser_unavailable",
         "The connection to the browser was lost; it may have crashed or been closed.",
@@ -112,7 +112,7 @@ class Session:
     def _call(self, method: str, params: Json, raw: bool) -> asyncio.Future[Any]:
         future: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         if self.connection.closed:
-            reject(future, disconnected())
+            reject(future, disconnected_error())
         elif self.detached:
             reject(future, Detached(method, "the target is gone"))
         else:
@@ -125,10 +125,10 @@ class Session:
         del self._pending[number]
         del self.connection._callers[number]
 
-    def _answer(self, number: int, result: Any, error: Json | None) -> None:
+    def _resolve(self, number: int, result: Any, error: Json | None) -> None:
         method, future = self._pending[number]
         if error is not None:
-            reject(future, _refusal(method, error))
+            reject(future, _to_exception(method, error))
         elif not future.done():
             future.set_result(result)
 
@@ -149,8 +149,8 @@ class Connection:
         self._transport = transport
         self._sessions: dict[str | None, Session] = {None: self.root}
         self._callers: dict[int, tuple[Session, bool]] = {}
-        self._count = 0
-        transport.listen(self._read, self._closed)
+        self._last_id = 0
+        transport.listen(self._handle_message, self._handle_close)
 
     def session(self, id: str) -> Session:
         if id not in self._sessions:
@@ -159,24 +159,24 @@ class Connection:
 
     def close(self) -> None:
         self._transport.close()
-        self._closed()
+        self._handle_close()
 
     def _write(self, session: Session, method: str, params: Json, raw: bool) -> int:
-        self._count += 1
-        message: Json = {"id": self._count, "method": method, "params": params}
+        self._last_id += 1
+        message: Json = {"id": self._last_id, "method": method, "params": params}
         if session.id:
             message["sessionId"] = session.id
         self._transport.send(orjson.dumps(message))
-        self._callers[self._count] = (session, raw)
-        return self._count
+        self._callers[self._last_id] = (session, raw)
+        return self._last_id
 
-    def _read(self, data: bytes) -> None:
+    def _handle_message(self, data: bytes) -> None:
         if head := _RESULT.match(data):
             caller = self._callers.get(int(head[1]))
             if caller is None:
                 return
             if caller[1]:
-                caller[0]._answer(int(head[1]), data, None)
+                caller[0]._resolve(int(head[1]), data, None)
                 return
         try:
             message = codec.loads(data)
@@ -188,7 +188,7 @@ class Connection:
         if "id" in message:
             if caller := self._callers.get(message["id"]):
                 result = data if caller[1] else message.get("result", {})
-                caller[0]._answer(message["id"], result, message.get("error"))
+                caller[0]._resolve(message["id"], result, message.get("error"))
         elif (session := self._sessions.get(message.get("sessionId"))) and "method" in message:
             method, params = message["method"], message.get("params", {})
             session._emit(method, params)
@@ -207,11 +207,11 @@ class Connection:
             for child in session._children:
                 self._detach(child)
 
-    def _closed(self) -> None:
+    def _handle_close(self) -> None:
         if self.closed:
             return
         self.closed = True
         for session in self._sessions.values():
-            session.fail_pending(lambda _: disconnected())
+            session.fail_pending(lambda _: disconnected_error())
         for callback in self.on_close:
             callback()

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import cast
 
 # The system allows a socket's path about 100 bytes.
-_LONGEST_PATH = 100
+_MAX_PATH_BYTES = 100
 
 
 class LocalSocket(asyncio.Protocol):
     """A Transport for either end of the socket."""
 
     def __init__(self) -> None:
-        self._unended: list[bytes] = []
+        self._partial: list[bytes] = []
         self._on_message: Callable[[bytes], None] = lambda _: None
         self._on_close: Callable[[], None] = lambda: None
 
@@ -23,7 +23,7 @@ class LocalSocket(asyncio.Protocol):
     async def open(cls, path: Path) -> "LocalSocket":
         """Raises OSError when nothing listens there."""
         connect = asyncio.get_running_loop().create_unix_connection
-        if len(os.fsencode(path)) < _LONGEST_PATH:
+        if len(os.fsencode(path)) < _MAX_PATH_BYTES:
             return (await connect(cls, str(path)))[1]
         with tempfile.TemporaryDirectory(dir="/tmp") as folder:
             os.symlink(path, short := f"{folder}/socket")
@@ -45,10 +45,10 @@ class LocalSocket(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         *ended, rest = data.split(b"\0")
         for tail in ended:
-            message, self._unended = b"".join([*self._unended, tail]), []
+            message, self._partial = b"".join([*self._partial, tail]), []
             self._on_message(message)
         if rest:
-            self._unended.append(rest)
+            self._partial.append(rest)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._on_close()

@@ -86,7 +86,7 @@ async def batch(request: BatchRequest, context: CommandContext) -> BatchReply:
         if reports:
             rows.append(_row(result, time.monotonic() - begun))
             page = str((isinstance(step, dict) and step.get("page")) or context.settings.page)
-            rows[-1].picture = None if result["ok"] else await reports.picture(page)
+            rows[-1].screenshot = None if result["ok"] else await reports.picture(page)
         if not result["ok"] and reply.ok:
             reply.ok, reply.code, reply.hint = False, result.get("code"), result.get("hint")
             reply.error = f"Command {at} failed: {result.get('error')}"
@@ -101,11 +101,11 @@ async def batch(request: BatchRequest, context: CommandContext) -> BatchReply:
 
 def _complete(rows: "list[StepResult]", commands: list[Any], context: CommandContext) -> None:
     """Add the steps that were skipped, and each step's request now that every secret is known."""
-    from chrome_agent.macros.run_result import StepResult, shown
+    from chrome_agent.macros.run_result import StepResult, redact_request
 
     rows += [StepResult(request={}, state="skipped") for _ in commands[len(rows) :]]
     for row, step in zip(rows, commands, strict=True):
-        row.request = shown(step, row.reply, context.engine.secrets)
+        row.request = redact_request(step, row.reply, context.engine.secrets)
 
 
 def _row(result: Json, seconds: float) -> "StepResult":

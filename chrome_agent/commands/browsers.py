@@ -116,7 +116,7 @@ async def browsers(request: BrowsersRequest, context: CommandContext) -> Browser
     for profile in map(Profile, Profile.names()):
         lock = Lock(profile.launch_lock)
         try:
-            if not lock.take():
+            if not lock.try_acquire():
                 spared.append(SparedBrowser(name=profile.name, reason="starting or closing"))
                 continue
             each = await describe_browser(profile)
@@ -137,7 +137,7 @@ async def browsers(request: BrowsersRequest, context: CommandContext) -> Browser
 def _reason_to_spare(profile: Profile, each: BrowserInfo, days: float) -> str | None:
     from chrome_agent.browser import processes
 
-    if each.running or processes.of_profile(profile.user_data):
+    if each.running or processes.profile_processes(profile.user_data):
         return "running"
     reasons = {
         each.problem: each.problem,
@@ -155,13 +155,13 @@ async def describe_browser(profile: Profile) -> BrowserInfo:
     each = BrowserInfo(
         name=profile.name,
         running=False,
-        disk_bytes=await asyncio.to_thread(disk_usage.disk, profile.folder),
+        disk_bytes=await asyncio.to_thread(disk_usage.folder_bytes, profile.folder),
         last_used=int(last_use(profile)),
         logged_in=False,
-        paused=profile.pause_mark.exists(),
+        paused=profile.pause_marker.exists(),
     )
     try:
-        life = profile.life()
+        life = profile.lifetime()
         each.ephemeral, each.cloned_from = life.ephemeral, life.cloned_from
         if chrome := await Chrome.find(profile):
             try:
@@ -189,4 +189,4 @@ async def _add_running(each: BrowserInfo, chrome: Chrome) -> None:
     if record.launched:
         each.logged_in = bool((await chrome.root.send("Storage.getCookies"))["cookies"])
         if main := processes.browser_process(chrome.profile.user_data, record.pid):
-            each.memory_bytes = await asyncio.to_thread(processes.memory, processes.family(main))
+            each.memory_bytes = await asyncio.to_thread(processes.memory_bytes, processes.process_tree(main))

@@ -38,5 +38,5 @@ async def doctor(request: DoctorRequest, context: CommandContext) -> DoctorReply
     wanted = LaunchOptions(
         headed=settings.headed, chrome_args=settings.chrome_arg, ephemeral=True, env=context.client.env
     )
-    checks = await health.checks(wanted)
+    checks = await health.run_checks(wanted)
     return DoctorReply(healthy=all(check.status != "fail" for check in checks), checks=checks)

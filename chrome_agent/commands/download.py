@@ -113,7 +113,7 @@ def _save(file: DownloadedFile, out: Path | None, reply: UrlDownloadReply | Clic
     import mimetypes
 
     if out and out != file.path:
-        download_folder.deliver(file.path, out)
+        download_folder.move_into_place(file.path, out)
     path = out or file.path
     reply.downloaded, reply.path, reply.bytes = True, str(path), path.stat().st_size
     reply.mime, reply.suggested_filename = (

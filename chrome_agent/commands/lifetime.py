@@ -71,7 +71,7 @@ async def _describe(pages: PageManager) -> RunningBrowser:
         launched=record.launched,
         headed=record.headed,
         pid=record.pid,
-        paused=pages.chrome.profile.pause_mark.exists(),
+        paused=pages.chrome.profile.pause_marker.exists(),
         uptime_s=round(time.time() - record.since),
         pages=[
             NamedPage(name=names[t["targetId"]], url=t["url"])
@@ -144,7 +144,7 @@ async def close(request: CloseRequest, context: CommandContext) -> CloseReply:
         raise Failure(
             "io", f"{message}, but not all of {profile.folder} could be deleted.", "Check its permissions."
         )
-    elif profile.pause_mark.exists():
+    elif profile.pause_marker.exists():
         message += "; it stays paused until resume"
     return CloseReply(message=message)
 
@@ -153,7 +153,7 @@ async def _sweep(request: CloseRequest) -> CloseReply:
     from chrome_agent.browser import orphans
     from chrome_agent.supervisor import idle_sweep
 
-    browsers = await orphans.end() if request.orphans else []
+    browsers = await orphans.end_orphans() if request.orphans else []
     pages: list[str] = []
     if request.idle is not None:
         for name in Profile.names():
@@ -183,7 +183,7 @@ async def pause(request: PauseRequest, context: CommandContext) -> MessageReply:
         raise Failure(
             "not_found", f"There is no browser {profile.name!r}.", "browsers list shows those there are."
         )
-    write_private(profile.pause_mark, b"")
+    write_private(profile.pause_marker, b"")
     return MessageReply(message=f"Paused browser {profile.name!r}; new commands are refused until resume")
 
 
@@ -191,7 +191,7 @@ async def pause(request: PauseRequest, context: CommandContext) -> MessageReply:
 async def resume(request: ResumeRequest, context: CommandContext) -> MessageReply:
     profile = Profile(context.settings.browser)
     try:
-        profile.pause_mark.unlink()
+        profile.pause_marker.unlink()
     except FileNotFoundError:
         return MessageReply(message=f"Browser {profile.name!r} was not paused")
     return MessageReply(message=f"Resumed browser {profile.name!r}")

@@ -114,7 +114,9 @@ class _RemoteWorkerPools:
 
     async def attempt(self, crawl_id: str, job: CrawlJob, row: CrawlRow) -> Attempt:
         try:
-            if (local_policy := policy_sources.of_caller(job.settings, job.cwd)) & job.policy != local_policy:
+            if (
+                local_policy := policy_sources.effective_policy(job.settings, job.cwd)
+            ) & job.policy != local_policy:
                 # Apply the rules from the caller's config or browser, which this machine does not have.
                 await policy_file.tighten(Profile(job.settings.browser), job.policy)
             if crawl_id not in self._pools:

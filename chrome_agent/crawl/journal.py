@@ -18,7 +18,7 @@ import msgspec
 from chrome_agent.crawl.job import CrawlRow
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
-from chrome_agent.store.files import too_new
+from chrome_agent.store.files import newer_version_error
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
 from chrome_agent.types import Json
@@ -67,7 +67,7 @@ class Journal:
     ) -> int:
         """Returns the number of rows. No file is changed until every check has passed."""
         lock = Lock(home() / "crawls" / f"{sha256(os.fsencode(self._out.resolve())).hexdigest()[:16]}.lock")
-        if not lock.take():
+        if not lock.try_acquire():
             raise Failure(
                 "busy", f"Another crawl is writing {self._out}.", "Wait for it, or give another --out."
             )
@@ -122,7 +122,7 @@ class Journal:
         _, end, first = next(lines, (1, 0, b""))
         header = _decode_line(self._journal_path, 1, first, _JournalHeader)
         if header.version > VERSION:
-            raise too_new(self._journal_path, header.version, VERSION)
+            raise newer_version_error(self._journal_path, header.version, VERSION)
         if header.task != self._task:
             raise Failure(
                 "bad_request",

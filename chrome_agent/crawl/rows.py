@@ -47,16 +47,18 @@ class RowSource:
         self._suffix = path.suffix.lower() if path else ""
         self._macro, self._constants, self._column = macro, constants or {}, column
         self._url_columns = (normalize_column(column),) if column else _URL_COLUMNS
-        self._params = binding.parameters(macro) if macro else {}
+        self._params = binding.validated_params(macro) if macro else {}
         self._secret_params = {
             name for name, param in self._params.items() if param.secret or is_credential(name, in_body=True)
         }
         for step in macro.steps if macro else ():
             for field in (step.do, *placeholders.form_fields(step.do)):
-                self._secret_params.update(placeholders.used(field) if field.get("secret") else ())
+                self._secret_params.update(placeholders.used_names(field) if field.get("secret") else ())
         self._needs_url = macro is None or macro.steps[0].do.get("cmd") not in _NAVIGATING_COMMANDS
         if macro:
-            binding.values(macro.name, self._params, dict.fromkeys(self._params, "") | self._constants)
+            binding.resolve_values(
+                macro.name, self._params, dict.fromkeys(self._params, "") | self._constants
+            )
         self._text = _open_text(path, self.name, encoding)
 
     def __iter__(self) -> Iterator[CrawlRow]:
@@ -128,11 +130,11 @@ class RowSource:
             for name, value in row_values.items()
         }
         try:
-            values = binding.values(macro.name, self._params, row.vars)
+            values = binding.resolve_values(macro.name, self._params, row.vars)
         except Failure as failure:
             raise _bad_request(failure.error, "Give it in a column of that name, or with --var.") from None
         if not self._needs_url:
-            first = placeholders.filled(
+            first = placeholders.substitute(
                 macro.steps[0].do, values | dict.fromkeys(self._secret_params, REDACTED)
             )
             row.shown["url"] = _redact_password(str(first.get("url")))

@@ -95,7 +95,7 @@ class _Worker:
         # Take the first page name that no running crawl holds, so that a killed crawl's pages are reused.
         for number in itertools.count(1):
             self.lock = Lock(home() / "crawls" / f"{job.settings.browser}-{number}.lock")
-            if self.lock.take():
+            if self.lock.try_acquire():
                 break
         self._page_name = f"crawl-{number}"
         settings = msgspec.structs.replace(job.settings, page=self._page_name)

@@ -76,7 +76,7 @@ class Engine:
             fresh = pages is None or pages.chrome.connection.closed or bool(moved)
             if pages is None or fresh:
                 pages = await self._connect(context)
-            pages.chrome.check(wanted)
+            pages.chrome.check_flags(wanted)
             context.pages = pages
             for hook in self._hooks:
                 await hook.after_connect(context, fresh=fresh)
@@ -100,7 +100,7 @@ class Engine:
         """Let go of the browsers, which go on running."""
         for history in self.histories.values():
             with suppress(Failure, OSError):
-                history.store()
+                history.save()
         for pages in self.browsers.values():
             pages.chrome.connection.close()
         self.browsers.clear()

@@ -8,12 +8,12 @@ import msgspec
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.macros import placeholders
 from chrome_agent.macros.format import TARGET_KEYS, Guards, Macro, Param, Step
-from chrome_agent.macros.locators import uid_places
+from chrome_agent.macros.locators import uid_fields
 from chrome_agent.types import Json
 
 
 @contextmanager
-def in_step(macro: Macro, at: int) -> Iterator[None]:
+def errors_in_step(macro: Macro, at: int) -> Iterator[None]:
     try:
         yield
     except Failure as failure:
@@ -21,33 +21,33 @@ def in_step(macro: Macro, at: int) -> Iterator[None]:
         raise
 
 
-def parameters(macro: Macro) -> dict[str, Param]:
+def validated_params(macro: Macro) -> dict[str, Param]:
     """Refuses a macro that no values could make sound."""
     params = dict(macro.params)
     for name, param in params.items():
-        if param.secret and param.default and not param.default.startswith(placeholders.SOURCES):
+        if param.secret and param.default and not param.default.startswith(placeholders.SOURCE_PREFIXES):
             raise Failure(
                 "bad_request",
                 f"The secret parameter {name} of macro {macro.name!r} has its value in the file.",
                 "Remove the default, or make it a source such as env:NAME.",
             )
     for at, step in enumerate(macro.steps):
-        with in_step(macro, at):
+        with errors_in_step(macro, at):
             _check_targets(step)
             parts = [step.do, msgspec.to_builtins(step.expect), *step.fallbacks]
-            for name in (name for part in parts for name in placeholders.used(part)):
+            for name in (name for part in parts for name in placeholders.used_names(part)):
                 # The Rust tool substitutes any name that it is given.
                 if name not in params and macro.version is not None:
                     raise Failure(
                         "bad_request",
-                        f"{placeholders.written(name)} is not among its params.",
-                        f"Declare it, or write {placeholders.written('!' + name)} for that very text.",
+                        f"{placeholders.placeholder_for(name)} is not among its params.",
+                        f"Declare it, or write {placeholders.placeholder_for('!' + name)} for that very text.",
                     )
                 params.setdefault(name, Param())
     return params
 
 
-def values(name: str, params: Mapping[str, Param], given: Mapping[str, str]) -> dict[str, str]:
+def resolve_values(name: str, params: Mapping[str, Param], given: Mapping[str, str]) -> dict[str, str]:
     for key in given:
         if key not in params:
             close = nearest(key, params)
@@ -65,8 +65,8 @@ def values(name: str, params: Mapping[str, Param], given: Mapping[str, str]) -> 
     return found
 
 
-def bound(step: Step, values: Mapping[str, str], secret: set[str]) -> Step:
-    guards = placeholders.filled(msgspec.to_builtins(step.expect), values, secret)
+def bind_step(step: Step, values: Mapping[str, str], secret: set[str]) -> Step:
+    guards = placeholders.substitute(msgspec.to_builtins(step.expect), values, secret)
     try:
         expect = msgspec.convert(guards, Guards)
     except msgspec.ValidationError:
@@ -75,13 +75,13 @@ def bound(step: Step, values: Mapping[str, str], secret: set[str]) -> Step:
         ) from None
     return msgspec.structs.replace(
         step,
-        do=placeholders.filled(step.do, values, secret),
+        do=placeholders.substitute(step.do, values, secret),
         expect=expect,
-        fallbacks=[placeholders.filled(each, values, secret) for each in step.fallbacks],
+        fallbacks=[placeholders.substitute(each, values, secret) for each in step.fallbacks],
     )
 
 
-def attempts(step: Step) -> list[Json]:
+def candidate_requests(step: Step) -> list[Json]:
     """The step's request, then the same with each fallback as its target."""
     unaimed = {key: value for key, value in step.do.items() if key not in TARGET_KEYS}
     return [step.do, *(unaimed | fallback for fallback in step.fallbacks)]
@@ -91,7 +91,7 @@ def _check_targets(step: Step) -> None:
     for fallback in step.fallbacks:
         if not fallback or not fallback.keys() <= set(TARGET_KEYS):
             raise Failure("bad_request", "A fallback is not a target.", "Give selector, or role with name.")
-    if any(uid_places(request) for request in attempts(step)):
+    if any(uid_fields(request) for request in candidate_requests(step)):
         raise Failure(
             "bad_request",
             "It holds a uid, which names a node of one visit only.",

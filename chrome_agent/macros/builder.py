@@ -10,19 +10,29 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.notes.sites import site_of
 from chrome_agent.macros import guards, library, placeholders, secret_params
 from chrome_agent.macros.format import TARGET_KEYS, VERSION, Macro, Step
-from chrome_agent.macros.locators import uid_places
+from chrome_agent.macros.locators import uid_fields
 from chrome_agent.macros.parameters import Parameterizer
 from chrome_agent.macros.recording import OmittedCommand, RecordedCommand
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.types import Json
 
 # A command's own name, and whether it sends input to the page; None for one that this release lacks.
-Identify = Callable[[str], tuple[str, bool] | None]
+CommandLookup = Callable[[str], tuple[str, bool] | None]
 
-_STARTS = ("goto", "navigate_and_read")
-_ALSO_STEPS = (*_STARTS, "back", "forward", "reload", "wait", "assert", "frame", "extract", "download")
+_START_COMMANDS = ("goto", "navigate_and_read")
+_NON_ACTION_STEPS = (
+    *_START_COMMANDS,
+    "back",
+    "forward",
+    "reload",
+    "wait",
+    "assert",
+    "frame",
+    "extract",
+    "download",
+)
 # They shape the reply, not what happens.
-_FOR_THE_READER = ("inspect", "max_depth", "budget", "page")
+_REPLY_OPTIONS = ("inspect", "max_depth", "budget", "page")
 
 
 class _SkippedStep(Exception):
@@ -34,7 +44,7 @@ class _SkippedStep(Exception):
 
 @dataclass(kw_only=True)
 class MacroBuilder:
-    identify: Identify
+    identify: CommandLookup
     secrets: Secrets
     literals: Mapping[str, str] = field(default_factory=dict)
     secret_values: Mapping[str, str] = field(default_factory=dict)
@@ -44,11 +54,11 @@ class MacroBuilder:
     refused: list[OmittedCommand] = field(default_factory=list)
     started_at: int = 0
 
-    def distil(
+    def build(
         self, name: str, entries: Mapping[int, RecordedCommand], start: int | None, page: str | None
     ) -> Macro:
         """From entry `start`, or else the last goto, which must be on `page` if that is given."""
-        self.started_at = self._start(entries, page) if start is None or not entries else start
+        self.started_at = self._default_start(entries, page) if start is None or not entries else start
         if self.started_at not in entries:
             raise Failure(
                 "bad_request",
@@ -62,13 +72,13 @@ class MacroBuilder:
         site = None
         for index, entry in chosen.items():
             cmd, acts = self.identify(entry.cmd["cmd"]) or (entry.cmd["cmd"], False)
-            if cmd in _STARTS and start is not None:
+            if cmd in _START_COMMANDS and start is not None:
                 pages.add(entry.page)
             try:
                 if entry.page not in pages:
                     raise _SkippedStep("dropped", f"it was on another page, {entry.page}")
-                self._admit(cmd, acts, entry, chosen.get(index + 1))
-                step = self._step(cmd, entry, naming, urls.get(entry.page, ""))
+                self._check_is_step(cmd, acts, entry, chosen.get(index + 1))
+                step = self._build_step(cmd, entry, naming, urls.get(entry.page, ""))
             except _SkippedStep as skip:
                 getattr(self, skip.kind).append(OmittedCommand(index, cmd, skip.reason))
                 continue
@@ -76,7 +86,7 @@ class MacroBuilder:
                 step.do["page"] = entry.page
             steps.append(step)
             pages.update(step.opens)
-            urls[entry.page] = guards.url_of(entry.response) or urls.get(entry.page, "")
+            urls[entry.page] = guards.url_after(entry.response) or urls.get(entry.page, "")
             site = site or site_of((entry.response.get("landed") or {}).get("requested") or urls[entry.page])
         if not steps:
             reasons = "; ".join(f"{each.cmd}: {each.reason}" for each in (self.refused or self.dropped)[:3])
@@ -91,12 +101,12 @@ class MacroBuilder:
             version=VERSION,
             name=name,
             site=site,
-            recorded_at=library.now(),
+            recorded_at=library.utc_timestamp(),
             params=naming.params,
             steps=steps,
         )
 
-    def _start(self, entries: Mapping[int, RecordedCommand], page: str | None) -> int:
+    def _default_start(self, entries: Mapping[int, RecordedCommand], page: str | None) -> int:
         own = {index: entry for index, entry in entries.items() if page in (None, entry.page)}
         if not own:
             raise Failure(
@@ -107,13 +117,15 @@ class MacroBuilder:
         gotos = [
             index
             for index, entry in own.items()
-            if entry.response.get("ok") and (self.identify(entry.cmd["cmd"]) or ("",))[0] in _STARTS
+            if entry.response.get("ok") and (self.identify(entry.cmd["cmd"]) or ("",))[0] in _START_COMMANDS
         ]
         return gotos[-1] if gotos else min(own)
 
-    def _admit(self, cmd: str, acts: bool, entry: RecordedCommand, following: RecordedCommand | None) -> None:
+    def _check_is_step(
+        self, cmd: str, acts: bool, entry: RecordedCommand, following: RecordedCommand | None
+    ) -> None:
         reply = entry.response
-        if not (acts or cmd in _ALSO_STEPS or cmd in self.keep):
+        if not (acts or cmd in _NON_ACTION_STEPS or cmd in self.keep):
             raise _SkippedStep(
                 "dropped", "it is no action, wait or assertion; name it in keep to make it a step"
             )
@@ -126,7 +138,7 @@ class MacroBuilder:
                 )
             raise _SkippedStep("dropped", f"it failed ({reply.get('code', 'error')})")
         reason = reply.get("verdict_reason")
-        if guards.held_back(reply):
+        if guards.was_not_sent(reply):
             raise _SkippedStep("dropped", f"nothing was sent ({reason})")
         if reply.get("verdict") == "intercepted":
             counts = reply.get("changed") or {}
@@ -134,7 +146,7 @@ class MacroBuilder:
                 raise _SkippedStep("refused", "another element got the input, and the page changed")
             raise _SkippedStep("dropped", "another element got the input")
         single = cmd not in ("fill_form", "fill_and_submit")
-        again = following is not None and cmd == "fill" and _aim(following) == _aim(entry)
+        again = following is not None and cmd == "fill" and _target_key(following) == _target_key(entry)
         if single and (
             reason in ("value_reverted", "form_invalid") or (reason == "value_rewritten" and again)
         ):
@@ -142,32 +154,32 @@ class MacroBuilder:
         if any(isinstance(each, dict) and "xy" in each for each in (entry.cmd, *entry.cmd.values())):
             raise _SkippedStep("refused", "a point names no element; aim it by selector, or by role and name")
 
-    def _step(self, cmd: str, entry: RecordedCommand, naming: Parameterizer, url_before: str) -> Step:
+    def _build_step(self, cmd: str, entry: RecordedCommand, naming: Parameterizer, url_before: str) -> Step:
         reply = entry.response
-        request = {key: value for key, value in relocated(entry).items() if key not in _FOR_THE_READER}
+        request = {key: value for key, value in with_locators(entry).items() if key not in _REPLY_OPTIONS}
         request, used = naming.apply(request | {"cmd": cmd}, entry.secrets)
-        request = secret_params.scrubbed(request, self.secrets)
+        request = secret_params.scrub_request(request, self.secrets)
         if REDACTED in request.get("selector", "") and reply.get("name") and "matches" not in reply:
             # A password such as "password" is in many a selector.
             del request["selector"]
-            request |= {"role": reply.get("role"), "name": placeholders.literal(reply["name"])}
+            request |= {"role": reply.get("role"), "name": placeholders.escape_placeholders(reply["name"])}
         if REDACTED in msgspec.json.encode(request).decode():
             raise _SkippedStep("refused", "it holds a secret outside a field; name that text in params")
         for name, param in used.items():
             if param.secret or name not in naming.params:
                 naming.params[name] = param
         aim = {key: request[key] for key in TARGET_KEYS if key in request}
-        expect = guards.observed(
-            secret_params.scrubbed_reply(reply, self.secrets),
-            guards.url_of(reply) if cmd in _STARTS and not _redirected(reply) else url_before,
+        expect = guards.infer_guards(
+            secret_params.scrub_reply(reply, self.secrets),
+            guards.url_after(reply) if cmd in _START_COMMANDS and not _was_redirected(reply) else url_before,
             # The origin is no part of a path.
             [text for text in self.literals.values() if "://" not in text],
-            picked=bool(placeholders.used(aim)),
+            picked=bool(placeholders.used_names(aim)),
         )
-        if placeholders.PLACEHOLDER.fullmatch(request.get("url", "")) and cmd in _STARTS:
+        if placeholders.PLACEHOLDER.fullmatch(request.get("url", "")) and cmd in _START_COMMANDS:
             expect.url_matches = None
         step = Step(do=request, expect=expect, opens=[each["page"] for each in reply.get("opened", ())])
-        step.tolerate = guards.troubles(reply)
+        step.tolerate = guards.page_problems(reply)
         if not step.guarded:
             step.unguarded = (
                 f"its verdict was {reply['verdict']} ({reply.get('verdict_reason')})"
@@ -177,10 +189,10 @@ class MacroBuilder:
         return step
 
 
-def relocated(entry: RecordedCommand) -> Json:
+def with_locators(entry: RecordedCommand) -> Json:
     """The entry's request with a role and name for each uid."""
-    request = placeholders.mapped(entry.cmd, lambda text, *_: text)
-    for place, key in uid_places(request):
+    request = placeholders.map_strings(entry.cmd, lambda text, *_: text)
+    for place, key in uid_fields(request):
         if key in ("target", "frame"):
             raise _SkippedStep(
                 "refused", f"`{key}` is a uid, and takes no role and name; use CSS or a direction"
@@ -188,7 +200,7 @@ def relocated(entry: RecordedCommand) -> Json:
         located = entry.locator(place[key])
         if isinstance(located, str):
             raise _SkippedStep("refused", f"{located}; aim it by selector")
-        target = {name: placeholders.literal(text) for name, text in located.items()}
+        target = {name: placeholders.escape_placeholders(text) for name, text in located.items()}
         if key == "uid":
             del place[key]
             place.update(target)
@@ -197,17 +209,17 @@ def relocated(entry: RecordedCommand) -> Json:
     return request
 
 
-def replayable(entry: RecordedCommand) -> Json:
+def replayable_request(entry: RecordedCommand) -> Json:
     """The entry's request, by role and name if that can be had."""
     try:
-        return relocated(entry)
+        return with_locators(entry)
     except _SkippedStep:
         return entry.cmd
 
 
-def _aim(entry: RecordedCommand) -> tuple[object, ...]:
+def _target_key(entry: RecordedCommand) -> tuple[object, ...]:
     return entry.cmd["cmd"], entry.page, entry.response.get("uid"), entry.response.get("ok")
 
 
-def _redirected(reply: Json) -> bool:
+def _was_redirected(reply: Json) -> bool:
     return bool((reply.get("landed") or {}).get("redirected"))

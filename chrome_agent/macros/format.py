@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from chrome_agent.store.files import too_new
+from chrome_agent.store.files import newer_version_error
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Delivery
 from chrome_agent.verdict.rules import Next, Verdict
@@ -15,7 +15,7 @@ VERSION = 1
 TARGET_KEYS = ("uid", "selector", "role", "name", "inside", "xy")
 
 # What stops a guarded step even though its guards hold: a verdict's reason, or what a navigation was served.
-Trouble = Literal["request_failed", "page_threw", "page_alerted", "error", "challenge"]
+PageProblem = Literal["request_failed", "page_threw", "page_alerted", "error", "challenge"]
 
 
 class _Strict(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -54,7 +54,7 @@ class Step(_Strict):
     expect: Guards = msgspec.field(default_factory=Guards)
     # Other targets, tried in turn while the step's own is not in the page.
     fallbacks: list[Json] = []
-    tolerate: list[Trouble] = []
+    tolerate: list[PageProblem] = []
     # What later steps call the pages that this one opens.
     opens: list[str] = []
     # Why it has no guard.
@@ -80,8 +80,8 @@ class Macro(_Strict, kw_only=True):
         return sum(not step.guarded for step in self.steps)
 
 
-def refuse_newer(data: object, path: Path, known: int) -> None:
+def reject_newer_version(data: object, path: Path, known: int) -> None:
     """For decoded JSON in a format whose `version` may be absent."""
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > known:
-        raise too_new(path, version, known)
+        raise newer_version_error(path, version, known)

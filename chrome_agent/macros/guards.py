@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple, get_args
 from urllib.parse import unquote, urlsplit
 
-from chrome_agent.macros.format import ExistsGuard, Guards, Step, Trouble
+from chrome_agent.macros.format import ExistsGuard, Guards, PageProblem, Step
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 
@@ -20,9 +20,9 @@ class GuardFailure(NamedTuple):
     observed: Any
 
 
-def observed(reply: Json, url_before: str, variable: Collection[str], *, picked: bool) -> Guards:
+def infer_guards(reply: Json, url_before: str, variable: Collection[str], *, picked: bool) -> Guards:
     """The guards that `reply` supports. For the other arguments, see `path_pattern`."""
-    guards = Guards(verbatim=_verbatim(reply) or None, downloaded=reply.get("downloaded") or None)
+    guards = Guards(verbatim=_all_verbatim(reply) or None, downloaded=reply.get("downloaded") or None)
     reason = reply.get("verdict_reason")
     if reply.get("delivery") == "target_hit":
         guards.delivery = "target_hit"
@@ -31,25 +31,25 @@ def observed(reply: Json, url_before: str, variable: Collection[str], *, picked:
         guards.verdict, guards.next = reply["verdict"], reply.get("next")
     elif reason == "already_satisfied":
         guards.next = "proceed"
-    if url := url_of(reply):
+    if url := url_after(reply):
         guards.url_matches = path_pattern(url, url_before, variable, picked=picked)
     return guards
 
 
-def url_of(reply: Json) -> str:
+def url_after(reply: Json) -> str:
     """Where the page is now, if the reply says that it moved."""
     moved = "verdict" in reply or "landed" in reply
     return reply["url"] if moved and isinstance(reply.get("url"), str) else ""
 
 
-def held_back(reply: Json) -> bool:
+def was_not_sent(reply: Json) -> bool:
     """Nothing was sent, and not because the page was already as wanted."""
     return reply.get("dispatched") is False and reply.get("next") != "proceed"
 
 
-def troubles(reply: Json) -> list[Trouble]:
+def page_problems(reply: Json) -> list[PageProblem]:
     seen = (reply.get("verdict_reason"), (reply.get("landed") or {}).get("serving"))
-    return [each for each in get_args(Trouble) if each in seen]
+    return [each for each in get_args(PageProblem) if each in seen]
 
 
 def path_pattern(url: str, before: str, variable: Collection[str], *, picked: bool) -> str | None:
@@ -63,7 +63,7 @@ def path_pattern(url: str, before: str, variable: Collection[str], *, picked: bo
         return None
     segments = parts.path.rstrip("/").split("/")[1:]
     counting = re.sub(r"\d+", "", parts.path) == re.sub(r"\d+", "", urlsplit(before).path)
-    spellings = [_words(text) for text in variable if _words(text).strip()]
+    spellings = [_padded_words(text) for text in variable if _padded_words(text).strip()]
 
     def pattern(at: int, segment: str) -> str:
         identifier = re.search(r"\d{3}", segment) or re.fullmatch(r"(?=.*\d)[\w-]{16,}|[\da-f]{8,}", segment)
@@ -71,7 +71,7 @@ def path_pattern(url: str, before: str, variable: Collection[str], *, picked: bo
             identifier
             or (segment.isdigit() and not counting)
             or REDACTED in segment
-            or any(spelling in _words(unquote(segment)) for spelling in spellings)
+            or any(spelling in _padded_words(unquote(segment)) for spelling in spellings)
             or (picked and at == len(segments) - 1 > 0)
         ):
             return "[^/?#]+"
@@ -81,11 +81,11 @@ def path_pattern(url: str, before: str, variable: Collection[str], *, picked: bo
     return f"^[^/]*//[^/]*{path}/?([?#]|$)"
 
 
-def breach(step: Step, reply: Json) -> GuardFailure | None:
+def check_reply(step: Step, reply: Json) -> GuardFailure | None:
     """The first guard that the reply alone shows not to hold."""
     expect, reason = step.expect, reply.get("verdict_reason")
     seen = {key: reply.get(key) for key in ("delivery", "verdict", "next", "downloaded")}
-    seen["verbatim"] = _verbatim(reply)
+    seen["verbatim"] = _all_verbatim(reply)
     if reason == "already_satisfied":
         # The state that the step is there to reach was read from the control.
         seen |= {"delivery": expect.delivery, "verbatim": True}
@@ -93,12 +93,12 @@ def breach(step: Step, reply: Json) -> GuardFailure | None:
     for guard in expect.names():
         if guard in seen and seen[guard] != getattr(expect, guard):
             return GuardFailure(guard, getattr(expect, guard), seen[guard])
-    return trouble_breach(step, reply)
+    return check_page_problems(step, reply)
 
 
-def trouble_breach(step: Step, reply: Json) -> GuardFailure | None:
+def check_page_problems(step: Step, reply: Json) -> GuardFailure | None:
     """A 500 can be as `navigated` as the real page, and a failed request as `confirm` as a cleared form."""
-    for trouble in troubles(reply) if step.guarded else ():
+    for trouble in page_problems(reply) if step.guarded else ():
         if trouble in step.tolerate or (trouble == "page_alerted" and not step.expect.next):
             continue
         if trouble in _FAILURES:
@@ -107,7 +107,7 @@ def trouble_breach(step: Step, reply: Json) -> GuardFailure | None:
     return None
 
 
-def late_breach(step: Step, late: Json) -> GuardFailure | None:
+def check_late_report(step: Step, late: Json) -> GuardFailure | None:
     """For an outcome that arrived after the step had passed."""
     if late["verdict"] == "not_kept" and step.guarded and step.expect.verdict != "not_kept":
         return (
@@ -115,12 +115,12 @@ def late_breach(step: Step, late: Json) -> GuardFailure | None:
             if step.expect.verdict
             else GuardFailure("verbatim", True, False)
         )
-    if troubles(late) and step.expect.next == "proceed":
+    if page_problems(late) and step.expect.next == "proceed":
         return GuardFailure("next", "proceed", late["next"])
-    return trouble_breach(step, late)
+    return check_page_problems(step, late)
 
 
-def assertions(expect: Guards) -> list[tuple[str, Any, Json]]:
+def page_assertions(expect: Guards) -> list[tuple[str, Any, Json]]:
     """For each guard that needs the page: its name, what it expects and the `assert` that checks it."""
     found: list[tuple[str, Any, Json]] = []
     if expect.url_matches:
@@ -137,11 +137,11 @@ def assertions(expect: Guards) -> list[tuple[str, Any, Json]]:
     return [(guard, expected, {"cmd": "assert", **request}) for guard, expected, request in found]
 
 
-def _verbatim(reply: Json) -> bool | None:
+def _all_verbatim(reply: Json) -> bool | None:
     readings = [reply["value"]] if isinstance(reply.get("value"), dict) else reply.get("values")
     return all(each.get("verbatim") for each in readings) if readings else None
 
 
-def _words(text: str) -> str:
+def _padded_words(text: str) -> str:
     words = " ".join(re.findall(r"[^\W_]+", text.casefold()))
     return f" {words} "

@@ -14,8 +14,8 @@ from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.store import files
 
 _VERSION = 1
-_KEPT = 500
-_TELLING = frozenset(recording.RecordedReply.__struct_fields__)
+_MAX_ENTRIES = 500
+_RECORDED_REPLY_KEYS = frozenset(recording.RecordedReply.__struct_fields__)
 
 
 class InternalRequest(dict[str, Any]):
@@ -30,12 +30,12 @@ class _HistoryFile(msgspec.Struct, kw_only=True):
 
 class CommandHistory:
     def __init__(self, browser: str, secrets: Secrets) -> None:
-        self.names = secret_params.SecretParamNames()
+        self.secret_names = secret_params.SecretParamNames()
         # CLI verbs are in it, and the next one may find another engine.
-        self.lasting = False
+        self.persistent = False
         self._profile = Profile(browser)
         self._secrets = secrets
-        self._recent: deque[tuple[RecordedCommand, SnapshotNode | None]] = deque(maxlen=_KEPT)
+        self._recent: deque[tuple[RecordedCommand, SnapshotNode | None]] = deque(maxlen=_MAX_ENTRIES)
         self._count = 0
 
     @property
@@ -44,39 +44,39 @@ class CommandHistory:
 
     def add(self, entry: RecordedCommand, tree: SnapshotNode | None) -> None:
         """`tree` is the page that the entry's uids are in; it is searched only if the entry is asked for."""
-        brief = {key: value for key, value in entry.response.items() if key in _TELLING}
+        brief = {key: value for key, value in entry.response.items() if key in _RECORDED_REPLY_KEYS}
         self._recent.append((msgspec.structs.replace(entry, response=brief), tree))
         self._count += 1
 
-    def located(self, entry: RecordedCommand, tree: SnapshotNode | None) -> RecordedCommand:
-        uids = [place[key] for place, key in locators.uid_places(entry.cmd)] if tree else []
-        found = {uid: locators.locate(tree, uid, self._secrets.scrub) for uid in uids if tree}
+    def with_locators(self, entry: RecordedCommand, tree: SnapshotNode | None) -> RecordedCommand:
+        uids = [place[key] for place, key in locators.uid_fields(entry.cmd)] if tree else []
+        found = {uid: locators.locator_for(tree, uid, self._secrets.scrub) for uid in uids if tree}
         return msgspec.structs.replace(entry, located=found)
 
-    def printable(self, entry: RecordedCommand) -> RecordedCommand:
+    def redacted(self, entry: RecordedCommand) -> RecordedCommand:
         return msgspec.structs.replace(
             entry,
             version=recording.VERSION,
-            cmd=secret_params.scrubbed(entry.cmd, self._secrets),
-            response=secret_params.scrubbed_reply(entry.response, self._secrets, self.names),
+            cmd=secret_params.scrub_request(entry.cmd, self._secrets),
+            response=secret_params.scrub_reply(entry.response, self._secrets, self.secret_names),
             located=self._secrets.scrub_all(entry.located),
         )
 
     def entries(self) -> tuple[int, list[RecordedCommand]]:
         """The number of the first entry that is still kept, and the entries."""
-        stored = files.load_or_none(self._path, _HistoryFile, _VERSION) if self.lasting else None
+        stored = files.load_or_none(self._path, _HistoryFile, _VERSION) if self.persistent else None
         stored = stored or _HistoryFile(first=0, entries=[])
-        entries = [*stored.entries, *(self.located(*each) for each in self._recent)][-_KEPT:]
+        entries = [*stored.entries, *(self.with_locators(*each) for each in self._recent)][-_MAX_ENTRIES:]
         return stored.first + len(stored.entries) + self._count - len(entries), entries
 
-    def store(self) -> None:
-        if self.lasting and self._recent and self._profile.load():
+    def save(self) -> None:
+        if self.persistent and self._recent and self._profile.load():
             first, entries = self.entries()
             files.save(
-                self._path, _HistoryFile(first=first, entries=[self.printable(each) for each in entries])
+                self._path, _HistoryFile(first=first, entries=[self.redacted(each) for each in entries])
             )
             self._recent.clear()
             self._count = 0
 
-    def forget_stored(self) -> None:
+    def delete_saved(self) -> None:
         self._path.unlink(missing_ok=True)

@@ -9,10 +9,10 @@ from chrome_agent.macros.run_result import RunResult
 _ILLEGAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def junit(outcome: RunResult) -> bytes:
+def render_junit(outcome: RunResult) -> bytes:
     totals = {
         "name": outcome.name,
-        "tests": str(len(outcome.rows)),
+        "tests": str(len(outcome.steps)),
         "failures": str(outcome.count("failed")),
         "errors": str(outcome.count("error")),
         "time": f"{outcome.seconds:.3f}",
@@ -25,7 +25,7 @@ def junit(outcome: RunResult) -> bytes:
         skipped=str(outcome.count("skipped")),
         timestamp=outcome.started.rstrip("Z"),
     )
-    for at, row in enumerate(outcome.rows):
+    for at, row in enumerate(outcome.steps):
         case = ElementTree.SubElement(
             suite, "testcase", name=f"{at} {row.label}", classname=outcome.name, time=f"{row.seconds:.3f}"
         )

@@ -9,7 +9,7 @@ import msgspec
 
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.features.notes.sites import site_of, with_parents
-from chrome_agent.macros.format import VERSION, Macro, refuse_newer
+from chrome_agent.macros.format import VERSION, Macro, reject_newer_version
 from chrome_agent.store import files, text
 from chrome_agent.store.home import checked_name, home
 from chrome_agent.store.locks import locked
@@ -56,7 +56,7 @@ def path_of(name: str) -> Path:
     return folder() / f"{checked_name('macro', name)}.json"
 
 
-def now() -> str:
+def utc_timestamp() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
@@ -64,10 +64,10 @@ def load(path: Path) -> Macro:
     """Never changes the file."""
     try:
         data = msgspec.json.decode(text.decode(path.read_bytes()))
-        refuse_newer(data, path, VERSION)
+        reject_newer_version(data, path, VERSION)
         return msgspec.convert(data, Macro)
     except FileNotFoundError:
-        close = nearest(path.stem, [each.stem for each in _stored()])
+        close = nearest(path.stem, [each.stem for each in _stored_paths()])
         hint = f"Did you mean {close!r}?" if close else "Run macro list to see the stored ones."
         raise Failure("not_found", f"There is no macro at {path}.", hint) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -84,7 +84,7 @@ async def save(path: Path, macro: Macro) -> bool:
     if replacing:
         load(path)
     async with locked(folder() / ".lock"):
-        counts = _counts(path, macro)
+        counts = _load_counts(path, macro)
         files.write_private(path, msgspec.json.format(msgspec.json.encode(macro)) + b"\n", durable=True)
         counts.recorded += 1
         files.save(counts_path(path), counts)
@@ -99,10 +99,10 @@ def remove(path: Path) -> None:
 
 async def count_run(path: Path, macro: Macro, stopped_at: int | None) -> None:
     async with locked(folder() / ".lock"):
-        counts = _counts(path, macro)
+        counts = _load_counts(path, macro)
         counts.runs += 1
         counts.held += stopped_at is None
-        counts.last_run, counts.last_stopped_at = now(), stopped_at
+        counts.last_run, counts.last_stopped_at = utc_timestamp(), stopped_at
         files.save(counts_path(path), counts)
 
 
@@ -111,7 +111,7 @@ def counts_path(path: Path) -> Path:
     return path.with_name(f"{path.name.removesuffix('.json')}.runs")
 
 
-def summary(path: Path) -> MacroSummary:
+def summarize(path: Path) -> MacroSummary:
     try:
         macro = load(path)
     except (Failure, OSError) as error:
@@ -125,7 +125,7 @@ def summary(path: Path) -> MacroSummary:
         unguarded_steps=macro.unguarded_steps,
     )
     try:
-        counts = _counts(path, macro)
+        counts = _load_counts(path, macro)
     except (Failure, OSError) as error:
         found.error = str(error)
         return found
@@ -134,24 +134,24 @@ def summary(path: Path) -> MacroSummary:
     return found
 
 
-def summaries() -> list[MacroSummary]:
-    return [summary(path) for path in _stored()]
+def list_summaries() -> list[MacroSummary]:
+    return [summarize(path) for path in _stored_paths()]
 
 
 def for_site(site: str) -> list[dict[str, Any]]:
     """The stored macros of `site` and of its parent domains."""
     return [
         {"name": each.name, "params": each.params, "runs": each.runs or 0, "held": each.held or 0}
-        for each in summaries()
+        for each in list_summaries()
         if site_of(each.site or "") in with_parents(site)
     ]
 
 
-def _stored() -> list[Path]:
+def _stored_paths() -> list[Path]:
     return sorted(folder().glob("[!.]*.json"))
 
 
-def _counts(path: Path, macro: Macro) -> RunCounts:
+def _load_counts(path: Path, macro: Macro) -> RunCounts:
     from hashlib import sha256
 
     digest = sha256(msgspec.json.encode(macro.steps)).hexdigest()[:16]

@@ -9,10 +9,10 @@ from chrome_agent.macros import placeholders
 from chrome_agent.macros.format import Param
 from chrome_agent.types import Json
 
-_TYPED = frozenset(["value", "text", "equals", "contains", "files", "args", "dialog_text"])
-_SEARCHED = _TYPED | {"url", "name", "inside", "selector", "pattern", "wait_for", "out", "filename"}
+_TYPED_KEYS = frozenset(["value", "text", "equals", "contains", "files", "args", "dialog_text"])
+_SEARCHED_KEYS = _TYPED_KEYS | {"url", "name", "inside", "selector", "pattern", "wait_for", "out", "filename"}
 # A shorter literal, such as a quantity, is too likely to turn up by chance.
-_SHORTEST_PART = 3
+_MIN_SUBSTRING_CHARS = 3
 
 
 class Parameterizer:
@@ -39,17 +39,21 @@ class Parameterizer:
         def rename(match: re.Match[str]) -> str:
             name = self._secret_name(match[1]) if match[1] in secrets else match[1]
             used[name] = Param(secret=match[1] in secrets)
-            return placeholders.written(name)
+            return placeholders.placeholder_for(name)
 
         def change(text: str, key: str, language: str) -> str:
             text = placeholders.PLACEHOLDER.sub(rename, text)
-            for name, literal in self._literals.items() if key in _SEARCHED and language != "script" else ():
-                replaced = _replaced(text, key, placeholders.literal(literal), placeholders.written(name))
+            for name, literal in (
+                self._literals.items() if key in _SEARCHED_KEYS and language != "script" else ()
+            ):
+                replaced = _replace_literal(
+                    text, key, placeholders.escape_placeholders(literal), placeholders.placeholder_for(name)
+                )
                 if replaced != text:
                     text, used[name] = replaced, Param(secret=literal in self._secret_values.values())
             return text
 
-        return placeholders.mapped(request, change), used
+        return placeholders.map_strings(request, change), used
 
     def check_all_found(self) -> None:
         if missing := [name for name in self._literals if name not in self.params]:
@@ -73,10 +77,10 @@ class Parameterizer:
         return self._renamed[recorded]
 
 
-def _replaced(text: str, key: str, literal: str, placeholder: str) -> str:
-    short = len(literal) < _SHORTEST_PART
+def _replace_literal(text: str, key: str, literal: str, placeholder: str) -> str:
+    short = len(literal) < _MIN_SUBSTRING_CHARS
     if text == literal:
-        return placeholder if key in _TYPED or not short else text
+        return placeholder if key in _TYPED_KEYS or not short else text
     if short:
         return text
     head, forms = "", [literal]
@@ -91,4 +95,4 @@ def _replaced(text: str, key: str, literal: str, placeholder: str) -> str:
         )
         forms += [quote(literal, safe=""), quote_plus(literal)]
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, forms))})(?!\w)")
-    return head + placeholders.outside(text, lambda part: pattern.sub(lambda _: placeholder, part))
+    return head + placeholders.map_plain_text(text, lambda part: pattern.sub(lambda _: placeholder, part))

@@ -11,9 +11,9 @@ from chrome_agent.types import Json
 NAME = r"\w[\w.-]*"
 PLACEHOLDER = re.compile(rf"\{{\{{({NAME})\}}\}}")
 # `{{!name}}` stands for the text `{{name}}`.
-_MARKED = re.compile(rf"\{{\{{(!*)({NAME})\}}\}}")
+_PLACEHOLDER_OR_ESCAPE = re.compile(rf"\{{\{{(!*)({NAME})\}}\}}")
 # Where a secret may be kept instead of being given.
-SOURCES = ("env:", "bitwarden:")
+SOURCE_PREFIXES = ("env:", "bitwarden:")
 
 Language = Literal["text", "css", "url", "regex", "url_regex", "script", "fixed"]
 _BY_KEY: dict[str, Language] = {
@@ -33,22 +33,22 @@ _BY_COMMAND: dict[tuple[str, str], Language] = {
 }
 
 
-def written(name: str) -> str:
+def placeholder_for(name: str) -> str:
     return "{{" + name + "}}"
 
 
-def literal(text: str) -> str:
+def escape_placeholders(text: str) -> str:
     """`text` so written that filling it in gives it back."""
-    return _MARKED.sub(r"{{!\1\2}}", text) if "{{" in text else text
+    return _PLACEHOLDER_OR_ESCAPE.sub(r"{{!\1\2}}", text) if "{{" in text else text
 
 
-def outside(text: str, change: Callable[[str], str]) -> str:
+def map_plain_text(text: str, change: Callable[[str], str]) -> str:
     """`text` with `change` applied to what lies between its placeholders."""
     parts = PLACEHOLDER.split(text)
-    return "".join(written(part) if at % 2 else change(part) for at, part in enumerate(parts))
+    return "".join(placeholder_for(part) if at % 2 else change(part) for at, part in enumerate(parts))
 
 
-def mapped(request: Json, change: Callable[[str, str, Language], str]) -> Json:
+def map_strings(request: Json, change: Callable[[str, str, Language], str]) -> Json:
     """A copy in which each string value has gone through `change(text, its key, its language)`."""
 
     def walk(value: Any, key: str, language: Language) -> Any:
@@ -68,7 +68,7 @@ def mapped(request: Json, change: Callable[[str, str, Language], str]) -> Json:
     return copy
 
 
-def used(request: Json) -> list[str]:
+def used_names(request: Json) -> list[str]:
     """The names in it, in order. Refuses one that stands where a value would become code."""
     names: list[str] = []
 
@@ -77,21 +77,21 @@ def used(request: Json) -> list[str]:
         if found and (language == "script" or (language == "url" and _is_script(text))):
             raise Failure(
                 "bad_request",
-                f"{written(found[0])} is inside a script, where a value would run as code.",
-                f'Give eval "args": {{"{found[0]}": "{written(found[0])}"}} and read args.{found[0]}.',
+                f"{placeholder_for(found[0])} is inside a script, where a value would run as code.",
+                f'Give eval "args": {{"{found[0]}": "{placeholder_for(found[0])}"}} and read args.{found[0]}.',
             )
         if found and language == "fixed":
             raise Failure("bad_request", f"`{key}` cannot be a parameter.", "Write it out.")
         names.extend(found)
         return text
 
-    mapped(request, note)
+    map_strings(request, note)
     return list(dict.fromkeys(names))
 
 
-def filled(request: Json, values: Mapping[str, str], secret: Collection[str] = ()) -> Json:
+def substitute(request: Json, values: Mapping[str, str], secret: Collection[str] = ()) -> Json:
     """`request` with `values` put in, once. A field that takes one of the `secret` names is marked so."""
-    sourced = {name for name in secret if values.get(name, "").startswith(SOURCES)}
+    sourced = {name for name in secret if values.get(name, "").startswith(SOURCE_PREFIXES)}
 
     def fill(text: str, key: str, language: Language) -> str:
         def value(match: re.Match[str]) -> str:
@@ -103,21 +103,21 @@ def filled(request: Json, values: Mapping[str, str], secret: Collection[str] = (
                     f"{match[2]} names a source, which can only be the whole value of a field that is filled.",
                     "Give the value itself, or make the step a fill.",
                 )
-            return _escaped(values[match[2]], language, text[: match.start()], whole=match[0] == text)
+            return _escape_value(values[match[2]], language, text[: match.start()], whole=match[0] == text)
 
-        result = _MARKED.sub(value, text)
+        result = _PLACEHOLDER_OR_ESCAPE.sub(value, text)
         if language == "url" and _is_script(result) and PLACEHOLDER.search(text):
             raise Failure("bad_request", "A parameter makes the URL a script.", "Give an http or https URL.")
         return result
 
-    request = mapped(request, lambda text, *_: text)
+    request = map_strings(request, lambda text, *_: text)
     for field, key in typed_fields(request):
         names = PLACEHOLDER.findall(field[key])
         if key == "value" and sourced & set(names) and PLACEHOLDER.fullmatch(field[key]):
             field["value_from"] = field.pop(key)
         elif key != "key" and any(name in secret for name in names):
             field["secret"] = True
-    return mapped(request, fill)
+    return map_strings(request, fill)
 
 
 def typed_fields(request: Json) -> Iterator[tuple[Json, str]]:
@@ -143,7 +143,7 @@ def _is_script(url: str) -> bool:
     return re.sub(r"[\0- ]", "", url).lower().startswith("javascript:")
 
 
-def _escaped(value: str, language: Language, before: str, *, whole: bool) -> str:
+def _escape_value(value: str, language: Language, before: str, *, whole: bool) -> str:
     if language == "regex":
         return re.escape(value)
     if language == "url_regex":

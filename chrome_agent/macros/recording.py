@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.macros.format import refuse_newer
-from chrome_agent.macros.locators import Located
-from chrome_agent.macros.secret_params import SecretParamNames, conceal
+from chrome_agent.macros.format import reject_newer_version
+from chrome_agent.macros.locators import LocatorOrReason
+from chrome_agent.macros.secret_params import SecretParamNames, parameterize_secrets
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store import files, text
 from chrome_agent.store.home import private_folder
@@ -29,9 +29,9 @@ class RecordedCommand(msgspec.Struct, kw_only=True, omit_defaults=True):
     # The placeholders in `cmd` that stand for secrets.
     secrets: list[str] = []
     # For each uid in `cmd`.
-    located: dict[str, Located] = {}
+    located: dict[str, LocatorOrReason] = {}
 
-    def locator(self, uid: str) -> Located:
+    def locator(self, uid: str) -> LocatorOrReason:
         reply = self.response
         if uid in self.located:
             return self.located[uid]
@@ -114,7 +114,7 @@ def read(path: Path) -> list[RecordedCommand]:
             )
         if line and not line.startswith("#"):
             try:
-                entries.append(_entry(msgspec.json.decode(line), path))
+                entries.append(_parse_entry(msgspec.json.decode(line), path))
             except (msgspec.DecodeError, RecursionError) as error:
                 raise files.DamagedFile(
                     "io",
@@ -124,21 +124,21 @@ def read(path: Path) -> list[RecordedCommand]:
     return entries
 
 
-def without_secrets(
+def redact_entries(
     entries: list[RecordedCommand], names: SecretParamNames, secrets: Secrets
 ) -> Iterator[RecordedCommand]:
     """For entries that may be the Rust tool's. `secrets` learns of what they typed."""
     for entry in entries:
         if entry.version is None and entry.response:
-            entry.cmd, entry.secrets = conceal(entry.cmd, entry.response, secrets, names)
+            entry.cmd, entry.secrets = parameterize_secrets(entry.cmd, entry.response, secrets, names)
             secrets.add(names.values[name] for name in entry.secrets)
         yield entry
 
 
-def _entry(data: Any, path: Path) -> RecordedCommand:
+def _parse_entry(data: Any, path: Path) -> RecordedCommand:
     if isinstance(data, dict) and isinstance(data.get("cmd"), str):
         data = {"cmd": data, "response": {}}
-    refuse_newer(data, path, VERSION)
+    reject_newer_version(data, path, VERSION)
     entry = msgspec.convert(data, RecordedCommand)
     msgspec.convert(entry.response, RecordedReply)
     if not isinstance(entry.cmd.get("cmd"), str):

@@ -14,10 +14,10 @@ from chrome_agent.types import Json
 State = Literal["passed", "failed", "error", "skipped"]
 
 # Keys that say what a step is about, in the order of a sentence.
-_SUBJECT = ("action", "what", "url", "role", "name", "inside", "selector", "uid")
-_BARE = ("action", "what", "url", "role", "uid", "target", "key")
-_OBJECT = ("value", "text", "key", "pattern", "target", "expression")
-_UNSAID = ("cmd", "secret", "inspect", "budget", "max_depth", "timeout", "vars", "params", "commands")
+_SUBJECT_KEYS = ("action", "what", "url", "role", "name", "inside", "selector", "uid")
+_UNQUOTED_KEYS = ("action", "what", "url", "role", "uid", "target", "key")
+_OBJECT_KEYS = ("value", "text", "key", "pattern", "target", "expression")
+_OMITTED_KEYS = ("cmd", "secret", "inspect", "budget", "max_depth", "timeout", "vars", "params", "commands")
 
 
 @dataclass(kw_only=True)
@@ -37,10 +37,10 @@ class StepResult:
     guards: list[str] | None = None
     note: str = ""
     # A JPEG of the page, in base64.
-    picture: str | None = None
+    screenshot: str | None = None
 
     @property
-    def doubtful(self) -> bool:
+    def needs_review(self) -> bool:
         """It ran, nothing was promised of it, and its verdict is no plain success."""
         settled = self.reply.get("next", "proceed") == "proceed" or self.reply.get("verdict") == "navigated"
         served = (self.reply.get("landed") or {}).get("serving") not in ("error", "challenge")
@@ -48,12 +48,14 @@ class StepResult:
 
     @property
     def title(self) -> str:
-        return describe(self.request)
+        return describe_request(self.request)
 
     @property
     def label(self) -> str:
         """The same whether or not it ran, since CI follows a test by its name."""
-        return describe({key: self.request[key] for key in ("cmd", *_SUBJECT) if key in self.request})
+        return describe_request(
+            {key: self.request[key] for key in ("cmd", *_SUBJECT_KEYS) if key in self.request}
+        )
 
     @property
     def verdict(self) -> str:
@@ -71,29 +73,29 @@ class RunResult:
     name: str
     started: str
     seconds: float
-    rows: list[StepResult]
+    steps: list[StepResult]
     # The page after the last step, if that has no picture of its own.
-    last_picture: str | None = None
+    final_screenshot: str | None = None
 
     def count(self, state: State) -> int:
-        return sum(row.state == state for row in self.rows)
+        return sum(row.state == state for row in self.steps)
 
 
-def shown(request: object, reply: Json, secrets: Secrets) -> Json:
+def redact_request(request: object, reply: Json, secrets: Secrets) -> Json:
     """A request for a reader, without what may be secret."""
     if not isinstance(request, dict) or not isinstance(request.get("cmd"), str):
         return {"cmd": "(not a request)"}
     if not reply or reply.get("code") == "bad_request":
         # Nothing has vouched for its keys, and a misspelt one may hold a password.
         named_key = request.get("key") in ("Enter", "Tab", "Escape")
-        safe = ("cmd", *_SUBJECT, "contains", *["key"] * named_key)
+        safe = ("cmd", *_SUBJECT_KEYS, "contains", *["key"] * named_key)
         request = {key: request[key] for key in safe if key in request}
     cmd = request["cmd"].replace("-", "_")
-    concealed, hidden = secret_params.conceal(
+    concealed, hidden = secret_params.parameterize_secrets(
         request | {"cmd": cmd}, reply, secrets, secret_params.SecretParamNames()
     )
-    scrubbed = secret_params.scrubbed(concealed, secrets)
-    return placeholders.mapped(
+    scrubbed = secret_params.scrub_request(concealed, secrets)
+    return placeholders.map_strings(
         scrubbed, lambda text, *_: REDACTED if text[2:-2] in hidden else text.replace("{{!", "{{")
     )
 
@@ -102,24 +104,30 @@ def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def describe(request: Json) -> str:
+def describe_request(request: Json) -> str:
     """On one line: click button "Add" inside "Oolong"."""
     return " ".join([str(request.get("cmd", "")), *_words(request)]).strip()
 
 
 def _words(request: Json) -> list[str]:
     words = []
-    for key in dict.fromkeys((*_SUBJECT, *_OBJECT, *request)):
+    for key in dict.fromkeys((*_SUBJECT_KEYS, *_OBJECT_KEYS, *request)):
         value = request.get(key)
-        if value is None or key in _UNSAID:
+        if value is None or key in _OMITTED_KEYS:
             continue
         if key in ("pairs", "fields") and isinstance(value, list):
             words.append(", ".join(" ".join(_words(each)) for each in placeholders.form_fields(request)))
             continue
         text = value if isinstance(value, str) else as_json(value)
         text = text if len(text) <= 160 else f"{text[:160]}…"
-        if isinstance(value, str) and text != REDACTED and not (key in _BARE and text.isprintable()):
+        if isinstance(value, str) and text != REDACTED and not (key in _UNQUOTED_KEYS and text.isprintable()):
             text = quote(text)
-        label = "=" if key == "value" else "" if key in (*_SUBJECT, *_OBJECT) and key != "inside" else key
+        label = (
+            "="
+            if key == "value"
+            else ""
+            if key in (*_SUBJECT_KEYS, *_OBJECT_KEYS) and key != "inside"
+            else key
+        )
         words.append(f"{label} {text}".strip())
     return words

@@ -8,8 +8,8 @@ from chrome_agent.macros import placeholders
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.types import Json
 
-_NOT_KEPT = ("_record", "id", "headers", "header")
-_OURS = ("uid", "page", "verdict", "next")
+_UNRECORDED_KEYS = ("_record", "id", "headers", "header")
+_GENERATED_KEYS = ("uid", "page", "verdict", "next")
 _CREDENTIALS = re.compile(r"(://[^\s/?#:@]*:)[^\s/?#]+(?=@)")
 
 
@@ -19,7 +19,7 @@ class SecretParamNames:
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
 
-    def of(self, field: str, value: str) -> str:
+    def name_for(self, field: str, value: str) -> str:
         base = re.sub(r"\W+", "_", field.lower()).strip("_")[:40] or "secret"
         name, count = base, 1
         while self.values.setdefault(name, value) != value:
@@ -27,7 +27,7 @@ class SecretParamNames:
             name = f"{base}.{count}"
         return name
 
-    def without_short(self, text: str, instead: Callable[[str], str]) -> str:
+    def replace_short_secrets(self, text: str, instead: Callable[[str], str]) -> str:
         """Secrets of two or three characters, which replies leave alone, where they stand as a word."""
         for name, value in self.values.items():
             if 1 < len(value) < 4 and value in text:
@@ -37,19 +37,21 @@ class SecretParamNames:
         return text
 
 
-def conceal(request: Json, reply: Json, secrets: Secrets, names: SecretParamNames) -> tuple[Json, list[str]]:
+def parameterize_secrets(
+    request: Json, reply: Json, secrets: Secrets, names: SecretParamNames
+) -> tuple[Json, list[str]]:
     """The request with a placeholder for each secret that it typed, and their names.
 
     Text that was not typed after all is withheld, since nothing says what kind of field it was meant for.
     """
-    kept = {key: value for key, value in request.items() if value is not None and key not in _NOT_KEPT}
-    copy = placeholders.mapped(kept, lambda text, *_: placeholders.literal(text))
+    kept = {key: value for key, value in request.items() if value is not None and key not in _UNRECORDED_KEYS}
+    copy = placeholders.map_strings(kept, lambda text, *_: placeholders.escape_placeholders(text))
     hidden: list[str] = []
 
     def hide(place: Json, key: str, value: str, label: str | None) -> None:
         label = label or place.get("name") or place.get("selector") or ""
-        hidden.append(names.of(re.sub(r"^.*\[[\w-]+=", "", str(label)), value))
-        place[key] = placeholders.written(hidden[-1])
+        hidden.append(names.name_for(re.sub(r"^.*\[[\w-]+=", "", str(label)), value))
+        place[key] = placeholders.placeholder_for(hidden[-1])
 
     readings = [reply["value"]] if isinstance(reply.get("value"), dict) else reply.get("values") or []
     fields = placeholders.form_fields(kept)
@@ -85,39 +87,41 @@ def conceal(request: Json, reply: Json, secrets: Secrets, names: SecretParamName
 
         def named(name: str) -> str:
             hidden.append(name)
-            return placeholders.written(name)
+            return placeholders.placeholder_for(name)
 
         for key in ("contains", "equals", "text", "pattern") if kept.get("what") != "js" else ():
             if isinstance(copy.get(key), str):
-                copy[key] = placeholders.outside(copy[key], lambda part: names.without_short(part, named))
+                copy[key] = placeholders.map_plain_text(
+                    copy[key], lambda part: names.replace_short_secrets(part, named)
+                )
     return copy, hidden
 
 
-def scrubbed(request: Json, secrets: Secrets) -> Json:
+def scrub_request(request: Json, secrets: Secrets) -> Json:
     """A concealed request without the secrets that are known by their text."""
 
     def scrub(text: str, key: str, _: str) -> str:
         if key in ("cmd", "role", "what"):
             return text
-        return placeholders.outside(text, lambda part: secrets.scrub(without_credentials(part)))
+        return placeholders.map_plain_text(text, lambda part: secrets.scrub(redact_url_passwords(part)))
 
-    return placeholders.mapped(request, scrub)
+    return placeholders.map_strings(request, scrub)
 
 
-def scrubbed_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None = None) -> Json:
+def scrub_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None = None) -> Json:
     """Also without what `eval` and `cdp` give away, and with `names` the page's echoes of short secrets."""
 
     def walk(value: Any, whole: bool) -> Any:
         if isinstance(value, str):
             if whole and secrets.holds(value):
                 return REDACTED
-            value = without_credentials(value)
-            return names.without_short(value, lambda _: REDACTED) if names else value
+            value = redact_url_passwords(value)
+            return names.replace_short_secrets(value, lambda _: REDACTED) if names else value
         if isinstance(value, list | tuple):
             return [walk(each, whole) for each in value]
         if isinstance(value, dict):
             return {
-                key: each if key in _OURS and not whole else walk(each, whole or key == "result")
+                key: each if key in _GENERATED_KEYS and not whole else walk(each, whole or key == "result")
                 for key, each in value.items()
             }
         return value
@@ -126,5 +130,5 @@ def scrubbed_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None
     return clean
 
 
-def without_credentials(text: str) -> str:
+def redact_url_passwords(text: str) -> str:
     return _CREDENTIALS.sub(rf"\1{REDACTED}", text) if "@" in text else text

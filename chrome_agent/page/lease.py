@@ -56,7 +56,7 @@ class Lease:
         now = time.time()
         if stat.st_mtime <= now:
             return stat.st_mtime
-        if self._lock.held or not self._lock.take():
+        if self._lock.held or not self._lock.try_acquire():
             return now
         self._lock.release()
         # Its holder died in the middle of a command.
@@ -66,7 +66,7 @@ class Lease:
     def if_free(self) -> Iterator[bool]:
         """Hold the page for a moment without becoming its owner, unless somebody has it."""
         try:
-            yield self._lock.take()
+            yield self._lock.try_acquire()
         finally:
             self._lock.release()
 
@@ -93,7 +93,7 @@ class Lease:
 
     async def _acquire(self, front: str, linger: float, timeout: float) -> bool:
         begun = time.monotonic()
-        while not self._lock.take():
+        while not self._lock.try_acquire():
             holder = self.holder()
             lingers = holder is not None and holder.linger > 0
             if time.monotonic() - begun >= (min(timeout, _PATIENCE) if lingers else timeout):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
 from typing import Any
 
-from chrome_agent.cdp.connection import CdpError, Session, disconnected
+from chrome_agent.cdp.connection import CdpError, Session, disconnected_error
 from chrome_agent.errors import Failure
 from chrome_agent.page.dialogs import DialogManager
 from chrome_agent.page.lease import Lease
@@ -45,7 +45,7 @@ class Tab:
     def raise_if_blocked(self) -> None:
         """Raise if the page cannot answer."""
         if self.session.connection.closed:
-            raise disconnected()
+            raise disconnected_error()
         if self.closed:
             raise page_closed(self.name)
         if self.crashed:

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from chrome_agent.errors import Failure
-from chrome_agent.policy.origins import PORTS, OriginPattern, parse
+from chrome_agent.policy.origins import DEFAULT_PORTS, OriginPattern, parse
 from chrome_agent.policy.rules import Policy
 from chrome_agent.types import Json
 
-_NOWHERE = "^NOTFOUND"
+_UNRESOLVABLE = "^NOTFOUND"
 _SCHEMES = {"http": ("http", "ws"), "https": ("https", "wss")}
 
 
-def proxies(flag: str | None, env: Mapping[str, str]) -> list[OriginPattern]:
+def configured_proxies(flag: str | None, env: Mapping[str, str]) -> list[OriginPattern]:
     """The proxies that the browser may be using, which it must still be able to reach."""
     from urllib.request import getproxies
 
@@ -32,18 +32,20 @@ def launch_flags(policy: Policy, proxies: list[OriginPattern]) -> tuple[str, ...
     A resolver knows no schemes, so this may let more through than the policy does, never less.
     """
     rules = [
-        f"EXCLUDE {proxy.host.strip('[]')}" if proxy.host[0] == "[" else _open(proxy) for proxy in proxies
+        f"EXCLUDE {proxy.host.strip('[]')}" if proxy.host[0] == "[" else _allow_rule(proxy)
+        for proxy in proxies
     ]
     for each in policy.denied():
         if each.scheme is None or each.port:
             rules += [
-                f"MAP {_address(each._replace(host=host))} {_NOWHERE}" for host in _spellings(each.host)
+                f"MAP {_address(each._replace(host=host))} {_UNRESOLVABLE}"
+                for host in _host_variants(each.host)
             ]
     if policy.allow_origin is not None:
         for each in policy.allowed():
             plain = each.host[0] not in "*["
-            rules.append(_open(each) if plain else f"EXCLUDE {each.host.strip('[]')}")
-        rules.append(f"MAP * {_NOWHERE}")
+            rules.append(_allow_rule(each) if plain else f"EXCLUDE {each.host.strip('[]')}")
+        rules.append(f"MAP * {_UNRESOLVABLE}")
     # What a page asks to have loaded ahead of time is fetched out of DevTools' sight.
     return (f"--host-resolver-rules={', '.join(rules)}", "--disable-features=Prerender2")
 
@@ -59,7 +61,7 @@ def network_conditions(policy: Policy) -> Json:
     return {"matchedNetworkConditions": conditions}
 
 
-def _open(origins: OriginPattern) -> str:
+def _allow_rule(origins: OriginPattern) -> str:
     return f"MAP {_address(origins)} {_address(origins)}"
 
 
@@ -67,13 +69,13 @@ def _address(origins: OriginPattern) -> str:
     return f"{origins.host}:{origins.port}" if origins.port else origins.host.strip("[]")
 
 
-def _spellings(host: str) -> list[str]:
+def _host_variants(host: str) -> list[str]:
     return [host] if host[-1] in "*]" or host.replace(".", "").isdigit() else [host, f"{host}."]
 
 
 def _url_patterns(origins: OriginPattern) -> Iterator[str]:
     for web in [origins.scheme] if origins.scheme else _SCHEMES:
-        port = "" if origins.port == PORTS[web] else f":{origins.port or '*'}"
+        port = "" if origins.port == DEFAULT_PORTS[web] else f":{origins.port or '*'}"
         for scheme in _SCHEMES[web]:
-            for host in _spellings(origins.host.replace(":", "\\:")):
+            for host in _host_variants(origins.host.replace(":", "\\:")):
                 yield f"{scheme}://{host}{port}/*"

@@ -10,12 +10,12 @@ from urllib.parse import unquote
 from chrome_agent.errors import Failure
 from chrome_agent.urls import ascii_host
 
-PORTS = {"http": 80, "https": 443}
+DEFAULT_PORTS = {"http": 80, "https": 443}
 # A socket belongs to the origin that serves its handshake.
-_WEB = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
+_HTTP_SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 _AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:\[\]]*)(?::([0-9]*|\*))?")
 _HOST = re.compile(r"\*|(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
-_NUMBERS = re.compile(r"(0x[0-9a-f]+|[0-9]+)(\.(0x[0-9a-f]+|[0-9]+)){0,3}")
+_NUMERIC_HOST = re.compile(r"(0x[0-9a-f]+|[0-9]+)(\.(0x[0-9a-f]+|[0-9]+)){0,3}")
 
 
 class OriginPattern(NamedTuple):
@@ -28,13 +28,13 @@ class OriginPattern(NamedTuple):
     def __str__(self) -> str:
         if self.scheme is None:
             return self.host + (f":{self.port}" if self.port else "")
-        port = "" if self.port == PORTS[self.scheme] else f":{self.port or '*'}"
+        port = "" if self.port == DEFAULT_PORTS[self.scheme] else f":{self.port or '*'}"
         return f"{self.scheme}://{self.host}{port}"
 
     def covers(self, other: "OriginPattern") -> bool:
-        return self.shared(other) == other
+        return self.intersection(other) == other
 
-    def shared(self, other: "OriginPattern") -> "OriginPattern | None":
+    def intersection(self, other: "OriginPattern") -> "OriginPattern | None":
         """The origins that are in both."""
         for mine, theirs in ((self.scheme, other.scheme), (self.port, other.port)):
             if mine and theirs and mine != theirs:
@@ -50,9 +50,9 @@ def parse(text: str) -> OriginPattern:
     scheme, _, rest = text.strip().rpartition("://")
     scheme = scheme.lower()
     match = _AUTHORITY.fullmatch(rest.removesuffix("/*").removesuffix("/"))
-    if match and (not scheme or scheme in _WEB):
-        host, web = _host(match[1]), _WEB.get(scheme)
-        port = None if match[2] == "*" else int(match[2][:6]) if match[2] else PORTS.get(web or "")
+    if match and (not scheme or scheme in _HTTP_SCHEMES):
+        host, web = _normalize_host(match[1]), _HTTP_SCHEMES.get(scheme)
+        port = None if match[2] == "*" else int(match[2][:6]) if match[2] else DEFAULT_PORTS.get(web or "")
         if _HOST.fullmatch(host) and (port is None or 0 < port < 65536):
             return OriginPattern(web, host, port)
     raise Failure(
@@ -74,17 +74,21 @@ def split_scheme(url: str) -> tuple[str, str]:
 def of_url(url: str) -> OriginPattern | None:
     """None for a URL that is not on the web."""
     scheme, rest = split_scheme(url)
-    if scheme not in _WEB:
+    if scheme not in _HTTP_SCHEMES:
         return None
     authority = re.split(r"[/\\?#]", rest.lstrip("/\\"), maxsplit=1)[0].rpartition("@")[2]
     match = _AUTHORITY.fullmatch(authority)
     host, port = match.groups("") if match else (authority, "")
     # A host with a star in it must not pass for a pattern.
-    host = _host(unquote(host)).replace("*", "%2a")
-    return OriginPattern(_WEB[scheme], host, int(port[-9:]) if port.isdigit() else PORTS[_WEB[scheme]])
+    host = _normalize_host(unquote(host)).replace("*", "%2a")
+    return OriginPattern(
+        _HTTP_SCHEMES[scheme],
+        host,
+        int(port[-9:]) if port.isdigit() else DEFAULT_PORTS[_HTTP_SCHEMES[scheme]],
+    )
 
 
-def _host(host: str) -> str:
+def _normalize_host(host: str) -> str:
     with suppress(UnicodeError):
         host = ascii_host(host)
     host = host.rstrip(".")
@@ -92,6 +96,6 @@ def _host(host: str) -> str:
         if host.startswith("["):
             address = ipaddress.IPv6Address(host[1:-1])
             return str(address.ipv4_mapped or f"[{address}]")
-        if _NUMBERS.fullmatch(host):
+        if _NUMERIC_HOST.fullmatch(host):
             return socket.inet_ntoa(socket.inet_aton(host))
     return host

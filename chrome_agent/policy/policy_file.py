@@ -32,5 +32,5 @@ async def tighten(profile: Profile, policy: Policy) -> Policy:
     return policy
 
 
-def forget(profile: Profile) -> None:
+def delete(profile: Profile) -> None:
     path(profile).unlink(missing_ok=True)

@@ -10,7 +10,7 @@ import msgspec
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
 from chrome_agent.policy import policy_file
-from chrome_agent.policy.rules import NONE, Policy, written
+from chrome_agent.policy.rules import NONE, Policy, parse_policy
 from chrome_agent.store import config
 from chrome_agent.store.home import home
 
@@ -42,19 +42,19 @@ class ClientLimits:
     cdp: bool = True
 
 
-def of_caller(settings: PolicyFlags, cwd: Path) -> Policy:
+def effective_policy(settings: PolicyFlags, cwd: Path) -> Policy:
     """The rules of the browser, the config file and the flags together. Raises if any cannot be read."""
-    policy = of_config() & of_flags(settings, cwd)
+    policy = from_config() & from_flags(settings, cwd)
     for name in filter(None, (settings.browser, settings.clone_from)):
         policy &= policy_file.load(Profile(name))
     return policy
 
 
-def of_flags(settings: PolicyFlags, cwd: Path) -> Policy:
+def from_flags(settings: PolicyFlags, cwd: Path) -> Policy:
     s = settings
     if not (s.allow_origin or s.deny_origin or s.no_eval or s.read_only or s.files_root):
         return NONE
-    return written(
+    return parse_policy(
         cwd,
         allow_origin=s.allow_origin or None,
         deny_origin=s.deny_origin,
@@ -64,20 +64,20 @@ def of_flags(settings: PolicyFlags, cwd: Path) -> Policy:
     )
 
 
-def of_config() -> Policy:
-    return _of_table(config.load().policy)
+def from_config() -> Policy:
+    return _from_table(config.load().policy)
 
 
 def confine(limits: ClientLimits, cwd: Path, *, cdp: bool) -> None:
     """Keep a client to its working directory and tmp/, wherever no rule names other folders."""
     # Some programs start their servers in /, which is nobody's choice of a folder.
     folders = [home() / "tmp", *([cwd] if cwd.parent != cwd else [])]
-    limits.policy, limits.cdp = written(cwd, files_root=map(str, folders)), cdp
+    limits.policy, limits.cdp = parse_policy(cwd, files_root=map(str, folders)), cdp
 
 
 @lru_cache(8)
-def _of_table(table: config.PolicyTable) -> Policy:
+def _from_table(table: config.PolicyTable) -> Policy:
     try:
-        return written(home(), **msgspec.structs.asdict(table))
+        return parse_policy(home(), **msgspec.structs.asdict(table))
     except Failure as failure:
         raise Failure("io", f"{config.path()} is not valid: {failure.error}", failure.hint) from None

@@ -14,10 +14,12 @@ from chrome_agent.policy import origins
 from chrome_agent.store.home import home
 
 VERSION = 1
-_parsed = lru_cache(4096)(origins.parse)
+_parse_pattern = lru_cache(4096)(origins.parse)
 # The rest of the state folder holds the policy itself, tokens and every browser's cookies.
-_OPEN_FOLDERS = ("tmp", "macros")
-_LIFT = "Do not work around it: tell the user. Rules come from flags and config.toml, and hold until close."
+_ACCESSIBLE_FOLDERS = ("tmp", "macros")
+_REFUSAL_HINT = (
+    "Do not work around it: tell the user. Rules come from flags and config.toml, and hold until close."
+)
 
 
 class Refusal(NamedTuple):
@@ -27,7 +29,7 @@ class Refusal(NamedTuple):
     def __str__(self) -> str:
         return f"--{self.rule} refuses {self.what}"
 
-    def failure(self, hint: str = _LIFT) -> Failure:
+    def failure(self, hint: str = _REFUSAL_HINT) -> Failure:
         return Failure("denied", f"The rule {self}.", hint, rule=self.rule)
 
 
@@ -59,10 +61,10 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return self.script_rule or name.replace("_", "-")
 
     def allowed(self) -> list[origins.OriginPattern]:
-        return [_parsed(each) for each in self.allow_origin or ()]
+        return [_parse_pattern(each) for each in self.allow_origin or ()]
 
     def denied(self) -> list[origins.OriginPattern]:
-        return [_parsed(each) for each in self.deny_origin]
+        return [_parse_pattern(each) for each in self.deny_origin]
 
     def __and__(self, other: "Policy") -> "Policy":
         """What both allow."""
@@ -72,15 +74,17 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         if allow is None or other.allow_origin is None:
             allow = other.allow_origin if allow is None else allow
         else:
-            allow = _fewest(a.shared(b) for a in self.allowed() for b in other.allowed())
+            allow = _minimal_patterns(a.intersection(b) for a in self.allowed() for b in other.allowed())
         if roots is None or other.files_root is None:
             roots = other.files_root if roots is None else roots
         else:
             pairs = ((roots, other.files_root), (other.files_root, roots))
-            roots = _outermost(each for mine, theirs in pairs for each in mine if _within(Path(each), theirs))
+            roots = _outermost(
+                each for mine, theirs in pairs for each in mine if _is_within(Path(each), theirs)
+            )
         return Policy(
             allow_origin=allow,
-            deny_origin=_fewest([*self.denied(), *other.denied()]),
+            deny_origin=_minimal_patterns([*self.denied(), *other.denied()]),
             no_eval=self.no_eval or other.no_eval,
             read_only=self.read_only or other.read_only,
             files_root=roots,
@@ -120,10 +124,12 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         state = Path(os.path.realpath(home()))
         # Reading follows a link and writing replaces it, so both of its ends count.
         for real in (Path(os.path.realpath(path)), Path(os.path.realpath(path.parent)) / path.name):
-            if self.files_root is not None and not _within(real, self.files_root):
+            if self.files_root is not None and not _is_within(real, self.files_root):
                 allowed = ", ".join(self.files_root)[:400] or "no folder"
                 return Refusal("files-root", f"{str(path)[:300]} (allowed: {allowed})")
-            if _under(real, state) and not _within(real, (str(state / each) for each in _OPEN_FOLDERS)):
+            if _is_within_ignoring_case(real, state) and not _is_within(
+                real, (str(state / each) for each in _ACCESSIBLE_FOLDERS)
+            ):
                 rule = self.first_rule if self.files_root is None else "files-root"
                 return Refusal(rule, f"{str(path)[:300]}, which is chrome-agent's own state")
         return None
@@ -132,7 +138,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 NONE = Policy(allow_origin=None, deny_origin=(), no_eval=False, read_only=False, files_root=None)
 
 
-def written(
+def parse_policy(
     base: Path,
     *,
     allow_origin: Iterable[str] | None = None,
@@ -143,31 +149,31 @@ def written(
 ) -> Policy:
     """From rules as a user writes them. Folders are relative to `base`."""
     return Policy(
-        allow_origin=None if allow_origin is None else _patterns(allow_origin),
-        deny_origin=_patterns(deny_origin or ()),
+        allow_origin=None if allow_origin is None else _parse_patterns(allow_origin),
+        deny_origin=_parse_patterns(deny_origin or ()),
         no_eval=no_eval,
         read_only=read_only,
         files_root=None
         if files_root is None
-        else _outermost(_root(base, each) for each in _each(files_root)),
+        else _outermost(_resolve_root(base, each) for each in _as_iterable(files_root)),
     )
 
 
-def _each(given: Iterable[str]) -> Iterable[str]:
+def _as_iterable(given: Iterable[str]) -> Iterable[str]:
     return [given] if isinstance(given, str) else given
 
 
-def _patterns(given: Iterable[str]) -> tuple[str, ...]:
-    return _fewest(_parsed(part) for each in _each(given) for part in each.split(","))
+def _parse_patterns(given: Iterable[str]) -> tuple[str, ...]:
+    return _minimal_patterns(_parse_pattern(part) for each in _as_iterable(given) for part in each.split(","))
 
 
-def _fewest(patterns: Iterable[origins.OriginPattern | None]) -> tuple[str, ...]:
+def _minimal_patterns(patterns: Iterable[origins.OriginPattern | None]) -> tuple[str, ...]:
     found = {each for each in patterns if each}
     wide = [each for each in found if None in each or each.host.startswith("*")]
     return tuple(sorted(str(a) for a in found if not any(a != b and b.covers(a) for b in wide)))
 
 
-def _root(base: Path, name: str) -> str:
+def _resolve_root(base: Path, name: str) -> str:
     if not name or "\0" in name:
         raise Failure("bad_request", f"{name[:80]!r} is not a folder.", "Give --files-root a folder's path.")
     try:
@@ -182,14 +188,14 @@ def _root(base: Path, name: str) -> str:
 
 def _outermost(roots: Iterable[str]) -> tuple[str, ...]:
     found = set(roots)
-    return tuple(sorted(each for each in found if not _within(Path(each), found - {each})))
+    return tuple(sorted(each for each in found if not _is_within(Path(each), found - {each})))
 
 
-def _within(path: Path, roots: Iterable[str]) -> bool:
+def _is_within(path: Path, roots: Iterable[str]) -> bool:
     return any(path.is_relative_to(root) for root in roots)
 
 
-def _under(path: Path, folder: Path) -> bool:
+def _is_within_ignoring_case(path: Path, folder: Path) -> bool:
     """In any letter case, as some file systems take it."""
     return Path(str(path).lower()).is_relative_to(str(folder).lower())
 

@@ -15,7 +15,7 @@ VERSION = 1
 RETENTION_DAYS = 7.0
 FILE_BYTES = 1 << 20
 TOTAL_BYTES = 16 << 20
-_DAY = 86_400
+_DAY_S = 86_400
 
 
 class ActivityEntry(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -74,7 +74,7 @@ class ActivityLog:
             self.trim(days)
 
     def trim(self, days: float) -> None:
-        room, oldest = TOTAL_BYTES - FILE_BYTES, time.time() - days * _DAY
+        room, oldest = TOTAL_BYTES - FILE_BYTES, time.time() - days * _DAY_S
         for path in self._newest_first():
             with suppress(FileNotFoundError):
                 stat = path.stat()
@@ -88,7 +88,7 @@ class ActivityLog:
 
     def read(self, days: float, damaged: list[Path] | None = None) -> Iterator[ActivityEntry]:
         """Newest first. A line that cannot be read is passed over, and its file added to `damaged`."""
-        oldest = time.time() - days * _DAY
+        oldest = time.time() - days * _DAY_S
         for path in self._newest_first():
             try:
                 # What follows the last newline is still being written.
@@ -96,7 +96,7 @@ class ActivityLog:
             except FileNotFoundError:
                 continue
             for line in reversed(lines):
-                entry = _entry(line, path)
+                entry = _parse_entry(line, path)
                 if entry is None and damaged is not None and path not in damaged:
                     damaged.append(path)
                 if entry and entry.ts >= oldest:
@@ -106,7 +106,7 @@ class ActivityLog:
         return sorted(self.folder.glob("*.jsonl"), reverse=True)
 
 
-def _entry(line: bytes, path: Path) -> ActivityEntry | None:
+def _parse_entry(line: bytes, path: Path) -> ActivityEntry | None:
     with suppress(msgspec.DecodeError, UnicodeDecodeError):
         files.check_version(path, line, VERSION)
         return _decode(line)

@@ -9,11 +9,11 @@ from msgspec import Meta
 
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.store import text
-from chrome_agent.store.files import DamagedFile, too_new
+from chrome_agent.store.files import DamagedFile, newer_version_error
 from chrome_agent.store.home import home
 
 VERSION = 1
-_MEND = "Correct the file or remove it; docs/config.md lists its keys."
+_FIX_HINT = "Correct the file or remove it; docs/config.md lists its keys."
 
 
 class PolicyTable(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,7 +35,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     policy: PolicyTable = PolicyTable()
 
 
-_last: tuple[bytes, Config] = (b"", Config())
+_cached: tuple[bytes, Config] = (b"", Config())
 
 
 def path() -> Path:
@@ -44,7 +44,7 @@ def path() -> Path:
 
 def load(file: Path | None = None) -> Config:
     """The file as it is now; the defaults when there is none. One that cannot be used is a Failure."""
-    global _last
+    global _cached
     file = file or path()
     try:
         data = file.read_bytes()
@@ -52,10 +52,10 @@ def load(file: Path | None = None) -> Config:
         # A link to nowhere may have led to a policy.
         if isinstance(error, FileNotFoundError | NotADirectoryError) and not file.is_symlink():
             return Config()
-        raise Failure("io", f"{file} cannot be read: {error.strerror}.", _MEND) from error
-    if data != _last[0]:
-        _last = (data, _parse(data, file))
-    return _last[1]
+        raise Failure("io", f"{file} cannot be read: {error.strerror}.", _FIX_HINT) from error
+    if data != _cached[0]:
+        _cached = (data, _parse(data, file))
+    return _cached[1]
 
 
 def _parse(data: bytes, file: Path) -> Config:
@@ -65,19 +65,19 @@ def _parse(data: bytes, file: Path) -> Config:
         table = tomllib.loads(text.decode(data))
         version = table.get("version")
         if isinstance(version, int) and version > VERSION:
-            raise too_new(file, version, VERSION)
-        table = _keys(table, Config)
+            raise newer_version_error(file, version, VERSION)
+        table = _normalize_keys(table, Config)
         if isinstance(table.get("policy"), dict):
-            table["policy"] = _keys(table["policy"], PolicyTable)
+            table["policy"] = _normalize_keys(table["policy"], PolicyTable)
         return msgspec.convert(table, Config)
     except UnicodeDecodeError:
         raise DamagedFile("io", f"{file} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
     except (ValueError, msgspec.ValidationError) as error:
         cause = re.sub(r" - at `\$\.(.*)`", r" for `\1`", str(error))
-        raise DamagedFile("io", f"{file} is not valid: {cause}.", _MEND) from None
+        raise DamagedFile("io", f"{file} is not valid: {cause}.", _FIX_HINT) from None
 
 
-def _keys(table: dict[str, Any], kind: type[msgspec.Struct]) -> dict[str, Any]:
+def _normalize_keys(table: dict[str, Any], kind: type[msgspec.Struct]) -> dict[str, Any]:
     """Keys may be spelled as the flags are. An unknown one may be a misspelt rule, so it is never skipped."""
     known, found = kind.__struct_fields__, {}
     for key, value in table.items():

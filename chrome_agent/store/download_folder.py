@@ -22,25 +22,25 @@ def folder() -> Path:
     return private_folder(home() / "tmp")
 
 
-def staging() -> Path:
+def staging_folder() -> Path:
     """Where a file is until it is whole."""
     return private_folder(home() / "incoming")
 
 
-def plain_name(suggested: str) -> str:
+def safe_filename(suggested: str) -> str:
     """One path component that is neither hidden nor special, on any system."""
     name = _UNSAFE.sub("_", re.split(r"[/\\]", suggested)[-1]).strip(". ") or "download"
-    stem, suffix = _split(f"_{name}" if _DEVICE.match(name) else name)
+    stem, suffix = _split_suffix(f"_{name}" if _DEVICE.match(name) else name)
     return stem.encode()[:_STEM_BYTES].decode(errors="ignore") + suffix
 
 
-def promise(staged: Path, suggested: str) -> Path:
+def reserve_path(staged: Path, suggested: str) -> Path:
     """Take a free name for a file that is on its way.
 
     The name is a link to where the file will be. It leads nowhere until the file is whole, and it comes
     true even if this process has ended by then.
     """
-    for path in _names(suggested):
+    for path in _candidate_paths(suggested):
         try:
             path.symlink_to(staged)
         except FileExistsError:
@@ -53,13 +53,13 @@ def promise(staged: Path, suggested: str) -> Path:
     raise AssertionError("the names never run out")
 
 
-def withdraw(path: Path) -> None:
+def release_path(path: Path) -> None:
     """The promised file is not coming."""
     if path.is_symlink():
         path.unlink(missing_ok=True)
 
 
-def deliver(staged: Path, path: Path) -> None:
+def move_into_place(staged: Path, path: Path) -> None:
     """Move a whole file to `path`, mode 0600. If that fails, both are left as they were."""
     scratch = path.with_name(f".{os.urandom(6).hex()}.part")
     try:
@@ -84,24 +84,24 @@ def deliver(staged: Path, path: Path) -> None:
         ) from error
 
 
-def collect() -> None:
+def move_finished_downloads() -> None:
     """Deliver the files that became whole after the process that promised them had ended."""
-    incoming = staging()
+    incoming = staging_folder()
     if not any(incoming.iterdir()):
         return
     for path in folder().iterdir():
         with suppress(OSError, Failure):
             if path.is_symlink() and (staged := path.readlink()).parent == incoming and staged.is_file():
-                deliver(staged, path)
+                move_into_place(staged, path)
 
 
-def _split(name: str) -> tuple[str, str]:
+def _split_suffix(name: str) -> tuple[str, str]:
     match = _SUFFIX.search(name)
     return (name[: match.start()], match[0]) if match else (name, "")
 
 
-def _names(suggested: str) -> Iterator[Path]:
-    stem, suffix = _split(plain_name(suggested))
+def _candidate_paths(suggested: str) -> Iterator[Path]:
+    stem, suffix = _split_suffix(safe_filename(suggested))
     place = folder()
     yield place / f"{stem}{suffix}"
     yield from (place / f"{stem}-{number}{suffix}" for number in itertools.count(2))

@@ -45,7 +45,7 @@ def save(path: Path, record: msgspec.Struct, *, durable: bool = False) -> None:
     write_private(path, msgspec.json.encode(record) + b"\n", durable=durable)
 
 
-def too_new(path: Path, found: int, known: int) -> Failure:
+def newer_version_error(path: Path, found: int, known: int) -> Failure:
     return Failure(
         "unsupported",
         f"{path} is in format version {found}; this release reads up to {known}.",
@@ -57,7 +57,7 @@ def check_version(path: Path, record: bytes, known: int) -> None:
     """Refuse a JSON record of a later release. One that names no version is a msgspec.DecodeError."""
     found = msgspec.json.decode(record, type=_Versioned).version
     if found > known:
-        raise too_new(path, found, known)
+        raise newer_version_error(path, found, known)
 
 
 def load(path: Path, kind: type[T], version: int) -> T | None:

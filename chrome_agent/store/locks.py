@@ -19,7 +19,7 @@ class Lock:
     def held(self) -> bool:
         return self._lock.is_locked
 
-    def take(self) -> bool:
+    def try_acquire(self) -> bool:
         """Take the lock if it is free or already this object's."""
         if not self.held:
             private_folder(self._path.parent)
@@ -37,7 +37,7 @@ class Lock:
 async def locked(path: Path) -> AsyncIterator[None]:
     """Wait for the lock without blocking the loop. Cancelling gives up the wait."""
     lock = Lock(path)
-    while not lock.take():
+    while not lock.try_acquire():
         await asyncio.sleep(0.02)
     try:
         yield

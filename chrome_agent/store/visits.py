@@ -36,7 +36,7 @@ async def add(visit: Visit) -> None:
             torn = False
             if size := file.tell():
                 file.seek(0)
-                _check(path, file.readline())
+                _check_first_line(path, file.readline())
                 file.seek(size - 1)
                 torn = file.read(1) != b"\n"
             file.write(b"\n" * torn + msgspec.json.encode(visit) + b"\n")
@@ -52,7 +52,7 @@ async def load() -> tuple[list[Visit], list[str]]:
         files = {path: path.read_bytes().splitlines() for path in _paths() if path.exists()}
     for path, lines in files.items():
         if lines:
-            _check(path, lines[0])
+            _check_first_line(path, lines[0])
         before = len(visits)
         for line in lines:
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
@@ -69,7 +69,7 @@ async def clear() -> None:
             path.unlink(missing_ok=True)
 
 
-def _check(path: Path, first_line: bytes) -> None:
+def _check_first_line(path: Path, first_line: bytes) -> None:
     try:
         check_version(path, first_line, VERSION)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

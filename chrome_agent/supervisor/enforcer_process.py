@@ -11,15 +11,15 @@ from pathlib import Path
 import msgspec
 
 from chrome_agent.browser.profile import Profile
-from chrome_agent.browser.subprocesses import detached, without_secrets
+from chrome_agent.browser.subprocesses import detached_options, env_without_secrets
 from chrome_agent.policy import policy_file
 from chrome_agent.policy.rules import Policy, Refusal
 from chrome_agent.store import files
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
 
-_PATIENCE = 30.0
-_STARTS = 3
+_START_TIMEOUT_S = 30.0
+_MAX_STARTS = 3
 
 
 class _EnforcerStatus(msgspec.Struct):
@@ -28,24 +28,24 @@ class _EnforcerStatus(msgspec.Struct):
     enforcing: str
 
 
-def lock(profile: Profile) -> Lock:
+def enforcer_lock(profile: Profile) -> Lock:
     """Held by the warden for as long as it lives."""
     return Lock(profile.folder / "warden.lock")
 
 
-def report(profile: Profile, endpoint: str, policy: Policy) -> None:
-    files.save(_report_path(profile), _report(endpoint, policy))
+def write_status(profile: Profile, endpoint: str, policy: Policy) -> None:
+    files.save(_status_path(profile), _status(endpoint, policy))
 
 
-async def ensure(profile: Profile, endpoint: str) -> None:
+async def ensure_enforcing(profile: Profile, endpoint: str) -> None:
     """Return once the kept origin rules are in force. A browser that cannot be held to them is refused."""
-    deadline, starts, child = time.monotonic() + _PATIENCE, 0, None
+    deadline, starts, child = time.monotonic() + _START_TIMEOUT_S, 0, None
     while (policy := policy_file.load(profile)).limits_origins:
         starting = child is not None and child.poll() is None
-        vacant = not starting and _clear_if_vacant(profile)
-        if files.load_or_none(_report_path(profile), _EnforcerStatus, 1) == _report(endpoint, policy):
+        vacant = not starting and _clear_status_if_stopped(profile)
+        if files.load_or_none(_status_path(profile), _EnforcerStatus, 1) == _status(endpoint, policy):
             return
-        if time.monotonic() > deadline or (vacant and starts == _STARTS):
+        if time.monotonic() > deadline or (vacant and starts == _MAX_STARTS):
             rule = "deny-origin" if policy.allow_origin is None else "allow-origin"
             raise Refusal(rule, "this browser, whose requests could not be watched").failure(
                 "Origin rules need a browser with a debugging port. Run close, then try again."
@@ -55,12 +55,12 @@ async def ensure(profile: Profile, endpoint: str) -> None:
         await asyncio.sleep(0.02)
 
 
-def _clear_if_vacant(profile: Profile) -> bool:
-    post = lock(profile)
-    if not post.take():
+def _clear_status_if_stopped(profile: Profile) -> bool:
+    post = enforcer_lock(profile)
+    if not post.try_acquire():
         return False
     try:
-        _report_path(profile).unlink(missing_ok=True)
+        _status_path(profile).unlink(missing_ok=True)
     finally:
         post.release()
     return True
@@ -74,8 +74,8 @@ def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=profile.folder.anchor,
-        env=without_secrets(os.environ) | {"CHROME_AGENT_HOME": str(home())},
-        **detached(),
+        env=env_without_secrets(os.environ) | {"CHROME_AGENT_HOME": str(home())},
+        **detached_options(),
     )
     assert child.stdin
     with child.stdin:
@@ -83,9 +83,9 @@ def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
     return child
 
 
-def _report(endpoint: str, policy: Policy) -> _EnforcerStatus:
+def _status(endpoint: str, policy: Policy) -> _EnforcerStatus:
     return _EnforcerStatus(1, hashlib.sha256(msgspec.json.encode([endpoint, policy])).hexdigest())
 
 
-def _report_path(profile: Profile) -> Path:
+def _status_path(profile: Profile) -> Path:
     return profile.folder / "warden.json"

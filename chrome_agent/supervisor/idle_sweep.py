@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chrome_agent.browser import watchdog_process
-from chrome_agent.browser.attach import dial
+from chrome_agent.browser.attach import try_connect
 from chrome_agent.browser.chrome import Chrome, browser_pid, retire
 from chrome_agent.browser.launch import advertised_endpoint
 from chrome_agent.browser.profile import IDLE_MINUTES, Profile
@@ -23,9 +23,9 @@ from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.locks import locked
 
 # A command that is running has been idle for less than any limit, 0 included.
-_LEAST = 0.05
+_MIN_IDLE_S = 0.05
 # How long deleting a profile may take.
-_DELETING = 5.0
+_DELETE_TIMEOUT_S = 5.0
 
 
 class SweepResult(NamedTuple):
@@ -37,7 +37,7 @@ class SweepResult(NamedTuple):
 
 def last_use(profile: Profile, *, headed: bool = False) -> float:
     moments = [
-        profile.used(),
+        profile.last_used_at(),
         *(Lease(profile.page_folder(name)).last_used_at() for name in profile.page_names()),
     ]
     # A person who browses in the window sends no commands, but leaves history.
@@ -51,7 +51,7 @@ async def sweep(profile: Profile, seconds: float) -> SweepResult:
     """End what has been idle for `seconds`. Nothing of a browser that was only attached to is touched."""
     from chrome_agent.browser import processes
 
-    seconds = max(seconds, _LEAST)
+    seconds = max(seconds, _MIN_IDLE_S)
     if not profile.folder.exists():
         return SweepResult()
     async with locked(profile.launch_lock):
@@ -102,7 +102,7 @@ async def _close_pages(chrome: Chrome, seconds: float, due: float) -> SweepResul
     return SweepResult(pages=tuple(sorted(closed)), due=due)
 
 
-async def _keep(profile: Profile) -> float | None:
+async def _scheduled_sweep(profile: Profile) -> float | None:
     try:
         seconds = profile.idle_minutes() * 60 or float("inf")
     except Failure:
@@ -112,28 +112,30 @@ async def _keep(profile: Profile) -> float | None:
     return None if due is None else max(due - time.time(), seconds / 30, 0.5)
 
 
-async def _abandoned(profile: Profile, endpoint: str) -> None:
+async def _kill_if_abandoned(profile: Profile, endpoint: str) -> None:
     """The keeper's lock is gone. If the profile went with it, nobody could find this browser again.
 
     It is not asked to quit, since it would write its profile again.
     """
     from chrome_agent.browser import processes
 
-    deadline = time.monotonic() + _DELETING
+    deadline = time.monotonic() + _DELETE_TIMEOUT_S
     while advertised_endpoint(profile.user_data) == endpoint:
         if time.monotonic() > deadline:
             async with locked(profile.launch_lock):
-                watchdog_process.ensure(str(profile.folder))
+                watchdog_process.ensure_running(str(profile.folder))
             return
         await asyncio.sleep(0.1)
     if not profile.launch_lock.exists():
-        processes.kill(processes.of_profile(profile.user_data))
-    elif connection := await dial(endpoint):
+        processes.kill(processes.profile_processes(profile.user_data))
+    elif connection := await try_connect(endpoint):
         # The name has a new browser, which must be spared.
         main = processes.browser_process(profile.user_data, await browser_pid(connection))
-        processes.kill(processes.family(main) if main else [])
+        processes.kill(processes.process_tree(main) if main else [])
 
 
 if __name__ == "__main__":
     kept = Profile(Path(sys.argv[1]).name)
-    print(asyncio.run(_abandoned(kept, sys.argv[2]) if sys.argv[2:] else _keep(kept)) or "")
+    print(
+        asyncio.run(_kill_if_abandoned(kept, sys.argv[2]) if sys.argv[2:] else _scheduled_sweep(kept)) or ""
+    )

@@ -13,10 +13,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_TICK = 0.5
-_LAUNCH_PATIENCE = 60.0
-_RETRY = 60.0
-_LOCK = "keeper.lock"
+_POLL_INTERVAL_S = 0.5
+_LAUNCH_TIMEOUT_S = 60.0
+_RETRY_DELAY_S = 60.0
+_LOCK_FILE = "keeper.lock"
 
 
 def _has_ended(line: "Any", patience: float) -> bool:
@@ -28,17 +28,17 @@ class IdleWatchdog:
     def __init__(self, folder: str, token: str) -> None:
         self._folder = folder
         self._token = token
-        self._advertised = ""
+        self._endpoint = ""
         self._home = os.path.dirname(os.path.dirname(folder))
 
     def run(self, wait: float) -> None:
         settings = self._settings()
         due = time.time() + (wait or float("inf"))
-        line = self._connect(time.monotonic() + _LAUNCH_PATIENCE)
+        line = self._connect(time.monotonic() + _LAUNCH_TIMEOUT_S)
         while True:
-            ended = line is None or _has_ended(line, _TICK)
+            ended = line is None or _has_ended(line, _POLL_INTERVAL_S)
             # The folder was deleted, or the browser started again.
-            if self._read(_LOCK) != self._token:
+            if self._read(_LOCK_FILE) != self._token:
                 break
             # An ordinary close.
             if ended and line and self._read("browser.json") is None:
@@ -46,22 +46,24 @@ class IdleWatchdog:
             if ended or time.time() >= due or settings != self._settings():
                 settings = self._settings()
                 again = self._sweep()
-                if again is None or (ended and (line := self._connect(time.monotonic() + _TICK)) is None):
+                if again is None or (
+                    ended and (line := self._connect(time.monotonic() + _POLL_INTERVAL_S)) is None
+                ):
                     break
                 due = time.time() + again
-        running = not _has_ended(line, 0) if line else self._read(_LOCK) is None
+        running = not _has_ended(line, 0) if line else self._read(_LOCK_FILE) is None
         if running:
-            self._sweep(self._advertised)
+            self._sweep(self._endpoint)
 
     def _connect(self, deadline: float) -> "Any":
         import _socket
 
-        while time.monotonic() < deadline and self._read(_LOCK) == self._token:
+        while time.monotonic() < deadline and self._read(_LOCK_FILE) == self._token:
             line = _socket.socket()
             try:
                 port, path = (self._read("chrome", "DevToolsActivePort") or "").split()
                 line.connect(("127.0.0.1", int(port)))
-                self._advertised = f"ws://127.0.0.1:{port}{path}"
+                self._endpoint = f"ws://127.0.0.1:{port}{path}"
                 return line
             except (OSError, ValueError):
                 line.close()
@@ -79,7 +81,7 @@ class IdleWatchdog:
             done = subprocess.run(command, env=env, cwd=package, capture_output=True, timeout=120, check=True)
             return float(done.stdout) if done.stdout.strip() else None
         except (OSError, ValueError, subprocess.SubprocessError):
-            return _RETRY
+            return _RETRY_DELAY_S
 
     def _settings(self) -> tuple[str | None, ...]:
         return self._read("life.json"), self._read(self._home, "config.toml")

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from contextlib import suppress
 
-from chrome_agent.browser.attach import dial
+from chrome_agent.browser.attach import try_connect
 from chrome_agent.browser.profile import Profile
 from chrome_agent.cdp.connection import CdpError, Connection, Session
 from chrome_agent.errors import Failure
@@ -13,9 +13,9 @@ from chrome_agent.policy.rules import Policy
 from chrome_agent.supervisor import enforcer_process
 from chrome_agent.types import Json
 
-_TICK = 0.1
+_POLL_INTERVAL_S = 0.1
 # A target that is stuck in a script or a dialog takes its calls, in order, once it is free.
-_ANSWER = 2.0
+_RESPONSE_TIMEOUT_S = 2.0
 
 
 class OriginEnforcer:
@@ -23,19 +23,19 @@ class OriginEnforcer:
         self._connection = connection
         self._policy = policy
         self._sessions: list[Session] = []
-        self._calls: set[asyncio.Future[Json]] = set()
+        self._pending_calls: set[asyncio.Future[Json]] = set()
 
     async def start(self) -> None:
         root = self._connection.root
         await self._intercept(root)
-        await self._meet_children(root)
-        await self._settled()
+        await self._auto_attach(root)
+        await self._wait_for_calls()
 
-    async def adopt(self, policy: Policy) -> None:
+    async def update_policy(self, policy: Policy) -> None:
         self._policy = policy
         for session in self._sessions:
-            self._cut_off(session)
-        await self._settled()
+            self._apply_network_rules(session)
+        await self._wait_for_calls()
 
     def _intercept(self, session: Session) -> "asyncio.Future[Json]":
         def paused(event: Json) -> None:
@@ -47,62 +47,62 @@ class OriginEnforcer:
         session.on("Fetch.requestPaused", paused)
         return session.send("Fetch.enable")
 
-    def _meet_children(self, session: Session) -> "asyncio.Future[Json]":
-        session.on("Target.attachedToTarget", self._attached)
+    def _auto_attach(self, session: Session) -> "asyncio.Future[Json]":
+        session.on("Target.attachedToTarget", self._on_attached)
         return session.send(
             "Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True
         )
 
-    def _attached(self, event: Json) -> None:
+    def _on_attached(self, event: Json) -> None:
         session = self._connection.session(event["sessionId"])
         self._sessions = [*(each for each in self._sessions if not each.detached), session]
-        self._expect(session.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
-        self._cut_off(session)
+        self._track(session.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
+        self._apply_network_rules(session)
         if not event["waitingForDebugger"]:
             # The browser's interception reaches only documents and workers that start after it.
-            self._expect(self._intercept(session))
+            self._track(self._intercept(session))
         if event["targetInfo"]["type"] == "page":
-            self._expect(session.send("Page.setPrerenderingAllowed", isAllowed=False))
-        self._expect(self._meet_children(session))
+            self._track(session.send("Page.setPrerenderingAllowed", isAllowed=False))
+        self._track(self._auto_attach(session))
         session.send("Runtime.runIfWaitingForDebugger")
         # A service worker that was stopped waits again each time that it starts.
         session.on(
             "Inspector.targetReloadedAfterCrash", lambda _: session.send("Runtime.runIfWaitingForDebugger")
         )
 
-    def _cut_off(self, session: Session) -> None:
+    def _apply_network_rules(self, session: Session) -> None:
         conditions = chrome_rules.network_conditions(self._policy)
-        self._expect(session.send("Network.emulateNetworkConditionsByRule", **conditions))
+        self._track(session.send("Network.emulateNetworkConditionsByRule", **conditions))
 
-    def _expect(self, call: "asyncio.Future[Json]") -> None:
-        self._calls.add(call)
-        call.add_done_callback(self._calls.discard)
+    def _track(self, call: "asyncio.Future[Json]") -> None:
+        self._pending_calls.add(call)
+        call.add_done_callback(self._pending_calls.discard)
 
-    async def _settled(self) -> None:
+    async def _wait_for_calls(self) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_ANSWER):
-                while self._calls:
-                    await asyncio.wait(self._calls)
+            async with asyncio.timeout(_RESPONSE_TIMEOUT_S):
+                while self._pending_calls:
+                    await asyncio.wait(self._pending_calls)
 
 
 async def serve(profile: Profile, endpoint: str) -> None:
     """Until the browser or its policy ends."""
-    lock = enforcer_process.lock(profile)
-    if not lock.take() or not (connection := await dial(endpoint)):
+    lock = enforcer_process.enforcer_lock(profile)
+    if not lock.try_acquire() or not (connection := await try_connect(endpoint)):
         return
     policy = policy_file.load(profile)
     warden = OriginEnforcer(connection, policy)
     await warden.start()
-    enforcer_process.report(profile, endpoint, policy)
+    enforcer_process.write_status(profile, endpoint, policy)
     while not connection.closed and policy_file.path(profile).exists():
         # While a file cannot be read, the rules last read stand.
         with suppress(Failure, OSError):
             if (record := profile.load()) and record.endpoint != endpoint:
                 break
             if (stored := policy_file.load(profile)) and stored != policy:
-                await warden.adopt(policy := stored)
-                enforcer_process.report(profile, endpoint, policy)
-        await asyncio.sleep(_TICK)
+                await warden.update_policy(policy := stored)
+                enforcer_process.write_status(profile, endpoint, policy)
+        await asyncio.sleep(_POLL_INTERVAL_S)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,12 @@ def story_html(path: str) -> str | None:
 
 
 def browser_megabytes(home: str) -> float:
-    return processes.memory([each.process for each in processes.on_profiles(Path(home, "profiles"))]) / 1e6
+    return (
+        processes.memory_bytes(
+            [each.process for each in processes.list_browser_processes(Path(home, "profiles"))]
+        )
+        / 1e6
+    )
 
 
 def run_crawl(

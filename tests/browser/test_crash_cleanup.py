@@ -19,5 +19,5 @@ def test_a_socket_folder_goes_unless_its_browser_is_running(tmp_path, running):
         (tmp_path / "SingletonSocket").symlink_to(folder / "SingletonSocket")
         if not running:
             server.close()
-        crash_cleanup.clear(tmp_path)
+        crash_cleanup.remove_stale_files(tmp_path)
         assert folder.exists() == running and not list(tmp_path.iterdir())

@@ -97,7 +97,7 @@ def test_close_and_purge(home, site):
     sockets = (home.path / "profiles/default/chrome/SingletonSocket").readlink().parent
     killed = browser(home)
     killed.kill()
-    eventually(lambda: not processes.alive(killed))
+    eventually(lambda: not processes.is_alive(killed))
     home.cli("close", "--purge")
     assert not sockets.exists()
     assert not (home.path / "profiles" / "default").exists()
@@ -115,7 +115,7 @@ def test_an_attached_browser_is_left_running(home, site, tmp_path):
         assert guest.json("eval", "document.title", "--page", "borrowed")["result"] == "Theirs"
     finally:
         guest.close()
-    assert processes.alive(browser(home)) and home.json("eval", "document.title")["result"] == "Theirs"
+    assert processes.is_alive(browser(home)) and home.json("eval", "document.title")["result"] == "Theirs"
 
 
 def test_a_failed_launch_quotes_the_browser(home, tmp_path):

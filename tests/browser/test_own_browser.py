@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from chrome_agent.browser import discover, processes
-from chrome_agent.browser.attach import attach, dial
-from chrome_agent.browser.installations import user_data
+from chrome_agent.browser.attach import attach, try_connect
+from chrome_agent.browser.installations import user_data_folders
 from chrome_agent.engine.hooks import user_browser
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
@@ -38,7 +38,7 @@ def users_home(tmp_path_factory):
     ]
 
     async def log_in(endpoint):
-        connection = await dial(endpoint)
+        connection = await try_connect(endpoint)
         await connection.root.send(
             "Storage.setCookies", cookies=[{"url": "http://127.0.0.1/", **each} for each in cookies]
         )
@@ -47,7 +47,7 @@ def users_home(tmp_path_factory):
 
     with users_chrome(folder, "--profile-directory=Profile 2") as (process, endpoint):
         asyncio.run(log_in(endpoint))
-        eventually(lambda: not processes.alive(process), 60)
+        eventually(lambda: not processes.is_alive(process), 60)
     with closing(sqlite3.connect(next(folder.glob("Profile 2/**/Cookies")))) as database, database:
         database.execute("update cookies set encrypted_value = ? where name = 'locked'", [b"v11" + bytes(48)])
     return home
@@ -124,7 +124,7 @@ def test_connect_auto_finds_a_running_browser_or_explains(home, site, tmp_path):
         assert record(home)["endpoint"] == endpoint
         assert {tab["title"] for tab in home.json("tabs")["tabs"]} == {"about:blank", "Ours"}
         home.cli("close")
-        assert processes.alive(process)
+        assert processes.is_alive(process)
 
 
 @pytest.mark.parametrize("scheme", ["ws", "http"])
@@ -148,21 +148,23 @@ def test_choosing_among_processes(tmp_path):
         users_chrome(tmp_path / "c") as (two, second),
         users_chrome(ours) as (launched, _),
     ):
-        both = [*processes.family(one), *processes.family(two)]
+        both = [*processes.process_tree(one), *processes.process_tree(two)]
         assert (
-            discover.choose([], [*processes.family(one), launched, psutil.Process(os.getpid())], None, None)
+            discover.choose_endpoint(
+                [], [*processes.process_tree(one), launched, psutil.Process(os.getpid())], None, None
+            )
             == first
         )
-        assert discover.choose([], [launched], None, None) is None
+        assert discover.choose_endpoint([], [launched], None, None) is None
         with pytest.raises(Failure, match=str(urlsplit(second).port)) as raised:
-            discover.choose([], both, None, None)
+            discover.choose_endpoint([], both, None, None)
         assert raised.value.code == "ambiguous"
-        assert discover.choose([tmp_path / "c"], both, None, None) == second
-        assert discover.choose([tmp_path / "c"], both, None, first) == first
-        assert discover.choose([], both, f"http://127.0.0.1:{urlsplit(second).port}", None) == second
+        assert discover.choose_endpoint([tmp_path / "c"], both, None, None) == second
+        assert discover.choose_endpoint([tmp_path / "c"], both, None, first) == first
+        assert discover.choose_endpoint([], both, f"http://127.0.0.1:{urlsplit(second).port}", None) == second
         # The file of a browser that crashed, whose port another has now.
         (tmp_path / "DevToolsActivePort").write_text(f"{urlsplit(first).port}\n/devtools/browser/gone")
-        assert discover.choose([tmp_path], [], None, None) is None
+        assert discover.choose_endpoint([tmp_path], [], None, None) is None
 
 
 @pytest.mark.parametrize(
@@ -175,7 +177,7 @@ def test_choosing_among_processes(tmp_path):
     ],
 )
 def test_where_profiles_are_kept(platform, env, first):
-    assert user_data(platform, env)[0].folder == Path(first)
+    assert user_data_folders(platform, env)[0].folder == Path(first)
 
 
 def test_the_stored_mark_of_version_1():

@@ -47,7 +47,7 @@ def test_a_state_folder_or_config_that_cannot_be_used(home, tmp_path):
 
 def test_the_sandbox(tmp_path):
     def status(**facts):
-        return health.sandbox(tmp_path, **{"root": False, "flags": (), "started": False} | facts).status
+        return health.check_sandbox(tmp_path, **{"root": False, "flags": (), "started": False} | facts).status
 
     assert [status(), status(started=True), status(root=True), status(flags=("--no-sandbox",))] == [
         "note",
@@ -70,4 +70,4 @@ def test_the_sandbox(tmp_path):
     ],
 )
 def test_confinement(executable, folder, status):
-    assert health.confinement(executable, Path.home() / folder).status == status
+    assert health.check_confinement(executable, Path.home() / folder).status == status

@@ -83,7 +83,7 @@ def test_a_refused_part_of_the_tree_is_made_up_for(bench, site):
 @pytest.mark.parametrize("wire_first", [True, False])
 def test_a_withheld_status_in_either_order(bench, site, monkeypatch, wire_first):
     """The network process and the page tell of one request by different roads."""
-    read = Connection._read
+    read = Connection._handle_message
     held = []
 
     def read_reordered(connection, data):
@@ -102,9 +102,9 @@ def test_a_withheld_status_in_either_order(bench, site, monkeypatch, wire_first)
     async def scenario(bench):
         pay = "innerText = `Paid`; fetch(`$OTHER/pay?status=500&ms=50`, {method: `POST`}).catch(() => {})"
         await bench.must("goto", url=site.origin + site.page(f"<button onclick='{pay}'>Pay</button>"))
-        monkeypatch.setattr(Connection, "_read", read_reordered)
+        monkeypatch.setattr(Connection, "_handle_message", read_reordered)
         connection = bench.engine.browsers["default"].chrome.connection
-        connection._transport.listen(connection._read, connection._closed)
+        connection._transport.listen(connection._handle_message, connection._handle_close)
         reply = await bench.must("click", selector="button")
         assert (reply["verdict_reason"], reply["requests"][0]["status"]) == ("request_failed", 500)
 
@@ -112,7 +112,7 @@ def test_a_withheld_status_in_either_order(bench, site, monkeypatch, wire_first)
 
 
 def test_messages_with_unknown_fields(bench, site, monkeypatch):
-    read = Connection._read
+    read = Connection._handle_message
 
     def widen(value):
         if isinstance(value, dict):
@@ -125,7 +125,7 @@ def test_messages_with_unknown_fields(bench, site, monkeypatch):
         read(connection, b'{"method":"Future.event","params":{}}')
         read(connection, orjson.dumps(widen(orjson.loads(data))))
 
-    monkeypatch.setattr(Connection, "_read", read_widened)
+    monkeypatch.setattr(Connection, "_handle_message", read_widened)
 
     async def scenario(bench):
         await bench.must(

@@ -46,7 +46,7 @@ def running(home, word):
 
 def end(victims):
     processes.kill(victims)
-    eventually(lambda: not any(map(processes.alive, victims)))
+    eventually(lambda: not any(map(processes.is_alive, victims)))
 
 
 def saving(site, gate):

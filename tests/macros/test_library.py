@@ -52,16 +52,16 @@ def test_a_damaged_or_newer_file_is_refused_by_name_and_left_alone(text, code, s
             use(path)
         assert raised.value.code == code and str(path) in raised.value.error and said in raised.value.error
     assert path.read_text() == text
-    assert [bool(each.error) for each in library.summaries()] == [True, False]
+    assert [bool(each.error) for each in library.list_summaries()] == [True, False]
 
 
 def test_counts_start_again_when_the_steps_change():
     path = store("door")
     for stopped_at in (None, 1):
         asyncio.run(library.count_run(path, library.load(path), stopped_at))
-    assert (library.summary(path).runs, library.summary(path).held) == (2, 1)
+    assert (library.summarize(path).runs, library.summarize(path).held) == (2, 1)
     store("door", SAMPLE.replace("#pin", "#code"))
-    assert library.summary(path).runs == 0
+    assert library.summarize(path).runs == 0
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,6 @@ def test_the_stored_history_of_cli_verbs_opens():
     folder.mkdir(parents=True)
     shutil.copy(SAMPLES / "steps-v1.json", folder / "steps.json")
     history = CommandHistory("default", Secrets())
-    history.lasting = True
+    history.persistent = True
     first, entries = history.entries()
     assert (first, [entry.cmd["cmd"] for entry in entries]) == (4, ["goto", "fill"])

@@ -16,12 +16,14 @@ def texts(alphabet, count=500):
 
 def test_any_text_comes_back_from_its_literal_form():
     for text in texts(["{{", "}}", "{", "!", "a", "{{a}}", " "], 3000):
-        assert placeholders.filled({"value": placeholders.literal(text)}, {}) == {"value": text}
+        assert placeholders.substitute({"value": placeholders.escape_placeholders(text)}, {}) == {
+            "value": text
+        }
 
 
 def test_a_value_stays_one_value_in_a_url_and_its_guard():
     for text in texts("a&=#?/% +é\"'(.{}"):
-        filled = placeholders.filled(
+        filled = placeholders.substitute(
             {"url": "{{base}}/s?q={{q}}&n=1", "url_matches": "={{q}}&"}, {"base": "http://h:1", "q": text}
         )
         assert parse_qs(urlsplit(filled["url"]).query) == {"q": [text], "n": ["1"]}
@@ -31,7 +33,7 @@ def test_a_value_stays_one_value_in_a_url_and_its_guard():
 
 def test_a_source_becomes_value_from_and_any_other_secret_marks_its_field():
     form = {"cmd": "fill_form", "pairs": [{"value": f"{{{{{name}}}}}"} for name in "abc"]}
-    filled = placeholders.filled(form, {"a": "env:A", "b": "xy", "c": "env:C"}, {"a", "b"})
+    filled = placeholders.substitute(form, {"a": "env:A", "b": "xy", "c": "env:C"}, {"a", "b"})
     assert filled["pairs"] == [{"value_from": "env:A"}, {"value": "xy", "secret": True}, {"value": "env:C"}]
 
 
@@ -49,8 +51,8 @@ def test_a_source_becomes_value_from_and_any_other_secret_marks_its_field():
 )
 def test_places_that_take_no_such_value(request_, value):
     with pytest.raises(Failure):
-        placeholders.used(request_)
-        placeholders.filled(request_, {"a": value}, {"a"})
+        placeholders.used_names(request_)
+        placeholders.substitute(request_, {"a": value}, {"a"})
 
 
 @pytest.mark.parametrize(

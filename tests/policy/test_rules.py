@@ -6,7 +6,7 @@ import pytest
 from chrome_agent.browser.profile import Profile
 from chrome_agent.errors import Failure
 from chrome_agent.policy import origins, policy_file
-from chrome_agent.policy.rules import NONE, written
+from chrome_agent.policy.rules import NONE, parse_policy
 from chrome_agent.store.files import write_private
 from tests.support.paths import SAMPLES
 
@@ -49,7 +49,7 @@ BASE = Path("/base")
     ],
 )
 def test_what_a_pattern_covers(pattern, inside, outside):
-    allow, deny = written(BASE, allow_origin=[pattern]), written(BASE, deny_origin=[pattern])
+    allow, deny = parse_policy(BASE, allow_origin=[pattern]), parse_policy(BASE, deny_origin=[pattern])
     for url in inside.split():
         assert not allow.refuses_page(url) and deny.refuses_page(url).rule == "deny-origin", url
     for url in outside.split():
@@ -93,7 +93,7 @@ def test_two_policies_together_allow_exactly_what_both_allow():
         return chance.choice([None, chance.sample(pool, chance.randrange(4))])
 
     def any_policy():
-        return written(
+        return parse_policy(
             BASE,
             allow_origin=some(patterns),
             deny_origin=some(patterns),
@@ -114,7 +114,7 @@ def test_two_policies_together_allow_exactly_what_both_allow():
 def test_the_kept_sample_opens():
     profile = Profile("sample")
     write_private(policy_file.path(profile), (SAMPLES / "policy-v1.json").read_bytes())
-    assert policy_file.load(profile) == written(
+    assert policy_file.load(profile) == parse_policy(
         BASE,
         allow_origin=["*.example.com"],
         deny_origin=["https://admin.example.com"],
@@ -125,4 +125,4 @@ def test_the_kept_sample_opens():
 
 def test_a_folder_that_the_system_cannot_spell_is_refused():
     with pytest.raises(Failure, match="encoding for file names"):
-        written(BASE, files_root=["caf\ud800"])
+        parse_policy(BASE, files_root=["caf\ud800"])

@@ -19,14 +19,14 @@ from chrome_agent.store import download_folder
     ],
 )
 def test_plain_names(suggested, name):
-    assert download_folder.plain_name(suggested) == name
+    assert download_folder.safe_filename(suggested) == name
 
 
 def test_any_name_gets_a_place_of_its_own_in_the_folder():
     chance, paths = random.Random(7), set()
     for number in range(300):
         name = "".join(chance.choices("./\\\0 aé:\ud800", k=chance.randrange(6)))
-        path = download_folder.promise(download_folder.staging() / str(number), name)
+        path = download_folder.reserve_path(download_folder.staging_folder() / str(number), name)
         assert path.parent == download_folder.folder() and path not in paths and not path.exists()
         paths.add(path)
 

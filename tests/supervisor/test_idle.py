@@ -67,7 +67,7 @@ def test_a_killed_watchdog_is_replaced_and_a_deleted_state_folder_ends_everythin
     home.cli("eval", "1", env=ALONE)
     (first,) = watchdogs(home)
     first.kill()
-    eventually(lambda: not processes.alive(first))
+    eventually(lambda: not processes.is_alive(first))
     home.cli("eval", "1", env=ALONE)
     home.cli("eval", "1", env=ALONE)
     eventually(lambda: len(watchdogs(home)) == 1)
@@ -87,7 +87,7 @@ def test_close_idle_spares_what_is_in_use_and_what_is_attached(home, site, tmp_p
     assert home.json("close", "--idle", "25")["closed"] == []
     reply = home.json("close", "--idle", "15")
     assert (reply["closed"], reply["closed_pages"]) == (["old"], ["fresh/stale"])
-    assert not processes.alive(old) and processes.alive(browser(home, "fresh"))
+    assert not processes.is_alive(old) and processes.is_alive(browser(home, "fresh"))
     assert home.json("close", "--idle", "1", "--purge")["code"] == "bad_request"
 
 
@@ -98,7 +98,7 @@ def test_close_orphans_ends_only_unclaimed_browsers_of_its_own_folder(home, agen
     lost = browser(home, "lost")
     (home.path / "profiles/lost/browser.json").unlink()
     assert home.json("close", "--orphans")["closed"] == ["lost"]
-    assert not processes.alive(lost) and processes.alive(browser(home, "kept"))
+    assert not processes.is_alive(lost) and processes.is_alive(browser(home, "kept"))
     assert agent.text()["text"] == "Another folder's"
     assert home.json("close", "--orphans")["closed"] == []
 
@@ -110,8 +110,8 @@ def test_a_browser_that_does_not_answer_is_not_taken_for_a_stopped_one(home):
     hung.suspend()
     (listed,) = home.json("browsers")["browsers"]
     assert listed["running"] and "does not answer" in listed["problem"]
-    assert home.json("close", "--idle", "10")["closed"] == [] and processes.alive(hung)
-    assert home.json("close")["message"].startswith("Closed") and not processes.alive(hung)
+    assert home.json("close", "--idle", "10")["closed"] == [] and processes.is_alive(hung)
+    assert home.json("close")["message"].startswith("Closed") and not processes.is_alive(hung)
 
 
 def test_a_sweep_that_waited_does_not_bring_back_a_deleted_profile():

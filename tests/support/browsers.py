@@ -47,8 +47,8 @@ def users_chrome(folder, *flags):
     try:
         yield process, eventually(lambda: advertised_endpoint(folder), 60)
     finally:
-        family = processes.family(process)
+        family = processes.process_tree(process)
         processes.kill(family)
-        eventually(lambda: not any(map(processes.alive, family)))
+        eventually(lambda: not any(map(processes.is_alive, family)))
         process.wait()
-        crash_cleanup.clear(folder)
+        crash_cleanup.remove_stale_files(folder)

@@ -21,10 +21,10 @@ from chrome_agent.store.home import checked_name, home, private_folder
 from chrome_agent.store.locks import Lock
 
 # For a predecessor that is just ending.
-_HANDOVER = 2.0
+_HANDOVER_TIMEOUT_S = 2.0
 
 
-def folder() -> Path:
+def live_folder() -> Path:
     return home() / "live"
 
 
@@ -33,17 +33,17 @@ class NativeHost:
         self._reader = reader
         self._chrome = chrome
         self._clients: dict[int, LocalSocket] = {}
-        self._pieces: dict[int, list[str]] = {}
-        self._numbers = itertools.count(1)
-        self._moves: set[asyncio.Task[None]] = set()
+        self._chunks: dict[int, list[str]] = {}
+        self._client_ids = itertools.count(1)
+        self._move_tasks: set[asyncio.Task[None]] = set()
 
     async def serve(self) -> None:
-        name, lock = await _claim(checked_name("browser", (await self._receive())["hello"]))
+        name, lock = await _claim_name(checked_name("browser", (await self._receive())["hello"]))
         path = Path(f"{name}.sock")
         path.unlink(missing_ok=True)
         await asyncio.get_running_loop().create_unix_server(self._accept, path)
         path.chmod(0o600)
-        self._chrome.write(native.frame({"ready": True}))
+        self._chrome.write(native.encode_frame({"ready": True}))
         try:
             while True:
                 self._route(await self._receive())
@@ -56,16 +56,16 @@ class NativeHost:
         return codec.loads(await self._reader.readexactly(length))
 
     def _accept(self) -> LocalSocket:
-        number = next(self._numbers)
+        number = next(self._client_ids)
 
         def forward(message: bytes) -> None:
-            for piece in native.frames(number, message.decode(errors="replace")):
+            for piece in native.encode_chunks(number, message.decode(errors="replace")):
                 self._chrome.write(piece)
 
         def gone() -> None:
             del self._clients[number]
-            self._pieces.pop(number, None)
-            self._chrome.write(native.frame({"gone": number}))
+            self._chunks.pop(number, None)
+            self._chrome.write(native.encode_frame({"gone": number}))
 
         client = self._clients[number] = LocalSocket()
         client.listen(forward, gone)
@@ -76,19 +76,19 @@ class NativeHost:
         if (client := self._clients.get(number)) is None:
             return
         if "move" in message:
-            self._moves.add(task := asyncio.create_task(_deliver_download(client, message)))
-            task.add_done_callback(self._moves.discard)
+            self._move_tasks.add(task := asyncio.create_task(_deliver_download(client, message)))
+            task.add_done_callback(self._move_tasks.discard)
             return
-        self._pieces.setdefault(number, []).append(message["text"])
+        self._chunks.setdefault(number, []).append(message["text"])
         if not message["more"]:
-            client.send("".join(self._pieces.pop(number)).encode())
+            client.send("".join(self._chunks.pop(number)).encode())
 
 
-async def _claim(wanted: str) -> tuple[str, Lock]:
+async def _claim_name(wanted: str) -> tuple[str, Lock]:
     """A copied Chrome profile has its original's name, and must not take its socket."""
-    deadline = asyncio.get_running_loop().time() + _HANDOVER
+    deadline = asyncio.get_running_loop().time() + _HANDOVER_TIMEOUT_S
     name, copies = wanted, itertools.count(2)
-    while not (lock := Lock(folder() / f"{name}.lock")).take():
+    while not (lock := Lock(live_folder() / f"{name}.lock")).try_acquire():
         if asyncio.get_running_loop().time() < deadline:
             await asyncio.sleep(0.05)
         else:
@@ -115,7 +115,7 @@ async def _deliver_download(client: LocalSocket, message: dict[str, Any]) -> Non
 async def main() -> None:
     os.umask(0o077)
     # The socket is bound by its bare name, since its full path may be too long.
-    os.chdir(private_folder(folder()))
+    os.chdir(private_folder(live_folder()))
     os.chmod(".", 0o700)
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin.buffer)

@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 import orjson
 
-from chrome_agent.browser.installations import usual_user_data
-from chrome_agent.browser.live.host import folder
+from chrome_agent.browser.installations import default_user_data_folders
+from chrome_agent.browser.live.host import live_folder
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
 from chrome_agent.store.home import home
@@ -34,14 +34,14 @@ def extension_id() -> str:
     return "".join(chr(ord("a") + int(digit, 16)) for digit in hashlib.sha256(key).hexdigest()[:32])
 
 
-def usual_folders(platform: str, env: Mapping[str, str]) -> list[Path]:
+def default_folders(platform: str, env: Mapping[str, str]) -> list[Path]:
     """A snap or Flatpak is not among them, since it cannot start a host outside its sandbox."""
-    return [each.folder for each in usual_user_data(platform, env, previews=True)]
+    return [each.folder for each in default_user_data_folders(platform, env, previews=True)]
 
 
 def install(user_data: Path | None) -> list[Path]:
     """Register with one user data folder, or with each browser that the user has. Returns the manifests."""
-    usual = usual_folders(sys.platform, os.environ)
+    usual = default_folders(sys.platform, os.environ)
     folders = [user_data] if user_data else [each for each in usual if each.is_dir()]
     if not folders:
         raise Failure(
@@ -49,73 +49,75 @@ def install(user_data: Path | None) -> list[Path]:
             f"No Chrome, Chromium, Edge or Brave has a profile under {usual[0].parent}.",
             "Start the browser once, or give --user-data-dir: the parent of Profile Path in chrome://version.",
         )
-    _remember([*_remembered(), *folders])
-    files.write_private(_launcher(), _script())
-    _launcher().chmod(0o700)
+    _save_installs([*_load_installs(), *folders])
+    files.write_private(_launcher_path(), _launcher_script())
+    _launcher_path().chmod(0o700)
     manifest = {
         "name": HOST,
         "description": "Connects chrome-agent to its extension",
-        "path": str(_launcher()),
+        "path": str(_launcher_path()),
         "type": "stdio",
         "allowed_origins": [f"chrome-extension://{extension_id()}/"],
     }
     for each in folders:
-        files.write_private(_manifest(each), orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
-    return [_manifest(each) for each in folders]
+        files.write_private(_manifest_path(each), orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
+    return [_manifest_path(each) for each in folders]
 
 
 def uninstall(user_data: Path | None) -> list[Path]:
     """Returns the manifests that were removed."""
-    removed = registered(user_data)
+    removed = registered_manifests(user_data)
     for manifest in removed:
         manifest.unlink()
-    if registered(None):
-        _remember([each for each in _remembered() if each != user_data])
+    if registered_manifests(None):
+        _save_installs([each for each in _load_installs() if each != user_data])
     else:
-        _launcher().unlink(missing_ok=True)
-        _list().unlink(missing_ok=True)
+        _launcher_path().unlink(missing_ok=True)
+        _installs_path().unlink(missing_ok=True)
     return removed
 
 
-def registered(user_data: Path | None) -> list[Path]:
+def registered_manifests(user_data: Path | None) -> list[Path]:
     """The manifests that name our launcher. One for another state folder is not ours."""
-    folders = [user_data] if user_data else [*_remembered(), *usual_folders(sys.platform, os.environ)]
-    return [path for path in map(_manifest, dict.fromkeys(folders)) if _names_our_launcher(path)]
+    folders = [user_data] if user_data else [*_load_installs(), *default_folders(sys.platform, os.environ)]
+    return [path for path in map(_manifest_path, dict.fromkeys(folders)) if _points_to_launcher(path)]
 
 
 def launcher_is_current() -> bool:
     """False once the Python that installed it has been swapped for another."""
-    return os.access(_launcher(), os.X_OK) and _launcher().read_bytes() == _script()
+    return os.access(_launcher_path(), os.X_OK) and _launcher_path().read_bytes() == _launcher_script()
 
 
-def _script() -> bytes:
+def _launcher_script() -> bytes:
     # Chrome passes neither our PATH nor our variables. -P keeps its working folder off the import path.
     state, python = shlex.quote(str(home())), shlex.quote(sys.executable)
     return os.fsencode(f"#!/bin/sh\nCHROME_AGENT_HOME={state} exec {python} -P -m {__package__}.host\n")
 
 
-def _names_our_launcher(manifest: Path) -> bool:
+def _points_to_launcher(manifest: Path) -> bool:
     try:
-        return bool(orjson.loads(manifest.read_bytes())["path"] == str(_launcher()))
+        return bool(orjson.loads(manifest.read_bytes())["path"] == str(_launcher_path()))
     except (OSError, ValueError, LookupError, TypeError):
         return False
 
 
-def _manifest(user_data: Path) -> Path:
+def _manifest_path(user_data: Path) -> Path:
     return user_data / "NativeMessagingHosts" / f"{HOST}.json"
 
 
-def _launcher() -> Path:
-    return folder() / "host"
+def _launcher_path() -> Path:
+    return live_folder() / "host"
 
 
-def _list() -> Path:
-    return folder() / "installs.json"
+def _installs_path() -> Path:
+    return live_folder() / "installs.json"
 
 
-def _remembered() -> list[Path]:
-    return [Path(each) for each in (files.load(_list(), Installs, VERSION) or Installs()).user_data_dirs]
+def _load_installs() -> list[Path]:
+    return [
+        Path(each) for each in (files.load(_installs_path(), Installs, VERSION) or Installs()).user_data_dirs
+    ]
 
 
-def _remember(folders: list[Path]) -> None:
-    files.save(_list(), Installs(user_data_dirs=list(dict.fromkeys(map(str, folders)))))
+def _save_installs(folders: list[Path]) -> None:
+    files.save(_installs_path(), Installs(user_data_dirs=list(dict.fromkeys(map(str, folders)))))

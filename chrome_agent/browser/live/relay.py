@@ -8,7 +8,7 @@ import socket
 import time
 from contextlib import suppress
 
-from chrome_agent.browser.live.host import folder
+from chrome_agent.browser.live.host import live_folder
 from chrome_agent.cdp.connection import Connection
 from chrome_agent.cdp.local import LocalSocket
 from chrome_agent.errors import Failure
@@ -17,8 +17,8 @@ from chrome_agent.types import Json
 # The extension's control.js has the same number.
 PROTOCOL = 1
 # The extension restarts a host that has ended within two seconds, and then Python has to start.
-_COMING_BACK = 5.0
-_ANSWER = 10.0
+_HOST_RESTART_TIMEOUT_S = 5.0
+_RESPONSE_TIMEOUT_S = 10.0
 
 
 def require_sockets() -> None:
@@ -30,49 +30,49 @@ def require_sockets() -> None:
         )
 
 
-async def dial(endpoint: str) -> Connection | None:
+async def connect_to_endpoint(endpoint: str) -> Connection | None:
     """None when that browser is not there."""
     owner, _, name = endpoint.removeprefix("live://").partition("/")
-    deadline = time.monotonic() + _COMING_BACK
-    while not (connection := await reach(name, owner)):
+    deadline = time.monotonic() + _HOST_RESTART_TIMEOUT_S
+    while not (connection := await connect_to_host(name, owner)):
         # A host that Chrome ended takes its socket along; one that left it behind is about to be replaced.
-        if time.monotonic() > deadline or not (folder() / f"{name}.sock").exists():
+        if time.monotonic() > deadline or not (live_folder() / f"{name}.sock").exists():
             return None
         await asyncio.sleep(0.05)
     return connection
 
 
-async def reach(name: str, owner: str = "") -> Connection | None:
+async def connect_to_host(name: str, owner: str = "") -> Connection | None:
     try:
-        connection = Connection(await LocalSocket.open(folder() / f"{name}.sock"))
+        connection = Connection(await LocalSocket.open(live_folder() / f"{name}.sock"))
     except OSError:
         return None
     try:
-        await asyncio.wait_for(connection.root.send("Live.hello", owner=owner), _ANSWER)
+        await asyncio.wait_for(connection.root.send("Live.hello", owner=owner), _RESPONSE_TIMEOUT_S)
     except (Failure, TimeoutError):
         connection.close()
         return None
     return connection
 
 
-async def ask_all(method: str) -> dict[str, Json]:
+async def send_to_all(method: str) -> dict[str, Json]:
     """Each connected browser's answer, by its name."""
     answers = {}
-    for path in sorted(folder().glob("*.sock")):
-        if connection := await reach(path.stem):
+    for path in sorted(live_folder().glob("*.sock")):
+        if connection := await connect_to_host(path.stem):
             with suppress(Failure, TimeoutError):
-                answers[path.stem] = await asyncio.wait_for(connection.root.send(method), _ANSWER)
+                answers[path.stem] = await asyncio.wait_for(connection.root.send(method), _RESPONSE_TIMEOUT_S)
             connection.close()
     return answers
 
 
-async def choose(wanted: str) -> str:
+async def choose_browser(wanted: str) -> str:
     """The one connected browser whose name is `wanted`, or starts with it."""
     require_sockets()
     # With no host ever installed, nothing can be on its way.
-    deadline = time.monotonic() + _COMING_BACK * folder().exists()
+    deadline = time.monotonic() + _HOST_RESTART_TIMEOUT_S * live_folder().exists()
     while True:
-        connected = list(await ask_all("Live.status"))
+        connected = list(await send_to_all("Live.status"))
         found = [wanted] if wanted in connected else [name for name in connected if name.startswith(wanted)]
         if found or time.monotonic() >= deadline:
             break

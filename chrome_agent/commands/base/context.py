@@ -110,7 +110,7 @@ class CommandContext:
         name, histories = self.settings.browser, self.engine.histories
         if name not in histories:
             histories[name] = CommandHistory(name, self.engine.secrets)
-        histories[name].lasting |= self.client.frontend == "cli"
+        histories[name].persistent |= self.client.frontend == "cli"
         return histories[name]
 
     async def run(self, request: object) -> Json:

@@ -82,26 +82,26 @@ class RunReportWriter:
         self, reply: RunReply, kind: Literal["batch", "macro"], name: str, rows: "list[StepResult]", page: str
     ) -> None:
         """The steps have run, so a file that cannot be written is only a warning in `reply`."""
-        from chrome_agent.macros.junit import junit
-        from chrome_agent.macros.report import report
+        from chrome_agent.macros.junit import render_junit
+        from chrome_agent.macros.report import render_html
         from chrome_agent.macros.run_result import RunResult
-        from chrome_agent.macros.secret_params import scrubbed_reply
+        from chrome_agent.macros.secret_params import scrub_reply
 
         started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._started))
         outcome = RunResult(
-            kind=kind, name=name, started=started, seconds=time.monotonic() - self._began, rows=rows
+            kind=kind, name=name, started=started, seconds=time.monotonic() - self._began, steps=rows
         )
         tried = [row for row in rows if row.state != "skipped"]
-        if tried and not tried[-1].picture:
-            outcome.last_picture = await self.picture(page)
+        if tried and not tried[-1].screenshot:
+            outcome.final_screenshot = await self.picture(page)
         secrets = self._context.engine.secrets
         for row in rows:
             # A later step may have shown that something in an earlier reply is secret.
-            row.reply = scrubbed_reply(row.reply, secrets)
+            row.reply = scrub_reply(row.reply, secrets)
             row.problem, row.hint, row.note = map(secrets.scrub, (row.problem, row.hint, row.note))
             row.comparison = row.comparison and tuple(secrets.scrub_all(row.comparison))
-        reply.junit = _written(self._junit, junit(outcome), reply) if self._junit else None
-        reply.report = _written(self._report, report(outcome), reply) if self._report else None
+        reply.junit = _written(self._junit, render_junit(outcome), reply) if self._junit else None
+        reply.report = _written(self._report, render_html(outcome), reply) if self._report else None
 
     def _checked(self, name: str) -> Path:
         path = self._context.resolve_path(name)

@@ -44,7 +44,7 @@ async def macro(request: MacroRequest, context: CommandContext) -> MacroReply:
     from chrome_agent.commands.macro import preflight, record, run
 
     if request.action == "list":
-        return MacroReply(ok=True, macros=library.summaries())
+        return MacroReply(ok=True, macros=library.list_summaries())
     if request.action == "history":
         return record.list_history(request, context)
     name = request.name or ""
@@ -57,7 +57,7 @@ async def macro(request: MacroRequest, context: CommandContext) -> MacroReply:
     found = library.load(path)
     if request.action == "run":
         return await run.run_macro(request, context, path, found)
-    counts = library.summary(path)
+    counts = library.summarize(path)
     reply = MacroReply(ok=True, macro=found, path=str(path), runs=counts.runs, held=counts.held)
     if request.action == "check":
         if request.vars is None:

@@ -3,7 +3,7 @@
 import msgspec
 
 from chrome_agent.macros.format import Macro
-from chrome_agent.macros.run_result import as_json, describe
+from chrome_agent.macros.run_result import as_json, describe_request
 from chrome_agent.types import Json
 
 
@@ -55,8 +55,8 @@ def _listing(macro: Macro, reply: Json) -> str:
         default = f" = {as_json(param.default)}" if isinstance(param.default, str) else ""
         lines.append(f"param {name}{' secret' * param.secret}{default}")
     for at, step in enumerate(macro.steps):
-        lines.append(f"{at} {describe(step.do)}")
-        lines += [f"    or {describe(each)}" for each in step.fallbacks]
+        lines.append(f"{at} {describe_request(step.do)}")
+        lines += [f"    or {describe_request(each)}" for each in step.fallbacks]
         if step.expect.names():
             guards = msgspec.to_builtins(step.expect).items()
             said = [f"{key}={value if isinstance(value, str) else as_json(value)}" for key, value in guards]

@@ -19,31 +19,34 @@ class PreparedMacro(NamedTuple):
 
 def check_macro(macro: Macro, context: CommandContext) -> None:
     """The file alone, with no values for its parameters."""
-    binding.parameters(macro)
+    binding.validated_params(macro)
     for at, step in enumerate(macro.steps):
-        with binding.in_step(macro, at):
+        with binding.errors_in_step(macro, at):
             for request in _requests(step):
                 try:
                     _validate(request, context)
                 except Failure as failure:
                     # Without its value, a parameter may not look like a key name or a URL.
                     if not any(
-                        placeholders.written(each) in failure.error for each in placeholders.used(request)
+                        placeholders.placeholder_for(each) in failure.error
+                        for each in placeholders.used_names(request)
                     ):
                         raise
 
 
 async def prepare_macro(macro: Macro, given: dict[str, str], context: CommandContext) -> PreparedMacro:
-    params = binding.parameters(macro)
+    params = binding.validated_params(macro)
     secret = {name for name, param in params.items() if param.secret}
     context.engine.secrets.add(
-        given[name] for name in secret & given.keys() if not given[name].startswith(placeholders.SOURCES)
+        given[name]
+        for name in secret & given.keys()
+        if not given[name].startswith(placeholders.SOURCE_PREFIXES)
     )
-    values = binding.values(macro.name, params, given)
+    values = binding.resolve_values(macro.name, params, given)
     prepared, after_writing = PreparedMacro([], []), False
     for at, step in enumerate(macro.steps):
-        with binding.in_step(macro, at):
-            ready = binding.bound(step, values, secret)
+        with binding.errors_in_step(macro, at):
+            ready = binding.bind_step(step, values, secret)
             for request in _requests(ready):
                 _validate(request, context)
             await _check_variables(ready.do, context)
@@ -51,12 +54,15 @@ async def prepare_macro(macro: Macro, given: dict[str, str], context: CommandCon
                 _check_files(ready.do["files"], context)
             after_writing |= commands()[ready.do["cmd"]].writes_files
             prepared.steps.append(ready)
-            prepared.shown.append(placeholders.filled(step.do, values | dict.fromkeys(secret, REDACTED)))
+            prepared.shown.append(placeholders.substitute(step.do, values | dict.fromkeys(secret, REDACTED)))
     return prepared
 
 
 def _requests(step: Step) -> list[Json]:
-    return [*binding.attempts(step), *(request for _, _, request in guards.assertions(step.expect))]
+    return [
+        *binding.candidate_requests(step),
+        *(request for _, _, request in guards.page_assertions(step.expect)),
+    ]
 
 
 def _validate(request: Json, context: CommandContext) -> None:

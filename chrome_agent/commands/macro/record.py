@@ -8,9 +8,9 @@ from chrome_agent.commands.macro import preflight
 from chrome_agent.commands.macro.models import MacroReply, MacroRequest
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.macros import library, recording
-from chrome_agent.macros.builder import MacroBuilder, replayable
-from chrome_agent.macros.run_result import describe
-from chrome_agent.macros.secret_params import SecretParamNames, scrubbed
+from chrome_agent.macros.builder import MacroBuilder, replayable_request
+from chrome_agent.macros.run_result import describe_request
+from chrome_agent.macros.secret_params import SecretParamNames, scrub_request
 
 
 def list_history(request: MacroRequest, context: CommandContext) -> MacroReply:
@@ -18,7 +18,7 @@ def list_history(request: MacroRequest, context: CommandContext) -> MacroReply:
         {
             "index": index,
             "page": entry.page,
-            "do": describe(scrubbed(replayable(entry), context.engine.secrets)),
+            "do": describe_request(scrub_request(replayable_request(entry), context.engine.secrets)),
             "outcome": entry.response.get("code") or entry.response.get("verdict") or "ok",
         }
         for index, entry in _entries(request, context)[0].items()
@@ -43,7 +43,7 @@ async def record_macro(request: MacroRequest, context: CommandContext, path: Pat
         keep=keep,
     )
     page = None if request.from_recording else context.settings.page
-    made = distiller.distil(path.stem, entries, request.start, page)
+    made = distiller.build(path.stem, entries, request.start, page)
     preflight.check_macro(made, context)
     return MacroReply(
         ok=True,
@@ -64,9 +64,9 @@ def _entries(
 ) -> tuple[dict[int, recording.RecordedCommand], SecretParamNames]:
     if request.from_recording is None:
         first, entries = context.history.entries()
-        return dict(enumerate(entries, first)), context.history.names
+        return dict(enumerate(entries, first)), context.history.secret_names
     names, entries = SecretParamNames(), recording.read(context.resolve_path(request.from_recording))
-    return dict(enumerate(recording.without_secrets(entries, names, context.engine.secrets))), names
+    return dict(enumerate(recording.redact_entries(entries, names, context.engine.secrets))), names
 
 
 def _keepable(word: str) -> str:

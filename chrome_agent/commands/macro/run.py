@@ -25,17 +25,17 @@ async def run_macro(request: MacroRequest, context: CommandContext, path: Path, 
     done = MacroRunner(
         lambda step: context.engine.run(step, client, context), settings.page, settings.timeout
     )
-    await done.through(steps)
+    await done.run(steps)
 
-    reply = MacroReply(**messages.result(macro, done, reads=lambda name: not commands()[name].acts))
+    reply = MacroReply(**messages.run_reply(macro, done, reads=lambda name: not commands()[name].acts))
     if reply.code not in _NOT_COUNTED:
         try:
             await library.count_run(path, macro, reply.stopped_at)
         except (Failure, OSError) as error:
             reply.warnings.append(f"The run was not counted. {error}")
     if reports:
-        rows = messages.rows(done, steps, shown, context.engine.secrets)
+        rows = messages.step_results(done, steps, shown, context.engine.secrets)
         if (at := reply.stopped_at) is not None:
-            rows[at].picture = await reports.picture(done.ran[at].page)
-        await reports.write(reply, "macro", macro.name, rows, done.ran[-1].page)
+            rows[at].screenshot = await reports.picture(done.executed[at].page)
+        await reports.write(reply, "macro", macro.name, rows, done.executed[-1].page)
     return reply

@@ -27,7 +27,7 @@ class LifetimeHook(Hook):
         name = context.settings.browser
         profile = self._profiles.get(name) or self._profiles.setdefault(name, Profile(name))
         handing_over = context.parent and context.parent.command.name in _WHILE_PAUSED
-        if os.access(profile.pause_mark, os.F_OK) and not handing_over:
+        if os.access(profile.pause_marker, os.F_OK) and not handing_over:
             raise Failure(
                 "busy",
                 f"Browser {name!r} is paused, so {context.command.name} was not run.",
@@ -52,9 +52,9 @@ class LifetimeHook(Hook):
         if settings.ephemeral or settings.clone_from or settings.idle_minutes is not None:
             applied = context.client.state(_CheckedBrowsers)
             if fresh or profile.name not in applied:
-                life = seeding.life_for(profile, _with_life(LaunchOptions(), context), new=False)
-                if life != profile.life():
-                    profile.save_life(life)
+                life = seeding.resolve_lifetime(profile, _with_life(LaunchOptions(), context), new=False)
+                if life != profile.lifetime():
+                    profile.save_lifetime(life)
                 applied.add(profile.name)
 
     async def after_command(self, context: CommandContext, reply: Json) -> None:

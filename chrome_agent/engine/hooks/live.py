@@ -46,7 +46,7 @@ class LiveModeHook(Hook):
 
         owner = context.settings.browser
         # A name stays with its browser until `close`, so that a reconnect never lands in another.
-        name = await relay.choose(wanted.connect.partition(":")[2] or _last_used(owner))
+        name = await relay.choose_browser(wanted.connect.partition(":")[2] or _last_used(owner))
         return msgspec.structs.replace(wanted, connect=f"live://{owner}/{name}")
 
     async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:

@@ -59,7 +59,7 @@ class PolicyHook(Hook):
             return wanted
         last = Profile(context.settings.browser).load()
         proxy = wanted.proxy_server or (last and last.proxy_server)
-        proxies = chrome_rules.proxies(proxy or None, wanted.env)
+        proxies = chrome_rules.configured_proxies(proxy or None, wanted.env)
         return msgspec.structs.replace(
             wanted, own_args=(*wanted.own_args, *chrome_rules.launch_flags(policy, proxies))
         )
@@ -102,7 +102,7 @@ class PolicyHook(Hook):
 
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if closed_named_browser(context, reply):
-            policy_file.forget(Profile(context.settings.browser))
+            policy_file.delete(Profile(context.settings.browser))
         elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
             _account(context, policy, reply)
         if context in self._too_late:
@@ -111,14 +111,14 @@ class PolicyHook(Hook):
 
     def _policy(self, context: CommandContext) -> Policy:
         if context not in self._policies:
-            self._policies[context] = policy_sources.of_caller(context.settings, context.client.cwd)
+            self._policies[context] = policy_sources.effective_policy(context.settings, context.client.cwd)
         return self._policies[context]
 
     def _for_client(self, context: CommandContext) -> Policy:
         policy = self._policy(context)
         confined = context.client.state(policy_sources.ClientLimits).policy
         if confined and not (
-            context.settings.files_root or policy_sources.of_config().files_root is not None
+            context.settings.files_root or policy_sources.from_config().files_root is not None
         ):
             return policy & confined
         return policy
@@ -152,7 +152,7 @@ async def _guard(profile: Profile, record: BrowserRecord, policy: Policy) -> Non
     if policy.limits_origins and not record.live:
         from chrome_agent.supervisor import enforcer_process
 
-        await enforcer_process.ensure(profile, record.endpoint)
+        await enforcer_process.ensure_enforcing(profile, record.endpoint)
 
 
 def _under_other_names(endpoint: str) -> Policy:

@@ -8,7 +8,7 @@ from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.macros import recording
 from chrome_agent.macros.history import InternalRequest
-from chrome_agent.macros.secret_params import conceal
+from chrome_agent.macros.secret_params import parameterize_secrets
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.types import Json
 
@@ -30,16 +30,16 @@ class RecordingHook(Hook):
             # The browser's name is no name, which the reply says.
             return
         if closed_named_browser(context, reply):
-            kept.forget_stored()
+            kept.delete_saved()
         request = {**context.raw, "cmd": name, **_dialog_answer(context, reply)}
-        request, hidden = conceal(request, reply, context.engine.secrets, kept.names)
+        request, hidden = parameterize_secrets(request, reply, context.engine.secrets, kept.secret_names)
         entry = recording.RecordedCommand(
             cmd=request, response=reply, page=context.settings.page, secrets=hidden
         )
         tree = _tree(context)
         kept.add(entry, tree)
         if path := _destination(context):
-            recording.append(path, kept.printable(kept.located(entry, tree)))
+            recording.append(path, kept.redacted(kept.with_locators(entry, tree)))
 
 
 def _is_the_callers(context: CommandContext, reply: Json) -> bool:

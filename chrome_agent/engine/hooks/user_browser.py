@@ -59,7 +59,7 @@ class UserBrowserHook(Hook):
                 copied = await user_cookies.copy_into(chrome.root, user_cookies.find_source(env), folder, env)
                 files.save(folder / "copied.json", mark)
                 news = context.client.state(_PendingNotices)
-                news["notes"] = [f"Cookies copied from {copied.profile}: {copied.taken}."]
+                news["notes"] = [f"Cookies copied from {copied.profile}: {copied.copied}."]
                 if copied.missed:
                     news["warnings"] = [f"Cookies that could not be decrypted or set: {copied.missed}."]
         self._copied_into.add(chrome.record.endpoint)

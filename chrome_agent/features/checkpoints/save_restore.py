@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from chrome_agent.browser.session_transfer import BLANK
+from chrome_agent.browser.session_transfer import BLANK_RESPONSE
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.features.checkpoints import cookies, storage
@@ -159,7 +159,7 @@ async def _open_blank_page(page: Page, origin: str, go: Callable[[str], Awaitabl
 
     async def answer(request: InterceptedRequest) -> None:
         if request.url == url:
-            request.answer("Fetch.fulfillRequest", **BLANK)
+            request.answer("Fetch.fulfillRequest", **BLANK_RESPONSE)
 
     try:
         await page.session.send("Network.setBypassServiceWorker", bypass=True)

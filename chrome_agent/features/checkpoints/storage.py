@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, NamedTuple
 
-from chrome_agent.browser.session_transfer import answer_blank
+from chrome_agent.browser.session_transfer import serve_blank_pages
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.features.checkpoints.format import StorageItem, WebStorage
 from chrome_agent.injected import scripts
@@ -64,7 +64,7 @@ class StorageTab:
         self._cleanup.callback(root.send, "Target.closeTarget", targetId=made["targetId"])
         attached = await root.send("Target.attachToTarget", targetId=made["targetId"], flatten=True)
         session = root.connection.session(attached["sessionId"])
-        await answer_blank(session)
+        await serve_blank_pages(session)
         return session
 
 

@@ -49,7 +49,7 @@ class PartialFile:
 
     def __init__(self, limit: int) -> None:
         self._limit = self.bytes_left = limit
-        self._path = download_folder.staging() / os.urandom(12).hex()
+        self._path = download_folder.staging_folder() / os.urandom(12).hex()
 
     def __enter__(self) -> "PartialFile":
         self._path.touch(0o600, exist_ok=False)
@@ -66,7 +66,7 @@ class PartialFile:
             file.write(data)
 
     def commit(self, url: str, headers: Json) -> DownloadedFile:
-        name = download_folder.plain_name(suggested_name(url, headers))
-        path = download_folder.promise(self._path, name)
-        download_folder.deliver(self._path, path)
+        name = download_folder.safe_filename(suggested_name(url, headers))
+        path = download_folder.reserve_path(self._path, name)
+        download_folder.move_into_place(self._path, path)
         return DownloadedFile(path, name, mime_of(headers))

@@ -49,7 +49,7 @@ class DownloadManager:
             return
         with suppress(OSError):
             if self._configured_at is None:
-                download_folder.collect()
+                download_folder.move_finished_downloads()
             self._set_download_behavior()
 
     @asynccontextmanager
@@ -76,7 +76,7 @@ class DownloadManager:
         told = DownloadInfo(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
         transfer = Transfer(guid, event["url"], told, limit)
         if self._launched or self._active_captures:
-            told.path = str(download_folder.promise(download_folder.staging() / guid, name))
+            told.path = str(download_folder.reserve_path(download_folder.staging_folder() / guid, name))
             self._running[guid] = transfer
         return transfer
 
@@ -90,7 +90,7 @@ class DownloadManager:
         return self._root.send(
             "Browser.setDownloadBehavior",
             behavior="allowAndName",
-            downloadPath=str(download_folder.staging()),
+            downloadPath=str(download_folder.staging_folder()),
             eventsEnabled=True,
         )
 
@@ -110,7 +110,7 @@ class DownloadManager:
             self._mark_failed(transfer, "failed")
         elif event["state"] == "completed":
             self._on_completed(
-                transfer, Path(event.get("filePath") or download_folder.staging() / transfer.guid)
+                transfer, Path(event.get("filePath") or download_folder.staging_folder() / transfer.guid)
             )
 
     def _on_completed(self, transfer: Transfer, staged: Path) -> None:
@@ -120,7 +120,7 @@ class DownloadManager:
             return
         path = Path(transfer.info.path)
         with suppress(Failure):
-            download_folder.deliver(staged, path)
+            download_folder.move_into_place(staged, path)
         # Another process may have collected it first.
         if path.is_file():
             transfer.state = "whole"
@@ -130,7 +130,7 @@ class DownloadManager:
 
     def _mark_failed(self, transfer: Transfer, state: Literal["failed", "too_large"]) -> None:
         if transfer.info.path:
-            download_folder.withdraw(Path(transfer.info.path))
+            download_folder.release_path(Path(transfer.info.path))
         transfer.state, transfer.info.path, transfer.info.failed = state, None, True
         transfer.ended.set()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.browser.attach import dial
+from chrome_agent.browser.attach import try_connect
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
 from chrome_agent.features.video.encoder import VideoEncoder
@@ -38,7 +38,7 @@ class VideoRecorder:
 
     async def _record(self) -> None:
         order = self._options
-        connection = await dial(order.endpoint)
+        connection = await try_connect(order.endpoint)
         if connection is None:
             raise ConnectionError("this browser takes no second connection.")
         attached = await connection.root.send("Target.attachToTarget", targetId=order.target, flatten=True)

@@ -53,7 +53,7 @@ class RecorderProcess:
         if not self.lock_file.exists():
             return False
         lock = Lock(self.lock_file)
-        free = lock.take()
+        free = lock.try_acquire()
         lock.release()
         return not free
 

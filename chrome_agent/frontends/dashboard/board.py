@@ -13,7 +13,7 @@ import msgspec
 
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.browser.profile import Profile
-from chrome_agent.browser.session_transfer import attached
+from chrome_agent.browser.session_transfer import attach_to_tab
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands import browsers, logs
 from chrome_agent.commands.base.context import Client
@@ -52,7 +52,7 @@ class Dashboard:
         state: Json = {
             "now": time.time(),
             "home": str(home()),
-            "macros": library.summaries(),
+            "macros": library.list_summaries(),
             "notes": _list_notes(),
         }
         names = Profile.names()
@@ -93,7 +93,7 @@ class Dashboard:
                 await browsers.describe_browser(profile),
             )
         uncached = {
-            "paused": profile.pause_mark.exists(),
+            "paused": profile.pause_marker.exists(),
             "tabs": tabs or [],
             "since": chrome and chrome.record.since,
         }
@@ -117,7 +117,7 @@ async def _capture_tab(tab: str, chrome: Chrome) -> bytes | None:
     """Capture at full size: to scale the image, Chrome would resize the page under an agent's pointer."""
     if not any(each["id"] == tab and each["pictured"] for each in await _list_tabs(chrome)):
         return None
-    async with attached(chrome.root, tab) as session:
+    async with attach_to_tab(chrome.root, tab) as session:
         shot = await session.send("Page.captureScreenshot", format="jpeg", quality=45)
     return base64.b64decode(shot["data"])
 

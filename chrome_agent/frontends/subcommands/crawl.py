@@ -87,7 +87,7 @@ async def _build_job(flags: CrawlFlags, settings: Settings) -> CrawlJob:
     if misplaced := next((key for key in overrides if key not in _FLAGS_BY_KIND[kind]), None):
         kinds = " and ".join(name for name, keys in _FLAGS_BY_KIND.items() if misplaced in keys)
         raise Failure("bad_request", f"{flag_name(misplaced)} is not for {kind}.", f"It is for {kinds}.")
-    policy, macro = policy_sources.of_caller(settings, cwd), None
+    policy, macro = policy_sources.effective_policy(settings, cwd), None
     request: Json = {"cmd": kind} | {key: overrides[key] for key in overrides.keys() - {"wait_for", "var"}}
     if flags.macro is not None:
         request |= {"action": "run", "name": flags.macro}

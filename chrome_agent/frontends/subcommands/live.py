@@ -43,14 +43,14 @@ def _uninstall(user_data: Path | None) -> tuple[Json, list[str]]:
     if not removed:
         return {"removed": []}, ["The host was not registered."]
     # Reconnecting ends each running native host. Only a browser that is still registered starts a new one.
-    asyncio.run(relay.ask_all("Live.reconnect"))
+    asyncio.run(relay.send_to_all("Live.reconnect"))
     hint = "Remove the chrome-agent extension in chrome://extensions."
     return {"removed": removed, "hint": hint}, [*(f"Removed {path}" for path in removed), hint]
 
 
 def _status(user_data: Path | None) -> tuple[Json, list[str]]:
-    manifests = [str(path) for path in install.registered(user_data)]
-    statuses = asyncio.run(relay.ask_all("Live.status"))
+    manifests = [str(path) for path in install.registered_manifests(user_data)]
+    statuses = asyncio.run(relay.send_to_all("Live.status"))
     browsers = [
         {"name": name, "stopped": each["stopped"], "tabs": each["tabs"]} for name, each in statuses.items()
     ]

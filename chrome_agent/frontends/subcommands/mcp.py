@@ -57,8 +57,8 @@ def main(flags: McpFlags, settings: Settings) -> int:
     if not flags.http and flags != McpFlags(tools=flags.tools):
         raise Failure("bad_request", "Those flags are for the HTTP transport.", "Add --http.")
     # Load the policy now, so that a mistake in it is reported to the person who starts the server, not the model.
-    policy_sources.of_flags(settings, Path.cwd())
-    policy_sources.of_config()
+    policy_sources.from_flags(settings, Path.cwd())
+    policy_sources.from_config()
     if importlib.util.find_spec("mcp") is None:
         raise Failure("unsupported", "The MCP SDK is not installed.", how_to_install("mcp"))
     asyncio.run(_serve(flags, settings, specs, token_file))

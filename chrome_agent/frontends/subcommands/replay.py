@@ -17,7 +17,7 @@ from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.subcommand_registry import Subcommand
 from chrome_agent.frontends.terminal import write_output
 from chrome_agent.macros import placeholders, recording
-from chrome_agent.macros.builder import replayable
+from chrome_agent.macros.builder import replayable_request
 from chrome_agent.macros.recording import RecordedCommand
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
@@ -40,8 +40,8 @@ class ReplayFlags(msgspec.Struct, kw_only=True):
 def _build_requests(
     entries: list[RecordedCommand], values: dict[str, str], secret_names: set[str]
 ) -> list[Json]:
-    requests = [replayable(entry) for entry in entries]
-    names = dict.fromkeys(name for request in requests for name in placeholders.used(request))
+    requests = [replayable_request(entry) for entry in entries]
+    names = dict.fromkeys(name for request in requests for name in placeholders.used_names(request))
     if missing := [name for name in names if name not in values]:
         raise Failure(
             "bad_request",
@@ -51,7 +51,7 @@ def _build_requests(
     for request in requests:
         # With `_record`, the replay would be appended to the recording that it is reading.
         request.pop("_record", None)
-    return [placeholders.filled(request, values, secret_names) for request in requests]
+    return [placeholders.substitute(request, values, secret_names) for request in requests]
 
 
 async def _replay(flags: ReplayFlags, settings: Settings) -> int:
@@ -64,7 +64,7 @@ async def _replay(flags: ReplayFlags, settings: Settings) -> int:
     engine.secrets.add(
         values[name]
         for name in secret_names & values.keys()
-        if not values[name].startswith(placeholders.SOURCES)
+        if not values[name].startswith(placeholders.SOURCE_PREFIXES)
     )
     failed = False
     try:
@@ -75,7 +75,7 @@ async def _replay(flags: ReplayFlags, settings: Settings) -> int:
                 reply = Failure(
                     "bad_request",
                     f"This {request['cmd']} was not sent: part of it was withheld from the recording.",
-                    f"In the file, put a {placeholders.written('NAME')} in place of {REDACTED}.",
+                    f"In the file, put a {placeholders.placeholder_for('NAME')} in place of {REDACTED}.",
                 ).reply()
             else:
                 reply = await engine.run(request, client)

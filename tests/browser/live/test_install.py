@@ -19,7 +19,7 @@ def live(home, tmp_path):
     def run(*words):
         return home.json("live", *words, env=env)
 
-    run.usual = install.usual_folders(sys.platform, env)
+    run.usual = install.default_folders(sys.platform, env)
     return run
 
 
@@ -73,10 +73,10 @@ def test_a_copied_profile_gets_a_socket_of_its_own(live, home, tmp_path):
     (manifest,) = live("install", "--user-data-dir", tmp_path / "chrome")["manifests"]
     launcher = json.loads(Path(manifest).read_text())["path"]
     hosts = [subprocess.Popen([launcher], stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(2)]
-    ready = native.frame({"ready": True})
+    ready = native.encode_frame({"ready": True})
     try:
         for host in hosts:
-            host.stdin.write(native.frame({"hello": "chrome-1a2b"}))
+            host.stdin.write(native.encode_frame({"hello": "chrome-1a2b"}))
             host.stdin.flush()
             assert host.stdout.read(len(ready)) == ready
         assert {path.stem for path in home.path.glob("live/*.sock")} == {"chrome-1a2b", "chrome-1a2b-2"}
