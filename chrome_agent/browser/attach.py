@@ -1,4 +1,4 @@
-"""Reaching a browser at an address."""
+"""Connecting to a running browser by its address."""
 
 import asyncio
 from urllib.parse import urlsplit, urlunsplit

@@ -1,4 +1,4 @@
-"""One named browser: found again, attached to or launched, and closed."""
+"""Finding, attaching to, launching and closing one named browser."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from chrome_agent.cdp.connection import CdpError, Connection
 from chrome_agent.errors import Failure
 from chrome_agent.store.locks import locked
 
-# Only `close` lifts these, so they outlast an ephemeral browser that ends in any other way.
+# Only `close` lifts a policy or a pause, so their files are kept when an ephemeral browser ends in any other way.
 _POLICY_FILES = ("policy.json", "paused")
 
 
@@ -39,55 +39,57 @@ class Chrome:
         return None
 
     @classmethod
-    async def open(cls, profile: Profile, wanted: LaunchOptions, *, revive: bool) -> "Chrome":
-        """Find, attach or launch. One that died since its last use is reported unless `revive` is set."""
+    async def open(cls, profile: Profile, options: LaunchOptions, *, revive: bool) -> "Chrome":
+        """Find, attach or launch. A browser that died since its last use is an error unless `revive` is set."""
         async with locked(profile.launch_lock):
-            if wanted.connect:
-                return await cls._attach(profile, wanted.connect)
+            if options.connect:
+                return await cls._attach(profile, options.connect)
             if chrome := await cls.find(profile):
                 if chrome.record != profile.load():
                     profile.save(chrome.record)
                 if chrome.record.launched:
                     watchdog_process.ensure_running(str(profile.folder))
                 return chrome
-            last = profile.load()
-            if last and not (revive and last.launched):
-                raise _not_running_error(profile, last)
-            if last:
-                wanted = replace(
-                    wanted,
-                    headed=wanted.headed or last.headed,
-                    proxy_server=wanted.proxy_server or last.proxy_server,
-                    chrome_args=wanted.chrome_args or last.chrome_args,
+            previous = profile.load()
+            if previous and not (revive and previous.launched):
+                raise _not_running_error(profile, previous)
+            if previous:
+                options = replace(
+                    options,
+                    headed=options.headed or previous.headed,
+                    proxy_server=options.proxy_server or previous.proxy_server,
+                    chrome_args=options.chrome_args or previous.chrome_args,
                 )
-            return await cls._launch_new(profile, wanted)
+            return await cls._launch_new(profile, options)
 
     @classmethod
-    async def _launch_new(cls, profile: Profile, wanted: LaunchOptions) -> "Chrome":
-        """Launch, as a clone or an ephemeral browser if that is wanted."""
-        new = not seeding.has_data(profile)
-        life = seeding.resolve_lifetime(profile, wanted, new=new)
-        if wanted.idle_minutes is None and profile.load() is None:
+    async def _launch_new(cls, profile: Profile, options: LaunchOptions) -> "Chrome":
+        """Launch, as a clone or an ephemeral browser if the options ask for that."""
+        is_new = not seeding.has_data(profile)
+        lifetime = seeding.resolve_lifetime(profile, options, new=is_new)
+        if options.idle_minutes is None and profile.load() is None:
             # --idle-minutes holds only until `close`.
-            life.idle_minutes = None
+            lifetime.idle_minutes = None
         try:
-            source = seeding.clone_source(profile, wanted.clone_from) if new and wanted.clone_from else None
-            profile.save_lifetime(life)
-            logins = await cls._clone(source, profile) if source else None
-            chrome = await cls._launch(profile, wanted)
-            if logins:
-                await session_transfer.restore_session(chrome.root, logins)
+            source = (
+                seeding.clone_source(profile, options.clone_from) if is_new and options.clone_from else None
+            )
+            profile.save_lifetime(lifetime)
+            session_state = await cls._clone(source, profile) if source else None
+            chrome = await cls._launch(profile, options)
+            if session_state:
+                await session_transfer.restore_session(chrome.root, session_state)
         except BaseException:
-            if new and (life.cloned_from or life.ephemeral):
-                # Half a clone would pass for a whole one next time.
-                await _end_processes(profile, None, patience=0)
+            if is_new and (lifetime.cloned_from or lifetime.ephemeral):
+                # Delete the profile, or the next launch would take a partial clone for a complete one.
+                await _end_processes(profile, None, timeout_s=0)
                 profile.delete(_POLICY_FILES)
             raise
         return chrome
 
     @classmethod
     async def _clone(cls, source: Profile, profile: Profile) -> session_transfer.SessionState | None:
-        """Copy what is on disk. Returns what a running browser has not written there."""
+        """Copy the source's logins on disk. If the source is running, also return its in-memory session state."""
         running = await cls.find(source)
         try:
             await asyncio.to_thread(seeding.copy_logins, source, profile, cookies=running is None)
@@ -96,40 +98,40 @@ class Chrome:
             if running:
                 running.connection.close()
 
-    async def reopen(self, wanted: LaunchOptions) -> None:
-        """End the browser and start it again, with its cookies, with a window or without.
+    async def reopen(self, options: LaunchOptions) -> None:
+        """Restart the browser, headed or headless, and keep its cookies.
 
-        If it will not start that way it is started as it was, and the failure is raised.
+        If it does not start in the new mode, it is started in the old one and the failure is raised.
         """
-        profile, last = self.profile, self.record
+        profile, previous = self.profile, self.record
         async with locked(profile.launch_lock):
-            logins = session_transfer.SessionState(await session_transfer.get_cookies(self.root), {})
-            await _end_processes(profile, self, patience=5)
+            session_state = session_transfer.SessionState(await session_transfer.get_cookies(self.root), {})
+            await _end_processes(profile, self, timeout_s=5)
             self.connection.close()
-            wanted = replace(wanted, proxy_server=last.proxy_server, chrome_args=last.chrome_args)
+            options = replace(options, proxy_server=previous.proxy_server, chrome_args=previous.chrome_args)
             failure = None
             try:
-                chrome = await self._launch(profile, wanted)
+                chrome = await self._launch(profile, options)
             except Failure as error:
                 failure = error
-                chrome = await self._launch(profile, replace(wanted, headed=last.headed))
+                chrome = await self._launch(profile, replace(options, headed=previous.headed))
             try:
                 profile.save(replace(chrome.record, switched=True))
-                await session_transfer.restore_session(chrome.root, logins)
+                await session_transfer.restore_session(chrome.root, session_state)
             finally:
                 chrome.connection.close()
             if failure:
                 raise failure
 
-    def check_flags(self, wanted: LaunchOptions) -> None:
+    def check_flags(self, options: LaunchOptions) -> None:
         """Refuse flags that differ from those this browser was started with."""
         record = self.record
-        for flag, asked, has in (
-            ("--proxy-server", wanted.proxy_server, record.proxy_server),
-            ("--chrome-arg", sorted(wanted.chrome_args), sorted(record.chrome_args)),
-            ("--headed", wanted.headed and record.launched and not record.switched, record.headed),
+        for flag, requested, actual in (
+            ("--proxy-server", options.proxy_server, record.proxy_server),
+            ("--chrome-arg", sorted(options.chrome_args), sorted(record.chrome_args)),
+            ("--headed", options.headed and record.launched and not record.switched, record.headed),
         ):
-            if asked and asked != has:
+            if requested and requested != actual:
                 raise Failure(
                     "bad_request",
                     f"Browser {self.profile.name!r} is already running with a different {flag}.",
@@ -156,47 +158,51 @@ class Chrome:
         return cls(profile, record, connection)
 
     @classmethod
-    async def _launch(cls, profile: Profile, wanted: LaunchOptions) -> "Chrome":
-        await _end_processes(profile, None, patience=0)
-        endpoint = await launch(profile, wanted)
+    async def _launch(cls, profile: Profile, options: LaunchOptions) -> "Chrome":
+        await _end_processes(profile, None, timeout_s=0)
+        endpoint = await launch(profile, options)
         connection = await try_connect(endpoint)
         if connection is None:
             raise Failure("browser_unavailable", "The browser ended as it started.", f"See {profile.log}.")
-        chrome = await cls._from_launched(profile, endpoint, connection, wanted)
+        chrome = await cls._from_launched(profile, endpoint, connection, options)
         profile.save(chrome.record)
         profile.mark_used()
-        if not wanted.headed and not any(arg.startswith("--window-size") for arg in wanted.chrome_args):
+        if not options.headed and not any(arg.startswith("--window-size") for arg in options.chrome_args):
             await chrome._size_viewport()
         return chrome
 
     @classmethod
     async def _from_launched(
-        cls, profile: Profile, endpoint: str, connection: Connection, wanted: LaunchOptions | None
+        cls, profile: Profile, endpoint: str, connection: Connection, options: LaunchOptions | None
     ) -> "Chrome":
-        """A browser on our profile. Without `wanted` the record was lost, and the process is asked."""
+        """Wrap a browser that we launched. `options` is None if its record was lost: its command line is read."""
         from chrome_agent.browser.processes import browser_process
 
         pid = await browser_pid(connection)
         process = browser_process(profile.user_data, pid)
-        recovered = wanted is None
-        if wanted is None:
-            words = " ".join(process.cmdline()).split() if process else []
-            proxies = [word.partition("=")[2] for word in words if word.startswith("--proxy-server=")]
-            wanted = LaunchOptions(headed="--headless" not in words, proxy_server=next(iter(proxies), None))
+        recovered = options is None
+        if options is None:
+            arguments = " ".join(process.cmdline()).split() if process else []
+            proxies = [
+                argument.partition("=")[2] for argument in arguments if argument.startswith("--proxy-server=")
+            ]
+            options = LaunchOptions(
+                headed="--headless" not in arguments, proxy_server=next(iter(proxies), None)
+            )
         record = BrowserRecord(
             endpoint=endpoint,
             launched=True,
             pid=pid,
             process_started=process.create_time() if process else None,
             since=process.create_time() if process and recovered else time.time(),
-            headed=wanted.headed,
-            proxy_server=wanted.proxy_server,
-            chrome_args=wanted.chrome_args,
+            headed=options.headed,
+            proxy_server=options.proxy_server,
+            chrome_args=options.chrome_args,
         )
         return cls(profile, record, connection)
 
     async def _size_viewport(self) -> None:
-        """--window-size counts a toolbar that even a headless window has."""
+        """Set the viewport's size, because --window-size includes a toolbar even in a headless window."""
         with suppress(CdpError, StopIteration):
             targets = (await self.root.send("Target.getTargets"))["targetInfos"]
             tab = next(target["targetId"] for target in targets if target["type"] == "page")
@@ -210,26 +216,26 @@ async def browser_pid(connection: Connection) -> int:
 
 
 async def shut_down(profile: Profile, *, purge: bool = False) -> BrowserRecord | None:
-    """End the browser if we launched it, else only let go of it. Returns its record if it was running."""
+    """End the browser if we launched it, else only disconnect. Returns its record if it was running."""
     if not profile.folder.exists():
         return None
     async with locked(profile.launch_lock):
         chrome = await Chrome.find(profile)
-        last = profile.load()
-        # Forgotten first, so that other processes take the disconnect for a close and not a crash.
+        previous = profile.load()
+        # Delete the record first, so that other processes treat the disconnect as a close and not a crash.
         profile.delete_record()
         if chrome is None:
-            hung = await _end_processes(profile, None, patience=0)
-            last = last if hung else None
+            hung = await _end_processes(profile, None, timeout_s=0)
+            previous = previous if hung else None
         elif chrome.record.launched:
-            await _end_processes(profile, chrome, patience=5)
+            await _end_processes(profile, chrome, timeout_s=5)
         elif chrome.record.live:
             await asyncio.wait([chrome.root.send("Live.release")], timeout=10)
         if chrome:
             chrome.connection.close()
         if purge or profile.lifetime().ephemeral:
             profile.delete()
-    return chrome.record if chrome else last
+    return chrome.record if chrome else previous
 
 
 async def retire(profile: Profile, chrome: Chrome | None) -> None:
@@ -239,7 +245,7 @@ async def retire(profile: Profile, chrome: Chrome | None) -> None:
             # On a full disk the browser must still end.
             with suppress(Failure):
                 profile.save(replace(chrome.record, retired=True))
-        await _end_processes(profile, chrome, patience=5 if chrome else 0)
+        await _end_processes(profile, chrome, timeout_s=5 if chrome else 0)
     finally:
         if chrome:
             chrome.connection.close()
@@ -247,7 +253,7 @@ async def retire(profile: Profile, chrome: Chrome | None) -> None:
         profile.delete(_POLICY_FILES)
 
 
-async def _end_processes(profile: Profile, chrome: Chrome | None, patience: float) -> bool:
+async def _end_processes(profile: Profile, chrome: Chrome | None, timeout_s: float) -> bool:
     """Ask a reachable browser to quit, which flushes its cookies, then kill whatever is left.
 
     Returns whether there was any process.
@@ -257,26 +263,26 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, patience: floa
     from chrome_agent.browser import crash_cleanup, processes
 
     main = processes.browser_process(profile.user_data, chrome.record.pid) if chrome else None
-    family = processes.process_tree(main) if main else processes.profile_processes(profile.user_data)
+    tree = processes.process_tree(main) if main else processes.profile_processes(profile.user_data)
     if chrome:
-        await asyncio.wait([chrome.root.send("Browser.close")], timeout=patience)
-    for wait in (patience, 5):
-        deadline = time.monotonic() + wait
-        while any(map(processes.is_alive, family)) and time.monotonic() < deadline:
+        await asyncio.wait([chrome.root.send("Browser.close")], timeout=timeout_s)
+    for wait_s in (timeout_s, 5):
+        deadline = time.monotonic() + wait_s
+        while any(map(processes.is_alive, tree)) and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
-        processes.kill(family)
+        processes.kill(tree)
     crash_cleanup.remove_stale_files(profile.user_data)
-    return bool(family)
+    return bool(tree)
 
 
-def _not_running_error(profile: Profile, last: BrowserRecord) -> Failure:
-    if last.retired:
+def _not_running_error(profile: Profile, previous: BrowserRecord) -> Failure:
+    if previous.retired:
         return Failure(
             "browser_unavailable",
             f"Browser {profile.name!r} was ended for being idle, and its pages with it.",
             "Run goto to start it again. --idle-minutes 0 keeps a browser up.",
         )
-    if last.launched:
+    if previous.launched:
         return Failure(
             "browser_unavailable",
             f"Browser {profile.name!r} is no longer running: it crashed or was ended, and its pages with it.",

@@ -1,4 +1,4 @@
-"""What a Chrome that was killed, or that crashed, leaves behind."""
+"""Removing the files that a killed or crashed Chrome leaves behind."""
 
 import socket
 from contextlib import suppress
@@ -9,7 +9,7 @@ _COOKIE = "SingletonCookie"
 
 
 def remove_stale_files(user_data: Path) -> None:
-    """For a profile with no browser on it. Its lock is then stale even if it names another host."""
+    """Call only when no browser runs on the profile. Its lock is then stale even if it names another host."""
     with suppress(OSError):
         _remove_socket_folder((user_data / _SOCKET).readlink())
     for name in ("SingletonLock", _SOCKET, _COOKIE, "DevToolsActivePort"):
@@ -17,9 +17,9 @@ def remove_stale_files(user_data: Path) -> None:
 
 
 def _remove_socket_folder(path: Path) -> None:
-    """Chrome makes one in the system's temporary folder for each run.
+    """Remove the folder that Chrome creates for its socket, in the system's temporary folder, on each run.
 
-    In a profile that was copied, the link may lead to that of a browser that is still running.
+    A socket that still accepts connections is kept: a copied profile may link to a running browser's.
     """
     if path.name != _SOCKET or not path.is_socket():
         return

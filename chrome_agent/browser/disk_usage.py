@@ -1,4 +1,4 @@
-"""What a profile holds on disk."""
+"""A profile's size on disk, and whether it may hold logins."""
 
 import os
 import time
@@ -20,15 +20,15 @@ def folder_bytes(folder: Path) -> int:
 
 
 def may_hold_logins(profile: Profile) -> bool:
-    """Any live cookie or site storage may be a login, and so may whatever cannot be read."""
+    """Any unexpired cookie or site storage counts as a possible login, and so does an unreadable file."""
     import sqlite3
 
     data = profile.user_data
     try:
         for file in filter(Path.exists, (data / name for name in COOKIE_FILES)):
             with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=0)) as database:
-                live = "SELECT 1 FROM cookies WHERE expires_utc > ? OR NOT has_expires"
-                if database.execute(live, [cookie_db.to_chrome_time(time.time())]).fetchone():
+                unexpired = "SELECT 1 FROM cookies WHERE expires_utc > ? OR NOT has_expires"
+                if database.execute(unexpired, [cookie_db.to_chrome_time(time.time())]).fetchone():
                     return True
         for path in data.glob("Default/Local Storage/leveldb/*"):
             if path.suffix == ".ldb" or (path.suffix == ".log" and b"_http" in path.read_bytes()):

@@ -1,11 +1,11 @@
-"""What a browser's address says about it."""
+"""Reading facts about a browser from its endpoint URL."""
 
 
 def is_live(endpoint: str) -> bool:
-    """Whether it is the user's own, reached through the extension."""
+    """Whether the browser is the user's own, reached through the extension."""
     return endpoint.startswith("live://")
 
 
 def run_id(endpoint: str) -> str:
-    """What a browser calls itself for one run, whatever its host is called. In live mode, its lasting name."""
+    """The id of one run of a browser, independent of the host name. In live mode, the browser's permanent name."""
     return endpoint.rpartition("/")[2]

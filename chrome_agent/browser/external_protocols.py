@@ -12,7 +12,7 @@ from chrome_agent.store.files import write_private
 
 
 def env_blocking_prompts(env: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """`env`, with an `xdg-settings` that always agrees, written to `folder`, first on its PATH."""
+    """Write an `xdg-settings` that always answers yes to `folder`, and return `env` with `folder` first on PATH."""
     script = folder / "xdg-settings"
     write_private(script, b"#!/bin/sh\necho yes\n")
     script.chmod(0o700)

@@ -42,29 +42,29 @@ class HealthCheck(msgspec.Struct, omit_defaults=True):
     remedy: str | None = None
 
 
-async def run_checks(wanted: LaunchOptions) -> list[HealthCheck]:
-    env, folder = wanted.env, check_state_folder(home())
-    settings = check_config()
+async def run_checks(options: LaunchOptions) -> list[HealthCheck]:
+    env, folder_check = options.env, check_state_folder(home())
+    config_check = check_config()
     executable: str | None = None
     try:
         executable = find_browser(env)
     except Failure as failure:
-        started = HealthCheck("browser", "fail", failure.error, failure.hint)
+        browser_check = HealthCheck("browser", "fail", failure.error, failure.hint)
     else:
-        if "fail" in (folder.status, settings.status):
-            started = HealthCheck(
+        if "fail" in (folder_check.status, config_check.status):
+            browser_check = HealthCheck(
                 "browser", "warn", f"{executable} was found but not tried.", "Mend what failed first."
             )
         else:
-            started = await check_browser(executable, wanted)
+            browser_check = await check_browser(executable, options)
     return [
-        started,
+        browser_check,
         check_sandbox(
-            Path("/proc/sys"), root=is_root(), flags=wanted.chrome_args, started=started.status == "ok"
+            Path("/proc/sys"), root=is_root(), flags=options.chrome_args, started=browser_check.status == "ok"
         ),
         check_shared_memory(Path("/dev/shm")),
-        folder,
-        settings,
+        folder_check,
+        config_check,
         check_proxies(env),
         check_confinement(executable, home()),
         check_orphans(),
@@ -72,12 +72,12 @@ async def run_checks(wanted: LaunchOptions) -> list[HealthCheck]:
     ]
 
 
-async def check_browser(executable: str, wanted: LaunchOptions) -> HealthCheck:
-    """Really start it, on a profile of its own."""
+async def check_browser(executable: str, options: LaunchOptions) -> HealthCheck:
+    """Launch the browser on a throwaway profile."""
     profile = Profile(f"doctor-{os.urandom(4).hex()}")
     try:
         async with asyncio.timeout(_LAUNCH_TIMEOUT_S):
-            chrome = await Chrome.open(profile, wanted, revive=True)
+            chrome = await Chrome.open(profile, options, revive=True)
             try:
                 product = (await chrome.root.send("Browser.getVersion"))["product"]
             finally:

@@ -34,7 +34,7 @@ _WINDOWS = (
     r"Microsoft\Edge\Application\msedge.exe",
     r"BraveSoftware\Brave-Browser\Application\brave.exe",
 )
-# For each make: a word of its executable's path, and its folder on Linux, macOS and Windows.
+# For each brand: a word of its executable's path, and its folder on Linux, macOS and Windows.
 _BRANDS = (
     ("google", "google-chrome", "Google/Chrome", "Google/Chrome"),
     ("chromium", "chromium", "Chromium", "Chromium"),
@@ -60,42 +60,44 @@ class UserDataFolder(NamedTuple):
 
 
 def user_data_folders(platform: str, env: Mapping[str, str]) -> list[UserDataFolder]:
-    """Where the user's own browsers may keep their profiles, best first. CHROME_AGENT_USER_DATA is the only place."""
-    if named := env.get("CHROME_AGENT_USER_DATA"):
-        return [UserDataFolder(Path(named).expanduser())]
+    """Where the user's own browsers may keep their profiles, best first. CHROME_AGENT_USER_DATA replaces the list."""
+    if configured := env.get("CHROME_AGENT_USER_DATA"):
+        return [UserDataFolder(Path(configured).expanduser())]
     sandboxed = _SANDBOXED if platform not in ("darwin", "win32") else ()
     return default_user_data_folders(platform, env) + [
-        UserDataFolder(_home(env) / folder, make) for make, folder in sandboxed
+        UserDataFolder(_home(env) / folder, brand) for brand, folder in sandboxed
     ]
 
 
 def default_user_data_folders(
     platform: str, env: Mapping[str, str], *, previews: bool = False
 ) -> list[UserDataFolder]:
-    """Where each make keeps its profiles unless told otherwise. `previews` adds Chrome's other channels."""
-    makes = _BRANDS + _PREVIEW_CHANNELS * previews
+    """Where each brand keeps its profiles by default. `previews` adds Chrome's other channels."""
+    brands = _BRANDS + _PREVIEW_CHANNELS * previews
     if platform == "darwin":
         return [
-            UserDataFolder(_home(env) / "Library/Application Support" / mac, make)
-            for make, _, mac, _ in makes
+            UserDataFolder(_home(env) / "Library/Application Support" / mac, brand)
+            for brand, _, mac, _ in brands
         ]
     if platform == "win32":
         local = Path(env.get("LOCALAPPDATA") or _home(env) / "AppData/Local")
-        return [UserDataFolder(local / windows / "User Data", make) for make, _, _, windows in makes]
+        return [UserDataFolder(local / windows / "User Data", brand) for brand, _, _, windows in brands]
     config = Path(env.get("CHROME_CONFIG_HOME") or env.get("XDG_CONFIG_HOME") or _home(env) / ".config")
-    return [UserDataFolder(config / linux, make) for make, linux, _, _ in makes]
+    return [UserDataFolder(config / linux, brand) for brand, linux, _, _ in brands]
 
 
 def _home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or env.get("USERPROFILE") or Path.home())
 
 
-def executable_for(data: UserDataFolder, env: Mapping[str, str]) -> str:
-    """The browser that wrote this folder, if it is installed: each make has its own key for cookies."""
-    own = (
-        each for each in executable_candidates(sys.platform, env) if data.brand and data.brand in each.lower()
+def executable_for(user_data: UserDataFolder, env: Mapping[str, str]) -> str:
+    """The browser that wrote this folder, if it is installed: each brand has its own cookie encryption key."""
+    same_brand = (
+        each
+        for each in executable_candidates(sys.platform, env)
+        if user_data.brand and user_data.brand in each.lower()
     )
-    found = (shutil.which(each, path=env.get("PATH")) for each in own)
+    found = (shutil.which(each, path=env.get("PATH")) for each in same_brand)
     return next(filter(None, found), None) or find_browser(env)
 
 
@@ -116,12 +118,12 @@ def executable_candidates(platform: str, env: Mapping[str, str]) -> Iterator[str
 
 
 def find_browser(env: Mapping[str, str] = os.environ) -> str:
-    if named := env.get("CHROME_AGENT_CHROME"):
-        if found := shutil.which(os.path.expanduser(named), path=env.get("PATH")):
+    if configured := env.get("CHROME_AGENT_CHROME"):
+        if found := shutil.which(os.path.expanduser(configured), path=env.get("PATH")):
             return found
         raise Failure(
             "browser_unavailable",
-            f"CHROME_AGENT_CHROME names {named}, which is not an executable file.",
+            f"CHROME_AGENT_CHROME names {configured}, which is not an executable file.",
             "Set it to the browser's full path, or unset it to search the usual places.",
         )
     for candidate in executable_candidates(sys.platform, env):

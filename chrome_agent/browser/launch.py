@@ -72,9 +72,9 @@ _PREFERENCES = {
     "autofill": {"credit_card_enabled": False, "profile_enabled": False},
     "translate": {"enabled": False},
 }
-# We find, and tell apart, our browsers by these.
+# Callers cannot set these flags, because we rely on them to find and identify our browsers.
 _RESERVED_FLAGS = ("--user-data-dir", "--remote-debugging-pipe", "--type")
-# Matched against what Chrome printed, which is the only account of a failed start.
+# Matched against what Chrome printed, which is the only evidence of why a launch failed.
 _HINTS = (
     ("x server", "There is no display. Leave out --headed, or run under xvfb-run."),
     ("$display", "There is no display. Leave out --headed, or run under xvfb-run."),
@@ -87,7 +87,7 @@ _HINTS = (
 
 
 class LaunchOptions(msgspec.Struct, frozen=True, kw_only=True):
-    """How a caller asks for its browser."""
+    """The caller's options for launching or attaching to a browser."""
 
     connect: str | None = None
     headed: bool = False
@@ -102,15 +102,15 @@ class LaunchOptions(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def is_root() -> bool:
-    """Chrome will not start as root with its sandbox on."""
+    """Whether we run as root, where Chrome will not start with its sandbox on."""
     return hasattr(os, "geteuid") and os.geteuid() == 0
 
 
-def command_line(executable: str, user_data: Path, wanted: LaunchOptions, *, root: bool) -> list[str]:
+def command_line(executable: str, user_data: Path, options: LaunchOptions, *, root: bool) -> list[str]:
     # Chrome reads only the last of each of these switches, so the caller's lists are merged with ours.
     features = {"--enable-features": list(_FEATURES_ON), "--disable-features": list(_FEATURES_OFF)}
     extra = []
-    for argument in (*wanted.own_args, *wanted.chrome_args):
+    for argument in (*options.own_args, *options.chrome_args):
         switch, _, value = argument.partition("=")
         if switch in features:
             features[switch].append(value)
@@ -127,9 +127,9 @@ def command_line(executable: str, user_data: Path, wanted: LaunchOptions, *, roo
         f"--user-data-dir={user_data}",
         *_FLAGS,
         *(f"{switch}={','.join(names)}" for switch, names in features.items()),
-        *([f"--window-name={user_data.parent.name} - chrome-agent"] if wanted.headed else _HEADLESS_FLAGS),
+        *([f"--window-name={user_data.parent.name} - chrome-agent"] if options.headed else _HEADLESS_FLAGS),
         *(["--no-sandbox"] if root else []),
-        *([f"--proxy-server={wanted.proxy_server}"] if wanted.proxy_server else []),
+        *([f"--proxy-server={options.proxy_server}"] if options.proxy_server else []),
         *extra,
         "about:blank",
     ]
@@ -144,10 +144,10 @@ def advertised_endpoint(user_data: Path) -> str | None:
         return None
 
 
-async def launch(profile: Profile, wanted: LaunchOptions) -> str:
+async def launch(profile: Profile, options: LaunchOptions) -> str:
     """Start the browser, on a profile cleared of leftovers, and return its endpoint. Cancelling ends it again."""
-    env = wanted.env or os.environ
-    arguments = command_line(find_browser(env), profile.user_data, wanted, root=is_root())
+    env = options.env or os.environ
+    arguments = command_line(find_browser(env), profile.user_data, options, root=is_root())
     idle_seconds = profile.idle_minutes() * 60
     private_folder(profile.user_data)
     preferences = profile.user_data / "Default" / "Preferences"
@@ -156,15 +156,15 @@ async def launch(profile: Profile, wanted: LaunchOptions) -> str:
         download = {"default_directory": str(private_folder(home() / "tmp")), "prompt_for_download": False}
         write_private(preferences, msgspec.json.encode(_PREFERENCES | {"download": download}))
     write_private(profile.log, b"")
-    if sys.platform == "linux" and not wanted.headed:
+    if sys.platform == "linux" and not options.headed:
         env = external_protocols.env_blocking_prompts(env, profile.folder / "bin")
-    # First, so that there is no moment at which a killed caller leaves a browser with no keeper.
-    watcher = watchdog_process.start(str(profile.folder), idle_seconds)
+    # Start the watchdog first, so that a caller killed at any moment never leaves a browser without one.
+    watchdog = watchdog_process.start(str(profile.folder), idle_seconds)
     try:
         return await _start(profile, arguments, env)
     except BaseException:
-        watcher.kill()
-        watcher.wait()
+        watchdog.kill()
+        watchdog.wait()
         raise
 
 
@@ -185,9 +185,9 @@ async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str])
     try:
         while not (endpoint := advertised_endpoint(profile.user_data)):
             if process.poll() is not None:
-                said = profile.log.read_text(errors="replace")
+                output = profile.log.read_text(errors="replace")
                 raise _launch_error(
-                    f"{arguments[0]} exited with status {process.returncode} as it started.", said
+                    f"{arguments[0]} exited with status {process.returncode} as it started.", output
                 )
             await asyncio.sleep(0.01)
     except asyncio.CancelledError:
@@ -197,10 +197,10 @@ async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str])
     return endpoint
 
 
-def _launch_error(what: str, said: str) -> Failure:
-    words = "\n".join(said.strip().splitlines()[-8:])[-1500:]
-    remedy = next(
-        (remedy for sign, remedy in _HINTS if sign in words.lower()),
+def _launch_error(message: str, output: str) -> Failure:
+    tail = "\n".join(output.strip().splitlines()[-8:])[-1500:]
+    hint = next(
+        (hint for marker, hint in _HINTS if marker in tail.lower()),
         "Check that this browser starts by itself, or set CHROME_AGENT_CHROME to another.",
     )
-    return Failure("browser_unavailable", f"{what} It said:\n{words}" if words else what, remedy)
+    return Failure("browser_unavailable", f"{message} It said:\n{tail}" if tail else message, hint)

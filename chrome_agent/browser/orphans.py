@@ -1,4 +1,4 @@
-"""Processes on this state folder's profiles that no record answers for."""
+"""Finding and ending orphans: browser processes on this state folder's profiles that have no matching record."""
 
 from chrome_agent.browser import processes
 from chrome_agent.browser.chrome import Chrome, retire
@@ -9,15 +9,15 @@ from chrome_agent.store.locks import Lock
 
 
 def find_orphans() -> dict[str, list[processes.BrowserProcess]]:
-    """By browser name. One that is starting just now has no record yet, and is among them."""
+    """Orphans by browser name. Includes a browser that is still starting, since it has no record yet."""
     running: dict[str, list[processes.BrowserProcess]] = {}
     for each in processes.list_browser_processes(home() / "profiles"):
         running.setdefault(each.name, []).append(each)
-    return {name: seen for name, seen in running.items() if not _has_record(name, seen)}
+    return {name: found for name, found in running.items() if not _has_record(name, found)}
 
 
 async def end_orphans() -> list[str]:
-    """End them, and delete the ephemeral profiles that have no browser. Returns the names."""
+    """End the orphans, and delete the ephemeral profiles that have no browser. Returns the names."""
     ended = []
     for name in sorted({*find_orphans(), *filter(_is_ephemeral, Profile.names())}):
         profile = Profile(name)
@@ -31,7 +31,7 @@ async def end_orphans() -> list[str]:
         try:
             running = processes.profile_processes(profile.user_data)
             if name in find_orphans() or not running:
-                # Asked to quit if it answers, so that its cookies are written.
+                # A browser that responds is asked to quit, so that its cookies are written.
                 chrome = await Chrome.find(profile) if profile.load() is None else None
                 await retire(profile, chrome)
                 if chrome:
@@ -50,11 +50,11 @@ def _is_ephemeral(name: str) -> bool:
         return False
 
 
-def _has_record(name: str, seen: list[processes.BrowserProcess]) -> bool:
+def _has_record(name: str, found: list[processes.BrowserProcess]) -> bool:
     try:
         record: BrowserRecord | None = Profile(name).load()
     except Failure:
-        # A newer release wrote it, or the name is none that we would give.
+        # A newer release wrote the record, or the name is not a valid one: leave the browser alone.
         return True
     # In a sandbox with its own process ids, the recorded pid is not one that we see.
-    return record is not None and record.launched and any(each.is_main for each in seen)
+    return record is not None and record.launched and any(each.is_main for each in found)

@@ -1,4 +1,4 @@
-"""Telling our browser's processes from everyone else's, and ending them."""
+"""Finding, measuring and killing the processes of the browsers that we launched."""
 
 import os
 import re
@@ -25,29 +25,29 @@ def list_browser_processes(profiles: Path, pid: int | None = None) -> list[Brows
     for candidate in [pid] if pid else psutil.pids():
         with suppress(psutil.Error):
             process = psutil.Process(candidate)
-            words = process.cmdline()
+            arguments = process.cmdline()
             # Chrome rewrites its title on Linux, which joins the arguments into one.
-            line = " ".join(words) + " "
+            line = " ".join(arguments) + " "
             if (match := flag.search(line)) and _is_browser(process, line):
                 found.append(BrowserProcess(match[1], process, " --type=" not in line))
     return found
 
 
 def _is_browser(process: psutil.Process, line: str) -> bool:
-    """A grep or a shell may have the profile's flag among its words too."""
+    """A grep or a shell may have the profile's flag among its arguments too."""
     if hasattr(os, "geteuid") and process.uids().real != os.getuid():
         return False
     return " --type=" in line or " --remote-debugging-port=" in line
 
 
 def browser_process(user_data: Path, pid: int | None = None) -> psutil.Process | None:
-    """The main process of the browser on this profile. A pid is only a place to look first."""
-    seen = list_browser_processes(user_data.parent.parent, pid)
-    return next((each.process for each in seen if each.is_main and each.name == user_data.parent.name), None)
+    """The main process of the browser on this profile. Given `pid`, only that process is checked."""
+    found = list_browser_processes(user_data.parent.parent, pid)
+    return next((each.process for each in found if each.is_main and each.name == user_data.parent.name), None)
 
 
 def profile_processes(user_data: Path) -> list[psutil.Process]:
-    """All that run on this profile: helpers that outlived the main process too."""
+    """Every process on this profile, including child processes that outlived the main one."""
     found: set[psutil.Process] = set()
     for each in list_browser_processes(user_data.parent.parent):
         if each.name == user_data.parent.name:
@@ -56,7 +56,7 @@ def profile_processes(user_data: Path) -> list[psutil.Process]:
 
 
 def memory_bytes(processes: list[psutil.Process]) -> int:
-    """Bytes, with what the processes share counted once where the system can tell."""
+    """Shared memory is counted once where the system can tell."""
     total = 0
     for process in processes:
         with suppress(psutil.Error):
@@ -81,7 +81,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def is_suspended(pid: int) -> bool:
-    """By Ctrl+Z or SIGSTOP."""
+    """Whether the process was stopped by Ctrl+Z or SIGSTOP."""
     with suppress(psutil.Error):
         return bool(psutil.Process(pid).status() == psutil.STATUS_STOPPED)
     return False
@@ -108,7 +108,7 @@ def tcp_connections(process: psutil.Process) -> list[Any]:
 
 
 def kill(processes: list[psutil.Process]) -> None:
-    """psutil checks each one's start time first, so a reused pid is safe."""
+    """psutil checks each process's start time first, so a reused pid is safe."""
     for process in processes:
         with suppress(psutil.Error):
             process.kill()

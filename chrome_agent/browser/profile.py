@@ -1,4 +1,4 @@
-"""The folder of one named browser, and what is remembered about it."""
+"""The folder of one named browser, and the records stored in it."""
 
 import os
 import shutil
@@ -23,13 +23,13 @@ class BrowserRecord(msgspec.Struct, kw_only=True):
     endpoint: str
     launched: bool
     pid: int | None = None
-    # With the pid, this tells our process from a later one that reuses the number.
+    # With the pid, this distinguishes our process from a later one that reuses the number.
     process_started: float | None = None
     since: float = 0
     headed: bool = False
     proxy_server: str | None = None
     chrome_args: tuple[str, ...] = ()
-    # `show` or `hide` chose `headed`, which then outranks the flag.
+    # `show` or `hide` chose `headed`, which then overrides the --headed flag.
     switched: bool = False
     # Ended for being idle. The record stays, so that the next launch has the same flags.
     retired: bool = False
@@ -43,7 +43,7 @@ class LifetimeSettings(msgspec.Struct, kw_only=True):
     """Written before the launch, so that it holds even if the caller is killed during it."""
 
     version: int = VERSION
-    # None leaves it to config.toml.
+    # None means the value in config.toml.
     idle_minutes: float | None = None
     ephemeral: bool = False
     cloned_from: str | None = None
@@ -84,11 +84,11 @@ class Profile:
     def lifetime(self) -> LifetimeSettings:
         return files.load_or_none(self._lifetime_file, LifetimeSettings, VERSION) or LifetimeSettings()
 
-    def save_lifetime(self, life: LifetimeSettings) -> None:
-        files.save(self._lifetime_file, life)
+    def save_lifetime(self, lifetime: LifetimeSettings) -> None:
+        files.save(self._lifetime_file, lifetime)
 
     def idle_minutes(self) -> float:
-        """0 for never."""
+        """The idle limit; 0 means that the browser is never ended for being idle."""
         minutes = self.lifetime().idle_minutes
         if minutes is None:
             minutes = config.load().idle_minutes
@@ -108,9 +108,9 @@ class Profile:
                 return path.stat().st_mtime
         return 0
 
-    def delete(self, spare: tuple[str, ...] = ()) -> None:
-        """Remove the folder, or all of it but the files to `spare`."""
-        if not any((self.folder / name).exists() for name in spare):
+    def delete(self, keep: tuple[str, ...] = ()) -> None:
+        """Remove the folder, or all of it but the files to `keep`."""
+        if not any((self.folder / name).exists() for name in keep):
             if self.folder.is_symlink():
                 self.folder.unlink()
             shutil.rmtree(self.folder, ignore_errors=True)
@@ -118,7 +118,7 @@ class Profile:
         for path in self.folder.iterdir():
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path, ignore_errors=True)
-            elif path.name not in spare and path != self.launch_lock:
+            elif path.name not in keep and path != self.launch_lock:
                 path.unlink(missing_ok=True)
 
 

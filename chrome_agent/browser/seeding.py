@@ -1,4 +1,4 @@
-"""How a profile begins: empty, as a copy of another's logins, or as one to be thrown away."""
+"""Setting up a new profile: empty, cloned from another profile's logins, or ephemeral."""
 
 import math
 import shutil
@@ -17,52 +17,54 @@ _STORAGE = ("Local State", "Default/Local Storage", "Default/IndexedDB", "Defaul
 
 
 def has_data(profile: Profile) -> bool:
-    """Whether a browser has ever run on it."""
+    """Whether a browser has ever run on this profile."""
     return any(
         (profile.user_data / name).exists() for name in ("Local State", "Default/History", *COOKIE_FILES)
     )
 
 
-def resolve_lifetime(profile: Profile, wanted: LaunchOptions, *, new: bool) -> LifetimeSettings:
-    """What is stored, with the caller's wishes. Those that would cost an existing profile its logins are refused."""
-    life = profile.lifetime()
-    if wanted.idle_minutes is not None:
-        life.idle_minutes = wanted.idle_minutes if math.isfinite(wanted.idle_minutes) else 0
+def resolve_lifetime(profile: Profile, options: LaunchOptions, *, new: bool) -> LifetimeSettings:
+    """The stored settings, updated from `options`. Refuses options that would lose an existing profile's logins."""
+    lifetime = profile.lifetime()
+    if options.idle_minutes is not None:
+        lifetime.idle_minutes = options.idle_minutes if math.isfinite(options.idle_minutes) else 0
     if new:
-        life.ephemeral, life.cloned_from = wanted.ephemeral, wanted.clone_from
-        return life
+        lifetime.ephemeral, lifetime.cloned_from = options.ephemeral, options.clone_from
+        return lifetime
     hint = "Give it a new --browser name, or delete this one first with close --purge."
-    if wanted.ephemeral and not life.ephemeral:
+    if options.ephemeral and not lifetime.ephemeral:
         raise Failure(
             "bad_request",
             f"Browser {profile.name!r} has a lasting profile, which --ephemeral would delete.",
             hint,
         )
-    if wanted.clone_from and wanted.clone_from != life.cloned_from:
+    if options.clone_from and options.clone_from != lifetime.cloned_from:
         raise Failure(
             "bad_request", f"Browser {profile.name!r} has a profile, which --clone-from would replace.", hint
         )
-    return life
+    return lifetime
 
 
 def clone_source(profile: Profile, name: str) -> Profile:
     """The profile that --clone-from names."""
-    found = Profile(name)
+    source = Profile(name)
     if name == profile.name:
         raise Failure(
             "bad_request", f"{name!r} cannot be a clone of itself.", "Give the clone a --browser name."
         )
-    if not has_data(found):
-        close = nearest(name, [each for each in Profile.names() if has_data(Profile(each))])
-        hint = f"Did you mean {close!r}?" if close else "browsers list shows those there are."
+    if not has_data(source):
+        suggestion = nearest(name, [each for each in Profile.names() if has_data(Profile(each))])
+        hint = f"Did you mean {suggestion!r}?" if suggestion else "browsers list shows those there are."
         raise Failure("not_found", f"There is no profile {name!r} to clone.", hint)
-    return found
+    return source
 
 
 def copy_logins(source: Profile, target: Profile, *, cookies: bool) -> None:
-    """Caches, history and open tabs stay behind."""
-    jars = [name + ending for name in COOKIE_FILES for ending in cookie_db.SUFFIXES] if cookies else []
-    for name in (*_STORAGE, *jars):
+    """Copy site storage and optionally cookies, but not caches, history or open tabs."""
+    cookie_files = (
+        [name + suffix for name in COOKIE_FILES for suffix in cookie_db.SUFFIXES] if cookies else []
+    )
+    for name in (*_STORAGE, *cookie_files):
         _copy(source.user_data / name, target.user_data / name)
 
 

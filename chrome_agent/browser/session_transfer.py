@@ -1,4 +1,4 @@
-"""Carrying what a running browser holds only in memory over to another: cookies and web storage."""
+"""Transferring a running browser's in-memory cookies and web storage to another browser."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -12,13 +12,13 @@ StorageItems = list[list[str]]
 # A page in a dialog or an endless loop never answers.
 _READ_TIMEOUT_S = 5.0
 _COOKIE_KEYS = "name value domain path secure httpOnly sameSite priority sourceScheme sourcePort partitionKey"
-# Answers a request without the site hearing of it.
+# An empty document, to fulfil a request without contacting the site.
 BLANK_RESPONSE: Json = {
     "responseCode": 200,
     "responseHeaders": [
         {"name": "Content-Type", "value": "text/html"},
         {"name": "Cache-Control", "value": "no-store"},
-        # No request for an icon either.
+        # Also prevents the request for a favicon.
         {"name": "Content-Security-Policy", "value": "default-src 'none'"},
     ],
     "body": "",
@@ -37,7 +37,7 @@ class OriginStorage(NamedTuple):
 
 
 async def get_cookies(root: Session) -> list[Json]:
-    """As Storage.setCookies takes them."""
+    """All cookies, in the form that Storage.setCookies takes."""
     return [
         {key: cookie[key] for key in _COOKIE_KEYS.split() if key in cookie}
         | ({} if cookie["session"] else {"expires": cookie["expires"]})
@@ -47,24 +47,24 @@ async def get_cookies(root: Session) -> list[Json]:
 
 
 async def set_cookies(root: Session, cookies: list[Json]) -> int:
-    """Returns how many were taken. One by one, since a single cookie that Chrome refuses fails a whole call."""
+    """Returns how many Chrome accepted. Each is sent separately, since one rejected cookie fails a whole call."""
     calls = [root.send("Storage.setCookies", cookies=[cookie]) for cookie in cookies]
-    return sum(isinstance(done, dict) for done in await asyncio.gather(*calls, return_exceptions=True))
+    return sum(isinstance(result, dict) for result in await asyncio.gather(*calls, return_exceptions=True))
 
 
 async def capture_session(root: Session) -> SessionState:
-    """Chrome writes localStorage to disk some seconds late, so that of the open tabs is asked for."""
+    """Chrome writes localStorage to disk some seconds late, so it is read from the open tabs."""
     targets = (await root.send("Target.getTargets"))["targetInfos"]
     tabs = [target["targetId"] for target in targets if target["type"] == "page"]
     found = await asyncio.gather(*(read_storage(root, tab, local=True) for tab in tabs))
     return SessionState(await get_cookies(root), {each.origin: each.items for each in found if each})
 
 
-async def restore_session(root: Session, logins: SessionState) -> None:
-    await set_cookies(root, logins.cookies)
-    if logins.storage:
+async def restore_session(root: Session, state: SessionState) -> None:
+    await set_cookies(root, state.cookies)
+    if state.storage:
         tab = (await root.send("Target.createTarget", url="about:blank", background=True))["targetId"]
-        for origin, items in logins.storage.items():
+        for origin, items in state.storage.items():
             await write_storage(root, tab, OriginStorage(origin, items), local=True)
         await root.send("Target.closeTarget", targetId=tab)
 
@@ -83,18 +83,18 @@ async def read_storage(root: Session, tab: str, *, local: bool) -> OriginStorage
 
 
 async def write_storage(root: Session, tab: str, storage: OriginStorage, *, local: bool) -> None:
-    """Storage is reached only through a document of its origin, so the tab gets an empty one, off the network."""
+    """Storage is only reachable through a document of its origin, so a blank one is served to the tab locally."""
     async with attach_to_tab(root, tab) as session:
         loaded = asyncio.Event()
         session.on("Page.frameNavigated", lambda _: loaded.set())
         await asyncio.gather(session.send("Page.enable"), serve_blank_pages(session))
         await session.send("Page.navigate", url=f"{storage.origin}/.chrome-agent")
         await loaded.wait()
-        area = _storage_id(storage.origin, local)
+        storage_id = _storage_id(storage.origin, local)
         await asyncio.gather(
-            session.send("DOMStorage.clear", storageId=area),
+            session.send("DOMStorage.clear", storageId=storage_id),
             *(
-                session.send("DOMStorage.setDOMStorageItem", storageId=area, key=key, value=value)
+                session.send("DOMStorage.setDOMStorageItem", storageId=storage_id, key=key, value=value)
                 for key, value in storage.items
             ),
         )

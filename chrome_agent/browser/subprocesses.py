@@ -7,7 +7,7 @@ from typing import Any
 
 
 def detached_options() -> dict[str, Any]:
-    """Popen options for a child that neither Ctrl+C nor our exit reaches."""
+    """Popen options for a child that survives Ctrl+C and the exit of this process."""
     if sys.platform == "win32":
         return {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
     return {"start_new_session": True}

@@ -1,7 +1,7 @@
-"""--copy-cookies: the cookies of the user's own profile, which is only ever read.
+"""--copy-cookies: copying cookies from the user's own profile, which is never modified.
 
-They are encrypted with a key that the system gives to the browser alone. So the file is copied, and a
-browser of the same make is started on the copy for a moment and asked for them.
+Cookies are encrypted with a key that the system gives to the browser alone. So the file is copied, and a
+browser of the same brand is briefly started on the copy to decrypt them.
 """
 
 import asyncio
@@ -55,37 +55,39 @@ class CookieSource(NamedTuple):
 class CookieCopyResult(NamedTuple):
     profile: Path
     copied: int
-    # In the file, but not decrypted or not accepted.
+    # Cookies that are in the file, but were not decrypted or were rejected.
     missed: int
 
 
 def find_source(env: Mapping[str, str]) -> CookieSource:
     """The profile last used, of the first browser that has one."""
-    places = user_data_folders(sys.platform, env)
-    for data in places:
-        for profile in (data.folder / _last_used_profile(data.folder), data.folder):
-            for file in (profile / place for place in cookie_db.RELATIVE_PATHS):
+    folders = user_data_folders(sys.platform, env)
+    for user_data in folders:
+        for profile in (user_data.folder / _last_used_profile(user_data.folder), user_data.folder):
+            for file in (profile / relative_path for relative_path in cookie_db.RELATIVE_PATHS):
                 if os.path.isfile(file):
-                    return CookieSource(data, profile, file)
-    looked = ", ".join(str(data.folder) for data in places[:4])
-    raise Failure("not_found", f"There is no profile with cookies to copy in {looked}.", _SET_USER_DATA_HINT)
+                    return CookieSource(user_data, profile, file)
+    searched = ", ".join(str(user_data.folder) for user_data in folders[:4])
+    raise Failure(
+        "not_found", f"There is no profile with cookies to copy in {searched}.", _SET_USER_DATA_HINT
+    )
 
 
 async def copy_into(
     root: Session, source: CookieSource, scratch: Path, env: Mapping[str, str]
 ) -> CookieCopyResult:
-    """`scratch`: a private folder, in which the copy lives until this returns."""
-    for left_over in scratch.glob("cookies-*"):
-        shutil.rmtree(left_over, ignore_errors=True)
+    """Set the source's cookies in a browser. The private folder `scratch` holds the database's copy meanwhile."""
+    for leftover in scratch.glob("cookies-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix="cookies-", dir=scratch, ignore_cleanup_errors=True) as folder:
-        # Chrome drops session cookies as it starts, so in the copy they have an expiry to know them by.
-        marker = int(time.time()) + 86_400
-        stored = _copy_database(source, Path(folder), marker)
+        # Chrome drops session cookies as it starts, so the copy gives them an expiry that identifies them.
+        session_expiry = int(time.time()) + 86_400
+        stored_count = _copy_database(source, Path(folder), session_expiry)
         try:
             async with asyncio.timeout(_DECRYPT_TIMEOUT_S):
                 cookies = (
                     await _decrypt_cookies(executable_for(source.user_data, env), Path(folder), env)
-                    if stored
+                    if stored_count
                     else []
                 )
         except TimeoutError:
@@ -95,16 +97,16 @@ async def copy_into(
                 "Unlock the keychain or allow its prompt, then try again.",
             ) from None
     for cookie in cookies:
-        if cookie.get("expires") == marker:
+        if cookie.get("expires") == session_expiry:
             del cookie["expires"]
     count = await session_transfer.set_cookies(root, cookies)
-    if stored and not count:
+    if stored_count and not count:
         raise Failure(
             "unsupported",
-            f"None of the {stored} cookies of {source.profile} could be decrypted.",
+            f"None of the {stored_count} cookies of {source.profile} could be decrypted.",
             "Unlock the keychain, or use the browser itself with --connect.",
         )
-    return CookieCopyResult(source.profile, count, max(stored - count, 0))
+    return CookieCopyResult(source.profile, count, max(stored_count - count, 0))
 
 
 def _last_used_profile(folder: Path) -> str:
@@ -113,8 +115,8 @@ def _last_used_profile(folder: Path) -> str:
     return "Default"
 
 
-def _copy_database(source: CookieSource, folder: Path, marker: int) -> int:
-    """Returns how many cookies there are. SQLite is never let near the original, which it might repair."""
+def _copy_database(source: CookieSource, folder: Path, session_expiry: int) -> int:
+    """Returns the number of unexpired cookies. SQLite opens only the copy, since it might repair the original."""
     copy = folder / "Default" / source.file.relative_to(source.profile)
     try:
         copy.parent.mkdir(parents=True)
@@ -124,31 +126,31 @@ def _copy_database(source: CookieSource, folder: Path, marker: int) -> int:
         with closing(sqlite3.connect(copy)) as database, database:
             database.execute(
                 "update cookies set is_persistent = 1, has_expires = 1, expires_utc = ? where not is_persistent",
-                [cookie_db.to_chrome_time(marker)],
+                [cookie_db.to_chrome_time(session_expiry)],
             )
             unexpired = "select count(*) from cookies where expires_utc > ?"
-            (stored,) = database.execute(unexpired, [cookie_db.to_chrome_time(time.time())]).fetchone()
+            (stored_count,) = database.execute(unexpired, [cookie_db.to_chrome_time(time.time())]).fetchone()
     except (OSError, sqlite3.Error) as error:
         raise Failure(
             "io",
             f"{source.file} could not be read: {getattr(error, 'strerror', None) or error}.",
             "Close the browser that is using it and try again, or use that browser with --connect.",
         ) from error
-    # On Windows the key is kept here.
+    # On Windows, Local State holds the encryption key.
     with suppress(OSError, ValueError, LookupError, TypeError):
         state = orjson.loads((source.profile.parent / "Local State").read_bytes())
         (folder / "Local State").write_bytes(orjson.dumps({"os_crypt": state["os_crypt"]}))
-    return int(stored)
+    return int(stored_count)
 
 
 async def _decrypt_cookies(executable: str, folder: Path, env: Mapping[str, str]) -> list[Json]:
     as_root = ["--no-sandbox"] if is_root() else []
-    quiet = subprocess.DEVNULL
+    devnull = subprocess.DEVNULL
     reader = psutil.Popen(
         [executable, f"--user-data-dir={folder}", *_FLAGS, *as_root, "about:blank"],
-        stdin=quiet,
-        stdout=quiet,
-        stderr=quiet,
+        stdin=devnull,
+        stdout=devnull,
+        stderr=devnull,
         env=env_without_secrets(env),
     )
     try:
@@ -163,10 +165,10 @@ async def _decrypt_cookies(executable: str, folder: Path, env: Mapping[str, str]
         with closing(connection):
             return await session_transfer.get_cookies(connection.root)
     finally:
-        family = processes.process_tree(reader)
-        processes.kill(family)
-        # Until they are gone they may write to the folder that is about to be removed.
-        while any(map(processes.is_alive, family)):
+        tree = processes.process_tree(reader)
+        processes.kill(tree)
+        # Wait for the processes to exit, since they may still write to the folder that is about to be removed.
+        while any(map(processes.is_alive, tree)):
             await asyncio.sleep(0.01)
         reader.wait()
         crash_cleanup.remove_stale_files(folder)

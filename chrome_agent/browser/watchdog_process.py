@@ -15,7 +15,7 @@ _FIRST_SWEEP_S = 0.5
 
 
 def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
-    """Start a watchdog for this profile; an earlier one steps down. The caller holds the launch lock."""
+    """Start a watchdog for this profile; any earlier one exits. The caller holds the launch lock."""
     path = os.path.join(folder, _LOCK_FILE)
     if os.path.lexists(path):
         os.unlink(path)
@@ -23,7 +23,7 @@ def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
     lock = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
     try:
         os.write(lock, token.encode())
-        held = _try_lock(lock)
+        is_locked = _try_lock(lock)
         return subprocess.Popen(
             [sys.executable, "-I", "-S", _SCRIPT, folder, token, str(idle_seconds)],
             stdin=subprocess.DEVNULL,
@@ -31,7 +31,7 @@ def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
             stderr=subprocess.DEVNULL,
             cwd=os.path.abspath(os.sep),
             env=env_without_secrets(os.environ),
-            pass_fds=[lock] if held else [],
+            pass_fds=[lock] if is_locked else [],
             **detached_options(),
         )
     finally:
@@ -39,7 +39,7 @@ def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
 
 
 def ensure_running(folder: str) -> None:
-    """Replace a watchdog that was killed. Where that cannot be told, it is taken to be alive."""
+    """Replace a watchdog that was killed. Where the lock cannot be tested (Windows), it is assumed alive."""
     try:
         with open(os.path.join(folder, _LOCK_FILE), "rb") as lock:
             if not _try_lock(lock.fileno()):

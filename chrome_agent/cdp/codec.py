@@ -13,8 +13,8 @@ _ESCAPES = re.compile(
 
 def repair(data: bytes) -> bytes:
     """The same JSON with every lone surrogate and invalid byte turned into U+FFFD."""
-    mended = _ESCAPES.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
-    return mended.decode(errors="replace").encode()
+    repaired = _ESCAPES.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
+    return repaired.decode(errors="replace").encode()
 
 
 def loads(data: bytes) -> Any:

@@ -44,10 +44,10 @@ class Unsupported(Failure, CdpError):
 
 def _to_exception(method: str, error: Json) -> Exception:
     """Chrome's own errors have only a message; a relay's also name the failure."""
-    if named := error.get("failure"):
+    if failure := error.get("failure"):
         if error.get("optional"):
-            return Unsupported(method, named["error"], named["hint"])
-        return Failure(**named)
+            return Unsupported(method, failure["error"], failure["hint"])
+        return Failure(**failure)
     detail = f" ({error['data']})" if error.get("data") else ""
     return CdpError(method, f"{error.get('message')}{detail}")
 
@@ -90,7 +90,7 @@ class Session:
         return self._call(method, params, True)
 
     def on(self, event: str, listener: Listener) -> None:
-        """`*` hears every event, as {method, params}."""
+        """A listener for `*` receives every event, as {method, params}."""
         self._listeners.setdefault(event, []).append(listener)
 
     def off(self, event: str, listener: Listener) -> None:
@@ -116,17 +116,17 @@ class Session:
         elif self.detached:
             reject(future, Detached(method, "the target is gone"))
         else:
-            number = self.connection._write(self, method, params, raw)
-            self._pending[number] = (method, future)
-            future.add_done_callback(lambda _: self._forget(number))
+            call_id = self.connection._write(self, method, params, raw)
+            self._pending[call_id] = (method, future)
+            future.add_done_callback(lambda _: self._forget(call_id))
         return future
 
-    def _forget(self, number: int) -> None:
-        del self._pending[number]
-        del self.connection._callers[number]
+    def _forget(self, call_id: int) -> None:
+        del self._pending[call_id]
+        del self.connection._callers[call_id]
 
-    def _resolve(self, number: int, result: Any, error: Json | None) -> None:
-        method, future = self._pending[number]
+    def _resolve(self, call_id: int, result: Any, error: Json | None) -> None:
+        method, future = self._pending[call_id]
         if error is not None:
             reject(future, _to_exception(method, error))
         elif not future.done():
@@ -203,7 +203,7 @@ class Connection:
         if session := self._sessions.pop(id, None):
             session.detached = True
             session.fail_pending(lambda method: Detached(method, "the target is gone"))
-            # When we are the ones to detach, Chrome does not tell of the frames and workers that go too.
+            # When we are the ones to detach, Chrome sends no event for the frames and workers that are detached too.
             for child in session._children:
                 self._detach(child)
 

@@ -43,8 +43,8 @@ class LocalSocket(asyncio.Protocol):
         self._socket = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
-        *ended, rest = data.split(b"\0")
-        for tail in ended:
+        *complete, rest = data.split(b"\0")
+        for tail in complete:
             message, self._partial = b"".join([*self._partial, tail]), []
             self._on_message(message)
         if rest:

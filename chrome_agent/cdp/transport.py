@@ -1,4 +1,4 @@
-"""What carries DevTools messages, and the WebSocket that usually does."""
+"""The transport interface for DevTools messages, and its usual implementation, a WebSocket."""
 
 import asyncio
 from collections.abc import Callable

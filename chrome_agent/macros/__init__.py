@@ -1,1 +1,1 @@
-"""The macro file, distilling one from what was recorded, running it, and reports of a run."""
+"""Macros: the file format, building one from recorded commands, running it, and reporting on the run."""

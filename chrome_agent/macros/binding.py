@@ -1,4 +1,4 @@
-"""A macro checked as a whole, and its steps with their parameters' values in."""
+"""Validating a macro, and substituting parameter values into its steps."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,16 +13,16 @@ from chrome_agent.types import Json
 
 
 @contextmanager
-def errors_in_step(macro: Macro, at: int) -> Iterator[None]:
+def errors_in_step(macro: Macro, index: int) -> Iterator[None]:
     try:
         yield
     except Failure as failure:
-        failure.error = f"Step {at} of macro {macro.name!r}: {failure.error} Nothing was run."
+        failure.error = f"Step {index} of macro {macro.name!r}: {failure.error} Nothing was run."
         raise
 
 
 def validated_params(macro: Macro) -> dict[str, Param]:
-    """Refuses a macro that no values could make sound."""
+    """The macro's parameters. Refuses a macro that is invalid whatever values it is given."""
     params = dict(macro.params)
     for name, param in params.items():
         if param.secret and param.default and not param.default.startswith(placeholders.SOURCE_PREFIXES):
@@ -31,8 +31,8 @@ def validated_params(macro: Macro) -> dict[str, Param]:
                 f"The secret parameter {name} of macro {macro.name!r} has its value in the file.",
                 "Remove the default, or make it a source such as env:NAME.",
             )
-    for at, step in enumerate(macro.steps):
-        with errors_in_step(macro, at):
+    for index, step in enumerate(macro.steps):
+        with errors_in_step(macro, index):
             _check_targets(step)
             parts = [step.do, msgspec.to_builtins(step.expect), *step.fallbacks]
             for name in (name for part in parts for name in placeholders.used_names(part)):
@@ -47,26 +47,26 @@ def validated_params(macro: Macro) -> dict[str, Param]:
     return params
 
 
-def resolve_values(name: str, params: Mapping[str, Param], given: Mapping[str, str]) -> dict[str, str]:
-    for key in given:
+def resolve_values(name: str, params: Mapping[str, Param], supplied: Mapping[str, str]) -> dict[str, str]:
+    for key in supplied:
         if key not in params:
-            close = nearest(key, params)
-            hint = f"Did you mean {close}?" if close else f"It takes {', '.join(params) or 'none'}."
+            suggestion = nearest(key, params)
+            hint = f"Did you mean {suggestion}?" if suggestion else f"It takes {', '.join(params) or 'none'}."
             raise Failure("bad_request", f"Macro {name!r} has no parameter {key[:80]!r}.", hint)
     defaults = {key: param.default for key, param in params.items() if isinstance(param.default, str)}
-    found = {key: "" for key, param in params.items() if not param.required} | defaults | dict(given)
-    if missing := [key for key in params if key not in found]:
+    values = {key: "" for key, param in params.items() if not param.required} | defaults | dict(supplied)
+    if missing := [key for key in params if key not in values]:
         flags = " ".join(f"--var {key}={'env:NAME' if params[key].secret else 'VALUE'}" for key in missing)
         raise Failure(
             "bad_request",
             f"Macro {name!r} needs {', '.join(missing)}. Nothing was run.",
             f"Give {'it' if len(missing) == 1 else 'them'} in vars, or as {flags}.",
         )
-    return found
+    return values
 
 
-def bind_step(step: Step, values: Mapping[str, str], secret: set[str]) -> Step:
-    guards = placeholders.substitute(msgspec.to_builtins(step.expect), values, secret)
+def bind_step(step: Step, values: Mapping[str, str], secret_names: set[str]) -> Step:
+    guards = placeholders.substitute(msgspec.to_builtins(step.expect), values, secret_names)
     try:
         expect = msgspec.convert(guards, Guards)
     except msgspec.ValidationError:
@@ -75,16 +75,16 @@ def bind_step(step: Step, values: Mapping[str, str], secret: set[str]) -> Step:
         ) from None
     return msgspec.structs.replace(
         step,
-        do=placeholders.substitute(step.do, values, secret),
+        do=placeholders.substitute(step.do, values, secret_names),
         expect=expect,
-        fallbacks=[placeholders.substitute(each, values, secret) for each in step.fallbacks],
+        fallbacks=[placeholders.substitute(each, values, secret_names) for each in step.fallbacks],
     )
 
 
 def candidate_requests(step: Step) -> list[Json]:
     """The step's request, then the same with each fallback as its target."""
-    unaimed = {key: value for key, value in step.do.items() if key not in TARGET_KEYS}
-    return [step.do, *(unaimed | fallback for fallback in step.fallbacks)]
+    without_target = {key: value for key, value in step.do.items() if key not in TARGET_KEYS}
+    return [step.do, *(without_target | fallback for fallback in step.fallbacks)]
 
 
 def _check_targets(step: Step) -> None:

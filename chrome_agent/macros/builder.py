@@ -1,4 +1,4 @@
-"""From what was done, dead ends and all, to the steps that did the task."""
+"""Building a macro from recorded commands, leaving out the failed attempts and other dead ends."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from chrome_agent.macros.recording import OmittedCommand, RecordedCommand
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.types import Json
 
-# A command's own name, and whether it sends input to the page; None for one that this release lacks.
+# Returns a command's canonical name and whether it sends input to the page; None for an unknown command.
 CommandLookup = Callable[[str], tuple[str, bool] | None]
 
 _START_COMMANDS = ("goto", "navigate_and_read")
@@ -31,12 +31,12 @@ _NON_ACTION_STEPS = (
     "extract",
     "download",
 )
-# They shape the reply, not what happens.
+# Request keys that shape the reply but do not change what the command does.
 _REPLY_OPTIONS = ("inspect", "max_depth", "budget", "page")
 
 
 class _SkippedStep(Exception):
-    """`dropped` was no part of the task. `refused` was, so the macro falls short of it."""
+    """A `dropped` command was not part of the task. A `refused` one was, so the macro is incomplete."""
 
     def __init__(self, kind: Literal["dropped", "refused"], reason: str) -> None:
         self.kind, self.reason = kind, reason
@@ -57,7 +57,7 @@ class MacroBuilder:
     def build(
         self, name: str, entries: Mapping[int, RecordedCommand], start: int | None, page: str | None
     ) -> Macro:
-        """From entry `start`, or else the last goto, which must be on `page` if that is given."""
+        """Build from entry `start` on, or else from the last goto, which must be on `page` if that is given."""
         self.started_at = self._default_start(entries, page) if start is None or not entries else start
         if self.started_at not in entries:
             raise Failure(
@@ -66,23 +66,26 @@ class MacroBuilder:
                 "Run macro history to see them.",
             )
         chosen = {index: entry for index, entry in entries.items() if index >= self.started_at}
-        naming, base = Parameterizer(self.literals, self.secret_values), chosen[self.started_at].page
-        pages, urls = {base}, dict[str, str]()
+        parameterizer, start_page = (
+            Parameterizer(self.literals, self.secret_values),
+            chosen[self.started_at].page,
+        )
+        pages, urls = {start_page}, dict[str, str]()
         steps: list[Step] = []
         site = None
         for index, entry in chosen.items():
-            cmd, acts = self.identify(entry.cmd["cmd"]) or (entry.cmd["cmd"], False)
+            cmd, is_action = self.identify(entry.cmd["cmd"]) or (entry.cmd["cmd"], False)
             if cmd in _START_COMMANDS and start is not None:
                 pages.add(entry.page)
             try:
                 if entry.page not in pages:
                     raise _SkippedStep("dropped", f"it was on another page, {entry.page}")
-                self._check_is_step(cmd, acts, entry, chosen.get(index + 1))
-                step = self._build_step(cmd, entry, naming, urls.get(entry.page, ""))
+                self._check_is_step(cmd, is_action, entry, chosen.get(index + 1))
+                step = self._build_step(cmd, entry, parameterizer, urls.get(entry.page, ""))
             except _SkippedStep as skip:
                 getattr(self, skip.kind).append(OmittedCommand(index, cmd, skip.reason))
                 continue
-            if entry.page != base:
+            if entry.page != start_page:
                 step.do["page"] = entry.page
             steps.append(step)
             pages.update(step.opens)
@@ -93,7 +96,7 @@ class MacroBuilder:
             raise Failure(
                 "not_found", f"Nothing can be kept as a step ({reasons}).", "Do the task, then record."
             )
-        naming.check_all_found()
+        parameterizer.check_all_found()
         for step in steps:
             while step.opens and not any(each.do.get("page") == step.opens[-1] for each in steps):
                 step.opens.pop()
@@ -102,13 +105,13 @@ class MacroBuilder:
             name=name,
             site=site,
             recorded_at=library.utc_timestamp(),
-            params=naming.params,
+            params=parameterizer.params,
             steps=steps,
         )
 
     def _default_start(self, entries: Mapping[int, RecordedCommand], page: str | None) -> int:
-        own = {index: entry for index, entry in entries.items() if page in (None, entry.page)}
-        if not own:
+        on_page = {index: entry for index, entry in entries.items() if page in (None, entry.page)}
+        if not on_page:
             raise Failure(
                 "not_found",
                 f"No command has been run on page {page!r}, so there is nothing to record.",
@@ -116,16 +119,16 @@ class MacroBuilder:
             )
         gotos = [
             index
-            for index, entry in own.items()
+            for index, entry in on_page.items()
             if entry.response.get("ok") and (self.identify(entry.cmd["cmd"]) or ("",))[0] in _START_COMMANDS
         ]
-        return gotos[-1] if gotos else min(own)
+        return gotos[-1] if gotos else min(on_page)
 
     def _check_is_step(
-        self, cmd: str, acts: bool, entry: RecordedCommand, following: RecordedCommand | None
+        self, cmd: str, is_action: bool, entry: RecordedCommand, following: RecordedCommand | None
     ) -> None:
         reply = entry.response
-        if not (acts or cmd in _NON_ACTION_STEPS or cmd in self.keep):
+        if not (is_action or cmd in _NON_ACTION_STEPS or cmd in self.keep):
             raise _SkippedStep(
                 "dropped", "it is no action, wait or assertion; name it in keep to make it a step"
             )
@@ -145,36 +148,38 @@ class MacroBuilder:
             if any(counts.get(key) for key in ("added", "removed", "changed", "document_changed")):
                 raise _SkippedStep("refused", "another element got the input, and the page changed")
             raise _SkippedStep("dropped", "another element got the input")
-        single = cmd not in ("fill_form", "fill_and_submit")
-        again = following is not None and cmd == "fill" and _target_key(following) == _target_key(entry)
-        if single and (
-            reason in ("value_reverted", "form_invalid") or (reason == "value_rewritten" and again)
+        single_field = cmd not in ("fill_form", "fill_and_submit")
+        refilled = following is not None and cmd == "fill" and _target_key(following) == _target_key(entry)
+        if single_field and (
+            reason in ("value_reverted", "form_invalid") or (reason == "value_rewritten" and refilled)
         ):
             raise _SkippedStep("dropped", f"the page did not comply ({reason})")
         if any(isinstance(each, dict) and "xy" in each for each in (entry.cmd, *entry.cmd.values())):
             raise _SkippedStep("refused", "a point names no element; aim it by selector, or by role and name")
 
-    def _build_step(self, cmd: str, entry: RecordedCommand, naming: Parameterizer, url_before: str) -> Step:
+    def _build_step(
+        self, cmd: str, entry: RecordedCommand, parameterizer: Parameterizer, url_before: str
+    ) -> Step:
         reply = entry.response
         request = {key: value for key, value in with_locators(entry).items() if key not in _REPLY_OPTIONS}
-        request, used = naming.apply(request | {"cmd": cmd}, entry.secrets)
+        request, used = parameterizer.apply(request | {"cmd": cmd}, entry.secrets)
         request = secret_params.scrub_request(request, self.secrets)
         if REDACTED in request.get("selector", "") and reply.get("name") and "matches" not in reply:
-            # A password such as "password" is in many a selector.
+            # A password such as "password" may occur in the selector, so target by role and name instead.
             del request["selector"]
             request |= {"role": reply.get("role"), "name": placeholders.escape_placeholders(reply["name"])}
         if REDACTED in msgspec.json.encode(request).decode():
             raise _SkippedStep("refused", "it holds a secret outside a field; name that text in params")
         for name, param in used.items():
-            if param.secret or name not in naming.params:
-                naming.params[name] = param
-        aim = {key: request[key] for key in TARGET_KEYS if key in request}
+            if param.secret or name not in parameterizer.params:
+                parameterizer.params[name] = param
+        target = {key: request[key] for key in TARGET_KEYS if key in request}
         expect = guards.infer_guards(
             secret_params.scrub_reply(reply, self.secrets),
             guards.url_after(reply) if cmd in _START_COMMANDS and not _was_redirected(reply) else url_before,
-            # The origin is no part of a path.
+            # Leave out full URLs, since only the path is matched.
             [text for text in self.literals.values() if "://" not in text],
-            picked=bool(placeholders.used_names(aim)),
+            target_is_param=bool(placeholders.used_names(target)),
         )
         if placeholders.PLACEHOLDER.fullmatch(request.get("url", "")) and cmd in _START_COMMANDS:
             expect.url_matches = None
@@ -192,25 +197,25 @@ class MacroBuilder:
 def with_locators(entry: RecordedCommand) -> Json:
     """The entry's request with a role and name for each uid."""
     request = placeholders.map_strings(entry.cmd, lambda text, *_: text)
-    for place, key in uid_fields(request):
+    for holder, key in uid_fields(request):
         if key in ("target", "frame"):
             raise _SkippedStep(
                 "refused", f"`{key}` is a uid, and takes no role and name; use CSS or a direction"
             )
-        located = entry.locator(place[key])
-        if isinstance(located, str):
-            raise _SkippedStep("refused", f"{located}; aim it by selector")
-        target = {name: placeholders.escape_placeholders(text) for name, text in located.items()}
+        locator = entry.locator(holder[key])
+        if isinstance(locator, str):
+            raise _SkippedStep("refused", f"{locator}; aim it by selector")
+        target = {name: placeholders.escape_placeholders(text) for name, text in locator.items()}
         if key == "uid":
-            del place[key]
-            place.update(target)
+            del holder[key]
+            holder.update(target)
         else:
-            place[key] = target
+            holder[key] = target
     return request
 
 
 def replayable_request(entry: RecordedCommand) -> Json:
-    """The entry's request, by role and name if that can be had."""
+    """The entry's request, by role and name where possible."""
     try:
         return with_locators(entry)
     except _SkippedStep:

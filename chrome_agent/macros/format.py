@@ -1,4 +1,4 @@
-"""A macro as it is stored. A file with no `version` is the Rust tool's, whose keys are a subset of these."""
+"""The macro file format. A file with no `version` is the Rust tool's, whose keys are a subset of these."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,12 +14,12 @@ from chrome_agent.verdict.rules import Next, Verdict
 VERSION = 1
 TARGET_KEYS = ("uid", "selector", "role", "name", "inside", "xy")
 
-# What stops a guarded step even though its guards hold: a verdict's reason, or what a navigation was served.
+# Problems that stop a guarded step even though its guards hold: a `verdict_reason`, or a landing's `serving`.
 PageProblem = Literal["request_failed", "page_threw", "page_alerted", "error", "challenge"]
 
 
 class _Strict(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """An unknown key is refused, since a misspelt guard would otherwise be a promise that nothing checks."""
+    """An unknown key is refused, since a misspelt guard would otherwise be silently ignored."""
 
 
 class Param(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -57,7 +57,7 @@ class Step(_Strict):
     tolerate: list[PageProblem] = []
     # What later steps call the pages that this one opens.
     opens: list[str] = []
-    # Why it has no guard.
+    # Why the step has no guard.
     unguarded: str | None = None
 
     @property
@@ -81,7 +81,7 @@ class Macro(_Strict, kw_only=True):
 
 
 def reject_newer_version(data: object, path: Path, known: int) -> None:
-    """For decoded JSON in a format whose `version` may be absent."""
+    """Raise if decoded JSON has a `version` above `known`. The key may be absent."""
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > known:
         raise newer_version_error(path, version, known)

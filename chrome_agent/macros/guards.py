@@ -1,4 +1,4 @@
-"""What a success lets a step expect, and whether a reply meets it."""
+"""Inferring a step's guards from a successful reply, and checking later replies against them."""
 
 import re
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from chrome_agent.macros.format import ExistsGuard, Guards, PageProblem, Step
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.types import Json
 
-# Verdicts that saw nothing, which another day need not repeat.
+# Verdicts that observed no effect. Another run may differ, so they do not become guards.
 _INCONCLUSIVE = ("unknown", "not_checked", "no_effect", "unchanged")
 _FAILURES = ("request_failed", "page_threw", "page_alerted")
 
@@ -20,19 +20,21 @@ class GuardFailure(NamedTuple):
     observed: Any
 
 
-def infer_guards(reply: Json, url_before: str, variable: Collection[str], *, picked: bool) -> Guards:
+def infer_guards(
+    reply: Json, url_before: str, param_texts: Collection[str], *, target_is_param: bool
+) -> Guards:
     """The guards that `reply` supports. For the other arguments, see `path_pattern`."""
     guards = Guards(verbatim=_all_verbatim(reply) or None, downloaded=reply.get("downloaded") or None)
     reason = reply.get("verdict_reason")
     if reply.get("delivery") == "target_hit":
         guards.delivery = "target_hit"
-    telling = reply.get("verdict") not in (None, *_INCONCLUSIVE) or reason == "dialog_open"
-    if telling and reason != "still_working":
+    conclusive = reply.get("verdict") not in (None, *_INCONCLUSIVE) or reason == "dialog_open"
+    if conclusive and reason != "still_working":
         guards.verdict, guards.next = reply["verdict"], reply.get("next")
     elif reason == "already_satisfied":
         guards.next = "proceed"
     if url := url_after(reply):
-        guards.url_matches = path_pattern(url, url_before, variable, picked=picked)
+        guards.url_matches = path_pattern(url, url_before, param_texts, target_is_param=target_is_param)
     return guards
 
 
@@ -43,7 +45,7 @@ def url_after(reply: Json) -> str:
 
 
 def was_not_sent(reply: Json) -> bool:
-    """Nothing was sent, and not because the page was already as wanted."""
+    """Nothing was sent, and not because the page was already in the requested state."""
     return reply.get("dispatched") is False and reply.get("next") != "proceed"
 
 
@@ -52,63 +54,63 @@ def page_problems(reply: Json) -> list[PageProblem]:
     return [each for each in get_args(PageProblem) if each in seen]
 
 
-def path_pattern(url: str, before: str, variable: Collection[str], *, picked: bool) -> str | None:
-    """A pattern for the URL's path, open where a segment is likely to differ on another run.
+def path_pattern(url: str, before: str, param_texts: Collection[str], *, target_is_param: bool) -> str | None:
+    """A pattern for the URL's path, with a wildcard where a segment is likely to differ on another run.
 
-    That is an identifier, one that spells a `variable` text, and with `picked` (a parameter chose where
-    to go) the last. A small number stays if the URL `before` had the same shape, as in /step/2.
+    Those segments are identifiers, any that contains one of `param_texts`, and with `target_is_param` (a
+    parameter chose where to go) the last. A small number stays if the URL `before` had the same shape, as in /step/2.
     """
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https"):
         return None
     segments = parts.path.rstrip("/").split("/")[1:]
-    counting = re.sub(r"\d+", "", parts.path) == re.sub(r"\d+", "", urlsplit(before).path)
-    spellings = [_padded_words(text) for text in variable if _padded_words(text).strip()]
+    same_shape = re.sub(r"\d+", "", parts.path) == re.sub(r"\d+", "", urlsplit(before).path)
+    param_words = [_padded_words(text) for text in param_texts if _padded_words(text).strip()]
 
-    def pattern(at: int, segment: str) -> str:
+    def pattern(index: int, segment: str) -> str:
         identifier = re.search(r"\d{3}", segment) or re.fullmatch(r"(?=.*\d)[\w-]{16,}|[\da-f]{8,}", segment)
         if (
             identifier
-            or (segment.isdigit() and not counting)
+            or (segment.isdigit() and not same_shape)
             or REDACTED in segment
-            or any(spelling in _padded_words(unquote(segment)) for spelling in spellings)
-            or (picked and at == len(segments) - 1 > 0)
+            or any(words in _padded_words(unquote(segment)) for words in param_words)
+            or (target_is_param and index == len(segments) - 1 > 0)
         ):
             return "[^/?#]+"
         return re.sub(r"([.^$*+?()\[\]{}|\\])", r"\\\1", segment)
 
-    path = "".join(f"/{pattern(at, segment)}" for at, segment in enumerate(segments))
+    path = "".join(f"/{pattern(index, segment)}" for index, segment in enumerate(segments))
     return f"^[^/]*//[^/]*{path}/?([?#]|$)"
 
 
 def check_reply(step: Step, reply: Json) -> GuardFailure | None:
     """The first guard that the reply alone shows not to hold."""
     expect, reason = step.expect, reply.get("verdict_reason")
-    seen = {key: reply.get(key) for key in ("delivery", "verdict", "next", "downloaded")}
-    seen["verbatim"] = _all_verbatim(reply)
+    observed = {key: reply.get(key) for key in ("delivery", "verdict", "next", "downloaded")}
+    observed["verbatim"] = _all_verbatim(reply)
     if reason == "already_satisfied":
-        # The state that the step is there to reach was read from the control.
-        seen |= {"delivery": expect.delivery, "verbatim": True}
-        seen["verdict"] = "changed" if expect.verdict == "changed" else seen["verdict"]
+        # The control was already in the requested state, which satisfies the guards about changing it.
+        observed |= {"delivery": expect.delivery, "verbatim": True}
+        observed["verdict"] = "changed" if expect.verdict == "changed" else observed["verdict"]
     for guard in expect.names():
-        if guard in seen and seen[guard] != getattr(expect, guard):
-            return GuardFailure(guard, getattr(expect, guard), seen[guard])
+        if guard in observed and observed[guard] != getattr(expect, guard):
+            return GuardFailure(guard, getattr(expect, guard), observed[guard])
     return check_page_problems(step, reply)
 
 
 def check_page_problems(step: Step, reply: Json) -> GuardFailure | None:
-    """A 500 can be as `navigated` as the real page, and a failed request as `confirm` as a cleared form."""
-    for trouble in page_problems(reply) if step.guarded else ():
-        if trouble in step.tolerate or (trouble == "page_alerted" and not step.expect.next):
+    """Catch what guards miss: a 500 page is also `navigated`, and a failed request also gives `confirm`."""
+    for problem in page_problems(reply) if step.guarded else ():
+        if problem in step.tolerate or (problem == "page_alerted" and not step.expect.next):
             continue
-        if trouble in _FAILURES:
-            return GuardFailure("verdict_reason", f"not {trouble}", trouble)
-        return GuardFailure("serving", "page", trouble)
+        if problem in _FAILURES:
+            return GuardFailure("verdict_reason", f"not {problem}", problem)
+        return GuardFailure("serving", "page", problem)
     return None
 
 
 def check_late_report(step: Step, late: Json) -> GuardFailure | None:
-    """For an outcome that arrived after the step had passed."""
+    """Check an outcome that arrived after the step had passed."""
     if late["verdict"] == "not_kept" and step.guarded and step.expect.verdict != "not_kept":
         return (
             GuardFailure("verdict", step.expect.verdict, "not_kept")
@@ -132,8 +134,8 @@ def page_assertions(expect: Guards) -> list[tuple[str, Any, Json]]:
         )
     if expect.exists is not None:
         exists = ExistsGuard(selector=expect.exists) if isinstance(expect.exists, str) else expect.exists
-        wanted = {"selector": exists.selector, "min": exists.min}
-        found.append(("exists", wanted, {"what": "exists", **wanted}))
+        expected_value = {"selector": exists.selector, "min": exists.min}
+        found.append(("exists", expected_value, {"what": "exists", **expected_value}))
     return [(guard, expected, {"cmd": "assert", **request}) for guard, expected, request in found]
 
 

@@ -1,4 +1,4 @@
-"""The commands that an engine has run on one browser, kept so that a macro can be made with hindsight."""
+"""The commands that an engine has run on one browser, kept so that a macro can be built from them afterwards."""
 
 from collections import deque
 from pathlib import Path
@@ -19,7 +19,7 @@ _RECORDED_REPLY_KEYS = frozenset(recording.RecordedReply.__struct_fields__)
 
 
 class InternalRequest(dict[str, Any]):
-    """A request that a macro makes for its own checking, which no history or recording wants."""
+    """A request that a macro makes for its own checking, which is left out of the history and recordings."""
 
 
 class _HistoryFile(msgspec.Struct, kw_only=True):
@@ -31,7 +31,7 @@ class _HistoryFile(msgspec.Struct, kw_only=True):
 class CommandHistory:
     def __init__(self, browser: str, secrets: Secrets) -> None:
         self.secret_names = secret_params.SecretParamNames()
-        # CLI verbs are in it, and the next one may find another engine.
+        # Set when the history holds CLI commands. It is then saved, since the next one may reach another engine.
         self.persistent = False
         self._profile = Profile(browser)
         self._secrets = secrets
@@ -49,7 +49,7 @@ class CommandHistory:
         self._count += 1
 
     def with_locators(self, entry: RecordedCommand, tree: SnapshotNode | None) -> RecordedCommand:
-        uids = [place[key] for place, key in locators.uid_fields(entry.cmd)] if tree else []
+        uids = [holder[key] for holder, key in locators.uid_fields(entry.cmd)] if tree else []
         found = {uid: locators.locator_for(tree, uid, self._secrets.scrub) for uid in uids if tree}
         return msgspec.structs.replace(entry, located=found)
 

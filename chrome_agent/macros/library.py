@@ -1,4 +1,4 @@
-"""Macro files, and beside each the count of its runs."""
+"""Loading, saving and listing macro files, and the run counts stored beside each."""
 
 import os
 import time
@@ -20,7 +20,7 @@ _COUNTS_VERSION = 1
 class RunCounts(msgspec.Struct, kw_only=True):
     version: int = _COUNTS_VERSION
     recorded: int = 0
-    # The rest is about the steps that have this digest, and starts again when they change.
+    # A hash of the steps. The fields below are reset when it changes.
     digest: str = ""
     runs: int = 0
     held: int = 0
@@ -61,14 +61,14 @@ def utc_timestamp() -> str:
 
 
 def load(path: Path) -> Macro:
-    """Never changes the file."""
+    """Read a macro. The file is never changed, even if it is damaged."""
     try:
         data = msgspec.json.decode(text.decode(path.read_bytes()))
         reject_newer_version(data, path, VERSION)
         return msgspec.convert(data, Macro)
     except FileNotFoundError:
-        close = nearest(path.stem, [each.stem for each in _stored_paths()])
-        hint = f"Did you mean {close!r}?" if close else "Run macro list to see the stored ones."
+        suggestion = nearest(path.stem, [each.stem for each in _stored_paths()])
+        hint = f"Did you mean {suggestion!r}?" if suggestion else "Run macro list to see the stored ones."
         raise Failure("not_found", f"There is no macro at {path}.", hint) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise files.DamagedFile(
@@ -107,7 +107,7 @@ async def count_run(path: Path, macro: Macro, stopped_at: int | None) -> None:
 
 
 def counts_path(path: Path) -> Path:
-    # Not .json, which either tool would list as a macro.
+    # Not .json, which both this tool and the Rust one would list as a macro.
     return path.with_name(f"{path.name.removesuffix('.json')}.runs")
 
 
@@ -116,7 +116,7 @@ def summarize(path: Path) -> MacroSummary:
         macro = load(path)
     except (Failure, OSError) as error:
         return MacroSummary(name=path.stem, error=str(error))
-    found = MacroSummary(
+    summary = MacroSummary(
         name=path.stem,
         site=macro.site,
         description=macro.description,
@@ -127,11 +127,11 @@ def summarize(path: Path) -> MacroSummary:
     try:
         counts = _load_counts(path, macro)
     except (Failure, OSError) as error:
-        found.error = str(error)
-        return found
+        summary.error = str(error)
+        return summary
     for key in ("recorded", "runs", "held", "last_run", "last_stopped_at"):
-        setattr(found, key, getattr(counts, key))
-    return found
+        setattr(summary, key, getattr(counts, key))
+    return summary
 
 
 def list_summaries() -> list[MacroSummary]:

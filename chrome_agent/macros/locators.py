@@ -1,4 +1,4 @@
-"""From a uid to a target that will mean the same element on another day."""
+"""Turning a uid into a role-and-name locator that finds the same element in a later run."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from chrome_agent.snapshot.node import CONTROLS, SnapshotNode, quote, tight
 from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json
 
-# Role, name and perhaps inside; or why there is none.
+# A locator (role, name and perhaps inside), or the reason why none could be made.
 LocatorOrReason = dict[str, str] | str
 
 _MAX_CANDIDATES = 12
@@ -17,9 +17,9 @@ _MAX_TEXT_CHARS = 200
 
 def uid_fields(request: Json) -> list[tuple[Json, str]]:
     """Each object and key of the request that holds a uid."""
-    ends = [end for key in ("from", "to") if isinstance(end := request.get(key), dict)]
-    places = [(each, "uid") for each in (request, *form_fields(request), *ends) if each.get("uid")]
-    return places + [
+    drag_ends = [end for key in ("from", "to") if isinstance(end := request.get(key), dict)]
+    fields = [(each, "uid") for each in (request, *form_fields(request), *drag_ends) if each.get("uid")]
+    return fields + [
         (request, key)
         for key in ("from", "to", "target", "frame")
         if isinstance(request.get(key), str) and is_uid(request[key])
@@ -27,33 +27,33 @@ def uid_fields(request: Json) -> list[tuple[Json, str]]:
 
 
 def locator_for(root: SnapshotNode, uid: str, scrub: Callable[[str], str]) -> LocatorOrReason:
-    item = next((each for each in root.walk() if each.uid == uid), None)
-    if item is None:
+    node = next((each for each in root.walk() if each.uid == uid), None)
+    if node is None:
         return f"{uid} has no line of its own in the snapshot"
-    name = item.full_name or item.name
-    what = f"{item.role} {quote(scrub(name)[:60])}"
+    name = node.full_name or node.name
+    description = f"{node.role} {quote(scrub(name)[:60])}"
     if scrub(name) != name:
         return f"the name of {uid} holds a secret"
-    located = {"role": item.role, "name": name}
-    matches = lookup.named(root, item.role, name)
+    locator = {"role": node.role, "name": name}
+    matches = lookup.named(root, node.role, name)
     if len(matches) == 1 and name:
-        return located
-    rows = dict(zip(matches, lookup.surroundings(root, matches), strict=True))
-    own = rows.pop(item, [])
-    others = [{tight(each.name) for each in row} for row in rows.values()]
-    texts = [each for each in own if each.name.strip() and len(each.name) <= _MAX_TEXT_CHARS]
+        return locator
+    surroundings = dict(zip(matches, lookup.surroundings(root, matches), strict=True))
+    own_surroundings = surroundings.pop(node, [])
+    others = [{tight(each.name) for each in nearby} for nearby in surroundings.values()]
+    texts = [each for each in own_surroundings if each.name.strip() and len(each.name) <= _MAX_TEXT_CHARS]
     if not name:
         # A nameless control is known only by the label beside it.
-        texts = [each for each in texts if each.name == item.near]
+        texts = [each for each in texts if each.name == node.near]
     for text in sorted(texts[:_MAX_CANDIDATES], key=_instability):
-        if scrub(text.name) == text.name and not any(tight(text.name) in row for row in others):
-            return located | {"inside": text.name}
+        if scrub(text.name) == text.name and not any(tight(text.name) in nearby for nearby in others):
+            return locator | {"inside": text.name}
     if not name:
-        return located if len(matches) == 1 and item.role in CONTROLS else f"{uid} has no accessible name"
-    return f"{len(matches)} elements are {what}, and no text around {uid} tells it from the others"
+        return locator if len(matches) == 1 and node.role in CONTROLS else f"{uid} has no accessible name"
+    return f"{len(matches)} elements are {description}, and no text around {uid} tells it from the others"
 
 
-def _instability(item: SnapshotNode) -> tuple[bool, bool]:
-    """A row's title outlasts its position, price or date."""
-    letters = sum(map(str.isalpha, item.name))
-    return letters < 3 or letters <= sum(map(str.isdigit, item.name)), item.role == "button"
+def _instability(node: SnapshotNode) -> tuple[bool, bool]:
+    """Sort key that puts stable text first: a row's title changes less often than its position, price or date."""
+    letters = sum(map(str.isalpha, node.name))
+    return letters < 3 or letters <= sum(map(str.isdigit, node.name)), node.role == "button"

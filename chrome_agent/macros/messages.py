@@ -1,4 +1,4 @@
-"""What is said of a macro's run, in its reply and in its reports."""
+"""Describing a macro's run, for its reply and for its reports."""
 
 from collections.abc import Callable
 
@@ -9,9 +9,9 @@ from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 from chrome_agent.verdict.rules import RULES
 
-# Commands that are no action and still give nothing worth keeping.
+# Commands that are not actions, but whose replies are still left out of `output`.
 _NO_OUTPUT = ("goto", "back", "forward", "reload", "wait", "assert", "frame")
-# Of the reply that stopped a run, the keys that only repeat or clutter.
+# Keys left out of the reply that stopped a run, because they are redundant or noise.
 _OMITTED_REPLY_KEYS = (
     "ok",
     "code",
@@ -22,7 +22,7 @@ _OMITTED_REPLY_KEYS = (
     "observed_after_ms",
     "assertion",
 )
-# What a breach means, for guards that the step's verdict does not explain.
+# What a failure means, for guards that the step's verdict does not explain.
 _GUARD_EXPLANATIONS = {
     "url_matches": "The page is at another address. ",
     "text_contains": "The page does not say what it should. ",
@@ -33,94 +33,101 @@ _GUARD_EXPLANATIONS = {
 }
 
 
-def run_reply(macro: Macro, run: MacroRunner, reads: Callable[[str], bool]) -> Json:
+def run_reply(macro: Macro, runner: MacroRunner, is_read_command: Callable[[str], bool]) -> Json:
     """The keys of `macro run`'s reply."""
-    at = run.stopped_at
-    held = [(index, ran) for index, ran in enumerate(run.executed) if ran.passed]
+    stopped_at = runner.stopped_at
+    passed = [(index, executed) for index, executed in enumerate(runner.executed) if executed.passed]
     reply: Json = {
-        "ok": at is None,
+        "ok": stopped_at is None,
         "macro": macro.name,
-        "steps_run": len(held),
-        "steps": [_passed_step_summary(index, ran) for index, ran in held],
+        "steps_run": len(passed),
+        "steps": [_passed_step_summary(index, executed) for index, executed in passed],
         "unguarded_steps": macro.unguarded_steps,
         "output": [
-            {"step": index, "cmd": cmd, **{key: value for key, value in ran.reply.items() if key != "ok"}}
-            for index, ran in held
-            if (cmd := ran.step.do["cmd"]) not in _NO_OUTPUT
-            and (reads(cmd) or cmd == "download" or "verdict" not in ran.reply)
+            {
+                "step": index,
+                "cmd": cmd,
+                **{key: value for key, value in executed.reply.items() if key != "ok"},
+            }
+            for index, executed in passed
+            if (cmd := executed.step.do["cmd"]) not in _NO_OUTPUT
+            and (is_read_command(cmd) or cmd == "download" or "verdict" not in executed.reply)
         ],
     }
-    if at is None:
+    if stopped_at is None:
         return reply
-    ran = run.executed[at]
-    code, problem, hint = _explain_failure(ran)
-    if (later := len(run.executed) - 1) > at:
+    executed = runner.executed[stopped_at]
+    code, problem, hint = _explain_failure(executed)
+    if (later := len(runner.executed) - 1) > stopped_at:
         problem += f" That came to light only during step {later}."
     return reply | {
-        "stopped_at": at,
-        "stopped_by": "guard" if ran.guard_failure else "error",
-        "cmd": ran.step.do["cmd"],
+        "stopped_at": stopped_at,
+        "stopped_by": "guard" if executed.guard_failure else "error",
+        "cmd": executed.step.do["cmd"],
         "code": code,
-        "error": f"Macro {macro.name!r} stopped at step {at} ({ran.step.do['cmd']}). {problem}",
+        "error": f"Macro {macro.name!r} stopped at step {stopped_at} ({executed.step.do['cmd']}). {problem}",
         "hint": hint,
-        "reply": {key: value for key, value in ran.reply.items() if key not in _OMITTED_REPLY_KEYS} or None,
-        **(ran.guard_failure._asdict() if ran.guard_failure else {}),
+        "reply": {key: value for key, value in executed.reply.items() if key not in _OMITTED_REPLY_KEYS}
+        or None,
+        **(executed.guard_failure._asdict() if executed.guard_failure else {}),
     }
 
 
 def step_results(
-    run: MacroRunner, steps: list[Step], requests: list[Json], secrets: Secrets
+    runner: MacroRunner, steps: list[Step], requests: list[Json], secrets: Secrets
 ) -> list[StepResult]:
-    found = []
-    for at, (step, request) in enumerate(zip(steps, requests, strict=True)):
-        ran = run.executed[at] if at < len(run.executed) else None
-        row = StepResult(request=redact_request(request, ran.reply if ran else {}, secrets), state="skipped")
-        found.append(row)
-        if ran is None:
+    results = []
+    for index, (step, request) in enumerate(zip(steps, requests, strict=True)):
+        executed = runner.executed[index] if index < len(runner.executed) else None
+        result = StepResult(
+            request=redact_request(request, executed.reply if executed else {}, secrets), state="skipped"
+        )
+        results.append(result)
+        if executed is None:
             continue
-        row.state = "failed" if ran.guard_failure else "error" if ran.failure else "passed"
-        row.reply, row.seconds, row.guards = ran.reply, ran.seconds, _guard_names(step)
-        if ran.attempt:
-            row.note = f"Fallback {ran.attempt} matched: {describe_request(step.fallbacks[ran.attempt - 1])}"
-        if not ran.passed:
-            row.kind, row.problem, row.hint = _explain_failure(ran)
-        if ran.guard_failure:
-            row.kind, row.comparison = (
-                ran.guard_failure.guard,
-                (ran.guard_failure.expected, ran.guard_failure.observed),
+        result.state = "failed" if executed.guard_failure else "error" if executed.failure else "passed"
+        result.reply, result.seconds, result.guards = executed.reply, executed.seconds, _guard_names(step)
+        if executed.attempt:
+            result.note = f"Fallback {executed.attempt} matched: {describe_request(step.fallbacks[executed.attempt - 1])}"
+        if not executed.passed:
+            result.kind, result.problem, result.hint = _explain_failure(executed)
+        if executed.guard_failure:
+            result.kind, result.comparison = (
+                executed.guard_failure.guard,
+                (executed.guard_failure.expected, executed.guard_failure.observed),
             )
-    return found
+    return results
 
 
-def _passed_step_summary(at: int, ran: ExecutedStep) -> Json:
-    step = ran.step
-    said: Json = {"step": at, "cmd": step.do["cmd"], "guards": _guard_names(step)}
-    said |= {key: ran.reply[key] for key in ("verdict", "matches") if key in ran.reply}
+def _passed_step_summary(index: int, executed: ExecutedStep) -> Json:
+    step = executed.step
+    summary: Json = {"step": index, "cmd": step.do["cmd"], "guards": _guard_names(step)}
+    summary |= {key: executed.reply[key] for key in ("verdict", "matches") if key in executed.reply}
     if not step.guarded:
-        said["unguarded"] = step.unguarded or "it expects nothing"
-    if ran.attempt:
-        said |= {"fallback": ran.attempt, "matched": step.fallbacks[ran.attempt - 1]}
-    return said
+        summary["unguarded"] = step.unguarded or "it expects nothing"
+    if executed.attempt:
+        summary |= {"fallback": executed.attempt, "matched": step.fallbacks[executed.attempt - 1]}
+    return summary
 
 
 def _guard_names(step: Step) -> list[str]:
     return step.expect.names() or [step.do["cmd"]] * step.guarded
 
 
-def _explain_failure(ran: ExecutedStep) -> tuple[str, str, str]:
+def _explain_failure(executed: ExecutedStep) -> tuple[str, str, str]:
     """The code, the cause and the hint."""
-    if ran.guard_failure:
-        guard, expected, observed = ran.guard_failure
+    if executed.guard_failure:
+        guard, expected, observed = executed.guard_failure
         what = "The assertion" if guard == "assert" else f"The guard {guard}"
-        sent = ran.reply.get("dispatched", True) and "verdict" in ran.reply
-        reason = None if guard in _GUARD_EXPLANATIONS else ran.reply.get("verdict_reason")
-        plainly = next((f"{row.meaning} " for row in RULES if row.reason == reason), "")
-        plainly = _GUARD_EXPLANATIONS.get(guard, plainly)
+        sent = executed.reply.get("dispatched", True) and "verdict" in executed.reply
+        reason = None if guard in _GUARD_EXPLANATIONS else executed.reply.get("verdict_reason")
+        explanation = next((f"{rule.meaning} " for rule in RULES if rule.reason == reason), "")
+        explanation = _GUARD_EXPLANATIONS.get(guard, explanation)
         return (
             "guard_failed",
-            f"{plainly}{what} did not hold: expected {as_json(expected)}, observed {as_json(observed)}.",
+            f"{explanation}{what} did not hold: expected {as_json(expected)}, observed {as_json(observed)}.",
             ("The page got this step's input, so do not repeat the run blindly. " if sent else "")
             + "Run inspect: the page is as the run left it. If the site has changed, record the macro again.",
         )
-    assert ran.failure
-    return ran.failure["code"], ran.failure["error"], ran.failure["hint"]
+    assert executed.failure
+    return executed.failure["code"], executed.failure["error"], executed.failure["hint"]

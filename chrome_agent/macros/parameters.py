@@ -33,7 +33,7 @@ class Parameterizer:
         self._renamed: dict[str, str] = {}
 
     def apply(self, request: Json, secrets: list[str]) -> tuple[Json, dict[str, Param]]:
-        """The request with its parameters, and those."""
+        """The request with placeholders in place of literals, and the parameters that it uses."""
         used: dict[str, Param] = {}
 
         def rename(match: re.Match[str]) -> str:
@@ -41,7 +41,7 @@ class Parameterizer:
             used[name] = Param(secret=match[1] in secrets)
             return placeholders.placeholder_for(name)
 
-        def change(text: str, key: str, language: str) -> str:
+        def parameterize(text: str, key: str, language: str) -> str:
             text = placeholders.PLACEHOLDER.sub(rename, text)
             for name, literal in (
                 self._literals.items() if key in _SEARCHED_KEYS and language != "script" else ()
@@ -53,7 +53,7 @@ class Parameterizer:
                     text, used[name] = replaced, Param(secret=literal in self._secret_values.values())
             return text
 
-        return placeholders.map_strings(request, change), used
+        return placeholders.map_strings(request, parameterize), used
 
     def check_all_found(self) -> None:
         if missing := [name for name in self._literals if name not in self.params]:

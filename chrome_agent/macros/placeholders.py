@@ -12,7 +12,7 @@ NAME = r"\w[\w.-]*"
 PLACEHOLDER = re.compile(rf"\{{\{{({NAME})\}}\}}")
 # `{{!name}}` stands for the text `{{name}}`.
 _PLACEHOLDER_OR_ESCAPE = re.compile(rf"\{{\{{(!*)({NAME})\}}\}}")
-# Where a secret may be kept instead of being given.
+# Prefixes of a value that says where to fetch a secret, instead of being the secret.
 SOURCE_PREFIXES = ("env:", "bitwarden:")
 
 Language = Literal["text", "css", "url", "regex", "url_regex", "script", "fixed"]
@@ -38,22 +38,24 @@ def placeholder_for(name: str) -> str:
 
 
 def escape_placeholders(text: str) -> str:
-    """`text` so written that filling it in gives it back."""
+    """Escape any `{{name}}` in `text`, so that `substitute` returns the original text."""
     return _PLACEHOLDER_OR_ESCAPE.sub(r"{{!\1\2}}", text) if "{{" in text else text
 
 
-def map_plain_text(text: str, change: Callable[[str], str]) -> str:
-    """`text` with `change` applied to what lies between its placeholders."""
+def map_plain_text(text: str, transform: Callable[[str], str]) -> str:
+    """`text` with `transform` applied to what lies between its placeholders."""
     parts = PLACEHOLDER.split(text)
-    return "".join(placeholder_for(part) if at % 2 else change(part) for at, part in enumerate(parts))
+    return "".join(
+        placeholder_for(part) if index % 2 else transform(part) for index, part in enumerate(parts)
+    )
 
 
-def map_strings(request: Json, change: Callable[[str, str, Language], str]) -> Json:
-    """A copy in which each string value has gone through `change(text, its key, its language)`."""
+def map_strings(request: Json, transform: Callable[[str, str, Language], str]) -> Json:
+    """A copy in which each string value has gone through `transform(text, its key, its language)`."""
 
     def walk(value: Any, key: str, language: Language) -> Any:
         if isinstance(value, str):
-            return change(value, key, language)
+            return transform(value, key, language)
         if isinstance(value, list | tuple):
             return [walk(each, key, language) for each in value]
         if isinstance(value, dict):
@@ -69,10 +71,10 @@ def map_strings(request: Json, change: Callable[[str, str, Language], str]) -> J
 
 
 def used_names(request: Json) -> list[str]:
-    """The names in it, in order. Refuses one that stands where a value would become code."""
+    """The request's placeholder names, in order. Refuses a placeholder where a value would become code."""
     names: list[str] = []
 
-    def note(text: str, key: str, language: Language) -> str:
+    def collect(text: str, key: str, language: Language) -> str:
         found = PLACEHOLDER.findall(text)
         if found and (language == "script" or (language == "url" and _is_script(text))):
             raise Failure(
@@ -85,13 +87,13 @@ def used_names(request: Json) -> list[str]:
         names.extend(found)
         return text
 
-    map_strings(request, note)
+    map_strings(request, collect)
     return list(dict.fromkeys(names))
 
 
-def substitute(request: Json, values: Mapping[str, str], secret: Collection[str] = ()) -> Json:
-    """`request` with `values` put in, once. A field that takes one of the `secret` names is marked so."""
-    sourced = {name for name in secret if values.get(name, "").startswith(SOURCE_PREFIXES)}
+def substitute(request: Json, values: Mapping[str, str], secret_names: Collection[str] = ()) -> Json:
+    """`request` with `values` substituted in one pass. A field that uses one of `secret_names` is marked secret."""
+    sourced = {name for name in secret_names if values.get(name, "").startswith(SOURCE_PREFIXES)}
 
     def fill(text: str, key: str, language: Language) -> str:
         def value(match: re.Match[str]) -> str:
@@ -115,7 +117,7 @@ def substitute(request: Json, values: Mapping[str, str], secret: Collection[str]
         names = PLACEHOLDER.findall(field[key])
         if key == "value" and sourced & set(names) and PLACEHOLDER.fullmatch(field[key]):
             field["value_from"] = field.pop(key)
-        elif key != "key" and any(name in secret for name in names):
+        elif key != "key" and any(name in secret_names for name in names):
             field["secret"] = True
     return map_strings(request, fill)
 
@@ -158,7 +160,7 @@ def _escape_value(value: str, language: Language, before: str, *, whole: bool) -
         # A hexadecimal escape means the same inside quotes and in a name, which cannot start with a digit.
         leading = r"^\d|" if before.endswith(("#", ".", "=")) else ""
         return re.sub(rf"{leading}[^\w-]", lambda match: f"\\{ord(match[0]):x} ", value)
-    # At the start of a URL it is the base, such as an origin.
+    # A value at the start of a URL is its base, such as an origin, and is not escaped.
     if language == "url" and before:
         if value in (".", "..") and before.endswith("/") and "?" not in before:
             raise Failure("bad_request", f"{value!r} would change the URL's folder.", "Give another value.")

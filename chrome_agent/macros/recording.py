@@ -1,4 +1,4 @@
-"""A recording: JSON lines, each a request and its reply."""
+"""Reading and writing recordings: JSON lines, each a request and its reply."""
 
 import os
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ class RecordedCommand(msgspec.Struct, kw_only=True, omit_defaults=True):
     cmd: Json
     # Empty for a line that is a bare request.
     response: Json
-    # The Rust tool writes none, and leaves secrets in `cmd`.
+    # The Rust tool writes no version, and leaves secrets in `cmd`.
     version: int | None = None
     page: str = "default"
     # The placeholders in `cmd` that stand for secrets.
     secrets: list[str] = []
-    # For each uid in `cmd`.
+    # The locator for each uid in `cmd`.
     located: dict[str, LocatorOrReason] = {}
 
     def locator(self, uid: str) -> LocatorOrReason:
@@ -55,7 +55,7 @@ class _RecordedPopup(msgspec.Struct):
 
 
 class RecordedReply(msgspec.Struct):
-    """All of a reply that distilling reads, in the shapes that it relies on."""
+    """The keys of a reply that MacroBuilder reads, with the types that it relies on."""
 
     ok: Any = None
     code: Any = None
@@ -87,7 +87,7 @@ def append(path: Path, entry: RecordedCommand | None) -> None:
         line = msgspec.json.encode(entry) + b"\n"
         if path.is_file():
             path.chmod(0o600)
-            # A line that a crash cut short must not take the next one with it.
+            # If a crash cut the last line short, start a new line so that this entry stays readable.
             if file.seek(0, os.SEEK_END) and file.seek(-1, os.SEEK_END) >= 0 and file.read(1) != b"\n":
                 line = b"\n" + line
         file.write(line)
@@ -127,7 +127,7 @@ def read(path: Path) -> list[RecordedCommand]:
 def redact_entries(
     entries: list[RecordedCommand], names: SecretParamNames, secrets: Secrets
 ) -> Iterator[RecordedCommand]:
-    """For entries that may be the Rust tool's. `secrets` learns of what they typed."""
+    """Replace the secrets in the Rust tool's entries with placeholders, and add their values to `secrets`."""
     for entry in entries:
         if entry.version is None and entry.response:
             entry.cmd, entry.secrets = parameterize_secrets(entry.cmd, entry.response, secrets, names)

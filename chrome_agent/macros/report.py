@@ -1,4 +1,4 @@
-"""A run as one page that needs nothing else: no script, no request."""
+"""Rendering a run as a self-contained HTML page, with no scripts or external requests."""
 
 import re
 from html import escape
@@ -37,117 +37,117 @@ def _tag(name: str, /, *children: str | None, **attributes: str) -> _Html:
     return _Html(f"<{name}{keys}>{inner}</{name}>")
 
 
-def render_html(outcome: RunResult) -> bytes:
-    looks = [_display_state(row) for row in outcome.steps]
-    bad = [at for at, look in enumerate(looks) if look in ("failed", "error")]
-    look = "failed" if bad else "doubtful" if "doubtful" in looks else "passed"
-    headline = _headline(outcome, looks, bad)
+def render_html(run: RunResult) -> bytes:
+    states = [_display_state(step) for step in run.steps]
+    failed = [index for index, state in enumerate(states) if state in ("failed", "error")]
+    state = "failed" if failed else "doubtful" if "doubtful" in states else "passed"
+    headline = _headline(run, states, failed)
     head = _tag(
         "head",
         _tag("meta", charset="utf-8"),
         _tag("meta", http_equiv="Content-Security-Policy", content=_CONTENT_SECURITY_POLICY),
         _tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        _tag("title", f"{_MARKS[look]} {outcome.name}: {headline}"),
+        _tag("title", f"{_MARKS[state]} {run.name}: {headline}"),
         _tag("style", _Html(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))),
     )
-    tally = [f"{looks.count(each)} {word}" for each, word in _STATE_LABELS.items() if each in looks]
-    when = outcome.started.replace("T", " ").replace("Z", " UTC")
+    counts = [f"{states.count(each)} {word}" for each, word in _STATE_LABELS.items() if each in states]
+    when = run.started.replace("T", " ").replace("Z", " UTC")
     header = _tag(
         "header",
-        _tag("p", "macro " * (outcome.kind == "macro"), _tag("b", outcome.name), class_="kind"),
+        _tag("p", "macro " * (run.kind == "macro"), _tag("b", run.name), class_="kind"),
         _tag("h1", headline),
-        _tag("p", _tag("a", outcome.steps[bad[0]].problem, href=f"#step-{bad[0]}"), class_="why")
-        if bad
+        _tag("p", _tag("a", run.steps[failed[0]].problem, href=f"#step-{failed[0]}"), class_="why")
+        if failed
         else None,
         _tag(
             "nav",
             *(
                 _tag(
                     "a",
-                    href=f"#step-{at}",
+                    href=f"#step-{index}",
                     class_=each,
-                    aria_label=f"Step {at}, {_STATE_LABELS[each]}",
-                    title=row.title,
+                    aria_label=f"Step {index}, {_STATE_LABELS[each]}",
+                    title=step.title,
                 )
-                for at, (each, row) in enumerate(zip(looks, outcome.steps, strict=True))
+                for index, (each, step) in enumerate(zip(states, run.steps, strict=True))
             ),
         ),
-        _tag("p", " · ".join([*tally, _duration(outcome.seconds), when]), class_="quiet"),
-        class_=look,
+        _tag("p", " · ".join([*counts, _duration(run.seconds), when]), class_="quiet"),
+        class_=state,
     )
     body = _tag(
         "body",
         header,
-        _tag("main", *(_step(at, row) for at, row in enumerate(outcome.steps))),
-        _screenshot(outcome.final_screenshot, "The page at the end"),
+        _tag("main", *(_step(index, step) for index, step in enumerate(run.steps))),
+        _screenshot(run.final_screenshot, "The page at the end"),
         _tag("footer", f"chrome-agent {__version__}", class_="quiet"),
     )
     return f"<!doctype html>\n{_tag('html', head, body, lang='en')}\n".encode(errors="replace")
 
 
-def _display_state(row: StepResult) -> str:
-    return "doubtful" if row.needs_review else row.state
+def _display_state(step: StepResult) -> str:
+    return "doubtful" if step.needs_review else step.state
 
 
-def _headline(outcome: RunResult, looks: list[str], bad: list[int]) -> str:
-    steps = f"{len(looks)} step{'s' * (len(looks) != 1)}"
-    if bad and (outcome.kind == "macro" or "skipped" in looks):
-        return f"Stopped at step {bad[0]}"
-    if bad:
-        return f"{len(bad)} of {steps} failed"
-    if "doubtful" in looks:
-        return f"{steps} ran, {looks.count('doubtful')} to check"
-    unguarded = sum(row.guards == [] for row in outcome.steps)
+def _headline(run: RunResult, states: list[str], failed: list[int]) -> str:
+    steps = f"{len(states)} step{'s' * (len(states) != 1)}"
+    if failed and (run.kind == "macro" or "skipped" in states):
+        return f"Stopped at step {failed[0]}"
+    if failed:
+        return f"{len(failed)} of {steps} failed"
+    if "doubtful" in states:
+        return f"{steps} ran, {states.count('doubtful')} to check"
+    unguarded = sum(step.guards == [] for step in run.steps)
     return f"{steps} passed" + (f", {unguarded} unguarded" if unguarded else "")
 
 
-def _step(at: int, row: StepResult) -> _Html:
-    look, reply = _display_state(row), row.reply
-    cmd, _, subject = row.title.partition(" ")
+def _step(index: int, step: StepResult) -> _Html:
+    state, reply = _display_state(step), step.reply
+    cmd, _, subject = step.title.partition(" ")
     chip = reply.get("verdict") or (reply.get("landed") or {}).get("http_status") or reply.get("code")
     summary = [
-        _tag("span", _MARKS[look], class_="mark", role="img", aria_label=_STATE_LABELS[look]),
-        _tag("span", str(at), class_="number"),
+        _tag("span", _MARKS[state], class_="mark", role="img", aria_label=_STATE_LABELS[state]),
+        _tag("span", str(index), class_="number"),
         _tag("span", _tag("b", cmd), f" {subject}", class_="what"),
-        _tag("span", "unguarded", class_="chip loose") if row.guards == [] else None,
+        _tag("span", "unguarded", class_="chip loose") if step.guards == [] else None,
         _tag("span", str(chip).replace("_", " "), class_="chip") if chip else None,
-        _tag("span", "not run" if row.state == "skipped" else _duration(row.seconds), class_="time"),
+        _tag("span", "not run" if step.state == "skipped" else _duration(step.seconds), class_="time"),
     ]
-    if row.state == "skipped":
-        return _tag("div", _tag("div", *summary, class_="line"), class_="step skipped", id=f"step-{at}")
-    whole = msgspec.json.format(msgspec.json.encode(reply)).decode()
+    if step.state == "skipped":
+        return _tag("div", _tag("div", *summary, class_="line"), class_="step skipped", id=f"step-{index}")
+    reply_json = msgspec.json.format(msgspec.json.encode(reply)).decode()
     detail = _tag(
         "div",
-        _tag("p", row.problem, class_="problem") if row.problem else None,
-        _facts(row),
+        _tag("p", step.problem, class_="problem") if step.problem else None,
+        _facts(step),
         _delta(reply.get("delta")),
-        _screenshot(row.screenshot, "The page after this step"),
-        _tag("details", _tag("summary", "The whole reply"), _tag("pre", _clipped(whole)), class_="raw"),
+        _screenshot(step.screenshot, "The page after this step"),
+        _tag("details", _tag("summary", "The whole reply"), _tag("pre", _clipped(reply_json)), class_="raw"),
         class_="detail",
     )
-    opened = {} if look == "passed" else {"open": ""}
+    opened = {} if state == "passed" else {"open": ""}
     line = _tag("summary", *summary, _preview(reply), class_="line")
-    return _tag("details", line, detail, class_=f"step {look}", id=f"step-{at}", **opened)
+    return _tag("details", line, detail, class_=f"step {state}", id=f"step-{index}", **opened)
 
 
 def _preview(reply: dict[str, Any]) -> _Html | None:
-    """One line of what came of a step, for while it is folded."""
+    """One line about a step's result, shown while the step is collapsed."""
     lines = _delta_lines(reply.get("delta"))
     if reply.get("landed"):
-        said = f"→ {reply.get('title') or reply['landed'].get('final')}"
+        text = f"→ {reply.get('title') or reply['landed'].get('final')}"
     else:
-        said = next((line for line in lines if line.startswith(("+", "~"))), "".join(lines[:1]))
-    return _tag("span", said, class_="glimpse") if said else None
+        text = next((line for line in lines if line.startswith(("+", "~"))), "".join(lines[:1]))
+    return _tag("span", text, class_="glimpse") if text else None
 
 
-def _facts(row: StepResult) -> _Html:
-    reply, receiver = row.reply, row.reply.get("intercepted_by")
-    expected, observed = map(_display_text, row.comparison) if row.comparison else (None, None)
+def _facts(step: StepResult) -> _Html:
+    reply, interceptor = step.reply, step.reply.get("intercepted_by")
+    expected, observed = map(_display_text, step.comparison) if step.comparison else (None, None)
     facts = {
         "Expected": expected,
         "Observed": observed,
-        "Verdict": row.verdict,
-        "Covered by": receiver and f"<{receiver['tag']}> {receiver['text']}",
+        "Verdict": step.verdict,
+        "Covered by": interceptor and f"<{interceptor['tag']}> {interceptor['text']}",
         "Alerts": "\n".join(reply.get("alerts", ())),
         "Page errors": "\n".join(map(_display_text, reply.get("errors", ()))),
         "Requests": "\n".join(
@@ -156,9 +156,9 @@ def _facts(row: StepResult) -> _Html:
         ),
         "URL": reply.get("url"),
         "Result": _clipped(_display_text(reply[key]), 2000) if (key := _result_key(reply)) else None,
-        "Guards": ", ".join(row.guards or ()),
-        "Note": row.note,
-        "What next": row.hint or reply.get("verdict_hint") if _display_state(row) != "passed" else None,
+        "Guards": ", ".join(step.guards or ()),
+        "Note": step.note,
+        "What next": step.hint or reply.get("verdict_hint") if _display_state(step) != "passed" else None,
     }
     return _tag(
         "dl",
@@ -183,7 +183,7 @@ def _delta(delta: str | None) -> _Html | None:
 
 
 def _delta_lines(delta: str | None) -> list[str]:
-    """A uid means nothing once the run is over."""
+    """The delta's lines without their uids, which mean nothing once the run is over."""
     return [re.sub(r"^([-+~ ]*)uid=\w+ ", r"\1", line) for line in (delta or "").splitlines()]
 
 

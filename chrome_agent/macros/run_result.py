@@ -1,4 +1,4 @@
-"""A run of a batch or macro as its reports tell it."""
+"""The result of a batch or macro run, from which the HTML and JUnit reports are rendered."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -22,18 +22,18 @@ _OMITTED_KEYS = ("cmd", "secret", "inspect", "budget", "max_depth", "timeout", "
 
 @dataclass(kw_only=True)
 class StepResult:
-    # Without its secrets.
+    # The request, with secrets redacted.
     request: Json
     state: State
     reply: Json = field(default_factory=dict)
     seconds: float = 0
-    # For one that failed or erred: a guard's name or an error's code, and the cause.
+    # For a step in state `failed` or `error`: a guard's name or an error's code, and the cause.
     kind: str = ""
     problem: str = ""
     hint: str = ""
     # Expected and observed.
     comparison: tuple[Any, Any] | None = None
-    # The names of its guards; None outside a macro.
+    # The names of the step's guards; None outside a macro.
     guards: list[str] | None = None
     note: str = ""
     # A JPEG of the page, in base64.
@@ -41,7 +41,7 @@ class StepResult:
 
     @property
     def needs_review(self) -> bool:
-        """It ran, nothing was promised of it, and its verdict is no plain success."""
+        """The step passed with no guards, but its verdict is not a clear success."""
         settled = self.reply.get("next", "proceed") == "proceed" or self.reply.get("verdict") == "navigated"
         served = (self.reply.get("landed") or {}).get("serving") not in ("error", "challenge")
         return self.state == "passed" and not self.guards and not (settled and served)
@@ -52,7 +52,7 @@ class StepResult:
 
     @property
     def label(self) -> str:
-        """The same whether or not it ran, since CI follows a test by its name."""
+        """A name that is the same whether or not the step ran, since CI tracks a test by its name."""
         return describe_request(
             {key: self.request[key] for key in ("cmd", *_SUBJECT_KEYS) if key in self.request}
         )
@@ -74,29 +74,29 @@ class RunResult:
     started: str
     seconds: float
     steps: list[StepResult]
-    # The page after the last step, if that has no picture of its own.
+    # The page after the last step, if that step has no screenshot of its own.
     final_screenshot: str | None = None
 
     def count(self, state: State) -> int:
-        return sum(row.state == state for row in self.steps)
+        return sum(step.state == state for step in self.steps)
 
 
 def redact_request(request: object, reply: Json, secrets: Secrets) -> Json:
-    """A request for a reader, without what may be secret."""
+    """A request as reports show it, without anything that may be secret."""
     if not isinstance(request, dict) or not isinstance(request.get("cmd"), str):
         return {"cmd": "(not a request)"}
     if not reply or reply.get("code") == "bad_request":
-        # Nothing has vouched for its keys, and a misspelt one may hold a password.
+        # The request's keys were not validated, and a misspelt one may hold a password.
         named_key = request.get("key") in ("Enter", "Tab", "Escape")
         safe = ("cmd", *_SUBJECT_KEYS, "contains", *["key"] * named_key)
         request = {key: request[key] for key in safe if key in request}
     cmd = request["cmd"].replace("-", "_")
-    concealed, hidden = secret_params.parameterize_secrets(
+    parameterized, secret_names = secret_params.parameterize_secrets(
         request | {"cmd": cmd}, reply, secrets, secret_params.SecretParamNames()
     )
-    scrubbed = secret_params.scrub_request(concealed, secrets)
+    scrubbed = secret_params.scrub_request(parameterized, secrets)
     return placeholders.map_strings(
-        scrubbed, lambda text, *_: REDACTED if text[2:-2] in hidden else text.replace("{{!", "{{")
+        scrubbed, lambda text, *_: REDACTED if text[2:-2] in secret_names else text.replace("{{!", "{{")
     )
 
 
@@ -105,7 +105,7 @@ def as_json(value: object) -> str:
 
 
 def describe_request(request: Json) -> str:
-    """On one line: click button "Add" inside "Oolong"."""
+    """A request on one line, such as: click button "Add" inside "Oolong"."""
     return " ".join([str(request.get("cmd", "")), *_words(request)]).strip()
 
 

@@ -12,11 +12,12 @@ from chrome_agent.macros.guards import GuardFailure
 from chrome_agent.macros.history import InternalRequest
 from chrome_agent.types import Json
 
-# Seconds, unless a timeout is given.
+# Defaults, for when neither the step nor the caller gives a timeout.
 _TARGET_TIMEOUT_S = 10.0
 _GUARD_TIMEOUT_S = 5.0
-# Refusals that a page still being built may give, before anything is sent.
+# Errors that a page which is still rendering may cause, before any input is sent.
 _RETRYABLE_CODES = ("not_found", "not_actionable", "stale")
+# Errors after which the step's next fallback target is tried.
 _FALLBACK_CODES = ("not_found", "ambiguous")
 
 
@@ -27,7 +28,7 @@ class ExecutedStep:
     step: Step
     reply: Json
     page: str
-    # 0 for its own target, 1 for its first fallback.
+    # 0 for the step's own target, 1 for its first fallback, and so on.
     attempt: int = 0
     seconds: float = 0
     guard_failure: GuardFailure | None = None
@@ -42,7 +43,7 @@ class ExecutedStep:
 @dataclass
 class MacroRunner:
     send: Callable[[Json], Awaitable[Json]]
-    # The caller's.
+    # The caller's page, for steps that name none.
     page: str
     timeout_s: float | None
     executed: list[ExecutedStep] = field(default_factory=list)
@@ -52,121 +53,135 @@ class MacroRunner:
 
     @property
     def stopped_at(self) -> int | None:
-        return next((at for at, each in enumerate(self.executed) if not each.passed), None)
+        return next((index for index, each in enumerate(self.executed) if not each.passed), None)
 
     async def run(self, steps: list[Step]) -> None:
         for step in steps:
-            begun, page = time.monotonic(), step.do.get("page") or self.page
-            ran = ExecutedStep(step, {}, self._pages.get(page, page))
-            self.executed.append(ran)
-            await self._act(ran)
-            await self._check_guards(ran)
-            ran.seconds = time.monotonic() - begun
+            started, page = time.monotonic(), step.do.get("page") or self.page
+            executed = ExecutedStep(step, {}, self._pages.get(page, page))
+            self.executed.append(executed)
+            await self._act(executed)
+            await self._check_guards(executed)
+            executed.seconds = time.monotonic() - started
             if self.stopped_at is not None:
                 return
 
-    async def _act(self, ran: ExecutedStep) -> None:
-        step = ran.step
-        more: Json = {"id": self._request_id(len(self.executed) - 1)}
+    async def _act(self, executed: ExecutedStep) -> None:
+        step = executed.step
+        extra: Json = {"id": self._request_id(len(self.executed) - 1)}
         if "page" in step.do:
-            more["page"] = ran.page
+            extra["page"] = executed.page
         if step.expect.delivery == "target_hit":
-            more["on_intercept"] = "refuse"
+            extra["on_intercept"] = "refuse"
         if step.expect.verdict or step.expect.next or step.expect.verbatim:
-            more["verdict"] = "auto"
+            extra["verdict"] = "auto"
         if step.do["cmd"] == "assert" and "within" not in step.do:
-            # Whoever recorded it gave the page time just by thinking.
-            more["within"] = self._timeout_s(step, _GUARD_TIMEOUT_S)
-        deadline, pause = time.monotonic() + self._timeout_s(step, _TARGET_TIMEOUT_S), 0.03
+            # During recording the page had time to update between commands, so the assertion must wait too.
+            extra["within"] = self._timeout_s(step, _GUARD_TIMEOUT_S)
+        deadline, delay_s = time.monotonic() + self._timeout_s(step, _TARGET_TIMEOUT_S), 0.03
         while True:
             replies = []
             for attempt, request in enumerate(binding.candidate_requests(step)):
-                replies.append(await self._send(request | more))
+                replies.append(await self._send(request | extra))
                 if (
                     replies[-1]["ok"]
                     or "verdict" in replies[-1]
                     or replies[-1]["code"] not in _FALLBACK_CODES
                 ):
-                    ran.attempt, ran.reply = attempt, replies[-1]
+                    executed.attempt, executed.reply = attempt, replies[-1]
                     break
             else:
-                ran.attempt, ran.reply = 0, replies[0]
-            left = deadline - time.monotonic()
+                executed.attempt, executed.reply = 0, replies[0]
+            remaining_s = deadline - time.monotonic()
             if (
-                not _is_safe_to_retry(ran.reply)
-                or left <= 0
+                not _is_safe_to_retry(executed.reply)
+                or remaining_s <= 0
                 or any(not each.passed for each in self.executed)
             ):
                 return
-            await asyncio.sleep(min(pause, left))
-            pause = min(pause * 2, 0.5)
+            await asyncio.sleep(min(delay_s, remaining_s))
+            delay_s = min(delay_s * 2, 0.5)
 
-    async def _check_guards(self, ran: ExecutedStep) -> None:
-        step, reply = ran.step, ran.reply
+    async def _check_guards(self, executed: ExecutedStep) -> None:
+        step, reply = executed.step, executed.reply
         if not reply["ok"]:
             if reply["code"] == "intercepted" and step.expect.delivery:
-                ran.guard_failure = GuardFailure("delivery", step.expect.delivery, "intercepted")
+                executed.guard_failure = GuardFailure("delivery", step.expect.delivery, "intercepted")
             elif reply["code"] == "assertion_failed" and "assertion" in reply:
-                ran.guard_failure = GuardFailure(
+                executed.guard_failure = GuardFailure(
                     "assert", reply["assertion"]["expected"], reply["assertion"]["actual"]
                 )
             else:
-                ran.failure = reply
+                executed.failure = reply
             return
         if reply.get("verdict_reason") == "still_working" and guards.check_reply(step, reply):
-            await self._await_outcome(ran)
-        ran.guard_failure = ran.guard_failure or guards.check_reply(step, reply)
-        if not ran.passed:
+            await self._await_outcome(executed)
+        executed.guard_failure = executed.guard_failure or guards.check_reply(step, reply)
+        if not executed.passed:
             return
         if guards.was_not_sent(reply):
-            ran.failure = {"code": "not_actionable", "error": reply["verdict_hint"], "hint": "Run inspect."}
+            executed.failure = {
+                "code": "not_actionable",
+                "error": reply["verdict_hint"],
+                "hint": "Run inspect.",
+            }
             return
         self._pages.update(zip(step.opens, (each["page"] for each in reply.get("opened", ())), strict=False))
         if missing := step.opens[len(reply.get("opened", ())) :]:
-            ran.guard_failure = GuardFailure("opens", missing, [])
+            executed.guard_failure = GuardFailure("opens", missing, [])
             return
         for guard, expected, request in guards.page_assertions(step.expect):
             within = self._timeout_s(step, _GUARD_TIMEOUT_S)
-            answer = await self._send(InternalRequest(request, page=ran.page, within=within))
-            if not answer["ok"]:
-                if "assertion" in answer:
-                    ran.guard_failure = GuardFailure(guard, expected, answer["assertion"]["actual"])
+            check_reply = await self._send(InternalRequest(request, page=executed.page, within=within))
+            if not check_reply["ok"]:
+                if "assertion" in check_reply:
+                    executed.guard_failure = GuardFailure(guard, expected, check_reply["assertion"]["actual"])
                 else:
-                    ran.failure = answer | {"error": f"Its {guard} could not be checked: {answer['error']}"}
+                    executed.failure = check_reply | {
+                        "error": f"Its {guard} could not be checked: {check_reply['error']}"
+                    }
                 return
 
-    async def _await_outcome(self, ran: ExecutedStep) -> None:
-        """A slow server is no breach: what the step's work comes to arrives as `late`."""
-        deadline = time.monotonic() + self._timeout_s(ran.step, _TARGET_TIMEOUT_S)
-        while ran.reply["verdict_reason"] == "still_working" and time.monotonic() < deadline:
+    async def _await_outcome(self, executed: ExecutedStep) -> None:
+        """Poll until the step's outcome arrives in a `late` report, so that a slow server does not fail a guard."""
+        deadline = time.monotonic() + self._timeout_s(executed.step, _TARGET_TIMEOUT_S)
+        while executed.reply["verdict_reason"] == "still_working" and time.monotonic() < deadline:
             await asyncio.sleep(0.1)
-            answer = await self._send(InternalRequest(cmd="assert", what="url", contains=":", page=ran.page))
-            if not answer["ok"]:
+            check_reply = await self._send(
+                InternalRequest(cmd="assert", what="url", contains=":", page=executed.page)
+            )
+            if not check_reply["ok"]:
                 return
 
     async def _send(self, request: Json) -> Json:
         reply = await self.send(request)
         reply.pop("id", None)
         for late in reply.get("late", ()):
-            for at, ran in enumerate(self.executed):
-                if late.get("id") == self._request_id(at) and ran.reply:
-                    waiting = ran is self.executed[-1] and ran.reply["verdict_reason"] == "still_working"
+            for index, executed in enumerate(self.executed):
+                if late.get("id") == self._request_id(index) and executed.reply:
+                    waiting = (
+                        executed is self.executed[-1] and executed.reply["verdict_reason"] == "still_working"
+                    )
                     for key in ("pending", "verdict_hint"):
-                        ran.reply.pop(key, None)
-                    ran.reply.update({key: value for key, value in late.items() if key not in ("id", "cmd")})
+                        executed.reply.pop(key, None)
+                    executed.reply.update(
+                        {key: value for key, value in late.items() if key not in ("id", "cmd")}
+                    )
                     if not waiting:
-                        ran.guard_failure = ran.guard_failure or guards.check_late_report(ran.step, late)
+                        executed.guard_failure = executed.guard_failure or guards.check_late_report(
+                            executed.step, late
+                        )
         return reply
 
-    def _request_id(self, at: int) -> str:
-        return f"{self._token}-{at}"
+    def _request_id(self, index: int) -> str:
+        return f"{self._token}-{index}"
 
-    def _timeout_s(self, step: Step, default: float) -> float:
-        return float(step.do.get("timeout") or self.timeout_s or default)
+    def _timeout_s(self, step: Step, default_s: float) -> float:
+        return float(step.do.get("timeout") or self.timeout_s or default_s)
 
 
 def _is_safe_to_retry(reply: Json) -> bool:
-    """Only while it is certain that the page has had no input."""
+    """True only when it is certain that the page has had no input."""
     if reply["ok"]:
         return reply.get("next") == "retry"
     return reply["code"] in _RETRYABLE_CODES and not reply.keys() & {"verdict", "handoff"}

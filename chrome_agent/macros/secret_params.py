@@ -1,4 +1,7 @@
-"""A request without its secrets. They are found by where they stand, so one too short to search for goes too."""
+"""Removing secrets from recorded requests and replies.
+
+Typed secrets are found by their position in the request, which also catches those too short to search for.
+"""
 
 import re
 from collections.abc import Callable
@@ -27,13 +30,13 @@ class SecretParamNames:
             name = f"{base}.{count}"
         return name
 
-    def replace_short_secrets(self, text: str, instead: Callable[[str], str]) -> str:
-        """Secrets of two or three characters, which replies leave alone, where they stand as a word."""
+    def replace_short_secrets(self, text: str, replacement: Callable[[str], str]) -> str:
+        """Replace secrets of two or three characters, which normal redaction skips, where they are a whole word."""
         for name, value in self.values.items():
             if 1 < len(value) < 4 and value in text:
                 word = rf"(?<![\w.])(?:{re.escape(value)})(?!\w|\.\w)"
                 parts = re.split(word, text)
-                text = instead(name).join(parts) if parts[1:] else text
+                text = replacement(name).join(parts) if parts[1:] else text
         return text
 
 
@@ -42,63 +45,74 @@ def parameterize_secrets(
 ) -> tuple[Json, list[str]]:
     """The request with a placeholder for each secret that it typed, and their names.
 
-    Text that was not typed after all is withheld, since nothing says what kind of field it was meant for.
+    Text that the command failed to type is redacted, since the kind of field it was meant for is unknown.
     """
-    kept = {key: value for key, value in request.items() if value is not None and key not in _UNRECORDED_KEYS}
-    copy = placeholders.map_strings(kept, lambda text, *_: placeholders.escape_placeholders(text))
-    hidden: list[str] = []
+    recorded = {
+        key: value for key, value in request.items() if value is not None and key not in _UNRECORDED_KEYS
+    }
+    copy = placeholders.map_strings(recorded, lambda text, *_: placeholders.escape_placeholders(text))
+    secret_names: list[str] = []
 
-    def hide(place: Json, key: str, value: str, label: str | None) -> None:
-        label = label or place.get("name") or place.get("selector") or ""
-        hidden.append(names.name_for(re.sub(r"^.*\[[\w-]+=", "", str(label)), value))
-        place[key] = placeholders.placeholder_for(hidden[-1])
+    def hide(holder: Json, key: str, value: str, label: str | None) -> None:
+        label = label or holder.get("name") or holder.get("selector") or ""
+        secret_names.append(names.name_for(re.sub(r"^.*\[[\w-]+=", "", str(label)), value))
+        holder[key] = placeholders.placeholder_for(secret_names[-1])
 
     readings = [reply["value"]] if isinstance(reply.get("value"), dict) else reply.get("values") or []
-    fields = placeholders.form_fields(kept)
-    typed = zip(placeholders.typed_fields(kept), placeholders.typed_fields(copy), strict=True)
-    for (field, key), (place, _) in typed:
-        value, own = field[key], readings
+    fields = placeholders.form_fields(recorded)
+    typed = zip(placeholders.typed_fields(recorded), placeholders.typed_fields(copy), strict=True)
+    for (field, key), (holder, _) in typed:
+        value, own_readings = field[key], readings
         if fields:
-            at = next(at for at, each in enumerate(fields) if each is field)
-            own = readings[at : at + 1] if len(readings) == len(fields) else []
+            index = next(index for index, each in enumerate(fields) if each is field)
+            own_readings = readings[index : index + 1] if len(readings) == len(fields) else []
         if not value or (key == "key" and len(value.rpartition("+")[2] or "+") > 1):
             continue
-        marked = next((reading for reading in own if reading.get("redacted")), None)
-        # With nothing read back, a tab may have carried the keys on into a password field.
-        unsure = not own and key != "key" and (secrets.holds(value) or (key == "text" and "\t" in value))
+        redacted_reading = next((reading for reading in own_readings if reading.get("redacted")), None)
+        # With nothing read back, a Tab key may have moved the typing into a password field.
+        may_be_secret = (
+            not own_readings and key != "key" and (secrets.holds(value) or (key == "text" and "\t" in value))
+        )
         if (
             field.get("secret")
-            or marked
-            or unsure
+            or redacted_reading
+            or may_be_secret
             or (key == "key" and str(reply.get("message")).startswith("Pressed a key"))
         ):
-            hide(place, key, value, (marked or {}).get("name") or (None if fields else reply.get("name")))
-        elif not own and (not reply.get("ok") or str(reply.get("message")).startswith("Stopped at")):
-            place[key] = REDACTED
-    if kept.get("what") == "value":
-        compared = reply.get("assertion")
+            hide(
+                holder,
+                key,
+                value,
+                (redacted_reading or {}).get("name") or (None if fields else reply.get("name")),
+            )
+        elif not own_readings and (not reply.get("ok") or str(reply.get("message")).startswith("Stopped at")):
+            holder[key] = REDACTED
+    if recorded.get("what") == "value":
+        assertion = reply.get("assertion")
         for key in ("equals", "contains", "matches"):
-            if kept.get(key) and not compared:
+            if recorded.get(key) and not assertion:
                 copy[key] = REDACTED
-            elif kept.get(key) and compared and compared.get("expected") == REDACTED:
-                same = next((name for name, value in names.values.items() if value == kept[key]), None)
-                hide(copy, key, kept[key], same and same.partition(".")[0])
-    if kept.get("cmd") in ("assert", "wait"):
+            elif recorded.get(key) and assertion and assertion.get("expected") == REDACTED:
+                existing_name = next(
+                    (name for name, value in names.values.items() if value == recorded[key]), None
+                )
+                hide(copy, key, recorded[key], existing_name and existing_name.partition(".")[0])
+    if recorded.get("cmd") in ("assert", "wait"):
 
-        def named(name: str) -> str:
-            hidden.append(name)
+        def use_placeholder(name: str) -> str:
+            secret_names.append(name)
             return placeholders.placeholder_for(name)
 
-        for key in ("contains", "equals", "text", "pattern") if kept.get("what") != "js" else ():
+        for key in ("contains", "equals", "text", "pattern") if recorded.get("what") != "js" else ():
             if isinstance(copy.get(key), str):
                 copy[key] = placeholders.map_plain_text(
-                    copy[key], lambda part: names.replace_short_secrets(part, named)
+                    copy[key], lambda part: names.replace_short_secrets(part, use_placeholder)
                 )
-    return copy, hidden
+    return copy, secret_names
 
 
 def scrub_request(request: Json, secrets: Secrets) -> Json:
-    """A concealed request without the secrets that are known by their text."""
+    """Redact known secrets and URL passwords in a request that has been through `parameterize_secrets`."""
 
     def scrub(text: str, key: str, _: str) -> str:
         if key in ("cmd", "role", "what"):
@@ -109,19 +123,21 @@ def scrub_request(request: Json, secrets: Secrets) -> Json:
 
 
 def scrub_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None = None) -> Json:
-    """Also without what `eval` and `cdp` give away, and with `names` the page's echoes of short secrets."""
+    """Redact secrets, also in the results of `eval` and `cdp`. Given `names`, short secrets are redacted too."""
 
-    def walk(value: Any, whole: bool) -> Any:
+    def walk(value: Any, in_result: bool) -> Any:
         if isinstance(value, str):
-            if whole and secrets.holds(value):
+            if in_result and secrets.holds(value):
                 return REDACTED
             value = redact_url_passwords(value)
             return names.replace_short_secrets(value, lambda _: REDACTED) if names else value
         if isinstance(value, list | tuple):
-            return [walk(each, whole) for each in value]
+            return [walk(each, in_result) for each in value]
         if isinstance(value, dict):
             return {
-                key: each if key in _GENERATED_KEYS and not whole else walk(each, whole or key == "result")
+                key: each
+                if key in _GENERATED_KEYS and not in_result
+                else walk(each, in_result or key == "result")
                 for key, each in value.items()
             }
         return value

@@ -1,4 +1,4 @@
-"""Origin rules in Chrome's own terms, for the traffic that it does not offer for interception."""
+"""Translating origin rules into Chrome's flags and network conditions, for traffic that cannot be intercepted."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -17,17 +17,19 @@ def configured_proxies(flag: str | None, env: Mapping[str, str]) -> list[OriginP
     """The proxies that the browser may be using, which it must still be able to reach."""
     from urllib.request import getproxies
 
-    named = [value for key, value in env.items() if key.lower() in ("http_proxy", "https_proxy", "all_proxy")]
-    named += [value for key, value in getproxies().items() if key != "no"]
+    configured = [
+        value for key, value in env.items() if key.lower() in ("http_proxy", "https_proxy", "all_proxy")
+    ]
+    configured += [value for key, value in getproxies().items() if key != "no"]
     found = []
-    for address in re.split("[;,]", flag) if flag else named:
+    for address in re.split("[;,]", flag) if flag else configured:
         with suppress(Failure):
             found.append(parse(re.split("=|://|@", address)[-1]))
     return found
 
 
 def launch_flags(policy: Policy, proxies: list[OriginPattern]) -> tuple[str, ...]:
-    """With these a refused host does not resolve, even with no process of ours running.
+    """Flags that keep a refused host from resolving, even with no process of ours running.
 
     A resolver knows no schemes, so this may let more through than the policy does, never less.
     """
@@ -46,12 +48,12 @@ def launch_flags(policy: Policy, proxies: list[OriginPattern]) -> tuple[str, ...
             plain = each.host[0] not in "*["
             rules.append(_allow_rule(each) if plain else f"EXCLUDE {each.host.strip('[]')}")
         rules.append(f"MAP * {_UNRESOLVABLE}")
-    # What a page asks to have loaded ahead of time is fetched out of DevTools' sight.
+    # Prerendering is disabled because DevTools does not see its requests.
     return (f"--host-resolver-rules={', '.join(rules)}", "--disable-features=Prerender2")
 
 
 def network_conditions(policy: Policy) -> Json:
-    """For Network.emulateNetworkConditionsByRule, the one call that stops a WebSocket. The first match wins."""
+    """Parameters of Network.emulateNetworkConditionsByRule, the one call that stops a WebSocket. The first match wins."""
     rules = [(pattern, True) for each in policy.denied() for pattern in _url_patterns(each)]
     if policy.allow_origin is not None:
         rules += [(pattern, False) for each in policy.allowed() for pattern in _url_patterns(each)]
@@ -61,21 +63,21 @@ def network_conditions(policy: Policy) -> Json:
     return {"matchedNetworkConditions": conditions}
 
 
-def _allow_rule(origins: OriginPattern) -> str:
-    return f"MAP {_address(origins)} {_address(origins)}"
+def _allow_rule(pattern: OriginPattern) -> str:
+    return f"MAP {_address(pattern)} {_address(pattern)}"
 
 
-def _address(origins: OriginPattern) -> str:
-    return f"{origins.host}:{origins.port}" if origins.port else origins.host.strip("[]")
+def _address(pattern: OriginPattern) -> str:
+    return f"{pattern.host}:{pattern.port}" if pattern.port else pattern.host.strip("[]")
 
 
 def _host_variants(host: str) -> list[str]:
     return [host] if host[-1] in "*]" or host.replace(".", "").isdigit() else [host, f"{host}."]
 
 
-def _url_patterns(origins: OriginPattern) -> Iterator[str]:
-    for web in [origins.scheme] if origins.scheme else _SCHEMES:
-        port = "" if origins.port == DEFAULT_PORTS[web] else f":{origins.port or '*'}"
-        for scheme in _SCHEMES[web]:
-            for host in _host_variants(origins.host.replace(":", "\\:")):
+def _url_patterns(pattern: OriginPattern) -> Iterator[str]:
+    for http_scheme in [pattern.scheme] if pattern.scheme else _SCHEMES:
+        port = "" if pattern.port == DEFAULT_PORTS[http_scheme] else f":{pattern.port or '*'}"
+        for scheme in _SCHEMES[http_scheme]:
+            for host in _host_variants(pattern.host.replace(":", "\\:")):
                 yield f"{scheme}://{host}{port}/*"

@@ -11,7 +11,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.urls import ascii_host
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
-# A socket belongs to the origin that serves its handshake.
+# A WebSocket belongs to the origin that serves its handshake.
 _HTTP_SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 _AUTHORITY = re.compile(r"(\[[^\]]*\]|[^:\[\]]*)(?::([0-9]*|\*))?")
 _HOST = re.compile(r"\*|(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
@@ -36,8 +36,8 @@ class OriginPattern(NamedTuple):
 
     def intersection(self, other: "OriginPattern") -> "OriginPattern | None":
         """The origins that are in both."""
-        for mine, theirs in ((self.scheme, other.scheme), (self.port, other.port)):
-            if mine and theirs and mine != theirs:
+        for left, right in ((self.scheme, other.scheme), (self.port, other.port)):
+            if left and right and left != right:
                 return None
         for wide, narrow in ((self.host, other.host), (other.host, self.host)):
             if wide == narrow or (wide.startswith("*") and narrow.endswith(wide[1:])):
@@ -46,15 +46,21 @@ class OriginPattern(NamedTuple):
 
 
 def parse(text: str) -> OriginPattern:
-    """A pattern as a user writes it."""
+    """Parse an origin pattern as a user writes it."""
     scheme, _, rest = text.strip().rpartition("://")
     scheme = scheme.lower()
     match = _AUTHORITY.fullmatch(rest.removesuffix("/*").removesuffix("/"))
     if match and (not scheme or scheme in _HTTP_SCHEMES):
-        host, web = _normalize_host(match[1]), _HTTP_SCHEMES.get(scheme)
-        port = None if match[2] == "*" else int(match[2][:6]) if match[2] else DEFAULT_PORTS.get(web or "")
+        host, http_scheme = _normalize_host(match[1]), _HTTP_SCHEMES.get(scheme)
+        port = (
+            None
+            if match[2] == "*"
+            else int(match[2][:6])
+            if match[2]
+            else DEFAULT_PORTS.get(http_scheme or "")
+        )
         if _HOST.fullmatch(host) and (port is None or 0 < port < 65536):
-            return OriginPattern(web, host, port)
+            return OriginPattern(http_scheme, host, port)
     raise Failure(
         "bad_request",
         f"{text[:100]!r} is not an origin.",
@@ -72,7 +78,7 @@ def split_scheme(url: str) -> tuple[str, str]:
 
 
 def of_url(url: str) -> OriginPattern | None:
-    """None for a URL that is not on the web."""
+    """The URL's origin; None unless it is an HTTP or WebSocket URL."""
     scheme, rest = split_scheme(url)
     if scheme not in _HTTP_SCHEMES:
         return None

@@ -1,4 +1,4 @@
-"""Where rules come from: the caller's flags, config.toml, and a front's own limits."""
+"""Where rules come from: the caller's flags, config.toml, and a frontend's own limits."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -36,7 +36,7 @@ class PolicyFlags(Protocol):
 
 @dataclass
 class ClientLimits:
-    """A front's limits on one client, from `client.kept(Confinement)`. They do not stay with the browser."""
+    """A frontend's limits on one client. They are part of the client's state, and not stored with the browser."""
 
     policy: Policy = NONE
     cdp: bool = True
@@ -70,7 +70,7 @@ def from_config() -> Policy:
 
 def confine(limits: ClientLimits, cwd: Path, *, cdp: bool) -> None:
     """Keep a client to its working directory and tmp/, wherever no rule names other folders."""
-    # Some programs start their servers in /, which is nobody's choice of a folder.
+    # Some programs start their servers in /, which must not become an allowed folder.
     folders = [home() / "tmp", *([cwd] if cwd.parent != cwd else [])]
     limits.policy, limits.cdp = parse_policy(cwd, files_root=map(str, folders)), cdp
 

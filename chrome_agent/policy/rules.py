@@ -1,4 +1,4 @@
-"""A policy: what it refuses, and how two become the stricter of both."""
+"""A policy: what it refuses, and how two policies combine into the stricter of both."""
 
 import os
 import re
@@ -56,7 +56,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     @property
     def first_rule(self) -> str:
-        """The rule to name for what any rule forbids."""
+        """The rule that a refusal names when every rule forbids the thing."""
         name = next(name for name in self.__struct_fields__ if getattr(self, name) != getattr(NONE, name))
         return self.script_rule or name.replace("_", "-")
 
@@ -80,7 +80,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         else:
             pairs = ((roots, other.files_root), (other.files_root, roots))
             roots = _outermost(
-                each for mine, theirs in pairs for each in mine if _is_within(Path(each), theirs)
+                each for candidates, limits in pairs for each in candidates if _is_within(Path(each), limits)
             )
         return Policy(
             allow_origin=allow,
@@ -91,7 +91,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         )
 
     def refuses_request(self, url: str) -> Refusal | None:
-        """For anything that a page loads."""
+        """Check the URL of anything that a page loads."""
         if origin := origins.of_url(url):
             if any(each.covers(origin) for each in self.denied()):
                 return Refusal("deny-origin", str(origin)[:200])
@@ -108,13 +108,13 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return self.refuses_path(path) if path else Refusal(self.first_rule, "that file: URL")
 
     def refuses_page(self, url: str) -> Refusal | None:
-        """For what a tab shows."""
+        """Check a URL that a tab is to show."""
         scheme, rest = origins.split_scheme(url)
         if scheme in ("javascript", "data") and self.script_rule:
             return Refusal(self.script_rule, f"{scheme}: URLs, which can carry a script")
         # The browser's own pages change its settings and open DevTools, which would undo any rule.
-        own = scheme in ("chrome", "chrome-untrusted", "chrome-extension", "devtools", "edge", "brave")
-        if self and (own or (scheme == "about" and not re.match(r"(blank|srcdoc)([?#]|$)", rest))):
+        internal = scheme in ("chrome", "chrome-untrusted", "chrome-extension", "devtools", "edge", "brave")
+        if self and (internal or (scheme == "about" and not re.match(r"(blank|srcdoc)([?#]|$)", rest))):
             return Refusal(self.first_rule, "the browser's own pages, as every rule does")
         return self.refuses_request(url)
 
@@ -147,7 +147,7 @@ def parse_policy(
     read_only: bool = False,
     files_root: Iterable[str] | None = None,
 ) -> Policy:
-    """From rules as a user writes them. Folders are relative to `base`."""
+    """Build a policy from rules as a user writes them. Folders are relative to `base`."""
     return Policy(
         allow_origin=None if allow_origin is None else _parse_patterns(allow_origin),
         deny_origin=_parse_patterns(deny_origin or ()),
@@ -159,12 +159,14 @@ def parse_policy(
     )
 
 
-def _as_iterable(given: Iterable[str]) -> Iterable[str]:
-    return [given] if isinstance(given, str) else given
+def _as_iterable(values: Iterable[str]) -> Iterable[str]:
+    return [values] if isinstance(values, str) else values
 
 
-def _parse_patterns(given: Iterable[str]) -> tuple[str, ...]:
-    return _minimal_patterns(_parse_pattern(part) for each in _as_iterable(given) for part in each.split(","))
+def _parse_patterns(values: Iterable[str]) -> tuple[str, ...]:
+    return _minimal_patterns(
+        _parse_pattern(part) for each in _as_iterable(values) for part in each.split(",")
+    )
 
 
 def _minimal_patterns(patterns: Iterable[origins.OriginPattern | None]) -> tuple[str, ...]:
@@ -196,7 +198,7 @@ def _is_within(path: Path, roots: Iterable[str]) -> bool:
 
 
 def _is_within_ignoring_case(path: Path, folder: Path) -> bool:
-    """In any letter case, as some file systems take it."""
+    """Some file systems ignore letter case."""
     return Path(str(path).lower()).is_relative_to(str(folder).lower())
 
 

@@ -22,7 +22,7 @@ class ActivityEntry(msgspec.Struct, kw_only=True, omit_defaults=True):
     """One command. There is no key for a value, a script, a result or an error's text."""
 
     version: int
-    # When it ended, in seconds since 1970.
+    # When the command ended, in seconds since 1970.
     ts: float
     front: str
     browser: str
@@ -31,10 +31,10 @@ class ActivityEntry(msgspec.Struct, kw_only=True, omit_defaults=True):
     ms: int
     page: str | None = None
     task: str | None = None
-    # The command that it was a step of.
+    # The command, such as batch, of which this one was a step.
     step_of: str | None = None
     target: str | None = None
-    # Without its credentials, query or fragment.
+    # The URL without its credentials, query or fragment.
     url: str | None = None
     code: str | None = None
     verdict: str | None = None
@@ -65,21 +65,21 @@ class ActivityLog:
             size = os.lseek(file, 0, os.SEEK_CUR)
         finally:
             os.close(file)
-        # Only the writer that takes the file over the limit sets it aside, under a name that sorts before it.
-        filled = size >= FILE_BYTES > size - len(line) or size > 2 * FILE_BYTES
-        if filled:
+        # Only the writer that takes the file over the limit rotates it, to a name that sorts before the current one.
+        is_full = size >= FILE_BYTES > size - len(line) or size > 2 * FILE_BYTES
+        if is_full:
             with suppress(OSError):
                 os.rename(f"{stem}.jsonl", f"{stem}.{time.time_ns()}.jsonl")
-        if filled or size == len(line):
+        if is_full or size == len(line):
             self.trim(days)
 
     def trim(self, days: float) -> None:
-        room, oldest = TOTAL_BYTES - FILE_BYTES, time.time() - days * _DAY_S
+        bytes_left, oldest = TOTAL_BYTES - FILE_BYTES, time.time() - days * _DAY_S
         for path in self._newest_first():
             with suppress(FileNotFoundError):
                 stat = path.stat()
-                room -= stat.st_size
-                if room < 0 or stat.st_mtime < oldest:
+                bytes_left -= stat.st_size
+                if bytes_left < 0 or stat.st_mtime < oldest:
                     path.unlink()
 
     def clear(self) -> None:
@@ -114,7 +114,7 @@ def _parse_entry(line: bytes, path: Path) -> ActivityEntry | None:
 
 
 def retention_days() -> float:
-    """0 keeps no log."""
+    """How long entries are kept; 0 turns the log off."""
     days = config.load().log_retention_days
     return RETENTION_DAYS if days is None else days
 

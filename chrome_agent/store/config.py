@@ -27,7 +27,7 @@ class PolicyTable(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
-    """A number that is None was not set, and its user has the default."""
+    """A number that is None was not set, and the code that reads it supplies the default."""
 
     version: Annotated[int, Meta(ge=1)] = VERSION
     idle_minutes: Annotated[float, Meta(ge=0, le=1e9)] | None = None
@@ -43,13 +43,13 @@ def path() -> Path:
 
 
 def load(file: Path | None = None) -> Config:
-    """The file as it is now; the defaults when there is none. One that cannot be used is a Failure."""
+    """The file as it is now; the defaults when there is none. An unusable file raises a Failure."""
     global _cached
     file = file or path()
     try:
         data = file.read_bytes()
     except OSError as error:
-        # A link to nowhere may have led to a policy.
+        # A dangling symlink is an error, since its target may have held a policy.
         if isinstance(error, FileNotFoundError | NotADirectoryError) and not file.is_symlink():
             return Config()
         raise Failure("io", f"{file} cannot be read: {error.strerror}.", _FIX_HINT) from error
@@ -89,7 +89,9 @@ def _normalize_keys(table: dict[str, Any], kind: type[msgspec.Struct]) -> dict[s
                 raise ValueError(f"`{key}` belongs under [policy]")
             if name in Config.__struct_fields__:
                 raise ValueError(f"`{key}` belongs above [policy]")
-            close = nearest(name, known)
-            raise ValueError(f"there is no key `{key[:80]}`" + (f" (`{close}` is one)" if close else ""))
+            suggestion = nearest(name, known)
+            raise ValueError(
+                f"there is no key `{key[:80]}`" + (f" (`{suggestion}` is one)" if suggestion else "")
+            )
         found[name] = value
     return found

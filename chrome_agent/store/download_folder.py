@@ -1,4 +1,4 @@
-"""Files that servers send: under a safe name, private, and never in another file's place."""
+"""Storing downloaded files: under a safe name, private, and without overwriting another file."""
 
 import errno
 import itertools
@@ -23,7 +23,7 @@ def folder() -> Path:
 
 
 def staging_folder() -> Path:
-    """Where a file is until it is whole."""
+    """Where a download is kept until it is complete."""
     return private_folder(home() / "incoming")
 
 
@@ -35,10 +35,10 @@ def safe_filename(suggested: str) -> str:
 
 
 def reserve_path(staged: Path, suggested: str) -> Path:
-    """Take a free name for a file that is on its way.
+    """Reserve a free name for a download that is in progress.
 
-    The name is a link to where the file will be. It leads nowhere until the file is whole, and it comes
-    true even if this process has ended by then.
+    The name is a symlink to the staged path. It dangles until the download is complete, and then resolves
+    even if this process has ended.
     """
     for path in _candidate_paths(suggested):
         try:
@@ -54,13 +54,13 @@ def reserve_path(staged: Path, suggested: str) -> Path:
 
 
 def release_path(path: Path) -> None:
-    """The promised file is not coming."""
+    """Give up the name reserved for a download that will not finish."""
     if path.is_symlink():
         path.unlink(missing_ok=True)
 
 
 def move_into_place(staged: Path, path: Path) -> None:
-    """Move a whole file to `path`, mode 0600. If that fails, both are left as they were."""
+    """Move a complete file to `path`, mode 0600. If that fails, both are left as they were."""
     scratch = path.with_name(f".{os.urandom(6).hex()}.part")
     try:
         private_folder(path.parent)
@@ -85,7 +85,7 @@ def move_into_place(staged: Path, path: Path) -> None:
 
 
 def move_finished_downloads() -> None:
-    """Deliver the files that became whole after the process that promised them had ended."""
+    """Move into place the downloads that completed after the process that reserved their names had ended."""
     incoming = staging_folder()
     if not any(incoming.iterdir()):
         return
@@ -102,6 +102,6 @@ def _split_suffix(name: str) -> tuple[str, str]:
 
 def _candidate_paths(suggested: str) -> Iterator[Path]:
     stem, suffix = _split_suffix(safe_filename(suggested))
-    place = folder()
-    yield place / f"{stem}{suffix}"
-    yield from (place / f"{stem}-{number}{suffix}" for number in itertools.count(2))
+    parent = folder()
+    yield parent / f"{stem}{suffix}"
+    yield from (parent / f"{stem}-{number}{suffix}" for number in itertools.count(2))

@@ -54,7 +54,7 @@ def newer_version_error(path: Path, found: int, known: int) -> Failure:
 
 
 def check_version(path: Path, record: bytes, known: int) -> None:
-    """Refuse a JSON record of a later release. One that names no version is a msgspec.DecodeError."""
+    """Refuse a JSON record of a later release. A record with no version raises msgspec.DecodeError."""
     found = msgspec.json.decode(record, type=_Versioned).version
     if found > known:
         raise newer_version_error(path, found, known)

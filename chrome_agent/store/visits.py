@@ -1,4 +1,4 @@
-"""The pages that have been visited, as JSON lines in two files: a full one is set aside, over the one before."""
+"""The pages that have been visited, as JSON lines in two files: when the current one is full it replaces the old one."""
 
 import os
 from contextlib import suppress
@@ -33,13 +33,13 @@ async def add(visit: Visit) -> None:
     private_folder(path.parent)
     async with locked(home() / "visits.lock"):
         with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            torn = False
+            partial_line = False
             if size := file.tell():
                 file.seek(0)
                 _check_first_line(path, file.readline())
                 file.seek(size - 1)
-                torn = file.read(1) != b"\n"
-            file.write(b"\n" * torn + msgspec.json.encode(visit) + b"\n")
+                partial_line = file.read(1) != b"\n"
+            file.write(b"\n" * partial_line + msgspec.json.encode(visit) + b"\n")
         if size > FILE_BYTES:
             os.replace(path, old)
 

@@ -1,4 +1,4 @@
-"""Making sure that a browser's warden is running, and has the rules as they now are."""
+"""Making sure that a browser's origin enforcer process is running, and has the current rules."""
 
 import asyncio
 import hashlib
@@ -29,7 +29,7 @@ class _EnforcerStatus(msgspec.Struct):
 
 
 def enforcer_lock(profile: Profile) -> Lock:
-    """Held by the warden for as long as it lives."""
+    """Held by the enforcer process for as long as it lives."""
     return Lock(profile.folder / "warden.lock")
 
 
@@ -38,37 +38,37 @@ def write_status(profile: Profile, endpoint: str, policy: Policy) -> None:
 
 
 async def ensure_enforcing(profile: Profile, endpoint: str) -> None:
-    """Return once the kept origin rules are in force. A browser that cannot be held to them is refused."""
+    """Return once the stored origin rules are in force. Raises if they cannot be enforced on this browser."""
     deadline, starts, child = time.monotonic() + _START_TIMEOUT_S, 0, None
     while (policy := policy_file.load(profile)).limits_origins:
         starting = child is not None and child.poll() is None
-        vacant = not starting and _clear_status_if_stopped(profile)
+        stopped = not starting and _clear_status_if_stopped(profile)
         if files.load_or_none(_status_path(profile), _EnforcerStatus, 1) == _status(endpoint, policy):
             return
-        if time.monotonic() > deadline or (vacant and starts == _MAX_STARTS):
+        if time.monotonic() > deadline or (stopped and starts == _MAX_STARTS):
             rule = "deny-origin" if policy.allow_origin is None else "allow-origin"
             raise Refusal(rule, "this browser, whose requests could not be watched").failure(
                 "Origin rules need a browser with a debugging port. Run close, then try again."
             )
-        if vacant:
+        if stopped:
             starts, child = starts + 1, _start(profile, endpoint)
         await asyncio.sleep(0.02)
 
 
 def _clear_status_if_stopped(profile: Profile) -> bool:
-    post = enforcer_lock(profile)
-    if not post.try_acquire():
+    lock = enforcer_lock(profile)
+    if not lock.try_acquire():
         return False
     try:
         _status_path(profile).unlink(missing_ok=True)
     finally:
-        post.release()
+        lock.release()
     return True
 
 
 def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
     child = subprocess.Popen(
-        # The folder is there for whoever reads the list of processes.
+        # The folder argument is unused; it identifies the process in a process list.
         [sys.executable, "-P", "-m", f"{__package__}.origin_enforcer", profile.name, str(profile.folder)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

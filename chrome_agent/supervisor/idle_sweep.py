@@ -1,6 +1,6 @@
 """Closing the pages, and retiring the browsers, that nobody has used for a while.
 
-Run as a script by a browser's keeper: it prints the seconds until it should run again, or nothing.
+Run as a script by a browser's idle watchdog: it prints the seconds until it should run again, or nothing.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.locks import locked
 
-# A command that is running has been idle for less than any limit, 0 included.
+# A floor for the idle limit, so that a page with a running command never counts as idle, even for a limit of 0.
 _MIN_IDLE_S = 0.05
 # How long deleting a profile may take.
 _DELETE_TIMEOUT_S = 5.0
@@ -31,91 +31,91 @@ _DELETE_TIMEOUT_S = 5.0
 class SweepResult(NamedTuple):
     retired: bool = False
     pages: tuple[str, ...] = ()
-    # When something may next be due; None once there is no browser of ours.
+    # The earliest time at which a page or the browser may expire; None if no launched browser is left.
     due: float | None = None
 
 
 def last_use(profile: Profile, *, headed: bool = False) -> float:
-    moments = [
+    times = [
         profile.last_used_at(),
         *(Lease(profile.page_folder(name)).last_used_at() for name in profile.page_names()),
     ]
     # A person who browses in the window sends no commands, but leaves history.
     for path in profile.user_data.glob("Default/History*") if headed else ():
         with suppress(OSError):
-            moments.append(path.stat().st_mtime)
-    return max(moment or 0 for moment in moments)
+            times.append(path.stat().st_mtime)
+    return max(used_at or 0 for used_at in times)
 
 
-async def sweep(profile: Profile, seconds: float) -> SweepResult:
-    """End what has been idle for `seconds`. Nothing of a browser that was only attached to is touched."""
+async def sweep(profile: Profile, idle_s: float) -> SweepResult:
+    """End what has been idle for `idle_s`. A browser that was only attached to is left alone."""
     from chrome_agent.browser import processes
 
-    seconds = max(seconds, _MIN_IDLE_S)
+    idle_s = max(idle_s, _MIN_IDLE_S)
     if not profile.folder.exists():
         return SweepResult()
     async with locked(profile.launch_lock):
         if list(profile.folder.iterdir()) == [profile.launch_lock]:
-            # It was deleted while we waited, and taking the lock made the folder again.
+            # The profile was deleted while we waited, and taking the lock recreated its folder.
             profile.delete()
             return SweepResult()
-        stored = profile.load()
-        if stored and not stored.launched:
+        record = profile.load()
+        if record and not record.launched:
             return SweepResult()
         chrome = await Chrome.find(profile)
         if chrome is None:
-            # One that is in use but slow to answer gets the same time as any other.
-            due = last_use(profile) + seconds
+            # The browser may be in use but slow to respond, so it still gets the full idle time.
+            due = last_use(profile) + idle_s
             if due > time.time() and processes.browser_process(profile.user_data):
                 return SweepResult(due=due)
             await retire(profile, None)
             return SweepResult()
         try:
-            due = last_use(profile, headed=chrome.record.headed) + seconds
+            due = last_use(profile, headed=chrome.record.headed) + idle_s
             if due <= time.time():
                 await retire(profile, chrome)
                 return SweepResult(retired=True)
             # In a window, somebody may be reading any tab.
-            return SweepResult(due=due) if chrome.record.headed else await _close_pages(chrome, seconds, due)
+            return SweepResult(due=due) if chrome.record.headed else await _close_pages(chrome, idle_s, due)
         finally:
             chrome.connection.close()
 
 
-async def _close_pages(chrome: Chrome, seconds: float, due: float) -> SweepResult:
+async def _close_pages(chrome: Chrome, idle_s: float, due: float) -> SweepResult:
     pages = PageManager(chrome, Secrets())
     closed: list[str] = []
     tabs, names = [tab["targetId"] for tab in await pages.tabs()], pages.names()
     for tab in filter(names.__contains__, tabs):
         lease = Lease(chrome.profile.page_folder(names[tab]))
-        used = lease.last_used_at()
-        ends = (time.time() if used is None else used) + seconds
-        if ends <= time.time():
+        last_used = lease.last_used_at()
+        expires = (time.time() if last_used is None else last_used) + idle_s
+        if expires <= time.time():
             with lease.if_free() as free, suppress(CdpError):
-                if free and lease.last_used_at() == used:
+                if free and lease.last_used_at() == last_used:
                     if len(closed) == len(tabs) - 1:
                         await chrome.root.send("Target.createTarget", url="about:blank")
-                    # The name stays bound, so that its next command is told and not given a blank page.
+                    # The name stays bound, so its next command reports the closure instead of using a blank page.
                     await chrome.root.send("Target.closeTarget", targetId=tab)
                     closed.append(names[tab])
                     continue
-        due = min(due, ends)
+        due = min(due, expires)
     return SweepResult(pages=tuple(sorted(closed)), due=due)
 
 
 async def _scheduled_sweep(profile: Profile) -> float | None:
     try:
-        seconds = profile.idle_minutes() * 60 or float("inf")
+        idle_s = profile.idle_minutes() * 60 or float("inf")
     except Failure:
-        seconds = IDLE_MINUTES * 60
-    due = (await sweep(profile, seconds)).due
-    # Pages that fall due close together are closed together.
-    return None if due is None else max(due - time.time(), seconds / 30, 0.5)
+        idle_s = IDLE_MINUTES * 60
+    due = (await sweep(profile, idle_s)).due
+    # A minimum delay, so that pages which expire at about the same time are closed in one sweep.
+    return None if due is None else max(due - time.time(), idle_s / 30, 0.5)
 
 
 async def _kill_if_abandoned(profile: Profile, endpoint: str) -> None:
-    """The keeper's lock is gone. If the profile went with it, nobody could find this browser again.
+    """Run when the watchdog's lock file is gone. Kills a browser whose profile was deleted: nobody could find it.
 
-    It is not asked to quit, since it would write its profile again.
+    The browser is not asked to quit, since it would then write its profile again.
     """
     from chrome_agent.browser import processes
 
@@ -129,13 +129,14 @@ async def _kill_if_abandoned(profile: Profile, endpoint: str) -> None:
     if not profile.launch_lock.exists():
         processes.kill(processes.profile_processes(profile.user_data))
     elif connection := await try_connect(endpoint):
-        # The name has a new browser, which must be spared.
+        # A new browser now has this name, so kill only the one at the old endpoint.
         main = processes.browser_process(profile.user_data, await browser_pid(connection))
         processes.kill(processes.process_tree(main) if main else [])
 
 
 if __name__ == "__main__":
-    kept = Profile(Path(sys.argv[1]).name)
+    watched = Profile(Path(sys.argv[1]).name)
     print(
-        asyncio.run(_kill_if_abandoned(kept, sys.argv[2]) if sys.argv[2:] else _scheduled_sweep(kept)) or ""
+        asyncio.run(_kill_if_abandoned(watched, sys.argv[2]) if sys.argv[2:] else _scheduled_sweep(watched))
+        or ""
     )

@@ -1,4 +1,4 @@
-"""The small process that stays beside a launched browser, whatever becomes of its caller.
+"""A small process that watches a launched browser for idleness, and outlives the caller that launched it.
 
 It runs as a script on the bare standard library and only waits. When something may be due it runs
 `chrome_agent.supervisor.idle_sweep`, which decides, acts and says when to look again.
@@ -19,9 +19,9 @@ _RETRY_DELAY_S = 60.0
 _LOCK_FILE = "keeper.lock"
 
 
-def _has_ended(line: "Any", patience: float) -> bool:
+def _has_ended(connection: "Any", timeout_s: float) -> bool:
     """Chrome never writes to our connection, so it is readable only once the browser has ended."""
-    return bool(select.select([line], [], [], patience)[0])
+    return bool(select.select([connection], [], [], timeout_s)[0])
 
 
 class IdleWatchdog:
@@ -31,27 +31,27 @@ class IdleWatchdog:
         self._endpoint = ""
         self._home = os.path.dirname(os.path.dirname(folder))
 
-    def run(self, wait: float) -> None:
+    def run(self, first_sweep_s: float) -> None:
         settings = self._settings()
-        due = time.time() + (wait or float("inf"))
-        line = self._connect(time.monotonic() + _LAUNCH_TIMEOUT_S)
+        due = time.time() + (first_sweep_s or float("inf"))
+        connection = self._connect(time.monotonic() + _LAUNCH_TIMEOUT_S)
         while True:
-            ended = line is None or _has_ended(line, _POLL_INTERVAL_S)
+            ended = connection is None or _has_ended(connection, _POLL_INTERVAL_S)
             # The folder was deleted, or the browser started again.
             if self._read(_LOCK_FILE) != self._token:
                 break
             # An ordinary close.
-            if ended and line and self._read("browser.json") is None:
+            if ended and connection and self._read("browser.json") is None:
                 return
             if ended or time.time() >= due or settings != self._settings():
                 settings = self._settings()
-                again = self._sweep()
-                if again is None or (
-                    ended and (line := self._connect(time.monotonic() + _POLL_INTERVAL_S)) is None
+                next_sweep_s = self._sweep()
+                if next_sweep_s is None or (
+                    ended and (connection := self._connect(time.monotonic() + _POLL_INTERVAL_S)) is None
                 ):
                     break
-                due = time.time() + again
-        running = not _has_ended(line, 0) if line else self._read(_LOCK_FILE) is None
+                due = time.time() + next_sweep_s
+        running = not _has_ended(connection, 0) if connection else self._read(_LOCK_FILE) is None
         if running:
             self._sweep(self._endpoint)
 
@@ -59,27 +59,35 @@ class IdleWatchdog:
         import _socket
 
         while time.monotonic() < deadline and self._read(_LOCK_FILE) == self._token:
-            line = _socket.socket()
+            connection = _socket.socket()
             try:
                 port, path = (self._read("chrome", "DevToolsActivePort") or "").split()
-                line.connect(("127.0.0.1", int(port)))
+                connection.connect(("127.0.0.1", int(port)))
                 self._endpoint = f"ws://127.0.0.1:{port}{path}"
-                return line
+                return connection
             except (OSError, ValueError):
-                line.close()
+                connection.close()
                 time.sleep(0.1)
         return None
 
-    def _sweep(self, *abandoned: str) -> float | None:
-        """Seconds until the next one, or None when there is no browser left to keep."""
+    def _sweep(self, *abandoned_endpoint: str) -> float | None:
+        """Run a sweep. Returns the seconds until the next, or None when there is no browser left to watch."""
         import subprocess
 
         package = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-        command = [sys.executable, "-m", "chrome_agent.supervisor.idle_sweep", self._folder, *abandoned]
+        command = [
+            sys.executable,
+            "-m",
+            "chrome_agent.supervisor.idle_sweep",
+            self._folder,
+            *abandoned_endpoint,
+        ]
         env = {**os.environ, "CHROME_AGENT_HOME": self._home}
         try:
-            done = subprocess.run(command, env=env, cwd=package, capture_output=True, timeout=120, check=True)
-            return float(done.stdout) if done.stdout.strip() else None
+            result = subprocess.run(
+                command, env=env, cwd=package, capture_output=True, timeout=120, check=True
+            )
+            return float(result.stdout) if result.stdout.strip() else None
         except (OSError, ValueError, subprocess.SubprocessError):
             return _RETRY_DELAY_S
 

@@ -1,4 +1,4 @@
-"""The process that holds a browser to its origin rules, between commands too: one a browser, for its life."""
+"""The process that enforces a browser's origin rules, also between commands. There is one for each browser."""
 
 import asyncio
 import sys
@@ -14,7 +14,7 @@ from chrome_agent.supervisor import enforcer_process
 from chrome_agent.types import Json
 
 _POLL_INTERVAL_S = 0.1
-# A target that is stuck in a script or a dialog takes its calls, in order, once it is free.
+# No need to wait longer: a target stuck in a script or a dialog handles its calls, in order, once it is free.
 _RESPONSE_TIMEOUT_S = 2.0
 
 
@@ -38,13 +38,13 @@ class OriginEnforcer:
         await self._wait_for_calls()
 
     def _intercept(self, session: Session) -> "asyncio.Future[Json]":
-        def paused(event: Json) -> None:
+        def on_request_paused(event: Json) -> None:
             if self._policy.refuses_request(event["request"]["url"]):
                 session.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
             else:
                 session.send("Fetch.continueRequest", requestId=event["requestId"])
 
-        session.on("Fetch.requestPaused", paused)
+        session.on("Fetch.requestPaused", on_request_paused)
         return session.send("Fetch.enable")
 
     def _auto_attach(self, session: Session) -> "asyncio.Future[Json]":
@@ -86,21 +86,21 @@ class OriginEnforcer:
 
 
 async def serve(profile: Profile, endpoint: str) -> None:
-    """Until the browser or its policy ends."""
+    """Enforce the rules until the browser ends or its policy is deleted."""
     lock = enforcer_process.enforcer_lock(profile)
     if not lock.try_acquire() or not (connection := await try_connect(endpoint)):
         return
     policy = policy_file.load(profile)
-    warden = OriginEnforcer(connection, policy)
-    await warden.start()
+    enforcer = OriginEnforcer(connection, policy)
+    await enforcer.start()
     enforcer_process.write_status(profile, endpoint, policy)
     while not connection.closed and policy_file.path(profile).exists():
-        # While a file cannot be read, the rules last read stand.
+        # While a file cannot be read, the rules last read stay in force.
         with suppress(Failure, OSError):
             if (record := profile.load()) and record.endpoint != endpoint:
                 break
             if (stored := policy_file.load(profile)) and stored != policy:
-                await warden.update_policy(policy := stored)
+                await enforcer.update_policy(policy := stored)
                 enforcer_process.write_status(profile, endpoint, policy)
         await asyncio.sleep(_POLL_INTERVAL_S)
 

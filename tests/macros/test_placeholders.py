@@ -84,5 +84,7 @@ def test_where_a_literal_becomes_a_parameter(key, text, literal, named):
     ],
 )
 def test_a_url_guard_allows_what_varies_and_no_more(path, before, matching, other):
-    pattern = guards.path_pattern(f"https://h{path}", f"https://h{before}", ["Earl Grey"], picked=False)
+    pattern = guards.path_pattern(
+        f"https://h{path}", f"https://h{before}", ["Earl Grey"], target_is_param=False
+    )
     assert re.search(pattern, f"http://staging{matching}") and not re.search(pattern, f"https://h{other}")

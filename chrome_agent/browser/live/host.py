@@ -20,7 +20,7 @@ from chrome_agent.cdp.local import LocalSocket
 from chrome_agent.store.home import checked_name, home, private_folder
 from chrome_agent.store.locks import Lock
 
-# For a predecessor that is just ending.
+# How long to wait for the lock of a previous host that is still exiting.
 _HANDOVER_TIMEOUT_S = 2.0
 
 
@@ -56,43 +56,43 @@ class NativeHost:
         return codec.loads(await self._reader.readexactly(length))
 
     def _accept(self) -> LocalSocket:
-        number = next(self._client_ids)
+        client_id = next(self._client_ids)
 
         def forward(message: bytes) -> None:
-            for piece in native.encode_chunks(number, message.decode(errors="replace")):
-                self._chrome.write(piece)
+            for chunk in native.encode_chunks(client_id, message.decode(errors="replace")):
+                self._chrome.write(chunk)
 
-        def gone() -> None:
-            del self._clients[number]
-            self._chunks.pop(number, None)
-            self._chrome.write(native.encode_frame({"gone": number}))
+        def on_close() -> None:
+            del self._clients[client_id]
+            self._chunks.pop(client_id, None)
+            self._chrome.write(native.encode_frame({"gone": client_id}))
 
-        client = self._clients[number] = LocalSocket()
-        client.listen(forward, gone)
+        client = self._clients[client_id] = LocalSocket()
+        client.listen(forward, on_close)
         return client
 
     def _route(self, message: dict[str, Any]) -> None:
-        number = message["client"]
-        if (client := self._clients.get(number)) is None:
+        client_id = message["client"]
+        if (client := self._clients.get(client_id)) is None:
             return
         if "move" in message:
             self._move_tasks.add(task := asyncio.create_task(_deliver_download(client, message)))
             task.add_done_callback(self._move_tasks.discard)
             return
-        self._chunks.setdefault(number, []).append(message["text"])
+        self._chunks.setdefault(client_id, []).append(message["text"])
         if not message["more"]:
-            client.send("".join(self._chunks.pop(number)).encode())
+            client.send("".join(self._chunks.pop(client_id)).encode())
 
 
-async def _claim_name(wanted: str) -> tuple[str, Lock]:
-    """A copied Chrome profile has its original's name, and must not take its socket."""
+async def _claim_name(requested: str) -> tuple[str, Lock]:
+    """Lock a free name. A copied Chrome profile has its original's name, so it gets a numbered one."""
     deadline = asyncio.get_running_loop().time() + _HANDOVER_TIMEOUT_S
-    name, copies = wanted, itertools.count(2)
+    name, copies = requested, itertools.count(2)
     while not (lock := Lock(live_folder() / f"{name}.lock")).try_acquire():
         if asyncio.get_running_loop().time() < deadline:
             await asyncio.sleep(0.05)
         else:
-            name = f"{wanted}-{next(copies)}"
+            name = f"{requested}-{next(copies)}"
     return name, lock
 
 

@@ -29,24 +29,24 @@ class Installs(msgspec.Struct, kw_only=True):
 
 
 def extension_id() -> str:
-    """Chrome derives it from the manifest's public key, so it is the same wherever the folder is."""
+    """Chrome derives the id from the manifest's public key, so it is the same wherever the folder is."""
     key = base64.b64decode(orjson.loads((EXTENSION / "manifest.json").read_bytes())["key"])
     return "".join(chr(ord("a") + int(digit, 16)) for digit in hashlib.sha256(key).hexdigest()[:32])
 
 
 def default_folders(platform: str, env: Mapping[str, str]) -> list[Path]:
-    """A snap or Flatpak is not among them, since it cannot start a host outside its sandbox."""
+    """The default user data folders, except those of a snap or Flatpak, which cannot start a host."""
     return [each.folder for each in default_user_data_folders(platform, env, previews=True)]
 
 
 def install(user_data: Path | None) -> list[Path]:
     """Register with one user data folder, or with each browser that the user has. Returns the manifests."""
-    usual = default_folders(sys.platform, os.environ)
-    folders = [user_data] if user_data else [each for each in usual if each.is_dir()]
+    defaults = default_folders(sys.platform, os.environ)
+    folders = [user_data] if user_data else [each for each in defaults if each.is_dir()]
     if not folders:
         raise Failure(
             "not_found",
-            f"No Chrome, Chromium, Edge or Brave has a profile under {usual[0].parent}.",
+            f"No Chrome, Chromium, Edge or Brave has a profile under {defaults[0].parent}.",
             "Start the browser once, or give --user-data-dir: the parent of Profile Path in chrome://version.",
         )
     _save_installs([*_load_installs(), *folders])
@@ -78,13 +78,13 @@ def uninstall(user_data: Path | None) -> list[Path]:
 
 
 def registered_manifests(user_data: Path | None) -> list[Path]:
-    """The manifests that name our launcher. One for another state folder is not ours."""
+    """The manifests that point to this state folder's launcher."""
     folders = [user_data] if user_data else [*_load_installs(), *default_folders(sys.platform, os.environ)]
     return [path for path in map(_manifest_path, dict.fromkeys(folders)) if _points_to_launcher(path)]
 
 
 def launcher_is_current() -> bool:
-    """False once the Python that installed it has been swapped for another."""
+    """False once the Python that installed the launcher has been swapped for another."""
     return os.access(_launcher_path(), os.X_OK) and _launcher_path().read_bytes() == _launcher_script()
 
 

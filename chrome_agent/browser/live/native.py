@@ -9,7 +9,7 @@ import orjson
 LENGTH = struct.Struct("=I")
 # Chrome closes the port on a longer message from the host.
 MAX_MESSAGE_BYTES = 1 << 20
-# Characters, each of which takes at most six bytes as JSON.
+# A character takes at most six bytes as JSON.
 _CHUNK_CHARS = (MAX_MESSAGE_BYTES - 100) // 6
 
 
@@ -19,7 +19,7 @@ def encode_frame(message: dict[str, Any]) -> bytes:
 
 
 def encode_chunks(client: int, text: str) -> Iterator[bytes]:
-    """One agent's message, in pieces that Chrome accepts."""
+    """One agent's message, in chunks that Chrome accepts."""
     for start in range(0, len(text), _CHUNK_CHARS):
         end = start + _CHUNK_CHARS
         yield encode_frame({"client": client, "text": text[start:end], "more": end < len(text)})

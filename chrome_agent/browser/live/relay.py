@@ -1,6 +1,7 @@
-"""Finding the browsers whose extension is connected, and reaching one.
+"""Finding the browsers whose extension is connected, and connecting to one.
 
-An endpoint is `live://OWNER/BROWSER`: our name for the browser, which owns its tabs, and the extension's.
+An endpoint is `live://OWNER/BROWSER`: OWNER is our name for the browser, which owns the tabs that it uses, and
+BROWSER is the extension's name for it.
 """
 
 import asyncio
@@ -31,11 +32,11 @@ def require_sockets() -> None:
 
 
 async def connect_to_endpoint(endpoint: str) -> Connection | None:
-    """None when that browser is not there."""
+    """None when that browser is not connected."""
     owner, _, name = endpoint.removeprefix("live://").partition("/")
     deadline = time.monotonic() + _HOST_RESTART_TIMEOUT_S
     while not (connection := await connect_to_host(name, owner)):
-        # A host that Chrome ended takes its socket along; one that left it behind is about to be replaced.
+        # A host that Chrome ended removes its socket. A leftover socket means that the host is being restarted.
         if time.monotonic() > deadline or not (live_folder() / f"{name}.sock").exists():
             return None
         await asyncio.sleep(0.05)
@@ -56,24 +57,26 @@ async def connect_to_host(name: str, owner: str = "") -> Connection | None:
 
 
 async def send_to_all(method: str) -> dict[str, Json]:
-    """Each connected browser's answer, by its name."""
-    answers = {}
+    """Each connected browser's response to `method`, by browser name."""
+    responses = {}
     for path in sorted(live_folder().glob("*.sock")):
         if connection := await connect_to_host(path.stem):
             with suppress(Failure, TimeoutError):
-                answers[path.stem] = await asyncio.wait_for(connection.root.send(method), _RESPONSE_TIMEOUT_S)
+                responses[path.stem] = await asyncio.wait_for(
+                    connection.root.send(method), _RESPONSE_TIMEOUT_S
+                )
             connection.close()
-    return answers
+    return responses
 
 
-async def choose_browser(wanted: str) -> str:
-    """The one connected browser whose name is `wanted`, or starts with it."""
+async def choose_browser(prefix: str) -> str:
+    """The one connected browser whose name is `prefix`, or starts with it."""
     require_sockets()
-    # With no host ever installed, nothing can be on its way.
+    # If no host was ever installed, there is no restart to wait for.
     deadline = time.monotonic() + _HOST_RESTART_TIMEOUT_S * live_folder().exists()
     while True:
         connected = list(await send_to_all("Live.status"))
-        found = [wanted] if wanted in connected else [name for name in connected if name.startswith(wanted)]
+        found = [prefix] if prefix in connected else [name for name in connected if name.startswith(prefix)]
         if found or time.monotonic() >= deadline:
             break
         await asyncio.sleep(0.05)
@@ -89,7 +92,7 @@ async def choose_browser(wanted: str) -> str:
     if connected:
         raise Failure(
             "browser_unavailable",
-            f"Browser {wanted[:80]!r} is not connected; these are: {', '.join(connected)}.",
+            f"Browser {prefix[:80]!r} is not connected; these are: {', '.join(connected)}.",
             f"Start it, or name another, as in --connect live:{connected[0]}.",
         )
     raise Failure(

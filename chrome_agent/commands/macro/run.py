@@ -27,7 +27,9 @@ async def run_macro(request: MacroRequest, context: CommandContext, path: Path, 
     )
     await done.run(steps)
 
-    reply = MacroReply(**messages.run_reply(macro, done, reads=lambda name: not commands()[name].acts))
+    reply = MacroReply(
+        **messages.run_reply(macro, done, is_read_command=lambda name: not commands()[name].acts)
+    )
     if reply.code not in _NOT_COUNTED:
         try:
             await library.count_run(path, macro, reply.stopped_at)
