@@ -1,1 +1,1 @@
-"""A module per family of commands, each with its request, reply and handler."""
+"""The commands: one module per family, each with its request, reply and handler."""

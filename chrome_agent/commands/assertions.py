@@ -1,7 +1,7 @@
-"""assert."""
+"""The `assert` command, which checks one fact about the page."""
 
 import time
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import msgspec
 from msgspec import Meta
@@ -18,17 +18,20 @@ from chrome_agent.snapshot import lookup
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.types import Json, ReplyModel
 
-Kind = Literal["value", "text", "url", "state", "exists"]
-_TEXTUAL = ("equals", "contains", "matches")
-_STATES = ("checked", "unchecked", "enabled", "disabled", "visible", "selected")
+if TYPE_CHECKING:
+    from chrome_agent.injected.results import FieldState
+
+AssertionKind = Literal["value", "text", "url", "state", "exists"]
+_TEXT_COMPARATORS = ("equals", "contains", "matches")
+_STATE_COMPARATORS = ("checked", "unchecked", "enabled", "disabled", "visible", "selected")
 _COMPARATORS = {
-    "value": _TEXTUAL,
-    "text": _TEXTUAL,
-    "url": _TEXTUAL,
-    "state": _STATES,
+    "value": _TEXT_COMPARATORS,
+    "text": _TEXT_COMPARATORS,
+    "url": _TEXT_COMPARATORS,
+    "state": _STATE_COMPARATORS,
     "exists": ("count", "min"),
 }
-_SHOWN = 500
+_MAX_ACTUAL_CHARS = 500
 
 
 class AssertRequest(TargetRequest, frozen=True, kw_only=True):
@@ -38,7 +41,7 @@ class AssertRequest(TargetRequest, frozen=True, kw_only=True):
     count or min, or neither for at least one.
     """
 
-    what: Annotated[Kind, Meta(description="What to check.")]
+    what: Annotated[AssertionKind, Meta(description="What to check.")]
     equals: Annotated[str, Meta(description="It is exactly this.")] | None = None
     contains: Annotated[str, Meta(description="It contains this.")] | None = None
     matches: Annotated[str, Meta(description="This regular expression is found in it.")] | None = None
@@ -67,21 +70,25 @@ class AssertRequest(TargetRequest, frozen=True, kw_only=True):
         return super().timeout_s(timeout) + self.within
 
     def comparison(self) -> tuple[str, Any]:
-        given = [name for name in (*_TEXTUAL, *_STATES, "count", "min") if getattr(self, name) is not None]
+        comparators = [
+            name
+            for name in (*_TEXT_COMPARATORS, *_STATE_COMPARATORS, "count", "min")
+            if getattr(self, name) is not None
+        ]
         allowed = _COMPARATORS[self.what]
-        if not given and self.what == "exists":
+        if not comparators and self.what == "exists":
             return "min", 1
-        if len(given) != 1 or given[0] not in allowed:
+        if len(comparators) != 1 or comparators[0] not in allowed:
             raise Failure(
                 "bad_request",
-                f"assert {self.what} was given {' and '.join(given) or 'nothing to compare with'}.",
+                f"assert {self.what} was given {' and '.join(comparators) or 'nothing to compare with'}.",
                 f"Give exactly one of {', '.join(allowed)}.",
             )
-        return given[0], getattr(self, given[0])
+        return comparators[0], getattr(self, comparators[0])
 
 
 class Assertion(ReplyModel):
-    kind: Kind
+    kind: AssertionKind
     comparator: str
     expected: Any
     actual: Any
@@ -103,11 +110,11 @@ def _show(reply: Json, _: Json) -> str:
     repeatable=True,
 )
 async def assert_(request: AssertRequest, context: CommandContext) -> AssertReply:
-    limit = time.monotonic() + request.within
+    deadline = time.monotonic() + request.within
     while True:
-        last_try = time.monotonic() >= limit
+        last_try = time.monotonic() >= deadline
         try:
-            assertion = await _test(request, context)
+            assertion = await _evaluate_assertion(request, context)
             if assertion.held:
                 return AssertReply(assertion=assertion)
             if last_try:
@@ -123,7 +130,7 @@ async def assert_(request: AssertRequest, context: CommandContext) -> AssertRepl
         await context.page.wait_for_event(0.05)
 
 
-async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
+async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -> Assertion:
     comparator, expected = request.comparison()
 
     def outcome(actual: Any, held: bool) -> Assertion:
@@ -132,15 +139,15 @@ async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
         )
 
     if request.what == "exists":
-        found = await _count(request, context)
+        found = await _count_matches(request, context)
         return outcome(found, found == expected if comparator == "count" else found >= expected)
     if request.what == "state":
-        actual = _state(await _control(request, context), comparator, expected)
+        actual = _actual_state(await _read_field_state(request, context), comparator, expected)
         return outcome(actual, expected in actual if isinstance(actual, list) else actual == expected)
 
     scrub, frame = context.page.secrets.scrub, context.page_context.frame
     if request.what == "value":
-        state = await _control(request, context)
+        state = await _read_field_state(request, context)
         if state["secret"]:
             if comparator != "equals":
                 raise Failure("bad_request", "A secret value can only be compared whole.", "Use equals.")
@@ -148,27 +155,31 @@ async def _test(request: AssertRequest, context: CommandContext) -> Assertion:
             return outcome(state["value"] and REDACTED, held)
         text = scrub(state["value"])
     elif request.what == "url":
-        text = scrub((await (await frame.document()).call("whereabouts"))["url"])
+        text = scrub((await (await frame.document()).probe.location())["url"])
     elif request.target:
-        found_text = await (await targets.resolve(frame, request)).call("text", False)
-        context.page.secrets.add(found_text["secrets"])
-        text = scrub(found_text["text"])
+        rendered = await (await targets.resolve(frame, request)).probe.text(viewport_only=False)
+        context.page.secrets.add(rendered["secrets"])
+        text = scrub(rendered["text"])
     else:
         text = await reading.text(frame)
 
     if comparator == "matches":
-        return outcome(cut(text, _SHOWN), regex_matcher(expected)(text))
-    # Where lines break and how wide a gap is depends on the layout.
-    text, wanted = (" ".join(each.split()) if request.what == "text" else each for each in (text, expected))
-    held = text == wanted if comparator == "equals" else wanted in text
-    start = max(0, text.find(wanted) - 40) if len(text) > _SHOWN else 0
-    return outcome("…" * bool(start) + cut(text[start:], len(wanted) + 80 if start else _SHOWN), held)
+        return outcome(cut(text, _MAX_ACTUAL_CHARS), regex_matcher(expected)(text))
+    # Collapse whitespace in text, since line breaks and gaps depend on the layout.
+    text, expected_text = (
+        " ".join(each.split()) if request.what == "text" else each for each in (text, expected)
+    )
+    held = text == expected_text if comparator == "equals" else expected_text in text
+    start = max(0, text.find(expected_text) - 40) if len(text) > _MAX_ACTUAL_CHARS else 0
+    return outcome(
+        "…" * bool(start) + cut(text[start:], len(expected_text) + 80 if start else _MAX_ACTUAL_CHARS), held
+    )
 
 
-async def _count(request: AssertRequest, context: CommandContext) -> int:
+async def _count_matches(request: AssertRequest, context: CommandContext) -> int:
     frame = context.page_context.frame
     if request.selector is not None:
-        return int((await (await frame.document()).call("count", request.selector))["all"])
+        return int((await (await frame.document()).probe.count(request.selector))["all"])
     if request.role is not None and request.inside is None:
         root = await reading.read(frame)
         return len(lookup.named(root, request.role, request.name or "", context.page.secrets.scrub))
@@ -181,20 +192,20 @@ async def _count(request: AssertRequest, context: CommandContext) -> int:
     return 1
 
 
-async def _control(request: AssertRequest, context: CommandContext) -> Json:
+async def _read_field_state(request: AssertRequest, context: CommandContext) -> "FieldState":
     element = await targets.resolve(context.page_context.frame, request)
     if request.what == "value" or request.checked is not None or request.unchecked is not None:
-        field = await element.call("field")
+        field = await element.probe.field()
         if request.what == "value" and field["kind"] == "other" and not field["valued"]:
             raise Failure("not_actionable", f"A {field['what']} has no value.", "Use assert text.")
         element = element.document.element(field)
-    state: Json | None = await element.call("state")
+    state = await element.probe.state()
     if state is None:
         raise DocumentGone
     return state
 
 
-def _state(state: Json, comparator: str, expected: bool | str) -> Any:
+def _actual_state(state: "FieldState", comparator: str, expected: bool | str) -> Any:
     if comparator in ("checked", "unchecked"):
         if state["checked"] is None:
             raise Failure(
@@ -203,4 +214,4 @@ def _state(state: Json, comparator: str, expected: bool | str) -> Any:
         return "mixed" if state["checked"] == "mixed" else state["checked"] == (comparator == "checked")
     if isinstance(expected, str):
         return list(dict.fromkeys(state["labels"] + state["values"]))
-    return not state["disabled"] if comparator == "enabled" else state[comparator]
+    return not state["disabled"] if comparator == "enabled" else cast(Json, state)[comparator]

@@ -1,4 +1,4 @@
-"""batch."""
+"""The `batch` command, which runs several commands in turn."""
 
 import time
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,8 +15,8 @@ from chrome_agent.types import Json, ReplyModel
 if TYPE_CHECKING:
     from chrome_agent.macros.run_result import StepResult
 
-LIMIT = 10_000
-_FORM = 'Give one JSON array, such as [{"cmd":"goto","url":"example.com"},{"cmd":"inspect"}]; pipe takes JSON lines.'
+MAX_COMMANDS = 10_000
+_FORMAT_HINT = 'Give one JSON array, such as [{"cmd":"goto","url":"example.com"},{"cmd":"inspect"}]; pipe takes JSON lines.'
 
 
 class BatchRequest(CommandRequest, frozen=True, kw_only=True):
@@ -32,8 +32,10 @@ class BatchRequest(CommandRequest, frozen=True, kw_only=True):
     report: HtmlReport | None = None
 
     def check(self) -> None:
-        if _size(self.commands) > LIMIT:
-            raise Failure("too_large", f"A batch takes at most {LIMIT:,} commands.", "Split it, or use pipe.")
+        if _count_commands(self.commands) > MAX_COMMANDS:
+            raise Failure(
+                "too_large", f"A batch takes at most {MAX_COMMANDS:,} commands.", "Split it, or use pipe."
+            )
 
 
 class BatchReply(RunReply):
@@ -48,9 +50,9 @@ class _BatchFlags(ReplyModel):
 async def _read_commands(values: Json, shell: Shell) -> Json:
     name = values.pop("file", "-")
     if "commands" not in values:
-        values["commands"] = json_input.parse((await shell.read(name)).encode(), "The batch", _FORM)
+        values["commands"] = json_input.parse((await shell.read(name)).encode(), "The batch", _FORMAT_HINT)
     if not isinstance(values["commands"], list):
-        raise Failure("bad_request", "The batch is not a JSON array.", _FORM)
+        raise Failure("bad_request", "The batch is not a JSON array.", _FORMAT_HINT)
     return values
 
 
@@ -71,55 +73,59 @@ def _exit_code(reply: Json) -> int:
     needs="nothing",
     writes_files=True,
     has_steps=True,
-    # Each was redacted by its own rules.
+    # Each step's reply has already been redacted by its own command's rules.
     unredacted=("results",),
 )
 async def batch(request: BatchRequest, context: CommandContext) -> BatchReply:
     reply = BatchReply(ok=True, results=[])
     reports = RunReportWriter(context, request.junit, request.report)
-    rows: list[StepResult] = []
+    step_results: list[StepResult] = []
     page = context.settings.page
-    for at, step in enumerate(request.commands):
-        begun = time.monotonic()
+    for index, step in enumerate(request.commands):
+        started_at = time.monotonic()
         result = await context.run(step)
         reply.results.append(result)
         if reports:
-            rows.append(_row(result, time.monotonic() - begun))
+            step_results.append(_to_step_result(result, time.monotonic() - started_at))
             page = str((isinstance(step, dict) and step.get("page")) or context.settings.page)
-            rows[-1].screenshot = None if result["ok"] else await reports.picture(page)
+            step_results[-1].screenshot = None if result["ok"] else await reports.screenshot(page)
         if not result["ok"] and reply.ok:
             reply.ok, reply.code, reply.hint = False, result.get("code"), result.get("hint")
-            reply.error = f"Command {at} failed: {result.get('error')}"
+            reply.error = f"Command {index} failed: {result.get('error')}"
             if request.stop_on_error:
-                reply.stopped_at, reply.skipped = at, len(request.commands) - at - 1
+                reply.stopped_at, reply.skipped = index, len(request.commands) - index - 1
                 break
     if reports:
-        _complete(rows, request.commands, context)
-        await reports.write(reply, "batch", context.settings.task or "batch", rows, page)
+        _complete_step_results(step_results, request.commands, context)
+        await reports.write(reply, "batch", context.settings.task or "batch", step_results, page)
     return reply
 
 
-def _complete(rows: "list[StepResult]", commands: list[Any], context: CommandContext) -> None:
+def _complete_step_results(
+    step_results: "list[StepResult]", commands: list[Any], context: CommandContext
+) -> None:
     """Add the steps that were skipped, and each step's request now that every secret is known."""
     from chrome_agent.macros.run_result import StepResult, redact_request
 
-    rows += [StepResult(request={}, state="skipped") for _ in commands[len(rows) :]]
-    for row, step in zip(rows, commands, strict=True):
-        row.request = redact_request(step, row.reply, context.engine.secrets)
+    step_results += [StepResult(request={}, state="skipped") for _ in commands[len(step_results) :]]
+    for step_result, step in zip(step_results, commands, strict=True):
+        step_result.request = redact_request(step, step_result.reply, context.engine.secrets)
 
 
-def _row(result: Json, seconds: float) -> "StepResult":
+def _to_step_result(result: Json, seconds: float) -> "StepResult":
     from chrome_agent.macros.run_result import StepResult
 
-    row = StepResult(request={}, state="passed", reply=result, seconds=seconds)
+    step_result = StepResult(request={}, state="passed", reply=result, seconds=seconds)
     if not result["ok"]:
-        row.kind, row.problem, row.hint = (str(result.get(key, "")) for key in ("code", "error", "hint"))
-        row.state = "failed" if row.kind in ("assertion_failed", "guard_failed") else "error"
-        if compared := result.get("assertion"):
-            row.comparison = (compared["expected"], compared["actual"])
-    return row
+        step_result.kind, step_result.problem, step_result.hint = (
+            str(result.get(key, "")) for key in ("code", "error", "hint")
+        )
+        step_result.state = "failed" if step_result.kind in ("assertion_failed", "guard_failed") else "error"
+        if assertion := result.get("assertion"):
+            step_result.comparison = (assertion["expected"], assertion["actual"])
+    return step_result
 
 
-def _size(commands: list[Any]) -> int:
-    inner = [each.get("commands") for each in commands if isinstance(each, dict)]
-    return len(commands) + sum(_size(each) for each in inner if isinstance(each, list))
+def _count_commands(commands: list[Any]) -> int:
+    nested = [each.get("commands") for each in commands if isinstance(each, dict)]
+    return len(commands) + sum(_count_commands(each) for each in nested if isinstance(each, list))

@@ -1,4 +1,4 @@
-"""browsers."""
+"""The `browsers` command, which lists the named browsers and prunes unused profiles."""
 
 import asyncio
 import time
@@ -39,7 +39,7 @@ class BrowserInfo(ReplyModel):
     disk_bytes: int
     # Seconds since 1970.
     last_used: int
-    # It has a cookie or site storage.
+    # The profile has a cookie or site storage.
     logged_in: bool
     attached: bool = False
     headed: bool = False
@@ -50,7 +50,7 @@ class BrowserInfo(ReplyModel):
     uptime_s: int | None = None
     pages: int | None = None
     memory_bytes: int | None = None
-    # Why it could not be looked at.
+    # Why the browser could not be inspected.
     problem: str | None = None
 
 
@@ -70,34 +70,40 @@ class BrowsersReply(ReplyModel):
 
 def _show(reply: Json, _: Json) -> str:
     if "browsers" in reply:
-        return "\n".join(map(_line, reply["browsers"])) or "There are no browsers yet."
-    names, size = ", ".join(reply["pruned"]), _megabytes(reply["freed_bytes"])
-    done = (
+        return "\n".join(map(_format_browser, reply["browsers"])) or "There are no browsers yet."
+    names, size = ", ".join(reply["pruned"]), _format_megabytes(reply["freed_bytes"])
+    summary = (
         f"Would delete {names} ({size}); add --yes to do it"
         if reply["dry_run"]
         else f"Deleted {names} ({size})"
     )
     spared = [f"spared {each['name']}: {each['reason']}" for each in reply["spared"]]
-    return "\n".join([done if names else "Nothing to prune", *spared])
+    return "\n".join([summary if names else "Nothing to prune", *spared])
 
 
-def _line(each: Json) -> str:
-    facts = ["running" if each["running"] else "stopped"]
-    facts += [mark for mark in ("attached", "headed", "paused", "ephemeral") if each.get(mark)]
-    if "pages" in each:
-        facts += [f"up {_span(each['uptime_s'])}", f"{each['pages']} page{'s' * (each['pages'] != 1)}"]
-    if "memory_bytes" in each:
-        facts.append(f"{_megabytes(each['memory_bytes'])} memory")
-    facts += [f"{_megabytes(each['disk_bytes'])} disk", f"used {_span(time.time() - each['last_used'])} ago"]
-    facts += ["has cookies or site data"] * each["logged_in"] + [each.get("problem", "")]
-    return f"{each['name']}: {', '.join(filter(None, facts))}"
+def _format_browser(info: Json) -> str:
+    facts = ["running" if info["running"] else "stopped"]
+    facts += [flag for flag in ("attached", "headed", "paused", "ephemeral") if info.get(flag)]
+    if "pages" in info:
+        facts += [
+            f"up {_format_duration(info['uptime_s'])}",
+            f"{info['pages']} page{'s' * (info['pages'] != 1)}",
+        ]
+    if "memory_bytes" in info:
+        facts.append(f"{_format_megabytes(info['memory_bytes'])} memory")
+    facts += [
+        f"{_format_megabytes(info['disk_bytes'])} disk",
+        f"used {_format_duration(time.time() - info['last_used'])} ago",
+    ]
+    facts += ["has cookies or site data"] * info["logged_in"] + [info.get("problem", "")]
+    return f"{info['name']}: {', '.join(filter(None, facts))}"
 
 
-def _megabytes(size: int) -> str:
+def _format_megabytes(size: int) -> str:
     return f"{size / 1e6:.0f} MB"
 
 
-def _span(seconds: float) -> str:
+def _format_duration(seconds: float) -> str:
     for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
@@ -119,8 +125,8 @@ async def browsers(request: BrowsersRequest, context: CommandContext) -> Browser
             if not lock.try_acquire():
                 spared.append(SparedBrowser(name=profile.name, reason="starting or closing"))
                 continue
-            each = await describe_browser(profile)
-            reason = _reason_to_spare(profile, each, request.older_than)
+            info = await describe_browser(profile)
+            reason = _reason_to_spare(profile, info, request.older_than)
             if not reason and request.yes:
                 profile.delete()
                 reason = "could not be deleted" if profile.folder.exists() else None
@@ -130,21 +136,21 @@ async def browsers(request: BrowsersRequest, context: CommandContext) -> Browser
             spared.append(SparedBrowser(name=profile.name, reason=reason))
         else:
             pruned.append(profile.name)
-            freed += each.disk_bytes
+            freed += info.disk_bytes
     return BrowsersReply(pruned=pruned, spared=spared, freed_bytes=freed, dry_run=not request.yes)
 
 
-def _reason_to_spare(profile: Profile, each: BrowserInfo, days: float) -> str | None:
+def _reason_to_spare(profile: Profile, info: BrowserInfo, days: float) -> str | None:
     from chrome_agent.browser import processes
 
-    if each.running or processes.profile_processes(profile.user_data):
+    if info.running or processes.profile_processes(profile.user_data):
         return "running"
     reasons = {
-        each.problem: each.problem,
-        "paused": each.paused,
+        info.problem: info.problem,
+        "paused": info.paused,
         "has a policy, which only close lifts": (profile.folder / "policy.json").exists(),
-        "may be logged in": each.logged_in and not each.ephemeral,
-        "used recently": days and time.time() - each.last_used < days * 86_400,
+        "may be logged in": info.logged_in and not info.ephemeral,
+        "used recently": days and time.time() - info.last_used < days * 86_400,
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
 
@@ -152,7 +158,7 @@ def _reason_to_spare(profile: Profile, each: BrowserInfo, days: float) -> str | 
 async def describe_browser(profile: Profile) -> BrowserInfo:
     from chrome_agent.browser import processes
 
-    each = BrowserInfo(
+    info = BrowserInfo(
         name=profile.name,
         running=False,
         disk_bytes=await asyncio.to_thread(disk_usage.folder_bytes, profile.folder),
@@ -161,32 +167,32 @@ async def describe_browser(profile: Profile) -> BrowserInfo:
         paused=profile.pause_marker.exists(),
     )
     try:
-        life = profile.lifetime()
-        each.ephemeral, each.cloned_from = life.ephemeral, life.cloned_from
+        lifetime = profile.lifetime()
+        info.ephemeral, info.cloned_from = lifetime.ephemeral, lifetime.cloned_from
         if chrome := await Chrome.find(profile):
             try:
                 async with asyncio.timeout(10):
-                    await _add_running(each, chrome)
+                    await _add_running_details(info, chrome)
             finally:
                 chrome.connection.close()
         elif main := processes.browser_process(profile.user_data):
-            each.running, each.pid, each.problem = True, main.pid, "It does not answer."
+            info.running, info.pid, info.problem = True, main.pid, "It does not answer."
         else:
-            each.logged_in = disk_usage.may_hold_logins(profile)
+            info.logged_in = disk_usage.may_hold_logins(profile)
     except (Failure, TimeoutError) as error:
-        each.problem = str(error) or "It does not answer."
-    return each
+        info.problem = str(error) or "It does not answer."
+    return info
 
 
-async def _add_running(each: BrowserInfo, chrome: Chrome) -> None:
+async def _add_running_details(info: BrowserInfo, chrome: Chrome) -> None:
     from chrome_agent.browser import processes
 
     record = chrome.record
-    each.running, each.attached, each.headed = True, not record.launched, record.headed
-    each.pid, each.uptime_s, each.pages = record.pid, round(time.time() - record.since), 0
+    info.running, info.attached, info.headed = True, not record.launched, record.headed
+    info.pid, info.uptime_s, info.pages = record.pid, round(time.time() - record.since), 0
     targets = (await chrome.root.send("Target.getTargets"))["targetInfos"]
-    each.pages = sum(target["type"] == "page" and "subtype" not in target for target in targets)
+    info.pages = sum(target["type"] == "page" and "subtype" not in target for target in targets)
     if record.launched:
-        each.logged_in = bool((await chrome.root.send("Storage.getCookies"))["cookies"])
+        info.logged_in = bool((await chrome.root.send("Storage.getCookies"))["cookies"])
         if main := processes.browser_process(chrome.profile.user_data, record.pid):
-            each.memory_bytes = await asyncio.to_thread(processes.memory_bytes, processes.process_tree(main))
+            info.memory_bytes = await asyncio.to_thread(processes.memory_bytes, processes.process_tree(main))

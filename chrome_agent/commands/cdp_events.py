@@ -1,4 +1,4 @@
-"""cdp events."""
+"""The `cdp_events` command, which subscribes to DevTools Protocol events and polls for them."""
 
 import asyncio
 import re
@@ -16,9 +16,9 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.cdp_events import MAX_EVENTS, CdpEventBuffer
 from chrome_agent.types import Json, ReplyModel
 
-_EVENT = re.compile(r"[A-Z][A-Za-z]*\.[A-Za-z*]+|\*")
-# The engine has the first three on, its own way; enabling the other two would stop the page.
-_NOT_ENABLED = ("Page", "Network", "Inspector", "Fetch", "Debugger", "*")
+_EVENT_NAME = re.compile(r"[A-Z][A-Za-z]*\.[A-Za-z*]+|\*")
+# The engine enables Page, Network and Inspector itself. Enabling Fetch or Debugger would stall the page.
+_DOMAINS_NOT_TO_ENABLE = ("Page", "Network", "Inspector", "Fetch", "Debugger", "*")
 
 
 class CdpEventsRequest(CommandRequest, frozen=True, kw_only=True):
@@ -44,7 +44,7 @@ class CdpEventsRequest(CommandRequest, frozen=True, kw_only=True):
         if self.action == "poll" and self.events:
             raise Failure("bad_request", "poll takes no events.", "It gives all that were subscribed to.")
         for name in self.events:
-            if not _EVENT.fullmatch(name):
+            if not _EVENT_NAME.fullmatch(name):
                 raise Failure(
                     "bad_request", f"{name[:80]!r} is not an event's name.", "Write Domain.event or Domain.*"
                 )
@@ -87,49 +87,56 @@ def _show(reply: Json, _: Json) -> str:
     during_dialog=True,
 )
 async def cdp_events(request: CdpEventsRequest, context: CommandContext) -> CdpEventsReply:
-    part = context.page.feature(CdpEventBuffer)
+    event_buffer = context.page.feature(CdpEventBuffer)
     session = context.page.session if request.scope == "page" else context.pages.chrome.root
-    before, reply = part.patterns.get(session, []), CdpEventsReply(cursor=part.newest, subscribed=[])
+    subscribed, reply = (
+        event_buffer.patterns.get(session, []),
+        CdpEventsReply(cursor=event_buffer.newest, subscribed=[]),
+    )
     if request.action == "subscribe":
-        part.listen(session, list(dict.fromkeys([*before, *request.events])))
+        event_buffer.listen(session, list(dict.fromkeys([*subscribed, *request.events])))
         if request.scope == "page":
-            await _enable(part, session, request.events)
+            await _enable_domains(event_buffer, session, request.events)
     elif request.action == "unsubscribe":
-        part.listen(session, [each for each in before if request.events and each not in request.events])
+        event_buffer.listen(
+            session, [each for each in subscribed if request.events and each not in request.events]
+        )
     else:
-        await _poll(request, part, reply)
-    reply.subscribed = [each for patterns in part.patterns.values() for each in patterns]
+        await _poll(request, event_buffer, reply)
+    reply.subscribed = [each for patterns in event_buffer.patterns.values() for each in patterns]
     return reply
 
 
-async def _enable(part: CdpEventBuffer, session: Session, events: tuple[str, ...]) -> None:
-    domains = {name.partition(".")[0] for name in events}.difference(_NOT_ENABLED)
+async def _enable_domains(event_buffer: CdpEventBuffer, session: Session, events: tuple[str, ...]) -> None:
+    domains = {name.partition(".")[0] for name in events}.difference(_DOMAINS_NOT_TO_ENABLE)
     # CSS needs DOM first.
     for domain in sorted(domains | ({"DOM"} if "CSS" in domains else set()), key=lambda name: name != "DOM"):
-        # Some domains have no such call.
+        # Some domains have no `enable` method.
         with suppress(CdpError):
             await session.send(f"{domain}.enable")
-            part.enabled.add(domain)
+            event_buffer.enabled.add(domain)
 
 
-async def _poll(request: CdpEventsRequest, part: CdpEventBuffer, reply: CdpEventsReply) -> None:
-    if not part.patterns and not part.newest:
+async def _poll(request: CdpEventsRequest, event_buffer: CdpEventBuffer, reply: CdpEventsReply) -> None:
+    if not event_buffer.patterns and not event_buffer.newest:
         raise Failure(
             "not_found",
             "This engine has no subscription on this page.",
             "Subscribe first. Between CLI verbs, that takes the resident engine.",
         )
-    after = part.polled if request.cursor is None else request.cursor
-    if after > part.newest:
-        raise Failure("stale", f"Cursor {after} is past the newest event, {part.newest}.", "Poll from 0.")
+    after = event_buffer.polled if request.cursor is None else request.cursor
+    if after > event_buffer.newest:
+        raise Failure(
+            "stale", f"Cursor {after} is past the newest event, {event_buffer.newest}.", "Poll from 0."
+        )
     deadline = time.monotonic() + request.wait
-    # Not page.until, which gives up on a page that is in a dialog or paused.
-    while part.newest == after and time.monotonic() < deadline and not part.page.closed:
+    # Page.wait_until is not used, since it gives up on a page that is in a dialog or paused.
+    while event_buffer.newest == after and time.monotonic() < deadline and not event_buffer.page.closed:
         await asyncio.sleep(0.02)
-    found = [each for each in part.buffer if each.cursor > after][: request.limit]
+    found = [each for each in event_buffer.buffer if each.cursor > after][: request.limit]
     reply.events = [
         CdpEventInfo(cursor=each.cursor, method=each.method, params=each.params) for each in found
     ]
     reply.dropped = found[0].cursor - after - 1 if found else 0
-    reply.cursor = part.polled = found[-1].cursor if found else after
-    reply.more = reply.cursor < part.newest
+    reply.cursor = event_buffer.polled = found[-1].cursor if found else after
+    reply.more = reply.cursor < event_buffer.newest

@@ -1,4 +1,4 @@
-"""checkpoint."""
+"""The `checkpoint` command, which saves, restores, imports and exports cookies and storage."""
 
 import time
 from datetime import UTC, datetime
@@ -17,11 +17,11 @@ from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import full_url, without_query
 from chrome_agent.verdict.landing import Landing
 
-_STAYS = {"acts": False, "navigates": False}
-_TRAITS: dict[str, Json] = {
-    "save": {**_STAYS, "during_dialog": False},
+_NO_PAGE_CHANGE = {"acts": False, "navigates": False}
+_TRAITS_BY_ACTION: dict[str, Json] = {
+    "save": {**_NO_PAGE_CHANGE, "during_dialog": False},
     "restore": {"writes_files": False},
-    "list": {**_STAYS, "needs": "nothing", "writes_files": False, "repeatable": True},
+    "list": {**_NO_PAGE_CHANGE, "needs": "nothing", "writes_files": False, "repeatable": True},
 }
 
 
@@ -48,7 +48,7 @@ class CheckpointRequest(CommandRequest, frozen=True, kw_only=True):
             raise Failure("bad_request", f"checkpoint {self.action} takes no file.", "Use import or export.")
 
     def traits(self) -> Json:
-        return _TRAITS.get(self.action, {**_STAYS, "needs": "nothing"})
+        return _TRAITS_BY_ACTION.get(self.action, {**_NO_PAGE_CHANGE, "needs": "nothing"})
 
     def url_to_open(self) -> str | None:
         saved = format.load_checkpoint(self.name) if self.action == "restore" else None
@@ -75,8 +75,8 @@ class CheckpointReply(ReplyModel):
 
 
 def _show(reply: Json, _: Json) -> str:
-    rows = [" ".join(each.values()) for each in reply.get("checkpoints", ())]
-    return "\n".join(rows or filter(None, [reply["message"], reply.get("url")]))
+    lines = [" ".join(each.values()) for each in reply.get("checkpoints", ())]
+    return "\n".join(lines or filter(None, [reply["message"], reply.get("url")]))
 
 
 @command(
@@ -92,93 +92,101 @@ async def checkpoint(request: CheckpointRequest, context: CommandContext) -> Che
     name, path = request.name, format.checkpoint_path(request.name)
     warnings: list[str] = []
     if request.action == "list":
-        listed = [_listed(each) for each in _names()]
-        return CheckpointReply(message=f"{len(listed)} checkpoints", warnings=[], checkpoints=listed)
+        checkpoints = [_checkpoint_info(each) for each in _checkpoint_names()]
+        return CheckpointReply(
+            message=f"{len(checkpoints)} checkpoints", warnings=[], checkpoints=checkpoints
+        )
     if request.action == "restore":
         return await _restore(request, context)
     if request.action == "remove":
         if not path.exists():
-            raise _missing(name)
+            raise _not_found_error(name)
         path.unlink()
         return CheckpointReply(message=f"Removed checkpoint {name!r}", warnings=[], name=name)
     if request.action == "export":
-        saved = _stored(name)
+        saved = _load_existing(name)
         path = output_path(context, None, request.file, name, ".json")
         files.write_private(path, playwright.dump_storage_state(saved))
         if any(each.session for each in saved.origins.values()):
             warnings.append("Session storage has no place in Playwright's format, and was left out.")
     else:
-        # A damaged or newer file is not written over.
+        # Loading raises for a damaged or newer file, which must not be overwritten.
         format.load_checkpoint(name)
         if request.file is None:
             saved = await save_restore.take_checkpoint(context.page_context, warnings)
         else:
             saved = playwright.load_storage_state(context.resolve_path(request.file), time.time(), warnings)
         files.save(path, saved, durable=True)
-    verb = {"save": "Saved", "import": "Imported", "export": "Exported"}[request.action]
-    reply = _done(verb, name, len(saved.cookies), saved, warnings)
+    past_tense = {"save": "Saved", "import": "Imported", "export": "Exported"}[request.action]
+    reply = _summary_reply(past_tense, name, len(saved.cookies), saved, warnings)
     reply.path = str(path)
     reply.message += f" to {path}" if request.action == "export" else ""
     return reply
 
 
 async def _restore(request: CheckpointRequest, context: CommandContext) -> CheckpointReply:
-    saved = _stored(request.name)
+    saved = _load_existing(request.name)
     warnings: list[str] = []
     cookies = await save_restore.restore_checkpoint(
         context.page, saved, lambda url: navigate.navigate_to(context, url), request.merge, warnings
     )
-    reply = _done("Restored", request.name, cookies, saved, warnings)
+    reply = _summary_reply("Restored", request.name, cookies, saved, warnings)
     if saved.url is None:
         reply.message += ". It has no URL: run goto or reload to use it"
         return reply
     try:
         if format.origin_of(saved.url) and context.page.frames.main.url == saved.url:
-            arrived = await navigate.reload(navigate.ReloadRequest(), context)
+            navigated = await navigate.reload(navigate.ReloadRequest(), context)
         else:
-            arrived = await navigate.navigate_to(context, saved.url)
+            navigated = await navigate.navigate_to(context, saved.url)
     except Failure as failure:
         if failure.code != "navigation_failed":
             raise
         warnings.append(f"Cookies and storage are restored, but not the page. {failure.error}")
         return reply
-    reply.url, reply.landed = arrived.url, arrived.landed
-    if arrived.landed and (arrived.landed.redirected or arrived.landed.serving in ("error", "challenge")):
+    reply.url, reply.landed = navigated.url, navigated.landed
+    if navigated.landed and (
+        navigated.landed.redirected or navigated.landed.serving in ("error", "challenge")
+    ):
         warnings.append("The site did not answer with the saved page; its session may have ended.")
     else:
         await save_restore.restore_scroll(context.page_context, saved.scroll, warnings)
     return reply
 
 
-def _done(
-    verb: str, name: str, cookies: int, saved: format.Checkpoint, warnings: list[str]
+def _summary_reply(
+    past_tense: str, name: str, cookies: int, saved: format.Checkpoint, warnings: list[str]
 ) -> CheckpointReply:
     origins = len(saved.origins)
-    held = f"{cookies} cookie{'s' * (cookies != 1)}, storage of {origins} origin{'s' * (origins != 1)}"
+    contents = f"{cookies} cookie{'s' * (cookies != 1)}, storage of {origins} origin{'s' * (origins != 1)}"
     return CheckpointReply(
-        message=f"{verb} {name!r}: {held}", warnings=warnings, name=name, cookies=cookies, origins=origins
+        message=f"{past_tense} {name!r}: {contents}",
+        warnings=warnings,
+        name=name,
+        cookies=cookies,
+        origins=origins,
     )
 
 
-def _names() -> list[str]:
+def _checkpoint_names() -> list[str]:
     return sorted(path.stem for path in format.checkpoints_folder().glob("[!.]*.json"))
 
 
-def _stored(name: str) -> format.Checkpoint:
+def _load_existing(name: str) -> format.Checkpoint:
     if saved := format.load_checkpoint(name):
         return saved
-    raise _missing(name)
+    raise _not_found_error(name)
 
 
-def _missing(name: str) -> Failure:
-    close = nearest(name, _names())
-    hint = f"Did you mean {close!r}?" if close else "See checkpoint list."
+def _not_found_error(name: str) -> Failure:
+    suggestion = nearest(name, _checkpoint_names())
+    hint = f"Did you mean {suggestion!r}?" if suggestion else "See checkpoint list."
     return Failure("not_found", f"There is no checkpoint {name!r}.", hint)
 
 
-def _listed(name: str) -> CheckpointInfo:
+def _checkpoint_info(name: str) -> CheckpointInfo:
     try:
-        saved = _stored(name)
+        saved = _load_existing(name)
     except Failure as failure:
         return CheckpointInfo(name=name, error=failure.error)
     when = datetime.fromtimestamp(saved.saved_at, UTC).isoformat(timespec="seconds")

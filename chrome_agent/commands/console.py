@@ -1,4 +1,4 @@
-"""console."""
+"""The `console` command, which lists the page's console messages and uncaught errors."""
 
 import asyncio
 from typing import Annotated, Literal
@@ -12,8 +12,8 @@ from chrome_agent.secrets.credentials import hide_url, hide_urls
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.source_location import SourceLocation, spelled
 
-_LONGEST = 2000
-_ALSO = {"error": "exception", "warning": "warn"}
+_MAX_MESSAGE_CHARS = 2000
+_ALSO_MATCHES_LEVEL = {"error": "exception", "warning": "warn"}
 
 
 class ConsoleRequest(CommandRequest, frozen=True, kw_only=True):
@@ -38,7 +38,7 @@ class ConsoleEntry(ReplyModel):
     url: str | None = None
     line: int | None = None
     column: int | None = None
-    # For an error or a warning, where a source map says that it came from.
+    # For an error or a warning, its location in the original source according to a source map.
     original: SourceLocation | None = None
 
 
@@ -51,13 +51,13 @@ class ConsoleReply(ReplyModel):
 def _show(reply: Json, _: Json) -> str:
     lines = []
     for each in reply["messages"]:
-        placed = "line" in each and each["level"] != "log" and each["url"] not in each["message"]
-        place = f" ({each['url']}:{each['line']})" if placed else ""
+        show_location = "line" in each and each["level"] != "log" and each["url"] not in each["message"]
+        location = f" ({each['url']}:{each['line']})" if show_location else ""
         head, newline, rest = each["message"].partition("\n")
         if "original" in each:
-            head, place = f"{head} ({spelled(each['original'])})", ""
-        # Indented, so that a page's text cannot pass for a message of its own.
-        lines.append(f"{each['level']}: {head}{newline}{rest}{place}".replace("\n", "\n  "))
+            head, location = f"{head} ({spelled(each['original'])})", ""
+        # Continuation lines are indented, so that a page's text cannot pass for a separate message.
+        lines.append(f"{each['level']}: {head}{newline}{rest}{location}".replace("\n", "\n  "))
     lines += [f"… the latest of {reply['count']}"] * ("truncated" in reply)
     return "\n".join(lines) or "No messages."
 
@@ -73,32 +73,36 @@ async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleRe
     page, level = context.page, request.level
     await (await page.frames.main.document()).collect_secrets()
     async with page_console.replay_messages(page) as logged:
-        wanted = [each for each in logged if level is None or each.level in (level, _ALSO.get(level))]
-        shown = wanted[-request.limit :]
+        matching = [
+            each for each in logged if level is None or each.level in (level, _ALSO_MATCHES_LEVEL.get(level))
+        ]
+        shown = matching[-request.limit :]
         texts = await asyncio.gather(*map(page_console.format_message, shown))
     if request.clear:
         await page_console.clear_messages(page)
     messages = []
-    for each, whole in zip(shown, texts, strict=True):
-        text = hide_urls(page.secrets.scrub(whole))
-        said = ConsoleEntry(
+    for each, raw_text in zip(shown, texts, strict=True):
+        text = hide_urls(page.secrets.scrub(raw_text))
+        entry = ConsoleEntry(
             level=each.level,
-            message=text[:_LONGEST] + "…" * (len(text) > _LONGEST),
+            message=text[:_MAX_MESSAGE_CHARS] + "…" * (len(text) > _MAX_MESSAGE_CHARS),
             timestamp=int(each.timestamp),
         )
         if each.location.get("url") and "lineNumber" in each.location:
-            said.url, said.line = (
+            entry.url, entry.line = (
                 hide_url(page.secrets.scrub(each.location["url"]))[:500],
                 each.location["lineNumber"] + 1,
             )
-            said.column = each.location["columnNumber"] + 1 if "columnNumber" in each.location else None
-        messages.append(said)
-    if faults := [at for at, each in enumerate(shown) if each.level in ("exception", "error", "warn")]:
+            entry.column = each.location["columnNumber"] + 1 if "columnNumber" in each.location else None
+        messages.append(entry)
+    if problem_indexes := [
+        index for index, each in enumerate(shown) if each.level in ("exception", "error", "warn")
+    ]:
         from chrome_agent.features.devtools import error_locations
 
-        places = await error_locations.locate_messages(
-            context.page_context, context.resolve_path, [shown[at] for at in faults]
+        locations = await error_locations.locate_messages(
+            context.page_context, context.resolve_path, [shown[index] for index in problem_indexes]
         )
-        for at, place in zip(faults, places, strict=True):
-            messages[at].original = place if place and place.generated else None
-    return ConsoleReply(messages=messages, count=len(wanted), truncated=len(wanted) > len(shown))
+        for index, location in zip(problem_indexes, locations, strict=True):
+            messages[index].original = location if location and location.generated else None
+    return ConsoleReply(messages=messages, count=len(matching), truncated=len(matching) > len(shown))

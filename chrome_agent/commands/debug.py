@@ -1,4 +1,4 @@
-"""debug."""
+"""The `debug` command: breakpoints, stepping, and inspection of a paused page."""
 
 import re
 import time
@@ -18,9 +18,9 @@ from chrome_agent.verdict.source_location import SourceLocation, spelled
 if TYPE_CHECKING:
     from chrome_agent.features.devtools.debugger import Debugger
 
-_LOCATION = r"(.+?):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?"
+_LOCATION_PATTERN = r"(.+?):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?"
 # The keys that each action takes. The first is what the CLI's second word means.
-_KEYS = {
+_KEYS_BY_ACTION = {
     "break": ("location", "condition", "exceptions"),
     "step": ("how",),
     "eval": ("expression", "depth"),
@@ -28,8 +28,8 @@ _KEYS = {
     "clear": ("breakpoint",),
     "resume": (),
 }
-_FRAMES = 20
-_RESERVE = 0.3
+_MAX_STACK_FRAMES = 20
+_REPLY_RESERVE_S = 0.3
 
 
 class DebugRequest(CommandRequest, frozen=True, kw_only=True):
@@ -64,12 +64,12 @@ class DebugRequest(CommandRequest, frozen=True, kw_only=True):
 
     def check(self) -> None:
         for key in self.__struct_fields__[1:]:
-            if getattr(self, key) is not None and key not in _KEYS[self.action]:
+            if getattr(self, key) is not None and key not in _KEYS_BY_ACTION[self.action]:
                 raise Failure("bad_request", f"{key} does not go with debug {self.action}.", "Leave it out.")
         if self.action == "eval" and not self.expression:
             raise Failure("bad_request", "debug eval needs an expression.", "Give one, like items.length.")
         if (self.location, self.condition) != (None, None) and not re.fullmatch(
-            _LOCATION, self.location or ""
+            _LOCATION_PATTERN, self.location or ""
         ):
             raise Failure(
                 "bad_request", "A breakpoint needs a location as FILE:LINE.", "Give one like src/cart.ts:12."
@@ -110,9 +110,9 @@ class _DebugFlags(ReplyModel):
     ) = None
 
 
-async def _by_action(values: Json, _: Shell) -> Json:
+async def _adapt_cli_args(values: Json, _: Shell) -> Json:
     if (word := values.pop("what", None)) is not None:
-        keys = _KEYS.get(values.get("action", ""))
+        keys = _KEYS_BY_ACTION.get(values.get("action", ""))
         if not keys or keys[0] in values:
             raise Failure("bad_request", f"{word[:80]!r} is one word too many.", "See debug --help.")
         values[keys[0]] = int(word) if keys[0] in ("depth", "breakpoint") and word.isdecimal() else word
@@ -127,7 +127,9 @@ def _show(reply: Json, _: Json) -> str:
         lines += [f"Paused at {spelled(reply['paused'])} ({reply['reason']})", reply.get("thrown", "")]
     lines += [f"> {reply['source']}"] if "source" in reply else []
     lines += [f"  {name} = {value}" for name, value in reply.get("variables", {}).items()]
-    lines += [f"#{at} {each['function']} {spelled(each)}" for at, each in enumerate(reply.get("stack", ()))]
+    lines += [
+        f"#{index} {each['function']} {spelled(each)}" for index, each in enumerate(reply.get("stack", ()))
+    ]
     lines += [f"… {reply['more_frames']} more"] if "more_frames" in reply else []
     for each in reply.get("breakpoints", ()):
         condition = f" if {each['condition']}" if "condition" in each else ""
@@ -138,7 +140,7 @@ def _show(reply: Json, _: Json) -> str:
 
 @command(
     "debug",
-    CliSpec("debug break app.js:1", ("action", "what"), (), _DebugFlags, _by_action, _show),
+    CliSpec("debug break app.js:1", ("action", "what"), (), _DebugFlags, _adapt_cli_args, _show),
     group="Debug",
     runs_script=True,
     during_dialog=True,
@@ -154,15 +156,15 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
     if page.dialogs.open or not (debugger and debugger.pause):
         page.raise_if_blocked()
     if action == "break":
-        return await _break(request, context, debugger)
+        return await _set_breakpoint(request, context, debugger)
     if action == "clear":
-        return _clear(request, debugger)
-    deadline = context.page_context.deadline - _RESERVE
+        return _clear_breakpoints(request, debugger)
+    deadline = context.page_context.deadline - _REPLY_RESERVE_S
     if debugger and request.wait:
         await debugger.wait_for_pause(min(time.monotonic() + request.wait, deadline))
     if not (debugger and (pause := debugger.pause)):
         if action in ("stack", "resume"):
-            return _listing(debugger, "The page is not paused.")
+            return _breakpoints_reply(debugger, "The page is not paused.")
         raise Failure("not_actionable", "The page is not paused.", "Run debug break, then act on the page.")
     depth = request.depth or 0
     if depth >= len(pause.frames):
@@ -170,41 +172,44 @@ async def debug(request: DebugRequest, context: CommandContext) -> DebugReply:
             "not_found", f"The deepest frame is {len(pause.frames) - 1}.", "debug stack lists them."
         )
     if request.expression:
-        seconds = max(deadline - time.monotonic(), 0.01)
+        timeout_s = max(deadline - time.monotonic(), 0.01)
         return DebugReply(
-            result=await stack.evaluate_on_frame(debugger, pause, depth, request.expression, seconds)
+            result=await stack.evaluate_on_frame(debugger, pause, depth, request.expression, timeout_s)
         )
     if action != "stack":
         method = "resume" if action == "resume" else f"step{(request.how or 'over').title()}"
         await debugger.resume_or_step(pause, f"Debugger.{method}", deadline)
-    return await _state(debugger, depth, whole=action == "stack")
+    return await _pause_reply(debugger, depth, full_stack=action == "stack")
 
 
-async def _break(request: DebugRequest, context: CommandContext, debugger: "Debugger | None") -> DebugReply:
+async def _set_breakpoint(
+    request: DebugRequest, context: CommandContext, debugger: "Debugger | None"
+) -> DebugReply:
 
-    page, fresh = context.page, debugger is None
+    page, newly_started = context.page, debugger is None
     if debugger is None:
-        # Neither this nor, under origin rules, a source map can be had once the page is paused.
+        # Collect secrets now: once the page is paused they cannot be read, nor, under origin rules, can source
+        # maps.
         await (await page.frames.main.document()).collect_secrets()
         debugger = await page.feature(DevToolsState).start_debugger(context.resolve_path)
     try:
         await debugger.resolver.load(debugger.catalog.scripts_with_url())
-        if match := re.fullmatch(_LOCATION, request.location or ""):
+        if match := re.fullmatch(_LOCATION_PATTERN, request.location or ""):
             await debugger.add_breakpoint(
                 match[1], int(match[2]) - 1, int(match[3] or 1) - 1, request.condition
             )
     except Failure as failure:
-        if fresh and not debugger.pause:
+        if newly_started and not debugger.pause:
             debugger.stop()
         if warnings := debugger.resolver.warnings():
             failure.evidence["warnings"] = warnings
         raise
     if request.exceptions:
         debugger.set_pause_on_exceptions(request.exceptions)
-    return _listing(debugger, None if request.location else "The debugger is on.")
+    return _breakpoints_reply(debugger, None if request.location else "The debugger is on.")
 
 
-def _clear(request: DebugRequest, debugger: "Debugger | None") -> DebugReply:
+def _clear_breakpoints(request: DebugRequest, debugger: "Debugger | None") -> DebugReply:
     if request.breakpoint is None:
         if debugger:
             debugger.stop()
@@ -212,10 +217,10 @@ def _clear(request: DebugRequest, debugger: "Debugger | None") -> DebugReply:
     if not debugger or request.breakpoint not in debugger.breakpoints:
         raise Failure("not_found", f"There is no breakpoint {request.breakpoint}.", "debug break lists them.")
     debugger.remove_breakpoint(request.breakpoint)
-    return _listing(debugger, f"Removed breakpoint {request.breakpoint}.")
+    return _breakpoints_reply(debugger, f"Removed breakpoint {request.breakpoint}.")
 
 
-def _listing(debugger: "Debugger | None", message: str | None) -> DebugReply:
+def _breakpoints_reply(debugger: "Debugger | None", message: str | None) -> DebugReply:
     reply = DebugReply(message=message)
     if debugger:
         reply.exceptions, reply.warnings = debugger.exceptions, debugger.resolver.warnings()
@@ -228,12 +233,12 @@ def _listing(debugger: "Debugger | None", message: str | None) -> DebugReply:
     return reply
 
 
-async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> DebugReply:
+async def _pause_reply(debugger: "Debugger", depth: int, *, full_stack: bool) -> DebugReply:
     from chrome_agent.features.devtools import stack
 
     if not (pause := debugger.pause):
         return DebugReply(message="Resumed; the page is not paused.")
-    frames = pause.frames[: _FRAMES if whole else 1]
+    frames = pause.frames[: _MAX_STACK_FRAMES if full_stack else 1]
     await debugger.resolver.load([script for script, _ in (*frames, pause.frames[depth])])
     reply = DebugReply(
         reason=pause.reason,
@@ -243,7 +248,7 @@ async def _state(debugger: "Debugger", depth: int, *, whole: bool) -> DebugReply
         variables=await stack.read_variables(debugger, pause, depth),
         warnings=debugger.resolver.warnings(),
     )
-    if whole:
+    if full_stack:
         reply.more_frames = len(pause.frames) - len(frames)
         reply.stack = [
             StackFrameInfo(

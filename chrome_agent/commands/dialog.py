@@ -1,4 +1,4 @@
-"""dialog."""
+"""The `dialog` command, which accepts or dismisses an open JavaScript dialog."""
 
 from typing import Annotated, Literal
 
@@ -27,7 +27,7 @@ class DialogRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
 )
 async def dialog(request: DialogRequest, context: CommandContext) -> ActionReport:
     text = context.settings.dialog_text if request.text is None else request.text
-    # Somebody who answers one dialog by hand has not agreed to the next.
+    # Answering one dialog by hand must not auto-accept the next, so default to manual.
     context.page.dialogs.policy = context.envelope.dialog or "manual"
     report = await answer(context.page_context, request.action == "accept", text)
     report.snapshot = await snapshot_if_requested(request, context)

@@ -1,4 +1,4 @@
-"""doctor."""
+"""The `doctor` command, which checks this machine's set-up."""
 
 from chrome_agent.browser import health
 from chrome_agent.browser.launch import LaunchOptions
@@ -35,8 +35,8 @@ def _exit_code(reply: Json) -> int:
 @command("doctor", CliSpec("doctor", show=_show, exit_code=_exit_code), group="Browser", needs="nothing")
 async def doctor(request: DoctorRequest, context: CommandContext) -> DoctorReply:
     settings = context.settings
-    wanted = LaunchOptions(
+    options = LaunchOptions(
         headed=settings.headed, chrome_args=settings.chrome_arg, ephemeral=True, env=context.client.env
     )
-    checks = await health.run_checks(wanted)
+    checks = await health.run_checks(options)
     return DoctorReply(healthy=all(check.status != "fail" for check in checks), checks=checks)

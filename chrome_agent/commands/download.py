@@ -1,4 +1,4 @@
-"""download."""
+"""The `download` command, which saves a file from its URL or by clicking an element."""
 
 import os
 import re
@@ -26,9 +26,9 @@ from chrome_agent.urls import full_url
 from chrome_agent.verdict.report import ActionReport, widened
 from chrome_agent.verdict.rules import RULES
 
-# Without a timeout of the caller's, how long a file may take to begin once the click's work has ended.
-_BEGIN_PATIENCE = 8.0
-_HOST_FIRST = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[::1\])(:\d+)?/")
+# How long a download may take to start after the click has settled, unless the caller gave a timeout.
+_DOWNLOAD_START_TIMEOUT_S = 8.0
+_STARTS_WITH_HOST = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[::1\])(:\d+)?/")
 
 
 class DownloadRequest(ActionRequest, frozen=True, kw_only=True):
@@ -52,7 +52,7 @@ class DownloadRequest(ActionRequest, frozen=True, kw_only=True):
         return {"acts": not self.url}
 
     def url_to_open(self) -> str | None:
-        return full_url(self.url) if self.url and _HOST_FIRST.match(self.url) else self.url or None
+        return full_url(self.url) if self.url and _STARTS_WITH_HOST.match(self.url) else self.url or None
 
     def leaves_page(self) -> bool:
         return False
@@ -89,27 +89,33 @@ class ClickDownloadReply(ActionReport, kw_only=True):
 async def download(
     request: DownloadRequest, context: CommandContext
 ) -> UrlDownloadReply | ClickDownloadReply:
-    named = request.out is not None or request.filename is not None
-    out = _writable(output_path(context, request.filename, request.out, "download", "")) if named else None
+    has_output_path = request.out is not None or request.filename is not None
+    out = (
+        _require_writable(output_path(context, request.filename, request.out, "download", ""))
+        if has_output_path
+        else None
+    )
     reply: UrlDownloadReply | ClickDownloadReply
     if url := request.url_to_open():
         reply = UrlDownloadReply(message="Downloaded", downloaded=False, via="fetch")
-        _save(await fetching.download_url(context.page_context, url, request.max_bytes), out, reply)
+        _deliver_file(await fetching.download_url(context.page_context, url, request.max_bytes), out, reply)
     else:
-        reply = await _by_click(request, context, out)
+        reply = await _download_by_click(request, context, out)
     reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 
 
-def _writable(path: Path) -> Path:
-    """Asked before the click, which the page may honour only once."""
+def _require_writable(path: Path) -> Path:
+    """Check the path before the click, since the page may offer the file only once."""
     folder = next(each for each in path.parents if each.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise Failure("io", f"Cannot write {path}.", "Give out a path in a folder that can be written to.")
     return path
 
 
-def _save(file: DownloadedFile, out: Path | None, reply: UrlDownloadReply | ClickDownloadReply) -> None:
+def _deliver_file(
+    file: DownloadedFile, out: Path | None, reply: UrlDownloadReply | ClickDownloadReply
+) -> None:
     import mimetypes
 
     if out and out != file.path:
@@ -122,11 +128,11 @@ def _save(file: DownloadedFile, out: Path | None, reply: UrlDownloadReply | Clic
     )
 
 
-async def _by_click(
+async def _download_by_click(
     request: DownloadRequest, context: CommandContext, out: Path | None
 ) -> ClickDownloadReply:
     page_context, page = context.page_context, context.page
-    downloads, begun = page.feature(PageDownloads), time.monotonic()
+    downloads, started_at = page.feature(PageDownloads), time.monotonic()
     async with download_manager(page.chrome).capture_downloads():
         downloads.max_bytes = request.max_bytes
         try:
@@ -134,15 +140,15 @@ async def _by_click(
                 await perform(page_context, Click(request)), ClickDownloadReply, downloaded=False, via="click"
             )
             if reply.dispatched and reply.next != "dismiss" and reply.verdict_reason != "form_invalid":
-                limit = page_context.deadline - fetching.REPLY_RESERVE_S
+                deadline = page_context.deadline - fetching.REPLY_RESERVE_S
                 if not (reply.pending or context.settings.timeout or reply.verdict == "not_checked"):
-                    limit = min(limit, time.monotonic() + _BEGIN_PATIENCE)
+                    deadline = min(deadline, time.monotonic() + _DOWNLOAD_START_TIMEOUT_S)
                 await page.wait_until(
-                    lambda: downloads.since(begun) or page.closed or page.dialogs.open, limit
+                    lambda: downloads.since(started_at) or page.closed or page.dialogs.open, deadline
                 )
         finally:
             downloads.max_bytes = None
-        if not (found := downloads.since(begun)):
+        if not (started := downloads.since(started_at)):
             reply.message += "; no download began"
             if reply.landed:
                 reply.verdict_hint = "It opened as a page. If that is the file, give download its URL."
@@ -151,29 +157,34 @@ async def _by_click(
             return reply
         reply.download = None
         try:
-            file = await fetching.wait_for_transfer(page_context, found[0])
+            file = await fetching.wait_for_transfer(page_context, started[0])
         except Failure as failure:
-            _reword(reply, "request_failed")
-            reply.suggested_filename = found[0].info.suggested_filename
+            _set_verdict(reply, "request_failed")
+            reply.suggested_filename = started[0].info.suggested_filename
             reply.verdict_hint = f"{failure.error} {failure.hint}"
             return reply
-    _save(file, out, reply)
-    # A link to a file opens a tab only to close it again, which may be told before the download is.
-    reply.opened = [each for each in reply.opened if each.url not in ("about:blank", found[0].info.url)]
+    _deliver_file(file, out, reply)
+    # A download link may open a tab that closes at once, and that tab can be reported before the download.
+    reply.opened = [each for each in reply.opened if each.url not in ("about:blank", started[0].info.url)]
     if (
         reply.verdict in ("no_effect", "unchanged", "unknown")
-        or reply.verdict_reason in _OVERTAKEN
+        or reply.verdict_reason in _REASONS_BEFORE_DOWNLOAD
         or (reply.verdict_reason == "opened_page" and not reply.opened)
     ):
-        _reword(reply, "download_started")
+        _set_verdict(reply, "download_started")
         reply.pending = []
     return reply
 
 
-# What a click looks like while its file has yet to begin.
-_OVERTAKEN = ("still_working", "request_sent", "dialog_answered", "style_only")
+# Verdict reasons that a click can get while its download has not started yet.
+_REASONS_BEFORE_DOWNLOAD = ("still_working", "request_sent", "dialog_answered", "style_only")
 
 
-def _reword(reply: ActionReport, reason: str) -> None:
-    row = next(row for row in RULES if row.reason == reason)
-    reply.verdict, reply.verdict_reason, reply.next, reply.verdict_hint = row.verdict, reason, row.next, None
+def _set_verdict(reply: ActionReport, reason: str) -> None:
+    rule = next(rule for rule in RULES if rule.reason == reason)
+    reply.verdict, reply.verdict_reason, reply.next, reply.verdict_hint = (
+        rule.verdict,
+        reason,
+        rule.next,
+        None,
+    )

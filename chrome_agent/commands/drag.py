@@ -1,4 +1,4 @@
-"""drag."""
+"""The `drag` command, which drags an element onto another, to a point or by a distance."""
 
 import re
 from typing import Annotated
@@ -19,7 +19,7 @@ from chrome_agent.types import Json
 from chrome_agent.verdict.report import ActionReport
 
 Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
-_PAIR = re.compile(r"([+-]?\d+(?:\.\d+)?),([+-]?\d+(?:\.\d+)?)")
+_NUMBER_PAIR = re.compile(r"([+-]?\d+(?:\.\d+)?),([+-]?\d+(?:\.\d+)?)")
 
 
 class DragEndpoint(TargetRequest, frozen=True, kw_only=True):
@@ -53,34 +53,34 @@ class DragRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
 
     def check(self) -> None:
         for end in (self.source, self.to):
-            _end(end).check()
-        if _end(self.source).by is not None:
+            _to_endpoint(end).check()
+        if _to_endpoint(self.source).by is not None:
             raise Failure("bad_request", "A drag cannot begin at a distance.", "Give by to `to` only.")
 
 
-def _end(end: str | DragEndpoint) -> DragEndpoint:
+def _to_endpoint(end: str | DragEndpoint) -> DragEndpoint:
     return DragEndpoint(uid=checked_uid(end)) if isinstance(end, str) else end
 
 
-async def _words(values: Json, _: Shell) -> Json:
+async def _adapt_cli_args(values: Json, _: Shell) -> Json:
     for key in ("from", "to"):
         word = values.get(key)
         if not isinstance(word, str) or is_uid(word):
             continue
-        if pair := _PAIR.fullmatch(word):
+        if pair := _NUMBER_PAIR.fullmatch(word):
             values[key] = {"by" if "+" in word or "-" in word else "xy": [float(pair[1]), float(pair[2])]}
         else:
             values[key] = {"selector": word}
     return values
 
 
-@command("drag", CliSpec("drag n12 n30", ("from", "to"), adapt=_words), group="Act", acts=True)
+@command("drag", CliSpec("drag n12 n30", ("from", "to"), adapt=_adapt_cli_args), group="Act", acts=True)
 async def drag(request: DragRequest, context: CommandContext) -> ActionReport:
-    source, to = _end(request.source), _end(request.to)
+    source, to = _to_endpoint(request.source), _to_endpoint(request.to)
     end = to.xy and await to_viewport_point(context, to.xy, request.space)
     start = source.xy and await to_viewport_point(context, source.xy, request.space)
     if start and to.xy and request.space == "image":
-        # Finding a point of a full-page picture may scroll.
+        # Locating a point of a full-page screenshot may scroll, so check that both points fit on screen together.
         end = await to_viewport_point(context, to.xy, request.space)
         if await to_viewport_point(context, source.xy or start, request.space) != start:
             raise Failure("not_actionable", "The two points are not on screen together.", "Drag by uid.")

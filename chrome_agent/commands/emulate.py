@@ -1,4 +1,4 @@
-"""emulate."""
+"""The `emulate` command, which sets, shows and resets device emulation."""
 
 from typing import Annotated, Literal
 
@@ -12,7 +12,7 @@ from chrome_agent.page.emulation import Device, EmulationManager, Orientation
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
 
-_OF_A_DEVICE = ("width", "height", "dpr", "mobile", "touch", "orientation", "label")
+_DEVICE_KEYS = ("width", "height", "dpr", "mobile", "touch", "orientation", "label")
 
 
 class EmulateRequest(CommandRequest, frozen=True, kw_only=True):
@@ -35,9 +35,9 @@ class EmulateRequest(CommandRequest, frozen=True, kw_only=True):
     def check(self) -> None:
         if self.action == "device":
             self.device()
-        elif given := [key for key in _OF_A_DEVICE if getattr(self, key)]:
+        elif device_keys := [key for key in _DEVICE_KEYS if getattr(self, key)]:
             raise Failure(
-                "bad_request", f"emulate {self.action} takes no {given[0]}.", "Use the action `device`."
+                "bad_request", f"emulate {self.action} takes no {device_keys[0]}.", "Use the action `device`."
             )
 
     def device(self) -> Device:
@@ -86,15 +86,15 @@ class EmulateReply(ReplyModel):
 
 
 def _show(reply: Json, _: Json) -> str:
-    device, seen = reply["emulation"], reply["effective"]
-    asked = "No emulation"
+    device, measured = reply["emulation"], reply["effective"]
+    headline = "No emulation"
     if device:
-        traits = [quote(device["label"])] if device["label"] else []
-        traits += [f"{device['width']}x{device['height']}", f"dpr={device['dpr']:g}", device["orientation"]]
-        asked = "Emulating " + " ".join(traits + [key for key in ("mobile", "touch") if device[key]])
-    scaled = f", shown at {seen['page_scale']:.0%}" if seen["page_scale"] != 1 else ""
-    size = f"{seen['viewport']['width']}x{seen['viewport']['height']}"
-    return f"{asked}\nThe page sees {size} dpr={seen['dpr']:g}{' touch' * seen['touch']}{scaled}"
+        details = [quote(device["label"])] if device["label"] else []
+        details += [f"{device['width']}x{device['height']}", f"dpr={device['dpr']:g}", device["orientation"]]
+        headline = "Emulating " + " ".join(details + [key for key in ("mobile", "touch") if device[key]])
+    scaled = f", shown at {measured['page_scale']:.0%}" if measured["page_scale"] != 1 else ""
+    size = f"{measured['viewport']['width']}x{measured['viewport']['height']}"
+    return f"{headline}\nThe page sees {size} dpr={measured['dpr']:g}{' touch' * measured['touch']}{scaled}"
 
 
 @command(
@@ -108,5 +108,5 @@ async def emulate(request: EmulateRequest, context: CommandContext) -> EmulateRe
     emulation = context.page.feature(EmulationManager)
     if request.action != "status":
         await emulation.set(request.device() if request.action == "device" else None)
-    seen = await (await context.page.frames.main.document()).call("device/measure")
-    return EmulateReply(emulation=emulation.device, effective=msgspec.convert(seen, MeasuredDevice))
+    measured = await (await context.page.frames.main.document()).probe.device_metrics()
+    return EmulateReply(emulation=emulation.device, effective=msgspec.convert(measured, MeasuredDevice))

@@ -1,4 +1,4 @@
-"""eval and cdp."""
+"""The `eval` and `cdp` commands, which run a caller's JavaScript or DevTools Protocol call."""
 
 from typing import Annotated, Any, Literal
 
@@ -73,7 +73,7 @@ async def eval_(request: EvalRequest, context: CommandContext) -> ResultReply:
     try:
         result = await evaluate(document, request.expression, args=request.args, element=element)
     except DocumentGone:
-        # It may be the script that sent the page away, so nobody may take it for not run.
+        # The script itself may have navigated the page, so it must not be treated as not run.
         context.page_context.input_sent = True
         raise
     validate_result(request.schema, result, context.page.secrets.scrub)

@@ -1,4 +1,4 @@
-"""extract."""
+"""The `extract` command, which returns the records that a page repeats."""
 
 from typing import Annotated, Literal
 
@@ -13,8 +13,8 @@ from chrome_agent.features.extract.records.record import ExtractedRecord, StopRe
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
 
-_MOST = 100_000
-_NAMED = ("title", "url", "price", "date", "image", "text")
+_MAX_CSV_RECORDS = 100_000
+_RECORD_KEYS = ("title", "url", "price", "date", "image", "text")
 
 
 class ExtractRequest(CommandRequest, frozen=True, kw_only=True):
@@ -47,7 +47,7 @@ class ExtractRequest(CommandRequest, frozen=True, kw_only=True):
 class ExtractReply(ReplyModel, kw_only=True):
     items: list[ExtractedRecord] | None = None
     csv: str | None = None
-    # How many were found, and how many of those are here.
+    # How many records were found, and how many of them are in this reply.
     count: int
     returned: int
     truncated: bool
@@ -65,13 +65,13 @@ def _show(reply: Json, _: Json) -> str:
     facts = "".join(f", {key}={reply[key]}" for key in ("pages", "stopped", "adverts") if key in reply)
     lines = [f"{reply['returned']} of {reply['count']} records ({reply['pattern']}){facts}"]
     for item in reply["items"]:
-        said = [
+        texts = [
             item[key] for key in ("title", "text", "price", "date") if key in item and "columns" not in item
         ]
         cells = [f"{name}: {value}" for name, value in item.get("columns", {}).items()]
         links = [item.get("url"), f"image={item['image']}" if "image" in item else None]
         lines.append(
-            " ".join(filter(None, [quote(" | ".join([*said, *cells, *item.get("fields", ())])), *links]))
+            " ".join(filter(None, [quote(" | ".join([*texts, *cells, *item.get("fields", ())])), *links]))
         )
     return "\n".join(lines)
 
@@ -80,7 +80,7 @@ def _show(reply: Json, _: Json) -> str:
 async def extract(request: ExtractRequest, context: CommandContext) -> ExtractReply:
     from chrome_agent.features.extract.collector import RecordCollector
 
-    limit = request.limit or (_MOST if request.format == "csv" else 10)
+    limit = request.limit or (_MAX_CSV_RECORDS if request.format == "csv" else 10)
     collector = RecordCollector(context.page_context, request.selector, request.a11y)
     await collector.read_page()
     stopped = None
@@ -92,16 +92,18 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
             "No repeating records were found" + (" in the page." if request.selector is None else " there."),
             "Use read for an article or text for anything else; or give the list's selector, or its frame.",
         )
-    entries = collector.records(limit)
+    records = collector.records(limit)
     if request.schema is not None:
-        items = msgspec.to_builtins(entries)
-        validate_result(request.schema if _is_for_list(request.schema) else _each(request.schema), items)
+        items = msgspec.to_builtins(records)
+        validate_result(
+            request.schema if _is_array_schema(request.schema) else _array_schema(request.schema), items
+        )
     return ExtractReply(
-        items=entries if request.format == "json" else None,
-        csv=_csv(entries) if request.format == "csv" else None,
+        items=records if request.format == "json" else None,
+        csv=_format_csv(records) if request.format == "csv" else None,
         count=collector.count,
-        returned=len(entries),
-        truncated=len(entries) < collector.count,
+        returned=len(records),
+        truncated=len(records) < collector.count,
         pattern=collector.group.pattern,
         adverts=collector.group.adverts,
         pages=None if request.next is None else collector.pages,
@@ -110,37 +112,37 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
     )
 
 
-def _is_for_list(schema: Json) -> bool:
-    """Otherwise it describes one record, and would pass any list unseen."""
+def _is_array_schema(schema: Json) -> bool:
+    """Whether the schema is for the whole list. A schema for one record would accept any list unchecked."""
     kind = schema.get("type", ())
     return "array" in kind or (
         not kind and bool({"items", "prefixItems", "minItems", "maxItems", "contains"} & set(schema))
     )
 
 
-def _each(schema: Json) -> Json:
-    # With an id of its own, its references still start from its root.
+def _array_schema(schema: Json) -> Json:
+    # An $id keeps the record schema's references relative to its own root once it is nested.
     record = {"$id": "urn:record", **schema}
     dialect = {"$schema": record.pop("$schema")} if "$schema" in record else {}
     return {**dialect, "items": record}
 
 
-def _csv(entries: list[ExtractedRecord]) -> str:
+def _format_csv(records: list[ExtractedRecord]) -> str:
     from chrome_agent.store.spreadsheet import to_csv
 
-    columns = list(dict.fromkeys(name for entry in entries for name in entry.columns or ()))
+    columns = list(dict.fromkeys(name for record in records for name in record.columns or ()))
     # A table's cells already hold its titles, prices and dates.
-    wanted = ("url", "image") if columns else _NAMED
-    named = [key for key in wanted if any(getattr(entry, key) for entry in entries)]
-    most = max(len(entry.fields) for entry in entries)
-    header = [*columns, *(f"{key} (record)" if key in columns else key for key in named)]
+    candidate_keys = ("url", "image") if columns else _RECORD_KEYS
+    used_keys = [key for key in candidate_keys if any(getattr(record, key) for record in records)]
+    field_count = max(len(record.fields) for record in records)
+    header = [*columns, *(f"{key} (record)" if key in columns else key for key in used_keys)]
     rows = (
         [
-            *((entry.columns or {}).get(name, "") for name in columns),
-            *(getattr(entry, key) or "" for key in named),
-            *entry.fields,
-            *[""] * (most - len(entry.fields)),
+            *((record.columns or {}).get(name, "") for name in columns),
+            *(getattr(record, key) or "" for key in used_keys),
+            *record.fields,
+            *[""] * (field_count - len(record.fields)),
         ]
-        for entry in entries
+        for record in records
     )
-    return to_csv([[*header, *(f"field {at + 1}" for at in range(most))], *rows])
+    return to_csv([[*header, *(f"field {index + 1}" for index in range(field_count))], *rows])

@@ -1,4 +1,4 @@
-"""fill, and whole forms."""
+"""The `fill`, `fill_form` and `fill_and_submit` commands."""
 
 import re
 from contextlib import suppress
@@ -31,9 +31,9 @@ from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.report import ActionReport, widened
 
-_CONTENT_LIMIT = 4000
-# Verdicts of the filling after which a form is not submitted.
-_UNSAFE = ("not_kept", "intercepted", "navigated")
+_MAX_CONTENT_CHARS = 4000
+# If filling the fields gives one of these verdicts, the form is not submitted.
+_NO_SUBMIT_VERDICTS = ("not_kept", "intercepted", "navigated")
 
 
 class FillRequest(TargetedActionRequest, frozen=True, kw_only=True):
@@ -72,7 +72,7 @@ class FieldValue(TargetRequest, frozen=True, kw_only=True):
         sources.check_one_of(self.value, self.value_from, "A field")
 
 
-Pairs = Annotated[
+FieldValues = Annotated[
     list[FieldValue], Meta(min_length=1, max_length=500, description="Each a target and its value.")
 ]
 
@@ -80,7 +80,7 @@ Pairs = Annotated[
 class FillFormRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Set several fields, lists and checkboxes, and read them all back."""
 
-    pairs: Pairs
+    pairs: FieldValues
 
     def check(self) -> None:
         for pair in self.pairs:
@@ -90,7 +90,7 @@ class FillFormRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
 class FillAndSubmitRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Set several fields and, if all were kept, click the submit button."""
 
-    fields: Pairs
+    fields: FieldValues
     submit: Annotated[str, Meta(description="CSS of the button.")]
     wait_for: Annotated[str, Meta(description="CSS or text to wait for afterwards.")] | None = None
 
@@ -114,8 +114,8 @@ class _FormFlags(ReplyModel):
     ] = ()
 
 
-def _cli(example: str, key: str) -> CliSpec:
-    """For a command whose pairs are under `key`."""
+def _form_cli_spec(example: str, key: str) -> CliSpec:
+    """The CLI spec of a form command whose request has its fields under `key`."""
 
     async def adapt(values: Json, _: Shell) -> Json:
         words = [("value", word) for word in values.pop("assignments", ())]
@@ -132,7 +132,7 @@ def _cli(example: str, key: str) -> CliSpec:
     return CliSpec(example, ("assignments",), flags=_FormFlags, adapt=adapt)
 
 
-async def _form(pairs: list[FieldValue], context: CommandContext) -> FillForm:
+async def _build_form_gesture(pairs: list[FieldValue], context: CommandContext) -> FillForm:
     entries = []
     for pair in pairs:
         if pair.value is None:
@@ -143,23 +143,25 @@ async def _form(pairs: list[FieldValue], context: CommandContext) -> FillForm:
     return FillForm(entries)
 
 
-@command("fill_form", _cli("fill-form n20=Ada n30=Norway n14=true", "pairs"), group="Act", acts=True)
+@command(
+    "fill_form", _form_cli_spec("fill-form n20=Ada n30=Norway n14=true", "pairs"), group="Act", acts=True
+)
 async def fill_form(request: FillFormRequest, context: CommandContext) -> ActionReport:
-    return await run_gesture(request, context, await _form(request.pairs, context))
+    return await run_gesture(request, context, await _build_form_gesture(request.pairs, context))
 
 
 @command(
     "fill_and_submit",
-    _cli('fill-and-submit n20=Ada --submit "form button"', "fields"),
+    _form_cli_spec('fill-and-submit n20=Ada --submit "form button"', "fields"),
     group="Act",
     acts=True,
 )
 async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext) -> FillAndSubmitReply:
     page_context = context.page_context
     await targets.by_selector(page_context.frame, request.submit)
-    filled = await perform(page_context, await _form(request.fields, context))
+    filled = await perform(page_context, await _build_form_gesture(request.fields, context))
     all_kept = len(filled.values) == len(request.fields) and all(value.verbatim for value in filled.values)
-    if filled.verdict != "not_checked" and (filled.verdict in _UNSAFE or not all_kept):
+    if filled.verdict != "not_checked" and (filled.verdict in _NO_SUBMIT_VERDICTS or not all_kept):
         filled.message += "; not submitted"
         return widened(
             filled,
@@ -186,16 +188,16 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
     if page_context.frame.detached:
         page_context.frame = context.page.frames.main
     if request.wait_for and reply.submitted and report.verdict_reason != "form_invalid":
-        await _wait_for(request.wait_for, context, reply)
-    reply.content = cut(await reading.text(page_context.frame), _CONTENT_LIMIT)
+        await _wait_after_submit(request.wait_for, context, reply)
+    reply.content = cut(await reading.text(page_context.frame), _MAX_CONTENT_CHARS)
     reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 
 
-async def _wait_for(pattern: str, context: CommandContext, reply: FillAndSubmitReply) -> None:
+async def _wait_after_submit(pattern: str, context: CommandContext, reply: FillAndSubmitReply) -> None:
     conditions = [WaitCondition("text", pattern)]
     with suppress(Failure):
-        await (await context.page_context.frame.document()).call("count", pattern)
+        await (await context.page_context.frame.document()).probe.count(pattern)
         conditions.append(WaitCondition("selector", pattern))
     try:
         await wait_for_any(context, conditions)

@@ -1,4 +1,4 @@
-"""frame."""
+"""The `frame` command, which selects the frame that a client's later commands use."""
 
 from typing import Annotated
 
@@ -24,9 +24,9 @@ async def frame(request: FrameRequest, context: CommandContext) -> MessageReply:
     page, bindings = context.page, context.client.frames
     bound = bindings.get(page.name)
     within = bound if bound and bound.tab is page and not bound.detached else page.frames.main
-    found = await find_frame(page, within, request.target)
-    if found.parent is None:
+    selected = await find_frame(page, within, request.target)
+    if selected.parent is None:
         bindings.pop(page.name, None)
         return MessageReply(message="Now in the main frame")
-    bindings[page.name] = found
-    return MessageReply(message=f"Now in the frame at {found.url}")
+    bindings[page.name] = selected
+    return MessageReply(message=f"Now in the frame at {selected.url}")

@@ -1,4 +1,4 @@
-"""history."""
+"""The `history` command, which lists or clears the visited pages."""
 
 import time
 from typing import Annotated
@@ -56,10 +56,10 @@ async def history(request: HistoryRequest, context: CommandContext) -> HistoryRe
     if request.clear:
         await visits.clear()
     stored, warnings = await visits.load()
-    wanted, scrub = (request.filter or "").casefold(), context.engine.secrets.scrub
-    found = [each for each in stored if wanted in scrub(f"{each.url}\n{each.title}").casefold()]
+    query, scrub = (request.filter or "").casefold(), context.engine.secrets.scrub
+    matching = [each for each in stored if query in scrub(f"{each.url}\n{each.title}").casefold()]
     entries = [
         VisitInfo(ts=each.ts, url=each.url, title=each.title, page=each.page, browser=each.browser)
-        for each in found[-request.limit :]
+        for each in matching[-request.limit :]
     ]
-    return HistoryReply(entries=entries, count=len(found), warnings=warnings)
+    return HistoryReply(entries=entries, count=len(matching), warnings=warnings)

@@ -1,4 +1,4 @@
-"""inspect, diff and text."""
+"""The `inspect`, `diff` and `text` commands, which read the page."""
 
 from typing import Annotated
 
@@ -23,8 +23,8 @@ from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.snapshot.uids import checked_uid
 from chrome_agent.types import Json, ReplyModel
 
-Viewport = Annotated[bool, Meta(description="Only what is on screen.")]
-_SCROLL_STEPS = 30
+ViewportOnly = Annotated[bool, Meta(description="Only what is on screen.")]
+_MAX_SCROLL_STEPS = 30
 _SCROLL_PIXELS = 700
 
 
@@ -40,7 +40,7 @@ class InspectRequest(CommandRequest, frozen=True, kw_only=True):
     grep: (
         Annotated[str, Meta(description="Only lines that match, in any case, and their ancestors.")] | None
     ) = None
-    viewport: Viewport = False
+    viewport: ViewportOnly = False
     max_depth: MaxDepth | None = None
     urls: Annotated[bool, Meta(description="Show where links lead.")] = False
     verbose: Annotated[bool, Meta(description="Every node, as Chrome has it.")] = False
@@ -66,7 +66,7 @@ class InspectReply(ReplyModel):
 
 
 def _show_snapshot(reply: Json, _: Json) -> str:
-    """What follows the snapshot itself."""
+    """The text that is printed after the snapshot."""
     if reply["truncated"]:
         return f"… cut, of {reply['total_chars']} characters; go on with --offset {reply['next_offset']}"
     return "" if reply["snapshot"] else "Nothing matches."
@@ -79,53 +79,60 @@ def _show_snapshot(reply: Json, _: Json) -> str:
     repeatable=True,
 )
 async def inspect(request: InspectRequest, context: CommandContext) -> InspectReply:
-    lines = await _lines(request, context)
+    lines = await _snapshot_lines(request, context)
     if request.scroll:
         lines = await _scroll_through(request, context, lines)
-    whole = "\n".join(lines)
-    end = len(whole) if request.max_chars is None else min(len(whole), request.offset + request.max_chars)
-    text = whole[request.offset : end]
+    full_text = "\n".join(lines)
+    end = (
+        len(full_text)
+        if request.max_chars is None
+        else min(len(full_text), request.offset + request.max_chars)
+    )
+    text = full_text[request.offset : end]
     if request.limit is not None and text.count("\n") >= request.limit:
         text = "\n".join(text.split("\n", request.limit)[: request.limit]) + "\n"
-    elif end < len(whole) and "\n" in text:
+    elif end < len(full_text) and "\n" in text:
         text = text[: text.rindex("\n") + 1]
     end = request.offset + len(text)
-    truncated = end < len(whole)
+    truncated = end < len(full_text)
     return InspectReply(
-        snapshot=text, total_chars=len(whole), truncated=truncated, next_offset=end if truncated else None
+        snapshot=text, total_chars=len(full_text), truncated=truncated, next_offset=end if truncated else None
     )
 
 
-async def _lines(request: InspectRequest, context: CommandContext) -> list[str]:
+async def _snapshot_lines(request: InspectRequest, context: CommandContext) -> list[str]:
     page, frame = context.page, context.page_context.frame
-    # The mirror does not follow what Chrome keeps inside a field.
+    # Verbose output needs a full read, since the AX mirror does not track Chrome's nodes inside a field.
     root = await reading.read_visible(frame, everything=request.verbose)
     if frame.parent is None:
         page.last_snapshot = root
     document = await frame.document()
-    tops, node = [root], document.node
+    subtrees, node = [root], document.node
     if request.uid is not None and request.uid != root.uid:
         element = await targets.by_uid(page, request.uid)
         document, node = element.document, element.node
         await reading.read_visible(document.frame)
-        tops = document.snapshot.branch(node)
+        subtrees = document.snapshot.branch(node)
     if request.verbose and node in document.mirror.nodes:
-        tops = [_unabridged(document, node)]
-    chosen = render.RenderOptions(
+        subtrees = [_verbose_tree(document, node)]
+    options = render.RenderOptions(
         max_depth=context.settings.max_depth if request.max_depth is None else request.max_depth,
         roles={role.strip().lower() for role in (request.filter or "").split(",")} - {""},
         interactive=request.interactive,
         grep=text_or_regex_matcher(request.grep) if request.grep else None,
-        visible=await _on_screen(page) if request.viewport else None,
+        visible=await _uids_on_screen(page) if request.viewport else None,
         urls=request.urls,
     )
-    return [line for top in tops for line in render.lines(top, chosen, page.secrets.scrub)]
+    return [line for subtree in subtrees for line in render.lines(subtree, options, page.secrets.scrub)]
 
 
 async def _scroll_through(request: InspectRequest, context: CommandContext, lines: list[str]) -> list[str]:
-    """A flat list keeps the lines that a virtual list has dropped again; a tree is the page as it ends up."""
+    """Scroll down and return the snapshot's lines.
+
+    With `filter`, lines that a virtual list has since dropped are kept. Otherwise the final tree is returned.
+    """
     seen = dict.fromkeys(lines)
-    for _ in range(_SCROLL_STEPS):
+    for _ in range(_MAX_SCROLL_STEPS):
         if (
             len(seen if request.filter else lines) >= (request.limit or float("inf"))
             or context.page_context.time_left < 5
@@ -134,31 +141,37 @@ async def _scroll_through(request: InspectRequest, context: CommandContext, line
         wheel = Wheel("down", _SCROLL_PIXELS, None)
         report = await run_action(context.page_context, wheel)
         context.page_context.input_sent = False
-        lines = await _lines(request, context)
+        lines = await _snapshot_lines(request, context)
         seen.update(dict.fromkeys(lines))
         if not (wheel.scrolled and wheel.scrolled.by_y) and not report.delta:
             break
     return list(seen) if request.filter else lines
 
 
-def _unabridged(document: Document, node: int) -> SnapshotNode:
-    def inner(owner: int) -> SnapshotNode | None:
+def _verbose_tree(document: Document, node: int) -> SnapshotNode:
+    def child_frame_tree(owner: int) -> SnapshotNode | None:
         frame = document.frame.child_for_owner(owner)
-        held = frame and frame.current_document
-        return _unabridged(held, held.node) if held and held.node in held.mirror.nodes else None
+        child_document = frame and frame.current_document
+        return (
+            _verbose_tree(child_document, child_document.node)
+            if child_document and child_document.node in child_document.mirror.nodes
+            else None
+        )
 
-    return document.snapshot.raw_tree(node, document.uids, inner)
+    return document.snapshot.raw_tree(node, document.uids, child_frame_tree)
 
 
-async def _on_screen(page: Page) -> set[str]:
+async def _uids_on_screen(page: Page) -> set[str]:
     uids: set[str] = set()
     for frame in page.frames:
         document = frame.current_document
-        outer = frame.parent and frame.parent.current_document
-        if not document or (outer and outer.uids.uid(await frame.owner_node()) not in uids):
+        parent_document = frame.parent and frame.parent.current_document
+        if not document or (
+            parent_document and parent_document.uids.uid(await frame.owner_node()) not in uids
+        ):
             continue
         nodes = document.mirror.nodes
-        for id in await reading.guarded(frame, document.call("onScreen")) or ():
+        for id in await reading.guarded(frame, document.probe.nodes_on_screen()) or ():
             children = [nodes[child] for child in nodes[id].children if child in nodes] if id in nodes else []
             texts = [child.id for child in children if child.role.value == "StaticText" and child.id > 0]
             uids.update(map(document.uids.uid, (id, *texts)))
@@ -188,18 +201,18 @@ async def diff(request: DiffRequest, context: CommandContext) -> DiffReply:
             "There is no earlier snapshot of this page in this engine.",
             "Run inspect first. Between CLI verbs, that takes the resident engine.",
         )
-    now = await reading.read_visible(page.frames.main)
-    if now.uid != before.uid:
-        return DiffReply(added=now.size, document_changed=True, diff=overview(now, 0, page.secrets.scrub))
-    found = difference(before, now)
-    counts = msgspec.structs.asdict(count(found.changes, now, found.replaced))
-    return DiffReply(**counts, diff=delta(found.changes, 0, page.secrets.scrub))
+    after = await reading.read_visible(page.frames.main)
+    if after.uid != before.uid:
+        return DiffReply(added=after.size, document_changed=True, diff=overview(after, 0, page.secrets.scrub))
+    snapshot_diff = difference(before, after)
+    counts = msgspec.structs.asdict(count(snapshot_diff.changes, after, snapshot_diff.replaced))
+    return DiffReply(**counts, diff=delta(snapshot_diff.changes, 0, page.secrets.scrub))
 
 
 class TextRequest(TargetRequest, frozen=True, kw_only=True):
     """Give the rendered text of the page, or of one element."""
 
-    viewport: Viewport = False
+    viewport: ViewportOnly = False
     truncate: Annotated[int, Meta(ge=0, description="Most characters.")] | None = None
 
 
@@ -225,15 +238,15 @@ def _show_text(reply: Json, _: Json) -> str:
 async def text(request: TextRequest, context: CommandContext) -> TextReply:
     frame, secrets = context.page_context.frame, context.page.secrets
     element = await targets.resolve(frame, request) if request.target else None
-    inner = element and await targets.frame_of(element)
-    if element and not inner:
-        found = await element.call("text", request.viewport)
-        secrets.add(found["secrets"])
+    inner_frame = element and await targets.frame_of(element)
+    if element and not inner_frame:
+        rendered = await element.probe.text(viewport_only=request.viewport)
+        secrets.add(rendered["secrets"])
         reply = TextReply(
-            text=secrets.scrub(found["text"]), matches=element.matches if element.matches > 1 else None
+            text=secrets.scrub(rendered["text"]), matches=element.matches if element.matches > 1 else None
         )
     else:
-        reply = TextReply(text=await reading.text(inner or frame, viewport=request.viewport))
+        reply = TextReply(text=await reading.text(inner_frame or frame, viewport=request.viewport))
     if request.truncate is not None and len(reply.text) > request.truncate:
         reply.text, reply.truncated, reply.full_length = reply.text[: request.truncate], True, len(reply.text)
     return reply

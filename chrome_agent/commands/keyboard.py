@@ -1,4 +1,4 @@
-"""type and press."""
+"""The `type` and `press` commands, which send keyboard input."""
 
 from typing import Annotated
 

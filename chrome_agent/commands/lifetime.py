@@ -1,4 +1,4 @@
-"""status, close, pause and resume."""
+"""The `status`, `close`, `pause` and `resume` commands, which manage running browsers."""
 
 import asyncio
 import time
@@ -44,9 +44,9 @@ class StatusReply(ReplyModel):
 def _show(reply: Json, _: Json) -> str:
     lines = []
     for each in reply["browsers"]:
-        how = f"pid {each['pid']}" if each["launched"] else "attached"
-        marks = "".join(f"{mark}, " for mark in ("headed", "paused") if each.get(mark))
-        lines.append(f"{each['name']}: {how}, {marks}up {each['uptime_s']} s")
+        process = f"pid {each['pid']}" if each["launched"] else "attached"
+        flags = "".join(f"{flag}, " for flag in ("headed", "paused") if each.get(flag))
+        lines.append(f"{each['name']}: {process}, {flags}up {each['uptime_s']} s")
         lines += [f"  {page['name']} {page['url']}" for page in each["pages"]]
     tasks = f"\nEngine tasks: {reply['tasks']}" if "tasks" in reply else ""
     return ("\n".join(lines) or "No browser is running.") + tasks
@@ -58,13 +58,13 @@ async def status(request: StatusRequest, context: CommandContext) -> StatusReply
     for name in Profile.names():
         if chrome := await Chrome.find(Profile(name)):
             try:
-                running.append(await _describe(PageManager(chrome, context.engine.secrets)))
+                running.append(await _describe_running(PageManager(chrome, context.engine.secrets)))
             finally:
                 chrome.connection.close()
     return StatusReply(browsers=running, tasks=len(asyncio.all_tasks()) if request.tasks else None)
 
 
-async def _describe(pages: PageManager) -> RunningBrowser:
+async def _describe_running(pages: PageManager) -> RunningBrowser:
     record, names = pages.chrome.record, pages.names()
     return RunningBrowser(
         name=pages.chrome.profile.name,
@@ -97,7 +97,7 @@ class CloseRequest(CommandRequest, frozen=True, kw_only=True):
     )
 
     def check(self) -> None:
-        if self.purge and self.sweeps:
+        if self.purge and self.is_sweep:
             raise Failure(
                 "bad_request",
                 "purge is for one named browser, and does not go with idle or orphans.",
@@ -105,13 +105,13 @@ class CloseRequest(CommandRequest, frozen=True, kw_only=True):
             )
 
     @property
-    def sweeps(self) -> bool:
+    def is_sweep(self) -> bool:
         return self.idle is not None or self.orphans
 
 
 def closed_named_browser(context: CommandContext, reply: Json) -> bool:
-    """Whether this was the close up to which a named browser keeps things."""
-    return isinstance(context.request, CloseRequest) and not context.request.sweeps and reply["ok"]
+    """Whether the command was a successful `close` of one named browser, which ends its policy and history."""
+    return isinstance(context.request, CloseRequest) and not context.request.is_sweep and reply["ok"]
 
 
 class CloseReply(MessageReply):
@@ -122,7 +122,7 @@ class CloseReply(MessageReply):
 
 @command("close", CliSpec("close --purge", show=show_message), group="Browser", needs="nothing")
 async def close(request: CloseRequest, context: CommandContext) -> CloseReply:
-    if request.sweeps:
+    if request.is_sweep:
         return await _sweep(request)
     name = context.settings.browser
     profile = Profile(name)
@@ -160,8 +160,10 @@ async def _sweep(request: CloseRequest) -> CloseReply:
             swept = await idle_sweep.sweep(Profile(name), request.idle * 60)
             browsers += [name] * swept.retired
             pages += [f"{name}/{page}" for page in swept.pages]
-    said = [f"{kind} {', '.join(names)}" for kind, names in (("browser", browsers), ("page", pages)) if names]
-    message = f"Closed {'; '.join(said)}" if said else "Nothing to close"
+    parts = [
+        f"{kind} {', '.join(names)}" for kind, names in (("browser", browsers), ("page", pages)) if names
+    ]
+    message = f"Closed {'; '.join(parts)}" if parts else "Nothing to close"
     return CloseReply(message=message, closed=browsers, closed_pages=pages)
 
 

@@ -1,4 +1,4 @@
-"""logs."""
+"""The `logs` command, which shows or clears the activity log."""
 
 import time
 from itertools import islice
@@ -37,10 +37,12 @@ class LogsRequest(CommandRequest, frozen=True, kw_only=True):
                 "bad_request", "clear deletes the whole log, and takes no filter.", "Leave the filter out."
             )
 
-    def wants(self, entry: activity.ActivityEntry) -> bool:
-        named = ((self.task, entry.task), (self.browser, entry.browser), (self.page, entry.page))
-        fine = entry.ok and entry.next in (None, "proceed")
-        return all(asked in (None, has) for asked, has in named) and not (self.problems and fine)
+    def matches(self, entry: activity.ActivityEntry) -> bool:
+        filters = ((self.task, entry.task), (self.browser, entry.browser), (self.page, entry.page))
+        succeeded = entry.ok and entry.next in (None, "proceed")
+        return all(expected in (None, actual) for expected, actual in filters) and not (
+            self.problems and succeeded
+        )
 
 
 class LogsReply(ReplyModel):
@@ -50,10 +52,10 @@ class LogsReply(ReplyModel):
 
 
 def _show(reply: Json, _: Json) -> str:
-    return "\n".join(map(_line, reply["entries"])) or reply.get("message", "Nothing is logged.")
+    return "\n".join(map(_format_entry, reply["entries"])) or reply.get("message", "Nothing is logged.")
 
 
-def _line(entry: Json) -> str:
+def _format_entry(entry: Json) -> str:
     outcome = [entry.get("code"), entry.get("verdict"), entry.get("next") and f"next={entry['next']}"]
     words = [
         time.strftime("%m-%d %H:%M:%S", time.localtime(entry["ts"])),
@@ -66,7 +68,7 @@ def _line(entry: Json) -> str:
         f"{entry['ms']} ms",
         entry.get("task") and f"task={quote(entry['task'])}",
     ]
-    # On one line, so that a page's text cannot pass for an entry.
+    # Each entry stays on one line, so that a page's text cannot pass for another entry.
     return " ".join(" ".join(filter(None, words)).split())
 
 
@@ -85,7 +87,7 @@ def latest_entries(request: LogsRequest) -> LogsReply:
         return LogsReply(entries=[], message="No log is kept, since log_retention_days is 0.")
     damaged: list[Path] = []
     entries = log.read(min(days, request.since / 1440) if request.since else days, damaged)
-    found = list(islice(filter(request.wants, entries), request.limit))
+    found = list(islice(filter(request.matches, entries), request.limit))
     return LogsReply(
         entries=found[::-1], warnings=[f"Damaged lines of {path} were skipped." for path in damaged]
     )

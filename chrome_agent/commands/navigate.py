@@ -1,4 +1,4 @@
-"""goto, back, forward and reload."""
+"""The `goto`, `back`, `forward` and `reload` commands."""
 
 import time
 from typing import Annotated
@@ -38,7 +38,7 @@ class GotoRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
         headers.parse_lines(self.headers)
 
     def url_to_open(self) -> str:
-        # A script is refused later, so that a policy against scripts can name its rule.
+        # A javascript: URL is refused later, so that a policy against scripts can name its rule.
         return self.url if self.url.strip().lower().startswith("javascript:") else full_url(self.url)
 
 
@@ -64,7 +64,7 @@ class NavigationReply(ReplyModel):
     title: str
     landed: Landing | None = None
     message: str | None = None
-    # Its `load` event has not come.
+    # The page's `load` event has not fired yet.
     loading: bool = False
     download: DownloadInfo | None = None
     snapshot: str | None = None
@@ -81,7 +81,7 @@ def _show(reply: Json, _: Json) -> str:
     return "\n".join(filter(None, lines))
 
 
-async def _header_flag(values: Json, _: object) -> Json:
+async def _merge_header_flag(values: Json, _: object) -> Json:
     values["headers"] = [*values.get("headers", ()), *values.pop("header", ())]
     return values
 
@@ -93,7 +93,12 @@ class _GotoFlags(ReplyModel):
 @command(
     "goto",
     CliSpec(
-        "goto example.com --inspect", ("url",), ("navigate", "open", "go"), _GotoFlags, _header_flag, _show
+        "goto example.com --inspect",
+        ("url",),
+        ("navigate", "open", "go"),
+        _GotoFlags,
+        _merge_header_flag,
+        _show,
     ),
     group="Go",
     navigates=True,
@@ -111,13 +116,13 @@ async def navigate_to(
     context: CommandContext, address: str, header_lines: tuple[str, ...] = ()
 ) -> NavigationReply:
     page, url = context.page, full_url(address)
-    await _make_way(page)
+    await _unblock_page(page)
     await page.interception.set(
         "headers", headers.rule_for_origin(url, header_lines) if header_lines else None
     )
-    begun = time.monotonic()
+    started_at = time.monotonic()
     try:
-        answer = await page.session.send("Page.navigate", url=url)
+        response = await page.session.send("Page.navigate", url=url)
     except CdpError as error:
         page.raise_if_blocked()
         if isinstance(error, Failure):
@@ -125,91 +130,91 @@ async def navigate_to(
         raise Failure(
             "bad_request", f"Chrome cannot open {url[:200]!r}: {error.message}.", "Check the URL."
         ) from error
-    if answer.get("isDownload"):
-        await page.wait_until(lambda: page.downloads and page.downloads[-1][0] >= begun, begun + 2)
-        here = await (await page.frames.main.document()).call("whereabouts")
+    if response.get("isDownload"):
+        await page.wait_until(lambda: page.downloads and page.downloads[-1][0] >= started_at, started_at + 2)
+        current = await (await page.frames.main.document()).probe.location()
         return NavigationReply(
-            url=here["url"],
-            title=here["title"],
+            url=current["url"],
+            title=current["title"],
             message="That URL is a download, not a page; the page is as it was. Use download to wait for the file.",
-            download=next((each for moment, each in page.downloads if moment >= begun), None),
+            download=next((each for moment, each in page.downloads if moment >= started_at), None),
         )
-    error_text = answer.get("errorText")
+    error_text = response.get("errorText")
     if error_text == "net::ERR_ABORTED":
         raise navigation.failed(url, error_text)
     page.crashed = False
     main = page.frames.main
-    if loader := answer.get("loaderId"):
+    if loader := response.get("loaderId"):
         await page.wait_until(
             lambda: main.loader == loader or not main.navigating, context.page_context.deadline + 1
         )
-    return await _arrived(context, url, error_text)
+    return await _finish_navigation(context, url, error_text)
 
 
 @command("back", CliSpec("back", show=_show), group="Go", during_dialog=True)
 async def back(request: BackRequest, context: CommandContext) -> NavigationReply:
-    return await _step(request, context, -1)
+    return await _navigate_history(request, context, -1)
 
 
 @command("forward", CliSpec("forward", show=_show), group="Go", during_dialog=True)
 async def forward(request: ForwardRequest, context: CommandContext) -> NavigationReply:
-    return await _step(request, context, 1)
+    return await _navigate_history(request, context, 1)
 
 
 @command("reload", CliSpec("reload", show=_show), group="Go", during_dialog=True)
 async def reload(request: ReloadRequest, context: CommandContext) -> NavigationReply:
-    return await _step(request, context, 0)
+    return await _navigate_history(request, context, 0)
 
 
-async def _step(request: SnapshotOptionRequest, context: CommandContext, by: int) -> NavigationReply:
+async def _navigate_history(
+    request: SnapshotOptionRequest, context: CommandContext, offset: int
+) -> NavigationReply:
     page = context.page
-    await _make_way(page)
+    await _unblock_page(page)
     history = await page.session.send("Page.getNavigationHistory")
     entries, index = history["entries"], history["currentIndex"]
     # The blank page that a tab starts with is not somewhere the caller has been.
-    first = 1 if entries[0]["url"] == "about:blank" and by else 0
-    if not first <= index + by < len(entries):
-        message = f"There is no page to go {'back' if by < 0 else 'forward'} to."
-        here, snapshot = entries[index], await snapshot_if_requested(request, context)
-        return NavigationReply(url=here["url"], title=here["title"], message=message, snapshot=snapshot)
-    entry, begun = entries[index + by], time.monotonic()
+    first = 1 if entries[0]["url"] == "about:blank" and offset else 0
+    if not first <= index + offset < len(entries):
+        message = f"There is no page to go {'back' if offset < 0 else 'forward'} to."
+        current, snapshot = entries[index], await snapshot_if_requested(request, context)
+        return NavigationReply(url=current["url"], title=current["title"], message=message, snapshot=snapshot)
+    entry, started_at = entries[index + offset], time.monotonic()
     await (
         page.session.send("Page.navigateToHistoryEntry", entryId=entry["id"])
-        if by
+        if offset
         else page.session.send("Page.reload")
     )
     page.crashed = False
 
-    def moved() -> bool:
-        return any(frame.committed_at > begun for frame in page.frames)
+    def has_committed() -> bool:
+        return any(frame.committed_at > started_at for frame in page.frames)
 
-    def under_way() -> bool:
-        return any(frame.navigation_started_at > begun and frame.navigating for frame in page.frames)
+    def is_navigating() -> bool:
+        return any(frame.navigation_started_at > started_at and frame.navigating for frame in page.frames)
 
-    await page.wait_until(lambda: moved() or under_way(), begun + 3)
-    await page.wait_until(lambda: moved() or not under_way(), context.page_context.deadline + 1)
-    if not moved():
+    await page.wait_until(lambda: has_committed() or is_navigating(), started_at + 3)
+    await page.wait_until(lambda: has_committed() or not is_navigating(), context.page_context.deadline + 1)
+    if not has_committed():
         raise navigation.failed(entry["url"], "net::ERR_ABORTED")
-    reply = await _arrived(context, entry["url"], None)
+    reply = await _finish_navigation(context, entry["url"], None)
     reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 
 
-async def _arrived(context: CommandContext, url: str, error: str | None) -> NavigationReply:
+async def _finish_navigation(context: CommandContext, url: str, error: str | None) -> NavigationReply:
     context.client.frames.pop(context.page.name, None)
     context.page_context.frame = context.page.frames.main
-    arrival = await navigation.arrive(
+    result = await navigation.arrive(
         context.page, context.page_context.frame, url, context.page_context.deadline
     )
-    if arrival.error:
-        raise navigation.failed(arrival.url, error or arrival.error)
-    return NavigationReply(
-        url=arrival.url, title=arrival.title, landed=arrival.landed, loading=arrival.loading
-    )
+    if result.error:
+        raise navigation.failed(result.url, error or result.error)
+    return NavigationReply(url=result.url, title=result.title, landed=result.landed, loading=result.loading)
 
 
-async def _make_way(page: Page) -> None:
-    """Leaving is always possible: past an open dialog, and out of a script that never ends."""
+async def _unblock_page(page: Page) -> None:
+    """Dismiss an open dialog and stop a hung script, so that navigating away always works."""
     unfinished = page.feature(UnfinishedActions)
     if page.dialogs.open:
         unfinished.drop_suspended()

@@ -1,4 +1,4 @@
-"""network: the list, one request, stats and a HAR file."""
+"""The `network` command: the list of requests, one request in detail, statistics or a HAR file."""
 
 import time
 from collections import Counter
@@ -20,9 +20,9 @@ from chrome_agent.snapshot.node import quote
 from chrome_agent.store.files import write_private
 from chrome_agent.types import Json, ReplyModel
 
-_TOP = 5
-_LONGEST_URL = 500
-_MISSED = (
+_TOP_COUNT = 5
+_MAX_URL_CHARS = 500
+_MISSED_REQUESTS_WARNING = (
     "This document loaded before the engine was listening, so its earlier requests are known only from its "
     "timings: no method, headers or body, and not in a HAR file. Run reload to see everything."
 )
@@ -68,11 +68,11 @@ class NetworkRequest(CommandRequest, frozen=True, kw_only=True):
             raise Failure("bad_request", "request goes with neither live, stats nor har.", "Give it alone.")
 
     def traits(self) -> Json:
-        saves, routes = self.action == "har", self.abort is not None
+        writes_har, adds_route = self.action == "har", self.abort is not None
         return {
-            "writes_files": saves,
-            "runs_script": routes,
-            "repeatable": not (saves or routes or self.live),
+            "writes_files": writes_har,
+            "runs_script": adds_route,
+            "repeatable": not (writes_har or adds_route or self.live),
         }
 
     def timeout_s(self, timeout: float | None) -> float:
@@ -117,7 +117,7 @@ class NetworkStats(TrafficTotal):
 
 
 class NetworkReply(ReplyModel):
-    # How many matched.
+    # How many requests matched.
     count: int
     requests: list[NetworkEntry] | None = None
     truncated: bool = False
@@ -130,16 +130,26 @@ class NetworkReply(ReplyModel):
     warnings: list[str] = []
 
 
-def _line(row: Json) -> str:
-    outcome = row["status"] or ("pending" if "pending" in row else "")
-    took = "" if row["durationMs"] is None else f"{row['size']}B {row['durationMs']}ms"
-    number = f"#{row['number']}" if "number" in row else ""
-    words = (number, row.get("method"), outcome, row.get("error"), row["url"], row["resourceType"], took)
+def _format_entry(entry: Json) -> str:
+    outcome = entry["status"] or ("pending" if "pending" in entry else "")
+    duration = "" if entry["durationMs"] is None else f"{entry['size']}B {entry['durationMs']}ms"
+    number = f"#{entry['number']}" if "number" in entry else ""
+    words = (
+        number,
+        entry.get("method"),
+        outcome,
+        entry.get("error"),
+        entry["url"],
+        entry["resourceType"],
+        duration,
+    )
     lines = [" ".join(map(str, filter(None, words)))]
     for mark, key in ((">", "requestHeaders"), ("<", "responseHeaders")):
-        lines += [f"  {mark} {name}: {value}" for name, value in row.get(key, {}).items()]
-    lines += [f"  {key}: {quote(row[key])}" for key in ("requestBody", "body", "bodyOmitted") if key in row]
-    return "\n".join(lines) + " … cut" * ("bodyTruncated" in row)
+        lines += [f"  {mark} {name}: {value}" for name, value in entry.get(key, {}).items()]
+    lines += [
+        f"  {key}: {quote(entry[key])}" for key in ("requestBody", "body", "bodyOmitted") if key in entry
+    ]
+    return "\n".join(lines) + " … cut" * ("bodyTruncated" in entry)
 
 
 def _show(reply: Json, _: Json) -> str:
@@ -154,9 +164,11 @@ def _show(reply: Json, _: Json) -> str:
             lines.append(
                 ", ".join(f"{name} {each['count']} ({each['size']}B)" for name, each in stats[key].items())
             )
-        lines += [f"{key}: {_line(row)}" for key in ("slowest", "largest") for row in stats[key][:3]]
+        lines += [
+            f"{key}: {_format_entry(entry)}" for key in ("slowest", "largest") for entry in stats[key][:3]
+        ]
     else:
-        lines += [_line(row) for row in reply["requests"]] or ["No requests."]
+        lines += [_format_entry(entry) for entry in reply["requests"]] or ["No requests."]
         lines.append(f"… the latest of {reply['count']}" if "truncated" in reply else "")
     return "\n".join(filter(None, lines))
 
@@ -175,129 +187,143 @@ async def network(request: NetworkRequest, context: CommandContext) -> NetworkRe
         else None
     )
     reply = NetworkReply(count=0)
-    exchanges = await _gather(request, context, reply)
+    http_requests = await _collect_requests(request, context, reply)
     if page.frames.main.current_document:
         await page.frames.main.current_document.collect_secrets()
     viewer = RequestViewer(page, revealing=request.credentials)
-    exchanges = [each for each in exchanges if _is_wanted(request, each, viewer) and (each.id or not path)]
-    reply.count = len(exchanges)
+    http_requests = [
+        each for each in http_requests if _matches_filters(request, each, viewer) and (each.id or not path)
+    ]
+    reply.count = len(http_requests)
     if path:
-        log = await har.build_har(exchanges, viewer, viewer.url(page.frames.main.url), bodies=request.body)
+        log = await har.build_har(
+            http_requests, viewer, viewer.url(page.frames.main.url), bodies=request.body
+        )
         data = orjson.dumps(log, option=orjson.OPT_INDENT_2)
         write_private(path, data)
         reply.path, reply.size = str(path), len(data)
     elif request.action == "stats":
-        reply.stats = _stats(exchanges, viewer)
+        reply.stats = _compute_stats(http_requests, viewer)
     else:
-        reply.requests = [await _with_details(request, each, viewer) for each in exchanges[-request.limit :]]
+        reply.requests = [
+            await _detailed_entry(request, each, viewer) for each in http_requests[-request.limit :]
+        ]
         reply.truncated = reply.count > request.limit
     return reply
 
 
-async def _gather(request: NetworkRequest, context: CommandContext, reply: NetworkReply) -> list[HttpRequest]:
-    page, began = context.page, time.monotonic()
+async def _collect_requests(
+    request: NetworkRequest, context: CommandContext, reply: NetworkReply
+) -> list[HttpRequest]:
+    page, started_at = context.page, time.monotonic()
     routes = page.feature(RouteTable)
-    block = None if request.abort is None else Route(action="block", pattern=request.abort)
+    block_route = None if request.abort is None else Route(action="block", pattern=request.abort)
     if request.live:
-        before = routes.routes
+        original_routes = routes.routes
         try:
-            if block:
-                await routes.set_routes([*before, block])
+            if block_route:
+                await routes.set_routes([*original_routes, block_route])
             await page.wait_until(lambda: False, time.monotonic() + request.live)
         finally:
-            await routes.set_routes(before)
-        reply.blocked = block.hits if block else None
-        return page.network.since(began)
-    if block:
-        await routes.add(block)
-        reply.message = f"Requests that match {block.pattern} are blocked until route clear."
+            await routes.set_routes(original_routes)
+        reply.blocked = block_route.hits if block_route else None
+        return page.network.since(started_at)
+    if block_route:
+        await routes.add(block_route)
+        reply.message = f"Requests that match {block_route.pattern} are blocked until route clear."
     if request.request is not None:
         if found := [each for each in page.network if each.number == request.request]:
             return found
         raise Failure("not_found", f"There is no request {request.request}.", "Run network for the numbers.")
     earlier, current = await missed_requests(page), page.network.current()
     if earlier is not None:
-        reply.warnings.append(_MISSED)
+        reply.warnings.append(_MISSED_REQUESTS_WARNING)
     elif page.network.count > LIMIT and len(current) > 1 and current[1].number > current[0].number + 1:
         reply.warnings.append(f"Only the page's latest {LIMIT} requests are kept.")
     return [*(earlier or ()), *current]
 
 
-def _has_failed(exchange: HttpRequest) -> bool:
+def _has_failed(http_request: HttpRequest) -> bool:
     return (
-        bool(exchange.error and not (exchange.canceled and exchange.status)) or (exchange.status or 0) >= 400
+        bool(http_request.error and not (http_request.canceled and http_request.status))
+        or (http_request.status or 0) >= 400
     )
 
 
-def _is_wanted(request: NetworkRequest, exchange: HttpRequest, viewer: RequestViewer) -> bool:
-    if request.type and exchange.type.lower() not in request.type.lower().replace(" ", "").split(","):
+def _matches_filters(request: NetworkRequest, http_request: HttpRequest, viewer: RequestViewer) -> bool:
+    if request.type and http_request.type.lower() not in request.type.lower().replace(" ", "").split(","):
         return False
-    # Matched as it is shown, so that a filter cannot spell out what is hidden.
-    if request.filter and not matches_glob(f"*{request.filter.lower()}*", viewer.url(exchange.url).lower()):
+    # Match the redacted URL, so that a filter cannot be used to guess hidden credentials.
+    if request.filter and not matches_glob(
+        f"*{request.filter.lower()}*", viewer.url(http_request.url).lower()
+    ):
         return False
-    return not request.failed or _has_failed(exchange)
+    return not request.failed or _has_failed(http_request)
 
 
-def _row(exchange: HttpRequest, viewer: RequestViewer) -> NetworkEntry:
-    url, took = viewer.url(exchange.url), exchange.duration_ms
+def _summary_entry(http_request: HttpRequest, viewer: RequestViewer) -> NetworkEntry:
+    url, duration = viewer.url(http_request.url), http_request.duration_ms
     return NetworkEntry(
-        number=exchange.number or None,
-        url=url if len(url) <= _LONGEST_URL else f"{url[:_LONGEST_URL]}…",
-        method=exchange.method or None,
-        resource_type=exchange.type,
-        status=exchange.status,
-        content_type=exchange.mime,
-        size=exchange.size if exchange.ended else exchange.decoded,
-        duration_ms=None if took is None else round(took),
-        error=exchange.error,
-        pending=not exchange.arrived,
+        number=http_request.number or None,
+        url=url if len(url) <= _MAX_URL_CHARS else f"{url[:_MAX_URL_CHARS]}…",
+        method=http_request.method or None,
+        resource_type=http_request.type,
+        status=http_request.status,
+        content_type=http_request.mime,
+        size=http_request.size if http_request.ended else http_request.decoded,
+        duration_ms=None if duration is None else round(duration),
+        error=http_request.error,
+        pending=not http_request.arrived,
     )
 
 
-async def _with_details(
-    request: NetworkRequest, exchange: HttpRequest, viewer: RequestViewer
+async def _detailed_entry(
+    request: NetworkRequest, http_request: HttpRequest, viewer: RequestViewer
 ) -> NetworkEntry:
-    row, alone = _row(exchange, viewer), request.request is not None
-    most = request.max_body or (20_000 if alone else 2000)
-    if alone:
-        row.url, row.timings = viewer.url(exchange.url), har.timings(exchange)
-        row.request_headers = _joined(viewer.headers(exchange, response=False))
-        row.response_headers = _joined(viewer.headers(exchange, response=True))
-        sent = await viewer.request_body(exchange)
-        row.request_body = sent and sent[:most] + "…" * (len(sent) > most)
-    if alone or request.body:
-        body = await viewer.response_body(exchange)
+    entry, is_single_request = _summary_entry(http_request, viewer), request.request is not None
+    max_chars = request.max_body or (20_000 if is_single_request else 2000)
+    if is_single_request:
+        entry.url, entry.timings = viewer.url(http_request.url), har.timings(http_request)
+        entry.request_headers = _merge_headers(viewer.headers(http_request, response=False))
+        entry.response_headers = _merge_headers(viewer.headers(http_request, response=True))
+        request_body = await viewer.request_body(http_request)
+        entry.request_body = request_body and request_body[:max_chars] + "…" * (len(request_body) > max_chars)
+    if is_single_request or request.body:
+        body = await viewer.response_body(http_request)
         if body.text is not None:
-            row.body, row.body_truncated = body.text[:most], len(body.text) > most
+            entry.body, entry.body_truncated = body.text[:max_chars], len(body.text) > max_chars
         else:
-            row.body_omitted = body.missing or f"{len(body.binary or b'')} bytes that are not text"
-    return row
+            entry.body_omitted = body.missing or f"{len(body.binary or b'')} bytes that are not text"
+    return entry
 
 
-def _joined(headers: list[tuple[str, str]]) -> dict[str, str]:
+def _merge_headers(headers: list[tuple[str, str]]) -> dict[str, str]:
     return {name: ", ".join(value for other, value in headers if other == name) for name, _ in headers}
 
 
-def _stats(exchanges: list[HttpRequest], viewer: RequestViewer) -> NetworkStats:
+def _compute_stats(http_requests: list[HttpRequest], viewer: RequestViewer) -> NetworkStats:
     def totals(names: list[str]) -> dict[str, TrafficTotal]:
         sizes: Counter[str] = Counter()
-        for name, each in zip(names, exchanges, strict=True):
+        for name, each in zip(names, http_requests, strict=True):
             sizes[name] += each.size
         return {
             name: TrafficTotal(count=names.count(name), size=size) for name, size in sizes.most_common(20)
         }
 
-    ended = [each for each in exchanges if each.ended is not None]
+    ended = [each for each in http_requests if each.ended is not None]
     return NetworkStats(
-        count=len(exchanges),
-        size=sum(each.size for each in exchanges),
-        failed=sum(map(_has_failed, exchanges)),
-        pending=sum(not each.arrived for each in exchanges),
-        by_type=totals([each.type for each in exchanges]),
-        by_host=totals([urlsplit(each.url).netloc.rpartition("@")[2] or "local" for each in exchanges]),
-        by_status=dict(Counter(str(each.status or "none") for each in exchanges)),
+        count=len(http_requests),
+        size=sum(each.size for each in http_requests),
+        failed=sum(map(_has_failed, http_requests)),
+        pending=sum(not each.arrived for each in http_requests),
+        by_type=totals([each.type for each in http_requests]),
+        by_host=totals([urlsplit(each.url).netloc.rpartition("@")[2] or "local" for each in http_requests]),
+        by_status=dict(Counter(str(each.status or "none") for each in http_requests)),
         slowest=[
-            _row(each, viewer) for each in sorted(ended, key=lambda each: -(each.duration_ms or 0))[:_TOP]
+            _summary_entry(each, viewer)
+            for each in sorted(ended, key=lambda each: -(each.duration_ms or 0))[:_TOP_COUNT]
         ],
-        largest=[_row(each, viewer) for each in sorted(ended, key=lambda each: -each.size)[:_TOP]],
+        largest=[
+            _summary_entry(each, viewer) for each in sorted(ended, key=lambda each: -each.size)[:_TOP_COUNT]
+        ],
     )

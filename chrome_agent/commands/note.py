@@ -1,4 +1,4 @@
-"""note: what is worth remembering about a site, as Markdown files that people may edit."""
+"""The `note` command, which keeps notes about a site as Markdown files that people may edit."""
 
 from typing import Annotated
 

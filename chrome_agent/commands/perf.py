@@ -1,4 +1,4 @@
-"""perf."""
+"""The `perf` command: load metrics, traces, CPU profiles, heap snapshots and coverage."""
 
 import time
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -19,9 +19,9 @@ from chrome_agent.verdict.source_location import SourceLocation, spelled
 if TYPE_CHECKING:
     from chrome_agent.features.devtools.profiler import Profiler
 
-_SECONDS = 3.0
-_AFTER_LOAD = 0.5
-_LISTS = ("functions", "classes", "files")
+_DEFAULT_DURATION_S = 3.0
+_DURATION_AFTER_RELOAD_S = 0.5
+_LIST_KEYS = ("functions", "classes", "files")
 
 
 class PerfRequest(CommandRequest, frozen=True, kw_only=True):
@@ -51,8 +51,8 @@ class PerfRequest(CommandRequest, frozen=True, kw_only=True):
             raise Failure(
                 "bad_request", f"perf {self.action} is taken at one moment.", "Leave out phase and seconds."
             )
-        unusable = {"start": ("seconds", "filename", "out"), "stop": ("seconds", "reload"), None: ()}
-        for key in unusable[self.phase]:
+        disallowed_keys = {"start": ("seconds", "filename", "out"), "stop": ("seconds", "reload"), None: ()}
+        for key in disallowed_keys[self.phase]:
             if getattr(self, key) is not None and getattr(self, key) is not False:
                 raise Failure("bad_request", f"{key} does not go with {self.phase}.", "Leave it out.")
 
@@ -60,7 +60,7 @@ class PerfRequest(CommandRequest, frozen=True, kw_only=True):
         return {"writes_files": self.phase != "start"}
 
     def timeout_s(self, timeout: float | None) -> float:
-        return (timeout or 60) + (self.seconds or _SECONDS)
+        return (timeout or 60) + (self.seconds or _DEFAULT_DURATION_S)
 
 
 class FunctionCost(ReplyModel):
@@ -124,8 +124,8 @@ def _show(reply: Json, _: Json) -> str:
         f"largest paint: {reply['lcp_element']}" if "lcp_element" in reply else "",
     ]
     for each in reply.get("functions", ()):
-        place = f" {spelled(each['place'])}" if "place" in each else ""
-        lines.append(f"{each['self_ms']} ms self, {each['total_ms']} total: {each['name']}{place}")
+        location = f" {spelled(each['place'])}" if "place" in each else ""
+        lines.append(f"{each['self_ms']} ms self, {each['total_ms']} total: {each['name']}{location}")
     lines += [
         f"{each['bytes']} bytes in {each['count']}: {each['name']}" for each in reply.get("classes", ())
     ]
@@ -143,41 +143,43 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
     from chrome_agent.features.devtools.source_resolver import SourceResolver
 
     page, action = context.page, request.action
-    running, locator = page.feature(DevToolsState).profilers, SourceResolver(page, context.resolve_path)
-    recording = None if action == "metrics" else _recording(request, context)
-    # Before anything is recorded, so that a bad path loses nothing.
+    running, resolver = page.feature(DevToolsState).profilers, SourceResolver(page, context.resolve_path)
+    profiler = None if action == "metrics" else _get_profiler(request, context)
+    # Resolve the path before recording, so that a bad path does not lose a recording.
     path = output_path(
-        context, request.filename, request.out, action, recording.suffix if recording else ".json"
+        context, request.filename, request.out, action, profiler.suffix if profiler else ".json"
     )
     reloads = request.reload or (action == "coverage" and request.phase != "stop")
     await (await page.frames.main.document()).collect_secrets()
-    if recording and request.phase != "stop":
-        await recording.open()
-        running[action] = recording
-    keep = request.phase == "stop"
+    if profiler and request.phase != "stop":
+        await profiler.open()
+        running[action] = profiler
+    keep_running = request.phase == "stop"
     try:
         if reloads:
             await navigate.reload(navigate.ReloadRequest(), context)
         if request.phase == "start":
-            keep = True
+            keep_running = True
             return PerfReply(message=f"Recording; end it with perf {action} stop.", reloaded=reloads)
         if request.phase is None:
-            usual = _AFTER_LOAD if reloads else _SECONDS * (action in ("trace", "cpu"))
-            seconds = usual if request.seconds is None else request.seconds
+            default_seconds = (
+                _DURATION_AFTER_RELOAD_S if reloads else _DEFAULT_DURATION_S * (action in ("trace", "cpu"))
+            )
+            seconds = default_seconds if request.seconds is None else request.seconds
             await page.wait_until(lambda: False, time.monotonic() + seconds)
-        keep = False
-        summary, artifact = await (recording.stop(locator) if recording else metrics.collect_metrics(page))
+        keep_running = False
+        summary, artifact = await (profiler.stop(resolver) if profiler else metrics.collect_metrics(page))
     finally:
-        if recording and not keep:
+        if profiler and not keep_running:
             running.pop(action).discard()
     write_private(path, artifact)
-    for key in set(_LISTS) & set(summary):
+    for key in set(_LIST_KEYS) & set(summary):
         summary |= {key: summary[key][: request.limit], "truncated": len(summary[key]) > request.limit}
-    summary["warnings"] = summary.get("warnings", []) + locator.warnings()
+    summary["warnings"] = summary.get("warnings", []) + resolver.warnings()
     return msgspec.convert(summary | {"path": str(path), "reloaded": reloads}, PerfReply)
 
 
-def _recording(request: PerfRequest, context: CommandContext) -> "Profiler":
+def _get_profiler(request: PerfRequest, context: CommandContext) -> "Profiler":
     from chrome_agent.features.devtools import coverage, cpu, heap, trace
 
     page, action = context.page, request.action

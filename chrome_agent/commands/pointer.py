@@ -1,4 +1,4 @@
-"""click, dblclick, hover, probe and scroll."""
+"""The `click`, `dblclick`, `hover`, `probe` and `scroll` commands."""
 
 import math
 from typing import Annotated
@@ -38,7 +38,7 @@ class PointTargetRequest(TargetRequest, frozen=True, kw_only=True):
 
 
 class PointerActionRequest(ActionRequest, frozen=True, kw_only=True):
-    """An action whose target may be."""
+    """An action whose target may be a point."""
 
     xy: Xy | None = None
     space: CoordinateSpace = "css"
@@ -56,7 +56,7 @@ def _check_target(request: PointTargetRequest | PointerActionRequest) -> None:
         raise Failure("bad_request", "xy is not a pair of finite numbers.", "Give it like 100,200.")
 
 
-async def _target(
+async def _target_or_point(
     request: PointTargetRequest | PointerActionRequest, context: CommandContext
 ) -> targets.Target | Point:
     return await to_viewport_point(context, request.xy, request.space) if request.xy else request
@@ -74,9 +74,9 @@ class ClickRequest(PointerActionRequest, frozen=True, kw_only=True):
 
     def check(self) -> None:
         super().check()
-        self.held()
+        self.modifier_keys()
 
-    def held(self) -> tuple[str, ...]:
+    def modifier_keys(self) -> tuple[str, ...]:
         return tuple(
             keys.modifier(name) for each in self.modifiers for name in each.replace("+", ",").split(",")
         )
@@ -89,20 +89,24 @@ class DoubleClickRequest(ClickRequest, frozen=True, kw_only=True):
 @command("click", CliSpec("click n12", ("uid",), ("tap",)), group="Act", acts=True)
 async def click(request: ClickRequest, context: CommandContext) -> ActionReport:
     return await run_gesture(
-        request, context, pointer.Click(await _target(request, context), request.button, 1, request.held())
+        request,
+        context,
+        pointer.Click(await _target_or_point(request, context), request.button, 1, request.modifier_keys()),
     )
 
 
 @command("dblclick", CliSpec("dblclick n12", ("uid",)), group="Act", acts=True)
 async def dblclick(request: DoubleClickRequest, context: CommandContext) -> ActionReport:
     return await run_gesture(
-        request, context, pointer.Click(await _target(request, context), request.button, 2, request.held())
+        request,
+        context,
+        pointer.Click(await _target_or_point(request, context), request.button, 2, request.modifier_keys()),
     )
 
 
 @command("hover", CliSpec("hover n12", ("uid",)), group="Act", acts=True)
 async def hover(request: HoverRequest, context: CommandContext) -> ActionReport:
-    return await run_gesture(request, context, pointer.Hover(await _target(request, context)))
+    return await run_gesture(request, context, pointer.Hover(await _target_or_point(request, context)))
 
 
 class ProbeRequest(PointTargetRequest, frozen=True, kw_only=True):
@@ -127,7 +131,7 @@ class ProbeReply(ReplyModel):
     dismiss_with: list[Control] = []
 
 
-_FORESEEN = {
+_PROBE_MESSAGES = {
     "target_hit": "A click would reach {}",
     "intercepted": "A click on {} would reach another element",
     "off_target": "No point of {} can be reached",
@@ -140,9 +144,9 @@ def _show_probe(reply: Json, _: Json) -> str:
     lines = [reply["message"] + (" at {:g},{:g}".format(*reply["xy"]) if "xy" in reply else "")]
     if "matches" in reply:
         lines.append(f"matches: {reply['matches']}")
-    if cover := reply.get("intercepted_by"):
-        name = cover["tag"] + (f"#{cover['id']}" if cover["id"] else "")
-        lines.append(f"covered by {cover['uid']} {quote(name)} {quote(cover['text'])}")
+    if interceptor := reply.get("intercepted_by"):
+        name = interceptor["tag"] + (f"#{interceptor['id']}" if interceptor["id"] else "")
+        lines.append(f"covered by {interceptor['uid']} {quote(name)} {quote(interceptor['text'])}")
     lines += [
         f"dismiss with {c['uid']} {c['role']} {quote(c['name'])}" for c in reply.get("dismiss_with", ())
     ]
@@ -152,30 +156,32 @@ def _show_probe(reply: Json, _: Json) -> str:
 @command("probe", CliSpec("probe n12", ("uid",), show=_show_probe), group="Look", repeatable=True)
 async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
     await read(context.page.frames.main)
-    target = await _target(request, context)
+    target = await _target_or_point(request, context)
     if isinstance(target, tuple):
         element, _ = await pointer.under(context.page, target)
-        aim = hit_test.HitTestResult("target_hit", target)
+        hit = hit_test.HitTestResult("target_hit", target)
     else:
         element = await targets.resolve(context.page_context.frame, target)
-        aim = await hit_test.aim(element, enabled=False)
-    disabled = await element.call("pointer/disabled")
-    subject = element.document.control(element.node)
-    name = context.page.secrets.scrub(subject.name)
-    what = f"{subject.uid} {subject.role}" + (f" {quote(name[:60])}" if name else "")
-    lands = aim.delivery in ("target_hit", "intercepted")
+        hit = await hit_test.aim(element, enabled=False)
+    disabled = await element.probe.is_disabled()
+    control = element.document.control(element.node)
+    name = context.page.secrets.scrub(control.name)
+    description = f"{control.uid} {control.role}" + (f" {quote(name[:60])}" if name else "")
+    has_point = hit.delivery in ("target_hit", "intercepted")
     return ProbeReply(
-        message=f"{what} is disabled" if disabled else _FORESEEN[aim.delivery].format(what),
-        uid=subject.uid,
-        role=subject.role,
+        message=f"{description} is disabled"
+        if disabled
+        else _PROBE_MESSAGES[hit.delivery].format(description),
+        uid=control.uid,
+        role=control.role,
         name=name,
         tag=element.tag,
-        delivery=aim.delivery,
-        xy=(round(aim.point[0], 1), round(aim.point[1], 1)) if lands else None,
+        delivery=hit.delivery,
+        xy=(round(hit.point[0], 1), round(hit.point[1], 1)) if has_point else None,
         disabled=disabled,
         matches=element.matches if element.matches > 1 else None,
-        intercepted_by=aim.receiver,
-        dismiss_with=aim.receiver.dismiss_with if aim.receiver else [],
+        intercepted_by=hit.receiver,
+        dismiss_with=hit.receiver.dismiss_with if hit.receiver else [],
     )
 
 

@@ -1,4 +1,4 @@
-"""read and navigate_and_read."""
+"""The `read` and `navigate_and_read` commands, which return a page's article."""
 
 import html
 import re
@@ -22,9 +22,9 @@ from chrome_agent.urls import full_url
 from chrome_agent.verdict.evidence import DownloadInfo
 from chrome_agent.verdict.landing import Landing
 
-_EXCERPT = 300
+_MAX_EXCERPT_CHARS = 300
 _ESCAPED_TEXT = re.compile(r"(?<=>)[^<]+|(?<==\")[^\"<]+")
-_FROM_ARRIVAL = ("url", "title", "landed", "loading", "message", "download")
+_NAVIGATION_KEYS = ("url", "title", "landed", "loading", "message", "download")
 
 
 class ReadRequest(CommandRequest, frozen=True, kw_only=True):
@@ -93,9 +93,11 @@ def _show(reply: Json, _: Json) -> str:
         reply["title"] and f"# {reply['title']}",
         reply.get("byline"),
     ]
-    cut = f"… cut, of {reply['fullLength']} characters" if "truncated" in reply else ""
+    truncation_note = f"… cut, of {reply['fullLength']} characters" if "truncated" in reply else ""
     return "\n\n".join(
-        filter(None, ["\n".join(filter(None, head)), reply.get("content", reply.get("text")), cut])
+        filter(
+            None, ["\n".join(filter(None, head)), reply.get("content", reply.get("text")), truncation_note]
+        )
     )
 
 
@@ -117,20 +119,20 @@ async def read(request: ReadRequest, context: CommandContext) -> ReadReply:
     during_dialog=True,
 )
 async def navigate_and_read(request: NavigateAndReadRequest, context: CommandContext) -> NavigateAndReadReply:
-    arrived = await navigate_to(context, request.url)
-    reply = NavigateAndReadReply(content="", **{key: getattr(arrived, key) for key in _FROM_ARRIVAL})
+    navigated = await navigate_to(context, request.url)
+    reply = NavigateAndReadReply(content="", **{key: getattr(navigated, key) for key in _NAVIGATION_KEYS})
     frame = context.page.frames.main
     while reply.landed:
         try:
             found = await read_article(frame, request)
             reply.article = found is not None
-            found = found or _cut(ReadReply(title="", text=await reading.text(frame)), request.truncate)
+            found = found or _truncate(ReadReply(title="", text=await reading.text(frame)), request.truncate)
         except DocumentGone:
-            # It moved on by itself after loading.
-            moved = await navigation.arrive(
+            # The page navigated again after loading, so wait for the new document.
+            redirected = await navigation.arrive(
                 context.page, frame, reply.landed.requested, context.page_context.deadline
             )
-            reply.url, reply.title, reply.landed = moved.url, moved.title, moved.landed
+            reply.url, reply.title, reply.landed = redirected.url, redirected.title, redirected.landed
             continue
         reply.title, reply.byline = reply.title or found.title, found.byline
         reply.content = found.text if found.content is None else found.content
@@ -145,32 +147,32 @@ async def read_article(frame: Frame, request: ReadRequest) -> ReadReply | None:
     scrub = frame.tab.secrets.scrub
     if not found or not (text := prose.render_article(found["tree"], markdown=False, scrub=scrub)):
         return None
-    facts = {
+    metadata = {
         key: " ".join((found.get(key) or "").split()) for key in ("title", "excerpt", "byline", "published")
     }
     reply = ReadReply(
-        title=facts["title"],
+        title=metadata["title"],
         text=text,
-        excerpt=scrub(facts["excerpt"])[:_EXCERPT] or None,
-        byline=facts["byline"] or None,
-        published=facts["published"] or None,
+        excerpt=scrub(metadata["excerpt"])[:_MAX_EXCERPT_CHARS] or None,
+        byline=metadata["byline"] or None,
+        published=metadata["published"] or None,
     )
     if request.markdown:
         reply.content = prose.render_article(found["tree"], markdown=True, scrub=scrub)
     elif request.html:
         reply.content = _ESCAPED_TEXT.sub(lambda match: _scrub_escaped(match[0], scrub), scrub(found["html"]))
-    return _cut(reply, request.truncate)
+    return _truncate(reply, request.truncate)
 
 
 def _scrub_escaped(markup: str, scrub: Callable[[str], str]) -> str:
-    """HTML spells a secret that has & or < in it differently."""
+    """Redact the unescaped text, since HTML escapes a secret that contains & or <."""
     text = html.unescape(markup)
     return markup if scrub(text) == text else html.escape(scrub(text))
 
 
-def _cut(reply: ReadReply, most: int | None) -> ReadReply:
+def _truncate(reply: ReadReply, max_chars: int | None) -> ReadReply:
     length = max(len(reply.text), len(reply.content or ""))
-    if most is not None and length > most:
-        reply.text, reply.content = reply.text[:most], reply.content and reply.content[:most]
+    if max_chars is not None and length > max_chars:
+        reply.text, reply.content = reply.text[:max_chars], reply.content and reply.content[:max_chars]
         reply.truncated, reply.full_length = True, length
     return reply

@@ -1,4 +1,4 @@
-"""route."""
+"""The `route` command, which blocks, delays or answers the page's requests."""
 
 from typing import Annotated, Any, Literal
 
@@ -12,8 +12,8 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.network.routes import Route, RouteTable
 from chrome_agent.types import Json, ReplyModel
 
-_LARGEST = 16 << 20
-_ANSWER = ("status", "body", "file", "content_type", "headers")
+_MAX_FILE_BYTES = 16 << 20
+_ANSWER_KEYS = ("status", "body", "file", "content_type", "headers")
 
 
 class RouteRequest(CommandRequest, frozen=True, kw_only=True):
@@ -48,10 +48,10 @@ class RouteRequest(CommandRequest, frozen=True, kw_only=True):
         if self.action == "delay" and self.ms is None:
             raise Failure("bad_request", "route delay needs ms.", "Give the milliseconds to wait.")
         if self.action != "answer" and (
-            given := [key for key in _ANSWER if getattr(self, key) not in (None, ())]
+            answer_keys := [key for key in _ANSWER_KEYS if getattr(self, key) not in (None, ())]
         ):
             raise Failure(
-                "bad_request", f"{given[0]} goes with answer, not {self.action}.", "Use route answer."
+                "bad_request", f"{answer_keys[0]} goes with answer, not {self.action}.", "Use route answer."
             )
         if self.body is not None and self.file is not None:
             raise Failure("bad_request", "Both body and file are given.", "Give one of them.")
@@ -64,7 +64,7 @@ class RouteRequest(CommandRequest, frozen=True, kw_only=True):
 class RouteInfo(ReplyModel):
     action: str
     pattern: str
-    # How many requests it has taken.
+    # How many requests the route has handled.
     hits: int
     method: str | None = None
     status: int | None = None
@@ -92,13 +92,13 @@ def _show(reply: Json, _: Json) -> str:
     runs_script=True,
 )
 async def route(request: RouteRequest, context: CommandContext) -> RouteReply:
-    part, cleared = context.page.feature(RouteTable), None
+    table, cleared = context.page.feature(RouteTable), None
     if request.action == "clear":
-        kept = [each for each in part.routes if request.pattern not in (None, each.pattern)]
-        cleared = len(part.routes) - len(kept)
-        await part.set_routes(kept)
+        remaining = [each for each in table.routes if request.pattern not in (None, each.pattern)]
+        cleared = len(table.routes) - len(remaining)
+        await table.set_routes(remaining)
     elif request.action != "list":
-        made = Route(
+        new_route = Route(
             action=request.action,
             pattern=request.pattern or "",
             method=request.method and request.method.upper(),
@@ -107,37 +107,41 @@ async def route(request: RouteRequest, context: CommandContext) -> RouteReply:
             status=request.status or 200,
         )
         if request.action == "answer":
-            made.body, guessed = _body(request, context)
-            made.headers = headers.parse_lines(request.headers)
-            named = {name.lower() for name, _ in made.headers}
-            # Cached, an answer would outlive its route.
-            usual = (("Content-Type", request.content_type or guessed), ("Cache-Control", "no-store"))
-            made.headers += [(name, value) for name, value in usual if name.lower() not in named]
-        await part.add(made)
-    listed = [
+            new_route.body, guessed_type = _response_body(request, context)
+            new_route.headers = headers.parse_lines(request.headers)
+            header_names = {name.lower() for name, _ in new_route.headers}
+            # Forbid caching, since a cached response would outlive its route.
+            defaults = (("Content-Type", request.content_type or guessed_type), ("Cache-Control", "no-store"))
+            new_route.headers += [
+                (name, value) for name, value in defaults if name.lower() not in header_names
+            ]
+        await table.add(new_route)
+    routes = [
         RouteInfo(
             status=each.status if each.action == "answer" else None,
             **{key: getattr(each, key) for key in ("action", "pattern", "hits", "method", "ms", "times")},
         )
-        for each in part.routes
+        for each in table.routes
     ]
-    return RouteReply(routes=listed, cleared=cleared)
+    return RouteReply(routes=routes, cleared=cleared)
 
 
-def _body(request: RouteRequest, context: CommandContext) -> tuple[bytes, str]:
-    """The answer's bytes, and its likely type."""
+def _response_body(request: RouteRequest, context: CommandContext) -> tuple[bytes, str]:
+    """The response body, and its likely content type."""
     import mimetypes
 
     if request.file is not None:
         path = context.resolve_path(request.file)
         if not path.is_file():
             raise Failure("not_found", f"There is no file {path}.", "Check the path.")
-        if path.stat().st_size > _LARGEST:
+        if path.stat().st_size > _MAX_FILE_BYTES:
             raise Failure("too_large", f"{path} is over 16 MiB.", "Answer with a smaller file.")
         return path.read_bytes(), mimetypes.guess_type(path.name)[0] or "application/octet-stream"
     if isinstance(request.body, dict | list):
         return orjson.dumps(request.body), "application/json"
     text = request.body or ""
-    by_start = {"{": "application/json", "[": "application/json", "<": "text/html"}.get(text.lstrip()[:1])
-    by_name = mimetypes.guess_type((request.pattern or "").rstrip("*"))[0]
-    return text.encode(), f"{by_name or by_start or 'text/plain'}; charset=utf-8"
+    type_by_content = {"{": "application/json", "[": "application/json", "<": "text/html"}.get(
+        text.lstrip()[:1]
+    )
+    type_by_name = mimetypes.guess_type((request.pattern or "").rstrip("*"))[0]
+    return text.encode(), f"{type_by_name or type_by_content or 'text/plain'}; charset=utf-8"

@@ -1,4 +1,4 @@
-"""screenshot and pdf."""
+"""The `screenshot` and `pdf` commands."""
 
 import asyncio
 import base64
@@ -22,13 +22,13 @@ from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.evidence import Control
 
 _FORMATS = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "webp": "webp"}
-_MOST_MARKS = 500
+_MAX_ANNOTATIONS = 500
 
 Format = Annotated[Literal["png", "jpeg", "jpg", "webp"], Meta(description="By default, as the name ends.")]
 Region = Annotated[
     tuple[float, float, float, float], Meta(description="Only this x, y, width and height of the viewport.")
 ]
-Most = Annotated[int, Meta(ge=1, le=1_000_000, description="Scale down to this many pixels.")]
+MaxPixels = Annotated[int, Meta(ge=1, le=1_000_000, description="Scale down to this many pixels.")]
 
 
 class ScreenshotRequest(TargetRequest, frozen=True, kw_only=True):
@@ -41,8 +41,8 @@ class ScreenshotRequest(TargetRequest, frozen=True, kw_only=True):
     out: Out | None = None
     format: Format | None = None
     quality: Annotated[int, Meta(ge=0, le=100, description="For jpeg and webp.")] | None = None
-    max_width: Most | None = None
-    max_height: Most | None = None
+    max_width: MaxPixels | None = None
+    max_height: MaxPixels | None = None
     full_page: Annotated[bool, Meta(description="All of the page, not only what is on screen.")] = False
     region: Region | None = None
     space: CoordinateSpace = "css"
@@ -78,11 +78,11 @@ class ScreenshotReply(SavedFileReply):
     warnings: list[str] = []
 
 
-def _show(reply: Json, _: Json) -> str:
+def _show_path(reply: Json, _: Json) -> str:
     return str(reply["path"])
 
 
-def _show_picture(reply: Json, _: Json) -> str:
+def _show_screenshot(reply: Json, _: Json) -> str:
     lines = [reply["path"]]
     if reply["scale"] != 1 or any(reply["origin"]):
         lines.append(f"{reply['width']}x{reply['height']}; a point of it is --xy X,Y --space image")
@@ -92,43 +92,43 @@ def _show_picture(reply: Json, _: Json) -> str:
 
 @command(
     "screenshot",
-    CliSpec("screenshot --full-page --out page.png", aliases=("capture",), show=_show_picture),
+    CliSpec("screenshot --full-page --out page.png", aliases=("capture",), show=_show_screenshot),
     group="Look",
     repeatable=True,
     writes_files=True,
 )
 async def screenshot(request: ScreenshotRequest, context: CommandContext) -> ScreenshotReply:
     page = context.page
-    named = (request.out or request.filename or "").lower().rpartition(".")[2]
-    format = _FORMATS.get(request.format or named, "png")
+    extension = (request.out or request.filename or "").lower().rpartition(".")[2]
+    format = _FORMATS.get(request.format or extension, "png")
     path = output_path(context, request.filename, request.out, "screenshot", f".{format}")
     warnings: list[str] = []
-    screen, area = await _area(request, context, warnings)
-    found = await annotations.find_controls(page, area) if request.annotate else []
-    if len(found) > _MOST_MARKS:
-        warnings.append(f"Only the first {_MOST_MARKS} of {len(found)} controls are marked.")
-    most = (request.max_width, request.max_height)
+    viewport, area = await _capture_area(request, context, warnings)
+    controls = await annotations.find_controls(page, area) if request.annotate else []
+    if len(controls) > _MAX_ANNOTATIONS:
+        warnings.append(f"Only the first {_MAX_ANNOTATIONS} of {len(controls)} controls are marked.")
+    max_size = (request.max_width, request.max_height)
     data, mapping, shrunk = await capture.take_screenshot(
-        page, screen, area, "png" if found else format, request.quality, most
+        page, viewport, area, "png" if controls else format, request.quality, max_size
     )
     if shrunk:
         warnings.append("It was scaled down to the largest picture possible. For detail, take a region.")
-    marked = [(item, mapping.to_image(box)) for item, box in found[:_MOST_MARKS]]
+    marked = [(node, mapping.to_image(box)) for node, box in controls[:_MAX_ANNOTATIONS]]
     if marked:
-        labelled = [(item.uid, box) for item, box in marked]
+        labelled = [(node.uid, box) for node, box in marked]
         data = await asyncio.to_thread(
             annotations.draw_labels, data, labelled, mapping.scale, format, request.quality
         )
     write_private(path, data)
     capture.save_mapping(page, mapping)
-    listed = [
+    marks = [
         Annotation(
-            uid=item.uid,
-            role=item.role,
-            name=page.secrets.scrub(item.name or item.full_name or item.near)[:80],
+            uid=node.uid,
+            role=node.role,
+            name=page.secrets.scrub(node.name or node.full_name or node.near)[:80],
             box=(round(box.left), round(box.top), round(box.width), round(box.height)),
         )
-        for item, box in marked
+        for node, box in marked
     ]
     return ScreenshotReply(
         path=str(path),
@@ -136,39 +136,41 @@ async def screenshot(request: ScreenshotRequest, context: CommandContext) -> Scr
         height=mapping.size[1],
         scale=mapping.scale,
         origin=mapping.origin,
-        marks=listed if request.annotate else None,
+        marks=marks if request.annotate else None,
         warnings=warnings,
     )
 
 
-async def _area(
+async def _capture_area(
     request: ScreenshotRequest, context: CommandContext, warnings: list[str]
 ) -> tuple[Viewport, Box]:
-    """What to take, from the corner of the screen as it is after any scrolling."""
+    """The viewport and the area to capture, relative to the viewport's corner after any scrolling."""
     page, area = context.page, None
     if request.target or request.full_page or (request.region and request.space != "image"):
         await capture.hide_scrollbars(page)
     if request.target:
-        area, cut = await capture.reveal_element(await targets.resolve(context.page_context.frame, request))
-        if cut:
+        area, clipped = await capture.reveal_element(
+            await targets.resolve(context.page_context.frame, request)
+        )
+        if clipped:
             warnings.append("The pane or frame that the element is in hides a part of it.")
     elif request.region:
         x, y, width, height = request.region
         area = Box(x, y, x + width, y + height)
         if request.space == "image":
-            last = await capture.restore_last_view(page)
-            area = Box(*last.to_screen(*area[:2]), *last.to_screen(*area[2:]))
-    screen = await Viewport.of(page)
+            last_mapping = await capture.restore_last_view(page)
+            area = Box(*last_mapping.to_screen(*area[:2]), *last_mapping.to_screen(*area[2:]))
+    viewport = await Viewport.of(page)
     if area is None:
-        return screen, screen.content if request.full_page else screen.visible
-    area = area.intersection(screen.content)
+        return viewport, viewport.content if request.full_page else viewport.visible
+    area = area.intersection(viewport.content)
     if area.empty:
         raise Failure(
             "not_actionable",
             f"The {'region' if request.region else 'element'} lies outside the page.",
             "Take the viewport or the full page to see what is there.",
         )
-    return screen, area
+    return viewport, area
 
 
 class PdfRequest(CommandRequest, frozen=True, kw_only=True):
@@ -180,7 +182,9 @@ class PdfRequest(CommandRequest, frozen=True, kw_only=True):
     background: Annotated[bool, Meta(description="Print background colours and images.")] = False
 
 
-@command("pdf", CliSpec("pdf --out page.pdf", show=_show), group="Look", repeatable=True, writes_files=True)
+@command(
+    "pdf", CliSpec("pdf --out page.pdf", show=_show_path), group="Look", repeatable=True, writes_files=True
+)
 async def pdf(request: PdfRequest, context: CommandContext) -> SavedFileReply:
     path = output_path(context, request.filename, request.out, "page", ".pdf")
     printed = await context.page.session.send(

@@ -1,4 +1,4 @@
-"""scripts."""
+"""The `scripts` command, which lists, searches and saves the page's scripts and their original sources."""
 
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from chrome_agent.features.devtools.source_files import SourceFile
     from chrome_agent.features.devtools.source_resolver import SourceResolver
 
-_SOURCES_LISTED = 5
+_MAX_SOURCES_LISTED = 5
 
 
 class ScriptsRequest(CommandRequest, frozen=True, kw_only=True):
@@ -108,18 +108,18 @@ async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsRe
     debugger = page.feature(DevToolsState).debugger
     if not (debugger and debugger.pause):
         await (await page.frames.main.document()).collect_secrets()
-    locator = SourceResolver(page, context.resolve_path)
-    async with script_catalog(page) as catalogue:
-        loaded = catalogue.scripts_with_url()
-        await locator.load(loaded)
-        found = source_files.list_files(loaded, locator)
+    resolver = SourceResolver(page, context.resolve_path)
+    async with script_catalog(page) as catalog:
+        loaded = catalog.scripts_with_url()
+        await resolver.load(loaded)
+        files = source_files.list_files(loaded, resolver)
         if request.action == "save" and pattern:
-            found = source_files.find_by_name(found, pattern)
+            files = source_files.find_by_name(files, pattern)
         texts = (
-            [] if request.action == "list" else await source_files.read_texts(found, locator, page.secrets)
+            [] if request.action == "list" else await source_files.read_texts(files, resolver, page.secrets)
         )
 
-    reply = ScriptsReply(count=1, warnings=locator.warnings())
+    reply = ScriptsReply(count=1, warnings=resolver.warnings())
 
     def write(data: bytes, suffix: str) -> None:
         path = output_path(context, request.filename, request.out, "scripts", suffix)
@@ -129,62 +129,64 @@ async def scripts(request: ScriptsRequest, context: CommandContext) -> ScriptsRe
     if request.action == "save":
         if not texts:
             cause = (
-                f"The source map names {pattern!r} but lacks its text." if found else "There are no scripts."
+                f"The source map names {pattern!r} but lacks its text." if files else "There are no scripts."
             )
             raise Failure("not_found", cause, "scripts list names the served scripts, which can be saved.")
         if pattern:
-            # A page's HTML may hold several.
-            write("\n".join(dict.fromkeys(text for _, text in texts)).encode(), _suffix(found[0]))
+            # One HTML file may hold several inline scripts.
+            write("\n".join(dict.fromkeys(text for _, text in texts)).encode(), _file_suffix(files[0]))
         else:
-            data, reply.count = source_files.zip_files(texts, locator)
+            data, reply.count = source_files.zip_files(texts, resolver)
             write(data, ".zip")
         return reply
-    whole: list[SearchHit] | list[ScriptInfo]
+    all_results: list[SearchHit] | list[ScriptInfo]
     if request.action == "search":
-        hits = source_files.search_files(texts, locator, _compiled(request))
-        whole = [SearchHit(**msgspec.structs.asdict(place), text=text) for place, text in hits]
-        reply.hits = whole[: request.limit]
-        if len(whole) == source_files.MAX_HITS:
+        hits = source_files.search_files(texts, resolver, _compile_pattern(request))
+        all_results = [SearchHit(**msgspec.structs.asdict(location), text=text) for location, text in hits]
+        reply.hits = all_results[: request.limit]
+        if len(all_results) == source_files.MAX_HITS:
             reply.warnings.append(f"The search stopped at {source_files.MAX_HITS} hits.")
     else:
-        whole = _listed(loaded, found, locator, (pattern or "").casefold())
-        reply.scripts = list(map(_abridged, whole[: request.limit]))
-    reply.count, reply.truncated = len(whole), len(whole) > request.limit
-    cut = reply.truncated or any(each.more_sources for each in reply.scripts or ())
-    if cut or context.command.writes_files:
-        write(msgspec.json.encode(whole), ".json")
+        all_results = _list_scripts(loaded, files, resolver, (pattern or "").casefold())
+        reply.scripts = list(map(_limit_sources, all_results[: request.limit]))
+    reply.count, reply.truncated = len(all_results), len(all_results) > request.limit
+    is_incomplete = reply.truncated or any(each.more_sources for each in reply.scripts or ())
+    if is_incomplete or context.command.writes_files:
+        write(msgspec.json.encode(all_results), ".json")
     return reply
 
 
-def _suffix(file: "SourceFile") -> str:
+def _file_suffix(file: "SourceFile") -> str:
     suffix = PurePosixPath((file.source or "").partition("?")[0]).suffix
     return suffix if suffix[1:].isalnum() and len(suffix) < 9 else ".js"
 
 
-def _compiled(request: ScriptsRequest) -> "regex.Pattern[str]":
+def _compile_pattern(request: ScriptsRequest) -> "regex.Pattern[str]":
     import regex
 
     pattern, flags = request.pattern or "", regex.MULTILINE | (regex.IGNORECASE if request.ignore_case else 0)
     return regex.compile(pattern if request.regex else regex.escape(pattern), flags)
 
 
-def _listed(
-    loaded: "list[ParsedScript]", found: "list[SourceFile]", locator: "SourceResolver", part: str
+def _list_scripts(
+    loaded: "list[ParsedScript]", files: "list[SourceFile]", resolver: "SourceResolver", query: str
 ) -> list[ScriptInfo]:
-    """The scripts with `part` in their URL, or in the name of an original file."""
+    """The scripts with `query` in their URL, or in the name of an original file."""
     listed = []
     for script in loaded:
-        url = locator.display_name(script.url)
-        by_url = part in url.casefold()
-        names = (locator.display_name(each.source) for each in found if each.source and each.script is script)
-        sources = [name for name in names if by_url or part in name.casefold()]
-        if by_url or sources:
+        url = resolver.display_name(script.url)
+        url_matches = query in url.casefold()
+        names = (
+            resolver.display_name(each.source) for each in files if each.source and each.script is script
+        )
+        sources = [name for name in names if url_matches or query in name.casefold()]
+        if url_matches or sources:
             line = script.line + 1 if script.line or script.column else None
             sources.sort(key=lambda name: "node_modules" in name)
             listed.append(ScriptInfo(url=url, chars=script.length, line=line, sources=sources))
     return listed
 
 
-def _abridged(script: ScriptInfo) -> ScriptInfo:
-    shown, more = script.sources[:_SOURCES_LISTED], script.sources[_SOURCES_LISTED:]
+def _limit_sources(script: ScriptInfo) -> ScriptInfo:
+    shown, more = script.sources[:_MAX_SOURCES_LISTED], script.sources[_MAX_SOURCES_LISTED:]
     return msgspec.structs.replace(script, sources=shown, more_sources=len(more))

@@ -1,4 +1,4 @@
-"""select, check and uncheck."""
+"""The `select`, `check` and `uncheck` commands."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""upload."""
+"""The `upload` command, which gives files to a file input or a file chooser."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,7 @@ from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.errors import Failure
 from chrome_agent.verdict.report import ActionReport
 
-_FOLDER_LIMIT = 10_000
+_MAX_FOLDER_FILES = 10_000
 
 
 class UploadRequest(TargetedActionRequest, frozen=True, kw_only=True):
@@ -29,14 +29,14 @@ class UploadRequest(TargetedActionRequest, frozen=True, kw_only=True):
 async def upload(request: UploadRequest, context: CommandContext) -> ActionReport:
     names = [request.files] if isinstance(request.files, str) else request.files
     return await run_gesture(
-        request, context, uploading.Upload(request, [_source(context, name) for name in names])
+        request, context, uploading.Upload(request, [_upload_source(context, name) for name in names])
     )
 
 
-def _source(context: CommandContext, name: str) -> uploading.UploadSource:
+def _upload_source(context: CommandContext, name: str) -> uploading.UploadSource:
     path = context.resolve_path(name)
     if not os.path.isdir(path):
-        return uploading.UploadSource(_readable(path), [path.name])
+        return uploading.UploadSource(_require_readable(path), [path.name])
     names = []
     for folder, folders, files in os.walk(path):
         if link := next((each for each in folders if Path(folder, each).is_symlink()), None):
@@ -44,17 +44,19 @@ def _source(context: CommandContext, name: str) -> uploading.UploadSource:
                 "bad_request", f"{Path(folder, link)} is a link to a folder.", "Upload a copy without it."
             )
         for file in files:
-            inner = _readable(context.resolve_path(os.path.join(folder, file)))
-            names.append(inner.relative_to(path.parent).as_posix())
-        if len(names) > _FOLDER_LIMIT:
-            raise Failure("too_large", f"{path} has over {_FOLDER_LIMIT} files.", "Give a smaller folder.")
+            file_path = _require_readable(context.resolve_path(os.path.join(folder, file)))
+            names.append(file_path.relative_to(path.parent).as_posix())
+        if len(names) > _MAX_FOLDER_FILES:
+            raise Failure(
+                "too_large", f"{path} has over {_MAX_FOLDER_FILES} files.", "Give a smaller folder."
+            )
     if not names:
         raise Failure("bad_request", f"{path} is a folder with no files in it.", "Give a file's path.")
     return uploading.UploadSource(path, names)
 
 
-def _readable(path: Path) -> Path:
-    """Chrome would take a missing file as an empty one."""
+def _require_readable(path: Path) -> Path:
+    """Check the file first, since Chrome would upload a missing file as an empty one."""
     if not os.path.exists(path):
         raise Failure("not_found", f"There is no file {path}.", "Check the path; nothing was sent.")
     if not path.is_file():

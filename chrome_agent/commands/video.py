@@ -1,4 +1,4 @@
-"""record."""
+"""The `record` command, which records a video of the page."""
 
 import asyncio
 import os
@@ -15,7 +15,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.video.recorder_process import RecorderOptions, RecorderProcess
 from chrome_agent.types import Json, ReplyModel
 
-_WHY = {
+_STOP_MESSAGES = {
     "idle": "It stopped by itself, when nothing was done for idle_seconds.",
     "max_seconds": "It stopped by itself, at max_seconds.",
     "page_closed": "It stopped when the page or browser closed.",
@@ -64,17 +64,17 @@ def _show(reply: Json, _: Json) -> str:
     writes_files=True,
 )
 async def record(request: RecordRequest, context: CommandContext) -> RecordReply:
-    job = RecorderProcess(Profile(context.settings.browser).page_folder(context.settings.page))
+    recorder = RecorderProcess(Profile(context.settings.browser).page_folder(context.settings.page))
     if request.action == "stop":
         async with asyncio.timeout(request.timeout_s(context.settings.timeout)):
-            return await _stop(job)
-    if job.running:
+            return await _stop_recording(recorder)
+    if recorder.running:
         raise Failure("busy", "This page is being recorded already.", "Run record stop first.")
     ffmpeg = shutil.which("ffmpeg", path=context.client.env.get("PATH"))
     if ffmpeg is None:
         raise Failure("unsupported", "ffmpeg is not on PATH.", "Install it, as with apt install ffmpeg.")
     path = output_path(context, request.filename, request.out, "video", ".mp4")
-    order = RecorderOptions(
+    options = RecorderOptions(
         folder=str(context.page.folder),
         endpoint=context.pages.chrome.record.endpoint,
         target=context.page.target,
@@ -85,24 +85,24 @@ async def record(request: RecordRequest, context: CommandContext) -> RecordReply
         idle_seconds=request.idle_seconds,
         secrets=list(context.engine.secrets),
     )
-    await job.start(order, context.client.env)
+    await recorder.start(options, context.client.env)
     return RecordReply(message="Recording; end it with record stop.", path=str(path))
 
 
-async def _stop(job: RecorderProcess) -> RecordReply:
-    progress = await job.stop()
-    if progress is None:
+async def _stop_recording(recorder: RecorderProcess) -> RecordReply:
+    status = await recorder.stop()
+    if status is None:
         raise Failure(
             "not_found", "This page is not being recorded.", "Run record start, or name the right page."
         )
-    if progress.error:
-        raise Failure("io", progress.error, "The file may play up to the failure.", path=progress.path)
-    ended = progress.stopped_by
+    if status.error:
+        raise Failure("io", status.error, "The file may play up to the failure.", path=status.path)
+    stopped_by = status.stopped_by
     return RecordReply(
-        message=_WHY.get(ended or "crash", f"Recorded {progress.seconds:g} s."),
-        path=progress.path,
-        seconds=progress.seconds if ended else None,
-        clicks=progress.clicks if ended else None,
-        bytes=os.path.getsize(progress.path),
-        stopped_by=ended or "crash",
+        message=_STOP_MESSAGES.get(stopped_by or "crash", f"Recorded {status.seconds:g} s."),
+        path=status.path,
+        seconds=status.seconds if stopped_by else None,
+        clicks=status.clicks if stopped_by else None,
+        bytes=os.path.getsize(status.path),
+        stopped_by=stopped_by or "crash",
     )

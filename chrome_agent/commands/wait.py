@@ -1,4 +1,4 @@
-"""wait."""
+"""The `wait` command, which waits until a condition holds in the page."""
 
 import time
 from typing import Annotated, Literal
@@ -50,7 +50,7 @@ class WaitRequest(CommandRequest, frozen=True, kw_only=True):
         return timeout or 10
 
     def conditions(self) -> list[WaitCondition]:
-        given: list[tuple[ConditionKind, Patterns | None]] = [
+        patterns_by_kind: list[tuple[ConditionKind, Patterns | None]] = [
             ("text", self.text),
             ("url", self.url),
             ("selector", self.selector),
@@ -61,17 +61,17 @@ class WaitRequest(CommandRequest, frozen=True, kw_only=True):
         if self.what == "network-idle" or self.what == "network_idle":
             idle = True
         elif self.what and self.pattern:
-            given.append((self.what, self.pattern))
+            patterns_by_kind.append((self.what, self.pattern))
         elif self.what or self.pattern is not None:
             raise Failure("bad_request", "what and pattern go together.", 'For example: wait text "Saved".')
-        found = [
+        conditions = [
             WaitCondition(what, pattern)
-            for what, patterns in given
+            for what, patterns in patterns_by_kind
             for pattern in ([patterns] if isinstance(patterns, str) else patterns or ())
         ]
-        if not all(condition.pattern.strip() for condition in found) or not (found or idle):
+        if not all(condition.pattern.strip() for condition in conditions) or not (conditions or idle):
             raise Failure("bad_request", "There is nothing to wait for.", 'For example: wait text "Saved".')
-        return found + [WaitCondition("network-idle")] * idle
+        return conditions + [WaitCondition("network-idle")] * idle
 
 
 class WaitReply(ReplyModel):
@@ -87,11 +87,11 @@ class WaitReply(ReplyModel):
     group="Check",
 )
 async def wait(request: WaitRequest, context: CommandContext) -> WaitReply:
-    begun = time.monotonic()
+    started_at = time.monotonic()
     what, pattern = await wait_for_any(context, request.conditions(), request.idle_ms)
     message = {"gone": f"Gone: {pattern}", "network-idle": "The network is idle"}.get(
         what, f"Found {what}: {pattern}"
     )
     return WaitReply(
-        message=message, matched=pattern or what, waited_ms=round((time.monotonic() - begun) * 1000)
+        message=message, matched=pattern or what, waited_ms=round((time.monotonic() - started_at) * 1000)
     )

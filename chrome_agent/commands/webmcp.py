@@ -1,4 +1,4 @@
-"""webmcp_list and webmcp_call."""
+"""The `webmcp_list` and `webmcp_call` commands, for tools that a page offers through WebMCP."""
 
 from typing import Annotated, Any
 
@@ -15,7 +15,7 @@ from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.report import ActionReport, widened
 
-_LISTED = 10
+_MAX_ERRORS = 10
 
 
 class WebmcpListRequest(CommandRequest, frozen=True, kw_only=True):
@@ -24,7 +24,7 @@ class WebmcpListRequest(CommandRequest, frozen=True, kw_only=True):
 
 class WebmcpListReply(ReplyModel):
     tools: list[WebmcpTool]
-    # They are those of a frame, not of the main document.
+    # The tools belong to a frame, not to the main document.
     frame_scoped: bool
     message: str | None = None
 
@@ -55,7 +55,7 @@ class WebmcpCallRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
 
 class WebmcpCallReply(ActionReport, kw_only=True):
     tool: str
-    # The tool's own account, which the verdict does not rest on.
+    # The result that the tool itself returned. The verdict does not rely on it.
     declared_result: Any
     declared_error: str | None = None
 
@@ -71,16 +71,18 @@ async def webmcp_call(request: WebmcpCallRequest, context: CommandContext) -> We
     tools, reason = await offered(document)
     tool = next((each for each in tools if each.name == request.name), None)
     if tool is None:
-        close = nearest(request.name, [each.name for each in tools])
+        suggestion = nearest(request.name, [each.name for each in tools])
         raise Failure(
             "not_found",
             f"The page has no tool {quote(request.name[:80])}. {reason or ''}".strip(),
-            f"Did you mean {quote(close)}?" if close else "Run webmcp list, or use inspect and click.",
+            f"Did you mean {quote(suggestion)}?"
+            if suggestion
+            else "Run webmcp list, or use inspect and click.",
         )
-    if faults := _faults(tool.input_schema, request.args):
+    if errors := _argument_errors(tool.input_schema, request.args):
         raise Failure(
             "bad_request",
-            f"args do not fit the tool's schema, so it was not called: {'; '.join(faults)}.",
+            f"args do not fit the tool's schema, so it was not called: {'; '.join(errors)}.",
             "webmcp list shows the schema.",
         )
     call = CallTool(document, tool, request.args)
@@ -102,14 +104,17 @@ async def webmcp_call(request: WebmcpCallRequest, context: CommandContext) -> We
     )
 
 
-def _faults(schema: Any, args: Json) -> list[str]:
-    """Chrome does not check a tool's input. The schema is the page's, so it may fetch nothing and take no time."""
-    # Under unevaluatedProperties, those patterns can be run with no time limit.
+def _argument_errors(schema: Any, args: Json) -> list[str]:
+    """Validate a tool's arguments, which Chrome does not do.
+
+    The schema comes from the page, so it must not be able to fetch anything or run for long.
+    """
+    # Skip a schema with patternProperties: under unevaluatedProperties, its patterns can run with no time limit.
     if not isinstance(schema, dict) or b'"patternProperties"' in orjson.dumps(schema):
         return []
     try:
         check_schema(schema)
-        errors = validation_errors(schema, args, _LISTED, formats=False)
+        errors = validation_errors(schema, args, _MAX_ERRORS, formats=False)
     except (Failure, RecursionError, TypeError):
         # A schema that cannot be used is no reason to refuse the caller.
         return []

@@ -1,4 +1,4 @@
-"""show and hide."""
+"""The `show` and `hide` commands, which restart the browser with or without a window."""
 
 import asyncio
 import itertools
@@ -18,10 +18,11 @@ from chrome_agent.errors import Failure
 from chrome_agent.page.page_manager import PageClaim, PageManager
 from chrome_agent.types import Json, ReplyModel
 
-_PATIENCE = 5.0
-_RESTART = 90.0
-_BLANK = "about:blank"
-_REOPENED = ("http://", "https://", "file://")
+_LEASE_TIMEOUT_S = 5.0
+_STORAGE_TIMEOUT_S = 10.0
+_RESTART_TIMEOUT_S = 90.0
+_BLANK_URL = "about:blank"
+_RELOADABLE_SCHEMES = ("http://", "https://", "file://")
 
 
 class ShowRequest(CommandRequest, frozen=True, kw_only=True):
@@ -65,15 +66,15 @@ async def show(request: ShowRequest, context: CommandContext) -> WindowReply:
             "There is no display to open a window on; the browser is as it was.",
             "Run show from a desktop session, or set DISPLAY.",
         )
-    return await _switch(context, headed=True)
+    return await _set_headed(context, headed=True)
 
 
 @command("hide", CliSpec("hide", show=_show), group="Browser", needs="nothing")
 async def hide(request: HideRequest, context: CommandContext) -> WindowReply:
-    return await _switch(context, headed=False)
+    return await _set_headed(context, headed=False)
 
 
-async def _switch(context: CommandContext, *, headed: bool) -> WindowReply:
+async def _set_headed(context: CommandContext, *, headed: bool) -> WindowReply:
     name, state = context.settings.browser, "in a window" if headed else "without a window"
     pages = await context.engine.ensure_browser(context)
     if not pages.chrome.record.launched:
@@ -84,12 +85,12 @@ async def _switch(context: CommandContext, *, headed: bool) -> WindowReply:
         )
     if pages.chrome.record.headed == headed:
         return WindowReply(message=f"Browser {name!r} is already running {state}", headed=headed)
-    # Between the two runs its session cookies exist only here, so Ctrl+C must not cut this short.
-    work = asyncio.ensure_future(_reopen(context, pages, headed))
+    # During the restart the session cookies exist only in this process, so Ctrl+C must not interrupt it.
+    reopen_task = asyncio.ensure_future(_reopen(context, pages, headed))
     try:
-        reopened, warnings = await asyncio.shield(work)
+        reopened, warnings = await asyncio.shield(reopen_task)
     except asyncio.CancelledError:
-        await asyncio.wait([work])
+        await asyncio.wait([reopen_task])
         raise
     message = f"Browser {name!r} is now running {state}; its pages were loaded again, so inspect for new uids"
     message += ". Run hide when done: closing the window ends the browser" * headed
@@ -99,25 +100,25 @@ async def _switch(context: CommandContext, *, headed: bool) -> WindowReply:
 async def _reopen(
     context: CommandContext, pages: PageManager, headed: bool
 ) -> tuple[list[NamedPage], list[str]]:
-    failure, wanted = None, replace(await context.engine.launch_options(context), headed=headed)
-    async with asyncio.timeout(_RESTART), AsyncExitStack() as held:
+    failure, options = None, replace(await context.engine.launch_options(context), headed=headed)
+    async with asyncio.timeout(_RESTART_TIMEOUT_S), AsyncExitStack() as leases:
         names = pages.names()
         for name in sorted(names[tab["targetId"]] for tab in await pages.tabs() if tab["targetId"] in names):
-            await held.enter_async_context(
-                pages.hold_lease(name, PageClaim(context.client.frontend, 0), _PATIENCE)
+            await leases.enter_async_context(
+                pages.hold_lease(name, PageClaim(context.client.frontend, 0), _LEASE_TIMEOUT_S)
             )
-        tabs, warnings = await _tabs(pages)
+        tabs, warnings = await _save_tabs(pages)
         try:
-            await pages.chrome.reopen(wanted)
+            await pages.chrome.reopen(options)
         except Failure as error:
             failure = error
     context.client.frames.clear()
     reopened = []
     for tab in tabs:
-        reply = await _load(context, tab)
+        reply = await _restore_tab(context, tab)
         if not reply["ok"]:
             warnings.append(f"Page {tab.name!r} did not load again: {reply['error']}")
-        elif tab.url != _BLANK:
+        elif tab.url != _BLANK_URL:
             reopened.append(NamedPage(name=tab.name, url=reply["url"]))
     if failure:
         failure.error += "\nThe browser was started again as it was, and its pages were loaded again."
@@ -127,33 +128,33 @@ async def _reopen(
     return reopened, warnings
 
 
-async def _tabs(pages: PageManager) -> tuple[list[_SavedTab], list[str]]:
-    """A tab that a person opened gets a name, since only a named page is loaded under the policy."""
+async def _save_tabs(pages: PageManager) -> tuple[list[_SavedTab], list[str]]:
+    """Save the open tabs. A tab that a person opened gets a name, since only named pages load under the policy."""
     names, root = pages.names(), pages.chrome.root
-    spare = (f"tab-{n}" for n in itertools.count(1) if f"tab-{n}" not in names.values())
+    unused_names = (f"tab-{n}" for n in itertools.count(1) if f"tab-{n}" not in names.values())
     tabs, warnings = [], []
     for tab in sorted(await pages.tabs(), key=lambda tab: names.get(tab["targetId"], "~")):
         name = names.get(tab["targetId"])
-        if tab["url"].startswith(_REOPENED):
+        if tab["url"].startswith(_RELOADABLE_SCHEMES):
             storage = await session_transfer.read_storage(root, tab["targetId"], local=False)
-            tabs.append(_SavedTab(name or next(spare), tab["targetId"], tab["url"], storage))
+            tabs.append(_SavedTab(name or next(unused_names), tab["targetId"], tab["url"], storage))
         elif name:
-            tabs.append(_SavedTab(name, tab["targetId"], _BLANK, None))
-            if (url := tab["url"]) not in ("", _BLANK):
+            tabs.append(_SavedTab(name, tab["targetId"], _BLANK_URL, None))
+            if (url := tab["url"]) not in ("", _BLANK_URL):
                 warnings.append(f"Page {name!r} was at a {url.partition(':')[0]}: URL, and is now blank.")
     return tabs, warnings
 
 
-async def _load(context: CommandContext, tab: _SavedTab) -> Json:
-    """By way of a blank page, so that the site's first script finds the tab as it was."""
+async def _restore_tab(context: CommandContext, tab: _SavedTab) -> Json:
+    """Open a blank page first and restore its state, so that the site's first script finds the tab as it was."""
     pages = await context.engine.ensure_browser(context)
-    reply = await context.run({"cmd": "goto", "url": _BLANK, "page": tab.name})
+    reply = await context.run({"cmd": "goto", "url": _BLANK_URL, "page": tab.name})
     if not reply["ok"]:
         return reply
     blank = pages.open[tab.name]
-    for kind in pages.features:
-        blank.feature(kind).inherit_from(tab.target)
-    if tab.url == _BLANK:
+    for feature_type in pages.features:
+        blank.feature(feature_type).inherit_from(tab.target)
+    if tab.url == _BLANK_URL:
         return reply
     if tab.session_storage and tab.session_storage.items:
         await _restore_storage(pages.chrome, blank.target, tab.session_storage)
@@ -165,5 +166,5 @@ async def _load(context: CommandContext, tab: _SavedTab) -> Json:
 
 async def _restore_storage(chrome: Chrome, target: str, storage: session_transfer.OriginStorage) -> None:
     with suppress(CdpError, TimeoutError):
-        async with asyncio.timeout(2 * _PATIENCE):
+        async with asyncio.timeout(_STORAGE_TIMEOUT_S):
             await session_transfer.write_storage(chrome.root, target, storage, local=False)

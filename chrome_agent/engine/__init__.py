@@ -1,1 +1,1 @@
-"""The dispatcher that every front shares."""
+"""The engine that every frontend shares: it decodes requests, runs hooks and dispatches commands."""

@@ -1,4 +1,4 @@
-"""The one road of every request: decode, admit, browser, page, deadline, handler, amend, redact."""
+"""Runs every request: decode, check, get the browser and page, run the handler, amend and redact the reply."""
 
 import asyncio
 from collections import defaultdict
@@ -23,8 +23,8 @@ from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 
-# A short timeout is meant for the page, not for a cold start of the browser.
-_LAUNCH_PATIENCE = 45.0
+# Separate from the command's timeout, which may be too short for a cold start of the browser.
+_LAUNCH_TIMEOUT_S = 45.0
 
 
 class Engine:
@@ -32,17 +32,17 @@ class Engine:
         self.secrets = Secrets()
         self.browsers: dict[str, PageManager] = {}
         self.histories: dict[str, CommandHistory] = {}
-        self._hooks = [kind() for kind in HOOKS]
-        self._connecting: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._hooks = [hook_type() for hook_type in HOOKS]
+        self._connect_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def run(self, request: object, client: Client, parent: CommandContext | None = None) -> Json:
-        """Exactly one reply, whatever goes wrong. Cancelling abandons the command where it is."""
+        """Run a request and return one reply, whatever goes wrong. Cancelling abandons the command midway."""
         context = None
         try:
-            command, typed, envelope = decode_request(request)
+            command, decoded, envelope = decode_request(request)
             assert isinstance(request, dict)
             settings = envelope.apply_to(parent.settings if parent else client.settings)
-            context = CommandContext(self, client, parent, request, command, typed, envelope, settings)
+            context = CommandContext(self, client, parent, request, command, decoded, envelope, settings)
             for hook in self._hooks:
                 await hook.before_command(context)
             reply = await self._execute(context)
@@ -52,41 +52,41 @@ class Engine:
             for pages, name in context.leased_pages if context else ():
                 pages.release_page(name, client.linger)
         if context:
-            _warn(reply, await _failures((hook.amend_reply for hook in self._hooks), context, reply))
+            _add_warnings(reply, await _run_hooks((hook.amend_reply for hook in self._hooks), context, reply))
         if isinstance(request, dict) and request.get("id") is not None:
             reply["id"] = request["id"]
-        final = self._redacted(reply, context)
+        final = self._redact(reply, context)
         if context and (
-            failed := await _failures((hook.after_command for hook in self._hooks), context, final)
+            errors := await _run_hooks((hook.after_command for hook in self._hooks), context, final)
         ):
-            _warn(reply, failed)
-            final = self._redacted(reply, context)
+            _add_warnings(reply, errors)
+            final = self._redact(reply, context)
         return final
 
     def validate(self, request: object) -> Command:
         return decode_request(request)[0]
 
     async def ensure_browser(self, context: CommandContext) -> PageManager:
-        """The command's browser, found or launched."""
+        """Connect to the command's browser, launching it if need be, and set `context.pages`."""
         settings = context.settings
-        wanted = _asked(context)
-        async with self._connecting[settings.browser]:
+        options = _requested_launch_options(context)
+        async with self._connect_locks[settings.browser]:
             pages = self.browsers.get(settings.browser)
-            moved = pages and settings.connect and pages.address != settings.connect
-            fresh = pages is None or pages.chrome.connection.closed or bool(moved)
+            address_changed = pages and settings.connect and pages.address != settings.connect
+            fresh = pages is None or pages.chrome.connection.closed or bool(address_changed)
             if pages is None or fresh:
                 pages = await self._connect(context)
-            pages.chrome.check_flags(wanted)
+            pages.chrome.check_flags(options)
             context.pages = pages
             for hook in self._hooks:
                 await hook.after_connect(context, fresh=fresh)
         return pages
 
     async def launch_options(self, context: CommandContext) -> LaunchOptions:
-        wanted = _asked(context)
+        options = _requested_launch_options(context)
         for hook in self._hooks:
-            wanted = await hook.before_connect(context, wanted)
-        return wanted
+            options = await hook.before_connect(context, options)
+        return options
 
     def check_path(self, context: CommandContext, path: Path) -> None:
         for hook in self._hooks:
@@ -97,7 +97,7 @@ class Engine:
             hook.check_page(context, page)
 
     async def close(self) -> None:
-        """Let go of the browsers, which go on running."""
+        """Save the command histories and disconnect from the browsers, which keep running."""
         for history in self.histories.values():
             with suppress(Failure, OSError):
                 history.save()
@@ -106,18 +106,18 @@ class Engine:
         self.browsers.clear()
 
     async def _connect(self, context: CommandContext) -> PageManager:
-        name, wanted = context.settings.browser, await self.launch_options(context)
+        name, options = context.settings.browser, await self.launch_options(context)
         try:
-            async with asyncio.timeout(_LAUNCH_PATIENCE):
-                chrome = await Chrome.open(Profile(name), wanted, revive=context.command.navigates)
+            async with asyncio.timeout(_LAUNCH_TIMEOUT_S):
+                chrome = await Chrome.open(Profile(name), options, revive=context.command.navigates)
         except TimeoutError:
             raise Failure(
                 "browser_unavailable",
-                f"Browser {name!r} did not answer within {_LAUNCH_PATIENCE:g} s.",
+                f"Browser {name!r} did not answer within {_LAUNCH_TIMEOUT_S:g} s.",
                 f"See {Profile(name).log}, or run close and try again.",
             ) from None
-        if old := self.browsers.get(name):
-            old.chrome.connection.close()
+        if previous := self.browsers.get(name):
+            previous.chrome.connection.close()
         pages = self.browsers[name] = PageManager(
             chrome, self.secrets, PAGE_FEATURES, context.settings.connect
         )
@@ -133,34 +133,38 @@ class Engine:
         async with asyncio.timeout(context.request.timeout_s(context.settings.timeout)):
             return success_reply(await command.handler(context.request, context))
 
-    def _redacted(self, reply: Json, context: CommandContext | None) -> Json:
-        """The last thing done to a reply, so that nothing added to it can carry a secret out."""
+    def _redact(self, reply: Json, context: CommandContext | None) -> Json:
+        """Redact secrets. This must come last, so that nothing added to the reply can leak one."""
         if not self.secrets:
             return reply
-        spared = ("id", *(context.command.unredacted if context else ()))
-        scrubbed = self.secrets.scrub_all({key: value for key, value in reply.items() if key not in spared})
+        exempt_keys = ("id", *(context.command.unredacted if context else ()))
+        scrubbed = self.secrets.scrub_all(
+            {key: value for key, value in reply.items() if key not in exempt_keys}
+        )
         return {key: scrubbed.get(key, value) for key, value in reply.items()}
 
 
-async def _failures(
-    steps: Iterable[Callable[[CommandContext, Json], Awaitable[None]]], context: CommandContext, reply: Json
+async def _run_hooks(
+    callbacks: Iterable[Callable[[CommandContext, Json], Awaitable[None]]],
+    context: CommandContext,
+    reply: Json,
 ) -> list[str]:
-    """Run every step, and return the errors. The command has already run, so its reply must still be sent."""
+    """Run every callback and collect the errors: the command has run, so its reply must still be sent."""
     errors = []
-    for step in steps:
+    for callback in callbacks:
         try:
-            await step(context, reply)
+            await callback(context, reply)
         except Exception as error:
             errors.append(as_failure(error).error)
     return errors
 
 
-def _warn(reply: Json, warnings: list[str]) -> None:
+def _add_warnings(reply: Json, warnings: list[str]) -> None:
     if warnings:
         reply.setdefault("warnings", []).extend(warnings)
 
 
-def _asked(context: CommandContext) -> LaunchOptions:
+def _requested_launch_options(context: CommandContext) -> LaunchOptions:
     settings = context.settings
     return LaunchOptions(
         connect=settings.connect,

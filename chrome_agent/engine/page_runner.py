@@ -1,4 +1,4 @@
-"""Running a handler while it owns a page, under one deadline."""
+"""Runs a command's handler while holding the page's lease, under one deadline."""
 
 import asyncio
 import time
@@ -18,11 +18,11 @@ from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.page.targets import find_frame
 from chrome_agent.types import Json
 
-# Lets a handler that watches the deadline itself say what it saw.
-_GRACE = 0.3
-_BETWEEN_STEPS = 30.0
-_REREADS = 20
-_TIMEOUTS = {
+# Extra time, so that a handler that watches the deadline itself can report a more specific timeout.
+_DEADLINE_GRACE_S = 0.3
+_LEASE_BETWEEN_STEPS_S = 30.0
+_MAX_READ_ATTEMPTS = 20
+_TIMEOUT_MESSAGES = {
     "responsive": (
         "it was still waiting for the page",
         "Run inspect to see the page, or give a longer timeout.",
@@ -37,26 +37,26 @@ _TIMEOUTS = {
 
 async def run_on_page(context: CommandContext, hooks: list[Hook]) -> Json:
     settings, client, command = context.settings, context.client, context.command
-    seconds = context.request.timeout_s(settings.timeout)
-    claim = PageClaim(client.frontend, client.linger, _BETWEEN_STEPS if context.parent else 0)
+    timeout_s = context.request.timeout_s(settings.timeout)
+    claim = PageClaim(client.frontend, client.linger, _LEASE_BETWEEN_STEPS_S if context.parent else 0)
     if context.parent:
-        _outwards(context)[-1].leased_pages.add((context.pages, settings.page))
+        _context_and_ancestors(context)[-1].leased_pages.add((context.pages, settings.page))
     async with context.pages.use_page(
-        settings.page, settings, claim, timeout=seconds, reopen=command.navigates
+        settings.page, settings, claim, timeout=timeout_s, reopen=command.navigates
     ) as page:
         page_context = PageCommandContext(
-            page, page.frames.main, settings, time.monotonic() + seconds, command.name, context.envelope.id
+            page, page.frames.main, settings, time.monotonic() + timeout_s, command.name, context.envelope.id
         )
         context.page_context = page_context
         try:
-            async with asyncio.timeout(seconds + _GRACE):
-                reply = success_reply(await _handle(context, hooks))
+            async with asyncio.timeout(timeout_s + _DEADLINE_GRACE_S):
+                reply = success_reply(await _prepare_and_run(context, hooks))
         except asyncio.CancelledError:
             # A navigation or script that nobody waits for any more would hold up the next command.
             await page.recover_from_hang()
             raise
         except Exception as error:
-            reply = await _failed(context, error, seconds)
+            reply = await _failure_reply(context, error, timeout_s)
         finally:
             page.release_objects()
         if page_context.late:
@@ -70,7 +70,7 @@ async def run_on_page(context: CommandContext, hooks: list[Hook]) -> Json:
         return reply
 
 
-async def _handle(context: CommandContext, hooks: list[Hook]) -> Any:
+async def _prepare_and_run(context: CommandContext, hooks: list[Hook]) -> Any:
     page_context, command = context.page_context, context.command
     page = page_context.page
     await page.wait_for_setup()
@@ -83,24 +83,24 @@ async def _handle(context: CommandContext, hooks: list[Hook]) -> Any:
         if not (command.acts and late.defer_review(page_context)):
             await late.review(page_context)
     try:
-        result = await _attempt(context)
+        result = await _run_with_retries(context)
     except Failure:
         if page_context.late_review_deferred:
             await late.review(page_context)
         raise
-    # A wait is often for just this.
-    if (page_context.late_review_deferred or not command.acts) and page_context.time_left > _GRACE:
+    # Check again for an earlier action's late effects, which are often what a `wait` was waiting for.
+    if (page_context.late_review_deferred or not command.acts) and page_context.time_left > _DEADLINE_GRACE_S:
         await late.review(page_context)
     return result
 
 
-async def _attempt(context: CommandContext) -> Any:
-    """A read that a navigation cuts short is made again."""
+async def _run_with_retries(context: CommandContext) -> Any:
+    """Run the handler, and retry a repeatable command that a navigation interrupts."""
     page_context, command = context.page_context, context.command
-    attempts = _REREADS if command.repeatable else 1
+    attempts = _MAX_READ_ATTEMPTS if command.repeatable else 1
     while True:
         try:
-            page_context.frame = await _frame(context)
+            page_context.frame = await _resolve_frame(context)
             return await command.handler(context.request, context)
         except DocumentGone:
             attempts -= 1
@@ -109,14 +109,16 @@ async def _attempt(context: CommandContext) -> Any:
             await page_context.page.wait_for_event(0.02)
 
 
-async def _frame(context: CommandContext) -> Frame:
+async def _resolve_frame(context: CommandContext) -> Frame:
     page, command = context.page, context.command
-    wanted = next((c.envelope.frame for c in _outwards(context) if c.envelope.frame is not None), None)
+    requested = next(
+        (c.envelope.frame for c in _context_and_ancestors(context) if c.envelope.frame is not None), None
+    )
     if command.during_dialog or command.name == "frame":
         return page.frames.main
     bound = context.client.frames.get(page.name)
-    if context.envelope.frame is not None or (wanted is not None and bound is None):
-        return await find_frame(page, page.frames.main, wanted or "")
+    if context.envelope.frame is not None or (requested is not None and bound is None):
+        return await find_frame(page, page.frames.main, requested or "")
     if bound and (bound.detached or bound.tab is not page):
         del context.client.frames[page.name]
         raise Failure(
@@ -127,20 +129,20 @@ async def _frame(context: CommandContext) -> Frame:
     return bound or page.frames.main
 
 
-def _outwards(context: CommandContext | None) -> list[CommandContext]:
-    return [context, *_outwards(context.parent)] if context else []
+def _context_and_ancestors(context: CommandContext | None) -> list[CommandContext]:
+    return [context, *_context_and_ancestors(context.parent)] if context else []
 
 
-async def _failed(context: CommandContext, error: Exception, seconds: float) -> Json:
+async def _failure_reply(context: CommandContext, error: Exception, timeout_s: float) -> Json:
     page, failure = context.page, as_failure(error)
     if isinstance(error, TimeoutError):
-        heading_for = page.frames.main.next_loader and page.frames.main.pending_url
-        cause, hint = _TIMEOUTS[await page.recover_from_hang()]
-        if heading_for:
-            cause = f"{heading_for[:200]} did not answer, and loading it was stopped"
+        pending_url = page.frames.main.next_loader and page.frames.main.pending_url
+        cause, hint = _TIMEOUT_MESSAGES[await page.recover_from_hang()]
+        if pending_url:
+            cause = f"{pending_url[:200]} did not answer, and loading it was stopped"
         cause, hint = context.pages.stall_cause(page) or (cause, hint)
         failure = Failure(
-            "timeout", f"{context.command.name} did not finish in {seconds:g} s: {cause}.", hint
+            "timeout", f"{context.command.name} did not finish in {timeout_s:g} s: {cause}.", hint
         )
     elif not isinstance(error, Failure) or isinstance(error, DocumentGone):
         try:

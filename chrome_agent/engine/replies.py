@@ -1,4 +1,4 @@
-"""Whatever a handler returns or raises, as a reply."""
+"""Turns whatever a handler returns or raises into a reply."""
 
 import logging
 from typing import Any
@@ -30,7 +30,7 @@ def success_reply(result: Any) -> Json:
 
 
 def interrupted_error(code: Code, cause: str) -> Failure:
-    """For a command whose end nobody saw."""
+    """The failure for a command that was interrupted, so that its outcome is unknown."""
     hint = "Run inspect to see the state of the page before repeating anything."
     return Failure(code, f"{cause} Any input may have reached the page.", hint, **UNKNOWN_VERDICT)
 
@@ -43,19 +43,21 @@ def as_failure(error: Exception) -> Failure:
             "timeout", "The browser did not answer in time.", "Try again, or give a longer timeout."
         )
     if isinstance(error, OSError):
-        place = f": {error.filename}" if error.filename else ""
+        location = f": {error.filename}" if error.filename else ""
         return Failure(
-            "io", f"{error.strerror or error}{place}.", "Check the path, its permissions and the disk's room."
+            "io",
+            f"{error.strerror or error}{location}.",
+            "Check the path, its permissions and the disk's room.",
         )
     if isinstance(error, CdpError):
         return Failure("page_error", f"Chrome refused {error}", "Run inspect to see the state of the page.")
     log.debug("unexpected error", exc_info=error)
-    place = ""
+    location = ""
     trace = error.__traceback__
     while trace:
-        place, trace = f"{trace.tb_frame.f_globals['__name__']}:{trace.tb_lineno}", trace.tb_next
+        location, trace = f"{trace.tb_frame.f_globals['__name__']}:{trace.tb_lineno}", trace.tb_next
     return Failure(
         "internal",
-        f"{type(error).__name__} at {place}: {str(error)[:300]}",
+        f"{type(error).__name__} at {location}: {str(error)[:300]}",
         "This is a fault in chrome-agent; please report it. Run inspect to see the state of the page.",
     )

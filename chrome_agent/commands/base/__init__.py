@@ -1,1 +1,1 @@
-"""What commands are declared with, and the request keys and steps that several share."""
+"""How commands are declared, and the request keys and helpers that several of them share."""

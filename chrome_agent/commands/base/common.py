@@ -1,4 +1,4 @@
-"""Keys that many requests share, and the step that ends every action."""
+"""Request keys, base classes and reply helpers that many commands share."""
 
 from typing import Annotated
 
@@ -58,7 +58,7 @@ class ActionRequest(TargetRequest, frozen=True, kw_only=True):
 
 
 class TargetedActionRequest(ActionRequest, frozen=True, kw_only=True):
-    """An action that must."""
+    """An action that must name a target."""
 
     def check(self) -> None:
         targets.require(self)
@@ -93,7 +93,7 @@ async def add_error_locations(report: ActionReport, context: CommandContext) -> 
 async def snapshot_if_requested(
     request: ActionRequest | SnapshotOptionRequest, context: CommandContext
 ) -> str | None:
-    """None too for a page that cannot be read, which must not cost the caller the rest of the reply."""
+    """None if not requested, or if the page cannot be read: the rest of the reply must still be sent."""
     if not request.inspect:
         return None
     page = context.page

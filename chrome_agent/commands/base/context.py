@@ -1,4 +1,4 @@
-"""What a handler is given."""
+"""The context that a command's handler receives: its client, settings, browser and page."""
 
 import math
 import os
@@ -22,7 +22,7 @@ from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 
 T = TypeVar("T")
-# The `linger` of a client that outlasts a command.
+# The `Client.linger` of a long-lived client, such as a pipe.
 LEASE_LINGER_S = 60.0
 
 
@@ -34,18 +34,18 @@ class Client:
     settings: Settings = field(default_factory=Settings)
     cwd: Path = field(default_factory=Path.cwd)
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
-    # Seconds for which it keeps a page from other processes after a command.
+    # Seconds for which the client keeps a page's lease after a command, locking out other processes.
     linger: float = 0
-    # What `frame` has bound, by page name.
+    # The frame that the `frame` command selected, by page name.
     frames: dict[str, Frame] = field(default_factory=dict)
     _states: dict[type, Any] = field(default_factory=dict)
 
-    def state(self, kind: type[T]) -> T:
-        """This client's one instance of `kind`, for a feature that remembers something between commands."""
-        if kind not in self._states:
-            self._states[kind] = kind()
-        found: T = self._states[kind]
-        return found
+    def state(self, state_type: type[T]) -> T:
+        """This client's single instance of `state_type`, for a feature that keeps state between commands."""
+        if state_type not in self._states:
+            self._states[state_type] = state_type()
+        instance: T = self._states[state_type]
+        return instance
 
 
 class EngineApi(Protocol):
@@ -68,26 +68,26 @@ class EngineApi(Protocol):
     def check_path(self, context: "CommandContext", path: Path) -> None: ...
 
     def check_page(self, context: "CommandContext", page: Page) -> None:
-        """Refuse a page that may not be looked at, for a command that does so without owning it."""
+        """Raise if the page may not be read. For a command that reads a page without holding its lease."""
 
 
 @dataclass(eq=False)
 class CommandContext:
     engine: EngineApi
     client: Client
-    # The batch or macro that this is a step of.
+    # The batch or macro that this command is a step of.
     parent: "CommandContext | None"
-    # The request as it was sent, and decoded.
+    # The request as it was sent; `request` is its decoded form.
     raw: Json
     command: Command
     request: CommandRequest
     envelope: Envelope
     settings: Settings
     started_at: float = field(default_factory=time.monotonic)
-    # Set for a command that needs them.
+    # `pages` and `page_context` are set only for a command that needs a browser or a page.
     pages: PageManager = field(init=False)
     page_context: PageCommandContext = field(init=False)
-    # The pages that its steps have used.
+    # The pages that this command's steps have leased, to be released when it ends.
     leased_pages: set[tuple[PageManager, str]] = field(default_factory=set)
 
     @property
@@ -96,17 +96,17 @@ class CommandContext:
 
     @property
     def has_browser(self) -> bool:
-        """Whether the command got as far as `pages`."""
+        """Whether `pages` has been set."""
         return hasattr(self, "pages")
 
     @property
     def has_page(self) -> bool:
-        """Whether it got as far as `turn` and `page`."""
+        """Whether `page_context`, and so `page`, has been set."""
         return hasattr(self, "page_context")
 
     @property
     def history(self) -> CommandHistory:
-        """What this engine has run on the command's browser."""
+        """The commands that this engine has run on this command's browser."""
         name, histories = self.settings.browser, self.engine.histories
         if name not in histories:
             histories[name] = CommandHistory(name, self.engine.secrets)
@@ -118,7 +118,7 @@ class CommandContext:
         return await self.engine.run(request, self.client, self)
 
     async def fetch_secret(self, source: str) -> sources.FetchedSecret:
-        """The secret that a `value_from` names. From now on it is redacted."""
+        """Fetch the secret that a `value_from` names, and register it for redaction."""
         fetched = await sources.fetch(
             source, self.client.env, self.page_context.deadline if self.has_page else math.inf
         )
@@ -126,14 +126,14 @@ class CommandContext:
         return fetched
 
     def resolve_path(self, name: str) -> Path:
-        """A caller's path, made absolute. Every file that a request names goes through here."""
+        """Make a caller's path absolute and check it against the policy. Use this for every path in a request."""
         path = absolute_path(name, self.client.cwd)
         self.engine.check_path(self, path)
         return path
 
 
 def absolute_path(name: str, cwd: Path) -> Path:
-    """The path that a caller in `cwd` means. No policy is asked."""
+    """Resolve a caller's path against `cwd`, without checking the policy."""
     if "\0" in name or not name:
         raise Failure("bad_request", f"{name[:80]!r} is not a path.", "Give a file's name or path.")
     return Path(os.path.abspath(cwd / os.path.expanduser(name)))

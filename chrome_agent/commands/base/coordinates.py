@@ -15,5 +15,5 @@ CoordinateSpace = Annotated[
 
 
 async def to_viewport_point(context: CommandContext, xy: Point, space: str) -> Point:
-    """A caller's point as one of the viewport. For a point of the last screenshot, the page may be scrolled."""
+    """Convert a caller's point to viewport coordinates. A point of the last screenshot may scroll the page."""
     return await capture.locate_image_point(context.page, *xy) if space == "image" else xy

@@ -1,4 +1,4 @@
-"""How a command is declared. Every front, the schemas and the reference derive from this."""
+"""How a command is declared. Every frontend, the schemas and the reference derive from these declarations."""
 
 import importlib
 import pkgutil
@@ -18,27 +18,27 @@ class CommandRequest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     """A command's own keys. Its docstring is the command's help, and the first line its summary."""
 
     def check(self) -> None:
-        """Refuse what the types cannot, before a browser is touched."""
+        """Validate what the field types cannot express. Runs before a browser is touched."""
 
     def traits(self) -> dict[str, Any]:
-        """Those of Command's traits that differ for this request, as for `list` among other actions."""
+        """Overrides of `Command` fields for this request: a `list` action may need no page, for example."""
         return {}
 
     def timeout_s(self, timeout: float | None) -> float:
-        """The seconds that it may take, given the caller's `timeout`."""
+        """The seconds that the command may take, given the caller's `timeout`."""
         return timeout or 30
 
     def url_to_open(self) -> str | None:
-        """The URL that it asks to have loaded, for the policy to judge. That of a file to save may be relative."""
+        """The URL that the request would load, for the policy to check. A download's URL may be relative."""
         return None
 
     def leaves_page(self) -> bool:
-        """Whether it takes the page elsewhere without reading it or acting on it first."""
+        """Whether the request navigates away without first reading or acting on the current page."""
         return self.url_to_open() is not None
 
 
 class Shell(Protocol):
-    """The terminal that a CLI verb was typed in."""
+    """The terminal that a CLI command was typed in."""
 
     cwd: Path
 
@@ -47,19 +47,19 @@ class Shell(Protocol):
 
 
 class CliSpec(NamedTuple):
-    # Without the program's name.
+    # An example command line, without the program's name.
     example: str
     positional: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
-    # Flags that only the CLI has, and what turns the parsed arguments into the request's keys.
+    # Flags that only the CLI has, and the function that turns parsed arguments into request keys.
     flags: type[msgspec.Struct] | None = None
     adapt: Callable[[Json, Shell], Awaitable[Json]] | None = None
-    # A reply as text, given the parsed arguments too.
+    # Formats a reply as text. The second argument is the parsed command line.
     show: Callable[[Json, Json], str] | None = None
     exit_code: Callable[[Json], int] | None = None
 
 
-# Takes the request and its CommandContext.
+# A handler takes the request and its CommandContext.
 Handler = Callable[[Any, Any], Awaitable[Any]]
 H = TypeVar("H", bound=Handler)
 
@@ -69,46 +69,46 @@ class Command:
     name: str
     handler: Handler
     cli: CliSpec
-    # Where the help lists it.
+    # The section of the help that lists the command.
     group: str
-    # What the dispatcher has ready for the handler. One that needs nothing has no deadline either.
+    # What the dispatcher prepares for the handler. A command that needs nothing also gets no deadline.
     needs: Literal["page", "browser", "nothing"] = "page"
-    # It sends input to the page.
+    # The command sends input to the page.
     acts: bool = False
-    # That input only moves the view or declines something, so --read-only allows it.
+    # The command's input only scrolls or dismisses something, so --read-only allows it.
     allowed_when_read_only: bool = False
-    # It opens a URL, so it may start a browser that died or reopen a page that was closed.
+    # The command opens a URL, so it may restart a browser that died or reopen a page that was closed.
     navigates: bool = False
     runs_script: bool = False
-    # It hands the caller the DevTools Protocol, with which any rule could be undone.
+    # The command gives the caller raw DevTools Protocol access, which could undo any policy rule.
     exposes_cdp: bool = False
     writes_files: bool = False
-    # It may run while the page cannot answer: in a dialog, say.
+    # The command may run while the page is blocked, by a dialog for example.
     during_dialog: bool = False
-    # Keys of the reply that are given as they are, secrets and all.
+    # Reply keys that are exempt from secret redaction.
     unredacted: tuple[str, ...] = ()
-    # Running it twice does no harm, so it is run again if the page navigates under it.
+    # Running the command twice does no harm, so it is retried if the page navigates meanwhile.
     repeatable: bool = False
-    # It may change one of our settings or buffers.
+    # The command may change one of chrome-agent's own settings or buffers.
     changes_settings: bool = False
-    # It runs the caller's commands as its steps.
+    # The command runs other commands of the caller's as its steps.
     has_steps: bool = False
 
     @property
     def is_read_only(self) -> bool:
-        """It changes no page, file or browser."""
+        """Whether the command changes no page, file or browser."""
         return self.repeatable and not (
             self.acts or self.changes_settings or self.navigates or self.writes_files
         )
 
     @property
     def request(self) -> type[CommandRequest]:
-        kind: type[CommandRequest] = _hints(self.handler)["request"]
-        return kind
+        request_type: type[CommandRequest] = _cached_type_hints(self.handler)["request"]
+        return request_type
 
     @property
     def reply(self) -> Any:
-        return _hints(self.handler)["return"]
+        return _cached_type_hints(self.handler)["return"]
 
     @property
     def doc(self) -> str:
@@ -119,15 +119,18 @@ class Command:
         return self.doc.partition("\n")[0]
 
 
-_hints = cache(typing.get_type_hints)
-_declared: dict[str, Command] = {}
+_cached_type_hints = cache(typing.get_type_hints)
+_registry: dict[str, Command] = {}
 
 
 def command(name: str, cli: CliSpec, **traits: Any) -> Callable[[H], H]:
-    """Declare `async def handler(request: SomeRequest, context: Context) -> SomeReply`. `traits` are Command's."""
+    """Declare `async def handler(request: SomeRequest, context: CommandContext) -> SomeReply`.
+
+    `traits` are fields of `Command`.
+    """
 
     def declare(handler: H) -> H:
-        _declared[name] = Command(name=name, handler=handler, cli=cli, **traits)
+        _registry[name] = Command(name=name, handler=handler, cli=cli, **traits)
         return handler
 
     return declare
@@ -138,7 +141,7 @@ def commands() -> dict[str, Command]:
     """Every command declared in a module of `commands/`."""
     for module in pkgutil.iter_modules([str(Path(__file__).parents[1])]):
         importlib.import_module(f"chrome_agent.commands.{module.name}")
-    return dict(sorted(_declared.items()))
+    return dict(sorted(_registry.items()))
 
 
 @cache
@@ -147,5 +150,5 @@ def commands_and_aliases() -> dict[str, Command]:
     return commands() | {alias: each for each in commands().values() for alias in each.cli.aliases}
 
 
-def lookup_command(word: str) -> Command | None:
-    return commands_and_aliases().get(word.replace("-", "_"))
+def lookup_command(name: str) -> Command | None:
+    return commands_and_aliases().get(name.replace("-", "_"))

@@ -1,4 +1,4 @@
-"""Where screenshots, PDFs and downloads go."""
+"""Choosing the path of an output file, such as a screenshot, a PDF or a download."""
 
 import os
 import time
@@ -27,6 +27,6 @@ def output_path(
         return path
     if filename is None:
         filename = f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}{suffix}"
-    if not filename.strip(".") or any(mark in filename for mark in "/\\\0:") or len(filename.encode()) > 200:
+    if not filename.strip(".") or any(char in filename for char in "/\\\0:") or len(filename.encode()) > 200:
         raise Failure("bad_request", f"{filename[:80]!r} is not a plain file name.", "For a path, use out.")
     return home() / "tmp" / (filename if Path(filename).suffix else filename + suffix)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from chrome_agent.errors import Failure
 
-_LIMIT = 1.0
+_MATCH_TIMEOUT_S = 1.0
 
 
 def regex_matcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str], bool]:
@@ -21,11 +21,11 @@ def regex_matcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str],
 
     def matches(text: str) -> bool:
         try:
-            return compiled.search(text, timeout=_LIMIT) is not None
+            return compiled.search(text, timeout=_MATCH_TIMEOUT_S) is not None
         except TimeoutError as error:
             raise Failure(
                 "timeout",
-                f"The regular expression took more than {_LIMIT:g} s.",
+                f"The regular expression took more than {_MATCH_TIMEOUT_S:g} s.",
                 "Simplify it: nested repeats such as (a+)+ can take for ever.",
             ) from error
 
@@ -33,7 +33,7 @@ def regex_matcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str],
 
 
 def text_or_regex_matcher(pattern: str) -> Callable[[str], bool]:
-    """Finds `pattern` in any case, as plain text or, if it is one, as a regular expression."""
+    """Match `pattern` case-insensitively, as plain text or, if it is valid as one, as a regular expression."""
     plain = pattern.casefold()
     try:
         as_regex = None if pattern.replace(" ", "").isalnum() else regex_matcher(pattern, ignore_case=True)

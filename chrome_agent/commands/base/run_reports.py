@@ -23,33 +23,33 @@ if TYPE_CHECKING:
 Junit = Annotated[str, Meta(description="Write the run to this file as JUnit XML.")]
 HtmlReport = Annotated[str, Meta(description="Write the run to this file as one HTML page.")]
 
-_PICTURES = 10
-_PICTURE_PATIENCE = 10.0
+_MAX_SCREENSHOTS = 10
+_SCREENSHOT_TIMEOUT_S = 10.0
 
 
 class RunReply(ReplyModel, kw_only=True):
     ok: bool
-    # The step, counted from 0, that it went no further than.
+    # The zero-based index of the step at which the run stopped.
     stopped_at: int | None = None
-    # Of the first step that failed.
+    # `code`, `error` and `hint` come from the first step that failed.
     code: Code | None = None
     error: str | None = None
     hint: str | None = None
-    # Each file's path, once it is there.
+    # The path of each report file that was written.
     junit: str | None = None
     report: str | None = None
     warnings: list[str] = []
 
 
 class RunReportWriter:
-    """Made before the first step, so that a path that cannot be written stops the run from starting."""
+    """Writes a run's report files. Create it before the first step, so that an unwritable path fails early."""
 
     def __init__(self, context: CommandContext, junit: str | None, report: str | None) -> None:
         self._context = context
-        self._started, self._began = time.time(), time.monotonic()
-        self._pictures = 0
+        self._started, self._started_monotonic = time.time(), time.monotonic()
+        self._screenshot_count = 0
         self._junit, self._report = (
-            None if name is None else self._checked(name) for name in (junit, report)
+            None if name is None else self._writable_path(name) for name in (junit, report)
         )
         if self._junit and self._junit == self._report:
             raise Failure("bad_request", "junit and report are the same file.", "Give each its own.")
@@ -57,53 +57,65 @@ class RunReportWriter:
     def __bool__(self) -> bool:
         return bool(self._junit or self._report)
 
-    async def picture(self, name: str) -> str | None:
-        """The named page with its secret fields masked, if it can be had and is wanted."""
+    async def screenshot(self, page_name: str) -> str | None:
+        """A base64 JPEG of the page with secrets masked, or None if it is not needed or cannot be taken."""
         context = outermost = self._context
         while outermost.parent:
             outermost = outermost.parent
         pages = context.engine.browsers.get(context.settings.browser)
         if not (
-            self._report and pages and (pages, name) in outermost.leased_pages and self._pictures < _PICTURES
+            self._report
+            and pages
+            and (pages, page_name) in outermost.leased_pages
+            and self._screenshot_count < _MAX_SCREENSHOTS
         ):
             return None
-        self._pictures += 1
+        self._screenshot_count += 1
         with suppress(Failure, CdpError, TimeoutError, KeyError):
-            page = pages.open[name]
+            page = pages.open[page_name]
             page.raise_if_blocked()
             context.engine.check_page(context, page)
-            async with asyncio.timeout(_PICTURE_PATIENCE), mask_secrets(page):
+            async with asyncio.timeout(_SCREENSHOT_TIMEOUT_S), mask_secrets(page):
                 return str(
                     (await page.session.send("Page.captureScreenshot", format="jpeg", quality=80))["data"]
                 )
         return None
 
     async def write(
-        self, reply: RunReply, kind: Literal["batch", "macro"], name: str, rows: "list[StepResult]", page: str
+        self,
+        reply: RunReply,
+        kind: Literal["batch", "macro"],
+        name: str,
+        steps: "list[StepResult]",
+        page_name: str,
     ) -> None:
-        """The steps have run, so a file that cannot be written is only a warning in `reply`."""
+        """Write the report files. The steps have already run, so a write error only adds a warning to `reply`."""
         from chrome_agent.macros.junit import render_junit
         from chrome_agent.macros.report import render_html
         from chrome_agent.macros.run_result import RunResult
         from chrome_agent.macros.secret_params import scrub_reply
 
         started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._started))
-        outcome = RunResult(
-            kind=kind, name=name, started=started, seconds=time.monotonic() - self._began, steps=rows
+        run_result = RunResult(
+            kind=kind,
+            name=name,
+            started=started,
+            seconds=time.monotonic() - self._started_monotonic,
+            steps=steps,
         )
-        tried = [row for row in rows if row.state != "skipped"]
-        if tried and not tried[-1].screenshot:
-            outcome.final_screenshot = await self.picture(page)
+        attempted = [step for step in steps if step.state != "skipped"]
+        if attempted and not attempted[-1].screenshot:
+            run_result.final_screenshot = await self.screenshot(page_name)
         secrets = self._context.engine.secrets
-        for row in rows:
+        for step in steps:
             # A later step may have shown that something in an earlier reply is secret.
-            row.reply = scrub_reply(row.reply, secrets)
-            row.problem, row.hint, row.note = map(secrets.scrub, (row.problem, row.hint, row.note))
-            row.comparison = row.comparison and tuple(secrets.scrub_all(row.comparison))
-        reply.junit = _written(self._junit, render_junit(outcome), reply) if self._junit else None
-        reply.report = _written(self._report, render_html(outcome), reply) if self._report else None
+            step.reply = scrub_reply(step.reply, secrets)
+            step.problem, step.hint, step.note = map(secrets.scrub, (step.problem, step.hint, step.note))
+            step.comparison = step.comparison and tuple(secrets.scrub_all(step.comparison))
+        reply.junit = _write_or_warn(self._junit, render_junit(run_result), reply) if self._junit else None
+        reply.report = _write_or_warn(self._report, render_html(run_result), reply) if self._report else None
 
-    def _checked(self, name: str) -> Path:
+    def _writable_path(self, name: str) -> Path:
         path = self._context.resolve_path(name)
         if path.exists() and not path.is_file():
             raise Failure("bad_request", f"{path} is not a file. Nothing was run.", "Give a file's path.")
@@ -112,7 +124,7 @@ class RunReportWriter:
         return path
 
 
-def _written(path: Path, data: bytes, reply: RunReply) -> str | None:
+def _write_or_warn(path: Path, data: bytes, reply: RunReply) -> str | None:
     try:
         write_private(path, data)
     except Failure as failure:

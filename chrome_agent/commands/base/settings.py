@@ -87,8 +87,8 @@ class Envelope(msgspec.Struct, frozen=True, kw_only=True):
     )
 
     def apply_to(self, settings: Settings) -> Settings:
-        given = {name: value for name in _OVERRIDES if (value := getattr(self, name)) is not None}
-        return msgspec.structs.replace(settings, **given) if given else settings
+        overrides = {name: value for name in _OVERRIDES if (value := getattr(self, name)) is not None}
+        return msgspec.structs.replace(settings, **overrides) if overrides else settings
 
 
 _OVERRIDES = tuple(name for name in Envelope.__struct_fields__ if name in Settings.__struct_fields__)

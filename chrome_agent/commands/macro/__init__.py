@@ -1,4 +1,4 @@
-"""macro. The modules beside this one are imported only when it runs."""
+"""The `macro` command. Its implementation modules are imported only when it runs."""
 
 from typing import Annotated
 
@@ -17,7 +17,7 @@ class _MacroFlags(ReplyModel):
     param: Annotated[tuple[str, ...], Meta(description="record: NAME=TEXT, once for each parameter.")] = ()
 
 
-async def _adapt(values: Json, _: Shell) -> Json:
+async def _adapt_cli_args(values: Json, _: Shell) -> Json:
     for flag, key in (("var", "vars"), ("param", "params")):
         if flag in values and isinstance(values.get(key, {}), dict):
             values[key] = values.get(key, {}) | parse_assignments(values.pop(flag), f"--{flag}")
@@ -33,7 +33,12 @@ def _show(reply: Json, arguments: Json) -> str:
 @command(
     "macro",
     CliSpec(
-        "macro run order --var email=ada@example.com", ("action", "name"), (), _MacroFlags, _adapt, _show
+        "macro run order --var email=ada@example.com",
+        ("action", "name"),
+        (),
+        _MacroFlags,
+        _adapt_cli_args,
+        _show,
     ),
     group="Automate",
     needs="nothing",
@@ -54,16 +59,16 @@ async def macro(request: MacroRequest, context: CommandContext) -> MacroReply:
     if request.action == "remove":
         library.remove(path)
         return MacroReply(ok=True, macro=path.stem, path=str(path), message=f"Removed {path}")
-    found = library.load(path)
+    loaded = library.load(path)
     if request.action == "run":
-        return await run.run_macro(request, context, path, found)
-    counts = library.summarize(path)
-    reply = MacroReply(ok=True, macro=found, path=str(path), runs=counts.runs, held=counts.held)
+        return await run.run_macro(request, context, path, loaded)
+    summary = library.summarize(path)
+    reply = MacroReply(ok=True, macro=loaded, path=str(path), runs=summary.runs, held=summary.held)
     if request.action == "check":
         if request.vars is None:
-            preflight.check_macro(found, context)
+            preflight.check_macro(loaded, context)
         else:
-            await preflight.prepare_macro(found, request.given(), context)
-        reply.macro, reply.steps, reply.params = found.name, len(found.steps), list(found.params)
-        reply.unguarded_steps = found.unguarded_steps
+            await preflight.prepare_macro(loaded, request.vars_as_text(), context)
+        reply.macro, reply.steps, reply.params = loaded.name, len(loaded.steps), list(loaded.params)
+        reply.unguarded_steps = loaded.unguarded_steps
     return reply

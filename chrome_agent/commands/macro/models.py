@@ -14,7 +14,7 @@ from chrome_agent.macros.recording import OmittedCommand
 from chrome_agent.types import Json
 
 Action = Literal["record", "run", "list", "show", "check", "remove", "history"]
-_KEYS: dict[str, tuple[str, ...]] = {
+_KEYS_BY_ACTION: dict[str, tuple[str, ...]] = {
     "record": ("name", "start", "from_recording", "params", "keep"),
     "run": ("name", "vars", "junit", "report"),
     "check": ("name", "vars"),
@@ -61,21 +61,23 @@ class MacroRequest(CommandRequest, frozen=True, kw_only=True):
     report: HtmlReport | None = None
 
     def check(self) -> None:
-        taken = _KEYS[self.action]
+        allowed = _KEYS_BY_ACTION[self.action]
         for field in msgspec.structs.fields(self)[1:]:
-            if getattr(self, field.name) is not None and field.name not in taken:
-                users = " and ".join(action for action, keys in _KEYS.items() if field.name in keys)
+            if getattr(self, field.name) is not None and field.name not in allowed:
+                actions = " and ".join(
+                    action for action, keys in _KEYS_BY_ACTION.items() if field.name in keys
+                )
                 raise Failure(
                     "bad_request",
                     f"macro {self.action} takes no `{field.encode_name}`.",
-                    f"It is for macro {users}.",
+                    f"It is for macro {actions}.",
                 )
-        if "name" in taken and not self.name:
+        if "name" in allowed and not self.name:
             raise Failure(
                 "bad_request", f"macro {self.action} needs `name`.", "macro list shows the stored ones."
             )
 
-    def given(self) -> dict[str, str]:
+    def vars_as_text(self) -> dict[str, str]:
         return {
             key: value if isinstance(value, str) else msgspec.json.encode(value).decode()
             for key, value in (self.vars or {}).items()
@@ -83,11 +85,11 @@ class MacroRequest(CommandRequest, frozen=True, kw_only=True):
 
 
 class MacroReply(RunReply):
-    # Its name; for show, the macro itself.
+    # The macro's name; for show, the macro itself.
     macro: str | Macro | None = None
     message: str | None = None
     path: str | None = None
-    # For run, the steps that held; otherwise how many there are.
+    # For run, the steps that passed; otherwise the number of steps.
     steps: list[Json] | int | None = None
     unguarded_steps: int | None = None
     params: list[str] | None = None
@@ -95,19 +97,19 @@ class MacroReply(RunReply):
     held: int | None = None
     macros: list[library.MacroSummary] | None = None
     entries: list[Json] | None = None
-    # record
+    # Set by record.
     started_at: int | None = None
     replaced: bool = False
     dropped: list[OmittedCommand] | None = None
     refused: list[OmittedCommand] | None = None
-    # run
+    # Set by run.
     steps_run: int | None = None
-    # The replies of its reads, each with its `step`.
+    # The replies of the steps that only read, each with its `step` index.
     output: list[Json] = []
     stopped_by: Literal["guard", "error"] | None = None
     cmd: str | None = None
     guard: str | None = None
     expected: Any = msgspec.UNSET
     observed: Any = msgspec.UNSET
-    # What the step that stopped it answered.
+    # The reply of the step that stopped the run.
     reply: Json | None = None

@@ -1,4 +1,4 @@
-"""macro's replies as text."""
+"""Formatting of the `macro` command's replies for the terminal."""
 
 import msgspec
 
@@ -16,7 +16,7 @@ def format_macro_reply(action: str, reply: Json) -> str:
         lines = [f"{each['index']} {each['do']}: {each['outcome']}" for each in reply["entries"]]
         return "\n".join(lines) or "No command has been run."
     if action == "show":
-        return _listing(msgspec.convert(reply["macro"], Macro), reply)
+        return _format_macro(msgspec.convert(reply["macro"], Macro), reply)
     if action == "remove":
         return str(reply["message"])
     count = reply["steps_run"] if action == "run" else reply["steps"]
@@ -33,8 +33,8 @@ def format_macro_reply(action: str, reply: Json) -> str:
         ]
         lines += [f"output: {as_json(each)}" for each in reply.get("output", ())]
         return "\n".join(lines + [f"{key}: {reply[key]}" for key in ("junit", "report") if key in reply])
-    done = "Checked" if action == "check" else "Replaced" if reply.get("replaced") else "Recorded"
-    lines = [f"{done} {reply['macro']}: {steps}, in {reply['path']}"]
+    past_tense = "Checked" if action == "check" else "Replaced" if reply.get("replaced") else "Recorded"
+    lines = [f"{past_tense} {reply['macro']}: {steps}, in {reply['path']}"]
     lines += [f"params: {', '.join(reply['params'])}"] * bool(reply["params"])
     if dropped := reply.get("dropped"):
         lines.append("dropped: " + ", ".join(f"{each['index']} {each['cmd']}" for each in dropped))
@@ -45,7 +45,7 @@ def format_macro_reply(action: str, reply: Json) -> str:
     return "\n".join(lines)
 
 
-def _listing(macro: Macro, reply: Json) -> str:
+def _format_macro(macro: Macro, reply: Json) -> str:
     site = f" for {macro.site}" if macro.site else ""
     lines = [
         f"{macro.name}{site}: held {reply.get('held', 0)} of {reply.get('runs', 0)} runs, in {reply['path']}"
@@ -54,13 +54,15 @@ def _listing(macro: Macro, reply: Json) -> str:
     for name, param in macro.params.items():
         default = f" = {as_json(param.default)}" if isinstance(param.default, str) else ""
         lines.append(f"param {name}{' secret' * param.secret}{default}")
-    for at, step in enumerate(macro.steps):
-        lines.append(f"{at} {describe_request(step.do)}")
+    for index, step in enumerate(macro.steps):
+        lines.append(f"{index} {describe_request(step.do)}")
         lines += [f"    or {describe_request(each)}" for each in step.fallbacks]
         if step.expect.names():
             guards = msgspec.to_builtins(step.expect).items()
-            said = [f"{key}={value if isinstance(value, str) else as_json(value)}" for key, value in guards]
-            lines.append(f"    expect {' '.join(said)}")
+            expectations = [
+                f"{key}={value if isinstance(value, str) else as_json(value)}" for key, value in guards
+            ]
+            lines.append(f"    expect {' '.join(expectations)}")
         elif not step.guarded:
             lines.append(f"    unguarded{f': {step.unguarded}' if step.unguarded else ''}")
     return "\n".join(lines)

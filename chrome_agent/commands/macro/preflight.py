@@ -1,4 +1,4 @@
-"""Everything about a macro that can be refused before its first step."""
+"""Validation of a macro and its parameters before its first step runs."""
 
 from typing import NamedTuple
 
@@ -13,18 +13,18 @@ from chrome_agent.types import Json
 
 class PreparedMacro(NamedTuple):
     steps: list[Step]
-    # Their requests, as a report may show them.
-    shown: list[Json]
+    # Each step's request with secrets redacted, for reports.
+    redacted_requests: list[Json]
 
 
 def check_macro(macro: Macro, context: CommandContext) -> None:
-    """The file alone, with no values for its parameters."""
+    """Validate the macro without values for its parameters."""
     binding.validated_params(macro)
-    for at, step in enumerate(macro.steps):
-        with binding.errors_in_step(macro, at):
-            for request in _requests(step):
+    for index, step in enumerate(macro.steps):
+        with binding.errors_in_step(macro, index):
+            for request in _step_requests(step):
                 try:
-                    _validate(request, context)
+                    _validate_request(request, context)
                 except Failure as failure:
                     # Without its value, a parameter may not look like a key name or a URL.
                     if not any(
@@ -34,56 +34,58 @@ def check_macro(macro: Macro, context: CommandContext) -> None:
                         raise
 
 
-async def prepare_macro(macro: Macro, given: dict[str, str], context: CommandContext) -> PreparedMacro:
+async def prepare_macro(macro: Macro, variables: dict[str, str], context: CommandContext) -> PreparedMacro:
     params = binding.validated_params(macro)
-    secret = {name for name, param in params.items() if param.secret}
+    secret_names = {name for name, param in params.items() if param.secret}
     context.engine.secrets.add(
-        given[name]
-        for name in secret & given.keys()
-        if not given[name].startswith(placeholders.SOURCE_PREFIXES)
+        variables[name]
+        for name in secret_names & variables.keys()
+        if not variables[name].startswith(placeholders.SOURCE_PREFIXES)
     )
-    values = binding.resolve_values(macro.name, params, given)
-    prepared, after_writing = PreparedMacro([], []), False
-    for at, step in enumerate(macro.steps):
-        with binding.errors_in_step(macro, at):
-            ready = binding.bind_step(step, values, secret)
-            for request in _requests(ready):
-                _validate(request, context)
-            await _check_variables(ready.do, context)
-            if ready.do["cmd"] == "upload" and not after_writing:
-                _check_files(ready.do["files"], context)
-            after_writing |= commands()[ready.do["cmd"]].writes_files
-            prepared.steps.append(ready)
-            prepared.shown.append(placeholders.substitute(step.do, values | dict.fromkeys(secret, REDACTED)))
+    values = binding.resolve_values(macro.name, params, variables)
+    prepared, may_have_written_files = PreparedMacro([], []), False
+    for index, step in enumerate(macro.steps):
+        with binding.errors_in_step(macro, index):
+            bound_step = binding.bind_step(step, values, secret_names)
+            for request in _step_requests(bound_step):
+                _validate_request(request, context)
+            await _check_env_secrets(bound_step.do, context)
+            if bound_step.do["cmd"] == "upload" and not may_have_written_files:
+                _check_files_exist(bound_step.do["files"], context)
+            may_have_written_files |= commands()[bound_step.do["cmd"]].writes_files
+            prepared.steps.append(bound_step)
+            prepared.redacted_requests.append(
+                placeholders.substitute(step.do, values | dict.fromkeys(secret_names, REDACTED))
+            )
     return prepared
 
 
-def _requests(step: Step) -> list[Json]:
+def _step_requests(step: Step) -> list[Json]:
     return [
         *binding.candidate_requests(step),
         *(request for _, _, request in guards.page_assertions(step.expect)),
     ]
 
 
-def _validate(request: Json, context: CommandContext) -> None:
-    """Also puts the command's own name in place of an alias."""
-    if known := lookup_command(str(request.get("cmd"))):
-        if known.has_steps:
+def _validate_request(request: Json, context: CommandContext) -> None:
+    """Validate a step's request, and replace an alias in it with the command's name."""
+    if command := lookup_command(str(request.get("cmd"))):
+        if command.has_steps:
             raise Failure(
-                "bad_request", f"A step cannot be a {known.name}.", "Run several macros from a batch."
+                "bad_request", f"A step cannot be a {command.name}.", "Run several macros from a batch."
             )
-        request["cmd"] = known.name
+        request["cmd"] = command.name
     context.engine.validate(request)
 
 
-async def _check_variables(request: Json, context: CommandContext) -> None:
-    """A vault is not asked until its step, since codes expire."""
+async def _check_env_secrets(request: Json, context: CommandContext) -> None:
+    """Fail early on a missing env: secret. A vault is only read at its step, since one-time codes expire."""
     for field in (request, *placeholders.form_fields(request)):
         if str(field.get("value_from")).startswith("env:"):
             await context.fetch_secret(field["value_from"])
 
 
-def _check_files(names: str | list[str], context: CommandContext) -> None:
+def _check_files_exist(names: str | list[str], context: CommandContext) -> None:
     for path in map(context.resolve_path, [names] if isinstance(names, str) else names):
         if not path.exists():
             raise Failure("not_found", f"There is no file {path}.", "Check its path.")

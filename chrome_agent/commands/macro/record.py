@@ -1,4 +1,4 @@
-"""macro record and macro history."""
+"""`macro record` and `macro history`: building a macro from past commands, and listing those commands."""
 
 from pathlib import Path
 
@@ -21,21 +21,21 @@ def list_history(request: MacroRequest, context: CommandContext) -> MacroReply:
             "do": describe_request(scrub_request(replayable_request(entry), context.engine.secrets)),
             "outcome": entry.response.get("code") or entry.response.get("verdict") or "ok",
         }
-        for index, entry in _entries(request, context)[0].items()
+        for index, entry in _recorded_commands(request, context)[0].items()
     ]
     return MacroReply(ok=True, entries=entries)
 
 
 async def record_macro(request: MacroRequest, context: CommandContext, path: Path) -> MacroReply:
-    keep = [_keepable(word) for each in request.keep or () for word in each.split(",")]
-    entries, names = _entries(request, context)
+    keep = [_keepable_command_name(word) for each in request.keep or () for word in each.split(",")]
+    entries, names = _recorded_commands(request, context)
     if request.from_recording is not None and not entries:
         raise Failure(
             "not_found",
             f"The recording {context.resolve_path(request.from_recording)} is empty.",
             "Do the task under pipe --record FILE.",
         )
-    distiller = MacroBuilder(
+    builder = MacroBuilder(
         identify=lambda word: (found.name, found.acts) if (found := lookup_command(word)) else None,
         secrets=context.engine.secrets,
         literals=request.params or {},
@@ -43,23 +43,23 @@ async def record_macro(request: MacroRequest, context: CommandContext, path: Pat
         keep=keep,
     )
     page = None if request.from_recording else context.settings.page
-    made = distiller.build(path.stem, entries, request.start, page)
-    preflight.check_macro(made, context)
+    macro = builder.build(path.stem, entries, request.start, page)
+    preflight.check_macro(macro, context)
     return MacroReply(
         ok=True,
-        macro=made.name,
+        macro=macro.name,
         path=str(path),
-        replaced=await library.save(path, made),
-        steps=len(made.steps),
-        unguarded_steps=made.unguarded_steps,
-        params=list(made.params),
-        started_at=distiller.started_at,
-        dropped=distiller.dropped,
-        refused=distiller.refused,
+        replaced=await library.save(path, macro),
+        steps=len(macro.steps),
+        unguarded_steps=macro.unguarded_steps,
+        params=list(macro.params),
+        started_at=builder.started_at,
+        dropped=builder.dropped,
+        refused=builder.refused,
     )
 
 
-def _entries(
+def _recorded_commands(
     request: MacroRequest, context: CommandContext
 ) -> tuple[dict[int, recording.RecordedCommand], SecretParamNames]:
     if request.from_recording is None:
@@ -69,10 +69,10 @@ def _entries(
     return dict(enumerate(recording.redact_entries(entries, names, context.engine.secrets))), names
 
 
-def _keepable(word: str) -> str:
-    known = lookup_command(word)
-    if known and not known.has_steps:
-        return known.name
-    close = None if known else nearest(word, commands())
-    hint = f"Did you mean {close}?" if close else "Name a command such as text or eval."
+def _keepable_command_name(word: str) -> str:
+    command = lookup_command(word)
+    if command and not command.has_steps:
+        return command.name
+    suggestion = None if command else nearest(word, commands())
+    hint = f"Did you mean {suggestion}?" if suggestion else "Name a command such as text or eval."
     raise Failure("bad_request", f"{word[:80]!r} cannot be kept as a step.", hint)

@@ -1,4 +1,4 @@
-"""macro run."""
+"""`macro run`: running a macro's steps, counting the run and writing its reports."""
 
 import dataclasses
 from pathlib import Path
@@ -14,30 +14,30 @@ from chrome_agent.macros.format import Macro
 from chrome_agent.macros.runner import MacroRunner
 
 # Failures that say nothing about whether a macro still fits its site.
-_NOT_COUNTED = ("browser_unavailable", "busy", "denied")
+_UNCOUNTED_CODES = ("browser_unavailable", "busy", "denied")
 
 
 async def run_macro(request: MacroRequest, context: CommandContext, path: Path, macro: Macro) -> MacroReply:
-    steps, shown = await preflight.prepare_macro(macro, request.given(), context)
+    steps, redacted_requests = await preflight.prepare_macro(macro, request.vars_as_text(), context)
     reports = RunReportWriter(context, request.junit, request.report)
-    # A frame that the caller has bound is not the macro's, and the other way round.
+    # The macro gets its own frame selection, so that it neither uses nor changes the caller's.
     client, settings = dataclasses.replace(context.client, frames={}), context.settings
-    done = MacroRunner(
+    runner = MacroRunner(
         lambda step: context.engine.run(step, client, context), settings.page, settings.timeout
     )
-    await done.run(steps)
+    await runner.run(steps)
 
     reply = MacroReply(
-        **messages.run_reply(macro, done, is_read_command=lambda name: not commands()[name].acts)
+        **messages.run_reply(macro, runner, is_read_command=lambda name: not commands()[name].acts)
     )
-    if reply.code not in _NOT_COUNTED:
+    if reply.code not in _UNCOUNTED_CODES:
         try:
             await library.count_run(path, macro, reply.stopped_at)
         except (Failure, OSError) as error:
             reply.warnings.append(f"The run was not counted. {error}")
     if reports:
-        rows = messages.step_results(done, steps, shown, context.engine.secrets)
-        if (at := reply.stopped_at) is not None:
-            rows[at].screenshot = await reports.picture(done.executed[at].page)
-        await reports.write(reply, "macro", macro.name, rows, done.executed[-1].page)
+        step_results = messages.step_results(runner, steps, redacted_requests, context.engine.secrets)
+        if (index := reply.stopped_at) is not None:
+            step_results[index].screenshot = await reports.screenshot(runner.executed[index].page)
+        await reports.write(reply, "macro", macro.name, step_results, runner.executed[-1].page)
     return reply

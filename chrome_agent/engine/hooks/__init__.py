@@ -1,4 +1,4 @@
-"""What happens around every command."""
+"""The hooks that run around every command."""
 
 from chrome_agent.engine.hooks.activity import ActivityLogHook
 from chrome_agent.engine.hooks.base import Hook
@@ -12,8 +12,7 @@ from chrome_agent.engine.hooks.stealth import StealthHook
 from chrome_agent.engine.hooks.user_browser import UserBrowserHook
 from chrome_agent.engine.hooks.visits import VisitsHook
 
-# Each method of Hook is called on these in this order. The policy is first, so that no other hook acts on a
-# command that it refuses.
+# Hooks are called in this order. The policy is first, so that no other hook acts on a command that it refuses.
 HOOKS: tuple[type[Hook], ...] = (
     PolicyHook,
     ActivityLogHook,

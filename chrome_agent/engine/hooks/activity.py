@@ -1,4 +1,4 @@
-"""Writing each command to the activity log. Only what is named here is written."""
+"""Writes each command to the activity log. Only the fields that are picked here are logged."""
 
 import time
 from collections.abc import Callable
@@ -11,89 +11,94 @@ from chrome_agent.store import activity
 from chrome_agent.types import Json
 from chrome_agent.urls import full_url
 
-# Looking at the state of things is not activity.
-_UNLOGGED = ("logs", "status", "doctor")
-# Keys that choose among a few words of ours, or name something of the user's.
-_CHOICES = ("action", "what", "method")
-_TARGETS = ("name", "selector", "uid")
-_LONGEST = 200
-_SETTING_LASTS = 1.0
+# Commands that only report on chrome-agent's own state.
+_UNLOGGED_COMMANDS = ("logs", "status", "doctor")
+# Request keys that are safe to log: a choice among fixed words, or the name of a target.
+_CHOICE_KEYS = ("action", "what", "method")
+_TARGET_KEYS = ("name", "selector", "uid")
+_MAX_FIELD_CHARS = 200
+_RETENTION_CACHE_S = 1.0
 
 
 class ActivityLogHook(Hook):
     def __init__(self) -> None:
         self._log = activity.ActivityLog()
         self._days = activity.RETENTION_DAYS
-        self._setting_read = float("-inf")
+        self._retention_read_at = float("-inf")
         self._failing = False
 
     async def after_command(self, context: CommandContext, reply: Json) -> None:
-        if context.command.name in _UNLOGGED or not self._retention(context):
+        if context.command.name in _UNLOGGED_COMMANDS or not self._retention_days(context):
             return
         try:
-            self._log.append(_entry(context, reply), self._days)
+            self._log.append(_build_entry(context, reply), self._days)
             self._failing = False
         except OSError as error:
-            said, self._failing = self._failing, True
-            if not said:
+            already_reported, self._failing = self._failing, True
+            if not already_reported:
                 raise Failure(
                     "io", f"The activity log could not be written: {error}.", "Run doctor."
                 ) from error
 
-    def _retention(self, context: CommandContext) -> float:
-        if context.client.frontend == "cli" or context.started_at - self._setting_read > _SETTING_LASTS:
-            self._setting_read = context.started_at
+    def _retention_days(self, context: CommandContext) -> float:
+        if (
+            context.client.frontend == "cli"
+            or context.started_at - self._retention_read_at > _RETENTION_CACHE_S
+        ):
+            self._retention_read_at = context.started_at
             try:
                 self._days = activity.retention_days()
             except Failure:
-                # The file may have said to keep no log.
+                # The unreadable config file may have turned logging off, so log nothing.
                 self._days = 0
         return self._days
 
 
-def _entry(context: CommandContext, reply: Json) -> activity.ActivityEntry:
+def _build_entry(context: CommandContext, reply: Json) -> activity.ActivityEntry:
     settings, secrets = context.settings, context.engine.secrets
 
     def clean(text: str | None) -> str | None:
-        return secrets.scrub(text)[:_LONGEST] if text else None
+        return secrets.scrub(text)[:_MAX_FIELD_CHARS] if text else None
 
     return activity.ActivityEntry(
         version=activity.VERSION,
         ts=round(time.time(), 3),
         front=context.client.frontend,
-        browser=settings.browser[:_LONGEST],
+        browser=settings.browser[:_MAX_FIELD_CHARS],
         cmd=context.command.name,
         ok=reply["ok"],
         ms=round((time.monotonic() - context.started_at) * 1000),
-        page=settings.page[:_LONGEST] if context.command.needs == "page" else None,
+        page=settings.page[:_MAX_FIELD_CHARS] if context.command.needs == "page" else None,
         task=clean(settings.task),
         step_of=context.parent.command.name if context.parent else None,
-        target=clean(_target(context, reply)),
-        url=_url(context, reply, secrets.scrub),
-        code=_word(reply, "code"),
-        verdict=_word(reply, "verdict"),
-        verdict_reason=_word(reply, "verdict_reason"),
-        next=_word(reply, "next") if "verdict" in reply else None,
+        target=clean(_describe_target(context, reply)),
+        url=_loggable_url(context, reply, secrets.scrub),
+        code=_string_value(reply, "code"),
+        verdict=_string_value(reply, "verdict"),
+        verdict_reason=_string_value(reply, "verdict_reason"),
+        next=_string_value(reply, "next") if "verdict" in reply else None,
     )
 
 
-def _word(reply: Json, key: str) -> str | None:
+def _string_value(reply: Json, key: str) -> str | None:
     return value if isinstance(value := reply.get(key), str) else None
 
 
-def _target(context: CommandContext, reply: Json) -> str:
+def _describe_target(context: CommandContext, reply: Json) -> str:
     request = context.request
     if context.command.name == "press":
-        return _key(getattr(request, "key", ""))
-    if "verdict" in reply and _word(reply, "role") and _word(reply, "name"):
+        return _loggable_key(getattr(request, "key", ""))
+    if "verdict" in reply and _string_value(reply, "role") and _string_value(reply, "name"):
         return f'{reply["role"]} "{reply["name"]}"'
-    named = next((value for key in _TARGETS if isinstance(value := getattr(request, key, None), str)), "")
-    chosen = [value for key in _CHOICES if isinstance(value := getattr(request, key, None), str)]
-    return " ".join([*chosen, named]).strip()
+    target = next(
+        (value for key in _TARGET_KEYS if isinstance(value := getattr(request, key, None), str)), ""
+    )
+    choices = [value for key in _CHOICE_KEYS if isinstance(value := getattr(request, key, None), str)]
+    return " ".join([*choices, target]).strip()
 
 
-def _key(chord: str) -> str:
-    """Keys that print are left out, since a run of them may spell a password."""
+def _loggable_key(chord: str) -> str:
+    """Printable keys are left out, since a run of them may spell a password."""
     try:
         key = keys.chord(chord).key
     except Failure:
@@ -101,11 +106,11 @@ def _key(chord: str) -> str:
     return "" if len(key.key) == 1 else chord
 
 
-def _url(context: CommandContext, reply: Json, scrub: Callable[[str], str]) -> str | None:
-    url = _word(reply, "url")
-    if url is None and isinstance(asked := getattr(context.request, "url", None), str):
+def _loggable_url(context: CommandContext, reply: Json, scrub: Callable[[str], str]) -> str | None:
+    url = _string_value(reply, "url")
+    if url is None and isinstance(requested := getattr(context.request, "url", None), str):
         try:
-            url = full_url(scrub(asked))
+            url = full_url(scrub(requested))
         except Failure:
             return None
-    return activity.bare_url(url)[:_LONGEST] if url else None
+    return activity.bare_url(url)[:_MAX_FIELD_CHARS] if url else None

@@ -1,4 +1,4 @@
-"""Holding back the commands of a paused browser, and telling its keeper that it is in use."""
+"""Refuses commands while a browser is paused, applies its lifetime flags, and marks it used for the idle watchdog."""
 
 import os
 from contextlib import suppress
@@ -13,8 +13,8 @@ from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
-# A person who has paused the agents may still take the browser into a window and hand it back.
-_WHILE_PAUSED = ("show", "hide")
+# A person who paused the browser may still open it in a window and hide it again.
+_ALLOWED_WHILE_PAUSED = ("show", "hide")
 
 
 class LifetimeHook(Hook):
@@ -26,8 +26,8 @@ class LifetimeHook(Hook):
             return
         name = context.settings.browser
         profile = self._profiles.get(name) or self._profiles.setdefault(name, Profile(name))
-        handing_over = context.parent and context.parent.command.name in _WHILE_PAUSED
-        if os.access(profile.pause_marker, os.F_OK) and not handing_over:
+        is_show_or_hide_step = context.parent and context.parent.command.name in _ALLOWED_WHILE_PAUSED
+        if os.access(profile.pause_marker, os.F_OK) and not is_show_or_hide_step:
             raise Failure(
                 "busy",
                 f"Browser {name!r} is paused, so {context.command.name} was not run.",
@@ -35,30 +35,32 @@ class LifetimeHook(Hook):
                 paused=True,
             )
 
-    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
-        wanted = _with_life(wanted, context)
-        if wanted.connect and (wanted.clone_from or wanted.ephemeral):
+    async def before_connect(self, context: CommandContext, options: LaunchOptions) -> LaunchOptions:
+        options = _with_lifetime_flags(options, context)
+        if options.connect and (options.clone_from or options.ephemeral):
             raise Failure(
                 "bad_request",
                 "--clone-from and --ephemeral are for a browser that chrome-agent launches.",
                 "Leave them out, or leave out --connect.",
             )
-        return wanted
+        return options
 
     async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         settings, profile = context.settings, context.pages.chrome.profile
         with suppress(OSError, Failure):
             profile.mark_used()
         if settings.ephemeral or settings.clone_from or settings.idle_minutes is not None:
-            applied = context.client.state(_CheckedBrowsers)
-            if fresh or profile.name not in applied:
-                life = seeding.resolve_lifetime(profile, _with_life(LaunchOptions(), context), new=False)
-                if life != profile.lifetime():
-                    profile.save_lifetime(life)
-                applied.add(profile.name)
+            checked = context.client.state(_CheckedBrowsers)
+            if fresh or profile.name not in checked:
+                lifetime = seeding.resolve_lifetime(
+                    profile, _with_lifetime_flags(LaunchOptions(), context), new=False
+                )
+                if lifetime != profile.lifetime():
+                    profile.save_lifetime(lifetime)
+                checked.add(profile.name)
 
     async def after_command(self, context: CommandContext, reply: Json) -> None:
-        # A page's lease tells of the end of its own commands.
+        # Page commands need no mark here, since the page's lease records when they end.
         if context.command.needs == "browser" and context.has_browser:
             with suppress(OSError, Failure):
                 context.pages.chrome.profile.mark_used()
@@ -68,10 +70,10 @@ class _CheckedBrowsers(set[str]):
     """The browsers that a client's flags have been checked against."""
 
 
-def _with_life(wanted: LaunchOptions, context: CommandContext) -> LaunchOptions:
+def _with_lifetime_flags(options: LaunchOptions, context: CommandContext) -> LaunchOptions:
     settings = context.settings
     return replace(
-        wanted,
+        options,
         clone_from=settings.clone_from,
         ephemeral=settings.ephemeral,
         idle_minutes=settings.idle_minutes,

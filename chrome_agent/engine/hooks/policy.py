@@ -1,4 +1,4 @@
-"""The policy, enforced for every frontend."""
+"""Enforces the policy for every frontend."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -20,110 +20,112 @@ from chrome_agent.policy import chrome_rules, origins, policy_file, policy_sourc
 from chrome_agent.policy.rules import NONE, Policy, Refusal
 from chrome_agent.types import Json
 
-# The way out, and the way to find out why, must work whatever state the policy's files are in.
-_ALWAYS = ("close", "doctor")
-# Interception rules run in the order of their names.
-_FIRST = "!policy"
-_IN_LIVE_MODE = (
+# `close` lifts a policy and `doctor` diagnoses one, so both must work even if the policy files are damaged.
+_EXEMPT_COMMANDS = ("close", "doctor")
+# Interception rules run in the order of their names, and "!" sorts first.
+_INTERCEPTION_RULE_NAME = "!policy"
+_LIVE_MODE_WARNING = (
     "In live mode, origin rules stop only the requests of driven tabs, while an engine is attached."
 )
-_AFTER_LAUNCH = (
+_ALREADY_RUNNING_WARNING = (
     "This browser was already running, so the new origin rules miss a shared worker's sockets, WebTransport "
     "and what a page has loaded ahead of time. Launching a browser with the rules stops those too."
 )
-_MOST_WARNINGS = 5
+_MAX_WARNINGS = 5
 
 
 class PolicyHook(Hook):
     def __init__(self) -> None:
         self._policies: WeakKeyDictionary[CommandContext, Policy] = WeakKeyDictionary()
-        self._too_late: WeakSet[CommandContext] = WeakSet()
+        self._rules_added_after_launch: WeakSet[CommandContext] = WeakSet()
 
     async def before_command(self, context: CommandContext) -> None:
-        if context.command.name in _ALWAYS:
+        if context.command.name in _EXEMPT_COMMANDS:
             return
         policy = self._policy(context)
         profile = Profile(context.settings.browser) if policy else None
         if profile and policy != (stored := policy_file.load(profile)) and (record := profile.load()):
-            # Rules hold from when they are given, even by a command that they refuse.
+            # New rules are stored at once, even if they refuse the command that brought them.
             await policy_file.tighten(profile, policy)
             if not (record.retired or _same_origins(policy, stored)):
-                self._too_late.add(context)
+                self._rules_added_after_launch.add(context)
             with suppress(Failure):
-                await _guard(profile, record, policy)
-        self._judge(context, policy)
+                await _ensure_origin_enforcer(profile, record, policy)
+        self._check_command(context, policy)
 
-    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
+    async def before_connect(self, context: CommandContext, options: LaunchOptions) -> LaunchOptions:
         policy = self._policy(context)
         if not policy.limits_origins:
-            return wanted
+            return options
         last = Profile(context.settings.browser).load()
-        proxy = wanted.proxy_server or (last and last.proxy_server)
-        proxies = chrome_rules.configured_proxies(proxy or None, wanted.env)
+        proxy = options.proxy_server or (last and last.proxy_server)
+        proxies = chrome_rules.configured_proxies(proxy or None, options.env)
         return msgspec.structs.replace(
-            wanted, own_args=(*wanted.own_args, *chrome_rules.launch_flags(policy, proxies))
+            options, own_args=(*options.own_args, *chrome_rules.launch_flags(policy, proxies))
         )
 
     async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         chrome, policy = context.pages.chrome, self._policy(context)
         if not chrome.record.launched:
-            policy &= _under_other_names(chrome.record.endpoint)
+            policy &= _policy_of_endpoint(chrome.record.endpoint)
         if policy:
             if not (chrome.record.launched or _same_origins(policy, policy_file.load(chrome.profile))):
-                self._too_late.add(context)
+                self._rules_added_after_launch.add(context)
             self._policies[context] = policy = await policy_file.tighten(chrome.profile, policy)
-            await _guard(chrome.profile, chrome.record, policy)
-            self._judge(context, policy)
+            await _ensure_origin_enforcer(chrome.profile, chrome.record, policy)
+            self._check_command(context, policy)
 
     async def before_page_handler(self, context: CommandContext) -> None:
-        policy, page = self._for_client(context), context.page
+        policy, page = self._client_policy(context), context.page
         if not policy:
             return
         urls = (context.request.url_to_open() or "", page.frames.main.url)
         if policy.limits_origins and context.pages.chrome.record.live:
-            await page.interception.set(_FIRST, _stopping(policy, "*"))
+            await page.interception.set(_INTERCEPTION_RULE_NAME, _blocking_rule(policy, "*"))
             page.session.send(
                 "Network.emulateNetworkConditionsByRule", **chrome_rules.network_conditions(policy)
             )
         elif any(origins.split_scheme(url)[0] == "file" for url in urls):
-            # Only a file can load another.
-            await page.interception.set(_FIRST, _stopping(policy, "file:*"))
-        if not context.request.leaves_page() and (refusal := _showing(page, policy)):
+            # Only a file: page can load other file: URLs, so other pages need no interception.
+            await page.interception.set(_INTERCEPTION_RULE_NAME, _blocking_rule(policy, "file:*"))
+        if not context.request.leaves_page() and (refusal := _refusal_for_loaded_frames(page, policy)):
             raise refusal.failure("The page shows it, or holds it in a frame. Run goto to leave it.")
 
     def check_path(self, context: CommandContext, path: Path) -> None:
-        if refusal := self._for_client(context).refuses_path(path):
+        if refusal := self._client_policy(context).refuses_path(path):
             raise refusal.failure()
 
     def check_page(self, context: CommandContext, page: Page) -> None:
-        # Rules may have come since the command began.
-        if refusal := _showing(page, self._for_client(context) & policy_file.load(page.chrome.profile)):
+        # Reload the stored policy, since rules may have been added after the command began.
+        if refusal := _refusal_for_loaded_frames(
+            page, self._client_policy(context) & policy_file.load(page.chrome.profile)
+        ):
             raise refusal.failure()
 
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if closed_named_browser(context, reply):
             policy_file.delete(Profile(context.settings.browser))
-        elif context.has_page and "rule" not in reply and (policy := self._for_client(context)):
-            _account(context, policy, reply)
-        if context in self._too_late:
+        elif context.has_page and "rule" not in reply and (policy := self._client_policy(context)):
+            _apply_policy_to_reply(context, policy, reply)
+        if context in self._rules_added_after_launch:
             live = context.has_browser and context.pages.chrome.record.live
-            reply.setdefault("warnings", []).append(_IN_LIVE_MODE if live else _AFTER_LAUNCH)
+            reply.setdefault("warnings", []).append(_LIVE_MODE_WARNING if live else _ALREADY_RUNNING_WARNING)
 
     def _policy(self, context: CommandContext) -> Policy:
         if context not in self._policies:
             self._policies[context] = policy_sources.effective_policy(context.settings, context.client.cwd)
         return self._policies[context]
 
-    def _for_client(self, context: CommandContext) -> Policy:
+    def _client_policy(self, context: CommandContext) -> Policy:
         policy = self._policy(context)
-        confined = context.client.state(policy_sources.ClientLimits).policy
-        if confined and not (
+        client_limits = context.client.state(policy_sources.ClientLimits).policy
+        if client_limits and not (
             context.settings.files_root or policy_sources.from_config().files_root is not None
         ):
-            return policy & confined
+            return policy & client_limits
         return policy
 
-    def _judge(self, context: CommandContext, policy: Policy) -> None:
+    def _check_command(self, context: CommandContext, policy: Policy) -> None:
         command = context.command
         if command.exposes_cdp and policy:
             raise Refusal(policy.first_rule, "cdp, as every rule does").failure()
@@ -138,8 +140,12 @@ class PolicyHook(Hook):
             raise Refusal("read-only", f"{command.name}, which would change the page").failure()
         if policy.script_rule and command.runs_script:
             raise Refusal(policy.script_rule, f"this {command.name}, which can run your script").failure()
-        mine = self._for_client(context)
-        if mine and (url := context.request.url_to_open()) and (refusal := mine.refuses_page(url)):
+        client_policy = self._client_policy(context)
+        if (
+            client_policy
+            and (url := context.request.url_to_open())
+            and (refusal := client_policy.refuses_page(url))
+        ):
             raise refusal.failure()
 
 
@@ -147,16 +153,16 @@ def _same_origins(one: Policy, other: Policy) -> bool:
     return (one.allow_origin, one.deny_origin) == (other.allow_origin, other.deny_origin)
 
 
-async def _guard(profile: Profile, record: BrowserRecord, policy: Policy) -> None:
-    # The extension relays tabs, not the browser, so in live mode a warden has nothing to hold on to.
+async def _ensure_origin_enforcer(profile: Profile, record: BrowserRecord, policy: Policy) -> None:
+    # The origin enforcer needs a browser-level connection, and in live mode the extension relays only tabs.
     if policy.limits_origins and not record.live:
         from chrome_agent.supervisor import enforcer_process
 
         await enforcer_process.ensure_enforcing(profile, record.endpoint)
 
 
-def _under_other_names(endpoint: str) -> Policy:
-    """Attaching under a new name does not shed a browser's rules."""
+def _policy_of_endpoint(endpoint: str) -> Policy:
+    """The combined policy of every name for this browser, so that attaching under a new name escapes no rule."""
     policy = NONE
     for profile in map(Profile, Profile.names()):
         record = profile.load() if policy_file.path(profile).exists() else None
@@ -165,32 +171,36 @@ def _under_other_names(endpoint: str) -> Policy:
     return policy
 
 
-def _stopping(policy: Policy, pattern: str) -> InterceptionRule:
-    async def judge(request: InterceptedRequest) -> None:
+def _blocking_rule(policy: Policy, pattern: str) -> InterceptionRule:
+    async def block_if_refused(request: InterceptedRequest) -> None:
         if policy.refuses_request(request.url):
             request.answer("Fetch.failRequest", errorReason="BlockedByClient")
 
-    return InterceptionRule([{"urlPattern": pattern}], judge)
+    return InterceptionRule([{"urlPattern": pattern}], block_if_refused)
 
 
-def _showing(page: Page, policy: Policy) -> Refusal | None:
-    """What was loaded before a rule was given, or came from a cache, is not stopped on its way in."""
+def _refusal_for_loaded_frames(page: Page, policy: Policy) -> Refusal | None:
+    """Check the frames' URLs, since content that was cached or loaded before a rule was given is not intercepted."""
     for frame in page.frames:
-        judge = policy.refuses_request if frame.parent else policy.refuses_page
-        if not frame.unreachable and (refusal := judge(frame.url)):
+        refusal_for = policy.refuses_request if frame.parent else policy.refuses_page
+        if not frame.unreachable and (refusal := refusal_for(frame.url)):
             return refusal
     return None
 
 
-def _account(context: CommandContext, policy: Policy, reply: Json) -> None:
-    """Say what the rules stopped while the command ran, and keep back what they refuse to show."""
+def _apply_policy_to_reply(context: CommandContext, policy: Policy, reply: Json) -> None:
+    """Warn of requests blocked during the command, and replace the reply with a refusal if the page is forbidden."""
     page = context.page
     main = page.frames.main
     unanswered = [each for each in page.network.since(context.started_at) if each.status is None]
-    led_to = [main.url] if main.unreachable and main.committed_at > context.started_at else []
+    failed_navigations = [main.url] if main.unreachable and main.committed_at > context.started_at else []
     if reply.get("code") == "navigation_failed":
-        led_to += [each.url for each in unanswered if each.id == each.loader and each.frame == main.id]
-    if refusal := next(filter(None, map(policy.refuses_request, led_to)), None) or _showing(page, policy):
+        failed_navigations += [
+            each.url for each in unanswered if each.id == each.loader and each.frame == main.id
+        ]
+    if refusal := next(
+        filter(None, map(policy.refuses_request, failed_navigations)), None
+    ) or _refusal_for_loaded_frames(page, policy):
         failure = refusal.failure("The page was led there. Run back or goto to leave it.")
         reply.clear()
         reply |= failure.reply()
@@ -199,5 +209,5 @@ def _account(context: CommandContext, policy: Policy, reply: Json) -> None:
             reply |= UNKNOWN_VERDICT
         return
     urls = [each.url for each in unanswered] + [popup.get("url", "") for popup in reply.get("opened", ())]
-    for each in list(dict.fromkeys(filter(None, map(policy.refuses_request, urls))))[:_MOST_WARNINGS]:
+    for each in list(dict.fromkeys(filter(None, map(policy.refuses_request, urls))))[:_MAX_WARNINGS]:
         reply.setdefault("warnings", []).append(f"A request was stopped: {each}.")

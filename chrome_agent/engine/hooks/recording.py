@@ -1,4 +1,4 @@
-"""Each command noted for `macro record`, and appended to the recording that it names."""
+"""Adds each command to the history for `macro record`, and to the recording file that the request names."""
 
 from pathlib import Path
 
@@ -15,49 +15,51 @@ from chrome_agent.types import Json
 
 class RecordingHook(Hook):
     async def before_command(self, context: CommandContext) -> None:
-        # A command that was to be recorded does not run unrecorded.
+        # Check that the recording can be written first, so that the command never runs unrecorded.
         if context.envelope.record is not None:
             recording.append(context.resolve_path(context.envelope.record), None)
 
     async def after_command(self, context: CommandContext, reply: Json) -> None:
         name = context.command.name
         # Steps are recorded one by one, each with its own secrets taken out.
-        if context.command.has_steps or not _is_the_callers(context, reply):
+        if context.command.has_steps or not _was_sent_by_caller(context, reply):
             return
         try:
-            kept = context.history
+            history = context.history
         except Failure:
-            # The browser's name is no name, which the reply says.
+            # The browser's name is invalid, which the reply already reports.
             return
         if closed_named_browser(context, reply):
-            kept.delete_saved()
+            history.delete_saved()
         request = {**context.raw, "cmd": name, **_dialog_answer(context, reply)}
-        request, hidden = parameterize_secrets(request, reply, context.engine.secrets, kept.secret_names)
-        entry = recording.RecordedCommand(
-            cmd=request, response=reply, page=context.settings.page, secrets=hidden
+        request, secret_names = parameterize_secrets(
+            request, reply, context.engine.secrets, history.secret_names
         )
-        tree = _tree(context)
-        kept.add(entry, tree)
-        if path := _destination(context):
-            recording.append(path, kept.redacted(kept.with_locators(entry, tree)))
+        entry = recording.RecordedCommand(
+            cmd=request, response=reply, page=context.settings.page, secrets=secret_names
+        )
+        snapshot = _snapshot_root(context)
+        history.add(entry, snapshot)
+        if path := _recording_path(context):
+            recording.append(path, history.redacted(history.with_locators(entry, snapshot)))
 
 
-def _is_the_callers(context: CommandContext, reply: Json) -> bool:
-    """Not what a command ran for its own purposes, nor a macro's looking for its target."""
+def _was_sent_by_caller(context: CommandContext, reply: Json) -> bool:
+    """False for a command that another ran internally, and for a macro's failed attempt to find its target."""
     parent = context.parent
     if parent is None:
         return True
-    looking = parent.command.name == "macro" and not reply["ok"] and "verdict" not in reply
-    if isinstance(context.raw, InternalRequest) or looking or not parent.command.has_steps:
+    is_target_lookup = parent.command.name == "macro" and not reply["ok"] and "verdict" not in reply
+    if isinstance(context.raw, InternalRequest) or is_target_lookup or not parent.command.has_steps:
         return False
-    return _is_the_callers(parent, {"ok": True})
+    return _was_sent_by_caller(parent, {"ok": True})
 
 
-def _destination(context: CommandContext | None) -> Path | None:
+def _recording_path(context: CommandContext | None) -> Path | None:
     if context is None:
         return None
     name = context.envelope.record
-    return _destination(context.parent) if name is None else context.resolve_path(name)
+    return _recording_path(context.parent) if name is None else context.resolve_path(name)
 
 
 def _dialog_answer(context: CommandContext, reply: Json) -> Json:
@@ -67,8 +69,8 @@ def _dialog_answer(context: CommandContext, reply: Json) -> Json:
     return {"dialog": context.settings.dialog, "dialog_text": context.settings.dialog_text}
 
 
-def _tree(context: CommandContext) -> SnapshotNode | None:
+def _snapshot_root(context: CommandContext) -> SnapshotNode | None:
     if not context.has_page:
         return None
-    top = context.page.frames.main.current_document
-    return context.page_context.snapshot_before or (top.snapshot.root if top else None)
+    document = context.page.frames.main.current_document
+    return context.page_context.snapshot_before or (document.snapshot.root if document else None)

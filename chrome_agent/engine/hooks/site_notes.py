@@ -1,4 +1,4 @@
-"""Site memory: the first goto to a host brings its notes and macros."""
+"""Adds a site's notes and macros to the reply of a caller's first goto to that site."""
 
 import time
 import zlib
@@ -15,13 +15,13 @@ from chrome_agent.store import files
 from chrome_agent.types import Json
 
 VERSION = 1
-_LIMIT = 4000
-# CLI verbs have no conversation to remember by, so after such a pause the caller counts as new.
-_FORGOTTEN = 1800.0
+_MAX_NOTE_CHARS = 4000
+# CLI calls share no client, so a caller counts as new after a pause this long.
+_SHOW_AGAIN_AFTER_S = 1800.0
 
 
 class ShownNotesFile(msgspec.Struct, kw_only=True):
-    """What CLI verbs have been told in one run of a browser, and when each was last relevant."""
+    """The notes shown to CLI callers in one run of a browser, and when each was last relevant."""
 
     version: int = VERSION
     endpoint: str
@@ -40,30 +40,32 @@ class SiteNotesHook(Hook):
         if context.parent and context.parent.command.name != "batch":
             return
         urls = [url for key in ("final", "requested") if (url := reply["landed"][key]).startswith("http")]
-        known: dict[str, tuple[str, Json]] = {}
+        available: dict[str, tuple[str, Json]] = {}
         for site in dict.fromkeys(site for url in urls for site in sites_of(url)):
             for note in notes_for(site):
                 text = context.engine.secrets.scrub(note.text or "")
                 note.text = (
-                    text if len(text) <= _LIMIT else f"{text[:_LIMIT]}… (run note {note.host} for the rest)"
+                    text
+                    if len(text) <= _MAX_NOTE_CHARS
+                    else f"{text[:_MAX_NOTE_CHARS]}… (run note {note.host} for the rest)"
                 )
-                known[f"{note.host} {zlib.crc32(text.encode())}"] = ("notes", msgspec.to_builtins(note))
-            known |= {f"macro {macro['name']}": ("macros", macro) for macro in for_site(site)}
-        for key in _news(context, list(known)) if known else ():
-            reply.setdefault(known[key][0], []).append(known[key][1])
+                available[f"{note.host} {zlib.crc32(text.encode())}"] = ("notes", msgspec.to_builtins(note))
+            available |= {f"macro {macro['name']}": ("macros", macro) for macro in for_site(site)}
+        for key in _take_unshown(context, list(available)) if available else ():
+            reply.setdefault(available[key][0], []).append(available[key][1])
 
 
-def _news(context: CommandContext, keys: list[str]) -> list[str]:
-    """Those that this caller has not been told, which from now on it has."""
+def _take_unshown(context: CommandContext, keys: list[str]) -> list[str]:
+    """Return the keys that this caller has not been shown, and mark them as shown."""
     if context.client.frontend != "cli":
-        heard = context.client.state(_ShownNotes).keys
-        news = [key for key in keys if key not in heard]
-        heard.update(news)
-        return news
+        shown = context.client.state(_ShownNotes).keys
+        unshown = [key for key in keys if key not in shown]
+        shown.update(unshown)
+        return unshown
     chrome, now = context.pages.chrome, time.time()
     path, endpoint = chrome.profile.folder / "told.json", chrome.record.endpoint
-    told = files.load_or_none(path, ShownNotesFile, VERSION)
-    before = told.when if told and told.endpoint == endpoint else {}
-    recent = {key: when for key, when in before.items() if now - when < _FORGOTTEN}
+    stored = files.load_or_none(path, ShownNotesFile, VERSION)
+    before = stored.when if stored and stored.endpoint == endpoint else {}
+    recent = {key: when for key, when in before.items() if now - when < _SHOW_AGAIN_AFTER_S}
     files.save(path, ShownNotesFile(endpoint=endpoint, when=recent | dict.fromkeys(keys, now)))
     return [key for key in keys if key not in recent]

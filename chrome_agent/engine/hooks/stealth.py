@@ -1,4 +1,4 @@
-"""Making a browser ready for --stealth, and keeping it on for a tab that has had it."""
+"""Prepares a browser for --stealth, and keeps stealth on for a tab that has used it."""
 
 import msgspec
 

@@ -1,4 +1,4 @@
-"""--connect auto and --copy-cookies, which both look for the user's own browser."""
+"""Implements --connect auto and --copy-cookies, which both look for the user's own browser."""
 
 import asyncio
 
@@ -17,14 +17,14 @@ VERSION = 1
 
 
 class CookieCopyMark(msgspec.Struct, kw_only=True):
-    """Once for a run of the browser: a second copy would undo its own logins and renewed sessions."""
+    """Marks a browser run as having its cookies. A second copy would overwrite newer logins and sessions."""
 
     version: int = VERSION
     endpoint: str
 
 
 class _PendingNotices(dict[str, list[str]]):
-    """For the client's next reply."""
+    """Notes and warnings to add to the client's next reply, by reply key."""
 
 
 class UserBrowserHook(Hook):
@@ -33,23 +33,23 @@ class UserBrowserHook(Hook):
 
     async def before_command(self, context: CommandContext) -> None:
         if context.settings.copy_cookies and context.settings.connect:
-            raise _not_ours()
+            raise _attached_browser_error()
 
-    async def before_connect(self, context: CommandContext, wanted: LaunchOptions) -> LaunchOptions:
-        if wanted.connect != "auto":
-            return wanted
+    async def before_connect(self, context: CommandContext, options: LaunchOptions) -> LaunchOptions:
+        if options.connect != "auto":
+            return options
         from chrome_agent.browser.discover import discover
 
         last = Profile(context.settings.browser).load()
-        found = await asyncio.to_thread(discover, context.client.env, last.endpoint if last else None)
-        return msgspec.structs.replace(wanted, connect=found)
+        endpoint = await asyncio.to_thread(discover, context.client.env, last.endpoint if last else None)
+        return msgspec.structs.replace(options, connect=endpoint)
 
     async def after_connect(self, context: CommandContext, *, fresh: bool) -> None:
         chrome = context.pages.chrome
         if not context.settings.copy_cookies or chrome.record.endpoint in self._copied_into:
             return
         if not chrome.record.launched:
-            raise _not_ours()
+            raise _attached_browser_error()
         from chrome_agent.browser import user_cookies
 
         folder, env = chrome.profile.folder, context.client.env
@@ -58,20 +58,20 @@ class UserBrowserHook(Hook):
             if files.load_or_none(folder / "copied.json", CookieCopyMark, VERSION) != mark:
                 copied = await user_cookies.copy_into(chrome.root, user_cookies.find_source(env), folder, env)
                 files.save(folder / "copied.json", mark)
-                news = context.client.state(_PendingNotices)
-                news["notes"] = [f"Cookies copied from {copied.profile}: {copied.copied}."]
+                notices = context.client.state(_PendingNotices)
+                notices["notes"] = [f"Cookies copied from {copied.profile}: {copied.copied}."]
                 if copied.missed:
-                    news["warnings"] = [f"Cookies that could not be decrypted or set: {copied.missed}."]
+                    notices["warnings"] = [f"Cookies that could not be decrypted or set: {copied.missed}."]
         self._copied_into.add(chrome.record.endpoint)
 
     async def amend_reply(self, context: CommandContext, reply: Json) -> None:
         if context.settings.copy_cookies:
-            news = context.client.state(_PendingNotices)
-            for key in list(news):
-                reply.setdefault(key, []).extend(news.pop(key))
+            notices = context.client.state(_PendingNotices)
+            for key in list(notices):
+                reply.setdefault(key, []).extend(notices.pop(key))
 
 
-def _not_ours() -> Failure:
+def _attached_browser_error() -> Failure:
     return Failure(
         "bad_request",
         "--copy-cookies is for a browser that chrome-agent launches; an attached one has its own cookies.",

@@ -1,4 +1,4 @@
-"""Notes where each command took its page, for `history`."""
+"""Records the URL that each command navigated to, for the `history` command."""
 
 import time
 
