@@ -30,11 +30,11 @@ async def warm_up(action: Action) -> None:
 
 
 async def arm(action: Action, gesture: Gesture) -> None:
-    async def arm_and_drain(document: Document, everything: bool) -> "results.DrainedChanges":
+    async def arm_and_drain(document: Document, full_read: bool) -> "results.DrainedChanges":
         primary = document is action.document
         armed = await document.probe.arm(
             document.mirror.reader,
-            everything=everything,
+            everything=full_read,
             primary=primary,
             hovering=gesture.hovering,
             expectation=gesture.pointer_expectation(action) if primary else None,

@@ -1,4 +1,4 @@
-"""What the gestures that set a control share."""
+"""Shared code for gestures that set a control: finding the field, focusing it and comparing its value."""
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -12,12 +12,12 @@ from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.verdict.evidence import ValueCheck
-from chrome_agent.verdict.values import ControlValue, judge
+from chrome_agent.verdict.values import ControlValue, classify_value
 
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
-_SHOWN = 2000
+_MAX_VALUE_LENGTH = 2000
 _COMMAND_FOR = {
     "text": "fill",
     "editor": "fill",
@@ -31,17 +31,20 @@ class Field(NamedTuple):
     element: Element
     # text, editor, native (date, range and the like), select, check or other
     kind: str
-    what: str
+    # A description for messages, such as "<input type=file>".
+    description: str
     secret: bool
     # The probe's answer to `checkFill`, if the field was asked for with a value.
-    checked: "results.FillCheck | None"
+    fill_check: "results.FillCheck | None"
 
-    def wrong_kind(self, command: str) -> Failure:
-        right = "upload" if "type=file" in self.what else _COMMAND_FOR.get(self.kind)
+    def wrong_kind_error(self, command: str) -> Failure:
+        right_command = "upload" if "type=file" in self.description else _COMMAND_FOR.get(self.kind)
         return Failure(
             "not_actionable",
-            f"{self.element.uid} is a {self.what}, which {command} cannot set.",
-            f"Use {right}." if right else "Run inspect and aim at the control itself, or use click.",
+            f"{self.element.uid} is a {self.description}, which {command} cannot set.",
+            f"Use {right_command}."
+            if right_command
+            else "Run inspect and aim at the control itself, or use click.",
         )
 
 
@@ -59,7 +62,7 @@ async def field_at(element: Element, value: str | None = None) -> Field:
 
 
 async def focus(action: Action, element: Element, caret: Literal["all", "end"], secret: bool) -> None:
-    """Focus is the first thing sent, and a refusal of it means that nothing else was."""
+    """Focus comes before any other input, so if the target refuses it, no input has been sent."""
     try:
         await element.probe.focus(caret=caret, secret=secret)
     except Failure as failure:
@@ -86,13 +89,14 @@ class SetValueGesture(Gesture):
         return ReadBack(control_gone=True) if actual is None else self.compare(actual)
 
     def compare(self, actual: ControlValue) -> ReadBack:
-        outcome = judge(self.requested, actual, self.before, editor=self.editor)
+        outcome = classify_value(self.requested, actual, self.before, editor=self.editor)
         return ReadBack(
-            (value(self.element, self.requested, actual, outcome == "kept", self.secret),), outcome
+            (build_value_check(self.element, self.requested, actual, outcome == "kept", self.secret),),
+            outcome,
         )
 
 
-def value(
+def build_value_check(
     element: Element, requested: ControlValue, actual: ControlValue, verbatim: bool, secret: bool
 ) -> ValueCheck:
     result = ValueCheck(verbatim=verbatim)
@@ -105,7 +109,8 @@ def value(
     else:
         scrub = element.document.tab.secrets.scrub
         result.requested, result.actual = (
-            cut(scrub(each), _SHOWN) if isinstance(each, str) else each for each in (requested, actual)
+            cut(scrub(each), _MAX_VALUE_LENGTH) if isinstance(each, str) else each
+            for each in (requested, actual)
         )
     result.uid, result.name = element.uid, element.document.control(element.node).name or None
     return result

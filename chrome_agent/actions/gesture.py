@@ -8,7 +8,7 @@ from chrome_agent.page.frame import Element
 
 class Gesture:
     # The start of the report's message, such as "Clicked".
-    verb = ""
+    message_prefix = ""
     element: Element | None = None
     # Moving the pointer onto the target is the action itself, so what that sets off is credited to it.
     hovering = False

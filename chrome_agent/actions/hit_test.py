@@ -14,10 +14,10 @@ from chrome_agent.verdict.evidence import Delivery, Interceptor
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
-# How long a target may go on moving, and an overlay fading.
-_STEADY_PATIENCE = 1.5
-_FADE_PATIENCE = 1.0
-_SPOTS_TRIED = 12
+# How long to wait for a target to stop moving, and for an overlay to fade out.
+_STABLE_TIMEOUT_S = 1.5
+_FADE_TIMEOUT_S = 1.0
+_MAX_POINTS_TRIED = 12
 
 
 class HitTestResult(NamedTuple):
@@ -25,42 +25,46 @@ class HitTestResult(NamedTuple):
     delivery: Delivery
     # In the tab's viewport.
     point: Point = (0, 0)
-    receiver: Interceptor | None = None
-    # The document in which it is covered.
+    interceptor: Interceptor | None = None
+    # The document in which the target is covered.
     intercepted_in: Document | None = None
 
 
-async def aim(element: Element, *, enabled: bool) -> HitTestResult:
+async def find_hit_point(element: Element, *, enabled: bool) -> HitTestResult:
     """Scroll to the element if need be, and wait until it is still. `enabled` refuses a disabled one."""
     document = element.document
     top = await document.frame.main_frame.document()
-    begun = time.monotonic()
-    last: Point | None = None
+    started = time.monotonic()
+    last_centre: Point | None = None
     scroll = False
     while True:
-        seen = await element.probe.aim(enabled=enabled, scroll=scroll)
-        if "boxless" in seen:
+        probed = await element.probe.aim(enabled=enabled, scroll=scroll)
+        if "boxless" in probed:
             return HitTestResult("js")
         transform = await to_tab(document.frame)
-        centre = transform(*seen["centre"])
-        result, fading = await _through_frames(document, seen["spot"], seen.get("receiver")), seen["fading"]
-        waited = time.monotonic() - begun
-        if document.frame.parent and last is None and not scroll and result.delivery != "target_hit":
-            # Only the frames around it can tell that it is out of view.
+        centre = transform(*probed["centre"])
+        result, fading = (
+            await _hit_test_through_frames(document, probed["spot"], probed.get("receiver")),
+            probed["fading"],
+        )
+        waited = time.monotonic() - started
+        if document.frame.parent and last_centre is None and not scroll and result.delivery != "target_hit":
+            # The element's own frame cannot tell that an outer frame has it out of view, so force a scroll.
             scroll = True
             continue
-        if document.frame.parent and result.delivery != "target_hit" and not seen.get("receiver"):
-            result = await _another_way_in(element) or result
+        if document.frame.parent and result.delivery != "target_hit" and not probed.get("receiver"):
+            result = await _try_other_points(element) or result
         # The browser routes input to a frame by where it was last drawn.
-        unsure = seen["unsure"] or document.frame.parent or last is not None
-        still = not unsure or (
-            last is not None and max(abs(centre[0] - last[0]), abs(centre[1] - last[1])) < 0.5
+        may_be_moving = probed["unsure"] or document.frame.parent or last_centre is not None
+        is_still = not may_be_moving or (
+            last_centre is not None
+            and max(abs(centre[0] - last_centre[0]), abs(centre[1] - last_centre[1])) < 0.5
         )
-        if still and not (fading and waited < _FADE_PATIENCE):
+        if is_still and not (fading and waited < _FADE_TIMEOUT_S):
             return result
-        if waited > _STEADY_PATIENCE:
+        if waited > _STABLE_TIMEOUT_S:
             return HitTestResult("not_settled")
-        last, scroll = centre, False
+        last_centre, scroll = centre, False
         await top.probe.wait_for_frames(2)
 
 
@@ -84,7 +88,7 @@ async def element_at(page: Page, point: Point) -> Element:
         frame = inner
 
 
-def receiver(document: Document, described: "results.CoveringElement") -> Interceptor:
+def build_interceptor(document: Document, described: "results.CoveringElement") -> Interceptor:
     return Interceptor(
         uid=document.uids.uid(described["node"]),
         tag=described["tag"],
@@ -99,31 +103,33 @@ def receiver(document: Document, described: "results.CoveringElement") -> Interc
     )
 
 
-async def _another_way_in(element: Element) -> HitTestResult | None:
-    """What covers or clips a frame may leave a part of the element clear."""
-    for spot in (await element.probe.hit_points())[1:_SPOTS_TRIED]:
-        if (result := await _through_frames(element.document, spot, None)).delivery == "target_hit":
+async def _try_other_points(element: Element) -> HitTestResult | None:
+    """An element in a frame that is partly covered or clipped may be reachable at another point."""
+    for spot in (await element.probe.hit_points())[1:_MAX_POINTS_TRIED]:
+        if (result := await _hit_test_through_frames(element.document, spot, None)).delivery == "target_hit":
             return result
     return None
 
 
-async def _through_frames(
-    document: Document, spot: "results.ViewportPoint | None", cover: "results.CoveringElement | None"
+async def _hit_test_through_frames(
+    document: Document, spot: "results.ViewportPoint | None", covering: "results.CoveringElement | None"
 ) -> HitTestResult:
     if not spot:
         return HitTestResult("off_target")
     frame = document.frame
     point = (await to_tab(frame))(spot["x"], spot["y"])
     result = HitTestResult("target_hit", point)
-    if cover:
-        result = HitTestResult("intercepted", point, receiver(document, cover), document)
+    if covering:
+        result = HitTestResult("intercepted", point, build_interceptor(document, covering), document)
     while frame.parent:
         outer = await frame.parent.document()
         owner = await outer.element_for_node(await frame.owner_node())
-        passed = owner and await owner.probe.hit_test_frame(*(await to_tab(frame.parent)).undo(*point))
-        if not passed or not passed["reached"]:
+        frame_hit = owner and await owner.probe.hit_test_frame(*(await to_tab(frame.parent)).undo(*point))
+        if not frame_hit or not frame_hit["reached"]:
             return HitTestResult("off_target")
-        if passed["receiver"]:
-            result = HitTestResult("intercepted", point, receiver(outer, passed["receiver"]), outer)
+        if frame_hit["receiver"]:
+            result = HitTestResult(
+                "intercepted", point, build_interceptor(outer, frame_hit["receiver"]), outer
+            )
         frame = frame.parent
     return result

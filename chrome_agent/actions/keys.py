@@ -10,7 +10,7 @@ from chrome_agent.errors import Failure, nearest
 class Key(NamedTuple):
     key: str
     code: str = ""
-    number: int = 0
+    key_code: int = 0
     text: str = ""
     shifted: bool = False
 
@@ -21,9 +21,9 @@ class Chord(NamedTuple):
 
 
 MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
-_PRIMARY = "Meta" if sys.platform == "darwin" else "Control"
+_PRIMARY_MODIFIER = "Meta" if sys.platform == "darwin" else "Control"
 _ALIASES = {
-    **dict.fromkeys(("controlormeta", "mod"), _PRIMARY),
+    **dict.fromkeys(("controlormeta", "mod"), _PRIMARY_MODIFIER),
     **dict.fromkeys(("cmd", "command", "super", "win"), "Meta"),
     "ctrl": "Control",
     "option": "Alt",
@@ -31,9 +31,9 @@ _ALIASES = {
     "return": "Enter",
     "del": "Delete",
     "space": " ",
-    **{way: f"Arrow{way.title()}" for way in ("up", "down", "left", "right")},
+    **{direction: f"Arrow{direction.title()}" for direction in ("up", "down", "left", "right")},
 }
-_NUMBERS = {
+_KEY_CODES = {
     "Backspace": 8,
     "Tab": 9,
     "Enter": 13,
@@ -57,8 +57,8 @@ _NUMBERS = {
     "ContextMenu": 93,
     **{f"F{n}": 111 + n for n in range(1, 25)},
 }
-# Each key that prints: without Shift, with Shift, its code and its number.
-_PRINTING = [
+# Each printable key: its character without Shift and with Shift, its `code`, and its virtual key code.
+_PRINTABLE = [
     *(
         (letter, letter.upper(), f"Key{letter.upper()}", ord(letter.upper()))
         for letter in string.ascii_lowercase
@@ -78,19 +78,19 @@ _PRINTING = [
     ),
     *(("[", "{", "BracketLeft", 219), ("\\", "|", "Backslash", 220), ("]", "}", "BracketRight", 221)),
 ]
-_SHIFTED = {plain: upper for plain, upper, _, _ in _PRINTING}
+_SHIFTED = {plain: upper for plain, upper, _, _ in _PRINTABLE}
 KEYS = {
     **{
         name: Key(name, f"{name}Left" if name in MODIFIERS else name, number, "\r" if name == "Enter" else "")
-        for name, number in _NUMBERS.items()
+        for name, number in _KEY_CODES.items()
     },
-    **{plain: Key(plain, code, number, plain) for plain, _, code, number in _PRINTING},
-    **{upper: Key(upper, code, number, upper, shifted=True) for _, upper, code, number in _PRINTING},
+    **{plain: Key(plain, code, number, plain) for plain, _, code, number in _PRINTABLE},
+    **{upper: Key(upper, code, number, upper, shifted=True) for _, upper, code, number in _PRINTABLE},
     " ": Key(" ", "Space", 32, " "),
 }
 _NAMES = {
-    **{code.lower(): plain for plain, _, code, _ in _PRINTING},
-    **{name.lower(): name for name in _NUMBERS},
+    **{code.lower(): plain for plain, _, code, _ in _PRINTABLE},
+    **{name.lower(): name for name in _KEY_CODES},
     **_ALIASES,
 }
 
@@ -100,39 +100,39 @@ def for_character(character: str) -> Key:
     return KEYS.get(name) or Key(character, text=character)
 
 
-def modifier(name: str) -> str:
-    known = _NAMES.get(name.strip().lower())
-    if known not in MODIFIERS:
+def parse_modifier(name: str) -> str:
+    canonical = _NAMES.get(name.strip().lower())
+    if canonical not in MODIFIERS:
         raise Failure(
             "bad_request",
             f"{name[:40]!r} is not a modifier.",
             "Use Alt, Control, Meta, Shift or ControlOrMeta.",
         )
-    return known
+    return canonical
 
 
-def mask(modifiers: tuple[str, ...]) -> int:
+def modifier_mask(modifiers: tuple[str, ...]) -> int:
     return sum(MODIFIERS[name] for name in set(modifiers))
 
 
-def chord(text: str) -> Chord:
-    """Read `Enter`, `a`, `Shift+Tab` or `Control++`."""
+def parse_chord(text: str) -> Chord:
+    """Parse `Enter`, `a`, `Shift+Tab` or `Control++`."""
     head, _, last = text[:-1].rpartition("+")
     last += text[-1:]
-    modifiers = tuple(dict.fromkeys(modifier(name) for name in head.split("+"))) if head else ()
+    modifiers = tuple(dict.fromkeys(parse_modifier(name) for name in head.split("+"))) if head else ()
     name = last if len(last) == 1 else _NAMES.get(last.strip().lower())
     if name is None:
-        close = nearest(last, _NAMES)
+        suggestion = nearest(last, _NAMES)
         raise Failure(
             "bad_request",
             f"{last[:40]!r} is not a key.",
-            f"Did you mean {_NAMES[close]!r}?"
-            if close
+            f"Did you mean {_NAMES[suggestion]!r}?"
+            if suggestion
             else "Name one key, like Enter or Shift+Tab; type sends text.",
         )
     if "Shift" in modifiers:
         name = _SHIFTED.get(name, name)
     elif modifiers and len(name) == 1 and name in string.ascii_uppercase:
-        # Control+A is how people write it, and they mean no Shift.
+        # People write Control+A with a capital, without meaning Shift.
         name = name.lower()
     return Chord(modifiers, for_character(name))

@@ -15,7 +15,7 @@ from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.snapshot.diff import diff
 from chrome_agent.snapshot.node import SnapshotNode
-from chrome_agent.verdict.attribution import FOREIGN, PROBABLY, AttributedChanges, attribute
+from chrome_agent.verdict.attribution import FOREIGN, PROBABLY, AttributedChanges, attribute_changes
 from chrome_agent.verdict.evidence import InvalidField, LostValue
 from chrome_agent.verdict.report import FocusChange
 
@@ -41,10 +41,10 @@ async def read_page_changes(
     difference = diff(action.before, action.after)
     attributed = AttributedChanges(difference.changes, [], [])
     if difference.changes:
-        doubted = requests.earlier_script_arrived(action)
-        if doubted or late or any(found["mixed"] for _, found in findings):
-            attributed = attribute(
-                difference.changes, *await _ranks(action, doubted), FOREIGN if late else PROBABLY
+        distrust_unknown = requests.earlier_script_arrived(action)
+        if distrust_unknown or late or any(found["mixed"] for _, found in findings):
+            attributed = attribute_changes(
+                difference.changes, *await _ranks(action, distrust_unknown), FOREIGN if late else PROBABLY
             )
     return replace(
         changes,
@@ -61,7 +61,7 @@ async def _read_snapshot_and_findings(
 ) -> "tuple[SnapshotNode, Findings]":
     """Findings must be asked for after the snapshot, so that whatever changed during the read is marked.
 
-    They are written right behind the read's first batch of calls. Most reads need no second batch, and then
+    They are sent right after the read's first batch of calls. Most reads need no second batch, and then
     the findings cost no round trip of their own. Otherwise they are asked for again.
     """
     main = action.page.frames.main
@@ -77,22 +77,26 @@ async def _read_snapshot_and_findings(
         asked_in_round = mirror.rounds
 
     drained, action.work = action.work.drained, replace(action.work, drained=None)
-    snapshot = await read(main, everything=full_read, drained=drained, behind=None if main.children else ask)
+    snapshot = await read(
+        main, full_read=full_read, drained=drained, after_first_batch=None if main.children else ask
+    )
     if asked_in_round != mirror.rounds:
         ask()
     answers = await asyncio.gather(*(guarded(document.frame, call) for document, call in calls))
     return snapshot, [(document, found) for (document, _), found in zip(calls, answers, strict=True) if found]
 
 
-async def _ranks(action: Action, doubted: bool) -> tuple[dict[str, int], dict[str, int]]:
-    """Direct and inherited ranks, by uid. With `doubted`, a change of unknown cause counts as foreign."""
+async def _ranks(action: Action, distrust_unknown: bool) -> tuple[dict[str, int], dict[str, int]]:
+    """Direct and inherited ranks, by uid. With `distrust_unknown`, a change of unknown cause counts as foreign."""
     direct: dict[str, int] = {}
     inherited: dict[str, int] = {}
     for document, id in action.watches():
         if marks := await guarded(document.frame, document.probe.change_ranks(id)):
             for ranks, marked in ((direct, marks["direct"]), (inherited, marks["inherited"])):
                 for node, rank in marked:
-                    ranks[document.uids.uid(node)] = FOREIGN if doubted and rank == PROBABLY else rank
+                    ranks[document.uids.uid(node)] = (
+                        FOREIGN if distrust_unknown and rank == PROBABLY else rank
+                    )
     return direct, inherited
 
 
@@ -138,8 +142,10 @@ def _focus_change(action: Action, gesture: Gesture, findings: "Findings") -> tup
     moved = moves[document]
     was, now = (document.uids.uid(node) if node else None for node in (moved["from"], moved["to"]))
     # We focus the target of keys ourselves, so that move is no effect.
-    ours = gesture.element is not None and gesture.element.uid == now
-    counts = not ours if gesture.sends_keys else gesture.focus_counts_as_effect and moved["editable"]
+    focused_by_gesture = gesture.element is not None and gesture.element.uid == now
+    counts = (
+        not focused_by_gesture if gesture.sends_keys else gesture.focus_counts_as_effect and moved["editable"]
+    )
     return FocusChange(from_=was, to=now), counts
 
 

@@ -78,7 +78,11 @@ def _message(action: Action, gesture: Gesture) -> str:
     if control := action.control:
         name = action.page.secrets.scrub(control.name)
         target = f" {control.uid} {control.role}" + (f" {quote(name[:60])}" if name else "")
-    return f"{gesture.verb}{target}" if action.input.dispatched else f"Nothing sent{target and ' to'}{target}"
+    return (
+        f"{gesture.message_prefix}{target}"
+        if action.input.dispatched
+        else f"Nothing sent{target and ' to'}{target}"
+    )
 
 
 def _hint(rule: VerdictRule, evidence: Evidence) -> str | None:

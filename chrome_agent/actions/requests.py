@@ -58,9 +58,9 @@ def earlier_script_arrived(action: Action) -> bool:
     )
 
 
-def untracked_requests(action: Action, patient: bool) -> list[HttpRequest]:
+def untracked_requests(action: Action, thorough: bool) -> list[HttpRequest]:
     """Requests that are probably the action's and that no tracker sees, such as a chunk loaded on demand."""
-    kinds = ("Script", "Stylesheet", "Image") if patient else ("Script", "Stylesheet")
+    kinds = ("Script", "Stylesheet", "Image") if thorough else ("Script", "Stylesheet")
     # A worker's script has no loader, and only the worker's session is told of its end.
     code = [each for each in action.page.network.since(action.started) if each.type in kinds and each.loader]
     return code if action.document.tracked else code + _fetches(action)

@@ -85,7 +85,7 @@ async def resume(action: Action, gesture: Gesture, answer: Gesture) -> ActionRep
         action.stop_watching()
         raise
     report = _conclude(action, gesture)
-    report.message = answer.verb
+    report.message = answer.message_prefix
     return report
 
 
@@ -113,11 +113,11 @@ async def _dispatch_and_observe(action: Action, gesture: Gesture, *, sender: Ges
 
 
 async def _observe(action: Action, gesture: Gesture) -> None:
-    patient = False
+    thorough = False
     while True:
         try:
             if action.verdicts_on:
-                action.work = await wait_for_work(action, patient=patient, drain=not patient)
+                action.work = await wait_for_work(action, thorough=thorough, drain=not thorough)
             else:
                 await action.page.wait_until(lambda: not action.navigating, action.page_context.deadline + 1)
             action.stop_clock()
@@ -125,7 +125,7 @@ async def _observe(action: Action, gesture: Gesture) -> None:
                 return await read_new_document(action)
             if not action.verdicts_on:
                 return None
-            changes = action.changes = await read_page_changes(action, gesture, full_read=patient)
+            changes = action.changes = await read_page_changes(action, gesture, full_read=thorough)
             if not action.document.gone:
                 action.read_back = await gesture.read_back(action)
                 if gesture.fires_input_event and not (changes.saw_input or action.document.scripts_disabled):
@@ -137,9 +137,9 @@ async def _observe(action: Action, gesture: Gesture) -> None:
         if action.navigating or action.document_replaced:
             continue
         action.take_dialogs()
-        if patient or classify(collect_evidence(action)).reason not in _NOTHING_SEEN:
+        if thorough or classify(collect_evidence(action)).reason not in _NOTHING_SEEN:
             return None
-        patient = True
+        thorough = True
 
 
 async def _document_is_going(action: Action) -> bool:

@@ -20,7 +20,7 @@ from chrome_agent.verdict.rules import QUIET_MS
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
-# Kept back from the deadline, to read the page.
+# Time reserved before the deadline for reading the page.
 _RESERVE_S = 0.4
 # The time from a script's last byte until it has run.
 _SCRIPT_GRACE_S = 0.03
@@ -31,13 +31,13 @@ _MAX_LISTED = 10
 async def settle_step(action: Action) -> None:
     """For a gesture of several steps: wait for what the steps so far have started."""
     action.last_input = time.monotonic()
-    action.work = await wait_for_work(action, patient=False)
+    action.work = await wait_for_work(action, thorough=False)
 
 
-async def wait_for_work(action: Action, *, patient: bool, drain: bool = False) -> WorkStatus:
+async def wait_for_work(action: Action, *, thorough: bool, drain: bool = False) -> WorkStatus:
     """Return when the work has ended, or at settle_ms.
 
-    `patient` is for when nothing has changed so far: it also waits for work that is usually left out.
+    `thorough` is for when nothing has changed so far: it also waits for work that is usually left out.
     `drain` lets the last status bring the top document's changes with it, which saves a round trip.
     """
     page, page_context = action.page, action.page_context
@@ -48,10 +48,10 @@ async def wait_for_work(action: Action, *, patient: bool, drain: bool = False) -
         await page.wait_until(lambda: not action.navigating, page_context.deadline + 1)
         if action.document_replaced:
             return action.work
-        untracked = requests.untracked_requests(action, patient)
+        untracked = requests.untracked_requests(action, thorough)
         unanswered = [each for each in untracked if each.ended is None]
         since = time.monotonic() - max((each.ended or 0 for each in untracked), default=0)
-        query = StatusQuery(left=(limit - time.monotonic()) * 1000, patient=patient, since=since * 1000)
+        query = StatusQuery(left=(limit - time.monotonic()) * 1000, patient=thorough, since=since * 1000)
         loading = bool(unanswered) or since < _SCRIPT_GRACE_S
         statuses = await _statuses(action, query, drain and not (loading or _browser_busy(action)))
         drained = statuses[0].get("drained") if statuses else None
@@ -60,7 +60,11 @@ async def wait_for_work(action: Action, *, patient: bool, drain: bool = False) -
         busy = working or (now < limit and (loading or message_in_flight or _browser_busy(action)))
         # One frame's last step may have been a message that another had not received when it was asked.
         message_in_flight = working and len(statuses) > 1
-        if not busy and not action.navigating and (not patient or now - action.last_input >= QUIET_MS / 1000):
+        if (
+            not busy
+            and not action.navigating
+            and (not thorough or now - action.last_input >= QUIET_MS / 1000)
+        ):
             return replace(work_status(statuses, unanswered), drained=drained)
         if drained and not (action.navigating or action.document_replaced):
             await read(page.frames.main, drained=drained)

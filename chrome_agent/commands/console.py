@@ -10,7 +10,7 @@ from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, comm
 from chrome_agent.features.devtools import console as page_console
 from chrome_agent.secrets.credentials import hide_url, hide_urls
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.verdict.source_location import SourceLocation, spelled
+from chrome_agent.verdict.source_location import SourceLocation, format_location
 
 _MAX_MESSAGE_CHARS = 2000
 _ALSO_MATCHES_LEVEL = {"error": "exception", "warning": "warn"}
@@ -55,7 +55,7 @@ def _show(reply: Json, _: Json) -> str:
         location = f" ({each['url']}:{each['line']})" if show_location else ""
         head, newline, rest = each["message"].partition("\n")
         if "original" in each:
-            head, location = f"{head} ({spelled(each['original'])})", ""
+            head, location = f"{head} ({format_location(each['original'])})", ""
         # Continuation lines are indented, so that a page's text cannot pass for a separate message.
         lines.append(f"{each['level']}: {head}{newline}{rest}{location}".replace("\n", "\n  "))
     lines += [f"… the latest of {reply['count']}"] * ("truncated" in reply)

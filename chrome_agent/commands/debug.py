@@ -13,7 +13,7 @@ from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shel
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.verdict.source_location import SourceLocation, spelled
+from chrome_agent.verdict.source_location import SourceLocation, format_location
 
 if TYPE_CHECKING:
     from chrome_agent.features.devtools.debugger import Debugger
@@ -124,16 +124,20 @@ def _show(reply: Json, _: Json) -> str:
         return orjson.dumps(reply["result"]).decode()
     lines = [reply.get("message", "")]
     if "paused" in reply:
-        lines += [f"Paused at {spelled(reply['paused'])} ({reply['reason']})", reply.get("thrown", "")]
+        lines += [
+            f"Paused at {format_location(reply['paused'])} ({reply['reason']})",
+            reply.get("thrown", ""),
+        ]
     lines += [f"> {reply['source']}"] if "source" in reply else []
     lines += [f"  {name} = {value}" for name, value in reply.get("variables", {}).items()]
     lines += [
-        f"#{index} {each['function']} {spelled(each)}" for index, each in enumerate(reply.get("stack", ()))
+        f"#{index} {each['function']} {format_location(each)}"
+        for index, each in enumerate(reply.get("stack", ()))
     ]
     lines += [f"… {reply['more_frames']} more"] if "more_frames" in reply else []
     for each in reply.get("breakpoints", ()):
         condition = f" if {each['condition']}" if "condition" in each else ""
-        lines.append(f"breakpoint {each['number']} at {spelled(each)}{condition}")
+        lines.append(f"breakpoint {each['number']} at {format_location(each)}{condition}")
     lines += [f"Stops at {reply['exceptions']} exceptions."] if "exceptions" in reply else []
     return "\n".join(filter(None, lines))
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from chrome_agent.actions.gestures.dialog import answer
+from chrome_agent.actions.gestures.dialog import answer_dialog
 from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_requested
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
@@ -29,6 +29,6 @@ async def dialog(request: DialogRequest, context: CommandContext) -> ActionRepor
     text = context.settings.dialog_text if request.text is None else request.text
     # Answering one dialog by hand must not auto-accept the next, so default to manual.
     context.page.dialogs.policy = context.envelope.dialog or "manual"
-    report = await answer(context.page_context, request.action == "accept", text)
+    report = await answer_dialog(context.page_context, request.action == "accept", text)
     report.snapshot = await snapshot_if_requested(request, context)
     return report

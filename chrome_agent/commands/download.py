@@ -23,7 +23,7 @@ from chrome_agent.page import targets
 from chrome_agent.store import download_folder
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import full_url
-from chrome_agent.verdict.report import ActionReport, widened
+from chrome_agent.verdict.report import ActionReport, extend_report
 from chrome_agent.verdict.rules import RULES
 
 # How long a download may take to start after the click has settled, unless the caller gave a timeout.
@@ -136,7 +136,7 @@ async def _download_by_click(
     async with download_manager(page.chrome).capture_downloads():
         downloads.max_bytes = request.max_bytes
         try:
-            reply = widened(
+            reply = extend_report(
                 await perform(page_context, Click(request)), ClickDownloadReply, downloaded=False, via="click"
             )
             if reply.dispatched and reply.next != "dismiss" and reply.verdict_reason != "form_invalid":

@@ -29,7 +29,7 @@ from chrome_agent.secrets import sources
 from chrome_agent.snapshot.delta import cut
 from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.verdict.report import ActionReport, widened
+from chrome_agent.verdict.report import ActionReport, extend_report
 
 _MAX_CONTENT_CHARS = 4000
 # If filling the fields gives one of these verdicts, the form is not submitted.
@@ -163,7 +163,7 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
     all_kept = len(filled.values) == len(request.fields) and all(value.verbatim for value in filled.values)
     if filled.verdict != "not_checked" and (filled.verdict in _NO_SUBMIT_VERDICTS or not all_kept):
         filled.message += "; not submitted"
-        return widened(
+        return extend_report(
             filled,
             FillAndSubmitReply,
             submitted=False,
@@ -180,7 +180,7 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
         raise
     await add_error_locations(report, context)
     report.values, report.dialogs = filled.values, filled.dialogs + report.dialogs
-    reply = widened(
+    reply = extend_report(
         report, FillAndSubmitReply, submitted=report.delivery in ("target_hit", "js", "not_probed")
     )
     if report.verdict_reason in ("dialog_open", "page_closed"):

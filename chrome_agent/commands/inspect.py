@@ -103,7 +103,7 @@ async def inspect(request: InspectRequest, context: CommandContext) -> InspectRe
 async def _snapshot_lines(request: InspectRequest, context: CommandContext) -> list[str]:
     page, frame = context.page, context.page_context.frame
     # Verbose output needs a full read, since the AX mirror does not track Chrome's nodes inside a field.
-    root = await reading.read_visible(frame, everything=request.verbose)
+    root = await reading.read_visible(frame, full_read=request.verbose)
     if frame.parent is None:
         page.last_snapshot = root
     document = await frame.document()

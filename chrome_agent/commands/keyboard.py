@@ -36,9 +36,9 @@ class PressRequest(ActionRequest, frozen=True, kw_only=True):
 
     def check(self) -> None:
         super().check()
-        keys.chord(self.key)
+        keys.parse_chord(self.key)
 
 
 @command("press", CliSpec("press Enter", ("key",)), group="Act", acts=True)
 async def press(request: PressRequest, context: CommandContext) -> ActionReport:
-    return await run_gesture(request, context, keyboard.Press(request.target, keys.chord(request.key)))
+    return await run_gesture(request, context, keyboard.Press(request.target, keys.parse_chord(request.key)))

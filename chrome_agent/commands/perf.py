@@ -14,7 +14,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.store.files import write_private
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.verdict.source_location import SourceLocation, spelled
+from chrome_agent.verdict.source_location import SourceLocation, format_location
 
 if TYPE_CHECKING:
     from chrome_agent.features.devtools.profiler import Profiler
@@ -124,7 +124,7 @@ def _show(reply: Json, _: Json) -> str:
         f"largest paint: {reply['lcp_element']}" if "lcp_element" in reply else "",
     ]
     for each in reply.get("functions", ()):
-        location = f" {spelled(each['place'])}" if "place" in each else ""
+        location = f" {format_location(each['place'])}" if "place" in each else ""
         lines.append(f"{each['self_ms']} ms self, {each['total_ms']} total: {each['name']}{location}")
     lines += [
         f"{each['bytes']} bytes in {each['count']}: {each['name']}" for each in reply.get("classes", ())

@@ -22,7 +22,7 @@ from chrome_agent.snapshot.node import quote
 from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.evidence import Control, Delivery, Interceptor
-from chrome_agent.verdict.report import ActionReport, widened
+from chrome_agent.verdict.report import ActionReport, extend_report
 
 Xy = Annotated[tuple[float, float], Meta(description="The target as a point of the viewport.")]
 
@@ -78,7 +78,7 @@ class ClickRequest(PointerActionRequest, frozen=True, kw_only=True):
 
     def modifier_keys(self) -> tuple[str, ...]:
         return tuple(
-            keys.modifier(name) for each in self.modifiers for name in each.replace("+", ",").split(",")
+            keys.parse_modifier(name) for each in self.modifiers for name in each.replace("+", ",").split(",")
         )
 
 
@@ -158,11 +158,11 @@ async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
     await read(context.page.frames.main)
     target = await _target_or_point(request, context)
     if isinstance(target, tuple):
-        element, _ = await pointer.under(context.page, target)
+        element, _ = await pointer.control_and_canvas_at(context.page, target)
         hit = hit_test.HitTestResult("target_hit", target)
     else:
         element = await targets.resolve(context.page_context.frame, target)
-        hit = await hit_test.aim(element, enabled=False)
+        hit = await hit_test.find_hit_point(element, enabled=False)
     disabled = await element.probe.is_disabled()
     control = element.document.control(element.node)
     name = context.page.secrets.scrub(control.name)
@@ -180,8 +180,8 @@ async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
         xy=(round(hit.point[0], 1), round(hit.point[1], 1)) if has_point else None,
         disabled=disabled,
         matches=element.matches if element.matches > 1 else None,
-        intercepted_by=hit.receiver,
-        dismiss_with=hit.receiver.dismiss_with if hit.receiver else [],
+        intercepted_by=hit.interceptor,
+        dismiss_with=hit.interceptor.dismiss_with if hit.interceptor else [],
     )
 
 
@@ -221,4 +221,4 @@ class ScrollReply(ActionReport):
 async def scroll(request: ScrollRequest, context: CommandContext) -> ScrollReply:
     where = request.where
     gesture = Wheel(where, request.px, request.target) if where in DIRECTIONS else ScrollIntoView(where)
-    return widened(await run_gesture(request, context, gesture), ScrollReply, scroll=gesture.scrolled)
+    return extend_report(await run_gesture(request, context, gesture), ScrollReply, scroll=gesture.scrolled)

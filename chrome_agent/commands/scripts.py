@@ -14,7 +14,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.store.files import write_private
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.verdict.source_location import SourceLocation, spelled
+from chrome_agent.verdict.source_location import SourceLocation, format_location
 
 if TYPE_CHECKING:
     import regex
@@ -82,7 +82,7 @@ class ScriptsReply(ReplyModel):
 
 
 def _show(reply: Json, _: Json) -> str:
-    lines = [f"{spelled(each)}: {each['text']}" for each in reply.get("hits", ())]
+    lines = [f"{format_location(each)}: {each['text']}" for each in reply.get("hits", ())]
     for each in reply.get("scripts", ()):
         lines.append(f"{each['url']}{':' * ('line' in each)}{each.get('line', '')} ({each['chars']} chars)")
         if "sources" in each:

@@ -25,7 +25,9 @@ class SelectRequest(TargetedActionRequest, frozen=True, kw_only=True):
 @command("select", CliSpec('select --uid n30 "Norway"', ("value",)), group="Act", acts=True)
 async def select(request: SelectRequest, context: CommandContext) -> ActionReport:
     return await run_gesture(
-        request, context, await selecting.selection(context.page_context, request, request.value, request.by)
+        request,
+        context,
+        await selecting.select_gesture(context.page_context, request, request.value, request.by),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import orjson
 from msgspec import Meta
 
-from chrome_agent.actions.gestures.webmcp import CallTool, WebmcpTool, offered
+from chrome_agent.actions.gestures.webmcp import CallTool, WebmcpTool, list_page_tools
 from chrome_agent.commands.base.common import SnapshotOptionRequest, run_gesture
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
@@ -13,7 +13,7 @@ from chrome_agent.commands.base.schema_validation import check_schema, validatio
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.verdict.report import ActionReport, widened
+from chrome_agent.verdict.report import ActionReport, extend_report
 
 _MAX_ERRORS = 10
 
@@ -42,7 +42,7 @@ def _show(reply: Json, _: Json) -> str:
 @command("webmcp_list", CliSpec("webmcp list", show=_show), group="Look", repeatable=True)
 async def webmcp_list(request: WebmcpListRequest, context: CommandContext) -> WebmcpListReply:
     frame = context.page_context.frame
-    tools, reason = await offered(await frame.document())
+    tools, reason = await list_page_tools(await frame.document())
     return WebmcpListReply(tools=tools, frame_scoped=frame.parent is not None, message=reason)
 
 
@@ -68,7 +68,7 @@ class WebmcpCallReply(ActionReport, kw_only=True):
 )
 async def webmcp_call(request: WebmcpCallRequest, context: CommandContext) -> WebmcpCallReply:
     document = await context.page_context.frame.document()
-    tools, reason = await offered(document)
+    tools, reason = await list_page_tools(document)
     tool = next((each for each in tools if each.name == request.name), None)
     if tool is None:
         suggestion = nearest(request.name, [each.name for each in tools])
@@ -95,7 +95,7 @@ async def webmcp_call(request: WebmcpCallRequest, context: CommandContext) -> We
         report.next, report.verdict_hint = "confirm", "The tool says that it failed."
     elif report.verdict_reason == "identical_tree":
         report.verdict_hint = "Nothing on the page changed, so declared_result is only the page's word."
-    return widened(
+    return extend_report(
         report,
         WebmcpCallReply,
         tool=tool.name,

@@ -10,7 +10,7 @@ from chrome_agent.commands.base.declaration import Command
 from chrome_agent.engine.decode import find_command
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json
-from chrome_agent.verdict.source_location import spelled
+from chrome_agent.verdict.source_location import format_location
 
 # Control characters that a terminal would act on, and bidirectional overrides, which reorder text.
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -131,7 +131,9 @@ def _report_lines(reply: Json) -> list[str]:
     ]
     if locations := reply.get("errors_at"):
         located = zip(reply["errors"], locations, strict=True)
-        errors = [f"{error} at {spelled(location)}" if location else error for error, location in located]
+        errors = [
+            f"{error} at {format_location(location)}" if location else error for error, location in located
+        ]
         reply = {key: value for key, value in reply.items() if key != "errors_at"} | {"errors": errors}
     if reply["next"] != "proceed" and "pending" in reply:
         lines += _field_lines({"pending": reply["pending"][:3]})

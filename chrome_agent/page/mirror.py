@@ -69,14 +69,14 @@ class AXMirror(AXTree):
         self.rounds = 0
 
     async def read_changes(
-        self, part: "results.ChangedPart", heading: list[str], behind: Callable[[], object] | None
+        self, part: "results.ChangedPart", heading: list[str], after_first_batch: Callable[[], object] | None
     ) -> None:
         """Read the nodes that the probe named. `heading` is the document's title and URL.
 
         `behind` is called once the first batch of calls, usually the only one, has been written.
         """
         retitled, self._heading = heading != self._heading, heading
-        if not await self._patch(part, retitled, behind):
+        if not await self._patch(part, retitled, after_first_batch):
             await self.read_all(heading)
 
     async def read_all(self, heading: list[str]) -> None:
@@ -92,7 +92,7 @@ class AXMirror(AXTree):
             self.touched.update(old.keys() - self.nodes.keys())
 
     async def _patch(
-        self, part: "results.ChangedPart", retitled: bool, behind: Callable[[], object] | None
+        self, part: "results.ChangedPart", retitled: bool, after_first_batch: Callable[[], object] | None
     ) -> bool:
         self._refused.clear()
         heads = set(part["families"])
@@ -102,7 +102,9 @@ class AXMirror(AXTree):
         spared |= set() if retitled else {self.root}
         asked = {self.root, *part["nodes"], *part["above"], *heads} - spared
         # A node that comes with its parent's children need not be asked for by itself.
-        fresh = await self._fetch([id for id in asked if self.parents.get(id) not in heads], heads, behind)
+        fresh = await self._fetch(
+            [id for id in asked if self.parents.get(id) not in heads], heads, after_first_batch
+        )
         if not all(self._holds_its_place(id, fresh) for id in part["tops"]):
             fresh |= await self._fetch(spared, ())
         listed = set(heads)
@@ -154,7 +156,10 @@ class AXMirror(AXTree):
         )
 
     async def _fetch(
-        self, alone: Collection[int], families: Collection[int], behind: Callable[[], object] | None = None
+        self,
+        alone: Collection[int],
+        families: Collection[int],
+        after_first_batch: Callable[[], object] | None = None,
     ) -> dict[int, AXNode]:
         self.rounds += 1
         send = self._session.send_raw
@@ -162,8 +167,8 @@ class AXMirror(AXTree):
             *(send("Accessibility.getPartialAXTree", backendNodeId=id, fetchRelatives=False) for id in alone),
             *(send("Accessibility.getChildAXNodes", id=str(id), frameId=self._frame) for id in families),
         ]
-        if behind:
-            behind()
+        if after_first_batch:
+            after_first_batch()
         found = {}
         answers = await asyncio.gather(*calls, return_exceptions=True)
         for id, answer in zip([*alone, *families], answers, strict=True):

@@ -9,7 +9,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Frame, LoadState
 from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.verdict.landing import Landing, PageSurvey, land
+from chrome_agent.verdict.landing import Landing, PageSurvey, classify_landing
 
 if TYPE_CHECKING:
     from chrome_agent.injected import results
@@ -71,7 +71,7 @@ async def arrive(page: Page, frame: Frame, requested: str, deadline: float) -> N
         error = (exchange and exchange.error) or surveyed["error"] or "no answer"
     final = frame.url if frame.unreachable else surveyed["url"]
     survey = None if frame.unreachable else msgspec.convert(surveyed["survey"], PageSurvey)
-    landed = land(requested, final, status, survey)
+    landed = classify_landing(requested, final, status, survey)
     if error:
         landed.hint = f"Nothing answered: {error}."
     return NavigationResult(final, surveyed["title"], landed, frame.load_state < LoadState.LOADED, error)

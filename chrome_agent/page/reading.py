@@ -21,8 +21,8 @@ Drain = Callable[[Document, bool], "Awaitable[results.DrainedChanges]"]
 _FRAME_TIMEOUT_S = 2.0
 
 
-def _drain(document: Document, everything: bool) -> "Awaitable[results.DrainedChanges]":
-    return document.probe.drain(document.mirror.reader, everything=everything)
+def _drain(document: Document, full_read: bool) -> "Awaitable[results.DrainedChanges]":
+    return document.probe.drain(document.mirror.reader, everything=full_read)
 
 
 async def status_with_changes(document: Document, watch: int, query: StatusQuery) -> "results.WatchStatus":
@@ -38,27 +38,28 @@ async def status_with_changes(document: Document, watch: int, query: StatusQuery
 async def read(
     frame: Frame,
     *,
-    everything: bool = False,
+    full_read: bool = False,
     ask: Drain = _drain,
     drained: "results.DrainedChanges | None" = None,
-    behind: Callable[[], object] | None = None,
+    after_first_batch: Callable[[], object] | None = None,
     hidden_text: bool = False,
 ) -> SnapshotNode:
-    """The snapshot of `frame` and the frames in it. With `everything`, no mirror is trusted.
+    """The snapshot of `frame` and the frames in it. With `full_read`, no mirror is trusted.
 
-    `drained` is what the frame's probe has already said changed. `behind` is as for `AXMirror.read_changes`.
+    `drained` is what the frame's probe has already reported as changed.
+    `after_first_batch` is as for `AXMirror.read_changes`.
     `hidden_text` adds the visible text that the page keeps out of the accessibility tree. Verdicts do without it.
     """
     document = await frame.document()
-    reader = _Reader(everything, ask, hidden_text)
+    reader = _Reader(full_read, ask, hidden_text)
     if drained is not None and drained["document"] == document.token:
-        return await reader.read(document, (drained, []), behind)
-    return await reader.read(document, await reader.ask(document), behind)
+        return await reader.read(document, (drained, []), after_first_batch)
+    return await reader.read(document, await reader.ask(document), after_first_batch)
 
 
-async def read_visible(frame: Frame, *, everything: bool = False) -> SnapshotNode:
+async def read_visible(frame: Frame, *, full_read: bool = False) -> SnapshotNode:
     """The snapshot that `inspect` shows."""
-    return await read(frame, everything=everything, hidden_text=True)
+    return await read(frame, full_read=full_read, hidden_text=True)
 
 
 async def text(frame: Frame, *, viewport: bool = False) -> str:
@@ -100,20 +101,23 @@ _ProbeAnswers = tuple["results.DrainedChanges", "list[results.UnspokenBlock]"]
 class _Reader:
     """One read, with the options that apply to every frame in it."""
 
-    def __init__(self, everything: bool, drain: Drain, hidden_text: bool) -> None:
-        self._everything, self._drain, self._hidden_text = everything, drain, hidden_text
+    def __init__(self, full_read: bool, drain: Drain, hidden_text: bool) -> None:
+        self._full_read, self._drain, self._hidden_text = full_read, drain, hidden_text
 
     async def ask(self, document: Document) -> _ProbeAnswers:
-        everything, document.mirror.in_sync = self._everything or not document.mirror.in_sync, False
+        full_read, document.mirror.in_sync = self._full_read or not document.mirror.in_sync, False
         if not self._hidden_text:
-            return await self._drain(document, everything), []
+            return await self._drain(document, full_read), []
         drained, blocks = await asyncio.gather(
-            self._drain(document, everything), document.probe.unspoken_text()
+            self._drain(document, full_read), document.probe.unspoken_text()
         )
         return drained, blocks
 
     async def read(
-        self, document: Document, answers: _ProbeAnswers, behind: Callable[[], object] | None = None
+        self,
+        document: Document,
+        answers: _ProbeAnswers,
+        after_first_batch: Callable[[], object] | None = None,
     ) -> SnapshotNode:
         drained, blocks = answers
         document.tab.secrets.add(drained["secrets"])
@@ -126,7 +130,7 @@ class _Reader:
                 )
                 drained["clickable"], drained["plain"] = found["clickable"], found["plain"]
             else:
-                await document.mirror.read_changes(drained["part"], drained["heading"], behind)
+                await document.mirror.read_changes(drained["part"], drained["heading"], after_first_batch)
         except CdpError as error:
             raise DocumentGone from error
         document.mirror.in_sync = True

@@ -1,4 +1,4 @@
-"""Sorting changed lines by whose doing they are."""
+"""Attributing the changed lines of a snapshot to the action, to another cause, or to background activity."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -6,28 +6,28 @@ from typing import NamedTuple
 from chrome_agent.snapshot.diff import Change
 from chrome_agent.snapshot.node import SnapshotNode
 
-# As blame.js ranks them.
+# How likely it is that the action caused a change. The values match injected/src/probe/blame.js.
 BACKGROUND, FOREIGN, PROBABLY, OWN = range(4)
 
 
 class AttributedChanges(NamedTuple):
     credited: list[Change]
-    # Known to be another's, in nodes that were not changing already.
+    # Changes known to have another cause, in nodes that were not changing before the action.
     foreign: list[Change]
     background: list[Change]
 
 
-def attribute(
+def attribute_changes(
     changes: Iterable[Change], direct: Mapping[str, int], inherited: Mapping[str, int], unmarked: int
 ) -> AttributedChanges:
-    """`direct` and `inherited` rank uids. A change with no mark at all gets the rank `unmarked`."""
+    """`direct` and `inherited` map uids to ranks. A change with no mark at all gets the rank `unmarked`."""
     result = AttributedChanges([], [], [])
     branch_credited = False
     for change in changes:
-        own = [change.item, change.was] if change.was else [change.item]
+        nodes = [change.item, change.was] if change.was else [change.item]
         branch = change.within[len(change.within) - change.depth :]
-        rank = max(_ranks(own, direct) or _ranks(own, inherited) or _ranks(branch, direct) or [unmarked])
-        # What came or went with a branch of the action's is the action's.
+        rank = max(_ranks(nodes, direct) or _ranks(nodes, inherited) or _ranks(branch, direct) or [unmarked])
+        # When the action added or removed a branch, it is also credited with the lines inside that branch.
         if not change.depth:
             branch_credited = rank >= PROBABLY
         if branch_credited or rank >= PROBABLY:
@@ -37,5 +37,5 @@ def attribute(
     return result
 
 
-def _ranks(items: Iterable[SnapshotNode], marks: Mapping[str, int]) -> list[int]:
-    return [marks[uid] for item in items for uid in (item.uid, *item.sources) if uid in marks]
+def _ranks(nodes: Iterable[SnapshotNode], ranks_by_uid: Mapping[str, int]) -> list[int]:
+    return [ranks_by_uid[uid] for node in nodes for uid in (node.uid, *node.sources) if uid in ranks_by_uid]

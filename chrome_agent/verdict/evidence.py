@@ -86,7 +86,7 @@ class DownloadInfo(ReplyModel):
     url: str
     suggested_filename: str
     path: str | None = None
-    # It was refused, broke off or was cancelled.
+    # The download was refused, broke off or was cancelled.
     failed: bool = False
 
 
@@ -125,7 +125,7 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
     requests: tuple[RequestInfo, ...] = ()
     errors: tuple[str, ...] = ()
     pending: tuple[PendingWork, ...] = ()
-    # A request is still out, or a one-shot timer is due before settle_ms.
+    # A request is still in flight, or a one-shot timer is due before settle_ms.
     overdue: bool = False
     alerts: tuple[str, ...] = ()
     transient: tuple[str, ...] = ()
@@ -142,7 +142,7 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
 
     @property
     def has_effect(self) -> bool:
-        """Whether something that can be read or seen changed, and is the action's."""
+        """Whether something that can be read or seen was changed by the action."""
         return bool(
             self.edits
             or self.moves

@@ -11,8 +11,8 @@ from chrome_agent.urls import hostname
 
 Serving = Literal["challenge", "error", "unreadable", "nothing_actionable", "page"]
 
-_LITTLE_TEXT = 512
-_CHALLENGERS = (
+_BARE_PAGE_TEXT_LIMIT = 512
+_CHALLENGE_HOSTS = (
     "challenges.cloudflare.com",
     "geo.captcha-delivery.com",
     "hcaptcha.com",
@@ -42,12 +42,12 @@ class Landing(ReplyModel):
     hint: str | None = None
 
 
-def land(requested: str, final: str, status: int | None, survey: PageSurvey | None) -> Landing:
+def classify_landing(requested: str, final: str, status: int | None, survey: PageSurvey | None) -> Landing:
     redirected = _canonical(requested) != _canonical(final)
-    challenger = None
+    challenge_host = None
     serving: Serving = "page"
-    bare = survey is not None and not survey.controls and survey.text < _LITTLE_TEXT
-    if survey and bare and (challenger := next(filter(None, map(_challenger, survey.sources)), None)):
+    bare = survey is not None and not survey.controls and survey.text < _BARE_PAGE_TEXT_LIMIT
+    if survey and bare and (challenge_host := next(filter(None, map(_challenge_host, survey.sources)), None)):
         serving = "challenge"
     elif status and 400 <= status <= 599:
         serving = "error"
@@ -55,31 +55,34 @@ def land(requested: str, final: str, status: int | None, survey: PageSurvey | No
         serving = "unreadable"
     elif bare and not survey.links and not survey.scripts:
         serving = "nothing_actionable"
-    had = _login_words(requested)
-    # On the way out of a login page, `auth` is more likely a name, as in /admin/auth/users.
-    onto_login = redirected and _login_words(final) - had - ({"auth"} if had else set())
+    # A login word that the requested path had too is not a sign of a login redirect.
+    requested_words = _login_words(requested)
+    # After a redirect away from a login page, `auth` is more likely an ordinary segment, as in /admin/auth/users.
+    onto_login = redirected and _login_words(final) - requested_words - (
+        {"auth"} if requested_words else set()
+    )
     return Landing(
         requested=requested,
         final=final,
         redirected=redirected,
         serving=serving,
         http_status=status or None,
-        challenge_from=challenger,
+        challenge_from=challenge_host,
         hint="Redirected to a login page: sign in, then go to the URL again." if onto_login else None,
     )
 
 
 def _login_words(url: str) -> set[str]:
-    """A word that the requested path had too, as in /admin/auth/users, is only a name there."""
+    """The words in the URL's path that suggest a login page."""
     try:
         return {word.lower() for word in _LOGIN.findall(urlsplit(url).path)}
     except ValueError:
         return set()
 
 
-def _challenger(url: str) -> str | None:
+def _challenge_host(url: str) -> str | None:
     host = hostname(url)
-    for known in _CHALLENGERS:
+    for known in _CHALLENGE_HOSTS:
         if f".{host}".endswith(f".{known}"):
             return known
     return host if f".{host}".endswith((".google.com", ".gstatic.com")) and "/recaptcha/" in url else None

@@ -1,4 +1,4 @@
-"""What every action answers with."""
+"""The reply models that all actions share."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
@@ -62,7 +62,7 @@ class ActionReport(ReplyModel):
     invalid: list[InvalidField] = []
     alerts: list[str] = []
     requests: list[RequestInfo] = []
-    # How many are not listed.
+    # How many requests were left out of `requests`.
     more_requests: int = 0
     errors: list[str] = []
     # Where each of `errors` was thrown, if that is known.
@@ -92,16 +92,16 @@ class LateReport(ReplyModel):
 R = TypeVar("R", bound=ActionReport)
 
 
-def widened(report: ActionReport, kind: type[R], **more: object) -> R:
-    """`report` as a command's own, wider reply."""
-    return kind(**{**msgspec.structs.asdict(report), **more})
+def extend_report(report: ActionReport, report_type: type[R], **extra_fields: object) -> R:
+    """Copy `report` into a command's own subclass of ActionReport."""
+    return report_type(**{**msgspec.structs.asdict(report), **extra_fields})
 
 
 def requests_to_list(requests: Sequence[RequestInfo]) -> list[RequestInfo]:
     """The requests that a reply lists, in the order sent. Failures are chosen first, then writes, then reads."""
 
-    def rank(at: int) -> tuple[bool, bool]:
-        request = requests[at]
+    def rank(index: int) -> tuple[bool, bool]:
+        request = requests[index]
         return (request.status or 0) < 400 and request.outcome != "failed", request.method == "GET"
 
-    return [requests[at] for at in sorted(sorted(range(len(requests)), key=rank)[:LISTED_REQUESTS])]
+    return [requests[index] for index in sorted(sorted(range(len(requests)), key=rank)[:LISTED_REQUESTS])]

@@ -11,7 +11,7 @@ Verdict = Literal[
 ]
 Next = Literal["proceed", "inspect", "confirm", "dismiss", "retry", "stop"]
 
-# How long nothing must happen before that is called no effect.
+# How long nothing must happen before the verdict can be `no_effect`.
 QUIET_MS = 60
 
 
@@ -33,7 +33,7 @@ def request_failed(request: RequestInfo, page_url: str) -> bool:
     refused = (request.status or 0) >= 400
     if refused and request.method != "GET":
         return True
-    # The site comes last, since working it out may load the Public Suffix List.
+    # `same_site` is checked last, since it may load the Public Suffix List.
     return (refused or request.outcome == "failed") and same_site(request.url, page_url)
 
 

@@ -8,9 +8,9 @@ class SourceLocation(ReplyModel):
     file: str
     line: int
     column: int
-    # Where the browser has it, as URL:LINE:COLUMN, if `file` is from a source map.
+    # The position in the script that the browser ran, as URL:LINE:COLUMN, if `file` is from a source map.
     generated: str | None = None
 
 
-def spelled(place: Json) -> str:
-    return f"{place['file']}:{place['line']}:{place['column']}"
+def format_location(location: Json) -> str:
+    return f"{location['file']}:{location['line']}:{location['column']}"

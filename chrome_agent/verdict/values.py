@@ -8,17 +8,17 @@ ControlValue = str | bool | list[str]
 ValueOutcome = Literal["kept", "reverted", "rewritten"]
 
 
-def judge(
+def classify_value(
     requested: ControlValue, actual: ControlValue, before: ControlValue, *, editor: bool = False
 ) -> ValueOutcome:
     if isinstance(requested, str) and isinstance(actual, str) and isinstance(before, str):
-        requested, actual, before = (_normal(text, editor) for text in (requested, actual, before))
+        requested, actual, before = (_normalize(text, editor) for text in (requested, actual, before))
     if actual == requested:
         return "kept"
     return "reverted" if actual in (before, "", []) else "rewritten"
 
 
-def judge_typing(text: str, fields: Sequence[Mapping[str, Any]]) -> tuple[ValueOutcome, list[str]]:
+def classify_typing(text: str, fields: Sequence[Mapping[str, Any]]) -> tuple[ValueOutcome, list[str]]:
     """The outcome of keys that went to `fields` in turn, and what each should hold.
 
     A field has `before`, `actual`, its selection as `start` and `end` (None if unknown),
@@ -26,23 +26,23 @@ def judge_typing(text: str, fields: Sequence[Mapping[str, Any]]) -> tuple[ValueO
     """
     outcomes, expected = [], []
     rest = text
-    for at, field in enumerate(fields):
+    for index, field in enumerate(fields):
         before, actual = field["before"], field["actual"]
         rest = rest.lstrip("\t" if field["multiline"] else "\t\n")
-        last = at == len(fields) - 1
-        share = rest if last else rest.partition("\t")[0]
-        head, tail = _around_caret(field, share.replace("\t", ""))
-        if not last:
+        is_last = index == len(fields) - 1
+        field_text = rest if is_last else rest.partition("\t")[0]
+        head, tail = _text_around_caret(field, field_text.replace("\t", ""))
+        if not is_last:
             # The page may have moved focus on as soon as this field was full.
-            taken = actual[len(head) : len(actual) - len(tail)]
-            share = taken if taken and share.startswith(taken) else share
-        rest = rest[len(share) :]
-        expected.append(head + re.sub("\t" if field["multiline"] else "[\t\n]", "", share) + tail)
-        outcomes.append(judge(expected[-1], actual, before, editor=field["editor"]))
+            accepted = actual[len(head) : len(actual) - len(tail)]
+            field_text = accepted if accepted and field_text.startswith(accepted) else field_text
+        rest = rest[len(field_text) :]
+        expected.append(head + re.sub("\t" if field["multiline"] else "[\t\n]", "", field_text) + tail)
+        outcomes.append(classify_value(expected[-1], actual, before, editor=field["editor"]))
     return next((outcome for outcome in outcomes if outcome != "kept"), "kept"), expected
 
 
-def _around_caret(field: Mapping[str, Any], typed: str) -> tuple[str, str]:
+def _text_around_caret(field: Mapping[str, Any], typed: str) -> tuple[str, str]:
     """What stays before and after the typed text."""
     before: str = field["before"]
     if field.get("start") is not None:
@@ -51,16 +51,18 @@ def _around_caret(field: Mapping[str, Any], typed: str) -> tuple[str, str]:
         return units[: 2 * field["start"]].decode("utf-16-le", "ignore"), units[2 * field["end"] :].decode(
             "utf-16-le", "ignore"
         )
-    # Chrome does not tell the caret of an editor, or of an email or number field: any place will do.
-    was, now, typed = (_normal(each, field["editor"]) for each in (before, field["actual"], typed))
-    for match in re.finditer(f"(?={re.escape(typed)})", now) if typed and now != was else ():
-        head, tail = now[: match.start()], now[match.start() + len(typed) :]
-        if was.startswith(head.rstrip("\n")) and was.endswith(tail.lstrip("\n")):
+    # Chrome does not expose the caret of an editor, or of an email or number field, so accept any position.
+    old_text, new_text, typed = (
+        _normalize(each, field["editor"]) for each in (before, field["actual"], typed)
+    )
+    for match in re.finditer(f"(?={re.escape(typed)})", new_text) if typed and new_text != old_text else ():
+        head, tail = new_text[: match.start()], new_text[match.start() + len(typed) :]
+        if old_text.startswith(head.rstrip("\n")) and old_text.endswith(tail.lstrip("\n")):
             return head, tail
     return before, ""
 
 
-def _normal(text: str, editor: bool) -> str:
+def _normalize(text: str, editor: bool) -> str:
     text = text.replace("\r\n", "\n")
     if editor:
         # Editors store a line break as one or more blocks, and some spaces as no-break spaces.

@@ -19,7 +19,7 @@ from chrome_agent.errors import Failure
     ],
 )
 def test_chords(text, modifiers, key):
-    chord = keys.chord(text)
+    chord = keys.parse_chord(text)
     assert (chord.modifiers, chord.key.key) == (modifiers, key)
 
 
@@ -28,8 +28,8 @@ def test_any_chord_reads_back_and_any_other_text_is_refused():
     for _ in range(2000):
         held = tuple(dice.sample(["Alt", "Control", "Meta"], dice.randrange(3)))
         name = dice.choice([name for name in keys.KEYS if not (len(name) == 1 and name.isupper())])
-        assert keys.chord("+".join([*held, name])) == (held, keys.KEYS[name])
+        assert keys.parse_chord("+".join([*held, name])) == (held, keys.KEYS[name])
         with pytest.raises(Failure):
-            keys.chord(
+            keys.parse_chord(
                 "".join(dice.choices(["", "+", "Shift+", "xyz+"], k=2)) + dice.choice(["qq", "Shiftt"])
             )

@@ -1,6 +1,6 @@
 import pytest
 
-from chrome_agent.verdict.landing import PageSurvey, land
+from chrome_agent.verdict.landing import PageSurvey, classify_landing
 
 HOME = "https://example.com/a"
 
@@ -15,14 +15,14 @@ HOME = "https://example.com/a"
     ],
 )
 def test_what_counts_as_a_redirect(final, redirected):
-    assert land(HOME, final, 200, None).redirected == redirected
+    assert classify_landing(HOME, final, 200, None).redirected == redirected
 
 
 @pytest.mark.parametrize(
     ("path", "hinted"), [("/login", True), ("/u/sign-in", True), ("/sso/start", True), ("/authors", False)]
 )
 def test_a_redirect_to_a_login(path, hinted):
-    assert bool(land(HOME, f"https://example.com{path}", 200, None).hint) == hinted
+    assert bool(classify_landing(HOME, f"https://example.com{path}", 200, None).hint) == hinted
 
 
 @pytest.mark.parametrize(
@@ -39,18 +39,22 @@ def test_a_redirect_to_a_login(path, hinted):
     ],
 )
 def test_serving(status, survey, serving):
-    assert land(HOME, HOME, status, survey).serving == serving
+    assert classify_landing(HOME, HOME, status, survey).serving == serving
 
 
 @pytest.mark.parametrize(("final", "hinted"), [("/admin/auth/users/", False), ("/admin/auth/login/", True)])
 def test_a_login_word_that_was_asked_for(final, hinted):
     assert (
-        bool(land("https://example.com/admin/auth/users/add", f"https://example.com{final}", 200, None).hint)
+        bool(
+            classify_landing(
+                "https://example.com/admin/auth/users/add", f"https://example.com{final}", 200, None
+            ).hint
+        )
         == hinted
     )
 
 
 @pytest.mark.parametrize(("final", "hinted"), [("/admin/auth/users/", False), ("/sso/start", True)])
 def test_leaving_a_login_page(final, hinted):
-    landed = land("https://example.com/admin/login/", f"https://example.com{final}", 200, None)
+    landed = classify_landing("https://example.com/admin/login/", f"https://example.com{final}", 200, None)
     assert bool(landed.hint) == hinted

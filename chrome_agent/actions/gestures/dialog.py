@@ -13,7 +13,7 @@ from chrome_agent.verdict.report import ActionReport
 class AnswerDialog(Gesture):
     def __init__(self, accept: bool, text: str | None, interrupted: Gesture | None) -> None:
         self._accept, self._text, self._interrupted = accept, text, interrupted
-        self.verb = "Accepted the dialog" if accept else "Dismissed the dialog"
+        self.message_prefix = "Accepted the dialog" if accept else "Dismissed the dialog"
 
     async def dispatch(self, action: Action) -> None:
         await action.page.dialogs.answer(self._accept, self._text)
@@ -21,7 +21,7 @@ class AnswerDialog(Gesture):
             await self._interrupted.continue_after_dialog(action)
 
 
-async def answer(page_context: PageCommandContext, accept: bool, text: str | None) -> ActionReport:
+async def answer_dialog(page_context: PageCommandContext, accept: bool, text: str | None) -> ActionReport:
     """The report is that of the action which the dialog interrupted, if there is one."""
     page = page_context.page
     if not page.dialogs.open:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chrome_agent.actions import hit_test, input_events
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.gestures.pointer import PointerGesture, may_hit
+from chrome_agent.actions.gestures.pointer import PointerGesture, may_send_to_interceptor
 from chrome_agent.actions.hit_test import HitTestResult
 from chrome_agent.actions.settle import settle_step
 from chrome_agent.errors import Failure
@@ -17,11 +17,11 @@ from chrome_agent.page.geometry import Point, to_tab
 from chrome_agent.page.targets import Target
 
 # Libraries tell a drag from a click by the first few pixels.
-_FIRST_MOVES = (3, 7, 12)
+_FIRST_MOVES_PX = (3, 7, 12)
 _STEPS = 8
-# Some look at what is under the pointer on a timer, and some want its middle passed.
-_DWELL = 0.2
-_OVERSHOOT = 2
+# Some libraries check what is under the pointer on a timer, and some need it to pass the goal's centre.
+_DWELL_S = 0.2
+_OVERSHOOT_PX = 2
 
 
 class Offset(NamedTuple):
@@ -32,51 +32,55 @@ class Offset(NamedTuple):
 
 
 class Drag(PointerGesture):
-    verb = "Dragged"
+    message_prefix = "Dragged"
     _start: Point
-    _at: Point
+    _position: Point
 
     def __init__(self, source: Target | Point, destination: Target | Point | Offset) -> None:
         super().__init__(source)
         self._destination = destination
         self._goal: Element | None = None
-        # Unknown while the goal is hidden, or cannot be on screen together with the source.
+        # The drop point. None while the goal is hidden, or cannot be on screen together with the source.
         self._end: Point | None = None
-        self._cover: HitTestResult | None = None
-        self._by_point = isinstance(source, tuple)
+        self._covered_goal: HitTestResult | None = None
+        self._source_is_point = isinstance(source, tuple)
 
     async def prepare(self, action: Action) -> bool:
-        destination, sent = self._destination, action.input
-        landing = box = None
+        destination, input_state = self._destination, action.input
+        goal_hit = goal_centre = None
         if not isinstance(destination, tuple):
             self._goal = await targets.resolve(action.page_context.frame, destination)
-            # A point is of the viewport as it is now, so nothing may scroll before it is pressed.
-            if not self._by_point:
-                landing = await hit_test.aim(self._goal, enabled=False)
-                box = await _middle(self._goal) if landing.delivery != "js" else None
+            # A source point refers to the current viewport, so nothing may scroll before the press.
+            if not self._source_is_point:
+                goal_hit = await hit_test.find_hit_point(self._goal, enabled=False)
+                goal_centre = await _centre(self._goal) if goal_hit.delivery != "js" else None
         if not await super().prepare(action):
             return False
-        if self.aim.delivery == "js":
-            sent.delivery = "off_target"
+        if self.hit.delivery == "js":
+            input_state.delivery = "off_target"
             return False
-        self._start = await self._grip()
+        self._start = await self._grab_point()
         if isinstance(destination, Offset):
             self._end = (self._start[0] + destination.right, self._start[1] + destination.down)
         elif isinstance(destination, tuple):
             await hit_test.element_at(action.page, destination)
             self._end = destination
-        if not (self._goal and landing and box):
+        if not (self._goal and goal_hit and goal_centre):
             return True
-        if landing.delivery in ("off_target", "not_settled"):
-            sent.delivery = landing.delivery
+        if goal_hit.delivery in ("off_target", "not_settled"):
+            input_state.delivery = goal_hit.delivery
             return False
-        if math.dist(box, await _middle(self._goal)) < 1:
-            self._end = landing.point
-        # What lies on the goal may be the very thing that is dragged, as a thumb lies on its track.
-        if landing.receiver and landing.receiver.uid != self.element.uid and not sent.interceptor:
-            self._cover = landing
-            sent.delivery, sent.interceptor = landing.delivery, landing.receiver
-            return may_hit(action, landing.receiver)
+        if math.dist(goal_centre, await _centre(self._goal)) < 1:
+            self._end = goal_hit.point
+        # The dragged element may itself cover the goal, as a slider's thumb covers its track.
+        if (
+            goal_hit.interceptor
+            and goal_hit.interceptor.uid != self.element.uid
+            and not input_state.interceptor
+        ):
+            self._covered_goal = goal_hit
+            input_state.delivery, input_state.interceptor = goal_hit.delivery, goal_hit.interceptor
+            return may_send_to_interceptor(action, goal_hit.interceptor)
         return True
 
     def pointer_expectation(self, action: Action) -> PointerExpectation | None:
@@ -86,37 +90,37 @@ class Drag(PointerGesture):
 
     async def dispatch(self, action: Action) -> None:
         await super().dispatch(action)
-        if self._cover and not action.input.interceptor:
-            action.input.delivery, action.input.interceptor = "intercepted", self._cover.receiver
+        if self._covered_goal and not action.input.interceptor:
+            action.input.delivery, action.input.interceptor = "intercepted", self._covered_goal.interceptor
 
     async def send(self, action: Action) -> None:
-        page, self._at = action.page, self._start
-        input_events.mouse(page, "mouseMoved", self._start)
+        page, self._position = action.page, self._start
+        input_events.mouse_event(page, "mouseMoved", self._start)
         try:
-            await input_events.mouse(
+            await input_events.mouse_event(
                 page, "mousePressed", self._start, button="left", buttons=1, clickCount=1
             )
-            await self._carry(action)
+            await self._move_to_destination(action)
         except BaseException:
-            self._at = self._start
+            self._position = self._start
             page.session.send("Input.cancelDragging")
             raise
         finally:
-            released = input_events.mouse(
-                page, "mouseReleased", self._at, button="left", buttons=0, clickCount=1
+            released = input_events.mouse_event(
+                page, "mouseReleased", self._position, button="left", buttons=0, clickCount=1
             )
         await released
 
-    async def _carry(self, action: Action) -> None:
+    async def _move_to_destination(self, action: Action) -> None:
         start = self._start
-        heading = self._end or (start[0] + _FIRST_MOVES[-1], start[1])
-        for pixels in _FIRST_MOVES:
+        heading = self._end or (start[0] + _FIRST_MOVES_PX[-1], start[1])
+        for pixels in _FIRST_MOVES_PX:
             await self._move(action, _towards(start, heading, min(pixels, math.dist(start, heading))))
-        end, begin = self._end or await self._reveal_goal(action), self._at
+        end, origin = self._end or await self._reveal_goal(action), self._position
         for step in range(1, _STEPS + 1):
-            await self._move(action, _towards(begin, end, math.dist(begin, end) * step / _STEPS))
-        beyond = _towards(start, end, math.dist(start, end) + _OVERSHOOT) if self._goal else end
-        until = time.monotonic() + _DWELL
+            await self._move(action, _towards(origin, end, math.dist(origin, end) * step / _STEPS))
+        beyond = _towards(start, end, math.dist(start, end) + _OVERSHOOT_PX) if self._goal else end
+        until = time.monotonic() + _DWELL_S
         while True:
             await self._move(action, beyond)
             if time.monotonic() >= until:
@@ -124,38 +128,40 @@ class Drag(PointerGesture):
         await self._move(action, end)
 
     async def _move(self, action: Action, point: Point) -> None:
-        self._at = point
-        await input_events.mouse(action.page, "mouseMoved", point, button="left", buttons=1, force=0.5)
+        self._position = point
+        await input_events.mouse_event(action.page, "mouseMoved", point, button="left", buttons=1, force=0.5)
         await (await action.page.frames.main.document()).probe.wait_for_frames(1)
 
     async def _reveal_goal(self, action: Action) -> Point:
         assert self._goal
         action.input.scrolled_to_reach = True
-        landing = await hit_test.aim(self._goal, enabled=False)
-        if landing.delivery == "js":
+        goal_hit = await hit_test.find_hit_point(self._goal, enabled=False)
+        if goal_hit.delivery == "js":
             await settle_step(action)
-            landing = await hit_test.aim(self._goal, enabled=False)
-        if landing.delivery not in ("target_hit", "intercepted"):
+            goal_hit = await hit_test.find_hit_point(self._goal, enabled=False)
+        if goal_hit.delivery not in ("target_hit", "intercepted"):
             raise Failure(
                 "not_actionable",
                 f"{self._goal.uid} could not be reached during the drag, which was let go where it began.",
                 "Run inspect, and drag to something that is shown.",
             )
-        return landing.point
+        return goal_hit.point
 
-    async def _grip(self) -> Point:
-        x, y = self.aim.point
-        if self.element.tag != "input" or self._by_point:
+    async def _grab_point(self) -> Point:
+        x, y = self.hit.point
+        if self.element.tag != "input" or self._source_is_point:
             return x, y
-        across, down = await self.element.probe.slider_thumb_offset()
-        return x + across, y + down
+        dx, dy = await self.element.probe.slider_thumb_offset()
+        return x + dx, y + dy
 
 
-async def _middle(element: Element) -> Point:
-    box = await element.probe.bounding_box()
-    return (await to_tab(element.document.frame))(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+async def _centre(element: Element) -> Point:
+    goal_centre = await element.probe.bounding_box()
+    return (await to_tab(element.document.frame))(
+        goal_centre["x"] + goal_centre["width"] / 2, goal_centre["y"] + goal_centre["height"] / 2
+    )
 
 
 def _towards(start: Point, end: Point, pixels: float) -> Point:
-    share = pixels / (math.dist(start, end) or 1)
-    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
+    fraction = pixels / (math.dist(start, end) or 1)
+    return start[0] + (end[0] - start[0]) * fraction, start[1] + (end[1] - start[1]) * fraction

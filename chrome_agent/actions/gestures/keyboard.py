@@ -1,15 +1,15 @@
-"""Keys, one at a time."""
+"""Pressing a key, and typing text key by key."""
 
 from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import find_field, focus, value
+from chrome_agent.actions.fields import build_value_check, find_field, focus
 from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.keys import Chord
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
-from chrome_agent.verdict.values import judge, judge_typing
+from chrome_agent.verdict.values import classify_typing, classify_value
 
 
 class _KeyboardGesture(Gesture):
@@ -49,7 +49,7 @@ class Press(_KeyboardGesture):
         modifiers, key = self._chord
         hidden = self.secret and len(key.key) == 1
         name = "a key" if hidden else "+".join([*modifiers, "Space" if key.key == " " else key.key])
-        self.verb = f"Pressed {name}" + (" on" if self.element else "")
+        self.message_prefix = f"Pressed {name}" + (" on" if self.element else "")
         return True
 
     async def dispatch(self, action: Action) -> None:
@@ -61,15 +61,15 @@ class TypeText(_KeyboardGesture):
     def __init__(self, target: Target | None, text: str, *, secret: bool) -> None:
         super().__init__(target, secret)
         self._text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self._all_secret = secret
+        self._all_fields_secret = secret
 
     async def prepare(self, action: Action) -> bool:
         await super().prepare(action)
         if self.secret:
-            # With no key that leaves the field, any other field that it reaches holds more of the same secret.
-            self._all_secret |= not {"\t", "\n"} & set(self._text)
+            # Without Tab or Enter, text reaches another field only if the page moves focus, so that is secret too.
+            self._all_fields_secret |= not {"\t", "\n"} & set(self._text)
             action.page.secrets.add([self._text, *self._text.replace("\t", "\n").split("\n")])
-        self.verb = "Typed into" if self.element else "Typed"
+        self.message_prefix = "Typed into" if self.element else "Typed"
         return True
 
     async def dispatch(self, action: Action) -> None:
@@ -84,17 +84,21 @@ class TypeText(_KeyboardGesture):
 
     async def read_back(self, action: Action) -> ReadBack:
         document = action.document
-        fields = await document.probe.typed_fields(secret=self._all_secret)
+        fields = await document.probe.typed_fields(secret=self._all_fields_secret)
         if not fields or any(field["actual"] is None for field in fields):
             return ReadBack(control_gone=bool(fields))
-        outcome, expected = judge_typing(self._text, fields)
+        outcome, expected = classify_typing(self._text, fields)
         values = []
-        for field, wanted in zip(fields, expected, strict=True):
+        for field, expected_text in zip(fields, expected, strict=True):
             actual = field["actual"] or ""
             if field["secret"]:
-                action.page.secrets.add([actual, wanted])
-            kept = judge(wanted, actual, field["before"], editor=field["editor"]) == "kept"
+                action.page.secrets.add([actual, expected_text])
+            verbatim = (
+                classify_value(expected_text, actual, field["before"], editor=field["editor"]) == "kept"
+            )
             values.append(
-                value(Element(document, field["node"], 0, ""), wanted, actual, kept, field["secret"])
+                build_value_check(
+                    Element(document, field["node"], 0, ""), expected_text, actual, verbatim, field["secret"]
+                )
             )
         return ReadBack(tuple(values), outcome)

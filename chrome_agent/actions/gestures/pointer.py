@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _HOVER_FRAMES = 1
 
 
-async def under(page: Page, point: Point) -> tuple[Element, Element | None]:
+async def control_and_canvas_at(page: Page, point: Point) -> tuple[Element, Element | None]:
     """The control at a point of the viewport, or else the element; and the canvas that shows there."""
     hit = await hit_test.element_at(page, point)
     document = hit.document
@@ -38,7 +38,7 @@ async def under(page: Page, point: Point) -> tuple[Element, Element | None]:
     return document.element(found["subject"]), found["canvas"] and document.element(found["canvas"])
 
 
-def may_hit(action: Action, receiver: Interceptor) -> bool:
+def may_send_to_interceptor(action: Action, receiver: Interceptor) -> bool:
     """Whether `on_intercept` lets input go to what covers its target."""
     policy = action.page_context.options.on_intercept
     return policy == "dispatch" or (policy == "guard" and not (receiver.actionable or receiver.iframe))
@@ -48,16 +48,16 @@ class PointerGesture(Gesture):
     """Any gesture that begins with the pointer on an element. `send` gives the input."""
 
     element: Element
-    aim: HitTestResult
+    hit: HitTestResult
     # A disabled target is refused.
     needs_enabled = True
-    # A finger does it, which has no approach.
-    touching = False
+    # The input is a touch, so no mouse move comes before it.
+    is_touch = False
 
     def __init__(self, target: Target | Element | Point) -> None:
         self._target = target
         self._canvas: CanvasWatcher | None = None
-        self._expecting = False
+        self._expectation_sent = False
 
     async def send(self, action: Action) -> None:
         raise NotImplementedError
@@ -66,87 +66,87 @@ class PointerGesture(Gesture):
         raise NotImplementedError
 
     async def prepare(self, action: Action) -> bool:
-        target, sent = self._target, action.input
+        target, input_state = self._target, action.input
         if isinstance(target, tuple) and not isinstance(target, Element):
-            self.element, canvas = await under(action.page, target)
-            self.aim = HitTestResult("target_hit", target)
+            self.element, canvas = await control_and_canvas_at(action.page, target)
+            self.hit = HitTestResult("target_hit", target)
         else:
             self.element = (
                 target
                 if isinstance(target, Element)
                 else await targets.resolve(action.page_context.frame, target)
             )
-            self.aim = await hit_test.aim(self.element, enabled=self.needs_enabled)
+            self.hit = await hit_test.find_hit_point(self.element, enabled=self.needs_enabled)
             canvas = self.element if self.element.tag == "canvas" else None
-        sent.delivery, sent.interceptor = self.aim.delivery, self.aim.receiver
-        if self.aim.receiver:
-            return may_hit(action, self.aim.receiver)
-        if canvas and self.aim.delivery == "target_hit" and action.verdicts_on:
-            if not (self.hovering or self.touching):
-                # What the canvas draws for the pointer's arrival is not the click's doing.
-                await input_events.mouse(action.page, "mouseMoved", self.aim.point)
+        input_state.delivery, input_state.interceptor = self.hit.delivery, self.hit.interceptor
+        if self.hit.interceptor:
+            return may_send_to_interceptor(action, self.hit.interceptor)
+        if canvas and self.hit.delivery == "target_hit" and action.verdicts_on:
+            if not (self.hovering or self.is_touch):
+                # Move the mouse first, so that the canvas's hover effect is not credited to the click.
+                await input_events.mouse_event(action.page, "mouseMoved", self.hit.point)
                 await canvas.document.probe.wait_for_frames(_HOVER_FRAMES)
             self._canvas = await CanvasWatcher.watch(canvas)
-        return self.aim.delivery in ("target_hit", "js")
+        return self.hit.delivery in ("target_hit", "js")
 
     def pointer_expectation(self, action: Action) -> PointerExpectation | None:
-        self._expecting = self._observable
+        self._expectation_sent = self._observable
         options = PointerOptions(swallow=action.page_context.options.on_intercept, hover=self.hovering)
         return (self.element, options) if self._observable else None
 
     @property
     def _observable(self) -> bool:
-        """Whether the events will come to the target's document, and can be heard there."""
+        """Whether the events will come to the target's document, and the probe can see them there."""
         document = self.element.document
         return (
-            self.aim.delivery != "js"
+            self.hit.delivery != "js"
             and not document.scripts_disabled
-            and self.aim.intercepted_in in (None, document)
+            and self.hit.intercepted_in in (None, document)
         )
 
     async def dispatch(self, action: Action) -> None:
-        document, sent = self.element.document, action.input
-        if self.aim.delivery == "js":
+        document, input_state = self.element.document, action.input
+        if self.hit.delivery == "js":
             await self.send_without_box(action)
             return
         if not self._observable:
-            sent.delivery = "intercepted" if self.aim.receiver else "not_probed"
+            input_state.delivery = "intercepted" if self.hit.interceptor else "not_probed"
             await self.send(action)
             return
 
-        def delivered(event: Json) -> None:
+        def on_binding_called(event: Json) -> None:
             if event["name"] == "delivered":
-                sent.delivery = event["payload"]
+                input_state.delivery = event["payload"]
 
-        if not self._expecting and (expectation := self.pointer_expectation(action)):
+        if not self._expectation_sent and (expectation := self.pointer_expectation(action)):
             await document.probe.expect_pointer(expectation)
-        self._expecting = False
-        # Until the page says otherwise; it may navigate or open a dialog before it can be asked.
-        sent.delivery = "intercepted" if self.aim.receiver else "not_probed"
-        with document.session.listening("Runtime.bindingCalled", delivered):
+        self._expectation_sent = False
+        # A provisional result, since the page may navigate or open a dialog before it can be asked.
+        input_state.delivery = "intercepted" if self.hit.interceptor else "not_probed"
+        with document.session.listening("Runtime.bindingCalled", on_binding_called):
             await self.send(action)
             with suppress(DocumentGone):
-                self._note(action, await document.probe.pointer_receipt())
+                self._record_receipt(action, await document.probe.pointer_receipt())
 
     async def read_back(self, action: Action) -> ReadBack:
         canvas = self._canvas
         if not canvas or collect_evidence(action).has_effect:
             return ReadBack()
         redrawn = canvas.was_still and await canvas.was_redrawn(
-            action.page_context.deadline, lasting=self.touching
+            action.page_context.deadline, lasting=self.is_touch
         )
         return ReadBack(pixels_changed=redrawn, canvas_animating=not canvas.was_still)
 
-    def _note(self, action: Action, receipt: "results.PointerReceipt") -> None:
-        sent = action.input
+    def _record_receipt(self, action: Action, receipt: "results.PointerReceipt") -> None:
+        input_state = action.input
         if not receipt["seen"]:
-            # A frame that covers the target keeps the events to itself.
-            sent.event_missing = self.aim.receiver is None
+            # A frame that covers the target gets the events instead, so the probe is expected to see none.
+            input_state.event_missing = self.hit.interceptor is None
             return
         stray = receipt.get("receiver")
-        sent.interceptor = hit_test.receiver(self.element.document, stray) if stray else None
-        sent.delivery = "intercepted" if stray else "target_hit"
-        sent.dispatched = not receipt["swallowed"]
+        input_state.interceptor = hit_test.build_interceptor(self.element.document, stray) if stray else None
+        input_state.delivery = "intercepted" if stray else "target_hit"
+        input_state.dispatched = not receipt["swallowed"]
 
 
 class Click(PointerGesture):
@@ -161,20 +161,20 @@ class Click(PointerGesture):
     ) -> None:
         super().__init__(target)
         self._button, self._count, self._modifiers = button, count, modifiers
-        self.verb = "Clicked" if count == 1 else "Double-clicked"
+        self.message_prefix = "Clicked" if count == 1 else "Double-clicked"
 
     async def prepare(self, action: Action) -> bool:
-        self.touching = self._button == "left" and action.page.feature(EmulationManager).touch
-        if self.touching:
-            self.verb = "Tapped" if self._count == 1 else "Double-tapped"
+        self.is_touch = self._button == "left" and action.page.feature(EmulationManager).touch
+        if self.is_touch:
+            self.message_prefix = "Tapped" if self._count == 1 else "Double-tapped"
         return await super().prepare(action)
 
     async def send(self, action: Action) -> None:
-        page, point, document = action.page, self.aim.point, self.element.document
-        if not self.touching:
+        page, point, document = action.page, self.hit.point, self.element.document
+        if not self.is_touch:
             await input_events.click(page, point, self._button, self._count, self._modifiers)
             return
-        await input_events.rest_finger(page, point)
+        await input_events.avoid_double_tap(page, point)
         await document.probe.listen_for_taps()
         for nth in range(1, self._count + 1):
             await input_events.tap(page, point, self._modifiers)
@@ -186,21 +186,21 @@ class Click(PointerGesture):
 
 
 class Hover(PointerGesture):
-    verb = "Hovered over"
+    message_prefix = "Hovered over"
     hovering = True
     needs_enabled = False
 
     async def prepare(self, action: Action) -> bool:
         sending = await super().prepare(action)
-        if self.aim.delivery == "js":
+        if self.hit.delivery == "js":
             action.input.delivery = "off_target"
             return False
         return sending
 
     async def send(self, action: Action) -> None:
-        # Two moves, since one to where the pointer already is sends no event.
-        x, y = self.aim.point
+        # Two moves, since a move to where the pointer already is sends no event.
+        x, y = self.hit.point
         await asyncio.gather(
-            *(input_events.mouse(action.page, "mouseMoved", spot) for spot in ((x, y + 0.01), (x, y)))
+            *(input_events.mouse_event(action.page, "mouseMoved", spot) for spot in ((x, y + 0.01), (x, y)))
         )
         await self.element.document.probe.wait_for_frames(_HOVER_FRAMES)

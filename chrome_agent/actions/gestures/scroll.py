@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from chrome_agent.injected import results
 
 DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}
-_GLIDE_PATIENCE = 1.5
+_SMOOTH_SCROLL_TIMEOUT_S = 1.5
 
 
 class ScrollResult(ReplyModel):
@@ -44,67 +44,69 @@ class Wheel(_ScrollGesture):
     _pane: Element
     _point: Point
     _before: "results.ScrollState"
-    _stopped: bool
+    _at_end: bool
 
     def __init__(self, direction: str, pixels: int, pane: Target | None) -> None:
         self._direction, self._pixels, self._target = direction, pixels, pane
-        self.verb = f"Scrolled {direction}"
+        self.message_prefix = f"Scrolled {direction}"
 
     async def prepare(self, action: Action) -> bool:
         frame = action.page_context.frame
-        chosen = await targets.resolve(frame, self._target) if self._target else None
-        if chosen and (inner := await targets.frame_of(chosen)):
-            frame, chosen = inner, None
-        document = chosen.document if chosen else await frame.document()
-        await _show(document.frame)
-        named = bool(chosen or document.frame.parent)
-        document, found = await self._find(document, chosen)
+        target_pane = await targets.resolve(frame, self._target) if self._target else None
+        if target_pane and (inner := await targets.frame_of(target_pane)):
+            frame, target_pane = inner, None
+        document = target_pane.document if target_pane else await frame.document()
+        await _scroll_frame_into_view(document.frame)
+        explicit_pane = bool(target_pane or document.frame.parent)
+        document, found = await self._find_pane(document, target_pane)
         action.document, self._pane = document, document.element(found)
-        # At its end, the wheel would turn whatever is around it instead.
-        self._stopped = not found["room"] and named and (found["spills"] or bool(document.frame.parent))
-        self._stopped = self._stopped and await self._scrollable()
-        # The compositor turns the wheel by the page as it was last drawn.
+        # When the pane is at its end, a wheel event would scroll its container instead.
+        self._at_end = (
+            not found["room"] and explicit_pane and (found["spills"] or bool(document.frame.parent))
+        )
+        self._at_end = self._at_end and await self._is_scrollable()
+        # The compositor routes wheel events by the last drawn frame, so wait for a fresh one.
         await (await action.page.frames.main.document()).probe.wait_for_frames(2)
         self._point = (await to_tab(document.frame))(found["spot"]["x"], found["spot"]["y"])
         self._before = await self._pane.probe.scroll_state()
         return True
 
     async def dispatch(self, action: Action) -> None:
-        across, down = (self._pixels * way for way in DIRECTIONS[self._direction])
-        if not self._stopped:
-            await input_events.mouse(action.page, "mouseWheel", self._point, deltaX=across, deltaY=down)
-        limit = time.monotonic() + _GLIDE_PATIENCE
-        earlier, last = None, await self._after_frames()
-        while last != earlier and time.monotonic() < limit:
-            earlier, last = last, await self._after_frames()
+        dx, dy = (self._pixels * sign for sign in DIRECTIONS[self._direction])
+        if not self._at_end:
+            await input_events.mouse_event(action.page, "mouseWheel", self._point, deltaX=dx, deltaY=dy)
+        deadline = time.monotonic() + _SMOOTH_SCROLL_TIMEOUT_S
+        earlier, last = None, await self._state_after_frames()
+        while last != earlier and time.monotonic() < deadline:
+            earlier, last = last, await self._state_after_frames()
         by_x, by_y = last["x"] - self._before["x"], last["y"] - self._before["y"]
         self.scrolled = ScrollResult(by_x=by_x, by_y=by_y, **last)
-        self.verb += f" {abs(by_x or by_y)} px"
+        self.message_prefix += f" {abs(by_x or by_y)} px"
 
-    async def _find(
-        self, document: Document, chosen: Element | None
+    async def _find_pane(
+        self, document: Document, target_pane: Element | None
     ) -> "tuple[Document, results.ScrollPane]":
-        across, down = DIRECTIONS[self._direction]
-        found = await document.probe.scroll_pane(chosen, horizontal=bool(across), direction=across + down)
-        filling = not chosen and document.frame.children and await document.probe.dominant_frame()
-        frame = await targets.frame_of(document.element(filling)) if filling else None
+        dx, dy = DIRECTIONS[self._direction]
+        found = await document.probe.scroll_pane(target_pane, horizontal=bool(dx), direction=dx + dy)
+        dominant_frame = not target_pane and document.frame.children and await document.probe.dominant_frame()
+        frame = await targets.frame_of(document.element(dominant_frame)) if dominant_frame else None
         if frame and not frame.unreachable and (inner := await guarded(frame, frame.document())):
-            within = await self._find(inner, None)
-            if within[1]["room"] or not found["room"]:
-                return within
+            inner_pane = await self._find_pane(inner, None)
+            if inner_pane[1]["room"] or not found["room"]:
+                return inner_pane
         return document, found
 
-    async def _scrollable(self) -> bool:
-        """What has no scroll bar may still answer the wheel, as a map does."""
+    async def _is_scrollable(self) -> bool:
+        """An element with no scroll range may still handle wheel events, as a map does."""
         state = await self._pane.probe.scroll_state()
         return bool(state["max_x"] or state["max_y"])
 
-    async def _after_frames(self) -> "results.ScrollState":
+    async def _state_after_frames(self) -> "results.ScrollState":
         await self._pane.document.probe.wait_for_frames(2)
         return await self._pane.probe.scroll_state()
 
 
-async def _show(frame: Frame) -> None:
+async def _scroll_frame_into_view(frame: Frame) -> None:
     """Bring a frame on screen, where the wheel can reach it."""
     for each in frame.self_and_ancestors():
         if each.parent and (
@@ -114,7 +116,7 @@ async def _show(frame: Frame) -> None:
 
 
 class ScrollIntoView(_ScrollGesture):
-    verb = "Scrolled to"
+    message_prefix = "Scrolled to"
     element: Element
 
     def __init__(self, uid: str) -> None:

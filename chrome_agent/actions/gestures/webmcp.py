@@ -17,16 +17,16 @@ from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
 
-# Kept back from the deadline, to read the page when a tool never answers.
-_RESERVE = 2.0
-_FILL_PATIENCE = 0.3
+# Time reserved before the deadline for reading the page when a tool never answers.
+_RESERVE_S = 2.0
+_FORM_FILL_TIMEOUT_S = 0.3
 
 
 class WebmcpTool(ReplyModel):
     name: str
     description: str
     input_schema: Any = None
-    # The page's own word for it.
+    # As the page declares it; not verified.
     read_only: bool = False
     polyfilled: bool = False
     # A form that the call fills in and leaves to be submitted.
@@ -35,12 +35,12 @@ class WebmcpTool(ReplyModel):
 
 class ToolListing(NamedTuple):
     tools: list[WebmcpTool]
-    # Why there are none.
+    # Why `tools` is empty, if it is.
     reason: str | None
 
 
-async def offered(document: Document) -> ToolListing:
-    found = await _in_page(document)
+async def list_page_tools(document: Document) -> ToolListing:
+    found = await _run_tools_script(document)
     if tools := msgspec.convert(found["tools"], list[WebmcpTool]):
         return ToolListing(tools, None)
     if found["readable"]:
@@ -55,7 +55,7 @@ async def offered(document: Document) -> ToolListing:
 class CallTool(Gesture):
     def __init__(self, document: Document, tool: WebmcpTool, args: Json) -> None:
         self._document, self._tool, self._args = document, tool, args
-        self.verb = f"Called the tool {quote(tool.name[:80])}"
+        self.message_prefix = f"Called the tool {quote(tool.name[:80])}"
         # {result} or {error}, once the tool has answered.
         self.answer: Json = {}
 
@@ -65,14 +65,16 @@ class CallTool(Gesture):
 
     async def dispatch(self, action: Action) -> None:
         await self._document.probe.enter_action()
-        left = action.page_context.time_left
-        patience = _FILL_PATIENCE if self._tool.awaits_submit else max(left - _RESERVE, left / 2)
+        time_left = action.page_context.time_left
+        timeout_s = (
+            _FORM_FILL_TIMEOUT_S if self._tool.awaits_submit else max(time_left - _RESERVE_S, time_left / 2)
+        )
         try:
-            async with asyncio.timeout(patience):
-                self.answer = await _in_page(self._document, self._tool.name, self._args)
+            async with asyncio.timeout(timeout_s):
+                self.answer = await _run_tools_script(self._document, self._tool.name, self._args)
         except TimeoutError:
             return
-        # The page is followed from the answer on, however long that took.
+        # Restart the tracking of the page's work at the answer, however long the tool took.
         await self._document.probe.enter_action()
 
     async def read_back(self, action: Action) -> ReadBack:
@@ -80,7 +82,7 @@ class CallTool(Gesture):
 
     @property
     def error(self) -> str | None:
-        """What the tool threw, or that it called its own result an error."""
+        """What the tool threw, or a notice that it marked its result as an error."""
         result = self.answer.get("result")
         if isinstance(result, dict) and result.get("isError"):
             return "The tool's result is marked isError."
@@ -89,21 +91,23 @@ class CallTool(Gesture):
         return self._document.tab.secrets.scrub(self.answer["error"])[:1000] or "The tool failed."
 
 
-async def _in_page(document: Document, *args: Any) -> Json:
-    async def call(script: scripts.ScriptName, on: str, *values: Any, **more: Any) -> Json:
+async def _run_tools_script(document: Document, *args: Any) -> Json:
+    async def call(script: scripts.ScriptName, object_id: str, *values: Any, **params: Any) -> Json:
         answer = await document.session.send(
             "Runtime.callFunctionOn",
             functionDeclaration=scripts.source(script),
-            objectId=on,
+            objectId=object_id,
             arguments=[{"value": value} for value in values],
             awaitPromise=True,
             objectGroup=OBJECT_GROUP,
-            **more,
+            **params,
         )
         if thrown := answer.get("exceptionDetails"):
-            said = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
-            said = document.tab.secrets.scrub(said)[:300]
-            raise Failure("page_error", f"The page's WebMCP threw: {said}", "Use inspect and click instead.")
+            message = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
+            message = document.tab.secrets.scrub(message)[:300]
+            raise Failure(
+                "page_error", f"The page's WebMCP threw: {message}", "Use inspect and click instead."
+            )
         result: Json = answer["result"]
         return result
 

@@ -13,16 +13,16 @@ from chrome_agent.verdict.values import ControlValue
 class SetChecked(SetValueGesture):
     _click: Click
 
-    def __init__(self, target: Target | Field, wanted: bool) -> None:
+    def __init__(self, target: Target | Field, checked: bool) -> None:
         self._target = target
-        self.requested = wanted
-        self.verb = "Checked" if wanted else "Unchecked"
+        self.requested = checked
+        self.message_prefix = "Checked" if checked else "Unchecked"
 
     async def prepare(self, action: Action) -> bool:
         field = await find_field(action, self._target)
         self.element = field.element
         if field.kind != "check":
-            raise field.wrong_kind("check" if self.requested else "uncheck")
+            raise field.wrong_kind_error("check" if self.requested else "uncheck")
         state = await self.element.probe.state()
         if state is None or state["checked"] is None:
             raise probe_errors.stale(self.element.uid)

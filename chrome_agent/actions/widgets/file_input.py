@@ -22,8 +22,8 @@ from chrome_agent.verdict.values import ControlValue
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
-# After the click's own work has ended.
-_CHOOSER_PATIENCE = 1.0
+# How long to wait for the file chooser after the click's own work has ended.
+_CHOOSER_TIMEOUT_S = 1.0
 
 
 class UploadSource(NamedTuple):
@@ -34,7 +34,7 @@ class UploadSource(NamedTuple):
 
 
 class Upload(SetValueGesture):
-    verb = "Uploaded to"
+    message_prefix = "Uploaded to"
     _input: Element
 
     def __init__(self, target: Target, sources: Sequence[UploadSource]) -> None:
@@ -42,14 +42,14 @@ class Upload(SetValueGesture):
         self.requested = self._names = sorted(name for source in sources for name in source.names)
         self.before = []
         self._click: Click | None = None
-        self._given = False
+        self._files_set = False
 
     async def prepare(self, action: Action) -> bool:
         self.element = await targets.resolve(action.page_context.frame, self._target)
         found = await self.element.probe.find_file_input()
         if "node" in found:
             self._input = self.element.document.element(found)
-            self._check(found)
+            self._check_accepts_sources(found)
             return True
         if not found["clickable"]:
             raise Failure(
@@ -70,21 +70,23 @@ class Upload(SetValueGesture):
         if folder:
             # Chrome cancels the listing of a folder for a tab that is behind another.
             await action.page.session.send("Page.bringToFront")
-        self._given = True
+        self._files_set = True
         await document.session.send("DOM.setFileInputFiles", files=paths, backendNodeId=self._input.node)
-        while folder and not await self._listed():
+        while folder and not await self._folder_listed():
             await action.page.wait_for_event(0.02)
 
     async def read_back(self, action: Action) -> ReadBack:
-        return ReadBack() if self._given and self._input.document.gone else await super().read_back(action)
+        return (
+            ReadBack() if self._files_set and self._input.document.gone else await super().read_back(action)
+        )
 
     async def current_value(self) -> ControlValue | None:
-        if not self._given:
+        if not self._files_set:
             return []
         return sorted(await self._input.document.probe.chosen_files(len(self._names)))
 
-    async def _listed(self) -> bool:
-        """Chrome lists a folder before it tells the page. Where scripts are off, there is no event to hear."""
+    async def _folder_listed(self) -> bool:
+        """Chrome lists a folder before it tells the page. With scripts off, no event fires."""
         document = self._input.document
         return (
             await self.current_value() == self._names
@@ -114,7 +116,7 @@ class Upload(SetValueGesture):
             ):
                 return False
             await page.wait_until(
-                lambda: opened, min(time.monotonic() + _CHOOSER_PATIENCE, action.page_context.deadline)
+                lambda: opened, min(time.monotonic() + _CHOOSER_TIMEOUT_S, action.page_context.deadline)
             )
         if not opened:
             raise Failure(
@@ -132,16 +134,16 @@ class Upload(SetValueGesture):
         document = await frame.document()
         found = await document.probe.describe_file_input(await document.object_id(opened[0]["backendNodeId"]))
         self._input = document.element(found)
-        self._check(found)
+        self._check_accepts_sources(found)
         return True
 
-    def _check(self, traits: "results.FileInput") -> None:
+    def _check_accepts_sources(self, file_input: "results.FileInput") -> None:
         folders = [source.path for source in self._sources if source.path.is_dir()]
-        if traits["folder"] and (len(self._sources) > 1 or not folders):
+        if file_input["folder"] and (len(self._sources) > 1 or not folders):
             raise Failure("not_actionable", "This input takes one folder.", "Give the folder's path.")
-        if folders and not traits["folder"]:
+        if folders and not file_input["folder"]:
             raise Failure(
                 "bad_request", f"{folders[0]} is a folder, and this input takes files.", "Name them."
             )
-        if len(self._sources) > 1 and not traits["multiple"]:
+        if len(self._sources) > 1 and not file_input["multiple"]:
             raise Failure("not_actionable", "This input takes one file.", "Give one at a time.")

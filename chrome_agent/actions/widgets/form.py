@@ -9,7 +9,7 @@ from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.actions.settle import settle_step
 from chrome_agent.actions.widgets.checkbox import SetChecked
-from chrome_agent.actions.widgets.select import SelectNativeOption, custom_selection
+from chrome_agent.actions.widgets.select import SelectNativeOption, custom_select_gesture
 from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
@@ -17,7 +17,7 @@ from chrome_agent.page.frame import Frame
 from chrome_agent.page.targets import Target
 from chrome_agent.secrets.hosts import HostPattern
 
-_TRUTH = {
+_BOOLEAN_WORDS = {
     **dict.fromkeys(("true", "yes", "on", "1", "checked"), True),
     **dict.fromkeys(("false", "no", "off", "0", "unchecked", ""), False),
 }
@@ -36,63 +36,71 @@ class FillForm(Gesture):
 
     def __init__(self, entries: Sequence[FormEntry]) -> None:
         self._entries = entries
-        self._done: list[SetValueGesture] = []
-        self._sent = 0
+        self._steps: list[SetValueGesture] = []
+        self._sent_count = 0
         self._stopped = False
-        self.verb = f"Filled {len(entries)} field{'s' if len(entries) > 1 else ''}"
+        self.message_prefix = f"Filled {len(entries)} field{'s' if len(entries) > 1 else ''}"
 
     async def prepare(self, action: Action) -> bool:
         """Check every field up to the first choice, since a choice may be what reveals or enables the rest."""
         action.page.secrets.add(str(entry.value) for entry in self._entries if entry.secret)
-        self._frame, chosen = action.page_context.frame, False
-        for at, entry in enumerate(self._entries):
+        self._frame, choice_made = action.page_context.frame, False
+        for index, entry in enumerate(self._entries):
             try:
-                step = await self._step(action, entry)
+                step = await self._gesture_for(action, entry)
                 sending = await step.prepare(action)
             except Failure as failure:
-                if chosen and failure.code in ("not_found", "not_actionable"):
+                if choice_made and failure.code in ("not_found", "not_actionable"):
                     break
-                raise _in_field(failure, at, 0) from None
-            action.document = action.document if at else step.element.document
-            chosen = chosen or (sending and not isinstance(step, Fill))
+                raise _with_field_number(failure, index, 0) from None
+            action.document = action.document if index else step.element.document
+            choice_made = choice_made or (sending and not isinstance(step, Fill))
         self._reset(action)
         return True
 
     async def continue_after_dialog(self, action: Action) -> None:
         """Set the fields that a dialog kept waiting."""
-        if len(self._done) < len(self._entries) and not self._stopped:
+        if len(self._steps) < len(self._entries) and not self._stopped:
             await settle_step(action)
             if not action.document_replaced:
                 self._reset(action)
                 await self.dispatch(action)
 
     async def dispatch(self, action: Action) -> None:
-        sent = action.input
-        for at in range(len(self._done), len(self._entries)):
+        input_state = action.input
+        for index in range(len(self._steps), len(self._entries)):
             try:
-                step = await self._step(action, self._entries[at])
+                step = await self._gesture_for(action, self._entries[index])
                 sending = await step.prepare(action)
-                # Counted first, since a dialog may cut it short.
-                self._done.append(step)
+                # Record the step before dispatching it, since a dialog may interrupt it.
+                self._steps.append(step)
                 if sending:
-                    self._sent += 1
+                    self._sent_count += 1
                     await step.dispatch(action)
-                    if not isinstance(step, Fill) and at + 1 < len(self._entries):
+                    if not isinstance(step, Fill) and index + 1 < len(self._entries):
                         await settle_step(action)
             except Failure as failure:
-                action.page_context.input_sent = self._sent > 0
-                raise _in_field(failure, at, at) from None
-            if sent.delivery in ("intercepted", "off_target", "not_settled") or action.document_replaced:
+                action.page_context.input_sent = self._sent_count > 0
+                raise _with_field_number(failure, index, index) from None
+            if (
+                input_state.delivery in ("intercepted", "off_target", "not_settled")
+                or action.document_replaced
+            ):
                 # `not_settled` would say that nothing was sent.
-                sent.delivery = "off_target" if sent.delivery == "not_settled" else sent.delivery
-                self.verb, self._stopped = f"Stopped at field {at + 1} of {len(self._entries)}", True
+                input_state.delivery = (
+                    "off_target" if input_state.delivery == "not_settled" else input_state.delivery
+                )
+                self.message_prefix, self._stopped = (
+                    f"Stopped at field {index + 1} of {len(self._entries)}",
+                    True,
+                )
                 break
             self._reset(action)
-        sent.already_satisfied = not self._sent and sent.delivery is None
-        sent.dispatched = self._sent > 0
+        input_state.already_satisfied = not self._sent_count and input_state.delivery is None
+        input_state.dispatched = self._sent_count > 0
 
     async def read_back(self, action: Action) -> ReadBack:
-        fields = [await step.read_back(action) for step in self._done]
+        fields = [await step.read_back(action) for step in self._steps]
         outcomes = [field.outcome for field in fields if field.outcome]
         return ReadBack(
             values=tuple(value for field in fields for value in field.values),
@@ -101,35 +109,37 @@ class FillForm(Gesture):
         )
 
     def _reset(self, action: Action) -> None:
-        """Forget what the last field left, so that it is not taken for the next one's or the whole form's."""
+        """Clear the last field's result, so that it is not taken for the next one's or the whole form's."""
         action.input.already_satisfied, action.input.delivery, action.input.interceptor = False, None, None
         action.read_back = ReadBack()
 
-    async def _step(self, action: Action, entry: FormEntry) -> SetValueGesture:
+    async def _gesture_for(self, action: Action, entry: FormEntry) -> SetValueGesture:
         element, value = await targets.resolve(self._frame, entry.target), entry.value
         field = await field_at(element)
         if entry.only_on:
             return Fill(field, str(value), only_on=entry.only_on)
         if field.kind == "check":
-            wanted = value if isinstance(value, bool) else _TRUTH.get(str(value).lower())
-            if wanted is None:
+            checked = value if isinstance(value, bool) else _BOOLEAN_WORDS.get(str(value).lower())
+            if checked is None:
                 raise Failure("bad_request", f"{field.element.uid} is a checkbox.", "Give it true or false.")
-            return SetChecked(field, wanted)
+            return SetChecked(field, checked)
         text = str(value).lower() if isinstance(value, bool) else value
         if field.kind == "select":
             return SelectNativeOption(field, text)
         # Emptying an autocomplete chooses nothing, and a secret is never looked up in a list.
         plain = field.kind == "text" and (text == "" or entry.secret or field.secret)
-        if not plain and (custom := await custom_selection(element, field, text, None, or_text=True)):
+        if not plain and (
+            custom := await custom_select_gesture(element, field, text, None, allow_free_text=True)
+        ):
             return custom
         if isinstance(text, list):
-            raise field.wrong_kind("select")
+            raise field.wrong_kind_error("select")
         return Fill(field, text, secret=entry.secret)
 
 
-def _in_field(failure: Failure, at: int, done: int) -> Failure:
+def _with_field_number(failure: Failure, index: int, done: int) -> Failure:
     if type(failure) is Failure:
-        failure.error = f"Field {at + 1}: {failure.error}" + (
+        failure.error = f"Field {index + 1}: {failure.error}" + (
             f" The {done} before it were set." if done else ""
         )
     return failure

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Fill(SetValueGesture):
-    verb = "Filled"
+    message_prefix = "Filled"
     fires_input_event = True
 
     def __init__(
@@ -32,7 +32,7 @@ class Fill(SetValueGesture):
         self.requested = self._text = text
         self.secret = secret or bool(only_on)
         self._native = False
-        self._asked: QueuedResult[results.FieldState | None] | None = None
+        self._queued_state: QueuedResult[results.FieldState | None] | None = None
 
     async def prepare(self, action: Action) -> bool:
         if self.secret:
@@ -44,14 +44,14 @@ class Fill(SetValueGesture):
         if self.secret:
             action.page.secrets.add([self._text])
         if field.kind not in ("text", "editor", "native"):
-            raise field.wrong_kind("fill")
+            raise field.wrong_kind_error("fill")
         self.editor, self._native = field.kind == "editor", field.kind == "native"
-        if "type=color" in field.what:
+        if "type=color" in field.description:
             self.requested = self._text.lower()
-        checked = field.checked or await self.element.probe.check_fill(self._text)
+        checked = field.fill_check or await self.element.probe.check_fill(self._text)
         self.before = checked["before"]
         if checked["scrolled"]:
-            # What our own scrolling sets off must come before the baseline.
+            # Let the page react to our scrolling before the baseline snapshot is taken.
             await self.element.document.probe.wait_for_frames(2)
         return True
 
@@ -63,23 +63,23 @@ class Fill(SetValueGesture):
         await focus(action, self.element, "all", self.secret)
         if self.editor:
             # An editor with a model of its own learns of the selection only from the key.
-            await input_events.press(page, keys.chord("ControlOrMeta+a"))
+            await input_events.press(page, keys.parse_chord("ControlOrMeta+a"))
         if self._only_on:
-            # Widgets that wait for keys get some, which say nothing of the text.
+            # Some widgets only react to key events. Send dummy keys, so the secret is not exposed in them.
             await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
             await self.element.probe.insert_text(self._text)
             await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
         elif self._text:
-            await input_events.insert(page, self._text)
+            await input_events.insert_text(page, self._text)
         else:
-            await input_events.press(page, keys.chord("Delete"))
+            await input_events.press(page, keys.parse_chord("Delete"))
         if not action.verdicts_on:
             await self.element.document.probe.release_input_guard()
 
     def enqueue_read_back(self) -> None:
-        self._asked = self.element.probe.enqueue_state()
+        self._queued_state = self.element.probe.enqueue_state()
 
     async def current_value(self) -> ControlValue | None:
-        asked, self._asked = self._asked, None
-        state = await (asked.answer() if asked else self.element.probe.state())
+        queued, self._queued_state = self._queued_state, None
+        state = await (queued.answer() if queued else self.element.probe.state())
         return state and str(state["value"])

@@ -100,7 +100,7 @@ def _describe_target(context: CommandContext, reply: Json) -> str:
 def _loggable_key(chord: str) -> str:
     """Printable keys are left out, since a run of them may spell a password."""
     try:
-        key = keys.chord(chord).key
+        key = keys.parse_chord(chord).key
     except Failure:
         return ""
     return "" if len(key.key) == 1 else chord

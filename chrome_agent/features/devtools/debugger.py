@@ -15,7 +15,7 @@ from chrome_agent.features.devtools.script_catalog import ParsedScript, ScriptCa
 from chrome_agent.features.devtools.source_resolver import PathChecker, SourceResolver
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
-from chrome_agent.verdict.source_location import SourceLocation, spelled
+from chrome_agent.verdict.source_location import SourceLocation, format_location
 
 # Well within the time after which another process would take the page for a stuck one.
 _LEASE_POLL_S = 0.05
@@ -233,7 +233,7 @@ class Debugger:
         place = msgspec.to_builtins(self.frame_location(*self.pause.frames[0]))
         return Failure(
             "busy",
-            f"The page is paused in the debugger at {spelled(place)} ({self.pause.reason}).",
+            f"The page is paused in the debugger at {format_location(place)} ({self.pause.reason}).",
             "Look with debug stack or debug eval; go on with debug step or debug resume.",
             paused=place,
         )

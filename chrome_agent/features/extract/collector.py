@@ -150,7 +150,7 @@ class RecordCollector:
         frame, secrets = self._page_context.frame, self._page_context.page.secrets
         document = await frame.document()
         if self._a11y:
-            await reading.read(frame, everything=True)
+            await reading.read(frame, full_read=True)
             node = (
                 (await targets.by_selector(frame, self._selector)).node if self._selector else document.node
             )

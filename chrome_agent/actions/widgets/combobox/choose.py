@@ -1,4 +1,4 @@
-"""The steps by which a widget comes to hold exactly what was asked for."""
+"""The gesture that makes a custom list widget hold exactly the requested options."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -18,45 +18,45 @@ from chrome_agent.verdict.values import ControlValue
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
-_PREFIX = 3
+_SEARCH_PREFIX_LENGTH = 3
 
 
 class SelectCustomOption(SetValueGesture):
-    """With `or_text`, text that no option matches is left in an input that will have it."""
+    """With `allow_free_text`, text that matches no option is left in the widget's input."""
 
-    verb = "Selected in"
+    message_prefix = "Selected in"
     _driver: ComboboxDriver
 
     def __init__(
         self,
         element: Element,
         found: "results.ChoiceWidget",
-        wanted: str | list[str],
+        requested: str | list[str],
         by: By,
         *,
-        or_text: bool = False,
+        allow_free_text: bool = False,
     ) -> None:
-        self.element, self._found, self._or_text = element, found, or_text
-        self._selection = SelectionState(wanted, by, popup=found["popup"], takes_text=bool(found["input"]))
-        self.requested = wanted if isinstance(wanted, str) else self._selection.wanted
+        self.element, self._widget, self._allow_free_text = element, found, allow_free_text
+        self._selection = SelectionState(requested, by, popup=found["popup"], takes_text=bool(found["input"]))
+        self.requested = requested if isinstance(requested, str) else self._selection.requested
         self._text_is_only_typed = False
 
     async def prepare(self, action: Action) -> bool:
-        tally = self._selection
-        widget = self._driver = ComboboxDriver(action, self.element, self._found, tally)
+        selection = self._selection
+        driver = self._driver = ComboboxDriver(action, self.element, self._widget, selection)
         await self.element.probe.check_widget()
-        state = await widget.state()
-        if state["open"] and not widget.input:
-            tally.check_count()
-            for word in tally.wanted:
-                tally.claim(state, word)
-        self.before = tally.current_value(state)
+        state = await driver.state()
+        if state["open"] and not driver.input:
+            selection.check_count()
+            for name in selection.requested:
+                selection.resolve_option(state, name)
+        self.before = selection.current_value(state)
         # Text in an input may only have been typed, so it proves no choice.
-        if not widget.input and self.before == self.requested and (state["open"] or tally.by != "value"):
+        if not driver.input and self.before == self.requested and (state["open"] or selection.by != "value"):
             action.input.already_satisfied = True
             action.read_back = self.compare(self.before)
             return False
-        return (state["open"] and widget.popup) or await widget.prepare_open()
+        return (state["open"] and driver.popup) or await driver.prepare_open()
 
     async def dispatch(self, action: Action) -> None:
         try:
@@ -77,89 +77,89 @@ class SelectCustomOption(SetValueGesture):
         return self._selection.current_value(state)
 
     async def _choose(self) -> None:
-        widget, tally = self._driver, self._selection
-        await widget.send_opening_click()
-        if not widget.input:
-            tally.check_count()
-            # Nothing is chosen unless everything can be.
-            for word in tally.wanted:
-                await self._locate(word)
-        for word in tally.wanted:
-            await self._select(word)
-        if tally.multiple:
+        driver, selection = self._driver, self._selection
+        await driver.send_opening_click()
+        if not driver.input:
+            selection.check_count()
+            # Find every option first, so that a missing one leaves the selection untouched.
+            for name in selection.requested:
+                await self._find_option(name)
+        for name in selection.requested:
+            await self._select(name)
+        if selection.multiple:
             await self._deselect_others()
-        state = await widget.state()
-        if widget.popup and state["open"]:
+        state = await driver.state()
+        if driver.popup and state["open"]:
             # A list that ignored the click leaves our own typing in the input, which would pass for a choice.
-            self._text_is_only_typed = tally.clicked and state["text"] == tally.typed
-            await widget.close()
+            self._text_is_only_typed = selection.clicked and state["text"] == selection.typed
+            await driver.close()
 
-    async def _select(self, word: str) -> None:
-        widget, tally = self._driver, self._selection
-        state = await widget.state()
-        chips = state["pieces"] if widget.input and (tally.multiple or not tally.single) else []
-        if label := next((chip["text"] for chip in chips if tight(chip["text"]) == tight(word)), None):
-            # A click would take it away again.
-            tally.requested_by_label[label] = word
+    async def _select(self, name: str) -> None:
+        driver, selection = self._driver, self._selection
+        state = await driver.state()
+        chips = state["pieces"] if driver.input and (selection.multiple or not selection.single) else []
+        if label := next((chip["text"] for chip in chips if tight(chip["text"]) == tight(name)), None):
+            # The option already has a chip, and a click would deselect it.
+            selection.requested_by_label[label] = name
             return
         try:
-            at, option = await self._locate(word)
+            index, option = await self._find_option(name)
         except Failure as failure:
-            if failure.code != "not_found" or not (self._or_text and widget.input):
+            if failure.code != "not_found" or not (self._allow_free_text and driver.input):
                 raise
-            await widget.type(word)
-            await widget.blur()
+            await driver.type(name)
+            await driver.blur()
             return
-        if not (tally.multiple and option["selected"]):
-            await widget.click(at, option)
+        if not (selection.multiple and option["selected"]):
+            await driver.click(index, option)
 
     async def _deselect_others(self) -> None:
-        """Take away what was not asked for. In some lists a plain click replaces the choice, so put that back."""
-        widget, tally = self._driver, self._selection
-        if widget.input:
-            # A list may leave out what is chosen, and then only its chip can undo it.
-            for label in tally.displayed_labels(await widget.state()):
-                if label not in tally.requested_by_label:
-                    await widget.remove_chip(label)
-            if tally.current_value(await widget.state()) == self.requested:
+        """Deselect unrequested options, and reselect any that were lost because a plain click replaced them."""
+        driver, selection = self._driver, self._selection
+        if driver.input:
+            # A list may hide selected options, which can then be deselected only through their chips.
+            for label in selection.displayed_labels(await driver.state()):
+                if label not in selection.requested_by_label:
+                    await driver.remove_chip(label)
+            if selection.current_value(await driver.state()) == self.requested:
                 return
         tried: set[str] = set()
         while wrong := [
-            (at, option)
-            for at, option in enumerate((await widget.open())["options"])
-            if option["selected"] != (option["label"] in tally.requested_by_label)
+            (index, option)
+            for index, option in enumerate((await driver.open())["options"])
+            if option["selected"] != (option["label"] in selection.requested_by_label)
             and option["label"] not in tried
         ]:
-            at, option = wrong[0]
+            index, option = wrong[0]
             tried.add(option["label"])
-            await widget.click(at, option, "ControlOrMeta")
+            await driver.click(index, option, "ControlOrMeta")
 
-    async def _locate(self, word: str) -> "tuple[int, results.ChoiceOption]":
-        widget, tally = self._driver, self._selection
+    async def _find_option(self, name: str) -> "tuple[int, results.ChoiceOption]":
+        driver, selection = self._driver, self._selection
 
-        def offers(state: "results.ChoiceState") -> bool:
-            return tally.index_of(state, word) is not None
+        def has_option(state: "results.ChoiceState") -> bool:
+            return selection.index_of(state, name) is not None
 
-        state = await (widget.state() if widget.input else widget.open())
-        if widget.input:
-            # A search may not find its own label ("Oslo, Norway"), but finds how it starts.
-            for query in dict.fromkeys((word, word[:_PREFIX], word[:1])):
-                if offers(state) or (len(query) == 1 < len(word) and tally.seen):
+        state = await (driver.state() if driver.input else driver.open())
+        if driver.input:
+            # A search may fail on a whole label ("Oslo, Norway") and still match a prefix of it.
+            for query in dict.fromkeys((name, name[:_SEARCH_PREFIX_LENGTH], name[:1])):
+                if has_option(state) or (len(query) == 1 < len(name) and selection.seen_options):
                     break
-                await widget.type(query)
-                state = await widget.wait_for_state(offers)
-                if self._or_text and not state["open"]:
+                await driver.type(query)
+                state = await driver.wait_for_state(has_option)
+                if self._allow_free_text and not state["open"]:
                     break
-        if not offers(state) and state["open"]:
-            state = await widget.scroll_until(offers) or state
-        if (at := tally.claim(state, word)) is None:
-            raise choices.missing(word, list(tally.seen))
-        return at, state["options"][at]
+        if not has_option(state) and state["open"]:
+            state = await driver.scroll_until(has_option) or state
+        if (index := selection.resolve_option(state, name)) is None:
+            raise choices.option_not_found(name, list(selection.seen_options))
+        return index, state["options"][index]
 
     async def _restore(self, action: Action) -> None:
-        widget, tally = self._driver, self._selection
-        if tally.typed is not None:
-            await widget.type(tally.initial_text or "")
-        if widget.popup and not tally.initially_open:
-            await widget.close()
+        driver, selection = self._driver, self._selection
+        if selection.typed is not None:
+            await driver.type(selection.initial_text or "")
+        if driver.popup and not selection.initially_open:
+            await driver.close()
             await settle_step(action)

@@ -1,4 +1,4 @@
-"""Working a widget: opening it, typing in it, clicking its options and closing it."""
+"""Operating a list widget: opening it, typing in it, clicking its options and closing it."""
 
 import time
 from collections.abc import Callable
@@ -17,10 +17,10 @@ from chrome_agent.page.frame import Element
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
-# How long a list may take to come after the input's own work has ended, and when that work is not followed.
-_PATIENCE = 0.4
-_BLIND_PATIENCE = 2.0
-_PAGES = 300
+# How long to wait for a list after the input's own work has ended, and when that work is not tracked.
+_LIST_TIMEOUT_S = 0.4
+_UNTRACKED_LIST_TIMEOUT_S = 2.0
+_MAX_SCROLL_PAGES = 300
 
 
 class SelectionAborted(Exception):
@@ -28,40 +28,42 @@ class SelectionAborted(Exception):
 
 
 class ComboboxDriver:
-    """Whatever it sees and does goes into the tally."""
+    """Records everything that it sees and does in the SelectionState."""
 
     def __init__(
-        self, action: Action, element: Element, found: "results.ChoiceWidget", tally: SelectionState
+        self, action: Action, element: Element, found: "results.ChoiceWidget", selection: SelectionState
     ) -> None:
-        self._action, self._element, self._selection = action, element, tally
+        self._action, self._element, self._selection = action, element, selection
         self.popup: bool = found["popup"]
         self.input = element.document.element(found["input"]) if found["input"] else None
-        # What is clicked to open it.
+        # The element that is clicked to open the list.
         self._trigger = self.input or element.document.element(found["face"])
         self._opener: Click | None = None
 
     async def state(self) -> "results.ChoiceState":
         state = await self._element.probe.widget_state()
         if state is None:
-            # A menu that has done its work may take its button with it.
+            # A menu may remove its own button once an option has been clicked.
             raise SelectionAborted if self._selection.clicked else probe_errors.stale(self._element.uid)
         self._selection.observe(state)
         return state
 
-    async def wait_for_state(self, holds: Callable[["results.ChoiceState"], object]) -> "results.ChoiceState":
-        """The state, once it holds or has been waited for long enough."""
-        followed = self._action.verdicts_on and not self._action.work.overdue
-        limit = time.monotonic() + (_PATIENCE if followed else _BLIND_PATIENCE)
-        while not holds(state := await self.state()) and time.monotonic() < limit:
+    async def wait_for_state(
+        self, predicate: Callable[["results.ChoiceState"], object]
+    ) -> "results.ChoiceState":
+        """The first state that satisfies `predicate`, or the last one at the timeout."""
+        work_tracked = self._action.verdicts_on and not self._action.work.overdue
+        deadline = time.monotonic() + (_LIST_TIMEOUT_S if work_tracked else _UNTRACKED_LIST_TIMEOUT_S)
+        while not predicate(state := await self.state()) and time.monotonic() < deadline:
             await self._action.page.wait_for_event(0.03)
         return state
 
     async def prepare_open(self) -> bool:
-        """Prepare the click that `begin` opens it with, if it needs one. False if nothing is to be sent."""
+        """Prepare the click for `send_opening_click`, if one is needed. False if nothing is to be sent."""
         opener = Click(self._trigger)
         sending = await opener.prepare(self._action)
-        if opener.aim.receiver and opener.aim.receiver.modal:
-            raise probe_errors.failure("behind_modal", opener.aim.receiver.text)
+        if opener.hit.interceptor and opener.hit.interceptor.modal:
+            raise probe_errors.failure("behind_modal", opener.hit.interceptor.text)
         if self.popup and not await self._only_focusable(opener):
             self._opener = opener
             return sending
@@ -72,29 +74,29 @@ class ComboboxDriver:
         if self._opener:
             await self._opener.dispatch(self._action)
             self._check_delivery()
-            await self._opened()
+            await self._wait_until_open()
 
     async def open(self) -> "results.ChoiceState":
-        """Not by a second click, when the first has had no effect."""
+        """Open the list, unless the opening click was already sent and had no effect."""
         state = await self.state()
         if state["open"] or not self.popup or (self._opener and not self._selection.clicked):
             return state
-        await self._press(Click(self._trigger))
-        return await self._opened()
+        await self._send_click(Click(self._trigger))
+        return await self._wait_until_open()
 
     async def close(self) -> None:
-        """Only while it is open: otherwise the key would go to a dialog around it."""
+        """Press Escape only if the list is open. Otherwise the key would go to a dialog around it."""
         if (await self.state())["open"]:
-            await input_events.press(self._action.page, keys.chord("Escape"))
+            await input_events.press(self._action.page, keys.parse_chord("Escape"))
 
     async def type(self, text: str) -> None:
         assert self.input
         action = self._action
         await focus(action, self.input, "all", False)
         if text:
-            await input_events.insert(action.page, text)
+            await input_events.insert_text(action.page, text)
         else:
-            await input_events.press(action.page, keys.chord("Delete"))
+            await input_events.press(action.page, keys.parse_chord("Delete"))
         await self._element.document.probe.release_input_guard()
         self._selection.typed = text
         await settle_step(action)
@@ -102,62 +104,62 @@ class ComboboxDriver:
     async def blur(self) -> None:
         await self._element.probe.blur_widget()
 
-    async def click(self, at: int, option: "results.ChoiceOption", *modifiers: str) -> None:
-        found = await self._element.probe.widget_option(at, option["label"])
+    async def click(self, index: int, option: "results.ChoiceOption", *modifiers: str) -> None:
+        found = await self._element.probe.widget_option(index, option["label"])
         if found is None:
             raise Failure("stale", "The list changed while it was being used.", "Run select again.")
         self._selection.clicked = True
-        held = tuple(map(keys.modifier, modifiers))
-        await self._press(Click(self._element.document.element(found), modifiers=held))
+        modifier_names = tuple(map(keys.parse_modifier, modifiers))
+        await self._send_click(Click(self._element.document.element(found), modifiers=modifier_names))
         await settle_step(self._action)
 
     async def remove_chip(self, label: str) -> None:
         if found := await self._element.probe.chip_remove_button(label):
-            await self._press(Click(self._element.document.element(found)))
+            await self._send_click(Click(self._element.document.element(found)))
             await settle_step(self._action)
 
     async def scroll_until(
-        self, holds: Callable[["results.ChoiceState"], object]
+        self, predicate: Callable[["results.ChoiceState"], object]
     ) -> "results.ChoiceState | None":
-        """Scroll a list that draws only what is in view, from its top, until its state holds."""
-        last = None
-        for page in range(_PAGES):
+        """Scroll a list that draws only what is in view, from its top, until `predicate` holds."""
+        last_options = None
+        for page in range(_MAX_SCROLL_PAGES):
             if not await self._element.probe.scroll_widget_list(to_top=page == 0):
                 if page:
                     break
                 continue
             await self._element.document.probe.wait_for_frames(3)
             state = await self.state()
-            if holds(state):
+            if predicate(state):
                 return state
-            if state["options"] == last:
+            if state["options"] == last_options:
                 break
-            last = state["options"]
+            last_options = state["options"]
         return None
 
     async def _only_focusable(self, opener: Click) -> bool:
         """An input as narrow as its caret, or under its own placeholder, still takes focus."""
-        if not self.input or opener.aim.delivery == "target_hit":
+        if not self.input or opener.hit.delivery == "target_hit":
             return False
-        return not opener.aim.receiver or bool(await self.input.probe.is_covered_by_own_widget())
+        return not opener.hit.interceptor or bool(await self.input.probe.is_covered_by_own_widget())
 
-    async def _opened(self) -> "results.ChoiceState":
+    async def _wait_until_open(self) -> "results.ChoiceState":
         await settle_step(self._action)
         state = await self.state()
         if self.input and not state["expanded"]:
             return state
         return await self.wait_for_state(lambda state: state["open"])
 
-    async def _press(self, click: Click) -> None:
+    async def _send_click(self, click: Click) -> None:
         action = self._action
         if await click.prepare(action):
             await click.dispatch(action)
         elif action.input.delivery == "not_settled":
-            # That verdict would say that nothing was sent.
+            # `not_settled` would say that nothing was sent.
             action.input.delivery = "off_target"
         self._check_delivery()
 
     def _check_delivery(self) -> None:
-        sent = self._action.input
-        if sent.delivery in ("intercepted", "off_target") or sent.event_missing:
+        input_state = self._action.input
+        if input_state.delivery in ("intercepted", "off_target") or input_state.event_missing:
             raise SelectionAborted

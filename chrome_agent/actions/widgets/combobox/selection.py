@@ -1,4 +1,4 @@
-"""What has been seen of a widget and done to it, and so what its display says is chosen. No I/O."""
+"""Working out which options are selected from what a list widget displays and what was done to it. No I/O."""
 
 from typing import TYPE_CHECKING
 
@@ -12,26 +12,26 @@ if TYPE_CHECKING:
     from chrome_agent.injected import results
 
 
-def check_count(wanted: list[str], *, multiple: bool) -> None:
-    if len(wanted) != 1 and not multiple:
+def check_count(requested: list[str], *, multiple: bool) -> None:
+    if len(requested) != 1 and not multiple:
         raise Failure("not_actionable", "This list takes exactly one choice.", "Give one value.")
 
 
-def spelled(names: list[str], *, single: bool) -> ControlValue:
-    """As the caller gave them: one value, or a list."""
+def as_control_value(names: list[str], *, single: bool) -> ControlValue:
+    """The names in the shape that the caller used: one value, or a list."""
     return "".join(names) if single and len(names) <= 1 else names
 
 
 class SelectionState:
-    """A `state` is the answer of that step in injected/src/widgets/choices.js."""
+    """The `state` that methods take is the result of `probe.widget_state()`."""
 
-    def __init__(self, wanted: str | list[str], by: By, *, popup: bool, takes_text: bool) -> None:
-        self.single = isinstance(wanted, str)
-        self.wanted = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(wanted))
+    def __init__(self, requested: str | list[str], by: By, *, popup: bool, takes_text: bool) -> None:
+        self.single = isinstance(requested, str)
+        self.requested = [requested] if isinstance(requested, str) else list(dict.fromkeys(requested))
         self.by = by
         self._popup, self._takes_text = popup, takes_text
-        # Every option met, by label; and the caller's word for those asked for.
-        self.seen: dict[str, results.ChoiceOption] = {}
+        # By label: every option seen so far, and the caller's name for each requested one.
+        self.seen_options: dict[str, results.ChoiceOption] = {}
         self.requested_by_label: dict[str, str] = {}
         self.initial_text: str | None = None
         self.initially_open = False
@@ -43,57 +43,69 @@ class SelectionState:
     def observe(self, state: "results.ChoiceState") -> None:
         if self.initial_text is None:
             self.initial_text, self.initially_open = state["text"], state["open"]
-        self.seen.update({option["label"]: option for option in state["options"]})
+        self.seen_options.update({option["label"]: option for option in state["options"]})
         self.multiple |= state["multiple"]
 
-    def index_of(self, state: "results.ChoiceState", word: str) -> int | None:
-        return choices.match(state["options"], word, self.by)
+    def index_of(self, state: "results.ChoiceState", requested_name: str) -> int | None:
+        return choices.find_option(state["options"], requested_name, self.by)
 
-    def claim(self, state: "results.ChoiceState", word: str) -> int | None:
-        """The place of the option that `word` means, which goes by that word from now on."""
-        if (at := self.index_of(state, word)) is not None:
-            self.requested_by_label[state["options"][at]["label"]] = word
-        return at
+    def resolve_option(self, state: "results.ChoiceState", requested_name: str) -> int | None:
+        """The index of the option that `requested_name` means. Later reports use that name for it."""
+        if (index := self.index_of(state, requested_name)) is not None:
+            self.requested_by_label[state["options"][index]["label"]] = requested_name
+        return index
 
     def check_count(self) -> None:
-        if self.seen:
-            check_count(self.wanted, multiple=self.multiple)
+        if self.seen_options:
+            check_count(self.requested, multiple=self.multiple)
 
     def current_value(self, state: "results.ChoiceState") -> ControlValue:
-        """What is chosen. An option that was asked for goes by the caller's word for it."""
-        words = {tight(word): word for word in self.wanted} if self.by != "value" else {}
+        """The selected options. A requested option is named as the caller named it."""
+        requested_by_text = (
+            {tight(requested_name): requested_name for requested_name in self.requested}
+            if self.by != "value"
+            else {}
+        )
 
         def name(label: str) -> str:
-            if self.requested_by_label and label in self.seen:
+            if self.requested_by_label and label in self.seen_options:
                 return self.requested_by_label.get(label, label)
-            return self.requested_by_label.get(label, words.get(tight(label), label))
+            return self.requested_by_label.get(label, requested_by_text.get(tight(label), label))
 
         names = list(map(name, self.displayed_labels(state) if self._popup else state["marked"]))
-        names = [word for word in self.wanted if word in names] + [n for n in names if n not in self.wanted]
-        return spelled(names, single=self.single)
+        names = [requested_name for requested_name in self.requested if requested_name in names] + [
+            n for n in names if n not in self.requested
+        ]
+        return as_control_value(names, single=self.single)
 
     def displayed_labels(self, state: "results.ChoiceState") -> list[str]:
         """The labels that a closed widget displays, or failing that its text."""
         text: str = state["text"]
-        labels = {word: word for word in self.wanted if not self.requested_by_label or self._takes_text}
+        labels = {
+            requested_name: requested_name
+            for requested_name in self.requested
+            if not self.requested_by_label or self._takes_text
+        }
         for key in ("short", "label"):
-            labels |= {option[key]: label for label, option in self.seen.items()}
-        whole = {tight(each["value"]): label for label, each in self.seen.items() if each["value"]}
-        whole |= {tight(name): label for name, label in labels.items()}
+            labels |= {option[key]: label for label, option in self.seen_options.items()}
+        label_by_text = {
+            tight(each["value"]): label for label, each in self.seen_options.items() if each["value"]
+        }
+        label_by_text |= {tight(name): label for name, label in labels.items()}
         if not text:
-            return _chips(state["pieces"], whole)
-        if tight(text) in whole:
-            return [whole[tight(text)]]
+            return _chips(state["pieces"], label_by_text)
+        if tight(text) in label_by_text:
+            return [label_by_text[tight(text)]]
         if self._takes_text and (text == self.typed or not self.clicked):
             return [text]
         if not self.clicked:
             return list(state["marked"]) if self.multiple and state["open"] else [text]
-        if found := choices.mentioned(text, labels):
+        if found := choices.labels_in_text(text, labels):
             return list(dict.fromkeys(labels[name] for name in found))
         if self.multiple and state["marked"]:
             return list(state["marked"])
         # "Norway (+47)" may be displayed as "+47".
-        owners = [label for label in self.seen if tight(text) in tight(label)]
+        owners = [label for label in self.seen_options if tight(text) in tight(label)]
         return owners if len(owners) == 1 and text != self.initial_text else [text]
 
 
