@@ -164,8 +164,9 @@ def generated_files() -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    generated = generated_files()
     (ROOT / "schemas").mkdir(exist_ok=True)
     for stale in ROOT.glob("schemas/*.json"):
         stale.unlink()
-    for path, text in generated_files().items():
+    for path, text in generated.items():
         (ROOT / path).write_text(text, encoding="utf-8")
