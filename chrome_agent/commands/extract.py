@@ -85,7 +85,7 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
     await collector.read_page()
     stopped = None
     if request.scroll or request.next is not None:
-        stopped = await collector.collect(limit, scroll=request.scroll, next=request.next)
+        stopped = await collector.collect(limit, scroll=request.scroll, next_selector=request.next)
     if collector.group is None or collector.count < 2:
         raise Failure(
             "not_found",

@@ -190,7 +190,7 @@ async def network(request: NetworkRequest, context: CommandContext) -> NetworkRe
     http_requests = await _collect_requests(request, context, reply)
     if page.frames.main.current_document:
         await page.frames.main.current_document.collect_secrets()
-    viewer = RequestViewer(page, revealing=request.credentials)
+    viewer = RequestViewer(page, show_credentials=request.credentials)
     http_requests = [
         each for each in http_requests if _matches_filters(request, each, viewer) and (each.id or not path)
     ]

@@ -148,7 +148,8 @@ async def read_article(frame: Frame, request: ReadRequest) -> ReadReply | None:
     if not found or not (text := prose.render_article(found["tree"], markdown=False, scrub=scrub)):
         return None
     metadata = {
-        key: " ".join((found.get(key) or "").split()) for key in ("title", "excerpt", "byline", "published")
+        key: " ".join(str(found.get(key) or "").split())
+        for key in ("title", "excerpt", "byline", "published")
     }
     reply = ReadReply(
         title=metadata["title"],
@@ -160,7 +161,9 @@ async def read_article(frame: Frame, request: ReadRequest) -> ReadReply | None:
     if request.markdown:
         reply.content = prose.render_article(found["tree"], markdown=True, scrub=scrub)
     elif request.html:
-        reply.content = _ESCAPED_TEXT.sub(lambda match: _scrub_escaped(match[0], scrub), scrub(found["html"]))
+        reply.content = _ESCAPED_TEXT.sub(
+            lambda match: _scrub_escaped(match[0], scrub), scrub(found["html"] or "")
+        )
     return _truncate(reply, request.truncate)
 
 

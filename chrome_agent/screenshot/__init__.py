@@ -1,1 +1,1 @@
-"""Pictures of the page, and the way back from their pixels."""
+"""Taking screenshots, and mapping their pixels back to points on the page."""

@@ -1,4 +1,4 @@
-"""The uids of what can be acted on, drawn on a picture. The page itself is not touched."""
+"""Drawing the uids of controls on a screenshot. The page itself is not changed."""
 
 import asyncio
 import io
@@ -20,43 +20,49 @@ _FONT_SIZE = 12
 async def find_controls(page: Page, area: Box) -> list[tuple[SnapshotNode, Box]]:
     """In the snapshot's order: each control that shows in `area`, with its box on the tab."""
     root = await read(page.frames.main)
-    items = [item for item in root.walk() if item.role in _ANNOTATED_ROLES or "clickable" in item.flags]
+    controls = [
+        control for control in root.walk() if control.role in _ANNOTATED_ROLES or "clickable" in control.flags
+    ]
     documents = [each for frame in page.frames if (each := frame.current_document)]
     nodes: defaultdict[Document, dict[str, int]] = defaultdict(dict)
-    for item in items:
+    for control in controls:
         for document in documents:
-            if (node := document.uids.node(item.uid)) and node in document.mirror.nodes:
-                nodes[document][item.uid] = node
+            if (node := document.uids.node(control.uid)) and node in document.mirror.nodes:
+                nodes[document][control.uid] = node
                 break
     boxes: dict[str, Box] = {}
-    for document, own in nodes.items():
-        boxes |= await guarded(document.frame, _visible_boxes(document, own)) or {}
-    shown = [(item, boxes[item.uid].intersection(area)) for item in items if item.uid in boxes]
-    return [(item, box) for item, box in shown if not box.empty]
+    for document, document_nodes in nodes.items():
+        boxes |= await guarded(document.frame, _visible_boxes(document, document_nodes)) or {}
+    shown = [(control, boxes[control.uid].intersection(area)) for control in controls if control.uid in boxes]
+    return [(control, box) for control, box in shown if not box.empty]
 
 
 async def _visible_boxes(document: Document, nodes: dict[str, int]) -> dict[str, Box]:
     uids = list(nodes)
     found: dict[str, Box] = {}
-    for at in range(0, len(uids), _BATCH_SIZE):
-        some = uids[at : at + _BATCH_SIZE]
-        remotes = await asyncio.gather(
-            *(document.object_id(nodes[uid]) for uid in some), return_exceptions=True
+    for index in range(0, len(uids), _BATCH_SIZE):
+        batch = uids[index : index + _BATCH_SIZE]
+        object_ids = await asyncio.gather(
+            *(document.object_id(nodes[uid]) for uid in batch), return_exceptions=True
         )
-        live = {uid: remote for uid, remote in zip(some, remotes, strict=True) if isinstance(remote, str)}
-        seen = await document.call("picture/boxes", True, nodes=tuple(live.values()))
-        found |= {uid: Box.of(rect) for uid, rect in zip(live, seen, strict=True) if rect}
+        resolved = {
+            uid: object_id
+            for uid, object_id in zip(batch, object_ids, strict=True)
+            if isinstance(object_id, str)
+        }
+        rects = await document.probe.visible_boxes(resolved.values(), uncovered=True)
+        found |= {uid: Box.of(rect) for uid, rect in zip(resolved, rects, strict=True) if rect}
     boxes = dict(zip(found, await boxes_in_tab(document.frame, list(found.values())), strict=True))
     for frame in document.frame.self_and_ancestors():
         if frame.parent and (
             owner := await (await frame.parent.document()).element_for_node(await frame.owner_node())
         ):
-            place = await to_tab(frame.parent)
+            transform = await to_tab(frame.parent)
             centres = [
-                place.undo(box.left + box.width / 2, box.top + box.height / 2) for box in boxes.values()
+                transform.undo(box.left + box.width / 2, box.top + box.height / 2) for box in boxes.values()
             ]
-            passed = await asyncio.gather(*(owner.call("passes", *centre) for centre in centres))
-            boxes = {uid: boxes[uid] for uid, way in zip(boxes, passed, strict=True) if not way["receiver"]}
+            hits = await asyncio.gather(*(owner.probe.hit_test_frame(*centre) for centre in centres))
+            boxes = {uid: boxes[uid] for uid, hit in zip(boxes, hits, strict=True) if not hit["receiver"]}
     return boxes
 
 
@@ -69,7 +75,7 @@ def draw_labels(
     image = Image.open(io.BytesIO(data)).convert("RGB")
     pen, size = ImageDraw.Draw(image), round(_FONT_SIZE * max(scale, 1))
     font, line = ImageFont.load_default(size), max(round(1.5 * scale), 1)
-    coloured = [(uid, box, _COLOURS[at % len(_COLOURS)]) for at, (uid, box) in enumerate(marks)]
+    coloured = [(uid, box, _COLOURS[index % len(_COLOURS)]) for index, (uid, box) in enumerate(marks)]
     for _, box, colour in coloured:
         pen.rectangle(box, outline=colour, width=line)
     labels: list[Box] = []
@@ -94,7 +100,7 @@ def _place_label(
     labels: list[Box],
     marks: list[tuple[str, Box]],
 ) -> Box:
-    """The place at the box's edge where a label hides least: other labels above all, then controls."""
+    """The position at the box's edge where a label covers least. Covering labels is worse than covering controls."""
     corners = [
         (box.left, box.top - height),
         (box.right, box.top),
@@ -103,7 +109,7 @@ def _place_label(
         (box.right - width, box.top),
         (box.left, box.top),
     ]
-    spots = [
+    candidates = [
         Box(0, 0, width, height).moved(max(min(x, size[0] - width), 0), max(min(y, size[1] - height), 0))
         for x, y in corners
     ]
@@ -113,8 +119,10 @@ def _place_label(
         (each, weight) for each, weight in weighted if each.top < around.bottom and each.bottom > around.top
     ]
 
-    def hidden(spot: Box) -> float:
-        overlaps = ((spot.intersection(each), weight) for each, weight in near)
-        return sum(part.width * part.height * weight for part, weight in overlaps if not part.empty)
+    def hidden_area(candidate: Box) -> float:
+        overlaps = ((candidate.intersection(each), weight) for each, weight in near)
+        return sum(
+            overlap.width * overlap.height * weight for overlap, weight in overlaps if not overlap.empty
+        )
 
-    return min(spots, key=hidden)
+    return min(candidates, key=hidden_area)

@@ -1,4 +1,4 @@
-"""Taking a picture of the page, and finding a point of that picture again."""
+"""Taking a screenshot, and finding the point of the page that one of its pixels shows."""
 
 import base64
 import io
@@ -17,7 +17,7 @@ from chrome_agent.screenshot.viewport import Box, Viewport, boxes_in_tab
 from chrome_agent.store import files
 
 VERSION = 1
-# Beyond these Chrome repeats tiles or fails, and WebP has no room.
+# Beyond these limits Chrome repeats tiles or fails, and the WebP format cannot hold the image.
 MAX_SIDE = 16_383
 MAX_PIXELS = 64_000_000
 
@@ -25,21 +25,21 @@ _RETAKE_HINT = "Take a screenshot, and give a point of that one."
 
 
 class ImageMapping(msgspec.Struct, kw_only=True):
-    """A page's last picture, for `space: "image"`."""
+    """How the pixels of a page's last screenshot map to the page, for `space: "image"`."""
 
     version: int = VERSION
-    # The document's.
+    # The loader id of the document that was captured.
     loader: str
     size: tuple[int, int]
     # Image pixels to a CSS pixel.
     scale: float
-    # The picture's corner from the screen's, the screen's from the page's, and the screen's size.
+    # The image's corner relative to the viewport, the viewport's corner in the page, and the viewport's size.
     origin: Point
     scroll: Point
     view: Point
 
     def to_screen(self, x: float, y: float) -> Point:
-        """As the screen was then."""
+        """Convert a pixel to a point of the viewport, as that was scrolled when the screenshot was taken."""
         return x / self.scale + self.origin[0], y / self.scale + self.origin[1]
 
     def to_image(self, box: Box) -> Box:
@@ -49,19 +49,22 @@ class ImageMapping(msgspec.Struct, kw_only=True):
 class Screenshot(NamedTuple):
     data: bytes
     mapping: ImageMapping
-    # It was made smaller than was asked for, to be possible at all.
+    # Whether the image was scaled below the requested size, to fit MAX_SIDE and MAX_PIXELS.
     shrunk: bool
 
 
 async def hide_scrollbars(page: Page) -> None:
-    """Chrome hides them to draw beyond the viewport, which moves the layout. So it is measured, and left, that way."""
-    window = await (await page.frames.main.document()).call("viewport")
+    """Hide the scrollbars before the page is measured, and leave them hidden.
+
+    Chrome hides them anyway to draw beyond the viewport, which would move the layout after it was measured.
+    """
+    window = await (await page.frames.main.document()).probe.viewport_size()
     if (
         math.dist(window, (await Viewport.of(page)).visible[2:]) >= 2
         and not page.feature(EmulationManager).mobile
     ):
         await page.session.send("Emulation.setScrollbarsHidden", hidden=True)
-        # The setting takes hold when the view is next resized, as this does.
+        # The setting takes effect at the next resize of the view, which this capture causes.
         dot = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
         await page.session.send("Page.captureScreenshot", clip=dot, captureBeyondViewport=True)
 
@@ -69,40 +72,44 @@ async def hide_scrollbars(page: Page) -> None:
 async def reveal_element(element: Element) -> tuple[Box, bool]:
     """Scroll to an element. Gives its box on the tab, and whether a pane or frame cuts some of it off."""
     document = element.document
-    await element.call("picture/show")
-    await (await document.frame.main_frame.document()).call("frames", 2)
-    (seen,) = await element.call("picture/boxes", False)
-    if not seen:
+    await element.probe.scroll_into_view()
+    await (await document.frame.main_frame.document()).probe.wait_for_frames(2)
+    (rect,) = await element.probe.visible_boxes(uncovered=False)
+    if not rect:
         raise probe_errors.failure("hidden", "")
-    whole = Box.of(seen).transformed(await to_tab(document.frame))
-    (box,) = await boxes_in_tab(document.frame, [Box.of(seen)])
-    return box, seen["cut"] or box.width < whole.width - 1 or box.height < whole.height - 1
+    whole = Box.of(rect).transformed(await to_tab(document.frame))
+    (box,) = await boxes_in_tab(document.frame, [Box.of(rect)])
+    return box, rect["cut"] or box.width < whole.width - 1 or box.height < whole.height - 1
 
 
 async def take_screenshot(
     page: Page,
-    screen: Viewport,
+    viewport: Viewport,
     area: Box,
     format: str,
     quality: int | None,
-    most: tuple[int | None, int | None],
+    max_size: tuple[int | None, int | None],
 ) -> Screenshot:
-    """`area` in the screen's own pixels, or fewer if it would be wider or higher than `most`."""
+    """Capture `area` in device pixels, scaled down if it would be wider or higher than `max_size`."""
     from PIL import Image
 
     document = await page.frames.main.document()
-    dpr = (await document.call("device/measure"))["dpr"]
-    natural, onscreen = dpr * screen.scale, area == screen.visible
+    dpr = (await document.probe.device_metrics())["dpr"]
+    natural_scale, onscreen = dpr * viewport.scale, area == viewport.visible
     if not onscreen:
         # Chrome drops the fractions of a clip's size.
-        left, top, right, bottom = area.moved(*screen.scroll)
+        left, top, right, bottom = area.moved(*viewport.scroll)
         area = Box(
             round(left), round(top), max(round(right), round(left) + 1), max(round(bottom), round(top) + 1)
         )
-        area = area.moved(-screen.scroll[0], -screen.scroll[1])
-    asked = min(natural, (most[0] or math.inf) / area.width, (most[1] or math.inf) / area.height)
+        area = area.moved(-viewport.scroll[0], -viewport.scroll[1])
+    requested_scale = min(
+        natural_scale, (max_size[0] or math.inf) / area.width, (max_size[1] or math.inf) / area.height
+    )
     scale = min(
-        asked, MAX_SIDE / max(area.width, area.height), math.sqrt(MAX_PIXELS / area.width / area.height)
+        requested_scale,
+        MAX_SIDE / max(area.width, area.height),
+        math.sqrt(MAX_PIXELS / area.width / area.height),
     )
     if min(area.width, area.height) * scale < 0.5:
         raise Failure(
@@ -110,15 +117,17 @@ async def take_screenshot(
             "The picture would be less than a pixel across.",
             "Allow a larger size, or take a part.",
         )
-    beyond = any(abs(a - b) > 1 for a, b in zip(area.intersection(screen.visible), area, strict=True))
+    beyond_viewport = any(
+        abs(a - b) > 1 for a, b in zip(area.intersection(viewport.visible), area, strict=True)
+    )
     shot = await page.session.send(
         "Page.captureScreenshot",
         format=format,
         quality=None if format == "png" else quality,
         clip=None
-        if onscreen and scale == natural and most == (None, None)
-        else screen.clip(area, scale / dpr),
-        captureBeyondViewport=beyond,
+        if onscreen and scale == natural_scale and max_size == (None, None)
+        else viewport.clip(area, scale / dpr),
+        captureBeyondViewport=beyond_viewport,
     )
     if document.gone:
         raise probe_errors.DocumentGone
@@ -128,37 +137,37 @@ async def take_screenshot(
         size=Image.open(io.BytesIO(data)).size,
         scale=float(f"{scale:.6g}"),
         origin=(round(area.left, 2), round(area.top, 2)),
-        scroll=screen.scroll,
-        view=(screen.visible.width, screen.visible.height),
+        scroll=viewport.scroll,
+        view=(viewport.visible.width, viewport.visible.height),
     )
-    return Screenshot(data, mapping, scale < asked)
+    return Screenshot(data, mapping, scale < requested_scale)
 
 
 def save_mapping(page: Page, mapping: ImageMapping) -> None:
-    # Refuses to replace a file of a newer release.
+    # Loading raises if the file is from a newer release, which must not be overwritten.
     _load_mapping(page)
     files.save(page.folder / "picture.json", mapping)
 
 
 async def restore_last_view(page: Page) -> ImageMapping:
-    """The last picture's mapping, with the page scrolled back to where it was then."""
+    """Scroll the page back to where it was for the last screenshot, and return that screenshot's mapping."""
     mapping = _load_mapping(page)
     if mapping is None:
         raise Failure(
             "bad_request", f"There is no screenshot of page {page.name!r} to take points from.", _RETAKE_HINT
         )
-    document, screen = await page.frames.main.document(), await Viewport.of(page)
+    document, viewport = await page.frames.main.document(), await Viewport.of(page)
     if mapping.loader != document.loader:
         raise Failure("stale", "The last screenshot is of an earlier document.", _RETAKE_HINT)
-    if math.dist(mapping.view, screen.visible[2:]) > 1:
+    if math.dist(mapping.view, viewport.visible[2:]) > 1:
         raise Failure("stale", "The viewport has changed size since the last screenshot.", _RETAKE_HINT)
-    if math.dist(mapping.scroll, screen.scroll) >= 0.5:
-        await _scroll_to(page, screen, mapping.scroll)
+    if math.dist(mapping.scroll, viewport.scroll) >= 0.5:
+        await _scroll_to(page, viewport, mapping.scroll)
     return mapping
 
 
 async def locate_image_point(page: Page, x: float, y: float) -> Point:
-    """Where a point of the last picture is on screen, after scrolling to it if need be."""
+    """The viewport point for a pixel of the last screenshot, after scrolling to it if necessary."""
     mapping = await restore_last_view(page)
     if not Box(0, 0, *mapping.size).contains(x, y):
         raise Failure(
@@ -168,37 +177,45 @@ async def locate_image_point(page: Page, x: float, y: float) -> Point:
         )
     x, y = mapping.to_screen(x, y)
     x, y = x + mapping.scroll[0], y + mapping.scroll[1]
-    screen = await Viewport.of(page)
-    if not screen.visible.moved(*screen.scroll).contains(x, y):
-        screen = await _scroll_to(page, screen, (x - screen.visible.width / 2, y - screen.visible.height / 2))
+    viewport = await Viewport.of(page)
+    if not viewport.visible.moved(*viewport.scroll).contains(x, y):
+        viewport = await _scroll_to(
+            page, viewport, (x - viewport.visible.width / 2, y - viewport.visible.height / 2)
+        )
         document = await page.frames.main.document()
-        if await document.call("picture/pinned", x - screen.scroll[0], y - screen.scroll[1]):
+        if await document.probe.is_fixed_at(x - viewport.scroll[0], y - viewport.scroll[1]):
             raise Failure(
                 "not_actionable",
                 "On screen, that point is under a fixed bar or overlay that the picture does not show there.",
                 "Dismiss that, or name the target by its uid.",
             )
-    return x - screen.scroll[0], y - screen.scroll[1]
+    return x - viewport.scroll[0], y - viewport.scroll[1]
 
 
 def _load_mapping(page: Page) -> ImageMapping | None:
     return files.load_or_none(page.folder / "picture.json", ImageMapping, VERSION)
 
 
-async def _scroll_to(page: Page, screen: Viewport, corner: Point) -> Viewport:
-    """Put this point of the page at the screen's corner, as far as the page scrolls."""
+async def _scroll_to(page: Page, viewport: Viewport, corner: Point) -> Viewport:
+    """Scroll this point of the page to the viewport's corner, or as near as the page allows."""
     document = await page.frames.main.document()
-    await document.call("picture/scroll", corner[0] - screen.scroll[0], corner[1] - screen.scroll[1])
-    screen = await Viewport.of(page)
-    if page.feature(EmulationManager).mobile and math.dist(corner, screen.scroll) >= 1:
+    await document.probe.scroll_by(corner[0] - viewport.scroll[0], corner[1] - viewport.scroll[1])
+    viewport = await Viewport.of(page)
+    if page.feature(EmulationManager).mobile and math.dist(corner, viewport.scroll) >= 1:
         # A script cannot pan a phone's screen across the layout viewport, but revealing a rectangle does.
-        root = document.element(await document.call("find", ":root"))
-        at = Box.of(await root.call("box")).transformed(await to_tab(document.frame)).moved(*screen.scroll)
-        rect = {"x": corner[0] - at.left, "y": corner[1] - at.top}
+        match = await document.probe.find(":root")
+        assert match
+        root = document.element(match)
+        root_box = (
+            Box.of(await root.probe.bounding_box())
+            .transformed(await to_tab(document.frame))
+            .moved(*viewport.scroll)
+        )
+        rect = {"x": corner[0] - root_box.left, "y": corner[1] - root_box.top}
         await page.session.send(
             "DOM.scrollIntoViewIfNeeded",
             backendNodeId=root.node,
-            rect=rect | {"width": screen.visible.width, "height": screen.visible.height},
+            rect=rect | {"width": viewport.visible.width, "height": viewport.visible.height},
         )
-    await document.call("frames", 2)
+    await document.probe.wait_for_frames(2)
     return await Viewport.of(page)

@@ -1,4 +1,4 @@
-"""Keeping secrets out of pictures."""
+"""Keeping secrets out of screenshots."""
 
 import asyncio
 import os
@@ -17,43 +17,43 @@ _HASH_BASE = 16777619
 
 def fingerprints(secrets: Secrets) -> list[tuple[int, int]]:
     """The length and hash of each spelling, as mask.js computes them, so that no frame is sent another's secret."""
-    prints = []
+    hashes = []
     for spelling in secrets.spellings():
         units = memoryview(spelling.encode("utf-16", "surrogatepass")).cast("H")[1:]
         total = 0
         for unit in units:
             total = (total * _HASH_BASE + unit) % 2**32
-        prints.append((len(units), total))
-    return prints
+        hashes.append((len(units), total))
+    return hashes
 
 
 @asynccontextmanager
 async def mask_secrets(page: Page) -> AsyncIterator[None]:
-    """Secret fields, and text that echoes a known secret, are grey boxes in any picture taken inside.
+    """Secret fields, and text that echoes a known secret, are grey boxes in any screenshot taken in the block.
 
-    Raises if the page cannot be asked, as in a dialog: then no picture of it is safe.
+    Raises if scripts cannot run in the page, as while a dialog is open, since no screenshot is safe then.
     """
     holder = os.urandom(4).hex()
     documents: list[Document] = []
     try:
         sent = None
-        # One frame may echo what is typed in a later one.
-        while sent != (prints := fingerprints(page.secrets)):
-            sent = prints
+        # Repeat until no new secret turns up, since a frame may echo what was typed in a later frame.
+        while sent != (hashes := fingerprints(page.secrets)):
+            sent = hashes
             for frame in page.frames:
                 with suppress(DocumentGone):
                     documents.append(await frame.document())
-                    page.secrets.add(await documents[-1].call("secrets/mask", holder, prints))
+                    page.secrets.add(await documents[-1].probe.mask_secrets(holder, hashes))
         for document in set(documents):
-            # A frame in another process draws in its own time.
+            # A frame in another process paints separately, so wait until it has drawn the mask.
             if document.session is not page.session:
                 with suppress(DocumentGone):
-                    await document.call("frames", 2)
+                    await document.probe.wait_for_frames(2)
         yield
     finally:
-        lifted = []
+        unmask_calls = []
         for document in set(documents):
             with suppress(Failure, CdpError):
-                lifted.append(document.call("secrets/mask", holder, None))
-        if lifted:
-            await asyncio.wait(lifted, timeout=1)
+                unmask_calls.append(document.probe.unmask_secrets(holder))
+        if unmask_calls:
+            await asyncio.wait(unmask_calls, timeout=1)

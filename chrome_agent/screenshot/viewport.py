@@ -1,12 +1,15 @@
 """What the tab shows of its page, and where elements are on it. All in CSS pixels."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chrome_agent.page.frame import Frame
 from chrome_agent.page.geometry import Point, Transform, to_tab
 from chrome_agent.page.tab import Tab
 from chrome_agent.types import Json
+
+if TYPE_CHECKING:
+    from chrome_agent.injected.results import ElementRect, VisibleBox
 
 
 class Box(NamedTuple):
@@ -16,7 +19,7 @@ class Box(NamedTuple):
     bottom: float
 
     @classmethod
-    def of(cls, rect: Json) -> "Box":
+    def of(cls, rect: "VisibleBox | ElementRect") -> "Box":
         return cls(rect["left"], rect["top"], rect["right"], rect["bottom"])
 
     @property
@@ -40,15 +43,15 @@ class Box(NamedTuple):
     def moved(self, x: float, y: float) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
-    def transformed(self, place: Transform) -> "Box":
-        """The upright box around its corners, once they are placed."""
-        corners = [place(x, y) for x in (self.left, self.right) for y in (self.top, self.bottom)]
+    def transformed(self, transform: Transform) -> "Box":
+        """The axis-aligned box around the transformed corners."""
+        corners = [transform(x, y) for x in (self.left, self.right) for y in (self.top, self.bottom)]
         xs, ys = zip(*corners, strict=True)
         return Box(min(xs), min(ys), max(xs), max(ys))
 
 
 class Viewport(NamedTuple):
-    # Both from the corner of what is on screen.
+    # The visible area and the whole page, both relative to the visible area's top left corner.
     visible: Box
     content: Box
     # That corner, as a point of the page.
@@ -60,37 +63,37 @@ class Viewport(NamedTuple):
     @classmethod
     async def of(cls, page: Tab) -> "Viewport":
         metrics = await page.session.send("Page.getLayoutMetrics")
-        seen, content = metrics["cssVisualViewport"], metrics["cssContentSize"]
+        visual, content = metrics["cssVisualViewport"], metrics["cssContentSize"]
         layout = metrics["cssLayoutViewport"]
-        # Chrome counts the first from where scrolling starts, which right-to-left is not the page's corner.
-        # The second is from the corner, but has lost its fraction.
+        # The visual viewport is measured from the scroll origin, which is not the page's corner when right-to-left.
+        # The layout viewport is measured from the corner, but has lost its fraction.
         x, y = (
-            seen[f"page{axis}"]
-            + math.ceil(layout[f"page{axis}"] + seen[f"offset{axis}"] - seen[f"page{axis}"] - 0.01)
+            visual[f"page{axis}"]
+            + math.ceil(layout[f"page{axis}"] + visual[f"offset{axis}"] - visual[f"page{axis}"] - 0.01)
             for axis in "XY"
         )
         return cls(
-            Box(0, 0, seen["clientWidth"], seen["clientHeight"]),
+            Box(0, 0, visual["clientWidth"], visual["clientHeight"]),
             Box(0, 0, content["width"], content["height"]).moved(-x, -y),
             (x, y),
-            seen["scale"],
-            seen.get("zoom", 1),
+            visual["scale"],
+            visual.get("zoom", 1),
         )
 
     def clip(self, area: Box, scale: float = 1) -> Json:
-        """For Page.captureScreenshot."""
+        """The `clip` parameter of Page.captureScreenshot for an area of the viewport."""
         x, y = area.moved(*self.scroll)[:2]
         sides = {"x": x, "y": y, "width": area.width, "height": area.height}
         return {key: round(value * self.zoom, 3) for key, value in sides.items()} | {"scale": scale}
 
 
 async def boxes_in_tab(frame: Frame, boxes: list[Box]) -> list[Box]:
-    """Boxes of a frame as boxes of the tab, cut to what the frames around them let through."""
-    place = await to_tab(frame)
-    boxes = [box.transformed(place) for box in boxes]
+    """Convert a frame's boxes to the tab's coordinates, clipped to the frame and the frames around it."""
+    transform = await to_tab(frame)
+    boxes = [box.transformed(transform) for box in boxes]
     for each in frame.self_and_ancestors():
         if each.parent:
-            window = Box(0, 0, *await (await each.document()).call("viewport")).transformed(
+            window = Box(0, 0, *await (await each.document()).probe.viewport_size()).transformed(
                 await to_tab(each)
             )
             boxes = [box.intersection(window) for box in boxes]

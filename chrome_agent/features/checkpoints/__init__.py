@@ -1,1 +1,1 @@
-"""A browser's cookies and web storage, saved and put back."""
+"""Saving and restoring a browser's cookies and web storage."""

@@ -11,9 +11,11 @@ from chrome_agent.page.page import Page
 
 
 async def read_cookies(page: Page, hosts: Collection[str] | None) -> list[Cookie]:
-    """Those that are sent to any of `hosts`, or all."""
-    found = (await page.session.send("Network.getAllCookies"))["cookies"]
-    cookies = msgspec.convert([each for each in found if not each.get("partitionKeyOpaque")], list[Cookie])
+    """The cookies that are sent to any of `hosts`, or all cookies if that is None."""
+    raw_cookies = (await page.session.send("Network.getAllCookies"))["cookies"]
+    cookies = msgspec.convert(
+        [each for each in raw_cookies if not each.get("partitionKeyOpaque")], list[Cookie]
+    )
     return [each for each in cookies if hosts is None or any(_is_sent_to(each, host) for host in hosts)]
 
 
@@ -24,9 +26,9 @@ def _is_sent_to(cookie: Cookie, host: str) -> bool:
 async def write_cookies(
     page: Page, cookies: list[Cookie], outdated: list[Cookie], warnings: list[str]
 ) -> int:
-    """Returns how many the browser was then seen to hold."""
+    """Delete `outdated`, then set `cookies`. Returns how many of them the browser stored."""
     send, now = page.session.send, time.time()
-    live = [each for each in cookies if not 0 <= each.expires < now]
+    unexpired = [each for each in cookies if not 0 <= each.expires < now]
     calls = [
         send(
             "Network.deleteCookies",
@@ -37,21 +39,24 @@ async def write_cookies(
         )
         for each in outdated
     ]
-    # Sent together, a removal would overtake the setting of the same cookie.
+    # Wait for the deletions first: one that overtook the setting of the same cookie would remove it.
     await asyncio.gather(*calls, return_exceptions=True)
-    calls = [send("Network.setCookie", **{"path": "/", **msgspec.to_builtins(each)}) for each in live]
+    calls = [send("Network.setCookie", **{"path": "/", **msgspec.to_builtins(each)}) for each in unexpired]
     await asyncio.gather(*calls, return_exceptions=True)
-    held = {each.identity: each.value for each in await read_cookies(page, None)}
-    refused = [each for each in live if held.get(each.identity) != each.value]
-    wanted = {each.identity for each in live}
-    for what, which in (
+    stored_values = {each.identity: each.value for each in await read_cookies(page, None)}
+    refused = [each for each in unexpired if stored_values.get(each.identity) != each.value]
+    requested = {each.identity for each in unexpired}
+    for problem, affected in (
         ("have expired", [each for each in cookies if 0 <= each.expires < now]),
         ("were refused by the browser", refused),
-        ("could not be removed", [each for each in outdated if each.identity in held.keys() - wanted]),
+        (
+            "could not be removed",
+            [each for each in outdated if each.identity in stored_values.keys() - requested],
+        ),
     ):
-        if which:
-            names = ", ".join(f"{each.name[:40]} ({each.domain[:60]})" for each in which[:10])
+        if affected:
+            names = ", ".join(f"{each.name[:40]} ({each.domain[:60]})" for each in affected[:10])
             warnings.append(
-                f"Cookies that {what}: {names}{f' and {len(which) - 10} more' * (len(which) > 10)}."
+                f"Cookies that {problem}: {names}{f' and {len(affected) - 10} more' * (len(affected) > 10)}."
             )
-    return len(live) - len(refused)
+    return len(unexpired) - len(refused)

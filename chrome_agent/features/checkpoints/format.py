@@ -1,4 +1,4 @@
-"""A checkpoint's file."""
+"""The format of a checkpoint file, and where such files are stored."""
 
 import json
 import re
@@ -22,13 +22,13 @@ class CookiePartition(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class Cookie(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True):
-    """With Chrome's own keys."""
+    """A cookie, encoded with the keys that Chrome uses."""
 
     name: str
     value: str
     domain: str
     path: str = "/"
-    # Negative for one that ends with the session.
+    # Negative for a session cookie.
     expires: Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)] = -1
     http_only: bool = False
     secure: bool = False
@@ -43,11 +43,11 @@ class Cookie(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True):
 class StorageItem(msgspec.Struct, omit_defaults=True):
     name: str
     value: str
-    # Both are JSON strings, since UTF-8 cannot hold the lone surrogates that compressed text has.
+    # Whether name and value are JSON strings. UTF-8 cannot hold the lone surrogates in compressed text.
     escaped: bool = False
 
     def __post_init__(self) -> None:
-        """Damage must show as the file is read, before a restore has removed anything."""
+        """Reject a damaged item while the file is read, before a restore has removed anything."""
         if not all(isinstance(each, str) for each in self.pair):
             raise ValueError("an escaped item is not a JSON string")
 
@@ -93,13 +93,13 @@ def load_checkpoint(name: str) -> Checkpoint | None:
 
 
 def origin_of(url: str) -> str | None:
-    """As a page spells it; None unless it is http or https."""
+    """The URL's origin as `location.origin` gives it. None unless it is http or https."""
     try:
         parts = urlsplit(url.strip())
         port, host = parts.port, hostname(url.strip())
     except ValueError:
         return None
-    usual = {"http": 80, "https": 443}.get(parts.scheme)
-    if not usual or not host:
+    default_port = {"http": 80, "https": 443}.get(parts.scheme)
+    if not default_port or not host:
         return None
-    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port not in (None, usual) else ''}"
+    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port not in (None, default_port) else ''}"

@@ -26,14 +26,14 @@ class _PlaywrightState(msgspec.Struct):
 
 
 def load_storage_state(path: Path, now: float, warnings: list[str]) -> Checkpoint:
-    place = ""
+    error_prefix = ""
     try:
         state = msgspec.convert(json.loads(text.decode(path.read_bytes())), _PlaywrightState)
         cookies = []
-        for at, cookie in enumerate(state.cookies):
-            place = f"cookie {at + 1}: "
+        for index, cookie in enumerate(state.cookies):
+            error_prefix = f"cookie {index + 1}: "
             cookies.append(msgspec.convert(_to_chrome_cookie(cookie), Cookie))
-            # Raises for a lone surrogate, which no file of ours could hold.
+            # Raises for a lone surrogate, which a checkpoint file could not hold.
             msgspec.json.encode(cookies[-1])
         origins: dict[str, WebStorage] = {}
         for each in state.origins:
@@ -47,7 +47,7 @@ def load_storage_state(path: Path, now: float, warnings: list[str]) -> Checkpoin
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise Failure(
             "bad_request",
-            f"{path} is not a Playwright storage state: {place}{str(error)[:200]}.",
+            f"{path} is not a Playwright storage state: {error_prefix}{str(error)[:200]}.",
             'It is UTF-8 JSON like {"cookies": [...], "origins": [...]}, as storage_state() writes it.',
         ) from None
     return Checkpoint(saved_at=now, cookies=cookies, origins=origins)
@@ -63,8 +63,8 @@ def _to_chrome_cookie(cookie: Json) -> Json:
             "secure": url.scheme == "https",
         } | cookie
     if isinstance(site := cookie.get("partitionKey"), str):
-        across = cookie.get("_crHasCrossSiteAncestor", True)
-        cookie["partitionKey"] = {"topLevelSite": site, "hasCrossSiteAncestor": across}
+        cross_site = cookie.get("_crHasCrossSiteAncestor", True)
+        cookie["partitionKey"] = {"topLevelSite": site, "hasCrossSiteAncestor": cross_site}
     return cookie
 
 
@@ -72,14 +72,14 @@ def dump_storage_state(checkpoint: Checkpoint) -> bytes:
     cookies = []
     for each in checkpoint.cookies:
         cookie = {"name": each.name, "value": each.value, "domain": each.domain, "path": each.path}
-        more: Json = {"expires": each.expires, "httpOnly": each.http_only, "secure": each.secure}
-        more["sameSite"] = each.same_site or "Lax"
+        attributes: Json = {"expires": each.expires, "httpOnly": each.http_only, "secure": each.secure}
+        attributes["sameSite"] = each.same_site or "Lax"
         if key := each.partition_key:
-            more |= {
+            attributes |= {
                 "partitionKey": key.top_level_site,
                 "_crHasCrossSiteAncestor": key.has_cross_site_ancestor,
             }
-        cookies.append(cookie | more)
+        cookies.append(cookie | attributes)
     origins = [
         {
             "origin": origin,

@@ -1,4 +1,4 @@
-"""Taking a checkpoint of a page's browser, and putting one back."""
+"""Taking a checkpoint of a page's browser, and restoring one."""
 
 import os
 import time
@@ -17,7 +17,7 @@ from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
 from chrome_agent.urls import hostname
 
-# How long a page may take to grow as long as it was.
+# How long to wait for the page to grow enough to reach the saved scroll position.
 _SCROLL_TIMEOUT_S = 2.0
 
 
@@ -32,20 +32,21 @@ async def take_checkpoint(page_context: PageCommandContext, warnings: list[str])
         warnings.append("The URL held a secret, and was saved without its query.")
     if len(_visited_origins(page)) >= MAX_ORIGINS:
         warnings.append(f"Only the latest {MAX_ORIGINS} origins that this browser has shown are covered.")
-    enough = time.monotonic() + page_context.time_left / 2
-    async with storage.storage_tab(page) as errands:
+    read_deadline = time.monotonic() + page_context.time_left / 2
+    async with storage.storage_tab(page) as tab:
         for origin in [each for each in _visited_origins(page) if each not in origins]:
             unread.append(origin)
-            if time.monotonic() < enough:
+            if time.monotonic() < read_deadline:
                 with suppress(CdpError, TimeoutError):
-                    origins[origin] = (await errands.update_and_read(origin)).storage
+                    origins[origin] = (await tab.update_and_read(origin)).storage
                     unread.pop()
     if unread:
         warnings.append(f"The local storage of {len(unread)} origins was not read: {', '.join(unread[:5])}.")
+    scroll_x, scroll_y = await document.probe.scroll_position()
     return Checkpoint(
         saved_at=time.time(),
         url=url if origin_of(url) or url.startswith("file:") else None,
-        scroll=tuple(await document.call("checkpoints/scroll", None)),
+        scroll=(scroll_x, scroll_y),
         cookies=await cookies.read_cookies(page, _cookie_hosts(page, [url, *origins])),
         origins={name: each for name, each in origins.items() if each.local or each.session},
         unread=unread,
@@ -55,66 +56,68 @@ async def take_checkpoint(page_context: PageCommandContext, warnings: list[str])
 async def restore_checkpoint(
     page: Page,
     checkpoint: Checkpoint,
-    go: Callable[[str], Awaitable[object]],
+    navigate: Callable[[str], Awaitable[object]],
     merge: bool,
     warnings: list[str],
 ) -> int:
-    """Returns how many cookies were restored. With a URL, it leaves a blank page there, ready to be reloaded."""
-    home = origin_of(checkpoint.url or "")
+    """Returns how many cookies were restored. Leaves a blank page at the saved URL, if any, to be reloaded."""
+    main_origin = origin_of(checkpoint.url or "")
     origins = dict(checkpoint.origins)
     if not merge:
         emptied = [
             each for each in _visited_origins(page) if each not in origins and each not in checkpoint.unread
         ]
         origins |= {each: WebStorage() for each in emptied}
-    done = set()
-    if home:
-        # The old page is left first, since it may write as it goes.
-        in_tab = [name for name, each in origins.items() if each.session and name != home]
-        for origin in [*in_tab, home]:
-            await _open_blank_page(page, origin, go)
-            wanted = origins.get(origin, WebStorage())
+    restored = set()
+    if main_origin:
+        # Leave the old page first, since it may write to storage as it unloads.
+        with_session_storage = [
+            name for name, each in origins.items() if each.session and name != main_origin
+        ]
+        for origin in [*with_session_storage, main_origin]:
+            await _open_blank_page(page, origin, navigate)
+            expected = origins.get(origin, WebStorage())
             # A script may not give a document a URL with a password in it.
-            renamed = origin == home and "@" not in urlsplit(checkpoint.url or "").netloc
-            seen = await storage.update_and_read(
+            uses_saved_url = origin == main_origin and "@" not in urlsplit(checkpoint.url or "").netloc
+            reading = await storage.update_and_read(
                 page.session,
                 page.frames.main.id,
-                local=_pairs(wanted.local),
-                session=_pairs(wanted.session),
+                local=_pairs(expected.local),
+                session=_pairs(expected.session),
                 merge=merge,
-                url=checkpoint.url if renamed else origin,
+                url=checkpoint.url if uses_saved_url else origin,
             )
-            _warn_of_missing_items(origin, wanted, seen.storage, warnings)
-            done.add(origin)
-    async with storage.storage_tab(page) as errands:
-        for origin, wanted in origins.items():
-            if origin in done:
+            _warn_of_missing_items(origin, expected, reading.storage, warnings)
+            restored.add(origin)
+    async with storage.storage_tab(page) as tab:
+        for origin, expected in origins.items():
+            if origin in restored:
                 continue
             try:
-                if wanted.local:
-                    seen = await errands.update_and_read(origin, local=_pairs(wanted.local), merge=merge)
-                    _warn_of_missing_items(origin, wanted, seen.storage, warnings)
+                if expected.local:
+                    reading = await tab.update_and_read(origin, local=_pairs(expected.local), merge=merge)
+                    _warn_of_missing_items(origin, expected, reading.storage, warnings)
                 elif not merge:
                     await page.session.send(
                         "Storage.clearDataForOrigin", origin=origin, storageTypes="local_storage"
                     )
             except (CdpError, TimeoutError):
                 warnings.append(f"The local storage of {origin} could not be restored.")
-    reach = _cookie_hosts(page, [checkpoint.url or "", *checkpoint.origins])
-    outdated = [] if merge else await cookies.read_cookies(page, reach)
+    hosts = _cookie_hosts(page, [checkpoint.url or "", *checkpoint.origins])
+    outdated = [] if merge else await cookies.read_cookies(page, hosts)
     return await cookies.write_cookies(page, checkpoint.cookies, outdated, warnings)
 
 
 async def restore_scroll(
-    page_context: PageCommandContext, to: tuple[float, float], warnings: list[str]
+    page_context: PageCommandContext, position: tuple[float, float], warnings: list[str]
 ) -> None:
-    limit = time.monotonic() + min(_SCROLL_TIMEOUT_S, page_context.time_left / 2)
+    deadline = time.monotonic() + min(_SCROLL_TIMEOUT_S, page_context.time_left / 2)
     while True:
-        x, y = await (await page_context.page.frames.main.document()).call("checkpoints/scroll", to)
-        if abs(x - to[0]) <= 1 and abs(y - to[1]) <= 1:
+        x, y = await (await page_context.page.frames.main.document()).probe.scroll_to(*position)
+        if abs(x - position[0]) <= 1 and abs(y - position[1]) <= 1:
             return
-        if time.monotonic() >= limit:
-            warnings.append(f"The page scrolls to {x:g},{y:g} only, not {to[0]:g},{to[1]:g}.")
+        if time.monotonic() >= deadline:
+            warnings.append(f"The page scrolls to {x:g},{y:g} only, not {position[0]:g},{position[1]:g}.")
             return
         await page_context.page.wait_for_event(0.05)
 
@@ -128,7 +131,7 @@ async def _read_frame_storage(page: Page, warnings: list[str]) -> dict[str, WebS
                 warnings.append("The storage of a file: page is not saved.")
             continue
         try:
-            seen = await storage.update_and_read(frame.session, frame.id)
+            reading = await storage.update_and_read(frame.session, frame.id)
             key = frame.parent and await frame.session.send("Storage.getStorageKeyForFrame", frameId=frame.id)
         except CdpError:
             if not frame.parent:
@@ -136,12 +139,12 @@ async def _read_frame_storage(page: Page, warnings: list[str]) -> dict[str, WebS
             continue
         # A frame of another site has storage of its own for each site that embeds it.
         if key and "^" in key["storageKey"]:
-            if seen.storage.local or seen.storage.session:
-                warnings.append(f"The storage of the embedded site {seen.origin} is not saved.")
+            if reading.storage.local or reading.storage.session:
+                warnings.append(f"The storage of the embedded site {reading.origin} is not saved.")
             continue
-        origins[seen.origin] = seen.storage
-        if seen.databases:
-            warnings.append(f"{seen.origin} also uses IndexedDB, which is not saved.")
+        origins[reading.origin] = reading.storage
+        if reading.databases:
+            warnings.append(f"{reading.origin} also uses IndexedDB, which is not saved.")
     return origins
 
 
@@ -150,21 +153,21 @@ def _visited_origins(page: Page) -> list[str]:
 
 
 def _cookie_hosts(page: Page, urls: Iterable[str]) -> set[str] | None:
-    """The hosts whose cookies are ours to take or remove. In the user's own browser that is not all of them."""
+    """The hosts whose cookies may be saved or removed: all (None) in a launched browser, else those of `urls`."""
     return None if page.chrome.record.launched else {hostname(url) for url in urls}
 
 
-async def _open_blank_page(page: Page, origin: str, go: Callable[[str], Awaitable[object]]) -> None:
+async def _open_blank_page(page: Page, origin: str, navigate: Callable[[str], Awaitable[object]]) -> None:
     url = f"{origin}/.checkpoint-{os.urandom(4).hex()}"
 
-    async def answer(request: InterceptedRequest) -> None:
+    async def serve_blank(request: InterceptedRequest) -> None:
         if request.url == url:
             request.answer("Fetch.fulfillRequest", **BLANK_RESPONSE)
 
     try:
         await page.session.send("Network.setBypassServiceWorker", bypass=True)
-        await page.interception.set("stand-in", InterceptionRule([{"urlPattern": url}], answer))
-        await go(url)
+        await page.interception.set("stand-in", InterceptionRule([{"urlPattern": url}], serve_blank))
+        await navigate(url)
     finally:
         with suppress(Failure, CdpError):
             page.session.send("Network.setBypassServiceWorker", bypass=False)
@@ -179,7 +182,9 @@ def _pairs(items: list[StorageItem]) -> list[tuple[str, str]]:
     return [item.pair for item in items]
 
 
-def _warn_of_missing_items(origin: str, wanted: WebStorage, held: WebStorage, warnings: list[str]) -> None:
+def _warn_of_missing_items(
+    origin: str, expected: WebStorage, actual: WebStorage, warnings: list[str]
+) -> None:
     for area in ("local", "session"):
-        if missing := set(_pairs(getattr(wanted, area))) - set(_pairs(getattr(held, area))):
+        if missing := set(_pairs(getattr(expected, area))) - set(_pairs(getattr(actual, area))):
             warnings.append(f"{len(missing)} items of {origin}'s {area} storage were not kept.")

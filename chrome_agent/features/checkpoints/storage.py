@@ -1,4 +1,4 @@
-"""An origin's web storage, reached through a frame that has it or through a blank page that stands in for one."""
+"""Reading and writing an origin's web storage, through a frame or a blank page of that origin."""
 
 import asyncio
 import json
@@ -24,20 +24,20 @@ class StorageReading(NamedTuple):
 async def update_and_read(session: Session, frame: str, /, **change: Any) -> StorageReading:
     """Make the change that storage.js describes, if any, and read the frame's storage."""
     world = await session.send("Page.createIsolatedWorld", frameId=frame, worldName="storage")
-    answer = await session.send(
+    response = await session.send(
         "Runtime.callFunctionOn",
         functionDeclaration=scripts.source("checkpoints/storage"),
         executionContextId=world["executionContextId"],
         arguments=[{"value": json.dumps(change)}],
         awaitPromise=True,
     )
-    if "exceptionDetails" in answer:
+    if "exceptionDetails" in response:
         raise CdpError("storage", "the document may not use it")
-    found = json.loads(answer["result"]["value"])
+    stored = json.loads(response["result"]["value"])
     local, session_items = (
-        [StorageItem.of(*pair) for pair in sorted(found[key])] for key in ("local", "session")
+        [StorageItem.of(*pair) for pair in sorted(stored[key])] for key in ("local", "session")
     )
-    return StorageReading(found["origin"], WebStorage(local, session_items), found["databases"])
+    return StorageReading(stored["origin"], WebStorage(local, session_items), stored["databases"])
 
 
 class StorageTab:
@@ -51,18 +51,18 @@ class StorageTab:
     async def update_and_read(self, origin: str, **change: Any) -> StorageReading:
         async with asyncio.timeout(_ORIGIN_TIMEOUT_S):
             session = self._session = self._session or await self._open()
-            went = await session.send("Page.navigate", url=f"{origin}/")
-            if went.get("errorText"):
-                raise CdpError("Page.navigate", went["errorText"])
-            while await _loader_id(session) != went["loaderId"]:
+            navigation = await session.send("Page.navigate", url=f"{origin}/")
+            if navigation.get("errorText"):
+                raise CdpError("Page.navigate", navigation["errorText"])
+            while await _loader_id(session) != navigation["loaderId"]:
                 await asyncio.sleep(0.005)
-            return await update_and_read(session, went["frameId"], **change)
+            return await update_and_read(session, navigation["frameId"], **change)
 
     async def _open(self) -> Session:
         root = self._root
-        made = await root.send("Target.createTarget", url="about:blank", hidden=True, background=True)
-        self._cleanup.callback(root.send, "Target.closeTarget", targetId=made["targetId"])
-        attached = await root.send("Target.attachToTarget", targetId=made["targetId"], flatten=True)
+        target = await root.send("Target.createTarget", url="about:blank", hidden=True, background=True)
+        self._cleanup.callback(root.send, "Target.closeTarget", targetId=target["targetId"])
+        attached = await root.send("Target.attachToTarget", targetId=target["targetId"], flatten=True)
         session = root.connection.session(attached["sessionId"])
         await serve_blank_pages(session)
         return session

@@ -1,4 +1,4 @@
-"""The origins that a launched browser has shown. Chrome has no list of those that hold storage."""
+"""The origins that a launched browser has visited, since Chrome cannot list the origins that hold storage."""
 
 import asyncio
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from chrome_agent.store import files
 from chrome_agent.types import Json
 
 VERSION = 1
-# A crawl shows origins without end, and the file is read at each change of origin.
+# The list is capped because a crawl visits any number of origins, and the file is read at each change of origin.
 MAX_ORIGINS = 1000
 
 
@@ -32,7 +32,7 @@ class VisitedOrigins(PageFeature):
         return ()
 
     def all(self) -> list[str]:
-        """The newest first."""
+        """The visited origins, newest first."""
         visited = files.load_or_none(self._path, OriginsFile, VERSION)
         return visited.origins if visited else []
 
@@ -46,7 +46,7 @@ class VisitedOrigins(PageFeature):
             return
         self._last_origin = origin
         with suppress(Failure):
-            # One in the newer half is in no danger of being dropped, and is not worth a write.
+            # An origin in the newer half will not be dropped soon, so moving it to the front is not worth a write.
             if origin not in (known := self.all())[: MAX_ORIGINS // 2]:
                 others = [each for each in known if each != origin]
                 files.save(self._path, OriginsFile(origins=[origin, *others][:MAX_ORIGINS]))

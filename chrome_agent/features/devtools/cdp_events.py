@@ -42,7 +42,7 @@ class CdpEventBuffer(PageFeature):
         self._ignored: tuple[str, ...] = ()
 
     def record_call(self, method: str) -> None:
-        """A call that the caller has made."""
+        """Track which domains the caller's own protocol calls enable and disable."""
         domain, _, name = method.partition(".")
         if name == "enable":
             self.enabled.add(domain)
@@ -50,7 +50,7 @@ class CdpEventBuffer(PageFeature):
             self.enabled.discard(domain)
 
     def listen(self, session: Session, patterns: list[str]) -> None:
-        """In place of the session's earlier patterns."""
+        """Buffer the session's events that match `patterns`, which replace its earlier ones."""
         if session in self._listeners:
             session.off("*", self._listeners.pop(session))
             del self.patterns[session]
@@ -61,7 +61,7 @@ class CdpEventBuffer(PageFeature):
 
     @contextmanager
     def ignoring(self, domains: tuple[str, ...]) -> Iterator[None]:
-        """While old events are replayed for someone else."""
+        """Drop the events of these domains, while Chrome replays old ones for another command."""
         self._ignored = domains
         try:
             yield

@@ -29,7 +29,7 @@ class ConsoleMessage(NamedTuple):
     level: str
     # Milliseconds since the epoch.
     timestamp: float
-    # Runtime.RemoteObjects, good while `replayed` is open.
+    # Runtime.RemoteObjects, valid only inside the `replay_messages` block.
     values: list[Json]
     # url, lineNumber and columnNumber, from 0.
     location: Json
@@ -39,11 +39,13 @@ class ConsoleMessage(NamedTuple):
 @asynccontextmanager
 async def replay_messages(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
     events, sessions = page.feature(CdpEventBuffer), list(page.sessions)
-    heard: list[tuple[Session, Json]] = []
+    received: list[tuple[Session, Json]] = []
     with ExitStack() as stack:
         stack.enter_context(events.ignoring(_DOMAINS))
         for session in sessions:
-            stack.enter_context(session.listening("*", lambda event, by=session: heard.append((by, event))))  # type: ignore[misc]
+            stack.enter_context(
+                session.listening("*", lambda event, source=session: received.append((source, event)))  # type: ignore[misc]
+            )
         try:
             calls = {
                 session: [
@@ -53,7 +55,7 @@ async def replay_messages(page: Page) -> AsyncIterator[list[ConsoleMessage]]:
             }
             await asyncio.gather(*calls[page.session])
             await asyncio.wait([each[-1] for each in calls.values()], timeout=_FRAME_TIMEOUT_S)
-            yield _parse_messages(heard)
+            yield _parse_messages(received)
         finally:
             for session in sessions:
                 for name in set(_DOMAINS) - events.enabled:
@@ -71,40 +73,47 @@ async def clear_messages(page: Page) -> None:
     await page.session.send("Log.clear")
 
 
-def _parse_messages(heard: list[tuple[Session, Json]]) -> list[ConsoleMessage]:
-    # A rejection that was handled after all.
+def _parse_messages(received: list[tuple[Session, Json]]) -> list[ConsoleMessage]:
+    # Chrome revokes the exception of a rejected promise that was handled later.
     revoked = {
-        (by, e["params"]["exceptionId"]) for by, e in heard if e["method"] == "Runtime.exceptionRevoked"
+        (source, e["params"]["exceptionId"])
+        for source, e in received
+        if e["method"] == "Runtime.exceptionRevoked"
     }
-    found = []
-    for session, event in heard:
-        method, said = event["method"], event["params"]
-        if method == "Runtime.consoleAPICalled" and said["type"] not in _SILENT_CALLS:
-            place: Json = next(iter(said.get("stackTrace", {}).get("callFrames", ())), {})
-            found.append(
+    messages = []
+    for session, event in received:
+        method, params = event["method"], event["params"]
+        if method == "Runtime.consoleAPICalled" and params["type"] not in _SILENT_CALLS:
+            location: Json = next(iter(params.get("stackTrace", {}).get("callFrames", ())), {})
+            messages.append(
                 ConsoleMessage(
-                    session, _LEVELS.get(said["type"], "log"), said["timestamp"], said["args"], place, True
+                    session,
+                    _LEVELS.get(params["type"], "log"),
+                    params["timestamp"],
+                    params["args"],
+                    location,
+                    True,
                 )
             )
         elif method == "Runtime.exceptionThrown":
-            details = said["exceptionDetails"]
+            details = params["exceptionDetails"]
             if (session, details["exceptionId"]) not in revoked:
                 values = [
                     {"type": "string", "value": details["text"]},
                     *filter(None, [details.get("exception")]),
                 ]
-                found.append(ConsoleMessage(session, "exception", said["timestamp"], values, details))
+                messages.append(ConsoleMessage(session, "exception", params["timestamp"], values, details))
         elif method == "Log.entryAdded":
-            entry = said["entry"]
-            # `network` lists failed requests, and the rest is advice.
+            entry = params["entry"]
+            # Skip failed requests, which `network` lists, and Chrome's advice below the level of a warning.
             if entry["source"] == "worker" or (
                 entry["source"] != "network" and entry["level"] in ("warning", "error")
             ):
                 values = [{"type": "string", "value": entry["text"]}]
-                found.append(
+                messages.append(
                     ConsoleMessage(session, _LEVELS[entry["level"]], entry["timestamp"], values, entry)
                 )
-    return sorted(found, key=lambda each: each.timestamp)
+    return sorted(messages, key=lambda each: each.timestamp)
 
 
 async def format_message(message: ConsoleMessage) -> str:
@@ -116,13 +125,13 @@ async def format_message(message: ConsoleMessage) -> str:
         return " ".join(texts)
     rest = texts[1:]
 
-    def fill(match: re.Match[str]) -> str:
+    def substitute(match: re.Match[str]) -> str:
         if match[0] == "%%" or not rest:
             return "%" if match[0] == "%%" else match[0]
         value = rest.pop(0)
         return "" if match[0] == "%c" else value
 
-    head = _FORMAT_SPECIFIER.sub(fill, texts[0])
+    head = _FORMAT_SPECIFIER.sub(substitute, texts[0])
     return " ".join([head, *rest])
 
 
@@ -131,14 +140,14 @@ async def _format_value(session: Session, value: Json) -> str:
         return str(value["value"])
     if value["type"] == "object" and "objectId" in value and value.get("subtype") not in ("error", "proxy"):
         with suppress(CdpError, KeyError):
-            answer = await session.send(
+            response = await session.send(
                 "Runtime.callFunctionOn",
                 functionDeclaration=scripts.source("console/printable"),
                 objectId=value["objectId"],
                 returnByValue=True,
                 silent=True,
             )
-            return str(answer["result"]["value"])
+            return str(response["result"]["value"])
     if value["type"] == "boolean":
         return str(value["value"]).lower()
     return str(value.get("description", value.get("subtype", value["type"])))

@@ -21,7 +21,7 @@ class CoverageProfiler(Profiler):
             "CSS.styleSheetAdded", lambda e: self._sheets.update({e["header"]["styleSheetId"]: e["header"]})
         )
         session.on("CSS.styleSheetRemoved", lambda e: self._sheets.pop(e["styleSheetId"], None))
-        # With a debugger on, V8 compiles afresh; cached code has no counters in it.
+        # Enabling the debugger makes V8 recompile scripts. Cached code has no coverage counters.
         session.send("Debugger.enable")
         session.send("Debugger.setBreakpointsActive", active=False)
         session.send("Profiler.enable")
@@ -30,14 +30,14 @@ class CoverageProfiler(Profiler):
         await session.send("CSS.enable")
         await session.send("CSS.startRuleUsageTracking")
 
-    async def stop(self, locator: SourceResolver) -> ProfileResult:
+    async def stop(self, resolver: SourceResolver) -> ProfileResult:
         entries = [*await self._scripts(), *await self._styles()]
         sizes: Counter[tuple[str, str]] = Counter()
         unused: Counter[tuple[str, str]] = Counter()
         exported = []
         for kind, url, text, ranges in entries:
             if size := utf16_length(text):
-                key = (locator.display_name(url), kind)
+                key = (resolver.display_name(url), kind)
                 used = flatten_ranges(ranges, size)
                 sizes[key] += size
                 unused[key] += size - sum(each["end"] - each["start"] for each in used)
@@ -53,15 +53,15 @@ class CoverageProfiler(Profiler):
         return ProfileResult(summary, orjson.dumps(exported))
 
     async def _scripts(self) -> list[tuple[str, str, str, list[Json]]]:
-        taken = (await self.session.send("Profiler.takePreciseCoverage"))["result"]
+        coverage = (await self.session.send("Profiler.takePreciseCoverage"))["result"]
         ranges = {
             each["scriptId"]: [span for function in each["functions"] for span in function["ranges"]]
-            for each in taken
+            for each in coverage
         }
-        async with script_catalog(self.page) as catalogue:
+        async with script_catalog(self.page) as catalog:
             return [
                 ("js", script.url, await script.text(), ranges.get(script.id, []))
-                for script in catalogue.scripts_with_url()
+                for script in catalog.scripts_with_url()
                 if script.session is self.page.session
             ]
 
@@ -69,24 +69,24 @@ class CoverageProfiler(Profiler):
         ranges = defaultdict(list)
         for rule in (await self.session.send("CSS.stopRuleUsageTracking"))["ruleUsage"]:
             ranges[rule["styleSheetId"]].append(rule | {"count": rule["used"]})
-        found = []
+        sheets = []
         for id, sheet in list(self._sheets.items()):
-            # A sheet of an earlier document is gone.
+            # Reading a sheet fails if it belonged to an earlier document.
             with suppress(CdpError):
                 if sheet["origin"] == "regular":
                     text = (await self.session.send("CSS.getStyleSheetText", styleSheetId=id))["text"]
-                    found.append(("css", sheet["sourceURL"] or "(added by script)", text, ranges[id]))
-        return found
+                    sheets.append(("css", sheet["sourceURL"] or "(added by script)", text, ranges[id]))
+        return sheets
 
 
 def flatten_ranges(ranges: list[Json], size: int) -> list[Json]:
-    """The used stretches, from nested ranges of which the innermost decides."""
-    marks = bytearray(size + 1)
+    """The used ranges, without overlaps. Where Chrome's ranges nest, the innermost decides."""
+    is_used = bytearray(size + 1)
     for each in sorted(ranges, key=lambda each: each["startOffset"] - each["endOffset"]):
         start, end = (min(int(each[key]), size) for key in ("startOffset", "endOffset"))
-        marks[start:end] = (b"\1" if each["count"] else b"\0") * (end - start)
+        is_used[start:end] = (b"\1" if each["count"] else b"\0") * (end - start)
     used, end = [], 0
-    while (start := marks.find(1, end)) >= 0:
-        end = marks.find(0, start)
+    while (start := is_used.find(1, end)) >= 0:
+        end = is_used.find(0, start)
         used.append({"start": start, "end": end})
     return used

@@ -17,7 +17,7 @@ from chrome_agent.page.page import Page
 from chrome_agent.types import Json
 from chrome_agent.verdict.source_location import SourceLocation, format_location
 
-# Well within the time after which another process would take the page for a stuck one.
+# Much shorter than the time after which another process would treat the paused page as hung.
 _LEASE_POLL_S = 0.05
 _ABANDONED_AFTER_S = 600.0
 # How long a step waits at an `await`.
@@ -27,7 +27,7 @@ _STEP_TIMEOUT_S = 2.0
 class Breakpoint(NamedTuple):
     location: SourceLocation
     condition: str | None
-    # Chrome's id for each spot, and what sets it. An id is the same in every session.
+    # The Debugger.setBreakpointByUrl parameters, by Chrome's breakpoint id, which is the same in every session.
     params_by_id: dict[str, Json]
 
 
@@ -40,14 +40,14 @@ class DebuggerPause(NamedTuple):
 
 
 class Debugger:
-    def __init__(self, page: Page, admit: PathChecker, on_stop: Callable[[], None]) -> None:
+    def __init__(self, page: Page, check_path: PathChecker, on_stop: Callable[[], None]) -> None:
         self._on_stop = on_stop
         self.page = page
         self.catalog = ScriptCatalog(page)
-        self.resolver = SourceResolver(page, admit)
+        self.resolver = SourceResolver(page, check_path)
         self.breakpoints: dict[int, Breakpoint] = {}
         self.exceptions = "none"
-        # Cross-site frames pause separately. The first is the one that commands are about.
+        # Cross-site frames pause separately. Commands act on the first pause.
         self._pauses: dict[Session, DebuggerPause] = {}
         self._subscriptions = ExitStack()
         self._last_number = 0
@@ -74,19 +74,19 @@ class Debugger:
         }.items():
             self._subscriptions.enter_context(session.listening(event, listener))
         enabled = self.catalog.attach(session)
-        # None of our scripts has a URL.
+        # Skip injected scripts, none of which has a URL.
         session.send("Debugger.setBlackboxPatterns", patterns=[], skipAnonymous=True)
-        # These two outlast an earlier user of the session's debugger.
+        # Reset two settings that an earlier user of this session's debugger may have left behind.
         session.send("Debugger.setSkipAllPauses", skip=False)
         session.send("Debugger.setBreakpointsActive", active=True)
         session.send("Debugger.setPauseOnExceptions", state=self.exceptions)
         for each in self.breakpoints.values():
-            for spot in each.params_by_id.values():
-                session.send("Debugger.setBreakpointByUrl", **spot)
+            for params in each.params_by_id.values():
+                session.send("Debugger.setBreakpointByUrl", **params)
         return enabled
 
     def stop(self) -> None:
-        """Chrome resumes the page and forgets the breakpoints."""
+        """Turn the debugger off, which makes Chrome resume the page and forget the breakpoints."""
         self._subscriptions.close()
         self.catalog.close()
         self._on_stop()
@@ -94,7 +94,7 @@ class Debugger:
             self._on_resumed(session)
 
     async def before_command(self, *, leaving: bool) -> None:
-        """Leaving is always possible: the document that is being left pauses no more."""
+        """Before a command that leaves the document, resume it and ignore its further pauses."""
         self._leaving_loader = self.page.frames.main.loader if leaving and self.pause else None
         while leaving and self.pause:
             await self._leave_pause(self.pause, "Debugger.resume")
@@ -104,33 +104,44 @@ class Debugger:
         self._send_to_all("Debugger.setPauseOnExceptions", state=exceptions)
 
     async def add_breakpoint(self, name: str, line: int, column: int, condition: str | None) -> None:
-        """At the first code from this position on, in a script or in an original file."""
+        """Set a breakpoint at the first code from this position on, in a script or in an original file."""
         scripts = self.catalog.scripts_with_url()
         await self.resolver.load(scripts)
-        wanted: dict[tuple[str, int, int], ParsedScript] = {}
+        positions: dict[tuple[str, int, int], ParsedScript] = {}
         for script, source in source_files.find_by_name(
             source_files.list_files(scripts, self.resolver), name
         ):
             if source is None:
-                wanted.setdefault((script.url, line, column), script)
-            elif (found := self.resolver.source_map(script)) and (
-                at := found.generated(source, line, column)
+                positions.setdefault((script.url, line, column), script)
+            elif (source_map := self.resolver.source_map(script)) and (
+                position := source_map.generated(source, line, column)
             ):
-                wanted[script.url, at[0] + script.line, at[1] + script.column * (at[0] == 0)] = script
-        spots, places = {}, []
-        for (url, row, start), script in wanted.items():
-            spot = {"url": url, "lineNumber": row, "columnNumber": start, "condition": condition}
-            # Setting it again replaces its condition.
+                positions[
+                    script.url, position[0] + script.line, position[1] + script.column * (position[0] == 0)
+                ] = script
+        params_by_id, locations = {}, []
+        for (url, script_line, script_column), script in positions.items():
+            params = {
+                "url": url,
+                "lineNumber": script_line,
+                "columnNumber": script_column,
+                "condition": condition,
+            }
+            # Setting a breakpoint at the same position again replaces its condition.
             for number, each in list(self.breakpoints.items()):
-                if spot in [old | {"condition": condition} for old in each.params_by_id.values()]:
+                if params in [old | {"condition": condition} for old in each.params_by_id.values()]:
                     self.remove_breakpoint(number)
-            answer = await self._send_to_all("Debugger.setBreakpointByUrl", **spot)[script.session]
-            spots[answer["breakpointId"]] = spot
-            for at in answer["locations"]:
-                if holder := self.catalog.get(script.session, at["scriptId"]):
-                    places.append(self.resolver.resolve(holder, at["lineNumber"], at["columnNumber"]))
-        if not places:
-            for id in spots:
+            response = await self._send_to_all("Debugger.setBreakpointByUrl", **params)[script.session]
+            params_by_id[response["breakpointId"]] = params
+            for position in response["locations"]:
+                if containing_script := self.catalog.get(script.session, position["scriptId"]):
+                    locations.append(
+                        self.resolver.resolve(
+                            containing_script, position["lineNumber"], position["columnNumber"]
+                        )
+                    )
+        if not locations:
+            for id in params_by_id:
                 self._send_to_all("Debugger.removeBreakpoint", breakpointId=id)
             raise Failure(
                 "not_found",
@@ -138,7 +149,7 @@ class Debugger:
                 "Choose a line with a statement; scripts search finds one.",
             )
         self._last_number += 1
-        self.breakpoints[self._last_number] = Breakpoint(places[0], condition, spots)
+        self.breakpoints[self._last_number] = Breakpoint(locations[0], condition, params_by_id)
 
     def remove_breakpoint(self, number: int) -> None:
         for id in self.breakpoints.pop(number).params_by_id:
@@ -150,7 +161,7 @@ class Debugger:
         try:
             await self._leave_pause(pause, method)
             if not self.pause:
-                # Answered only when the script has ended; a new pause interrupts it.
+                # Chrome answers this call only once the script has ended. A new pause interrupts the call.
                 idle = pause.session.send("Runtime.getIsolateId")
                 await asyncio.wait([idle], timeout=max(deadline - time.monotonic(), 0))
             if self._stepping:
@@ -159,7 +170,7 @@ class Debugger:
             self._stepping = False
 
     async def wait_for_pause(self, deadline: float) -> None:
-        """For a pause, or the deadline."""
+        """Wait until the page pauses or the deadline passes."""
         try:
             await self.page.wait_until(lambda: self.pause, deadline)
         except Failure:
@@ -167,8 +178,8 @@ class Debugger:
                 raise
 
     def frame_location(self, script: ParsedScript, frame: Json) -> SourceLocation:
-        at = frame["location"]
-        return self.resolver.resolve(script, at["lineNumber"], at.get("columnNumber", 0))
+        position = frame["location"]
+        return self.resolver.resolve(script, position["lineNumber"], position.get("columnNumber", 0))
 
     def _send_to_all(self, method: str, **params: object) -> dict[Session, "asyncio.Future[Json]"]:
         return {session: session.send(method, **params) for session in self.page.sessions}
@@ -190,15 +201,15 @@ class Debugger:
             for frame in event["callFrames"]
             if (script := self.catalog.get(session, frame["location"]["scriptId"]))
         ]
-        given: str = event["reason"]
-        reason = {"promiseRejection": "exception", "other": "debugger"}.get(given, given)
+        chrome_reason: str = event["reason"]
+        reason = {"promiseRejection": "exception", "other": "debugger"}.get(chrome_reason, chrome_reason)
         if event.get("hitBreakpoints"):
             reason = "breakpoint"
         # A step off the end of a script would stop in whichever runs next, however much later.
-        stray = reason == "step" and not self._stepping
+        is_stray_step = reason == "step" and not self._stepping
         if (
             not frames
-            or stray
+            or is_stray_step
             or self._leaving_loader == self.page.frames.main.loader
             or not self.page.lease.ours
         ):
@@ -217,12 +228,12 @@ class Debugger:
         self.page.wake_waiters()
 
     async def _resume_if_abandoned(self, pause: DebuggerPause) -> None:
-        """Resume once nobody is left to: another process has the page, or its owner has long been silent."""
-        lease, began = self.page.lease, time.time()
+        """Resume the page if another process takes its lease, or its owner has not used it for a long time."""
+        lease, paused_at = self.page.lease, time.time()
         while self._pauses.get(pause.session) is pause:
             if pause.session.detached:
                 self._on_resumed(pause.session)
-            elif time.time() - max(began, lease.last_used_at() or 0) > _ABANDONED_AFTER_S:
+            elif time.time() - max(paused_at, lease.last_used_at() or 0) > _ABANDONED_AFTER_S:
                 self.stop()
             elif not lease.ours:
                 pause.session.send("Debugger.resume")
@@ -230,10 +241,10 @@ class Debugger:
 
     def _paused_failure(self) -> Failure:
         assert self.pause
-        place = msgspec.to_builtins(self.frame_location(*self.pause.frames[0]))
+        location = msgspec.to_builtins(self.frame_location(*self.pause.frames[0]))
         return Failure(
             "busy",
-            f"The page is paused in the debugger at {format_location(place)} ({self.pause.reason}).",
+            f"The page is paused in the debugger at {format_location(location)} ({self.pause.reason}).",
             "Look with debug stack or debug eval; go on with debug step or debug resume.",
-            paused=place,
+            paused=location,
         )

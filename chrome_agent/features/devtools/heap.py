@@ -1,4 +1,4 @@
-"""A .heapsnapshot, and what takes the room in it."""
+"""A .heapsnapshot, with a summary of the memory that each class uses."""
 
 import asyncio
 import json
@@ -14,16 +14,16 @@ _MAX_CLASSES = 200
 class HeapProfiler(Profiler):
     suffix = ".heapsnapshot"
 
-    async def stop(self, locator: SourceResolver) -> ProfileResult:
+    async def stop(self, resolver: SourceResolver) -> ProfileResult:
         chunks: list[str] = []
         self.session.on("HeapProfiler.addHeapSnapshotChunk", lambda event: chunks.append(event["chunk"]))
         await self.session.send("HeapProfiler.takeHeapSnapshot")
-        return await asyncio.to_thread(self._read, "".join(chunks), locator)
+        return await asyncio.to_thread(self._read, "".join(chunks), resolver)
 
-    def _read(self, text: str, locator: SourceResolver) -> ProfileResult:
-        # Viewers read the file in Chrome's own layout, so only the strings at its end are written anew.
+    def _read(self, text: str, resolver: SourceResolver) -> ProfileResult:
+        # Viewers depend on Chrome's layout of the file, so only the strings at its end are rewritten.
         head, key, _ = text.partition('"strings":[')
-        # Unlike orjson, this takes the lone surrogates that a heap may hold.
+        # Unlike orjson, json accepts the lone surrogates that a heap may hold.
         snapshot = json.loads(text)
         strings = snapshot["strings"]
         if self.page.secrets:
@@ -38,12 +38,12 @@ class HeapProfiler(Profiler):
         counts: Counter[str] = Counter()
         sizes: Counter[str] = Counter()
         detached = 0
-        for kind, name, size, attachment in zip(*columns, strict=True):
+        for kind, name, size, detachedness in zip(*columns, strict=True):
             label = strings[name] if types[kind] in ("object", "native") else f"({types[kind]})"
             if label.startswith("<"):
-                # An element is named by its tag with the attributes.
+                # Chrome names an element by its tag and attributes. Group by the tag alone.
                 label = label.split()[0].rstrip(">") + ">"
-                detached += attachment == _DETACHED
+                detached += detachedness == _DETACHED
             counts[label] += 1
             sizes[label] += size
         summary = {
@@ -52,7 +52,7 @@ class HeapProfiler(Profiler):
             "detached_elements": detached,
             "classes": [
                 {
-                    "name": locator.display_name(label.encode(errors="replace").decode()),
+                    "name": resolver.display_name(label.encode(errors="replace").decode()),
                     "count": counts[label],
                     "bytes": size,
                 }

@@ -1,4 +1,4 @@
-"""What the profilers share: a session of their own, whose end undoes all that they switched on."""
+"""The base class of the profilers. Each has its own session, so detaching undoes all that it enabled."""
 
 from typing import NamedTuple
 
@@ -37,5 +37,5 @@ class Profiler:
     async def start(self) -> None:
         pass
 
-    async def stop(self, locator: SourceResolver) -> ProfileResult:
+    async def stop(self, resolver: SourceResolver) -> ProfileResult:
         raise NotImplementedError

@@ -19,14 +19,14 @@ _FRAME_TIMEOUT_S = 2.0
 class ParsedScript(NamedTuple):
     session: Session
     id: str
-    # Empty for what eval and its like have made.
+    # Empty for code from eval, `new Function` and the like.
     url: str
-    # Where it really came from; `url` can be anything that a sourceURL comment says.
+    # The URL that the script was really loaded from. A sourceURL comment can set `url` to anything.
     loaded_from: str
     frame: str
     hash: str
     length: int
-    # Where it starts in its file, which for an inline script is the HTML.
+    # Where the script starts in its file, which for an inline script is the HTML.
     line: int
     column: int
     map_url: str
@@ -36,7 +36,7 @@ class ParsedScript(NamedTuple):
 
 
 class ScriptCatalog:
-    """The page's own scripts; ours, and those of extensions, are left out."""
+    """The page's own scripts, without injected scripts and those of extensions."""
 
     def __init__(self, page: Page) -> None:
         self.page = page
@@ -72,7 +72,7 @@ class ScriptCatalog:
         return self._scripts.get((session, id))
 
     def scripts_with_url(self) -> list[ParsedScript]:
-        """Those with a URL, in the frames that are there now. A file that several frames load counts once."""
+        """The scripts of the current frames that have a URL. A file that several frames load counts once."""
         distinct = {
             (each.url, each.line, each.column, each.hash): each
             for each in sorted(self._scripts.values(), key=lambda each: int(each.id))
@@ -85,7 +85,7 @@ class ScriptCatalog:
         if not context.get("isDefault") or event["hash"] in _injected_hashes():
             return
         if event.get("scriptLanguage") != "WebAssembly":
-            renamed = event.get("hasSourceURL")
+            has_source_url = event.get("hasSourceURL")
             self._scripts[session, event["scriptId"]] = ParsedScript(
                 session=session,
                 id=event["scriptId"],
@@ -94,8 +94,8 @@ class ScriptCatalog:
                 frame=context.get("frameId", ""),
                 hash=event["hash"],
                 length=event.get("length", 0),
-                line=0 if renamed else event["startLine"],
-                column=0 if renamed else event["startColumn"],
+                line=0 if has_source_url else event["startLine"],
+                column=0 if has_source_url else event["startColumn"],
                 map_url=event.get("sourceMapURL", ""),
             )
 
@@ -108,20 +108,20 @@ class ScriptCatalog:
 @asynccontextmanager
 async def temporary_catalog(page: Page) -> AsyncIterator[ScriptCatalog]:
     """A catalog that lasts for the block, and never leaves the page paused."""
-    catalogue, calls = ScriptCatalog(page), []
+    catalog, calls = ScriptCatalog(page), []
     with ExitStack() as stack:
-        stack.callback(catalogue.close)
+        stack.callback(catalog.close)
         for session in page.sessions:
             resume = lambda _, session=session: session.send("Debugger.resume")  # noqa: E731
             stack.enter_context(session.listening("Debugger.paused", resume))
-            calls.append(catalogue.attach(session))
+            calls.append(catalog.attach(session))
             session.send("Debugger.setSkipAllPauses", skip=True)
-        await catalogue.wait_until_attached(calls)
-        yield catalogue
+        await catalog.wait_until_attached(calls)
+        yield catalog
 
 
 @cache
 def _injected_hashes() -> frozenset[str]:
-    """Of what we run in the page's own world. Chrome puts a called function in brackets."""
+    """The hashes of the scripts that we run in the page's main world. Chrome wraps a called function in brackets."""
     texts = [scripts.bundles().tracker, *(f"({text})" for text in scripts.all_sources())]
     return frozenset(hashlib.sha256(text.encode()).hexdigest() for text in texts)

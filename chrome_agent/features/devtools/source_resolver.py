@@ -25,13 +25,13 @@ _FETCH_TIMEOUT_S = 10.0
 
 
 class SourceResolver:
-    """Loads source maps for one command. Those that loaded stay with the page."""
+    """Loads source maps for one command. Loaded maps are cached on the page."""
 
-    def __init__(self, page: Page, admit: PathChecker) -> None:
+    def __init__(self, page: Page, check_path: PathChecker) -> None:
         self._page = page
-        self._check_path = admit
+        self._check_path = check_path
         self._cache = page.feature(SourceMapCache)
-        # Why a script's map could not be had.
+        # Why a script's source map could not be loaded.
         self.problems: dict[ParsedScript, str] = {}
 
     async def load(self, scripts: list[ParsedScript]) -> None:
@@ -41,26 +41,26 @@ class SourceResolver:
         return self._cache.maps.get((script.url, script.hash))
 
     def original_position(self, script: ParsedScript, line: int, column: int) -> OriginalPosition | None:
-        if not (found := self.source_map(script)):
+        if not (source_map := self.source_map(script)):
             return None
-        return found.original(line - script.line, column - script.column * (line == script.line))
+        return source_map.original(line - script.line, column - script.column * (line == script.line))
 
     def resolve(self, script: ParsedScript, line: int, column: int) -> SourceLocation:
-        """For a position as Chrome gives it, once the script's map is loaded."""
+        """The location to report for a position that Chrome gives. Load the script's source map first."""
         url = self.display_name(script.url) or "(eval)"
-        if not (found := self.original_position(script, line, column)):
+        if not (original := self.original_position(script, line, column)):
             return SourceLocation(file=url, line=line + 1, column=column + 1)
         return SourceLocation(
-            file=self.display_name(found.source),
-            line=found.line + 1,
-            column=found.column + 1,
+            file=self.display_name(original.source),
+            line=original.line + 1,
+            column=original.column + 1,
             generated=f"{url}:{line + 1}:{column + 1}",
         )
 
     def function_name(self, script: ParsedScript, name: str, line: int, column: int) -> str:
-        """The name that a minifier took away. Chrome places a function at the bracket after its name."""
-        found = self.original_position(script, line, column - len(name)) if name else None
-        return (found and found.name) or name
+        """A function's name before minification. Chrome's position for a function is the bracket after its name."""
+        original = self.original_position(script, line, column - len(name)) if name else None
+        return (original and original.name) or name
 
     def display_name(self, name: str) -> str:
         return " ".join(hide_url(self._page.secrets.scrub(name))[:300].splitlines())
@@ -80,14 +80,14 @@ class SourceResolver:
             url = urljoin(base, script.map_url)
             async with asyncio.timeout(_FETCH_TIMEOUT_S):
                 data = await self._fetch(script, url, (base, frame.url))
-            made = await asyncio.to_thread(_parse_map, data, base if url.startswith("data:") else url)
+            source_map = await asyncio.to_thread(_parse_map, data, base if url.startswith("data:") else url)
         except TimeoutError:
             self.problems[script] = "its server did not answer"
         except (ValueError, OSError, Failure, CdpError) as error:
             self.problems[script] = str(error).rstrip(".")[:200]
         else:
             maps = self._cache.maps
-            maps[script.url, script.hash] = made
+            maps[script.url, script.hash] = source_map
             if len(maps) > _MAX_CACHED_MAPS:
                 del maps[next(iter(maps))]
 
@@ -98,7 +98,7 @@ class SourceResolver:
         if parts.scheme == "data":
             with urlopen(url) as inline:
                 return bytes(inline.read())
-        # The page chooses this URL, and must not be able to send us just anywhere.
+        # The page controls this URL, so allow only the script's origin and the page's.
         if parts[:2] not in [urlsplit(each)[:2] for each in trusted]:
             raise ValueError("it is on neither the script's origin nor the page's")
         if parts.scheme == "file":
@@ -110,19 +110,19 @@ class SourceResolver:
             with suppress(CdpError):
                 return await _fetch_via_browser(script, url)
         frame = self._page.frames.get(script.frame) or self._page.frames.main
-        answer = await (await frame.document()).call("instruments/text", url, _MAX_MAP_BYTES)
-        if "error" in answer:
-            raise ValueError(answer["error"])
-        return str(answer["text"]).encode()
+        response = await (await frame.document()).probe.fetch_text(url, _MAX_MAP_BYTES)
+        if "error" in response:
+            raise ValueError(response["error"])
+        return response["text"].encode()
 
 
 async def _fetch_via_browser(script: ParsedScript, url: str) -> bytes:
-    """Unseen by the page, and possible while it is paused; but interception does not see it either."""
+    """Fetch outside the page. This works while the page is paused, but request interception does not see it."""
     options = {"disableCache": True, "includeCredentials": True}
-    answer = await script.session.send(
+    response = await script.session.send(
         "Network.loadNetworkResource", frameId=script.frame, url=url, options=options
     )
-    resource = answer["resource"]
+    resource = response["resource"]
     if not resource["success"]:
         status = resource.get("httpStatusCode")
         raise ValueError(f"HTTP {status}" if status else resource.get("netErrorName", "the request failed"))

@@ -15,7 +15,7 @@ _DIGITS = {
     letter: value
     for value, letter in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
-# What a JavaScript number holds exactly, and so the most that a bundler can have meant.
+# A JavaScript number holds 53 bits exactly, so no bundler can have meant a larger value.
 _MAX_BITS = 53
 # Generated column, source, line, column, name. The source or the name may be -1, for none.
 Segment = tuple[int, int, int, int, int]
@@ -45,34 +45,39 @@ class SourceMap:
 
     def original(self, line: int, column: int) -> OriginalPosition | None:
         segments = self._lines.get(line, [])
-        at = bisect_right(segments, column, key=lambda segment: segment[0])
-        if not at or segments[at - 1][1] < 0:
+        index = bisect_right(segments, column, key=lambda segment: segment[0])
+        if not index or segments[index - 1][1] < 0:
             return None
-        start, source, row, place, name = segments[at - 1]
+        start, source, source_line, source_column, name = segments[index - 1]
         return OriginalPosition(
-            self.sources[source], row, place, self._names[name] if name >= 0 and start == column else None
+            self.sources[source],
+            source_line,
+            source_column,
+            self._names[name] if name >= 0 and start == column else None,
         )
 
     def generated(self, source: str, line: int, column: int = 0) -> tuple[int, int] | None:
-        """Where the first code at or after this position of the source went."""
+        """The generated line and column of the first code at or after this position in the source."""
         found = min(
             (
-                (row, place, number, start)
-                for number, segments in self._lines.items()
-                for start, index, row, place, _ in segments
-                if index >= 0 and (row, place) >= (line, column) and self.sources[index] == source
+                (source_line, source_column, generated_line, start)
+                for generated_line, segments in self._lines.items()
+                for start, index, source_line, source_column, _ in segments
+                if index >= 0
+                and (source_line, source_column) >= (line, column)
+                and self.sources[index] == source
             ),
             default=None,
         )
         return found[2:] if found else None
 
-    def _add(self, raw: Json, url: str, top: int, left: int) -> None:
+    def _add(self, raw: Json, url: str, line_offset: int, column_offset: int) -> None:
         if raw["version"] != 3:
             raise ValueError("not version 3")
         if "sections" in raw:
             for section in raw["sections"]:
                 offset = section["offset"]
-                self._add(section["map"], url, top + offset["line"], offset["column"])
+                self._add(section["map"], url, line_offset + offset["line"], offset["column"])
             return
         sources = [_source_path(url, raw.get("sourceRoot") or "", each or "") for each in raw["sources"]]
         names = [str(each) for each in raw.get("names") or ()]
@@ -82,33 +87,37 @@ class SourceMap:
         for source, text in zip(sources, raw.get("sourcesContent") or (), strict=False):
             if isinstance(text, str):
                 self.contents[source] = text
-        for line, (start, source_at, row, place, name) in _parse_mappings(raw["mappings"]):
-            self._lines.setdefault(top + line, []).append(
+        for line, (start, source_index, source_line, source_column, name) in _parse_mappings(raw["mappings"]):
+            self._lines.setdefault(line_offset + line, []).append(
                 (
-                    start + (0 if line else left),
-                    first_source + source_at
-                    if 0 <= source_at < len(sources) and min(row, place) >= 0
+                    start + (0 if line else column_offset),
+                    first_source + source_index
+                    if 0 <= source_index < len(sources) and min(source_line, source_column) >= 0
                     else -1,
-                    row,
-                    place,
+                    source_line,
+                    source_column,
                     first_name + name if 0 <= name < len(names) else -1,
                 )
             )
 
 
 def _parse_mappings(mappings: str) -> Iterator[tuple[int, Segment]]:
-    source = row = place = name = 0
+    source = source_line = source_column = name = 0
     for line, group in enumerate(mappings.split(";")):
         start = 0
         for text in filter(None, group.split(",")):
-            steps = _decode_vlq(text)
-            start += steps[0]
-            if len(steps) == 1:
+            deltas = _decode_vlq(text)
+            start += deltas[0]
+            if len(deltas) == 1:
                 yield line, (start, -1, 0, 0, -1)
                 continue
-            source, row, place = source + steps[1], row + steps[2], place + steps[3]
-            name += steps[4] if len(steps) > 4 else 0
-            yield line, (start, source, row, place, name if len(steps) > 4 else -1)
+            source, source_line, source_column = (
+                source + deltas[1],
+                source_line + deltas[2],
+                source_column + deltas[3],
+            )
+            name += deltas[4] if len(deltas) > 4 else 0
+            yield line, (start, source, source_line, source_column, name if len(deltas) > 4 else -1)
 
 
 @lru_cache(1 << 16)
@@ -128,7 +137,7 @@ def _decode_vlq(text: str) -> tuple[int, ...]:
 
 
 def _source_path(url: str, root: str, source: str) -> str:
-    """A source as its author knows it: a path, without the server or a bundler's scheme."""
+    """A source's path as its author knows it, without the server or a bundler's scheme."""
     if root and "://" not in source:
         source = f"{root.removesuffix('/')}/{source}"
     parts = urlsplit(urljoin(url, source))

@@ -21,20 +21,20 @@ _MAX_WIDTH = 160
 
 
 async def read_variables(debugger: Debugger, pause: DebuggerPause, depth: int) -> dict[str, str]:
-    """Those of the frame and the functions around it, innermost first. No getter is run."""
-    found: dict[str, str] = {}
+    """The variables of the frame and of the functions around it, innermost first. No getter is run."""
+    variables: dict[str, str] = {}
     for scope in pause.frames[depth][1]["scopeChain"]:
-        if scope["type"] in _LISTED_SCOPES and len(found) < _MAX_VARIABLES:
-            answer = await pause.session.send(
+        if scope["type"] in _LISTED_SCOPES and len(variables) < _MAX_VARIABLES:
+            response = await pause.session.send(
                 "Runtime.getProperties",
                 objectId=scope["object"]["objectId"],
                 ownProperties=True,
                 generatePreview=True,
             )
-            for each in answer["result"]:
-                if "value" in each and len(found) < _MAX_VARIABLES:
-                    found.setdefault(each["name"], preview_value(debugger, each["value"]))
-    return found
+            for each in response["result"]:
+                if "value" in each and len(variables) < _MAX_VARIABLES:
+                    variables.setdefault(each["name"], preview_value(debugger, each["value"]))
+    return variables
 
 
 def preview_value(debugger: Debugger, value: Json) -> str:
@@ -48,17 +48,17 @@ def preview_value(debugger: Debugger, value: Json) -> str:
         text = each.get("value") or each["type"]
         if each["type"] != "string":
             return str(text)
-        # Chrome has cut the middle out of a long one, and so perhaps half of a secret.
+        # Chrome cuts the middle out of a long string, which may leave part of a secret that cannot be scrubbed.
         return "(long string)" if secrets and "…" in text else quoted(each.get("value", ""))
 
     preview = value.get("preview")
     if value["type"] == "string":
         text = quoted(value["value"])
     elif preview and value.get("subtype") in (None, "array"):
-        listed = value.get("subtype") == "array"
-        members = [member(p) if listed else f"{p['name']}: {member(p)}" for p in preview["properties"]]
+        is_array = value.get("subtype") == "array"
+        members = [member(p) if is_array else f"{p['name']}: {member(p)}" for p in preview["properties"]]
         inner = ", ".join(members + ["…"] * preview["overflow"])
-        text = f"[{inner}]" if listed else f"{value['description'].removeprefix('Object')}{{{inner}}}"
+        text = f"[{inner}]" if is_array else f"{value['description'].removeprefix('Object')}{{{inner}}}"
     elif "description" in value:
         text = value["description"].partition("\n")[0]
     else:
@@ -68,9 +68,11 @@ def preview_value(debugger: Debugger, value: Json) -> str:
 
 
 def function_name(debugger: Debugger, script: ParsedScript, frame: Json) -> str:
-    name, at = frame["functionName"], frame.get("functionLocation")
-    if at:
-        name = debugger.resolver.function_name(script, name, at["lineNumber"], at.get("columnNumber", 0))
+    name, location = frame["functionName"], frame.get("functionLocation")
+    if location:
+        name = debugger.resolver.function_name(
+            script, name, location["lineNumber"], location.get("columnNumber", 0)
+        )
     return debugger.resolver.display_name(name) or "(anonymous)"
 
 
@@ -85,23 +87,23 @@ async def source_line(debugger: Debugger, pause: DebuggerPause, depth: int) -> s
     file = source_files.SourceFile(script, original.source if original else None)
     for _, text in await source_files.read_texts([file], debugger.resolver, debugger.page.secrets):
         with suppress(IndexError):
-            whole: str = text.split("\n")[line]
-            start = 0 if len(whole) <= _MAX_WIDTH else max(column - _MAX_WIDTH // 4, 0)
-            return whole[start : start + _MAX_WIDTH].strip()
+            full_line: str = text.split("\n")[line]
+            start = 0 if len(full_line) <= _MAX_WIDTH else max(column - _MAX_WIDTH // 4, 0)
+            return full_line[start : start + _MAX_WIDTH].strip()
     return None
 
 
 async def evaluate_on_frame(
-    debugger: Debugger, pause: DebuggerPause, depth: int, expression: str, seconds: float
+    debugger: Debugger, pause: DebuggerPause, depth: int, expression: str, timeout_s: float
 ) -> Any:
     try:
-        answer = await pause.session.send(
+        response = await pause.session.send(
             "Debugger.evaluateOnCallFrame",
             callFrameId=pause.frames[depth][1]["callFrameId"],
             expression=expression,
             objectGroup="backtrace",
             silent=True,
-            timeout=seconds * 1000,
+            timeout=timeout_s * 1000,
         )
     except CdpError as error:
         if "terminated" not in error.message:
@@ -109,21 +111,21 @@ async def evaluate_on_frame(
         raise Failure(
             "timeout", "The expression did not finish, and was ended.", "The page is still paused."
         ) from error
-    result = answer["result"]
-    if "objectId" in result and "exceptionDetails" not in answer:
+    result = response["result"]
+    if "objectId" in result and "exceptionDetails" not in response:
         if result["type"] == "symbol" or result.get("subtype") == "promise":
             return result["description"]
-        answer = await pause.session.send(
+        response = await pause.session.send(
             "Runtime.callFunctionOn",
             functionDeclaration=scripts.source("instruments/value"),
             objectId=result["objectId"],
             returnByValue=True,
             silent=True,
         )
-        result = answer["result"]
-        if "exceptionDetails" not in answer:
+        result = response["result"]
+        if "exceptionDetails" not in response:
             return codec.loads(result.get("value", "null").encode())
-    if thrown := answer.get("exceptionDetails"):
+    if thrown := response.get("exceptionDetails"):
         raise Failure(
             "page_error",
             f"The expression threw: {preview_value(debugger, thrown.get('exception', result))}",

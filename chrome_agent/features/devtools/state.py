@@ -28,13 +28,13 @@ class DevToolsState(PageFeature):
         return ()
 
     def dispose(self) -> None:
-        for recording in self.profilers.values():
-            recording.discard()
+        for profiler in self.profilers.values():
+            profiler.discard()
 
-    async def start_debugger(self, admit: "PathChecker") -> "Debugger":
+    async def start_debugger(self, check_path: "PathChecker") -> "Debugger":
         from chrome_agent.features.devtools.debugger import Debugger
 
-        debugger = self.debugger = Debugger(self.page, admit, on_stop=self._forget_debugger)
+        debugger = self.debugger = Debugger(self.page, check_path, on_stop=self._forget_debugger)
         await debugger.start()
         return debugger
 

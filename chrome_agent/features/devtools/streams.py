@@ -10,9 +10,9 @@ async def read_stream(session: Session, handle: str, limit: int) -> bytes:
     data = bytearray()
     try:
         while len(data) <= limit:
-            piece = await session.send("IO.read", handle=handle, size=1 << 20)
-            data += base64.b64decode(piece["data"]) if piece.get("base64Encoded") else piece["data"].encode()
-            if piece["eof"]:
+            chunk = await session.send("IO.read", handle=handle, size=1 << 20)
+            data += base64.b64decode(chunk["data"]) if chunk.get("base64Encoded") else chunk["data"].encode()
+            if chunk["eof"]:
                 return bytes(data)
     finally:
         session.send("IO.close", handle=handle)

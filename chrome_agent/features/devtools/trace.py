@@ -48,7 +48,7 @@ class TraceProfiler(Profiler):
                 "busy", "The browser is already recording a trace.", "Run perf trace stop on its page."
             ) from error
 
-    async def stop(self, locator: SourceResolver) -> ProfileResult:
+    async def stop(self, resolver: SourceResolver) -> ProfileResult:
         ended: asyncio.Queue[Json] = asyncio.Queue()
         self.session.on("Tracing.tracingComplete", ended.put_nowait)
         await self.session.send("Tracing.end")
@@ -63,12 +63,12 @@ class TraceProfiler(Profiler):
         trace = codec.loads(data)
         events = []
         for event in trace["traceEvents"]:
-            details = _event_data(event)
-            # None of our scripts has a URL.
+            event_data = _event_data(event)
+            # Leave out injected scripts, none of which has a URL.
             if (
                 event["name"] in _SCRIPT_EVENTS
                 and event["ph"] == "X"
-                and not details.get("url", details.get("fileName"))
+                and not event_data.get("url", event_data.get("fileName"))
             ):
                 continue
             _hide_credentials(event)
@@ -78,7 +78,7 @@ class TraceProfiler(Profiler):
 
 
 def summarise_trace(events: list[Json], frame: str) -> Json:
-    """Of the main threads that have drawn `frame`."""
+    """Summarise the work of the main threads that have rendered `frame`."""
     processes = {
         each.get("processId")
         for event in events
@@ -90,31 +90,31 @@ def summarise_trace(events: list[Json], frame: str) -> Json:
     for event in events:
         if event["pid"] in processes and event["name"] in _KINDS and "dur" in event:
             threads[event["pid"], event["tid"]].append(event)
-    spent: Counter[str] = Counter()
-    tasks = []
+    time_by_kind: Counter[str] = Counter()
+    long_tasks = []
     for event in events:
         if event["name"] == "thread_name" and event["args"]["name"] == "CrRendererMain":
-            around: list[Json] = []
+            enclosing: list[Json] = []
             for each in sorted(threads[event["pid"], event["tid"]], key=lambda e: (e["ts"], -e["dur"])):
-                while around and around[-1]["ts"] + around[-1]["dur"] <= each["ts"]:
-                    around.pop()
-                spent[_KINDS[each["name"]]] += each["dur"]
-                if around:
-                    spent[_KINDS[around[-1]["name"]]] -= each["dur"]
+                while enclosing and enclosing[-1]["ts"] + enclosing[-1]["dur"] <= each["ts"]:
+                    enclosing.pop()
+                time_by_kind[_KINDS[each["name"]]] += each["dur"]
+                if enclosing:
+                    time_by_kind[_KINDS[enclosing[-1]["name"]]] -= each["dur"]
                 elif each["dur"] >= _LONG_TASK_US:
-                    tasks.append(each["dur"])
-                around.append(each)
+                    long_tasks.append(each["dur"])
+                enclosing.append(each)
     return {
         "events": len(events),
-        "main_thread_ms": {kind: round(max(time, 0) / 1000) for kind, time in spent.most_common()},
-        "long_tasks": len(tasks),
-        "longest_task_ms": round(max(tasks) / 1000) if tasks else None,
+        "main_thread_ms": {kind: round(max(time, 0) / 1000) for kind, time in time_by_kind.most_common()},
+        "long_tasks": len(long_tasks),
+        "longest_task_ms": round(max(long_tasks) / 1000) if long_tasks else None,
     }
 
 
 def _event_data(event: Json) -> Json:
-    found = event.get("args", {}).get("data")
-    return found if isinstance(found, dict) else {}
+    data = event.get("args", {}).get("data")
+    return data if isinstance(data, dict) else {}
 
 
 def _hide_credentials(value: object) -> None:

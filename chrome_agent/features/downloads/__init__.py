@@ -1,1 +1,1 @@
-"""Files on their way from the browser to the disk."""
+"""Downloading files, and following the downloads that a page starts."""

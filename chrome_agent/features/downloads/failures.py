@@ -1,4 +1,4 @@
-"""The ways in which a download brings no file."""
+"""The errors for a download that produces no file."""
 
 from chrome_agent.errors import Code, Failure
 from chrome_agent.urls import without_query
@@ -28,9 +28,9 @@ def fetch_failed(url: str, error: str) -> Failure:
     )
 
 
-def too_large(limit: int) -> Failure:
+def too_large(max_bytes: int) -> Failure:
     return download_failure(
-        "too_large", f"The file has more than {limit} bytes, so it was cancelled.", "Raise max_bytes."
+        "too_large", f"The file has more than {max_bytes} bytes, so it was cancelled.", "Raise max_bytes."
     )
 
 

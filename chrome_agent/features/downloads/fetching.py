@@ -17,39 +17,38 @@ from chrome_agent.page.frame import Document
 from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
 
-_SCRIPT = "files/fetch"
-# Sorts first, so that no other rule is shown a response.
+# This name sorts first, so that no other interception rule sees a response.
 _RULE_NAME = "!download"
 _BEGIN_TIMEOUT_S = 5.0
-# Kept back from the deadline, to cancel and reply.
+# Time reserved before the deadline, to cancel the download and reply.
 REPLY_RESERVE_S = 0.1
 
 
-async def download_url(page_context: PageCommandContext, address: str, limit: int) -> DownloadedFile:
+async def download_url(page_context: PageCommandContext, address: str, max_bytes: int) -> DownloadedFile:
     document = await page_context.frame.document()
-    place = await document.call(_SCRIPT, "resolve", address)
-    scheme = place and place["url"].partition(":")[0]
-    if scheme not in ("http", "https", "blob", "data"):
+    resolved = await document.probe.resolve_url(address)
+    scheme = resolved["url"].partition(":")[0] if resolved else None
+    if not resolved or scheme not in ("http", "https", "blob", "data"):
         raise Failure(
             "bad_request", f"Cannot download {address[:200]!r}.", "Give an http, https, blob or data URL."
         )
     if scheme == "data":
-        return _save_data_url(place["url"], limit)
+        return _save_data_url(resolved["url"], max_bytes)
     if (
-        place["own"]
+        resolved["own"]
         and not document.scripts_disabled
-        and (file := await _fetch_in_page(document, place["url"], limit))
+        and (file := await _fetch_in_page(document, resolved["url"], max_bytes))
     ):
         return file
     if scheme == "blob":
         raise failures.download_failure(
             "not_found", "This frame cannot read that blob.", "Use download on what offers it."
         )
-    return await _fetch_by_navigating(page_context, place["url"], limit)
+    return await _fetch_by_navigating(page_context, resolved["url"], max_bytes)
 
 
 async def wait_for_transfer(page_context: PageCommandContext, transfer: Transfer) -> DownloadedFile:
-    """Wait for a download of the browser's. One that the deadline cuts short is cancelled."""
+    """Wait for a browser download to end. Cancels it if the deadline comes first."""
     try:
         with suppress(TimeoutError):
             await asyncio.wait_for(transfer.ended.wait(), max(page_context.time_left - REPLY_RESERVE_S, 0.01))
@@ -65,14 +64,14 @@ async def wait_for_transfer(page_context: PageCommandContext, transfer: Transfer
         raise failures.too_large(transfer.max_bytes or 0)
     if transfer.info.path is None:
         raise failures.interrupted()
-    answers = (
+    responses = (
         each.response for each in page_context.page.network if each.url == transfer.url and each.response
     )
-    mime = next((answer.get("mimeType") for answer in reversed(list(answers))), None)
+    mime = next((response.get("mimeType") for response in reversed(list(responses))), None)
     return DownloadedFile(Path(transfer.info.path), transfer.info.suggested_filename, mime)
 
 
-def _save_data_url(url: str, limit: int) -> DownloadedFile:
+def _save_data_url(url: str, max_bytes: int) -> DownloadedFile:
     kind, comma, body = url.removeprefix("data:").partition("#")[0].partition(",")
     try:
         if not comma:
@@ -81,34 +80,34 @@ def _save_data_url(url: str, limit: int) -> DownloadedFile:
         data = base64.b64decode(data + b"==") if kind.lower().endswith(";base64") else data
     except ValueError as error:
         raise Failure("bad_request", "That data URL is malformed.", "Check that it is whole.") from error
-    with PartialFile(limit) as staged:
-        staged.write(data)
-        return staged.commit(url, {"content-type": kind or "text/plain"})
+    with PartialFile(max_bytes) as partial:
+        partial.write(data)
+        return partial.commit(url, {"content-type": kind or "text/plain"})
 
 
-async def _fetch_in_page(document: Document, url: str, limit: int) -> DownloadedFile | None:
-    """None if the page may not fetch it: its content policy forbids that, or it redirects to another origin."""
+async def _fetch_in_page(document: Document, url: str, max_bytes: int) -> DownloadedFile | None:
+    """Fetch from inside the page. None if its content policy forbids that, or the URL redirects to another origin."""
     try:
-        answer = await document.call(_SCRIPT, "open", url)
-        if answer is None:
+        response = await document.probe.open_fetch(url)
+        if response is None:
             return None
-        failures.check_status(url, answer["status"])
-        length = answer["headers"].get("content-length", "")
-        if length.isdecimal() and int(length) > limit and "content-encoding" not in answer["headers"]:
-            raise failures.too_large(limit)
-        with PartialFile(limit) as staged:
-            while piece := await document.call(_SCRIPT, "read", staged.bytes_left):
-                staged.write(base64.b64decode(piece["data"]))
-                if piece["done"]:
-                    return staged.commit(answer["url"], answer["headers"])
+        failures.check_status(url, response["status"])
+        length = response["headers"].get("content-length", "")
+        if length.isdecimal() and int(length) > max_bytes and "content-encoding" not in response["headers"]:
+            raise failures.too_large(max_bytes)
+        with PartialFile(max_bytes) as partial:
+            while chunk := await document.probe.read_fetch(partial.bytes_left):
+                partial.write(base64.b64decode(chunk["data"]))
+                if chunk["done"]:
+                    return partial.commit(response["url"], response["headers"])
         raise failures.interrupted()
     finally:
         with suppress(Failure):
-            document.call(_SCRIPT, "close")
+            document.probe.close_fetch()
 
 
 class _AttachmentRewriter:
-    """Marks the answer to a navigation as a file, or drops it. Either way no document comes of it."""
+    """Turns a navigation's response into an attachment, or aborts it, so that it never replaces the page."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
@@ -116,57 +115,61 @@ class _AttachmentRewriter:
         self.error = ""
         self.mime: str | None = None
 
-    async def __call__(self, paused: InterceptedRequest) -> None:
-        event = paused.event
+    async def __call__(self, request: InterceptedRequest) -> None:
+        event = request.event
         if "responseStatusCode" not in event and "responseErrorReason" not in event:
             return
-        status, listed = event.get("responseStatusCode", 0), event.get("responseHeaders", [])
-        headers = {each["name"].lower(): each["value"] for each in listed}
+        status, raw_headers = event.get("responseStatusCode", 0), event.get("responseHeaders", [])
+        headers = {each["name"].lower(): each["value"] for each in raw_headers}
         if event["frameId"] != self._page.frames.main.id or (300 <= status < 400 and "location" in headers):
-            paused.answer("Fetch.continueRequest")
+            request.answer("Fetch.continueRequest")
             return
         self.status, self.error, self.mime = status, event.get("responseErrorReason", ""), mime_of(headers)
         if not failures.has_file(status):
-            paused.answer("Fetch.failRequest", errorReason="Aborted")
+            request.answer("Fetch.failRequest", errorReason="Aborted")
             return
         parameters = headers.get("content-disposition", "").partition(";")[2]
-        paused.answer(
+        request.answer(
             "Fetch.continueResponse",
             responseCode=status,
             responseHeaders=[
-                *(each for each in listed if each["name"].lower() != "content-disposition"),
+                *(each for each in raw_headers if each["name"].lower() != "content-disposition"),
                 {"name": "Content-Disposition", "value": f"attachment;{parameters}"},
             ],
         )
 
 
-async def _fetch_by_navigating(page_context: PageCommandContext, url: str, limit: int) -> DownloadedFile:
-    """A navigation carries every cookie, and neither CORS nor a content policy stands in its way."""
+async def _fetch_by_navigating(page_context: PageCommandContext, url: str, max_bytes: int) -> DownloadedFile:
+    """Download by a navigation, which sends every cookie and is not subject to CORS or a content policy."""
     page = page_context.page
-    downloads, answer, begun = page.feature(PageDownloads), _AttachmentRewriter(page), time.monotonic()
-    here = page.frames.main.url
+    downloads, rewriter, started_at = page.feature(PageDownloads), _AttachmentRewriter(page), time.monotonic()
+    page_url = page.frames.main.url
     async with download_manager(page.chrome).capture_downloads():
         try:
-            downloads.max_bytes, page.dialogs.skip_beforeunload = limit, True
-            # What a service worker answers is never paused.
+            downloads.max_bytes, page.dialogs.skip_beforeunload = max_bytes, True
+            # Responses from a service worker cannot be intercepted.
             page.session.send("Network.setBypassServiceWorker", bypass=True)
             pattern = {"resourceType": "Document", "requestStage": "Response"}
-            await page.interception.set(_RULE_NAME, InterceptionRule([pattern], answer))
-            referrer = here if here.startswith("http") else None
-            went = await page.session.send(
+            await page.interception.set(_RULE_NAME, InterceptionRule([pattern], rewriter))
+            referrer = page_url if page_url.startswith("http") else None
+            navigation = await page.session.send(
                 "Page.navigate", url=url, referrer=referrer, referrerPolicy="strictOriginWhenCrossOrigin"
             )
-            if not answer.status:
-                raise failures.fetch_failed(url, answer.error or went.get("errorText", "no answer"))
-            failures.check_status(url, answer.status)
-            if not await page.wait_until(lambda: downloads.since(begun), time.monotonic() + _BEGIN_TIMEOUT_S):
+            if not rewriter.status:
+                raise failures.fetch_failed(url, rewriter.error or navigation.get("errorText", "no answer"))
+            failures.check_status(url, rewriter.status)
+            if not await page.wait_until(
+                lambda: downloads.since(started_at), time.monotonic() + _BEGIN_TIMEOUT_S
+            ):
                 raise failures.interrupted()
         except asyncio.CancelledError:
-            # Without the rule, a late answer would replace the page.
+            # The interception rule is about to be removed, and a late response would then replace the page.
             page.session.send("Page.stopLoading")
             raise
         finally:
             downloads.max_bytes, page.dialogs.skip_beforeunload = None, False
             page.session.send("Network.setBypassServiceWorker", bypass=False)
             page.spawn(page.interception.set(_RULE_NAME, None))
-        return (await wait_for_transfer(page_context, downloads.since(begun)[0]))._replace(mime=answer.mime)
+        return (await wait_for_transfer(page_context, downloads.since(started_at)[0]))._replace(
+            mime=rewriter.mime
+        )

@@ -12,7 +12,7 @@ from chrome_agent.types import Json
 
 
 class DownloadedFile(NamedTuple):
-    """A whole file in the state folder's tmp/."""
+    """A complete file in the state folder's tmp/."""
 
     path: Path
     suggested_name: str
@@ -20,7 +20,7 @@ class DownloadedFile(NamedTuple):
 
 
 def suggested_name(url: str, headers: Json) -> str:
-    """What a response calls its file. `headers` has its names in lower case."""
+    """The file name that a response suggests. The names in `headers` must be in lower case."""
     import mimetypes
     from email.message import Message
     from email.utils import collapse_rfc2231_value
@@ -29,11 +29,11 @@ def suggested_name(url: str, headers: Json) -> str:
     message["content-disposition"] = headers.get("content-disposition", "").replace("\n", " ")
     names = [value for key, value in message.get_params([], "content-disposition") if key == "filename"]
     # filename* wins over filename, and comes as a tuple.
-    given = next((name for name in names if not isinstance(name, str)), None) or next(iter(names), "")
-    if isinstance(given, str):
+    filename = next((name for name in names if not isinstance(name, str)), None) or next(iter(names), "")
+    if isinstance(filename, str):
         with suppress(UnicodeError):
-            given = given.encode("latin-1").decode()
-    if name := collapse_rfc2231_value(given):
+            filename = filename.encode("latin-1").decode()
+    if name := collapse_rfc2231_value(filename):
         return name
     name = unquote(urlsplit(url).path.rpartition("/")[2]) if url.startswith("http") else ""
     suffix = "" if "." in name else mimetypes.guess_extension(mime_of(headers) or "")
@@ -45,10 +45,10 @@ def mime_of(headers: Json) -> str | None:
 
 
 class PartialFile:
-    """A file being written, which is gone again unless it is kept."""
+    """A file being written, which is deleted at the end of the block unless it is committed."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = self.bytes_left = limit
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = self.bytes_left = max_bytes
         self._path = download_folder.staging_folder() / os.urandom(12).hex()
 
     def __enter__(self) -> "PartialFile":
@@ -61,7 +61,7 @@ class PartialFile:
     def write(self, data: bytes) -> None:
         self.bytes_left -= len(data)
         if self.bytes_left < 0:
-            raise failures.too_large(self._limit)
+            raise failures.too_large(self._max_bytes)
         with self._path.open("ab") as file:
             file.write(data)
 

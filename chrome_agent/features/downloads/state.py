@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 class PageDownloads(PageFeature):
     def __init__(self, page: "Page") -> None:
         super().__init__(page)
-        # The most bytes that a download which begins now may have.
+        # The size limit for downloads that start while this is set.
         self.max_bytes: int | None = None
-        # Its own and its popups', with the time of each.
+        # The downloads of this page and its popups, each with its start time.
         self.started: deque[tuple[float, Transfer]] = deque(maxlen=20)
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
@@ -32,11 +32,11 @@ class PageDownloads(PageFeature):
         download_manager(self.page.chrome).use_download_folder()
 
     def since(self, moment: float) -> list[Transfer]:
-        return [transfer for begun, transfer in self.started if begun >= moment]
+        return [transfer for started_at, transfer in self.started if started_at >= moment]
 
     def _on_download_begin(self, event: Json) -> None:
         page = self.page
-        # Every session and process that is attached hears of it, and one must name the file.
+        # Every attached session and process gets this event, but only one may name the file.
         if not page.lease.ours or any(transfer.guid == event["guid"] for _, transfer in self.started):
             return
         openers = [
@@ -44,9 +44,11 @@ class PageDownloads(PageFeature):
             for each in page.open_pages.values()
             if any(popup is page for _, popup in each.popups)
         ]
-        limit = next((part.max_bytes for part in (self, *openers) if part.max_bytes is not None), None)
-        transfer, now = download_manager(page.chrome).begin(event, limit), time.monotonic()
+        max_bytes = next(
+            (downloads.max_bytes for downloads in (self, *openers) if downloads.max_bytes is not None), None
+        )
+        transfer, now = download_manager(page.chrome).begin(event, max_bytes), time.monotonic()
         page.downloads.append((now, transfer.info))
-        for part in (self, *openers):
-            part.started.append((now, transfer))
-            part.page.wake_waiters()
+        for downloads in (self, *openers):
+            downloads.started.append((now, transfer))
+            downloads.page.wake_waiters()

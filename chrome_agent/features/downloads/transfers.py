@@ -1,4 +1,4 @@
-"""The downloads of one browser. They outlive the tab that began them, so they are followed from the top."""
+"""The downloads of one browser. They outlive their tab, so they are followed on the root session."""
 
 import asyncio
 import time
@@ -17,7 +17,7 @@ from chrome_agent.types import Json
 from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import DownloadInfo
 
-# Chrome forgets our folder when any process that named it disconnects, so it is named again now and then.
+# Chrome forgets the download folder when any process that set it disconnects, so the setting is resent.
 _RESEND_AFTER_S = 0.5
 _URL_LIMIT = 300
 
@@ -26,7 +26,7 @@ _URL_LIMIT = 300
 class Transfer:
     guid: str
     url: str
-    # As reports show it; it changes with the transfer.
+    # What action reports show. Updated as the transfer goes on.
     info: DownloadInfo
     max_bytes: int | None
     state: Literal["running", "whole", "failed", "too_large"] = "running"
@@ -44,7 +44,7 @@ class DownloadManager:
         self._root.on("Browser.downloadProgress", self._on_progress)
 
     def use_download_folder(self) -> None:
-        """Have a browser that we launched save into our folder. Any other keeps its owner's settings."""
+        """Make a launched browser save into our download folder. Other browsers keep their owner's settings."""
         if not self._launched or time.monotonic() - (self._configured_at or 0) < _RESEND_AFTER_S:
             return
         with suppress(OSError):
@@ -54,7 +54,7 @@ class DownloadManager:
 
     @asynccontextmanager
     async def capture_downloads(self) -> AsyncIterator[None]:
-        """Downloads that begin meanwhile come to our folder, whoever's browser this is."""
+        """Send downloads that start inside the block to our folder, even in the user's own browser."""
         try:
             await self._set_download_behavior()
         except CdpError as error:
@@ -71,12 +71,12 @@ class DownloadManager:
             if not (self._launched or self._active_captures):
                 self._root.send("Browser.setDownloadBehavior", behavior="default", eventsEnabled=True)
 
-    def begin(self, event: Json, limit: int | None) -> Transfer:
+    def begin(self, event: Json, max_bytes: int | None) -> Transfer:
         guid, name = event["guid"], event["suggestedFilename"]
-        told = DownloadInfo(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
-        transfer = Transfer(guid, event["url"], told, limit)
+        info = DownloadInfo(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
+        transfer = Transfer(guid, event["url"], info, max_bytes)
         if self._launched or self._active_captures:
-            told.path = str(download_folder.reserve_path(download_folder.staging_folder() / guid, name))
+            info.path = str(download_folder.reserve_path(download_folder.staging_folder() / guid, name))
             self._running[guid] = transfer
         return transfer
 
@@ -115,13 +115,13 @@ class DownloadManager:
 
     def _on_completed(self, transfer: Transfer, staged: Path) -> None:
         if transfer.info.path is None:
-            # It was whole before the cancellation arrived.
+            # The download completed before the cancellation arrived.
             staged.unlink(missing_ok=True)
             return
         path = Path(transfer.info.path)
         with suppress(Failure):
             download_folder.move_into_place(staged, path)
-        # Another process may have collected it first.
+        # Check the result, since another process may have moved the file first.
         if path.is_file():
             transfer.state = "whole"
             transfer.ended.set()

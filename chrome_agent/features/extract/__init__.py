@@ -1,1 +1,1 @@
-"""What a page says, without its markup: articles and records."""
+"""Extracting a page's content without its markup: articles and records."""

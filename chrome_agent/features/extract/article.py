@@ -1,18 +1,21 @@
 """The page's article, as Mozilla's Readability finds it."""
 
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.injected import scripts
 from chrome_agent.page.frame import Document
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.types import Json
+
+if TYPE_CHECKING:
+    from chrome_agent.injected.results import ReadableArticle
 
 _has_readability: WeakSet[Document] = WeakSet()
 
 
-async def extract_article(document: Document, *, html: bool = False) -> Json | None:
-    """See injected/src/content/article.js for the keys. None when the page has nothing to read."""
+async def extract_article(document: Document, *, html: bool = False) -> "ReadableArticle | None":
+    """None when the page has no article."""
     if document not in _has_readability:
         library = scripts.readability()
         try:
@@ -25,5 +28,4 @@ async def extract_article(document: Document, *, html: bool = False) -> Json | N
             raise DocumentGone from error
         _has_readability.add(document)
     await document.collect_secrets()
-    found: Json | None = await document.call("content/article", html)
-    return found
+    return await document.probe.article(html=html)

@@ -16,11 +16,11 @@ from chrome_agent.page import reading, targets
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.probe_errors import DocumentGone
 
-# A page may load more from an observer or a timer that no input of ours accounts for.
+# How long to wait for more records, which a page may load from an observer or timer that is not tracked.
 _QUIET_S = 0.6
-# Seconds kept back for the reply, at most.
+# The most time that is reserved for the reply.
 _REPLY_RESERVE_S = 4.0
-# Records are told apart by comparison, so more are described than may be asked for.
+# Fields are identified by comparing records, so this many are compared even if fewer are asked for.
 _MIN_COMPARED = 100
 _PARTIAL_WARNING = "The page is too large to read whole; records near its end may be missing."
 
@@ -30,7 +30,7 @@ class RecordCollector:
         self._page_context, self._selector, self._a11y = page_context, selector, a11y
         self._reserve_s = min(_REPLY_RESERVE_S, page_context.time_left / 3)
         self._seen: Counter[object] = Counter()
-        # The first view, until a second has to be compared with it.
+        # The first reading of the page. Its keys are computed only when a second one has to be compared with it.
         self._first_reading: RecordGroup | None = None
         self.group: RecordGroup | None = None
         self.pages = 1
@@ -45,44 +45,44 @@ class RecordCollector:
         return extract_fields(self.group.records[: max(limit, _MIN_COMPARED)], self.group.columns)[:limit]
 
     async def read_page(self) -> int:
-        """Take in what the page shows now. Returns how many records were new."""
+        """Add the records that the page shows now. Returns how many were new."""
         try:
-            found = find_records(await self._read_outline(), self.group)
+            current = find_records(await self._read_outline(), self.group)
         except DocumentGone:
             # Starting over would lose the earlier pages.
             if self.group is None or self._page_context.frame.detached:
                 raise
             return 0
-        if found is None:
+        if current is None:
             return 0
         if self.group is None:
             self.group, self._first_reading = (
-                RecordGroup(list(found.records), found.columns, adverts=found.adverts),
-                found,
+                RecordGroup(list(current.records), current.columns, adverts=current.adverts),
+                current,
             )
             return self.count
         if self._first_reading:
             self._seen, self._first_reading = Counter(_record_keys(self._first_reading)), None
-        self.group.columns |= found.columns
+        self.group.columns |= current.columns
         before = self.count
-        # Two equal rows in one view are two records; met again in another view, they are not.
-        here: Counter[object] = Counter()
-        for record, key in zip(found.records, _record_keys(found), strict=True):
-            here[key] += 1
-            if here[key] > self._seen[key]:
+        # Equal rows within one reading are separate records. Rows seen in an earlier reading are duplicates.
+        current_keys: Counter[object] = Counter()
+        for record, key in zip(current.records, _record_keys(current), strict=True):
+            current_keys[key] += 1
+            if current_keys[key] > self._seen[key]:
                 self.group.records.append(record)
-        self._seen |= here
+        self._seen |= current_keys
         return self.count - before
 
-    async def collect(self, limit: int, *, scroll: bool, next: str | None) -> StopReason:
-        """Go on until there are more than `limit`. A failure on the way does not cost what has been found."""
+    async def collect(self, limit: int, *, scroll: bool, next_selector: str | None) -> StopReason:
+        """Collect until there are more than `limit` records. A failure on the way keeps those already found."""
         try:
             while True:
                 stop = await self._scroll(limit) if scroll else "end"
-                if stop != "end" or next is None:
+                if stop != "end" or next_selector is None:
                     return stop
-                if halted := self._stop_reason(limit) or await self._go_to_next_page(next):
-                    return halted
+                if reason := self._stop_reason(limit) or await self._go_to_next_page(next_selector):
+                    return reason
         except Failure as failure:
             if not self.count or failure.code == "bad_request":
                 raise
@@ -99,19 +99,19 @@ class RecordCollector:
         )
 
     async def _scroll(self, limit: int) -> StopReason:
-        while not (halted := self._stop_reason(limit)):
+        while not (reason := self._stop_reason(limit)):
             document = await self._page_context.frame.document()
-            # The tree cannot say which element a record is.
+            # Records from the accessibility tree have no CSS pattern to find their elements by.
             pattern = self.group.pattern.partition(" + ")[0] if self.group and not self._a11y else None
-            moved = await document.call("content/onward", self._selector, pattern)
-            await document.call("frames", 2)
+            moved = await document.probe.scroll_records(self._selector, pattern)
+            await document.probe.wait_for_frames(2)
             if not await self.read_page() and not moved and not await self._wait_for_more():
                 return self._stop_reason(limit) or "end"
-        return halted
+        return reason
 
     async def _go_to_next_page(self, selector: str) -> StopReason | None:
         document = await self._page_context.frame.document()
-        control = await document.call("content/advance", selector)
+        control = await document.probe.next_page_control(selector)
         if control is None:
             if self.pages == 1:
                 self.warnings.append(f"No usable next-page control matches {selector[:200]!r}.")
@@ -127,19 +127,19 @@ class RecordCollector:
             or report.verdict_reason == "request_failed"
             or (status or 0) >= 400
         ):
-            answer = f", HTTP {status}" if status else ""
-            self.warnings.append(f"The click for the next page gave {report.verdict_reason}{answer}.")
+            status_text = f", HTTP {status}" if status else ""
+            self.warnings.append(f"The click for the next page gave {report.verdict_reason}{status_text}.")
             return "failed"
         return self._stop_reason(self.count) or "no_new_records"
 
     async def _wait_for_more(self) -> bool:
-        """Whether records come in while the page is given a moment, or is still fetching."""
-        page, began = self._page_context.page, time.monotonic()
+        """Wait briefly, or longer while the page is fetching. Returns whether new records appeared."""
+        page, started_at = self._page_context.page, time.monotonic()
         while self._page_context.time_left > self._reserve_s:
             await asyncio.sleep(_QUIET_S / 4)
             if await self.read_page():
                 return True
-            waited = time.monotonic() - began
+            waited = time.monotonic() - started_at
             fetching = any(each.type in ("Fetch", "XHR") for each in page.network.in_flight())
             busy = fetching or self._page_context.frame.navigating
             if waited > (max(_QUIET_S, self._page_context.options.settle_ms / 1000) if busy else _QUIET_S):
@@ -161,23 +161,24 @@ class RecordCollector:
             )
             root.picked = self._selector is not None
             return root
-        hidden, found = document.call("secrets"), await document.call("content/outline", self._selector)
-        secrets.add(await hidden)
-        if found["partial"] and _PARTIAL_WARNING not in self.warnings:
+        secret_values = document.probe.secret_values()
+        outline = await document.probe.outline(self._selector)
+        secrets.add(await secret_values)
+        if outline["partial"] and _PARTIAL_WARNING not in self.warnings:
             self.warnings.append(_PARTIAL_WARNING)
-        root = model.from_dom(found["nodes"], secrets.scrub)
+        root = model.from_dom(outline["nodes"], secrets.scrub)
         if self._selector is not None and not any(node.picked for node in root.walk()):
-            if not found["matches"] and not self.group:
+            if not outline["matches"] and not self.group:
                 await targets.by_selector(frame, self._selector)
             return model.OutlineNode("body")
         return root
 
 
 def _record_keys(group: RecordGroup) -> list[object]:
-    """A title and its link, where those tell records apart, since counters and ages change as we read."""
-    named = [(entry.title, entry.url) for entry in extract_fields(group.records, group.columns)]
-    distinct = not group.columns and len(set(named)) * 2 > len(named)
+    """A key for each record: its title and link if those are distinct, since counters and ages in its text change."""
+    titles_and_urls = [(entry.title, entry.url) for entry in extract_fields(group.records, group.columns)]
+    distinct = not group.columns and len(set(titles_and_urls)) * 2 > len(titles_and_urls)
     return [
         name if distinct and all(name) else (model.record_text(record), name)
-        for record, name in zip(group.records, named, strict=True)
+        for record, name in zip(group.records, titles_and_urls, strict=True)
     ]

@@ -10,7 +10,7 @@ from chrome_agent.types import Json
 
 
 class LiveTab(PageFeature):
-    # The extension has taken the tab back, and this session is of no more use.
+    # Whether the extension has taken the tab back, which makes this session unusable.
     revoked = False
 
     def attach(self, session: Session) -> Sequence["asyncio.Future[Json]"]:
@@ -20,7 +20,7 @@ class LiveTab(PageFeature):
             session.on("Live.revoked", self._revoke)
             # The user's other tabs are never announced, and any of them may be in front.
             self.page.keep_rendering()
-        # Being able to end a stuck script takes a debugger, which a page can notice.
+        # Ending a stuck script needs the debugger, which a page can detect, so --stealth goes without.
         return () if self.page.stealth else [session.send("Live.armRescue")]
 
     def _revoke(self, failure: Json) -> None:

@@ -23,7 +23,7 @@ _RESOURCE_TYPES = {
 
 
 class Body(NamedTuple):
-    """One of the three is set."""
+    """A response body. Exactly one field is set; `missing` says why there is none."""
 
     text: str | None = None
     binary: bytes | None = None
@@ -31,65 +31,67 @@ class Body(NamedTuple):
 
 
 class RequestViewer:
-    """Typed secrets are always taken out; credentials unless `revealing`."""
+    """Always hides typed secrets, and hides credentials too unless `show_credentials` is set."""
 
-    def __init__(self, page: Page, *, revealing: bool) -> None:
-        self._page, self._show_credentials = page, revealing
+    def __init__(self, page: Page, *, show_credentials: bool) -> None:
+        self._page, self._show_credentials = page, show_credentials
         self._header_tokens = Secrets()
-        if not revealing:
+        if not show_credentials:
             self._header_tokens.add(
                 value
-                for exchange in page.network
-                for side in (False, True)
-                for header in page.network.headers(exchange, response=side)
+                for http_request in page.network
+                for is_response in (False, True)
+                for header in page.network.headers(http_request, response=is_response)
                 for value in credentials.tokens_in(*header)
             )
 
     def _scrub(self, text: str) -> str:
-        """A token from a header is hidden wherever else it turns up."""
+        """Hide secrets, and tokens from the headers wherever else they appear."""
         return self._header_tokens.scrub(self._page.secrets.scrub(text))
 
     def url(self, url: str) -> str:
         return self._scrub(url if self._show_credentials else credentials.hide_url(url))
 
-    def headers(self, exchange: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
+    def headers(self, http_request: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         return [
             (name, self._scrub(value if self._show_credentials else credentials.hide_header(name, value)))
-            for name, value in self._page.network.headers(exchange, response=response)
+            for name, value in self._page.network.headers(http_request, response=response)
         ]
 
-    def request_content_type(self, exchange: HttpRequest) -> str:
-        headers = exchange.request.get("headers", {})
+    def request_content_type(self, http_request: HttpRequest) -> str:
+        headers = http_request.request.get("headers", {})
         return next((str(value) for name, value in headers.items() if name.lower() == "content-type"), "")
 
-    async def request_body(self, exchange: HttpRequest) -> str | None:
-        text = exchange.request.get("postData")
-        if text is None and exchange.request.get("hasPostData"):
+    async def request_body(self, http_request: HttpRequest) -> str | None:
+        text = http_request.request.get("postData")
+        if text is None and http_request.request.get("hasPostData"):
             with suppress(CdpError):
-                answer = await exchange.session.send("Network.getRequestPostData", requestId=exchange.id)
-                text = None if answer.get("base64Encoded") else answer["postData"]
-        return None if text is None else self._scrub_body(text, self.request_content_type(exchange))
+                result = await http_request.session.send(
+                    "Network.getRequestPostData", requestId=http_request.id
+                )
+                text = None if result.get("base64Encoded") else result["postData"]
+        return None if text is None else self._scrub_body(text, self.request_content_type(http_request))
 
-    async def response_body(self, exchange: HttpRequest) -> Body:
-        if exchange.id and self._page.network.get(exchange.id) is not exchange:
+    async def response_body(self, http_request: HttpRequest) -> Body:
+        if http_request.id and self._page.network.get(http_request.id) is not http_request:
             return Body(missing="it was a redirect")
-        if not exchange.response:
+        if not http_request.response:
             return Body(missing="there is no response")
-        session = exchange.session
+        session = http_request.session
         try:
-            if exchange.ended is None:
-                answer = await session.send("Network.streamResourceContent", requestId=exchange.id)
-                data = base64.b64decode(answer["bufferedData"])
+            if http_request.ended is None:
+                result = await session.send("Network.streamResourceContent", requestId=http_request.id)
+                data = base64.b64decode(result["bufferedData"])
             else:
-                answer = await session.send("Network.getResponseBody", requestId=exchange.id)
-                if not answer["base64Encoded"]:
-                    return Body(text=self._scrub_body(answer["body"], exchange.mime))
-                data = base64.b64decode(answer["body"])
+                result = await session.send("Network.getResponseBody", requestId=http_request.id)
+                if not result["base64Encoded"]:
+                    return Body(text=self._scrub_body(result["body"], http_request.mime))
+                data = base64.b64decode(result["body"])
         except CdpError:
             return Body(missing="Chrome does not have it")
         with suppress(UnicodeDecodeError):
             if b"\0" not in data:
-                return Body(text=self._scrub_body(data.decode(), exchange.mime))
+                return Body(text=self._scrub_body(data.decode(), http_request.mime))
         return Body(binary=data)
 
     def _scrub_body(self, text: str, mime: str) -> str:
@@ -99,14 +101,14 @@ class RequestViewer:
 async def missed_requests(page: Page) -> list[HttpRequest] | None:
     """What a document requested before this engine was listening, from its resource timings.
 
-    These have no id, method or headers. None when it was heard from the start.
+    These requests have no id, method or headers. None if the engine was listening from the start.
     """
     main = page.frames.main
     if page.network.get(main.loader) or not main.url.startswith("http"):
         return None
-    heard = page.network.current()
-    # Wall clocks of two processes, so only roughly comparable.
-    first = min((each.wall_time for each in heard), default=float("inf")) - 0.002
+    recorded = page.network.current()
+    # Allow a margin, since the times come from the wall clocks of two processes.
+    first = min((each.wall_time for each in recorded), default=float("inf")) - 0.002
     return [
         HttpRequest(
             id="",
@@ -123,6 +125,6 @@ async def missed_requests(page: Page) -> list[HttpRequest] | None:
             chrome_ended=entry["seconds"],
             size=entry["size"],
         )
-        for entry in await (await main.document()).call("network/timings")
+        for entry in await (await main.document()).probe.resource_timings()
         if entry["began"] < first
     ]

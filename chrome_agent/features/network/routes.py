@@ -21,7 +21,7 @@ class Route(msgspec.Struct, kw_only=True, eq=False):
     pattern: str
     method: str | None = None
     ms: int = 0
-    # How many requests it is good for.
+    # How many requests the route applies to. None for no limit.
     times: int | None = None
     status: int = 200
     headers: list[tuple[str, str]] = []
@@ -39,12 +39,12 @@ class Route(msgspec.Struct, kw_only=True, eq=False):
 def matches_glob(glob: str, text: str) -> bool:
     """Only `*` is special, since URLs are full of `?` and brackets. `glob` has at least one."""
     head, *middle, tail = glob.split("*")
-    at = len(head)
+    offset = len(head)
     for piece in middle:
-        if (found := text.find(piece, at)) < 0:
+        if (found := text.find(piece, offset)) < 0:
             return False
-        at = found + len(piece)
-    return text.startswith(head) and text[at:].endswith(tail)
+        offset = found + len(piece)
+    return text.startswith(head) and text[offset:].endswith(tail)
 
 
 class RouteTable(PageFeature):
@@ -69,28 +69,29 @@ class RouteTable(PageFeature):
 
     async def _handle(self, request: InterceptedRequest) -> None:
         method = request.event["request"]["method"]
-        asked = {name.lower(): value for name, value in request.headers.items()}
-        # A preflight belongs to the request that it asks about.
-        intended = asked.get("access-control-request-method") if method == "OPTIONS" else None
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        # Match a CORS preflight by the method of the request that it asks about.
+        preflight_method = headers.get("access-control-request-method") if method == "OPTIONS" else None
         route = next(
-            (each for each in reversed(self.routes) if each.matches(request.url, intended or method)), None
+            (each for each in reversed(self.routes) if each.matches(request.url, preflight_method or method)),
+            None,
         )
         if route is None:
             return
-        if intended:
+        if preflight_method:
             if route.action == "answer":
                 allowed = [
-                    ("Access-Control-Allow-Methods", intended),
-                    ("Access-Control-Allow-Headers", asked.get("access-control-request-headers", "*")),
+                    ("Access-Control-Allow-Methods", preflight_method),
+                    ("Access-Control-Allow-Headers", headers.get("access-control-request-headers", "*")),
                 ]
-                _fulfil(request, 204, allowed, b"", asked.get("origin"))
+                _fulfil(request, 204, allowed, b"", headers.get("origin"))
             return
         route.hits += 1
         await asyncio.sleep(route.ms / 1000)
         if route.action == "block":
             request.answer("Fetch.failRequest", errorReason="BlockedByClient")
         elif route.action == "answer":
-            _fulfil(request, route.status, route.headers, route.body, asked.get("origin"))
+            _fulfil(request, route.status, route.headers, route.body, headers.get("origin"))
 
 
 def _fulfil(

@@ -1,4 +1,4 @@
-"""The site that notes and macros are kept under."""
+"""The site name under which notes and macros are stored."""
 
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -9,7 +9,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def site_of(address: str) -> str | None:
-    """The host without `www.`; this machine is `localhost` and its port."""
+    """The host without `www.`. A loopback address becomes `localhost` with its port."""
     try:
         host = HostPattern.parse(_authority(address))
     except ValueError:
@@ -36,7 +36,10 @@ def sites_of(address: str) -> list[str]:
 
 def with_parents(site: str) -> list[str]:
     labels = site.split(".")
-    return [site, *(".".join(labels[at:]) for at in range(1, len(labels) - 1) if not labels[-1].isdigit())]
+    return [
+        site,
+        *(".".join(labels[index:]) for index in range(1, len(labels) - 1) if not labels[-1].isdigit()),
+    ]
 
 
 def _authority(address: str) -> str:

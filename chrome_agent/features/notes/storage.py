@@ -14,19 +14,19 @@ from chrome_agent.types import ReplyModel
 class SiteNote(ReplyModel):
     host: str
     path: str
-    # Since the file last changed.
+    # Days since the file last changed.
     age_days: int
     text: str | None = None
 
 
 def notes_for(*sites: str) -> list[SiteNote]:
-    """Each site's own, then those of its parent domains."""
-    found = []
+    """The notes of each site, followed by those of its parent domains."""
+    notes = []
     for each in dict.fromkeys(name for site in sites for name in with_parents(site)):
-        if written := _read(note_path(each)).strip():
-            found.append(_describe_file(note_path(each)))
-            found[-1].host, found[-1].text = each, written
-    return found
+        if content := _read(note_path(each)).strip():
+            notes.append(_describe_file(note_path(each)))
+            notes[-1].host, notes[-1].text = each, content
+    return notes
 
 
 async def append_note(site: str, note: str) -> None:
@@ -40,7 +40,7 @@ async def append_note(site: str, note: str) -> None:
 
 
 def noted_sites() -> list[SiteNote]:
-    """Without their text."""
+    """An entry for every site that has notes, without the text."""
     return [_describe_file(path) for path in sorted((home() / "notes").glob("[!.]*.md"))]
 
 

@@ -9,12 +9,12 @@ from chrome_agent.cdp.connection import CdpError, Connection, Session
 from chrome_agent.injected import scripts
 from chrome_agent.types import Json
 
-# For each browser, the user agent to give in place of its own; None where that is ordinary already.
+# For each browser, the user agent override. None if its own user agent does not say "Headless".
 _user_agent_overrides: WeakKeyDictionary[Connection, Json | None] = WeakKeyDictionary()
 
 
 async def prepare_browser(connection: Connection) -> None:
-    """Before any page of this browser is disguised, since a new target cannot be kept waiting for an answer."""
+    """Work out the user agent override. Call this before any page attaches, since a new target cannot wait for it."""
     if connection in _user_agent_overrides:
         return
     root, agent = connection.root, ""
@@ -22,14 +22,15 @@ async def prepare_browser(connection: Connection) -> None:
         agent = (await root.send("Browser.getVersion"))["userAgent"]
     _user_agent_overrides[connection] = user_agent_override(agent) if "Headless" in agent else None
     if _user_agent_overrides[connection]:
-        # These workers belong to no page. The root session's one auto-attach is in use for tabs.
+        # Service and shared workers belong to no page. They need a second browser session, since
+        # the root session's only auto-attach is used for tabs.
         with suppress(CdpError):
             watcher = connection.session((await root.send("Target.attachToBrowserTarget"))["sessionId"])
             await _auto_attach_workers(watcher, "service_worker", "shared_worker")
 
 
 def user_agent_override(agent: str) -> Json:
-    """Chrome blanks the client hints unless it is given some, and fills in those that are left out."""
+    """Includes some client hints: Chrome blanks them all if given none, but fills in any that are left out."""
     system, version = "Linux", ""
     if "Windows" in agent:
         system, version = "Windows", "10.0.0"
@@ -61,12 +62,12 @@ def apply_to_worker(session: Session) -> None:
 
 
 def _auto_attach_workers(parent: Session, *types: str) -> "asyncio.Future[Json]":
-    def met(event: Json) -> None:
+    def on_attached(event: Json) -> None:
         session = parent.connection.session(event["sessionId"])
         apply_to_worker(session)
         session.send("Runtime.runIfWaitingForDebugger")
 
-    parent.on("Target.attachedToTarget", met)
+    parent.on("Target.attachedToTarget", on_attached)
     return parent.send(
         "Target.setAutoAttach",
         autoAttach=True,

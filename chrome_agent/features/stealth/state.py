@@ -1,4 +1,4 @@
-"""--stealth, which stays with a tab once it is given: a page that saw the signs come back would know."""
+"""Keeps --stealth on for a tab once it is given, since a page could detect the signs of automation returning."""
 
 import asyncio
 from collections.abc import Sequence

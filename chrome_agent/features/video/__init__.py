@@ -1,1 +1,1 @@
-"""A page filmed to an MP4, by a process of its own that outlives any engine."""
+"""Recording a page to an MP4, in a separate process that outlives any engine."""

@@ -1,4 +1,4 @@
-"""The recorder's process: reads an Order from stdin, and films until it has a reason to stop."""
+"""The recorder's process: reads RecorderOptions from stdin, and records until it has a reason to stop."""
 
 import asyncio
 import sys
@@ -21,10 +21,10 @@ _MARK_DURATION_S = 0.7
 
 
 class VideoRecorder:
-    def __init__(self, order: RecorderOptions) -> None:
-        self._options = order
-        self._process = RecorderProcess(Path(order.folder))
-        self._status = RecordingStatus(path=order.path)
+    def __init__(self, options: RecorderOptions) -> None:
+        self._options = options
+        self._process = RecorderProcess(Path(options.folder))
+        self._status = RecordingStatus(path=options.path)
 
     async def run(self) -> None:
         async with locked(self._process.lock_file):
@@ -32,66 +32,68 @@ class VideoRecorder:
                 await self._record()
             except (Failure, CdpError, OSError) as error:
                 self._status.stopped_by, self._status.error = "error", str(error)
-            # A profile that was deleted meanwhile stays deleted.
+            # Do not recreate a profile folder that was deleted during the recording.
             if self._process.status_file.parent.exists():
                 files.save(self._process.status_file, self._status)
 
     async def _record(self) -> None:
-        order = self._options
-        connection = await try_connect(order.endpoint)
+        options = self._options
+        connection = await try_connect(options.endpoint)
         if connection is None:
             raise ConnectionError("this browser takes no second connection.")
-        attached = await connection.root.send("Target.attachToTarget", targetId=order.target, flatten=True)
+        attached = await connection.root.send("Target.attachToTarget", targetId=options.target, flatten=True)
         session, secrets = connection.session(attached["sessionId"]), Secrets()
-        secrets.add(order.secrets)
-        camera = Screencast(session, secrets)
-        filming = asyncio.create_task(camera.run())
+        secrets.add(options.secrets)
+        screencast = Screencast(session, secrets)
+        screencast_task = asyncio.create_task(screencast.run())
         encoder = None
         try:
-            while camera.latest_jpeg is None:
-                if filming.done() or self._stop_reason(session, camera):
+            while screencast.latest_jpeg is None:
+                if screencast_task.done() or self._stop_reason(session, screencast):
                     raise ConnectionError("the page gave no picture.")
                 await asyncio.sleep(0.02)
-            encoder = VideoEncoder(order.ffmpeg, Path(order.path), camera.page_size, order.fps)
+            encoder = VideoEncoder(options.ffmpeg, Path(options.path), screencast.page_size, options.fps)
             files.save(self._process.status_file, self._status)
-            await self._feed_encoder(session, camera, encoder)
+            await self._feed_encoder(session, screencast, encoder)
         finally:
-            filming.cancel()
-            await camera.unmask()
+            screencast_task.cancel()
+            await screencast.unmask()
             connection.close()
             if encoder:
                 await encoder.finish()
 
-    async def _feed_encoder(self, session: Session, camera: Screencast, encoder: VideoEncoder) -> None:
-        """The latest picture at a steady rate, so that the video keeps the clock's time."""
-        progress, fps = self._status, self._options.fps
-        began = camera.last_activity = time.monotonic()
+    async def _feed_encoder(self, session: Session, screencast: Screencast, encoder: VideoEncoder) -> None:
+        """Send the latest frame at a steady rate, so that the video plays in real time."""
+        status, fps = self._status, self._options.fps
+        started_at = screencast.last_activity = time.monotonic()
         count, end = 0, None
         while not encoder.failed:
-            moment = began + count / fps
-            await asyncio.sleep(moment - time.monotonic())
-            ages = [(x, y, (moment - when) / _MARK_DURATION_S) for when, x, y in camera.clicks[-20:]]
+            frame_time = started_at + count / fps
+            await asyncio.sleep(frame_time - time.monotonic())
+            ages = [(x, y, (frame_time - when) / _MARK_DURATION_S) for when, x, y in screencast.clicks[-20:]]
             encoder.add_frame(
-                camera.latest_jpeg or b"", [mark for mark in ages if 0 <= mark[2] <= 1], camera.page_size
+                screencast.latest_jpeg or b"",
+                [mark for mark in ages if 0 <= mark[2] <= 1],
+                screencast.page_size,
             )
             count += 1
-            progress.seconds, progress.clicks = round(count / fps, 2), len(camera.clicks)
-            if end is None and (reason := self._stop_reason(session, camera)):
-                progress.stopped_by = reason
-                # Long enough to see the last click and what it did.
-                end = moment if reason == "max_seconds" else time.monotonic() + _MARK_DURATION_S
-            if end is not None and moment >= end:
+            status.seconds, status.clicks = round(count / fps, 2), len(screencast.clicks)
+            if end is None and (reason := self._stop_reason(session, screencast)):
+                status.stopped_by = reason
+                # Record a little longer, to show the last click and its effect.
+                end = frame_time if reason == "max_seconds" else time.monotonic() + _MARK_DURATION_S
+            if end is not None and frame_time >= end:
                 return
 
-    def _stop_reason(self, session: Session, camera: Screencast) -> str | None:
+    def _stop_reason(self, session: Session, screencast: Screencast) -> str | None:
         reasons = {
             "stop": self._process.stop_file.exists(),
             "page_closed": session.detached or session.connection.closed,
             "max_seconds": self._status.seconds >= self._options.max_seconds,
-            "idle": camera.latest_jpeg
-            and time.monotonic() - camera.last_activity >= self._options.idle_seconds,
+            "idle": screencast.latest_jpeg
+            and time.monotonic() - screencast.last_activity >= self._options.idle_seconds,
         }
-        return next((reason for reason, holds in reasons.items() if holds), None)
+        return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 if __name__ == "__main__":

@@ -35,13 +35,13 @@ class RecordingStatus(msgspec.Struct, kw_only=True):
     path: str
     seconds: float = 0
     clicks: int = 0
-    # None while it runs, and for good if the recorder was killed.
+    # None while recording. Stays None if the recorder was killed.
     stopped_by: str | None = None
     error: str | None = None
 
 
 class RecorderProcess:
-    """The files in a page's folder through which a recorder is found. It holds `lock` while it lives."""
+    """Controls a recorder through files in the page's folder. The recorder holds `lock_file` while it runs."""
 
     def __init__(self, folder: Path) -> None:
         self.lock_file = folder / "video.lock"
@@ -60,7 +60,7 @@ class RecorderProcess:
     def load_status(self) -> RecordingStatus | None:
         return files.load(self.status_file, RecordingStatus, VERSION)
 
-    async def start(self, order: RecorderOptions, env: Mapping[str, str]) -> None:
+    async def start(self, options: RecorderOptions, env: Mapping[str, str]) -> None:
         """Returns once the first frame is taken. Cancelling ends the recorder."""
         self.status_file.unlink(missing_ok=True)
         self.stop_file.unlink(missing_ok=True)
@@ -80,26 +80,26 @@ class RecorderProcess:
         try:
             assert recorder.stdin
             with recorder.stdin:
-                recorder.stdin.write(msgspec.json.encode(order))
+                recorder.stdin.write(msgspec.json.encode(options))
             while recorder.poll() is None and not self.status_file.exists():
                 await asyncio.sleep(0.02)
         except BaseException:
             recorder.kill()
             raise
-        progress = self.load_status()
-        if progress is None or progress.error:
+        status = self.load_status()
+        if status is None or status.error:
             self.status_file.unlink(missing_ok=True)
-            cause = progress.error if progress else "the recorder ended at once."
+            cause = status.error if status else "the recorder ended at once."
             raise Failure(
                 "io", f"Recording did not start: {cause}", "Check the path, and that ffmpeg has libx264."
             )
 
     async def stop(self) -> RecordingStatus | None:
-        """How the last recording went, once its file is complete."""
+        """Stop any running recorder, and return the last recording's status once its file is complete."""
         if self.running:
             files.write_private(self.stop_file, b"")
             async with locked(self.lock_file):
                 self.stop_file.unlink(missing_ok=True)
-        progress = self.load_status()
+        status = self.load_status()
         self.status_file.unlink(missing_ok=True)
-        return progress
+        return status

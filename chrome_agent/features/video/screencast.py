@@ -1,4 +1,4 @@
-"""A tab's picture, masked, over a DevTools session that no engine shares."""
+"""A tab's screencast with secrets masked, over a DevTools session that no engine shares."""
 
 import asyncio
 import base64
@@ -33,36 +33,36 @@ class Screencast:
     def __init__(self, session: Session, secrets: Secrets) -> None:
         self.latest_jpeg: bytes | None = None
         self.page_size = (1.0, 1.0)
-        # When, and where as fractions of the viewport.
+        # Each click's time, and its x and y as fractions of the viewport.
         self.clicks: list[tuple[float, float, float]] = []
         self.last_activity = time.monotonic()
         self._session, self._secrets = session, secrets
         self._mask_holder = f"video-{os.urandom(4).hex()}"
-        # Each with the id of its script for new documents, and the fingerprints in that.
+        # For each session, the id of its script for new documents, and the fingerprints in that script.
         self._sessions: dict[Session, tuple[str, object]] = {}
         self._frames: dict[str, _RecordedFrame] = {}
-        # No picture is taken from when a secret is heard of until every frame masks it.
+        # False from when a new secret is seen until every frame masks it. Screencast frames are dropped meanwhile.
         self._all_masked = False
         self._renewal_due = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
-        """Keep `picture` current, until cancelled."""
+        """Keep `latest_jpeg` current, until cancelled."""
         self._session.on("Page.screencastFrame", self._on_screencast_frame)
-        # A tab in the background draws nothing otherwise.
+        # Without focus emulation, a background tab draws nothing.
         self._session.send("Emulation.setFocusEmulationEnabled", enabled=True)
         await self._attach(self._session)
         while True:
             self._renewal_due.clear()
-            prints = fingerprints(self._secrets)
-            await self._renew_masks(prints)
-            if prints != fingerprints(self._secrets):
+            secret_hashes = fingerprints(self._secrets)
+            await self._renew_masks(secret_hashes)
+            if secret_hashes != fingerprints(self._secrets):
                 self._all_masked = False
                 continue
             if not self._all_masked:
                 with suppress(CdpError):
                     await self._session.send("Page.stopScreencast")
-                    self._all_masked = prints == fingerprints(self._secrets)
+                    self._all_masked = secret_hashes == fingerprints(self._secrets)
                     await self._session.send("Page.startScreencast", format="jpeg", quality=85)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._renewal_due.wait(), _RENEW_INTERVAL_S)
@@ -83,19 +83,19 @@ class Screencast:
             worldName=bundles.world,
             runImmediately=True,
         )
-        prints = fingerprints(self._secrets)
-        installed = self._install_mask(session, prints, now=True)
+        secret_hashes = fingerprints(self._secrets)
+        installed = self._install_mask(session, secret_hashes, now=True)
         session.send("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True)
         session.send("Runtime.runIfWaitingForDebugger")
-        self._sessions[session] = ((await installed)["identifier"], prints)
+        self._sessions[session] = ((await installed)["identifier"], secret_hashes)
         self._renewal_due.set()
 
-    def _install_mask(self, session: Session, prints: object, *, now: bool) -> "asyncio.Future[Json]":
+    def _install_mask(self, session: Session, secret_hashes: object, *, now: bool) -> "asyncio.Future[Json]":
         watch, mask = (
             scripts.source(name).rstrip().removesuffix(";") for name in ("video/watch", "secrets/mask")
         )
-        # A script for new documents takes no arguments. These are only our own name and numbers.
-        source = f"({watch})(({mask}), ...{orjson.dumps([self._mask_holder, prints]).decode()})"
+        # A script for new documents takes no arguments. Inlining is safe: these are only our own name and numbers.
+        source = f"({watch})(({mask}), ...{orjson.dumps([self._mask_holder, secret_hashes]).decode()})"
         return session.send(
             "Page.addScriptToEvaluateOnNewDocument",
             source=source,
@@ -103,45 +103,47 @@ class Screencast:
             runImmediately=now,
         )
 
-    async def _renew_masks(self, prints: object) -> None:
-        for session, (script, known) in list(self._sessions.items()):
+    async def _renew_masks(self, secret_hashes: object) -> None:
+        for session, (script, installed_hashes) in list(self._sessions.items()):
             try:
-                if prints != known:
-                    if prints is not None:
+                if secret_hashes != installed_hashes:
+                    if secret_hashes is not None:
                         self._sessions[session] = (
-                            (await self._install_mask(session, prints, now=False))["identifier"],
-                            prints,
+                            (await self._install_mask(session, secret_hashes, now=False))["identifier"],
+                            secret_hashes,
                         )
                     await session.send("Page.removeScriptToEvaluateOnNewDocument", identifier=script)
                 tree = (await session.send("Page.getFrameTree"))["frameTree"]
                 await asyncio.gather(
-                    *(self._renew_frame(session, frame, prints) for frame in _walk_frames(tree))
+                    *(self._renew_frame(session, frame, secret_hashes) for frame in _walk_frames(tree))
                 )
             except CdpError:
                 if session.detached:
                     del self._sessions[session]
 
-    async def _renew_frame(self, session: Session, frame: Json, prints: object) -> None:
+    async def _renew_frame(self, session: Session, frame: Json, secret_hashes: object) -> None:
         world = scripts.bundles().world
         with suppress(CdpError):
-            made = await session.send("Page.createIsolatedWorld", frameId=frame["id"], worldName=world)
-            known = _RecordedFrame(
-                frame["id"], frame.get("parentId"), session, made["executionContextId"], [1, 1]
+            created = await session.send("Page.createIsolatedWorld", frameId=frame["id"], worldName=world)
+            recorded = _RecordedFrame(
+                frame["id"], frame.get("parentId"), session, created["executionContextId"], [1, 1]
             )
-            known.size[:] = self._frames.get(known.id, known).size
-            self._frames[known.id] = known
+            recorded.size[:] = self._frames.get(recorded.id, recorded).size
+            self._frames[recorded.id] = recorded
             session.send("Runtime.addBinding", name="filmed", executionContextName=world)
-            answer = await session.send(
+            response = await session.send(
                 "Runtime.callFunctionOn",
                 functionDeclaration=scripts.source("video/renew"),
-                executionContextId=known.context,
-                arguments=[{"value": each} for each in (self._mask_holder, prints, not self._all_masked)],
+                executionContextId=recorded.context,
+                arguments=[
+                    {"value": each} for each in (self._mask_holder, secret_hashes, not self._all_masked)
+                ],
                 awaitPromise=True,
                 returnByValue=True,
             )
-            if found := answer["result"].get("value"):
-                known.size[:] = found["size"]
-                self._add_secrets(found["secrets"])
+            if state := response["result"].get("value"):
+                recorded.size[:] = state["size"]
+                self._add_secrets(state["secrets"])
 
     def _add_secrets(self, values: list[str]) -> None:
         before = list(self._secrets)
@@ -174,13 +176,13 @@ class Screencast:
     def _on_binding_called(self, session: Session, event: Json) -> None:
         if event["name"] != "filmed":
             return
-        news = orjson.loads(event["payload"])
+        report = orjson.loads(event["payload"])
         self.last_activity = time.monotonic()
-        if "secret" in news:
-            self._add_secrets([news["secret"]])
-        for frame in self._frames.values() if "click" in news else ():
+        if "secret" in report:
+            self._add_secrets([report["secret"]])
+        for frame in self._frames.values() if "click" in report else ():
             if (frame.session, frame.context) == (session, event["executionContextId"]):
-                self._spawn(self._record_click(frame, *news["click"]))
+                self._spawn(self._record_click(frame, *report["click"]))
 
     async def _record_click(self, frame: _RecordedFrame, x: float, y: float) -> None:
         while frame.parent:
@@ -192,8 +194,9 @@ class Screencast:
                 outer = self._frames[outer.parent]
             quad = box["model"]["content"]
             x, y = [
-                (quad[at] + x * (quad[at + 2] - quad[at]) + y * (quad[at + 6] - quad[at])) / outer.size[at]
-                for at in (0, 1)
+                (quad[axis] + x * (quad[axis + 2] - quad[axis]) + y * (quad[axis + 6] - quad[axis]))
+                / outer.size[axis]
+                for axis in (0, 1)
             ]
             frame = outer
         self.clicks.append((time.monotonic(), x, y))

@@ -19,17 +19,19 @@ def has_advert_name(node: OutlineNode) -> bool:
 
 def without_adverts(records: list[Record]) -> RecordGroup:
     def is_advert(record: Record) -> bool:
-        leader = first_element_of(record)
-        if has_advert_name(leader):
+        first_element = first_element_of(record)
+        if has_advert_name(first_element):
             return True
-        # In a table, or alone, the word is data.
-        labels = (node for node in leader.walk() if 0 < node.chars < 16 and node.has_words)
+        # A word like "Sponsored" is data, not a label, in a table row or as the record's only text.
+        labels = (node for node in first_element.walk() if 0 < node.chars < 16 and node.has_words)
         return (
-            leader.tag != "tr"
-            and 1 < leader.text_runs < 40
+            first_element.tag != "tr"
+            and 1 < first_element.text_runs < 40
             and any(_ADVERT_LABEL.match(node.text()) for node in labels)
         )
 
-    kept = [record for record in records if not is_advert(record)] if len(records) > 2 else records
-    # On a site of classified adverts, they are the records.
-    return RecordGroup(kept, adverts=len(records) - len(kept)) if len(kept) > 1 else RecordGroup(records)
+    others = [record for record in records if not is_advert(record)] if len(records) > 2 else records
+    # If nearly all are adverts, as on a site of classifieds, the adverts are the records.
+    return (
+        RecordGroup(others, adverts=len(records) - len(others)) if len(others) > 1 else RecordGroup(records)
+    )

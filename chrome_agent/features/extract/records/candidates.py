@@ -1,4 +1,4 @@
-"""Every set of siblings that might be a list."""
+"""Finding every set of sibling elements that might be a list of records."""
 
 import re
 from collections import Counter
@@ -22,13 +22,13 @@ _MAX_RUN_LENGTH = 12
 def group_from_matches(nodes: list[OutlineNode]) -> RecordGroup:
     columns: dict[OutlineNode, Columns] = {}
     tables = {
-        next((up for up in node.self_and_ancestors() if up.tag == "table"), None)
+        next((ancestor for ancestor in node.self_and_ancestors() if ancestor.tag == "table"), None)
         for node in nodes
         if node.tag == "tr"
     }
     for table in tables:
-        if table and (read := read_table(table)):
-            columns |= read[1]
+        if table and (parsed := read_table(table)):
+            columns |= parsed[1]
     shown = [node for node in nodes if node in columns] or [
         node for node in nodes if node.chars or node.image_count
     ]
@@ -57,14 +57,14 @@ class CandidateSearch:
             for child in parent.elements
             if (child.chars or child.image_count) and not _is_boilerplate(child)
         ]
-        found = group_by_kind(children)
-        kind_of = {node: at for at, kind in enumerate(found) for node in kind}
+        kinds = group_by_kind(children)
+        kind_of = {node: index for index, kind in enumerate(kinds) for node in kind}
         followers: dict[int, RecordGroup] = {}
-        for at, kind in enumerate(found):
-            group = followers.get(at)
-            # One to a parent, they are a field of the records above.
+        for index, kind in enumerate(kinds):
+            group = followers.get(index)
+            # Elements that occur once in each parent are a field of the outer records, not a list.
             if not group and (len({node.parent for node in kind}) < len(kind) or len(parents) == 1):
-                runs = _sibling_runs(kind, kind_of) if len(found) > 1 or kind[0].inline else None
+                runs = _sibling_runs(kind, kind_of) if len(kinds) > 1 or kind[0].inline else None
                 if runs and (group := self.add(without_adverts(runs), outer)):
                     followers |= {
                         kind_of[node]: group
@@ -80,20 +80,20 @@ class CandidateSearch:
                 self.descend(kind, group or outer)
 
     def _without_tables(self, parents: list[OutlineNode], outer: RecordGroup | None) -> list[OutlineNode]:
-        """Tables with headers are read as such; those with the same headers are one list."""
+        """Add tables with headers as groups, merging those with the same headers. Returns the other parents."""
         rest: list[OutlineNode] = []
         by_header: dict[tuple[str, ...], RecordGroup] = {}
         for parent in parents:
             table = parent.parent if parent.tag == "tbody" and parent.picked else parent
-            read = read_table(table) if table and table.tag == "table" else None
-            if not read or not read[0]:
+            parsed = read_table(table) if table and table.tag == "table" else None
+            if not parsed or not parsed[0]:
                 rest.append(parent)
                 continue
-            group = by_header.setdefault(tuple(next(iter(read[1].values()))), RecordGroup([]))
+            group = by_header.setdefault(tuple(next(iter(parsed[1].values()))), RecordGroup([]))
             group.records += [
-                record for record in read[0] if parent in first_element_of(record).self_and_ancestors()
+                record for record in parsed[0] if parent in first_element_of(record).self_and_ancestors()
             ]
-            group.columns |= read[1]
+            group.columns |= parsed[1]
         for group in by_header.values():
             self.add(group, outer)
         return rest
@@ -101,18 +101,20 @@ class CandidateSearch:
 
 def _is_boilerplate(node: OutlineNode) -> bool:
     if node.tag in ("header", "footer"):
-        return not any(up.tag in ("article", "section", "main", "li") for up in node.self_and_ancestors())
+        return not any(
+            ancestor.tag in ("article", "section", "main", "li") for ancestor in node.self_and_ancestors()
+        )
     return node.tag == "nav"
 
 
-def _sibling_runs(leaders: list[OutlineNode], kind_of: dict[OutlineNode, int]) -> list[Record] | None:
-    """Records that are each a leader and the siblings that regularly follow it."""
-    own = kind_of[leaders[0]]
+def _sibling_runs(first_elements: list[OutlineNode], kind_of: dict[OutlineNode, int]) -> list[Record] | None:
+    """Records that each consist of one of `first_elements` and the siblings that regularly follow it."""
+    first_kind = kind_of[first_elements[0]]
     runs: list[Record] = []
-    for parent in dict.fromkeys(node.parent for node in leaders):
+    for parent in dict.fromkeys(node.parent for node in first_elements):
         run: Record | None = None
         for child in parent.children if parent else ():
-            if not isinstance(child, str) and kind_of.get(child) == own:
+            if not isinstance(child, str) and kind_of.get(child) == first_kind:
                 run = [child]
                 runs.append(run)
             elif run is not None and (isinstance(child, str) or child in kind_of or child.tag == "br"):
@@ -122,39 +124,50 @@ def _sibling_runs(leaders: list[OutlineNode], kind_of: dict[OutlineNode, int]) -
         return kind_of.get(part) if not isinstance(part, str) else -1 if re.search(r"\w", part) else None
 
     seen = Counter(each for run in runs for each in {kind(part) for part in run[1:]} if each is not None)
-    titled = leaders[0].tag in HEADINGS or leaders[0].tag == "dt"
-    regular = {each for each, count in seen.items() if count >= len(runs) * (0.5 if titled else 0.75)}
+    starts_with_title = first_elements[0].tag in HEADINGS or first_elements[0].tag == "dt"
+    regular = {
+        each for each, count in seen.items() if count >= len(runs) * (0.5 if starts_with_title else 0.75)
+    }
     if not regular or (
-        leaders[0].inline and not any(node.tag == "br" for run in runs for node in elements_of(run))
+        first_elements[0].inline and not any(node.tag == "br" for run in runs for node in elements_of(run))
     ):
         return None
-    if not titled and leaders[0].tag != "tr" and leaders[0].text_runs > 2 and not leaders[0].inline:
-        # It is a whole record already, and what lies between is something else.
+    if (
+        not starts_with_title
+        and first_elements[0].tag != "tr"
+        and first_elements[0].text_runs > 2
+        and not first_elements[0].inline
+    ):
+        # Each element is a whole record already, so the siblings between them are not part of it.
         return None
     headings = Counter(each for node, each in kind_of.items() if node.tag in HEADINGS and each in regular)
-    if not titled and any(not count == seen[each] == len(runs) for each, count in headings.items()):
-        # Out of step: the records begin at the headings.
+    if not starts_with_title and any(
+        not count == seen[each] == len(runs) for each, count in headings.items()
+    ):
+        # The runs are out of step with the headings, which are where the records really begin.
         return None
-    kept: list[Record] = []
+    records: list[Record] = []
     for run in runs:
-        # What follows the last one may be the rest of the page.
-        anything = titled and run is not runs[-1]
+        # The siblings after the last heading may be the rest of the page, so the last run is filtered.
+        keeps_everything = starts_with_title and run is not runs[-1]
         rest = [
             part
             for part in run[1:]
-            if anything or kind(part) is None or kind(part) in regular or seen[kind(part) or 0] > 1
+            if keeps_everything or kind(part) is None or kind(part) in regular or seen[kind(part) or 0] > 1
         ]
-        kept.append([run[0], *(part for part in rest if isinstance(part, str) or not has_advert_name(part))])
-    if mean(sum(kind(part) is not None for part in run) for run in kept) > _MAX_RUN_LENGTH:
+        records.append(
+            [run[0], *(part for part in rest if isinstance(part, str) or not has_advert_name(part))]
+        )
+    if mean(sum(kind(part) is not None for part in run) for run in records) > _MAX_RUN_LENGTH:
         return None
-    for run in kept:
+    for run in records:
         while len(run) > 1 and kind(run[-1]) is None:
             run.pop()
-    return kept
+    return records
 
 
 def _with_replies(kind: list[OutlineNode]) -> list[Record]:
-    """In a thread, a record inside a record is one of its own."""
+    """One record for each element, and one for each similar element nested in it, like a reply in a thread."""
     first = kind[0]
     classes = classes_of(first.classes)
     if len(kind) < 2 or not (classes or first.tag == "article") or first.text_runs < 2:

@@ -1,4 +1,4 @@
-"""Naming the parts of records. What a part is shows from the same part in the other records."""
+"""Extracting the title, link, price and other fields of records, by comparing the records with each other."""
 
 import re
 from collections import Counter, defaultdict
@@ -52,27 +52,37 @@ class _TitleCandidate(NamedTuple):
 
 
 def extract_fields(records: list[Record], columns: dict[OutlineNode, Columns]) -> list[ExtractedRecord]:
-    leaders = {first_element_of(record) for record in records}
-    insides = [
-        [node for top in elements_of(record) for node in _own_nodes(top, leaders)] for record in records
+    first_elements = {first_element_of(record) for record in records}
+    nodes_by_record = [
+        [node for top in elements_of(record) for node in _own_nodes(top, first_elements)]
+        for record in records
     ]
-    # What most records have alike is the site's, not theirs.
-    usual = Counter(each for nodes in insides for each in {_comparison_key(node) for node in nodes})
-    shared = {mark for mark, count in usual.items() if mark and count > max(1, 0.8 * len(records))}
-    spots = [list(_title_candidates(record, leaders)) for record in records]
-    merit = _slot_scores(spots)
-    entries = []
-    for record, nodes, own in zip(records, insides, spots, strict=True):
-        title = max(own, key=lambda spot: merit[spot.slot] + spot.weight, default=None)
+    # An image, link or button that most records share belongs to the site, not to a record.
+    key_counts = Counter(
+        each for nodes in nodes_by_record for each in {_comparison_key(node) for node in nodes}
+    )
+    shared = {key for key, count in key_counts.items() if key and count > max(1, 0.8 * len(records))}
+    candidates_by_record = [list(_title_candidates(record, first_elements)) for record in records]
+    slot_scores = _slot_scores(candidates_by_record)
+    extracted = []
+    for record, nodes, candidates in zip(records, nodes_by_record, candidates_by_record, strict=True):
+        title = max(
+            candidates, key=lambda candidate: slot_scores[candidate.slot] + candidate.weight, default=None
+        )
         cells = columns.get(nodes[0])
         if cells is not None:
             title = next(
-                (spot for spot in own if spot.node.href and _comparison_key(spot.node) not in shared), None
+                (
+                    candidate
+                    for candidate in candidates
+                    if candidate.node.href and _comparison_key(candidate.node) not in shared
+                ),
+                None,
             )
         controls = {node for node in nodes if node.tag in ("a", "button") and _comparison_key(node) in shared}
-        skipped = controls | (leaders.intersection(child for node in nodes for child in node.elements))
-        entries.append(_extract_record(record, nodes, title, skipped, shared, cells))
-    return entries
+        skipped = controls | (first_elements.intersection(child for node in nodes for child in node.elements))
+        extracted.append(_extract_record(record, nodes, title, skipped, shared, cells))
+    return extracted
 
 
 def _extract_record(
@@ -84,48 +94,58 @@ def _extract_record(
     cells: Columns | None,
 ) -> ExtractedRecord:
     lines = _text_lines(record, skipped | ({title.node} if title else set()))
-    pictures = [node for node in nodes if node.src]
-    picture = next(
-        (node for node in pictures if _comparison_key(node) not in shared), pictures[0] if pictures else None
+    images = [node for node in nodes if node.src]
+    image = next(
+        (node for node in images if _comparison_key(node) not in shared), images[0] if images else None
     )
     near = [*title.node.self_and_ancestors(), *title.node.walk()] if title else []
     links = (node.href for node in [*near, *sorted(nodes, key=skipped.__contains__)] if node.href)
-    entry = ExtractedRecord(
-        title=title.text if title else None, url=next(links, None), image=picture.src if picture else None
+    extracted = ExtractedRecord(
+        title=title.text if title else None, url=next(links, None), image=image.src if image else None
     )
-    current = _text_lines(
+    unstruck_lines = _text_lines(
         record, {node for node in nodes if node.struck} | skipped | ({title.node} if title else set())
     )
-    tagged = [node for node in nodes if "price" in node.names and not node.names & {"old", "was", "original"}]
-    labelled = [
-        line for node in tagged for line in _text_lines([node], {each for each in node.walk() if each.struck})
+    price_nodes = [
+        node for node in nodes if "price" in node.names and not node.names & {"old", "was", "original"}
     ]
-    entry.price = _first_match(PRICE, [*labelled, *sorted(current, key=lambda line: len(line) > 30)])
-    timed = next((node for node in nodes if node.moment or node.tag == "time"), None)
-    entry.date = (timed.moment or timed.text() or None) if timed else _first_match(_DATE, lines)
-    said = {entry.title, entry.price, entry.date, timed.text() if timed else None}
+    price_lines = [
+        line
+        for node in price_nodes
+        for line in _text_lines([node], {each for each in node.walk() if each.struck})
+    ]
+    extracted.price = _first_match(
+        PRICE, [*price_lines, *sorted(unstruck_lines, key=lambda line: len(line) > 30)]
+    )
+    time_node = next((node for node in nodes if node.moment or node.tag == "time"), None)
+    extracted.date = (
+        (time_node.moment or time_node.text() or None) if time_node else _first_match(_DATE, lines)
+    )
+    used_texts = {extracted.title, extracted.price, extracted.date, time_node.text() if time_node else None}
     if cells is not None:
-        entry.columns, lines = cells, _text_lines(record[1:], skipped)
-    rest = [_truncate(line) for line in lines if line not in said and not _RANK.fullmatch(line)]
+        extracted.columns, lines = cells, _text_lines(record[1:], skipped)
+    rest = [_truncate(line) for line in lines if line not in used_texts and not _RANK.fullmatch(line)]
     if not title and cells is None:
-        entry.title = (picture.alt or None) if picture else None
-        entry.text = _truncate(" ".join(lines)) or None
-    elif title and not (rest or entry.url or entry.price or entry.date or entry.image or cells):
-        entry.title, entry.text = None, title.text
+        extracted.title = (image.alt or None) if image else None
+        extracted.text = _truncate(" ".join(lines)) or None
+    elif title and not (
+        rest or extracted.url or extracted.price or extracted.date or extracted.image or cells
+    ):
+        extracted.title, extracted.text = None, title.text
     else:
-        entry.fields = rest
-    return entry
+        extracted.fields = rest
+    return extracted
 
 
-def _own_nodes(top: OutlineNode, leaders: set[OutlineNode]) -> Iterator[OutlineNode]:
+def _own_nodes(top: OutlineNode, first_elements: set[OutlineNode]) -> Iterator[OutlineNode]:
     yield top
     for child in top.elements:
-        if child not in leaders:
-            yield from _own_nodes(child, leaders)
+        if child not in first_elements:
+            yield from _own_nodes(child, first_elements)
 
 
 def _comparison_key(node: OutlineNode) -> str:
-    """What to compare a picture, link or button by."""
+    """The value by which an image, link or button is compared with those of other records."""
     return node.src or (node.text() if node.tag in ("a", "button") and node.chars < 30 else "")
 
 
@@ -137,45 +157,56 @@ def _truncate(text: str) -> str:
     return text if len(text) <= _MAX_TEXT_CHARS else text[:_MAX_TEXT_CHARS] + "…"
 
 
-def _title_candidates(record: Record, leaders: set[OutlineNode]) -> Iterator[_TitleCandidate]:
+def _title_candidates(record: Record, first_elements: set[OutlineNode]) -> Iterator[_TitleCandidate]:
     uses: Counter[str] = Counter()
 
     def visit(
-        node: OutlineNode, path: str, heading: float, named: float, link: bool
+        node: OutlineNode, path: str, heading_weight: float, name_weight: float, link: bool
     ) -> Iterator[_TitleCandidate]:
         if node.tag in HEADINGS or node.tag in ("dt", "summary", "th"):
-            heading = 5 - 0.1 * int(node.tag[1]) if node.tag in HEADINGS else 5
-        if node.names & _MINOR_NAMES and node not in leaders:
-            named = -1.5
+            heading_weight = 5 - 0.1 * int(node.tag[1]) if node.tag in HEADINGS else 5
+        if node.names & _MINOR_NAMES and node not in first_elements:
+            name_weight = -1.5
         elif node.names & _TITLE_NAMES:
-            named = max(named, 2) if named >= 0 else named
+            name_weight = max(name_weight, 2) if name_weight >= 0 else name_weight
         link = link or bool(node.href)
-        whole = node.tag in HEADINGS and not node.link_chars
+        is_plain_heading = node.tag in HEADINGS and not node.link_chars
         if (
-            node.has_words or whole or (node.href and _is_one_line(node))
+            node.has_words or is_plain_heading or (node.href and _is_one_line(node))
         ) and 0 < node.chars <= _MAX_TITLE_CHARS:
             text = node.text()
-            slight = not re.search(r"[^\W\d]", text) or PRICE.fullmatch(text) or _DATE.fullmatch(text)
+            is_unlikely_title = (
+                not re.search(r"[^\W\d]", text) or PRICE.fullmatch(text) or _DATE.fullmatch(text)
+            )
             weight = (
-                heading + named + 2 * link + node.bold + min(node.size, 32) / 4 - 0.4 * min(uses.total(), 5)
+                heading_weight
+                + name_weight
+                + 2 * link
+                + node.bold
+                + min(node.size, 32) / 4
+                - 0.4 * min(uses.total(), 5)
             )
             uses[path] += 1
             yield _TitleCandidate(
                 f"{path}#{uses[path]}",
                 node,
                 text,
-                weight - 6 * bool(slight or node.tag in ("time", "button")),
+                weight - 6 * bool(is_unlikely_title or node.tag in ("time", "button")),
             )
-            if heading or link:
+            if heading_weight or link:
                 return
         for child in node.elements:
-            if child not in leaders and child.chars:
+            if child not in first_elements and child.chars:
                 step = min(classes_of(child.classes), default="")
-                yield from visit(child, f"{path}/{child.tag}.{step}", heading, named, link)
+                yield from visit(child, f"{path}/{child.tag}.{step}", heading_weight, name_weight, link)
 
-    for at, top in enumerate(elements_of(record)):
+    for index, top in enumerate(elements_of(record)):
         yield from visit(
-            top, str(min(at, 1)), 1.5 if not at and len(record) > 1 and top.text_runs == 1 else 0, 0, False
+            top,
+            str(min(index, 1)),
+            1.5 if not index and len(record) > 1 and top.text_runs == 1 else 0,
+            0,
+            False,
         )
 
 
@@ -187,33 +218,35 @@ def _is_one_line(link: OutlineNode) -> bool:
     )
 
 
-def _slot_scores(spots: list[list[_TitleCandidate]]) -> dict[str, float]:
-    """A title's place is one that most records fill, each differently, with a few words."""
+def _slot_scores(candidates_by_record: list[list[_TitleCandidate]]) -> dict[str, float]:
+    """Score each slot as the title's. A good one has a few words in most records, and different ones in each."""
     texts = defaultdict(list)
-    for spot in (spot for own in spots for spot in own):
-        texts[spot.slot].append(spot.text)
-    merits = {}
-    for slot, found in texts.items():
-        length = mean(map(len, found))
-        variety = len(set(found)) / len(found)
-        merits[slot] = 4 * variety + len(found) / len(spots) + min(length, 30) / 20 - (length > 100)
-    return merits
+    for candidate in (candidate for candidates in candidates_by_record for candidate in candidates):
+        texts[candidate.slot].append(candidate.text)
+    scores = {}
+    for slot, slot_texts in texts.items():
+        length = mean(map(len, slot_texts))
+        variety = len(set(slot_texts)) / len(slot_texts)
+        scores[slot] = (
+            4 * variety + len(slot_texts) / len(candidates_by_record) + min(length, 30) / 20 - (length > 100)
+        )
+    return scores
 
 
 def _text_lines(record: Record, skipped: set[OutlineNode]) -> list[str]:
-    """Running text stays together; elements that merely stand side by side are apart."""
+    """The record's text as lines. Running text is one line; elements that are only adjacent are separate lines."""
     out: list[str] = []
 
-    def visit(node: OutlineNode, running: bool) -> None:
-        running = running or node.has_words or node.tag in HEADINGS or _is_split_price(node)
+    def visit(node: OutlineNode, in_running_text: bool) -> None:
+        in_running_text = in_running_text or node.has_words or node.tag in HEADINGS or _is_split_price(node)
         for child in node.children:
             if isinstance(child, str):
                 out.append(child.replace("\n", " "))
                 continue
-            edge = "" if running and child.inline and child not in skipped else "\n"
+            edge = "" if in_running_text and child.inline and child not in skipped else "\n"
             out.append(edge)
             if child not in skipped:
-                visit(child, running and child.inline)
+                visit(child, in_running_text and child.inline)
                 out.append(edge)
 
     visit(OutlineNode("div", children=record), False)
@@ -222,7 +255,7 @@ def _text_lines(record: Record, skipped: set[OutlineNode]) -> list[str]:
 
 
 def _trim_separators(line: str) -> str:
-    # A minus sign touches its number.
+    # A hyphen is a separator only before a space. Otherwise it may be a minus sign.
     return re.sub(r"^(?:[|·•—\u2013,:]\s*|[-/]\s+)+", "", line).rstrip(" |·•—\u2013,")
 
 

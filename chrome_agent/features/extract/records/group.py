@@ -1,4 +1,4 @@
-"""A set of records that a page might be said to list."""
+"""A group of similar records, which is a candidate for the page's main list."""
 
 from dataclasses import dataclass, field
 
@@ -34,11 +34,11 @@ class RecordGroup:
     @property
     def pattern(self) -> str:
         """The elements of a record, written like CSS."""
-        leaders = [first_element_of(record) for record in self.sample]
+        first_elements = [first_element_of(record) for record in self.sample]
         common = [
             name
             for name in self.first_element.classes.split()
-            if all(name in each.classes.split() for each in leaders)
+            if all(name in each.classes.split() for each in first_elements)
         ]
         rest = [node.tag for node in elements_of(self.records[0])[1:4]]
         return " + ".join([".".join([self.first_element.tag, *common[:2]]), *rest])

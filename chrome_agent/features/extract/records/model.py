@@ -1,4 +1,4 @@
-"""The outline that records are looked for in."""
+"""The outline: a simplified tree of the page, in which records are searched for."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from chrome_agent.snapshot.node import SnapshotNode
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _WORD = re.compile(r"\w")
 _DEPTH_LIMIT = 120
-# A role makes an element what the tag would.
+# An element with one of these roles is treated as having the equivalent tag.
 _TAGS = dict(
     pair.split(":")
     for pair in "table:table grid:table treegrid:table row:tr cell:td gridcell:td columnheader:th "  # noqa: SIM905
@@ -34,7 +34,7 @@ class OutlineNode(msgspec.Struct, eq=False):
     classes: str = ""
     id: str = ""
     role: str = ""
-    # Its itemprop or test id.
+    # The element's itemprop or test id.
     label: str = ""
     href: str = ""
     src: str = ""
@@ -48,11 +48,11 @@ class OutlineNode(msgspec.Struct, eq=False):
     # colspan and rowspan
     across: int = 1
     down: int = 1
-    # The caller's selector matches it.
+    # Whether the caller's selector matches the element.
     picked: bool = False
     children: list["OutlineNode | str"] = []
     parent: "OutlineNode | None" = None
-    # Totals for everything inside it: characters, those in links, runs of text, pictures.
+    # Totals for the element and its descendants.
     chars: int = 0
     link_chars: int = 0
     text_runs: int = 0
@@ -64,12 +64,12 @@ class OutlineNode(msgspec.Struct, eq=False):
 
     @property
     def has_words(self) -> bool:
-        """Whether it holds text of its own, beyond punctuation."""
+        """Whether the element directly holds text other than punctuation."""
         return any(isinstance(child, str) and _WORD.search(child) for child in self.children)
 
     @property
     def names(self) -> frozenset[str]:
-        """The words of its class, id and label."""
+        """The words in the element's class, id and label."""
         return _words(f"{self.classes} {self.id} {self.label}")
 
     def walk(self) -> Iterator["OutlineNode"]:
@@ -105,7 +105,7 @@ def first_element_of(record: Record) -> OutlineNode:
 
 
 def nodes_of(record: Record) -> list[OutlineNode]:
-    """Its elements, and all that are inside them."""
+    """The record's elements and all their descendants."""
     return [node for top in elements_of(record) for node in top.walk()]
 
 
@@ -119,13 +119,13 @@ def _words(names: str) -> frozenset[str]:
 
 
 def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> OutlineNode:
-    """From injected/src/content/outline.js."""
+    """Build the outline from the result of injected/src/content/outline.js."""
     nodes: dict[int, OutlineNode] = {}
-    for at, (parent, content, *facts) in enumerate(entries):
-        if not facts:
+    for index, (parent, content, *properties) in enumerate(entries):
+        if not properties:
             nodes[parent].children.append(scrub(content))
             continue
-        node = nodes[at] = OutlineNode(content, parent=nodes.get(parent), **facts[0])
+        node = nodes[index] = OutlineNode(content, parent=nodes.get(parent), **properties[0])
         node.tag = _TAGS.get(node.role, node.tag)
         node.inline = node.inline and node.tag not in ("br", "td", "th")
         node.alt = node.alt and scrub(node.alt)
@@ -135,27 +135,33 @@ def from_dom(entries: list[list[Any]], scrub: Callable[[str], str]) -> OutlineNo
 
 
 def from_tree(top: SnapshotNode, scrub: Callable[[str], str]) -> OutlineNode:
-    """From an unabridged accessibility tree."""
+    """Build the outline from an unabridged accessibility tree."""
 
-    def convert(item: SnapshotNode, parent: OutlineNode, depth: int) -> None:
-        if item.role == "StaticText":
-            parent.children.append("" if "ignored" in item.flags else scrub(item.name))
+    def convert(snapshot_node: SnapshotNode, parent: OutlineNode, depth: int) -> None:
+        if snapshot_node.role == "StaticText":
+            parent.children.append("" if "ignored" in snapshot_node.flags else scrub(snapshot_node.name))
         elif (
-            item.role not in ("ListMarker", "InlineTextBox", "textbox", "searchbox") and depth < _DEPTH_LIMIT
+            snapshot_node.role not in ("ListMarker", "InlineTextBox", "textbox", "searchbox")
+            and depth < _DEPTH_LIMIT
         ):
-            tag = _TREE_TAGS.get(item.role, "div")
-            if item.role == "heading":
-                tag = next((f"h{level}" for level in range(1, 7) if f"level={level}" in item.flags), tag)
+            tag = _TREE_TAGS.get(snapshot_node.role, "div")
+            if snapshot_node.role == "heading":
+                tag = next(
+                    (f"h{level}" for level in range(1, 7) if f"level={level}" in snapshot_node.flags), tag
+                )
             node = OutlineNode(
-                tag, role=item.role, parent=parent, inline=tag in _TREE_INLINE, bold=tag == "strong"
+                tag, role=snapshot_node.role, parent=parent, inline=tag in _TREE_INLINE, bold=tag == "strong"
             )
             node.struck = tag == "del"
-            if tag == "a" and not item.url.startswith("javascript:"):
-                node.href = item.url
+            if tag == "a" and not snapshot_node.url.startswith("javascript:"):
+                node.href = snapshot_node.url
             if tag == "img":
-                node.src, node.alt = "" if item.url.startswith("data:") else item.url, scrub(item.name)
+                node.src, node.alt = (
+                    "" if snapshot_node.url.startswith("data:") else snapshot_node.url,
+                    scrub(snapshot_node.name),
+                )
             parent.children.append(node)
-            for child in item.children:
+            for child in snapshot_node.children:
                 convert(child, node, depth + 1)
 
     root = OutlineNode("body")

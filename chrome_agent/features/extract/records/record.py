@@ -13,8 +13,8 @@ class ExtractedRecord(ReplyModel):
     price: str | None = None
     image: str | None = None
     date: str | None = None
-    # Whatever else it says, in order.
+    # The record's remaining text, in order.
     fields: list[str] = []
-    # All that it says, when nothing in it is a title.
+    # The record's whole text, if it has no title.
     text: str | None = None
     columns: dict[str, str] | None = None

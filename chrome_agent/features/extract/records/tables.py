@@ -1,4 +1,4 @@
-"""A table's rows under its headers."""
+"""Reading a table's rows as records, with their cells named by the headers."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,24 +10,24 @@ Columns = dict[str, str]
 
 
 def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Columns]] | None:
-    """Its records, and the columns of each one's first row. None for a table without headers."""
+    """The table's records, and the columns of each record's first row. None for a table without headers."""
     rows = list(_rows(table))
     grid = _grid(rows)
-    heads = 0
-    while heads < len(rows) and _is_header(rows[heads], first=not heads):
-        heads += 1
+    header_count = 0
+    while header_count < len(rows) and _is_header(rows[header_count], first=not header_count):
+        header_count += 1
     width = max(map(len, grid), default=0)
     # A cell across the whole table is a caption.
-    named = [line for line in grid[:heads] if len(set(line)) > 1 or width == 1]
-    if not named and not heads:
-        named, heads = _separate_header(table, width), 0
-    if not named or heads == len(rows):
+    header_lines = [line for line in grid[:header_count] if len(set(line)) > 1 or width == 1]
+    if not header_lines and not header_count:
+        header_lines, header_count = _separate_header(table, width), 0
+    if not header_lines or header_count == len(rows):
         return None
-    names = _column_names(named, width)
-    header = {row.text() for row in rows[:heads]}
+    names = _column_names(header_lines, width)
+    header = {row.text() for row in rows[:header_count]}
     body = [
         (row, line)
-        for row, line in zip(rows[heads:], grid[heads:], strict=True)
+        for row, line in zip(rows[header_count:], grid[header_count:], strict=True)
         if (row.chars or row.image_count) and not _is_in_section(row, "tfoot") and row.text() not in header
     ]
     spanning = [
@@ -36,8 +36,8 @@ def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Colu
     ]
     if not any(spanning):
         spanning = _find_note_rows(body, width)
-    # Before the first row, such a cell opens a section; otherwise it adds to the row above.
-    sections = bool(spanning and spanning[0])
+    # If a spanning row comes first, such rows are section titles. Otherwise each adds to the row above.
+    has_sections = bool(spanning and spanning[0])
     records: list[Record] = []
     columns: dict[OutlineNode, Columns] = {}
     for (row, line), spans in zip(body, spanning, strict=True):
@@ -48,7 +48,7 @@ def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Colu
             columns[row] = {
                 name: value for name, value in values.items() if value or not name.startswith("column ")
             }
-        elif not sections and records and line[-1].tag != "th":
+        elif not has_sections and records and line[-1].tag != "th":
             records[-1].append(row)
     return records, columns
 
@@ -56,8 +56,8 @@ def read_table(table: OutlineNode) -> tuple[list[Record], dict[OutlineNode, Colu
 def _find_note_rows(body: list[tuple[OutlineNode, list[OutlineNode]]], width: int) -> list[bool]:
     """Which rows only add one cell to the row above, if every record has the same number of those."""
     notes = [sum(bool(cell.chars) for cell in line) == 1 for _, line in body]
-    period = next((at for at in range(1, len(notes)) if not notes[at]), 0)
-    regular = period > 1 and notes == [bool(at % period) for at in range(len(notes))]
+    period = next((index for index in range(1, len(notes)) if not notes[index]), 0)
+    regular = period > 1 and notes == [bool(index % period) for index in range(len(notes))]
     # In two columns, a blank first cell usually means "as above".
     return (
         notes if regular and (width > 2 or body[0][0].classes != body[1][0].classes) else [False] * len(body)
@@ -79,17 +79,19 @@ def _cells(node: OutlineNode) -> list[OutlineNode]:
 
 
 def _grid(rows: list[OutlineNode]) -> list[list[OutlineNode]]:
-    """The cell at each place, with spans spread out."""
-    places: list[dict[int, OutlineNode]] = [{} for _ in rows]
-    for at, row in enumerate(rows):
+    """The cell at each row and column. A spanning cell is repeated in every slot that it covers."""
+    slots: list[dict[int, OutlineNode]] = [{} for _ in rows]
+    for index, row in enumerate(rows):
         column = 0
         for cell in _cells(row):
-            while column in places[at]:
+            while column in slots[index]:
                 column += 1
-            for line in places[at : at + cell.down]:
+            for line in slots[index : index + cell.down]:
                 line.update(dict.fromkeys(range(column, min(column + cell.across, _MAX_COLUMNS)), cell))
             column += cell.across
-    return [[line.get(at) or OutlineNode("td") for at in range(max(line, default=-1) + 1)] for line in places]
+    return [
+        [line.get(index) or OutlineNode("td") for index in range(max(line, default=-1) + 1)] for line in slots
+    ]
 
 
 def _is_in_section(row: OutlineNode, section: str) -> bool:
@@ -115,11 +117,11 @@ def _is_bold(cell: OutlineNode) -> bool:
 
 
 def _separate_header(table: OutlineNode, width: int) -> list[list[OutlineNode]]:
-    """A grid with a fixed header keeps that in a table of its own, just before."""
+    """The header from the table just before this one, which is where a grid with a fixed header has it."""
     for node in list(table.self_and_ancestors())[:3]:
         siblings = node.parent.elements if node.parent else [node]
-        if at := siblings.index(node):
-            rows = [each for each in siblings[at - 1].walk() if each.tag == "tr"]
+        if index := siblings.index(node):
+            rows = [each for each in siblings[index - 1].walk() if each.tag == "tr"]
             fits = rows and all(_is_header(row, first=False) for row in rows) and len(_grid(rows)[0]) == width
             return _grid(rows) if fits else []
     return []
@@ -128,9 +130,9 @@ def _separate_header(table: OutlineNode, width: int) -> list[list[OutlineNode]]:
 def _column_names(header: list[list[OutlineNode]], width: int) -> list[str]:
     names: list[str] = []
     uses: Counter[str] = Counter()
-    for at in range(width):
-        words = dict.fromkeys(_cell_text(line[at]) for line in header if at < len(line))
-        name = " ".join(filter(None, words)) or f"column {at + 1}"
+    for index in range(width):
+        words = dict.fromkeys(_cell_text(line[index]) for line in header if index < len(line))
+        name = " ".join(filter(None, words)) or f"column {index + 1}"
         uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names
