@@ -88,7 +88,8 @@ def step_results(
         result.state = "failed" if executed.guard_failure else "error" if executed.failure else "passed"
         result.reply, result.seconds, result.guards = executed.reply, executed.seconds, _guard_names(step)
         if executed.attempt:
-            result.note = f"Fallback {executed.attempt} matched: {describe_request(step.fallbacks[executed.attempt - 1])}"
+            fallback = step.fallbacks[executed.attempt - 1]
+            result.note = f"Fallback {executed.attempt} matched: {describe_request(fallback)}"
         if not executed.passed:
             result.kind, result.problem, result.hint = _explain_failure(executed)
         if executed.guard_failure:

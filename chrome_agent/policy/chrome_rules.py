@@ -53,7 +53,7 @@ def launch_flags(policy: Policy, proxies: list[OriginPattern]) -> tuple[str, ...
 
 
 def network_conditions(policy: Policy) -> Json:
-    """Parameters of Network.emulateNetworkConditionsByRule, the one call that stops a WebSocket. The first match wins."""
+    """For Network.emulateNetworkConditionsByRule, the only call that stops a WebSocket. The first match wins."""
     rules = [(pattern, True) for each in policy.denied() for pattern in _url_patterns(each)]
     if policy.allow_origin is not None:
         rules += [(pattern, False) for each in policy.allowed() for pattern in _url_patterns(each)]

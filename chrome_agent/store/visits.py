@@ -1,4 +1,4 @@
-"""The pages that have been visited, as JSON lines in two files: when the current one is full it replaces the old one."""
+"""The history of visited pages, as JSON lines in two files: when the current one is full it replaces the old one."""
 
 import os
 from contextlib import suppress
