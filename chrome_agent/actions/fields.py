@@ -10,7 +10,7 @@ from chrome_agent.injected.probe import field_query
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
-from chrome_agent.snapshot.delta import cut
+from chrome_agent.snapshot.delta import truncate
 from chrome_agent.verdict.evidence import ValueCheck
 from chrome_agent.verdict.values import ControlValue, classify_value
 
@@ -109,7 +109,7 @@ def build_value_check(
     else:
         scrub = element.document.tab.secrets.scrub
         result.requested, result.actual = (
-            cut(scrub(each), _MAX_VALUE_LENGTH) if isinstance(each, str) else each
+            truncate(scrub(each), _MAX_VALUE_LENGTH) if isinstance(each, str) else each
             for each in (requested, actual)
         )
     result.uid, result.name = element.uid, element.document.control(element.node).name or None

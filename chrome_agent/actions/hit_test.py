@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Document, Element
-from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.geometry import Point, frame_to_tab_transform
 from chrome_agent.page.page import Page
-from chrome_agent.page.targets import frame_of
-from chrome_agent.snapshot.delta import cut
+from chrome_agent.page.targets import content_frame
+from chrome_agent.snapshot.delta import truncate
 from chrome_agent.verdict.evidence import Delivery, Interceptor
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ async def find_hit_point(element: Element, *, enabled: bool) -> HitTestResult:
         probed = await element.probe.aim(enabled=enabled, scroll=scroll)
         if "boxless" in probed:
             return HitTestResult("js")
-        transform = await to_tab(document.frame)
+        transform = await frame_to_tab_transform(document.frame)
         centre = transform(*probed["centre"])
         result, fading = (
             await _hit_test_through_frames(document, probed["spot"], probed.get("receiver")),
@@ -73,7 +73,9 @@ async def element_at(page: Page, point: Point) -> Element:
     frame = page.frames.main
     while True:
         document = await frame.document()
-        described = await document.probe.element_at(*(await to_tab(frame)).undo(*point))
+        described = await document.probe.element_at(
+            *(await frame_to_tab_transform(frame)).apply_inverse(*point)
+        )
         if not described:
             width, height = await document.probe.viewport_size()
             raise Failure(
@@ -82,7 +84,7 @@ async def element_at(page: Page, point: Point) -> Element:
                 "Scroll first, or give CSS pixels from the viewport's top left corner.",
             )
         element = document.element(described)
-        inner = await frame_of(element)
+        inner = await content_frame(element)
         if inner is None:
             return element
         frame = inner
@@ -95,7 +97,7 @@ def build_interceptor(document: Document, described: "results.CoveringElement") 
         id=described["id"][:80],
         class_=described["class"][:120],
         z_index=described["z_index"],
-        text=cut(document.tab.secrets.scrub(described["text"]), 200),
+        text=truncate(document.tab.secrets.scrub(described["text"]), 200),
         modal=described["modal"],
         iframe=described["iframe"],
         actionable=described["actionable"],
@@ -117,14 +119,16 @@ async def _hit_test_through_frames(
     if not spot:
         return HitTestResult("off_target")
     frame = document.frame
-    point = (await to_tab(frame))(spot["x"], spot["y"])
+    point = (await frame_to_tab_transform(frame))(spot["x"], spot["y"])
     result = HitTestResult("target_hit", point)
     if covering:
         result = HitTestResult("intercepted", point, build_interceptor(document, covering), document)
     while frame.parent:
         outer = await frame.parent.document()
         owner = await outer.element_for_node(await frame.owner_node())
-        frame_hit = owner and await owner.probe.hit_test_frame(*(await to_tab(frame.parent)).undo(*point))
+        frame_hit = owner and await owner.probe.hit_test_frame(
+            *(await frame_to_tab_transform(frame.parent)).apply_inverse(*point)
+        )
         if not frame_hit or not frame_hit["reached"]:
             return HitTestResult("off_target")
         if frame_hit["receiver"]:

@@ -26,7 +26,9 @@ async def read_new_document(action: Action) -> None:
             each for each in requests.fetches_since_input(action) if each.method != "GET"
         )
     while True:
-        action.navigation = await navigation.arrive(page, frame, requested, action.page_context.deadline)
+        action.navigation = await navigation.wait_for_navigation(
+            page, frame, requested, action.page_context.deadline
+        )
         try:
             action.after = await read(frame) if action.verdicts_on and not action.navigation.error else None
             break

@@ -12,7 +12,7 @@ from chrome_agent.actions.observations import PageChanges
 from chrome_agent.page.frame import Document
 from chrome_agent.page.reading import guarded, read
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.delta import cut
+from chrome_agent.snapshot.delta import truncate
 from chrome_agent.snapshot.diff import diff
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.verdict.attribution import FOREIGN, PROBABLY, AttributedChanges, attribute_changes
@@ -102,7 +102,7 @@ async def _ranks(action: Action, distrust_unknown: bool) -> tuple[dict[str, int]
 
 def _from_findings(action: Action, gesture: Gesture, findings: "Findings") -> PageChanges:
     def clean(texts: Iterable[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(cut(action.page.secrets.scrub(text), _MAX_TEXT) for text in texts))
+        return tuple(dict.fromkeys(truncate(action.page.secrets.scrub(text), _MAX_TEXT) for text in texts))
 
     stopped = tuple(_invalid(doc, each) for doc, found in findings for each in found["invalid"])[:_MAX_LISTED]
     marked = tuple(_invalid(doc, each) for doc, found in findings for each in found["marked_invalid"])[
@@ -156,5 +156,5 @@ def _invalid(document: Document, field: "results.FieldMessage") -> InvalidField:
 
 def _lost(document: Document, field: "results.ClearedField") -> LostValue:
     control = document.control(field["node"])
-    was = REDACTED if field["secret"] else cut(document.tab.secrets.scrub(field["was"]), _MAX_TEXT)
+    was = REDACTED if field["secret"] else truncate(document.tab.secrets.scrub(field["was"]), _MAX_TEXT)
     return LostValue(uid=control.uid, role=control.role, name=control.name, was=was)

@@ -4,7 +4,7 @@ import msgspec
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gesture import Gesture
-from chrome_agent.snapshot.delta import ChangeCounts, count, delta, overview
+from chrome_agent.snapshot.delta import ChangeCounts, count_changes, render_delta, render_overview
 from chrome_agent.snapshot.diff import Change
 from chrome_agent.snapshot.node import quote
 from chrome_agent.verdict.evidence import Evidence
@@ -102,15 +102,15 @@ def _counts(action: Action, shown: tuple[Change, ...]) -> ChangeCounts | None:
     if action.navigation:
         return ChangeCounts(added=action.after.size if action.after else 0, document_changed=True)
     if action.changes and action.changes.compared and action.after:
-        return count(shown, action.after, action.changes.rebuilt)
+        return count_changes(shown, action.after, action.changes.rebuilt)
     return None
 
 
 def _delta(action: Action, shown: tuple[Change, ...]) -> str | None:
     budget, scrub = action.page_context.options.budget, action.page.secrets.scrub
     if action.navigated:
-        return overview(action.after, budget, scrub) if action.after else None
-    return delta(shown, budget, scrub) if action.changes and action.changes.compared else None
+        return render_overview(action.after, budget, scrub) if action.after else None
+    return render_delta(shown, budget, scrub) if action.changes and action.changes.compared else None
 
 
 def _url(action: Action) -> str | None:

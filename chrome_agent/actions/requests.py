@@ -69,7 +69,7 @@ def untracked_requests(action: Action, thorough: bool) -> list[HttpRequest]:
 def awaiting_wire_status(action: Action) -> bool:
     network = action.page.network
     return any(
-        each.withheld
+        each.blocked_by_cors
         and not network.wire_status(each)
         and time.monotonic() - (each.ended or 0) < _WIRE_STATUS_GRACE_S
         for each in network.since(action.started)

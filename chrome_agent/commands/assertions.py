@@ -15,7 +15,7 @@ from chrome_agent.page import reading, targets
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot import lookup
-from chrome_agent.snapshot.delta import cut
+from chrome_agent.snapshot.delta import truncate
 from chrome_agent.types import Json, ReplyModel
 
 if TYPE_CHECKING:
@@ -60,8 +60,8 @@ class AssertRequest(TargetRequest, frozen=True, kw_only=True):
     def check(self) -> None:
         comparator, expected = self.comparison()
         if self.what in ("value", "state", "exists"):
-            targets.require(self)
-        elif targets.given(self) and self.what == "url":
+            targets.require_target(self)
+        elif targets.is_specified(self) and self.what == "url":
             raise Failure("bad_request", "assert url takes no target.", "Leave the target out.")
         if comparator == "matches":
             regex_matcher(expected)
@@ -164,7 +164,7 @@ async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -
         text = await reading.text(frame)
 
     if comparator == "matches":
-        return outcome(cut(text, _MAX_ACTUAL_CHARS), regex_matcher(expected)(text))
+        return outcome(truncate(text, _MAX_ACTUAL_CHARS), regex_matcher(expected)(text))
     # Collapse whitespace in text, since line breaks and gaps depend on the layout.
     text, expected_text = (
         " ".join(each.split()) if request.what == "text" else each for each in (text, expected)
@@ -172,7 +172,8 @@ async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -
     held = text == expected_text if comparator == "equals" else expected_text in text
     start = max(0, text.find(expected_text) - 40) if len(text) > _MAX_ACTUAL_CHARS else 0
     return outcome(
-        "…" * bool(start) + cut(text[start:], len(expected_text) + 80 if start else _MAX_ACTUAL_CHARS), held
+        "…" * bool(start) + truncate(text[start:], len(expected_text) + 80 if start else _MAX_ACTUAL_CHARS),
+        held,
     )
 
 
@@ -182,7 +183,7 @@ async def _count_matches(request: AssertRequest, context: CommandContext) -> int
         return int((await (await frame.document()).probe.count(request.selector))["all"])
     if request.role is not None and request.inside is None:
         root = await reading.read(frame)
-        return len(lookup.named(root, request.role, request.name or "", context.page.secrets.scrub))
+        return len(lookup.find_all(root, request.role, request.name or "", context.page.secrets.scrub))
     try:
         await targets.resolve(frame, request)
     except Failure as failure:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.features.devtools import console as page_console
-from chrome_agent.secrets.credentials import hide_url, hide_urls
+from chrome_agent.secrets.credentials import redact_url, redact_urls
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.source_location import SourceLocation, format_location
 
@@ -82,7 +82,7 @@ async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleRe
         await page_console.clear_messages(page)
     messages = []
     for each, raw_text in zip(shown, texts, strict=True):
-        text = hide_urls(page.secrets.scrub(raw_text))
+        text = redact_urls(page.secrets.scrub(raw_text))
         entry = ConsoleEntry(
             level=each.level,
             message=text[:_MAX_MESSAGE_CHARS] + "…" * (len(text) > _MAX_MESSAGE_CHARS),
@@ -90,7 +90,7 @@ async def console(request: ConsoleRequest, context: CommandContext) -> ConsoleRe
         )
         if each.location.get("url") and "lineNumber" in each.location:
             entry.url, entry.line = (
-                hide_url(page.secrets.scrub(each.location["url"]))[:500],
+                redact_url(page.secrets.scrub(each.location["url"]))[:500],
                 each.location["lineNumber"] + 1,
             )
             entry.column = each.location["columnNumber"] + 1 if "columnNumber" in each.location else None

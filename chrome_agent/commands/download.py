@@ -43,7 +43,7 @@ class DownloadRequest(ActionRequest, frozen=True, kw_only=True):
     max_bytes: Annotated[int, Meta(gt=0, le=1 << 50, description="A larger file is cancelled.")] = 64 << 20
 
     def check(self) -> None:
-        if targets.given(self) == bool(self.url):
+        if targets.is_specified(self) == bool(self.url):
             raise Failure(
                 "bad_request", "download needs a url or a target.", "Give one of url, uid, selector or role."
             )

@@ -31,7 +31,7 @@ class DragEndpoint(TargetRequest, frozen=True, kw_only=True):
     )
 
     def check(self) -> None:
-        if targets.given(self) + (self.xy is not None) + (self.by is not None) != 1:
+        if targets.is_specified(self) + (self.xy is not None) + (self.by is not None) != 1:
             raise Failure(
                 "bad_request",
                 "Each end of a drag is named in exactly one way.",

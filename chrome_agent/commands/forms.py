@@ -26,7 +26,7 @@ from chrome_agent.commands.base.wait_conditions import WaitCondition, wait_for_a
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
 from chrome_agent.secrets import sources
-from chrome_agent.snapshot.delta import cut
+from chrome_agent.snapshot.delta import truncate
 from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.report import ActionReport, extend_report
@@ -45,7 +45,7 @@ class FillRequest(TargetedActionRequest, frozen=True, kw_only=True):
 
     def check(self) -> None:
         super().check()
-        sources.check_one_of(self.value, self.value_from, "fill")
+        sources.check_value_or_source(self.value, self.value_from, "fill")
 
 
 @command("fill", CliSpec('fill --uid n20 "Ada Lovelace"', ("value",)), group="Act", acts=True)
@@ -68,8 +68,8 @@ class FieldValue(TargetRequest, frozen=True, kw_only=True):
     secret: Secret | None = None
 
     def check(self) -> None:
-        targets.require(self)
-        sources.check_one_of(self.value, self.value_from, "A field")
+        targets.require_target(self)
+        sources.check_value_or_source(self.value, self.value_from, "A field")
 
 
 FieldValues = Annotated[
@@ -189,7 +189,7 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
         page_context.frame = context.page.frames.main
     if request.wait_for and reply.submitted and report.verdict_reason != "form_invalid":
         await _wait_after_submit(request.wait_for, context, reply)
-    reply.content = cut(await reading.text(page_context.frame), _MAX_CONTENT_CHARS)
+    reply.content = truncate(await reading.text(page_context.frame), _MAX_CONTENT_CHARS)
     reply.snapshot = await snapshot_if_requested(request, context)
     return reply
 

@@ -17,7 +17,7 @@ from chrome_agent.page import reading, targets
 from chrome_agent.page.frame import Document
 from chrome_agent.page.page import Page
 from chrome_agent.snapshot import render
-from chrome_agent.snapshot.delta import ChangeCounts, count, delta, overview
+from chrome_agent.snapshot.delta import ChangeCounts, count_changes, render_delta, render_overview
 from chrome_agent.snapshot.diff import diff as difference
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.snapshot.uids import checked_uid
@@ -123,7 +123,9 @@ async def _snapshot_lines(request: InspectRequest, context: CommandContext) -> l
         visible=await _uids_on_screen(page) if request.viewport else None,
         urls=request.urls,
     )
-    return [line for subtree in subtrees for line in render.lines(subtree, options, page.secrets.scrub)]
+    return [
+        line for subtree in subtrees for line in render.render_lines(subtree, options, page.secrets.scrub)
+    ]
 
 
 async def _scroll_through(request: InspectRequest, context: CommandContext, lines: list[str]) -> list[str]:
@@ -203,10 +205,12 @@ async def diff(request: DiffRequest, context: CommandContext) -> DiffReply:
         )
     after = await reading.read_visible(page.frames.main)
     if after.uid != before.uid:
-        return DiffReply(added=after.size, document_changed=True, diff=overview(after, 0, page.secrets.scrub))
+        return DiffReply(
+            added=after.size, document_changed=True, diff=render_overview(after, 0, page.secrets.scrub)
+        )
     snapshot_diff = difference(before, after)
-    counts = msgspec.structs.asdict(count(snapshot_diff.changes, after, snapshot_diff.replaced))
-    return DiffReply(**counts, diff=delta(snapshot_diff.changes, 0, page.secrets.scrub))
+    counts = msgspec.structs.asdict(count_changes(snapshot_diff.changes, after, snapshot_diff.replaced))
+    return DiffReply(**counts, diff=render_delta(snapshot_diff.changes, 0, page.secrets.scrub))
 
 
 class TextRequest(TargetRequest, frozen=True, kw_only=True):
@@ -238,7 +242,7 @@ def _show_text(reply: Json, _: Json) -> str:
 async def text(request: TextRequest, context: CommandContext) -> TextReply:
     frame, secrets = context.page_context.frame, context.page.secrets
     element = await targets.resolve(frame, request) if request.target else None
-    inner_frame = element and await targets.frame_of(element)
+    inner_frame = element and await targets.content_frame(element)
     if element and not inner_frame:
         rendered = await element.probe.text(viewport_only=request.viewport)
         secrets.add(rendered["secrets"])

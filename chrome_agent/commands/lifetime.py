@@ -65,7 +65,7 @@ async def status(request: StatusRequest, context: CommandContext) -> StatusReply
 
 
 async def _describe_running(pages: PageManager) -> RunningBrowser:
-    record, names = pages.chrome.record, pages.names()
+    record, names = pages.chrome.record, pages.names_by_target()
     return RunningBrowser(
         name=pages.chrome.profile.name,
         launched=record.launched,

@@ -141,7 +141,7 @@ async def navigate_to(
         )
     error_text = response.get("errorText")
     if error_text == "net::ERR_ABORTED":
-        raise navigation.failed(url, error_text)
+        raise navigation.navigation_error(url, error_text)
     page.crashed = False
     main = page.frames.main
     if loader := response.get("loaderId"):
@@ -196,7 +196,7 @@ async def _navigate_history(
     await page.wait_until(lambda: has_committed() or is_navigating(), started_at + 3)
     await page.wait_until(lambda: has_committed() or not is_navigating(), context.page_context.deadline + 1)
     if not has_committed():
-        raise navigation.failed(entry["url"], "net::ERR_ABORTED")
+        raise navigation.navigation_error(entry["url"], "net::ERR_ABORTED")
     reply = await _finish_navigation(context, entry["url"], None)
     reply.snapshot = await snapshot_if_requested(request, context)
     return reply
@@ -205,11 +205,11 @@ async def _navigate_history(
 async def _finish_navigation(context: CommandContext, url: str, error: str | None) -> NavigationReply:
     context.client.frames.pop(context.page.name, None)
     context.page_context.frame = context.page.frames.main
-    result = await navigation.arrive(
+    result = await navigation.wait_for_navigation(
         context.page, context.page_context.frame, url, context.page_context.deadline
     )
     if result.error:
-        raise navigation.failed(result.url, error or result.error)
+        raise navigation.navigation_error(result.url, error or result.error)
     return NavigationReply(url=result.url, title=result.title, landed=result.landed, loading=result.loading)
 
 

@@ -15,7 +15,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.network import har
 from chrome_agent.features.network.request_viewer import RequestViewer, missed_requests
 from chrome_agent.features.network.routes import Route, RouteTable, matches_glob
-from chrome_agent.page.network_manager import LIMIT, HttpRequest
+from chrome_agent.page.network_manager import MAX_REQUESTS, HttpRequest
 from chrome_agent.snapshot.node import quote
 from chrome_agent.store.files import write_private
 from chrome_agent.types import Json, ReplyModel
@@ -235,11 +235,11 @@ async def _collect_requests(
         if found := [each for each in page.network if each.number == request.request]:
             return found
         raise Failure("not_found", f"There is no request {request.request}.", "Run network for the numbers.")
-    earlier, current = await missed_requests(page), page.network.current()
+    earlier, current = await missed_requests(page), page.network.current_requests()
     if earlier is not None:
         reply.warnings.append(_MISSED_REQUESTS_WARNING)
-    elif page.network.count > LIMIT and len(current) > 1 and current[1].number > current[0].number + 1:
-        reply.warnings.append(f"Only the page's latest {LIMIT} requests are kept.")
+    elif page.network.count > MAX_REQUESTS and len(current) > 1 and current[1].number > current[0].number + 1:
+        reply.warnings.append(f"Only the page's latest {MAX_REQUESTS} requests are kept.")
     return [*(earlier or ()), *current]
 
 
@@ -270,10 +270,10 @@ def _summary_entry(http_request: HttpRequest, viewer: RequestViewer) -> NetworkE
         resource_type=http_request.type,
         status=http_request.status,
         content_type=http_request.mime,
-        size=http_request.size if http_request.ended else http_request.decoded,
+        size=http_request.size if http_request.ended else http_request.decoded_size,
         duration_ms=None if duration is None else round(duration),
         error=http_request.error,
-        pending=not http_request.arrived,
+        pending=not http_request.body_received,
     )
 
 
@@ -315,7 +315,7 @@ def _compute_stats(http_requests: list[HttpRequest], viewer: RequestViewer) -> N
         count=len(http_requests),
         size=sum(each.size for each in http_requests),
         failed=sum(map(_has_failed, http_requests)),
-        pending=sum(not each.arrived for each in http_requests),
+        pending=sum(not each.body_received for each in http_requests),
         by_type=totals([each.type for each in http_requests]),
         by_host=totals([urlsplit(each.url).netloc.rpartition("@")[2] or "local" for each in http_requests]),
         by_status=dict(Counter(str(each.status or "none") for each in http_requests)),

@@ -49,8 +49,8 @@ class PointerActionRequest(ActionRequest, frozen=True, kw_only=True):
 
 def _check_target(request: PointTargetRequest | PointerActionRequest) -> None:
     if request.xy is None:
-        targets.require(request)
-    elif targets.given(request):
+        targets.require_target(request)
+    elif targets.is_specified(request):
         raise Failure("bad_request", "Both xy and another target are given.", "Give exactly one.")
     elif not all(map(math.isfinite, request.xy)):
         raise Failure("bad_request", "xy is not a pair of finite numbers.", "Give it like 100,200.")
@@ -201,7 +201,7 @@ class ScrollRequest(ActionRequest, frozen=True, kw_only=True):
                 f"Cannot scroll to {self.where[:80]!r}.",
                 "Give down, up, left, right or a uid.",
             )
-        if targets.given(self) and self.where not in DIRECTIONS:
+        if targets.is_specified(self) and self.where not in DIRECTIONS:
             raise Failure(
                 "bad_request", "A pane goes with a direction, not with a uid.", "Leave one of them out."
             )

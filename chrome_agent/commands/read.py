@@ -129,7 +129,7 @@ async def navigate_and_read(request: NavigateAndReadRequest, context: CommandCon
             found = found or _truncate(ReadReply(title="", text=await reading.text(frame)), request.truncate)
         except DocumentGone:
             # The page navigated again after loading, so wait for the new document.
-            redirected = await navigation.arrive(
+            redirected = await navigation.wait_for_navigation(
                 context.page, frame, reply.landed.requested, context.page_context.deadline
             )
             reply.url, reply.title, reply.landed = redirected.url, redirected.title, redirected.landed

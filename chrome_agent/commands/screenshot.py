@@ -49,7 +49,7 @@ class ScreenshotRequest(TargetRequest, frozen=True, kw_only=True):
     annotate: Annotated[bool, Meta(description="Draw the uid of each control on it.")] = False
 
     def check(self) -> None:
-        if targets.given(self) + self.full_page + (self.region is not None) > 1:
+        if targets.is_specified(self) + self.full_page + (self.region is not None) > 1:
             raise Failure(
                 "bad_request", "A target, a region and full_page exclude each other.", "Give at most one."
             )

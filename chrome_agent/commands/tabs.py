@@ -75,7 +75,7 @@ def _claim(context: CommandContext) -> PageClaim:
 
 
 async def _list_tabs(context: CommandContext) -> list[TabInfo]:
-    names = context.pages.names()
+    names = context.pages.names_by_target()
     return [
         TabInfo(id=tab["targetId"], url=tab["url"], title=tab["title"], page=names.get(tab["targetId"]))
         for tab in await context.pages.tabs()

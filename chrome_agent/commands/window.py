@@ -102,7 +102,7 @@ async def _reopen(
 ) -> tuple[list[NamedPage], list[str]]:
     failure, options = None, replace(await context.engine.launch_options(context), headed=headed)
     async with asyncio.timeout(_RESTART_TIMEOUT_S), AsyncExitStack() as leases:
-        names = pages.names()
+        names = pages.names_by_target()
         for name in sorted(names[tab["targetId"]] for tab in await pages.tabs() if tab["targetId"] in names):
             await leases.enter_async_context(
                 pages.hold_lease(name, PageClaim(context.client.frontend, 0), _LEASE_TIMEOUT_S)
@@ -130,7 +130,7 @@ async def _reopen(
 
 async def _save_tabs(pages: PageManager) -> tuple[list[_SavedTab], list[str]]:
     """Save the open tabs. A tab that a person opened gets a name, since only named pages load under the policy."""
-    names, root = pages.names(), pages.chrome.root
+    names, root = pages.names_by_target(), pages.chrome.root
     unused_names = (f"tab-{n}" for n in itertools.count(1) if f"tab-{n}" not in names.values())
     tabs, warnings = [], []
     for tab in sorted(await pages.tabs(), key=lambda tab: names.get(tab["targetId"], "~")):

@@ -197,11 +197,11 @@ class _Worker:
             # The page navigated by itself. Read it again, so that `landed` describes the document that is read.
             timeout_s = self._job.settings.timeout or 30
             async with asyncio.timeout(timeout_s):
-                redirect = await navigation.arrive(
+                redirect = await navigation.wait_for_navigation(
                     page, page.frames.main, landed["requested"], time.monotonic() + timeout_s
                 )
             if redirect.error:
-                raise navigation.failed(redirect.url, redirect.error)
+                raise navigation.navigation_error(redirect.url, redirect.error)
             title, landed = self._engine.secrets.scrub_all(
                 [redirect.title, msgspec.to_builtins(redirect.landed)]
             )

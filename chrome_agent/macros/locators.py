@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from chrome_agent.macros.placeholders import form_fields
 from chrome_agent.snapshot import lookup
-from chrome_agent.snapshot.node import CONTROLS, SnapshotNode, quote, tight
+from chrome_agent.snapshot.node import CONTROL_ROLES, SnapshotNode, normalize_name, quote
 from chrome_agent.snapshot.uids import is_uid
 from chrome_agent.types import Json
 
@@ -35,21 +35,25 @@ def locator_for(root: SnapshotNode, uid: str, scrub: Callable[[str], str]) -> Lo
     if scrub(name) != name:
         return f"the name of {uid} holds a secret"
     locator = {"role": node.role, "name": name}
-    matches = lookup.named(root, node.role, name)
+    matches = lookup.find_all(root, node.role, name)
     if len(matches) == 1 and name:
         return locator
     surroundings = dict(zip(matches, lookup.surroundings(root, matches), strict=True))
     own_surroundings = surroundings.pop(node, [])
-    others = [{tight(each.name) for each in nearby} for nearby in surroundings.values()]
+    others = [{normalize_name(each.name) for each in nearby} for nearby in surroundings.values()]
     texts = [each for each in own_surroundings if each.name.strip() and len(each.name) <= _MAX_TEXT_CHARS]
     if not name:
         # A nameless control is known only by the label beside it.
         texts = [each for each in texts if each.name == node.near]
     for text in sorted(texts[:_MAX_CANDIDATES], key=_instability):
-        if scrub(text.name) == text.name and not any(tight(text.name) in nearby for nearby in others):
+        if scrub(text.name) == text.name and not any(
+            normalize_name(text.name) in nearby for nearby in others
+        ):
             return locator | {"inside": text.name}
     if not name:
-        return locator if len(matches) == 1 and node.role in CONTROLS else f"{uid} has no accessible name"
+        return (
+            locator if len(matches) == 1 and node.role in CONTROL_ROLES else f"{uid} has no accessible name"
+        )
     return f"{len(matches)} elements are {description}, and no text around {uid} tells it from the others"
 
 

@@ -71,7 +71,9 @@ def parameterize_secrets(
         redacted_reading = next((reading for reading in own_readings if reading.get("redacted")), None)
         # With nothing read back, a Tab key may have moved the typing into a password field.
         may_be_secret = (
-            not own_readings and key != "key" and (secrets.holds(value) or (key == "text" and "\t" in value))
+            not own_readings
+            and key != "key"
+            and (secrets.is_secret(value) or (key == "text" and "\t" in value))
         )
         if (
             field.get("secret")
@@ -127,7 +129,7 @@ def scrub_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None = 
 
     def walk(value: Any, in_result: bool) -> Any:
         if isinstance(value, str):
-            if in_result and secrets.holds(value):
+            if in_result and secrets.is_secret(value):
                 return REDACTED
             value = redact_url_passwords(value)
             return names.replace_short_secrets(value, lambda _: REDACTED) if names else value

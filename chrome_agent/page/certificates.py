@@ -1,4 +1,4 @@
-"""--ignore-https-errors, which holds for the commands that are given it."""
+"""--ignore-https-errors, which applies only to the commands that pass it."""
 
 from chrome_agent.page.options import PageOptions
 from chrome_agent.page.page import PageFeature

@@ -20,11 +20,11 @@ class PageCommandContext:
     deadline: float
     cmd: str
     id: object = None
-    # Set before any input leaves, so that a failure can say the page may have got it.
+    # Set before any input is sent, so that a failure can say the page may have got it.
     input_sent: bool = False
     # The page as it was last read before an action, for naming its target without a uid.
     snapshot_before: SnapshotNode | None = None
-    # News of earlier actions, and whether asking for it has been put off.
+    # Late reports of earlier actions, and whether checking for them has been deferred.
     late: list[LateReport] = field(default_factory=list)
     late_review_deferred: bool = False
 

@@ -31,14 +31,14 @@ class DialogManager:
         self.skip_beforeunload = False
         # `upload` is waiting for a file chooser.
         self.expecting_file_chooser = False
-        self._default = ""
+        self._default_prompt = ""
 
     def listen(self) -> None:
         self._session.on("Page.javascriptDialogOpening", self._on_opening)
         self._session.on("Page.javascriptDialogClosed", self._on_closed)
 
-    def chooser_opened(self, _: Json) -> None:
-        if not self.expecting_file_chooser and self._lease.ours:
+    def on_file_chooser_opened(self, _: Json) -> None:
+        if not self.expecting_file_chooser and self._lease.is_owner:
             message = "The page asked for a file. Use upload on the same target."
             self.unreported.append(DialogInfo(type="file_chooser", message=message, answer="none"))
 
@@ -64,21 +64,21 @@ class DialogManager:
         self.unreported.append(
             DialogInfo(type=dialog.type, message=dialog.message, answer="accept" if accept else "dismiss")
         )
-        prompt = self._default if text is None else text
+        prompt = self._default_prompt if text is None else text
         return self._session.send("Page.handleJavaScriptDialog", accept=accept, promptText=prompt)
 
     def _on_opening(self, event: Json) -> None:
         dialog = DialogInfo(type=event["type"], message=event["message"], answer="pending")
-        self._default = event.get("defaultPrompt", "")
-        ours = self._lease.ours
+        self._default_prompt = event.get("defaultPrompt", "")
+        is_owner = self._lease.is_owner
         if self.skip_beforeunload and dialog.type == "beforeunload":
             self._session.send("Page.handleJavaScriptDialog", accept=True)
             return
-        if ours and self.policy != "manual":
+        if is_owner and self.policy != "manual":
             self._answer(dialog, self.policy == "accept", self.text)
             return
         self.open = dialog
-        if ours:
+        if is_owner:
             self.unreported.append(dialog)
         self._on_blocked(self.blocked_failure)
 

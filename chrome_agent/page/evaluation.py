@@ -10,7 +10,7 @@ from chrome_agent.page.frame import Document, Element
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.types import Json
 
-_AWAITED = {"awaitPromise": True, "objectGroup": OBJECT_GROUP, "userGesture": True}
+_EVALUATE_OPTIONS = {"awaitPromise": True, "objectGroup": OBJECT_GROUP, "userGesture": True}
 
 
 async def evaluate(
@@ -30,7 +30,7 @@ async def evaluate(
             returnByValue=True,
             awaitPromise=True,
         )
-        value: Any = _unless_thrown(await plain).get("value")
+        value: Any = _result_or_raise(await plain).get("value")
         if result.get("subtype") == "node":
             node = (await document.session.send("DOM.describeNode", objectId=result["objectId"]))["node"]
             value["uid"] = document.uids.uid(node["backendNodeId"])
@@ -48,45 +48,47 @@ async def _run(document: Document, script: str, args: Any, element: Element | No
     anchor = await (
         element.object_id(main_world=True) if element else document.object_id(document.node, main_world=True)
     )
-    bound: dict[str, Json] = {} if args is None else {"args": {"value": args}}
+    arguments: dict[str, Json] = {} if args is None else {"args": {"value": args}}
     if element:
-        bound["el"] = {"objectId": anchor}
+        arguments["el"] = {"objectId": anchor}
 
     async def call(body: str) -> Json:
         return await document.session.send(
             "Runtime.callFunctionOn",
-            functionDeclaration=f"async ({', '.join(bound)}) => {{ {body}\n}}",
+            functionDeclaration=f"async ({', '.join(arguments)}) => {{ {body}\n}}",
             objectId=anchor,
-            arguments=list(bound.values()),
-            **_AWAITED,
+            arguments=list(arguments.values()),
+            **_EVALUATE_OPTIONS,
         )
 
-    answer = await call(f"return ({script.strip().rstrip(';')}\n)")
+    response = await call(f"return ({script.strip().rstrip(';')}\n)")
     # An async function throws only into its promise, so anything else is a failure to compile.
-    if "(in promise)" in answer.get("exceptionDetails", {"text": "(in promise)"})["text"]:
-        return _unless_thrown(answer)
-    if not bound:
+    if "(in promise)" in response.get("exceptionDetails", {"text": "(in promise)"})["text"]:
+        return _result_or_raise(response)
+    if not arguments:
         # As a console runs it: the last statement gives the value. An objectId's middle part is its context.
         context = int(anchor.split(".")[1])
-        answer = await document.session.send(
-            "Runtime.evaluate", expression=script, contextId=context, replMode=True, **_AWAITED
+        response = await document.session.send(
+            "Runtime.evaluate", expression=script, contextId=context, replMode=True, **_EVALUATE_OPTIONS
         )
-        if not _said(answer).startswith("SyntaxError: Illegal return statement"):
-            return _unless_thrown(answer)
-    return _unless_thrown(await call(script))
+        if not _exception_text(response).startswith("SyntaxError: Illegal return statement"):
+            return _result_or_raise(response)
+    return _result_or_raise(await call(script))
 
 
-def _said(answer: Json) -> str:
-    thrown = answer.get("exceptionDetails", {})
+def _exception_text(response: Json) -> str:
+    thrown = response.get("exceptionDetails", {})
     exception = thrown.get("exception", {})
     return str(exception.get("description", exception.get("value", thrown.get("text", ""))))
 
 
-def _unless_thrown(answer: Json) -> Json:
-    if "exceptionDetails" in answer:
-        said = _said(answer).partition("\n    at ")[0][:2000]
+def _result_or_raise(response: Json) -> Json:
+    if "exceptionDetails" in response:
+        message = _exception_text(response).partition("\n    at ")[0][:2000]
         raise Failure(
-            "page_error", f"The script threw: {said}", "Correct the script; text or inspect shows the page."
+            "page_error",
+            f"The script threw: {message}",
+            "Correct the script; text or inspect shows the page.",
         )
-    result: Json = answer["result"]
+    result: Json = response["result"]
     return result

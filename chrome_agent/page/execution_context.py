@@ -175,7 +175,7 @@ def _encode_arguments(args: tuple[Any, ...]) -> list[Any]:
 
 def _value_or_raise(outcome: Json) -> Any:
     if "problem" in outcome:
-        raise probe_errors.failure(outcome["problem"], outcome["detail"])
+        raise probe_errors.problem_error(outcome["problem"], outcome["detail"])
     return outcome.get("value")
 
 

@@ -161,8 +161,8 @@ class Frame:
 
     @property
     def navigating(self) -> bool:
-        asked = time.monotonic() - self._requested_at < _NAVIGATION_START_S
-        return not self.detached and (self.next_loader is not None or asked)
+        just_requested = time.monotonic() - self._requested_at < _NAVIGATION_START_S
+        return not self.detached and (self.next_loader is not None or just_requested)
 
     @property
     def is_responsive(self) -> bool:

@@ -1,4 +1,4 @@
-"""The page's frame tree, and how far each frame has loaded, kept from Chrome's events."""
+"""The page's frame tree, and how far each frame has loaded, maintained from Chrome's events."""
 
 import asyncio
 import time
@@ -35,7 +35,7 @@ class FrameManager:
             ),
             "Page.frameNavigated": lambda event: self._on_frame_navigated(session, event),
             "Page.frameDetached": self._on_frame_detached,
-            "Page.fileChooserOpened": self._tab.dialogs.chooser_opened,
+            "Page.fileChooserOpened": self._tab.dialogs.on_file_chooser_opened,
         }
         for name, handler in handlers.items():
             session.on(name, handler)
@@ -43,17 +43,17 @@ class FrameManager:
         enabled = session.send("Page.enable", enableFileChooserOpenedEvent=True)
         tree = session.send("Page.getFrameTree")
 
-        def learn(done: "asyncio.Future[Json]") -> None:
+        def on_frame_tree(done: "asyncio.Future[Json]") -> None:
             if not done.cancelled() and not done.exception():
                 self._add_frame_tree(session, done.result()["frameTree"])
 
-        tree.add_done_callback(learn)
+        tree.add_done_callback(on_frame_tree)
         return [enabled, tree, session.send("Page.setLifecycleEventsEnabled", enabled=True)]
 
     def take_new_tab_request(self) -> bool:
-        """Whether a link here has just asked for a new tab. One opened by a middle click names no opener."""
-        asked, self._new_tab_requested_at = self._new_tab_requested_at, 0.0
-        return time.monotonic() - asked < _NEW_TAB_GRACE_S
+        """Whether a link here has just asked for a new tab. A tab opened by a middle click has no openerId."""
+        requested_at, self._new_tab_requested_at = self._new_tab_requested_at, 0.0
+        return time.monotonic() - requested_at < _NEW_TAB_GRACE_S
 
     def navigation_ended(self, loader: str) -> None:
         """End the navigation with this loader, whose request failed or turned into a download."""

@@ -1,4 +1,4 @@
-"""Points of a frame as points of the tab."""
+"""Converting points between a frame's viewport and the tab's."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Transform(NamedTuple):
     h: float = 0
 
     @classmethod
-    def onto(cls, width: float, height: float, corners: Sequence[Point]) -> "Transform | None":
+    def from_corners(cls, width: float, height: float, corners: Sequence[Point]) -> "Transform | None":
         """From a rectangle at the origin to four corners, clockwise from its top left. None if they are flat."""
         (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners
         area = (x1 - x2) * (y3 - y2) - (x3 - x2) * (y1 - y2)
@@ -40,13 +40,13 @@ class Transform(NamedTuple):
         depth = self.g * x + self.h * y + 1
         return (self.a * x + self.c * y + self.e) / depth, (self.b * x + self.d * y + self.f) / depth
 
-    def undo(self, x: float, y: float) -> Point:
+    def apply_inverse(self, x: float, y: float) -> Point:
         a, b, c, d = self.a - self.g * x, self.b - self.g * y, self.c - self.h * x, self.d - self.h * y
         x, y, scale = x - self.e, y - self.f, a * d - b * c
         return (d * x - c * y) / scale, (a * y - b * x) / scale
 
 
-async def to_tab(frame: Frame) -> Transform:
+async def frame_to_tab_transform(frame: Frame) -> Transform:
     """From the frame's viewport to the tab's."""
     parent = frame.parent
     if parent is None:
@@ -60,14 +60,16 @@ async def to_tab(frame: Frame) -> Transform:
         for each in parent.self_and_ancestors()
         if not each.parent or each.parent.session is not each.session
     )
-    outer = await to_tab(base) if base.parent else Transform()
+    outer = await frame_to_tab_transform(base) if base.parent else Transform()
     width, height = await (await frame.document()).probe.viewport_size()
     try:
         box = await parent.session.send("DOM.getBoxModel", backendNodeId=await frame.owner_node())
     except CdpError as error:
-        raise probe_errors.failure("hidden", "") from error
+        raise probe_errors.problem_error("hidden", "") from error
     quad = box["model"]["content"]
-    transform = Transform.onto(width, height, [outer(*quad[at : at + 2]) for at in range(0, 8, 2)])
+    transform = Transform.from_corners(
+        width, height, [outer(*quad[index : index + 2]) for index in range(0, 8, 2)]
+    )
     if transform is None:
-        raise probe_errors.failure("hidden", "")
+        raise probe_errors.problem_error("hidden", "")
     return transform

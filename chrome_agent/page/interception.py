@@ -1,4 +1,4 @@
-"""Requests paused for rules to look at. A session has one Fetch domain, so all rules share this."""
+"""Request interception. A session has one Fetch domain, so all rules share one interceptor."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -12,7 +12,7 @@ from chrome_agent.types import Json
 
 
 class InterceptedRequest:
-    """A request that waits. Unless a rule answers it, it goes on with `headers`."""
+    """A paused request. Unless a rule answers it, it continues with `headers`."""
 
     def __init__(self, session: Session, event: Json) -> None:
         self.event = event
@@ -28,7 +28,7 @@ class InterceptedRequest:
 
 
 class InterceptionRule(NamedTuple):
-    # Fetch.RequestPattern objects. `handle` also sees what other rules pause, so it checks for itself.
+    # Fetch.RequestPattern objects. `handle` also sees what other rules pause, so it must check the request itself.
     patterns: list[Json]
     handle: Callable[[InterceptedRequest], Awaitable[None]]
 
@@ -41,7 +41,7 @@ class RequestInterceptor:
     def attach(self, session: Session) -> list["asyncio.Future[Json]"]:
         session.on(
             "Fetch.requestPaused",
-            lambda event: self._tab.spawn(self._paused(InterceptedRequest(session, event))),
+            lambda event: self._tab.spawn(self._on_request_paused(InterceptedRequest(session, event))),
         )
         return [self._configure(session)] if self._rules else []
 
@@ -59,7 +59,7 @@ class RequestInterceptor:
         patterns = [pattern for rule in self._rules.values() for pattern in rule.patterns]
         return session.send("Fetch.enable", patterns=patterns) if patterns else session.send("Fetch.disable")
 
-    async def _paused(self, request: InterceptedRequest) -> None:
+    async def _on_request_paused(self, request: InterceptedRequest) -> None:
         for _, rule in sorted(self._rules.items()):
             with suppress(CdpError, Failure):
                 await rule.handle(request)

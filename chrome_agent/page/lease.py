@@ -14,10 +14,11 @@ from chrome_agent.store import files
 from chrome_agent.store.locks import Lock
 
 VERSION = 1
-# A command that is about to end is waited for.
-_PATIENCE = 2.0
-_JUST_NOW = 0.01
-_RUNNING = 10 * 86_400
+# How long to wait for a holder that lingers, in case its lease is about to end.
+_LINGERING_HOLDER_TIMEOUT_S = 2.0
+_RUNNING_THRESHOLD_S = 0.01
+# While a command runs, the holder file's mtime is set this far in the future.
+_RUNNING_OFFSET_S = 10 * 86_400
 
 
 class LeaseHolder(msgspec.Struct, kw_only=True):
@@ -25,7 +26,7 @@ class LeaseHolder(msgspec.Struct, kw_only=True):
     token: str
     pid: int
     front: str
-    # How long it keeps the page after each command.
+    # Seconds for which the holder keeps the page after each command.
     linger: float
 
 
@@ -33,24 +34,24 @@ class Lease:
     def __init__(self, folder: Path) -> None:
         self._name = folder.name
         self._lock = Lock(folder / "lease.lock")
-        self._note = folder / "lease.json"
+        self._holder_file = folder / "lease.json"
         self._token = os.urandom(8).hex()
         self._running = False
         self._timer: asyncio.TimerHandle | None = None
 
     @property
-    def ours(self) -> bool:
+    def is_owner(self) -> bool:
         """Whether we hold the page, or were the last to."""
         return self._lock.held or ((holder := self.holder()) is not None and holder.token == self._token)
 
     def holder(self) -> LeaseHolder | None:
         """Who has the page, or had it last."""
-        return files.load_or_none(self._note, LeaseHolder, VERSION)
+        return files.load_or_none(self._holder_file, LeaseHolder, VERSION)
 
     def last_used_at(self) -> float | None:
         """When a command last ran on the page, which is now if one is running."""
         try:
-            stat = self._note.stat()
+            stat = self._holder_file.stat()
         except OSError:
             return None
         now = time.time()
@@ -59,11 +60,11 @@ class Lease:
         if self._lock.held or not self._lock.try_acquire():
             return now
         self._lock.release()
-        # Its holder died in the middle of a command.
+        # The holder died in the middle of a command.
         return min(stat.st_ctime, now)
 
     @contextmanager
-    def if_free(self) -> Iterator[bool]:
+    def hold_if_free(self) -> Iterator[bool]:
         """Hold the page for a moment without becoming its owner, unless somebody has it."""
         try:
             yield self._lock.try_acquire()
@@ -71,39 +72,42 @@ class Lease:
             self._lock.release()
 
     @asynccontextmanager
-    async def queued(self, turns: asyncio.Lock, timeout: float) -> AsyncIterator[None]:
+    async def queued(self, queue: asyncio.Lock, timeout_s: float) -> AsyncIterator[None]:
         """Callers that share an engine share its lease too, and queue for the page here."""
         try:
-            async with asyncio.timeout(timeout if turns.locked() else None):
-                await turns.acquire()
+            async with asyncio.timeout(timeout_s if queue.locked() else None):
+                await queue.acquire()
         except TimeoutError:
-            raise self._busy(self.holder()) from None
+            raise self._busy_error(self.holder()) from None
         try:
             yield
         finally:
-            turns.release()
+            queue.release()
 
-    async def take(self, front: str, linger: float, timeout: float) -> bool:
+    async def acquire(self, frontend: str, linger_s: float, timeout_s: float) -> bool:
         """Returns whether somebody else has had the page since we did."""
         self._stop_timer()
-        changed_hands = not self._lock.held and await self._acquire(front, linger, timeout)
+        owner_changed = not self._lock.held and await self._acquire(frontend, linger_s, timeout_s)
         self._running = True
-        self._stamp(time.time() + _RUNNING)
-        return changed_hands
+        self._set_last_used(time.time() + _RUNNING_OFFSET_S)
+        return owner_changed
 
-    async def _acquire(self, front: str, linger: float, timeout: float) -> bool:
-        begun = time.monotonic()
+    async def _acquire(self, frontend: str, linger_s: float, timeout_s: float) -> bool:
+        started = time.monotonic()
         while not self._lock.try_acquire():
             holder = self.holder()
             lingers = holder is not None and holder.linger > 0
-            if time.monotonic() - begun >= (min(timeout, _PATIENCE) if lingers else timeout):
-                raise self._busy(holder)
+            if time.monotonic() - started >= (
+                min(timeout_s, _LINGERING_HOLDER_TIMEOUT_S) if lingers else timeout_s
+            ):
+                raise self._busy_error(holder)
             await asyncio.sleep(0.01)
         try:
             if (last := self.holder()) and last.token == self._token:
                 return False
             files.save(
-                self._note, LeaseHolder(token=self._token, pid=os.getpid(), front=front, linger=linger)
+                self._holder_file,
+                LeaseHolder(token=self._token, pid=os.getpid(), front=frontend, linger=linger_s),
             )
         except (Failure, OSError):
             self.release()
@@ -111,38 +115,38 @@ class Lease:
         return True
 
     def inherit(self, opener: "Lease") -> None:
-        """A popup is answered for by its opener's owner, until somebody takes it."""
+        """A popup belongs to its opener's owner until somebody acquires it."""
         if holder := opener.holder():
-            files.save(self._note, msgspec.structs.replace(holder, token=self._token))
+            files.save(self._holder_file, msgspec.structs.replace(holder, token=self._token))
 
-    def release(self, after: float = 0) -> None:
+    def release(self, delay_s: float = 0) -> None:
         self._stop_timer()
         if self._running:
             self._running = False
-            self._stamp(time.time())
-        if after and self._lock.held:
-            self._timer = asyncio.get_running_loop().call_later(after, self._lock.release)
+            self._set_last_used(time.time())
+        if delay_s and self._lock.held:
+            self._timer = asyncio.get_running_loop().call_later(delay_s, self._lock.release)
         else:
             self._lock.release()
 
-    def _stamp(self, moment: float) -> None:
-        """The note's time is the page's last use, and lies ahead while a command is running."""
+    def _set_last_used(self, timestamp: float) -> None:
+        """The holder file's mtime is the page's last use, and is in the future while a command is running."""
         with suppress(OSError):
-            os.utime(self._note, (moment, moment))
+            os.utime(self._holder_file, (timestamp, timestamp))
 
     def _stop_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
             self._timer = None
 
-    def _busy(self, holder: LeaseHolder | None) -> Failure:
+    def _busy_error(self, holder: LeaseHolder | None) -> Failure:
         from chrome_agent.browser.processes import is_suspended
 
         hint = "Use another page name, or try again when the holder is done."
         if holder is None:
             return Failure("busy", f"Page {self._name!r} is held by another process.", hint)
         idle = time.time() - (self.last_used_at() or 0)
-        running = idle < _JUST_NOW
+        running = idle < _RUNNING_THRESHOLD_S
         left = round(holder.linger - idle)
         if is_suspended(holder.pid):
             ends = "only once that process, which is suspended, is resumed or ended"

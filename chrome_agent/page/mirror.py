@@ -9,15 +9,15 @@ import msgspec
 
 from chrome_agent.cdp import codec
 from chrome_agent.cdp.connection import CdpError, Detached, Session
-from chrome_agent.snapshot.ax_tree import AXNode, AXTree, unswept
+from chrome_agent.snapshot.ax_tree import AXNode, AXTree, gc_paused
 
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
 # Past this many unknown branches at once, a full read is cheaper.
 _FETCH_LIMIT = 400
-# Roles that take nothing from their content.
-_CONTAINERS = ("none", "generic", "main", "article", "list", "region", "form", "dialog", "LabelText")
+# Roles whose name and value do not depend on their content.
+_CONTAINER_ROLES = ("none", "generic", "main", "article", "list", "region", "form", "dialog", "LabelText")
 
 
 class _AXNodeList(msgspec.Struct):
@@ -31,25 +31,25 @@ class _AXResponse(msgspec.Struct):
 _decoder = msgspec.json.Decoder(_AXResponse, strict=False)
 
 
-@unswept()
+@gc_paused()
 def _decode(message: bytes) -> list[AXNode]:
     try:
         nodes = _decoder.decode(message).result.nodes
     except (msgspec.DecodeError, UnicodeDecodeError):
         nodes = _decoder.decode(codec.repair(message)).result.nodes
-    kept = []
+    result = []
     for node in nodes:
         role = node.role.value
         # Line boxes change with every reflow and say nothing that their text does not.
         if role != "InlineTextBox":
             if role in ("StaticText", "LineBreak"):
                 node.children = ()
-            kept.append(node)
-    return kept
+            result.append(node)
+    return result
 
 
-def _only_contains(node: AXNode) -> bool:
-    return node.role.value in _CONTAINERS and not any(
+def _is_plain_container(node: AXNode) -> bool:
+    return node.role.value in _CONTAINER_ROLES and not any(
         each.name in ("editable", "focusable") for each in node.properties
     )
 
@@ -62,9 +62,9 @@ class AXMirror(AXTree):
         # The probe keeps its record of changes for one reader at a time.
         self.reader = os.urandom(6).hex()
         self._heading: object = None
-        # False from asking the probe what changed until that has been read, so a cancelled read is made up for.
+        # False from asking the probe what changed until that has been read, so a cancelled read forces a full one.
         self.in_sync = False
-        self._refused: set[int] = set()
+        self._failed_ids: set[int] = set()
         # Counts the batches of calls made.
         self.rounds = 0
 
@@ -73,10 +73,10 @@ class AXMirror(AXTree):
     ) -> None:
         """Read the nodes that the probe named. `heading` is the document's title and URL.
 
-        `behind` is called once the first batch of calls, usually the only one, has been written.
+        `after_first_batch` is called once the first batch of calls, usually the only one, has been sent.
         """
-        retitled, self._heading = heading != self._heading, heading
-        if not await self._patch(part, retitled, after_first_batch):
+        heading_changed, self._heading = heading != self._heading, heading
+        if not await self._patch(part, heading_changed, after_first_batch):
             await self.read_all(heading)
 
     async def read_all(self, heading: list[str]) -> None:
@@ -92,51 +92,54 @@ class AXMirror(AXTree):
             self.touched.update(old.keys() - self.nodes.keys())
 
     async def _patch(
-        self, part: "results.ChangedPart", retitled: bool, after_first_batch: Callable[[], object] | None
+        self,
+        part: "results.ChangedPart",
+        heading_changed: bool,
+        after_first_batch: Callable[[], object] | None,
     ) -> bool:
-        self._refused.clear()
-        heads = set(part["families"])
-        heads.update(self._popups(heads))
+        self._failed_ids.clear()
+        parent_ids = set(part["families"])
+        parent_ids.update(self._select_popups(parent_ids))
         # Containers above the change are left alone, unless it turns out to have altered their children.
-        spared = {id for id in part["above"] if id not in self.nodes or _only_contains(self.nodes[id])}
-        spared |= set() if retitled else {self.root}
-        asked = {self.root, *part["nodes"], *part["above"], *heads} - spared
+        skipped = {id for id in part["above"] if id not in self.nodes or _is_plain_container(self.nodes[id])}
+        skipped |= set() if heading_changed else {self.root}
+        to_fetch = {self.root, *part["nodes"], *part["above"], *parent_ids} - skipped
         # A node that comes with its parent's children need not be asked for by itself.
         fresh = await self._fetch(
-            [id for id in asked if self.parents.get(id) not in heads], heads, after_first_batch
+            [id for id in to_fetch if self.parents.get(id) not in parent_ids], parent_ids, after_first_batch
         )
-        if not all(self._holds_its_place(id, fresh) for id in part["tops"]):
-            fresh |= await self._fetch(spared, ())
-        listed = set(heads)
+        if not all(self._is_unignored_with_same_role(id, fresh) for id in part["tops"]):
+            fresh |= await self._fetch(skipped, ())
+        children_fetched = set(parent_ids)
         orphans: list[int] = []
-        entering = [id for id in fresh if id in self.nodes]
-        while entering:
+        to_store = [id for id in fresh if id in self.nodes]
+        while to_store:
             incomplete = []
-            while entering:
-                node = fresh.pop(entering.pop(), None)
+            while to_store:
+                node = fresh.pop(to_store.pop(), None)
                 if node is None:
                     continue
                 old = self.nodes.get(node.id)
                 if node != old:
                     self._store(node, old, orphans)
                 # A new role can change what the descendants are, as when a table becomes a layout.
-                recast = old is None or old.role != node.role or old.ignored != node.ignored
-                wanted = [id for id in node.children if recast or id not in self.nodes]
-                entering += [id for id in wanted if id in fresh]
-                if node.id not in listed and any(id not in fresh for id in wanted):
+                role_changed = old is None or old.role != node.role or old.ignored != node.ignored
+                needed = [id for id in node.children if role_changed or id not in self.nodes]
+                to_store += [id for id in needed if id in fresh]
+                if node.id not in children_fetched and any(id not in fresh for id in needed):
                     incomplete.append(node)
-            if len(listed) + len(incomplete) > len(heads) + _FETCH_LIMIT:
+            if len(children_fetched) + len(incomplete) > len(parent_ids) + _FETCH_LIMIT:
                 return False
             if incomplete:
-                listed.update(node.id for node in incomplete)
+                children_fetched.update(node.id for node in incomplete)
                 fresh.update(await self._fetch((), [node.id for node in incomplete]))
-                entering = [id for node in incomplete for id in node.children]
+                to_store = [id for node in incomplete for id in node.children]
         self._discard(orphans)
-        # Chrome may refuse a node that has gone. One that is still here has not been read.
-        return self._refused.isdisjoint(self.nodes)
+        # A fetch may fail for a removed node. If a failed node is still in the tree, the patch is incomplete.
+        return self._failed_ids.isdisjoint(self.nodes)
 
-    def _popups(self, elements: Iterable[int]) -> Iterator[int]:
-        """The options of a <select> hang on a node that is Chrome's own, which the probe cannot name."""
+    def _select_popups(self, elements: Iterable[int]) -> Iterator[int]:
+        """The options of a <select> are under a node internal to Chrome, which the probe cannot name."""
         stack = [id for id in elements if id in self.nodes and self.nodes[id].role.value == "combobox"]
         while stack:
             node = self.nodes.get(stack.pop())
@@ -145,7 +148,7 @@ class AXMirror(AXTree):
             elif node:
                 stack += node.children
 
-    def _holds_its_place(self, id: int, fresh: dict[int, AXNode]) -> bool:
+    def _is_unignored_with_same_role(self, id: int, fresh: dict[int, AXNode]) -> bool:
         old, new = self.nodes.get(id), fresh.get(id)
         return (
             old is not None
@@ -157,27 +160,30 @@ class AXMirror(AXTree):
 
     async def _fetch(
         self,
-        alone: Collection[int],
-        families: Collection[int],
+        node_ids: Collection[int],
+        parent_ids: Collection[int],
         after_first_batch: Callable[[], object] | None = None,
     ) -> dict[int, AXNode]:
         self.rounds += 1
         send = self._session.send_raw
         calls = [
-            *(send("Accessibility.getPartialAXTree", backendNodeId=id, fetchRelatives=False) for id in alone),
-            *(send("Accessibility.getChildAXNodes", id=str(id), frameId=self._frame) for id in families),
+            *(
+                send("Accessibility.getPartialAXTree", backendNodeId=id, fetchRelatives=False)
+                for id in node_ids
+            ),
+            *(send("Accessibility.getChildAXNodes", id=str(id), frameId=self._frame) for id in parent_ids),
         ]
         if after_first_batch:
             after_first_batch()
         found = {}
         answers = await asyncio.gather(*calls, return_exceptions=True)
-        for id, answer in zip([*alone, *families], answers, strict=True):
+        for id, answer in zip([*node_ids, *parent_ids], answers, strict=True):
             if isinstance(answer, bytes):
                 found.update({node.id: node for node in _decode(answer)})
             elif isinstance(answer, Detached) or not isinstance(answer, CdpError):
                 raise answer
             else:
-                self._refused.add(id)
+                self._failed_ids.add(id)
         return found
 
     def _store(self, node: AXNode, old: AXNode | None, orphans: list[int]) -> None:

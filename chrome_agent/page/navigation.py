@@ -1,4 +1,4 @@
-"""Going somewhere, waiting until it can be used, and saying what answered."""
+"""Waiting until a navigation's document can be used, and describing where it landed."""
 
 import time
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,13 +14,13 @@ from chrome_agent.verdict.landing import Landing, PageSurvey, classify_landing
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
-# How long `load` is waited for once the document is parsed, and parsing once it has something to show.
-_LOAD_PATIENCE = 3.0
+# How long to wait for `load` once the document is parsed, and for parsing once it has something to show.
+_LOAD_TIMEOUT_S = 3.0
 # An application shell is given this long to draw something, or longer while it is fetching.
-_SHELL_PATIENCE = 0.5
-# Kept back from the deadline, for the reply.
-_RESERVE = 0.25
-_ADVICE = {
+_APP_SHELL_TIMEOUT_S = 0.5
+# Time reserved before the deadline for the reply.
+_RESERVE_S = 0.25
+_NET_ERROR_HINTS = {
     "ERR_NAME_NOT_RESOLVED": "Check the host name and the network.",
     "ERR_CONNECTION_REFUSED": "Nothing is listening there: check the port, and that the server is up.",
     "ERR_CERT": "If you trust this server, pass --ignore-https-errors.",
@@ -44,19 +44,20 @@ class NavigationResult(NamedTuple):
     error: str | None
 
 
-def failed(url: str, error: str) -> Failure:
+def navigation_error(url: str, error: str) -> Failure:
     hint = next(
-        (advice for sign, advice in _ADVICE.items() if sign in error), "Check the URL, then try again."
+        (advice for error_code, advice in _NET_ERROR_HINTS.items() if error_code in error),
+        "Check the URL, then try again.",
     )
     return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint, net_error=error)
 
 
-async def arrive(page: Page, frame: Frame, requested: str, deadline: float) -> NavigationResult:
+async def wait_for_navigation(page: Page, frame: Frame, requested: str, deadline: float) -> NavigationResult:
     """Wait until the frame's document is usable, following any redirect that it makes as it loads."""
     while True:
         await page.wait_until(lambda: not frame.navigating, deadline + 1)
         try:
-            surveyed = await _usable(page, frame, deadline - _RESERVE)
+            surveyed = await _wait_until_usable(page, frame, deadline - _RESERVE_S)
         except DocumentGone:
             if frame.detached:
                 raise
@@ -64,11 +65,11 @@ async def arrive(page: Page, frame: Frame, requested: str, deadline: float) -> N
             continue
         if not frame.navigating:
             break
-    exchange = page.network.get(frame.loader)
-    status = exchange.status if exchange and exchange.status else surveyed.get("status")
+    request = page.network.get(frame.loader)
+    status = request.status if request and request.status else surveyed.get("status")
     error = None
     if frame.unreachable and not status:
-        error = (exchange and exchange.error) or surveyed["error"] or "no answer"
+        error = (request and request.error) or surveyed["error"] or "no answer"
     final = frame.url if frame.unreachable else surveyed["url"]
     survey = None if frame.unreachable else msgspec.convert(surveyed["survey"], PageSurvey)
     landed = classify_landing(requested, final, status, survey)
@@ -77,13 +78,13 @@ async def arrive(page: Page, frame: Frame, requested: str, deadline: float) -> N
     return NavigationResult(final, surveyed["title"], landed, frame.load_state < LoadState.LOADED, error)
 
 
-async def _usable(page: Page, frame: Frame, deadline: float) -> "results.DocumentSurvey":
+async def _wait_until_usable(page: Page, frame: Frame, deadline: float) -> "results.DocumentSurvey":
     loader = frame.loader
 
-    async def reach(stage: LoadState) -> bool:
-        limit = min(deadline, time.monotonic() + _LOAD_PATIENCE)
+    async def wait_for_state(state: LoadState) -> bool:
+        limit = min(deadline, time.monotonic() + _LOAD_TIMEOUT_S)
         return await page.wait_until(
-            lambda: frame.load_state >= stage or frame.loader != loader or frame.detached, limit
+            lambda: frame.load_state >= state or frame.loader != loader or frame.detached, limit
         )
 
     async def survey() -> "results.DocumentSurvey":
@@ -93,20 +94,20 @@ async def _usable(page: Page, frame: Frame, deadline: float) -> "results.Documen
         page.secrets.add(found["secrets"])
         return found
 
-    while not await reach(LoadState.PARSED):
-        if not _empty(found := await survey()) or time.monotonic() >= deadline:
+    while not await wait_for_state(LoadState.PARSED):
+        if not _is_empty(found := await survey()) or time.monotonic() >= deadline:
             return found
-    await reach(LoadState.LOADED)
+    await wait_for_state(LoadState.LOADED)
     loaded = time.monotonic()
-    while _empty(found := await survey()) and found["survey"]["scripts"] and not frame.navigating:
+    while _is_empty(found := await survey()) and found["survey"]["scripts"] and not frame.navigating:
         waited = time.monotonic() - loaded
         fetching = page.network.in_flight() or time.monotonic() - page.network.last_activity < 0.1
-        if waited > (_LOAD_PATIENCE if fetching else _SHELL_PATIENCE) or time.monotonic() >= deadline:
+        if waited > (_LOAD_TIMEOUT_S if fetching else _APP_SHELL_TIMEOUT_S) or time.monotonic() >= deadline:
             break
         await page.wait_for_event(0.03)
     return found
 
 
-def _empty(found: "results.DocumentSurvey") -> bool:
+def _is_empty(found: "results.DocumentSurvey") -> bool:
     survey = found["survey"]
     return not (survey["text"] or survey["controls"] or survey["links"])

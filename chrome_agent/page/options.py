@@ -1,4 +1,4 @@
-"""How a caller wants the page handled."""
+"""The options that a command passes to its page."""
 
 from typing import Annotated, Literal
 

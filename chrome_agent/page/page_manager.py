@@ -22,10 +22,10 @@ from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store.locks import locked
 from chrome_agent.types import Json
 
-DEFAULT = "default"
+DEFAULT_PAGE = "default"
 # A short timeout is meant for the page, not for opening its tab.
-_OPENING = 10.0
-_WEDGED_AFTER = 5.0
+_MIN_OPEN_TIMEOUT_S = 10.0
+_HANG_TIMEOUT_S = 5.0
 
 
 class PageClaim(NamedTuple):
@@ -33,7 +33,7 @@ class PageClaim(NamedTuple):
 
     frontend: str
     linger: float
-    # Bridges the gaps between the steps of a batch.
+    # Further seconds, which keep the page held between the steps of a batch.
     extra: float = 0
 
 
@@ -46,7 +46,7 @@ class PageManager:
         address: str | None = None,
     ) -> None:
         self.chrome = chrome
-        # What --connect said, if that is how it was reached.
+        # The value of --connect, if the browser was reached that way.
         self.address = address
         self.secrets = secrets
         # Given to each page that is opened. A manager that only lists tabs needs none.
@@ -64,16 +64,16 @@ class PageManager:
     async def use_page(
         self, name: str, options: PageOptions, claim: PageClaim, *, timeout: float, reopen: bool
     ) -> AsyncIterator[Page]:
-        """Own a page for one command. One that was closed is an error unless `reopen`."""
+        """Own a page for one command. A closed page is an error unless `reopen`."""
         async with self.hold_lease(name, claim, timeout):
             page = self.open.get(name)
             if page and options.stealth and not page.stealth:
                 self._detach_page(page)
             if name not in self.open:
-                async with asyncio.timeout(max(timeout, _OPENING)):
+                async with asyncio.timeout(max(timeout, _MIN_OPEN_TIMEOUT_S)):
                     await self._find_or_create(name, options, reopen)
-                if reopen and await _wedged(self.open[name], min(timeout / 2, _WEDGED_AFTER)):
-                    async with asyncio.timeout(max(timeout, _OPENING)):
+                if reopen and await _is_hung(self.open[name], min(timeout / 2, _HANG_TIMEOUT_S)):
+                    async with asyncio.timeout(max(timeout, _MIN_OPEN_TIMEOUT_S)):
                         await self.close_tab(self.open[name].target)
                         await self._find_or_create(name, options, reopen)
             page = self.open[name]
@@ -82,12 +82,12 @@ class PageManager:
 
     @asynccontextmanager
     async def hold_lease(self, name: str, claim: PageClaim, timeout: float) -> AsyncIterator[None]:
-        """Keep a page name from this engine's other commands and from other processes."""
+        """Lock a page name against this engine's other commands and other processes."""
         lease = self._lease(name)
         async with lease.queued(self._queues[name], timeout):
-            changed_hands = await lease.take(claim.frontend, claim.linger, timeout)
+            owner_changed = await lease.acquire(claim.frontend, claim.linger, timeout)
             try:
-                if changed_hands and (page := self.open.get(name)):
+                if owner_changed and (page := self.open.get(name)):
                     if page_record.load(page.folder).target == page.target:
                         page.reload_stored_state()
                     else:
@@ -106,7 +106,7 @@ class PageManager:
         targets = (await self.chrome.root.send("Target.getTargets"))["targetInfos"]
         return [target for target in targets if target["type"] == "page" and "subtype" not in target]
 
-    def names(self) -> dict[str, str]:
+    def names_by_target(self) -> dict[str, str]:
         """The page name for each target id that has one, whichever process gave it."""
         profile = self.chrome.profile
         records = ((name, page_record.load(profile.page_folder(name))) for name in profile.page_names())
@@ -127,7 +127,7 @@ class PageManager:
         if len(await self.tabs()) == 1:
             # A browser with a window ends with its last tab.
             await self.chrome.root.send("Target.createTarget", url="about:blank")
-        name = self.names().get(target)
+        name = self.names_by_target().get(target)
         await self.chrome.root.send("Target.closeTarget", targetId=target)
         while any(tab["targetId"] == target for tab in await self.tabs()):
             await asyncio.sleep(0.01)
@@ -174,22 +174,22 @@ class PageManager:
         """The blank tab that a browser starts with. In a browser that we only attached to, tabs are the user's."""
         if not self.chrome.record.launched:
             return None
-        taken = self.names()
+        taken = self.names_by_target()
         free = [tab for tab in await self.tabs() if tab["targetId"] not in taken]
         blank = [tab for tab in free if tab["url"] in ("about:blank", "") and "openerId" not in tab]
         # With the records lost, the one tab there is can only be the default page.
-        only = free if name == DEFAULT and len(free) == 1 and not taken else []
-        return next((str(tab["targetId"]) for tab in blank or only), None)
+        sole_tab = free if name == DEFAULT_PAGE and len(free) == 1 and not taken else []
+        return next((str(tab["targetId"]) for tab in blank or sole_tab), None)
 
     async def _new_tab(self) -> str:
-        made = await self.chrome.root.send("Target.createTarget", url="about:blank", background=True)
-        return str(made["targetId"])
+        created = await self.chrome.root.send("Target.createTarget", url="about:blank", background=True)
+        return str(created["targetId"])
 
     async def _open(self, name: str, target: str, options: PageOptions) -> Page:
         attached = await self.chrome.root.send("Target.attachToTarget", targetId=target, flatten=True)
-        return self._start(name, target, attached["sessionId"], stealth=options.stealth)
+        return self._start_page(name, target, attached["sessionId"], stealth=options.stealth)
 
-    def _start(self, name: str, target: str, session: str, *, stealth: bool) -> Page:
+    def _start_page(self, name: str, target: str, session: str, *, stealth: bool) -> Page:
         page = Page(
             name,
             target,
@@ -220,7 +220,7 @@ class PageManager:
 
     def _on_attached(self, event: Json) -> None:
         info, session = event["targetInfo"], event["sessionId"]
-        # Sessions that somebody asked for are announced too. Those for tabs that were there come first.
+        # Ignore explicit attachments. Auto-attach announces existing tabs before its own call returns.
         if not event["waitingForDebugger"] and (self._auto_attach is None or self._auto_attach.done()):
             return
         self._tabs_seen += 1
@@ -229,7 +229,7 @@ class PageManager:
         opener = next((page for page in self.open.values() if page.target == info.get("openerId")), None)
         if "openerId" not in info and info["url"] != "about:blank":
             opener = next((page for page in self.open.values() if page.frames.take_new_tab_request()), None)
-        if opener and event["waitingForDebugger"] and opener.lease.ours:
+        if opener and event["waitingForDebugger"] and opener.lease.is_owner:
             with suppress(Failure):
                 self._name_popup(opener, info["targetId"], session)
                 return
@@ -243,12 +243,12 @@ class PageManager:
         self.chrome.root.send("Target.detachFromTarget", sessionId=session)
 
     def _name_popup(self, opener: Page, target: str, session: str) -> None:
-        taken = set(self.names().values())
-        stem = "popup" if opener.name == DEFAULT else f"{opener.name[:48]}-popup"
+        taken = set(self.names_by_target().values())
+        stem = "popup" if opener.name == DEFAULT_PAGE else f"{opener.name[:48]}-popup"
         name = next(name for n in itertools.count(1) if (name := f"{stem}-{n}") not in taken)
         self.bind(name, target)
         self._lease(name).inherit(opener.lease)
-        popup = self._start(name, target, session, stealth=opener.stealth)
+        popup = self._start_page(name, target, session, stealth=opener.stealth)
         popup.dialogs.policy, popup.dialogs.text = opener.dialogs.policy, opener.dialogs.text
         opener.popups.append((time.monotonic(), popup))
         opener.wake_waiters()
@@ -274,8 +274,8 @@ class PageManager:
             lease.release()
 
 
-async def _wedged(page: Page, timeout_s: float) -> bool:
-    """Whether a tab that was just attached to is in a script that nobody is left to end."""
+async def _is_hung(page: Page, timeout_s: float) -> bool:
+    """Whether a tab that was just attached to is stuck in a script that this session cannot terminate."""
     with suppress(TimeoutError):
         await asyncio.wait_for(page.wait_for_setup(), timeout_s)
         return False

@@ -14,7 +14,7 @@ class PageRecord(msgspec.Struct, kw_only=True):
     # The tab, and the run of the browser that it belongs to.
     target: str = ""
     endpoint: str = ""
-    # No uid above this has been handed out. See uids.py for the rest.
+    # No uid above this has been handed out. See uid_allocator.py for the rest.
     ceiling: int = 0
     process: str = ""
     shift: int = 0

@@ -1,9 +1,9 @@
-"""The words for what a probe refuses."""
+"""The errors for the problem codes that the probe returns."""
 
 from chrome_agent.errors import Code, Failure
 
-_INSPECT = "Run inspect and use a uid from the new snapshot."
-_FORMATS = {
+_INSPECT_HINT = "Run inspect and use a uid from the new snapshot."
+_INPUT_FORMAT_EXAMPLES = {
     "date": "2030-02-28",
     "time": "13:45",
     "datetime-local": "2030-02-28T13:45",
@@ -12,9 +12,9 @@ _FORMATS = {
     "range": "42",
     "color": "#336699",
 }
-# Scripts loaded on demand add theirs. `{}` stands for the probe's detail.
+# Features add the codes of their on-demand scripts. `{}` stands for the probe's detail.
 PROBLEMS: dict[str, tuple[Code, str, str]] = {
-    "detached": ("stale", "The element is no longer in the page.", _INSPECT),
+    "detached": ("stale", "The element is no longer in the page.", _INSPECT_HINT),
     "bad_selector": ("bad_request", "{!r} is not a valid CSS selector.", "Correct it, or use role and name."),
     "disabled": ("not_actionable", "The target is disabled.", "Inspect the page for what enables it."),
     "readonly": ("not_actionable", "The field is read-only.", "Look for the control that sets it."),
@@ -42,21 +42,23 @@ class DocumentGone(Failure):
     """The document was replaced or closed while it was being used."""
 
     def __init__(self) -> None:
-        super().__init__("stale", "The page navigated while the command was running.", _INSPECT)
+        super().__init__("stale", "The page navigated while the command was running.", _INSPECT_HINT)
 
 
-def failure(problem: str, detail: str) -> Failure:
+def problem_error(problem: str, detail: str) -> Failure:
     if problem == "bad_value":
         return Failure(
-            "bad_request", f"A {detail} input cannot read that value.", f"Write it like {_FORMATS[detail]}."
+            "bad_request",
+            f"A {detail} input cannot read that value.",
+            f"Write it like {_INPUT_FORMAT_EXAMPLES[detail]}.",
         )
     code, error, hint = PROBLEMS[problem]
     return Failure(code, error.format(detail), hint)
 
 
-def stale(uid: str) -> Failure:
+def stale_error(uid: str) -> Failure:
     return Failure(
         "stale",
         f"{uid} is not in the page: its node or its document is gone, or it is from another page.",
-        _INSPECT,
+        _INSPECT_HINT,
     )

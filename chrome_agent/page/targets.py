@@ -11,8 +11,10 @@ from chrome_agent.page.reading import guarded, read, read_visible
 from chrome_agent.snapshot import lookup
 from chrome_agent.snapshot.uids import checked_uid, is_uid
 
-_WAYS = "Give exactly one of uid, selector, or role with name."
-_BLANK = "The page is at about:blank; if you expected a site, run goto, or check the page and browser names."
+_ONE_TARGET_HINT = "Give exactly one of uid, selector, or role with name."
+_BLANK_PAGE_HINT = (
+    "The page is at about:blank; if you expected a site, run goto, or check the page and browser names."
+)
 
 
 class Target(Protocol):
@@ -28,11 +30,11 @@ class Target(Protocol):
     def inside(self) -> str | None: ...
 
 
-def given(target: Target) -> bool:
-    """Whether a target is named at all. Refuses one that is named badly."""
+def is_specified(target: Target) -> bool:
+    """Whether a target is specified at all. Raises if it is malformed."""
     ways = [target.uid, target.selector, target.role]
     if len(ways) - ways.count(None) > 1:
-        raise Failure("bad_request", "The target is named in more than one way.", _WAYS)
+        raise Failure("bad_request", "The target is named in more than one way.", _ONE_TARGET_HINT)
     if (target.role is None) != (target.name is None) or (target.inside is not None and target.role is None):
         raise Failure(
             "bad_request",
@@ -44,13 +46,13 @@ def given(target: Target) -> bool:
     return ways.count(None) < len(ways)
 
 
-def require(target: Target) -> None:
-    if not given(target):
-        raise Failure("bad_request", "There is no target.", _WAYS)
+def require_target(target: Target) -> None:
+    if not is_specified(target):
+        raise Failure("bad_request", "There is no target.", _ONE_TARGET_HINT)
 
 
 async def resolve(frame: Frame, target: Target, query: FieldQuery | None = None) -> Element:
-    require(target)
+    require_target(target)
     if target.uid is not None:
         return await _by_uid(frame, target.uid, query)
     try:
@@ -59,17 +61,17 @@ async def resolve(frame: Frame, target: Target, query: FieldQuery | None = None)
         return await _by_name(frame, target.role or "", target.name or "", target.inside)
     except Failure as failure:
         if failure.code == "not_found" and frame.main_frame.url == "about:blank":
-            failure.hint = f"{_BLANK} {failure.hint}"
+            failure.hint = f"{_BLANK_PAGE_HINT} {failure.hint}"
         raise
 
 
 async def _by_name(frame: Frame, role: str, name: str, inside: str | None) -> Element:
     root, scrub = await read(frame), frame.tab.secrets.scrub
-    if not lookup.named(root, role, name, scrub):
+    if not lookup.find_all(root, role, name, scrub):
         root = await read_visible(frame)
-    match = lookup.only(root, role, name, inside, scrub)
+    match = lookup.find_one(root, role, name, inside, scrub)
     element = await _by_uid(frame, match.uid)
-    if inside is not None and len(lookup.named(root, match.role, name, scrub)) == 1:
+    if inside is not None and len(lookup.find_all(root, match.role, name, scrub)) == 1:
         lookup.require_row(root, match, await element.probe.row_levels(), inside, scrub)
     return element
 
@@ -78,11 +80,11 @@ async def by_selector(frame: Frame, selector: str, query: FieldQuery | None = No
     document = await frame.document()
     if found := await document.probe.find(selector, query):
         return document.element(found, found["matches"], found.get("ahead"))
-    framed = " Selectors do not enter frames: use a uid, or frame." if frame.children else ""
+    frame_hint = " Selectors do not enter frames: use a uid, or frame." if frame.children else ""
     raise Failure(
         "not_found",
         f"Nothing matches the selector {selector[:200]!r}.",
-        f"Run inspect to see what is there, or wait for it.{framed}",
+        f"Run inspect to see what is there, or wait for it.{frame_hint}",
     )
 
 
@@ -90,10 +92,10 @@ async def by_uid(page: Page, uid: str) -> Element:
     return await _by_uid(page.frames.main, uid)
 
 
-async def _by_uid(near: Frame, uid: str, query: FieldQuery | None = None) -> Element:
-    """A uid names a node in any frame of the page that `near` is in."""
+async def _by_uid(any_frame: Frame, uid: str, query: FieldQuery | None = None) -> Element:
+    """A uid names a node in any frame of the page that `any_frame` is in."""
     candidates = []
-    for frame in list(near.page_frames.values()):
+    for frame in list(any_frame.page_frames.values()):
         # The main document comes first: opening it decides what the other frames' uids are.
         document = await guarded(frame, frame.document())
         if document and (node := document.uids.node(uid)):
@@ -104,23 +106,23 @@ async def _by_uid(near: Frame, uid: str, query: FieldQuery | None = None) -> Ele
     for document, node in candidates:
         if element := await guarded(document.frame, document.element_for_node(node, query)):
             return element
-    raise probe_errors.stale(uid)
+    raise probe_errors.stale_error(uid)
 
 
-async def focused(page: Page) -> tuple[Frame, Element | None]:
+async def focused_element(page: Page) -> tuple[Frame, Element | None]:
     """The frame that keys would go to, and its focused element."""
     frame = page.frames.main
     while True:
         document = await frame.document()
         described = await document.probe.focused_element()
         element = document.element(described) if described else None
-        inner = element and await frame_of(element)
+        inner = element and await content_frame(element)
         if not inner:
             return frame, element
         frame = inner
 
 
-async def frame_of(element: Element) -> Frame | None:
+async def content_frame(element: Element) -> Frame | None:
     """The frame that an iframe element holds."""
     outer = element.document.frame
     if element.tag in ("iframe", "frame", "object", "embed"):
@@ -136,12 +138,14 @@ async def find_frame(page: Page, within: Frame, target: str) -> Frame:
         return page.frames.main
     if is_uid(target):
         element = await by_uid(page, target)
-        frame = await frame_of(element) or (element.document.frame if element.document.frame.parent else None)
+        frame = await content_frame(element) or (
+            element.document.frame if element.document.frame.parent else None
+        )
     else:
         document = await within.document()
         # A sibling of the bound frame is found from the top.
         start = within if await document.probe.find(target) else page.frames.main
-        frame = await frame_of(await by_selector(start, target))
+        frame = await content_frame(await by_selector(start, target))
     if frame is None:
         raise Failure("not_actionable", f"{target!r} is not a frame.", "Name an iframe, or `main`.")
     return frame

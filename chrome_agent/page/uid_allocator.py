@@ -11,8 +11,8 @@ from chrome_agent.page import page_record
 from chrome_agent.snapshot.uids import UidNamespace
 
 # The ceiling rises in steps, so that few commands have to write it.
-_STEP = 100
-_FRAME_PROCESSES = 64
+_CEILING_STEP = 100
+_MAX_FRAME_PROCESSES = 64
 
 
 class UidAllocator:
@@ -21,7 +21,7 @@ class UidAllocator:
         self.reload()
 
     def reload(self) -> None:
-        """Take up what another process has stored."""
+        """Load what another process has stored."""
         self._record = page_record.load(self._folder)
         self._main = UidNamespace("", self._record.shift)
         self._unsaved = False
@@ -38,12 +38,12 @@ class UidAllocator:
         known = stored.frame_processes
         if process not in known:
             known[process] = max(known.values(), default=0) + 1
-            stored.frame_processes = dict(list(known.items())[-_FRAME_PROCESSES:])
+            stored.frame_processes = dict(list(known.items())[-_MAX_FRAME_PROCESSES:])
             self._unsaved = True
         return UidNamespace(f"f{known[process]}", 0)
 
     def save(self) -> None:
-        """Must come before any new uid is shown."""
+        """Call this before any new uid is shown."""
         self._raise_ceiling()
         if self._unsaved:
             page_record.save(self._folder, self._record)
@@ -52,5 +52,5 @@ class UidAllocator:
     def _raise_ceiling(self) -> None:
         top = self._main.highest + self._main.shift
         if top > self._record.ceiling:
-            self._record.ceiling = (top // _STEP + 1) * _STEP
+            self._record.ceiling = (top // _CEILING_STEP + 1) * _CEILING_STEP
             self._unsaved = True

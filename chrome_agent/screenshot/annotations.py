@@ -5,13 +5,20 @@ import io
 from collections import defaultdict
 
 from chrome_agent.page.frame import Document
-from chrome_agent.page.geometry import to_tab
+from chrome_agent.page.geometry import frame_to_tab_transform
 from chrome_agent.page.page import Page
 from chrome_agent.page.reading import guarded, read
 from chrome_agent.screenshot.viewport import Box, boxes_in_tab
-from chrome_agent.snapshot.node import CONTROLS, SnapshotNode
+from chrome_agent.snapshot.node import CONTROL_ROLES, SnapshotNode
 
-_ANNOTATED_ROLES = CONTROLS | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell", "Canvas"}
+_ANNOTATED_ROLES = CONTROL_ROLES | {
+    "DisclosureTriangle",
+    "Date",
+    "DateTime",
+    "InputTime",
+    "ColorWell",
+    "Canvas",
+}
 _COLOURS = ("#c2185b", "#1565c0", "#2e7d32", "#6a1b9a", "#bf360c", "#00695c")
 _BATCH_SIZE = 500
 _FONT_SIZE = 12
@@ -57,9 +64,10 @@ async def _visible_boxes(document: Document, nodes: dict[str, int]) -> dict[str,
         if frame.parent and (
             owner := await (await frame.parent.document()).element_for_node(await frame.owner_node())
         ):
-            transform = await to_tab(frame.parent)
+            transform = await frame_to_tab_transform(frame.parent)
             centres = [
-                transform.undo(box.left + box.width / 2, box.top + box.height / 2) for box in boxes.values()
+                transform.apply_inverse(box.left + box.width / 2, box.top + box.height / 2)
+                for box in boxes.values()
             ]
             hits = await asyncio.gather(*(owner.probe.hit_test_frame(*centre) for centre in centres))
             boxes = {uid: boxes[uid] for uid, hit in zip(boxes, hits, strict=True) if not hit["receiver"]}

@@ -11,7 +11,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import probe_errors
 from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
-from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.geometry import Point, frame_to_tab_transform
 from chrome_agent.page.page import Page
 from chrome_agent.screenshot.viewport import Box, Viewport, boxes_in_tab
 from chrome_agent.store import files
@@ -76,8 +76,8 @@ async def reveal_element(element: Element) -> tuple[Box, bool]:
     await (await document.frame.main_frame.document()).probe.wait_for_frames(2)
     (rect,) = await element.probe.visible_boxes(uncovered=False)
     if not rect:
-        raise probe_errors.failure("hidden", "")
-    whole = Box.of(rect).transformed(await to_tab(document.frame))
+        raise probe_errors.problem_error("hidden", "")
+    whole = Box.of(rect).transformed(await frame_to_tab_transform(document.frame))
     (box,) = await boxes_in_tab(document.frame, [Box.of(rect)])
     return box, rect["cut"] or box.width < whole.width - 1 or box.height < whole.height - 1
 
@@ -208,7 +208,7 @@ async def _scroll_to(page: Page, viewport: Viewport, corner: Point) -> Viewport:
         root = document.element(match)
         root_box = (
             Box.of(await root.probe.bounding_box())
-            .transformed(await to_tab(document.frame))
+            .transformed(await frame_to_tab_transform(document.frame))
             .moved(*viewport.scroll)
         )
         rect = {"x": corner[0] - root_box.left, "y": corner[1] - root_box.top}

@@ -18,7 +18,7 @@ _HASH_BASE = 16777619
 def fingerprints(secrets: Secrets) -> list[tuple[int, int]]:
     """The length and hash of each spelling, as mask.js computes them, so that no frame is sent another's secret."""
     hashes = []
-    for spelling in secrets.spellings():
+    for spelling in secrets.variants():
         units = memoryview(spelling.encode("utf-16", "surrogatepass")).cast("H")[1:]
         total = 0
         for unit in units:

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from chrome_agent.page.frame import Frame
-from chrome_agent.page.geometry import Point, Transform, to_tab
+from chrome_agent.page.geometry import Point, Transform, frame_to_tab_transform
 from chrome_agent.page.tab import Tab
 from chrome_agent.types import Json
 
@@ -89,12 +89,12 @@ class Viewport(NamedTuple):
 
 async def boxes_in_tab(frame: Frame, boxes: list[Box]) -> list[Box]:
     """Convert a frame's boxes to the tab's coordinates, clipped to the frame and the frames around it."""
-    transform = await to_tab(frame)
+    transform = await frame_to_tab_transform(frame)
     boxes = [box.transformed(transform) for box in boxes]
     for each in frame.self_and_ancestors():
         if each.parent:
             window = Box(0, 0, *await (await each.document()).probe.viewport_size()).transformed(
-                await to_tab(each)
+                await frame_to_tab_transform(each)
             )
             boxes = [box.intersection(window) for box in boxes]
     return boxes

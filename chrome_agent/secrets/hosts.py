@@ -12,12 +12,12 @@ _ASCII_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]"
 
 
 class HostPattern(NamedTuple):
-    """A name, with a scheme and port where those matter."""
+    """A host name, with a scheme and port where those matter."""
 
     name: str
     scheme: str | None = None
     port: int | None = None
-    # It stands for the hosts under `name`.
+    # The pattern matches the subdomains of `name`.
     wildcard: bool = False
 
     @classmethod
@@ -34,25 +34,25 @@ class HostPattern(NamedTuple):
             return None
         return cls(name, match[1] and match[1].lower(), int(match[4]) if match[4] else None, bool(match[2]))
 
-    def admits(self, origin: str) -> bool:
+    def matches(self, origin: str) -> bool:
         other = HostPattern.parse(origin)
         if other is None or other.scheme is None:
             return False
         port = other.port or (443 if other.scheme == "https" else 80)
-        named = other.name.endswith(f".{self.name}") if self.wildcard else other.name == self.name
-        return named and self.scheme in (None, other.scheme) and self.port in (None, port)
+        name_matches = other.name.endswith(f".{self.name}") if self.wildcard else other.name == self.name
+        return name_matches and self.scheme in (None, other.scheme) and self.port in (None, port)
 
     def __str__(self) -> str:
         scheme, port = f"{self.scheme}://" if self.scheme else "", f":{self.port}" if self.port else ""
         return f"{scheme}{'*.' * self.wildcard}{self.name}{port}"
 
 
-def require(hosts: Sequence[HostPattern], origin: str) -> None:
-    """Refuse to fill a secret into a frame of `origin` unless one of `hosts` admits it."""
-    if not any(host.admits(origin) for host in hosts):
-        place = origin if origin.startswith("http") else "no host"
+def require_allowed_origin(hosts: Sequence[HostPattern], origin: str) -> None:
+    """Refuse to fill a secret into a frame of `origin` unless one of `hosts` matches it."""
+    if not any(host.matches(origin) for host in hosts):
+        where = origin if origin.startswith("http") else "no host"
         raise Failure(
             "denied",
-            f"The secret is for {', '.join(map(str, hosts))}, and the field is in a frame of {place}. It was not filled.",
+            f"The secret is for {', '.join(map(str, hosts))}, and the field is in a frame of {where}. It was not filled.",
             "Check that this is the right page. Only the user may allow the secret on another host.",
         )

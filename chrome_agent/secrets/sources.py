@@ -22,8 +22,8 @@ ValueFrom = Annotated[
 _PREFIX = "CHROME_AGENT_SECRET_"
 _ENV = re.compile(rf"env:(?:{_PREFIX})?(\w+)", re.ASCII)
 _BITWARDEN = re.compile(r"bitwarden:(?:(.+)@)?([^@]+):(username|password|totp)")
-# Kept back from the deadline, so that a slow vault is not blamed on the page.
-_RESERVE = 0.1
+# Time reserved before the deadline, so that a slow vault is not blamed on the page.
+_RESERVE_S = 0.1
 
 
 class FetchedSecret(NamedTuple):
@@ -31,7 +31,7 @@ class FetchedSecret(NamedTuple):
     hosts: tuple[HostPattern, ...]
 
 
-class _Variable(NamedTuple):
+class _EnvVariable(NamedTuple):
     name: str
 
 
@@ -41,16 +41,16 @@ class _VaultField(NamedTuple):
     field: str
 
 
-def parse(source: str) -> _Variable | _VaultField:
+def parse_source(source: str) -> _EnvVariable | _VaultField:
     if match := _ENV.fullmatch(source):
-        return _Variable(_PREFIX + match[1])
+        return _EnvVariable(_PREFIX + match[1])
     if (
         (match := _BITWARDEN.fullmatch(source))
         and (host := HostPattern.parse(match[2]))
         and not host.wildcard
     ):
         return _VaultField(match[1], host, match[3])
-    # Not quoted: it may be the secret itself, given under the wrong key.
+    # The error does not quote `source`, which may be the secret itself, given under the wrong key.
     raise Failure(
         "bad_request",
         "value_from names no source.",
@@ -58,23 +58,23 @@ def parse(source: str) -> _Variable | _VaultField:
     )
 
 
-def check_one_of(value: object, source: str | None, owner: str) -> None:
+def check_value_or_source(value: object, source: str | None, owner: str) -> None:
     if value is None and source is None:
         raise Failure("bad_request", f"{owner} needs `value`.", "Give value, or value_from for a secret.")
     if value is not None and source is not None:
         raise Failure("bad_request", f"{owner} has both value and value_from.", "Give one of them.")
     if source is not None:
-        parse(source)
+        parse_source(source)
 
 
-async def fetch(source: str, env: Mapping[str, str], deadline: float) -> FetchedSecret:
+async def fetch_secret(source: str, env: Mapping[str, str], deadline: float) -> FetchedSecret:
     """`deadline` is on the monotonic clock, and only a vault needs it."""
-    parsed = parse(source)
-    if isinstance(parsed, _Variable):
+    parsed = parse_source(source)
+    if isinstance(parsed, _EnvVariable):
         fetched = _read_variable(parsed.name, env)
     else:
         try:
-            async with asyncio.timeout(deadline - time.monotonic() - _RESERVE):
+            async with asyncio.timeout(deadline - time.monotonic() - _RESERVE_S):
                 fetched = await _read_vault(parsed, env)
         except TimeoutError:
             raise Failure(
@@ -124,9 +124,9 @@ class _VaultItem(msgspec.Struct):
     login: _VaultLogin | None = None
 
 
-async def _read_vault(wanted: _VaultField, env: Mapping[str, str]) -> FetchedSecret:
-    host = wanted.host
-    listed = await _bw(env, "list", "items", "--url", str(host._replace(scheme=host.scheme or "https")))
+async def _read_vault(request: _VaultField, env: Mapping[str, str]) -> FetchedSecret:
+    host = request.host
+    listed = await _run_bw(env, "list", "items", "--url", str(host._replace(scheme=host.scheme or "https")))
     try:
         items = msgspec.json.decode(listed, type=list[_VaultItem])
     except (msgspec.DecodeError, UnicodeDecodeError):
@@ -137,13 +137,13 @@ async def _read_vault(wanted: _VaultField, env: Mapping[str, str]) -> FetchedSec
         (item.id, item.login, hosts)
         for item in items
         if item.login
-        and (hosts := _own_hosts(item.login, host))
-        and wanted.account in (None, item.login.username)
+        and (hosts := _matching_hosts(item.login, host))
+        and request.account in (None, item.login.username)
     ]
     if not found:
         raise Failure(
             "not_found",
-            f"The vault has no login for {host}{' with that username' if wanted.account else ''}.",
+            f"The vault has no login for {host}{' with that username' if request.account else ''}.",
             f"Ask the user to add {host} to the login's websites and run `bw sync`, or to log in by hand.",
             handoff="missing_item",
         )
@@ -151,25 +151,25 @@ async def _read_vault(wanted: _VaultField, env: Mapping[str, str]) -> FetchedSec
         raise Failure(
             "ambiguous",
             f"The vault has {len(found)} logins for {host}.",
-            f"Ask the user which, and write bitwarden:USERNAME@{host}:{wanted.field}.",
+            f"Ask the user which, and write bitwarden:USERNAME@{host}:{request.field}.",
             handoff="several_items",
         )
     id, login, hosts = found[0]
-    value = getattr(login, wanted.field)
-    if value and wanted.field == "totp":
-        value = (await _bw(env, "get", "totp", id)).decode(errors="replace").strip()
+    value = getattr(login, request.field)
+    if value and request.field == "totp":
+        value = (await _run_bw(env, "get", "totp", id)).decode(errors="replace").strip()
     if not value:
         raise Failure(
             "not_found",
-            f"The vault's login for {host} has no {wanted.field}.",
+            f"The vault's login for {host} has no {request.field}.",
             "Ask the user to add it, or to enter it by hand.",
             handoff="missing_field",
         )
     return FetchedSecret(value, hosts)
 
 
-def _own_hosts(login: _VaultLogin, host: HostPattern) -> tuple[HostPattern, ...]:
-    """`host`, if the login names it. bw's own matching takes in every other host of the domain too."""
+def _matching_hosts(login: _VaultLogin, host: HostPattern) -> tuple[HostPattern, ...]:
+    """`host`, if the login names it. bw's own matching includes every other host of the domain too."""
     saved = filter(None, (HostPattern.parse(each.uri or "") for each in login.uris or ()))
     return tuple(
         # A login saved for https is not sent in the clear.
@@ -180,7 +180,7 @@ def _own_hosts(login: _VaultLogin, host: HostPattern) -> tuple[HostPattern, ...]
     )
 
 
-async def _bw(env: Mapping[str, str], *arguments: str) -> bytes:
+async def _run_bw(env: Mapping[str, str], *arguments: str) -> bytes:
     program = shutil.which("bw", path=env.get("PATH"))
     if program is None:
         raise Failure(
@@ -201,16 +201,16 @@ async def _bw(env: Mapping[str, str], *arguments: str) -> bytes:
     finally:
         with suppress(ProcessLookupError):
             process.kill()
-    said = err.decode(errors="replace").strip().rpartition("\n")[2]
+    message = err.decode(errors="replace").strip().rpartition("\n")[2]
     unlock = "`export BW_SESSION=$(bw unlock --raw)` where chrome-agent is started"
-    if "not logged in" in said:
+    if "not logged in" in message:
         raise Failure(
             "denied",
             "Nobody is logged in to Bitwarden.",
             f"Ask the user to run `bw login`, then {unlock}.",
             handoff="logged_out",
         )
-    if "Vault is locked" in said:
+    if "Vault is locked" in message:
         raise Failure(
             "denied",
             "The Bitwarden vault is locked.",
@@ -219,6 +219,6 @@ async def _bw(env: Mapping[str, str], *arguments: str) -> bytes:
         )
     if process.returncode:
         raise Failure(
-            "io", f"bw failed: {said[:200] or 'it gave no reason.'}", "Tell the user.", handoff="failed"
+            "io", f"bw failed: {message[:200] or 'it gave no reason.'}", "Tell the user.", handoff="failed"
         )
     return out

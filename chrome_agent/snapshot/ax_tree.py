@@ -17,7 +17,7 @@ class AXProperty(msgspec.Struct, gc=False):
     value: AXValue
 
 
-_NOTHING = AXValue()
+_NO_VALUE = AXValue()
 
 
 class AXNode(msgspec.Struct, gc=False):
@@ -25,22 +25,22 @@ class AXNode(msgspec.Struct, gc=False):
 
     id: int = msgspec.field(name="nodeId")
     ignored: bool = False
-    role: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
-    name: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
-    value: AXValue = msgspec.field(default_factory=lambda: _NOTHING)
+    role: AXValue = msgspec.field(default_factory=lambda: _NO_VALUE)
+    name: AXValue = msgspec.field(default_factory=lambda: _NO_VALUE)
+    value: AXValue = msgspec.field(default_factory=lambda: _NO_VALUE)
     properties: tuple[AXProperty, ...] = ()
     children: tuple[int, ...] = msgspec.field(name="childIds", default=())
 
 
 @contextmanager
-def unswept() -> Iterator[None]:
-    """While a whole tree is made there is no garbage, but the collector would look for some again and again."""
-    was_on = gc.isenabled()
+def gc_paused() -> Iterator[None]:
+    """Building a tree leaves no garbage, but its many allocations would trigger the collector repeatedly."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
+        if was_enabled:
             gc.enable()
 
 
@@ -51,5 +51,5 @@ class AXTree:
         self.nodes: dict[int, AXNode] = {}
         self.parents: dict[int, int] = {}
         self.root = 0
-        # Nodes that changed or went since the snapshot was last built.
+        # Nodes that changed or were removed since the snapshot was last built.
         self.touched: set[int] = set()

@@ -1,12 +1,20 @@
-"""From the nodes of Chrome's accessibility tree to the lines of a snapshot. Only branches that changed are built again."""
+"""From the nodes of Chrome's accessibility tree to the lines of a snapshot. Only changed branches are rebuilt."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.ax_tree import AXTree, unswept
+from chrome_agent.snapshot.ax_tree import AXTree, gc_paused
 from chrome_agent.snapshot.node import SnapshotNode
-from chrome_agent.snapshot.shaping import Piece, ShapingContext, TextRun, as_lines, as_text, flags_of, shape
+from chrome_agent.snapshot.shaping import (
+    Piece,
+    ShapingContext,
+    TextRun,
+    as_lines,
+    as_text,
+    flags_of,
+    shape_node,
+)
 from chrome_agent.snapshot.uids import UidNamespace
 
 
@@ -20,7 +28,7 @@ class SnapshotBuilder:
         self._hidden_text: dict[int, dict[int | None, list[Piece]]] = {}
 
     def apply_probe_data(self, drained: Mapping[str, Any]) -> None:
-        """Take in what the probe knows and the tree does not."""
+        """Merge in what the tree lacks: which elements are clickable, and which fields are secret."""
         touched = self._tree.touched
         clickable = {} if drained["part"] is None else dict(self._context.clickable)
         clickable.update(drained["clickable"])
@@ -34,60 +42,64 @@ class SnapshotBuilder:
         touched.update(id for id, _ in fingerprints.items() ^ self._context.fingerprints.items())
         self._context.fingerprints = fingerprints
 
-    def node_for(self, node: int, space: UidNamespace) -> SnapshotNode | None:
-        """The line that a node had when the view was last built."""
-        uid = space.uid(node)
+    def node_for(self, node: int, uids: UidNamespace) -> SnapshotNode | None:
+        """The line that a node had in the last snapshot."""
+        uid = uids.uid(node)
         return next(
             (p for p in self._built.get(node, ()) if isinstance(p, SnapshotNode) and p.uid == uid), None
         )
 
     def branch(self, node: int) -> list[SnapshotNode]:
-        """The lines that a node gave when the view was last built: its own, or those inside it."""
+        """The lines that a node produced in the last snapshot: its own, or those inside it."""
         return as_lines(list(self._built.get(node, ())))
 
     def raw_tree(
-        self, top: int, space: UidNamespace, inner: Callable[[int], SnapshotNode | None]
+        self, root_id: int, uids: UidNamespace, inner: Callable[[int], SnapshotNode | None]
     ) -> SnapshotNode:
-        """Every node under `top` as Chrome has it. `inner` gives the same for the frame that a node holds."""
+        """Every node under `root_id`, unfiltered. `inner` gives the same for the frame that a node holds."""
         nodes = self._tree.nodes
-        order = [top]
+        order = [root_id]
         for id in order:
             order += [
                 child
                 for child in nodes[id].children
                 if child in nodes and id not in self._context.fingerprints
             ]
-        items: dict[int, SnapshotNode] = {}
+        built: dict[int, SnapshotNode] = {}
         for id in reversed(order):
             node = nodes[id]
-            role, facts = node.role.value or "none", {each.name: each.value.value for each in node.properties}
+            role, properties = (
+                node.role.value or "none",
+                {each.name: each.value.value for each in node.properties},
+            )
             value = "" if node.value.value is None else as_text(node.value.value)
             host = id
             while host < 0:
                 host = self._tree.parents[host]
-            below = [items[child] for child in node.children if child in items]
-            items[id] = SnapshotNode(
-                space.uid(host),
+            children = [built[child] for child in node.children if child in built]
+            built[id] = SnapshotNode(
+                uids.uid(host),
                 role,
                 node.name.value or "",
                 value and REDACTED if id in self._context.fingerprints else value,
-                flags_of(role, facts, id in self._context.clickable) + (("ignored",) if node.ignored else ()),
-                tuple(filter(None, [*below, inner(id) if id in self._context.frames else None])),
-                focused=bool(facts.get("focused")) and role != "RootWebArea",
-                url=facts.get("url", ""),
+                flags_of(role, properties, id in self._context.clickable)
+                + (("ignored",) if node.ignored else ()),
+                tuple(filter(None, [*children, inner(id) if id in self._context.frames else None])),
+                focused=bool(properties.get("focused")) and role != "RootWebArea",
+                url=properties.get("url", ""),
             )
-        return items[top]
+        return built[root_id]
 
-    def build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
+    def build(self, uids: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
         """`frames`: for each iframe element, its document's tree, or None if that cannot be read."""
         self._tree.touched.update(self._hidden_text)
         self._hidden_text = {}
-        with unswept():
-            self.root = self._build(space, frames)
+        with gc_paused():
+            self.root = self._build(uids, frames)
         return self.root
 
-    def with_hidden_text(self, space: UidNamespace, blocks: Sequence[Mapping[str, Any]]) -> SnapshotNode:
-        """The tree just built, with the visible text that the probe found outside it. `root` stays without."""
+    def with_hidden_text(self, uids: UidNamespace, blocks: Sequence[Mapping[str, Any]]) -> SnapshotNode:
+        """The tree just built, with the visible text that the probe found outside it. `root` is unchanged."""
         nodes, parents = self._tree.nodes, self._tree.parents
         for block in blocks:
             host = next((id for id in block["above"] if id in nodes), self._tree.root)
@@ -96,14 +108,14 @@ class SnapshotBuilder:
                 after = parents.get(after)
             # Chrome disregards aria-hidden around the focused element.
             self._hidden_text.setdefault(host, {}).setdefault(after, []).extend(
-                run and TextRun(run[1], space.uid(run[0]))
+                run and TextRun(run[1], uids.uid(run[0]))
                 for run in block["runs"]
                 if not (run and run[0] in nodes and not nodes[run[0]].ignored)
             )
         self._tree.touched.update(self._hidden_text)
-        return self._build(space, self._context.frames)
+        return self._build(uids, self._context.frames)
 
-    def _build(self, space: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
+    def _build(self, uids: UidNamespace, frames: dict[int, SnapshotNode | None]) -> SnapshotNode:
         tree, built = self._tree, self._built
         for id in frames.keys() | self._context.frames.keys():
             if frames.get(id, id) is not self._context.frames.get(id, id):
@@ -111,40 +123,40 @@ class SnapshotBuilder:
         self._context.frames = frames
         seen: set[int] = set()
         for start in tree.touched:
-            above: int | None = start
-            while above is not None and above not in seen:
-                seen.add(above)
-                built.pop(above, None)
-                above = tree.parents.get(above)
+            ancestor: int | None = start
+            while ancestor is not None and ancestor not in seen:
+                seen.add(ancestor)
+                built.pop(ancestor, None)
+                ancestor = tree.parents.get(ancestor)
         tree.touched.clear()
 
         nodes = tree.nodes
-        # Generated content has no node of its own, and is known by the element that it hangs on.
+        # Generated content has no DOM node, so it takes the uid of its host element.
         stack = [(tree.root, tree.root, False)]
         entered = set()
         while stack:
-            id, host, ready = stack.pop()
+            id, host, children_built = stack.pop()
             node = nodes[id]
-            if ready:
+            if children_built:
                 pieces = [piece for child in node.children for piece in built.get(child, ())]
-                if extra := self._hidden_text.get(id):
-                    pieces = list(extra.get(None, ()))
+                if hidden_text := self._hidden_text.get(id):
+                    pieces = list(hidden_text.get(None, ()))
                     for child in node.children:
-                        pieces += [*built.get(child, ()), *extra.get(child, ())]
-                built[id] = shape(node, space.uid(host), pieces, self._context, space)
+                        pieces += [*built.get(child, ()), *hidden_text.get(child, ())]
+                built[id] = shape_node(node, uids.uid(host), pieces, self._context, uids)
             elif id not in built and id not in entered:
                 entered.add(id)
                 stack.append((id, host, True))
                 for child in node.children:
-                    if child in built or not (below := nodes.get(child)):
+                    if child in built or not (child_node := nodes.get(child)):
                         continue
-                    # Half of all nodes are plain text.
+                    # A fast path, since half of all nodes are plain text.
                     if (
-                        below.role.value == "StaticText"
+                        child_node.role.value == "StaticText"
                         and child > 0
-                        and not (below.ignored or child in self._context.stand_ins)
+                        and not (child_node.ignored or child in self._context.stand_ins)
                     ):
-                        built[child] = (TextRun(below.name.value or "", space.uid(child)),)
+                        built[child] = (TextRun(child_node.name.value or "", uids.uid(child)),)
                     else:
                         stack.append((child, child if child > 0 else host, False))
         return next(piece for piece in built[tree.root] if isinstance(piece, SnapshotNode))

@@ -1,4 +1,4 @@
-"""Changes and new pages as text within a budget, the most telling lines kept first."""
+"""Rendering changes and new pages as text within a budget. The most important lines have priority."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 import msgspec
 
 from chrome_agent.snapshot.diff import Change
-from chrome_agent.snapshot.node import ALERTS, SnapshotNode, describe
+from chrome_agent.snapshot.node import ALERT_ROLES, SnapshotNode, format_node
 
 Scrub = Callable[[str], str]
-_GLIMPSE = 2
+_FOLDED_LINES_SHOWN = 2
 
 
 class ChangeCounts(msgspec.Struct, kw_only=True):
@@ -18,13 +18,13 @@ class ChangeCounts(msgspec.Struct, kw_only=True):
     changed: int = 0
     unchanged: int = 0
     moved: int = 0
-    # Nodes rebuilt with the same content, which could be matched by that alone.
+    # Nodes rebuilt with the same content, and so matched by content instead of by uid.
     anonymous: int = 0
     document_changed: bool = False
     identity_known: bool = True
 
 
-def count(changes: Sequence[Change], root: SnapshotNode, replaced: int) -> ChangeCounts:
+def count_changes(changes: Sequence[Change], root: SnapshotNode, replaced: int) -> ChangeCounts:
     kinds = Counter(change.kind for change in changes)
     return ChangeCounts(
         added=kinds["added"],
@@ -36,84 +36,88 @@ def count(changes: Sequence[Change], root: SnapshotNode, replaced: int) -> Chang
     )
 
 
-def delta(changes: Sequence[Change], budget: int, scrub: Scrub) -> str:
+def render_delta(changes: Sequence[Change], budget: int, scrub: Scrub) -> str:
     def rank(index: int) -> int:
         change = changes[index]
-        if change.urgent:
+        if change.is_urgent:
             return 0
         if change.kind == "removed":
             return 4 if change.depth else 3
-        return 1 if any(item.role == "dialog" for item in (*change.within, change.item)) else 2
+        return 1 if any(node.role == "dialog" for node in (*change.ancestors, change.node)) else 2
 
-    folded = _folded(changes) if budget else {}
-    hidden = {at for top, size in folded.items() for at in range(top + _GLIMPSE + 1, top + size + 1)}
-    order = sorted((at for at in range(len(changes)) if at not in hidden), key=rank)
+    folded = _folded_branches(changes) if budget else {}
+    hidden = {
+        index
+        for top, size in folded.items()
+        for index in range(top + _FOLDED_LINES_SHOWN + 1, top + size + 1)
+    }
+    order = sorted((index for index in range(len(changes)) if index not in hidden), key=rank)
 
-    def line(at: int) -> str:
-        return scrub(changes[at].line()) + (f" ({folded[at]} lines inside)" if at in folded else "")
+    def line(index: int) -> str:
+        return scrub(changes[index].line()) + (f" ({folded[index]} lines inside)" if index in folded else "")
 
-    kept = _fit(((at, line(at)) for at in order), len(order), budget)
-    return "\n".join(line for _, line in sorted(kept))
+    fitted = _fit_to_budget(((index, line(index)) for index in order), len(order), budget)
+    return "\n".join(line for _, line in sorted(fitted))
 
 
-def _folded(changes: Sequence[Change]) -> dict[int, int]:
-    """The size of each long branch that was removed, by its top. Its first lines are enough to know it by."""
+def _folded_branches(changes: Sequence[Change]) -> dict[int, int]:
+    """The size of each long removed branch, by the index of its root. Only its first lines are shown."""
     sizes: Counter[int] = Counter()
     top = 0
-    for at, change in enumerate(changes):
+    for index, change in enumerate(changes):
         if not change.depth:
-            top = at
+            top = index
         elif change.kind == changes[top].kind == "removed":
             sizes[top] += 1
-    return {top: size for top, size in sizes.items() if size > 2 * _GLIMPSE + 1}
+    return {top: size for top, size in sizes.items() if size > 2 * _FOLDED_LINES_SHOWN + 1}
 
 
-def overview(root: SnapshotNode, budget: int, scrub: Scrub) -> str:
+def render_overview(root: SnapshotNode, budget: int, scrub: Scrub) -> str:
     """A new page: its alerts and messages, then its main content, then the rest."""
     sections: tuple[list[tuple[SnapshotNode, int]], ...] = ([], [], [], [])
     stack = [(child, 2, 0) for child in reversed(root.children)]
     while stack:
-        item, section, depth = stack.pop()
-        # Chrome calls a required list invalid before anybody has touched it.
-        refused = "invalid" in item.flags and item.role == "textbox"
-        if section and (item.role in ALERTS or item.role in ("status", "dialog") or refused):
+        node, section, depth = stack.pop()
+        # Only text fields count, since Chrome marks a required list invalid before it is touched.
+        invalid_field = "invalid" in node.flags and node.role == "textbox"
+        if section and (node.role in ALERT_ROLES or node.role in ("status", "dialog") or invalid_field):
             section, depth = 0, 0
-        elif section >= 2 and item.role == "main":
+        elif section >= 2 and node.role == "main":
             section, depth = 1, 0
-        elif section == 2 and item.role in ("banner", "navigation", "contentinfo", "complementary"):
+        elif section == 2 and node.role in ("banner", "navigation", "contentinfo", "complementary"):
             section, depth = 3, 0
-        if item.role == "option" and "selected" not in item.flags and budget:
+        if node.role == "option" and "selected" not in node.flags and budget:
             continue
-        sections[section].append((item, depth))
-        stack += [(child, section, depth + 1) for child in reversed(item.children)]
+        sections[section].append((node, depth))
+        stack += [(child, section, depth + 1) for child in reversed(node.children)]
     lines = (
-        f"+ {'  ' * depth}uid={item.uid} {scrub(describe(item))}"
+        f"+ {'  ' * depth}uid={node.uid} {scrub(format_node(node))}"
         for section in sections
-        for item, depth in section
+        for node, depth in section
     )
-    return "\n".join(line for _, line in _fit(enumerate(lines), root.size - 1, budget))
+    return "\n".join(line for _, line in _fit_to_budget(enumerate(lines), root.size - 1, budget))
 
 
-def _fit(lines: Iterable[tuple[int, str]], total: int, budget: int) -> list[tuple[int, str]]:
+def _fit_to_budget(lines: Iterable[tuple[int, str]], total: int, budget: int) -> list[tuple[int, str]]:
     """As many of `total` numbered lines as fit, then one that says how many did not."""
     if not budget:
         return list(lines)
-    kept: list[tuple[int, str]] = []
+    fitted: list[tuple[int, str]] = []
     longest = max(80, budget // 2) if total > 1 else budget
     room = budget + 1
     for index, line in lines:
-        line = cut(line, longest)
+        line = truncate(line, longest)
         if len(line) + 1 > room:
             break
-        kept.append((index, line))
+        fitted.append((index, line))
         room -= len(line) + 1
-    while len(kept) < total:
-        note = f"… {total - len(kept)} more lines"
-        if len(note) + 1 <= room or not kept:
-            return [*kept, (total, cut(note, budget))]
-        room += len(kept.pop()[1]) + 1
-    return kept
+    while len(fitted) < total:
+        note = f"… {total - len(fitted)} more lines"
+        if len(note) + 1 <= room or not fitted:
+            return [*fitted, (total, truncate(note, budget))]
+        room += len(fitted.pop()[1]) + 1
+    return fitted
 
 
-def cut(text: str, limit: int) -> str:
+def truncate(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -6,92 +6,100 @@ from typing import Any
 
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.node import SnapshotNode, quote, tight
+from chrome_agent.snapshot.node import SnapshotNode, normalize_name, quote
 
-_LISTED = 10
-_ROWS = ("row", "listitem", "article")
-_MESSAGES = ("status", "alert", "log")
-
-
-def _spelling(asked: str, scrub: Callable[[str], str]) -> Callable[[str], str]:
-    """Text that a caller copied from a snapshot may have a secret taken out."""
-    return scrub if REDACTED in asked else str
+_MAX_CANDIDATES = 10
+_ROW_ROLES = ("row", "listitem", "article")
+_MESSAGE_ROLES = ("status", "alert", "log")
 
 
-def named(root: SnapshotNode, role: str, name: str, scrub: Callable[[str], str] = str) -> list[SnapshotNode]:
-    role, name, shown = role.lower(), tight(name), _spelling(name, scrub)
+def _redactor_for(query: str, scrub: Callable[[str], str]) -> Callable[[str], str]:
+    """A query copied from a snapshot may be redacted, and must then be compared with redacted text."""
+    return scrub if REDACTED in query else str
+
+
+def find_all(
+    root: SnapshotNode, role: str, name: str, scrub: Callable[[str], str] = str
+) -> list[SnapshotNode]:
+    role, name, redact = role.lower(), normalize_name(name), _redactor_for(name, scrub)
     role = {"img": "image", "statictext": "text"}.get(role, role)
     return [
-        item
-        for item in root.walk()
-        if item.role.lower() == role and tight(shown(item.full_name or item.name)) == name
+        node
+        for node in root.walk()
+        if node.role.lower() == role and normalize_name(redact(node.full_name or node.name)) == name
     ]
 
 
 def surroundings(root: SnapshotNode, matches: list[SnapshotNode]) -> list[list[SnapshotNode]]:
     """For each of several lines, the lines around it that it shares with none of the others."""
     if len(matches) == 1:
-        return [_around_the_only(root, matches[0])]
-    wanted = {id(match) for match in matches}
-    holds: dict[int, list[SnapshotNode]] = {}
-    for item in reversed(list(root.walk())):
-        below = [match for child in item.children for match in holds[id(child)]]
-        holds[id(item)] = [item, *below] if id(item) in wanted else below
+        return [_surroundings_of_single_match(root, matches[0])]
+    match_ids = {id(match) for match in matches}
+    matches_under: dict[int, list[SnapshotNode]] = {}
+    for node in reversed(list(root.walk())):
+        below = [match for child in node.children for match in matches_under[id(child)]]
+        matches_under[id(node)] = [node, *below] if id(node) in match_ids else below
     around: dict[int, list[SnapshotNode]] = {}
     stack = [root]
     while stack:
         before: list[SnapshotNode] = []
         for child in stack.pop().children:
-            inner = holds[id(child)]
+            inner = matches_under[id(child)]
             if not inner:
                 before += child.walk()
                 continue
             if len(inner) > 1:
                 stack.append(child)
             else:
-                own = [item for item in child.walk() if item is not inner[0]]
-                # Without a row of its own, it goes with the lines that lead up to it.
-                around[id(inner[0])] = own if any(item.name for item in own) else before
+                own = [node for node in child.walk() if node is not inner[0]]
+                # A match with no row of its own is identified by the lines before it.
+                around[id(inner[0])] = own if any(node.name for node in own) else before
             before = []
     return [around.get(id(match), []) for match in matches]
 
 
-def _around_the_only(root: SnapshotNode, match: SnapshotNode) -> list[SnapshotNode]:
-    """With no other match to bound it, the whole page would count, and "Deleted Ada" would name Bob's row."""
+def _surroundings_of_single_match(root: SnapshotNode, match: SnapshotNode) -> list[SnapshotNode]:
+    """The match's row, or else the page without its messages, so that "Deleted Ada" cannot select Bob's row."""
     above: list[SnapshotNode] = []
-    while root is not match and root.role not in _ROWS:
+    while root is not match and root.role not in _ROW_ROLES:
         above.append(root)
         root = next(child for child in root.children if match in child.walk())
     if root is not match:
-        return [item for item in (*root.walk(), *above[1:]) if item is not match]
+        return [node for node in (*root.walk(), *above[1:]) if node is not match]
     lines = list(above[0].walk())[1:] if above else []
-    said = {
-        item for each in lines if each.role in _MESSAGES for item in each.walk() if match not in each.walk()
+    messages = {
+        node
+        for each in lines
+        if each.role in _MESSAGE_ROLES
+        for node in each.walk()
+        if match not in each.walk()
     }
-    return [item for item in lines if item is not match and item not in said]
+    return [node for node in lines if node is not match and node not in messages]
 
 
 def _mentions(lines: list[str], text: str) -> bool:
-    """As whole words, so that "Order 1" is not found in "Order 12"."""
+    """Whether `text` occurs as whole words, so that "Order 1" is not found in "Order 12"."""
     spaced = r"\s*".join(map(re.escape, text))
     before, after = (edge.isascii() and edge.isalnum() for edge in (text[:1], text[-1:]))
     pattern = "(?<![a-z0-9])" * before + spaced + "(?![a-z0-9])" * after
     return re.search(pattern, " ".join(lines).casefold()) is not None
 
 
-def only(
+def find_one(
     root: SnapshotNode, role: str, name: str, inside: str | None, scrub: Callable[[str], str]
 ) -> SnapshotNode:
-    """The one line that answers to these, or a failure that says which are near."""
-    matches = named(root, role, name, scrub)
-    what = f"{role} {quote(name)}"
+    """The one matching node. Otherwise raises a failure that lists the candidates or the nearest name."""
+    matches = find_all(root, role, name, scrub)
+    description = f"{role} {quote(name)}"
     if matches and inside is not None:
-        text, shown = tight(inside), _spelling(inside, scrub)
+        text, redact = normalize_name(inside), _redactor_for(inside, scrub)
         pairs = list(zip(matches, surroundings(root, matches), strict=True))
         matches = [
-            match for match, near in pairs if any(tight(shown(item.name)) == text for item in near)
-        ] or [match for match, near in pairs if _mentions([shown(item.name) for item in near], text)]
-        what += f" inside {quote(inside)}"
+            match
+            for match, nearby in pairs
+            if any(normalize_name(redact(node.name)) == text for node in nearby)
+        ] or [match for match, nearby in pairs if _mentions([redact(node.name) for node in nearby], text)]
+        description += f" inside {quote(inside)}"
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -100,23 +108,31 @@ def only(
                 "uid": match.uid,
                 "role": match.role,
                 "name": match.name,
-                "inside": scrub(next((item.name for item in near if item.name), ""))[:80],
+                "inside": scrub(next((node.name for node in nearby if node.name), ""))[:80],
             }
-            for match, near in list(zip(matches, surroundings(root, matches), strict=True))[:_LISTED]
+            for match, nearby in list(zip(matches, surroundings(root, matches), strict=True))[
+                :_MAX_CANDIDATES
+            ]
         ]
         raise Failure(
             "ambiguous",
-            f"{len(matches)} elements match {what}: {', '.join(each['uid'] for each in listed)}.",
+            f"{len(matches)} elements match {description}: {', '.join(each['uid'] for each in listed)}.",
             "Use one of their uids, or add inside with some text from its row.",
             candidates=listed,
         )
     names = {
-        item.name.lower(): item for item in root.walk() if item.role.lower() == role.lower() and item.name
+        node.name.lower(): node for node in root.walk() if node.role.lower() == role.lower() and node.name
     }
-    other_role = next((item for item in root.walk() if name and tight(item.name) == tight(name)), None)
-    close = names.get(nearest(name, list(names)[:2000]) or "") or other_role
-    hint = f"The nearest is uid={close.uid} {close.role} {quote(close.name)}." if close else "Run inspect."
-    raise Failure("not_found", f"Nothing matches {what}.", hint)
+    other_role = next(
+        (node for node in root.walk() if name and normalize_name(node.name) == normalize_name(name)), None
+    )
+    suggestion = names.get(nearest(name, list(names)[:2000]) or "") or other_role
+    hint = (
+        f"The nearest is uid={suggestion.uid} {suggestion.role} {quote(suggestion.name)}."
+        if suggestion
+        else "Run inspect."
+    )
+    raise Failure("not_found", f"Nothing matches {description}.", hint)
 
 
 def require_row(
@@ -126,19 +142,19 @@ def require_row(
     inside: str,
     scrub: Callable[[str], str],
 ) -> None:
-    """The tree has no line for a row of plain elements, so `rows`, from the DOM, must say whose text `inside` is."""
-    text, lines = tight(inside), list(root.walk())
-    elsewhere, shown = False, _spelling(inside, scrub)
+    """Raise unless `inside` belongs to `match`. `rows` is from the DOM, since plain elements get no line."""
+    text, lines = normalize_name(inside), list(root.walk())
+    elsewhere, redact = False, _redactor_for(inside, scrub)
     for depth, level in enumerate(rows):
-        if _mentions([shown(level["text"])], text):
+        if _mentions([redact(level["text"])], text):
             if depth == 0:
                 return
             break
-        if elsewhere := _mentions(list(map(shown, level["others"])), text):
+        if elsewhere := _mentions(list(map(redact, level["others"])), text):
             break
-    # Beyond its own row, a title leads up to the target or stands alone, unlike "Deleted Ada".
-    titled = _mentions([shown(item.name) for item in lines[: lines.index(match)]], text) or any(
-        tight(shown(item.name)) == text for item in lines
+    # Text outside the row must precede the target or be a whole line, as a title does and "Deleted Ada" does not.
+    titled = _mentions([redact(node.name) for node in lines[: lines.index(match)]], text) or any(
+        normalize_name(redact(node.name)) == text for node in lines
     )
     if elsewhere or not titled:
         raise Failure(

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import msgspec
 import orjson
 
-CONTROLS = frozenset(
+CONTROL_ROLES = frozenset(
     "button link textbox searchbox checkbox radio switch combobox listbox option slider spinbutton "  # noqa: SIM905
     "menuitem menuitemcheckbox menuitemradio tab treeitem".split()
 )
-ALERTS = frozenset({"alert", "alertdialog"})
+ALERT_ROLES = frozenset({"alert", "alertdialog"})
 
-# JSON leaves these raw, but terminals and line splitters act on them.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# JSON leaves these characters unescaped, but terminals and line splitters act on them.
+_UNSAFE_CHARACTERS = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 class SnapshotNode(msgspec.Struct, eq=False, gc=False):
@@ -30,7 +30,7 @@ class SnapshotNode(msgspec.Struct, eq=False, gc=False):
     near: str = ""
     # Differs when a secret value does, which `value` cannot show.
     fingerprint: int = 0
-    # The name that a role + name target matches, where the line leaves it to its children.
+    # The name that a role + name target matches, when `name` is empty because the children show the text.
     full_name: str = ""
     # uids of further nodes whose text this line holds.
     sources: tuple[str, ...] = ()
@@ -42,41 +42,41 @@ class SnapshotNode(msgspec.Struct, eq=False, gc=False):
 
     @property
     def content(self) -> tuple[object, ...]:
-        """What counts as a change when it differs."""
+        """The fields that the diff compares."""
         return (self.role, self.name, self.value, self.flags, self.fingerprint)
 
     def walk(self) -> Iterator["SnapshotNode"]:
         stack = [self]
         while stack:
-            item = stack.pop()
-            yield item
-            stack.extend(reversed(item.children))
+            node = stack.pop()
+            yield node
+            stack.extend(reversed(node.children))
 
     def text(self) -> str:
-        return " ".join(item.name for item in self.walk() if item.name)
+        return " ".join(node.name for node in self.walk() if node.name)
 
 
-def tight(text: str) -> str:
-    """For comparing names, whatever their spacing and case."""
+def normalize_name(text: str) -> str:
+    """`text` without whitespace or case, for comparing names."""
     return "".join(text.split()).casefold()
 
 
 def quote(text: str) -> str:
     quoted = orjson.dumps(text).decode()
-    return quoted if quoted.isprintable() else _UNSAFE.sub(lambda m: f"\\u{ord(m[0]):04x}", quoted)
+    return quoted if quoted.isprintable() else _UNSAFE_CHARACTERS.sub(lambda m: f"\\u{ord(m[0]):04x}", quoted)
 
 
-def describe(item: SnapshotNode, *, urls: bool = False, focus: bool = True) -> str:
-    """A line without its uid."""
-    line = f"{item.role} {quote(item.name)}" if item.name else item.role
-    if item.value:
-        line += f" value={quote(item.value)}"
-    if item.focused and focus:
+def format_node(node: SnapshotNode, *, urls: bool = False, focus: bool = True) -> str:
+    """A node's line, without its uid."""
+    line = f"{node.role} {quote(node.name)}" if node.name else node.role
+    if node.value:
+        line += f" value={quote(node.value)}"
+    if node.focused and focus:
         line += " focused"
-    if item.flags:
-        line += " " + " ".join(item.flags)
-    if item.near:
-        line += f" near={quote(item.near)}"
-    if urls and item.url:
-        line += f" url={quote(item.url)}"
+    if node.flags:
+        line += " " + " ".join(node.flags)
+    if node.near:
+        line += f" near={quote(node.near)}"
+    if urls and node.url:
+        line += f" url={quote(node.url)}"
     return line

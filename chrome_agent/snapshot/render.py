@@ -1,14 +1,14 @@
-"""A tree as the text that `inspect` shows."""
+"""Rendering a snapshot as the text that `inspect` shows."""
 
 from collections.abc import Callable, Collection
 
 import msgspec
 
-from chrome_agent.snapshot.ax_tree import unswept
-from chrome_agent.snapshot.node import ALERTS, CONTROLS, SnapshotNode, describe
+from chrome_agent.snapshot.ax_tree import gc_paused
+from chrome_agent.snapshot.node import ALERT_ROLES, CONTROL_ROLES, SnapshotNode, format_node
 
-_ACTED_ON = CONTROLS | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell"}
-_LANDMARKS = ALERTS | {"heading", "dialog", "status"}
+_INTERACTIVE_ROLES = CONTROL_ROLES | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell"}
+_LANDMARKS = ALERT_ROLES | {"heading", "dialog", "status"}
 
 
 class RenderOptions(msgspec.Struct, kw_only=True):
@@ -24,71 +24,76 @@ class RenderOptions(msgspec.Struct, kw_only=True):
     urls: bool = False
 
 
-@unswept()
-def lines(root: SnapshotNode, chosen: RenderOptions, scrub: Callable[[str], str]) -> list[str]:
-    narrowed = chosen.roles or chosen.interactive
+@gc_paused()
+def render_lines(root: SnapshotNode, options: RenderOptions, scrub: Callable[[str], str]) -> list[str]:
+    filtered = options.roles or options.interactive
     rows: list[tuple[int, str, bool]] = []
-    # Each entry: the item, its depth in the output, whether an alert is around it, whether it is on screen.
+    # Each entry: the node, its depth in the output, whether an alert is around it, whether it is on screen.
     stack = [(root, 0, False, True)]
     after_invalid = False
     folded: set[int] = set()
     while stack:
-        item, depth, alerting, on_screen = stack.pop()
-        if chosen.visible is not None:
-            on_screen = item.uid in chosen.visible or not set(item.sources).isdisjoint(chosen.visible)
-        shown = id(item) not in folded
-        if not narrowed and not chosen.grep and len(item.children) > 1 and all(map(_headed, item.children)):
-            folded.update(map(id, item.children))
-        if narrowed:
-            message = alerting or (after_invalid and item.role in ("text", "paragraph"))
-            shown = (not chosen.roles or item.role.lower() in chosen.roles) and (
-                not chosen.interactive or message or item is root or _interactive(item)
+        node, depth, in_alert, on_screen = stack.pop()
+        if options.visible is not None:
+            on_screen = node.uid in options.visible or not set(node.sources).isdisjoint(options.visible)
+        shown = id(node) not in folded
+        if (
+            not filtered
+            and not options.grep
+            and len(node.children) > 1
+            and all(map(_is_article_with_heading, node.children))
+        ):
+            folded.update(map(id, node.children))
+        if filtered:
+            is_message = in_alert or (after_invalid and node.role in ("text", "paragraph"))
+            shown = (not options.roles or node.role.lower() in options.roles) and (
+                not options.interactive or is_message or node is root or _is_interactive(node)
             )
-            after_invalid = "invalid" in item.flags
+            after_invalid = "invalid" in node.flags
         if shown:
-            if narrowed and not item.name and item.children and _leaves_name_out(item, chosen):
-                item = msgspec.structs.replace(item, name=item.full_name or item.text()[:200])
-            line = f"uid={item.uid} {scrub(describe(item, urls=chosen.urls))}"
-            rows.append((depth, line, on_screen and (chosen.grep is None or bool(chosen.grep(line)))))
-        if chosen.max_depth is None or depth + shown <= chosen.max_depth:
-            alerting = alerting or item.role in ALERTS or item.role == "status"
-            stack += [(child, depth + shown, alerting, on_screen) for child in reversed(item.children)]
-    if chosen.grep or chosen.visible is not None:
+            if filtered and not node.name and node.children and _text_is_filtered_out(node, options):
+                node = msgspec.structs.replace(node, name=node.full_name or node.text()[:200])
+            line = f"uid={node.uid} {scrub(format_node(node, urls=options.urls))}"
+            rows.append((depth, line, on_screen and (options.grep is None or bool(options.grep(line)))))
+        if options.max_depth is None or depth + shown <= options.max_depth:
+            in_alert = in_alert or node.role in ALERT_ROLES or node.role == "status"
+            stack += [(child, depth + shown, in_alert, on_screen) for child in reversed(node.children)]
+    if options.grep or options.visible is not None:
         rows = _with_ancestors(rows)
     return ["  " * depth + line for depth, line, _ in rows]
 
 
-def _headed(item: SnapshotNode) -> bool:
-    """In a run of these, the headings already say where each begins."""
+def _is_article_with_heading(node: SnapshotNode) -> bool:
+    """Sibling articles like this need no line of their own, since the headings show where each begins."""
     return (
-        item.role == "article"
-        and not item.name
-        and not item.flags
-        and [c.role for c in item.children[:1]] == ["heading"]
+        node.role == "article"
+        and not node.name
+        and not node.flags
+        and [c.role for c in node.children[:1]] == ["heading"]
     )
 
 
-def _interactive(item: SnapshotNode) -> bool:
+def _is_interactive(node: SnapshotNode) -> bool:
     return (
-        item.role in _ACTED_ON
-        or item.role in _LANDMARKS
-        or not {"clickable", "unreadable"}.isdisjoint(item.flags)
+        node.role in _INTERACTIVE_ROLES
+        or node.role in _LANDMARKS
+        or not {"clickable", "unreadable"}.isdisjoint(node.flags)
     )
 
 
-def _leaves_name_out(item: SnapshotNode, chosen: RenderOptions) -> bool:
-    """Whether the lines that would have said its text are not shown."""
-    if chosen.roles:
-        return not any(each.role.lower() in chosen.roles for each in item.walk() if each is not item)
-    captioned = item.role == "heading" or "clickable" in item.flags
-    return captioned and not all(_interactive(child) for child in item.children)
+def _text_is_filtered_out(node: SnapshotNode, options: RenderOptions) -> bool:
+    """Whether the filter hides the descendants that hold this node's text."""
+    if options.roles:
+        return not any(each.role.lower() in options.roles for each in node.walk() if each is not node)
+    captioned = node.role == "heading" or "clickable" in node.flags
+    return captioned and not all(_is_interactive(child) for child in node.children)
 
 
 def _with_ancestors(rows: list[tuple[int, str, bool]]) -> list[tuple[int, str, bool]]:
-    kept = []
-    needed = 0
+    result = []
+    needed_depth = 0
     for row in reversed(rows):
-        if row[2] or row[0] < needed:
-            kept.append(row)
-            needed = row[0]
-    return kept[::-1]
+        if row[2] or row[0] < needed_depth:
+            result.append(row)
+            needed_depth = row[0]
+    return result[::-1]

@@ -1,4 +1,4 @@
-"""Which lines a node of Chrome's tree gives: what is left out, joined, or said only once."""
+"""Turning a node of Chrome's tree into snapshot lines: what is omitted, joined or deduplicated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import msgspec
 
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.ax_tree import AXNode, AXTree
-from chrome_agent.snapshot.node import CONTROLS, SnapshotNode, tight
+from chrome_agent.snapshot.node import CONTROL_ROLES, SnapshotNode, normalize_name
 from chrome_agent.snapshot.uids import UidNamespace
 from chrome_agent.types import Json
 
@@ -17,30 +17,30 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# These give no line of their own. Text runs on through the first kind and breaks at the second.
-_INLINE = _words("strong emphasis code mark time subscript superscript Abbr Ruby insertion")
-_WRAPPERS = _words(
+# Roles with no line of their own. Text continues through an inline role and breaks at a wrapper.
+_INLINE_ROLES = _words("strong emphasis code mark time subscript superscript Abbr Ruby insertion")
+_WRAPPER_ROLES = _words(
     "generic none paragraph LabelText Legend MenuListPopup LayoutTable LayoutTableRow LayoutTableCell "
     "rowgroup Section Pre sectionheader sectionfooter"
 )
-_SILENT = _words("ListMarker")
-# What Chrome shows inside these is its own machinery.
-_SEALED = _words("textbox searchbox spinbutton slider Date DateTime InputTime ColorWell")
+_OMITTED_ROLES = _words("ListMarker")
+# The children of these roles are Chrome's internal parts of the control.
+_LEAF_ROLES = _words("textbox searchbox spinbutton slider Date DateTime InputTime ColorWell")
 _NAMED_BY_CONTENT = _words("heading cell gridcell columnheader rowheader row tooltip term listitem")
 _NEEDS_CONTENT = _words(
     "heading list listitem group form figure article separator image row table main navigation"
 )
-_FIELDS = _words(
+_FIELD_ROLES = _words(
     "textbox searchbox combobox listbox checkbox radio switch slider spinbutton Date DateTime InputTime"
 )
-# A click handler on one of these is there for what is inside it.
-_DELEGATING = _words(
+# A click handler on one of these roles serves its descendants, so the element is not marked clickable.
+_EVENT_DELEGATING_ROLES = _words(
     "main toolbar navigation banner contentinfo complementary form tabpanel tablist menubar dialog"
 )
-# Most often these hold one text, which is their name.
-_SAYING = _words("link button heading cell")
-_SWITCHES = ("disabled", "expanded", "selected", "required", "readonly")
-_NEAR_LIMIT = 60
+# These roles usually hold one text, which is their name.
+_SINGLE_TEXT_ROLES = _words("link button heading cell")
+_BOOLEAN_FLAGS = ("disabled", "expanded", "selected", "required", "readonly")
+_MAX_NEAR_LENGTH = 60
 
 
 class TextRun(NamedTuple):
@@ -68,117 +68,117 @@ class ShapingContext:
     frames: dict[int, SnapshotNode | None] = field(default_factory=dict)
 
 
-def shape(
-    node: AXNode, uid: str, pieces: list[Piece], known: ShapingContext, space: UidNamespace
+def shape_node(
+    node: AXNode, uid: str, pieces: list[Piece], context: ShapingContext, uids: UidNamespace
 ) -> Sequence[Piece]:
-    """What `node` gives its parent, from the `pieces` that its children gave it."""
+    """The pieces for `node`, given the `pieces` of its children."""
     role, name = node.role.value or "none", node.name.value or ""
-    clickable = node.id in known.clickable
-    if node.id != known.tree.root:
+    clickable = node.id in context.clickable
+    if node.id != context.tree.root:
         if node.ignored:
             role, name = "none", ""
             if not pieces:
                 return ()
         elif role == "StaticText":
-            element = known.stand_ins.get(node.id)
-            if element and element not in known.tree.nodes:
+            element = context.stand_ins.get(node.id)
+            if element and element not in context.tree.nodes:
                 return (
                     SnapshotNode(
-                        space.uid(element), "generic", name.strip(), flags=("clickable",), sources=(uid,)
+                        uids.uid(element), "generic", name.strip(), flags=("clickable",), sources=(uid,)
                     ),
                 )
             return (TextRun(name, uid),)
         elif role == "LineBreak":
             return (TextRun("\n", uid),)
-        elif role in _SILENT:
+        elif role in _OMITTED_ROLES:
             return ()
-    facts = {each.name: each.value.value for each in node.properties}
-    if facts.get("editable") and facts.get("focusable") and role in _WRAPPERS:
+    properties = {each.name: each.value.value for each in node.properties}
+    if properties.get("editable") and properties.get("focusable") and role in _WRAPPER_ROLES:
         role = "textbox"
     if role.startswith("Layout"):
         name = ""
-    if clickable and (role in _DELEGATING or _only_controls(pieces)):
+    if clickable and (role in _EVENT_DELEGATING_ROLES or _only_controls(pieces)):
         clickable = False
     if role == "generic" and name and [name] == [p.name for p in pieces if isinstance(p, SnapshotNode)]:
         name = "" if _only_controls(pieces) else name
     if not clickable and not name.strip():
-        if role in _INLINE:
+        if role in _INLINE_ROLES:
             return pieces
-        if role in _WRAPPERS:
-            return _unwrapped(role, uid, as_lines(pieces))
-    if role in _INLINE or role in ("none", "LabelText"):
+        if role in _WRAPPER_ROLES:
+            return _unwrap(role, uid, as_lines(pieces))
+    if role in _INLINE_ROLES or role in ("none", "LabelText"):
         role = "generic"
 
     # An empty editor holds a line break.
     value = None if node.value.value == "\n" else node.value.value
-    item = SnapshotNode(
+    line = SnapshotNode(
         uid,
         role,
         " ".join(name.split()),
-        value=facts.get("valuetext") or ("" if value is None else as_text(value)),
-        flags=flags_of(role, facts, clickable),
-        focused=bool(facts.get("focused")) and role != "RootWebArea",
-        url=facts.get("url", "") if role in ("link", "RootWebArea") else "",
+        value=properties.get("valuetext") or ("" if value is None else as_text(value)),
+        flags=flags_of(role, properties, clickable),
+        focused=bool(properties.get("focused")) and role != "RootWebArea",
+        url=properties.get("url", "") if role in ("link", "RootWebArea") else "",
     )
-    if node.id in known.fingerprints:
-        item.value = item.value and REDACTED
-        item.fingerprint = known.fingerprints[node.id]
+    if node.id in context.fingerprints:
+        line.value = line.value and REDACTED
+        line.fingerprint = context.fingerprints[node.id]
     if (
         len(pieces) == 1
-        and role in _SAYING
+        and role in _SINGLE_TEXT_ROLES
         and type(run := pieces[0]) is TextRun
         and run.text == name
         and name.strip()
     ):
-        item.sources = (run.uid,)
-        return (item,)
+        line.sources = (run.uid,)
+        return (line,)
     children = as_lines(pieces)
-    if node.id in known.frames:
-        inner = known.frames[node.id]
+    if node.id in context.frames:
+        inner = context.frames[node.id]
         children = [inner] if inner else []
-        item.flags += () if inner else ("unreadable",)
-    elif role in _SEALED or (role == "combobox" and facts.get("editable")):
-        item.sources = tuple(uid for child in children for uid in _uids(child))
+        line.flags += () if inner else ("unreadable",)
+    elif role in _LEAF_ROLES or (role == "combobox" and properties.get("editable")):
+        line.sources = tuple(uid for child in children for uid in _uids(child))
         children = []
     elif role != "RootWebArea":
-        children = _without_repeats(item, children)
-    if not (children or item.name or clickable) and role in _NEEDS_CONTENT:
+        children = _without_repeats(line, children)
+    if not (children or line.name or clickable) and role in _NEEDS_CONTENT:
         return (None,)
     if children:
-        item.children, item.size = tuple(children), 1 + sum([child.size for child in children])
-    return (item,)
+        line.children, line.size = tuple(children), 1 + sum([child.size for child in children])
+    return (line,)
 
 
 def _only_controls(pieces: list[Piece]) -> bool:
     lines = as_lines(pieces)
-    return bool(lines) and all(item.role in CONTROLS or "clickable" in item.flags for item in lines)
+    return bool(lines) and all(line.role in CONTROL_ROLES or "clickable" in line.flags for line in lines)
 
 
 def as_text(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def flags_of(role: str, facts: Json, clickable: bool) -> tuple[str, ...]:
-    if not facts and not clickable:
+def flags_of(role: str, properties: Json, clickable: bool) -> tuple[str, ...]:
+    if not properties and not clickable:
         return ()
-    flags = [name for name in _SWITCHES if facts.get(name)]
-    if facts.get("invalid", "false") != "false":
+    flags = [name for name in _BOOLEAN_FLAGS if properties.get(name)]
+    if properties.get("invalid", "false") != "false":
         flags.append("invalid")
     for name in ("checked", "pressed"):
-        if facts.get(name, "false") != "false":
-            flags.append(f"{name}={facts[name]}")
-    if "level" in facts and role in ("heading", "treeitem"):
-        flags.append(f"level={facts['level']}")
-    if clickable and role not in CONTROLS:
+        if properties.get(name, "false") != "false":
+            flags.append(f"{name}={properties[name]}")
+    if "level" in properties and role in ("heading", "treeitem"):
+        flags.append(f"level={properties['level']}")
+    if clickable and role not in CONTROL_ROLES:
         flags.append("clickable")
     return tuple(flags)
 
 
 def as_lines(pieces: list[Piece]) -> list[SnapshotNode]:
     """Join runs into lines of text, and let form controls take in the text beside them."""
-    items: list[SnapshotNode] = []
+    nodes: list[SnapshotNode] = []
     runs: list[TextRun] = []
-    fields = False
+    has_fields = False
     for piece in (*pieces, None):
         if isinstance(piece, TextRun):
             runs.append(piece)
@@ -186,76 +186,88 @@ def as_lines(pieces: list[Piece]) -> list[SnapshotNode]:
         if runs:
             if text := "".join([run.text for run in runs]).strip():
                 first = next(run.uid for run in runs if run.text.strip())
-                items.append(
+                nodes.append(
                     SnapshotNode(first, "text", text, sources=tuple([r.uid for r in runs if r.uid != first]))
                 )
             runs = []
         if piece is not None:
-            items.append(piece)
-            fields = fields or piece.role in _FIELDS or (piece.role == "button" and not piece.name)
-    return _labelled(items) if fields and len(items) > 1 else items
+            nodes.append(piece)
+            has_fields = (
+                has_fields or piece.role in _FIELD_ROLES or (piece.role == "button" and not piece.name)
+            )
+    return _merge_labels(nodes) if has_fields and len(nodes) > 1 else nodes
 
 
-def _labelled(items: list[SnapshotNode]) -> list[SnapshotNode]:
-    said = set()
-    for at, item in enumerate(items):
-        if item.role not in _FIELDS and item.role != "button":
+def _merge_labels(nodes: list[SnapshotNode]) -> list[SnapshotNode]:
+    duplicate_labels = set()
+    for index, line in enumerate(nodes):
+        if line.role not in _FIELD_ROLES and line.role != "button":
             continue
-        sides = (at + 1, at - 1) if item.role in ("checkbox", "radio", "switch") else (at - 1, at + 1)
-        beside = [side for side in sides if 0 <= side < len(items) and _is_caption(items[side])]
-        if item.name and item.role != "button":
-            said.update([s for s in beside if items[s].role == "text" and items[s].name == item.name][:1])
-        elif beside and not item.name and not item.near:
-            items[at] = msgspec.structs.replace(item, near=items[beside[0]].name[:_NEAR_LIMIT])
-    return [item for at, item in enumerate(items) if at not in said]
+        sides = (
+            (index + 1, index - 1) if line.role in ("checkbox", "radio", "switch") else (index - 1, index + 1)
+        )
+        beside = [side for side in sides if 0 <= side < len(nodes) and _is_caption(nodes[side])]
+        if line.name and line.role != "button":
+            duplicate_labels.update(
+                [s for s in beside if nodes[s].role == "text" and nodes[s].name == line.name][:1]
+            )
+        elif beside and not line.name and not line.near:
+            nodes[index] = msgspec.structs.replace(line, near=nodes[beside[0]].name[:_MAX_NEAR_LENGTH])
+    return [line for index, line in enumerate(nodes) if index not in duplicate_labels]
 
 
-def _is_caption(item: SnapshotNode) -> bool:
-    return bool(item.name) and item.role in ("text", "paragraph", "cell", "rowheader", "heading", "term")
+def _is_caption(line: SnapshotNode) -> bool:
+    return bool(line.name) and line.role in ("text", "paragraph", "cell", "rowheader", "heading", "term")
 
 
-def _unwrapped(role: str, uid: str, items: list[SnapshotNode]) -> Sequence[Piece]:
-    """A wrapper around one text lends it its uid, which outlasts a change of the text."""
-    if len(items) == 1 and items[0].role == "text" and not items[0].full_name:
-        text = items[0]
+def _unwrap(role: str, uid: str, nodes: list[SnapshotNode]) -> Sequence[Piece]:
+    """A single text takes its wrapper's uid, which stays the same when the text changes."""
+    if len(nodes) == 1 and nodes[0].role == "text" and not nodes[0].full_name:
+        text = nodes[0]
         role = "paragraph" if role == "paragraph" else "text"
         return (SnapshotNode(uid, role, text.name, full_name=text.name, sources=(text.uid, *text.sources)),)
-    return items or (None,)
+    return nodes or (None,)
 
 
-def _uids(item: SnapshotNode) -> list[str]:
-    return [uid for each in item.walk() for uid in (each.uid, *each.sources)]
+def _uids(line: SnapshotNode) -> list[str]:
+    return [uid for each in line.walk() for uid in (each.uid, *each.sources)]
 
 
-def _without_repeats(item: SnapshotNode, children: list[SnapshotNode]) -> list[SnapshotNode]:
-    """Say each text once, on `item` or below it."""
+def _without_repeats(line: SnapshotNode, children: list[SnapshotNode]) -> list[SnapshotNode]:
+    """Show each text once, either on `line` or in its children."""
     if not children:
         return children
     plain = [
         child.role in ("text", "paragraph", "generic") and not child.flags and not child.children
         for child in children
     ]
-    if not item.name:
-        if all(plain) and (len(children) == 1 or "clickable" in item.flags):
+    if not line.name:
+        if all(plain) and (len(children) == 1 or "clickable" in line.flags):
             text = " ".join([child.name for child in children])
-            item.name = "" if tight(text) == tight(item.value) else text
-            item.sources = tuple([uid for child in children for uid in (child.uid, *child.sources)])
+            line.name = "" if normalize_name(text) == normalize_name(line.value) else text
+            line.sources = tuple([uid for child in children for uid in (child.uid, *child.sources)])
             return []
         return children
-    name = tight(item.name)
-    if item.role in _NAMED_BY_CONTENT and not all(plain):
-        if name == tight("".join([each.name + each.value for child in children for each in child.walk()])):
-            item.full_name, item.name = item.name, ""
+    name = normalize_name(line.name)
+    if line.role in _NAMED_BY_CONTENT and not all(plain):
+        if name == normalize_name(
+            "".join([each.name + each.value for child in children for each in child.walk()])
+        ):
+            line.full_name, line.name = line.name, ""
         return children
-    whole = item.role in CONTROLS or item.role in _NAMED_BY_CONTENT or item.role == "DisclosureTriangle"
-    kept = []
+    name_covers_children = (
+        line.role in CONTROL_ROLES or line.role in _NAMED_BY_CONTENT or line.role == "DisclosureTriangle"
+    )
+    remaining = []
     for child, is_plain in zip(children, plain, strict=True):
-        text = tight(child.name)
-        repeats = (text in name or text == tight(item.value)) if whole else text == name
-        if repeats and (is_plain or (whole and child.role == "image" and not child.flags)):
-            item.sources += (child.uid, *child.sources)
-        elif repeats and whole and child.role == "heading":
-            kept.append(msgspec.structs.replace(child, name="", full_name=child.name))
+        text = normalize_name(child.name)
+        repeats = (
+            (text in name or text == normalize_name(line.value)) if name_covers_children else text == name
+        )
+        if repeats and (is_plain or (name_covers_children and child.role == "image" and not child.flags)):
+            line.sources += (child.uid, *child.sources)
+        elif repeats and name_covers_children and child.role == "heading":
+            remaining.append(msgspec.structs.replace(child, name="", full_name=child.name))
         else:
-            kept.append(child)
-    return kept
+            remaining.append(child)
+    return remaining

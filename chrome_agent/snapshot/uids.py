@@ -8,7 +8,7 @@ _UID = re.compile(r"(f\d{1,9})?n(\d{1,15})")
 
 
 class UidNamespace:
-    """The uids of one process."""
+    """The uids of one renderer process."""
 
     def __init__(self, prefix: str, shift: int) -> None:
         self.prefix = prefix

@@ -84,13 +84,13 @@ async def sweep(profile: Profile, idle_s: float) -> SweepResult:
 async def _close_pages(chrome: Chrome, idle_s: float, due: float) -> SweepResult:
     pages = PageManager(chrome, Secrets())
     closed: list[str] = []
-    tabs, names = [tab["targetId"] for tab in await pages.tabs()], pages.names()
+    tabs, names = [tab["targetId"] for tab in await pages.tabs()], pages.names_by_target()
     for tab in filter(names.__contains__, tabs):
         lease = Lease(chrome.profile.page_folder(names[tab]))
         last_used = lease.last_used_at()
         expires = (time.time() if last_used is None else last_used) + idle_s
         if expires <= time.time():
-            with lease.if_free() as free, suppress(CdpError):
+            with lease.hold_if_free() as free, suppress(CdpError):
                 if free and lease.last_used_at() == last_used:
                     if len(closed) == len(tabs) - 1:
                         await chrome.root.send("Target.createTarget", url="about:blank")

@@ -24,8 +24,8 @@ def attribute_changes(
     result = AttributedChanges([], [], [])
     branch_credited = False
     for change in changes:
-        nodes = [change.item, change.was] if change.was else [change.item]
-        branch = change.within[len(change.within) - change.depth :]
+        nodes = [change.node, change.old_node] if change.old_node else [change.node]
+        branch = change.ancestors[len(change.ancestors) - change.depth :]
         rank = max(_ranks(nodes, direct) or _ranks(nodes, inherited) or _ranks(branch, direct) or [unmarked])
         # When the action added or removed a branch, it is also credited with the lines inside that branch.
         if not change.depth:

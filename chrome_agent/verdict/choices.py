@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from chrome_agent.errors import Failure
-from chrome_agent.snapshot.node import tight
+from chrome_agent.snapshot.node import normalize_name
 
 By = Literal["value", "label"] | None
 # An option has `value`, `label` and `disabled`, and may have `short`, the first line of its label.
@@ -32,13 +32,13 @@ def find_option(options: Sequence[Option], requested: str, by: By) -> int | None
         found = found or [
             index
             for index, each in enumerate(options)
-            if key in each and tight(each[key]) == tight(requested)
+            if key in each and normalize_name(each[key]) == normalize_name(requested)
         ]
     usable = [index for index in found if not options[index]["disabled"]]
     if found and not usable:
         raise Failure("not_actionable", f"The option {requested!r} is disabled.", "Choose another.")
     labels = list(dict.fromkeys(options[index]["label"] for index in usable))
-    if not by_value and len({tight(label) for label in labels}) > 1:
+    if not by_value and len({normalize_name(label) for label in labels}) > 1:
         raise Failure("ambiguous", f"{len(labels)} options begin with {requested!r}.", _options_hint(labels))
     return usable[0] if usable else None
 

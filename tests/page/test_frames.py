@@ -154,9 +154,9 @@ def test_a_transform_meets_its_corners_and_undoes_itself():
     box = [(0, 0), (300, 0), (300, 200), (0, 200)]
     for _ in range(200):
         corners = [(x + chance.uniform(-40, 40), y + chance.uniform(-40, 40)) for x, y in box]
-        transform = Transform.onto(300, 200, corners)
+        transform = Transform.from_corners(300, 200, corners)
         for corner, mapped in zip(box, corners, strict=True):
             assert transform(*corner) == pytest.approx(mapped)
         point = (chance.uniform(0, 300), chance.uniform(0, 200))
-        assert transform.undo(*transform(*point)) == pytest.approx(point)
-    assert Transform.onto(300, 200, [(0, 0), (9, 0), (9, 0), (0, 0)]) is None
+        assert transform.apply_inverse(*transform(*point)) == pytest.approx(point)
+    assert Transform.from_corners(300, 200, [(0, 0), (9, 0), (9, 0), (0, 0)]) is None

@@ -34,7 +34,7 @@ async def compare(home, site, seed, steps, monkeypatch):
         return reply
 
     def lines(root):
-        return render.lines(root, render.RenderOptions(urls=True), str)
+        return render.render_lines(root, render.RenderOptions(urls=True), str)
 
     try:
         await run("goto", url=site.origin + site.page(f"{PAGE}<script>{CHANGES}</script>"))

@@ -1,6 +1,6 @@
 import pytest
 
-from chrome_agent.secrets.credentials import hide_body, hide_header, hide_url
+from chrome_agent.secrets.credentials import redact_body, redact_header, redact_url
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from chrome_agent.secrets.credentials import hide_body, hide_header, hide_url
     ],
 )
 def test_urls(url, shown):
-    assert hide_url(url).replace("<redacted>", "_") == shown
+    assert redact_url(url).replace("<redacted>", "_") == shown
 
 
 @pytest.mark.parametrize(
@@ -41,19 +41,19 @@ def test_urls(url, shown):
     ],
 )
 def test_bodies(body, mime, shown):
-    assert hide_body(body, mime).replace("<redacted>", "_") == shown
+    assert redact_body(body, mime).replace("<redacted>", "_") == shown
 
 
 @pytest.mark.parametrize("piece", ["eyJ-", '; name="a"', '; name="a"\n\n', '"a":[', "http://a?b=", "://a"])
 def test_a_body_of_false_starts_is_read_once(piece):
     """Searched afresh from each start, a megabyte of these would take hours."""
     body = piece * (2**20 // len(piece))
-    assert hide_body(body, "multipart/form-data") == body
+    assert redact_body(body, "multipart/form-data") == body
 
 
 def test_headers():
     assert {
-        hide_header(name, "S") for name in ("Cookie", "x-api-key", "X-CSRFToken", "Proxy-Authorization")
+        redact_header(name, "S") for name in ("Cookie", "x-api-key", "X-CSRFToken", "Proxy-Authorization")
     } == {"<redacted>"}
-    assert hide_header("Referer", "https://a.test/?token=S") == "https://a.test/?token=<redacted>"
-    assert hide_header("Accept", "text/html;q=0.9") == "text/html;q=0.9"
+    assert redact_header("Referer", "https://a.test/?token=S") == "https://a.test/?token=<redacted>"
+    assert redact_header("Accept", "text/html;q=0.9") == "text/html;q=0.9"

@@ -76,7 +76,7 @@ def keeper(shared_home, site, vault):
     ],
 )
 def test_hosts(host, origin, admitted):
-    assert HostPattern.parse(host).admits(origin) is admitted
+    assert HostPattern.parse(host).matches(origin) is admitted
 
 
 def test_a_variable_is_filled_and_never_shown(keeper):

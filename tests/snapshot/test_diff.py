@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from chrome_agent.snapshot.delta import delta
+from chrome_agent.snapshot.delta import render_delta
 from chrome_agent.snapshot.diff import diff
 from chrome_agent.snapshot.node import SnapshotNode
 
@@ -36,10 +36,10 @@ def test_the_diff_is_the_edits_and_the_delta_fits(seed):
     for _ in range(100):
         old, log = grow(dice, numbers), []
         changes = diff(old, edit(dice, numbers, old, log)).changes
-        assert sorted((change.kind, change.item.uid) for change in changes) == sorted(log)
+        assert sorted((change.kind, change.node.uid) for change in changes) == sorted(log)
         budget = dice.randint(1, 400)
-        assert len(delta(changes, budget, str)) <= budget
-        assert len(delta(changes, 0, str).splitlines()) == len(log)
+        assert len(render_delta(changes, budget, str)) <= budget
+        assert len(render_delta(changes, 0, str).splitlines()) == len(log)
 
 
 def row(*items):

@@ -13,7 +13,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.injected.probe import PointerExpectation
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
-from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.geometry import Point, frame_to_tab_transform
 from chrome_agent.page.targets import Target
 
 # Libraries tell a drag from a click by the first few pixels.
@@ -157,7 +157,7 @@ class Drag(PointerGesture):
 
 async def _centre(element: Element) -> Point:
     goal_centre = await element.probe.bounding_box()
-    return (await to_tab(element.document.frame))(
+    return (await frame_to_tab_transform(element.document.frame))(
         goal_centre["x"] + goal_centre["width"] / 2, goal_centre["y"] + goal_centre["height"] / 2
     )
 

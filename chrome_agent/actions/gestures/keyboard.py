@@ -28,7 +28,7 @@ class _KeyboardGesture(Gesture):
             if (await self.element.probe.check_fill(""))["scrolled"]:
                 await self.element.document.probe.wait_for_frames(2)
         else:
-            frame, self.element = await targets.focused(action.page)
+            frame, self.element = await targets.focused_element(action.page)
             action.document = await frame.document()
             if self.element:
                 self.secret = self.secret or (await self.element.probe.field())["secret"]

@@ -15,7 +15,7 @@ from chrome_agent.injected.probe import PointerExpectation, PointerOptions
 from chrome_agent.page import targets
 from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
-from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.geometry import Point, frame_to_tab_transform
 from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.page.targets import Target
@@ -34,7 +34,9 @@ async def control_and_canvas_at(page: Page, point: Point) -> tuple[Element, Elem
     """The control at a point of the viewport, or else the element; and the canvas that shows there."""
     hit = await hit_test.element_at(page, point)
     document = hit.document
-    found = await hit.probe.elements_under(*(await to_tab(document.frame)).undo(*point))
+    found = await hit.probe.elements_under(
+        *(await frame_to_tab_transform(document.frame)).apply_inverse(*point)
+    )
     return document.element(found["subject"]), found["canvas"] and document.element(found["canvas"])
 
 

@@ -9,7 +9,7 @@ from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Document, Element, Frame
-from chrome_agent.page.geometry import Point, to_tab
+from chrome_agent.page.geometry import Point, frame_to_tab_transform
 from chrome_agent.page.reading import guarded
 from chrome_agent.page.targets import Target
 from chrome_agent.types import ReplyModel
@@ -53,7 +53,7 @@ class Wheel(_ScrollGesture):
     async def prepare(self, action: Action) -> bool:
         frame = action.page_context.frame
         target_pane = await targets.resolve(frame, self._target) if self._target else None
-        if target_pane and (inner := await targets.frame_of(target_pane)):
+        if target_pane and (inner := await targets.content_frame(target_pane)):
             frame, target_pane = inner, None
         document = target_pane.document if target_pane else await frame.document()
         await _scroll_frame_into_view(document.frame)
@@ -67,7 +67,7 @@ class Wheel(_ScrollGesture):
         self._at_end = self._at_end and await self._is_scrollable()
         # The compositor routes wheel events by the last drawn frame, so wait for a fresh one.
         await (await action.page.frames.main.document()).probe.wait_for_frames(2)
-        self._point = (await to_tab(document.frame))(found["spot"]["x"], found["spot"]["y"])
+        self._point = (await frame_to_tab_transform(document.frame))(found["spot"]["x"], found["spot"]["y"])
         self._before = await self._pane.probe.scroll_state()
         return True
 
@@ -89,7 +89,7 @@ class Wheel(_ScrollGesture):
         dx, dy = DIRECTIONS[self._direction]
         found = await document.probe.scroll_pane(target_pane, horizontal=bool(dx), direction=dx + dy)
         dominant_frame = not target_pane and document.frame.children and await document.probe.dominant_frame()
-        frame = await targets.frame_of(document.element(dominant_frame)) if dominant_frame else None
+        frame = await targets.content_frame(document.element(dominant_frame)) if dominant_frame else None
         if frame and not frame.unreachable and (inner := await guarded(frame, frame.document())):
             inner_pane = await self._find_pane(inner, None)
             if inner_pane[1]["room"] or not found["room"]:

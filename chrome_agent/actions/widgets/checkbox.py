@@ -25,7 +25,7 @@ class SetChecked(SetValueGesture):
             raise field.wrong_kind_error("check" if self.requested else "uncheck")
         state = await self.element.probe.state()
         if state is None or state["checked"] is None:
-            raise probe_errors.stale(self.element.uid)
+            raise probe_errors.stale_error(self.element.uid)
         self.before = state["checked"]
         if self.before == self.requested:
             action.input.already_satisfied = True

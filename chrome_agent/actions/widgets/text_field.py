@@ -39,7 +39,7 @@ class Fill(SetValueGesture):
             action.page.secrets.add([self._text])
         field = await find_field(action, self._target, None if self._only_on else self._text)
         if self._only_on:
-            hosts.require(self._only_on, await field.element.document.probe.origin())
+            hosts.require_allowed_origin(self._only_on, await field.element.document.probe.origin())
         self.element, self.secret = field.element, self.secret or field.secret
         if self.secret:
             action.page.secrets.add([self._text])

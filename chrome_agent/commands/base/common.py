@@ -36,11 +36,11 @@ class TargetRequest(CommandRequest, frozen=True, kw_only=True):
     inside: Inside | None = None
 
     def check(self) -> None:
-        targets.given(self)
+        targets.is_specified(self)
 
     @property
     def target(self) -> "TargetRequest | None":
-        return self if targets.given(self) else None
+        return self if targets.is_specified(self) else None
 
 
 class SnapshotOptionRequest(CommandRequest, frozen=True, kw_only=True):
@@ -61,7 +61,7 @@ class TargetedActionRequest(ActionRequest, frozen=True, kw_only=True):
     """An action that must name a target."""
 
     def check(self) -> None:
-        targets.require(self)
+        targets.require_target(self)
 
 
 class MessageReply(ReplyModel):
@@ -103,7 +103,7 @@ async def snapshot_if_requested(
         return None
     depth = context.settings.max_depth if request.max_depth is None else request.max_depth
     return "\n".join(
-        render.lines(page.last_snapshot, render.RenderOptions(max_depth=depth), page.secrets.scrub)
+        render.render_lines(page.last_snapshot, render.RenderOptions(max_depth=depth), page.secrets.scrub)
     )
 
 

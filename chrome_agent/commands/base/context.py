@@ -119,7 +119,7 @@ class CommandContext:
 
     async def fetch_secret(self, source: str) -> sources.FetchedSecret:
         """Fetch the secret that a `value_from` names, and register it for redaction."""
-        fetched = await sources.fetch(
+        fetched = await sources.fetch_secret(
             source, self.client.env, self.page_context.deadline if self.has_page else math.inf
         )
         self.engine.secrets.add([fetched.value])

@@ -9,7 +9,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page import reading
 from chrome_agent.page.evaluation import evaluate
 from chrome_agent.page.probe_errors import DocumentGone
-from chrome_agent.snapshot.delta import cut
+from chrome_agent.snapshot.delta import truncate
 from chrome_agent.urls import without_query
 
 ConditionKind = Literal["text", "url", "selector", "gone", "js", "network-idle"]
@@ -60,7 +60,7 @@ async def _check_condition(
         )
     if what == "text":
         text = " ".join((await reading.text(frame)).split())
-        return " ".join(pattern.split()) in text, f"the page says {cut(text, 400)!r}"
+        return " ".join(pattern.split()) in text, f"the page says {truncate(text, 400)!r}"
     document = await frame.document()
     if what == "url":
         url = page.secrets.scrub((await document.probe.location())["url"])
@@ -83,4 +83,4 @@ async def _check_condition(
         if counts["all"] or context.page_context.time_left > _POLL_INTERVAL_S
         else " ".join((await reading.text(frame)).split())
     )
-    return counts["all"] > 0, f"nothing matches, and the page says {cut(text, 400)!r}"
+    return counts["all"] > 0, f"nothing matches, and the page says {truncate(text, 400)!r}"

@@ -119,7 +119,7 @@ async def _take_tab(context: CommandContext) -> None:
     ):
         return
     async with pages.hold_lease(name, PageClaim(context.client.frontend, 0), _LEASE_TIMEOUT_S):
-        if (other := pages.names().get(target, name)) != name:
+        if (other := pages.names_by_target().get(target, name)) != name:
             raise Failure("bad_request", f"That tab is already page {other!r}.", f"Use --page {other}.")
         await pages.chrome.root.send("Live.take", targetId=target)
         if _bound_target_id(context) != target:

@@ -4,7 +4,7 @@ import time
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.engine.hooks.base import Hook
-from chrome_agent.secrets.credentials import hide_url
+from chrome_agent.secrets.credentials import redact_url
 from chrome_agent.store import visits
 from chrome_agent.types import Json
 
@@ -19,8 +19,8 @@ class VisitsHook(Hook):
         await visits.add(
             visits.Visit(
                 ts=int(time.time()),
-                url=hide_url(scrub(main.url))[:2000],
-                title=hide_url(reply.get("title") or "")[:300],
+                url=redact_url(scrub(main.url))[:2000],
+                title=redact_url(reply.get("title") or "")[:300],
                 page=context.page.name,
                 browser=context.settings.browser,
             )

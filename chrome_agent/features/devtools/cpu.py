@@ -8,7 +8,7 @@ import orjson
 from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
 from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.features.devtools.state import script_catalog
-from chrome_agent.secrets.credentials import hide_url
+from chrome_agent.secrets.credentials import redact_url
 from chrome_agent.types import Json
 
 _INTERVAL_US = 500
@@ -55,7 +55,7 @@ class CpuProfiler(Profiler):
         for node in profile["nodes"]:
             frame = node["callFrame"]
             node["callFrame"] = page.secrets.scrub_all(frame) | {
-                "url": hide_url(page.secrets.scrub(frame["url"]))
+                "url": redact_url(page.secrets.scrub(frame["url"]))
             }
         summary = {
             "duration_ms": round((profile["endTime"] - profile["startTime"]) / 1000),

@@ -211,7 +211,7 @@ class Debugger:
             not frames
             or is_stray_step
             or self._leaving_loader == self.page.frames.main.loader
-            or not self.page.lease.ours
+            or not self.page.lease.is_owner
         ):
             session.send("Debugger.resume")
             return
@@ -235,7 +235,7 @@ class Debugger:
                 self._on_resumed(pause.session)
             elif time.time() - max(paused_at, lease.last_used_at() or 0) > _ABANDONED_AFTER_S:
                 self.stop()
-            elif not lease.ours:
+            elif not lease.is_owner:
                 pause.session.send("Debugger.resume")
             await asyncio.sleep(_LEASE_POLL_S)
 

@@ -6,7 +6,7 @@ import orjson
 
 from chrome_agent.features.devtools.profiler import ProfileResult
 from chrome_agent.page.page import Page
-from chrome_agent.secrets.credentials import hide_url
+from chrome_agent.secrets.credentials import redact_url
 from chrome_agent.types import Json
 
 _LONG_TASK_MS = 50
@@ -21,7 +21,7 @@ async def collect_metrics(page: Page) -> ProfileResult:
     entries = page.secrets.scrub_all(timeline["entries"])
     by_type = defaultdict(list)
     for entry in entries:
-        entry |= {key: hide_url(entry[key]) for key in ("name", "url") if key in entry}
+        entry |= {key: redact_url(entry[key]) for key in ("name", "url") if key in entry}
         by_type[entry["entryType"]].append(entry)
     navigation: Json = next(iter(by_type["navigation"]), {})
     paints = {each["name"]: each["startTime"] for each in by_type["paint"]}

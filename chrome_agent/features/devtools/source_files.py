@@ -83,7 +83,7 @@ async def read_texts(
 
 def mask_text(text: str, secrets: Secrets) -> str:
     """Replace secrets with asterisks of the same length, so that positions in the text stay valid."""
-    for spelling in secrets.spellings():
+    for spelling in secrets.variants():
         text = text.replace(spelling, "*" * utf16_length(spelling))
     return text
 

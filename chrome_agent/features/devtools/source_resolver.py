@@ -13,7 +13,7 @@ from chrome_agent.features.devtools.source_map_cache import SourceMapCache
 from chrome_agent.features.devtools.sourcemap import OriginalPosition, SourceMap
 from chrome_agent.features.devtools.streams import read_stream
 from chrome_agent.page.page import Page
-from chrome_agent.secrets.credentials import hide_url
+from chrome_agent.secrets.credentials import redact_url
 from chrome_agent.verdict.source_location import SourceLocation
 
 # Makes a path absolute, or refuses it by the policy.
@@ -63,7 +63,7 @@ class SourceResolver:
         return (original and original.name) or name
 
     def display_name(self, name: str) -> str:
-        return " ".join(hide_url(self._page.secrets.scrub(name))[:300].splitlines())
+        return " ".join(redact_url(self._page.secrets.scrub(name))[:300].splitlines())
 
     def warnings(self) -> list[str]:
         return [

@@ -42,7 +42,7 @@ def preview_value(debugger: Debugger, value: Json) -> str:
     secrets = debugger.page.secrets
 
     def quoted(text: str) -> str:
-        return orjson.dumps(REDACTED if secrets.holds(text) else secrets.scrub(text)).decode()
+        return orjson.dumps(REDACTED if secrets.is_secret(text) else secrets.scrub(text)).decode()
 
     def member(each: Json) -> str:
         text = each.get("value") or each["type"]

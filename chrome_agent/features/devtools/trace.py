@@ -11,7 +11,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
 from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.features.devtools.streams import read_stream
-from chrome_agent.secrets.credentials import hide_header, hide_url
+from chrome_agent.secrets.credentials import redact_header, redact_url
 from chrome_agent.types import Json
 
 _CATEGORIES = (
@@ -124,9 +124,9 @@ def _hide_credentials(value: object) -> None:
             _hide_credentials(each)
     elif isinstance(value, dict):
         if isinstance(value.get("name"), str) and isinstance(value.get("value"), str):
-            value["value"] = hide_header(value["name"], value["value"])
+            value["value"] = redact_header(value["name"], value["value"])
         for key, each in value.items():
             if not isinstance(each, str):
                 _hide_credentials(each)
             elif "://" in each:
-                value[key] = hide_url(each)
+                value[key] = redact_url(each)

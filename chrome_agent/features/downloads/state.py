@@ -37,7 +37,7 @@ class PageDownloads(PageFeature):
     def _on_download_begin(self, event: Json) -> None:
         page = self.page
         # Every attached session and process gets this event, but only one may name the file.
-        if not page.lease.ours or any(transfer.guid == event["guid"] for _, transfer in self.started):
+        if not page.lease.is_owner or any(transfer.guid == event["guid"] for _, transfer in self.started):
             return
         openers = [
             each.feature(PageDownloads)

@@ -55,7 +55,7 @@ async def _build_entry(http_request: HttpRequest, viewer: RequestViewer, bodies:
     }
     if post_data is not None:
         request["postData"] = {"mimeType": viewer.request_content_type(http_request), "text": post_data}
-    content: Json = {"size": http_request.decoded, "mimeType": http_request.mime or "x-unknown"}
+    content: Json = {"size": http_request.decoded_size, "mimeType": http_request.mime or "x-unknown"}
     if bodies:
         body = await viewer.response_body(http_request)
         if body.binary is not None:
@@ -75,7 +75,7 @@ async def _build_entry(http_request: HttpRequest, viewer: RequestViewer, bodies:
         "_transferSize": http_request.size,
         **common,
     }
-    if not http_request.arrived:
+    if not http_request.body_received:
         response["comment"] = "Still under way."
     if http_request.error:
         response["_error"] = http_request.error

@@ -50,11 +50,11 @@ class RequestViewer:
         return self._header_tokens.scrub(self._page.secrets.scrub(text))
 
     def url(self, url: str) -> str:
-        return self._scrub(url if self._show_credentials else credentials.hide_url(url))
+        return self._scrub(url if self._show_credentials else credentials.redact_url(url))
 
     def headers(self, http_request: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         return [
-            (name, self._scrub(value if self._show_credentials else credentials.hide_header(name, value)))
+            (name, self._scrub(value if self._show_credentials else credentials.redact_header(name, value)))
             for name, value in self._page.network.headers(http_request, response=response)
         ]
 
@@ -95,7 +95,7 @@ class RequestViewer:
         return Body(binary=data)
 
     def _scrub_body(self, text: str, mime: str) -> str:
-        return self._scrub(text if self._show_credentials else credentials.hide_body(text, mime))
+        return self._scrub(text if self._show_credentials else credentials.redact_body(text, mime))
 
 
 async def missed_requests(page: Page) -> list[HttpRequest] | None:
@@ -106,7 +106,7 @@ async def missed_requests(page: Page) -> list[HttpRequest] | None:
     main = page.frames.main
     if page.network.get(main.loader) or not main.url.startswith("http"):
         return None
-    recorded = page.network.current()
+    recorded = page.network.current_requests()
     # Allow a margin, since the times come from the wall clocks of two processes.
     first = min((each.wall_time for each in recorded), default=float("inf")) - 0.002
     return [

@@ -125,7 +125,7 @@ async def _capture_tab(tab: str, chrome: Chrome) -> bytes | None:
 async def _list_tabs(chrome: Chrome) -> list[Json]:
     """In a browser that this tool did not launch, unnamed tabs are the user's own, and are left out."""
     manager = PageManager(chrome, Secrets())
-    names, tabs = manager.names(), []
+    names, tabs = manager.names_by_target(), []
     for tab in await manager.tabs():
         name, url = names.get(tab["targetId"]), tab["url"]
         if name or (chrome.record.launched and url != "about:blank"):

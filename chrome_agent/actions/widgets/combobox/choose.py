@@ -10,7 +10,7 @@ from chrome_agent.actions.widgets.combobox.driver import ComboboxDriver, Selecti
 from chrome_agent.actions.widgets.combobox.selection import SelectionState
 from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Element
-from chrome_agent.snapshot.node import tight
+from chrome_agent.snapshot.node import normalize_name
 from chrome_agent.verdict import choices
 from chrome_agent.verdict.choices import By
 from chrome_agent.verdict.values import ControlValue
@@ -98,7 +98,9 @@ class SelectCustomOption(SetValueGesture):
         driver, selection = self._driver, self._selection
         state = await driver.state()
         chips = state["pieces"] if driver.input and (selection.multiple or not selection.single) else []
-        if label := next((chip["text"] for chip in chips if tight(chip["text"]) == tight(name)), None):
+        if label := next(
+            (chip["text"] for chip in chips if normalize_name(chip["text"]) == normalize_name(name)), None
+        ):
             # The option already has a chip, and a click would deselect it.
             selection.requested_by_label[label] = name
             return

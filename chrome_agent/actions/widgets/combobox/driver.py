@@ -44,7 +44,7 @@ class ComboboxDriver:
         state = await self._element.probe.widget_state()
         if state is None:
             # A menu may remove its own button once an option has been clicked.
-            raise SelectionAborted if self._selection.clicked else probe_errors.stale(self._element.uid)
+            raise SelectionAborted if self._selection.clicked else probe_errors.stale_error(self._element.uid)
         self._selection.observe(state)
         return state
 
@@ -63,7 +63,7 @@ class ComboboxDriver:
         opener = Click(self._trigger)
         sending = await opener.prepare(self._action)
         if opener.hit.interceptor and opener.hit.interceptor.modal:
-            raise probe_errors.failure("behind_modal", opener.hit.interceptor.text)
+            raise probe_errors.problem_error("behind_modal", opener.hit.interceptor.text)
         if self.popup and not await self._only_focusable(opener):
             self._opener = opener
             return sending

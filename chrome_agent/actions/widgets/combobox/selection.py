@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from chrome_agent.errors import Failure
-from chrome_agent.snapshot.node import tight
+from chrome_agent.snapshot.node import normalize_name
 from chrome_agent.verdict import choices
 from chrome_agent.verdict.choices import By
 from chrome_agent.verdict.values import ControlValue
@@ -62,7 +62,7 @@ class SelectionState:
     def current_value(self, state: "results.ChoiceState") -> ControlValue:
         """The selected options. A requested option is named as the caller named it."""
         requested_by_text = (
-            {tight(requested_name): requested_name for requested_name in self.requested}
+            {normalize_name(requested_name): requested_name for requested_name in self.requested}
             if self.by != "value"
             else {}
         )
@@ -70,7 +70,7 @@ class SelectionState:
         def name(label: str) -> str:
             if self.requested_by_label and label in self.seen_options:
                 return self.requested_by_label.get(label, label)
-            return self.requested_by_label.get(label, requested_by_text.get(tight(label), label))
+            return self.requested_by_label.get(label, requested_by_text.get(normalize_name(label), label))
 
         names = list(map(name, self.displayed_labels(state) if self._popup else state["marked"]))
         names = [requested_name for requested_name in self.requested if requested_name in names] + [
@@ -89,13 +89,13 @@ class SelectionState:
         for key in ("short", "label"):
             labels |= {option[key]: label for label, option in self.seen_options.items()}
         label_by_text = {
-            tight(each["value"]): label for label, each in self.seen_options.items() if each["value"]
+            normalize_name(each["value"]): label for label, each in self.seen_options.items() if each["value"]
         }
-        label_by_text |= {tight(name): label for name, label in labels.items()}
+        label_by_text |= {normalize_name(name): label for name, label in labels.items()}
         if not text:
             return _chips(state["pieces"], label_by_text)
-        if tight(text) in label_by_text:
-            return [label_by_text[tight(text)]]
+        if normalize_name(text) in label_by_text:
+            return [label_by_text[normalize_name(text)]]
         if self._takes_text and (text == self.typed or not self.clicked):
             return [text]
         if not self.clicked:
@@ -105,14 +105,14 @@ class SelectionState:
         if self.multiple and state["marked"]:
             return list(state["marked"])
         # "Norway (+47)" may be displayed as "+47".
-        owners = [label for label in self.seen_options if tight(text) in tight(label)]
+        owners = [label for label in self.seen_options if normalize_name(text) in normalize_name(label)]
         return owners if len(owners) == 1 and text != self.initial_text else [text]
 
 
 def _chips(pieces: "list[results.ChoiceText]", labels: dict[str, str]) -> list[str]:
     """The pieces of text that are a known label, and those that are styled like one of them."""
-    chips = [piece for piece in pieces if tight(piece["text"]) in labels]
+    chips = [piece for piece in pieces if normalize_name(piece["text"]) in labels]
     kinds = {chip["kind"] for chip in chips if chip["kind"]}
     chips += [piece for piece in pieces if piece["kind"] in kinds and piece not in chips]
     texts: list[str] = [chip["text"] for chip in chips]
-    return list(dict.fromkeys(labels.get(tight(text), text) for text in texts))
+    return list(dict.fromkeys(labels.get(normalize_name(text), text) for text in texts))
