@@ -5,6 +5,7 @@ import sys
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.tiers"]
 
 from tests.support.agent import Home  # noqa: E402
 from tests.support.site import Site  # noqa: E402
@@ -53,6 +54,14 @@ def agent(_shared_pipe):
 def home(tmp_path):
     """A state folder of the test's own; whatever runs on it is ended afterwards."""
     home = Home(tmp_path / "home")
+    yield home
+    home.close()
+
+
+@pytest.fixture(scope="module")
+def module_home(tmp_path_factory):
+    """A state folder that the tests of one file share."""
+    home = Home(tmp_path_factory.mktemp("module"))
     yield home
     home.close()
 

@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 from scripts import generate
 
@@ -46,6 +47,7 @@ def test_real_requests_and_replies_fit_their_schemas(agent, site):
             jsonschema.validate(value, json.loads((ROOT / "schemas" / f"{name}.json").read_text()))
 
 
+@pytest.mark.browser
 def test_the_demo():
     done = subprocess.run(
         [sys.executable, "-m", "scripts.shop.tour"], cwd=ROOT, capture_output=True, text=True

@@ -1,7 +1,6 @@
 """Finding, launching, sharing and ending the browser."""
 
 import signal
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,11 +13,10 @@ from tests.support.site import Site, self_signed
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
+def running(module_home):
     """A home with its browser up, for tests that each keep to a page of their own."""
-    with closing(Home(tmp_path_factory.mktemp("running"))) as home:
-        home.cli("tabs")
-        yield home
+    module_home.cli("tabs")
+    return module_home
 
 
 def test_uids_hold_across_processes(running, site):
@@ -118,6 +116,7 @@ def test_an_attached_browser_is_left_running(home, site, tmp_path):
     assert processes.is_alive(browser(home)) and home.json("eval", "document.title")["result"] == "Theirs"
 
 
+@pytest.mark.no_browser
 def test_a_failed_launch_quotes_the_browser(home, tmp_path):
     fake = tmp_path / "chrome"
     fake.write_text("#!/bin/sh\necho 'error while loading shared libraries: libnss3.so' >&2\nexit 127\n")

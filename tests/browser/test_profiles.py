@@ -4,6 +4,7 @@ import json
 import stat
 
 import psutil
+import pytest
 
 from chrome_agent.browser import profile
 from chrome_agent.store import files
@@ -43,6 +44,7 @@ def test_a_clone_starts_logged_in_and_then_goes_its_own_way(home, site):
     assert stat.S_IMODE((home.path / "profiles/copy").stat().st_mode) == 0o700
 
 
+@pytest.mark.no_browser
 def test_a_clone_of_nothing_leaves_nothing(home):
     for source, code in (("nobody", "not_found"), ("new", "bad_request"), ("../x", "bad_request")):
         assert home.json("tabs", "--browser", "new", "--clone-from", source)["code"] == code
@@ -83,6 +85,7 @@ def test_list_and_prune(home, site):
     assert set(listed(home)) == {"cookie", "stored", "up"}
 
 
+@pytest.mark.no_browser
 def test_what_cannot_be_read_is_not_pruned(home):
     for name, path, text in (("newer", "browser.json", '{"version":99}'), ("torn", "chrome/Default/Cookies", "not a database" * 20)):  # fmt: skip
         files.write_private(home.path / "profiles" / name / path, text.encode())

@@ -18,6 +18,7 @@ def test_a_working_machine_is_healthy_and_left_as_it_was(home):
     eventually(lambda: not home.processes())
 
 
+@pytest.mark.no_browser
 def test_a_browser_that_does_not_start(home, tmp_path, site):
     fake = tmp_path / "chrome"
     fake.write_text("#!/bin/sh\n# exec /snap/bin/chromium\necho 'No usable sandbox!' >&2\nexit 1\n")
@@ -34,6 +35,7 @@ def test_a_browser_that_does_not_start(home, tmp_path, site):
     assert not list(home.path.glob("profiles/*"))
 
 
+@pytest.mark.no_browser
 def test_a_state_folder_or_config_that_cannot_be_used(home, tmp_path):
     (tmp_path / "file").touch()
     checks = by_name(home.json("doctor", env={"CHROME_AGENT_HOME": str(tmp_path / "file/home")}))

@@ -1,5 +1,7 @@
 """The activity log, as commands fill it and logs shows it."""
 
+import pytest
+
 FORM = "<input id=p type=password aria-label=Password><input id=t aria-label=Town><button id=b onclick='textContent = `Hi ` + p.value'>Go</button>"
 
 
@@ -43,6 +45,7 @@ def test_it_tells_what_was_done_and_keeps_nothing_that_was_typed_or_returned(age
     assert len(shown) < len(entries) and len(agent.logs(limit=2)["entries"]) == 2
 
 
+@pytest.mark.no_browser
 def test_filters_clearing_and_keeping_no_log(home):
     def logged(*flags):
         return [(each["front"], each["browser"]) for each in home.json("logs", *flags)["entries"]]
@@ -57,6 +60,7 @@ def test_filters_clearing_and_keeping_no_log(home):
     assert not list(home.path.glob("activity/*"))
 
 
+@pytest.mark.no_browser
 def test_a_log_that_cannot_be_written_costs_no_command_and_is_said_once(home, site):
     home.path.mkdir()
     (home.path / "activity").write_text("in the way")

@@ -48,6 +48,7 @@ def test_notes_come_with_the_first_goto_and_again_when_edited(home, site):
     assert path.read_bytes() == b"caf\xe9 au lait"
 
 
+@pytest.mark.no_browser
 def test_notes_stored_under_the_idna_2003_spelling_are_found(home, site):
     agent = home.pipe(site)
     agent.note(host="fass.de", add="Stored")

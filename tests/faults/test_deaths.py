@@ -9,24 +9,18 @@ import psutil
 import pytest
 
 from chrome_agent.browser import processes
-from tests.support.agent import EXECUTABLE, Home, eventually, verdict
+from tests.support.agent import EXECUTABLE, eventually, verdict
 from tests.support.browsers import ALONE, browser
 
 UNKNOWN = ("unknown", "read_failed", "inspect")
 RESIDENT = "chrome_agent.frontends.daemon"
 
 
-@pytest.fixture(scope="module")
-def lasting(tmp_path_factory):
-    with closing(Home(tmp_path_factory.mktemp("deaths"))) as home:
-        yield home
-
-
 @pytest.fixture
-def home(lasting):
+def home(module_home):
     """Each test ends in a recovery, so one browser serves them all. No engine is left attached to it."""
-    yield lasting
-    end(running(lasting, RESIDENT))
+    yield module_home
+    end(running(module_home, RESIDENT))
 
 
 @pytest.fixture

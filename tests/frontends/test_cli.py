@@ -21,9 +21,9 @@ PAGE = """<label>Name <input id=name></label><label><input id=ok type=checkbox> 
 
 
 @pytest.fixture(scope="module")
-def shell(tmp_path_factory):
+def shell(module_home):
     # Long enough that a socket's path would not fit.
-    home = Home(tmp_path_factory.mktemp("cli") / ("deep" * 20))
+    home = Home(module_home.path / ("deep" * 20))
     yield home
     home.close()
 
@@ -215,6 +215,7 @@ def test_the_client_imports_next_to_nothing():
     assert {name for name in imported if not name.startswith("chrome_agent")} <= {"_socket", "marshal"}
 
 
+@pytest.mark.no_browser
 def test_help(home):
     guide = home.cli("--help").stdout
     assert len(guide.splitlines()) <= 30 and max(map(len, guide.splitlines())) <= 110

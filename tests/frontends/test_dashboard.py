@@ -26,6 +26,7 @@ def url(home):
     server.communicate()
 
 
+@pytest.mark.no_browser
 def test_it_answers_only_its_own_host_with_its_token(url, home):
     address = urlsplit(url)
     token = {"Authorization": f"Bearer {address.query.removeprefix('token=')}"}

@@ -8,6 +8,7 @@ import pytest
 from chrome_agent.frontends.subcommands.skill import SKILL_FOLDER
 
 
+@pytest.mark.no_browser
 def test_the_skill_is_short_and_names_its_topics(home):
     skill = home.cli("skill").stdout
     assert skill.startswith("---\nname: chrome-agent\n") and len(skill.split()) <= 1500
@@ -16,6 +17,7 @@ def test_the_skill_is_short_and_names_its_topics(home):
     assert home.json("skill", "../client")["code"] == "bad_request"
 
 
+@pytest.mark.no_browser
 def test_installing_keeps_an_edited_copy(home, tmp_path):
     path = tmp_path / ".claude/skills/chrome-agent/SKILL.md"
     home.cli("skill", "install", env={"HOME": str(tmp_path)})

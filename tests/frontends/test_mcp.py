@@ -13,7 +13,7 @@ from mcp import MCPError
 from chrome_agent.commands.base.declaration import commands
 from chrome_agent.frontends.mcp import tools
 from tests.frontends.flow import FLOW, FORM
-from tests.support.agent import EXECUTABLE, Home, eventually
+from tests.support.agent import EXECUTABLE, eventually
 from tests.support.mcp import bearer, call, http_server, over_http, over_stdio
 
 HELLO = {
@@ -29,11 +29,9 @@ HELLO = {
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(module_home):
     """A state folder whose browser the servers of these tests share, one after another."""
-    home = Home(tmp_path_factory.mktemp("mcp"))
-    yield home
-    home.close()
+    return module_home
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +101,7 @@ def test_the_everyday_loop(served, http_url, piped, site, transport, mode):
     asyncio.run(main())
 
 
+@pytest.mark.no_browser
 def test_the_default_tools_are_few_and_annotated(home):
     async def listed():
         async with over_stdio(home) as client:
@@ -147,6 +146,7 @@ def test_every_command_can_be_a_tool_with_a_plain_schema():
         (["--allow-origin", "a/b"], "not an origin"),
     ],
 )
+@pytest.mark.no_browser
 def test_a_bad_flag_stops_the_server_from_starting(home, flags, said):
     done = home.cli("mcp", *flags, input="")
     assert (done.returncode, done.stdout) == (1, "") and said in done.stderr
@@ -200,6 +200,7 @@ def test_a_client_has_no_cdp_and_keeps_to_its_folders_but_other_callers_do_not(s
     assert served.json("screenshot", "--out", tmp_path / "a.png")["ok"]
 
 
+@pytest.mark.no_browser
 def test_http_checks_the_token_the_host_and_the_origin(home):
     with http_server(home, "--allow-host", "box.test") as url, httpx2.Client(trust_env=False) as http:
 

@@ -30,6 +30,7 @@ def replies(home, data, **options):
         codecs.BOM_UTF16_BE + f"{STATUS}\n{STATUS}".encode("utf-16-be"),
     ],
 )
+@pytest.mark.no_browser
 def test_input_as_it_is_really_saved(home, data):
     assert [(reply["ok"], reply["id"]) for reply in replies(home, data, env={"LC_ALL": "C"})] == [
         (True, "é")
@@ -66,6 +67,7 @@ BAD = [
 ]
 
 
+@pytest.mark.no_browser
 def test_bad_lines_are_answered_and_start_nothing(home):
     *refusals, last = replies(
         home, b"\n".join([*(line for line, _, _ in BAD), b'{"cmd":"status","page":null}'])
@@ -85,6 +87,7 @@ def test_the_browser_outlives_the_pipe(shared_home, site):
     assert alone(cmd="tabs", action="close")["ok"]
 
 
+@pytest.mark.no_browser
 def test_streams_that_do_not_block_are_waited_for(home):
     ours, theirs = socket.socketpair()
     theirs.setblocking(False)
@@ -99,6 +102,7 @@ def test_streams_that_do_not_block_are_waited_for(home):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.no_browser
 def test_a_path_that_is_not_utf8_still_gets_its_reply(home, tmp_path):
     folder = tmp_path / os.fsdecode(b"caf\xe9")
     folder.mkdir()

@@ -12,7 +12,6 @@ from chrome_agent.commands.base.declaration import commands
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.frontends import cli
 from chrome_agent.policy import policy_file
-from tests.support.agent import Home
 
 SCRIPT = "fetch('/ran')"
 PAGE = "<h1>Title</h1><input id=i><button onclick='fetch(`/ran`)'>Go</button><div style='height:300vh'></div>"
@@ -55,10 +54,8 @@ SENDS_INPUT = [
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("enforced"))
-    yield home
-    home.close()
+def folder(module_home):
+    return module_home
 
 
 def denied(agent, rule, request):

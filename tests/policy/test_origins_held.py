@@ -10,6 +10,8 @@ from tests.support.agent import Home, eventually
 from tests.support.live import UsersChrome
 from tests.support.site import Site
 
+pytestmark = pytest.mark.browser
+
 # Each is the body of an async function of `url`, and ends when its attempt has succeeded or failed.
 PRELUDE = """
 const ended = (target, ...types) => new Promise(done => types.forEach(type => target.addEventListener(type, done)));

@@ -40,6 +40,7 @@ def test_it_registers_with_each_browser_that_the_user_has(live, tmp_path):
     assert live("uninstall") == {"ok": True, "removed": []}
 
 
+@pytest.mark.no_browser
 def test_another_state_folders_registration_is_left(live, home, tmp_path):
     words = ("--user-data-dir", tmp_path / "chrome")
     (theirs,) = home.json("live", "install", *words, env={"CHROME_AGENT_HOME": str(tmp_path / "other")})[
@@ -48,6 +49,7 @@ def test_another_state_folders_registration_is_left(live, home, tmp_path):
     assert live("uninstall", *words)["removed"] == [] and Path(theirs).exists()
 
 
+@pytest.mark.no_browser
 def test_the_list_of_installs_is_versioned(live, home, tmp_path):
     stored = home.path / "live/installs.json"
     stored.parent.mkdir(parents=True)
@@ -63,6 +65,7 @@ def test_the_list_of_installs_is_versioned(live, home, tmp_path):
         assert (reply["code"], stored.read_text()) == (code, text) and str(stored) in reply["error"]
 
 
+@pytest.mark.no_browser
 def test_with_no_extension_nothing_is_launched(home):
     assert "live status" in home.json("--connect", "live", "inspect")["hint"]
     assert "--connect live" in home.json("--tab", "active", "inspect")["hint"]

@@ -14,9 +14,9 @@ BUTTON = "<title>Inbox</title><button id=b onclick='setTimeout(() => textContent
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
+def running(module_home, tmp_path_factory):
     # Long enough that the socket's path is over the system's limit, and hard on the launcher's quoting.
-    home = Home(tmp_path_factory.mktemp("live") / ("it's a $long name " * 4).strip())
+    home = Home(module_home.path / ("it's a $long name " * 4).strip())
     with UsersChrome(home, tmp_path_factory.mktemp("user")) as chrome, closing(home):
         yield chrome
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.agent import Home
 from tests.support.live import UsersChrome
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.browser]
 
 MODULES = (
     "actions.gestures.test_click",

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from chrome_agent.engine.hooks.site_notes import ShownNotesFile
 from chrome_agent.features.checkpoints.visited_origins import MAX_ORIGINS, OriginsFile
 from chrome_agent.store import files
@@ -61,6 +63,7 @@ def test_a_restore_puts_everything_back_here_and_in_another_browser(home, site, 
     assert f"latest {MAX_ORIGINS} origins" in dropped and "origins was not read" in unread
 
 
+@pytest.mark.no_browser
 def test_files_are_handled_without_a_browser(home, site, tmp_path):
     agent, folder = home.pipe(site), home.path / "checkpoints"
     agent.checkpoint(action="import", name="in", file=str(SAMPLES / "storage-state.json"))

@@ -4,7 +4,7 @@ import pytest
 
 from chrome_agent.features.stealth import state
 from chrome_agent.store import files
-from tests.support.agent import Home, verdict
+from tests.support.agent import verdict
 from tests.support.paths import SAMPLES
 from tests.support.site import Site
 
@@ -13,10 +13,9 @@ CHECKED = f"<script>{TELLS}; found = tells()</script>"
 
 
 @pytest.fixture(scope="module")
-def hidden(tmp_path_factory):
-    home, site = Home(tmp_path_factory.mktemp("stealth")), Site()
-    yield home.pipe(site, "--stealth")
-    home.close()
+def hidden(module_home):
+    site = Site()
+    yield module_home.pipe(site, "--stealth")
     site.close()
 
 
