@@ -86,9 +86,9 @@ def test_the_docs_link_to_what_exists_and_the_index_to_every_page():
             (page.parent / link).resolve()
             for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
         }
-        for page in pages
+        for page in [*pages, ROOT / "CONTRIBUTING.md"]
     }
-    assert not [(page.name, str(link)) for page in pages for link in links[page] if not link.exists()]
+    assert not [(page.name, str(link)) for page in links for link in links[page] if not link.exists()]
     index = ROOT / "docs/README.md"
     assert {index.resolve(), (ROOT / "docs/tutorial.md").resolve()} <= links[pages[0]]
     assert not {page.resolve() for page in pages[1:] if page != index} - links[index]
