@@ -9,9 +9,9 @@ from referencing import Registry, Resource
 
 from chrome_agent.features.network.har import _uri
 from tests.support.agent import eventually
-from tests.support.paths import SAMPLES
+from tests.support.paths import ROOT
 
-HAR_SCHEMA = SAMPLES / "har-schema"
+HAR_SCHEMA = ROOT / "tests/libraries/node_modules/har-schema/lib"
 LOGIN = """fetch('/login?api_key=QUERYKEY&q=tea', {method: 'POST',
   headers: {Authorization: 'Bearer BEARERTOKEN', 'Content-Type': 'application/json'},
   body: JSON.stringify({user: 'ada', password: 'BODYPASSWORD'})}).then(r => r.text())"""
