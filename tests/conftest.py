@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -47,7 +48,17 @@ def agent(_shared_pipe):
             # Refused while another client holds it.
             _shared_pipe.send("tabs", action="close", tab=tab["id"])
     _shared_pipe.tabs(action="activate", tab="default")
-    return _shared_pipe
+    yield _shared_pipe
+    # A page that was left with a timer or an animation would use a core during the files that follow.
+    _shared_pipe.send("goto", url="about:blank")
+
+
+@pytest.fixture
+def untracked(shared_home, site):
+    """A pipe to the shared browser, on a page that has no tracker."""
+    with closing(shared_home.pipe(site, "--stealth", "--page", "untracked")) as pipe:
+        yield pipe
+        pipe.tabs(action="close")
 
 
 @pytest.fixture

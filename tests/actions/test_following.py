@@ -367,8 +367,8 @@ def test_a_change_that_leaves_no_record_is_still_found(agent):
     assert "After" in agent.click(selector="#go")["delta"]
 
 
-def test_without_the_tracker(home, site):
-    agent = home.pipe(site, "--stealth")
+def test_without_the_tracker(untracked):
+    agent = untracked
     agent.open(page("if (window.armed) { await fetch('/save?ms=700&status=500'); soon() }", NOISE["clock"]))
     idle = agent.click(selector="#go")
     assert (verdict(idle), idle["watch"]) == (NO_EFFECT, "window")

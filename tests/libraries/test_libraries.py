@@ -119,8 +119,7 @@ FLOWS = {
 
 
 @pytest.mark.parametrize("name", FLOWS)
-def test_pages_behave_the_same_without_the_tracker(agent, shared_home, site, name):
-    untracked = shared_home.pipe(site, "--stealth", "--page", "untracked")
+def test_pages_behave_the_same_without_the_tracker(agent, untracked, site, name):
     ends = []
     for each in (agent, untracked):
         each.goto(url=library_url(site, name, strict=True))
@@ -135,7 +134,5 @@ def test_pages_behave_the_same_without_the_tracker(agent, shared_home, site, nam
                 each.js("Object.keys(window)"),
             )
         )
-    untracked.tabs(action="close")
-    untracked.close()
     # jQuery marks the window with a key that has a random number in it.
     assert re.sub(r"\d{9,}", "", str(ends[0])) == re.sub(r"\d{9,}", "", str(ends[1]))

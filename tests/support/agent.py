@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from chrome_agent.browser import crash_cleanup, processes
+
 EXECUTABLE = str(Path(sys.executable).parent / "chrome-agent")
 
 
@@ -48,11 +50,34 @@ class Home:
     def close(self):
         for pipe in self._pipes:
             pipe.close()
-        for profile in self.path.glob("profiles/*"):
-            self.cli("close", "--browser", profile.name)
-        for process in self.processes():
-            with suppress(psutil.Error):
-                process.kill()
+        for record in self.path.glob("profiles/*/browser.json"):
+            if _is_attached(record):
+                # Its tabs are in a browser that may go on to serve other tests.
+                self.cli("close", "--browser", record.parent.name)
+        eventually(self._end_processes, 60)
+        for user_data in self.path.glob("profiles/*/chrome"):
+            with suppress(OSError):
+                crash_cleanup.remove_stale_files(user_data)
+
+    def _end_processes(self):
+        """Whether none was left. Killing saves the engine and the orderly shutdown that `close` would cost."""
+        found = [each for process in self.processes() for each in processes.process_tree(process)]
+        if "COVERAGE_PROCESS_CONFIG" in os.environ:
+            # A killed process would not write its coverage.
+            for process in found:
+                with suppress(psutil.Error):
+                    process.terminate()
+            with suppress(AssertionError):
+                eventually(lambda: not any(map(processes.is_alive, found)), 10)
+        processes.kill(found)
+        eventually(lambda: not any(map(processes.is_alive, found)))
+        return not found
+
+
+def _is_attached(record):
+    with suppress(OSError, ValueError, AttributeError):
+        return not json.loads(record.read_text()).get("launched")
+    return False
 
 
 class Agent:
