@@ -15,6 +15,7 @@ from chrome_agent.frontends.subcommand_registry import load_subcommand, subcomma
 from chrome_agent.frontends.subcommands.skill import SKILL_FOLDER
 from tests.support.agent import EXECUTABLE, Home
 from tests.support.site import Site, self_signed
+from tests.support.tiers import slow_except
 
 ROOT = Path(__file__).parent.parent
 PAGE = f"""<title>Example</title><main><h1>Example</h1><p>Order placed. {"Saved leaves are steeped, strained and poured. " * 20}</p>
@@ -125,7 +126,9 @@ def in_blocks(path):
 
 
 @pytest.mark.parametrize(
-    "path", [*sorted(SKILL_FOLDER.glob("*.md")), ROOT / "README.md"], ids=lambda path: path.name
+    "path",
+    [*slow_except(sorted(SKILL_FOLDER.glob("*.md")), SKILL_FOLDER / "SKILL.md"), ROOT / "README.md"],
+    ids=lambda path: path.name,
 )
 def test_guides(shell, path):
     assert any(in_blocks(path))

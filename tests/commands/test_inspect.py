@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.tiers import slow
+
 SHOP = """<h1>Shop</h1><p>Plain <b>bold</b> words</p><nav aria-label=Top>Hello <a href=/out>Leave</a></nav>
 <div role=alert>Low stock</div><button disabled>Buy</button><div style='height:3000px'></div><p>Far below</p>"""
 SLOW = r"^(a|aa|a?)+\1{3}$"
@@ -161,9 +163,9 @@ def test_eval_with_bindings_nodes_and_errors(agent):
     "part",
     [
         {"propertyNames": {"$ref": "#"}},
-        {"propertyNames": {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": SLOW}},
-        {"patternProperties": {SLOW: True}},
-        {"additionalProperties": False, "patternProperties": {SLOW: True}},
+        slow({"propertyNames": {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": SLOW}}),
+        slow({"patternProperties": {SLOW: True}}),
+        slow({"additionalProperties": False, "patternProperties": {SLOW: True}}),
     ],
 )
 def test_a_schemas_patterns_are_under_the_time_limit(agent, part):

@@ -60,6 +60,7 @@ def test_a_device_and_a_disguise_outlast_the_restart(display, home, site):
     assert found == [[False, False], [True, True], [True, True]]
 
 
+@pytest.mark.slow
 def test_a_window_that_cannot_open_costs_no_login(home, site, tmp_path):
     url = f"{site.origin}/?body=Here"
     home.cli("goto", url)

@@ -51,6 +51,7 @@ def test_reads_survive_a_killed_worker_under_the_callers_policy(crawls, site, cl
     assert not (crawls.home.path / "profiles").exists()
 
 
+@pytest.mark.slow
 def test_a_macro_row_on_a_killed_worker_is_not_run_again(crawls, site, cluster):
     macro = crawls.order_macro(site, "lost")
     flags = [

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.agent import EXECUTABLE, eventually
 from tests.support.crawl import asked, orders
+from tests.support.tiers import slow
 
 PROSE = "<p>" + "Tea is picked in spring, withered, rolled and dried before it is sold. " * 12
 
@@ -123,7 +124,7 @@ def test_retry_after_pauses_the_whole_host_and_retries_are_bounded(crawls, site)
 
 
 @pytest.mark.parametrize("kills", [3, pytest.param(15, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("acts", [False, True])
+@pytest.mark.parametrize("acts", [slow(False), True])
 def test_killed_at_random_moments_each_row_appears_once(crawls, site, acts, kills):
     dice, gate, count = random.Random(kills), f"kills{kills}x", kills * 5
     rows = [f"tea {n}" if acts else f"{site.origin}/row?body=tea+{n}" for n in range(count)]
@@ -181,6 +182,7 @@ def test_an_interrupt_lets_running_macros_finish(crawls, site):
     assert (summary["succeeded"], summary["left"], orders(site, "stop")) == (1, 1, ["held"])
 
 
+@pytest.mark.slow
 def test_no_browser_uses_up_no_row_and_a_dead_one_is_replaced(own_crawls, site):
     crawls, home = own_crawls, own_crawls.home
     macro, home.env["CHROME_AGENT_CHROME"] = crawls.order_macro(site, "absent"), str(crawls.folder / "none")
@@ -222,6 +224,7 @@ def test_the_policy_holds(own_crawls, site, tmp_path_factory):
     assert crawls.run(rows, code=1)["code"] == "denied"
 
 
+@pytest.mark.slow
 def test_a_page_that_misbehaves_spoils_no_other_row(crawls, site):
     pages = [
         "<p>Stuck</p><script>for (;;);</script>",

@@ -8,6 +8,7 @@ import pytest
 
 from chrome_agent.cdp.connection import CdpError, Connection, reject
 from tests.support.faults import Bench
+from tests.support.tiers import slow
 
 # The count outlives the document, and its server hears nothing.
 COUNTER = "<button onclick='o.textContent = `Clicks ${sessionStorage.clicks = +sessionStorage.clicks + 1}`'>Go</button><p id=o>None</p>"
@@ -33,7 +34,7 @@ def drop_socket(session, method, url):
     session.connection.close()
 
 
-@pytest.mark.parametrize("fault", [refuse, navigate, drop_socket])
+@pytest.mark.parametrize("fault", [refuse, slow(navigate), slow(drop_socket)])
 def test_a_fault_at_every_call_of_a_click(bench, site, fault):
     url, elsewhere = (
         site.origin + site.page(html) for html in (COUNTER, "<h1 style='margin-top:300px'>Elsewhere</h1>")

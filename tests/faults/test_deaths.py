@@ -11,6 +11,7 @@ import pytest
 from chrome_agent.browser import processes
 from tests.support.agent import EXECUTABLE, eventually, verdict
 from tests.support.browsers import ALONE, browser
+from tests.support.tiers import slow
 
 UNKNOWN = ("unknown", "read_failed", "inspect")
 RESIDENT = "chrome_agent.frontends.daemon"
@@ -75,7 +76,7 @@ def test_a_death_is_named_and_goto_recovers(home, agent, site, victim, code, dur
 
 
 @pytest.mark.parametrize(
-    ("victim", "code"), [("renderer", "page_crashed"), ("browser", "browser_unavailable")]
+    ("victim", "code"), [("renderer", "page_crashed"), slow("browser", "browser_unavailable")]
 )
 def test_a_death_that_no_engine_saw(home, site, victim, code):
     home.cli("goto", saving(site, "unseen"), env=ALONE)
@@ -172,7 +173,7 @@ def test_a_reader_that_stalls_holds_up_nobody_else(home, agent, site):
     assert len(agent.receive()["result"]) == 2_000_000
 
 
-@pytest.mark.parametrize("resident", ["1", "0"])
+@pytest.mark.parametrize("resident", ["1", slow("0")])
 def test_a_page_that_hangs_between_commands(home, site, resident):
     env, gate = {"CHROME_AGENT_RESIDENT": resident}, f"hang{resident}"
     url = site.origin + site.page(

@@ -15,6 +15,7 @@ from chrome_agent.frontends.mcp import tools
 from tests.frontends.flow import FLOW, FORM
 from tests.support.agent import EXECUTABLE, eventually
 from tests.support.mcp import bearer, call, http_server, over_http, over_stdio
+from tests.support.tiers import slow
 
 HELLO = {
     "jsonrpc": "2.0",
@@ -52,7 +53,7 @@ async def reached(site, gate):
     await asyncio.to_thread(eventually, lambda: any(gate in each["path"] for each in site.seen))
 
 
-@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize("mode", [slow("legacy"), "auto"])
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_the_everyday_loop(served, http_url, piped, site, transport, mode):
     url = site.origin + site.page(FORM)

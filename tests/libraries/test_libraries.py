@@ -6,11 +6,12 @@ import pytest
 
 from tests.support.agent import verdict
 from tests.support.libraries import library_url
+from tests.support.tiers import slow, slow_except
 
 CHANGED = ("changed", "tree_delta", "proceed")
 
 
-@pytest.fixture(params=[False, True], ids=["plain", "strict-csp"])
+@pytest.fixture(params=[slow(False), True], ids=["plain", "strict-csp"])
 def visit(request, agent, site):
     return lambda name, fragment="": agent.goto(url=library_url(site, name, strict=request.param) + fragment)
 
@@ -118,7 +119,7 @@ FLOWS = {
 }
 
 
-@pytest.mark.parametrize("name", FLOWS)
+@pytest.mark.parametrize("name", slow_except(FLOWS, "vue", "htmx"))
 def test_pages_behave_the_same_without_the_tracker(agent, untracked, site, name):
     ends = []
     for each in (agent, untracked):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agent import eventually
+from tests.support.tiers import slow
 
 LOGIN = (
     "<label>Email <input id=e></label><label>Card PIN <input id=p type=password></label>"
@@ -293,7 +294,7 @@ def test_a_secret_parameter_can_come_from_the_environment(shared_home, site, fil
     agent.close()
 
 
-@pytest.mark.parametrize("resident", ["1", "0"])
+@pytest.mark.parametrize("resident", ["1", slow("0")])
 def test_cli_verbs_are_recorded_without_their_secrets(home, site, resident):
     def cli(*words):
         return home.cli(*words, env={"CHROME_AGENT_RESIDENT": resident})

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from scripts.shop.server import BREAKAGES, PASSWORD, TEAS, Shop
+from tests.support.tiers import slow_except
 
 EXAMPLES = Path(__file__).parents[2] / "macros"
 STOPS = {
@@ -72,7 +73,7 @@ def test_the_order_runs_fifty_times_of_fifty(order, shop):
     assert (failed, len(shop.orders)) == ([], 50)
 
 
-@pytest.mark.parametrize("breakage", BREAKAGES)
+@pytest.mark.parametrize("breakage", slow_except(BREAKAGES, *list(BREAKAGES)[:2]))
 def test_each_breakage_stops_it_at_its_step(order, shop, breakage):
     shop.broken = breakage
     done = order()

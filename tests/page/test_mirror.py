@@ -12,6 +12,7 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.page import mirror
 from chrome_agent.page.reading import read
 from chrome_agent.snapshot import render
+from tests.support.tiers import slow_except
 
 PAGE = """<title>Start</title><style>
 .gone{display:none} .ghost{visibility:hidden} .loud{text-transform:uppercase} .hand{cursor:pointer}
@@ -55,9 +56,7 @@ async def compare(home, site, seed, steps, monkeypatch):
     assert len(full_reads) < steps * 1.35
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(2), *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 40))]
-)
+@pytest.mark.parametrize("seed", slow_except(range(40), 0))
 def test_mirror_equals_a_full_read(shared_home, site, seed, monkeypatch):
     monkeypatch.setenv("CHROME_AGENT_HOME", str(shared_home.path))
     asyncio.run(compare(shared_home, site, seed, 150, monkeypatch))

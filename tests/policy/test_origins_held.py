@@ -9,6 +9,7 @@ import pytest
 from tests.support.agent import Home, eventually
 from tests.support.live import UsersChrome
 from tests.support.site import Site
+from tests.support.tiers import slow
 
 pytestmark = pytest.mark.browser
 
@@ -144,8 +145,8 @@ def test_goto_and_its_redirects_are_denied_by_name(ruled, site, outside):
     "html",
     [
         "<a id=go href=URL>Go</a>",
-        "<form action=URL method=post><button id=go>Go</button></form>",
-        "<button id=go onclick='location = `/hop?to=URL`'>Go</button>",
+        slow("<form action=URL method=post><button id=go>Go</button></form>"),
+        slow("<button id=go onclick='location = `/hop?to=URL`'>Go</button>"),
     ],
 )
 def test_a_click_that_leads_there_is_denied(ruled, outside, html):
@@ -159,8 +160,8 @@ def test_a_click_that_leads_there_is_denied(ruled, outside, html):
     "html",
     [
         "<a id=go href=URL target=_blank>Go</a>",
-        "<button id=go onclick='window.open(`URL`, ``, `noopener`)'>Go</button>",
-        "<button id=go onclick='window.open().location = `/hop?to=URL`'>Go</button>",
+        slow("<button id=go onclick='window.open(`URL`, ``, `noopener`)'>Go</button>"),
+        slow("<button id=go onclick='window.open().location = `/hop?to=URL`'>Go</button>"),
     ],
 )
 def test_a_popup_does_not_get_there(ruled, outside, html):

@@ -9,6 +9,7 @@ from chrome_agent.screenshot import capture
 from chrome_agent.store import files
 from tests.support.agent import verdict
 from tests.support.paths import SAMPLES
+from tests.support.tiers import slow
 
 RED = (255, 0, 0)
 PHONE = {"width": 400, "height": 700, "mobile": True, "touch": True}
@@ -233,7 +234,7 @@ CANVAS = "<body style=margin:0><canvas id=c style=cursor:pointer></canvas>"
 SPIN = "(function spin(t) { c.width = 300; c.getContext(`2d`).fillText(t, 9, 20); requestAnimationFrame(spin) })()"
 
 
-@pytest.mark.parametrize("screen", [{}, {**PHONE, "dpr": 2}])
+@pytest.mark.parametrize("screen", [{}, slow({**PHONE, "dpr": 2})])
 @pytest.mark.parametrize(
     ("html", "expected"),
     [
@@ -260,6 +261,7 @@ def test_the_stored_mapping_of_version_1(tmp_path):
     assert json.loads(Path(path).read_text())["version"] == 1 and mapping.to_screen(100, 40) == (60, 20)
 
 
+@pytest.mark.slow
 def test_scrollbars_that_take_room_do_not_shift_the_mapping(display, home, site):
     agent = home.pipe(site, "--headed", env={"DISPLAY": display})
     agent.open(sheet() + dot(0, 2500).replace("left:0px", "right:0"))

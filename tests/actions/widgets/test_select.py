@@ -128,7 +128,8 @@ def test_with_verdicts_off(agent):
     assert agent.js("s.textContent") == "Pro"
 
 
-@pytest.mark.parametrize("fragment", ["", pytest.param("#dialog", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("fragment", ["", "#dialog"])
 def test_mui(agent, site, fragment):
     agent.goto(url=library_url(site, "mui-choices") + fragment)
     wanted = {

@@ -99,6 +99,7 @@ def test_only_a_tab_that_was_asked_for_can_be_attached_to(chrome, pipe, inbox):
     assert agent.text(page="mail")["text"] == "Go"
 
 
+@pytest.mark.slow
 def test_the_last_tab_does_not_take_chrome_with_it(chrome, pipe):
     theirs = list(chrome.tabs())
     agent = pipe()
@@ -108,6 +109,7 @@ def test_the_last_tab_does_not_take_chrome_with_it(chrome, pipe):
     assert [tab["url"] != url for tab in chrome.tabs().values()] == [True]
 
 
+@pytest.mark.slow
 def test_a_tab_that_the_user_closes_is_told_as_closed(chrome, pipe, inbox):
     agent = pipe("--tab", str(inbox))
     agent.text()
@@ -116,6 +118,7 @@ def test_a_tab_that_the_user_closes_is_told_as_closed(chrome, pipe, inbox):
     assert agent.open(BUTTON)["title"] == "Inbox"
 
 
+@pytest.mark.slow
 def test_a_held_tab_is_busy_until_its_agent_dies(chrome, pipe, inbox):
     first, second = pipe("--tab", "Inbox", name="first"), pipe("--tab", "Inbox", name="second")
     first.text()
@@ -125,6 +128,7 @@ def test_a_held_tab_is_busy_until_its_agent_dies(chrome, pipe, inbox):
     assert chrome.group(inbox) == "chrome-agent: second"
 
 
+@pytest.mark.slow
 def test_an_unused_lease_ends(chrome, pipe, inbox):
     was = chrome.tabs()[inbox]["url"]
     agent = pipe("--idle-minutes", "0.05")
@@ -163,6 +167,7 @@ def test_an_agent_cannot_reach_the_switch(chrome, pipe):
     pipe("--tab", "active", name="other").refused("text", "denied")
 
 
+@pytest.mark.slow
 def test_a_killed_host_comes_back_and_the_tab_is_still_held(chrome, pipe, inbox):
     agent = pipe()
     agent.tabs(action="adopt", tab=chrome.tabs()[inbox]["url"])
@@ -173,6 +178,7 @@ def test_a_killed_host_comes_back_and_the_tab_is_still_held(chrome, pipe, inbox)
     assert agent.click(uid=uid)["verdict"] == "changed"
 
 
+@pytest.mark.slow
 def test_messages_over_a_mebibyte_pass_both_ways(pipe):
     agent = pipe()
     agent.open("Big")
@@ -181,6 +187,7 @@ def test_messages_over_a_mebibyte_pass_both_ways(pipe):
     assert agent.js("'a\\ud800b'") == "a\ufffdb"
 
 
+@pytest.mark.slow
 def test_popups_and_cross_site_frames(chrome, pipe, site):
     inner = site.page(BUTTON)
     agent = pipe()
@@ -193,6 +200,7 @@ def test_popups_and_cross_site_frames(chrome, pipe, site):
     assert [tab["opened_by"] for tab in chrome.status()["tabs"]] == ["agent", "agent"]
 
 
+@pytest.mark.slow
 def test_an_endless_script_is_ended_and_a_debugger_statement_does_not_pause(pipe):
     agent = pipe()
     agent.open("<button id=b onclick='for (;;);'>Hang</button>")
@@ -235,6 +243,7 @@ def test_refusals_that_need_the_web_store_or_an_administrator_are_named(chrome):
     assert [error["failure"]["code"] for error in errors] == list(codes.values())
 
 
+@pytest.mark.slow
 def test_a_tab_that_goes_where_extensions_may_not_is_not_told_as_closed(chrome, pipe, inbox):
     agent = pipe()
     agent.tabs(action="adopt", tab=chrome.tabs()[inbox]["url"])
