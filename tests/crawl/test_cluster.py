@@ -6,24 +6,22 @@ import pytest
 from tests.support.agent import Home, eventually
 from tests.support.crawl import asked, orders
 
-distributed = pytest.importorskip("distributed")
-
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def cluster(module_home):
     """Two worker processes with a state folder other than the caller's."""
-    home = Home(tmp_path_factory.mktemp("workers"))
+    # Imported here, because every worker of every tier collects this file.
+    distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        env={"CHROME_AGENT_HOME": str(home.path)},
+        env={"CHROME_AGENT_HOME": str(module_home.path)},
     )
     with cluster, distributed.Client(cluster) as client:
         yield client
-    home.close()
 
 
 def kill_a_busy_worker(client):
