@@ -8,7 +8,6 @@ import pytest
 from chrome_agent.frontends.subcommands.skill import SKILL_FOLDER
 
 
-@pytest.mark.no_browser
 def test_the_skill_is_short_and_names_its_topics(home):
     skill = home.cli("skill").stdout
     assert skill.startswith("---\nname: chrome-agent\n") and len(skill.split()) <= 1500

@@ -102,7 +102,6 @@ def test_the_everyday_loop(served, http_url, piped, site, transport, mode):
     asyncio.run(main())
 
 
-@pytest.mark.no_browser
 def test_the_default_tools_are_few_and_annotated(home):
     async def listed():
         async with over_stdio(home) as client:
@@ -201,7 +200,6 @@ def test_a_client_has_no_cdp_and_keeps_to_its_folders_but_other_callers_do_not(s
     assert served.json("screenshot", "--out", tmp_path / "a.png")["ok"]
 
 
-@pytest.mark.no_browser
 def test_http_checks_the_token_the_host_and_the_origin(home):
     with http_server(home, "--allow-host", "box.test") as url, httpx2.Client(trust_env=False) as http:
 

@@ -30,7 +30,6 @@ def replies(home, data, **options):
         codecs.BOM_UTF16_BE + f"{STATUS}\n{STATUS}".encode("utf-16-be"),
     ],
 )
-@pytest.mark.no_browser
 def test_input_as_it_is_really_saved(home, data):
     assert [(reply["ok"], reply["id"]) for reply in replies(home, data, env={"LC_ALL": "C"})] == [
         (True, "é")

@@ -127,7 +127,6 @@ def test_a_sweep_that_waited_does_not_bring_back_a_deleted_profile():
     assert Profile.names() == []
 
 
-@pytest.mark.no_browser
 def test_a_reused_pid_is_not_signalled(home):
     bystander = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
     try:
