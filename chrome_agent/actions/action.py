@@ -12,6 +12,7 @@ from chrome_agent.page.navigation import NavigationResult
 from chrome_agent.page.page import Page
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.verdict.evidence import Control, DialogInfo, DownloadInfo, RequestInfo
+from chrome_agent.verdict.messages import JudgedMessage
 
 
 class Action:
@@ -46,6 +47,8 @@ class Action:
         self.navigation: NavigationResult | None = None
         # The writes that the old document sent before it went.
         self.last_requests: tuple[RequestInfo, ...] | None = None
+        # What the new document says, if it is the answer to a form or a write.
+        self.new_messages: tuple[JudgedMessage, ...] = ()
 
     def remember_documents(self) -> None:
         """Note which documents are around the target now, for `replaced_frames` to compare with."""

@@ -1,19 +1,37 @@
 """The one place where an action's observations become its evidence."""
 
+import re
 from typing import Literal
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import PageChanges
+from chrome_agent.snapshot.diff import Change
 from chrome_agent.verdict.evidence import Evidence, OpenedPage
+from chrome_agent.verdict.messages import alert_message
 
 _NOT_READ = PageChanges(compared=False)
+_IN_PROGRESS = re.compile(
+    r"^(?:\w+ing\b.{0,40}(?:\u2026|\.\.\.)|\S+(?:\u2026|\.\.\.)"
+    r"|(?:loading|saving|sending|working|processing|pending|queued|please wait)\b.{0,30})$",
+    re.I,
+)
 
 
 def collect_evidence(action: Action) -> Evidence:
     """The evidence so far. It asks the page nothing and changes nothing, so it may be called at any step."""
     sent, read_back, changes = action.input, action.read_back, action.changes or _NOT_READ
     moves = sum(change.kind == "moved" for change in changes.credited)
-    alert_dialogs = [dialog.message for dialog in action.dialogs if dialog.type == "alert"]
+    if action.navigated:
+        # What the old document said has gone with it, and a new one often carries a standing warning.
+        messages = action.new_messages
+        alerted = any(each.message.tone == "error" for each in messages)
+    else:
+        messages = (
+            *changes.messages,
+            *(alert_message(each.message) for each in action.dialogs if each.type == "alert"),
+        )
+        alerted = any(each.needs_attention for each in messages)
+    housekeeping = only_housekeeping(action)
     return Evidence(
         dispatched=sent.dispatched,
         delivery=sent.delivery,
@@ -32,14 +50,17 @@ def collect_evidence(action: Action) -> Evidence:
         download=action.download(),
         dialogs=tuple(action.dialogs),
         value=read_back.outcome,
+        value_formatted=any(each.formatted for each in read_back.values),
         values_lost=changes.values_lost,
         submit_stopped=changes.submit_stopped,
         invalid=changes.invalid,
         requests=changes.requests if action.last_requests is None else action.last_requests,
         errors=tuple(dict.fromkeys([*changes.errors, *filter(None, [read_back.error])])),
-        pending=action.work.pending,
-        overdue=action.work.overdue or read_back.unanswered,
-        alerts=tuple(dict.fromkeys([*changes.alerts, *alert_dialogs])),
+        pending=() if housekeeping else action.work.pending,
+        overdue=(action.work.overdue and not housekeeping) or read_back.unanswered,
+        messages=tuple(each.message for each in messages),
+        alerted=alerted,
+        question=None if action.navigated else changes.question,
         transient=changes.transient,
         edits=len(changes.credited) - moves + changes.earlier_edits,
         moves=moves,
@@ -50,6 +71,28 @@ def collect_evidence(action: Action) -> Evidence:
         focus_moved=changes.focus_moved,
         observed_ms=action.observed_ms,
     )
+
+
+def only_housekeeping(action: Action) -> bool:
+    """Whether all the work that is left is timers that take a toast away, or that poll or autosave.
+
+    That is taken to be so once the page has given its answer, and shows no sign of being busy.
+    """
+    changes, pending = action.changes, action.work.pending
+    if not changes or not pending or any(work.kind not in ("timer", "animation") for work in pending):
+        return False
+    has_answered = changes.answered or changes.question or any(each.is_notice for each in changes.messages)
+    return bool(has_answered) and not (
+        changes.shows_progress or any(map(_signals_progress, changes.credited))
+    )
+
+
+def _signals_progress(change: Change) -> bool:
+    node, old = change.node, change.old_node
+    just_disabled = (
+        old is not None and "disabled" in node.flags and "disabled" not in old.flags and old.name != node.name
+    )
+    return change.kind != "removed" and (just_disabled or bool(_IN_PROGRESS.search(node.name)))
 
 
 def _unreadable(action: Action) -> Literal["read_failed", "identity_unreadable", "no_baseline"] | None:

@@ -12,6 +12,7 @@ from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.snapshot.delta import truncate
 from chrome_agent.verdict.evidence import ValueCheck
+from chrome_agent.verdict.questions import Intent
 from chrome_agent.verdict.values import ControlValue, classify_value
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class SetValueGesture(Gesture):
     """A gesture that gives one control a value and reads it back."""
 
     element: Element
+    intent: Intent = "set_value"
     secret = False
     editor = False
     requested: ControlValue
@@ -88,12 +90,12 @@ class SetValueGesture(Gesture):
         actual = await self.current_value()
         return ReadBack(control_gone=True) if actual is None else self.compare(actual)
 
-    def compare(self, actual: ControlValue) -> ReadBack:
+    def compare(self, actual: ControlValue, *, formatted: bool = False) -> ReadBack:
+        """`formatted`: the control holds the requested value in a format of its own."""
         outcome = classify_value(self.requested, actual, self.before, editor=self.editor)
-        return ReadBack(
-            (build_value_check(self.element, self.requested, actual, outcome == "kept", self.secret),),
-            outcome,
-        )
+        check = build_value_check(self.element, self.requested, actual, outcome == "kept", self.secret)
+        check.formatted = formatted and outcome != "kept"
+        return ReadBack((check,), "kept" if formatted else outcome)
 
 
 def build_value_check(

@@ -4,12 +4,15 @@ from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.injected.probe import PointerExpectation
 from chrome_agent.page.frame import Element
+from chrome_agent.verdict.questions import Intent
 
 
 class Gesture:
     # The start of the report's message, such as "Clicked".
     message_prefix = ""
     element: Element | None = None
+    # Decides whether a dialog that comes up was the aim, or is in the way.
+    intent: Intent = "activate"
     # Moving the pointer onto the target is the action itself, so what that sets off is credited to it.
     hovering = False
     # A move of focus counts as an effect of keys.

@@ -25,6 +25,7 @@ _BAD_NEWS = (
     "request_failed",
     "page_threw",
     "page_alerted",
+    "page_asked",
     "values_lost",
 )
 
@@ -93,7 +94,10 @@ async def _review_one(entry: UnfinishedAction, page_context: PageCommandContext)
     evidence = collect_evidence(action)
     rule, earlier = classify(evidence), entry.reported.reason
     overturned = rule.reason != earlier and (rule.reason in _BAD_NEWS or earlier == "still_working")
-    if action.navigated or overturned or (action.changes and action.changes.credited):
+    credited = action.changes.credited if action.changes else ()
+    # After `proceed`, lines that only go are a toast being taken away.
+    is_news = any(change.kind != "removed" or entry.reported.next != "proceed" for change in credited)
+    if action.navigated or overturned or is_news:
         entry.reported = rule
         page_context.late.append(build_late_report(action, evidence, rule))
 

@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING
 
 from chrome_agent.snapshot.diff import Change
 from chrome_agent.verdict.evidence import (
+    Control,
     Delivery,
     Interceptor,
     InvalidField,
     LostValue,
     PendingWork,
+    Question,
     RequestInfo,
     ValueCheck,
 )
+from chrome_agent.verdict.messages import JudgedMessage
 from chrome_agent.verdict.report import FocusChange
 from chrome_agent.verdict.values import ValueOutcome
 
@@ -71,10 +74,16 @@ class PageChanges:
     requests: tuple[RequestInfo, ...] = ()
     errors: tuple[str, ...] = ()
     alerts: tuple[str, ...] = ()
+    messages: tuple[JudgedMessage, ...] = ()
+    question: Question | None = None
+    # A server answered the action, and the page shows that it is still busy.
+    answered: bool = False
+    shows_progress: bool = False
     transient: tuple[str, ...] = ()
     invalid: tuple[InvalidField, ...] = ()
     submit_stopped: bool = False
     values_lost: tuple[LostValue, ...] = ()
+    values_cleared: tuple[Control, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from chrome_agent.actions import requests
 from chrome_agent.actions.action import Action
+from chrome_agent.actions.cleared_fields import was_given_up
 from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.observations import PageChanges
+from chrome_agent.actions.page_answer import read_messages, read_question, with_invalid_fields
 from chrome_agent.page.frame import Document
 from chrome_agent.page.reading import guarded, read
 from chrome_agent.secrets.redaction import REDACTED
@@ -16,7 +18,7 @@ from chrome_agent.snapshot.delta import truncate
 from chrome_agent.snapshot.diff import diff
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.verdict.attribution import FOREIGN, PROBABLY, AttributedChanges, attribute_changes
-from chrome_agent.verdict.evidence import InvalidField, LostValue
+from chrome_agent.verdict.evidence import InvalidField, LostValue, RequestInfo
 from chrome_agent.verdict.report import FocusChange
 
 if TYPE_CHECKING:
@@ -35,7 +37,8 @@ async def read_page_changes(
     action.after, findings = await _read_snapshot_and_findings(action, gesture, full_read, late)
     for _, found in findings:
         action.page.secrets.add(found["secrets"])
-    changes = _from_findings(action, gesture, findings)
+    sent = await requests.all_requests(action, [each for _, found in findings for each in found["requests"]])
+    changes = _from_findings(action, gesture, findings, sent)
     if action.before is None:
         return changes
     difference = diff(action.before, action.after)
@@ -46,13 +49,23 @@ async def read_page_changes(
             attributed = attribute_changes(
                 difference.changes, *await _ranks(action, distrust_unknown), FOREIGN if late else PROBABLY
             )
-    return replace(
+    changes = replace(
         changes,
         compared=True,
         credited=tuple(attributed.credited),
         foreign=tuple(attributed.foreign),
         total=len(difference.changes),
         rebuilt=difference.replaced,
+    )
+    emptied = [
+        (doc, each, was_given_up(action, changes, each))
+        for doc, found in findings
+        for each in found["lost"][:_MAX_LISTED]
+    ]
+    return replace(
+        changes,
+        values_lost=tuple(_lost(doc, each) for doc, each, given_up in emptied if not given_up),
+        values_cleared=tuple(doc.control(each["node"]) for doc, each, given_up in emptied if given_up),
     )
 
 
@@ -100,7 +113,9 @@ async def _ranks(action: Action, distrust_unknown: bool) -> tuple[dict[str, int]
     return direct, inherited
 
 
-def _from_findings(action: Action, gesture: Gesture, findings: "Findings") -> PageChanges:
+def _from_findings(
+    action: Action, gesture: Gesture, findings: "Findings", sent: tuple[RequestInfo, ...]
+) -> PageChanges:
     def clean(texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(truncate(action.page.secrets.scrub(text), _MAX_TEXT) for text in texts))
 
@@ -111,6 +126,13 @@ def _from_findings(action: Action, gesture: Gesture, findings: "Findings") -> Pa
     new_urls = {document: found["url"] for document, found in findings if found["url"]}
     url = next((url for document, url in new_urls.items() if not document.frame.parent), None)
     focus, focus_moved = _focus_change(action, gesture, findings)
+    wrote = any(each.method != "GET" for each in sent)
+    judged = [
+        each for document, found in findings for each in read_messages(document, found, gesture, wrote=wrote)
+    ]
+    messages = with_invalid_fields(judged, marked)
+    answers = {document: found["answer"] for document, found in findings if found["answer"]}
+    alerts = clean(text for _, found in findings for text in found["alerts"])
     return PageChanges(
         compared=False,
         saw_input=any(found["heard"] for _, found in findings),
@@ -120,16 +142,20 @@ def _from_findings(action: Action, gesture: Gesture, findings: "Findings") -> Pa
         url=url,
         focus=focus,
         focus_moved=focus_moved,
-        requests=requests.all_requests(action, [each for _, found in findings for each in found["requests"]]),
+        requests=sent,
         errors=clean(text for _, found in findings for text in found["errors"]),
-        alerts=clean(text for _, found in findings for text in found["alerts"])
+        # An alert that gave no message only narrated a widget.
+        alerts=(alerts if messages else ())
         or tuple(f"{each.name}: {each.message or 'invalid'}" for each in marked),
+        messages=messages,
+        question=next(
+            filter(None, (read_question(action, gesture, *each) for each in answers.items())), None
+        ),
+        answered=any(answer["answered"] for answer in answers.values()),
+        shows_progress=any(answer["shows_progress"] for answer in answers.values()),
         transient=clean(text for _, found in findings for text in found["transient"]),
         invalid=stopped or marked,
         submit_stopped=bool(stopped),
-        values_lost=tuple(_lost(doc, each) for doc, found in findings for each in found["lost"])[
-            :_MAX_LISTED
-        ],
     )
 
 

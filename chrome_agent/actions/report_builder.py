@@ -43,8 +43,11 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
         landed=navigation.landed if navigation else None,
         loading=navigation.loading if navigation else False,
         values_lost=list(evidence.values_lost),
+        values_cleared=list(changes.values_cleared) if changes and not action.navigated else [],
+        question=evidence.question,
         invalid=list(evidence.invalid),
-        alerts=list(evidence.alerts),
+        alerts=_alerts(action),
+        messages=list(evidence.messages),
         requests=requests_to_list(evidence.requests),
         more_requests=max(0, len(evidence.requests) - LISTED_REQUESTS),
         errors=list(evidence.errors),
@@ -68,7 +71,8 @@ def build_late_report(action: Action, evidence: Evidence, rule: VerdictRule) -> 
         delta=_delta(action, _shown_changes(action, evidence)) or "",
         requests=requests_to_list(evidence.requests),
         errors=list(evidence.errors),
-        alerts=list(evidence.alerts),
+        alerts=_alerts(action),
+        messages=list(evidence.messages),
         values=list(action.read_back.values) if rule.verdict == "not_kept" else [],
     )
 
@@ -83,6 +87,11 @@ def _message(action: Action, gesture: Gesture) -> str:
         if action.input.dispatched
         else f"Nothing sent{target and ' to'}{target}"
     )
+
+
+def _alerts(action: Action) -> list[str]:
+    dialogs = [dialog.message for dialog in action.dialogs if dialog.type == "alert"]
+    return list(dict.fromkeys([*(action.changes.alerts if action.changes else ()), *dialogs]))
 
 
 def _hint(rule: VerdictRule, evidence: Evidence) -> str | None:

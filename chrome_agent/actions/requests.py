@@ -1,14 +1,20 @@
 """An action's requests: those that the tracker followed, and what Chrome's Network events add."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import orjson
+
 from chrome_agent.actions.action import Action
+from chrome_agent.cdp.connection import CdpError
 from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import RequestInfo
+from chrome_agent.verdict.response_errors import reported_error
 
 if TYPE_CHECKING:
     from chrome_agent.injected import results
@@ -17,10 +23,15 @@ if TYPE_CHECKING:
 _WIRE_STATUS_GRACE_S = 0.5
 # How far before the action the page's own requests are looked at.
 _LOOKBACK_S = 15.0
+_MAX_BODIES = 12
+# A response that reports a failure is short.
+_MAX_BODY_BYTES = 256 << 10
 _NO_CONTENT = (204, 205)
 
 
-def all_requests(action: Action, tracked: "Sequence[results.TrackedRequest]") -> tuple[RequestInfo, ...]:
+async def all_requests(
+    action: Action, tracked: "Sequence[results.TrackedRequest]"
+) -> tuple[RequestInfo, ...]:
     fetches = (
         [
             RequestInfo(
@@ -37,6 +48,13 @@ def all_requests(action: Action, tracked: "Sequence[results.TrackedRequest]") ->
     for request in fetches:
         if request.status is None and request.outcome in (None, "failed"):
             request.status = _status_hidden_by_cors(action, request)
+    await asyncio.gather(
+        *(
+            _add_reported_error(action, each)
+            for each in fetches[:_MAX_BODIES]
+            if 200 <= (each.status or 0) < 300
+        )
+    )
     return (*fetches, *_submissions(action))
 
 
@@ -76,16 +94,34 @@ def awaiting_wire_status(action: Action) -> bool:
     )
 
 
-def _status_hidden_by_cors(action: Action, request: RequestInfo) -> int | None:
-    """CORS can keep a status from the page, and so from the tracker, but Chrome still reports it to us."""
-    network = action.page.network
-    statuses = (
-        each.status or network.wire_status(each)
-        for each in network.since(action.started)
+def _network_requests(action: Action, request: RequestInfo) -> list[HttpRequest]:
+    """Chrome's records of the requests that the tracker's may stand for."""
+    return [
+        each
+        for each in action.page.network.since(action.started)
         if each.type in ("Fetch", "XHR")
         and (each.method, without_query(each.url)) == (request.method, request.url)
+    ]
+
+
+def _status_hidden_by_cors(action: Action, request: RequestInfo) -> int | None:
+    """CORS can keep a status from the page, and so from the tracker, but Chrome still reports it to us."""
+    return next(
+        (each.status or action.page.network.wire_status(each) for each in _network_requests(action, request)),
+        None,
     )
-    return next(statuses, None)
+
+
+async def _add_reported_error(action: Action, request: RequestInfo) -> None:
+    for each in _network_requests(action, request)[:_MAX_BODIES]:
+        if (
+            each.mime.endswith(("json", "text/plain", "octet-stream", "text/html"))
+            and each.decoded_size <= _MAX_BODY_BYTES
+        ):
+            with suppress(CdpError, orjson.JSONDecodeError):
+                if error := reported_error(orjson.loads(await each.body())):
+                    request.error = action.page.secrets.scrub(error)
+                    return
 
 
 def _submissions(action: Action) -> list[RequestInfo]:

@@ -10,6 +10,7 @@ from msgspec import Meta
 from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.actions.runner import perform
 from chrome_agent.actions.widgets import text_field as filling
+from chrome_agent.actions.widgets.commit import Commit
 from chrome_agent.actions.widgets.form import FillForm, FormEntry
 from chrome_agent.commands.base.common import (
     Secret,
@@ -35,6 +36,11 @@ _MAX_CONTENT_CHARS = 4000
 # If filling the fields gives one of these verdicts, the form is not submitted.
 _NO_SUBMIT_VERDICTS = ("not_kept", "intercepted", "navigated")
 
+CommitKey = Annotated[
+    Commit,
+    Meta(description="How to finish with a field. `auto` leaves it, unless that would close something."),
+]
+
 
 class FillRequest(TargetedActionRequest, frozen=True, kw_only=True):
     """Replace the text of a field or editor, and read it back."""
@@ -42,6 +48,7 @@ class FillRequest(TargetedActionRequest, frozen=True, kw_only=True):
     value: Annotated[str, Meta(description="The text.")] | None = None
     value_from: sources.ValueFrom | None = None
     secret: Secret = False
+    commit: CommitKey = "auto"
 
     def check(self) -> None:
         super().check()
@@ -54,7 +61,9 @@ async def fill(request: FillRequest, context: CommandContext) -> ActionReport:
     if request.value_from is not None:
         text, hosts = await context.fetch_secret(request.value_from)
     return await run_gesture(
-        request, context, filling.Fill(request, text, secret=request.secret, only_on=hosts or ())
+        request,
+        context,
+        filling.Fill(request, text, secret=request.secret, only_on=hosts or (), commit=request.commit),
     )
 
 
@@ -81,6 +90,7 @@ class FillFormRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Set several fields, lists and checkboxes, and read them all back."""
 
     pairs: FieldValues
+    commit: CommitKey = "auto"
 
     def check(self) -> None:
         for pair in self.pairs:
@@ -93,6 +103,7 @@ class FillAndSubmitRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     fields: FieldValues
     submit: Annotated[str, Meta(description="CSS of the button.")]
     wait_for: Annotated[str, Meta(description="CSS or text to wait for afterwards.")] | None = None
+    commit: CommitKey = "auto"
 
     def check(self) -> None:
         for pair in self.fields:
@@ -132,7 +143,7 @@ def _form_cli_spec(example: str, key: str) -> CliSpec:
     return CliSpec(example, ("assignments",), flags=_FormFlags, adapt=adapt)
 
 
-async def _build_form_gesture(pairs: list[FieldValue], context: CommandContext) -> FillForm:
+async def _build_form_gesture(pairs: list[FieldValue], commit: Commit, context: CommandContext) -> FillForm:
     entries = []
     for pair in pairs:
         if pair.value is None:
@@ -140,14 +151,16 @@ async def _build_form_gesture(pairs: list[FieldValue], context: CommandContext) 
             entries.append(FormEntry(pair, text, secret=True, only_on=hosts))
         else:
             entries.append(FormEntry(pair, pair.value, bool(pair.secret)))
-    return FillForm(entries)
+    return FillForm(entries, commit)
 
 
 @command(
     "fill_form", _form_cli_spec("fill-form n20=Ada n30=Norway n14=true", "pairs"), group="Act", acts=True
 )
 async def fill_form(request: FillFormRequest, context: CommandContext) -> ActionReport:
-    return await run_gesture(request, context, await _build_form_gesture(request.pairs, context))
+    return await run_gesture(
+        request, context, await _build_form_gesture(request.pairs, request.commit, context)
+    )
 
 
 @command(
@@ -159,8 +172,10 @@ async def fill_form(request: FillFormRequest, context: CommandContext) -> Action
 async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext) -> FillAndSubmitReply:
     page_context = context.page_context
     await targets.by_selector(page_context.frame, request.submit)
-    filled = await perform(page_context, await _build_form_gesture(request.fields, context))
-    all_kept = len(filled.values) == len(request.fields) and all(value.verbatim for value in filled.values)
+    filled = await perform(page_context, await _build_form_gesture(request.fields, request.commit, context))
+    all_kept = len(filled.values) == len(request.fields) and all(
+        value.verbatim or value.formatted for value in filled.values
+    )
     if filled.verdict != "not_checked" and (filled.verdict in _NO_SUBMIT_VERDICTS or not all_kept):
         filled.message += "; not submitted"
         return extend_report(

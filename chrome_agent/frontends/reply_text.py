@@ -19,7 +19,8 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 # Keys of an action's report that its first lines already show, or that only a program needs.
 _REPORT_OMITTED_KEYS = frozenset(
     "verdict verdict_reason next message verdict_hint uid role name delivery changed delta observed_after_ms "  # noqa: SIM905
-    "focus background dismiss_with intercepted_by landed title value values dispatched scroll requests pending".split()
+    "focus background dismiss_with intercepted_by landed title value values dispatched scroll requests pending "
+    "messages question values_cleared".split()
 )
 # Keys that any reply may have, shown after the command's own text.
 _TRAILING_KEYS = ("dialogs", "late", "warnings", "notes", "macros", "snapshot")
@@ -117,6 +118,16 @@ def _report_lines(reply: Json) -> list[str]:
         if not value["verbatim"]:
             keys = ("requested_length", "actual_length") if value.get("redacted") else ("requested", "actual")
             lines.append(f"{value.get('uid', '')} {_format_inline({key: value.get(key) for key in keys})}")
+    for message in reply.get("messages", ()):
+        field = f" at {message['field']}" if "field" in message else ""
+        lines.append(f"{message['tone']} message{field}: {quote(message['text'])}")
+    if "messages" in reply:
+        reply = {key: value for key, value in reply.items() if key != "alerts"}
+    if question := reply.get("question"):
+        lines.append(f"question: {quote(question['text'])}")
+        lines += [
+            f"answer with {each['uid']} {each['role']} {quote(each['name'])}" for each in question["buttons"]
+        ]
     if landed := reply.get("landed"):
         lines.append(
             _format_inline({k: v for k, v in landed.items() if k not in ("requested", "final") and v})
@@ -127,6 +138,7 @@ def _report_lines(reply: Json) -> list[str]:
         lines.append(f"at x={scroll['x']} of {scroll['max_x']}, y={scroll['y']} of {scroll['max_y']}")
     lines += [
         f"{each['method']} {_format_value(each['url'])} {each.get('status') or each.get('outcome', '')}"
+        + (f" failed: {quote(each['error'])}" if "error" in each else "")
         for each in reply.get("requests", ())
     ]
     if locations := reply.get("errors_at"):

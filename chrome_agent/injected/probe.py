@@ -101,6 +101,10 @@ class DocumentProbe:
         """The rendered text of the whole document."""
         return self._call("text", None, viewport_only)
 
+    def page_texts(self) -> Future[list[dict[str, Any]]]:
+        """The text of a new document that may be a message, as in `PageAnswer.texts`."""
+        return self._call("pageTexts")
+
     def secret_values(self) -> Future[list[str]]:
         """The values of the secret fields."""
         return self._call("secrets")
@@ -127,8 +131,8 @@ class DocumentProbe:
         """The element for a handle, if the probe still holds it and it is still in this document."""
         return self._call("recall", handle, ahead)
 
-    def focused_element(self) -> Future[results.DescribedElement | None]:
-        """The element that has focus."""
+    def focused_element(self) -> Future[results.FocusedElement | None]:
+        """The element that keys are meant for: the one with focus, or the field that a fill has just left."""
         return self._call("focused")
 
     def element_at(self, x: float, y: float) -> Future[results.DescribedElement | None]:
@@ -224,6 +228,10 @@ class DocumentProbe:
     def release_input_guard(self) -> Future[None]:
         """Let text reach any field again; see `ElementProbe.focus`."""
         return self._call("unguard")
+
+    def block_submit(self, *, on: bool) -> Future[None]:
+        """While on, Enter in a field does not submit its form."""
+        return self._call("blockSubmit", on)
 
     def listen_for_taps(self) -> Future[None]:
         """Start to count the clicks that Chrome makes of taps."""
@@ -440,6 +448,14 @@ class ElementProbe:
     def focus(self, *, caret: Literal["all", "end"], secret: bool) -> Future[None]:
         """Focus it. "all" selects its content and guards against text reaching any other field."""
         return self._call_on_element("focus", {"caret": caret, "secret": secret})
+
+    def leave(self, *, force: bool, waited: bool, expected: str | None) -> Future[results.LeftField]:
+        """Take focus from a filled field, unless it has to stay. See `leaveField` in src/probe/commit.js."""
+        return self._call_on_element("leaveField", {"force": force, "waited": waited, "expected": expected})
+
+    def close_calendar(self, events: Sequence[str]) -> Future[bool]:
+        """Fire these events beside the field if its calendar is open, and say whether it was."""
+        return self._call_on_element("closeCalendar", events)
 
     def set_value(self, value: str) -> Future[None]:
         """Set the value of an input that takes no typed text, and fire its events."""

@@ -32,6 +32,11 @@ class AdoptedElement(DescribedElement):
     stands_for: NotRequired[Literal[True]]
 
 
+class FocusedElement(DescribedElement):
+    # It has lost focus only because a fill was committed.
+    left_behind: NotRequired[Literal[True]]
+
+
 class MatchCount(TypedDict):
     all: int
     shown: int
@@ -176,6 +181,10 @@ class ClearedField(TypedDict):
     node: NodeId
     was: str
     secret: bool
+    # Its form was submitted, or Enter was pressed in it.
+    submitted: bool
+    # The click was on a reset button, or on a button that closed its dialog.
+    discarded: bool
 
 
 class FieldMessage(TypedDict):
@@ -183,7 +192,35 @@ class FieldMessage(TypedDict):
     message: str
 
 
+class AppearedDialog(TypedDict):
+    node: NodeId
+    text: str
+    buttons: list[NodeId]
+    # How many fields it has, apart from checkboxes.
+    fields: int
+    alert: bool
+    has_list: bool
+
+
+class PageAnswer(TypedDict):
+    # Each has the keys of verdict.messages.TextSigns.
+    texts: list[dict[str, Any]]
+    dialog: AppearedDialog | None
+    # Whether the markup of the control that was used says that it opens something.
+    opens_dialog: bool
+    # Whether a form's submit event fired.
+    submitted: bool
+    # Whether a spinner or the like came up.
+    shows_progress: bool
+    # Whether a server answered one of the action's requests or messages.
+    answered: bool
+    # The text in the page's fields, less secrets.
+    entered: list[str]
+
+
 class WatchFindings(TypedDict):
+    # None in a hidden frame.
+    answer: PageAnswer | None
     # Whether the document got an input event.
     heard: bool
     # Whether something other than the action changed the document too.
@@ -319,7 +356,15 @@ class FieldInfo(DescribedElement):
     checked: FillCheck | None
 
 
+class LeftField(TypedDict):
+    outcome: Literal["left", "stayed", "busy", "differs", "gone"]
+    # Whether the field has opened a calendar.
+    calendar: bool
+
+
 class FieldState(TypedDict):
+    # The `lang` that applies to it.
+    language: str
     value: str
     secret: bool
     checked: bool | Literal["mixed"] | None

@@ -101,7 +101,8 @@ class MacroBuilder:
             while step.opens and not any(each.do.get("page") == step.opens[-1] for each in steps):
                 step.opens.pop()
         return Macro(
-            version=VERSION,
+            # Guards from an earlier release's recording are read as that release meant them.
+            version=min(entry.version or VERSION for entry in chosen.values()),
             name=name,
             site=site,
             recorded_at=library.utc_timestamp(),

@@ -11,7 +11,8 @@ from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Delivery
 from chrome_agent.verdict.rules import Next, Verdict
 
-VERSION = 1
+# Version 2 has the same keys as 1. Its guards were recorded from verdicts that read a message's tone.
+VERSION = 2
 TARGET_KEYS = ("uid", "selector", "role", "name", "inside", "xy")
 
 # Problems that stop a guarded step even though its guards hold: a `verdict_reason`, or a landing's `serving`.

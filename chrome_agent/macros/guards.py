@@ -98,6 +98,24 @@ def check_reply(step: Step, reply: Json) -> GuardFailure | None:
     return check_page_problems(step, reply)
 
 
+def as_first_recorded(step: Step, reply: Json, *, is_last: bool) -> Json:
+    """The reply as the verdicts of format 1 would have worded it, where today's differ only by correcting them."""
+    expect, reason = step.expect, reply.get("verdict_reason")
+    tones = {message["tone"] for message in reply.get("messages", ())}
+    if reason == "value_formatted" and expect.verdict == "not_kept":
+        return reply | {"verdict": "not_kept", "next": "stop"}
+    if expect.next == "confirm" and reply.get("next") == "proceed":
+        # An alert may have been a success or a widget's narration, and any other doubt may be settled now.
+        is_alert_excused = bool(tones) or "value" in reply or "values" in reply or step.do["cmd"] == "drag"
+        if not step.tolerate or (step.tolerate == ["page_alerted"] and is_alert_excused):
+            return reply | {"next": "confirm"}
+    # A question is answered by the next step. A warning that is no alert went unnoticed.
+    was_unnoticed = reason == "page_alerted" and "error" not in tones and "alerts" not in reply
+    if expect.next == "proceed" and ((reason == "page_asked" and not is_last) or was_unnoticed):
+        return reply | {"next": "proceed", "verdict_reason": "tree_delta"}
+    return reply
+
+
 def check_page_problems(step: Step, reply: Json) -> GuardFailure | None:
     """Catch what guards miss: a 500 page is also `navigated`, and a failed request also gives `confirm`."""
     for problem in page_problems(reply) if step.guarded else ():
@@ -141,7 +159,7 @@ def page_assertions(expect: Guards) -> list[tuple[str, Any, Json]]:
 
 def _all_verbatim(reply: Json) -> bool | None:
     readings = [reply["value"]] if isinstance(reply.get("value"), dict) else reply.get("values")
-    return all(each.get("verbatim") for each in readings) if readings else None
+    return all(each.get("verbatim") or each.get("formatted") for each in readings) if readings else None
 
 
 def _padded_words(text: str) -> str:

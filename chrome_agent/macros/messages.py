@@ -124,11 +124,25 @@ def _explain_failure(executed: ExecutedStep) -> tuple[str, str, str]:
         reason = None if guard in _GUARD_EXPLANATIONS else executed.reply.get("verdict_reason")
         explanation = next((f"{rule.meaning} " for rule in RULES if rule.reason == reason), "")
         explanation = _GUARD_EXPLANATIONS.get(guard, explanation)
+        said = _page_said(executed.reply)
+        advice = (
+            "Put right what the page objects to."
+            if said
+            else "If the site has changed, record the macro again."
+        )
         return (
             "guard_failed",
-            f"{explanation}{what} did not hold: expected {as_json(expected)}, observed {as_json(observed)}.",
+            f"{explanation}{what} did not hold: expected {as_json(expected)}, observed {as_json(observed)}.{said}",
             ("The page got this step's input, so do not repeat the run blindly. " if sent else "")
-            + "Run inspect: the page is as the run left it. If the site has changed, record the macro again.",
+            + f"Run inspect: the page is as the run left it. {advice}",
         )
     assert executed.failure
     return executed.failure["code"], executed.failure["error"], executed.failure["hint"]
+
+
+def _page_said(reply: Json) -> str:
+    """The page's own words for why it did not comply, as a sentence to append."""
+    texts = [each["text"] for each in reply.get("messages", ()) if each["tone"] not in ("success", "info")]
+    texts += [each["error"] for each in reply.get("requests", ()) if "error" in each]
+    texts += [reply["question"]["text"]] if "question" in reply else []
+    return f" The page says {', '.join(map(as_json, texts[:3]))}." if texts else ""

@@ -16,7 +16,8 @@ from chrome_agent.store import files, text
 from chrome_agent.store.home import private_folder
 from chrome_agent.types import Json
 
-VERSION = 1
+# As for a macro, version 2 differs from 1 only in which verdicts its replies hold.
+VERSION = 2
 
 
 class RecordedCommand(msgspec.Struct, kw_only=True, omit_defaults=True):

@@ -148,7 +148,11 @@ def _facts(step: StepResult) -> _Html:
         "Observed": observed,
         "Verdict": step.verdict,
         "Covered by": interceptor and f"<{interceptor['tag']}> {interceptor['text']}",
-        "Alerts": "\n".join(reply.get("alerts", ())),
+        "Messages": "\n".join(
+            [f"{each['tone']}: {each['text']}" for each in reply.get("messages", ())]
+            or reply.get("alerts", ())
+        ),
+        "Question": reply.get("question", {}).get("text", ""),
         "Page errors": "\n".join(map(_display_text, reply.get("errors", ()))),
         "Requests": "\n".join(
             f"{each.get('method')} {each.get('url')} → {each.get('status') or each.get('outcome') or 'no answer'}"

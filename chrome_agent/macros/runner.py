@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from chrome_agent.macros import binding, guards
-from chrome_agent.macros.format import Step
+from chrome_agent.macros.format import VERSION, Step
 from chrome_agent.macros.guards import GuardFailure
 from chrome_agent.macros.history import InternalRequest
 from chrome_agent.types import Json
@@ -46,9 +46,12 @@ class MacroRunner:
     # The caller's page, for steps that name none.
     page: str
     timeout_s: float | None
+    # The macro's format version, which says what verdicts its guards were recorded from.
+    version: int = VERSION
     executed: list[ExecutedStep] = field(default_factory=list)
     # The pages that steps have opened, by what the macro calls them.
     _pages: dict[str, str] = field(default_factory=dict)
+    _step_count: int = 0
     _token: str = field(default_factory=lambda: os.urandom(3).hex())
 
     @property
@@ -56,6 +59,7 @@ class MacroRunner:
         return next((index for index, each in enumerate(self.executed) if not each.passed), None)
 
     async def run(self, steps: list[Step]) -> None:
+        self._step_count = len(steps)
         for step in steps:
             started, page = time.monotonic(), step.do.get("page") or self.page
             executed = ExecutedStep(step, {}, self._pages.get(page, page))
@@ -114,9 +118,9 @@ class MacroRunner:
             else:
                 executed.failure = reply
             return
-        if reply.get("verdict_reason") == "still_working" and guards.check_reply(step, reply):
+        if reply.get("verdict_reason") == "still_working" and self._check_reply(step, reply):
             await self._await_outcome(executed)
-        executed.guard_failure = executed.guard_failure or guards.check_reply(step, reply)
+        executed.guard_failure = executed.guard_failure or self._check_reply(step, reply)
         if not executed.passed:
             return
         if guards.was_not_sent(reply):
@@ -141,6 +145,11 @@ class MacroRunner:
                         "error": f"Its {guard} could not be checked: {check_reply['error']}"
                     }
                 return
+
+    def _check_reply(self, step: Step, reply: Json) -> GuardFailure | None:
+        if self.version == 1:
+            reply = guards.as_first_recorded(step, reply, is_last=len(self.executed) == self._step_count)
+        return guards.check_reply(step, reply)
 
     async def _await_outcome(self, executed: ExecutedStep) -> None:
         """Poll until the step's outcome arrives in a `late` report, so that a slow server does not fail a guard."""

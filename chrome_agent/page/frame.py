@@ -152,6 +152,8 @@ class Frame:
         self.pending_url = ""
         self.navigation_started_at = 0.0
         self.next_loader: str | None = None
+        # When a form was last submitted to it.
+        self.form_submitted_at = 0.0
         # When it last got a new document, or a new URL for the same one.
         self.committed_at = 0.0
         self._requested_at = 0.0

@@ -116,6 +116,8 @@ class FrameManager:
         if frame is None:
             return
         if method == "Page.frameRequestedNavigation" and event["disposition"] == "currentTab":
+            if event["reason"].startswith("formSubmission"):
+                frame.form_submitted_at = time.monotonic()
             if event["url"].startswith(("http", "file:", "about:", "blob:")):
                 frame.navigation_requested(event["url"])
         elif method == "Page.frameRequestedNavigation" and event["disposition"] in ("newTab", "newWindow"):

@@ -1,6 +1,7 @@
 """The page's requests as the Network domain reports them, in a bounded buffer."""
 
 import asyncio
+import base64
 import time
 from collections.abc import Iterator
 
@@ -77,6 +78,14 @@ class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
     @property
     def duration_ms(self) -> float | None:
         return None if self.chrome_ended is None else max(0, self.chrome_ended - self.chrome_started) * 1000
+
+    async def body(self) -> bytes:
+        """The response's body, or as much as has come. Raises CdpError if Chrome does not have it."""
+        if self.ended is None:
+            streamed = await self.session.send("Network.streamResourceContent", requestId=self.id)
+            return base64.b64decode(streamed["bufferedData"])
+        result = await self.session.send("Network.getResponseBody", requestId=self.id)
+        return base64.b64decode(result["body"]) if result["base64Encoded"] else str(result["body"]).encode()
 
 
 class NetworkManager:

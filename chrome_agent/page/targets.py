@@ -109,8 +109,8 @@ async def _by_uid(any_frame: Frame, uid: str, query: FieldQuery | None = None) -
     raise probe_errors.stale_error(uid)
 
 
-async def focused_element(page: Page) -> tuple[Frame, Element | None]:
-    """The frame that keys would go to, and its focused element."""
+async def focused_element(page: Page) -> tuple[Frame, Element | None, bool]:
+    """The frame and the element that keys are meant for, and whether that must be given focus again first."""
     frame = page.frames.main
     while True:
         document = await frame.document()
@@ -118,7 +118,7 @@ async def focused_element(page: Page) -> tuple[Frame, Element | None]:
         element = document.element(described) if described else None
         inner = element and await content_frame(element)
         if not inner:
-            return frame, element
+            return frame, element, bool(described and described.get("left_behind"))
         frame = inner
 
 

@@ -7,6 +7,7 @@ import msgspec
 from chrome_agent.types import ReplyModel
 
 Delivery = Literal["target_hit", "intercepted", "off_target", "not_settled", "js", "not_probed"]
+Tone = Literal["error", "warning", "success", "info", "unknown"]
 
 
 class Control(ReplyModel):
@@ -42,6 +43,28 @@ class ValueCheck(ReplyModel):
     actual_length: int | None = None
     uid: str | None = None
     name: str | None = None
+    # The field only dressed the text up, as a mask does.
+    formatted: bool = False
+    # For a fill: whether the field was left, or sent Enter, so that the page takes its value.
+    committed: bool | None = None
+
+
+class Message(ReplyModel):
+    """Something that the page said: a toast, a banner, a dialog or text beside a field."""
+
+    text: str
+    tone: Tone
+    uid: str | None = None
+    # The uid of the field that it is about.
+    field: str | None = None
+
+
+class Question(ReplyModel):
+    """A dialog that waits for an answer before the action takes effect."""
+
+    text: str
+    uid: str
+    buttons: list[Control]
 
 
 class LostValue(Control):
@@ -60,6 +83,8 @@ class RequestInfo(ReplyModel):
     status: int | None = None
     # Why there is no status: `failed`, `aborted` or `pending`.
     outcome: str | None = None
+    # What the JSON of a response with a good status gave as the reason for failing.
+    error: str | None = None
 
 
 class PendingWork(ReplyModel):
@@ -117,6 +142,7 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
 
     # Values
     value: Literal["kept", "reverted", "rewritten"] | None = None
+    value_formatted: bool = False
     values_lost: tuple[LostValue, ...] = ()
     submit_stopped: bool = False
     invalid: tuple[InvalidField, ...] = ()
@@ -127,7 +153,10 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
     pending: tuple[PendingWork, ...] = ()
     # A request is still in flight, or a one-shot timer is due before settle_ms.
     overdue: bool = False
-    alerts: tuple[str, ...] = ()
+    messages: tuple[Message, ...] = ()
+    # One of the messages is an error, a warning, or an alert of unknown tone.
+    alerted: bool = False
+    question: Question | None = None
     transient: tuple[str, ...] = ()
 
     # What changed, counted in snapshot lines
@@ -148,7 +177,8 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
             or self.moves
             or self.value == "kept"
             or self.transient
-            or self.alerts
+            or self.messages
+            or self.alerted
             or self.values_lost
             or self.url_changed
             or self.scrolled

@@ -15,8 +15,10 @@ from chrome_agent.verdict.evidence import (
     Interceptor,
     InvalidField,
     LostValue,
+    Message,
     OpenedPage,
     PendingWork,
+    Question,
     RequestInfo,
     ValueCheck,
 )
@@ -59,8 +61,12 @@ class ActionReport(ReplyModel):
     landed: Landing | None = None
     loading: bool = False
     values_lost: list[LostValue] = []
+    # Fields that were emptied because their text was sent, or discarded on purpose.
+    values_cleared: list[Control] = []
+    question: Question | None = None
     invalid: list[InvalidField] = []
     alerts: list[str] = []
+    messages: list[Message] = []
     requests: list[RequestInfo] = []
     # How many requests were left out of `requests`.
     more_requests: int = 0
@@ -86,6 +92,7 @@ class LateReport(ReplyModel):
     requests: list[RequestInfo] = []
     errors: list[str] = []
     alerts: list[str] = []
+    messages: list[Message] = []
     values: list[ValueCheck] = []
 
 
@@ -102,6 +109,8 @@ def requests_to_list(requests: Sequence[RequestInfo]) -> list[RequestInfo]:
 
     def rank(index: int) -> tuple[bool, bool]:
         request = requests[index]
-        return (request.status or 0) < 400 and request.outcome != "failed", request.method == "GET"
+        return (
+            request.status or 0
+        ) < 400 and request.outcome != "failed" and not request.error, request.method == "GET"
 
     return [requests[index] for index in sorted(sorted(range(len(requests)), key=rank)[:LISTED_REQUESTS])]

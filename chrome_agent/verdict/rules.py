@@ -30,7 +30,7 @@ class VerdictRule(NamedTuple):
 
 
 def request_failed(request: RequestInfo, page_url: str) -> bool:
-    refused = (request.status or 0) >= 400
+    refused = (request.status or 0) >= 400 or request.error is not None
     if refused and request.method != "GET":
         return True
     # `same_site` is checked last, since it may load the Public Suffix List.
@@ -38,8 +38,10 @@ def request_failed(request: RequestInfo, page_url: str) -> bool:
 
 
 def _work_outstanding(e: Evidence) -> bool:
+    # An interval that starts as a field gets focus is its caret's blink.
+    timers = any(w.kind == "timer" and not (w.repeats and e.focus_moved) for w in e.pending)
     # A socket with no URL is a worker or a port that has not answered.
-    return e.overdue or any(w.kind == "timer" or (w.kind == "socket" and not w.url) for w in e.pending)
+    return e.overdue or timers or any(w.kind == "socket" and not w.url for w in e.pending)
 
 
 _NO_REPEAT = "Do not repeat it blindly."
@@ -67,6 +69,8 @@ RULES: tuple[VerdictRule, ...] = (
         "The control is empty or as it was before.", "The same value will be dropped again."),
     VerdictRule("not_kept", "value_rewritten", "stop", lambda e: e.value == "rewritten" and not e.navigated,
         "The control holds something else.", "Decide whether the actual value will do."),
+    VerdictRule("navigated", "page_alerted", "confirm", lambda e: e.navigated and e.alerted,
+        "The form was sent, and the new document reports an error.", "Read messages; earlier uids are stale."),
     VerdictRule("navigated", "document_replaced", "inspect", lambda e: e.navigated,
         "A new document loaded, and earlier uids are stale."),
     VerdictRule("changed", "page_closed", "inspect", lambda e: e.closed,
@@ -84,8 +88,10 @@ RULES: tuple[VerdictRule, ...] = (
         "A request that the action made failed.", "Whatever the page shows, it may not have been saved."),
     VerdictRule("changed", "page_threw", "confirm", lambda e: e.errors and (e.has_effect or e.restyled or e.requests),
         "Something changed, and the page's code threw.", "Its work may be half done."),
-    VerdictRule("changed", "page_alerted", "confirm", lambda e: e.alerts,
-        "The page raised an alert or marked a field invalid.", "Read it before going on."),
+    VerdictRule("changed", "page_alerted", "confirm", lambda e: e.alerted,
+        "The page showed an error, a warning or an alert.", "Read messages before going on."),
+    VerdictRule("changed", "page_asked", "confirm", lambda e: e.question,
+        "The page asks a question first, so the action may not have taken effect.", "Answer with one of its buttons."),
     VerdictRule("changed", "still_working", "confirm", lambda e: e.overdue and e.has_effect,
         "The page changed, but the action's work has not ended.", "Wait for the outcome; do not repeat it."),
     VerdictRule("unknown", "still_working", "inspect", lambda e: _work_outstanding(e) and not e.has_effect,
@@ -96,14 +102,16 @@ RULES: tuple[VerdictRule, ...] = (
         "A tab or popup opened.", "Use its name as page."),
     VerdictRule("changed", "download_started", "proceed", lambda e: e.download,
         "A download began."),
+    VerdictRule("changed", "value_formatted", "proceed", lambda e: e.value == "kept" and e.value_formatted,
+        "The control holds the value, in a format of its own."),
     VerdictRule("changed", "tree_delta", "proceed", lambda e: e.edits,
         "Content was added, removed or changed."),
     VerdictRule("changed", "nodes_moved", "proceed", lambda e: e.moves,
         "Content changed places."),
     VerdictRule("changed", "value_kept", "proceed", lambda e: e.value == "kept",
         "The control holds the value."),
-    VerdictRule("changed", "transient_change", "proceed", lambda e: e.transient,
-        "A status message came and went."),
+    VerdictRule("changed", "transient_change", "proceed", lambda e: e.transient or e.messages,
+        "A message came and went, or was shown again."),
     VerdictRule("changed", "url_changed", "proceed", lambda e: e.url_changed,
         "The URL changed within the same document."),
     VerdictRule("changed", "scrolled", "proceed", lambda e: e.scrolled,

@@ -84,7 +84,7 @@ def test_htmx(agent, visit):
 def test_imask(agent, visit):
     visit("imask")
     masked = agent.fill(selector="#phone", value="5550100199")
-    assert (masked["verdict_reason"], masked["value"]["actual"]) == ("value_rewritten", "(555) 010-0199")
+    assert (masked["verdict_reason"], masked["value"]["actual"]) == ("value_formatted", "(555) 010-0199")
     assert agent.fill(selector="#phone", value="(555) 010-0100")["value"]["verbatim"]
     assert agent.fill(selector="#phone", value="letters")["verdict"] == "not_kept"
 

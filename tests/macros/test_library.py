@@ -27,6 +27,10 @@ def test_the_first_format_opens_with_its_counts(encoding):
     assert library.for_site("example.com") == [{"name": "door", "params": ["pin"], "runs": 3, "held": 2}]
 
 
+def test_the_second_format_opens():
+    assert library.load(SAMPLES / "macro-v2.json").version == 2
+
+
 def test_the_rust_tools_format_runs(agent, site, tmp_path):
     path = shutil.copy(SAMPLES / "macro-unversioned.json", tmp_path)
     address = site.origin + site.page("<label>PIN <input id=i></label>")
@@ -42,7 +46,7 @@ def test_the_rust_tools_format_runs(agent, site, tmp_path):
         ("[]", "io", "damaged"),
         ('{"name":"x","steps":[]}', "io", "steps"),
         (SAMPLE.replace("url_matches", "url_match"), "io", "url_match"),
-        ('{"version":2,"flow":[]}', "unsupported", "version 2"),
+        ('{"version":3,"flow":[]}', "unsupported", "version 3"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused_by_name_and_left_alone(text, code, said):

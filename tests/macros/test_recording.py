@@ -104,12 +104,16 @@ def test_a_recorded_pipe_replays_and_becomes_a_macro(shared_home, site, tmp_path
     cli("tabs", "close")
 
 
-@pytest.mark.parametrize("sample", ["recording-v1.jsonl", "recording-unversioned.jsonl"])
-def test_stored_recordings_still_open(agent, tmp_path, sample):
+@pytest.mark.parametrize(
+    ("sample", "version"),
+    [("recording-v2.jsonl", 2), ("recording-v1.jsonl", 1), ("recording-unversioned.jsonl", 2)],
+)
+def test_stored_recordings_still_open(agent, tmp_path, sample, version):
     made = agent.macro(action="record", name=str(tmp_path / "m.json"), from_recording=str(SAMPLES / sample))
     assert made["params"] == ["pin"]
-    step = json.loads((tmp_path / "m.json").read_text())["steps"][1]
-    assert step["do"] == {"cmd": "fill", "role": "textbox", "name": "PIN", "value": "{{pin}}"}
+    macro = json.loads((tmp_path / "m.json").read_text())
+    assert macro["version"] == version
+    assert macro["steps"][1]["do"] == {"cmd": "fill", "role": "textbox", "name": "PIN", "value": "{{pin}}"}
 
 
 @pytest.mark.parametrize(
@@ -119,7 +123,7 @@ def test_stored_recordings_still_open(agent, tmp_path, sample):
         ('{"cmd":{"cmd":"goto"},"response":{"ok":true,"landed":7}}', "io", "line 2"),
         ('{"cmd":{"cmd":"goto"},"resp', "io", "line 2"),
         ('[{"cmd":"text"}]', "io", "JSON array"),
-        ('{"version":2,"cmd":{}}', "unsupported", "version 2"),
+        ('{"version":3,"cmd":{}}', "unsupported", "version 3"),
     ],
 )
 def test_an_empty_damaged_or_newer_recording_is_refused_by_name(agent, tmp_path, line, code, said):

@@ -32,6 +32,7 @@ class Offset(NamedTuple):
 
 
 class Drag(PointerGesture):
+    intent = "set_value"
     message_prefix = "Dragged"
     _start: Point
     _position: Point

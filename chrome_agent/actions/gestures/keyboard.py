@@ -9,6 +9,7 @@ from chrome_agent.actions.observations import ReadBack
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
+from chrome_agent.verdict.formatting import is_formatted
 from chrome_agent.verdict.values import classify_typing, classify_value
 
 
@@ -18,6 +19,7 @@ class _KeyboardGesture(Gesture):
 
     def __init__(self, target: Target | None, secret: bool = False) -> None:
         self._target = target
+        self._needs_focus = target is not None
         self.secret = secret
 
     async def prepare(self, action: Action) -> bool:
@@ -28,14 +30,14 @@ class _KeyboardGesture(Gesture):
             if (await self.element.probe.check_fill(""))["scrolled"]:
                 await self.element.document.probe.wait_for_frames(2)
         else:
-            frame, self.element = await targets.focused_element(action.page)
+            frame, self.element, self._needs_focus = await targets.focused_element(action.page)
             action.document = await frame.document()
             if self.element:
                 self.secret = self.secret or (await self.element.probe.field())["secret"]
         return True
 
     async def _focus(self, action: Action) -> None:
-        if self._target and self.element:
+        if self._needs_focus and self.element:
             await focus(action, self.element, "end", self.secret)
 
 
@@ -43,6 +45,8 @@ class Press(_KeyboardGesture):
     def __init__(self, target: Target | None, chord: Chord) -> None:
         super().__init__(target)
         self._chord = chord
+        if set(chord.modifiers) - {"Shift"}:
+            self.intent = "shortcut"
 
     async def prepare(self, action: Action) -> bool:
         await super().prepare(action)
@@ -58,6 +62,8 @@ class Press(_KeyboardGesture):
 
 
 class TypeText(_KeyboardGesture):
+    intent = "set_value"
+
     def __init__(self, target: Target | None, text: str, *, secret: bool) -> None:
         super().__init__(target, secret)
         self._text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -101,4 +107,7 @@ class TypeText(_KeyboardGesture):
                     Element(document, field["node"], 0, ""), expected_text, actual, verbatim, field["secret"]
                 )
             )
-        return ReadBack(tuple(values), outcome)
+            values[-1].formatted = not (verbatim or field["editor"]) and is_formatted(expected_text, actual)
+        return ReadBack(
+            tuple(values), "kept" if all(each.verbatim or each.formatted for each in values) else outcome
+        )

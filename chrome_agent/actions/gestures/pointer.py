@@ -188,6 +188,7 @@ class Click(PointerGesture):
 
 
 class Hover(PointerGesture):
+    intent = "look"
     message_prefix = "Hovered over"
     hovering = True
     needs_enabled = False

@@ -33,6 +33,7 @@ class ScrollResult(ReplyModel):
 
 
 class _ScrollGesture(Gesture):
+    intent = "look"
     scrolled: ScrollResult | None = None
 
     async def read_back(self, action: Action) -> ReadBack:

@@ -9,6 +9,7 @@ from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.actions.settle import settle_step
 from chrome_agent.actions.widgets.checkbox import SetChecked
+from chrome_agent.actions.widgets.commit import Commit
 from chrome_agent.actions.widgets.select import SelectNativeOption, custom_select_gesture
 from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.errors import Failure
@@ -32,9 +33,11 @@ class FormEntry(NamedTuple):
 
 
 class FillForm(Gesture):
+    intent = "set_value"
     _frame: Frame
 
-    def __init__(self, entries: Sequence[FormEntry]) -> None:
+    def __init__(self, entries: Sequence[FormEntry], commit: Commit = "auto") -> None:
+        self._commit = commit
         self._entries = entries
         self._steps: list[SetValueGesture] = []
         self._sent_count = 0
@@ -116,8 +119,10 @@ class FillForm(Gesture):
     async def _gesture_for(self, action: Action, entry: FormEntry) -> SetValueGesture:
         element, value = await targets.resolve(self._frame, entry.target), entry.value
         field = await field_at(element)
+        # Enter may submit the form, so it is kept for the last field.
+        commit = "auto" if self._commit == "enter" and entry is not self._entries[-1] else self._commit
         if entry.only_on:
-            return Fill(field, str(value), only_on=entry.only_on)
+            return Fill(field, str(value), only_on=entry.only_on, commit=commit)
         if field.kind == "check":
             checked = value if isinstance(value, bool) else _BOOLEAN_WORDS.get(str(value).lower())
             if checked is None:
@@ -134,7 +139,7 @@ class FillForm(Gesture):
             return custom
         if isinstance(text, list):
             raise field.wrong_kind_error("select")
-        return Fill(field, text, secret=entry.secret)
+        return Fill(field, text, secret=entry.secret, commit=commit)
 
 
 def _with_field_number(failure: Failure, index: int, done: int) -> Failure:

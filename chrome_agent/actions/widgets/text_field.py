@@ -6,13 +6,26 @@ from typing import TYPE_CHECKING
 from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import Field, SetValueGesture, find_field, focus
+from chrome_agent.actions.observations import ReadBack
+from chrome_agent.actions.settle import settle_step
+from chrome_agent.actions.widgets.commit import (
+    Commit,
+    close_calendar,
+    leave_field,
+    listens_to_keys,
+    press_commit_key,
+)
 from chrome_agent.injected.probe import QueuedResult
 from chrome_agent.page.targets import Target
 from chrome_agent.secrets import hosts
+from chrome_agent.verdict.formatting import is_formatted
 from chrome_agent.verdict.values import ControlValue
 
 if TYPE_CHECKING:
     from chrome_agent.injected import results
+
+# A mask is for a short text, and typing a long one key by key would be slow.
+_MAX_MASKED_LENGTH = 64
 
 
 class Fill(SetValueGesture):
@@ -26,11 +39,16 @@ class Fill(SetValueGesture):
         *,
         secret: bool = False,
         only_on: Sequence[hosts.HostPattern] = (),
+        commit: Commit = "auto",
     ) -> None:
         self._only_on = only_on
         self._target = target
         self.requested = self._text = text
         self.secret = secret or bool(only_on)
+        self._commit = commit
+        self._committed = False
+        self._value_at_commit: ControlValue | None = None
+        self._language = ""
         self._native = False
         self._queued_state: QueuedResult[results.FieldState | None] | None = None
 
@@ -56,6 +74,60 @@ class Fill(SetValueGesture):
         return True
 
     async def dispatch(self, action: Action) -> None:
+        await self._insert(action)
+        if self._commit in ("auto", "blur"):
+            await self._leave(action)
+        elif self._commit != "none":
+            await self._retype_if_masked(action)
+            # The key may submit the field and empty it, so what it holds now is its answer.
+            self._value_at_commit = await self.current_value()
+            await press_commit_key(action, "Enter" if self._commit == "enter" else "Tab")
+            self._committed = True
+
+    async def _leave(self, action: Action) -> None:
+        force = self._commit == "blur"
+        expected = None if self.editor or self._native or not action.verdicts_on else self._text
+        left = await leave_field(action, self.element, force=force, expected=expected)
+        if left["outcome"] == "differs":
+            await self._retype_if_masked(action)
+            left = await leave_field(action, self.element, force=force)
+        self._committed = left["outcome"] == "left"
+        if not (self._committed and left["calendar"]):
+            return
+        await close_calendar(action, self.element)
+        if (
+            action.verdicts_on
+            and self._text
+            and await self.current_value() in ("", self.before)
+            and self.before != self._text
+        ):
+            # Some pickers drop what was typed unless it is confirmed with Enter.
+            await self._insert(action)
+            await press_commit_key(action, "Enter", block_submit=self.element)
+            await leave_field(action, self.element, force=True)
+            await close_calendar(action, self.element)
+
+    async def _retype_if_masked(self, action: Action) -> None:
+        """Type the text key by key if the field did not take it in one piece, and listens to keys."""
+        plain = not (self.editor or self._native or self._only_on) and self._text.isprintable()
+        if not (plain and action.verdicts_on and 0 < len(self._text) <= _MAX_MASKED_LENGTH):
+            return
+        actual = await self.current_value()
+        if (
+            actual is None
+            or actual == self._text
+            or self._is_formatted(actual)
+            or not await listens_to_keys(self.element)
+        ):
+            return
+        await focus(action, self.element, "all", self.secret)
+        await input_events.press(action.page, keys.parse_chord("Delete"))
+        await settle_step(action)
+        for character in self._text:
+            await input_events.press(action.page, keys.Chord((), keys.for_character(character)))
+            await self.element.document.probe.catch_up()
+
+    async def _insert(self, action: Action) -> None:
         page = action.page
         if self._native:
             await self.element.probe.set_value(self._text)
@@ -82,4 +154,21 @@ class Fill(SetValueGesture):
     async def current_value(self) -> ControlValue | None:
         queued, self._queued_state = self._queued_state, None
         state = await (queued.answer() if queued else self.element.probe.state())
+        if state:
+            self._language = state["language"]
         return state and str(state["value"])
+
+    async def read_back(self, action: Action) -> ReadBack:
+        actual = await self.current_value()
+        if not actual and self._commit == "enter":
+            actual = self._value_at_commit
+        if actual is None:
+            return ReadBack(control_gone=True)
+        if self.secret and isinstance(actual, str):
+            action.page.secrets.add([actual])
+        result = self.compare(actual, formatted=self._is_formatted(actual))
+        result.values[0].committed = self._committed
+        return result
+
+    def _is_formatted(self, actual: ControlValue) -> bool:
+        return not (self.editor or self._native) and is_formatted(self._text, str(actual), self._language)

@@ -23,7 +23,10 @@ async def run_macro(request: MacroRequest, context: CommandContext, path: Path, 
     # The macro gets its own frame selection, so that it neither uses nor changes the caller's.
     client, settings = dataclasses.replace(context.client, frames={}), context.settings
     runner = MacroRunner(
-        lambda step: context.engine.run(step, client, context), settings.page, settings.timeout
+        lambda step: context.engine.run(step, client, context),
+        settings.page,
+        settings.timeout,
+        macro.version or 1,
     )
     await runner.run(steps)
 

@@ -1,6 +1,5 @@
 """Requests as they may be shown: their bodies fetched, and credentials and secrets taken out."""
 
-import base64
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -77,16 +76,8 @@ class RequestViewer:
             return Body(missing="it was a redirect")
         if not http_request.response:
             return Body(missing="there is no response")
-        session = http_request.session
         try:
-            if http_request.ended is None:
-                result = await session.send("Network.streamResourceContent", requestId=http_request.id)
-                data = base64.b64decode(result["bufferedData"])
-            else:
-                result = await session.send("Network.getResponseBody", requestId=http_request.id)
-                if not result["base64Encoded"]:
-                    return Body(text=self._scrub_body(result["body"], http_request.mime))
-                data = base64.b64decode(result["body"])
+            data = await http_request.body()
         except CdpError:
             return Body(missing="Chrome does not have it")
         with suppress(UnicodeDecodeError):

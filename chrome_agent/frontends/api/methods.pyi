@@ -61,6 +61,13 @@ class _RequestInfo(Reply):
     url: str
     status: int | None
     outcome: str | None
+    error: str | None
+
+class _Message(Reply):
+    text: str
+    tone: Literal['error', 'info', 'success', 'unknown', 'warning']
+    uid: str | None
+    field: str | None
 
 class _ValueCheck(Reply):
     verbatim: bool
@@ -72,6 +79,8 @@ class _ValueCheck(Reply):
     actual_length: int | None
     uid: str | None
     name: str | None
+    formatted: bool
+    committed: bool | None
 
 class _LateReport(Reply):
     cmd: str
@@ -83,6 +92,7 @@ class _LateReport(Reply):
     requests: list[_RequestInfo]
     errors: list[str]
     alerts: list[str]
+    messages: list[_Message]
     values: list[_ValueCheck]
 
 class _DialogInfo(Reply):
@@ -237,6 +247,11 @@ class _LostValue(Reply):
     name: str
     was: str
 
+class _Question(Reply):
+    text: str
+    uid: str
+    buttons: list[_Control]
+
 class _InvalidField(Reply):
     uid: str
     name: str
@@ -286,8 +301,11 @@ class CheckReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -351,8 +369,11 @@ class ClickReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -424,8 +445,11 @@ class DblclickReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -501,8 +525,11 @@ class DialogReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -583,8 +610,11 @@ class DownloadReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -626,8 +656,11 @@ class DragReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -735,8 +768,11 @@ class FillReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -779,8 +815,11 @@ class FillAndSubmitReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -825,8 +864,11 @@ class FillFormReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -935,8 +977,11 @@ class HoverReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1247,8 +1292,11 @@ class PressReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1430,8 +1478,11 @@ class ScrollReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1475,8 +1526,11 @@ class SelectReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1573,8 +1627,11 @@ class TypeReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1617,8 +1674,11 @@ class UncheckReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1661,8 +1721,11 @@ class UploadReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1715,8 +1778,11 @@ class WebmcpCallReply(Reply):
     landed: _Landing | None
     loading: bool
     values_lost: list[_LostValue]
+    values_cleared: list[_Control]
+    question: _Question | None
     invalid: list[_InvalidField]
     alerts: list[str]
+    messages: list[_Message]
     requests: list[_RequestInfo]
     more_requests: int
     errors: list[str]
@@ -1797,11 +1863,11 @@ class Commands:
         """Run JavaScript in the page and give its value."""
     def extract(self, *, selector: str | None = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
-    def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., **overrides: Unpack[Overrides]) -> FillReply:
+    def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
         """Replace the text of a field or editor, and read it back."""
-    def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
+    def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
         """Set several fields and, if all were kept, click the submit button."""
-    def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
+    def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
         """Set several fields, lists and checkboxes, and read them all back."""
     def forward(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ForwardReply:
         """Go forward in the page's history."""
@@ -1919,11 +1985,11 @@ class AsyncCommands:
         """Run JavaScript in the page and give its value."""
     async def extract(self, *, selector: str | None = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
-    async def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., **overrides: Unpack[Overrides]) -> FillReply:
+    async def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
         """Replace the text of a field or editor, and read it back."""
-    async def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
+    async def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
         """Set several fields and, if all were kept, click the submit button."""
-    async def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
+    async def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
         """Set several fields, lists and checkboxes, and read them all back."""
     async def forward(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ForwardReply:
         """Go forward in the page's history."""

@@ -52,10 +52,10 @@ function forgetSearches(records) {
 }
 function everywhere(selector) {
   if (!searches.has(selector) || deaf()) searches.set(selector, /* @__PURE__ */ new WeakMap());
-  const known = searches.get(selector);
+  const known2 = searches.get(selector);
   return [document, ...shadowRoots()].flatMap((root) => {
-    if (!known.has(root)) known.set(root, [...root.querySelectorAll(selector)]);
-    return known.get(root);
+    if (!known2.has(root)) known2.set(root, [...root.querySelectorAll(selector)]);
+    return known2.get(root);
   });
 }
 function slotOf(node) {
@@ -158,72 +158,6 @@ function onHandOver(what, take) {
   ));
 }
 
-// src/probe/traits.js
-var listening = /* @__PURE__ */ new WeakSet();
-var clickable = /* @__PURE__ */ new WeakSet();
-onHandOver("listens", (element) => {
-  if (listening.has(element)) return;
-  listening.add(element);
-  if (element.isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
-});
-var pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
-function actsAsButton(element) {
-  const handles2 = listening.has(element) || element.hasAttribute("onclick");
-  if (!handles2 && !pointer(element)) return false;
-  if (element === document.body || element === document.documentElement) return false;
-  if (closest(element, `${CONTROL},label`)) return false;
-  if (pointer(element) && !pointer(parentOf(element))) return true;
-  return handles2 && !element.querySelector(CONTROL) && element.textContent.length < 200;
-}
-function sortClickable(elements) {
-  const now2 = [];
-  const gone = [];
-  for (const element of elements) {
-    if (actsAsButton(element)) {
-      clickable.add(element);
-      now2.push([element, document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode()]);
-    } else if (clickable.delete(element)) {
-      gone.push(element);
-    }
-  }
-  return { clickable: now2, plain: gone };
-}
-api.clickable = () => sortClickable(descendants(document));
-var SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
-var SECRET_WORDS = new RegExp(
-  "^ (card|cc|pass|pw) $| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)|(security|verification|one ?time|otp|auth|sms) ?code)\\d* "
-);
-var NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
-var secretFields = /* @__PURE__ */ new WeakSet();
-function markedSecret(field) {
-  const named = [field.name, field.id].some(
-    (name) => SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `)
-  );
-  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete"));
-}
-function partOfCode(field) {
-  for (let group = field.maxLength === 1 && field.parentElement; group; group = group.parentElement) {
-    const boxes = [...group.querySelectorAll("input[maxlength='1']")];
-    if (boxes.length > 1) return boxes.some(markedSecret);
-  }
-  return false;
-}
-function isSecret(field) {
-  if (secretFields.has(field)) return true;
-  const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
-  if (!typed || NOT_TYPED.test(field.type)) return false;
-  if (!markedSecret(field) && !partOfCode(field)) return false;
-  secretFields.add(field);
-  return true;
-}
-function markSecret(field) {
-  secretFields.add(field);
-  soil(dirtyTrees, field);
-}
-var secretsOnPage = () => everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
-var secretValues = () => secretsOnPage().map(valueOf);
-api.secrets = secretValues;
-
 // src/probe/styles.js
 var SUBJECT_LIMIT = 24;
 var CONTENT_RULE_LIMIT = 80;
@@ -269,11 +203,11 @@ function digestRules(rules, digest, parent) {
   }
 }
 function digestSheet(sheet) {
-  const known = digests.get(sheet);
-  if (known?.size === -1) return known;
+  const known2 = digests.get(sheet);
+  if (known2?.size === -1) return known2;
   const digest = { size: -1, disabled: sheet.disabled, subjects: /* @__PURE__ */ new Set(), content: /* @__PURE__ */ new Set(), lazy: /* @__PURE__ */ new Set() };
   try {
-    if (known?.size === sheet.cssRules.length && known.disabled === sheet.disabled) return known;
+    if (known2?.size === sheet.cssRules.length && known2.disabled === sheet.disabled) return known2;
     digestRules(sheet.cssRules, digest, "");
     digest.size = sheet.cssRules.length;
   } catch {
@@ -289,8 +223,13 @@ function matching(selector) {
     return null;
   }
 }
+var wasHidden = (element) => wasShown.get(element) === false;
 function noteShown(elements) {
-  for (const element of elements) wasShown.set(element, shown(element));
+  for (const element of elements) {
+    const is = shown(element);
+    if (is && wasHidden(element)) noteRevealed(element);
+    wasShown.set(element, is);
+  }
 }
 function sweepStyles(everything) {
   const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map(digestSheet);
@@ -307,6 +246,7 @@ function sweepStyles(everything) {
     const is = shown(element);
     if (before === is) continue;
     wasShown.set(element, is);
+    if (before === false) noteRevealed(element);
     if (before !== void 0 && element.isConnected) changed.add(element);
   }
   const selectors = [...new Set(sheets.flatMap((sheet) => [...sheet.content]))];
@@ -322,156 +262,16 @@ function sweepStyles(everything) {
   return [...changed].filter((element) => !changed.has(parentOf(element)));
 }
 
-// src/probe/unspoken.js
-var UNSPOKEN = "[aria-hidden=true],[inert]";
-var UNSPOKEN_LIMIT = 2e3;
-var LOOK_BACK = 200;
-var ICON_FONT = /icon|material symbols|awesome/i;
-var textContentOf = Object.getOwnPropertyDescriptor(Node.prototype, "textContent").get;
-var letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
-function inSight(text) {
-  const parent = parentOf(text);
-  parent.getBoundingClientRect();
-  const rect = rangeRects(text).find((each) => each.width > 1 && each.height > 1);
-  if (!rect || rect.right + scrollX <= 0 || rect.bottom + scrollY <= 0) return false;
-  if (getComputedStyle(parent).visibility !== "visible") return false;
-  for (let each = parent; each && each !== document.body; each = parentOf(each)) {
-    const style = getComputedStyle(each);
-    if (style.opacity === "0" || style.position === "fixed" && !inViewport(each.getBoundingClientRect())) return false;
-    const box = each.getBoundingClientRect();
-    const cut = (overflow, from, to) => /hidden|clip/.test(overflow) && Math.min(box[to], rect[to]) - Math.max(box[from], rect[from]) <= 1;
-    if (cut(style.overflowX, "left", "right") || cut(style.overflowY, "top", "bottom")) return false;
-  }
-  return true;
-}
-function setAside(block, dialogs) {
-  if (dialogs.length && !dialogs.some((dialog) => contains(dialog, block))) return true;
-  if (!Element.prototype.querySelector.call(block, CONTROL)) return false;
-  const { left, top, right, bottom } = block.getBoundingClientRect();
-  const x = (Math.max(left, 0) + Math.min(right, innerWidth)) / 2;
-  const y = (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2;
-  const hit = document.elementFromPoint(x, y);
-  return getComputedStyle(document.body).pointerEvents === "none" || hit && !contains(block, hit) && !contains(hit, block);
-}
-var hasSpokenTwin = (block, said) => [block.previousElementSibling, block.nextElementSibling].some((twin) => twin && !matches(twin, UNSPOKEN) && shown(twin) && letters(textContentOf.call(twin)).includes(said) && (twin.offsetWidth <= 1 || getComputedStyle(twin).opacity === "0"));
-function runsIn(node, runs = []) {
-  if (node.nodeType === Node.TEXT_NODE) {
-    const text = node.data.replace(/\p{Co}/gu, "").replace(/\s+/g, " ");
-    if (text === " " ? runs.at(-1) : text && inSight(node)) runs.push([node, text]);
-  } else if (isElement(node) && runs.length < UNSPOKEN_LIMIT) {
-    const { display, fontFamily } = getComputedStyle(node);
-    if (display === "none" || ICON_FONT.test(fontFamily.split(",")[0]) || matches(node, "textarea,select")) return runs;
-    const breaks = !/^(inline|contents)$/.test(display) || node.localName === "br";
-    if (breaks && runs.at(-1) !== null) runs.push(null);
-    for (const child of childrenOf(node)) runsIn(child, runs);
-    if (breaks && runs.at(-1) !== null) runs.push(null);
-  }
-  return runs;
-}
-function lineage(node) {
-  const nodes = [];
-  for (; node; node = parentOf(node)) nodes.push(node);
-  return nodes;
-}
-function spokenBefore(block) {
-  const walker = document.createTreeWalker(block.getRootNode(), NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
-  walker.currentNode = block;
-  for (let steps = 0, node; steps < LOOK_BACK && (node = walker.previousNode()); steps++) {
-    const element = isElement(node) ? node : parentOf(node);
-    const says = isElement(node) ? matches(node, "input,select,textarea,button,img,iframe") : node.data?.trim();
-    if (says && element && shown(element) && !closest(node, UNSPOKEN) && !contains(node, block)) return node;
-  }
-  return null;
-}
-function skippedBlocks() {
-  const selectors = ["[style*=content-visibility]", ...lastSheets.flatMap((sheet) => [...sheet.lazy])];
-  return new Set(selectors.flatMap((selector) => [...matching(selector) ?? []]).filter((each) => getComputedStyle(each).contentVisibility === "auto" && !inViewport(each.getBoundingClientRect())));
-}
-api.unspoken = () => {
-  const skipped = skippedBlocks();
-  const outermost = (each) => !lineage(parentOf(each)).some((above) => skipped.has(above) || matches(above, UNSPOKEN));
-  const blocks = [.../* @__PURE__ */ new Set([...everywhere(UNSPOKEN), ...skipped])].filter((each) => textContentOf.call(each).trim() && outermost(each));
-  const dialogs = !blocks.length ? [] : everywhere("dialog,[aria-modal=true]").filter((each) => shown(each) && matches(each, ":modal,[aria-modal=true]") && !closest(each, UNSPOKEN));
-  return blocks.slice(0, UNSPOKEN_LIMIT).flatMap((block) => {
-    const runs = setAside(block, dialogs) ? [] : runsIn(block);
-    const text = runs.map((run2) => run2?.[1] ?? "").join("").trim();
-    const said = letters(text);
-    if (!text || (said ? hasSpokenTwin(block, said) : closest(block, `${CONTROL},label,h1,h2,h3,h4,h5,h6`))) return [];
-    return [{ runs, above: lineage(block), after: lineage(spokenBefore(block)) }];
-  });
-};
-
-// src/probe/queries.js
-function describe(element) {
-  return { node: element, handle: hold(element), tag: tagOf(element) };
-}
-function ahead(element, next) {
-  try {
-    return next && api[next[0]](element, ...next.slice(1));
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-  }
-}
-api.find = (selector, next) => {
-  const found = queryAll(selector);
-  return found.length ? { ...describe(found[0]), matches: found.length, ahead: ahead(found[0], next) } : null;
-};
-api.count = (selector) => {
-  const found = queryAll(selector);
-  return { all: found.length, shown: found.filter(shown).length };
-};
-api.adopt = (node, next) => {
-  node = node instanceof Node ? node : node.element;
-  if (node === document) node = document.body ?? document.documentElement;
-  if (node?.ownerDocument !== document || !node.isConnected) return null;
-  for (let root = node.getRootNode(); root.host; root = root.host.getRootNode()) {
-    if (/^(input|select|textarea|video|audio)$/.test(root.host.localName)) node = root.host;
-    else learnRoot(root);
-  }
-  if (isElement(node)) return { ...describe(node), ahead: ahead(node, next) };
-  const element = parentOf(node);
-  preferredSpot.set(element, new WeakRef(node));
-  return { ...describe(element), node, stands_for: true };
-};
-api.recall = (handle, next) => {
-  const element = handles.get(handle)?.deref();
-  return element ? api.adopt(element, next) : null;
-};
-api.focused = () => focused() && describe(focused());
-api.text = (element, viewport) => {
-  const top = element ?? document.body ?? document.documentElement;
-  const hiddenFrame = !element && window !== window.top && !innerWidth;
-  return { text: top && !hiddenFrame ? textOf(attached(top), viewport) : "", secrets: secretValues() };
-};
-api.onScreen = () => descendants(document).filter((element) => inViewport(element.getBoundingClientRect())).flatMap((element) => closest(element, UNSPOKEN) ? [element, ...element.childNodes] : element);
-api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
-api.survey = () => {
-  const visible = (selector) => everywhere(selector).filter(shown).length;
-  const top = document.body ?? document.documentElement;
-  const links = everywhere("a[href]").length;
-  return {
-    ...api.whereabouts(),
-    status: performance.getEntriesByType("navigation")[0]?.responseStatus,
-    // Chrome's error page names some failures that the Network domain does not.
-    error: location.protocol === "chrome-error:" && top?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
-    secrets: secretValues(),
-    survey: {
-      text: top ? textOf(top).trim().length : 0,
-      controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
-      links,
-      scripts: document.querySelectorAll("script[src]").length,
-      sources: everywhere("script[src],iframe[src]").map((element) => String(element.src))
-    }
-  };
-};
-
 // src/probe/delivery.js
 var EXPECT_MS = 1e4;
 var expectation = null;
 var clearExpectation = () => void (expectation = null);
 api.expect = (target, { swallow, hover, drags }) => {
   expectation = { target, swallow, hover, drags, until: now() + EXPECT_MS };
-  if (watching && !matches(target, "iframe,frame")) watching.zone = closest(target, CONTROL) ?? target;
+  if (watching && !matches(target, "iframe,frame")) {
+    watching.zone = closest(target, CONTROL) ?? target;
+    watching.zoneInDialog = Boolean(closest(target, "dialog,[role=dialog],[role=alertdialog]"));
+  }
 };
 onEvents(
   "pointermove pointerdown mousedown touchstart touchend pointerup mouseup click dblclick auxclick contextmenu",
@@ -571,6 +371,307 @@ function messageFindings(watch) {
   const marked = [.../* @__PURE__ */ new Set([...newly, ...refused])].map((field) => ({ node: field, message: invalidMessage(field) }));
   return { alerts, transient, marked_invalid: marked };
 }
+
+// src/probe/message-boxes.js
+var LIVE_REGION = "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],output";
+var TEXT_FIELD = "input:not([type=hidden],[type=submit],[type=button]),textarea,select,[role=combobox],[role=textbox]";
+var MESSAGE_NAME = /alert|toast|snack|notif|notice|banner|flash|message|msg|feedback|callout|error|danger|valid|warn|success/i;
+var NAMED = ["alert", "toast", "flash", "message", "notif", "feedback", "error", "danger", "invalid", "warn"].map((word) => `[class*=${word} i]`).join();
+var NOT_A_MESSAGE = "button,select,textarea,summary,script,style,svg,[contenteditable]:not([contenteditable=false]),[role=button],[role=option],[role=tab],[role^=menuitem],[role=treeitem],[role=switch],[role=checkbox],[role=radio],[role=img],[role=combobox]";
+var MAX_MESSAGE_CHARS = 700;
+var MAX_MESSAGE_ELEMENTS = 120;
+var MAX_TEXTS = 250;
+var classOf = (element) => Element.prototype.getAttribute.call(element, "class") ?? "";
+var looksLikeMessage = (element) => matches(element, `${LIVE_REGION},[role=alertdialog]`) || MESSAGE_NAME.test(`${tagOf(element)} ${classOf(element)}`);
+var isIconFont = (element) => /^[a-z_]*$/.test(element.textContent.trim()) && /icon|symbols/i.test(`${tagOf(element)} ${classOf(element)}`);
+function textNodes(top, limit = MAX_TEXTS) {
+  const found = [];
+  const visit = (element) => {
+    if (matches(element, NOT_A_MESSAGE) || !isRendered(element)) return;
+    for (const child of childrenOf(element)) {
+      if (found.length > limit) return;
+      if (isElement(child)) visit(child);
+      else if (child instanceof Text && child.data.trim() && !isIconFont(element)) found.push(child);
+    }
+  };
+  visit(top);
+  return found;
+}
+function drawnElements(top, limit) {
+  const found = [top];
+  for (let at = 0; at < found.length && found.length <= limit; at++) found.push(...[...childrenOf(found[at])].filter(isElement));
+  return found;
+}
+function isCompact(element) {
+  const inside = drawnElements(element, MAX_MESSAGE_ELEMENTS);
+  if (inside.length > MAX_MESSAGE_ELEMENTS || inside.some((each) => matches(each, TEXT_FIELD) && shown(each))) return false;
+  return textNodes(element).reduce((sum, text) => sum + text.length, 0) <= MAX_MESSAGE_CHARS;
+}
+function boxAround(text, root, compact) {
+  let box = parentOf(text);
+  const isInline = (element) => /^(inline|contents)$/.test(getComputedStyle(element).display);
+  while (box !== root && isInline(box) && compact(parentOf(box))) box = parentOf(box);
+  for (let each = parentOf(text); each && compact(each); each = parentOf(each)) {
+    if (looksLikeMessage(each) || floatingLayer(each, 0) === each) box = box.contains(each) && each !== root ? box : each;
+    if (each === root) return floatingLayer(root, 1) ? root : box;
+  }
+  return box;
+}
+function withWrappers(box, count, compact) {
+  for (let levels = 0; levels < 4; levels++) {
+    const parent = parentOf(box);
+    if (!parent || matches(parent, "body,main,form") || !compact(parent) || textNodes(parent, count).length > count) break;
+    if (!looksLikeMessage(parent) && parent.querySelector(`:scope > :is(${NOT_A_MESSAGE}):not(svg,[role=img])`)) break;
+    box = parent;
+  }
+  return box;
+}
+function messageBoxes(roots) {
+  const known2 = /* @__PURE__ */ new Map();
+  const compact = (element) => known2.get(element) ?? Boolean(known2.set(element, isCompact(element)).get(element));
+  const boxes = /* @__PURE__ */ new Map();
+  let unread = 0;
+  for (const root of roots) {
+    if (!canHoldMessage(root)) continue;
+    let texts = textNodes(root);
+    if (texts.length > MAX_TEXTS || boxes.size > MAX_TEXTS) {
+      unread += texts.length;
+      const named = descendants(root, [], 5e3).filter((each) => matches(each, `${LIVE_REGION},${NAMED}`) && canHoldMessage(each));
+      texts = named.slice(0, 40).flatMap((each) => textNodes(each, 12));
+    }
+    for (const text of texts) {
+      const box = boxAround(text, root, compact);
+      boxes.set(box, (boxes.get(box) ?? /* @__PURE__ */ new Set()).add(text));
+    }
+  }
+  const crowd = boxes.size + unread;
+  return [...boxes].map(([box, texts]) => ({ element: withWrappers(box, textNodes(box).length, compact), texts: [...texts], crowd }));
+}
+function canHoldMessage(element) {
+  for (let each = element; each; each = parentOf(each)) if (matches(each, NOT_A_MESSAGE)) return false;
+  return true;
+}
+
+// src/probe/colors.js
+var MIN_ALPHA = 0.04;
+var converted = /* @__PURE__ */ new Map();
+function toRgb(css) {
+  const legacy = /^rgba?\(([\d.]+), ([\d.]+), ([\d.]+)(?:, ([\d.]+))?\)$/.exec(css);
+  if (legacy) {
+    const [red, green, blue, alpha] = legacy.slice(1).map((each) => Number(each ?? 1));
+    return alpha < MIN_ALPHA ? null : [red, green, blue];
+  }
+  if (!/^(ok)?l(ab|ch)\(|^color\(/.test(css)) return null;
+  if (!converted.has(css)) converted.set(css, paint(css));
+  return converted.get(css) ?? null;
+}
+function paint(css) {
+  const context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  if (!context) return null;
+  context.fillStyle = css;
+  context.fillRect(0, 0, 1, 1);
+  const [red, green, blue, alpha] = context.getImageData(0, 0, 1, 1).data;
+  return alpha / 255 < MIN_ALPHA ? null : [red, green, blue];
+}
+function boxColors(style) {
+  const firstColor = (value) => toRgb(/(rgba?|(ok)?l(ab|ch)|color)\([^()]*\)/.exec(value)?.[0] ?? "");
+  const side = ["left", "right", "top", "bottom"].find((each) => style.getPropertyValue(`border-${each}-width`) !== "0px");
+  const inset = style.boxShadow.includes("inset") ? firstColor(style.boxShadow) : null;
+  return {
+    background: toRgb(style.backgroundColor) ?? (style.backgroundImage.includes("gradient") ? firstColor(style.backgroundImage) : null),
+    border: side ? toRgb(style.getPropertyValue(`border-${side}-color`)) : inset
+  };
+}
+var isTinted = (rgb) => rgb !== null && Math.max(...rgb) - Math.min(...rgb) >= 8;
+
+// src/probe/message-signs.js
+var NAMING_ATTRIBUTE = /^(class|id|type|kind|variant|severity|status|intent|theme|color|icon|name|slot|href|data-(?!testid$|.*id$).*)$/;
+var MAX_ICON_PX = 110;
+var MAX_FIELD_GAP_PX = 60;
+var PALETTE_SAMPLES = 6;
+function namesOf(element) {
+  const names = [tagOf(element)];
+  for (const name of Element.prototype.getAttributeNames.call(element)) {
+    const value = Element.prototype.getAttribute.call(element, name) ?? "";
+    if (value === "" || value === "true") names.push(name);
+    else if (name === "class" || value.length < 40 && NAMING_ATTRIBUTE.test(name) && !value.includes(" ")) names.push(value);
+  }
+  return names.join(" ").slice(0, 600);
+}
+function chain(from, to) {
+  const elements = [from];
+  while (from !== to && (from = parentOf(from))) elements.push(from);
+  return elements;
+}
+function iconsAmong(inside) {
+  return inside.filter((each) => {
+    const { width, height } = each.getBoundingClientRect();
+    const small = width > 0 && height > 0 && Math.min(width, height) <= MAX_ICON_PX;
+    const inButton = closest(each, "button,a[href],[role=button],[class*=close i],[class*=dismiss i]");
+    return small && !(inButton && inside.includes(inButton)) && shown(each) && !textNodes(each, 3).some((text) => text.data.trim().length > 1);
+  });
+}
+function inkOf(element, pseudo) {
+  const style = getComputedStyle(element, pseudo);
+  if (pseudo && style.content === "none") return [];
+  if (element instanceof SVGGeometryElement || element instanceof SVGUseElement) return [toRgb(style.fill), toRgb(style.stroke)];
+  const hasGlyph = pseudo ? style.content !== '""' : !element.firstElementChild && Boolean(element.textContent.trim());
+  return [...Object.values(boxColors(style)), hasGlyph ? toRgb(style.color) : null];
+}
+function fieldOf(box, inside) {
+  const described = everywhere("[aria-describedby],[aria-errormessage]").find(
+    (field) => matches(field, `${TEXT_FIELD},[aria-invalid]`) && [...field.ariaErrorMessageElements ?? [], ...field.ariaDescribedByElements ?? []].some((each) => inside.includes(each) || contains(each, box))
+  );
+  if (described) return described;
+  const rect = box.getBoundingClientRect();
+  const gapTo = (field) => {
+    const { top, bottom, left, right } = field.getBoundingClientRect();
+    return Math.max(rect.top - bottom, top - rect.bottom + 12, 0) + Math.max(rect.left - right, left - rect.right, 0) / 4;
+  };
+  for (let group = parentOf(box), levels = 0; group && levels < 4; group = parentOf(group), levels++) {
+    const near = drawnElements(group, 150);
+    if (near.length > 150) break;
+    const [field] = near.filter((each) => matches(each, TEXT_FIELD) && shown(each)).sort((a, b) => gapTo(a) - gapTo(b));
+    if (field) return gapTo(field) <= MAX_FIELD_GAP_PX ? field : null;
+  }
+  return null;
+}
+var isMarkedInvalid = (field) => field.ariaInvalid === "true" || /(^|[\s_-])(is-invalid|error|danger)(\s|$)/i.test(classOf(field));
+function isRepeated(box) {
+  const item = closest(box, "li,tr,[role=row],[role=listitem],[role=log] > *");
+  if (item && item !== box && textNodes(item, 12).length <= 12) return true;
+  return chain(box, parentOf(parentOf(box) ?? box) ?? box).some((each) => {
+    const alike2 = (other) => other && tagOf(other) === tagOf(each) && other.classList[0] === each.classList[0] && Boolean(other.textContent.trim());
+    const rowLike = matches(each, "li,tr,article,[role=row]") || each.classList.length > 0 && textNodes(each, 6).length <= 6;
+    return rowLike && (alike2(each.previousElementSibling) || alike2(each.nextElementSibling)) || matches(each, "tr");
+  });
+}
+function isOnShow(holders) {
+  return holders.every((each) => {
+    const { overflow, clip, clipPath, opacity } = getComputedStyle(each);
+    const { width, height, right, bottom } = each.getBoundingClientRect();
+    const clips = overflow !== "visible" || clip !== "auto" || clipPath !== "none";
+    return !(clips && width <= 2 && height <= 2) && right + scrollX > -500 && bottom + scrollY > -500 && (opacity !== "0" || each.getAnimations().length > 0);
+  });
+}
+function brandColors(box) {
+  return ["h1,h2,h3", "a[href]", "button", "header,nav"].flatMap(
+    (selector) => everywhere(selector).slice(0, PALETTE_SAMPLES).filter((each) => shown(each) && !contains(box, each) && !/danger|delete|destruct|error|remove/i.test(`${classOf(each)} ${each.textContent.slice(0, 40)}`)).flatMap((each) => [toRgb(getComputedStyle(each).color), boxColors(getComputedStyle(each)).background]).filter(isTinted)
+  );
+}
+function joined(texts) {
+  const blockOf = (text) => {
+    let element = parentOf(text);
+    while (parentOf(element) && /^(inline|contents)$/.test(getComputedStyle(element).display)) element = parentOf(element);
+    return element;
+  };
+  const spaced = (text, at) => at > 0 && (blockOf(text) !== blockOf(texts[at - 1]) || /\p{L}$/u.test(texts[at - 1].data) && /^\p{Lu}/u.test(text.data));
+  return squash(texts.map((text, at) => spaced(text, at) ? ` ${text.data}` : text.data).join(""));
+}
+function signsOf({ element, texts, crowd }) {
+  const longest = texts.reduce((a, b) => b.data.trim().length > a.data.trim().length ? b : a);
+  const holder = parentOf(longest);
+  const holders = chain(holder, element);
+  const inside = drawnElements(element, 120);
+  const icons = iconsAmong(inside.slice(1)).slice(0, 24);
+  const painted = holders.map((each) => boxColors(getComputedStyle(each)));
+  const colors = {
+    text: toRgb(getComputedStyle(holder).color),
+    background: painted.find((each) => each.background)?.background ?? null,
+    border: painted.find((each) => isTinted(each.border))?.border ?? null,
+    icons: [...icons.flatMap((icon) => inkOf(icon)), ...[...holders, ...icons].flatMap((each) => [...inkOf(each, "::before"), ...inkOf(each, "::after")])].filter(isTinted).slice(0, 8)
+  };
+  const tinted = [colors.text, colors.background, colors.border, ...colors.icons].some(isTinted);
+  const region = closest(holder, "[role=alert]") ?? closest(holder, `${LIVE_REGION},[role=alertdialog],[role=log]`);
+  const outer = chain(element, document.body).slice(1, 4).filter((each) => !matches(each, "html,body"));
+  const field = fieldOf(element, inside);
+  const body = getComputedStyle(document.body ?? element);
+  return {
+    node: holder,
+    text: joined(texts).slice(0, 2e3),
+    role: region ? region.role ?? (region.ariaLive === "assertive" && region.offsetWidth > 1 ? "alert" : "live") : "",
+    names: [.../* @__PURE__ */ new Set([...texts.slice(0, 4).flatMap((text) => chain(parentOf(text), element))])].map(namesOf).join(" "),
+    icon_names: icons.map((icon) => `${namesOf(icon)} ${icon.getAttribute("data-testid") ?? ""} ${icon.ariaLabel ?? ""} ${icon.textContent.trim().slice(0, 24)}`).join(" "),
+    outer_names: outer.map(namesOf).join(" "),
+    ...Object.fromEntries(Object.entries(colors).map(([part, value]) => [`${part}_color`, value])),
+    page_colors: tinted ? [toRgb(body.color), boxColors(body).background].filter(isTinted) : [],
+    brand_colors: tinted ? brandColors(element) : [],
+    visible: isOnShow([...holders, ...outer]),
+    floating: Boolean(floatingLayer(holder, holders.length)),
+    repeated: isRepeated(element),
+    caption: Boolean(closest(holder, "a[href],label,legend,th,nav,[role=navigation],[role=menu],[role=listbox]")),
+    buttons: inside.filter((each) => matches(each, "button,[role=button]") && shown(each) && /\p{L}{2}/u.test(each.textContent)).length,
+    field,
+    field_invalid: Boolean(field && isMarkedInvalid(field)),
+    crowd
+  };
+}
+
+// src/probe/traits.js
+var listening = /* @__PURE__ */ new WeakSet();
+var clickable = /* @__PURE__ */ new WeakSet();
+onHandOver("listens", (element) => {
+  if (listening.has(element)) return;
+  listening.add(element);
+  if (element.isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
+});
+var pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
+function actsAsButton(element) {
+  const handles2 = listening.has(element) || element.hasAttribute("onclick");
+  if (!handles2 && !pointer(element)) return false;
+  if (element === document.body || element === document.documentElement) return false;
+  if (closest(element, `${CONTROL},label`)) return false;
+  if (pointer(element) && !pointer(parentOf(element))) return true;
+  return handles2 && !element.querySelector(CONTROL) && element.textContent.length < 200;
+}
+function sortClickable(elements) {
+  const now2 = [];
+  const gone = [];
+  for (const element of elements) {
+    if (actsAsButton(element)) {
+      clickable.add(element);
+      now2.push([element, document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode()]);
+    } else if (clickable.delete(element)) {
+      gone.push(element);
+    }
+  }
+  return { clickable: now2, plain: gone };
+}
+api.clickable = () => sortClickable(descendants(document));
+var SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
+var SECRET_WORDS = new RegExp(
+  "^ (card|cc|pass|pw) $| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)|(security|verification|one ?time|otp|auth|sms) ?code)\\d* "
+);
+var NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
+var secretFields = /* @__PURE__ */ new WeakSet();
+function markedSecret(field) {
+  const named = [field.name, field.id].some(
+    (name) => SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `)
+  );
+  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete"));
+}
+function partOfCode(field) {
+  for (let group = field.maxLength === 1 && field.parentElement; group; group = group.parentElement) {
+    const boxes = [...group.querySelectorAll("input[maxlength='1']")];
+    if (boxes.length > 1) return boxes.some(markedSecret);
+  }
+  return false;
+}
+function isSecret(field) {
+  if (secretFields.has(field)) return true;
+  const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  if (!typed || NOT_TYPED.test(field.type)) return false;
+  if (!markedSecret(field) && !partOfCode(field)) return false;
+  secretFields.add(field);
+  return true;
+}
+function markSecret(field) {
+  secretFields.add(field);
+  soil(dirtyTrees, field);
+}
+var secretsOnPage = () => everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
+var secretValues = () => secretsOnPage().map(valueOf);
+api.secrets = secretValues;
 
 // src/probe/work.js
 var FOLLOW_MS = 1040;
@@ -700,10 +801,14 @@ var nextTask = () => new Promise((done) => {
   port2.postMessage(0);
 });
 var relay;
-api.status = async (id, question, who) => {
+async function trailingTasks() {
   for (let hops = tracker("hops"); hops > 0; hops--) await nextTask();
+}
+api.status = async (id, question, who) => {
+  await trailingTasks();
   takeIn(observer.takeRecords());
   const status = workLeft(id, question);
+  if (status.busy) samplePassingText(watches.get(id));
   return who && !status.busy ? { ...status, drained: api.drain(who, false) } : status;
 };
 api.review = (id) => {
@@ -718,6 +823,87 @@ api.catchUp = async () => {
     await new Promise((done) => setTimeout(done));
   }
 };
+
+// src/probe/page-answer.js
+var MAX_BOXES = 40;
+var DIALOG = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
+var OPENER = "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded],[commandfor],[popovertarget],[data-bs-toggle],[data-toggle],[data-a11y-dialog-show],[uk-toggle]";
+var BUSY = "[aria-busy=true],[role=progressbar],progress";
+function likeliest(boxes) {
+  if (boxes.length <= 4) return boxes;
+  const usual = getComputedStyle(document.body ?? document.documentElement).color;
+  const weight = ({ element, texts }) => {
+    const holder = parentOf(texts[0]);
+    const named = closest(holder, "[role=alert],[role=status],[aria-live],[class*=error i],[class*=invalid i],[class*=danger i]");
+    if (named || /alert|toast|snack|notif|flash|message|feedback|warn|success/i.test(classOf(element))) return 2;
+    return Number(getComputedStyle(holder).color !== usual && !closest(holder, "a[href],label"));
+  };
+  const weighed = boxes.map((box) => ({ box, weight: weight(box) })).filter((each) => each.weight);
+  return weighed.sort((a, b) => b.weight - a.weight).slice(0, MAX_BOXES).map((each) => each.box);
+}
+var signsIn = (roots) => likeliest(messageBoxes(roots)).map(signsOf);
+function samplePassingText(watch) {
+  if (watch.sampledAt === watch.lastChange || watch.hidden) return;
+  watch.sampledAt = watch.lastChange;
+  checkRevealed(watch);
+  const boxes = messageBoxes(appearedRoots(watch));
+  if (boxes.length > 4 || watch.passing.size >= MAX_BOXES) return;
+  for (const signs of boxes.map(signsOf)) watch.passing.set(signs.text, signs);
+}
+function dialogAmong(roots) {
+  const isDialog = (each) => shown(each) && (matches(each, DIALOG) || /modal|dialog|confirm/i.test(`${tagOf(each)} ${classOf(each)}`) && floatingLayer(each, 2));
+  const found = roots.flatMap((root) => drawnElements(root, 40).filter(isDialog));
+  return found.find((each) => matches(each, DIALOG)) ?? found.find((each) => textNodes(each, 1).length);
+}
+function describeDialog(dialog) {
+  const inside = drawnElements(dialog, 400).filter(shown);
+  const isButton = (each) => matches(each, "button,[role=button],input[type=submit],input[type=button],a[class*=button],a[class*=btn]") && /\p{L}/u.test(each instanceof HTMLInputElement ? each.value : each.getRootNode() === document ? each.textContent : parentOf(each)?.textContent ?? "");
+  return {
+    node: dialog,
+    text: squash(textNodes(dialog, 40).map((text) => text.data).join(" ")).slice(0, 2e3),
+    buttons: inside.filter(isButton).slice(0, 8),
+    fields: inside.filter((each) => matches(each, TEXT_FIELD) && !matches(each, "[type=checkbox]")).length,
+    alert: dialog.role === "alertdialog",
+    has_list: inside.some((each) => matches(each, "[role=listbox],[role=grid],[role=menu],[role=tablist],[role=tree],table"))
+  };
+}
+function standingErrors(watch) {
+  const form = watch.submittedForm;
+  if (!form?.isConnected) return [];
+  const named = descendants(form, [], 2e3).filter((each) => /error|invalid|danger/i.test(classOf(each)) || each.role === "alert");
+  return named.filter((each) => shown(each) && !each.querySelector(TEXT_FIELD)).slice(0, 10);
+}
+function showsProgress(watch, roots) {
+  const isNew = (each) => watch.attributes.has(each) || roots.some((root) => contains(root, each));
+  const spinning = (each) => {
+    const target = each.effect instanceof KeyframeEffect ? each.effect.target : null;
+    return target && !finite(each) && !watch.animations.has(each) && !/cursor|caret|blink/i.test(classOf(target) + classOf(parentOf(target) ?? target));
+  };
+  return everywhere(BUSY).some((each) => shown(each) && isNew(each) && each.ariaValueNow === null && !closest(each, "[role=alert],[role=status]")) || animations().some(spinning);
+}
+var enteredTexts = (watch) => [...watch.filled, ...[...watch.edited].map((field) => [field, valueOf(field)])].filter(([field, text]) => !isSecret(field) && text.length <= 2e3).slice(-30).map(([, text]) => text);
+function pageAnswer(watch, ledger) {
+  if (watch.hidden) return null;
+  const roots = appearedRoots(watch);
+  const regions = [...watch.messages.values()].filter((region) => region.isConnected && !roots.some((root) => contains(root, region) || contains(region, root)));
+  const present = signsIn([...roots, ...regions]);
+  const isNew = ({ text }) => !present.some((each) => each.text.includes(text));
+  const gone = [...watch.passing.values()].filter(isNew).map((signs) => ({ ...signs, gone: true }));
+  const standing = ledger?.requests.length ? [] : signsIn(standingErrors(watch)).filter(isNew).map((signs) => ({ ...signs, standing: true }));
+  const dialog = dialogAmong(roots);
+  const control = watch.zone ?? watch.focus;
+  noteInlineEditor(watch, roots);
+  return {
+    texts: [...present, ...gone, ...standing],
+    dialog: dialog ? describeDialog(dialog) : null,
+    opens_dialog: Boolean(control && closest(control, OPENER) === control),
+    submitted: Boolean(watch.submitted),
+    shows_progress: ledger?.work.length > 0 && showsProgress(watch, roots),
+    answered: Boolean(ledger && (ledger.lastResponse || ledger.work.some((work) => work.answered && work.url))),
+    entered: present.length ? enteredTexts(watch) : []
+  };
+}
+api.pageTexts = () => document.body ? signsIn([document.body]) : [];
 
 // src/probe/watch.js
 var WATCH_LIMIT = 8;
@@ -746,6 +932,8 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     contested: /* @__PURE__ */ new Map(),
     attributes: /* @__PURE__ */ new Map(),
     added: /* @__PURE__ */ new Set(),
+    revealed: /* @__PURE__ */ new Set(),
+    passing: /* @__PURE__ */ new Map(),
     messages: /* @__PURE__ */ new Map(),
     regions: liveRegions(),
     veiled: veiledRegions(),
@@ -816,7 +1004,7 @@ onEvents("input", (event) => {
   mark(watching, originOf(event), OWN);
 });
 onEvents("invalid", (event) => watching?.invalid.add(event.target));
-onEvents("submit", () => watching && (watching.submitted = true));
+onEvents("submit", ({ target }) => watching && Object.assign(watching, { submitted: true, submittedForm: target }));
 onEvents("toggle", (event) => soil(dirtyTrees, event.target));
 onEvents("contentvisibilityautostatechange", ({ target, skipped }) => {
   const wasRendered = rendered.has(target);
@@ -864,7 +1052,8 @@ api.findings = (id) => {
     requests: ledger?.requests ?? [],
     errors: ledger?.errors ?? [],
     secrets: secretValues(),
-    ...messageFindings(watch)
+    ...messageFindings(watch),
+    answer: pageAnswer(watch, ledger)
   };
 };
 api.close = (id, keep) => {
@@ -880,14 +1069,329 @@ api.close = (id, keep) => {
   watch.closed = true;
   if (keep) {
     watch.marks.clear();
+    for (const reported of [watch.revealed, watch.passing, watch.messages]) reported.clear();
     watch.contested.clear();
     watch.othersChanged = false;
     watch.lastChange = 0;
+    watch.submittedForm = null;
   } else {
     watches.delete(id);
     tracker("forget", id);
   }
 };
+
+// src/probe/appeared.js
+var MAX_ROOTS = 60;
+var MAX_REVEALED = 2e3;
+var TRANSPARENT = 0.1;
+function noteRevealed(element) {
+  for (const watch of watches.values()) {
+    if (watch.open && watch.revealed.size < MAX_REVEALED) watch.revealed.add(element);
+  }
+}
+function checkRevealed(watch) {
+  for (const top of [...watch.attributes.keys()].slice(0, MAX_ROOTS)) {
+    for (const element of descendants(top, [], 100)) if (wasHidden(element) && shown(element)) noteRevealed(element);
+  }
+}
+onEvents("transitionrun animationstart", (event) => {
+  const element = event.composedPath()[0];
+  if (!watches.size || event.pseudoElement || (event.propertyName ?? "opacity") !== "opacity") return;
+  if (Number(getComputedStyle(element).opacity) < TRANSPARENT) noteRevealed(element);
+});
+function appearedRoots(watch) {
+  const fresh = /* @__PURE__ */ new Set();
+  for (const [node, rank] of watch.marks) {
+    const isText = node.nodeType === Node.TEXT_NODE;
+    if (rank < PROBABLY || !node.isConnected || !(isText || watch.added.has(node))) continue;
+    const element = isText ? node.data.trim() && parentOf(node) : node;
+    if (isElement(element)) fresh.add(element);
+  }
+  for (const element of watch.revealed) {
+    if (element.isConnected && !(nearestMark(watch, element) < PROBABLY)) fresh.add(element);
+  }
+  const roots = [];
+  for (const element of fresh) {
+    let above = parentOf(element);
+    while (above && !fresh.has(above)) above = parentOf(above);
+    if (!above && isRendered(element) && !closest(element, "head") && roots.push(element) >= MAX_ROOTS) break;
+  }
+  return roots;
+}
+var isRendered = (element) => shown(element) || getComputedStyle(element).display === "contents";
+function floatingLayer(element, levels) {
+  for (let each = element; each && each !== document.body; each = parentOf(each), levels--) {
+    const { position } = getComputedStyle(each);
+    if (position === "fixed" || position === "absolute" && levels >= 0) return each;
+  }
+  return null;
+}
+
+// src/probe/commit.js
+var MAX_POPUP_GAP_PX = 48;
+var DAYS_IN_FEBRUARY = 28;
+var inlineEditors = /* @__PURE__ */ new WeakSet();
+var popups = /* @__PURE__ */ new WeakMap();
+var leftField = null;
+var blockingSubmit = false;
+function noteInlineEditor(watch, roots) {
+  if (roots.length > 5) return;
+  const fields = roots.flatMap((root) => descendants(root, [], 60)).filter((each) => isEditable(each) && shown(each) && !each.parentElement?.isContentEditable);
+  if (fields.length !== 1 || closest(fields[0], ":modal,[aria-modal=true],[class*=modal i]")) return;
+  const targetWent = watch.zone && !(watch.zone.isConnected && shown(watch.zone));
+  if (focused() === fields[0] || targetWent) inlineEditors.add(fields[0]);
+}
+function isCalendar(popup) {
+  const days = descendants(popup, [], 1500).map((each) => each.firstElementChild ? "" : each.textContent.trim());
+  return new Set(days.filter((text) => /^0?([1-9]|[12]\d)$/.test(text))).size >= DAYS_IN_FEBRUARY || /date-?picker|calendar/i.test(classOf(popup));
+}
+var offersChoices = (popup) => !closest(popup, "[role=alert],[class*=error i]") && descendants(popup, [], 100).some((each) => shown(each) && (matches(each, "li,[role=option],[role=listbox],[onclick],[onmousedown],a[href]") || pointer(each) || floatingLayer(each, 1) && each.textContent.trim()));
+function popupOf(field) {
+  const box = field.getBoundingClientRect();
+  const isBeside = (each) => {
+    const { top, bottom, left, right, height } = each.getBoundingClientRect();
+    return height > 4 && Math.max(top - box.bottom, box.top - bottom, left - box.right, box.left - right) <= MAX_POPUP_GAP_PX;
+  };
+  const candidates = [...watching ? appearedRoots(watching) : [], ...field.ariaControlsElements ?? [], popups.get(field)];
+  const open = candidates.filter((each) => each?.isConnected && !contains(each, field) && descendants(each, [], 8).some((part) => shown(part) && isBeside(part)));
+  const popup = candidates.find((each) => each?.isConnected && shown(each) && !contains(each, field) && isCalendar(each)) ?? open.find((each) => each && offersChoices(each));
+  if (popup) popups.set(field, popup);
+  return popup;
+}
+function mustKeepFocus(field) {
+  const popup = closest(field, "[role=menu],[role=listbox],[role=dialog]:not([aria-modal=true]),[popover]");
+  const wrappers = [field, parentOf(field), parentOf(parentOf(field) ?? field)].filter(Boolean);
+  return inlineEditors.has(field) || Boolean(popup && !closest(field, "form,[class*=modal i]")) || matches(field, "[role=combobox],[aria-autocomplete=list],[aria-autocomplete=both]") && !/dialog|grid/.test(field.ariaHasPopup ?? "") || wrappers.some((each) => /(^|[\s_-])(tags?|chips?|tokens?)(input|field|$|[\s_-])|tagify/i.test(classOf(each))) || /submit/i.test(`${field.getAttribute("onchange")} ${field.getAttribute("onblur")}`);
+}
+function blur(field) {
+  api.enter("blur");
+  leftField = field;
+  field.blur();
+}
+api.leaveField = async (element, { force, waited, expected }) => {
+  await trailingTasks();
+  takeIn(observer.takeRecords());
+  api.unguard();
+  const field = successor(element);
+  if (!field) return { outcome: "gone", calendar: false };
+  const watch = (
+    /** @type {any} */
+    watching
+  );
+  const work = watch && /** @type {any} */
+  tracker("ledger", watch.id)?.work;
+  if (watch && !waited && (!work || work.length)) return { outcome: "busy", calendar: false };
+  if (expected !== null && valueOf(field) !== expected) return { outcome: "differs", calendar: false };
+  if (focused() !== field) return { outcome: field === document.body ? "stayed" : "left", calendar: false };
+  if (watch) checkRevealed(watch);
+  const popup = popupOf(field);
+  const calendar = Boolean(popup && isCalendar(popup));
+  if (!force && (calendar ? inlineEditors.has(field) : popup || mustKeepFocus(field))) return { outcome: "stayed", calendar };
+  blur(field);
+  return { outcome: "left", calendar };
+};
+api.closeCalendar = (field, events) => {
+  const calendar = popups.get(field);
+  const isOpen = (each) => each.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && each.getBoundingClientRect().height > 4;
+  if (!calendar?.isConnected || !descendants(calendar, [], 200).some((each) => /^\d+$/.test(each.textContent) && isOpen(each))) return false;
+  const dialog = closest(field, "dialog,[role=dialog],[role=alertdialog],[popover]");
+  let target = closest(field, "form");
+  if (!target || dialog && !contains(dialog, target)) {
+    target = dialog ? [...dialog.children].find((child) => contains(child, field)) : document.body;
+  }
+  api.enter("pointerdown");
+  for (const type of events) {
+    const init = { bubbles: true, cancelable: true, composed: true, detail: 1, pointerType: "mouse", isPrimary: true };
+    target?.dispatchEvent(new PointerEvent(type, init));
+  }
+  if (focused() === field) blur(field);
+  return true;
+};
+api.blockSubmit = (on) => void (blockingSubmit = on);
+onEvents("keypress", (event) => blockingSubmit && event.key === "Enter" && event.preventDefault(), false);
+onEvents("pointerdown keydown", () => leftField = null);
+function fieldLeftBehind() {
+  const field = leftField && successor(leftField);
+  const current = focused();
+  return field && shown(field) && (!current || !isEditable(current)) && (!current || contains(current, field) || contains(parentOf(current), field)) ? field : null;
+}
+
+// src/probe/unspoken.js
+var UNSPOKEN = "[aria-hidden=true],[inert]";
+var UNSPOKEN_LIMIT = 2e3;
+var LOOK_BACK = 200;
+var ICON_FONT = /icon|material symbols|awesome/i;
+var textContentOf = Object.getOwnPropertyDescriptor(Node.prototype, "textContent").get;
+var letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+function inSight(text) {
+  const parent = parentOf(text);
+  parent.getBoundingClientRect();
+  const rect = rangeRects(text).find((each) => each.width > 1 && each.height > 1);
+  if (!rect || rect.right + scrollX <= 0 || rect.bottom + scrollY <= 0) return false;
+  if (getComputedStyle(parent).visibility !== "visible") return false;
+  for (let each = parent; each && each !== document.body; each = parentOf(each)) {
+    const style = getComputedStyle(each);
+    if (style.opacity === "0" || style.position === "fixed" && !inViewport(each.getBoundingClientRect())) return false;
+    const box = each.getBoundingClientRect();
+    const cut = (overflow, from, to) => /hidden|clip/.test(overflow) && Math.min(box[to], rect[to]) - Math.max(box[from], rect[from]) <= 1;
+    if (cut(style.overflowX, "left", "right") || cut(style.overflowY, "top", "bottom")) return false;
+  }
+  return true;
+}
+function setAside(block, dialogs) {
+  if (dialogs.length && !dialogs.some((dialog) => contains(dialog, block))) return true;
+  if (!Element.prototype.querySelector.call(block, CONTROL)) return false;
+  const { left, top, right, bottom } = block.getBoundingClientRect();
+  const x = (Math.max(left, 0) + Math.min(right, innerWidth)) / 2;
+  const y = (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2;
+  const hit = document.elementFromPoint(x, y);
+  return getComputedStyle(document.body).pointerEvents === "none" || hit && !contains(block, hit) && !contains(hit, block);
+}
+var hasSpokenTwin = (block, said) => [block.previousElementSibling, block.nextElementSibling].some((twin) => twin && !matches(twin, UNSPOKEN) && shown(twin) && letters(textContentOf.call(twin)).includes(said) && (twin.offsetWidth <= 1 || getComputedStyle(twin).opacity === "0"));
+function runsIn(node, runs = []) {
+  if (node.nodeType === Node.TEXT_NODE) {
+    const text = node.data.replace(/\p{Co}/gu, "").replace(/\s+/g, " ");
+    if (text === " " ? runs.at(-1) : text && inSight(node)) runs.push([node, text]);
+  } else if (isElement(node) && runs.length < UNSPOKEN_LIMIT) {
+    const { display, fontFamily } = getComputedStyle(node);
+    if (display === "none" || ICON_FONT.test(fontFamily.split(",")[0]) || matches(node, "textarea,select")) return runs;
+    const breaks = !/^(inline|contents)$/.test(display) || node.localName === "br";
+    if (breaks && runs.at(-1) !== null) runs.push(null);
+    for (const child of childrenOf(node)) runsIn(child, runs);
+    if (breaks && runs.at(-1) !== null) runs.push(null);
+  }
+  return runs;
+}
+function lineage(node) {
+  const nodes = [];
+  for (; node; node = parentOf(node)) nodes.push(node);
+  return nodes;
+}
+function spokenBefore(block) {
+  const walker = document.createTreeWalker(block.getRootNode(), NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+  walker.currentNode = block;
+  for (let steps = 0, node; steps < LOOK_BACK && (node = walker.previousNode()); steps++) {
+    const element = isElement(node) ? node : parentOf(node);
+    const says = isElement(node) ? matches(node, "input,select,textarea,button,img,iframe") : node.data?.trim();
+    if (says && element && shown(element) && !closest(node, UNSPOKEN) && !contains(node, block)) return node;
+  }
+  return null;
+}
+function skippedBlocks() {
+  const selectors = ["[style*=content-visibility]", ...lastSheets.flatMap((sheet) => [...sheet.lazy])];
+  return new Set(selectors.flatMap((selector) => [...matching(selector) ?? []]).filter((each) => getComputedStyle(each).contentVisibility === "auto" && !inViewport(each.getBoundingClientRect())));
+}
+api.unspoken = () => {
+  const skipped = skippedBlocks();
+  const outermost = (each) => !lineage(parentOf(each)).some((above) => skipped.has(above) || matches(above, UNSPOKEN));
+  const blocks = [.../* @__PURE__ */ new Set([...everywhere(UNSPOKEN), ...skipped])].filter((each) => textContentOf.call(each).trim() && outermost(each));
+  const dialogs = !blocks.length ? [] : everywhere("dialog,[aria-modal=true]").filter((each) => shown(each) && matches(each, ":modal,[aria-modal=true]") && !closest(each, UNSPOKEN));
+  return blocks.slice(0, UNSPOKEN_LIMIT).flatMap((block) => {
+    const runs = setAside(block, dialogs) ? [] : runsIn(block);
+    const text = runs.map((run2) => run2?.[1] ?? "").join("").trim();
+    const said = letters(text);
+    if (!text || (said ? hasSpokenTwin(block, said) : closest(block, `${CONTROL},label,h1,h2,h3,h4,h5,h6`))) return [];
+    return [{ runs, above: lineage(block), after: lineage(spokenBefore(block)) }];
+  });
+};
+
+// src/probe/queries.js
+function describe(element) {
+  return { node: element, handle: hold(element), tag: tagOf(element) };
+}
+function ahead(element, next) {
+  try {
+    return next && api[next[0]](element, ...next.slice(1));
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+  }
+}
+api.find = (selector, next) => {
+  const found = queryAll(selector);
+  return found.length ? { ...describe(found[0]), matches: found.length, ahead: ahead(found[0], next) } : null;
+};
+api.count = (selector) => {
+  const found = queryAll(selector);
+  return { all: found.length, shown: found.filter(shown).length };
+};
+api.adopt = (node, next) => {
+  node = node instanceof Node ? node : node.element;
+  if (node === document) node = document.body ?? document.documentElement;
+  if (node?.ownerDocument !== document || !node.isConnected) return null;
+  for (let root = node.getRootNode(); root.host; root = root.host.getRootNode()) {
+    if (/^(input|select|textarea|video|audio)$/.test(root.host.localName)) node = root.host;
+    else learnRoot(root);
+  }
+  if (isElement(node)) return { ...describe(node), ahead: ahead(node, next) };
+  const element = parentOf(node);
+  preferredSpot.set(element, new WeakRef(node));
+  return { ...describe(element), node, stands_for: true };
+};
+api.recall = (handle, next) => {
+  const element = handles.get(handle)?.deref();
+  return element ? api.adopt(element, next) : null;
+};
+api.focused = () => {
+  const left = fieldLeftBehind();
+  return left ? { ...describe(left), left_behind: true } : focused() && describe(focused());
+};
+api.text = (element, viewport) => {
+  const top = element ?? document.body ?? document.documentElement;
+  const hiddenFrame = !element && window !== window.top && !innerWidth;
+  return { text: top && !hiddenFrame ? textOf(attached(top), viewport) : "", secrets: secretValues() };
+};
+api.onScreen = () => descendants(document).filter((element) => inViewport(element.getBoundingClientRect())).flatMap((element) => closest(element, UNSPOKEN) ? [element, ...element.childNodes] : element);
+api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
+api.survey = () => {
+  const visible = (selector) => everywhere(selector).filter(shown).length;
+  const top = document.body ?? document.documentElement;
+  const links = everywhere("a[href]").length;
+  return {
+    ...api.whereabouts(),
+    status: performance.getEntriesByType("navigation")[0]?.responseStatus,
+    // Chrome's error page names some failures that the Network domain does not.
+    error: location.protocol === "chrome-error:" && top?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
+    secrets: secretValues(),
+    survey: {
+      text: top ? textOf(top).trim().length : 0,
+      controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
+      links,
+      scripts: document.querySelectorAll("script[src]").length,
+      sources: everywhere("script[src],iframe[src]").map((element) => String(element.src))
+    }
+  };
+};
+
+// src/probe/redrawn.js
+var LEVELS = 8;
+var known = /* @__PURE__ */ new WeakMap();
+var sameKind = (ancestor, field) => [...Element.prototype.getElementsByTagName.call(ancestor, field.localName)].filter(
+  (each) => each.getAttribute("type") === field.getAttribute("type") && each.role === field.role
+);
+function contextOf(field) {
+  for (let each = parentOf(field), level = 0; each && level < 3; each = parentOf(each), level++) {
+    const words = squash(each.textContent.slice(0, 200).replace(/\d+/g, ""));
+    if (words) return words;
+  }
+  return "";
+}
+function notePlace(field) {
+  if (field.id || field.getAttribute("name")) return;
+  const places = [];
+  for (let ancestor = parentOf(field); ancestor && places.length < LEVELS; ancestor = parentOf(ancestor)) {
+    const twins = sameKind(ancestor, field);
+    if (twins.length > 200) break;
+    places.push({ ancestor, index: twins.indexOf(field), count: twins.length });
+  }
+  known.set(field, { context: contextOf(field), places });
+}
+function redrawn(field) {
+  const { context, places = [] } = known.get(field) ?? {};
+  const place = places.find((each) => each.ancestor.isConnected);
+  const twins = place ? sameKind(place.ancestor, field) : [];
+  const twin = place && twins.length === place.count ? twins[place.index] : void 0;
+  return twin && (twins.length === 1 || contextOf(twin) === context) && (twins.length > 1 || twin.getAttribute("placeholder") === field.getAttribute("placeholder")) ? twin : null;
+}
 
 // src/probe/fields.js
 var FIELD = "input:not([type=hidden]),textarea,select,[contenteditable]:not([contenteditable=false])";
@@ -949,6 +1453,7 @@ api.field = (element, value = null) => {
   const chosen = kindOf(field) === "other" ? editable : field;
   const valued = "value" in chosen || matches(chosen, "[aria-valuenow],[role=combobox],[role=textbox]");
   const kind = kindOf(chosen);
+  notePlace(chosen);
   const checked = value !== null && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
   return { ...describe(chosen), kind, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
 };
@@ -1028,7 +1533,7 @@ function successor(field) {
   if (field.isConnected) return field;
   const same = (each) => field.id ? each.id === field.id : field.name ? each.name === field.name && (kindOf(field) !== "check" || each.value === field.value) : field.ariaLabel && each.ariaLabel === field.ariaLabel;
   const twins = everywhere(field.localName).filter(same);
-  return twins.length === 1 ? twins[0] : null;
+  return twins.length === 1 ? twins[0] : redrawn(field);
 }
 api.state = (element) => {
   const field = successor(element);
@@ -1038,6 +1543,7 @@ api.state = (element) => {
   return {
     value: valueOf(field),
     secret: isSecret(field),
+    language: closest(field, "[lang]")?.getAttribute("lang") ?? "",
     checked: matches(field, CHECKABLE) ? checkedOf(field) : null,
     radio: matches(field, "input[type=radio],[role=radio]"),
     values: chosen.map((option) => option.value),
@@ -1063,7 +1569,11 @@ function lostValues(watch) {
     const current = successor(field);
     if (!current || watch.edited.has(field) || valueOf(current).trim() || !shown(current)) continue;
     if (watch.typedInto.has(field) && !watch.entered) continue;
-    if (!(watch.marks.get(current) < PROBABLY)) lost.push({ node: current, was, secret: isSecret(field) });
+    if (!(watch.marks.get(current) < PROBABLY)) {
+      const submitted = watch.entered && watch.typedInto.has(field) || watch.submittedForm && contains(watch.submittedForm, current);
+      const inDialog = watch.zoneInDialog && !(watch.zone.isConnected && shown(watch.zone));
+      lost.push({ node: current, was, secret: isSecret(field), submitted: Boolean(submitted), discarded: Boolean(inDialog || watch.zone?.type === "reset") });
+    }
   }
   return lost;
 }
@@ -1167,8 +1677,8 @@ function stateOf(control) {
 function sweepControls() {
   for (const control of everywhere("input,textarea,select")) {
     const state = stateOf(control);
-    const known = controlStates.get(control);
-    if (known !== state) soil(known && matches(control, PLAIN_FIELD) ? dirtyValues : dirtyTrees, control);
+    const known2 = controlStates.get(control);
+    if (known2 !== state) soil(known2 && matches(control, PLAIN_FIELD) ? dirtyValues : dirtyTrees, control);
     controlStates.set(control, state);
   }
   const active = focused();
@@ -1381,6 +1891,9 @@ function attribute(records) {
       for (const node of removedNodes) mark(watch, node, rank);
       if (rank >= PROBABLY) {
         credited.add(watch);
+        if (same) {
+          for (const node of addedNodes) if (isElement(node) && watch.revealed.size < MARK_LIMIT) watch.revealed.add(node);
+        }
         if (!same && !watch.contested.has(element)) noteMarkup(watch, record);
       } else {
         watch.othersChanged = true;

@@ -186,6 +186,7 @@ def test_a_secret_is_in_no_reply(agent, mark, attributes, keys):
     assert replies[0]["value"] | {"observed_after_ms": 0, "uid": ""} == {
         "redacted": True,
         "verbatim": True,
+        "committed": True,
         "requested_length": 15,
         "actual_length": 15,
         "observed_after_ms": 0,

@@ -120,6 +120,8 @@ export function attribute(records) {
       for (const node of removedNodes) mark(watch, node, rank);
       if (rank >= PROBABLY) {
         credited.add(watch);
+        // The same message written again is the answer to this attempt.
+        if (same) for (const node of addedNodes) if (isElement(node) && watch.revealed.size < MARK_LIMIT) watch.revealed.add(node);
         if (!same && !watch.contested.has(element)) noteMarkup(watch, record);
       } else {
         watch.othersChanged = true;

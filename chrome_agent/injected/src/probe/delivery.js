@@ -14,7 +14,10 @@ export const clearExpectation = () => void (expectation = null);
 // The next pointer events should reach `target`. With `swallow`, those that do not are kept from the page.
 api.expect = (target, { swallow, hover, drags }) => {
   expectation = { target, swallow, hover, drags, until: now() + EXPECT_MS };
-  if (watching && !matches(target, "iframe,frame")) watching.zone = closest(target, CONTROL) ?? target;
+  if (watching && !matches(target, "iframe,frame")) {
+    watching.zone = closest(target, CONTROL) ?? target;
+    watching.zoneInDialog = Boolean(closest(target, "dialog,[role=dialog],[role=alertdialog]"));
+  }
 };
 
 onEvents(

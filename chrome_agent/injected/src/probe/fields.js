@@ -8,6 +8,7 @@ import {
   textOf,
 } from "./dom.js";
 import { describe } from "./queries.js";
+import { notePlace, redrawn } from "./redrawn.js";
 import { api, onEvents } from "./registry.js";
 import { isSecret, markSecret, secretFields } from "./traits.js";
 import { watching } from "./watch.js";
@@ -86,6 +87,7 @@ api.field = (element, value = null) => {
   const chosen = kindOf(field) === "other" ? editable : field;
   const valued = "value" in chosen || matches(chosen, "[aria-valuenow],[role=combobox],[role=textbox]");
   const kind = kindOf(chosen);
+  notePlace(chosen);
   const checked = value !== null && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
   return { ...describe(chosen), kind, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
 };
@@ -178,14 +180,14 @@ function checkedOf(element) {
 }
 
 // A page that re-renders puts a new element in the old one's place.
-function successor(field) {
+export function successor(field) {
   if (field.isConnected) return field;
   const same = (each) =>
     field.id ? each.id === field.id
     : field.name ? each.name === field.name && (kindOf(field) !== "check" || each.value === field.value)
     : field.ariaLabel && each.ariaLabel === field.ariaLabel;
   const twins = everywhere(field.localName).filter(same);
-  return twins.length === 1 ? twins[0] : null;
+  return twins.length === 1 ? twins[0] : redrawn(field);
 }
 
 api.state = (element) => {
@@ -196,6 +198,7 @@ api.state = (element) => {
   return {
     value: valueOf(field),
     secret: isSecret(field),
+    language: closest(field, "[lang]")?.getAttribute("lang") ?? "",
     checked: matches(field, CHECKABLE) ? checkedOf(field) : null,
     radio: matches(field, "input[type=radio],[role=radio]"),
     values: chosen.map((option) => option.value),
@@ -224,7 +227,11 @@ export function lostValues(watch) {
     if (!current || watch.edited.has(field) || valueOf(current).trim() || !shown(current)) continue;
     // An editor that handles a key itself sends no input event.
     if (watch.typedInto.has(field) && !watch.entered) continue;
-    if (!(watch.marks.get(current) < PROBABLY)) lost.push({ node: current, was, secret: isSecret(field) });
+    if (!(watch.marks.get(current) < PROBABLY)) {
+      const submitted = (watch.entered && watch.typedInto.has(field)) || (watch.submittedForm && contains(watch.submittedForm, current));
+      const inDialog = watch.zoneInDialog && !(watch.zone.isConnected && shown(watch.zone));
+      lost.push({ node: current, was, secret: isSecret(field), submitted: Boolean(submitted), discarded: Boolean(inDialog || watch.zone?.type === "reset") });
+    }
   }
   return lost;
 }

@@ -17,4 +17,6 @@ import "./fields.js";
 import "./panes.js";
 import "./rows.js";
 import "./unspoken.js";
+import "./page-answer.js";
+import "./commit.js";
 import "./boot.js";

@@ -1,6 +1,7 @@
 // Finding elements, and what a command asks about the document as a whole.
 
 import { preferredSpot } from "./aim.js";
+import { fieldLeftBehind } from "./commit.js";
 import { attached, handles, hold, Problem } from "./core.js";
 import {
   closest, descendants, everywhere, focused, inViewport, isElement, learnRoot, parentOf, queryAll, shown, tagOf,
@@ -54,7 +55,10 @@ api.recall = (handle, next) => {
   return element ? api.adopt(element, next) : null;
 };
 
-api.focused = () => focused() && describe(focused());
+api.focused = () => {
+  const left = fieldLeftBehind();
+  return left ? { ...describe(left), left_behind: true } : focused() && describe(focused());
+};
 
 api.text = (element, viewport) => {
   const top = element ?? document.body ?? document.documentElement;

@@ -1,5 +1,6 @@
 // What CSS alone can change in the tree, which leaves no mutation record.
 
+import { noteRevealed } from "./appeared.js";
 import { everywhere, parentOf, shadowRoots, shown } from "./dom.js";
 
 // Above this many selectors, asking every element is cheaper than matching.
@@ -74,8 +75,14 @@ export function matching(selector) {
   }
 }
 
+export const wasHidden = (element) => wasShown.get(element) === false;
+
 export function noteShown(elements) {
-  for (const element of elements) wasShown.set(element, shown(element));
+  for (const element of elements) {
+    const is = shown(element);
+    if (is && wasHidden(element)) noteRevealed(element);
+    wasShown.set(element, is);
+  }
 }
 
 // The outermost elements that CSS has shown, hidden or reworded since the last sweep.
@@ -95,6 +102,7 @@ export function sweepStyles(everything) {
     const is = shown(element);
     if (before === is) continue;
     wasShown.set(element, is);
+    if (before === false) noteRevealed(element);
     if (before !== undefined && element.isConnected) changed.add(element);
   }
 

@@ -8,6 +8,7 @@ import { clearExpectation } from "./delivery.js";
 import { closest, everywhere, focused, isElement, matches, originOf } from "./dom.js";
 import { filledFields, isEditable, lostValues, noteKey } from "./fields.js";
 import { liveRegions, markedInvalid, messageFindings, veiledRegions } from "./messages.js";
+import { pageAnswer } from "./page-answer.js";
 import { api, onEvents } from "./registry.js";
 import { sweepStyles } from "./styles.js";
 import { secretValues } from "./traits.js";
@@ -45,6 +46,8 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     contested: new Map(),
     attributes: new Map(),
     added: new Set(),
+    revealed: new Set(),
+    passing: new Map(),
     messages: new Map(),
     regions: liveRegions(),
     veiled: veiledRegions(),
@@ -126,7 +129,7 @@ onEvents("input", (event) => {
   mark(watching, originOf(event), OWN);
 });
 onEvents("invalid", (event) => watching?.invalid.add(event.target));
-onEvents("submit", () => watching && (watching.submitted = true));
+onEvents("submit", ({ target }) => watching && Object.assign(watching, { submitted: true, submittedForm: target }));
 onEvents("toggle", (event) => soil(dirtyTrees, event.target));
 
 // Content under `content-visibility: auto` enters and leaves the tree as it nears the screen.
@@ -183,6 +186,7 @@ api.findings = (id) => {
     errors: ledger?.errors ?? [],
     secrets: secretValues(),
     ...messageFindings(watch),
+    answer: pageAnswer(watch, ledger),
   };
 };
 
@@ -200,9 +204,11 @@ api.close = (id, keep) => {
   watch.closed = true;
   if (keep) {
     watch.marks.clear();
+    for (const reported of [watch.revealed, watch.passing, watch.messages]) reported.clear();
     watch.contested.clear();
     watch.othersChanged = false;
     watch.lastChange = 0;
+    watch.submittedForm = null;
   } else {
     watches.delete(id);
     tracker("forget", id);

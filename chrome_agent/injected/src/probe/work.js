@@ -5,6 +5,7 @@ import { concede, isRipple, nearestMark, PROBABLY } from "./blame.js";
 import { observer, takeIn } from "./changes.js";
 import { deaf, now, tracker } from "./core.js";
 import { contains, isElement, matches, shadowRoots } from "./dom.js";
+import { samplePassingText } from "./page-answer.js";
 import { api, onEvents } from "./registry.js";
 import { watches, watching } from "./watch.js";
 
@@ -166,12 +167,17 @@ const nextTask = () =>
   });
 let relay;
 
+// The tasks that trail the action's last are over sooner than we could be asked again.
+export async function trailingTasks() {
+  for (let hops = tracker("hops"); hops > 0; hops--) await nextTask();
+}
+
 // With `who`, an action that has ended is drained for that reader too.
 api.status = async (id, question, who) => {
-  // The tasks that trail the action's last are over sooner than we could be asked again.
-  for (let hops = tracker("hops"); hops > 0; hops--) await nextTask();
+  await trailingTasks();
   takeIn(observer.takeRecords());
   const status = workLeft(id, question);
+  if (status.busy) samplePassingText(watches.get(id));
   return who && !status.busy ? { ...status, drained: api.drain(who, false) } : status;
 };
 
