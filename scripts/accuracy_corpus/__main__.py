@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .case import Case, Suite
-from .corpus import APPLICATIONS, suites
+from .corpus import APPLICATIONS, HELD_OUT, OPEN
 from .judge import Outcome
 from .pipe import Pipe, StepError, open_pipe
 from .report import print_result, print_table
@@ -61,7 +61,7 @@ def run_suite(pipe: Pipe, suite: Suite, options: argparse.Namespace) -> Iterator
 def measure(options: argparse.Namespace) -> int:
     scores: dict[str, Counter[Outcome]] = {}
     with open_pipe([options.exe] if options.exe else [sys.executable, "-m", "chrome_agent"]) as pipe:
-        for suite in suites(tuned=not options.held_out, held_out=options.held_out or options.all):
+        for suite in OPEN + HELD_OUT if options.all else HELD_OUT if options.held_out else OPEN:
             for case, result in run_suite(pipe, suite, options):
                 scores.setdefault(suite.name, Counter())[result.outcome] += 1
                 print_result(f"{suite.name}/{case.name}", case, result, verbose=options.verbose)

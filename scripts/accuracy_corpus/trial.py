@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from .case import Case, Site
 from .judge import Outcome, Reply, judge_accepted, judge_refused
 from .pipe import Pipe, StepError
+from .steps import Step
 
 # Seconds for the state to follow a reply. All of it is spent only on an action that did not work.
 PATIENCE = 1.5
@@ -75,9 +76,12 @@ def _late_reply(pipe: Pipe) -> Reply | None:
 
 def _do_by_hand(pipe: Pipe, site: Site, case: Case) -> None:
     _arrange(pipe, site, case)
-    if case.by_hand and "selector" in case.action:
-        pipe.require({"cmd": "assert", "what": "exists", "selector": case.action["selector"]})
-    for step in case.by_hand or [case.action]:
+    ticks = case.action["cmd"] in ("check", "uncheck")
+    steps = case.by_hand or [{**case.action, "cmd": "click"} if ticks else case.action]
+    target: Step = {key: case.action[key] for key in ("selector", "role", "name") if key in case.action}
+    if target and case.action not in steps:
+        pipe.require({"cmd": "assert", "what": "exists", **target})
+    for step in steps:
         pipe.require(step)
     if not _comes_true(pipe, case, SLOW_PATIENCE):
         raise InvalidCaseError("the oracle stays false after a person's input")

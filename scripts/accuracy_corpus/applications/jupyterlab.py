@@ -97,7 +97,7 @@ def _files(site: Site) -> Iterator[Case]:
 
     for name in ("report.txt", "notes.txt"):
         (site.folder.parent / name).write_text("uploaded\n")
-    chooser = "[data-jp-item-name=uploader] jp-button, jp-button[data-jp-item-name=uploader]"
+    chooser = "button:Upload Files"
     new, existing = (upload(chooser, site.folder.parent / name) for name in ("report.txt", "notes.txt"))
     yield Case("upload", new, _file_has(site, "report.txt"), setup=TIDY)
     yield Case("upload-existing", existing, ASKS, refused=True, setup=TIDY)
@@ -178,13 +178,13 @@ def _notebooks(site: Site) -> Iterator[Case]:
 
 
 def _terminal(site: Site) -> Iterator[Case]:
-    field, line = ".xterm-helper-textarea", "echo ran > log.txt"
+    field, line = ".xterm-helper-textarea", "echo ran > ~/files/log.txt"
     prompt = until(f"{CURRENT}?.content?._term?.buffer.active.cursorX > 0")
     yield Case(
         "terminal",
         keys(line + "\n", field),
         _file_has(site, "log.txt", "ran"),
-        setup=[*TIDY, _execute("terminal:create-new", cwd=str(site.folder)), prompt],
+        setup=[*TIDY, _execute("terminal:create-new"), prompt],
         by_hand=[click(".xterm-screen"), keys(line), press("Enter")],
     )
 
