@@ -1,6 +1,9 @@
 """The one path of every action: prepare, arm, dispatch, settle, read the page, collect evidence, classify."""
 
+import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -20,6 +23,8 @@ from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.verdict.report import ActionReport
 from chrome_agent.verdict.rules import classify
+
+log = logging.getLogger(__name__)
 
 # Reasons that say nothing readable changed. Before one is given, the page is watched longer and read in full.
 _NOTHING_SEEN = frozenset(
@@ -53,15 +58,18 @@ async def perform(page_context: PageCommandContext, gesture: Gesture) -> ActionR
 async def run_action(page_context: PageCommandContext, gesture: Gesture) -> ActionReport:
     action = Action(page_context, await page_context.page.frames.main.document())
     if action.verdicts_on:
-        await warm_up(action)
-    sending = await gesture.prepare(action)
+        with _step("warm up"):
+            await warm_up(action)
+    with _step("prepare"):
+        sending = await gesture.prepare(action)
     if page_context.late_review_deferred:
         await late.review(page_context)
     if gesture.element:
         action.element, action.document = gesture.element, gesture.element.document
     try:
         if sending and action.verdicts_on:
-            await arm(action, gesture)
+            with _step("arm"):
+                await arm(action, gesture)
         if top := action.page.frames.main.current_document:
             page_context.snapshot_before = page_context.snapshot_before or top.snapshot.root
         if gesture.element:
@@ -94,7 +102,8 @@ async def _dispatch_and_observe(action: Action, gesture: Gesture, *, sender: Ges
     action.page_context.input_sent = action.input.dispatched = True
     try:
         try:
-            await sender.dispatch(action)
+            with _step("dispatch"):
+                await sender.dispatch(action)
         except (DocumentGone, CdpError):
             # The input itself may be what took the document away.
             if not await _document_is_going(action):
@@ -117,17 +126,21 @@ async def _observe(action: Action, gesture: Gesture) -> None:
     while True:
         try:
             if action.verdicts_on:
-                action.work = await wait_for_work(action, thorough=thorough, drain=not thorough)
+                with _step("settle"):
+                    action.work = await wait_for_work(action, thorough=thorough, drain=not thorough)
             else:
                 await action.page.wait_until(lambda: not action.navigating, action.page_context.deadline + 1)
             action.stop_clock()
             if action.document_replaced:
-                return await read_new_document(action)
+                with _step("load the new document"):
+                    return await read_new_document(action)
             if not action.verdicts_on:
                 return None
-            changes = action.changes = await read_page_changes(action, gesture, full_read=thorough)
+            with _step("read the page"):
+                changes = action.changes = await read_page_changes(action, gesture, full_read=thorough)
             if not action.document.gone:
-                action.read_back = await gesture.read_back(action)
+                with _step("read back"):
+                    action.read_back = await gesture.read_back(action)
                 if gesture.fires_input_event and not (changes.saw_input or action.document.scripts_disabled):
                     action.input.event_missing = True
         except DocumentGone:
@@ -149,10 +162,20 @@ async def _document_is_going(action: Action) -> bool:
     )
 
 
+@contextmanager
+def _step(name: str) -> Iterator[None]:
+    started = time.monotonic()
+    try:
+        yield
+    finally:
+        log.debug("  %s: %.1f ms", name, (time.monotonic() - started) * 1000)
+
+
 def _conclude(action: Action, gesture: Gesture) -> ActionReport:
     action.take_dialogs()
     evidence = collect_evidence(action)
     rule = classify(evidence)
+    log.debug("  verdict: %s (%s)", rule.verdict, rule.reason)
     unfinished = UnfinishedAction(action, gesture, rule)
     if evidence.dialog_open:
         action.page.feature(UnfinishedActions).suspended = unfinished

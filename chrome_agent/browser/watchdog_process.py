@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from chrome_agent.browser.subprocesses import detached_options, env_without_secrets
+from chrome_agent.store import log_file
 
 # Run by path, on the bare standard library, to keep a process that lives as long as the browser small.
 _SCRIPT = str(Path(__file__).parents[1] / "supervisor" / "idle_watchdog.py")
@@ -24,16 +25,17 @@ def start(folder: str, idle_seconds: float) -> "subprocess.Popen[bytes]":
     try:
         os.write(lock, token.encode())
         is_locked = _try_lock(lock)
-        return subprocess.Popen(
-            [sys.executable, "-I", "-S", _SCRIPT, folder, token, str(idle_seconds)],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=os.path.abspath(os.sep),
-            env=env_without_secrets(os.environ),
-            pass_fds=[lock] if is_locked else [],
-            **detached_options(),
-        )
+        with log_file.opened() as output:
+            return subprocess.Popen(
+                [sys.executable, "-I", "-S", _SCRIPT, folder, token, str(idle_seconds)],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=os.path.abspath(os.sep),
+                env=env_without_secrets(os.environ),
+                pass_fds=[lock] if is_locked else [],
+                **detached_options(),
+            )
     finally:
         os.close(lock)
 

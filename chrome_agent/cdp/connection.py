@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from chrome_agent.cdp import codec
+from chrome_agent.cdp import codec, traffic_log
 from chrome_agent.cdp.transport import Transport
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
@@ -166,11 +166,16 @@ class Connection:
         message: Json = {"id": self._last_id, "method": method, "params": params}
         if session.id:
             message["sessionId"] = session.id
-        self._transport.send(orjson.dumps(message))
+        data = orjson.dumps(message)
+        if traffic_log.log.isEnabledFor(logging.DEBUG):
+            traffic_log.log_message(">", data)
+        self._transport.send(data)
         self._callers[self._last_id] = (session, raw)
         return self._last_id
 
     def _handle_message(self, data: bytes) -> None:
+        if traffic_log.log.isEnabledFor(logging.DEBUG):
+            traffic_log.log_message("<", data)
         if head := _RESULT.match(data):
             caller = self._callers.get(int(head[1]))
             if caller is None:

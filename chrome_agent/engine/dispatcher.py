@@ -1,6 +1,9 @@
 """Runs every request: decode, check, get the browser and page, run the handler, amend and redact the reply."""
 
 import asyncio
+import logging
+import sys
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
@@ -20,16 +23,19 @@ from chrome_agent.features.registry import PAGE_FEATURES
 from chrome_agent.macros.history import CommandHistory
 from chrome_agent.page.page import Page
 from chrome_agent.page.page_manager import PageManager
+from chrome_agent.secrets import log_setup
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.types import Json
 
 # Separate from the command's timeout, which may be too short for a cold start of the browser.
 _LAUNCH_TIMEOUT_S = 45.0
+log = logging.getLogger(__name__)
 
 
 class Engine:
     def __init__(self) -> None:
         self.secrets = Secrets()
+        log_setup.log_to_file(self.secrets)
         self.browsers: dict[str, PageManager] = {}
         self.histories: dict[str, CommandHistory] = {}
         self._hooks = [hook_type() for hook_type in HOOKS]
@@ -37,12 +43,20 @@ class Engine:
 
     async def run(self, request: object, client: Client, parent: CommandContext | None = None) -> Json:
         """Run a request and return one reply, whatever goes wrong. Cancelling abandons the command midway."""
+        level = client.env.get("CHROME_AGENT_LOG", "")
+        if not (client.settings.debug or level not in ("", "0")):
+            return await self._run(request, client, parent)
+        with log_setup.debug_to(client.log_stream or sys.stderr, traffic=level == "cdp"):
+            return await self._run(request, client, parent)
+
+    async def _run(self, request: object, client: Client, parent: CommandContext | None) -> Json:
         context = None
         try:
             command, decoded, envelope = decode_request(request)
             assert isinstance(request, dict)
             settings = envelope.apply_to(parent.settings if parent else client.settings)
             context = CommandContext(self, client, parent, request, command, decoded, envelope, settings)
+            log.debug("%s: started on %s/%s", command.name, settings.browser, settings.page)
             for hook in self._hooks:
                 await hook.before_command(context)
             reply = await self._execute(context)
@@ -61,6 +75,9 @@ class Engine:
         ):
             _add_warnings(reply, errors)
             final = self._redact(reply, context)
+        if context:
+            elapsed_ms = (time.monotonic() - context.started_at) * 1000
+            log.debug("%s: %s in %.1f ms", context.command.name, final.get("code", "ok"), elapsed_ms)
         return final
 
     def validate(self, request: object) -> Command:

@@ -7,6 +7,8 @@ import msgspec
 
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Code, Failure
+from chrome_agent.secrets import log_setup
+from chrome_agent.store import log_file
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import DialogInfo
 from chrome_agent.verdict.report import LateReport
@@ -32,6 +34,8 @@ def success_reply(result: Any) -> Json:
 def interrupted_error(code: Code, cause: str) -> Failure:
     """The failure for a command that was interrupted, so that its outcome is unknown."""
     hint = "Run inspect to see the state of the page before repeating anything."
+    if code == "internal":
+        hint += f" {log_file.path()} may say what went wrong."
     return Failure(code, f"{cause} Any input may have reached the page.", hint, **UNKNOWN_VERDICT)
 
 
@@ -51,7 +55,8 @@ def as_failure(error: Exception) -> Failure:
         )
     if isinstance(error, CdpError):
         return Failure("page_error", f"Chrome refused {error}", "Run inspect to see the state of the page.")
-    log.debug("unexpected error", exc_info=error)
+    log_setup.log_to_file()
+    log.error("unexpected error", exc_info=error)
     location = ""
     trace = error.__traceback__
     while trace:
@@ -59,5 +64,6 @@ def as_failure(error: Exception) -> Failure:
     return Failure(
         "internal",
         f"{type(error).__name__} at {location}: {str(error)[:300]}",
-        "This is a fault in chrome-agent; please report it. Run inspect to see the state of the page.",
+        f"This is a fault in chrome-agent; please report it, with the traceback in {log_file.path()}. "
+        "Run inspect to see the state of the page.",
     )

@@ -1,6 +1,7 @@
 """Runs one command line on an engine, either in the daemon or in the caller's process."""
 
 import asyncio
+import io
 import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -57,10 +58,14 @@ async def run_command(arguments: list[str], terminal: Terminal, engine: Engine) 
             rest, command.name.replace("_", "-"), command_fields(command), command.cli.positional
         )
         request = await command.cli.adapt(dict(values), terminal) if command.cli.adapt else values
+        # The daemon's own stderr is not the caller's, so the debug log travels back with the output.
+        log = io.StringIO()
         reply = await engine.run(
-            {"cmd": command.name, **request}, Client("cli", settings, terminal.cwd, terminal.env)
+            {"cmd": command.name, **request},
+            Client("cli", settings, terminal.cwd, terminal.env, log_stream=log),
         )
-        return format_output(reply, settings.json, command, {**values, **request})
+        output = format_output(reply, settings.json, command, {**values, **request})
+        return output._replace(err=log.getvalue().encode(errors="replace") + output.err)
     except Exception as error:
         return _failure_output(error, arguments)
 

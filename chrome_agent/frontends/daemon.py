@@ -14,6 +14,7 @@ from typing import Any
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.frontends import cli
 from chrome_agent.frontends.daemon_socket import encode_message, installation_id
+from chrome_agent.secrets import log_setup
 
 _IDLE_TIMEOUT_S = 600.0
 _POLL_INTERVAL_S = 1.0
@@ -134,4 +135,5 @@ if __name__ == "__main__":
     inherited = socket.socket(fileno=int(sys.argv[2]))
     inherited.set_inheritable(False)
     os.chdir("/")
+    log_setup.log_to_file(all_loggers=True)
     asyncio.run(Daemon(sys.argv[1]).serve(inherited))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 from chrome_agent.frontends.daemon_socket import connect_to_daemon, with_socket_path
+from chrome_agent.store import log_file
 
 
 def start_daemon(folder: str, name: str) -> "_socket.socket | None":
@@ -40,12 +41,13 @@ def _spawn(listener: int, path: str) -> None:
     }
     env["CHROME_AGENT_HOME"] = os.path.dirname(os.path.dirname(path))
     # Not os.posix_spawn: the Pythons of conda and uv are built without its `setsid`.
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "chrome_agent.frontends.daemon", path, str(listener)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=env,
-        pass_fds=[listener],
-        start_new_session=True,
-    )
+    with log_file.opened() as output:
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "chrome_agent.frontends.daemon", path, str(listener)],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=env,
+            pass_fds=[listener],
+            start_new_session=True,
+        )

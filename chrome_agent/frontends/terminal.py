@@ -10,6 +10,7 @@ SWITCHES = (
     "--copy-cookies",
     "--ignore-https-errors",
     "--json",
+    "--debug",
     "--ephemeral",
     "--no-eval",
     "--read-only",

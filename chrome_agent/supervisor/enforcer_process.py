@@ -14,7 +14,7 @@ from chrome_agent.browser.profile import Profile
 from chrome_agent.browser.subprocesses import detached_options, env_without_secrets
 from chrome_agent.policy import policy_file
 from chrome_agent.policy.rules import Policy, Refusal
-from chrome_agent.store import files
+from chrome_agent.store import files, log_file
 from chrome_agent.store.home import home
 from chrome_agent.store.locks import Lock
 
@@ -67,16 +67,17 @@ def _clear_status_if_stopped(profile: Profile) -> bool:
 
 
 def _start(profile: Profile, endpoint: str) -> "subprocess.Popen[bytes]":
-    child = subprocess.Popen(
-        # The folder argument is unused; it identifies the process in a process list.
-        [sys.executable, "-P", "-m", f"{__package__}.origin_enforcer", profile.name, str(profile.folder)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=profile.folder.anchor,
-        env=env_without_secrets(os.environ) | {"CHROME_AGENT_HOME": str(home())},
-        **detached_options(),
-    )
+    with log_file.opened() as output:
+        child = subprocess.Popen(
+            # The folder argument is unused; it identifies the process in a process list.
+            [sys.executable, "-P", "-m", f"{__package__}.origin_enforcer", profile.name, str(profile.folder)],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            cwd=profile.folder.anchor,
+            env=env_without_secrets(os.environ) | {"CHROME_AGENT_HOME": str(home())},
+            **detached_options(),
+        )
     assert child.stdin
     with child.stdin:
         child.stdin.write(endpoint.encode())

@@ -85,7 +85,7 @@ class IdleWatchdog:
         env = {**os.environ, "CHROME_AGENT_HOME": self._home}
         try:
             result = subprocess.run(
-                command, env=env, cwd=package, capture_output=True, timeout=120, check=True
+                command, env=env, cwd=package, stdout=subprocess.PIPE, timeout=120, check=True
             )
             return float(result.stdout) if result.stdout.strip() else None
         except (OSError, ValueError, subprocess.SubprocessError):

@@ -10,6 +10,7 @@ from chrome_agent.cdp.connection import CdpError, Connection, Session
 from chrome_agent.errors import Failure
 from chrome_agent.policy import chrome_rules, policy_file
 from chrome_agent.policy.rules import Policy
+from chrome_agent.secrets import log_setup
 from chrome_agent.supervisor import enforcer_process
 from chrome_agent.types import Json
 
@@ -106,6 +107,7 @@ async def serve(profile: Profile, endpoint: str) -> None:
 
 
 if __name__ == "__main__":
+    log_setup.log_to_file(all_loggers=True)
     with suppress(Failure, CdpError):
         # The address may hold a token, so it is not among the arguments.
         asyncio.run(serve(Profile(sys.argv[1]), sys.stdin.read()))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TextIO, TypeVar
 
 from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.commands.base.declaration import Command, CommandRequest
@@ -38,6 +38,8 @@ class Client:
     linger: float = 0
     # The frame that the `frame` command selected, by page name.
     frames: dict[str, Frame] = field(default_factory=dict)
+    # Where the debug log goes, if not to this process's stderr.
+    log_stream: TextIO | None = None
     _states: dict[type, Any] = field(default_factory=dict)
 
     def state(self, state_type: type[T]) -> T:

@@ -62,6 +62,7 @@ class Settings(PageOptions, frozen=True, kw_only=True):
     files_root: Annotated[
         tuple[str, ...], Meta(description="Policy: read and write files only under this folder.")
     ] = ()
+    debug: Annotated[bool, Meta(description="Log each step and its time to stderr.")] = False
     json: Annotated[bool, Meta(description="Print the pipe's JSON line instead of text.")] = False
 
 

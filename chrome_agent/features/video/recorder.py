@@ -13,6 +13,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.features.video.encoder import VideoEncoder
 from chrome_agent.features.video.recorder_process import RecorderOptions, RecorderProcess, RecordingStatus
 from chrome_agent.features.video.screencast import Screencast
+from chrome_agent.secrets import log_setup
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store import files
 from chrome_agent.store.locks import locked
@@ -44,6 +45,7 @@ class VideoRecorder:
         attached = await connection.root.send("Target.attachToTarget", targetId=options.target, flatten=True)
         session, secrets = connection.session(attached["sessionId"]), Secrets()
         secrets.add(options.secrets)
+        log_setup.log_to_file(secrets)
         screencast = Screencast(session, secrets)
         screencast_task = asyncio.create_task(screencast.run())
         encoder = None
@@ -97,4 +99,5 @@ class VideoRecorder:
 
 
 if __name__ == "__main__":
+    log_setup.log_to_file(all_loggers=True)
     asyncio.run(VideoRecorder(msgspec.json.decode(sys.stdin.buffer.read(), type=RecorderOptions)).run())

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.store import files
+from chrome_agent.store import files, log_file
 from chrome_agent.store.locks import Lock, locked
 
 VERSION = 1
@@ -64,19 +64,20 @@ class RecorderProcess:
         """Returns once the first frame is taken. Cancelling ends the recorder."""
         self.status_file.unlink(missing_ok=True)
         self.stop_file.unlink(missing_ok=True)
-        recorder = subprocess.Popen(
-            [sys.executable, "-P", "-m", "chrome_agent.features.video.recorder"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd="/",
-            env={
-                key: value
-                for key, value in env.items()
-                if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))
-            },
-            start_new_session=os.name == "posix",
-        )
+        with log_file.opened() as output:
+            recorder = subprocess.Popen(
+                [sys.executable, "-P", "-m", "chrome_agent.features.video.recorder"],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                cwd="/",
+                env={
+                    key: value
+                    for key, value in env.items()
+                    if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))
+                },
+                start_new_session=os.name == "posix",
+            )
         try:
             assert recorder.stdin
             with recorder.stdin:

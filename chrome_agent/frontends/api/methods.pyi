@@ -33,6 +33,7 @@ class Flags(TypedDict, total=False):
     no_eval: bool
     read_only: bool
     files_root: Sequence[str]
+    debug: bool
     json: bool
 
 class Overrides(TypedDict, total=False):
