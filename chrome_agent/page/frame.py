@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
@@ -45,9 +45,6 @@ class Element(NamedTuple):
     @property
     def probe(self) -> ElementProbe:
         return ElementProbe(self, self.document.call, self.document.enqueue_call)
-
-    async def call(self, name: str, *args: Any) -> Any:
-        return await self.document.call(name, self, *args)
 
     async def object_id(self, *, main_world: bool = False) -> str:
         """Its remote object, which is valid until the command ends."""
