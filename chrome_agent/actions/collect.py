@@ -8,6 +8,7 @@ from chrome_agent.actions.observations import PageChanges
 from chrome_agent.snapshot.diff import Change
 from chrome_agent.verdict.evidence import Evidence, OpenedPage
 from chrome_agent.verdict.messages import alert_message
+from chrome_agent.verdict.word_tone import text_tone
 
 _NOT_READ = PageChanges(compared=False)
 _IN_PROGRESS = re.compile(
@@ -22,9 +23,9 @@ def collect_evidence(action: Action) -> Evidence:
     sent, read_back, changes = action.input, action.read_back, action.changes or _NOT_READ
     moves = sum(change.kind == "moved" for change in changes.credited)
     if action.navigated:
-        # What the old document said has gone with it, and a new one often carries a standing warning.
+        # What the old document said has gone with it.
         messages = action.new_messages
-        alerted = any(each.message.tone == "error" for each in messages)
+        alerted = any(each.message.tone in ("error", "warning") for each in messages)
     else:
         messages = (
             *changes.messages,
@@ -66,6 +67,9 @@ def collect_evidence(action: Action) -> Evidence:
         moves=moves,
         unattributed=len(changes.foreign) + read_back.canvas_animating,
         restyled=changes.restyled,
+        keys_consumed=read_back.keys_consumed,
+        selection_changed=changes.selection_changed,
+        formatting_changed=changes.formatting_changed,
         scrolled=read_back.scrolled or (changes.scrolled and not sent.scrolled_to_reach),
         pixels_changed=read_back.pixels_changed,
         focus_moved=changes.focus_moved,
@@ -92,7 +96,9 @@ def _signals_progress(change: Change) -> bool:
     just_disabled = (
         old is not None and "disabled" in node.flags and "disabled" not in old.flags and old.name != node.name
     )
-    return change.kind != "removed" and (just_disabled or bool(_IN_PROGRESS.search(node.name)))
+    return change.kind != "removed" and (
+        just_disabled or bool(_IN_PROGRESS.search(node.name) and not text_tone(node.name))
+    )
 
 
 def _unreadable(action: Action) -> Literal["read_failed", "identity_unreadable", "no_baseline"] | None:

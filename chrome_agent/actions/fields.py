@@ -37,6 +37,7 @@ class Field(NamedTuple):
     secret: bool
     # The probe's answer to `checkFill`, if the field was asked for with a value.
     fill_check: "results.FillCheck | None"
+    variant: "results.FieldVariant | None"
 
     def wrong_kind_error(self, command: str) -> Failure:
         right_command = "upload" if "type=file" in self.description else _COMMAND_FOR.get(self.kind)
@@ -59,7 +60,7 @@ async def find_field(action: Action, target: Target | Field, value: str | None =
 async def field_at(element: Element, value: str | None = None) -> Field:
     found = element.field_info or await element.probe.field(value)
     control = element.document.element(found)._replace(matches=element.matches)
-    return Field(control, found["kind"], found["what"], found["secret"], found["checked"])
+    return Field(control, found["kind"], found["what"], found["secret"], found["checked"], found["variant"])
 
 
 async def focus(action: Action, element: Element, caret: Literal["all", "end"], secret: bool) -> None:
@@ -79,6 +80,8 @@ class SetValueGesture(Gesture):
     intent: Intent = "set_value"
     secret = False
     editor = False
+    # For a fill: whether the control was left or confirmed.
+    committed: bool | None = None
     requested: ControlValue
     before: ControlValue
 
@@ -94,7 +97,7 @@ class SetValueGesture(Gesture):
         """`formatted`: the control holds the requested value in a format of its own."""
         outcome = classify_value(self.requested, actual, self.before, editor=self.editor)
         check = build_value_check(self.element, self.requested, actual, outcome == "kept", self.secret)
-        check.formatted = formatted and outcome != "kept"
+        check.formatted, check.committed = formatted and outcome != "kept", self.committed
         return ReadBack((check,), "kept" if formatted else outcome)
 
 

@@ -19,6 +19,8 @@ class Gesture:
     sends_keys = False
     # Putting focus in an editable field counts as an effect.
     focus_counts_as_effect = False
+    # It is one of the usual shortcuts for bold, italic or underline.
+    toggles_format = False
     # If the probe then sees no input event, the input was not delivered.
     fires_input_event = False
 
@@ -43,3 +45,6 @@ class Gesture:
     async def read_back(self, action: Action) -> ReadBack:
         """Read what only this gesture can tell. It may be called more than once."""
         return ReadBack()
+
+    def dispose(self) -> None:
+        """Called when the action's command ends, however it does."""

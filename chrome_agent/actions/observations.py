@@ -64,6 +64,8 @@ class PageChanges:
     # Whether any document got an input event.
     saw_input: bool = False
     restyled: bool = False
+    selection_changed: bool = False
+    formatting_changed: bool = False
     scrolled: bool = False
     url_changed: bool = False
     # The top document's new URL.
@@ -95,6 +97,9 @@ class ReadBack:
     outcome: ValueOutcome | None = None
     # A control was removed, so its value could not be read.
     control_gone: bool = False
+    # A terminal or a code editor showed that it took the keys.
+    keys_consumed: bool = False
+    terminal_output: str | None = None
     delivery_proven: bool = False
     scrolled: bool = False
     pixels_changed: bool = False

@@ -23,9 +23,9 @@ _MAX_MESSAGES = 10
 
 
 def read_messages(
-    document: Document, found: "results.WatchFindings", gesture: Gesture, *, wrote: bool
+    document: Document, found: "results.WatchFindings", gesture: Gesture, *, wrote: bool, browsing: bool
 ) -> list[JudgedMessage]:
-    """`wrote`: the action sent a request that is no GET."""
+    """`wrote`: the action sent a request that is no GET. `browsing`: its target was a tab, a row or the like."""
     answer = found["answer"]
     texts = msgspec.convert(answer["texts"], list[TextSigns]) if answer else []
     visible = [normalize_name(signs.text) for signs in texts if signs.visible]
@@ -44,6 +44,7 @@ def read_messages(
         document,
         [signs for signs in texts if not is_noise(signs)],
         submitted=submitted,
+        browsing=not submitted and (browsing or bool(answer and answer["opens_dialog"])),
         entered=answer["entered"] if answer else (),
     )
     # An alert can come and go, or stand in a crowd, without its signs being read. Its words must then do.
@@ -55,7 +56,12 @@ def read_messages(
 
 
 def judge_texts(
-    document: Document, texts: Iterable[TextSigns], *, submitted: bool, entered: Collection[str] = ()
+    document: Document,
+    texts: Iterable[TextSigns],
+    *,
+    submitted: bool,
+    browsing: bool = False,
+    entered: Collection[str] = (),
 ) -> list[JudgedMessage]:
     return [
         JudgedMessage(
@@ -69,7 +75,7 @@ def judge_texts(
             is_notice=signs.floating or signs.role in ("alert", "status") or tone == "success",
         )
         for signs in texts
-        if (tone := message_tone(signs, submitted=submitted, user_texts=entered))
+        if (tone := message_tone(signs, submitted=submitted, browsing=browsing, user_texts=entered))
     ]
 
 

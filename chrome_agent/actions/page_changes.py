@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     Findings = list[tuple[Document, results.WatchFindings]]
 
 _MAX_TEXT = 300
+_BROWSING_ROLES = ("tab", "treeitem", "DisclosureTriangle", "row")
 _MAX_LISTED = 20
 
 
@@ -127,8 +128,13 @@ def _from_findings(
     url = next((url for document, url in new_urls.items() if not document.frame.parent), None)
     focus, focus_moved = _focus_change(action, gesture, findings)
     wrote = any(each.method != "GET" for each in sent)
+    browsing = gesture.intent == "look" or (
+        action.control is not None and action.control.role in _BROWSING_ROLES
+    )
     judged = [
-        each for document, found in findings for each in read_messages(document, found, gesture, wrote=wrote)
+        each
+        for document, found in findings
+        for each in read_messages(document, found, gesture, wrote=wrote, browsing=browsing)
     ]
     messages = with_invalid_fields(judged, marked)
     answers = {document: found["answer"] for document, found in findings if found["answer"]}
@@ -137,6 +143,13 @@ def _from_findings(
         compared=False,
         saw_input=any(found["heard"] for _, found in findings),
         restyled=any(found["restyled"] for _, found in findings),
+        selection_changed=any(found["selection_changed"] for _, found in findings)
+        and gesture.intent != "look",
+        # An editor with a model of its own shows a format that is switched on only in its toolbar.
+        formatting_changed=any(
+            found["formats_changed"] or (found["in_editor"] and found["restyled"] and gesture.toggles_format)
+            for _, found in findings
+        ),
         scrolled=any(found["scrolled"] for _, found in findings),
         url_changed=url is not None or action.document in new_urls,
         url=url,

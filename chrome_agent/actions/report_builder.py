@@ -45,6 +45,7 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
         values_lost=list(evidence.values_lost),
         values_cleared=list(changes.values_cleared) if changes and not action.navigated else [],
         question=evidence.question,
+        terminal_output=action.read_back.terminal_output,
         invalid=list(evidence.invalid),
         alerts=_alerts(action),
         messages=list(evidence.messages),

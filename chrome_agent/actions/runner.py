@@ -81,6 +81,8 @@ async def run_action(page_context: PageCommandContext, gesture: Gesture) -> Acti
     except BaseException:
         action.stop_watching()
         raise
+    finally:
+        gesture.dispose()
     return _conclude(action, gesture)
 
 

@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.actions.runner import perform
-from chrome_agent.actions.widgets import text_field as filling
 from chrome_agent.actions.widgets.commit import Commit
+from chrome_agent.actions.widgets.fill import fill_gesture
 from chrome_agent.actions.widgets.form import FillForm, FormEntry
 from chrome_agent.commands.base.common import (
     Secret,
@@ -43,7 +43,7 @@ CommitKey = Annotated[
 
 
 class FillRequest(TargetedActionRequest, frozen=True, kw_only=True):
-    """Replace the text of a field or editor, and read it back."""
+    """Set a field, editor, slider, date, code or grid cell, and read it back."""
 
     value: Annotated[str, Meta(description="The text.")] | None = None
     value_from: sources.ValueFrom | None = None
@@ -60,11 +60,11 @@ async def fill(request: FillRequest, context: CommandContext) -> ActionReport:
     text, hosts = request.value or "", None
     if request.value_from is not None:
         text, hosts = await context.fetch_secret(request.value_from)
-    return await run_gesture(
-        request,
-        context,
-        filling.Fill(request, text, secret=request.secret, only_on=hosts or (), commit=request.commit),
+    frame = context.page_context.frame
+    gesture = await fill_gesture(
+        frame, request, text, secret=request.secret, only_on=hosts or (), commit=request.commit
     )
+    return await run_gesture(request, context, gesture)
 
 
 class FieldValue(TargetRequest, frozen=True, kw_only=True):

@@ -233,6 +233,10 @@ class DocumentProbe:
         """While on, Enter in a field does not submit its form."""
         return self._call("blockSubmit", on)
 
+    def blur_focused(self) -> Future[None]:
+        """Take focus from whatever has it."""
+        return self._call("blurFocused")
+
     def listen_for_taps(self) -> Future[None]:
         """Start to count the clicks that Chrome makes of taps."""
         return self._call("device/tapped", 0)
@@ -456,6 +460,42 @@ class ElementProbe:
     def close_calendar(self, events: Sequence[str]) -> Future[bool]:
         """Fire these events beside the field if its calendar is open, and say whether it was."""
         return self._call_on_element("closeCalendar", events)
+
+    def paste(self, text: str) -> Future[bool]:
+        """Fire a paste event with this text, and say whether the page handled it."""
+        return self._call_on_element("pasteInto", text)
+
+    def copy_selection(self) -> Future[str]:
+        """The text that a copy would take from an editor."""
+        return self._call_on_element("copyFrom")
+
+    def drawn_text(self) -> Future[str]:
+        """For the unseen field of a code editor or a terminal: the text that its widget shows."""
+        return self._call_on_element("drawnText")
+
+    def code_boxes(self, *, secret: bool) -> Future[list[results.CodeBox]]:
+        """The boxes of the code that it starts or holds. If one is secret, all are marked so."""
+        return self._call_on_element("codeBoxes", secret)
+
+    def date_segments(self) -> Future[list[results.DateSegment]]:
+        """The segments of the date or time that it is in or holds."""
+        return self._call_on_element("dateSegments")
+
+    def range_state(self) -> Future[results.RangeState | None]:
+        """The ARIA slider or spin button that it is or holds. None if that is gone."""
+        return self._call_on_element("rangeState")
+
+    def grid_cell(self) -> Future[results.DescribedElement]:
+        """The cell that it is in."""
+        return self._call_on_element("gridCell")
+
+    def select_block(self) -> Future[None]:
+        """Select the content of a block of an editor."""
+        return self._call_on_element("selectBlock")
+
+    def text_in_place(self, lines: int) -> Future[str | None]:
+        """After `grid_cell` or `select_block`: the text there now, even if it was drawn anew."""
+        return self._call_on_element("textInPlace", lines)
 
     def set_value(self, value: str) -> Future[None]:
         """Set the value of an input that takes no typed text, and fire its events."""

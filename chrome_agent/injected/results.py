@@ -7,6 +7,7 @@ JavaScript tuple as a list.
 from typing import Any, Literal, NotRequired, TypedDict, final
 
 NodeId = int
+FieldVariant = Literal["code", "terminal", "segments", "boxes", "range", "block", "cell"]
 
 
 # Elements and documents
@@ -120,6 +121,10 @@ class DrainedChanges(TypedDict):
     fields: list[DescribedElement]
     secret_fields: list[NodeId]
     secrets: list[str]
+    # Text nodes that draw a secret code, one character each.
+    secret_characters: list[NodeId]
+    # Each is [a rich text editor, a summary of its formatting].
+    formatting: list[list[Any]]
     # [title, URL]
     heading: list[str]
 
@@ -221,6 +226,10 @@ class PageAnswer(TypedDict):
 class WatchFindings(TypedDict):
     # None in a hidden frame.
     answer: PageAnswer | None
+    selection_changed: bool
+    # Focus stayed in a rich text editor; and the formats for its next text changed.
+    in_editor: bool
+    formats_changed: bool
     # Whether the document got an input event.
     heard: bool
     # Whether something other than the action changed the document too.
@@ -347,6 +356,8 @@ class FillCheck(TypedDict):
 
 class FieldInfo(DescribedElement):
     kind: Literal["text", "editor", "native", "select", "check", "other"]
+    # Set if it is filled some other way than by entering text. See src/probe/field-variants.js.
+    variant: FieldVariant | None
     # For messages, such as "<input type=date>".
     what: str
     secret: bool
@@ -356,10 +367,31 @@ class FieldInfo(DescribedElement):
     checked: FillCheck | None
 
 
+class CodeBox(DescribedElement):
+    value: str
+    secret: bool
+
+
+class DateSegment(DescribedElement):
+    unit: Literal["year", "month", "day", "hour", "minute", "second", "period"]
+    text: str
+    # Its aria-valuenow.
+    number: str | None
+
+
+class RangeState(DescribedElement):
+    now: float | None
+    min: float | None
+    max: float | None
+    disabled: bool
+
+
 class LeftField(TypedDict):
     outcome: Literal["left", "stayed", "busy", "differs", "gone"]
     # Whether the field has opened a calendar.
     calendar: bool
+    # Its text just after it lost focus.
+    holds: NotRequired[str]
 
 
 class FieldState(TypedDict):
@@ -384,6 +416,8 @@ class TypedField(TypedDict):
     start: NotRequired[int | None]
     end: NotRequired[int | None]
     atEnter: NotRequired[str]
+    # For a drawn segment of a date, its number.
+    segment: NotRequired[str | None]
     # None if the field is gone.
     actual: str | None
     editor: bool

@@ -80,6 +80,9 @@ def _variants(value: str) -> set[str]:
     if re.fullmatch(r"[\d -]{12,}", value):
         digits = re.sub(r"\D", "", value)
         plain |= {digits, *(separator.join(re.findall(".{1,4}", digits)) for separator in " -")}
+    if re.fullmatch(r"[\dA-Z]{4,10}", value):
+        # A one-time code is drawn one character a box.
+        plain |= {separator.join(value) for separator in (" ", "\n", "\t")}
     encoded = {
         quote(value, safe=""),
         quote(value, safe="!'()*"),

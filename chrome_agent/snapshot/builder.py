@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.ax_tree import AXTree, gc_paused
+from chrome_agent.snapshot.ax_tree import AXTree, AXValue, gc_paused
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.snapshot.shaping import (
     Piece,
@@ -17,6 +17,8 @@ from chrome_agent.snapshot.shaping import (
 )
 from chrome_agent.snapshot.uids import UidNamespace
 
+_HIDDEN_CHARACTER = "\u2022"
+
 
 class SnapshotBuilder:
     def __init__(self, tree: AXTree) -> None:
@@ -28,7 +30,7 @@ class SnapshotBuilder:
         self._hidden_text: dict[int, dict[int | None, list[Piece]]] = {}
 
     def apply_probe_data(self, drained: Mapping[str, Any]) -> None:
-        """Merge in what the tree lacks: which elements are clickable, and which fields are secret."""
+        """Merge in what the tree lacks: what is clickable, what is secret, and how editors are formatted."""
         touched = self._tree.touched
         clickable = {} if drained["part"] is None else dict(self._context.clickable)
         clickable.update(drained["clickable"])
@@ -41,6 +43,14 @@ class SnapshotBuilder:
         fingerprints = dict(zip(drained["secret_fields"], map(hash, drained["secrets"]), strict=True))
         touched.update(id for id, _ in fingerprints.items() ^ self._context.fingerprints.items())
         self._context.fingerprints = fingerprints
+        formatting = dict(drained["formatting"])
+        touched.update(id for id, _ in formatting.items() ^ self._context.formatting.items())
+        self._context.formatting = formatting
+        # A single character cannot be redacted as text, so it is taken out of the tree itself.
+        for id in drained["secret_characters"]:
+            if (node := self._tree.nodes.get(id)) and node.name.value != _HIDDEN_CHARACTER:
+                node.name = AXValue(_HIDDEN_CHARACTER)
+                touched.add(id)
 
     def node_for(self, node: int, uids: UidNamespace) -> SnapshotNode | None:
         """The line that a node had in the last snapshot."""

@@ -8,7 +8,7 @@ import msgspec
 
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.ax_tree import AXNode, AXTree
-from chrome_agent.snapshot.node import CONTROL_ROLES, SnapshotNode, normalize_name
+from chrome_agent.snapshot.node import CONTROL_ROLES, SnapshotNode, normalize_name, quote
 from chrome_agent.snapshot.uids import UidNamespace
 from chrome_agent.types import Json
 
@@ -64,6 +64,8 @@ class ShapingContext:
     stand_ins: dict[int, int] = field(default_factory=dict)
     # Secret field -> a hash of its value.
     fingerprints: dict[int, int] = field(default_factory=dict)
+    # Rich text editor -> a summary of its formatting.
+    formatting: dict[int, str] = field(default_factory=dict)
     # Iframe element -> its document's tree, or None if that cannot be read.
     frames: dict[int, SnapshotNode | None] = field(default_factory=dict)
 
@@ -120,6 +122,8 @@ def shape_node(
         focused=bool(properties.get("focused")) and role != "RootWebArea",
         url=properties.get("url", "") if role in ("link", "RootWebArea") else "",
     )
+    if node.id in context.formatting and node.id not in context.fingerprints:
+        line.flags += (f"formatting={quote(context.formatting[node.id])}",)
     if node.id in context.fingerprints:
         line.value = line.value and REDACTED
         line.fingerprint = context.fingerprints[node.id]

@@ -164,6 +164,9 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
     moves: int = 0
     unattributed: int = 0
     restyled: bool = False
+    keys_consumed: bool = False
+    selection_changed: bool = False
+    formatting_changed: bool = False
     scrolled: bool = False
     pixels_changed: bool = False
     focus_moved: bool = False
@@ -181,6 +184,8 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
             or self.alerted
             or self.values_lost
             or self.url_changed
+            or self.keys_consumed
+            or self.formatting_changed
             or self.scrolled
             or self.pixels_changed
             or self.opened

@@ -11,6 +11,9 @@ _AMOUNT = re.compile(rf"([+-]?){_AFFIX}([+-]?)((?:\d[\d.,'\u2019{_SPACES}]*)?[.,
 _DIGIT_GROUPS = re.compile(rf"\+?[\d()./:{_SPACES}-]+")
 _SHORTEST_PHONE = 7
 _MAX_LENGTH = 100
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff") | {
+    0x2026: "..."
+}
 _DECIMAL_COMMA = re.compile(
     "bg|ca|cs|da|de|el|es|et|fi|fr|hr|hu|id|it|lt|lv|nb|nl|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi"
 )
@@ -95,3 +98,22 @@ def _same_code(requested: str, actual: str) -> bool:
         return False
     wanted, held = (re.sub(rf"[{_SPACES}-]", "", text) for text in (requested, actual))
     return held in (wanted, wanted.upper()) and len(actual) > len(requested)
+
+
+def is_rich_text(typed: str, actual: str, before: str = "") -> bool:
+    """Whether an editor that held `before` took the text, and only made formatting of its Markdown or curled its quotes."""
+    added, now, kept = (" ".join(_without_markup(text)) for text in (typed, actual, before))
+    places = re.finditer(re.escape(added), now) if added else ()
+    return any(
+        (now[: each.start()] + now[each.end() :]).replace(" ", "") == kept.replace(" ", "") for each in places
+    )
+
+
+def _without_markup(text: str) -> list[str]:
+    text = re.sub(
+        r"(?m)^\s*(?:(?:[-*+>]|#{1,6}|\d+[.)]|\[[ x]?\]) +)+",
+        "",
+        text.translate(_TYPOGRAPHY).replace("--", "-"),
+    )
+    text = re.sub(r"(?<!\w)(\*{1,3}|_{1,3}|~~|`)(\S(?:.{0,500}?\S)?)\1(?!\w)", r"\2", text)
+    return text.split()

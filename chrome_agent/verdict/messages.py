@@ -58,6 +58,7 @@ class TextSigns(msgspec.Struct, kw_only=True, frozen=True):
     brand_colors: list[list[float]] = []
     visible: bool = True
     floating: bool = False
+    in_dialog: bool = False
     # It is in one of several rows or cards, or in a link, label or menu.
     repeated: bool = False
     caption: bool = False
@@ -87,11 +88,12 @@ def alert_message(text: str) -> JudgedMessage:
 
 
 def message_tone(
-    signs: TextSigns, *, submitted: bool = False, user_texts: Collection[str] = ()
+    signs: TextSigns, *, submitted: bool = False, browsing: bool = False, user_texts: Collection[str] = ()
 ) -> Tone | None:
     """The tone of a message, or None for content.
 
     `submitted`: the action sent a form or a write, so a whole new view may hold its answer.
+    `browsing`: the action opened a tab or a section, so the words that appear are content.
     `user_texts`: what the user has entered, whose words say nothing when the page repeats them.
     """
     words, outer = name_words(signs.names), name_words(signs.outer_names)
@@ -100,7 +102,7 @@ def message_tone(
     for tone, weight in _styled(signs, words, outer):
         scores[tone] += weight
     styled = _best(scores)
-    tone = _with_words(styled, text_tone(said))
+    tone = styled if browsing and not (signs.role or signs.floating) else _with_words(styled, text_tone(said))
     if signs.standing:
         return "error" if tone == "error" and scores["error"] >= _CORROBORATED else None
     if not signs.visible:
@@ -109,11 +111,14 @@ def message_tone(
         return tone if signs.role == "alert" or (signs.role and tone == "error") else None
     if signs.role == "alert":
         return tone
-    if not re.search(r"[^\W\d_]{2}", said) or signs.role == "log" or _offers_a_choice(signs, said):
+    if not re.search(r"[^\W\d_]{2}", said) or _offers_a_choice(signs, said):
         return None
     if signs.field_invalid and not signs.caption and (styled == "error" or signs.crowd <= _FEW):
         return tone
     strength = scores[tone] + 2 * (text_tone(said) == tone)
+    # A dialog's logo, or a line of a chat or a console, may have any one of the signs.
+    if (signs.role == "log" or (signs.in_dialog and tone == "warning")) and strength < _CORROBORATED:
+        return None
     is_notice = signs.floating and not _NOTICE_NAMES.isdisjoint(words | outer)
     if is_notice or signs.role == "status":
         return "info" if tone == "unknown" and not is_notice else tone
@@ -161,7 +166,9 @@ def _offers_a_choice(signs: TextSigns, said: str) -> bool:
 
 def _stands_out(signs: TextSigns, words: frozenset[str], tone: Tone, strength: int, submitted: bool) -> bool:
     """Whether text with a tone, but with no role or place that makes it a message, is one all the same."""
-    is_named = not _MESSAGE_NAMES.isdisjoint(words) or (tone == "error" and "error" in named_tones(words))
+    is_named = not _MESSAGE_NAMES.isdisjoint(words) or (
+        tone in ("error", "warning") and tone in named_tones(words)
+    )
     if signs.caption and not (signs.field and is_named):
         return False
     is_badge = _MESSAGE_NAMES.isdisjoint(words) and not _CONTENT_NAMES.isdisjoint(words) and not signs.field

@@ -64,6 +64,8 @@ class ActionReport(ReplyModel):
     # Fields that were emptied because their text was sent, or discarded on purpose.
     values_cleared: list[Control] = []
     question: Question | None = None
+    # The end of what a terminal printed, its echo of the keys included.
+    terminal_output: str | None = None
     invalid: list[InvalidField] = []
     alerts: list[str] = []
     messages: list[Message] = []

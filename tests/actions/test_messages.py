@@ -86,6 +86,13 @@ def test_content_is_no_message(agent, markup, extra):
     assert (verdict(reply), reply.get("messages")) == (PROCEED, None)
 
 
+def test_the_words_of_a_section_that_opens_are_content(agent):
+    agent.open(
+        "<button id=b aria-expanded=false onclick='o.hidden = false'>Known faults</button><p id=o hidden>Payment failed on Safari.</p>"
+    )
+    assert verdict(agent.click(selector="#b")) == PROCEED
+
+
 def test_a_message_names_its_field(agent):
     reply = click_showing(agent, "<small style=color:#c00>Valitse nimi</small>", FIELD)
     (message,) = reply["messages"]

@@ -64,6 +64,7 @@ test("a result carries each node once, beside well-formed JSON", () => {
 test("an event is noted before a listener can stop it", () => {
   for (const type of ["pointermove", "pointerdown", "click", "beforeinput"]) {
     const passive = listeners.filter((each) => each[0] === type).map((each) => each[2].passive);
-    assert.deepEqual(passive, [true, false], type);
+    assert.deepEqual(passive, [...passive.slice(1).map(() => true), false], type);
+    assert.ok(passive.length > 1, type);
   }
 });

@@ -1,16 +1,23 @@
 """Pressing a key, and typing text key by key."""
 
+import re
+from typing import TYPE_CHECKING
+
 from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import build_value_check, find_field, focus
+from chrome_agent.actions.fields import build_value_check, field_at, find_field, focus
 from chrome_agent.actions.gesture import Gesture
+from chrome_agent.actions.gestures.consumed_keys import ConsumedKeys
 from chrome_agent.actions.keys import Chord
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.page import targets
-from chrome_agent.page.frame import Element
+from chrome_agent.page.frame import Document, Element
 from chrome_agent.page.targets import Target
-from chrome_agent.verdict.formatting import is_formatted
+from chrome_agent.verdict.formatting import is_formatted, is_rich_text
 from chrome_agent.verdict.values import classify_typing, classify_value
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 
 class _KeyboardGesture(Gesture):
@@ -20,6 +27,7 @@ class _KeyboardGesture(Gesture):
     def __init__(self, target: Target | None, secret: bool = False) -> None:
         self._target = target
         self._needs_focus = target is not None
+        self._consumed: ConsumedKeys | None = None
         self.secret = secret
 
     async def prepare(self, action: Action) -> bool:
@@ -32,11 +40,24 @@ class _KeyboardGesture(Gesture):
         else:
             frame, self.element, self._needs_focus = await targets.focused_element(action.page)
             action.document = await frame.document()
-            if self.element:
-                self.secret = self.secret or (await self.element.probe.field())["secret"]
+            if not self.element:
+                return True
+            field = await field_at(self.element)
+            self.secret = self.secret or field.secret
+        if field.variant:
+            self._consumed = ConsumedKeys(field.element, terminal=field.variant == "terminal")
         return True
 
+    async def read_back(self, action: Action) -> ReadBack:
+        return await self._consumed.read_back() if self._consumed else ReadBack()
+
+    def dispose(self) -> None:
+        if self._consumed:
+            self._consumed.stop()
+
     async def _focus(self, action: Action) -> None:
+        if self._consumed:
+            await self._consumed.start()
         if self._needs_focus and self.element:
             await focus(action, self.element, "end", self.secret)
 
@@ -47,6 +68,7 @@ class Press(_KeyboardGesture):
         self._chord = chord
         if set(chord.modifiers) - {"Shift"}:
             self.intent = "shortcut"
+            self.toggles_format = chord.key.key in ("b", "i", "u")
 
     async def prepare(self, action: Action) -> bool:
         await super().prepare(action)
@@ -89,10 +111,14 @@ class TypeText(_KeyboardGesture):
                 await action.document.probe.catch_up()
 
     async def read_back(self, action: Action) -> ReadBack:
+        if self._consumed:
+            return await super().read_back(action)
         document = action.document
         fields = await document.probe.typed_fields(secret=self._all_fields_secret)
         if not fields or any(field["actual"] is None for field in fields):
             return ReadBack(control_gone=bool(fields))
+        if all("segment" in field for field in fields):
+            return self._read_segments(document, fields)
         outcome, expected = classify_typing(self._text, fields)
         values = []
         for field, expected_text in zip(fields, expected, strict=True):
@@ -107,7 +133,23 @@ class TypeText(_KeyboardGesture):
                     Element(document, field["node"], 0, ""), expected_text, actual, verbatim, field["secret"]
                 )
             )
-            values[-1].formatted = not (verbatim or field["editor"]) and is_formatted(expected_text, actual)
+            values[-1].formatted = not verbatim and (
+                is_rich_text(self._text, actual, field["before"])
+                if field["editor"]
+                else is_formatted(expected_text, actual)
+            )
         return ReadBack(
             tuple(values), "kept" if all(each.verbatim or each.formatted for each in values) else outcome
         )
+
+    def _read_segments(self, document: Document, fields: "list[results.TypedField]") -> ReadBack:
+        """The segments of a date share the digits out, and drop or add leading zeros."""
+        numbers = [field["segment"] or "" for field in fields]
+        kept = all(numbers) and bool(
+            re.fullmatch("".join(rf"\D*0*{re.escape(each)}" for each in numbers) + r"\D*", self._text)
+        )
+        check = build_value_check(
+            Element(document, fields[0]["node"], 0, ""), self._text, " ".join(numbers), False, self.secret
+        )
+        check.formatted = kept
+        return ReadBack((check,), "kept" if kept else "rewritten")

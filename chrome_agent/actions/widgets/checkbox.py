@@ -12,6 +12,8 @@ from chrome_agent.verdict.values import ControlValue
 
 class SetChecked(SetValueGesture):
     _click: Click
+    # Whether the markup says that it is checkable, so that the probe can read its state.
+    _native_state: bool
 
     def __init__(self, target: Target | Field, checked: bool) -> None:
         self._target = target
@@ -21,17 +23,20 @@ class SetChecked(SetValueGesture):
     async def prepare(self, action: Action) -> bool:
         field = await find_field(action, self._target)
         self.element = field.element
-        if field.kind != "check":
-            raise field.wrong_kind_error("check" if self.requested else "uncheck")
-        state = await self.element.probe.state()
-        if state is None or state["checked"] is None:
-            raise probe_errors.stale_error(self.element.uid)
-        self.before = state["checked"]
+        self._native_state = field.kind == "check"
+        state = await self._state()
+        if state is None:
+            raise (
+                probe_errors.stale_error(self.element.uid)
+                if self._native_state
+                else field.wrong_kind_error("check" if self.requested else "uncheck")
+            )
+        self.before, is_radio = state
         if self.before == self.requested:
             action.input.already_satisfied = True
             action.read_back = self.compare(self.before)
             return False
-        if state["radio"] and not self.requested:
+        if is_radio and not self.requested:
             raise Failure(
                 "not_actionable", "A radio button cannot be unchecked.", "Check another of its group."
             )
@@ -47,5 +52,25 @@ class SetChecked(SetValueGesture):
                 await self._click.dispatch(action)
 
     async def current_value(self) -> ControlValue | None:
-        state = await self.element.probe.state()
-        return state["checked"] if state else None
+        state = await self._state()
+        return state and state[0]
+
+    async def _state(self) -> tuple[ControlValue, bool] | None:
+        """Whether it is checked, and whether it is a radio button."""
+        if self._native_state:
+            state = await self.element.probe.state()
+            return None if state is None or state["checked"] is None else (state["checked"], state["radio"])
+        # A custom element may give its role and state through ElementInternals, which only Chrome's tree shows.
+        session = self.element.document.session
+        (node, *_) = (
+            await session.send(
+                "Accessibility.getPartialAXTree", backendNodeId=self.element.node, fetchRelatives=False
+            )
+        )["nodes"]
+        checked = next(
+            (each["value"]["value"] for each in node.get("properties", ()) if each["name"] == "checked"), None
+        )
+        return checked and (
+            {"true": True, "false": False}.get(checked, checked),
+            node["role"]["value"] == "radio",
+        )

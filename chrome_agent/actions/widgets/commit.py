@@ -48,6 +48,16 @@ async def press_commit_key(
             block_submit.document.probe.block_submit(on=False)
 
 
+async def finish_parts(action: Action, commit: Commit) -> bool:
+    """For a control of several fields, whichever of them has focus. Returns whether it was committed."""
+    await action.document.probe.release_input_guard()
+    if commit in ("enter", "tab"):
+        await press_commit_key(action, "Enter" if commit == "enter" else "Tab")
+    elif commit != "none":
+        await action.document.probe.blur_focused()
+    return commit != "none"
+
+
 async def listens_to_keys(element: Element) -> bool:
     """Whether the field itself has a key listener, as a mask that ignores inserted text has."""
     found = await element.document.session.send(

@@ -10,6 +10,7 @@ from chrome_agent.actions.observations import ReadBack
 from chrome_agent.actions.settle import settle_step
 from chrome_agent.actions.widgets.checkbox import SetChecked
 from chrome_agent.actions.widgets.commit import Commit
+from chrome_agent.actions.widgets.fill import fill_gesture
 from chrome_agent.actions.widgets.select import SelectNativeOption, custom_select_gesture
 from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.errors import Failure
@@ -122,7 +123,9 @@ class FillForm(Gesture):
         # Enter may submit the form, so it is kept for the last field.
         commit = "auto" if self._commit == "enter" and entry is not self._entries[-1] else self._commit
         if entry.only_on:
-            return Fill(field, str(value), only_on=entry.only_on, commit=commit)
+            return await fill_gesture(
+                self._frame, element, str(value), secret=True, only_on=entry.only_on, commit=commit
+            )
         if field.kind == "check":
             checked = value if isinstance(value, bool) else _BOOLEAN_WORDS.get(str(value).lower())
             if checked is None:
@@ -139,7 +142,7 @@ class FillForm(Gesture):
             return custom
         if isinstance(text, list):
             raise field.wrong_kind_error("select")
-        return Fill(field, text, secret=entry.secret, commit=commit)
+        return await fill_gesture(self._frame, element, text, secret=entry.secret, only_on=(), commit=commit)
 
 
 def _with_field_number(failure: Failure, index: int, done: int) -> Failure:

@@ -1,11 +1,10 @@
 """Replacing the text of a field or an editor."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import Field, SetValueGesture, find_field, focus
+from chrome_agent.actions.fields import Field, SetValueGesture, focus
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.actions.settle import settle_step
 from chrome_agent.actions.widgets.commit import (
@@ -16,9 +15,7 @@ from chrome_agent.actions.widgets.commit import (
     press_commit_key,
 )
 from chrome_agent.injected.probe import QueuedResult
-from chrome_agent.page.targets import Target
-from chrome_agent.secrets import hosts
-from chrome_agent.verdict.formatting import is_formatted
+from chrome_agent.verdict.formatting import is_formatted, is_rich_text
 from chrome_agent.verdict.values import ControlValue
 
 if TYPE_CHECKING:
@@ -34,30 +31,26 @@ class Fill(SetValueGesture):
 
     def __init__(
         self,
-        target: Target | Field,
+        field: Field,
         text: str,
         *,
         secret: bool = False,
-        only_on: Sequence[hosts.HostPattern] = (),
+        confined: bool = False,
         commit: Commit = "auto",
     ) -> None:
-        self._only_on = only_on
-        self._target = target
+        """A `confined` secret is entered from inside the document, so that no key event carries it elsewhere."""
+        self._field, self._confined = field, confined
         self.requested = self._text = text
-        self.secret = secret or bool(only_on)
+        self.secret = secret
         self._commit = commit
-        self._committed = False
+        self.committed = False
         self._value_at_commit: ControlValue | None = None
         self._language = ""
         self._native = False
         self._queued_state: QueuedResult[results.FieldState | None] | None = None
 
     async def prepare(self, action: Action) -> bool:
-        if self.secret:
-            action.page.secrets.add([self._text])
-        field = await find_field(action, self._target, None if self._only_on else self._text)
-        if self._only_on:
-            hosts.require_allowed_origin(self._only_on, await field.element.document.probe.origin())
+        field = self._field
         self.element, self.secret = field.element, self.secret or field.secret
         if self.secret:
             action.page.secrets.add([self._text])
@@ -82,7 +75,7 @@ class Fill(SetValueGesture):
             # The key may submit the field and empty it, so what it holds now is its answer.
             self._value_at_commit = await self.current_value()
             await press_commit_key(action, "Enter" if self._commit == "enter" else "Tab")
-            self._committed = True
+            self.committed = True
 
     async def _leave(self, action: Action) -> None:
         force = self._commit == "blur"
@@ -91,8 +84,14 @@ class Fill(SetValueGesture):
         if left["outcome"] == "differs":
             await self._retype_if_masked(action)
             left = await leave_field(action, self.element, force=force)
-        self._committed = left["outcome"] == "left"
-        if not (self._committed and left["calendar"]):
+        elif (
+            left.get("holds") in ("", self.before)
+            and not left["calendar"]
+            and await self._retype_if_masked(action)
+        ):
+            left = await leave_field(action, self.element, force=force)
+        self.committed = left["outcome"] == "left"
+        if not (self.committed and left["calendar"]):
             return
         await close_calendar(action, self.element)
         if (
@@ -107,11 +106,11 @@ class Fill(SetValueGesture):
             await leave_field(action, self.element, force=True)
             await close_calendar(action, self.element)
 
-    async def _retype_if_masked(self, action: Action) -> None:
-        """Type the text key by key if the field did not take it in one piece, and listens to keys."""
-        plain = not (self.editor or self._native or self._only_on) and self._text.isprintable()
+    async def _retype_if_masked(self, action: Action) -> bool:
+        """Type the text key by key if the field did not take it in one piece, and listens to keys. True if it was typed."""
+        plain = not (self.editor or self._native or self._confined) and self._text.isprintable()
         if not (plain and action.verdicts_on and 0 < len(self._text) <= _MAX_MASKED_LENGTH):
-            return
+            return False
         actual = await self.current_value()
         if (
             actual is None
@@ -119,13 +118,14 @@ class Fill(SetValueGesture):
             or self._is_formatted(actual)
             or not await listens_to_keys(self.element)
         ):
-            return
+            return False
         await focus(action, self.element, "all", self.secret)
         await input_events.press(action.page, keys.parse_chord("Delete"))
         await settle_step(action)
         for character in self._text:
             await input_events.press(action.page, keys.Chord((), keys.for_character(character)))
             await self.element.document.probe.catch_up()
+        return True
 
     async def _insert(self, action: Action) -> None:
         page = action.page
@@ -136,7 +136,7 @@ class Fill(SetValueGesture):
         if self.editor:
             # An editor with a model of its own learns of the selection only from the key.
             await input_events.press(page, keys.parse_chord("ControlOrMeta+a"))
-        if self._only_on:
+        if self._confined:
             # Some widgets only react to key events. Send dummy keys, so the secret is not exposed in them.
             await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
             await self.element.probe.insert_text(self._text)
@@ -166,9 +166,9 @@ class Fill(SetValueGesture):
             return ReadBack(control_gone=True)
         if self.secret and isinstance(actual, str):
             action.page.secrets.add([actual])
-        result = self.compare(actual, formatted=self._is_formatted(actual))
-        result.values[0].committed = self._committed
-        return result
+        return self.compare(actual, formatted=self._is_formatted(actual))
 
     def _is_formatted(self, actual: ControlValue) -> bool:
-        return not (self.editor or self._native) and is_formatted(self._text, str(actual), self._language)
+        if self.editor:
+            return is_rich_text(self._text, str(actual))
+        return not self._native and is_formatted(self._text, str(actual), self._language)

@@ -304,6 +304,7 @@ class CheckReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -372,6 +373,7 @@ class ClickReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -448,6 +450,7 @@ class DblclickReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -528,6 +531,7 @@ class DialogReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -613,6 +617,7 @@ class DownloadReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -659,6 +664,7 @@ class DragReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -771,6 +777,7 @@ class FillReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -818,6 +825,7 @@ class FillAndSubmitReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -867,6 +875,7 @@ class FillFormReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -980,6 +989,7 @@ class HoverReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1295,6 +1305,7 @@ class PressReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1481,6 +1492,7 @@ class ScrollReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1529,6 +1541,7 @@ class SelectReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1630,6 +1643,7 @@ class TypeReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1677,6 +1691,7 @@ class UncheckReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1724,6 +1739,7 @@ class UploadReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1781,6 +1797,7 @@ class WebmcpCallReply(Reply):
     values_lost: list[_LostValue]
     values_cleared: list[_Control]
     question: _Question | None
+    terminal_output: str | None
     invalid: list[_InvalidField]
     alerts: list[str]
     messages: list[_Message]
@@ -1865,7 +1882,7 @@ class Commands:
     def extract(self, *, selector: str | None = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
     def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
-        """Replace the text of a field or editor, and read it back."""
+        """Set a field, editor, slider, date, code or grid cell, and read it back."""
     def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
         """Set several fields and, if all were kept, click the submit button."""
     def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
@@ -1987,7 +2004,7 @@ class AsyncCommands:
     async def extract(self, *, selector: str | None = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
     async def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
-        """Replace the text of a field or editor, and read it back."""
+        """Set a field, editor, slider, date, code or grid cell, and read it back."""
     async def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
         """Set several fields and, if all were kept, click the submit button."""
     async def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:

@@ -452,6 +452,123 @@ function canHoldMessage(element) {
   return true;
 }
 
+// src/probe/input-proxies.js
+var MAX_PROXY_PX = 24;
+var MIN_HOST_PX = 60;
+function isInputProxy(field) {
+  if ("editContext" in field && field.editContext) return true;
+  if (!(field instanceof HTMLTextAreaElement)) return false;
+  const { opacity, color, clipPath, zIndex } = getComputedStyle(field);
+  const [own, around] = [field, parentOf(field)].map((each) => each.getBoundingClientRect());
+  const isTiny = (box) => box.width <= MAX_PROXY_PX || box.height <= 2;
+  const isClipped = isTiny(around) && getComputedStyle(parentOf(field)).overflow !== "visible";
+  const isUnseen = (opacity === "0" || color === "rgba(0, 0, 0, 0)" || clipPath !== "none" || Number(zIndex) < 0) && own.height <= MIN_HOST_PX;
+  return isTiny(own) || isClipped || isUnseen;
+}
+function editContextIn(element) {
+  const inner = element === document.body ? null : Element.prototype.querySelector.call(element, "[role=textbox]");
+  return inner && "editContext" in inner && inner.editContext ? inner : null;
+}
+function hostOfProxy(field) {
+  let host = parentOf(field);
+  const isLarge = ({ width, height }) => width >= MIN_HOST_PX && height >= 10;
+  while (parentOf(host) && !isLarge(host.getBoundingClientRect())) host = parentOf(host);
+  return closest(host, "[class*=terminal i]") ?? host;
+}
+function isTerminal(field) {
+  const host = hostOfProxy(field);
+  return /terminal|xterm|console|tty/i.test(`${field.ariaLabel} ${classOf(field)} ${tagOf(host)} ${classOf(host)}`);
+}
+function holdsCode(field) {
+  const { fontFamily, whiteSpaceCollapse } = getComputedStyle(field);
+  return /mono|courier|consolas/i.test(fontFamily) && whiteSpaceCollapse !== "collapse" && field.getAttribute("spellcheck") === "false";
+}
+function fireClipboardEvent(field, type, clipboardData) {
+  api.enter(type);
+  return !field.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
+}
+api.pasteInto = (field, text) => {
+  const data = new DataTransfer();
+  data.setData("text/plain", text);
+  return fireClipboardEvent(field, "paste", data);
+};
+api.copyFrom = (field) => {
+  const data = new DataTransfer();
+  fireClipboardEvent(field, "copy", data);
+  if (data.types.includes("text/plain")) return data.getData("text/plain");
+  return field instanceof HTMLTextAreaElement ? field.value.slice(field.selectionStart, field.selectionEnd) : String(getSelection());
+};
+api.drawnText = (field) => hostOfProxy(field).innerText.slice(-2e4);
+
+// src/probe/editor-formatting.js
+var MAX_EDITORS = 8;
+var MAX_TEXT_NODES = 200;
+var MAX_RUNS = 12;
+var MAX_RUN_CHARS = 30;
+var BY_TAG = [["heading", "h1,h2,h3,h4,h5,h6"], ["list", "li"], ["quote", "blockquote"], ["code", "code,pre"], ["link", "a"]];
+function formatsOf(element, editor, plain) {
+  const { fontWeight, fontStyle, textDecorationLine } = getComputedStyle(element);
+  const formats = BY_TAG.filter(([, tags]) => element.closest(tags) !== editor && editor.contains(element.closest(tags))).map(([name]) => name);
+  if (Number(fontWeight) >= 600 && Number(plain.fontWeight) < 600 && !formats.includes("heading")) formats.push("bold");
+  if (fontStyle !== plain.fontStyle) formats.push("italic");
+  if (textDecorationLine.includes("underline") && !formats.includes("link")) formats.push("underline");
+  if (textDecorationLine.includes("line-through")) formats.push("struck");
+  return formats.join("+");
+}
+function summaryOf(editor) {
+  const plain = getComputedStyle(editor);
+  const walker = document.createTreeWalker(editor, NodeFilter.SHOW_TEXT);
+  const runs = [];
+  for (let count = 0; count < MAX_TEXT_NODES && runs.length < MAX_RUNS && walker.nextNode(); count++) {
+    const { parentElement, textContent } = walker.currentNode;
+    const text = squash((textContent ?? "").replace(/[\u200b\ufeff]/g, ""));
+    const formats = text && parentElement && formatsOf(parentElement, editor, plain);
+    if (formats) runs.push(`${formats}: ${text.length > MAX_RUN_CHARS ? `${text.slice(0, MAX_RUN_CHARS).replace(/\S*$/, "")}\u2026` : text}`);
+  }
+  return runs.join("; ");
+}
+var editorFormatting = () => everywhere("[contenteditable]").slice(0, 200).filter((each) => each.isContentEditable && !each.parentElement?.isContentEditable && shown(each) && !holdsCode(each)).slice(0, MAX_EDITORS).map((editor) => [editor, summaryOf(editor)]).filter(([, summary]) => summary);
+function typingFormats() {
+  const field = focused();
+  const inEditor = field instanceof HTMLElement && field.isContentEditable;
+  return inEditor ? ["bold", "italic", "underline"].filter((name) => document.queryCommandState(name)).join() : "";
+}
+
+// src/probe/selection.js
+var SELECTED = /(^|[\s_-])(selected|checked|chosen|current)(\s|$)|[a-z](Selected|Checked)\b/;
+var SELECTED_ATTRIBUTE = /^(aria|data)-(selected|checked|current)$/;
+function selectionState() {
+  const field = focused();
+  const selection = getSelection();
+  const inField = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  return {
+    field,
+    formats: typingFormats(),
+    ends: inField ? [field.selectionStart, field.selectionEnd] : [selection?.anchorNode, selection?.anchorOffset, selection?.focusNode, selection?.focusOffset]
+  };
+}
+function markedSelected(watch) {
+  const used = watch.zone ?? watch.focus;
+  return [...watch.attributes].some(([element, firsts]) => {
+    if (!used || !(contains(element, used) || !watch.zone && contains(used.parentNode, element))) return false;
+    return [...firsts].some(([name, first]) => {
+      const now2 = element.getAttribute(name);
+      return name === "class" ? SELECTED.test(first ?? "") !== SELECTED.test(now2 ?? "") : SELECTED_ATTRIBUTE.test(name) && first !== now2;
+    });
+  });
+}
+function selectionEffects(watch) {
+  const [before, after] = [watch.selection, selectionState()];
+  const editing = Boolean(after.field && after.field === before.field && isEditable(after.field));
+  const moved = after.ends.some((end, at) => end !== before.ends[at]);
+  const selectedByKeys = !watch.zone && !getSelection()?.isCollapsed;
+  return {
+    selection_changed: moved && (editing || selectedByKeys) || markedSelected(watch),
+    in_editor: editing && after.field instanceof HTMLElement && after.field.isContentEditable,
+    formats_changed: editing && !moved && after.formats !== before.formats
+  };
+}
+
 // src/probe/colors.js
 var MIN_ALPHA = 0.04;
 var converted = /* @__PURE__ */ new Map();
@@ -598,6 +715,7 @@ function signsOf({ element, texts, crowd }) {
     brand_colors: tinted ? brandColors(element) : [],
     visible: isOnShow([...holders, ...outer]),
     floating: Boolean(floatingLayer(holder, holders.length)),
+    in_dialog: Boolean(closest(holder, "dialog,[role=dialog]")),
     repeated: isRepeated(element),
     caption: Boolean(closest(holder, "a[href],label,legend,th,nav,[role=navigation],[role=menu],[role=listbox]")),
     buttons: inside.filter((each) => matches(each, "button,[role=button]") && shown(each) && /\p{L}{2}/u.test(each.textContent)).length,
@@ -927,6 +1045,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     hidden: !who,
     url: location.href,
     focus: focused(),
+    selection: selectionState(),
     presentation: presentation(),
     marks: /* @__PURE__ */ new Map(),
     contested: /* @__PURE__ */ new Map(),
@@ -1053,6 +1172,7 @@ api.findings = (id) => {
     errors: ledger?.errors ?? [],
     secrets: secretValues(),
     ...messageFindings(watch),
+    ...selectionEffects(watch),
     answer: pageAnswer(watch, ledger)
   };
 };
@@ -1188,7 +1308,7 @@ api.leaveField = async (element, { force, waited, expected }) => {
   const calendar = Boolean(popup && isCalendar(popup));
   if (!force && (calendar ? inlineEditors.has(field) : popup || mustKeepFocus(field))) return { outcome: "stayed", calendar };
   blur(field);
-  return { outcome: "left", calendar };
+  return { outcome: "left", calendar, holds: valueOf(field) };
 };
 api.closeCalendar = (field, events) => {
   const calendar = popups.get(field);
@@ -1210,6 +1330,10 @@ api.closeCalendar = (field, events) => {
 api.blockSubmit = (on) => void (blockingSubmit = on);
 onEvents("keypress", (event) => blockingSubmit && event.key === "Enter" && event.preventDefault(), false);
 onEvents("pointerdown keydown", () => leftField = null);
+api.blurFocused = () => {
+  const field = focused();
+  if (field instanceof HTMLElement) blur(field);
+};
 function fieldLeftBehind() {
   const field = leftField && successor(leftField);
   const current = focused();
@@ -1393,6 +1517,133 @@ function redrawn(field) {
   return twin && (twins.length === 1 || contextOf(twin) === context) && (twins.length > 1 || twin.getAttribute("placeholder") === field.getAttribute("placeholder")) ? twin : null;
 }
 
+// src/probe/split-fields.js
+var MIN_CODE_BOXES = 3;
+var MAX_PARTS = 12;
+var UNITS = [
+  ["period", /period|meridiem|am.?pm/i],
+  ["year", /year|yy|jahr|année|año/i],
+  ["month", /month|monat|mois|\bmes\b/i],
+  ["day", /day|\bdd\b|\btag\b|jour|día/i],
+  ["hour", /hour|\bhh\b|stunde|heure|hora/i],
+  ["minute", /minut/i],
+  ["second", /se[ck][ou]nd/i]
+];
+function groupAround(element, isMember) {
+  const levels = isMember(element) ? 4 : 1;
+  for (let group = element, level = 0; group && level < levels; group = parentOf(group), level++) {
+    const members = descendants(group, [], 150).filter((each) => isMember(each) && shown(each));
+    if (members.length > 1) return members.length <= MAX_PARTS ? members : [];
+  }
+  return [];
+}
+function isCodeBox(each) {
+  if (!(each instanceof HTMLInputElement) || !/^(text|tel|number|password)$/.test(each.type)) return false;
+  const { width, height } = each.getBoundingClientRect();
+  return each.maxLength === 1 || width > 12 && width <= height * 1.3;
+}
+function codeBoxes(element) {
+  if (element instanceof HTMLInputElement && !isCodeBox(element)) return [];
+  const boxes = groupAround(element, isCodeBox);
+  return boxes.length >= MIN_CODE_BOXES && (!isCodeBox(element) || boxes[0] === element) ? boxes : [];
+}
+function unitOf(segment) {
+  const names = ["data-type", "data-segment", "name", "aria-label", "autocomplete", "placeholder"].map((name) => segment.getAttribute(name) ?? "");
+  const named = names.map((name) => UNITS.find(([, pattern]) => pattern.test(name))).find(Boolean)?.[0];
+  if (named || segment.role !== "spinbutton") return named;
+  const most = Number(segment.ariaValueMax);
+  return most > 999 ? "year" : most === 59 ? "minute" : most >= 28 && most <= 31 ? "day" : most === 12 ? "month" : most >= 23 && most <= 24 ? "hour" : void 0;
+}
+function dateSegments(element) {
+  if (element instanceof HTMLInputElement) return [];
+  const segments = groupAround(element, (each) => matches(each, "[role=spinbutton],input:not([type=hidden],[aria-hidden=true])") && Boolean(unitOf(each)));
+  return new Set(segments.map(unitOf)).size === segments.length ? segments : [];
+}
+api.codeBoxes = (element, secret) => {
+  const boxes = codeBoxes(element);
+  if (secret || boxes.some(isSecret)) boxes.forEach(markSecret);
+  return boxes.map((box) => ({ ...describe(box), value: valueOf(box), secret: isSecret(box) }));
+};
+api.dateSegments = (element) => dateSegments(element).map((segment) => ({
+  ...describe(segment),
+  unit: unitOf(segment),
+  text: segment instanceof HTMLInputElement ? segment.value : segment.textContent.replace(/[^\p{L}\p{N}]/gu, ""),
+  number: segment.ariaValueNow
+}));
+function drawnSecretCharacters() {
+  return secretsOnPage().flatMap((field) => {
+    const code = valueOf(field);
+    if (code.length < 2 || code.length > MAX_PARTS || closest(field, "[inert]")) return [];
+    for (let group = parentOf(field), level = 0; group && level < 3; group = parentOf(group), level++) {
+      const inside = descendants(group, [], 100);
+      const characters = inside.flatMap((each) => [...each.childNodes].filter((node) => node instanceof Text && /^\s*[\p{L}\p{N}]\s*$/u.test(node.data)));
+      if (characters.map((node) => node.data.trim()).join("").includes(code)) return characters;
+      if (inside.length > 100) break;
+    }
+    return [];
+  });
+}
+
+// src/probe/field-variants.js
+var CELL = "[role=gridcell],[role=cell],td";
+var RANGE = "[role=slider],[role=spinbutton]";
+function variantOf(target, field, kind, value) {
+  if (kind === "check" || kind === "select" || kind === "native") return null;
+  if (isInputProxy(field)) return isTerminal(field) ? "terminal" : "code";
+  if (value === null) return null;
+  const isOneNumber = /^\s*-?\d+\s*$/.test(value) && matches(target, RANGE);
+  if (!isOneNumber && target !== document.body && dateSegments(target).length) return "segments";
+  if (value.length > 1 && codeBoxes(target).length >= value.length) return "boxes";
+  if (kind === "text") return null;
+  if (rangeIn(target)) return "range";
+  if (target instanceof HTMLElement && target.isContentEditable && parentOf(target)?.isContentEditable) return "block";
+  if (kind === "editor") return holdsCode(field) ? "code" : null;
+  return closest(target, CELL) ? "cell" : null;
+}
+function rangeIn(element) {
+  if (matches(element, RANGE)) return element;
+  const inside = element === document.body ? [] : element.querySelectorAll(RANGE);
+  return inside.length === 1 ? inside[0] : null;
+}
+api.rangeState = (element) => {
+  const range = element.isConnected ? rangeIn(element) : null;
+  if (!range) return null;
+  const [now2, min, max] = [range.ariaValueNow, range.ariaValueMin, range.ariaValueMax].map((each) => each ? Number(each) : null);
+  return { ...describe(range), now: now2, min, max, disabled: Boolean(closest(range, "[aria-disabled=true],[aria-readonly=true],[inert]")) };
+};
+var positions = /* @__PURE__ */ new WeakMap();
+function notePosition(element) {
+  const steps = [];
+  for (let each = element; each.parentElement && steps.length < 4; each = each.parentElement) {
+    steps.push({ parent: each.parentElement, index: [...each.parentElement.children].indexOf(each) });
+  }
+  positions.set(element, steps);
+}
+function atSamePosition(element) {
+  if (element.isConnected) return element;
+  const steps = positions.get(element) ?? [];
+  const level = steps.findIndex((step) => step.parent.isConnected);
+  let found = steps[level]?.parent;
+  for (const { index } of steps.slice(0, level + 1).reverse()) found = found?.children[index];
+  return isElement(found) ? found : void 0;
+}
+api.gridCell = (element) => {
+  const cell = closest(element, CELL);
+  notePosition(cell);
+  return describe(cell);
+};
+api.selectBlock = (block) => {
+  notePosition(block);
+  getSelection()?.selectAllChildren(block);
+};
+api.textInPlace = (element, lines) => {
+  const texts = [];
+  for (let each = atSamePosition(element) ?? null; each && texts.length < lines; each = each.nextElementSibling) {
+    texts.push(...textOf(each).split("\n").map(squash).filter(Boolean).concat(textOf(each).trim() ? [] : [""]));
+  }
+  return texts.length ? texts.join("\n") : null;
+};
+
 // src/probe/fields.js
 var FIELD = "input:not([type=hidden]),textarea,select,[contenteditable]:not([contenteditable=false])";
 var TYPED = /^(text|search|url|tel|email|password|number|textarea)$/;
@@ -1450,12 +1701,14 @@ function checkUsable(field) {
 api.field = (element, value = null) => {
   const field = controlIn(attached(element), `${FIELD},${CHECKABLE}`);
   const editable = field === element ? controlIn(element, FIELD) : field;
-  const chosen = kindOf(field) === "other" ? editable : field;
+  const control = editContextIn(element) ?? (/other|editor/.test(kindOf(field)) ? editable : field);
+  const variant = variantOf(element, control, kindOf(control), value);
+  const chosen = variant && variant !== "code" && variant !== "terminal" ? element : control;
   const valued = "value" in chosen || matches(chosen, "[aria-valuenow],[role=combobox],[role=textbox]");
   const kind = kindOf(chosen);
   notePlace(chosen);
-  const checked = value !== null && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
-  return { ...describe(chosen), kind, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
+  const checked = value !== null && !variant && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
+  return { ...describe(chosen), kind, variant, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
 };
 api.checkFill = (field, value) => {
   checkUsable(attached(field));
@@ -1559,7 +1812,7 @@ function filledFields() {
     const kind = kindOf(field);
     if (kind === "check" || kind === "other" || field.type === "select-multiple" || field.parentElement?.isContentEditable) continue;
     const value = valueOf(field);
-    if (value.trim() && shown(field)) filled.set(field, value);
+    if (value.trim() && shown(field) && !isInputProxy(field)) filled.set(field, value);
   }
   return filled;
 }
@@ -1580,7 +1833,7 @@ function lostValues(watch) {
 function noteKey(watch, event) {
   const field = originOf(event);
   watch.entered ||= event.key === "Enter";
-  if (!isElement(field) || !isEditable(field)) return;
+  if (!isElement(field) || !isEditable(field) || isInputProxy(field)) return;
   if (!watch.typedInto.has(field)) {
     watch.typedInto.set(field, { before: valueOf(field), start: field.selectionStart, end: field.selectionEnd });
   }
@@ -1596,6 +1849,7 @@ api.typed = (secret) => [...watching?.typedInto ?? []].map(([element, typing]) =
     ...typing,
     actual: sent ? typing.atEnter : held2,
     editor: kindOf(element) === "editor",
+    segment: element.role === "spinbutton" && !matches(element, "input") ? element.ariaValueNow : void 0,
     multiline: !matches(element, "input") && !sent,
     secret: isSecret(element)
   };
@@ -1794,6 +2048,8 @@ api.drain = (who, everything) => {
     fields: part ? [] : everywhere(FIELD).slice(0, HELD_FIELDS).map(describe),
     secret_fields: secretsOnPage(),
     secrets: secretValues(),
+    secret_characters: drawnSecretCharacters(),
+    formatting: editorFormatting(),
     heading: [document.title, location.href]
   };
 };

@@ -9,6 +9,8 @@ import {
 import { FIELD } from "./fields.js";
 import { describe } from "./queries.js";
 import { api, listeners, onHandOver } from "./registry.js";
+import { editorFormatting } from "./editor-formatting.js";
+import { drawnSecretCharacters } from "./split-fields.js";
 import { noteShown, sweepStyles } from "./styles.js";
 import { secretsOnPage, secretValues, sortClickable } from "./traits.js";
 
@@ -240,6 +242,8 @@ api.drain = (who, everything) => {
     fields: part ? [] : everywhere(FIELD).slice(0, HELD_FIELDS).map(describe),
     secret_fields: secretsOnPage(),
     secrets: secretValues(),
+    secret_characters: drawnSecretCharacters(),
+    formatting: editorFormatting(),
     heading: [document.title, location.href],
   };
 };

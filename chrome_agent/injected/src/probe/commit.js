@@ -112,7 +112,7 @@ api.leaveField = async (element, { force, waited, expected }) => {
   const calendar = Boolean(popup && isCalendar(popup));
   if (!force && (calendar ? inlineEditors.has(field) : popup || mustKeepFocus(field))) return { outcome: "stayed", calendar };
   blur(field);
-  return { outcome: "left", calendar };
+  return { outcome: "left", calendar, holds: valueOf(field) };
 };
 
 /**
@@ -144,6 +144,11 @@ api.blockSubmit = (/** @type {boolean} */ on) => void (blockingSubmit = on);
 onEvents("keypress", (event) => blockingSubmit && event.key === "Enter" && event.preventDefault(), false);
 
 onEvents("pointerdown keydown", () => (leftField = null));
+
+api.blurFocused = () => {
+  const field = focused();
+  if (field instanceof HTMLElement) blur(field);
+};
 
 /** The field that a key with no target is meant for, if it was left only to commit its value. */
 export function fieldLeftBehind() {

@@ -9,6 +9,8 @@ import {
 } from "./dom.js";
 import { describe } from "./queries.js";
 import { notePlace, redrawn } from "./redrawn.js";
+import { variantOf } from "./field-variants.js";
+import { editContextIn, isInputProxy } from "./input-proxies.js";
 import { api, onEvents } from "./registry.js";
 import { isSecret, markSecret, secretFields } from "./traits.js";
 import { watching } from "./watch.js";
@@ -84,12 +86,14 @@ function checkUsable(field) {
 api.field = (element, value = null) => {
   const field = controlIn(attached(element), `${FIELD},${CHECKABLE}`);
   const editable = field === element ? controlIn(element, FIELD) : field;
-  const chosen = kindOf(field) === "other" ? editable : field;
+  const control = editContextIn(element) ?? (/other|editor/.test(kindOf(field)) ? editable : field);
+  const variant = variantOf(element, control, kindOf(control), value);
+  const chosen = variant && variant !== "code" && variant !== "terminal" ? element : control;
   const valued = "value" in chosen || matches(chosen, "[aria-valuenow],[role=combobox],[role=textbox]");
   const kind = kindOf(chosen);
   notePlace(chosen);
-  const checked = value !== null && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
-  return { ...describe(chosen), kind, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
+  const checked = value !== null && !variant && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
+  return { ...describe(chosen), kind, variant, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
 };
 
 // Everything that can be known to stop a fill, before anything is changed.
@@ -215,7 +219,7 @@ export function filledFields() {
     const kind = kindOf(field);
     if (kind === "check" || kind === "other" || field.type === "select-multiple" || field.parentElement?.isContentEditable) continue;
     const value = valueOf(field);
-    if (value.trim() && shown(field)) filled.set(field, value);
+    if (value.trim() && shown(field) && !isInputProxy(field)) filled.set(field, value);
   }
   return filled;
 }
@@ -240,7 +244,7 @@ export function lostValues(watch) {
 export function noteKey(watch, event) {
   const field = originOf(event);
   watch.entered ||= event.key === "Enter";
-  if (!isElement(field) || !isEditable(field)) return;
+  if (!isElement(field) || !isEditable(field) || isInputProxy(field)) return;
   if (!watch.typedInto.has(field)) {
     watch.typedInto.set(field, { before: valueOf(field), start: field.selectionStart, end: field.selectionEnd });
   }
@@ -259,6 +263,7 @@ api.typed = (secret) =>
       ...typing,
       actual: sent ? typing.atEnter : held,
       editor: kindOf(element) === "editor",
+      segment: element.role === "spinbutton" && !matches(element, "input") ? element.ariaValueNow : undefined,
       multiline: !matches(element, "input") && !sent,
       secret: isSecret(element),
     };

@@ -176,6 +176,7 @@ export function signsOf({ element, texts, crowd }) {
     brand_colors: tinted ? brandColors(element) : [],
     visible: isOnShow([...holders, ...outer]),
     floating: Boolean(floatingLayer(holder, holders.length)),
+    in_dialog: Boolean(closest(holder, "dialog,[role=dialog]")),
     repeated: isRepeated(element),
     caption: Boolean(closest(holder, "a[href],label,legend,th,nav,[role=navigation],[role=menu],[role=listbox]")),
     buttons: inside.filter((each) => matches(each, "button,[role=button]") && shown(each) && /\p{L}{2}/u.test(each.textContent)).length,

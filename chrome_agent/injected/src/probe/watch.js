@@ -8,6 +8,7 @@ import { clearExpectation } from "./delivery.js";
 import { closest, everywhere, focused, isElement, matches, originOf } from "./dom.js";
 import { filledFields, isEditable, lostValues, noteKey } from "./fields.js";
 import { liveRegions, markedInvalid, messageFindings, veiledRegions } from "./messages.js";
+import { selectionEffects, selectionState } from "./selection.js";
 import { pageAnswer } from "./page-answer.js";
 import { api, onEvents } from "./registry.js";
 import { sweepStyles } from "./styles.js";
@@ -41,6 +42,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     hidden: !who,
     url: location.href,
     focus: focused(),
+    selection: selectionState(),
     presentation: presentation(),
     marks: new Map(),
     contested: new Map(),
@@ -186,6 +188,7 @@ api.findings = (id) => {
     errors: ledger?.errors ?? [],
     secrets: secretValues(),
     ...messageFindings(watch),
+    ...selectionEffects(watch),
     answer: pageAnswer(watch, ledger),
   };
 };
