@@ -18,7 +18,7 @@ _PALE = 235
 _SAME_COLOR = 24
 _HUES: tuple[tuple[float, float, Tone], ...] = (
     (0, 17, "error"),
-    (17, 60, "warning"),
+    (17, 66, "warning"),
     (72, 172, "success"),
     (180, 245, "info"),
     (332, 361, "error"),

@@ -93,7 +93,7 @@ def message_tone(
     """The tone of a message, or None for content.
 
     `submitted`: the action sent a form or a write, so a whole new view may hold its answer.
-    `browsing`: the action opened a tab or a section, so the words that appear are content.
+    `browsing`: the action opened a tab or a section, so what appears in the page's flow is content.
     `user_texts`: what the user has entered, whose words say nothing when the page repeats them.
     """
     words, outer = name_words(signs.names), name_words(signs.outer_names)
@@ -102,7 +102,9 @@ def message_tone(
     for tone, weight in _styled(signs, words, outer):
         scores[tone] += weight
     styled = _best(scores)
-    tone = styled if browsing and not (signs.role or signs.floating) else _with_words(styled, text_tone(said))
+    if browsing and not (signs.role or signs.floating) and _MESSAGE_NAMES.isdisjoint(words):
+        return None
+    tone = _with_words(styled, text_tone(said))
     if signs.standing:
         return "error" if tone == "error" and scores["error"] >= _CORROBORATED else None
     if not signs.visible:

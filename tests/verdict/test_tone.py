@@ -8,7 +8,7 @@ from chrome_agent.verdict.word_tone import name_words, named_tones, text_tone
     ("css", "background", "tone"),
     [
         ("d32f2f", False, "error"), ("ffb4ab", False, "error"), ("d03050", False, "error"), ("fff2f0", True, "error"),
-        ("160b0b", True, "error"), ("ed6c02", False, "warning"), ("fff3cd", True, "warning"), ("2e7d32", False, "success"),
+        ("160b0b", True, "error"), ("ed6c02", False, "warning"), ("fff3cd", True, "warning"), ("ffffcc", True, "warning"), ("2e7d32", False, "success"),
         ("d1e7dd", True, "success"), ("0288d1", False, "info"), ("e6f4ff", True, "info"), ("1e293b", True, None),
         ("fff2f0", False, None), ("64748b", False, None), ("323232", True, None), ("9c27b0", False, None),
     ],

@@ -81,14 +81,13 @@ class Fill(SetValueGesture):
         force = self._commit == "blur"
         expected = None if self.editor or self._native or not action.verdicts_on else self._text
         left = await leave_field(action, self.element, force=force, expected=expected)
+        retyped = False
         if left["outcome"] == "differs":
-            await self._retype_if_masked(action)
+            retyped = await self._retype_if_masked(action)
             left = await leave_field(action, self.element, force=force)
-        elif (
-            left.get("holds") in ("", self.before)
-            and not left["calendar"]
-            and await self._retype_if_masked(action)
-        ):
+        # Some masks show inserted text, and drop it only when the field is left.
+        dropped = left.get("holds") in ("", self.before) and not (retyped or left["calendar"])
+        if dropped and await self._retype_if_masked(action):
             left = await leave_field(action, self.element, force=force)
         self.committed = left["outcome"] == "left"
         if not (self.committed and left["calendar"]):

@@ -455,6 +455,7 @@ function canHoldMessage(element) {
 // src/probe/input-proxies.js
 var MAX_PROXY_PX = 24;
 var MIN_HOST_PX = 60;
+var POLLS = 3;
 function isInputProxy(field) {
   if ("editContext" in field && field.editContext) return true;
   if (!(field instanceof HTMLTextAreaElement)) return false;
@@ -482,6 +483,13 @@ function isTerminal(field) {
 function holdsCode(field) {
   const { fontFamily, whiteSpaceCollapse } = getComputedStyle(field);
   return /mono|courier|consolas/i.test(fontFamily) && whiteSpaceCollapse !== "collapse" && field.getAttribute("spellcheck") === "false";
+}
+function pollsField(watch, { delay, serial }) {
+  const field = focused();
+  if (!field || !isInputProxy(field)) return false;
+  const serials = (watch.timersByDelay ??= /* @__PURE__ */ new Map()).get(delay) ?? /* @__PURE__ */ new Set();
+  watch.timersByDelay.set(delay, serials.add(serial));
+  return serials.size >= POLLS;
 }
 function fireClipboardEvent(field, type, clipboardData) {
   api.enter(type);
@@ -895,6 +903,7 @@ function workLeft(id, { left, patient, since }) {
       status.overdue = true;
     } else if (work.kind === "timer") {
       if (watch.excused.has(work.serial)) continue;
+      work.repeats ||= pollsField(watch, work);
       const due = { kind: "timer", due_ms: Math.max(0, Math.round(work.due - time)), repeats: Boolean(work.repeats) };
       report(work.due <= limit && time < cap, certain && due);
       status.overdue ||= certain && !work.repeats && work.due <= Math.max(cap, horizon);

@@ -121,11 +121,14 @@ def test_a_format_is_kept_and_a_lost_sign_is_not(agent):
     assert agent.fill_and_submit(fields=[{"selector": "#i", "value": "7"}], submit="button")["submitted"]
 
 
-def test_a_mask_that_listens_only_to_keys(agent):
-    agent.open("""<input id=i aria-label=Code><script>
+@pytest.mark.parametrize("event", ["input", "blur"])
+def test_a_mask_that_listens_only_to_keys(agent, event):
+    agent.open(
+        """<input id=i aria-label=Code><script>
       let digits = '';
       const draw = () => i.value = digits.replace(/^(...)(?=.)/, '$1-');
       i.onkeydown = ({key}) => { digits = key === 'Delete' ? '' : /^\\d$/.test(key) ? digits + key : digits; draw(); return false };
-      i.oninput = draw</script>""")
+      i.onEVENT = draw</script>""".replace("EVENT", event)
+    )
     reply = agent.fill(selector="#i", value="123456")
     assert (reply["verdict_reason"], reply["value"]["actual"]) == ("value_formatted", "123-456")

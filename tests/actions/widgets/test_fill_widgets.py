@@ -79,6 +79,11 @@ def test_a_code_editor_gets_the_exact_text_and_is_read_whole(agent):
     assert agent.type(text="0")["next"] != "proceed"
 
 
+def test_an_editor_that_polls_its_field_is_not_still_working(agent):
+    agent.open(CODE_EDITOR + "<script>t.onfocus = function poll() { setTimeout(poll, 100) }</script>")
+    assert agent.fill(selector="#t", value="x = 1")["next"] == "proceed"
+
+
 def test_a_terminal_consumes_keys_and_its_output_is_given(agent):
     agent.open("""<div class=terminal style='width:300px;height:80px'><pre id=v aria-hidden=true></pre><textarea id=t style='width:1px;height:1px'></textarea></div>
       <script>t.onkeydown = e => { v.append(e.key === 'Enter' ? '\\nnotes.txt' : e.key); return false }</script>""")

@@ -1,11 +1,12 @@
 // Code editors and terminals, which draw their own text and take input through a field that nobody sees.
 
-import { closest, parentOf, tagOf } from "./dom.js";
+import { closest, focused, parentOf, tagOf } from "./dom.js";
 import { classOf } from "./message-boxes.js";
 import { api } from "./registry.js";
 
 const MAX_PROXY_PX = 24;
 const MIN_HOST_PX = 60;
+const POLLS = 3;
 
 /** @param {Element} field Whether its own value says nothing of the text that its widget holds. */
 export function isInputProxy(field) {
@@ -44,6 +45,19 @@ export function isTerminal(field) {
 export function holdsCode(field) {
   const { fontFamily, whiteSpaceCollapse } = getComputedStyle(field);
   return /mono|courier|consolas/i.test(fontFamily) && whiteSpaceCollapse !== "collapse" && field.getAttribute("spellcheck") === "false";
+}
+
+/**
+ * Whether a timer is one of a chain with which an editor polls its field for as long as that has focus.
+ * @param {any} watch
+ * @param {{delay: number, serial: number}} timer
+ */
+export function pollsField(watch, { delay, serial }) {
+  const field = focused();
+  if (!field || !isInputProxy(field)) return false;
+  const serials = (watch.timersByDelay ??= new Map()).get(delay) ?? new Set();
+  watch.timersByDelay.set(delay, serials.add(serial));
+  return serials.size >= POLLS;
 }
 
 /**

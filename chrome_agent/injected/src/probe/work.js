@@ -6,6 +6,7 @@ import { observer, takeIn } from "./changes.js";
 import { deaf, now, tracker } from "./core.js";
 import { contains, isElement, matches, shadowRoots } from "./dom.js";
 import { samplePassingText } from "./page-answer.js";
+import { pollsField } from "./input-proxies.js";
 import { api, onEvents } from "./registry.js";
 import { watches, watching } from "./watch.js";
 
@@ -138,6 +139,7 @@ function workLeft(id, { left, patient, since }) {
       status.overdue = true;
     } else if (work.kind === "timer") {
       if (watch.excused.has(work.serial)) continue;
+      work.repeats ||= pollsField(watch, work);
       const due = { kind: "timer", due_ms: Math.max(0, Math.round(work.due - time)), repeats: Boolean(work.repeats) };
       report(work.due <= limit && time < cap, certain && due);
       status.overdue ||= certain && !work.repeats && work.due <= Math.max(cap, horizon);
