@@ -1,6 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 import { EXEMPT } from "./scripts/js/exempt.js";
+import { takenBuiltins } from "./scripts/js/taken-builtins.js";
 
 const BUNDLES = "chrome_agent/injected/dist/*.js";
 const NODE = ["*.js", "scripts/js/**", "tests/**/*.test.js"];
@@ -43,5 +44,10 @@ export default [
         },
       ],
     },
+  },
+  {
+    files: ["chrome_agent/injected/dist/tracker.js"],
+    plugins: { tracker: { rules: { "taken-builtins": takenBuiltins } } },
+    rules: { "tracker/taken-builtins": "error" },
   },
 ];

@@ -27,6 +27,8 @@ class Action:
         self.control: Control | None = None
         self.page_url = ""
         self.started = self.last_input = time.monotonic()
+        # When its reply was made.
+        self.answered_at: float | None = None
         self.before: SnapshotNode | None = None
         self.after: SnapshotNode | None = None
         # The probe's id for its watch on this action, in each document.

@@ -72,6 +72,9 @@ def collect_evidence(action: Action) -> Evidence:
         formatting_changed=changes.formatting_changed,
         scrolled=read_back.scrolled or (changes.scrolled and not sent.scrolled_to_reach),
         pixels_changed=read_back.pixels_changed,
+        copied=changes.copied,
+        storage_written=changes.storage_written,
+        tracker_failed=changes.tracker_failed,
         focus_moved=changes.focus_moved,
         observed_ms=action.observed_ms,
     )

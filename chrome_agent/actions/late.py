@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.collect import collect_evidence
+from chrome_agent.actions.late_report import build_late_report
 from chrome_agent.actions.new_document import read_new_document
 from chrome_agent.actions.page_changes import read_page_changes
-from chrome_agent.actions.report_builder import build_late_report
+from chrome_agent.actions.requests import worker_requests
 from chrome_agent.actions.settle import work_status
 from chrome_agent.actions.unfinished import UnfinishedAction, UnfinishedActions
 from chrome_agent.cdp.connection import CdpError
@@ -27,6 +28,7 @@ _BAD_NEWS = (
     "page_alerted",
     "page_asked",
     "values_lost",
+    "tracker_failed",
 )
 
 
@@ -99,7 +101,11 @@ async def _review_one(entry: UnfinishedAction, page_context: PageCommandContext)
     is_news = any(change.kind != "removed" or entry.reported.next != "proceed" for change in credited)
     if action.navigated or overturned or is_news:
         entry.reported = rule
-        page_context.late.append(build_late_report(action, evidence, rule))
+        # Both the action's budget and that of the command whose reply carries the entry hold. 0 is no limit.
+        budget = min(
+            filter(None, (action.page_context.options.budget, page_context.options.budget)), default=0
+        )
+        page_context.late.append(build_late_report(entry, evidence, budget))
 
 
 async def _read_again(entry: UnfinishedAction) -> bool:
@@ -110,7 +116,9 @@ async def _read_again(entry: UnfinishedAction) -> bool:
     if earlier_work:
         answers = [await guarded(doc.frame, doc.probe.review_watch(id)) for doc, id in action.watches()]
         statuses = [status for status in answers if status]
-        action.work, changed = work_status(statuses), any(status["changed"] for status in statuses)
+        by_workers = worker_requests(action) if any(each.get("asked_worker") for each in statuses) else []
+        action.work = work_status(action, statuses, [each for each in by_workers if each.awaits_response])
+        changed = any(status["changed"] for status in statuses)
     if action.read_back.outcome == "kept" and (entry.latest or changed):
         action.read_back = await gesture.read_back(action)
     # These told how things stood at the first report. A control that has gone since is no news either.

@@ -67,6 +67,9 @@ class PageChanges:
     selection_changed: bool = False
     formatting_changed: bool = False
     scrolled: bool = False
+    copied: bool = False
+    storage_written: bool = False
+    tracker_failed: bool = False
     url_changed: bool = False
     # The top document's new URL.
     url: str | None = None

@@ -38,7 +38,11 @@ async def read_page_changes(
     action.after, findings = await _read_snapshot_and_findings(action, gesture, full_read, late)
     for _, found in findings:
         action.page.secrets.add(found["secrets"])
-    sent = await requests.all_requests(action, [each for _, found in findings for each in found["requests"]])
+    sent = await requests.all_requests(
+        action,
+        [each for _, found in findings for each in found["requests"]],
+        asked_worker=any(found["asked_worker"] for _, found in findings),
+    )
     changes = _from_findings(action, gesture, findings, sent)
     if action.before is None:
         return changes
@@ -151,6 +155,9 @@ def _from_findings(
             for _, found in findings
         ),
         scrolled=any(found["scrolled"] for _, found in findings),
+        copied=any(found["copied"] for _, found in findings),
+        storage_written=any(found["stored"] for _, found in findings),
+        tracker_failed=any(document.tracked and not found["followed"] for document, found in findings),
         url_changed=url is not None or action.document in new_urls,
         url=url,
         focus=focus,

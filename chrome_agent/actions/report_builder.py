@@ -8,12 +8,12 @@ from chrome_agent.snapshot.delta import ChangeCounts, count_changes, render_delt
 from chrome_agent.snapshot.diff import Change
 from chrome_agent.snapshot.node import quote
 from chrome_agent.verdict.evidence import Evidence
-from chrome_agent.verdict.report import LISTED_REQUESTS, ActionReport, LateReport, requests_to_list
+from chrome_agent.verdict.report import LISTED_REQUESTS, ActionReport, requests_to_list
 from chrome_agent.verdict.rules import VerdictRule
 
 
 def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: VerdictRule) -> ActionReport:
-    changes, navigation, shown = action.changes, action.navigation, _shown_changes(action, evidence)
+    changes, navigation, shown = action.changes, action.navigation, shown_changes(action, evidence)
     values = [
         msgspec.structs.replace(each, observed_after_ms=evidence.observed_ms)
         for each in action.read_back.values
@@ -24,7 +24,7 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
         verdict=rule.verdict,
         verdict_reason=rule.reason,
         next=rule.next,
-        message=_message(action, gesture),
+        message=describe_action(action, gesture),
         verdict_hint=_hint(rule, evidence),
         matches=gesture.element.matches if gesture.element and gesture.element.matches > 1 else None,
         delivery=evidence.delivery,
@@ -34,7 +34,7 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
         value=values[0] if values and not several else None,
         values=values if several else [],
         changed=_counts(action, shown),
-        delta=_delta(action, shown),
+        delta=render_changes(action, shown, action.page_context.options.budget),
         observed_after_ms=evidence.observed_ms if watched else None,
         watch="window" if watched and not action.document.tracked else None,
         focus=changes.focus if changes else None,
@@ -47,7 +47,7 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
         question=evidence.question,
         terminal_output=action.read_back.terminal_output,
         invalid=list(evidence.invalid),
-        alerts=_alerts(action),
+        alerts=alert_texts(action),
         messages=list(evidence.messages),
         requests=requests_to_list(evidence.requests),
         more_requests=max(0, len(evidence.requests) - LISTED_REQUESTS),
@@ -62,23 +62,7 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
     )
 
 
-def build_late_report(action: Action, evidence: Evidence, rule: VerdictRule) -> LateReport:
-    return LateReport(
-        cmd=action.page_context.cmd,
-        id=action.page_context.id,
-        verdict=rule.verdict,
-        verdict_reason=rule.reason,
-        next=rule.next,
-        delta=_delta(action, _shown_changes(action, evidence)) or "",
-        requests=requests_to_list(evidence.requests),
-        errors=list(evidence.errors),
-        alerts=_alerts(action),
-        messages=list(evidence.messages),
-        values=list(action.read_back.values) if rule.verdict == "not_kept" else [],
-    )
-
-
-def _message(action: Action, gesture: Gesture) -> str:
+def describe_action(action: Action, gesture: Gesture) -> str:
     target = ""
     if control := action.control:
         name = action.page.secrets.scrub(control.name)
@@ -90,7 +74,7 @@ def _message(action: Action, gesture: Gesture) -> str:
     )
 
 
-def _alerts(action: Action) -> list[str]:
+def alert_texts(action: Action) -> list[str]:
     dialogs = [dialog.message for dialog in action.dialogs if dialog.type == "alert"]
     return list(dict.fromkeys([*(action.changes.alerts if action.changes else ()), *dialogs]))
 
@@ -101,7 +85,7 @@ def _hint(rule: VerdictRule, evidence: Evidence) -> str | None:
     return None if rule.next == "proceed" else rule.hint
 
 
-def _shown_changes(action: Action, evidence: Evidence) -> tuple[Change, ...]:
+def shown_changes(action: Action, evidence: Evidence) -> tuple[Change, ...]:
     """Changes with another cause are shown only when the action itself has nothing to show."""
     if action.changes is None:
         return ()
@@ -116,8 +100,8 @@ def _counts(action: Action, shown: tuple[Change, ...]) -> ChangeCounts | None:
     return None
 
 
-def _delta(action: Action, shown: tuple[Change, ...]) -> str | None:
-    budget, scrub = action.page_context.options.budget, action.page.secrets.scrub
+def render_changes(action: Action, shown: tuple[Change, ...], budget: int) -> str | None:
+    scrub = action.page.secrets.scrub
     if action.navigated:
         return render_overview(action.after, budget, scrub) if action.after else None
     return render_delta(shown, budget, scrub) if action.changes and action.changes.compared else None

@@ -30,7 +30,7 @@ _NO_CONTENT = (204, 205)
 
 
 async def all_requests(
-    action: Action, tracked: "Sequence[results.TrackedRequest]"
+    action: Action, tracked: "Sequence[results.TrackedRequest]", *, asked_worker: bool
 ) -> tuple[RequestInfo, ...]:
     fetches = (
         [
@@ -45,6 +45,8 @@ async def all_requests(
         if action.document.tracked
         else fetches_since_input(action)
     )
+    if asked_worker:
+        fetches += [_describe(each) for each in worker_requests(action)]
     for request in fetches:
         if request.status is None and request.outcome in (None, "failed"):
             request.status = _status_hidden_by_cors(action, request)
@@ -82,6 +84,13 @@ def untracked_requests(action: Action, thorough: bool) -> list[HttpRequest]:
     # A worker's script has no loader, and only the worker's session is told of its end.
     code = [each for each in action.page.network.since(action.started) if each.type in kinds and each.loader]
     return code if action.document.tracked else code + _fetches(action)
+
+
+def worker_requests(action: Action) -> list[HttpRequest]:
+    """For an action that asked something of a worker: what workers have fetched since, less what they were repeating."""
+    # Once the action is answered, only a request that was out by then can be told from those of later commands.
+    until = action.answered_at or float("inf")
+    return [each for each in _fetches(action) if each.by_worker and each.started <= until]
 
 
 def awaiting_wire_status(action: Action) -> bool:

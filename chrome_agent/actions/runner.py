@@ -29,7 +29,9 @@ log = logging.getLogger(__name__)
 # Reasons that say nothing readable changed. Before one is given, the page is watched longer and read in full.
 _NOTHING_SEEN = frozenset(
     (
+        "copied",
         "request_sent",
+        "storage_written",
         "dialog_answered",
         "style_only",
         "unattributed_change",
@@ -182,5 +184,8 @@ def _conclude(action: Action, gesture: Gesture) -> ActionReport:
     if evidence.dialog_open:
         action.page.feature(UnfinishedActions).suspended = unfinished
     else:
+        action.answered_at = time.monotonic()
         late.watch_if_unfinished(unfinished)
-    return build_report(action, gesture, evidence, rule)
+    report = build_report(action, gesture, evidence, rule)
+    unfinished.said += [*evidence.requests, *report.errors, *report.alerts, *report.messages]
+    return report

@@ -10,7 +10,7 @@ from chrome_agent.actions import requests
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import WorkStatus
 from chrome_agent.injected.probe import StatusQuery
-from chrome_agent.page.frame import LoadState
+from chrome_agent.page.frame import LoadState, ScheduledRefresh
 from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.page.reading import guarded, read, status_with_changes
 from chrome_agent.urls import without_query
@@ -43,20 +43,26 @@ async def wait_for_work(action: Action, *, thorough: bool, drain: bool = False) 
     page, page_context = action.page, action.page_context
     limit = min(action.last_input + page_context.options.settle_ms / 1000, page_context.deadline - _RESERVE_S)
     delay = 0.001
-    message_in_flight = False
+    message_in_flight = asked_worker = False
     while True:
         await page.wait_until(lambda: not action.navigating, page_context.deadline + 1)
         if action.document_replaced:
             return action.work
         untracked = requests.untracked_requests(action, thorough)
         unanswered = [each for each in untracked if each.ended is None]
-        since = time.monotonic() - max((each.ended or 0 for each in untracked), default=0)
+        by_workers = requests.worker_requests(action) if asked_worker else []
+        unanswered += [each for each in by_workers if each.awaits_response]
+        answers = [*(each.ended for each in untracked), *(each.responded for each in by_workers)]
+        since = time.monotonic() - max(filter(None, answers), default=0)
         query = StatusQuery(left=(limit - time.monotonic()) * 1000, patient=thorough, since=since * 1000)
         loading = bool(unanswered) or since < _SCRIPT_GRACE_S
         statuses = await _statuses(action, query, drain and not (loading or _browser_busy(action)))
         drained = statuses[0].get("drained") if statuses else None
         now = time.monotonic()
         working = any(status["busy"] for status in statuses)
+        if not asked_worker and any(status.get("asked_worker") for status in statuses):
+            asked_worker = loading = True
+        loading = loading or _refresh_within(action, limit)
         busy = working or (now < limit and (loading or message_in_flight or _browser_busy(action)))
         # One frame's last step may have been a message that another had not received when it was asked.
         message_in_flight = working and len(statuses) > 1
@@ -65,7 +71,7 @@ async def wait_for_work(action: Action, *, thorough: bool, drain: bool = False) 
             and not action.navigating
             and (not thorough or now - action.last_input >= QUIET_MS / 1000)
         ):
-            return replace(work_status(statuses, unanswered), drained=drained)
+            return replace(work_status(action, statuses, unanswered), drained=drained)
         if drained and not (action.navigating or action.document_replaced):
             await read(page.frames.main, drained=drained)
         await page.wait_for_event(delay)
@@ -73,15 +79,19 @@ async def wait_for_work(action: Action, *, thorough: bool, drain: bool = False) 
 
 
 def work_status(
-    statuses: "Sequence[results.ProbeWorkStatus]", unanswered: Sequence[HttpRequest] = ()
+    action: Action, statuses: "Sequence[results.ProbeWorkStatus]", unanswered: Sequence[HttpRequest] = ()
 ) -> WorkStatus:
     pending = [PendingWork(**work) for status in statuses for work in status["pending"]]
     pending += [PendingWork(kind="request", method=each.method, url=each.url) for each in unanswered]
+    refreshes = [max(0, round((each.due - time.monotonic()) * 1000)) for each in _refreshes(action)]
+    pending += [PendingWork(kind="timer", due_ms=due_ms) for due_ms in refreshes]
     for work in pending:
         work.url = work.url and without_query(work.url)
     return WorkStatus(
-        pending=tuple(sorted(pending, key=lambda work: work.kind != "request")[:_MAX_LISTED]),
-        overdue=bool(unanswered) or any(status["overdue"] for status in statuses),
+        pending=tuple(
+            sorted(pending, key=lambda work: (work.kind != "request", work.kind != "socket"))[:_MAX_LISTED]
+        ),
+        overdue=bool(unanswered or refreshes) or any(status["overdue"] for status in statuses),
     )
 
 
@@ -98,6 +108,16 @@ async def _statuses(action: Action, query: StatusQuery, drain: bool) -> "list[re
         for status, (document, _) in zip(answers, watches, strict=True)
         if status and (document.tracked or document is action.document)
     ]
+
+
+def _refreshes(action: Action) -> list[ScheduledRefresh]:
+    """The delayed `<meta>` refreshes that the action set, and that have not begun."""
+    frames = action.document.frame.self_and_ancestors()
+    return [frame.refresh for frame in frames if frame.refresh and frame.refresh.scheduled >= action.started]
+
+
+def _refresh_within(action: Action, limit: float) -> bool:
+    return any(each.due <= limit for each in _refreshes(action))
 
 
 def _browser_busy(action: Action) -> bool:

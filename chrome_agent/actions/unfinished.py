@@ -1,6 +1,6 @@
 """The actions of a page that have been answered but are not over."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.gesture import Gesture
@@ -16,6 +16,8 @@ class UnfinishedAction:
     reported: VerdictRule
     # No other command has run since, so any change to its values is still its own.
     latest: bool = True
+    # The requests, errors, alerts and messages that the caller has been given.
+    said: list[object] = field(default_factory=list)
 
 
 class UnfinishedActions(PageFeature):

@@ -2,9 +2,11 @@
 
 import time
 from typing import Annotated
+from urllib.parse import urldefrag, urlsplit
 
 from msgspec import Meta
 
+from chrome_agent.actions.same_document import RouteWatch, watching_route
 from chrome_agent.actions.unfinished import UnfinishedActions
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base import headers
@@ -64,7 +66,7 @@ class NavigationReply(ReplyModel):
     title: str
     landed: Landing | None = None
     message: str | None = None
-    # The page's `load` event has not fired yet.
+    # The page's `load` event has not fired yet, or the view of a route is still being fetched.
     loading: bool = False
     download: DownloadInfo | None = None
     snapshot: str | None = None
@@ -120,7 +122,15 @@ async def navigate_to(
     await page.interception.set(
         "headers", headers.rule_for_origin(url, header_lines) if header_lines else None
     )
-    started_at = time.monotonic()
+    may_stay = "#" in url and urldefrag(url).url.rstrip("/") == urldefrag(page.frames.main.url).url.rstrip(
+        "/"
+    )
+    async with watching_route(context.page_context, may_stay=may_stay) as route:
+        return await _open_url(context, url, route)
+
+
+async def _open_url(context: CommandContext, url: str, route: RouteWatch) -> NavigationReply:
+    page, started_at = context.page, time.monotonic()
     try:
         response = await page.session.send("Page.navigate", url=url)
     except CdpError as error:
@@ -148,7 +158,9 @@ async def navigate_to(
         await page.wait_until(
             lambda: main.loader == loader or not main.navigating, context.page_context.deadline + 1
         )
-    return await _finish_navigation(context, url, error_text)
+    else:
+        await page.wait_until(lambda: main.committed_at > started_at, started_at + 1)
+    return await _finish_navigation(context, url, error_text, route)
 
 
 @command("back", CliSpec("back", show=_show), group="Go", during_dialog=True)
@@ -179,11 +191,21 @@ async def _navigate_history(
         message = f"There is no page to go {'back' if offset < 0 else 'forward'} to."
         current, snapshot = entries[index], await snapshot_if_requested(request, context)
         return NavigationReply(url=current["url"], title=current["title"], message=message, snapshot=snapshot)
-    entry, started_at = entries[index + offset], time.monotonic()
+    entry = entries[index + offset]
+    may_stay = offset != 0 and urlsplit(entry["url"])[:2] == urlsplit(page.frames.main.url)[:2]
+    async with watching_route(context.page_context, may_stay=may_stay) as route:
+        await _commit_history_entry(context, entry, reload=not offset)
+        reply = await _finish_navigation(context, entry["url"], None, route)
+    reply.snapshot = await snapshot_if_requested(request, context)
+    return reply
+
+
+async def _commit_history_entry(context: CommandContext, entry: Json, *, reload: bool) -> None:
+    page, started_at = context.page, time.monotonic()
     await (
-        page.session.send("Page.navigateToHistoryEntry", entryId=entry["id"])
-        if offset
-        else page.session.send("Page.reload")
+        page.session.send("Page.reload")
+        if reload
+        else page.session.send("Page.navigateToHistoryEntry", entryId=entry["id"])
     )
     page.crashed = False
 
@@ -197,20 +219,26 @@ async def _navigate_history(
     await page.wait_until(lambda: has_committed() or not is_navigating(), context.page_context.deadline + 1)
     if not has_committed():
         raise navigation.navigation_error(entry["url"], "net::ERR_ABORTED")
-    reply = await _finish_navigation(context, entry["url"], None)
-    reply.snapshot = await snapshot_if_requested(request, context)
-    return reply
 
 
-async def _finish_navigation(context: CommandContext, url: str, error: str | None) -> NavigationReply:
+async def _finish_navigation(
+    context: CommandContext, url: str, error: str | None, route: RouteWatch
+) -> NavigationReply:
+    view_ready = await route.wait_for_view()
     context.client.frames.pop(context.page.name, None)
     context.page_context.frame = context.page.frames.main
     result = await navigation.wait_for_navigation(
-        context.page, context.page_context.frame, url, context.page_context.deadline
+        context.page,
+        context.page_context.frame,
+        url,
+        context.page_context.deadline,
+        new_document=not route.document_stayed,
     )
     if result.error:
         raise navigation.navigation_error(result.url, error or result.error)
-    return NavigationReply(url=result.url, title=result.title, landed=result.landed, loading=result.loading)
+    return NavigationReply(
+        url=result.url, title=result.title, landed=result.landed, loading=result.loading or not view_ready
+    )
 
 
 async def _unblock_page(page: Page) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import orjson
-from msgspec import Meta, field
+from msgspec import Meta, field, structs
 
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
@@ -38,7 +38,9 @@ class NetworkRequest(CommandRequest, frozen=True, kw_only=True):
     filter: (
         Annotated[str, Meta(description="Only URLs that contain this, in any case; * is anything.")] | None
     ) = None
-    type: Annotated[str, Meta(description="Only these resource types, like fetch,xhr.")] | None = None
+    type: Annotated[str, Meta(description="Only these resource types, like fetch,xhr,websocket.")] | None = (
+        None
+    )
     failed: Annotated[bool, Meta(description="Only those that failed or answered 400 or more.")] = False
     limit: Annotated[int, Meta(ge=1, description="Most requests to list; the latest.")] = 50
     body: Annotated[bool, Meta(description="Add response bodies.")] = False
@@ -91,6 +93,10 @@ class NetworkEntry(ReplyModel, rename="camel", kw_only=True):
     duration_ms: int | None
     error: str | None = None
     pending: bool = False
+    # For a WebSocket.
+    state: Literal["connecting", "open", "closed"] | None = None
+    frames_sent: int | None = None
+    frames_received: int | None = None
     body: str | None = None
     body_truncated: bool = False
     # Why there is no body to show.
@@ -142,6 +148,8 @@ def _format_entry(entry: Json) -> str:
         entry["url"],
         entry["resourceType"],
         duration,
+        "state" in entry
+        and f"{entry['state']}, {entry['framesSent']} frames sent, {entry['framesReceived']} received",
     )
     lines = [" ".join(map(str, filter(None, words)))]
     for mark, key in ((">", "requestHeaders"), ("<", "responseHeaders")):
@@ -250,6 +258,11 @@ def _has_failed(http_request: HttpRequest) -> bool:
     )
 
 
+def _is_pending(http_request: HttpRequest) -> bool:
+    socket = http_request.socket
+    return socket.state == "connecting" if socket else not http_request.body_received
+
+
 def _matches_filters(request: NetworkRequest, http_request: HttpRequest, viewer: RequestViewer) -> bool:
     if request.type and http_request.type.lower() not in request.type.lower().replace(" ", "").split(","):
         return False
@@ -273,7 +286,8 @@ def _summary_entry(http_request: HttpRequest, viewer: RequestViewer) -> NetworkE
         size=http_request.size if http_request.ended else http_request.decoded_size,
         duration_ms=None if duration is None else round(duration),
         error=http_request.error,
-        pending=not http_request.body_received,
+        pending=_is_pending(http_request),
+        **(structs.asdict(http_request.socket) if http_request.socket else {}),
     )
 
 
@@ -315,7 +329,7 @@ def _compute_stats(http_requests: list[HttpRequest], viewer: RequestViewer) -> N
         count=len(http_requests),
         size=sum(each.size for each in http_requests),
         failed=sum(map(_has_failed, http_requests)),
-        pending=sum(not each.body_received for each in http_requests),
+        pending=sum(map(_is_pending, http_requests)),
         by_type=totals([each.type for each in http_requests]),
         by_host=totals([urlsplit(each.url).netloc.rpartition("@")[2] or "local" for each in http_requests]),
         by_status=dict(Counter(str(each.status or "none") for each in http_requests)),

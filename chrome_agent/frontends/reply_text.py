@@ -24,6 +24,7 @@ _REPORT_OMITTED_KEYS = frozenset(
 )
 # Keys that any reply may have, shown after the command's own text.
 _TRAILING_KEYS = ("dialogs", "late", "warnings", "notes", "macros", "snapshot")
+_LATE_KEYS = ("messages", "errors", "requests", "values")
 # Keys of a batch's reply that its steps' lines already show.
 _BATCH_OMITTED_KEYS = ("ok", "id", "results", "stopped_at", "skipped", "code", "error", "hint")
 
@@ -66,7 +67,9 @@ def _render(reply: Json, command: Command | None, arguments: Json) -> str:
     else:
         lines = [rest.pop("message", ""), *_field_lines(rest)]
     for entry in reply.get("late", ()):
-        lines += [f"late: {entry['cmd']} is now {_verdict_line(entry)}", entry["delta"]]
+        news = {key: entry[key] for key in _LATE_KEYS if key in entry}
+        lines += [f"late: {entry['cmd']} is now {_verdict_line(entry)}", entry.get("message", "")]
+        lines += [*_field_lines(news), entry["delta"]]
     lines += _field_lines(
         {key: reply[key] for key in _TRAILING_KEYS if reply.get(key) and key not in ("late", "snapshot")}
     )

@@ -177,6 +177,10 @@ class DocumentProbe:
         """Start to watch an action in a hidden frame, where only its work is of interest."""
         return self._call("arm", None, False, {})
 
+    def arm_navigation(self) -> Future[results.ArmedWatch]:
+        """Start to watch the work that a navigation within this document is about to begin."""
+        return self._call("arm", None, False, {"navigating": True})
+
     def enter_action(self) -> Future[None]:
         """Credit the current task to the action that is being watched."""
         return self._call("enter")

@@ -161,6 +161,8 @@ class ProbeWorkStatus(TypedDict):
     busy: bool
     pending: list[PendingItem]
     overdue: bool
+    # The action started a worker or sent one a message.
+    asked_worker: NotRequired[bool]
 
 
 class WatchStatus(ProbeWorkStatus):
@@ -244,6 +246,12 @@ class WatchFindings(TypedDict):
     invalid: list[FieldMessage]
     requests: list[TrackedRequest]
     errors: list[str]
+    asked_worker: bool
+    # The action wrote to the clipboard, and changed something in storage.
+    copied: bool
+    stored: bool
+    # False if there is no tracker, or it failed during the action.
+    followed: bool
     secrets: list[str]
     alerts: list[str]
     # Messages that have gone again.

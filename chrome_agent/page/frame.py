@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -125,6 +126,15 @@ class LoadState(IntEnum):
     LOADED = 2
 
 
+@dataclass(frozen=True)
+class ScheduledRefresh:
+    """A navigation that a `<meta>` refresh or a Refresh header has set for later. Times are on the monotonic clock."""
+
+    url: str
+    scheduled: float
+    due: float
+
+
 class Frame:
     def __init__(
         self, tab: Tab, id: str, parent: "Frame | None", session: Session, page_frames: Mapping[str, "Frame"]
@@ -153,6 +163,7 @@ class Frame:
         self.form_submitted_at = 0.0
         # When it last got a new document, or a new URL for the same one.
         self.committed_at = 0.0
+        self.refresh: ScheduledRefresh | None = None
         self._requested_at = 0.0
         self._document: Document | None = None
         self._opening = asyncio.Lock()

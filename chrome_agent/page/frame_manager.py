@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from chrome_agent.cdp.connection import Session
-from chrome_agent.page.frame import Frame, LoadState
+from chrome_agent.page.frame import Frame, LoadState, ScheduledRefresh
 from chrome_agent.page.tab import Tab
 from chrome_agent.types import Json
 
@@ -90,7 +90,7 @@ class FrameManager:
                 self._remove(child)
             self._update_frame(frame, info)
             frame.drop_document()
-            frame.committed_at = time.monotonic()
+            frame.committed_at, frame.refresh = time.monotonic(), None
             frame.load_state = LoadState.LOADED if restored else LoadState.COMMITTED
             if restored or frame.next_loader in (None, frame.loader):
                 frame.navigation_ended()
@@ -130,6 +130,11 @@ class FrameManager:
             frame.url, frame.committed_at = event["url"], time.monotonic()
             if frame.next_loader is None and frame.pending_url == frame.url:
                 frame.navigation_ended()
+        elif method == "Page.frameScheduledNavigation" and event["reason"].endswith("Refresh"):
+            now = time.monotonic()
+            frame.refresh = ScheduledRefresh(event["url"], now, now + event["delay"])
+        elif method == "Page.frameClearedScheduledNavigation":
+            frame.refresh = None
         elif method == "Page.downloadWillBegin":
             frame.navigation_ended()
         elif method == "Page.frameStoppedLoading":

@@ -2,13 +2,15 @@
 
 import time
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urldefrag
 
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.page.frame import Frame, LoadState
+from chrome_agent.page.frame import Frame, LoadState, ScheduledRefresh
 from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.urls import without_query
 from chrome_agent.verdict.landing import Landing, PageSurvey, classify_landing
 
 if TYPE_CHECKING:
@@ -18,6 +20,13 @@ if TYPE_CHECKING:
 _LOAD_TIMEOUT_S = 3.0
 # An application shell is given this long to draw something, or longer while it is fetching.
 _APP_SHELL_TIMEOUT_S = 0.5
+# A new document at a hash route is given this long to fetch its view, and this long to draw each response.
+_ROUTE_TIMEOUT_S = 2.0
+_ROUTE_QUIET_S = 0.06
+_ROUTE_REQUESTS = ("Fetch", "XHR", "Script")
+# A refresh with a longer delay leaves time to read the page, which is then the landing.
+_REFRESH_FOLLOWED_S = 1.5
+_MAX_REFRESHES = 3
 # Time reserved before the deadline for the reply.
 _RESERVE_S = 0.25
 _NET_ERROR_HINTS = {
@@ -52,18 +61,23 @@ def navigation_error(url: str, error: str) -> Failure:
     return Failure("navigation_failed", f"Could not load {url[:300]}: {error}.", hint, net_error=error)
 
 
-async def wait_for_navigation(page: Page, frame: Frame, requested: str, deadline: float) -> NavigationResult:
+async def wait_for_navigation(
+    page: Page, frame: Frame, requested: str, deadline: float, *, new_document: bool = True
+) -> NavigationResult:
     """Wait until the frame's document is usable, following any redirect that it makes as it loads."""
+    refreshes = 0
     while True:
         await page.wait_until(lambda: not frame.navigating, deadline + 1)
         try:
-            surveyed = await _wait_until_usable(page, frame, deadline - _RESERVE_S)
+            surveyed = await _wait_until_usable(page, frame, deadline - _RESERVE_S, new_document)
         except DocumentGone:
             if frame.detached:
                 raise
             await page.wait_for_event(0.01)
             continue
-        if not frame.navigating:
+        if refreshes < _MAX_REFRESHES and await _follow_refresh(page, frame, deadline - _RESERVE_S):
+            refreshes += 1
+        elif not frame.navigating:
             break
     request = page.network.get(frame.loader)
     status = request.status if request and request.status else surveyed.get("status")
@@ -75,10 +89,42 @@ async def wait_for_navigation(page: Page, frame: Frame, requested: str, deadline
     landed = classify_landing(requested, final, status, survey)
     if error:
         landed.hint = f"Nothing answered: {error}."
+    elif refresh := _refresh_elsewhere(frame):
+        seconds = max(0, round(refresh.due - time.monotonic()))
+        notice = f"The page will go to {without_query(refresh.url)[:300]} by itself in {seconds} s."
+        landed.hint = f"{landed.hint} {notice}" if landed.hint else notice
     return NavigationResult(final, surveyed["title"], landed, frame.load_state < LoadState.LOADED, error)
 
 
-async def _wait_until_usable(page: Page, frame: Frame, deadline: float) -> "results.DocumentSurvey":
+def _refresh_elsewhere(frame: Frame) -> ScheduledRefresh | None:
+    """A page that only reloads itself is where the caller wanted to be."""
+    refresh = frame.refresh
+    return refresh if refresh and urldefrag(refresh.url).url != urldefrag(frame.url).url else None
+
+
+async def _follow_refresh(page: Page, frame: Frame, deadline: float) -> bool:
+    """Wait for a refresh that is due soon, which is a redirect by another name. False if there is none."""
+    refresh = _refresh_elsewhere(frame)
+    if not refresh or refresh.due > min(refresh.scheduled + _REFRESH_FOLLOWED_S, deadline - _LOAD_TIMEOUT_S):
+        return False
+    return await page.wait_until(lambda: frame.refresh is not refresh, refresh.due + 1)
+
+
+async def _wait_for_route_data(page: Page, frame: Frame, deadline: float) -> None:
+    """The server never saw a hash route, so its view is fetched after the document has loaded."""
+    limit = min(deadline, time.monotonic() + _ROUTE_TIMEOUT_S)
+    while (now := time.monotonic()) < limit and not frame.navigating:
+        requests = [
+            each for each in page.network if each.loader == frame.loader and each.type in _ROUTE_REQUESTS
+        ]
+        if not any(each.awaits_response or now - (each.responded or 0) < _ROUTE_QUIET_S for each in requests):
+            return
+        await page.wait_for_event(0.015)
+
+
+async def _wait_until_usable(
+    page: Page, frame: Frame, deadline: float, new_document: bool
+) -> "results.DocumentSurvey":
     loader = frame.loader
 
     async def wait_for_state(state: LoadState) -> bool:
@@ -98,6 +144,10 @@ async def _wait_until_usable(page: Page, frame: Frame, deadline: float) -> "resu
         if not _is_empty(found := await survey()) or time.monotonic() >= deadline:
             return found
     await wait_for_state(LoadState.LOADED)
+    if new_document and urldefrag(frame.url).fragment.startswith(("/", "!")):
+        # The survey's round trip lets the requests of the page's `load` handlers be announced.
+        await survey()
+        await _wait_for_route_data(page, frame, deadline)
     loaded = time.monotonic()
     while _is_empty(found := await survey()) and found["survey"]["scripts"] and not frame.navigating:
         waited = time.monotonic() - loaded

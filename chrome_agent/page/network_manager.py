@@ -4,6 +4,8 @@ import asyncio
 import base64
 import time
 from collections.abc import Iterator
+from functools import partial
+from typing import Literal
 
 import msgspec
 
@@ -18,10 +20,21 @@ _BUFFER_LIMITS = {
     "maxResourceBufferSize": 8 << 20,
     "maxPostDataSize": 64 << 10,
 }
+_SOCKET_EVENTS = (
+    *("WillSendHandshakeRequest", "HandshakeResponseReceived"),
+    *("FrameSent", "FrameReceived", "FrameError", "Closed"),
+)
+_BINARY_FRAME = 2
 _CORS_RESPONSE_ERRORS = (
     *("MissingAllowOriginHeader", "MultipleAllowOriginValues", "InvalidAllowOriginValue"),
     *("AllowOriginMismatch", "WildcardOriginNotAllowed", "InvalidAllowCredentials"),
 )
+
+
+class SocketStatus(msgspec.Struct, kw_only=True):
+    state: Literal["connecting", "open", "closed"] = "connecting"
+    frames_sent: int = 0
+    frames_received: int = 0
 
 
 class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
@@ -52,6 +65,16 @@ class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
     blocked_by_cors: bool = False
     error: str | None = None
     canceled: bool = False
+    # When the response's headers came, on this process's monotonic clock.
+    responded: float | None = None
+    by_worker: bool = False
+    # Set for a WebSocket, whose request is its handshake.
+    socket: SocketStatus | None = None
+
+    @property
+    def awaits_response(self) -> bool:
+        """Chrome reports no end for the requests of a worker that is terminated."""
+        return self.responded is None and self.ended is None and not self.session.detached
 
     @property
     def url(self) -> str:
@@ -138,20 +161,24 @@ class NetworkManager:
             for each in self._requests
             if each.ended is None
             and each.loader in loaders
-            and each.type not in ("EventSource", "Media", "Ping")
+            and each.type not in ("EventSource", "Media", "Ping", "WebSocket")
+            and not each.by_worker
         ]
 
-    def attach(self, session: Session) -> list["asyncio.Future[Json]"]:
-        session.on("Network.requestWillBeSent", lambda event: self._on_request_sent(session, event))
+    def attach(self, session: Session, *, worker: bool = False) -> list["asyncio.Future[Json]"]:
+        session.on("Network.requestWillBeSent", lambda event: self._on_request_sent(session, event, worker))
         session.on("Network.responseReceived", lambda event: self._on_response(session, event))
         session.on("Network.requestWillBeSentExtraInfo", lambda event: self._on_extra_info(event, False))
         session.on("Network.responseReceivedExtraInfo", lambda event: self._on_extra_info(event, True))
         session.on("Network.dataReceived", self._on_data)
         session.on("Network.loadingFinished", self._on_loading_ended)
         session.on("Network.loadingFailed", self._on_loading_ended)
+        session.on("Network.webSocketCreated", lambda event: self._on_socket_created(session, event, worker))
+        for name in _SOCKET_EVENTS:
+            session.on(f"Network.webSocket{name}", partial(self._on_socket_event, name))
         return [session.send("Network.enable", **_BUFFER_LIMITS)]
 
-    def _on_request_sent(self, session: Session, event: Json) -> None:
+    def _on_request_sent(self, session: Session, event: Json, worker: bool) -> None:
         id, request = event["requestId"], event["request"]
         if request["url"].startswith("data:"):
             return
@@ -160,29 +187,82 @@ class NetworkManager:
             previous.size = int(event["redirectResponse"].get("encodedDataLength", 0))
             previous.ended, previous.chrome_ended = time.monotonic(), event["timestamp"]
         self.last_activity = time.monotonic()
-        self.count += 1
-        self._latest[id] = HttpRequest(
+        sent = HttpRequest(
             id=id,
-            number=self.count,
             hop=previous.hop + 1 if previous and "redirectResponse" in event else 0,
             session=session,
             frame=event.get("frameId", ""),
-            loader=event["loaderId"],
+            loader=self._frames.main.loader if worker else event["loaderId"],
+            by_worker=worker,
             type=event.get("type", "Other"),
             request=request,
             started=self.last_activity,
             wall_time=event["wallTime"],
             chrome_started=event["timestamp"],
         )
-        self._requests.append(self._latest[id])
+        self._add(sent)
+
+    def _add(self, request: HttpRequest) -> None:
+        self.count += 1
+        request.number, self._latest[request.id] = self.count, request
+        self._requests.append(request)
         if len(self._requests) > MAX_REQUESTS:
-            oldest = self._requests.pop(1 if self._requests[0].id == self._frames.main.loader else 0)
+            oldest = next((each for each in self._requests if not self._is_lasting(each)), self._requests[1])
+            self._requests.remove(oldest)
             if self._latest.get(oldest.id) is oldest:
                 del self._latest[oldest.id]
+
+    def _is_lasting(self, request: HttpRequest) -> bool:
+        """The document's own request and its open sockets stay listed, however much comes after them."""
+        loader = self._frames.main.loader
+        return request.id == loader or bool(
+            request.socket and request.ended is None and request.loader == loader
+        )
+
+    def _on_socket_created(self, session: Session, event: Json, worker: bool) -> None:
+        # Chrome does not say which frame opened a socket, so it goes to the first of its process.
+        frame = next((each for each in self._frames if each.session is session), self._frames.main)
+        self._add(
+            HttpRequest(
+                id=event["requestId"],
+                session=session,
+                frame=frame.id,
+                loader=frame.loader,
+                by_worker=worker,
+                type="WebSocket",
+                request={"url": event["url"], "method": "GET"},
+                started=time.monotonic(),
+                wall_time=time.time(),
+                chrome_started=0,
+                socket=SocketStatus(),
+            )
+        )
+
+    def _on_socket_event(self, name: str, event: Json) -> None:
+        request = self._latest.get(event["requestId"])
+        if not request or not (socket := request.socket):
+            return
+        request.chrome_started = request.chrome_started or event["timestamp"]
+        if name == "WillSendHandshakeRequest":
+            request.request["headers"] = event["request"]["headers"]
+        elif name == "HandshakeResponseReceived":
+            request.response, request.responded, socket.state = event["response"], time.monotonic(), "open"
+        elif name == "FrameError":
+            request.error = event["errorMessage"] or "failed"
+        elif name == "Closed":
+            request.ended, request.chrome_ended, socket.state = time.monotonic(), event["timestamp"], "closed"
+        else:
+            socket.frames_sent += name == "FrameSent"
+            socket.frames_received += name == "FrameReceived"
+            payload = event["response"]["payloadData"]
+            is_base64 = event["response"]["opcode"] == _BINARY_FRAME
+            request.size += len(payload.rstrip("=")) * 3 // 4 if is_base64 else len(payload.encode())
+            request.decoded_size = request.size
 
     def _on_response(self, session: Session, event: Json) -> None:
         if request := self._latest.get(event["requestId"]):
             request.response, request.session = event["response"], session
+            request.responded = time.monotonic()
 
     def _on_extra_info(self, event: Json, response: bool) -> None:
         info = {"headers": event["headers"], "statusCode": event.get("statusCode")}

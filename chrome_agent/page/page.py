@@ -193,6 +193,8 @@ class Page(Tab):
     def _on_target_attached(self, event: Json) -> None:
         session = self.session.connection.session(event["sessionId"])
         if event["targetInfo"]["type"] != "iframe":
+            if event["targetInfo"]["type"] == "worker":
+                self.network.attach(session, worker=True)
             for feature in self._features.values():
                 feature.attach_worker(session)
             session.send("Runtime.runIfWaitingForDebugger")

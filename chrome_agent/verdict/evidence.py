@@ -148,6 +148,7 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
     invalid: tuple[InvalidField, ...] = ()
 
     # The action's own work
+    tracker_failed: bool = False
     requests: tuple[RequestInfo, ...] = ()
     errors: tuple[str, ...] = ()
     pending: tuple[PendingWork, ...] = ()
@@ -172,6 +173,10 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
     focus_moved: bool = False
     observed_ms: int = 0
 
+    # What changed outside the page
+    copied: bool = False
+    storage_written: bool = False
+
     @property
     def has_effect(self) -> bool:
         """Whether something that can be read or seen was changed by the action."""
@@ -188,6 +193,7 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
             or self.formatting_changed
             or self.scrolled
             or self.pixels_changed
+            or self.copied
             or self.opened
             or self.download
         )

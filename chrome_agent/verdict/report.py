@@ -91,11 +91,18 @@ class LateReport(ReplyModel):
     next: Next
     delta: str
     id: Any = None
+    # What the action was, as in its own reply.
+    message: str | None = None
+    uid: str | None = None
+    role: str | None = None
+    name: str | None = None
     requests: list[RequestInfo] = []
     errors: list[str] = []
     alerts: list[str] = []
     messages: list[Message] = []
     values: list[ValueCheck] = []
+    # Requests, errors, alerts or messages were left out or cut short, to keep to the budget.
+    truncated: bool = False
 
 
 R = TypeVar("R", bound=ActionReport)

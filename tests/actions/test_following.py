@@ -407,3 +407,23 @@ def test_a_busy_action_has_a_short_reply(agent):
         and reply["delta"].count("\n") == 2
         and "30 lines inside" in reply["delta"]
     )
+
+
+@pytest.mark.parametrize(
+    ("holder", "tick"),
+    [
+        ("<div id=feed></div>", "feed.insertAdjacentHTML('beforeend', `<p><b>news</b> ${++beats}</p>`)"),
+        ("<div id=feed></div>", "feed.textContent = 'news ' + ++beats"),
+        ("<ul id=feed></ul>", "feed.insertAdjacentHTML('afterbegin', `<li>news ${++beats}`)"),
+        ("<table><tbody id=feed></table>", "feed.insertRow().insertCell().append('news ' + ++beats)"),
+        ("<section><div id=feed aria-live=polite></div></section>", "feed.append('news ' + ++beats)"),
+        (
+            "<div id=feed></div>",
+            "feed.innerHTML += `<p>news ${++beats}</p>`; if (beats > 2) feed.firstChild.remove()",
+        ),
+    ],
+)
+def test_a_feed_whose_first_ticks_fall_inside_a_click(agent, holder, tick):
+    setup = f"setInterval(() => {{ if (window.begun) {{ {tick} }} }}, 10)"
+    agent.open(holder + page("begun = true", setup))
+    assert verdict(agent.click(selector="#go")) == ("unknown", "unattributed_change", "inspect")

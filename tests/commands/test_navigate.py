@@ -166,3 +166,14 @@ def test_uids(agent, site):
     assert agent.uid("button", "Keep") == seen[-1]
     agent.js("void document.querySelectorAll('button')[1].remove()")
     agent.refused("click", "stale", uid=seen[-1])
+
+
+def test_a_hash_route_is_answered_when_its_view_has_loaded(agent, site):
+    app = site.origin + site.page(
+        "<h1 id=view></h1><script>(onhashchange = async () => { view.textContent = 'Loading';"
+        "await fetch('/data?ms=150'); setTimeout(() => view.textContent = 'View ' + location.hash) })()</script>"
+    )
+    assert "View #/home" in agent.goto(url=f"{app}#/home", inspect=True)["snapshot"]
+    assert "View #/orders" in agent.goto(url=f"{app}#/orders", inspect=True)["snapshot"]
+    assert "View #/home" in agent.back(inspect=True)["snapshot"]
+    assert "View #/orders" in agent.forward(inspect=True)["snapshot"]

@@ -62,6 +62,7 @@ ROWS = [
         "changed page_asked confirm",
         {"question": Question(text="Replace it?", uid="n1", buttons=[]), "edits": 1},
     ),
+    ("unknown tracker_failed inspect", {"tracker_failed": True, "edits": 1}),
     ("changed still_working confirm", {"overdue": True, "edits": 1}),
     ("unknown still_working inspect", {"pending": [PendingWork(kind="timer")]}),
     ("changed values_lost confirm", {"values_lost": [LostValue(uid="n1", role="textbox", name="", was="x")]}),
@@ -76,7 +77,9 @@ ROWS = [
     ("changed url_changed proceed", {"url_changed": True}),
     ("changed scrolled proceed", {"scrolled": True}),
     ("changed pixels_changed proceed", {"pixels_changed": True}),
+    ("changed copied proceed", {"copied": True}),
     ("changed request_sent confirm", {"requests": [RequestInfo(method="POST", url=SITE, status=200)]}),
+    ("changed storage_written proceed", {"storage_written": True}),
     (
         "changed dialog_answered confirm",
         {"dialogs": [DialogInfo(type="confirm", message="", answer="accept")]},
@@ -121,7 +124,7 @@ def test_which_failed_requests_count(method, url, status, outcome, counts):
 def test_bad_news_is_never_outweighed():
     dice = random.Random(1)
     good = [facts for row, facts in ROWS if row.startswith("changed") and row.endswith("proceed")]
-    bad = [facts for row, facts in ROWS[:23] if not row.endswith("proceed") and "pending" not in facts]
+    bad = [facts for row, facts in ROWS[:24] if not row.endswith("proceed") and "pending" not in facts]
     for _ in range(2000):
         evidence = Evidence()
         for facts in [*dice.sample(good, 3), dice.choice(bad)]:

@@ -74,6 +74,8 @@ class RequestViewer:
     async def response_body(self, http_request: HttpRequest) -> Body:
         if http_request.id and self._page.network.get(http_request.id) is not http_request:
             return Body(missing="it was a redirect")
+        if http_request.socket:
+            return Body(missing="a socket's frames are not kept")
         if not http_request.response:
             return Body(missing="there is no response")
         try:

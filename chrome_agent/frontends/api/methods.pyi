@@ -90,11 +90,16 @@ class _LateReport(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     delta: str
     id: Any
+    message: str | None
+    uid: str | None
+    role: str | None
+    name: str | None
     requests: list[_RequestInfo]
     errors: list[str]
     alerts: list[str]
     messages: list[_Message]
     values: list[_ValueCheck]
+    truncated: bool
 
 class _DialogInfo(Reply):
     type: str
@@ -1161,6 +1166,9 @@ class _NetworkEntry(Reply):
     durationMs: int | None
     error: str | None
     pending: bool
+    state: Literal['closed', 'connecting', 'open'] | None
+    framesSent: int | None
+    framesReceived: int | None
     body: str | None
     bodyTruncated: bool
     bodyOmitted: str | None

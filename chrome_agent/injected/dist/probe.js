@@ -13,13 +13,13 @@ var CONTROL = "a[href],button,input,select,textarea,summary,[contenteditable]:no
 var closedRoots = /* @__PURE__ */ new WeakMap();
 var knownRoots = /* @__PURE__ */ new WeakSet();
 var rootRefs = /* @__PURE__ */ new Set();
-var shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
-var isElement = (node) => node?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
+var shadowOf = (element) => unshadowed(element).shadowRoot ?? closedRoots.get(element);
+var isElement = (node) => unshadowed(node)?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
 var matches = (element, selector) => Element.prototype.matches.call(element, selector);
-var tagOf = (element) => element instanceof HTMLFormElement ? "form" : element.localName;
+var tagOf = (element) => element instanceof HTMLFormElement ? "form" : unshadowed(element).localName;
 var parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
 var hostOf = (node) => node instanceof ShadowRoot ? node.host : null;
-var shown = (element) => element.checkVisibility({ visibilityProperty: true });
+var shown = (element) => unshadowed(element).checkVisibility({ visibilityProperty: true });
 function learnRoot(root) {
   if (knownRoots.has(root)) return;
   knownRoots.add(root);
@@ -32,7 +32,7 @@ function shadowRoots() {
   for (const ref of rootRefs) {
     const root = ref.deref();
     if (!root) rootRefs.delete(ref);
-    else if (root.isConnected) roots.push(root);
+    else if (unshadowed(root).isConnected) roots.push(root);
   }
   return roots;
 }
@@ -45,7 +45,7 @@ function forgetSearches(records) {
     if ((checks += elements.length) > SEARCH_CHECKS) return searches.clear();
     if (type !== "attributes" && !elements.length) continue;
     for (const selector of searches.keys()) {
-      const touched = type === "attributes" ? selector.includes(`[${attributeName}`) : elements.some((element) => matches(element, selector) || element.querySelector(selector));
+      const touched = type === "attributes" ? selector.includes(`[${attributeName}`) : elements.some((element) => matches(element, selector) || unshadowed(element).querySelector(selector));
       if (touched) searches.delete(selector);
     }
   }
@@ -54,14 +54,14 @@ function everywhere(selector) {
   if (!searches.has(selector) || deaf()) searches.set(selector, /* @__PURE__ */ new WeakMap());
   const known2 = searches.get(selector);
   return [document, ...shadowRoots()].flatMap((root) => {
-    if (!known2.has(root)) known2.set(root, [...root.querySelectorAll(selector)]);
+    if (!known2.has(root)) known2.set(root, [...unshadowed(root).querySelectorAll(selector)]);
     return known2.get(root);
   });
 }
 function slotOf(node) {
-  if (node.assignedSlot) return node.assignedSlot;
-  const root = node.parentNode && closedRoots.get(node.parentNode);
-  return root && [...root.querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node));
+  if (unshadowed(node).assignedSlot) return unshadowed(node).assignedSlot;
+  const root = unshadowed(node).parentNode && closedRoots.get(unshadowed(node).parentNode);
+  return root && [...unshadowed(root).querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node));
 }
 function parentOf(node) {
   const parent = slotOf(node) ?? parentNodeOf.call(node);
@@ -77,7 +77,7 @@ function contains(outer, node) {
 }
 function childrenOf(node) {
   const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
-  return assigned.length ? assigned : (shadowOf(node) ?? node).childNodes;
+  return assigned.length ? assigned : unshadowed((shadowOf(node) ?? node)).childNodes;
 }
 function descendants(top, into = [], limit = Infinity) {
   const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
@@ -99,7 +99,7 @@ function queryAll(selector) {
     throw new Problem("bad_selector", selector);
   }
   if (!found.length) descendants(document);
-  for (const root of shadowRoots()) if (root.mode === "open") found.push(...root.querySelectorAll(selector));
+  for (const root of shadowRoots()) if (root.mode === "open") found.push(...unshadowed(root).querySelectorAll(selector));
   return found;
 }
 function focused() {
@@ -114,24 +114,24 @@ function originOf(event) {
 function rangeRects(node) {
   const range = document.createRange();
   range.selectNodeContents(node);
-  return [...range.getClientRects()];
+  return [...unshadowed(range).getClientRects()];
 }
 var inViewport = (rect) => rect.width > 0 && rect.bottom > 0 && rect.right > 0 && rect.top < innerHeight && rect.left < innerWidth;
 function textOf(top, viewport = false) {
-  if (!viewport && "innerText" in top && !shadowRoots().length) return top.innerText;
+  if (!viewport && "innerText" in top && !shadowRoots().length) return unshadowed(top).innerText;
   let text = "";
   const visit = (node, style) => {
-    if (node.nodeType === Node.TEXT_NODE) {
+    if (unshadowed(node).nodeType === Node.TEXT_NODE) {
       if (style.visibility !== "visible" || viewport && !rangeRects(node).some(inViewport)) return;
       text += style.whiteSpace.startsWith("pre") ? node.data : node.data.replace(/\s+/g, " ");
-    } else if (isElement(node) && node.localName !== "textarea") {
+    } else if (isElement(node) && unshadowed(node).localName !== "textarea") {
       const own = getComputedStyle(node);
-      if (own.display !== "contents" && !node.checkVisibility()) return;
-      const inline = /^(inline|contents)/.test(own.display) && node.localName !== "br";
+      if (own.display !== "contents" && !unshadowed(node).checkVisibility()) return;
+      const inline = /^(inline|contents)/.test(own.display) && unshadowed(node).localName !== "br";
       const edge = inline ? "" : own.display === "table-cell" ? "	" : "\n";
-      const folded = node.localName === "details" && !node.open;
+      const folded = unshadowed(node).localName === "details" && !node.open;
       text += edge;
-      for (const child of childrenOf(node)) if (!folded || child.localName === "summary") visit(child, own);
+      for (const child of childrenOf(node)) if (!folded || unshadowed(child).localName === "summary") visit(child, own);
       text += edge;
     }
   };
@@ -184,11 +184,11 @@ function digestRules(rules, digest, parent) {
     if (rule.selectorText) {
       selector = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;
     }
-    if (rule.style && selector) {
-      const hides = HIDING.some((property) => rule.style.getPropertyValue(property));
-      const words = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(rule.style.content);
-      if (rule.style.contentVisibility === "auto") digest.lazy.add(selector);
-      const recases = rule.style.textTransform;
+    if (unshadowed(rule).style && selector) {
+      const hides = HIDING.some((property) => unshadowed(rule).style.getPropertyValue(property));
+      const words = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(unshadowed(rule).style.content);
+      if (unshadowed(rule).style.contentVisibility === "auto") digest.lazy.add(selector);
+      const recases = unshadowed(rule).style.textTransform;
       for (const one of hides || words || recases ? splitOutside(selector, [","]) : []) {
         const element = one.trim().replace(/::?(before|after)$/, "");
         if (hides && !one.includes("::")) {
@@ -247,7 +247,7 @@ function sweepStyles(everything) {
     if (before === is) continue;
     wasShown.set(element, is);
     if (before === false) noteRevealed(element);
-    if (before !== void 0 && element.isConnected) changed.add(element);
+    if (before !== void 0 && unshadowed(element).isConnected) changed.add(element);
   }
   const selectors = [...new Set(sheets.flatMap((sheet) => [...sheet.content]))];
   const matched = /* @__PURE__ */ new Map();
@@ -256,7 +256,7 @@ function sweepStyles(everything) {
     const before = contentMatches.get(selector) ?? /* @__PURE__ */ new Set();
     matched.set(selector, is);
     for (const element of is) if (!before.has(element)) changed.add(element);
-    for (const element of before) if (!is.has(element) && element.isConnected) changed.add(element);
+    for (const element of before) if (!is.has(element) && unshadowed(element).isConnected) changed.add(element);
   }
   contentMatches = matched;
   return [...changed].filter((element) => !changed.has(parentOf(element)));
@@ -282,8 +282,8 @@ onEvents(
     if (first || event.type === "pointerup" && !expected.released && !expected.drags) {
       let hit = event.composedPath()[0];
       if (closedRoots.has(hit)) hit = hitAt(event.clientX, event.clientY) ?? hit;
-      const twin = !expected.target.isConnected && closest(hit, tagOf(expected.target))?.textContent === expected.target.textContent;
-      const stray = reaches(hit, expected.target) || twin ? null : receiver(hit, expected.target);
+      const twin = !unshadowed(unshadowed(expected).target).isConnected && unshadowed(closest(hit, tagOf(unshadowed(expected).target)))?.textContent === unshadowed(unshadowed(expected).target).textContent;
+      const stray = reaches(hit, unshadowed(expected).target) || twin ? null : receiver(hit, unshadowed(expected).target);
       if (first) {
         expected.seen = true;
         expected.receiver = stray;
@@ -293,7 +293,7 @@ onEvents(
       } else {
         expected.released = true;
         const under = ({ left, right, top, bottom }) => event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
-        const rects = stray && expected.target.isConnected && shown(expected.target) ? rectsOf(expected.target) : [];
+        const rects = stray && unshadowed(unshadowed(expected).target).isConnected && shown(unshadowed(expected).target) ? rectsOf(unshadowed(expected).target) : [];
         if (rects.length && !rects.some(under)) expected.receiver ??= stray;
       }
     }
@@ -313,10 +313,10 @@ api.click = (element, count) => {
   api.enter("click");
   if (watching) watching.submitter = element;
   for (let each = 0; each < count; each++) {
-    if (element.click) element.click();
-    else element.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true }));
+    if (unshadowed(element).click) unshadowed(element).click();
+    else unshadowed(element).dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true }));
   }
-  if (count > 1) element.dispatchEvent(new MouseEvent("dblclick", { bubbles: true, composed: true }));
+  if (count > 1) unshadowed(element).dispatchEvent(new MouseEvent("dblclick", { bubbles: true, composed: true }));
 };
 
 // src/probe/messages.js
@@ -326,17 +326,17 @@ var messageOf = (region) => shown(region) ? squash(textOf(region)) : "";
 var liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
 function veiled(region) {
   const hidden = closest(region, "[aria-hidden=true]");
-  if (hidden) return hidden.textContent.length < 2 * region.textContent.length;
-  return !region.checkVisibility({ opacityProperty: true });
+  if (hidden) return unshadowed(hidden).textContent.length < 2 * unshadowed(region).textContent.length;
+  return !unshadowed(region).checkVisibility({ opacityProperty: true });
 }
 var veiledRegions = () => new Set(everywhere(LIVE).filter(veiled));
 var markedInvalid = () => everywhere("[aria-invalid=true]");
-var isAlert = (region) => region.role === "alert" || !region.role && region.ariaLive === "assertive" && region.offsetWidth > 1;
+var isAlert = (region) => unshadowed(region).role === "alert" || !unshadowed(region).role && unshadowed(region).ariaLive === "assertive" && unshadowed(region).offsetWidth > 1;
 function sampleMessages(watch, credited, records = []) {
   const rewritten = /* @__PURE__ */ new Set();
   for (const { type, target, addedNodes = [] } of records) {
     if (type !== "attributes") rewritten.add(closest(target, LIVE));
-    for (const node of addedNodes) if (isElement(node) && node.querySelector(LIVE)) rewritten.add(node);
+    for (const node of addedNodes) if (isElement(node) && unshadowed(node).querySelector(LIVE)) rewritten.add(node);
     for (const node of addedNodes) if (isElement(node) && matches(node, LIVE)) rewritten.add(node);
   }
   rewritten.delete(null);
@@ -349,23 +349,23 @@ function sampleMessages(watch, credited, records = []) {
   watch.regions = regions;
 }
 function invalidMessage(field) {
-  const sources = field.ariaErrorMessageElements ?? field.ariaDescribedByElements ?? [];
-  return squash(sources.map((source) => source.textContent).join(" ")) || field.validationMessage || "";
+  const sources = unshadowed(field).ariaErrorMessageElements ?? unshadowed(field).ariaDescribedByElements ?? [];
+  return squash(sources.map((source) => unshadowed(source).textContent).join(" ")) || field.validationMessage || "";
 }
 function messageFindings(watch) {
   for (const [region, text] of liveRegions()) {
     const revealed = watch.regions.get(region) === "" || watch.veiled.has(region) && !veiled(region);
     if (text && revealed && !(nearestMark(watch, region) < PROBABLY)) watch.messages.set(text, region);
   }
-  const titles = location.href === watch.url ? [] : [document.title, document.querySelector("h1")?.textContent];
+  const titles = location.href === watch.url ? [] : [document.title, unshadowed(document.querySelector("h1"))?.textContent];
   const alerts = [];
   const transient = [];
   for (const [text, region] of watch.messages) {
     if (titles.some((title) => title && squash(title) === text)) continue;
     if (isAlert(region)) alerts.push(text);
-    if (!region.isConnected || !messageOf(region).includes(text)) transient.push(text);
+    if (!unshadowed(region).isConnected || !messageOf(region).includes(text)) transient.push(text);
   }
-  const refused = [...watch.submitted ? watch.invalid : []].filter((field) => field.isConnected && !field.validity?.valid && (valueOf(field) || !watch.filled.has(field)));
+  const refused = [...watch.submitted ? watch.invalid : []].filter((field) => unshadowed(field).isConnected && !field.validity?.valid && (valueOf(field) || !watch.filled.has(field)));
   refused.push(...[...watch.invalid].filter((field) => watch.edited.has(field) && field.validity?.customError));
   const newly = markedInvalid().filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY));
   const marked = [.../* @__PURE__ */ new Set([...newly, ...refused])].map((field) => ({ node: field, message: invalidMessage(field) }));
@@ -383,7 +383,7 @@ var MAX_MESSAGE_ELEMENTS = 120;
 var MAX_TEXTS = 250;
 var classOf = (element) => Element.prototype.getAttribute.call(element, "class") ?? "";
 var looksLikeMessage = (element) => matches(element, `${LIVE_REGION},[role=alertdialog]`) || MESSAGE_NAME.test(`${tagOf(element)} ${classOf(element)}`);
-var isIconFont = (element) => /^[a-z_]*$/.test(element.textContent.trim()) && /icon|symbols/i.test(`${tagOf(element)} ${classOf(element)}`);
+var isIconFont = (element) => /^[a-z_]*$/.test(unshadowed(element).textContent.trim()) && /icon|symbols/i.test(`${tagOf(element)} ${classOf(element)}`);
 function textNodes(top, limit = MAX_TEXTS) {
   const found = [];
   const visit = (element) => {
@@ -412,7 +412,7 @@ function boxAround(text, root, compact) {
   const isInline = (element) => /^(inline|contents)$/.test(getComputedStyle(element).display);
   while (box !== root && isInline(box) && compact(parentOf(box))) box = parentOf(box);
   for (let each = parentOf(text); each && compact(each); each = parentOf(each)) {
-    if (looksLikeMessage(each) || floatingLayer(each, 0) === each) box = box.contains(each) && each !== root ? box : each;
+    if (looksLikeMessage(each) || floatingLayer(each, 0) === each) box = unshadowed(box).contains(each) && each !== root ? box : each;
     if (each === root) return floatingLayer(root, 1) ? root : box;
   }
   return box;
@@ -421,7 +421,7 @@ function withWrappers(box, count, compact) {
   for (let levels = 0; levels < 4; levels++) {
     const parent = parentOf(box);
     if (!parent || matches(parent, "body,main,form") || !compact(parent) || textNodes(parent, count).length > count) break;
-    if (!looksLikeMessage(parent) && parent.querySelector(`:scope > :is(${NOT_A_MESSAGE}):not(svg,[role=img])`)) break;
+    if (!looksLikeMessage(parent) && unshadowed(parent).querySelector(`:scope > :is(${NOT_A_MESSAGE}):not(svg,[role=img])`)) break;
     box = parent;
   }
   return box;
@@ -460,7 +460,7 @@ function isInputProxy(field) {
   if ("editContext" in field && field.editContext) return true;
   if (!(field instanceof HTMLTextAreaElement)) return false;
   const { opacity, color, clipPath, zIndex } = getComputedStyle(field);
-  const [own, around] = [field, parentOf(field)].map((each) => each.getBoundingClientRect());
+  const [own, around] = [field, parentOf(field)].map((each) => unshadowed(each).getBoundingClientRect());
   const isTiny = (box) => box.width <= MAX_PROXY_PX || box.height <= 2;
   const isClipped = isTiny(around) && getComputedStyle(parentOf(field)).overflow !== "visible";
   const isUnseen = (opacity === "0" || color === "rgba(0, 0, 0, 0)" || clipPath !== "none" || Number(zIndex) < 0) && own.height <= MIN_HOST_PX;
@@ -473,16 +473,16 @@ function editContextIn(element) {
 function hostOfProxy(field) {
   let host = parentOf(field);
   const isLarge = ({ width, height }) => width >= MIN_HOST_PX && height >= 10;
-  while (parentOf(host) && !isLarge(host.getBoundingClientRect())) host = parentOf(host);
+  while (parentOf(host) && !isLarge(unshadowed(host).getBoundingClientRect())) host = parentOf(host);
   return closest(host, "[class*=terminal i]") ?? host;
 }
 function isTerminal(field) {
   const host = hostOfProxy(field);
-  return /terminal|xterm|console|tty/i.test(`${field.ariaLabel} ${classOf(field)} ${tagOf(host)} ${classOf(host)}`);
+  return /terminal|xterm|console|tty/i.test(`${unshadowed(field).ariaLabel} ${classOf(field)} ${tagOf(host)} ${classOf(host)}`);
 }
 function holdsCode(field) {
   const { fontFamily, whiteSpaceCollapse } = getComputedStyle(field);
-  return /mono|courier|consolas/i.test(fontFamily) && whiteSpaceCollapse !== "collapse" && field.getAttribute("spellcheck") === "false";
+  return /mono|courier|consolas/i.test(fontFamily) && whiteSpaceCollapse !== "collapse" && unshadowed(field).getAttribute("spellcheck") === "false";
 }
 function pollsField(watch, { delay, serial }) {
   const field = focused();
@@ -493,7 +493,7 @@ function pollsField(watch, { delay, serial }) {
 }
 function fireClipboardEvent(field, type, clipboardData) {
   api.enter(type);
-  return !field.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  return !unshadowed(field).dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
 }
 api.pasteInto = (field, text) => {
   const data = new DataTransfer();
@@ -506,7 +506,7 @@ api.copyFrom = (field) => {
   if (data.types.includes("text/plain")) return data.getData("text/plain");
   return field instanceof HTMLTextAreaElement ? field.value.slice(field.selectionStart, field.selectionEnd) : String(getSelection());
 };
-api.drawnText = (field) => hostOfProxy(field).innerText.slice(-2e4);
+api.drawnText = (field) => unshadowed(hostOfProxy(field)).innerText.slice(-2e4);
 
 // src/probe/editor-formatting.js
 var MAX_EDITORS = 8;
@@ -516,7 +516,7 @@ var MAX_RUN_CHARS = 30;
 var BY_TAG = [["heading", "h1,h2,h3,h4,h5,h6"], ["list", "li"], ["quote", "blockquote"], ["code", "code,pre"], ["link", "a"]];
 function formatsOf(element, editor, plain) {
   const { fontWeight, fontStyle, textDecorationLine } = getComputedStyle(element);
-  const formats = BY_TAG.filter(([, tags]) => element.closest(tags) !== editor && editor.contains(element.closest(tags))).map(([name]) => name);
+  const formats = BY_TAG.filter(([, tags]) => unshadowed(element).closest(tags) !== editor && unshadowed(editor).contains(unshadowed(element).closest(tags))).map(([name]) => name);
   if (Number(fontWeight) >= 600 && Number(plain.fontWeight) < 600 && !formats.includes("heading")) formats.push("bold");
   if (fontStyle !== plain.fontStyle) formats.push("italic");
   if (textDecorationLine.includes("underline") && !formats.includes("link")) formats.push("underline");
@@ -535,10 +535,10 @@ function summaryOf(editor) {
   }
   return runs.join("; ");
 }
-var editorFormatting = () => everywhere("[contenteditable]").slice(0, 200).filter((each) => each.isContentEditable && !each.parentElement?.isContentEditable && shown(each) && !holdsCode(each)).slice(0, MAX_EDITORS).map((editor) => [editor, summaryOf(editor)]).filter(([, summary]) => summary);
+var editorFormatting = () => everywhere("[contenteditable]").slice(0, 200).filter((each) => unshadowed(each).isContentEditable && !unshadowed(unshadowed(each).parentElement)?.isContentEditable && shown(each) && !holdsCode(each)).slice(0, MAX_EDITORS).map((editor) => [editor, summaryOf(editor)]).filter(([, summary]) => summary);
 function typingFormats() {
   const field = focused();
-  const inEditor = field instanceof HTMLElement && field.isContentEditable;
+  const inEditor = field instanceof HTMLElement && unshadowed(field).isContentEditable;
   return inEditor ? ["bold", "italic", "underline"].filter((name) => document.queryCommandState(name)).join() : "";
 }
 
@@ -558,9 +558,9 @@ function selectionState() {
 function markedSelected(watch) {
   const used = watch.zone ?? watch.focus;
   return [...watch.attributes].some(([element, firsts]) => {
-    if (!used || !(contains(element, used) || !watch.zone && contains(used.parentNode, element))) return false;
+    if (!used || !(contains(element, used) || !watch.zone && contains(unshadowed(used).parentNode, element))) return false;
     return [...firsts].some(([name, first]) => {
-      const now2 = element.getAttribute(name);
+      const now2 = unshadowed(element).getAttribute(name);
       return name === "class" ? SELECTED.test(first ?? "") !== SELECTED.test(now2 ?? "") : SELECTED_ATTRIBUTE.test(name) && first !== now2;
     });
   });
@@ -572,7 +572,7 @@ function selectionEffects(watch) {
   const selectedByKeys = !watch.zone && !getSelection()?.isCollapsed;
   return {
     selection_changed: moved && (editing || selectedByKeys) || markedSelected(watch),
-    in_editor: editing && after.field instanceof HTMLElement && after.field.isContentEditable,
+    in_editor: editing && after.field instanceof HTMLElement && unshadowed(after.field).isContentEditable,
     formats_changed: editing && !moved && after.formats !== before.formats
   };
 }
@@ -630,7 +630,7 @@ function chain(from, to) {
 }
 function iconsAmong(inside) {
   return inside.filter((each) => {
-    const { width, height } = each.getBoundingClientRect();
+    const { width, height } = unshadowed(each).getBoundingClientRect();
     const small = width > 0 && height > 0 && Math.min(width, height) <= MAX_ICON_PX;
     const inButton = closest(each, "button,a[href],[role=button],[class*=close i],[class*=dismiss i]");
     return small && !(inButton && inside.includes(inButton)) && shown(each) && !textNodes(each, 3).some((text) => text.data.trim().length > 1);
@@ -640,17 +640,17 @@ function inkOf(element, pseudo) {
   const style = getComputedStyle(element, pseudo);
   if (pseudo && style.content === "none") return [];
   if (element instanceof SVGGeometryElement || element instanceof SVGUseElement) return [toRgb(style.fill), toRgb(style.stroke)];
-  const hasGlyph = pseudo ? style.content !== '""' : !element.firstElementChild && Boolean(element.textContent.trim());
+  const hasGlyph = pseudo ? style.content !== '""' : !unshadowed(element).firstElementChild && Boolean(unshadowed(element).textContent.trim());
   return [...Object.values(boxColors(style)), hasGlyph ? toRgb(style.color) : null];
 }
 function fieldOf(box, inside) {
   const described = everywhere("[aria-describedby],[aria-errormessage]").find(
-    (field) => matches(field, `${TEXT_FIELD},[aria-invalid]`) && [...field.ariaErrorMessageElements ?? [], ...field.ariaDescribedByElements ?? []].some((each) => inside.includes(each) || contains(each, box))
+    (field) => matches(field, `${TEXT_FIELD},[aria-invalid]`) && [...unshadowed(field).ariaErrorMessageElements ?? [], ...unshadowed(field).ariaDescribedByElements ?? []].some((each) => inside.includes(each) || contains(each, box))
   );
   if (described) return described;
-  const rect = box.getBoundingClientRect();
+  const rect = unshadowed(box).getBoundingClientRect();
   const gapTo = (field) => {
-    const { top, bottom, left, right } = field.getBoundingClientRect();
+    const { top, bottom, left, right } = unshadowed(field).getBoundingClientRect();
     return Math.max(rect.top - bottom, top - rect.bottom + 12, 0) + Math.max(rect.left - right, left - rect.right, 0) / 4;
   };
   for (let group = parentOf(box), levels = 0; group && levels < 4; group = parentOf(group), levels++) {
@@ -661,27 +661,27 @@ function fieldOf(box, inside) {
   }
   return null;
 }
-var isMarkedInvalid = (field) => field.ariaInvalid === "true" || /(^|[\s_-])(is-invalid|error|danger)(\s|$)/i.test(classOf(field));
+var isMarkedInvalid = (field) => unshadowed(field).ariaInvalid === "true" || /(^|[\s_-])(is-invalid|error|danger)(\s|$)/i.test(classOf(field));
 function isRepeated(box) {
   const item = closest(box, "li,tr,[role=row],[role=listitem],[role=log] > *");
   if (item && item !== box && textNodes(item, 12).length <= 12) return true;
   return chain(box, parentOf(parentOf(box) ?? box) ?? box).some((each) => {
-    const alike2 = (other) => other && tagOf(other) === tagOf(each) && other.classList[0] === each.classList[0] && Boolean(other.textContent.trim());
-    const rowLike = matches(each, "li,tr,article,[role=row]") || each.classList.length > 0 && textNodes(each, 6).length <= 6;
-    return rowLike && (alike2(each.previousElementSibling) || alike2(each.nextElementSibling)) || matches(each, "tr");
+    const alike2 = (other) => other && tagOf(other) === tagOf(each) && unshadowed(other).classList[0] === unshadowed(each).classList[0] && Boolean(unshadowed(other).textContent.trim());
+    const rowLike = matches(each, "li,tr,article,[role=row]") || unshadowed(each).classList.length > 0 && textNodes(each, 6).length <= 6;
+    return rowLike && (alike2(unshadowed(each).previousElementSibling) || alike2(unshadowed(each).nextElementSibling)) || matches(each, "tr");
   });
 }
 function isOnShow(holders) {
   return holders.every((each) => {
     const { overflow, clip, clipPath, opacity } = getComputedStyle(each);
-    const { width, height, right, bottom } = each.getBoundingClientRect();
+    const { width, height, right, bottom } = unshadowed(each).getBoundingClientRect();
     const clips = overflow !== "visible" || clip !== "auto" || clipPath !== "none";
-    return !(clips && width <= 2 && height <= 2) && right + scrollX > -500 && bottom + scrollY > -500 && (opacity !== "0" || each.getAnimations().length > 0);
+    return !(clips && width <= 2 && height <= 2) && right + scrollX > -500 && bottom + scrollY > -500 && (opacity !== "0" || unshadowed(each).getAnimations().length > 0);
   });
 }
 function brandColors(box) {
   return ["h1,h2,h3", "a[href]", "button", "header,nav"].flatMap(
-    (selector) => everywhere(selector).slice(0, PALETTE_SAMPLES).filter((each) => shown(each) && !contains(box, each) && !/danger|delete|destruct|error|remove/i.test(`${classOf(each)} ${each.textContent.slice(0, 40)}`)).flatMap((each) => [toRgb(getComputedStyle(each).color), boxColors(getComputedStyle(each)).background]).filter(isTinted)
+    (selector) => everywhere(selector).slice(0, PALETTE_SAMPLES).filter((each) => shown(each) && !contains(box, each) && !/danger|delete|destruct|error|remove/i.test(`${classOf(each)} ${unshadowed(each).textContent.slice(0, 40)}`)).flatMap((each) => [toRgb(getComputedStyle(each).color), boxColors(getComputedStyle(each)).background]).filter(isTinted)
   );
 }
 function joined(texts) {
@@ -714,9 +714,9 @@ function signsOf({ element, texts, crowd }) {
   return {
     node: holder,
     text: joined(texts).slice(0, 2e3),
-    role: region ? region.role ?? (region.ariaLive === "assertive" && region.offsetWidth > 1 ? "alert" : "live") : "",
+    role: region ? unshadowed(region).role ?? (unshadowed(region).ariaLive === "assertive" && unshadowed(region).offsetWidth > 1 ? "alert" : "live") : "",
     names: [.../* @__PURE__ */ new Set([...texts.slice(0, 4).flatMap((text) => chain(parentOf(text), element))])].map(namesOf).join(" "),
-    icon_names: icons.map((icon) => `${namesOf(icon)} ${icon.getAttribute("data-testid") ?? ""} ${icon.ariaLabel ?? ""} ${icon.textContent.trim().slice(0, 24)}`).join(" "),
+    icon_names: icons.map((icon) => `${namesOf(icon)} ${unshadowed(icon).getAttribute("data-testid") ?? ""} ${unshadowed(icon).ariaLabel ?? ""} ${unshadowed(icon).textContent.trim().slice(0, 24)}`).join(" "),
     outer_names: outer.map(namesOf).join(" "),
     ...Object.fromEntries(Object.entries(colors).map(([part, value]) => [`${part}_color`, value])),
     page_colors: tinted ? [toRgb(body.color), boxColors(body).background].filter(isTinted) : [],
@@ -726,7 +726,7 @@ function signsOf({ element, texts, crowd }) {
     in_dialog: Boolean(closest(holder, "dialog,[role=dialog]")),
     repeated: isRepeated(element),
     caption: Boolean(closest(holder, "a[href],label,legend,th,nav,[role=navigation],[role=menu],[role=listbox]")),
-    buttons: inside.filter((each) => matches(each, "button,[role=button]") && shown(each) && /\p{L}{2}/u.test(each.textContent)).length,
+    buttons: inside.filter((each) => matches(each, "button,[role=button]") && shown(each) && /\p{L}{2}/u.test(unshadowed(each).textContent)).length,
     field,
     field_invalid: Boolean(field && isMarkedInvalid(field)),
     crowd
@@ -739,16 +739,16 @@ var clickable = /* @__PURE__ */ new WeakSet();
 onHandOver("listens", (element) => {
   if (listening.has(element)) return;
   listening.add(element);
-  if (element.isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
+  if (unshadowed(element).isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
 });
 var pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
 function actsAsButton(element) {
-  const handles2 = listening.has(element) || element.hasAttribute("onclick");
+  const handles2 = listening.has(element) || unshadowed(element).hasAttribute("onclick");
   if (!handles2 && !pointer(element)) return false;
   if (element === document.body || element === document.documentElement) return false;
   if (closest(element, `${CONTROL},label`)) return false;
   if (pointer(element) && !pointer(parentOf(element))) return true;
-  return handles2 && !element.querySelector(CONTROL) && element.textContent.length < 200;
+  return handles2 && !unshadowed(element).querySelector(CONTROL) && unshadowed(element).textContent.length < 200;
 }
 function sortClickable(elements) {
   const now2 = [];
@@ -771,14 +771,14 @@ var SECRET_WORDS = new RegExp(
 var NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
 var secretFields = /* @__PURE__ */ new WeakSet();
 function markedSecret(field) {
-  const named = [field.name, field.id].some(
+  const named = [unshadowed(field).name, unshadowed(field).id].some(
     (name) => SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `)
   );
-  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete"));
+  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(unshadowed(field).getAttribute("autocomplete"));
 }
 function partOfCode(field) {
-  for (let group = field.maxLength === 1 && field.parentElement; group; group = group.parentElement) {
-    const boxes = [...group.querySelectorAll("input[maxlength='1']")];
+  for (let group = field.maxLength === 1 && unshadowed(field).parentElement; group; group = unshadowed(group).parentElement) {
+    const boxes = [...unshadowed(group).querySelectorAll("input[maxlength='1']")];
     if (boxes.length > 1) return boxes.some(markedSecret);
   }
   return false;
@@ -807,13 +807,13 @@ var GLIDE_QUIET_MS = 250;
 var DRAIN_PATIENCE_MS = 350;
 var ANSWER_QUIET_MS = 40;
 var COSMETIC = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*Shadow|background.*|outline.*|filter|fill|stroke.*)$/;
-var animations = () => [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
+var animations = () => [document, ...shadowRoots()].flatMap((root) => unshadowed(root).getAnimations());
 var animated = (animation) => animation.effect?.getKeyframes().flatMap(Object.keys) ?? [];
 var finite = (animation) => Number.isFinite(animation.effect?.getComputedTiming().endTime);
 var remaining = (animation) => (animation.effect.getComputedTiming().endTime - animation.currentTime) / Math.abs(animation.playbackRate || 1);
 onEvents("transitionend animationend", (event) => {
   if (!watching?.begun) return;
-  const own = watching.awaited?.has(event.composedPath()[0]) || nearestMark(watching, event.target) >= PROBABLY;
+  const own = watching.awaited?.has(event.composedPath()[0]) || nearestMark(watching, unshadowed(event).target) >= PROBABLY;
   tracker("enter", own ? watching.id : OTHER);
 });
 function arrived({ isTrusted, target }) {
@@ -824,7 +824,7 @@ function ownAnimations(watch, patient) {
   const work = [];
   const ripples = [];
   for (const animation of animations()) {
-    const element = animation.effect?.target;
+    const element = unshadowed(animation.effect)?.target;
     if (!element || watch.animations.has(animation) || animation.playState !== "running") continue;
     if (animation.timeline !== document.timeline || !finite(animation)) continue;
     const rank = nearestMark(watch, element);
@@ -852,7 +852,7 @@ function excuseTimers(watch, ripples, work) {
   }
 }
 function awaitsFrame(watch, ledger) {
-  const wanted = watch.needsFrame || ledger.scroll === "own" || location.href !== watch.url || ledger.observers && watch.lastChange;
+  const wanted = watch.needsFrame || unshadowed(ledger).scroll === "own" || location.href !== watch.url || ledger.observers && watch.lastChange;
   const since = Math.max(watch.lastChange, watch.lastInput);
   if (wanted && watch.framed !== since) {
     watch.framed = since;
@@ -868,7 +868,7 @@ function workLeft(id, { left, patient, since }) {
   if (!watch) return status;
   if (watch === watching) api.unguard();
   const ledger = tracker("ledger", id);
-  const horizon = Math.max(watch.lastInput, ledger?.lastResponse ?? 0, time - since) + FOLLOW_MS;
+  const horizon = Math.max(watch.lastInput, ledger?.lastResponse ?? 0, ledger?.lastJob ?? 0, time - since) + FOLLOW_MS;
   const cap = time + left;
   const limit = Math.min(horizon, cap);
   const report = (waits, pending) => {
@@ -877,7 +877,7 @@ function workLeft(id, { left, patient, since }) {
   };
   const { work: playing, ripples } = watch.closed ? { work: [], ripples: [] } : ownAnimations(watch, patient);
   for (const animation of playing) {
-    (watch.awaited ??= /* @__PURE__ */ new WeakSet()).add(animation.effect.target);
+    (watch.awaited ??= /* @__PURE__ */ new WeakSet()).add(unshadowed(animation.effect).target);
     report(time + remaining(animation) <= limit, { kind: "animation" });
     if (status.busy) watch.framed = !(watch.needsFrame = true);
   }
@@ -885,13 +885,16 @@ function workLeft(id, { left, patient, since }) {
     if (time < until && time >= limit) concede(watch, element);
     else report(time < until);
   }
-  const gliding = watch.gliding.size && (ledger?.scroll === "own" || location.href !== watch.url);
+  const gliding = watch.gliding.size && (unshadowed(ledger)?.scroll === "own" || location.href !== watch.url);
   report(time < limit && time - watch.lastScroll < (gliding ? GLIDE_QUIET_MS : SCROLL_QUIET_MS));
   if (!ledger) {
     const quiet = time - Math.max(watch.lastChange, watch.lastInput, time - since);
     report(watch.begun && time < limit && quiet < WINDOW_MS && !deaf());
     return status;
   }
+  if (ledger.askedWorker) status.asked_worker = true;
+  const expecting = ledger.work.some((work) => work.answered && work.url) && !watch.hidden && awaitsMore(watch);
+  if (expecting !== Boolean(ledger.expecting)) tracker("expect", id, expecting);
   report(time < limit && ledger.prefetching);
   const undrained = patient && !watch.hidden && !watch.othersChanged && ledger.drained < watch.lastInput;
   report(undrained && time < Math.min(cap, watch.lastInput + DRAIN_PATIENCE_MS));
@@ -899,7 +902,7 @@ function workLeft(id, { left, patient, since }) {
   for (const work of ledger.work) {
     const certain = Number.isInteger(work.cause);
     if (work.kind === "request") {
-      report(time < cap, { kind: "request", method: work.method, url: work.url });
+      report(time < cap, { kind: "request", method: unshadowed(work).method, url: work.url });
       status.overdue = true;
     } else if (work.kind === "timer") {
       if (watch.excused.has(work.serial)) continue;
@@ -907,10 +910,13 @@ function workLeft(id, { left, patient, since }) {
       const due = { kind: "timer", due_ms: Math.max(0, Math.round(work.due - time)), repeats: Boolean(work.repeats) };
       report(work.due <= limit && time < cap, certain && due);
       status.overdue ||= certain && !work.repeats && work.due <= Math.max(cap, horizon);
+    } else if (work.kind === "socket" && work.url && (work.busy || work.answered && expecting)) {
+      report(time < cap, { kind: "socket", url: work.url });
+      status.overdue = true;
     } else if (work.kind === "socket") {
       if (work.broadcast && !patient) continue;
-      const done = work.answered && watch.lastChange >= (watch.firstAnswer ??= work.answered);
-      const waits = !done || time - watch.lastChange < ANSWER_QUIET_MS;
+      const done = work.answered && (watch.socketDone ||= watch.lastChange >= (watch.firstAnswer ??= work.answered));
+      const waits = !done || time - Math.max(watch.lastChange, ledger.lastJob ?? 0) < ANSWER_QUIET_MS;
       report(waits && time < limit, (!work.answered || !done && work.url) && { kind: "socket", url: work.url });
     } else {
       if (work.kind === "task") requestAnimationFrame(() => {
@@ -923,7 +929,7 @@ function workLeft(id, { left, patient, since }) {
 }
 var nextTask = () => new Promise((done) => {
   const { port1, port2 } = relay ??= new MessageChannel();
-  port1.addEventListener("message", done, { once: true });
+  unshadowed(port1).addEventListener("message", done, { once: true });
   port1.start();
   port2.postMessage(0);
 });
@@ -956,6 +962,7 @@ var MAX_BOXES = 40;
 var DIALOG = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
 var OPENER = "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded],[commandfor],[popovertarget],[data-bs-toggle],[data-toggle],[data-a11y-dialog-show],[uk-toggle]";
 var BUSY = "[aria-busy=true],[role=progressbar],progress";
+var WAITING = /^\s*\p{L}+(?: \p{L}+)?\s*(?:…|\.{3})\s*$/u;
 function likeliest(boxes) {
   if (boxes.length <= 4) return boxes;
   const usual = getComputedStyle(document.body ?? document.documentElement).color;
@@ -984,35 +991,49 @@ function dialogAmong(roots) {
 }
 function describeDialog(dialog) {
   const inside = drawnElements(dialog, 400).filter(shown);
-  const isButton = (each) => matches(each, "button,[role=button],input[type=submit],input[type=button],a[class*=button],a[class*=btn]") && /\p{L}/u.test(each instanceof HTMLInputElement ? each.value : each.getRootNode() === document ? each.textContent : parentOf(each)?.textContent ?? "");
+  const isButton = (each) => matches(each, "button,[role=button],input[type=submit],input[type=button],a[class*=button],a[class*=btn]") && /\p{L}/u.test(each instanceof HTMLInputElement ? each.value : unshadowed(each).getRootNode() === document ? unshadowed(each).textContent : unshadowed(parentOf(each))?.textContent ?? "");
   return {
     node: dialog,
     text: squash(textNodes(dialog, 40).map((text) => text.data).join(" ")).slice(0, 2e3),
     buttons: inside.filter(isButton).slice(0, 8),
     fields: inside.filter((each) => matches(each, TEXT_FIELD) && !matches(each, "[type=checkbox]")).length,
-    alert: dialog.role === "alertdialog",
+    alert: unshadowed(dialog).role === "alertdialog",
     has_list: inside.some((each) => matches(each, "[role=listbox],[role=grid],[role=menu],[role=tablist],[role=tree],table"))
   };
 }
 function standingErrors(watch) {
   const form = watch.submittedForm;
-  if (!form?.isConnected) return [];
-  const named = descendants(form, [], 2e3).filter((each) => /error|invalid|danger/i.test(classOf(each)) || each.role === "alert");
-  return named.filter((each) => shown(each) && !each.querySelector(TEXT_FIELD)).slice(0, 10);
+  if (!unshadowed(form)?.isConnected) return [];
+  const named = descendants(form, [], 2e3).filter((each) => /error|invalid|danger/i.test(classOf(each)) || unshadowed(each).role === "alert");
+  return named.filter((each) => shown(each) && !unshadowed(each).querySelector(TEXT_FIELD)).slice(0, 10);
 }
-function showsProgress(watch, roots) {
+function spinners(watch, roots) {
   const isNew = (each) => watch.attributes.has(each) || roots.some((root) => contains(root, each));
   const spinning = (each) => {
-    const target = each.effect instanceof KeyframeEffect ? each.effect.target : null;
+    const target = each.effect instanceof KeyframeEffect ? unshadowed(each.effect).target : null;
     return target && !finite(each) && !watch.animations.has(each) && !/cursor|caret|blink/i.test(classOf(target) + classOf(parentOf(target) ?? target));
   };
-  return everywhere(BUSY).some((each) => shown(each) && isNew(each) && each.ariaValueNow === null && !closest(each, "[role=alert],[role=status]")) || animations().some(spinning);
+  const marked = everywhere(BUSY).filter((each) => shown(each) && isNew(each) && unshadowed(each).ariaValueNow === null && !closest(each, "[role=alert],[role=status]"));
+  return [
+    ...marked.map((each) => () => shown(each) && matches(each, BUSY)),
+    ...animations().filter(spinning).map((each) => () => each.playState === "running")
+  ];
+}
+function awaitsMore(watch) {
+  if (!watch.closed) {
+    const roots = appearedRoots(watch);
+    const isNotice = (text) => WAITING.test(text.data) && !enteredTexts(watch).includes(text.data.trim());
+    watch.waitingTexts = roots.flatMap((root) => textNodes(root, 4)).filter(isNotice);
+    watch.spinners = spinners(watch, roots);
+  }
+  const stands = (text) => unshadowed(text).isConnected && WAITING.test(text.data) && shown(parentOf(text));
+  return Boolean(watch.waitingTexts?.some(stands) || watch.spinners?.some((goesOn) => goesOn()));
 }
 var enteredTexts = (watch) => [...watch.filled, ...[...watch.edited].map((field) => [field, valueOf(field)])].filter(([field, text]) => !isSecret(field) && text.length <= 2e3).slice(-30).map(([, text]) => text);
 function pageAnswer(watch, ledger) {
   if (watch.hidden) return null;
   const roots = appearedRoots(watch);
-  const regions = [...watch.messages.values()].filter((region) => region.isConnected && !roots.some((root) => contains(root, region) || contains(region, root)));
+  const regions = [...watch.messages.values()].filter((region) => unshadowed(region).isConnected && !roots.some((root) => contains(root, region) || contains(region, root)));
   const present = signsIn([...roots, ...regions]);
   const isNew = ({ text }) => !present.some((each) => each.text.includes(text));
   const gone = [...watch.passing.values()].filter(isNew).map((signs) => ({ ...signs, gone: true }));
@@ -1025,7 +1046,7 @@ function pageAnswer(watch, ledger) {
     dialog: dialog ? describeDialog(dialog) : null,
     opens_dialog: Boolean(control && closest(control, OPENER) === control),
     submitted: Boolean(watch.submitted),
-    shows_progress: ledger?.work.length > 0 && showsProgress(watch, roots),
+    shows_progress: ledger?.work.length > 0 && spinners(watch, roots).length > 0,
     answered: Boolean(ledger && (ledger.lastResponse || ledger.work.some((work) => work.answered && work.url))),
     entered: present.length ? enteredTexts(watch) : []
   };
@@ -1042,7 +1063,7 @@ var LEFT_SCREEN_LIMIT = 50;
 var rendered = /* @__PURE__ */ new WeakSet();
 var leftScreen = /* @__PURE__ */ new Set();
 var presentation = () => [Boolean(document.fullscreenElement), everywhere("video,audio").map((each) => [each.paused, each.muted, each.volume, each.playbackRate])].join();
-api.arm = (who, everything, { primary, hovering }, ...expected) => {
+api.arm = (who, everything, { primary, hovering, navigating }, ...expected) => {
   listen();
   if (watching) api.close(watching.id, false);
   if (watches.size >= WATCH_LIMIT) api.close(watches.keys().next().value, false);
@@ -1051,7 +1072,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     id: ++lastWatch,
     open: true,
     hovering,
-    hidden: !who,
+    hidden: !who && !navigating,
     url: location.href,
     focus: focused(),
     selection: selectionState(),
@@ -1079,7 +1100,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     lastChange: 0
   };
   watches.set(watching.id, watching);
-  for (const element of leftScreen) if (element.isConnected) mark(watching, element, FOREIGN);
+  for (const element of leftScreen) if (unshadowed(element).isConnected) mark(watching, element, FOREIGN);
   if (expected.length) api.expect(...expected);
   if (!primary) begin(watching);
   return { id: watching.id, drained };
@@ -1131,9 +1152,9 @@ onEvents("input", (event) => {
   watching.edited.add(originOf(event));
   mark(watching, originOf(event), OWN);
 });
-onEvents("invalid", (event) => watching?.invalid.add(event.target));
+onEvents("invalid", (event) => watching?.invalid.add(unshadowed(event).target));
 onEvents("submit", ({ target }) => watching && Object.assign(watching, { submitted: true, submittedForm: target }));
-onEvents("toggle", (event) => soil(dirtyTrees, event.target));
+onEvents("toggle", (event) => soil(dirtyTrees, unshadowed(event).target));
 onEvents("contentvisibilityautostatechange", ({ target, skipped }) => {
   const wasRendered = rendered.has(target);
   rendered.add(target);
@@ -1173,12 +1194,16 @@ api.findings = (id) => {
     restyled: !watch.hidden && (restyled(watch) || presentation() !== watch.presentation),
     url: moved && ledger?.history !== "other" ? location.href : null,
     // A scroll can also be another's doing, or the browser keeping its place as content shifts.
-    scrolled: watch.scrolled.size > 0 && (ledger?.scroll ? ledger.scroll === "own" : !watch.othersChanged) && (moved || location.href === watch.url),
+    scrolled: watch.scrolled.size > 0 && (unshadowed(ledger)?.scroll ? unshadowed(ledger).scroll === "own" : !watch.othersChanged) && (moved || location.href === watch.url),
     focus: focus === watch.focus ? null : { from: watch.focus, to: focus, editable: Boolean(focus && isEditable(focus) && !focus.readOnly) },
     lost: lostValues(watch),
     invalid: stopped ? [...watch.invalid].map((field) => ({ node: field, message: field.validationMessage })) : [],
     requests: ledger?.requests ?? [],
     errors: ledger?.errors ?? [],
+    asked_worker: Boolean(ledger?.askedWorker),
+    copied: Boolean(ledger?.copied),
+    stored: Boolean(ledger?.stored),
+    followed: !watch.begun || Boolean(ledger && !ledger.failed),
     secrets: secretValues(),
     ...messageFindings(watch),
     ...selectionEffects(watch),
@@ -1231,13 +1256,13 @@ onEvents("transitionrun animationstart", (event) => {
 function appearedRoots(watch) {
   const fresh = /* @__PURE__ */ new Set();
   for (const [node, rank] of watch.marks) {
-    const isText = node.nodeType === Node.TEXT_NODE;
-    if (rank < PROBABLY || !node.isConnected || !(isText || watch.added.has(node))) continue;
+    const isText = unshadowed(node).nodeType === Node.TEXT_NODE;
+    if (rank < PROBABLY || !unshadowed(node).isConnected || !(isText || watch.added.has(node))) continue;
     const element = isText ? node.data.trim() && parentOf(node) : node;
     if (isElement(element)) fresh.add(element);
   }
   for (const element of watch.revealed) {
-    if (element.isConnected && !(nearestMark(watch, element) < PROBABLY)) fresh.add(element);
+    if (unshadowed(element).isConnected && !(nearestMark(watch, element) < PROBABLY)) fresh.add(element);
   }
   const roots = [];
   for (const element of fresh) {
@@ -1265,37 +1290,37 @@ var leftField = null;
 var blockingSubmit = false;
 function noteInlineEditor(watch, roots) {
   if (roots.length > 5) return;
-  const fields = roots.flatMap((root) => descendants(root, [], 60)).filter((each) => isEditable(each) && shown(each) && !each.parentElement?.isContentEditable);
+  const fields = roots.flatMap((root) => descendants(root, [], 60)).filter((each) => isEditable(each) && shown(each) && !unshadowed(unshadowed(each).parentElement)?.isContentEditable);
   if (fields.length !== 1 || closest(fields[0], ":modal,[aria-modal=true],[class*=modal i]")) return;
-  const targetWent = watch.zone && !(watch.zone.isConnected && shown(watch.zone));
+  const targetWent = watch.zone && !(unshadowed(watch.zone).isConnected && shown(watch.zone));
   if (focused() === fields[0] || targetWent) inlineEditors.add(fields[0]);
 }
 function isCalendar(popup) {
-  const days = descendants(popup, [], 1500).map((each) => each.firstElementChild ? "" : each.textContent.trim());
+  const days = descendants(popup, [], 1500).map((each) => unshadowed(each).firstElementChild ? "" : unshadowed(each).textContent.trim());
   return new Set(days.filter((text) => /^0?([1-9]|[12]\d)$/.test(text))).size >= DAYS_IN_FEBRUARY || /date-?picker|calendar/i.test(classOf(popup));
 }
-var offersChoices = (popup) => !closest(popup, "[role=alert],[class*=error i]") && descendants(popup, [], 100).some((each) => shown(each) && (matches(each, "li,[role=option],[role=listbox],[onclick],[onmousedown],a[href]") || pointer(each) || floatingLayer(each, 1) && each.textContent.trim()));
+var offersChoices = (popup) => !closest(popup, "[role=alert],[class*=error i]") && descendants(popup, [], 100).some((each) => shown(each) && (matches(each, "li,[role=option],[role=listbox],[onclick],[onmousedown],a[href]") || pointer(each) || floatingLayer(each, 1) && unshadowed(each).textContent.trim()));
 function popupOf(field) {
-  const box = field.getBoundingClientRect();
+  const box = unshadowed(field).getBoundingClientRect();
   const isBeside = (each) => {
-    const { top, bottom, left, right, height } = each.getBoundingClientRect();
+    const { top, bottom, left, right, height } = unshadowed(each).getBoundingClientRect();
     return height > 4 && Math.max(top - box.bottom, box.top - bottom, left - box.right, box.left - right) <= MAX_POPUP_GAP_PX;
   };
-  const candidates = [...watching ? appearedRoots(watching) : [], ...field.ariaControlsElements ?? [], popups.get(field)];
-  const open = candidates.filter((each) => each?.isConnected && !contains(each, field) && descendants(each, [], 8).some((part) => shown(part) && isBeside(part)));
-  const popup = candidates.find((each) => each?.isConnected && shown(each) && !contains(each, field) && isCalendar(each)) ?? open.find((each) => each && offersChoices(each));
+  const candidates = [...watching ? appearedRoots(watching) : [], ...unshadowed(field).ariaControlsElements ?? [], popups.get(field)];
+  const open = candidates.filter((each) => unshadowed(each)?.isConnected && !contains(each, field) && descendants(each, [], 8).some((part) => shown(part) && isBeside(part)));
+  const popup = candidates.find((each) => unshadowed(each)?.isConnected && shown(each) && !contains(each, field) && isCalendar(each)) ?? open.find((each) => each && offersChoices(each));
   if (popup) popups.set(field, popup);
   return popup;
 }
 function mustKeepFocus(field) {
   const popup = closest(field, "[role=menu],[role=listbox],[role=dialog]:not([aria-modal=true]),[popover]");
   const wrappers = [field, parentOf(field), parentOf(parentOf(field) ?? field)].filter(Boolean);
-  return inlineEditors.has(field) || Boolean(popup && !closest(field, "form,[class*=modal i]")) || matches(field, "[role=combobox],[aria-autocomplete=list],[aria-autocomplete=both]") && !/dialog|grid/.test(field.ariaHasPopup ?? "") || wrappers.some((each) => /(^|[\s_-])(tags?|chips?|tokens?)(input|field|$|[\s_-])|tagify/i.test(classOf(each))) || /submit/i.test(`${field.getAttribute("onchange")} ${field.getAttribute("onblur")}`);
+  return inlineEditors.has(field) || Boolean(popup && !closest(field, "form,[class*=modal i]")) || matches(field, "[role=combobox],[aria-autocomplete=list],[aria-autocomplete=both]") && !/dialog|grid/.test(unshadowed(field).ariaHasPopup ?? "") || wrappers.some((each) => /(^|[\s_-])(tags?|chips?|tokens?)(input|field|$|[\s_-])|tagify/i.test(classOf(each))) || /submit/i.test(`${unshadowed(field).getAttribute("onchange")} ${unshadowed(field).getAttribute("onblur")}`);
 }
 function blur(field) {
   api.enter("blur");
   leftField = field;
-  field.blur();
+  unshadowed(field).blur();
 }
 api.leaveField = async (element, { force, waited, expected }) => {
   await trailingTasks();
@@ -1321,17 +1346,17 @@ api.leaveField = async (element, { force, waited, expected }) => {
 };
 api.closeCalendar = (field, events) => {
   const calendar = popups.get(field);
-  const isOpen = (each) => each.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && each.getBoundingClientRect().height > 4;
-  if (!calendar?.isConnected || !descendants(calendar, [], 200).some((each) => /^\d+$/.test(each.textContent) && isOpen(each))) return false;
+  const isOpen = (each) => unshadowed(each).checkVisibility({ visibilityProperty: true, opacityProperty: true }) && unshadowed(each).getBoundingClientRect().height > 4;
+  if (!unshadowed(calendar)?.isConnected || !descendants(calendar, [], 200).some((each) => /^\d+$/.test(unshadowed(each).textContent) && isOpen(each))) return false;
   const dialog = closest(field, "dialog,[role=dialog],[role=alertdialog],[popover]");
   let target = closest(field, "form");
   if (!target || dialog && !contains(dialog, target)) {
-    target = dialog ? [...dialog.children].find((child) => contains(child, field)) : document.body;
+    target = dialog ? [...unshadowed(dialog).children].find((child) => contains(child, field)) : document.body;
   }
   api.enter("pointerdown");
   for (const type of events) {
     const init = { bubbles: true, cancelable: true, composed: true, detail: 1, pointerType: "mouse", isPrimary: true };
-    target?.dispatchEvent(new PointerEvent(type, init));
+    unshadowed(target)?.dispatchEvent(new PointerEvent(type, init));
   }
   if (focused() === field) blur(field);
   return true;
@@ -1358,14 +1383,14 @@ var textContentOf = Object.getOwnPropertyDescriptor(Node.prototype, "textContent
 var letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 function inSight(text) {
   const parent = parentOf(text);
-  parent.getBoundingClientRect();
+  unshadowed(parent).getBoundingClientRect();
   const rect = rangeRects(text).find((each) => each.width > 1 && each.height > 1);
   if (!rect || rect.right + scrollX <= 0 || rect.bottom + scrollY <= 0) return false;
   if (getComputedStyle(parent).visibility !== "visible") return false;
   for (let each = parent; each && each !== document.body; each = parentOf(each)) {
     const style = getComputedStyle(each);
-    if (style.opacity === "0" || style.position === "fixed" && !inViewport(each.getBoundingClientRect())) return false;
-    const box = each.getBoundingClientRect();
+    if (style.opacity === "0" || style.position === "fixed" && !inViewport(unshadowed(each).getBoundingClientRect())) return false;
+    const box = unshadowed(each).getBoundingClientRect();
     const cut = (overflow, from, to) => /hidden|clip/.test(overflow) && Math.min(box[to], rect[to]) - Math.max(box[from], rect[from]) <= 1;
     if (cut(style.overflowX, "left", "right") || cut(style.overflowY, "top", "bottom")) return false;
   }
@@ -1374,21 +1399,21 @@ function inSight(text) {
 function setAside(block, dialogs) {
   if (dialogs.length && !dialogs.some((dialog) => contains(dialog, block))) return true;
   if (!Element.prototype.querySelector.call(block, CONTROL)) return false;
-  const { left, top, right, bottom } = block.getBoundingClientRect();
+  const { left, top, right, bottom } = unshadowed(block).getBoundingClientRect();
   const x = (Math.max(left, 0) + Math.min(right, innerWidth)) / 2;
   const y = (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2;
   const hit = document.elementFromPoint(x, y);
   return getComputedStyle(document.body).pointerEvents === "none" || hit && !contains(block, hit) && !contains(hit, block);
 }
-var hasSpokenTwin = (block, said) => [block.previousElementSibling, block.nextElementSibling].some((twin) => twin && !matches(twin, UNSPOKEN) && shown(twin) && letters(textContentOf.call(twin)).includes(said) && (twin.offsetWidth <= 1 || getComputedStyle(twin).opacity === "0"));
+var hasSpokenTwin = (block, said) => [unshadowed(block).previousElementSibling, unshadowed(block).nextElementSibling].some((twin) => twin && !matches(twin, UNSPOKEN) && shown(twin) && letters(textContentOf.call(twin)).includes(said) && (unshadowed(twin).offsetWidth <= 1 || getComputedStyle(twin).opacity === "0"));
 function runsIn(node, runs = []) {
-  if (node.nodeType === Node.TEXT_NODE) {
+  if (unshadowed(node).nodeType === Node.TEXT_NODE) {
     const text = node.data.replace(/\p{Co}/gu, "").replace(/\s+/g, " ");
     if (text === " " ? runs.at(-1) : text && inSight(node)) runs.push([node, text]);
   } else if (isElement(node) && runs.length < UNSPOKEN_LIMIT) {
     const { display, fontFamily } = getComputedStyle(node);
     if (display === "none" || ICON_FONT.test(fontFamily.split(",")[0]) || matches(node, "textarea,select")) return runs;
-    const breaks = !/^(inline|contents)$/.test(display) || node.localName === "br";
+    const breaks = !/^(inline|contents)$/.test(display) || unshadowed(node).localName === "br";
     if (breaks && runs.at(-1) !== null) runs.push(null);
     for (const child of childrenOf(node)) runsIn(child, runs);
     if (breaks && runs.at(-1) !== null) runs.push(null);
@@ -1401,7 +1426,7 @@ function lineage(node) {
   return nodes;
 }
 function spokenBefore(block) {
-  const walker = document.createTreeWalker(block.getRootNode(), NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+  const walker = document.createTreeWalker(unshadowed(block).getRootNode(), NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
   walker.currentNode = block;
   for (let steps = 0, node; steps < LOOK_BACK && (node = walker.previousNode()); steps++) {
     const element = isElement(node) ? node : parentOf(node);
@@ -1412,7 +1437,7 @@ function spokenBefore(block) {
 }
 function skippedBlocks() {
   const selectors = ["[style*=content-visibility]", ...lastSheets.flatMap((sheet) => [...sheet.lazy])];
-  return new Set(selectors.flatMap((selector) => [...matching(selector) ?? []]).filter((each) => getComputedStyle(each).contentVisibility === "auto" && !inViewport(each.getBoundingClientRect())));
+  return new Set(selectors.flatMap((selector) => [...matching(selector) ?? []]).filter((each) => getComputedStyle(each).contentVisibility === "auto" && !inViewport(unshadowed(each).getBoundingClientRect())));
 }
 api.unspoken = () => {
   const skipped = skippedBlocks();
@@ -1450,9 +1475,9 @@ api.count = (selector) => {
 api.adopt = (node, next) => {
   node = node instanceof Node ? node : node.element;
   if (node === document) node = document.body ?? document.documentElement;
-  if (node?.ownerDocument !== document || !node.isConnected) return null;
-  for (let root = node.getRootNode(); root.host; root = root.host.getRootNode()) {
-    if (/^(input|select|textarea|video|audio)$/.test(root.host.localName)) node = root.host;
+  if (unshadowed(node)?.ownerDocument !== document || !unshadowed(node).isConnected) return null;
+  for (let root = unshadowed(node).getRootNode(); root.host; root = unshadowed(root.host).getRootNode()) {
+    if (/^(input|select|textarea|video|audio)$/.test(unshadowed(root.host).localName)) node = root.host;
     else learnRoot(root);
   }
   if (isElement(node)) return { ...describe(node), ahead: ahead(node, next) };
@@ -1473,7 +1498,7 @@ api.text = (element, viewport) => {
   const hiddenFrame = !element && window !== window.top && !innerWidth;
   return { text: top && !hiddenFrame ? textOf(attached(top), viewport) : "", secrets: secretValues() };
 };
-api.onScreen = () => descendants(document).filter((element) => inViewport(element.getBoundingClientRect())).flatMap((element) => closest(element, UNSPOKEN) ? [element, ...element.childNodes] : element);
+api.onScreen = () => descendants(document).filter((element) => inViewport(unshadowed(element).getBoundingClientRect())).flatMap((element) => closest(element, UNSPOKEN) ? [element, ...unshadowed(element).childNodes] : element);
 api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
 api.survey = () => {
   const visible = (selector) => everywhere(selector).filter(shown).length;
@@ -1483,7 +1508,7 @@ api.survey = () => {
     ...api.whereabouts(),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus,
     // Chrome's error page names some failures that the Network domain does not.
-    error: location.protocol === "chrome-error:" && top?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
+    error: location.protocol === "chrome-error:" && unshadowed(top)?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
     secrets: secretValues(),
     survey: {
       text: top ? textOf(top).trim().length : 0,
@@ -1498,18 +1523,18 @@ api.survey = () => {
 // src/probe/redrawn.js
 var LEVELS = 8;
 var known = /* @__PURE__ */ new WeakMap();
-var sameKind = (ancestor, field) => [...Element.prototype.getElementsByTagName.call(ancestor, field.localName)].filter(
-  (each) => each.getAttribute("type") === field.getAttribute("type") && each.role === field.role
+var sameKind = (ancestor, field) => [...Element.prototype.getElementsByTagName.call(ancestor, unshadowed(field).localName)].filter(
+  (each) => unshadowed(each).getAttribute("type") === unshadowed(field).getAttribute("type") && unshadowed(each).role === unshadowed(field).role
 );
 function contextOf(field) {
   for (let each = parentOf(field), level = 0; each && level < 3; each = parentOf(each), level++) {
-    const words = squash(each.textContent.slice(0, 200).replace(/\d+/g, ""));
+    const words = squash(unshadowed(each).textContent.slice(0, 200).replace(/\d+/g, ""));
     if (words) return words;
   }
   return "";
 }
 function notePlace(field) {
-  if (field.id || field.getAttribute("name")) return;
+  if (unshadowed(field).id || unshadowed(field).getAttribute("name")) return;
   const places = [];
   for (let ancestor = parentOf(field); ancestor && places.length < LEVELS; ancestor = parentOf(ancestor)) {
     const twins = sameKind(ancestor, field);
@@ -1520,10 +1545,10 @@ function notePlace(field) {
 }
 function redrawn(field) {
   const { context, places = [] } = known.get(field) ?? {};
-  const place = places.find((each) => each.ancestor.isConnected);
+  const place = places.find((each) => unshadowed(each.ancestor).isConnected);
   const twins = place ? sameKind(place.ancestor, field) : [];
   const twin = place && twins.length === place.count ? twins[place.index] : void 0;
-  return twin && (twins.length === 1 || contextOf(twin) === context) && (twins.length > 1 || twin.getAttribute("placeholder") === field.getAttribute("placeholder")) ? twin : null;
+  return twin && (twins.length === 1 || contextOf(twin) === context) && (twins.length > 1 || unshadowed(twin).getAttribute("placeholder") === unshadowed(field).getAttribute("placeholder")) ? twin : null;
 }
 
 // src/probe/split-fields.js
@@ -1548,7 +1573,7 @@ function groupAround(element, isMember) {
 }
 function isCodeBox(each) {
   if (!(each instanceof HTMLInputElement) || !/^(text|tel|number|password)$/.test(each.type)) return false;
-  const { width, height } = each.getBoundingClientRect();
+  const { width, height } = unshadowed(each).getBoundingClientRect();
   return each.maxLength === 1 || width > 12 && width <= height * 1.3;
 }
 function codeBoxes(element) {
@@ -1557,10 +1582,10 @@ function codeBoxes(element) {
   return boxes.length >= MIN_CODE_BOXES && (!isCodeBox(element) || boxes[0] === element) ? boxes : [];
 }
 function unitOf(segment) {
-  const names = ["data-type", "data-segment", "name", "aria-label", "autocomplete", "placeholder"].map((name) => segment.getAttribute(name) ?? "");
+  const names = ["data-type", "data-segment", "name", "aria-label", "autocomplete", "placeholder"].map((name) => unshadowed(segment).getAttribute(name) ?? "");
   const named = names.map((name) => UNITS.find(([, pattern]) => pattern.test(name))).find(Boolean)?.[0];
-  if (named || segment.role !== "spinbutton") return named;
-  const most = Number(segment.ariaValueMax);
+  if (named || unshadowed(segment).role !== "spinbutton") return named;
+  const most = Number(unshadowed(segment).ariaValueMax);
   return most > 999 ? "year" : most === 59 ? "minute" : most >= 28 && most <= 31 ? "day" : most === 12 ? "month" : most >= 23 && most <= 24 ? "hour" : void 0;
 }
 function dateSegments(element) {
@@ -1576,8 +1601,8 @@ api.codeBoxes = (element, secret) => {
 api.dateSegments = (element) => dateSegments(element).map((segment) => ({
   ...describe(segment),
   unit: unitOf(segment),
-  text: segment instanceof HTMLInputElement ? segment.value : segment.textContent.replace(/[^\p{L}\p{N}]/gu, ""),
-  number: segment.ariaValueNow
+  text: segment instanceof HTMLInputElement ? segment.value : unshadowed(segment).textContent.replace(/[^\p{L}\p{N}]/gu, ""),
+  number: unshadowed(segment).ariaValueNow
 }));
 function drawnSecretCharacters() {
   return secretsOnPage().flatMap((field) => {
@@ -1585,7 +1610,7 @@ function drawnSecretCharacters() {
     if (code.length < 2 || code.length > MAX_PARTS || closest(field, "[inert]")) return [];
     for (let group = parentOf(field), level = 0; group && level < 3; group = parentOf(group), level++) {
       const inside = descendants(group, [], 100);
-      const characters = inside.flatMap((each) => [...each.childNodes].filter((node) => node instanceof Text && /^\s*[\p{L}\p{N}]\s*$/u.test(node.data)));
+      const characters = inside.flatMap((each) => [...unshadowed(each).childNodes].filter((node) => node instanceof Text && /^\s*[\p{L}\p{N}]\s*$/u.test(node.data)));
       if (characters.map((node) => node.data.trim()).join("").includes(code)) return characters;
       if (inside.length > 100) break;
     }
@@ -1605,35 +1630,35 @@ function variantOf(target, field, kind, value) {
   if (value.length > 1 && codeBoxes(target).length >= value.length) return "boxes";
   if (kind === "text") return null;
   if (rangeIn(target)) return "range";
-  if (target instanceof HTMLElement && target.isContentEditable && parentOf(target)?.isContentEditable) return "block";
+  if (target instanceof HTMLElement && unshadowed(target).isContentEditable && unshadowed(parentOf(target))?.isContentEditable) return "block";
   if (kind === "editor") return holdsCode(field) ? "code" : null;
   return closest(target, CELL) ? "cell" : null;
 }
 function rangeIn(element) {
   if (matches(element, RANGE)) return element;
-  const inside = element === document.body ? [] : element.querySelectorAll(RANGE);
+  const inside = element === document.body ? [] : unshadowed(element).querySelectorAll(RANGE);
   return inside.length === 1 ? inside[0] : null;
 }
 api.rangeState = (element) => {
-  const range = element.isConnected ? rangeIn(element) : null;
+  const range = unshadowed(element).isConnected ? rangeIn(element) : null;
   if (!range) return null;
-  const [now2, min, max] = [range.ariaValueNow, range.ariaValueMin, range.ariaValueMax].map((each) => each ? Number(each) : null);
+  const [now2, min, max] = [unshadowed(range).ariaValueNow, unshadowed(range).ariaValueMin, unshadowed(range).ariaValueMax].map((each) => each ? Number(each) : null);
   return { ...describe(range), now: now2, min, max, disabled: Boolean(closest(range, "[aria-disabled=true],[aria-readonly=true],[inert]")) };
 };
 var positions = /* @__PURE__ */ new WeakMap();
 function notePosition(element) {
   const steps = [];
-  for (let each = element; each.parentElement && steps.length < 4; each = each.parentElement) {
-    steps.push({ parent: each.parentElement, index: [...each.parentElement.children].indexOf(each) });
+  for (let each = element; unshadowed(each).parentElement && steps.length < 4; each = unshadowed(each).parentElement) {
+    steps.push({ parent: unshadowed(each).parentElement, index: [...unshadowed(unshadowed(each).parentElement).children].indexOf(each) });
   }
   positions.set(element, steps);
 }
 function atSamePosition(element) {
-  if (element.isConnected) return element;
+  if (unshadowed(element).isConnected) return element;
   const steps = positions.get(element) ?? [];
-  const level = steps.findIndex((step) => step.parent.isConnected);
+  const level = steps.findIndex((step) => unshadowed(step.parent).isConnected);
   let found = steps[level]?.parent;
-  for (const { index } of steps.slice(0, level + 1).reverse()) found = found?.children[index];
+  for (const { index } of steps.slice(0, level + 1).reverse()) found = unshadowed(found)?.children[index];
   return isElement(found) ? found : void 0;
 }
 api.gridCell = (element) => {
@@ -1647,7 +1672,7 @@ api.selectBlock = (block) => {
 };
 api.textInPlace = (element, lines) => {
   const texts = [];
-  for (let each = atSamePosition(element) ?? null; each && texts.length < lines; each = each.nextElementSibling) {
+  for (let each = atSamePosition(element) ?? null; each && texts.length < lines; each = unshadowed(each).nextElementSibling) {
     texts.push(...textOf(each).split("\n").map(squash).filter(Boolean).concat(textOf(each).trim() ? [] : [""]));
   }
   return texts.length ? texts.join("\n") : null;
@@ -1659,30 +1684,30 @@ var TYPED = /^(text|search|url|tel|email|password|number|textarea)$/;
 var SET_NATIVELY = /^(date|time|datetime-local|month|week|range|color)$/;
 var CHECKABLE = "input[type=checkbox],input[type=radio],[aria-checked],[role=checkbox],[role=switch],[role=radio],[aria-pressed]";
 var guardedField = null;
-var isEditable = (element) => element.isContentEditable || matches(element, "input,textarea") && TYPED.test(element.type);
+var isEditable = (element) => unshadowed(element).isContentEditable || matches(element, "input,textarea") && TYPED.test(element.type);
 function editorText(editor) {
   let text = "";
   const visit = (node) => {
-    if (node.nodeType === Node.TEXT_NODE) text += node.data;
-    if (!isElement(node) || node.ariaHidden === "true" || node.hasAttribute("data-slate-placeholder")) return;
+    if (unshadowed(node).nodeType === Node.TEXT_NODE) text += node.data;
+    if (!isElement(node) || unshadowed(node).ariaHidden === "true" || unshadowed(node).hasAttribute("data-slate-placeholder")) return;
     const { display } = getComputedStyle(node);
     if (display === "none") return;
     const block = !display.startsWith("inline") && display !== "contents";
-    if (node.localName === "br" || block && text && !text.endsWith("\n")) text += "\n";
-    node.childNodes.forEach(visit);
+    if (unshadowed(node).localName === "br" || block && text && !text.endsWith("\n")) text += "\n";
+    unshadowed(node).childNodes.forEach(visit);
     if (block && !text.endsWith("\n")) text += "\n";
   };
-  editor.childNodes.forEach(visit);
+  unshadowed(editor).childNodes.forEach(visit);
   return text.replace(/^\n+|\n+$/g, "");
 }
 function valueOf(field) {
-  if (field.isContentEditable && !matches(field, "input,textarea,select")) return editorText(field);
-  return field.value === void 0 ? field.ariaValueNow ?? textOf(field) : String(field.value);
+  if (unshadowed(field).isContentEditable && !matches(field, "input,textarea,select")) return editorText(field);
+  return field.value === void 0 ? unshadowed(field).ariaValueNow ?? textOf(field) : String(field.value);
 }
 function controlIn(element, selector) {
   if (matches(element, selector)) return element;
-  if (element.isContentEditable && selector === FIELD) {
-    while (element.parentElement?.isContentEditable) element = element.parentElement;
+  if (unshadowed(element).isContentEditable && selector === FIELD) {
+    while (unshadowed(unshadowed(element).parentElement)?.isContentEditable) element = unshadowed(element).parentElement;
     return element;
   }
   if (element.control) return element.control;
@@ -1696,12 +1721,12 @@ function kindOf(field) {
   if (matches(field, CHECKABLE)) return "check";
   if (matches(field, "input") && SET_NATIVELY.test(field.type)) return "native";
   if (matches(field, "input,textarea")) return TYPED.test(field.type) ? "text" : "other";
-  return field.isContentEditable ? "editor" : "other";
+  return unshadowed(field).isContentEditable ? "editor" : "other";
 }
-var nameOfKind = (element) => element.localName === "input" ? `<input type=${element.type}>` : `<${tagOf(element)}>`;
+var nameOfKind = (element) => unshadowed(element).localName === "input" ? `<input type=${element.type}>` : `<${tagOf(element)}>`;
 function checkUsable(field) {
   checkEnabled(field);
-  if (field.readOnly || field.ariaReadOnly === "true") throw new Problem("readonly");
+  if (field.readOnly || unshadowed(field).ariaReadOnly === "true") throw new Problem("readonly");
   const modal = modalOver(field);
   if (modal && (matches(modal, ":modal") || !tryAim(field, rectsOf(field))?.hit)) {
     throw new Problem("behind_modal", squash(textOf(modal)).slice(0, 4e3));
@@ -1729,27 +1754,27 @@ api.checkFill = (field, value) => {
     const unreadable = field.type === "range" ? Number.isNaN(Number(value)) : field.type === "color" ? !/^#[\da-f]{6}$/i.test(value) : !trial.value;
     if (unreadable) throw new Problem("bad_value", field.type);
   }
-  const before = field.getBoundingClientRect();
-  field.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  return { before: valueOf(field), scrolled: field.getBoundingClientRect().y !== before.y };
+  const before = unshadowed(field).getBoundingClientRect();
+  unshadowed(field).scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  return { before: valueOf(field), scrolled: unshadowed(field).getBoundingClientRect().y !== before.y };
 };
 api.focus = (field, { caret, secret }) => {
   api.enter("focus");
   api.unguard();
   const had = focused() === attached(field);
-  field.focus({ preventScroll: true });
-  if (focused() !== field && !(field === document.body && field.isContentEditable)) throw new Problem("no_focus");
+  unshadowed(field).focus({ preventScroll: true });
+  if (focused() !== field && !(field === document.body && unshadowed(field).isContentEditable)) throw new Problem("no_focus");
   if (secret) markSecret(field);
   if (caret === "all") guardedField = field;
   if (caret === "all" || caret === "end" && !had) {
     if (field.select) field.select();
-    else if (field.isContentEditable) getSelection().selectAllChildren(field);
+    else if (unshadowed(field).isContentEditable) getSelection().selectAllChildren(field);
     if (caret === "end" && field.setSelectionRange) getSelection().modify("move", "forward", "documentboundary");
-    else if (caret === "end" && field.isContentEditable) getSelection().collapseToEnd();
+    else if (caret === "end" && unshadowed(field).isContentEditable) getSelection().collapseToEnd();
   }
 };
 onEvents("beforeinput", (event) => {
-  if (!guardedField?.isConnected || contains(guardedField, originOf(event))) return;
+  if (!unshadowed(guardedField)?.isConnected || contains(guardedField, originOf(event))) return;
   event.preventDefault();
   event.stopImmediatePropagation();
 }, false);
@@ -1760,12 +1785,12 @@ function announce(field) {
     watching.edited.add(field);
     mark(watching, field, OWN);
   }
-  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  field.dispatchEvent(new Event("change", { bubbles: true }));
+  unshadowed(field).dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  unshadowed(field).dispatchEvent(new Event("change", { bubbles: true }));
 }
 api.setValue = (field, value) => {
   api.enter("input");
-  attached(field).focus({ preventScroll: true });
+  unshadowed(attached(field)).focus({ preventScroll: true });
   field.value = value;
   announce(field);
 };
@@ -1781,20 +1806,20 @@ api.options = (select) => {
 };
 api.choose = (select, indexes) => {
   api.enter("input");
-  attached(select).focus({ preventScroll: true });
+  unshadowed(attached(select)).focus({ preventScroll: true });
   if (select.multiple) for (const option of select.options) option.selected = indexes.includes(option.index);
   else select.selectedIndex = indexes[0];
   announce(select);
 };
 function checkedOf(element) {
   if (matches(element, "input")) return element.indeterminate ? "mixed" : element.checked;
-  const state = element.ariaChecked ?? element.ariaPressed;
+  const state = unshadowed(element).ariaChecked ?? unshadowed(element).ariaPressed;
   return state === "mixed" ? state : state === "true";
 }
 function successor(field) {
-  if (field.isConnected) return field;
-  const same = (each) => field.id ? each.id === field.id : field.name ? each.name === field.name && (kindOf(field) !== "check" || each.value === field.value) : field.ariaLabel && each.ariaLabel === field.ariaLabel;
-  const twins = everywhere(field.localName).filter(same);
+  if (unshadowed(field).isConnected) return field;
+  const same = (each) => unshadowed(field).id ? unshadowed(each).id === unshadowed(field).id : unshadowed(field).name ? unshadowed(each).name === unshadowed(field).name && (kindOf(field) !== "check" || each.value === field.value) : unshadowed(field).ariaLabel && unshadowed(each).ariaLabel === unshadowed(field).ariaLabel;
+  const twins = everywhere(unshadowed(field).localName).filter(same);
   return twins.length === 1 ? twins[0] : redrawn(field);
 }
 api.state = (element) => {
@@ -1805,13 +1830,13 @@ api.state = (element) => {
   return {
     value: valueOf(field),
     secret: isSecret(field),
-    language: closest(field, "[lang]")?.getAttribute("lang") ?? "",
+    language: unshadowed(closest(field, "[lang]"))?.getAttribute("lang") ?? "",
     checked: matches(field, CHECKABLE) ? checkedOf(field) : null,
     radio: matches(field, "input[type=radio],[role=radio]"),
     values: chosen.map((option) => option.value),
     labels: chosen.map((option) => squash(option.label)),
-    selected: matches(field, "option") ? field.selected : field.ariaSelected === "true",
-    disabled: matches(field, ":disabled") || closest(field, "[aria-disabled]")?.ariaDisabled === "true",
+    selected: matches(field, "option") ? field.selected : unshadowed(field).ariaSelected === "true",
+    disabled: matches(field, ":disabled") || unshadowed(closest(field, "[aria-disabled]"))?.ariaDisabled === "true",
     visible: shown(field) && rectsOf(field).length > 0
   };
 };
@@ -1819,7 +1844,7 @@ function filledFields() {
   const filled = /* @__PURE__ */ new Map();
   for (const field of everywhere(FIELD)) {
     const kind = kindOf(field);
-    if (kind === "check" || kind === "other" || field.type === "select-multiple" || field.parentElement?.isContentEditable) continue;
+    if (kind === "check" || kind === "other" || field.type === "select-multiple" || unshadowed(unshadowed(field).parentElement)?.isContentEditable) continue;
     const value = valueOf(field);
     if (value.trim() && shown(field) && !isInputProxy(field)) filled.set(field, value);
   }
@@ -1833,7 +1858,7 @@ function lostValues(watch) {
     if (watch.typedInto.has(field) && !watch.entered) continue;
     if (!(watch.marks.get(current) < PROBABLY)) {
       const submitted = watch.entered && watch.typedInto.has(field) || watch.submittedForm && contains(watch.submittedForm, current);
-      const inDialog = watch.zoneInDialog && !(watch.zone.isConnected && shown(watch.zone));
+      const inDialog = watch.zoneInDialog && !(unshadowed(watch.zone).isConnected && shown(watch.zone));
       lost.push({ node: current, was, secret: isSecret(field), submitted: Boolean(submitted), discarded: Boolean(inDialog || watch.zone?.type === "reset") });
     }
   }
@@ -1858,7 +1883,7 @@ api.typed = (secret) => [...watching?.typedInto ?? []].map(([element, typing]) =
     ...typing,
     actual: sent ? typing.atEnter : held2,
     editor: kindOf(element) === "editor",
-    segment: element.role === "spinbutton" && !matches(element, "input") ? element.ariaValueNow : void 0,
+    segment: unshadowed(element).role === "spinbutton" && !matches(element, "input") ? unshadowed(element).ariaValueNow : void 0,
     multiline: !matches(element, "input") && !sent,
     secret: isSecret(element)
   };
@@ -1892,9 +1917,9 @@ function noteRecord({ type, target, attributeName, oldValue, addedNodes, removed
     reshaped = true;
     for (const node of removedNodes) dirtyTrees.delete(node);
     for (const node of addedNodes) soil(dirtyTrees, node);
-    for (const node of [previousSibling, nextSibling]) if (node?.nodeType === Node.TEXT_NODE) soil(dirtyTrees, node);
-    const slots = (node) => isElement(node) && (node.localName === "slot" || node.querySelector("slot"));
-    const host = hostOf(target.getRootNode());
+    for (const node of [previousSibling, nextSibling]) if (unshadowed(node)?.nodeType === Node.TEXT_NODE) soil(dirtyTrees, node);
+    const slots = (node) => isElement(node) && (unshadowed(node).localName === "slot" || unshadowed(node).querySelector("slot"));
+    const host = hostOf(unshadowed(target).getRootNode());
     if (host && [...addedNodes, ...removedNodes].some(slots)) soil(dirtyTrees, host);
     else if (isElement(target) && shadowOf(target)) soil(dirtyTrees, target);
     else soil(dirtyNodes, hostOf(target) ?? target);
@@ -1902,10 +1927,10 @@ function noteRecord({ type, target, attributeName, oldValue, addedNodes, removed
     soil(dirtyTrees, target);
   } else if (attributeName === "aria-owns") {
     overflowed = true;
-  } else if (attributeName === "slot" || attributeName === "name" && target.localName === "slot") {
-    soil(dirtyTrees, (attributeName === "slot" ? target.parentElement : hostOf(target.getRootNode())) ?? target);
-  } else if (oldValue !== target.getAttribute(attributeName)) {
-    const recased = attributeName === "style" && /text-transform/.test(oldValue + target.style?.cssText);
+  } else if (attributeName === "slot" || attributeName === "name" && unshadowed(target).localName === "slot") {
+    soil(dirtyTrees, (attributeName === "slot" ? unshadowed(target).parentElement : hostOf(unshadowed(target).getRootNode())) ?? target);
+  } else if (oldValue !== unshadowed(target).getAttribute(attributeName)) {
+    const recased = attributeName === "style" && /text-transform/.test(oldValue + unshadowed(target).style?.cssText);
     soil(STYLING.test(attributeName) && !recased ? dirtyStyles : dirtyTrees, target);
   }
 }
@@ -1925,13 +1950,13 @@ function start() {
 }
 function watchRoot(root) {
   observer.observe(root, OBSERVED);
-  if (root.isConnected) soil(dirtyTrees, root.host);
+  if (unshadowed(root).isConnected) soil(dirtyTrees, root.host);
   for (const listener of listeners) {
-    if (/^(invalid|submit|scroll|scrollend|toggle)$/.test(listener[0])) root.addEventListener(...listener);
+    if (/^(invalid|submit|scroll|scrollend|toggle)$/.test(listener[0])) unshadowed(root).addEventListener(...listener);
   }
 }
 onHandOver("root", (envoy) => {
-  learnRoot(envoy.getRootNode());
+  learnRoot(unshadowed(envoy).getRootNode());
 });
 function stateOf(control) {
   const value = control.selectedOptions ? [...control.selectedOptions].map((option) => option.index) : control.value;
@@ -1945,11 +1970,11 @@ function sweepControls() {
     controlStates.set(control, state);
   }
   const active = focused();
-  const focus = [active, active?.ariaActiveDescendantElement];
+  const focus = [active, unshadowed(active)?.ariaActiveDescendantElement];
   if (focus.some((element, index) => element !== lastFocus[index])) {
     for (const element of [...focus, ...lastFocus]) {
       if (element) soil(dirtyStyles, element);
-      for (let each = element; each; each = parentOf(each)) if (each.ariaHidden === "true") soil(dirtyTrees, each);
+      for (let each = element; each; each = parentOf(each)) if (unshadowed(each).ariaHidden === "true") soil(dirtyTrees, each);
     }
   }
   lastFocus = focus;
@@ -1963,8 +1988,8 @@ function inDoubt() {
 function namings() {
   const found = /* @__PURE__ */ new Map();
   for (const element of everywhere("label,[aria-labelledby],[aria-owns]")) {
-    const ids = `${element.getAttribute("aria-labelledby") ?? ""} ${element.getAttribute("aria-owns") ?? ""}`;
-    const others = ids.split(/\s+/).map((id) => id && element.getRootNode().getElementById(id));
+    const ids = `${unshadowed(element).getAttribute("aria-labelledby") ?? ""} ${unshadowed(element).getAttribute("aria-owns") ?? ""}`;
+    const others = ids.split(/\s+/).map((id) => id && unshadowed(element).getRootNode().getElementById(id));
     found.set(element, [element.control, ...others].filter(Boolean));
   }
   return found;
@@ -1993,31 +2018,31 @@ function plan(before) {
     if (!node) return;
     climb(node);
     near.add(node);
-    if (isElement(node) && node.childNodes.length <= SMALL_FAMILY) families.add(node);
+    if (isElement(node) && unshadowed(node).childNodes.length <= SMALL_FAMILY) families.add(node);
     if (!isElement(node) || !/^(inline|contents)$/.test(getComputedStyle(node).display)) return;
-    for (const each of [node.previousSibling, node.nextSibling]) if (each?.nodeType === Node.TEXT_NODE) takeNode(each);
+    for (const each of [unshadowed(node).previousSibling, unshadowed(node).nextSibling]) if (unshadowed(each)?.nodeType === Node.TEXT_NODE) takeNode(each);
     takeNode(parentOf(node));
   };
   for (const node of dirtyStyles) {
-    if (!node.isConnected || takeTree(node, REREAD_LIMIT / 3)) continue;
+    if (!unshadowed(node).isConnected || takeTree(node, REREAD_LIMIT / 3)) continue;
     takeNode(node);
     restyledLarge = true;
   }
   for (const node of sweepStyles(restyledLarge)) dirtyTrees.add(node);
-  for (const node of dirtyTrees) if (node.isConnected && !takeTree(node)) return null;
-  for (const node of dirtyNodes) if (node.isConnected) takeNode(node);
-  const lenders = (field) => [...labelled].some(([element, others]) => element.localName === "label" ? element.control !== field && contains(element, field) : others.some((other) => contains(other, field)));
-  const alone = [...dirtyValues].filter((field) => field.isConnected && !(lenders(field) && takeTree(field)));
+  for (const node of dirtyTrees) if (unshadowed(node).isConnected && !takeTree(node)) return null;
+  for (const node of dirtyNodes) if (unshadowed(node).isConnected) takeNode(node);
+  const lenders = (field) => [...labelled].some(([element, others]) => unshadowed(element).localName === "label" ? element.control !== field && contains(element, field) : others.some((other) => contains(other, field)));
+  const alone = [...dirtyValues].filter((field) => unshadowed(field).isConnected && !(lenders(field) && takeTree(field)));
   const touched = (element) => path.has(element) || families.has(element);
   for (let reached = 0; reached < path.size + families.size; ) {
     reached = path.size + families.size;
     for (const element of /* @__PURE__ */ new Set([...before.keys(), ...labelled.keys()])) {
       const [was, is] = [before.get(element) ?? [], labelled.get(element) ?? []];
       const same = was.length === is.length && was.every((other, index) => other === is[index]);
-      if (same && !is.some(touched) && !(element.localName === "label" && touched(element))) continue;
-      if (element.hasAttribute("aria-owns") && (reshaped || !same || is.some(touched))) return null;
+      if (same && !is.some(touched) && !(unshadowed(element).localName === "label" && touched(element))) continue;
+      if (unshadowed(element).hasAttribute("aria-owns") && (reshaped || !same || is.some(touched))) return null;
       for (const each of [element, ...was, ...is]) {
-        if (each.isConnected && !takeTree(each, SMALL_FAMILY)) takeNode(each);
+        if (unshadowed(each).isConnected && !takeTree(each, SMALL_FAMILY)) takeNode(each);
       }
     }
   }
@@ -2087,17 +2112,17 @@ function restless(element, time = watching?.armed ?? now()) {
   const rhythm = rhythms.get(element);
   const slack = rhythm?.count >= 8 ? 1500 : 250;
   if (rhythm?.count >= 2 && time - rhythm.last <= 3 * rhythm.gap + slack) return true;
-  for (let hops = 0; element && hops < 6; hops++, element = element.parentNode) {
+  for (let hops = 0; element && hops < 6; hops++, element = unshadowed(element).parentNode) {
     if (backgroundBorn.has(element)) return true;
   }
   return false;
 }
 function idle({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
-  if (type === "attributes") return oldValue === target.getAttribute(attributeName);
+  if (type === "attributes") return oldValue === unshadowed(target).getAttribute(attributeName);
   if (type === "characterData") return oldValue === target.data;
   if (type === "set") return false;
   const [added, removed] = [addedNodes, removedNodes];
-  return added.length === removed.length && [...added].every((node, at) => node !== removed[at] && node.isEqualNode(removed[at]));
+  return added.length === removed.length && [...added].every((node, at) => node !== removed[at] && unshadowed(node).isEqualNode(removed[at]));
 }
 function rankOf(watch, cause, element) {
   if (cause === watch.id) return OWN;
@@ -2142,7 +2167,7 @@ function attribute(records) {
   const credited = /* @__PURE__ */ new Set();
   for (const record of records) {
     const { type, target, addedNodes = [], removedNodes = [] } = record;
-    const element = target.nodeType === Node.TEXT_NODE ? target.parentNode : target;
+    const element = unshadowed(target).nodeType === Node.TEXT_NODE ? unshadowed(target).parentNode : target;
     if (!element) continue;
     const same = idle(record);
     let background = false;
@@ -2193,18 +2218,18 @@ function noteMarkup(watch, { type, target, attributeName, oldValue, addedNodes, 
 }
 function isRipple(watch, element) {
   if (!watch.zone || !isElement(element) || element === watch.zone || !contains(watch.zone, element)) return false;
-  if (element.textContent || element.querySelector("img,svg,canvas") || matches(element, "img,svg,canvas")) return false;
+  if (unshadowed(element).textContent || unshadowed(element).querySelector("img,svg,canvas") || matches(element, "img,svg,canvas")) return false;
   for (; element && element !== watch.zone; element = parentOf(element)) {
     if (getComputedStyle(element).position === "absolute") return true;
   }
   return false;
 }
 function restyled(watch) {
-  const counts = (node) => node.isConnected && !isRipple(watch, node) && !closest(node, "head,script,style");
+  const counts = (node) => unshadowed(node).isConnected && !isRipple(watch, node) && !closest(node, "head,script,style");
   if (watch.rewrote || [...watch.added].some(counts)) return true;
   for (const [element, firsts] of watch.attributes) {
-    const differs = ([name, first]) => (element.getAttribute(name) ?? "").trim() !== (first ?? "").trim();
-    const toggled = ([name, first]) => !/^(class|style)$/.test(name) && element.hasAttribute(name) === (first === null);
+    const differs = ([name, first]) => (unshadowed(element).getAttribute(name) ?? "").trim() !== (first ?? "").trim();
+    const toggled = ([name, first]) => !/^(class|style)$/.test(name) && unshadowed(element).hasAttribute(name) === (first === null);
     if (counts(element) && [...firsts].some((first) => differs(first) || toggled(first))) return true;
   }
   return false;
@@ -2231,7 +2256,7 @@ api.blame = (id) => {
     if (inside.length > INHERIT_LIMIT || inherited.size > MARK_LIMIT) continue;
     for (const node of inside) inherited.set(node, rank);
   }
-  const title = nearestMark(watch, document.querySelector("title")?.firstChild);
+  const title = nearestMark(watch, unshadowed(document.querySelector("title"))?.firstChild);
   return { direct: [...watch.marks, ...title === void 0 ? [] : [[document, title]]], inherited: [...inherited] };
 };
 
@@ -2241,7 +2266,7 @@ var preferredSpot = /* @__PURE__ */ new WeakMap();
 function hitAt(x, y) {
   let element = document.elementFromPoint(x, y);
   for (let root; element && (root = shadowOf(element)); ) {
-    const inner = root.elementsFromPoint(x, y).find((each) => each.getRootNode() === root);
+    const inner = root.elementsFromPoint(x, y).find((each) => unshadowed(each).getRootNode() === root);
     const top = root.elementFromPoint(x, y);
     const next = top === element ? inner : top;
     if (!next || next === element) break;
@@ -2265,10 +2290,10 @@ function reaches(hit, target) {
 function rectsOf(element) {
   const sized = (rects) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
   const text = preferredSpot.get(element)?.deref();
-  const own = text?.isConnected ? sized(rangeRects(text)) : sized(element.getClientRects());
+  const own = unshadowed(text)?.isConnected ? sized(rangeRects(text)) : sized(unshadowed(element).getClientRects());
   const boxes = own.length ? own : sized(rangeRects(element));
   const labels = [...matches(element, "input,select,textarea") ? element.labels ?? [] : []];
-  const labelBoxes = labels.flatMap((label) => sized(label.getClientRects()));
+  const labelBoxes = labels.flatMap((label) => sized(unshadowed(label).getClientRects()));
   const tiny = boxes.every((rect) => rect.width < 3 || rect.height < 3);
   return (tiny ? [...labelBoxes, ...boxes] : [...boxes, ...labelBoxes]).slice(0, 12);
 }
@@ -2302,13 +2327,13 @@ function receiver(hit, target) {
   if (modal && matches(modal, ":modal") && !contains(modal, hit)) hit = modal;
   const control = closest(hit, CONTROL);
   const layer = modal ?? layerOf(hit);
-  const element = control ?? (contains(layer, hit) && !contains(layer, target) && !hit.id ? layer : hit);
+  const element = control ?? (contains(layer, hit) && !contains(layer, target) && !unshadowed(hit).id ? layer : hit);
   const buttons = contains(layer, target) ? [] : descendants(layer, [], 500).filter((each) => matches(each, "button,[role=button],input[type=button],input[type=submit],a[href^='#']") && shown(each));
   return {
     node: element,
     tag: tagOf(element),
-    id: element.getAttribute("id") ?? "",
-    class: element.getAttribute("class") ?? "",
+    id: unshadowed(element).getAttribute("id") ?? "",
+    class: unshadowed(element).getAttribute("class") ?? "",
     z_index: getComputedStyle(layer).zIndex,
     text: squash(textOf(modal ?? element)).slice(0, 4e3),
     modal: Boolean(modal),
@@ -2317,7 +2342,7 @@ function receiver(hit, target) {
     buttons: buttons.slice(0, 6)
   };
 }
-var inAnimation = (element, counts) => animations().some((each) => each.playState === "running" && contains(each.effect?.target, element) && counts(each));
+var inAnimation = (element, counts) => animations().some((each) => each.playState === "running" && contains(unshadowed(each.effect)?.target, element) && counts(each));
 function mayBeMoving(element) {
   if (now() - lastScroll < 100) return true;
   for (let each = element; each; each = parentOf(each)) if (now() - rhythms.get(each)?.last < 100) return true;
@@ -2329,7 +2354,7 @@ function tryAim(element, rects) {
     const hit = hitAt(spot.x, spot.y);
     if (reaches(hit, element)) return { ...spot, hit: true };
     if (!hit || covered) continue;
-    const stack = element.getRootNode().elementsFromPoint(spot.x, spot.y);
+    const stack = unshadowed(element).getRootNode().elementsFromPoint(spot.x, spot.y);
     const walledOff = modalOver(element) || closest(element, "[inert]") || getComputedStyle(element).pointerEvents === "none";
     if (stack.some((each) => reaches(each, element)) || walledOff && shown(element) && (modalOver(element) || !contains(hit, element))) {
       covered = { ...spot, cover: hit };
@@ -2338,22 +2363,22 @@ function tryAim(element, rects) {
   return covered;
 }
 function checkEnabled(element) {
-  if (closest(element, "button,input,select,textarea,option")?.matches(":disabled") || element.control?.matches(":disabled")) {
+  if (unshadowed(closest(element, "button,input,select,textarea,option"))?.matches(":disabled") || unshadowed(element.control)?.matches(":disabled")) {
     throw new Problem("disabled");
   }
-  if (closest(element, "[aria-disabled]")?.ariaDisabled === "true") throw new Problem("disabled", "aria-disabled");
+  if (unshadowed(closest(element, "[aria-disabled]"))?.ariaDisabled === "true") throw new Problem("disabled", "aria-disabled");
 }
-var reveal = (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+var reveal = (element) => unshadowed(element).scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
 api.aim = (element, { enabled, scroll }) => {
   attached(element);
   if (enabled) checkEnabled(element);
-  if (matches(element, "option") && !element.getClientRects().length) throw new Problem("native_option");
+  if (matches(element, "option") && !unshadowed(element).getClientRects().length) throw new Problem("native_option");
   let rects = rectsOf(element);
   if (!rects.length) return { boxless: true };
   const [before] = rects;
   let spot = tryAim(element, rects);
   if (scroll || !spot?.hit) {
-    reveal(element.getClientRects().length ? element : element.labels?.[0] ?? parentOf(element));
+    reveal(unshadowed(element).getClientRects().length ? element : element.labels?.[0] ?? parentOf(element));
     rects = rectsOf(element);
     spot = tryAim(element, rects);
   }
@@ -2375,18 +2400,33 @@ api.passes = (frame, x, y) => {
 api.at = (x, y) => hitAt(x, y) && describe(hitAt(x, y));
 api.viewport = () => [innerWidth, innerHeight];
 api.reveal = (element) => {
-  const before = attached(element).getBoundingClientRect();
-  if (!element.getClientRects().length) throw new Problem("hidden");
+  const before = unshadowed(attached(element)).getBoundingClientRect();
+  if (!unshadowed(element).getClientRects().length) throw new Problem("hidden");
   api.enter();
   reveal(element);
-  const after = element.getBoundingClientRect();
+  const after = unshadowed(element).getBoundingClientRect();
   return { x: Math.round(before.x - after.x), y: Math.round(before.y - after.y) };
 };
 api.pageRect = (element) => {
-  const { x, y, width, height } = attached(element).getBoundingClientRect();
+  const { x, y, width, height } = unshadowed(attached(element)).getBoundingClientRect();
   return { x: x + scrollX, y: y + scrollY, width, height };
 };
-api.box = (element) => attached(element).getBoundingClientRect();
+api.box = (element) => unshadowed(attached(element)).getBoundingClientRect();
+
+// src/probe/unshadowed.js
+var BY_PROTOTYPE = {
+  get(form, key) {
+    const value = Reflect.get(HTMLFormElement.prototype, key, form);
+    return typeof value === "function" ? value.bind(form) : value;
+  },
+  set: (form, key, value) => Reflect.set(HTMLFormElement.prototype, key, value, form)
+};
+function unshadowed(value) {
+  return value instanceof HTMLFormElement ? (
+    /** @type {T} */
+    new Proxy(value, BY_PROTOTYPE)
+  ) : value;
+}
 
 // src/probe/core.js
 var now = () => performance.now();
@@ -2412,7 +2452,7 @@ function held(handle) {
   return node;
 }
 function attached(node) {
-  if (!node.isConnected) throw new Problem("detached");
+  if (!unshadowed(node).isConnected) throw new Problem("detached");
   return node;
 }
 function pack(value) {
@@ -2456,8 +2496,8 @@ function tracker(...question) {
 }
 function deaf() {
   const target = new EventTarget();
-  target.addEventListener("test", (event) => event.preventDefault());
-  return target.dispatchEvent(new Event("test", { cancelable: true }));
+  unshadowed(target).addEventListener("test", (event) => event.preventDefault());
+  return unshadowed(target).dispatchEvent(new Event("test", { cancelable: true }));
 }
 function listen() {
   for (const listener of listeners) addEventListener(...listener);
@@ -2489,7 +2529,8 @@ var toolkit = () => ({
   shadowOf,
   shown,
   tagOf,
-  textOf
+  textOf,
+  unshadowed
 });
 globalThis.probe = {
   run,
@@ -2501,7 +2542,7 @@ globalThis.probe = {
 // src/probe/panes.js
 var rootPane = () => document.scrollingElement ?? document.documentElement;
 function scrolls(element, sideways) {
-  const room = sideways ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
+  const room = sideways ? unshadowed(element).scrollWidth - unshadowed(element).clientWidth : unshadowed(element).scrollHeight - unshadowed(element).clientHeight;
   if (room < 1) return false;
   const overflow = (each) => each && getComputedStyle(each)[sideways ? "overflowX" : "overflowY"];
   const top = overflow(document.documentElement);
@@ -2511,8 +2552,8 @@ function scrolls(element, sideways) {
 function hasRoom(pane, sideways, way) {
   const { direction, flexDirection, display } = getComputedStyle(pane === rootPane() ? document.body ?? pane : pane);
   const backwards = pane !== rootPane() && display.endsWith("flex") && flexDirection === (sideways ? "row-reverse" : "column-reverse");
-  const at = sideways ? pane.scrollLeft : pane.scrollTop;
-  const most = sideways ? pane.scrollWidth - pane.clientWidth : pane.scrollHeight - pane.clientHeight;
+  const at = sideways ? unshadowed(pane).scrollLeft : unshadowed(pane).scrollTop;
+  const most = sideways ? unshadowed(pane).scrollWidth - unshadowed(pane).clientWidth : unshadowed(pane).scrollHeight - unshadowed(pane).clientHeight;
   const passed = at < 0 || at === 0 && backwards !== (sideways && direction === "rtl") ? most + at : at;
   return (way > 0 ? most - passed : passed) >= 1;
 }
@@ -2543,37 +2584,37 @@ api.pane = (chosen, sideways, way) => {
   if (chosen) {
     const inside = () => descendants(chosen, [], 2e3).find((each) => scrolls(each, sideways));
     pane = scrolls(attached(chosen), sideways) ? chosen : inside() ?? paneAround(chosen, sideways);
-    if (pane && !inViewport(pane.getBoundingClientRect())) reveal(pane);
+    if (pane && !inViewport(unshadowed(pane).getBoundingClientRect())) reveal(pane);
   } else {
     const votes = /* @__PURE__ */ new Map();
     for (const each of survey(view)) if (each.pane) votes.set(each.pane, (votes.get(each.pane) ?? 0) + 1);
     const modal = modalOver(document.documentElement);
-    pane = (modal && descendants(modal, [], 2e3).find((each) => scrolls(each, sideways))) ?? [...votes].sort((one, other) => other[1] - one[1])[0]?.[0] ?? everywhere("*").find((each) => scrolls(each, sideways) && inViewport(each.getBoundingClientRect()));
+    pane = (modal && descendants(modal, [], 2e3).find((each) => scrolls(each, sideways))) ?? [...votes].sort((one, other) => other[1] - one[1])[0]?.[0] ?? everywhere("*").find((each) => scrolls(each, sideways) && inViewport(unshadowed(each).getBoundingClientRect()));
     if (pane && !modal) pane = paneAround(pane, sideways, roomy) ?? pane;
   }
   pane ??= rootPane();
-  const spots = survey(pane === rootPane() ? view : pane.getBoundingClientRect());
+  const spots = survey(pane === rootPane() ? view : unshadowed(pane).getBoundingClientRect());
   const { spot } = spots.find((each) => each.pane === pane) ?? spots[0];
   return { ...describe(pane), spot, room: scrolls(pane, sideways) && roomy(pane), spills: Boolean(paneAround(pane, sideways, roomy)) };
 };
 api.scrollState = (pane) => ({
-  x: Math.round(pane.scrollLeft),
-  y: Math.round(pane.scrollTop),
-  max_x: pane.scrollWidth - pane.clientWidth,
-  max_y: pane.scrollHeight - pane.clientHeight
+  x: Math.round(unshadowed(pane).scrollLeft),
+  y: Math.round(unshadowed(pane).scrollTop),
+  max_x: unshadowed(pane).scrollWidth - unshadowed(pane).clientWidth,
+  max_y: unshadowed(pane).scrollHeight - unshadowed(pane).clientHeight
 });
 
 // src/probe/rows.js
 var ROW_LIMIT = 500;
-var alike = (one, other) => tagOf(one) === tagOf(other) && one.classList[0] === other.classList[0] && other.childElementCount > 0 && leading(one) === leading(other);
-var leading = (element) => [...element.childNodes].find((node) => isElement(node) || node.data.trim())?.nodeName;
+var alike = (one, other) => tagOf(one) === tagOf(other) && unshadowed(one).classList[0] === unshadowed(other).classList[0] && unshadowed(other).childElementCount > 0 && leading(one) === leading(other);
+var leading = (element) => unshadowed([...unshadowed(element).childNodes].find((node) => isElement(node) || node.data.trim()))?.nodeName;
 api.rows = (element) => {
   const own = squash(textOf(attached(element)));
   const levels = [];
   for (let row = parentOf(element); row && row !== document.body; row = parentOf(row)) {
     const text = squash(textOf(row));
     if (text === own) continue;
-    const others = [...parentNodeOf.call(row).childNodes].filter((each) => isElement(each) && each !== row && alike(row, each) && shown(each));
+    const others = [...unshadowed(parentNodeOf.call(row)).childNodes].filter((each) => isElement(each) && each !== row && alike(row, each) && shown(each));
     levels.push({ text, others: others.slice(0, ROW_LIMIT).map((each) => textOf(each)) });
   }
   return levels;

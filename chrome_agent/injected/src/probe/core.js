@@ -6,6 +6,7 @@ import { closest, contains, matches, parentOf, queryAll, shadowOf, shown, tagOf,
 import { describe } from "./queries.js";
 import { api, listeners } from "./registry.js";
 import { isSecret } from "./traits.js";
+import { unshadowed } from "./unshadowed.js";
 import { arrived } from "./work.js";
 
 export const now = () => performance.now();
@@ -119,7 +120,7 @@ api.frames = async (count) => {
 // What scripts loaded on demand may use; see Document.call.
 const toolkit = () => ({
   Problem, attached, closest, contains, describe, enter: api.enter, hitAt, hold, isSecret, matches, parentOf,
-  queryAll, shadowOf, shown, tagOf, textOf,
+  queryAll, shadowOf, shown, tagOf, textOf, unshadowed,
 });
 
 globalThis.probe = {

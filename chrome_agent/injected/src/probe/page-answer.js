@@ -16,6 +16,7 @@ const OPENER =
   "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded],[commandfor],[popovertarget]," +
   "[data-bs-toggle],[data-toggle],[data-a11y-dialog-show],[uk-toggle]";
 const BUSY = "[aria-busy=true],[role=progressbar],progress";
+const WAITING = /^\s*\p{L}+(?: \p{L}+)?\s*(?:…|\.{3})\s*$/u;
 
 /**
  * In a crowd, only boxes with a sign that is cheap to find are worth the cost of the rest.
@@ -92,14 +93,35 @@ function standingErrors(watch) {
 /**
  * @param {any} watch
  * @param {Element[]} roots
+ * @returns {(() => boolean)[]} For each new sign of being busy, whether it is still there.
  */
-function showsProgress(watch, roots) {
+function spinners(watch, roots) {
   const isNew = (/** @type {Element} */ each) => watch.attributes.has(each) || roots.some((root) => contains(root, each));
   const spinning = (/** @type {Animation} */ each) => {
     const target = each.effect instanceof KeyframeEffect ? each.effect.target : null;
     return target && !finite(each) && !watch.animations.has(each) && !/cursor|caret|blink/i.test(classOf(target) + classOf(parentOf(target) ?? target));
   };
-  return everywhere(BUSY).some((/** @type {Element} */ each) => shown(each) && isNew(each) && each.ariaValueNow === null && !closest(each, "[role=alert],[role=status]")) || animations().some(spinning);
+  const marked = everywhere(BUSY).filter((/** @type {Element} */ each) => shown(each) && isNew(each) && each.ariaValueNow === null && !closest(each, "[role=alert],[role=status]"));
+  return [
+    ...marked.map((/** @type {Element} */ each) => () => shown(each) && matches(each, BUSY)),
+    ...animations().filter(spinning).map((/** @type {Animation} */ each) => () => each.playState === "running"),
+  ];
+}
+
+/**
+ * Whether the action brought up a sign of waiting that is still there: a spinner, or a text such as "Saving…".
+ * @param {any} watch
+ */
+export function awaitsMore(watch) {
+  // Once the action is answered, its marks are gone, and only the signs that it left can tell.
+  if (!watch.closed) {
+    const roots = appearedRoots(watch);
+    const isNotice = (/** @type {Text} */ text) => WAITING.test(text.data) && !enteredTexts(watch).includes(text.data.trim());
+    watch.waitingTexts = roots.flatMap((root) => textNodes(root, 4)).filter(isNotice);
+    watch.spinners = spinners(watch, roots);
+  }
+  const stands = (/** @type {Text} */ text) => text.isConnected && WAITING.test(text.data) && shown(parentOf(text));
+  return Boolean(watch.waitingTexts?.some(stands) || watch.spinners?.some((/** @type {() => boolean} */ goesOn) => goesOn()));
 }
 
 /** @param {any} watch What the fields held before the action, and what those that it edited hold now. */
@@ -130,7 +152,7 @@ export function pageAnswer(watch, ledger) {
     dialog: dialog ? describeDialog(dialog) : null,
     opens_dialog: Boolean(control && closest(control, OPENER) === control),
     submitted: Boolean(watch.submitted),
-    shows_progress: ledger?.work.length > 0 && showsProgress(watch, roots),
+    shows_progress: ledger?.work.length > 0 && spinners(watch, roots).length > 0,
     answered: Boolean(ledger && (ledger.lastResponse || ledger.work.some((/** @type {any} */ work) => work.answered && work.url))),
     entered: present.length ? enteredTexts(watch) : [],
   };

@@ -30,7 +30,7 @@ const presentation = () =>
   [Boolean(document.fullscreenElement), everywhere("video,audio").map((each) => [each.paused, each.muted, each.volume, each.playbackRate])].join();
 
 // With no reader `who`, the frame is hidden: its work is followed, and its content is of no interest.
-api.arm = (who, everything, { primary, hovering }, ...expected) => {
+api.arm = (who, everything, { primary, hovering, navigating }, ...expected) => {
   listen();
   if (watching) api.close(watching.id, false);
   if (watches.size >= WATCH_LIMIT) api.close(watches.keys().next().value, false);
@@ -39,7 +39,7 @@ api.arm = (who, everything, { primary, hovering }, ...expected) => {
     id: ++lastWatch,
     open: true,
     hovering,
-    hidden: !who,
+    hidden: !who && !navigating,
     url: location.href,
     focus: focused(),
     selection: selectionState(),
@@ -186,6 +186,10 @@ api.findings = (id) => {
     invalid: stopped ? [...watch.invalid].map((field) => ({ node: field, message: field.validationMessage })) : [],
     requests: ledger?.requests ?? [],
     errors: ledger?.errors ?? [],
+    asked_worker: Boolean(ledger?.askedWorker),
+    copied: Boolean(ledger?.copied),
+    stored: Boolean(ledger?.stored),
+    followed: !watch.begun || Boolean(ledger && !ledger.failed),
     secrets: secretValues(),
     ...messageFindings(watch),
     ...selectionEffects(watch),

@@ -5,8 +5,8 @@ import { concede, isRipple, nearestMark, PROBABLY } from "./blame.js";
 import { observer, takeIn } from "./changes.js";
 import { deaf, now, tracker } from "./core.js";
 import { contains, isElement, matches, shadowRoots } from "./dom.js";
-import { samplePassingText } from "./page-answer.js";
 import { pollsField } from "./input-proxies.js";
+import { awaitsMore, samplePassingText } from "./page-answer.js";
 import { api, onEvents } from "./registry.js";
 import { watches, watching } from "./watch.js";
 
@@ -101,7 +101,7 @@ function workLeft(id, { left, patient, since }) {
   if (!watch) return status;
   if (watch === watching) api.unguard();
   const ledger = tracker("ledger", id);
-  const horizon = Math.max(watch.lastInput, ledger?.lastResponse ?? 0, time - since) + FOLLOW_MS;
+  const horizon = Math.max(watch.lastInput, ledger?.lastResponse ?? 0, ledger?.lastJob ?? 0, time - since) + FOLLOW_MS;
   const cap = time + left;
   const limit = Math.min(horizon, cap);
   const report = (waits, pending) => {
@@ -128,6 +128,9 @@ function workLeft(id, { left, patient, since }) {
     return status;
   }
 
+  if (ledger.askedWorker) status.asked_worker = true;
+  const expecting = ledger.work.some((work) => work.answered && work.url) && !watch.hidden && awaitsMore(watch);
+  if (expecting !== Boolean(ledger.expecting)) tracker("expect", id, expecting);
   report(time < limit && ledger.prefetching);
   const undrained = patient && !watch.hidden && !watch.othersChanged && ledger.drained < watch.lastInput;
   report(undrained && time < Math.min(cap, watch.lastInput + DRAIN_PATIENCE_MS));
@@ -143,12 +146,16 @@ function workLeft(id, { left, patient, since }) {
       const due = { kind: "timer", due_ms: Math.max(0, Math.round(work.due - time)), repeats: Boolean(work.repeats) };
       report(work.due <= limit && time < cap, certain && due);
       status.overdue ||= certain && !work.repeats && work.due <= Math.max(cap, horizon);
+    } else if (work.kind === "socket" && work.url && (work.busy || (work.answered && expecting))) {
+      // A job that the other side has taken on is waited for as a request is.
+      report(time < cap, { kind: "socket", url: work.url });
+      status.overdue = true;
     } else if (work.kind === "socket") {
       // Most broadcasts only tell other tabs of a change, and get no answer.
       if (work.broadcast && !patient) continue;
       // An answer that changed nothing was an acknowledgement, or somebody else's.
-      const done = work.answered && watch.lastChange >= (watch.firstAnswer ??= work.answered);
-      const waits = !done || time - watch.lastChange < ANSWER_QUIET_MS;
+      const done = work.answered && (watch.socketDone ||= watch.lastChange >= (watch.firstAnswer ??= work.answered));
+      const waits = !done || time - Math.max(watch.lastChange, ledger.lastJob ?? 0) < ANSWER_QUIET_MS;
       report(waits && time < limit, (!work.answered || (!done && work.url)) && { kind: "socket", url: work.url });
     } else {
       // After input, Chrome starts no idle period until it has drawn another frame.

@@ -1,15 +1,21 @@
 // fetch, XHR and beacons, with what each was answered.
 
 import {
-  after, afterNew, apply, begin, clock, defineProperty, drop, enter, follow, ledgerOf, listen, proto, wrap,
+  apply, baseUriOf, clock, defineProperty, exec, getterOf, items, push, Request, SafeWeakMap, toText, toUpperCase,
+  URL,
+} from "./builtins.js";
+import {
+  after, afterNew, begin, drop, enterWork, follow, ledgerOf, listen, proto, wrap,
 } from "./causes.js";
+import { releaseSignal } from "./signals.js";
 
 const REQUEST_LIMIT = 50;
+const hrefOf = getterOf(URL.prototype, "href");
 
 function describeRequest(method, url) {
-  const request = { method: String(method).toUpperCase(), url: "", outcome: "pending" };
+  const request = { method: toUpperCase(toText(method)), url: "", outcome: "pending" };
   try {
-    request.url = new URL(url, document.baseURI).href;
+    request.url = hrefOf(new URL(url, baseUriOf(document)));
   } catch {
     // The page's own call fails the same way.
   }
@@ -19,7 +25,7 @@ function describeRequest(method, url) {
 function send(request) {
   const work = begin("request", { method: request.method, url: request.url });
   const requests = ledgerOf(work.cause)?.requests;
-  if (requests?.length < REQUEST_LIMIT && /^https?:/.test(request.url)) requests.push(request);
+  if (requests?.length < REQUEST_LIMIT && exec(/^https?:/, request.url)) push(requests, request);
   return work;
 }
 
@@ -28,15 +34,15 @@ function answered(work) {
   if (ledger) ledger.lastResponse = clock();
 }
 
-const bodies = new WeakMap(); // a response, or its stream or reader -> its request
-const NativeRequest = Request;
+const bodies = new SafeWeakMap(); // a response, or its stream or reader -> its request
 
 wrap(window, "fetch", (target, self, args) => {
   const promise = apply(target, self, args);
-  const [input, init] = args;
-  const given = input instanceof NativeRequest ? input : { method: "GET", url: input };
+  const { 0: input, 1: init } = args;
+  const given = input instanceof Request ? input : { method: "GET", url: input };
   const request = describeRequest(init?.method ?? given.method, given.url);
   const signal = init?.signal ?? given.signal;
+  releaseSignal(signal);
   const work = send(request);
   return follow(promise, work, (response, error) => {
     answered(work);
@@ -68,20 +74,21 @@ for (const name of ["getReader", "pipeThrough"]) after(proto("ReadableStream"), 
 for (const name of ["values", Symbol.asyncIterator]) {
   after(proto("ReadableStream"), name, (stream, iterator) => {
     inherit(stream, iterator);
-    const value = new Proxy(iterator.next, { apply: readBody });
-    defineProperty(iterator, "next", { value, writable: true, configurable: true });
+    defineProperty(iterator, "next", { __proto__: null, value: iterator.next, writable: true, configurable: true });
+    wrap(iterator, "next", readBody);
   });
 }
 
-const exchanges = new WeakMap(); // XHR -> {request, work}
+const exchanges = new SafeWeakMap(); // XHR -> {request, work}
+const NativeXhr = XMLHttpRequest;
 
 afterNew("XMLHttpRequest", (xhr) => {
-  for (const type of ["readystatechange", "progress", "load", "error", "abort", "timeout", "loadend"]) {
+  for (const type of items(["readystatechange", "progress", "load", "error", "abort", "timeout", "loadend"])) {
     listen(xhr, type, () => {
       const { request, work } = exchanges.get(xhr) ?? {};
       if (!work) return;
       // abort() fires its events inside the caller's task.
-      if (!work.aborting) enter(work.cause);
+      if (!work.aborting) enterWork(work);
       if (xhr.readyState !== 4 || request.outcome !== "pending") return;
       drop(work);
       answered(work);
@@ -94,7 +101,7 @@ afterNew("XMLHttpRequest", (xhr) => {
 wrap(proto("XMLHttpRequest"), "open", (target, xhr, args) => {
   const { request, work } = exchanges.get(xhr) ?? {};
   if (drop(work)) request.outcome = "aborted";
-  if (xhr instanceof XMLHttpRequest) exchanges.set(xhr, { request: describeRequest(args[0], args[1]) });
+  if (xhr instanceof NativeXhr) exchanges.set(xhr, { request: describeRequest(args[0], args[1]) });
   return apply(target, xhr, args);
 });
 
@@ -116,6 +123,6 @@ wrap(proto("XMLHttpRequest"), "abort", (target, xhr, args) => {
   return apply(target, xhr, args);
 });
 
-after(proto("Navigator"), "sendBeacon", (_, queued, [url]) => {
+after(proto("Navigator"), "sendBeacon", (_, queued, { 0: url }) => {
   if (queued) drop(send({ ...describeRequest("POST", url), outcome: undefined }));
 });

@@ -2,19 +2,23 @@
 
 import { OTHER } from "../cause.js";
 import {
-  after, afterNew, apply, begin, clock, current, drop, enter, follow, inputType, ledgerOf, listen, live, onListened,
+  afterScript, apply, clock, items, max, min, SafeMap, SafeWeakMap, SafeWeakSet, split, toNumber, valuesOf,
+} from "./builtins.js";
+import {
+  after, afterNew, begin, current, drop, enter, enterWork, follow, inputType, ledgerOf, listen, live, onListened,
   proto, resume, then, wrap,
 } from "./causes.js";
+import { failSafe } from "./failures.js";
 
-const timers = new Map();
+const timers = new SafeMap();
 // One that turns over this fast may be emptying a queue that a handler adds to.
 const DRAIN_MS = 300;
 
 // When the slowest of the page's own fast intervals last ran.
 export function lastDrained() {
   let earliest = clock();
-  for (const { serial, runs, due, delay } of timers.values()) {
-    if (!serial && runs > 1) earliest = Math.min(earliest, due - delay);
+  for (const { serial, runs, due, delay } of items(valuesOf(timers))) {
+    if (!serial && runs > 1) earliest = min(earliest, due - delay);
   }
   return earliest;
 }
@@ -24,7 +28,7 @@ const setNatively = setTimeout.bind(window);
 for (const [name, repeats] of [["setTimeout", false], ["setInterval", true]]) {
   wrap(window, name, (target, self, args) => {
     const callback = args[0];
-    const delay = typeof args[1] === "object" ? 0 : Math.max(0, Number(args[1]) || 0);
+    const delay = typeof args[1] === "object" ? 0 : max(0, toNumber(args[1]) || 0);
     if (typeof callback !== "function") {
       const id = apply(target, self, args);
       // Source text cannot be wrapped, so a second timer marks its end.
@@ -39,7 +43,7 @@ for (const [name, repeats] of [["setTimeout", false], ["setInterval", true]]) {
       if (repeats) {
         work.runs++;
         work.due = clock() + delay;
-        enter(work.cause);
+        enterWork(work);
       } else {
         timers.delete(id);
         resume(work);
@@ -52,9 +56,9 @@ for (const [name, repeats] of [["setTimeout", false], ["setInterval", true]]) {
   });
 }
 
-const cancelFrom = (table) => (_self, _result, [id]) => {
-  drop(table.get(id));
-  table.delete(id);
+const cancelFrom = (table) => (_self, _result, args) => {
+  drop(table.get(args[0]));
+  table.delete(args[0]);
 };
 after(window, "clearTimeout", cancelFrom(timers));
 after(window, "clearInterval", cancelFrom(timers));
@@ -63,7 +67,7 @@ for (const [request, cancel, kind] of [
   ["requestAnimationFrame", "cancelAnimationFrame", "animation"],
   ["requestIdleCallback", "cancelIdleCallback", "task"],
 ]) {
-  const table = new Map();
+  const table = new SafeMap();
   wrap(window, request, (target, self, args) => {
     const callback = args[0];
     if (typeof callback !== "function") return apply(target, self, args);
@@ -94,7 +98,7 @@ function bindCallbacks(args, work) {
 }
 
 wrap(proto("Scheduler"), "postTask", (target, self, args) => {
-  const delay = Number(args[1]?.delay) || 0;
+  const delay = toNumber(args[1]?.delay) || 0;
   const work = begin("timer", { due: clock() + delay, delay });
   bindCallbacks(args, work);
   return follow(apply(target, self, args), work);
@@ -108,7 +112,9 @@ for (const [owner, name] of [
   ["LockManager", "request"],
 ]) {
   wrap(proto(owner), name, (target, self, args) => {
-    if (args.some((arg) => typeof arg === "function")) bindCallbacks(args, begin("task"));
+    let calledBack = false;
+    for (const arg of items(args)) calledBack ||= typeof arg === "function";
+    if (calledBack) bindCallbacks(args, begin("task"));
     return apply(target, self, args);
   });
 }
@@ -118,7 +124,7 @@ const PROMISES = {
   Blob: "text arrayBuffer bytes",
   SubtleCrypto:
     "digest encrypt decrypt sign verify deriveBits deriveKey generateKey importKey exportKey wrapKey unwrapKey",
-  Clipboard: "read readText write writeText",
+  Clipboard: "read readText",
   CacheStorage: "open match has keys delete",
   Cache: "match matchAll add addAll put keys delete",
   CookieStore: "get getAll set delete",
@@ -147,7 +153,7 @@ const PROMISES = {
 };
 
 function followPromises(owner, names) {
-  for (const name of names.split(" ")) {
+  for (const name of items(split(names, " "))) {
     wrap(owner, name, (target, self, args) => follow(apply(target, self, args), begin("task")));
   }
 }
@@ -156,7 +162,7 @@ followPromises(window, "createImageBitmap");
 followPromises(window.WebAssembly, "compile compileStreaming instantiate instantiateStreaming");
 followPromises(window.Notification, "requestPermission");
 
-const awaited = new WeakSet();
+const awaited = new SafeWeakSet();
 after(proto("ViewTransition"), "finished", (transition, finished) => {
   if (awaited.has(transition)) return;
   awaited.add(transition);
@@ -167,25 +173,24 @@ after(proto("ViewTransition"), "finished", (transition, finished) => {
 // Work that ends with one of `types` on `source`.
 function followEvents(source, types) {
   const work = begin("task");
-  for (const type of types) listen(source, type, () => resume(work));
+  for (const type of items(types)) listen(source, type, () => resume(work));
 }
 
 // An image that is listened to and not in the page is being loaded before it is shown.
-const awaitedImages = new WeakSet();
+const awaitedImages = new SafeWeakSet();
 onListened.set("load", (target) => awaitedImages.add(target));
-const afterScript = queueMicrotask.bind(window);
 after(proto("HTMLImageElement"), "src", (image) => {
   if (!live || image.isConnected || !ledgerOf(current())) return;
-  afterScript(() => {
+  afterScript(failSafe(() => {
     const listened = image.onload || image.onerror || awaitedImages.has(image);
     if (listened && !image.isConnected && !image.complete && image.loading !== "lazy") followEvents(image, ["load", "error"]);
-  });
+  }));
 }, "set");
 
 const READS = ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"];
-const reading = new WeakMap();
+const reading = new SafeWeakMap();
 afterNew("FileReader", (reader) => {
-  for (const type of ["load", "error", "abort", "loadend"]) {
+  for (const type of items(["load", "error", "abort", "loadend"])) {
     listen(reader, type, () => reading.has(reader) && resume(reading.get(reader)));
   }
 });
@@ -197,8 +202,8 @@ for (const name of ["open", "deleteDatabase"]) {
 after(proto("IDBDatabase"), "transaction", (_, transaction) => {
   const work = begin("task");
   // Its requests' events pass through the transaction on their way down.
-  for (const type of ["success", "error"]) listen(transaction, type, () => enter(work.cause), true);
-  for (const type of ["complete", "abort"]) listen(transaction, type, () => resume(work));
+  for (const type of items(["success", "error"])) listen(transaction, type, () => enterWork(work), true);
+  for (const type of items(["complete", "abort"])) listen(transaction, type, () => resume(work));
 });
 
 // The probe decides whether an animation is waited for.

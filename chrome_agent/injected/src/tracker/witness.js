@@ -2,12 +2,18 @@
 
 import { OTHER } from "../cause.js";
 import {
-  after, apply, clock, current, CustomEvent, emit, enter, hops, HTMLElement, inputType, lastCause, ledgerOf, ledgers,
-  listen, live, onListened, othersRan, parse, performance, prefetches, proto, setBystander, setEarlierScripts,
-  setLive, stringify, SubmitEvent, trails,
+  apply, clock, CustomEvent, Error, exec, floor, HTMLElement, includes, isInteger, items, parse, performance, push,
+  SafeMap, SafeSet, SafeWeakSet, shift, stringify, SubmitEvent, toText, valuesOf,
+} from "./builtins.js";
+import {
+  after, current, emit, enter, hops, inputType, lastCause, ledgerOf, ledgers, listen, live, onListened, othersRan,
+  prefetches, proto, setBystander, setEarlierScripts, setLive, trails,
 } from "./causes.js";
+import { hasCopied } from "./clipboard.js";
+import { faults } from "./failures.js";
 import { adoptMessages, inFlight } from "./messages.js";
 import { lastDrained } from "./schedulers.js";
+import { hasStored } from "./storage.js";
 
 // `submitter` is the one event field that carries an element between worlds without being retargeted.
 const handOver = (what, submitter) =>
@@ -24,7 +30,7 @@ after(proto("Element"), "attachShadow", (_, root) => {
 });
 
 for (const type of ["click", "mousedown", "pointerdown"]) onListened.set(type, (target) => handOver("listens", target));
-after(proto("HTMLElement"), "onclick", (self, _, [handler]) => handler && handOver("listens", self), "set");
+after(proto("HTMLElement"), "onclick", (self, _, { 0: handler }) => handler && handOver("listens", self), "set");
 
 for (const [owner, name] of [
   ["HTMLInputElement", "value"],
@@ -57,52 +63,58 @@ for (const type of ["scroll", "scrollend"]) {
 for (const name of ["pushState", "replaceState"]) after(proto("History"), name, moved("history"));
 
 const ERROR_LIMIT = 10;
-const othersErrors = new Set();
+const othersErrors = new SafeSet();
 
 function threw(which, message) {
   const errors = ledgerOf(which)?.errors;
   if (!errors) {
     if (othersErrors.size < 100) othersErrors.add(message);
-  } else if (errors.length < ERROR_LIMIT && (Number.isInteger(which) || !othersErrors.has(message))) {
-    errors.push(message);
+  } else if (errors.length < ERROR_LIMIT && (isInteger(which) || !othersErrors.has(message))) {
+    push(errors, message);
   }
 }
 
 listen(window, "error", ({ isTrusted, message }) => {
-  if (isTrusted && message && !message.startsWith("ResizeObserver loop")) threw(current(), message);
+  if (isTrusted && message && !exec(/^ResizeObserver loop/, message)) threw(current(), message);
 });
 listen(window, "unhandledrejection", ({ isTrusted, reason }) => {
   if (!isTrusted || reason?.name === "AbortError") return;
   const text = reason instanceof Error ? `${reason.name}: ${reason.message}` : reason?.message ?? reason;
   // It comes in a task of its own, after the one that rejected. That of a failed import() is one we do not see.
-  const which = hops ? Math.floor(lastCause > 0 ? lastCause : live) + 0.5 : trails ? OTHER : current();
+  const which = hops ? floor(lastCause > 0 ? lastCause : live) + 0.5 : trails ? OTHER : current();
   enter(which);
-  threw(which, `Uncaught (in promise) ${typeof text === "object" ? "an object" : String(text)}`);
+  threw(which, `Uncaught (in promise) ${typeof text === "object" ? "an object" : toText(text)}`);
 });
 
 const sourceOf = Function.prototype.toString;
 
 // Whether a timer looks like one that only tidies a ripple away.
 function tidies({ callback, inputType }) {
-  if (/^(mouse|pointer|touch)/.test(inputType)) return true;
+  if (exec(/^(mouse|pointer|touch)/, inputType)) return true;
   const source = callback ? apply(sourceOf, callback, []) : "";
-  return source.length < 120 && /remove/.test(source) && !/=[^>]/.test(source);
+  return source.length < 120 && includes(source, "remove") && !exec(/=[^>]/, source);
 }
 
 const answers = {
   cause: current,
   othersRanWithin: (ms) => clock() - othersRan <= ms,
   // Whether this is an input event's task, with nobody else's render waiting to be flushed along with it.
-  input: () => Boolean(inputType) && !inFlight.size && !ledgers.get(live)?.shared,
-  enter,
+  input: () => inputType !== "" && !inFlight.size && !ledgers.get(live)?.shared,
+  enter: (which, type) => enter(which, type),
   hops: () => hops,
   watch(id, hidden = false) {
     setLive(id);
     setBystander(hidden);
     if (!id) return prefetches.clear();
-    ledgers.set(id, { work: new Set(), requests: [], errors: [], lastResponse: 0 });
-    setEarlierScripts(new WeakSet(apply(getElementsByTagName, document, ["script"])));
+    ledgers.set(id, { work: new SafeSet(), requests: [], errors: [], lastResponse: 0, copies: [], writes: new SafeMap(), faults });
+    const scripts = new SafeWeakSet();
+    for (const script of items(apply(getElementsByTagName, document, ["script"]))) scripts.add(script);
+    setEarlierScripts(scripts);
     adoptMessages();
+  },
+  // The page shows that it waits for more from a socket, or no longer does.
+  expect(id, expecting) {
+    ledgers.get(id).expecting = expecting;
   },
   forget(id) {
     ledgers.delete(id);
@@ -112,8 +124,14 @@ const answers = {
     const ledger = ledgers.get(id);
     if (!ledger) return null;
     const work = [];
-    for (const each of ledger.work) work.push({ ...each, tidies: each.kind === "timer" && tidies(each) });
-    return { ...ledger, work, hops, observers, prefetching: prefetches.size > 0, drained: lastDrained() };
+    for (const each of items(valuesOf(ledger.work))) {
+      const busy = each.exchange?.jobs.size > 0;
+      push(work, { ...each, exchange: undefined, busy, tidies: each.kind === "timer" && tidies(each) });
+    }
+    return {
+      ...ledger, work, hops, observers, prefetching: prefetches.size > 0, drained: lastDrained(), copies: undefined,
+      copied: hasCopied(ledger), stored: hasStored(ledger), failed: faults > ledger.faults,
+    };
   },
 };
 
@@ -123,7 +141,7 @@ function unadorned(key) {
 }
 
 listen(performance, `${channel}:ask`, ({ detail }) => {
-  const [question, ...args] = parse(detail);
-  const answer = stringify(answers[question](...args) ?? null, unadorned);
+  const args = parse(detail);
+  const answer = stringify(apply(answers[shift(args)], undefined, args) ?? null, unadorned);
   emit(new CustomEvent(`${channel}:answer`, { detail: answer }));
 });
