@@ -14,9 +14,9 @@ from chrome_agent.verdict.rules import VerdictRule
 
 def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: VerdictRule) -> ActionReport:
     changes, navigation, shown = action.changes, action.navigation, shown_changes(action, evidence)
+    observed_ms = action.observed_before_commit_ms + evidence.observed_ms
     values = [
-        msgspec.structs.replace(each, observed_after_ms=evidence.observed_ms)
-        for each in action.read_back.values
+        msgspec.structs.replace(each, observed_after_ms=observed_ms) for each in action.read_back.values
     ]
     several = len(values) > 1 or not (gesture.element or gesture.sends_keys)
     watched = evidence.dispatched and evidence.verdicts_on
@@ -35,7 +35,7 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
         values=values if several else [],
         changed=_counts(action, shown),
         delta=render_changes(action, shown, action.page_context.options.budget),
-        observed_after_ms=evidence.observed_ms if watched else None,
+        observed_after_ms=observed_ms if watched else None,
         watch="window" if watched and not action.document.tracked else None,
         focus=changes.focus if changes else None,
         url=_url(action),

@@ -1,5 +1,6 @@
 """Finishing with a filled field as a person would, since many pages take a value only then."""
 
+import time
 from typing import TYPE_CHECKING, Literal
 
 from chrome_agent.actions import input_events, keys
@@ -24,6 +25,7 @@ async def leave_field(
     left = await element.probe.leave(force=force, waited=not action.verdicts_on, expected=expected)
     if left["outcome"] == "busy":
         await settle_step(action)
+        action.observed_before_commit_ms = round((time.monotonic() - action.last_input) * 1000)
         left = await element.probe.leave(force=force, waited=True, expected=expected)
     return left
 
