@@ -15,7 +15,7 @@ from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.output_paths import Filename, Out, output_path
 from chrome_agent.errors import Failure
-from chrome_agent.features.downloads import fetching
+from chrome_agent.features.downloads import fetching, viewer
 from chrome_agent.features.downloads.saving import DownloadedFile
 from chrome_agent.features.downloads.state import PageDownloads
 from chrome_agent.features.downloads.transfers import download_manager
@@ -133,13 +133,19 @@ async def _download_by_click(
 ) -> ClickDownloadReply:
     page_context, page = context.page_context, context.page
     downloads, started_at = page.feature(PageDownloads), time.monotonic()
-    async with download_manager(page.chrome).capture_downloads():
+    async with download_manager(page.chrome).capture_downloads(), viewer.viewer_bypassed(page_context):
         downloads.max_bytes = request.max_bytes
         try:
             reply = extend_report(
                 await perform(page_context, Click(request)), ClickDownloadReply, downloaded=False, via="click"
             )
-            if reply.dispatched and reply.next != "dismiss" and reply.verdict_reason != "form_invalid":
+            shown = None if downloads.since(started_at) else await viewer.shown_file(page, started_at)
+            if (
+                not shown
+                and reply.dispatched
+                and reply.next != "dismiss"
+                and reply.verdict_reason != "form_invalid"
+            ):
                 deadline = page_context.deadline - fetching.REPLY_RESERVE_S
                 if not (reply.pending or context.settings.timeout or reply.verdict == "not_checked"):
                     deadline = min(deadline, time.monotonic() + _DOWNLOAD_START_TIMEOUT_S)
@@ -149,6 +155,8 @@ async def _download_by_click(
         finally:
             downloads.max_bytes = None
         if not (started := downloads.since(started_at)):
+            if not page.closed and (shown := shown or await viewer.shown_file(page, started_at)):
+                return await _fetch_shown_file(request, context, shown, out, reply)
             reply.message += "; no download began"
             if reply.landed:
                 reply.verdict_hint = "It opened as a page. If that is the file, give download its URL."
@@ -173,6 +181,21 @@ async def _download_by_click(
     ):
         _set_verdict(reply, "download_started")
         reply.pending = []
+    return reply
+
+
+async def _fetch_shown_file(
+    request: DownloadRequest, context: CommandContext, url: str, out: Path | None, reply: ClickDownloadReply
+) -> ClickDownloadReply:
+    try:
+        file = await fetching.download_url(context.page_context, url, request.max_bytes)
+    except Failure as failure:
+        _set_verdict(reply, "request_failed")
+        reply.verdict_hint = f"The file opened in a viewer, and could not be fetched. {failure.error}"
+        return reply
+    _deliver_file(file, out, reply)
+    if reply.verdict_reason in ("opened_page", *_REASONS_BEFORE_DOWNLOAD):
+        _set_verdict(reply, "download_started")
     return reply
 
 

@@ -337,6 +337,10 @@ class DocumentProbe:
         """The names of the files that that input was given. Stops listening if there are `expected` of them."""
         return self._call("files/input", "held", expected)
 
+    def download_blobs(self, *, on: bool) -> Future[None]:
+        """While on, a navigation to a blob becomes its download."""
+        return self._call("files/blobs", on)
+
     def resolve_url(self, address: str) -> Future[results.ResolvedUrl | None]:
         """Resolve an address against the document's base URL."""
         return self._call("files/fetch", "resolve", address)

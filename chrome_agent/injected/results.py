@@ -68,6 +68,7 @@ class ContentCounts(TypedDict):
     scripts: int
     # The URLs of scripts and iframes.
     sources: list[str]
+    content_type: str
 
 
 class DocumentSurvey(DocumentLocation):

@@ -11,6 +11,8 @@ from chrome_agent.urls import hostname
 
 Serving = Literal["challenge", "error", "unreadable", "nothing_actionable", "page"]
 
+PDF = "application/pdf"
+_PDF_HINT = "This is a PDF, whose text cannot be read here. Give download its URL to save it."
 _BARE_PAGE_TEXT_LIMIT = 512
 _CHALLENGE_HOSTS = (
     "challenges.cloudflare.com",
@@ -30,6 +32,7 @@ class PageSurvey(msgspec.Struct):
     links: int
     scripts: int
     sources: list[str]
+    content_type: str = "text/html"
 
 
 class Landing(ReplyModel):
@@ -39,6 +42,8 @@ class Landing(ReplyModel):
     serving: Serving
     http_status: int | None = None
     challenge_from: str | None = None
+    # Given only for a PDF.
+    content_type: str | None = None
     hint: str | None = None
 
 
@@ -61,6 +66,8 @@ def classify_landing(requested: str, final: str, status: int | None, survey: Pag
     onto_login = redirected and _login_words(final) - requested_words - (
         {"auth"} if requested_words else set()
     )
+    is_pdf = survey is not None and survey.content_type == PDF
+    hint = "Redirected to a login page: sign in, then go to the URL again." if onto_login else None
     return Landing(
         requested=requested,
         final=final,
@@ -68,7 +75,8 @@ def classify_landing(requested: str, final: str, status: int | None, survey: Pag
         serving=serving,
         http_status=status or None,
         challenge_from=challenge_host,
-        hint="Redirected to a login page: sign in, then go to the URL again." if onto_login else None,
+        content_type=PDF if is_pdf else None,
+        hint=_PDF_HINT if is_pdf else hint,
     )
 
 

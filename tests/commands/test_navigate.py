@@ -177,3 +177,8 @@ def test_a_hash_route_is_answered_when_its_view_has_loaded(agent, site):
     assert "View #/orders" in agent.goto(url=f"{app}#/orders", inspect=True)["snapshot"]
     assert "View #/home" in agent.back(inspect=True)["snapshot"]
     assert "View #/orders" in agent.forward(inspect=True)["snapshot"]
+
+
+def test_a_script_link_does_not_make_a_refusal_a_page(agent, site):
+    path = site.page("Not allowed. <a href='javascript:history.back()'>Return</a>")
+    assert agent.goto(url=site.origin + path)["landed"]["serving"] == "nothing_actionable"

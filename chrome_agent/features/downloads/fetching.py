@@ -128,15 +128,21 @@ class _AttachmentRewriter:
         if not failures.has_file(status):
             request.answer("Fetch.failRequest", errorReason="Aborted")
             return
-        parameters = headers.get("content-disposition", "").partition(";")[2]
-        request.answer(
-            "Fetch.continueResponse",
-            responseCode=status,
-            responseHeaders=[
-                *(each for each in raw_headers if each["name"].lower() != "content-disposition"),
-                {"name": "Content-Disposition", "value": f"attachment;{parameters}"},
-            ],
-        )
+        continue_as_attachment(request)
+
+
+def continue_as_attachment(request: InterceptedRequest) -> None:
+    headers = request.event.get("responseHeaders", [])
+    dispositions = [each for each in headers if each["name"].lower() == "content-disposition"]
+    parameters = dispositions[-1]["value"].partition(";")[2] if dispositions else ""
+    request.answer(
+        "Fetch.continueResponse",
+        responseCode=request.event["responseStatusCode"],
+        responseHeaders=[
+            *(each for each in headers if each not in dispositions),
+            {"name": "Content-Disposition", "value": f"attachment;{parameters}"},
+        ],
+    )
 
 
 async def _fetch_by_navigating(page_context: PageCommandContext, url: str, max_bytes: int) -> DownloadedFile:

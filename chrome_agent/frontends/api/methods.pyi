@@ -121,6 +121,7 @@ class _Landing(Reply):
     serving: Literal['challenge', 'error', 'nothing_actionable', 'page', 'unreadable']
     http_status: int | None
     challenge_from: str | None
+    content_type: str | None
     hint: str | None
 
 class _DownloadInfo(Reply):

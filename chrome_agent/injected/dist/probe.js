@@ -1503,7 +1503,7 @@ api.whereabouts = () => ({ url: location.href, title: document.title, state: doc
 api.survey = () => {
   const visible = (selector) => everywhere(selector).filter(shown).length;
   const top = document.body ?? document.documentElement;
-  const links = everywhere("a[href]").length;
+  const links = everywhere("a[href]").filter((link) => link.protocol !== "javascript:").length;
   return {
     ...api.whereabouts(),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus,
@@ -1514,6 +1514,7 @@ api.survey = () => {
       text: top ? textOf(top).trim().length : 0,
       controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
       links,
+      content_type: document.contentType,
       scripts: document.querySelectorAll("script[src]").length,
       sources: everywhere("script[src],iframe[src]").map((element) => String(element.src))
     }
