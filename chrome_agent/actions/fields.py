@@ -54,7 +54,7 @@ async def find_field(action: Action, target: Target | Field, value: str | None =
     """The control that the target is, labels or wraps."""
     if isinstance(target, Field):
         return target
-    return await field_at(await targets.resolve(action.page_context.frame, target, field_query(value)), value)
+    return await field_at(await targets.locate(action.page_context, target, field_query(value)), value)
 
 
 async def field_at(element: Element, value: str | None = None) -> Field:

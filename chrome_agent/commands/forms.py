@@ -60,9 +60,8 @@ async def fill(request: FillRequest, context: CommandContext) -> ActionReport:
     text, hosts = request.value or "", None
     if request.value_from is not None:
         text, hosts = await context.fetch_secret(request.value_from)
-    frame = context.page_context.frame
     gesture = await fill_gesture(
-        frame, request, text, secret=request.secret, only_on=hosts or (), commit=request.commit
+        context.page_context, request, text, secret=request.secret, only_on=hosts or (), commit=request.commit
     )
     return await run_gesture(request, context, gesture)
 

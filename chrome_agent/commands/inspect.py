@@ -241,7 +241,7 @@ def _show_text(reply: Json, _: Json) -> str:
 )
 async def text(request: TextRequest, context: CommandContext) -> TextReply:
     frame, secrets = context.page_context.frame, context.page.secrets
-    element = await targets.resolve(frame, request) if request.target else None
+    element = await targets.locate(context.page_context, request) if request.target else None
     inner_frame = element and await targets.content_frame(element)
     if element and not inner_frame:
         rendered = await element.probe.text(viewport_only=request.viewport)

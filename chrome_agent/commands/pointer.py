@@ -161,7 +161,7 @@ async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
         element, _ = await pointer.control_and_canvas_at(context.page, target)
         hit = hit_test.HitTestResult("target_hit", target)
     else:
-        element = await targets.resolve(context.page_context.frame, target)
+        element = await targets.locate(context.page_context, target)
         hit = await hit_test.find_hit_point(element, enabled=False)
     disabled = await element.probe.is_disabled()
     control = element.document.control(element.node)

@@ -149,9 +149,7 @@ async def _capture_area(
     if request.target or request.full_page or (request.region and request.space != "image"):
         await capture.hide_scrollbars(page)
     if request.target:
-        area, clipped = await capture.reveal_element(
-            await targets.resolve(context.page_context.frame, request)
-        )
+        area, clipped = await capture.reveal_element(await targets.locate(context.page_context, request))
         if clipped:
             warnings.append("The pane or frame that the element is in hides a part of it.")
     elif request.region:

@@ -273,6 +273,10 @@ class DocumentProbe:
         """The pane to scroll, at `near` or else on screen. `direction`: 1 is down or right, -1 up or left."""
         return self._call("pane", near, horizontal, direction)
 
+    def virtual_lists(self) -> Future[list[results.VirtualList]]:
+        """The lists and grids that draw only the rows in view."""
+        return self._call("virtualLists")
+
     def scroll_position(self) -> Future[list[float]]:
         """The window's scroll position, as [x, y]."""
         return self._call("checkpoints/scroll", None)
@@ -442,6 +446,18 @@ class ElementProbe:
     def scroll_into_view(self) -> Future[None]:
         """Bring as much of it on screen as will fit."""
         return self._call_on_element("picture/show")
+
+    def center(self) -> Future[None]:
+        """Centre it, as no part of any action."""
+        return self._call_on_element("center")
+
+    def scroll_virtual_list(self, position: float) -> Future[None]:
+        """For a pane from `virtual_lists`: scroll it, and wait for its rows to be drawn."""
+        return self._call_on_element("scrollVirtualList", position)
+
+    def settle_virtual_list(self) -> Future[None]:
+        """For a pane from `virtual_lists`: wait briefly until its rows have stopped changing."""
+        return self._call_on_element("settleVirtualList")
 
     def scroll_state(self) -> Future[results.ScrollState]:
         """For a pane: how far it is scrolled, and how far it can be."""

@@ -336,6 +336,19 @@ class ElementsAtPoint(TypedDict):
     canvas: DescribedElement | None
 
 
+class VirtualList(DescribedElement):
+    """The pane of a list that draws only the rows in view."""
+
+    # Scroll positions: now, and at the list's two ends.
+    position: float
+    first: float
+    last: float
+    # How far it can be scrolled without passing over a row.
+    step: float
+    # Some elements of the rows that are drawn.
+    sample: list[NodeId]
+
+
 class ScrollPane(DescribedElement):
     # Where the wheel turns this pane and none inside it.
     spot: ViewportPoint

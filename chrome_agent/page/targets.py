@@ -5,9 +5,11 @@ from typing import Protocol
 from chrome_agent.errors import Failure
 from chrome_agent.injected.probe import FieldQuery
 from chrome_agent.page import probe_errors
+from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Element, Frame
 from chrome_agent.page.page import Page
 from chrome_agent.page.reading import guarded, read, read_visible
+from chrome_agent.page.virtual_lists import VirtualListSearch
 from chrome_agent.snapshot import lookup
 from chrome_agent.snapshot.uids import checked_uid, is_uid
 
@@ -49,6 +51,34 @@ def is_specified(target: Target) -> bool:
 def require_target(target: Target) -> None:
     if not is_specified(target):
         raise Failure("bad_request", "There is no target.", _ONE_TARGET_HINT)
+
+
+async def locate(
+    page_context: PageCommandContext, target: Target, query: FieldQuery | None = None
+) -> Element:
+    """As `resolve`, but a role and name are also looked for in the undrawn rows of virtual lists."""
+    frame = page_context.frame
+    try:
+        return await resolve(frame, target, query)
+    except Failure as failure:
+        if failure.code != "not_found" or target.role is None:
+            raise
+        search = VirtualListSearch(lambda: _if_drawn(frame, target), page_context.time_left)
+        if found := await search.run(frame, target.role):
+            return found
+        failure.hint += search.note
+        raise
+
+
+async def _if_drawn(frame: Frame, target: Target) -> Element | None:
+    if not lookup.find_all(await read(frame), target.role or "", target.name or "", frame.tab.secrets.scrub):
+        return None
+    try:
+        return await resolve(frame, target)
+    except Failure as failure:
+        if failure.code not in ("not_found", "stale") or isinstance(failure, probe_errors.DocumentGone):
+            raise
+        return None
 
 
 async def resolve(frame: Frame, target: Target, query: FieldQuery | None = None) -> Element:

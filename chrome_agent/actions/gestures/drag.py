@@ -50,13 +50,18 @@ class Drag(PointerGesture):
         destination, input_state = self._destination, action.input
         goal_hit = goal_centre = None
         if not isinstance(destination, tuple):
-            self._goal = await targets.resolve(action.page_context.frame, destination)
             # A source point refers to the current viewport, so nothing may scroll before the press.
-            if not self._source_is_point:
+            if self._source_is_point:
+                self._goal = await targets.resolve(action.page_context.frame, destination)
+            else:
+                self._goal = await targets.locate(action.page_context, destination)
                 goal_hit = await hit_test.find_hit_point(self._goal, enabled=False)
                 goal_centre = await _centre(self._goal) if goal_hit.delivery != "js" else None
         if not await super().prepare(action):
             return False
+        if not isinstance(destination, tuple) and destination.role is not None:
+            # Scrolling to the source may have given the goal's element to another row of a virtual list.
+            self._goal = await targets.resolve(action.page_context.frame, destination)
         if self.hit.delivery == "js":
             input_state.delivery = "off_target"
             return False

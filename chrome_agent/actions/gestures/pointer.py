@@ -74,9 +74,7 @@ class PointerGesture(Gesture):
             self.hit = HitTestResult("target_hit", target)
         else:
             self.element = (
-                target
-                if isinstance(target, Element)
-                else await targets.resolve(action.page_context.frame, target)
+                target if isinstance(target, Element) else await targets.locate(action.page_context, target)
             )
             self.hit = await hit_test.find_hit_point(self.element, enabled=self.needs_enabled)
             canvas = self.element if self.element.tag == "canvas" else None

@@ -53,7 +53,7 @@ class Wheel(_ScrollGesture):
 
     async def prepare(self, action: Action) -> bool:
         frame = action.page_context.frame
-        target_pane = await targets.resolve(frame, self._target) if self._target else None
+        target_pane = await targets.locate(action.page_context, self._target) if self._target else None
         if target_pane and (inner := await targets.content_frame(target_pane)):
             frame, target_pane = inner, None
         document = target_pane.document if target_pane else await frame.document()

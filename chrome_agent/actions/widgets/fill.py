@@ -14,12 +14,13 @@ from chrome_agent.actions.widgets.text_field import Fill
 from chrome_agent.errors import Failure
 from chrome_agent.injected.probe import field_query
 from chrome_agent.page import targets
-from chrome_agent.page.frame import Element, Frame
+from chrome_agent.page.command_context import PageCommandContext
+from chrome_agent.page.frame import Element
 from chrome_agent.secrets import hosts
 
 
 async def fill_gesture(
-    frame: Frame,
+    page_context: PageCommandContext,
     target: targets.Target | Element,
     text: str,
     *,
@@ -30,11 +31,11 @@ async def fill_gesture(
     """`only_on`: the hosts that a fetched secret is confined to. No frame is told of it before it is allowed."""
     secret = secret or bool(only_on)
     if secret:
-        frame.tab.secrets.add([text])
+        page_context.page.secrets.add([text])
     element = (
         target
         if isinstance(target, Element)
-        else await targets.resolve(frame, target, None if only_on else field_query(text))
+        else await targets.locate(page_context, target, None if only_on else field_query(text))
     )
     if only_on:
         hosts.require_allowed_origin(only_on, await element.document.probe.origin())

@@ -1,6 +1,7 @@
 """Several controls set in one action."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from chrome_agent.actions.action import Action
@@ -118,13 +119,16 @@ class FillForm(Gesture):
         action.read_back = ReadBack()
 
     async def _gesture_for(self, action: Action, entry: FormEntry) -> SetValueGesture:
-        element, value = await targets.resolve(self._frame, entry.target), entry.value
+        element, value = (
+            await targets.locate(replace(action.page_context, frame=self._frame), entry.target),
+            entry.value,
+        )
         field = await field_at(element)
         # Enter may submit the form, so it is kept for the last field.
         commit = "auto" if self._commit == "enter" and entry is not self._entries[-1] else self._commit
         if entry.only_on:
             return await fill_gesture(
-                self._frame, element, str(value), secret=True, only_on=entry.only_on, commit=commit
+                action.page_context, element, str(value), secret=True, only_on=entry.only_on, commit=commit
             )
         if field.kind == "check":
             checked = value if isinstance(value, bool) else _BOOLEAN_WORDS.get(str(value).lower())
@@ -142,7 +146,9 @@ class FillForm(Gesture):
             return custom
         if isinstance(text, list):
             raise field.wrong_kind_error("select")
-        return await fill_gesture(self._frame, element, text, secret=entry.secret, only_on=(), commit=commit)
+        return await fill_gesture(
+            action.page_context, element, text, secret=entry.secret, only_on=(), commit=commit
+        )
 
 
 def _with_field_number(failure: Failure, index: int, done: int) -> Failure:

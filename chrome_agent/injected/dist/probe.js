@@ -2350,18 +2350,18 @@ function mayBeMoving(element) {
   return inAnimation(element, (each) => animated(each).some((name) => name !== "opacity" && !COSMETIC.test(name)));
 }
 function tryAim(element, rects) {
-  let covered = null;
+  let covered2 = null;
   for (const spot of spotsIn(rects)) {
     const hit = hitAt(spot.x, spot.y);
     if (reaches(hit, element)) return { ...spot, hit: true };
-    if (!hit || covered) continue;
+    if (!hit || covered2) continue;
     const stack = unshadowed(element).getRootNode().elementsFromPoint(spot.x, spot.y);
     const walledOff = modalOver(element) || closest(element, "[inert]") || getComputedStyle(element).pointerEvents === "none";
     if (stack.some((each) => reaches(each, element)) || walledOff && shown(element) && (modalOver(element) || !contains(hit, element))) {
-      covered = { ...spot, cover: hit };
+      covered2 = { ...spot, cover: hit };
     }
   }
-  return covered;
+  return covered2;
 }
 function checkEnabled(element) {
   if (unshadowed(closest(element, "button,input,select,textarea,option"))?.matches(":disabled") || unshadowed(element.control)?.matches(":disabled")) {
@@ -2620,6 +2620,110 @@ api.rows = (element) => {
   }
   return levels;
 };
+
+// src/probe/virtual-lists.js
+var MIN_ROWS = 3;
+var MAX_ROWS = 600;
+var HOST_LEVELS = 4;
+var OTHER_TEXT = 200;
+var SAMPLE = 300;
+var DRAW_MS = 600;
+var QUIET_MS = 200;
+var lists = /* @__PURE__ */ new WeakMap();
+function scrollerOf(element) {
+  for (let each = element; each && each !== rootPane(); each = parentOf(each)) {
+    if (unshadowed(each).clientHeight && unshadowed(each).scrollHeight > unshadowed(each).clientHeight + 1 && /auto|scroll|hidden/.test(getComputedStyle(each).overflowY)) return each;
+  }
+  return rootPane();
+}
+function measure({ pane, host }) {
+  const top = pane === rootPane() ? 0 : unshadowed(pane).getBoundingClientRect().top + unshadowed(pane).clientTop;
+  const room = host === pane ? new DOMRect(0, top - unshadowed(pane).scrollTop, 0, unshadowed(pane).scrollHeight) : unshadowed(host).getBoundingClientRect();
+  return { top: Math.max(top, room.top), bottom: Math.min(top + unshadowed(pane).clientHeight, room.bottom), room, paneTop: top };
+}
+var rowBoxes = (container) => [...unshadowed(container).children].filter((row) => /\S/.test(unshadowed(row).textContent)).map((row) => unshadowed(row).getBoundingClientRect()).filter((box) => box.height > 0).sort((one, other) => one.top - other.top);
+function covered(boxes, from = -Infinity, to = Infinity) {
+  let sum = 0;
+  let reached = -Infinity;
+  for (const { top, bottom, height } of boxes) {
+    sum += Math.max(0, Math.min(bottom, to) - Math.max(top - reached < height ? reached : top, from));
+    reached = Math.max(reached, bottom);
+  }
+  return sum;
+}
+function isFilled(list) {
+  const { top, bottom } = measure(list);
+  return covered(rowBoxes(list.rows), top, bottom) >= (bottom - top) * 0.7;
+}
+function asVirtualList(rows) {
+  if (matches(rows, "html,head,body,select,svg *") || !shown(rows)) return null;
+  const pane = scrollerOf(rows);
+  if (unshadowed(pane).scrollHeight <= unshadowed(pane).clientHeight + 1) return null;
+  const boxes = rowBoxes(rows);
+  if (boxes.length < MIN_ROWS || boxes.some((box) => box.height > unshadowed(pane).clientHeight)) return null;
+  const drawn = covered(boxes);
+  for (let host = rows, level = 0; host && level < HOST_LEVELS; host = parentOf(host), level++) {
+    if (host === rootPane() || host === document.body) break;
+    const list = { pane, host, rows };
+    const { room } = measure(list);
+    if (room.height > unshadowed(pane).clientHeight && room.height - drawn > 2 * drawn / boxes.length) {
+      const alone = unshadowed(host).textContent.length - unshadowed(rows).textContent.length <= OTHER_TEXT;
+      const beside = host === rows ? [] : [...unshadowed(host).children].filter((each) => !unshadowed(each).contains(rows) && /\S/.test(unshadowed(each).textContent));
+      const taken = beside.reduce((sum, each) => sum + unshadowed(each).getBoundingClientRect().height, drawn);
+      return alone && room.height - taken > 2 * drawn / boxes.length && isFilled(list) ? list : null;
+    }
+    if (host === pane) break;
+  }
+  return null;
+}
+api.virtualLists = () => {
+  const byPane = /* @__PURE__ */ new Map();
+  for (const element of descendants(document)) {
+    const count = unshadowed(element).childElementCount;
+    const list = count >= MIN_ROWS && count <= MAX_ROWS && asVirtualList(element);
+    if (list && !byPane.has(list.pane)) byPane.set(list.pane, list);
+  }
+  return [...byPane.values()].map((list) => {
+    const { pane, host } = list;
+    lists.set(pane, list);
+    const { room, paneTop } = measure(list);
+    const first = Math.max(room.top - paneTop + unshadowed(pane).scrollTop, unshadowed(pane).scrollTop < 0 ? -Infinity : 0);
+    return {
+      ...describe(pane),
+      position: unshadowed(pane).scrollTop,
+      step: unshadowed(pane).clientHeight * 0.9,
+      first,
+      last: first + room.height - unshadowed(pane).clientHeight,
+      sample: descendants(pane === rootPane() ? host : pane, [], SAMPLE)
+    };
+  });
+};
+api.scrollVirtualList = async (pane, top) => {
+  const list = (
+    /** @type {VirtualList} */
+    lists.get(pane)
+  );
+  const before = unshadowed(list.rows).textContent;
+  unshadowed(pane).scrollTo({ top, behavior: "instant" });
+  const started2 = now();
+  await api.frames(1);
+  const waiting = () => !isFilled(list) || unshadowed(list.rows).textContent === before && now() - started2 < 100;
+  while (unshadowed(list.rows).isConnected && waiting() && now() - started2 < DRAW_MS) await new Promise((done) => setTimeout(done, 8));
+};
+api.center = (element) => void reveal(element);
+api.settleVirtualList = (pane) => new Promise((done) => {
+  const finish = () => {
+    observer2.disconnect();
+    done(null);
+  };
+  let timer = setTimeout(finish, QUIET_MS);
+  const observer2 = new MutationObserver(() => {
+    clearTimeout(timer);
+    timer = setTimeout(finish, QUIET_MS);
+  });
+  observer2.observe(lists.get(pane)?.host ?? pane, { subtree: true, childList: true, attributes: true, characterData: true });
+  setTimeout(finish, DRAW_MS);
+});
 
 // src/probe/boot.js
 listen();

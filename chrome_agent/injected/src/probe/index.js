@@ -19,4 +19,5 @@ import "./rows.js";
 import "./unspoken.js";
 import "./page-answer.js";
 import "./commit.js";
+import "./virtual-lists.js";
 import "./boot.js";

@@ -6,7 +6,7 @@ import { descendants, everywhere, inViewport, matches, parentOf } from "./dom.js
 import { describe } from "./queries.js";
 import { api } from "./registry.js";
 
-const rootPane = () => document.scrollingElement ?? document.documentElement;
+export const rootPane = () => document.scrollingElement ?? document.documentElement;
 
 function scrolls(element, sideways) {
   const room = sideways ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
