@@ -12,6 +12,7 @@ from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.patterns import regex_matcher
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
+from chrome_agent.page.frame import Element
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot import lookup
@@ -49,7 +50,10 @@ class AssertRequest(TargetRequest, frozen=True, kw_only=True):
     unchecked: Annotated[bool, Meta(description="The target is not checked.")] | None = None
     enabled: Annotated[bool, Meta(description="The target is enabled.")] | None = None
     disabled: Annotated[bool, Meta(description="The target is disabled.")] | None = None
-    visible: Annotated[bool, Meta(description="The target is shown.")] | None = None
+    visible: (
+        Annotated[bool, Meta(description="The target is shown: not hidden, transparent or clipped away.")]
+        | None
+    ) = None
     selected: (
         Annotated[bool | str, Meta(description="The target is selected, or has this option chosen.")] | None
     ) = None
@@ -111,9 +115,12 @@ def _show(reply: Json, _: Json) -> str:
 )
 async def assert_(request: AssertRequest, context: CommandContext) -> AssertReply:
     deadline = time.monotonic() + request.within
+    first_try = True
     while True:
         last_try = time.monotonic() >= deadline
         try:
+            if request.role is not None and (first_try or last_try):
+                await _draw_target(request, context)
             assertion = await _evaluate_assertion(request, context)
             if assertion.held:
                 return AssertReply(assertion=assertion)
@@ -127,7 +134,17 @@ async def assert_(request: AssertRequest, context: CommandContext) -> AssertRepl
         except Failure as failure:
             if last_try or not (failure.code == "not_found" or isinstance(failure, DocumentGone)):
                 raise
+        first_try = False
         await context.page.wait_for_event(0.05)
+
+
+async def _draw_target(request: AssertRequest, context: CommandContext) -> None:
+    """Scroll to a target in a virtual list. The assertion itself reports one that is missing or ambiguous."""
+    try:
+        await targets.locate(context.page_context, request)
+    except Failure as failure:
+        if failure.code not in ("not_found", "ambiguous", "stale"):
+            raise
 
 
 async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -> Assertion:
@@ -203,7 +220,20 @@ async def _read_field_state(request: AssertRequest, context: CommandContext) -> 
     state = await element.probe.state()
     if state is None:
         raise DocumentGone
+    if request.visible is not None:
+        state["visible"] = state["visible"] and await _is_painted(element)
     return state
+
+
+async def _is_painted(element: Element) -> bool:
+    """Whether it can be seen, and so can every frame around it."""
+    frame = element.document.frame
+    if not await element.probe.is_painted():
+        return False
+    if frame.parent is None:
+        return True
+    owner = await (await frame.parent.document()).element_for_node(await frame.owner_node())
+    return owner is not None and await _is_painted(owner)
 
 
 def _actual_state(state: "FieldState", comparator: str, expected: bool | str) -> Any:

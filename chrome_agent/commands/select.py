@@ -15,7 +15,7 @@ from chrome_agent.verdict.report import ActionReport
 class SelectRequest(TargetedActionRequest, frozen=True, kw_only=True):
     """Choose an option, and read it back.
 
-    The target may be a <select>, or an ARIA listbox, combobox or autocomplete, which is opened or typed into.
+    The target may be a <select>, or a listbox, dropdown or autocomplete, which is opened or typed into.
     """
 
     value: Annotated[str | list[str], Meta(description="An option's value or label; a list for several.")]

@@ -403,6 +403,10 @@ class ElementProbe:
         """Whether it is disabled, natively or by aria-disabled."""
         return self._call_on_element("pointer/disabled")
 
+    def is_painted(self) -> Future[bool]:
+        """Whether it can be seen in its own document, if need be after scrolling."""
+        return self._call_on_element("isPainted")
+
     def bounding_box(self) -> Future[results.ElementRect]:
         """Its box in the viewport."""
         return self._call_on_element("box")
@@ -547,9 +551,12 @@ class ElementProbe:
 
     # Listboxes and comboboxes
 
-    def find_widget(self) -> Future[results.ChoiceWidget | None]:
-        """The listbox, combobox or autocomplete that it is, labels or wraps."""
-        return self._call_on_element("widgets/choices", "find")
+    def find_widget(self, *, named_only: bool) -> Future[results.ChoiceWidget | None]:
+        """The listbox, combobox or autocomplete that it is, labels or wraps.
+
+        With `named_only`, a dropdown without a role counts only if its tag or class says what it is.
+        """
+        return self._call_on_element("widgets/choices", "find", named_only)
 
     def check_widget(self) -> Future[None]:
         """Refuse a widget that cannot be used, and note which other lists are open already."""

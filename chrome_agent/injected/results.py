@@ -468,6 +468,9 @@ class ChoiceWidget(DescribedElement):
     # The input to type into, and the element to click.
     input: DescribedElement | None
     face: DescribedElement
+    # No role says that it is a dropdown, so it may not know the Escape key.
+    bare: bool
+    in_dialog: bool
     # Absent if it has no input, None if that has no <datalist>.
     suggestions: NotRequired[list[DatalistOption] | None]
 
@@ -483,7 +486,7 @@ class ChoiceOption(TypedDict):
 
 class ChoiceText(TypedDict):
     text: str
-    # The class attribute of the element around the text.
+    # The class of the element around the text, or else its tag and its parent's class.
     kind: str
 
 
@@ -491,11 +494,17 @@ class ChoiceState(TypedDict):
     open: bool
     expanded: bool
     multiple: bool
+    # The list was recognised by its looks, and so may not say whether it takes several choices.
+    inferred: bool
+    # The search box that is part of the open list.
+    search: DescribedElement | None
     options: list[ChoiceOption]
     # The labels of the selected options, shown or not.
     marked: list[str]
     text: str
     pieces: list[ChoiceText]
+    # For a widget with no input: the text in it and around it.
+    beside: list[ChoiceText]
 
 
 # Files

@@ -23,6 +23,11 @@ PROBLEMS: dict[str, tuple[Code, str, str]] = {
         "The target is behind a modal dialog: {!r}",
         "Close the dialog first.",
     ),
+    "inert": (
+        "not_actionable",
+        "The target is in a part of the page that is inert, and takes no input.",
+        "Inspect the page: a dialog or an earlier step may want an answer first.",
+    ),
     "empty": ("not_actionable", "The document is empty.", "Run reload or goto."),
     "hidden": ("not_actionable", "The target is hidden.", "Inspect the page for what reveals it."),
     "no_focus": (

@@ -16,7 +16,7 @@ from chrome_agent.verdict.values import ControlValue
 async def select_gesture(
     page_context: PageCommandContext, target: Target, requested: str | list[str], by: By
 ) -> SetValueGesture:
-    element = await targets.resolve(page_context.frame, target)
+    element = await targets.locate(page_context, target)
     field = await field_at(element)
     if field.kind == "select":
         return SelectNativeOption(field, requested, by)
@@ -29,8 +29,9 @@ async def custom_select_gesture(
     element: Element, field: Field, requested: str | list[str], by: By, *, allow_free_text: bool = False
 ) -> SetValueGesture | None:
     """The gesture for a list widget other than <select>, or None. `allow_free_text` accepts text with no option."""
-    found = await element.probe.find_widget()
-    if found is None:
+    found = await element.probe.find_widget(named_only=allow_free_text and field.kind != "other")
+    # In a form, a slider or a grid cell with nothing but the looks of a dropdown is filled.
+    if found is None or (found["bare"] and allow_free_text and field.variant):
         return None
     suggestions = found.get("suggestions")
     if suggestions is None:

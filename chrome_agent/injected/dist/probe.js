@@ -71,6 +71,7 @@ function closest(node, selector) {
   for (; node; node = parentOf(node)) if (isElement(node) && matches(node, selector)) return node;
   return null;
 }
+var isInert = (element) => unshadowed(closest(element, "[inert],:modal"))?.hasAttribute("inert") || getComputedStyle(element).interactivity === "inert";
 function contains(outer, node) {
   for (; node; node = parentOf(node)) if (node === outer) return true;
   return false;
@@ -292,9 +293,9 @@ onEvents(
         globalThis.delivered?.(stray ? "intercepted" : "target_hit");
       } else {
         expected.released = true;
-        const under = ({ left, right, top, bottom }) => event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
+        const under2 = ({ left, right, top, bottom }) => event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
         const rects = stray && unshadowed(unshadowed(expected).target).isConnected && shown(unshadowed(expected).target) ? rectsOf(unshadowed(expected).target) : [];
-        if (rects.length && !rects.some(under)) expected.receiver ??= stray;
+        if (rects.length && !rects.some(under2)) expected.receiver ??= stray;
       }
     }
     if (expected.swallowed && event.type !== "pointermove") {
@@ -1302,12 +1303,12 @@ function isCalendar(popup) {
 var offersChoices = (popup) => !closest(popup, "[role=alert],[class*=error i]") && descendants(popup, [], 100).some((each) => shown(each) && (matches(each, "li,[role=option],[role=listbox],[onclick],[onmousedown],a[href]") || pointer(each) || floatingLayer(each, 1) && unshadowed(each).textContent.trim()));
 function popupOf(field) {
   const box = unshadowed(field).getBoundingClientRect();
-  const isBeside = (each) => {
+  const isBeside2 = (each) => {
     const { top, bottom, left, right, height } = unshadowed(each).getBoundingClientRect();
     return height > 4 && Math.max(top - box.bottom, box.top - bottom, left - box.right, box.left - right) <= MAX_POPUP_GAP_PX;
   };
   const candidates = [...watching ? appearedRoots(watching) : [], ...unshadowed(field).ariaControlsElements ?? [], popups.get(field)];
-  const open = candidates.filter((each) => unshadowed(each)?.isConnected && !contains(each, field) && descendants(each, [], 8).some((part) => shown(part) && isBeside(part)));
+  const open = candidates.filter((each) => unshadowed(each)?.isConnected && !contains(each, field) && descendants(each, [], 8).some((part) => shown(part) && isBeside2(part)));
   const popup = candidates.find((each) => unshadowed(each)?.isConnected && shown(each) && !contains(each, field) && isCalendar(each)) ?? open.find((each) => each && offersChoices(each));
   if (popup) popups.set(field, popup);
   return popup;
@@ -1732,6 +1733,7 @@ function checkUsable(field) {
   if (modal && (matches(modal, ":modal") || !tryAim(field, rectsOf(field))?.hit)) {
     throw new Problem("behind_modal", squash(textOf(modal)).slice(0, 4e3));
   }
+  if (isInert(field)) throw new Problem("inert");
 }
 api.field = (element, value = null) => {
   const field = controlIn(attached(element), `${FIELD},${CHECKABLE}`);
@@ -2261,6 +2263,87 @@ api.blame = (id) => {
   return { direct: [...watch.marks, ...title === void 0 ? [] : [[document, title]]], inherited: [...inherited] };
 };
 
+// src/probe/dismissal.js
+var BUTTON = "button,[role=button],input[type=button],input[type=submit],a[href^='#']";
+var CHOICE = "[role=option],[role^=menuitem],[role=listbox],[role=treeitem],[role=tab],[aria-checked],[aria-pressed]";
+var FORM_FIELD = "textarea,select,input:not([type=hidden],[type=checkbox],[type=button],[type=submit])";
+var CLOSING_NAME = new RegExp(
+  "^([\xD7\u2715\u2716\u2717\u2573x]|(close|dismiss|hide)( (this |the )?(dialog|modal|window|popup|banner|message|notification|alert|menu|panel|ad))?|cancel|no|no,? thanks?( you)?|not now|(maybe |remind me )?later|skip( tour| for now)?|got it|never ?mind|keep editing|schlie\xDFen|abbrechen|nein|fermer|annuler|non|cerrar|cancelar|fechar|chiudi|annulla|sluiten|annuleren|st\xE4ng|avbryt|zamknij|anuluj|\u0437\u0430\u043A\u0440\u044B\u0442\u044C|\u043E\u0442\u043C\u0435\u043D\u0430|\u5173\u95ED|\u95DC\u9589|\u53D6\u6D88|\u9589\u3058\u308B|\u30AD\u30E3\u30F3\u30BB\u30EB|\uB2EB\uAE30|\uCDE8\uC18C)[.!]?$",
+  "i"
+);
+var CLOSING_MARK = /(^|[^a-z])(close|dismiss|cancel)([^a-z]|$)/i;
+var DESTROYS = /\b(clear|delete|remove|discard|reset|erase|destroy|löschen|supprimer|eliminar|borrar)\b|удалить|删除|削除/i;
+var ACKNOWLEDGES = /^(ok(ay)?|(i )?(accept|agree|understand)( all)?|understood|確定|确定|확인|ок)[.!]?$/i;
+var CONSENT = /cookie|consent|gdpr|куки|クッキー|쿠키/i;
+var nameOf = (button) => squash(unshadowed(button).ariaLabel || textOf(button) || unshadowed(button).getAttribute("value") || unshadowed(button).getAttribute("title") || "");
+var marksOf = (element) => `${unshadowed(element).getAttribute("id")} ${unshadowed(element).getAttribute("class")}`;
+function submits(button) {
+  if (!(button instanceof HTMLButtonElement || button instanceof HTMLInputElement) || !button.form) return false;
+  if (unshadowed(button).getAttributeNames().some((name) => CLOSING_MARK.test(name))) return false;
+  return button.type !== "button" && (button.formMethod || unshadowed(button.form).getAttribute("method")) !== "dialog";
+}
+function dismissButtons(layer) {
+  const inside = (
+    /** @type {Element[]} */
+    descendants(layer, [], 500)
+  );
+  const buttons = inside.filter((each) => matches(each, BUTTON) && shown(each) && !closest(each, CHOICE));
+  const harmless = buttons.filter((button) => !DESTROYS.test(nameOf(button)));
+  const hasFields = inside.some((each) => matches(each, FORM_FIELD) && shown(each));
+  const aboutConsent = CONSENT.test(`${marksOf(layer)} ${unshadowed(layer).ariaLabel} ${textOf(layer).slice(0, 2e3)}`);
+  if (aboutConsent && !hasFields && harmless.length === buttons.length) return buttons;
+  return harmless.filter((button) => {
+    const name = nameOf(button);
+    if (submits(button)) return false;
+    if (CLOSING_NAME.test(name)) return true;
+    if (!/\p{L}/u.test(name)) return CLOSING_MARK.test(`${marksOf(button)} ${unshadowed(button).getAttributeNames()} ${unshadowed(button).innerHTML}`);
+    const alone = buttons.every((other) => other === button || !/\p{L}{2}/u.test(textOf(other)));
+    return ACKNOWLEDGES.test(name) && alone && !hasFields && !/[?？]/.test(textOf(layer));
+  });
+}
+
+// src/probe/shapes.js
+var MAX_SHAPES = 12;
+var ALONG = [0.5, 0.25, 0.75, 0.375, 0.625, 0.125, 0.875, 0.44, 0.56, 0.31, 0.69, 0.19, 0.81, 0.06, 0.94];
+var GRID = 12;
+function shapesOf(element) {
+  if (!(element instanceof SVGElement)) return [];
+  const all = [element, ...unshadowed(element).querySelectorAll("path,line,polyline,polygon,circle,ellipse,rect")];
+  return all.filter((each) => each instanceof SVGGeometryElement).slice(0, MAX_SHAPES);
+}
+function strokeRects(element) {
+  if (!(element instanceof SVGElement)) return [];
+  const { x, y, width, height } = unshadowed(element).getBoundingClientRect();
+  if (width > 0 === height > 0) return [];
+  const strokes = shapesOf(element).map((shape) => getComputedStyle(shape)).filter(({ stroke }) => stroke !== "none");
+  if (!strokes.length) return [];
+  const thick = Math.max(1, ...strokes.map(({ strokeWidth }) => parseFloat(strokeWidth)));
+  return [width ? new DOMRect(x, y - thick / 2, width, thick) : new DOMRect(x - thick / 2, y, thick, height)];
+}
+function* shapeSpots(element, box) {
+  const { offsetLeft, offsetTop, width, height } = (
+    /** @type {VisualViewport} */
+    visualViewport
+  );
+  const [left, right] = [Math.max(box.left - 1, offsetLeft), Math.min(box.right + 1, offsetLeft + width)];
+  const [top, bottom] = [Math.max(box.top - 1, offsetTop), Math.min(box.bottom + 1, offsetTop + height)];
+  if (right <= left || bottom <= top) return;
+  for (const shape of shapesOf(element)) {
+    const matrix = unshadowed(shape).checkVisibility() && shape.getScreenCTM();
+    const length = matrix ? shape.getTotalLength() : 0;
+    if (!matrix || !length) continue;
+    for (const share of ALONG) {
+      const { x, y } = shape.getPointAtLength(length * share).matrixTransform(matrix);
+      if (x >= left && x < right && y >= top && y < bottom) yield { x: Math.round(x), y: Math.round(y) };
+    }
+  }
+  for (let row = 0.5; row < GRID; row++) {
+    for (let column = 0.5; column < GRID; column++) {
+      yield { x: Math.round(left + (right - left) * column / GRID), y: Math.round(top + (bottom - top) * row / GRID) };
+    }
+  }
+}
+
 // src/probe/aim.js
 var SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.15], [0.08, 0.85], [0.92, 0.85]];
 var preferredSpot = /* @__PURE__ */ new WeakMap();
@@ -2291,7 +2374,7 @@ function reaches(hit, target) {
 function rectsOf(element) {
   const sized = (rects) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
   const text = preferredSpot.get(element)?.deref();
-  const own = unshadowed(text)?.isConnected ? sized(rangeRects(text)) : sized(unshadowed(element).getClientRects());
+  const own = unshadowed(text)?.isConnected ? sized(rangeRects(text)) : sized([...unshadowed(element).getClientRects(), ...strokeRects(element)]);
   const boxes = own.length ? own : sized(rangeRects(element));
   const labels = [...matches(element, "input,select,textarea") ? element.labels ?? [] : []];
   const labelBoxes = labels.flatMap((label) => sized(unshadowed(label).getClientRects()));
@@ -2329,7 +2412,7 @@ function receiver(hit, target) {
   const control = closest(hit, CONTROL);
   const layer = modal ?? layerOf(hit);
   const element = control ?? (contains(layer, hit) && !contains(layer, target) && !unshadowed(hit).id ? layer : hit);
-  const buttons = contains(layer, target) ? [] : descendants(layer, [], 500).filter((each) => matches(each, "button,[role=button],input[type=button],input[type=submit],a[href^='#']") && shown(each));
+  const buttons = contains(layer, target) ? [] : dismissButtons(layer);
   return {
     node: element,
     tag: tagOf(element),
@@ -2350,8 +2433,14 @@ function mayBeMoving(element) {
   return inAnimation(element, (each) => animated(each).some((name) => name !== "opacity" && !COSMETIC.test(name)));
 }
 function tryAim(element, rects) {
+  const usual = trySpots(element, spotsIn(rects));
+  if (usual?.hit || !rects.length || usual && !(element instanceof SVGElement)) return usual;
+  const painted = trySpots(element, shapeSpots(element, rects[0]));
+  return painted?.hit ? painted : usual ?? painted;
+}
+function trySpots(element, spots) {
   let covered2 = null;
-  for (const spot of spotsIn(rects)) {
+  for (const spot of spots) {
     const hit = hitAt(spot.x, spot.y);
     if (reaches(hit, element)) return { ...spot, hit: true };
     if (!hit || covered2) continue;
@@ -2392,7 +2481,12 @@ api.aim = (element, { enabled, scroll }) => {
     unsure: scrolled || mayBeMoving(element)
   };
 };
-api.spots = (element) => [...spotsIn(rectsOf(element))].filter(({ x, y }) => reaches(hitAt(x, y), element));
+api.spots = (element) => {
+  const rects = rectsOf(element);
+  const reached = (spots) => [...spots].filter(({ x, y }) => reaches(hitAt(x, y), element));
+  const usual = reached(spotsIn(rects));
+  return usual.length || !rects.length ? usual : reached(shapeSpots(element, rects[0]));
+};
 api.passes = (frame, x, y) => {
   const { offsetLeft, offsetTop, width, height } = visualViewport;
   const hit = x >= offsetLeft && y >= offsetTop && x < offsetLeft + width && y < offsetTop + height ? hitAt(x, y) : null;
@@ -2413,6 +2507,158 @@ api.pageRect = (element) => {
   return { x: x + scrollX, y: y + scrollY, width, height };
 };
 api.box = (element) => unshadowed(attached(element)).getBoundingClientRect();
+
+// src/probe/painted.js
+function hasArea({ left, top, right, bottom }) {
+  const sides = [right - left, bottom - top];
+  return Math.min(...sides) > 0 && Math.max(...sides) > 1;
+}
+function isErased(element, { clip, clipPath, filter, position }) {
+  if (filter.includes("opacity(0)") || /^(circle|ellipse)\(0(px|%)/.test(clipPath)) return true;
+  if (clip.startsWith("rect") && /absolute|fixed/.test(position)) {
+    const [top2, right2, bottom2, left2] = clip.slice(5).split(",").map(parseFloat);
+    if (right2 <= left2 || bottom2 <= top2) return true;
+  }
+  const insets = /^inset\(([^()]*?)( round [^)]*)?\)/.exec(clipPath)?.[1].split(" ");
+  if (!insets) return false;
+  const { width, height } = unshadowed(element).getBoundingClientRect();
+  const [top, right = top, bottom = top, left = right] = insets;
+  const share = (inset, side) => parseFloat(inset) / (inset.endsWith("%") ? 100 : side);
+  return share(top, height) + share(bottom, height) >= 1 || share(left, width) + share(right, width) >= 1;
+}
+var holdsFixed = (style) => style.transform !== "none" || style.filter !== "none" || /paint|layout|strict|content/.test(style.contain);
+function survivesClipping(element, { left, top, right, bottom }, scrolling) {
+  const root = document.documentElement;
+  let { position } = getComputedStyle(element);
+  for (let inner = element, each = parentOf(element); each && each !== root; inner = each, each = parentOf(each)) {
+    if (matches(inner, ":modal,:popover-open")) break;
+    const style = getComputedStyle(each);
+    if (isErased(each, style)) return false;
+    const escapes = position === "fixed" || position === "absolute" && style.position === "static";
+    if (escapes && !holdsFixed(style)) continue;
+    position = style.position;
+    if (each === document.body && getComputedStyle(root).overflow === "visible") continue;
+    if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display)) continue;
+    const pane = unshadowed(each).getBoundingClientRect();
+    if (scrolling.test(style.overflowX)) [left, right] = [pane.left, pane.right];
+    else if (style.overflowX !== "visible") [left, right] = [Math.max(left, pane.left), Math.min(right, pane.right)];
+    if (scrolling.test(style.overflowY)) [top, bottom] = [pane.top, pane.bottom];
+    else if (style.overflowY !== "visible") [top, bottom] = [Math.max(top, pane.top), Math.min(bottom, pane.bottom)];
+    if (!hasArea({ left, top, right, bottom })) return false;
+  }
+  if (position === "fixed") return right > 0 && bottom > 0 && left < innerWidth && top < innerHeight;
+  return bottom + scrollY > 0 && (right + scrollX > 0 || getComputedStyle(document.body ?? root).direction === "rtl");
+}
+function paints(element, scrolling) {
+  if (!unshadowed(element).checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
+  const style = getComputedStyle(element);
+  if (isErased(element, style)) return false;
+  const own = [...strokeRects(element), unshadowed(element).getBoundingClientRect()].find(hasArea);
+  const boxes = own ? [own] : style.overflow === "visible" ? rangeRects(element).filter(hasArea) : [];
+  return boxes.some((box) => survivesClipping(element, box, scrolling));
+}
+var isDrawn = (element) => paints(element, /auto|scroll|hidden/);
+api.isPainted = (element) => {
+  if (paints(attached(element), /auto|scroll/)) return true;
+  const labels = element instanceof HTMLInputElement && /checkbox|radio|file/.test(element.type) ? element.labels : null;
+  return shown(element) && [...labels ?? []].some((label) => paints(label, /auto|scroll/));
+};
+
+// src/probe/option-rows.js
+var DROPDOWN = /(^| )((?!de|un)\w*select(ion|or|ize|box|2)?|drop ?down|combo(box)?|chosen|choices|picker|auto ?complete|typeahead)( |$)/;
+var ROW = /(^| )(option|item|result|choice|suggestion|row)( |$)/;
+var NOT_ROW = /(^| )(header|heading|divider|separator|empty|no (results?|options?|data)|group( label| title| result)?)( |$)/;
+var TEXT_INPUT = "input:not([type=checkbox],[type=radio],[aria-hidden=true])";
+var NARRATION = "[aria-live],[role=status],[role=log],script,style,select";
+var SURROUNDINGS = "html,body,form,main,dialog,fieldset";
+var MAX_HEIGHT = 160;
+var MAX_GAP = 48;
+var FIRST_LINE = 16;
+var wordsOf = (element) => `${unshadowed(element).localName.includes("-") ? unshadowed(element).localName : ""} ${unshadowed(element).getAttribute("class") ?? ""}`.replace(/\S*:\S*|\b(user-)?select-(none|text|all|auto)\b|\bflex-row\b/g, "").replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase();
+var hasText = (element) => /\S/.test(unshadowed(element).textContent);
+var holdsText = (element) => [...unshadowed(element).childNodes].some((node) => node instanceof Text && /\S/.test(node.data));
+var floats = (element) => /absolute|fixed/.test(getComputedStyle(element).position);
+var under = (top) => descendants(top);
+var textHolders = () => new Set(under(document).filter((each) => holdsText(each) && isDrawn(each)));
+var hasFoldedList = (element) => [...descendants(element, [], 200), unshadowed(element).nextElementSibling].some(
+  (each) => each && unshadowed(each).childElementCount > 1 && hasText(each) && !matches(each, "svg") && !isDrawn(each)
+);
+function bareDropdown(element, named) {
+  let found = null;
+  for (let each = element, level = 0; each && level < 5 && !matches(each, SURROUNDINGS); each = parentOf(each), level++) {
+    const faces = under(each).filter((inner) => matches(inner, "input:not([type=hidden]),button") && isDrawn(inner));
+    if (faces.filter((inner) => matches(inner, TEXT_INPUT)).length > 1) break;
+    if (each !== element && matches(element, "button,a") && faces.some((inner) => inner !== element)) break;
+    if (unshadowed(each).getBoundingClientRect().height > MAX_HEIGHT) break;
+    if (DROPDOWN.test(named ? wordsOf(each).replace(/picker/g, "") : wordsOf(each))) found = each;
+    else if (found) break;
+  }
+  const announced = matches(element, "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded]");
+  if (matches(element, "a[href]:not([href^='#']),input:not([type=text],[type=search],:not([type])),textarea")) return null;
+  if (found) return matches(element, "button,a") ? element : found;
+  if (named || matches(element, SURROUNDINGS) || unshadowed(element).getBoundingClientRect().height > MAX_HEIGHT) return null;
+  if (matches(element, "input")) return matches(element, "[readonly]") || announced || hasFoldedList(element) ? element : null;
+  if (announced || /[▾▼⌄˅▿]/.test(unshadowed(element).textContent) || /caret|chevron.?down|arrow.?(drop.?)?down/i.test(unshadowed(element).innerHTML)) return element;
+  if (matches(element, "form button:not([type=button])")) return null;
+  if (hasFoldedList(element)) return element;
+  const inviting = matches(element, "[tabindex]") || getComputedStyle(element).cursor === "pointer";
+  return inviting && !closest(element, "button,a,[role=button],[role=link]") ? element : null;
+}
+var looksLikeRow = (element) => matches(element, "li,a,button,label,[role=option],[aria-selected],[data-value]") || ROW.test(wordsOf(element));
+function holdsRows(element) {
+  if (unshadowed(element).querySelector("ul,ol,input[type=text],input[type=search]")) return true;
+  const kinds = [...unshadowed(element).children].filter((each) => looksLikeRow(each) && hasText(each)).map((each) => `${unshadowed(each).localName} ${unshadowed(each).classList[0]}`);
+  return new Set(kinds).size < kinds.length;
+}
+function rowsIn(list) {
+  const marked = (parent) => [...unshadowed(parent).children].flatMap((child) => {
+    if (!hasText(child) || matches(child, NARRATION)) return [];
+    if (!looksLikeRow(child) || holdsRows(child)) return marked(child);
+    return NOT_ROW.test(wordsOf(child).replace("list group", "")) && !ROW.test(wordsOf(child)) ? [] : [child];
+  });
+  const rows = marked(list);
+  const families = under(list).map((parent) => [...unshadowed(parent).children].filter((each) => hasText(each) && shown(each)));
+  const largest = families.reduce((most, each) => each.length > most.length ? each : most, []);
+  if (rows.length && rows.length * 2 >= largest.length) return rows;
+  const kin = families.filter(([first]) => unshadowed(first)?.className && unshadowed(first).className === unshadowed(largest[0]).className).flat();
+  return [.../* @__PURE__ */ new Set([...largest, ...kin])].filter((row) => !NOT_ROW.test(wordsOf(row)));
+}
+function isBeside(layer, widget) {
+  const [one, other] = [unshadowed(layer).getBoundingClientRect(), unshadowed(widget).getBoundingClientRect()];
+  const gaps = [one.left - other.right, other.left - one.right, one.top - other.bottom, other.top - one.bottom];
+  return Math.max(...gaps) <= MAX_GAP;
+}
+function appearedList(widget, before, known2) {
+  const holders = [...textHolders()];
+  const old = /* @__PURE__ */ new Set();
+  for (const holder of [widget, ...holders.filter((each) => before.has(each))]) {
+    for (let each = holder; each && !old.has(each); each = parentOf(each)) old.add(each);
+  }
+  const face = unshadowed(widget).getBoundingClientRect();
+  const counts = /* @__PURE__ */ new Map();
+  for (const holder of holders) {
+    if (old.has(holder) || closest(holder, NARRATION)) continue;
+    const chain2 = [];
+    for (let each = holder; each && !old.has(each); each = parentOf(each)) if (unshadowed(each).getBoundingClientRect().height > 1) chain2.push(each);
+    const layer = chain2.findLast((each) => isBeside(each, widget) && unshadowed(each).childElementCount);
+    if (!layer || known2 && !chain2.some(floats) && (unshadowed(known2).isConnected || unshadowed(known2).className !== unshadowed(layer).className)) continue;
+    const { top, bottom } = unshadowed(layer).getBoundingClientRect();
+    if (top >= face.top - 2 && bottom <= face.bottom + 2 && (top - face.top < FIRST_LINE || chain2.some(floats) || rowsIn(layer).length < 2)) continue;
+    counts.set(layer, (counts.get(layer) ?? 0) + 1);
+  }
+  return [...counts].sort((one, other) => other[1] - one[1])[0]?.[0] ?? null;
+}
+function hangingList(widget) {
+  const { left, top, bottom, width } = unshadowed(widget).getBoundingClientRect();
+  for (const y of [bottom + 16, top - 16]) {
+    let layer = null;
+    for (let each = hitAt(left + width / 2, y); each && !contains(each, widget); each = parentOf(each)) if (floats(each)) layer = each;
+    if (!layer || unshadowed(layer).getBoundingClientRect().width > Math.max(width * 2, 400)) continue;
+    const own = contains(widget, layer) || unshadowed(widget).nextElementSibling === layer || contains(widget, focused());
+    if (own && rowsIn(layer).some(isDrawn)) return layer;
+  }
+  return null;
+}
 
 // src/probe/unshadowed.js
 var BY_PROTOTYPE = {
@@ -2531,7 +2777,11 @@ var toolkit = () => ({
   shown,
   tagOf,
   textOf,
-  unshadowed
+  unshadowed,
+  focused,
+  isDrawn,
+  isInert,
+  optionRows: { appearedList, bareDropdown, hangingList, rowsIn, textHolders, wordsOf }
 });
 globalThis.probe = {
   run,

@@ -1,6 +1,8 @@
 """The gesture that makes a custom list widget hold exactly the requested options."""
 
+import re
 from contextlib import suppress
+from copy import copy
 from typing import TYPE_CHECKING
 
 from chrome_agent.actions.action import Action
@@ -10,7 +12,6 @@ from chrome_agent.actions.widgets.combobox.driver import ComboboxDriver, Selecti
 from chrome_agent.actions.widgets.combobox.selection import SelectionState
 from chrome_agent.errors import Failure
 from chrome_agent.page.frame import Element
-from chrome_agent.snapshot.node import normalize_name
 from chrome_agent.verdict import choices
 from chrome_agent.verdict.choices import By
 from chrome_agent.verdict.values import ControlValue
@@ -62,7 +63,12 @@ class SelectCustomOption(SetValueGesture):
         try:
             await self._choose()
         except SelectionAborted:
-            return
+            # The cleanup's own clicks must not replace the evidence of what went wrong.
+            evidence = copy(action.input)
+            if self._selection.typed is not None or self._selection.seen_options:
+                with suppress(SelectionAborted, Failure):
+                    await self._restore(action)
+            action.input = evidence
         except Failure as failure:
             if failure.code in ("not_found", "ambiguous", "not_actionable"):
                 with suppress(SelectionAborted):
@@ -81,11 +87,17 @@ class SelectCustomOption(SetValueGesture):
         await driver.send_opening_click()
         if not driver.input:
             selection.check_count()
+        if len(selection.requested) > 1 and not (driver.input and self._allow_free_text):
             # Find every option first, so that a missing one leaves the selection untouched.
             for name in selection.requested:
-                await self._find_option(name)
+                if not selection.chip_for(await driver.state(), name):
+                    await self._find_option(name)
         for name in selection.requested:
             await self._select(name)
+        await driver.clear_search()
+        if driver.popup and not selection.multiple:
+            # A widget that shows several chips takes several choices, whatever its markup says.
+            selection.multiple = selection.shows_several(await driver.state())
         if selection.multiple:
             await self._deselect_others()
         state = await driver.state()
@@ -96,11 +108,7 @@ class SelectCustomOption(SetValueGesture):
 
     async def _select(self, name: str) -> None:
         driver, selection = self._driver, self._selection
-        state = await driver.state()
-        chips = state["pieces"] if driver.input and (selection.multiple or not selection.single) else []
-        if label := next(
-            (chip["text"] for chip in chips if normalize_name(chip["text"]) == normalize_name(name)), None
-        ):
+        if label := selection.chip_for(await driver.state(), name):
             # The option already has a chip, and a click would deselect it.
             selection.requested_by_label[label] = name
             return
@@ -112,13 +120,18 @@ class SelectCustomOption(SetValueGesture):
             await driver.type(name)
             await driver.blur()
             return
-        if not (selection.multiple and option["selected"]):
+        # Beside an input, a mark with no chip is only the keyboard's cursor, unless chips are folded into "+2".
+        pieces = (await driver.state())["pieces"]
+        marks_are_choices = not driver.input or any(re.search(r"\d", piece["text"]) for piece in pieces)
+        if not (selection.multiple and option["selected"] and marks_are_choices):
             await driver.click(index, option)
 
     async def _deselect_others(self) -> None:
         """Deselect unrequested options, and reselect any that were lost because a plain click replaced them."""
         driver, selection = self._driver, self._selection
-        if driver.input:
+        if driver.input and selection.typed and (await driver.state())["text"] == selection.typed:
+            await driver.type("")
+        if driver.popup:
             # A list may hide selected options, which can then be deselected only through their chips.
             for label in selection.displayed_labels(await driver.state()):
                 if label not in selection.requested_by_label:
@@ -152,6 +165,11 @@ class SelectCustomOption(SetValueGesture):
                 state = await driver.wait_for_state(has_option)
                 if self._allow_free_text and not state["open"]:
                     break
+        elif not has_option(state) and (state["search"] or driver.has_searched):
+            for query in dict.fromkeys((name, name[:_SEARCH_PREFIX_LENGTH], "")):
+                await driver.search(state, query)
+                if has_option(state := await driver.wait_for_state(has_option)):
+                    break
         if not has_option(state) and state["open"]:
             state = await driver.scroll_until(has_option) or state
         if (index := selection.resolve_option(state, name)) is None:
@@ -160,6 +178,7 @@ class SelectCustomOption(SetValueGesture):
 
     async def _restore(self, action: Action) -> None:
         driver, selection = self._driver, self._selection
+        await driver.clear_search()
         if selection.typed is not None:
             await driver.type(selection.initial_text or "")
         if driver.popup and not selection.initially_open:

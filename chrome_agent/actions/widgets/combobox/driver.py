@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from chrome_agent.actions import input_events, keys
+from chrome_agent.actions import hit_test, input_events, keys
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.fields import focus
 from chrome_agent.actions.gestures.pointer import Click
@@ -39,6 +39,14 @@ class ComboboxDriver:
         # The element that is clicked to open the list.
         self._trigger = self.input or element.document.element(found["face"])
         self._opener: Click | None = None
+        # Escape that the widget does not handle would close the dialog around it.
+        self._may_escape = not (found["bare"] and found["in_dialog"])
+        self._bare = found["bare"]
+        self._search_box: Element | None = None
+
+    @property
+    def has_searched(self) -> bool:
+        return self._search_box is not None
 
     async def state(self) -> "results.ChoiceState":
         state = await self._element.probe.widget_state()
@@ -85,20 +93,51 @@ class ComboboxDriver:
         return await self._wait_until_open()
 
     async def close(self) -> None:
-        """Press Escape only if the list is open. Otherwise the key would go to a dialog around it."""
-        if (await self.state())["open"]:
-            await input_events.press(self._action.page, keys.parse_chord("Escape"))
+        """Try each way only while the list is open. Otherwise Escape would go to a dialog around it."""
+        ways = [self._press_escape] if self._may_escape else []
+        for way in (*ways, self.blur, self._click_to_close):
+            if not (await self.state())["open"]:
+                return
+            await way()
+            await settle_step(self._action)
+            await self.wait_for_state(lambda state: not state["open"])
+
+    async def search(self, state: "results.ChoiceState", text: str) -> None:
+        """Type into the search box that is part of the open list."""
+        if state["search"]:
+            self._search_box = self._element.document.element(state["search"])
+        if self._search_box:
+            await self._replace_text(self._search_box, text)
+
+    async def clear_search(self) -> None:
+        if self._search_box and (box := await self._search_box.probe.state()) and box["visible"]:
+            await self._replace_text(self._search_box, "")
+        self._search_box = None
 
     async def type(self, text: str) -> None:
         assert self.input
+        await self._replace_text(self.input, text)
+        self._selection.typed = text
+
+    async def _press_escape(self) -> None:
+        await input_events.press(self._action.page, keys.parse_chord("Escape"))
+
+    async def _click_to_close(self) -> None:
+        """A list may cover its own widget, and then the click would choose an option."""
+        if (await hit_test.find_hit_point(self._trigger, enabled=False)).delivery == "target_hit":
+            await self._send_click(Click(self._trigger))
+
+    async def _replace_text(self, field: Element, text: str) -> None:
         action = self._action
-        await focus(action, self.input, "all", False)
+        await focus(action, field, "all", False)
         if text:
             await input_events.insert_text(action.page, text)
         else:
             await input_events.press(action.page, keys.parse_chord("Delete"))
         await self._element.document.probe.release_input_guard()
-        self._selection.typed = text
+        if field is self._search_box or self._bare:
+            # Older widgets filter on `keyup`, which inserted text does not fire.
+            await input_events.press(action.page, keys.parse_chord("ArrowRight"))
         await settle_step(action)
 
     async def blur(self) -> None:
@@ -146,7 +185,7 @@ class ComboboxDriver:
     async def _wait_until_open(self) -> "results.ChoiceState":
         await settle_step(self._action)
         state = await self.state()
-        if self.input and not state["expanded"]:
+        if self.input and not (state["expanded"] or self._bare):
             return state
         return await self.wait_for_state(lambda state: state["open"])
 

@@ -35,7 +35,7 @@ class SelectionState:
         self.requested_by_label: dict[str, str] = {}
         self.initial_text: str | None = None
         self.initially_open = False
-        self.multiple = False
+        self.multiple = self._inferred = False
         # What we typed last, and whether we have clicked an option.
         self.typed: str | None = None
         self.clicked = False
@@ -45,6 +45,18 @@ class SelectionState:
             self.initial_text, self.initially_open = state["text"], state["open"]
         self.seen_options.update({option["label"]: option for option in state["options"]})
         self.multiple |= state["multiple"]
+        self._inferred |= state["inferred"]
+
+    def chip_for(self, state: "results.ChoiceState", requested_name: str) -> str | None:
+        """The text of the chip that shows this option as one of several chosen."""
+        if self.single and not self.multiple:
+            return None
+        texts = (piece["text"] for piece in state["pieces"])
+        return next((text for text in texts if normalize_name(text) == normalize_name(requested_name)), None)
+
+    def shows_several(self, state: "results.ChoiceState") -> bool:
+        requested = {normalize_name(label): label for label in self.requested_by_label}
+        return len(_chips(state["pieces"], requested)) > 1
 
     def index_of(self, state: "results.ChoiceState", requested_name: str) -> int | None:
         return choices.find_option(state["options"], requested_name, self.by)
@@ -56,7 +68,7 @@ class SelectionState:
         return index
 
     def check_count(self) -> None:
-        if self.seen_options:
+        if self.seen_options and not self._inferred:
             check_count(self.requested, multiple=self.multiple)
 
     def current_value(self, state: "results.ChoiceState") -> ControlValue:
@@ -94,6 +106,8 @@ class SelectionState:
         label_by_text |= {normalize_name(name): label for name, label in labels.items()}
         if not text:
             return _chips(state["pieces"], label_by_text)
+        if self.multiple and not self._takes_text and (chips := _chips(state["pieces"], label_by_text)):
+            return chips
         if normalize_name(text) in label_by_text:
             return [label_by_text[normalize_name(text)]]
         if self._takes_text and (text == self.typed or not self.clicked):
@@ -104,15 +118,23 @@ class SelectionState:
             return list(dict.fromkeys(labels[name] for name in found))
         if self.multiple and state["marked"]:
             return list(state["marked"])
+        # A picker may keep its own caption, and list what is chosen next to it.
+        if self.multiple and text == self.initial_text:
+            return _chips(state["beside"], label_by_text)
         # "Norway (+47)" may be displayed as "+47".
         owners = [label for label in self.seen_options if normalize_name(text) in normalize_name(label)]
         return owners if len(owners) == 1 and text != self.initial_text else [text]
+
+
+def _is_word(piece: "results.ChoiceText") -> bool:
+    """The commas between values may be styled like them."""
+    return any(map(str.isalnum, piece["text"]))
 
 
 def _chips(pieces: "list[results.ChoiceText]", labels: dict[str, str]) -> list[str]:
     """The pieces of text that are a known label, and those that are styled like one of them."""
     chips = [piece for piece in pieces if normalize_name(piece["text"]) in labels]
     kinds = {chip["kind"] for chip in chips if chip["kind"]}
-    chips += [piece for piece in pieces if piece["kind"] in kinds and piece not in chips]
+    chips += [piece for piece in pieces if piece["kind"] in kinds and piece not in chips and _is_word(piece)]
     texts: list[str] = [chip["text"] for chip in chips]
     return list(dict.fromkeys(labels.get(normalize_name(text), text) for text in texts))

@@ -2,12 +2,14 @@
 
 import { rhythms } from "./blame.js";
 import { attached, now, Problem } from "./core.js";
+import { dismissButtons } from "./dismissal.js";
 import {
-  closest, contains, CONTROL, descendants, everywhere, matches, parentOf, rangeRects, shadowOf, shown, squash, tagOf,
+  closest, contains, CONTROL, everywhere, matches, parentOf, rangeRects, shadowOf, shown, squash, tagOf,
   textOf,
 } from "./dom.js";
 import { describe } from "./queries.js";
 import { api } from "./registry.js";
+import { shapeSpots, strokeRects } from "./shapes.js";
 import { pointer } from "./traits.js";
 import { lastScroll } from "./watch.js";
 import { animated, animations, COSMETIC, finite } from "./work.js";
@@ -49,7 +51,7 @@ export function reaches(hit, target) {
 export function rectsOf(element) {
   const sized = (rects) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
   const text = preferredSpot.get(element)?.deref();
-  const own = text?.isConnected ? sized(rangeRects(text)) : sized(element.getClientRects());
+  const own = text?.isConnected ? sized(rangeRects(text)) : sized([...element.getClientRects(), ...strokeRects(element)]);
   const boxes = own.length ? own : sized(rangeRects(element));
   const labels = [...(matches(element, "input,select,textarea") ? (element.labels ?? []) : [])];
   const labelBoxes = labels.flatMap((label) => sized(label.getClientRects()));
@@ -93,8 +95,7 @@ export function receiver(hit, target) {
   const control = closest(hit, CONTROL);
   const layer = modal ?? layerOf(hit);
   const element = control ?? (contains(layer, hit) && !contains(layer, target) && !hit.id ? layer : hit);
-  const buttons = contains(layer, target) ? [] : descendants(layer, [], 500)
-    .filter((each) => matches(each, "button,[role=button],input[type=button],input[type=submit],a[href^='#']") && shown(each));
+  const buttons = contains(layer, target) ? [] : dismissButtons(layer);
   return {
     node: element,
     tag: tagOf(element),
@@ -120,8 +121,15 @@ function mayBeMoving(element) {
 }
 
 export function tryAim(element, rects) {
+  const usual = trySpots(element, spotsIn(rects));
+  if (usual?.hit || !rects.length || (usual && !(element instanceof SVGElement))) return usual;
+  const painted = trySpots(element, shapeSpots(element, rects[0]));
+  return painted?.hit ? painted : (usual ?? painted);
+}
+
+function trySpots(element, spots) {
   let covered = null;
-  for (const spot of spotsIn(rects)) {
+  for (const spot of spots) {
     const hit = hitAt(spot.x, spot.y);
     if (reaches(hit, element)) return { ...spot, hit: true };
     if (!hit || covered) continue;
@@ -168,7 +176,12 @@ api.aim = (element, { enabled, scroll }) => {
 };
 
 // Every point at which the pointer would reach it, if nothing outside this document were in the way.
-api.spots = (element) => [...spotsIn(rectsOf(element))].filter(({ x, y }) => reaches(hitAt(x, y), element));
+api.spots = (element) => {
+  const rects = rectsOf(element);
+  const reached = (spots) => [...spots].filter(({ x, y }) => reaches(hitAt(x, y), element));
+  const usual = reached(spotsIn(rects));
+  return usual.length || !rects.length ? usual : reached(shapeSpots(element, rects[0]));
+};
 
 // For the frames around a target: whether this point of the document belongs to `frame`.
 api.passes = (frame, x, y) => {

@@ -2,7 +2,9 @@
 
 import { hitAt } from "./aim.js";
 import { start } from "./changes.js";
-import { closest, contains, matches, parentOf, queryAll, shadowOf, shown, tagOf, textOf } from "./dom.js";
+import { closest, contains, focused, isInert, matches, parentOf, queryAll, shadowOf, shown, tagOf, textOf } from "./dom.js";
+import { appearedList, bareDropdown, hangingList, rowsIn, textHolders, wordsOf } from "./option-rows.js";
+import { isDrawn } from "./painted.js";
 import { describe } from "./queries.js";
 import { api, listeners } from "./registry.js";
 import { isSecret } from "./traits.js";
@@ -120,7 +122,8 @@ api.frames = async (count) => {
 // What scripts loaded on demand may use; see Document.call.
 const toolkit = () => ({
   Problem, attached, closest, contains, describe, enter: api.enter, hitAt, hold, isSecret, matches, parentOf,
-  queryAll, shadowOf, shown, tagOf, textOf, unshadowed,
+  queryAll, shadowOf, shown, tagOf, textOf, unshadowed, focused, isDrawn, isInert,
+  optionRows: { appearedList, bareDropdown, hangingList, rowsIn, textHolders, wordsOf },
 });
 
 globalThis.probe = {

@@ -84,6 +84,10 @@ export function closest(node, selector) {
   return null;
 }
 
+// A modal dialog escapes the inertness of what is around it.
+export const isInert = (element) =>
+  closest(element, "[inert],:modal")?.hasAttribute("inert") || getComputedStyle(element).interactivity === "inert";
+
 export function contains(outer, node) {
   for (; node; node = parentOf(node)) if (node === outer) return true;
   return false;

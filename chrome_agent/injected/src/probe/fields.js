@@ -4,7 +4,7 @@ import { checkEnabled, modalOver, rectsOf, tryAim } from "./aim.js";
 import { mark, OWN, PROBABLY } from "./blame.js";
 import { attached, Problem } from "./core.js";
 import {
-  closest, contains, CONTROL, descendants, everywhere, focused, isElement, matches, originOf, shown, squash, tagOf,
+  closest, contains, CONTROL, descendants, everywhere, focused, isElement, isInert, matches, originOf, shown, squash, tagOf,
   textOf,
 } from "./dom.js";
 import { describe } from "./queries.js";
@@ -80,6 +80,7 @@ function checkUsable(field) {
   if (modal && (matches(modal, ":modal") || !tryAim(field, rectsOf(field))?.hit)) {
     throw new Problem("behind_modal", squash(textOf(modal)).slice(0, 4000));
   }
+  if (isInert(field)) throw new Problem("inert");
 }
 
 // With `value`, a field that can be filled is checked for it too.

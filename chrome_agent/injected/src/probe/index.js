@@ -19,5 +19,6 @@ import "./rows.js";
 import "./unspoken.js";
 import "./page-answer.js";
 import "./commit.js";
+import "./painted.js";
 import "./virtual-lists.js";
 import "./boot.js";

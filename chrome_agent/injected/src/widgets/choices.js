@@ -1,20 +1,28 @@
 // Listboxes, comboboxes and autocompletes: the widget, the list that belongs to it, and what it shows.
-({ Problem, attached, closest, contains, describe, hitAt, matches, parentOf, queryAll, shadowOf, shown, textOf }) => {
+({ Problem, attached, closest, contains, describe, focused, hitAt, isDrawn, isInert, matches, optionRows, parentOf, queryAll, shadowOf, shown, textOf }) => {
   const COMBO = "[role=combobox],[aria-haspopup=listbox],[aria-autocomplete=list],[aria-autocomplete=both],input.ui-autocomplete-input";
   const WIDGET = `${COMBO},[role=listbox]`;
   const LIST = "[role=listbox],[role=menu],[role=tree],[role=grid],ul.ui-autocomplete";
   const OPTION = "[role=option],[role^=menuitem],[role=treeitem],[role=row],li.ui-menu-item";
   const TEXT = "textarea,input:is(:not([type]),[type=text],[type=search],[type=email],[type=url],[type=tel])";
   const FIELD = `${WIDGET},select,textarea,input:not([type=hidden],[aria-hidden=true])`;
-  const NOT_VALUE = `${LIST},label,legend,[aria-live],[role=status],[role=alert],[role=log],script,style,svg,select`;
+  const NOT_VALUE = `${LIST},[role=option],label,legend,script,style,svg,select`;
+  const LIVE = "[aria-live],[role=status],[role=alert],[role=log]";
   const WRAPPER_LEVELS = 3;
 
   // Per widget: the lists that were showing before it was opened, and the one that proved to be its own.
   const earlier = new WeakMap();
   const owned = new WeakMap();
+  // Per widget: the text that could be seen before it was opened.
+  const seenBefore = new WeakMap();
+  // The widgets and the lists that no role announces.
+  const bare = new WeakSet();
+  const inferred = new WeakSet();
+  const { appearedList, bareDropdown, hangingList, rowsIn, textHolders, wordsOf } = optionRows;
+  const isPopup = (widget) => bare.has(widget) || matches(widget, COMBO);
 
   const squash = (text) => text.replace(/\s+/g, " ").trim();
-  const visible = (element) => shown(element) && !closest(element, "[inert]");
+  const visible = (element) => isDrawn(element) && !isInert(element);
   const children = (node) => {
     const slotted = node instanceof HTMLSlotElement ? node.assignedNodes({ flatten: true }) : [];
     return slotted.length ? slotted : [...(shadowOf(node) ?? node).childNodes];
@@ -41,7 +49,46 @@
     return another ? null : (only ?? (control.id ? queryAll(WIDGET).find((each) => each.ariaLabelledByElements?.includes(control)) : null));
   }
 
-  const inputOf = (widget) => (matches(widget, TEXT) ? widget : within(widget, TEXT).find((each) => shown(each) && each.ariaHidden !== "true"));
+  // A search box that is part of the list, and so of no use until that is open.
+  function inList(input, widget) {
+    for (let each = parentOf(input); each && each !== widget; each = parentOf(each)) {
+      if (!/absolute|fixed/.test(getComputedStyle(each).position)) continue;
+      if (!isDrawn(each) || each.getBoundingClientRect().height > widget.getBoundingClientRect().height + 8) return true;
+    }
+    return false;
+  }
+
+  const inputOf = (widget) =>
+    matches(widget, TEXT) ? widget : within(widget, TEXT).find((each) => shown(each) && each.ariaHidden !== "true" && !inList(each, widget));
+
+  function searchBoxOf(widget, list) {
+    const usable = (each) => each && matches(each, TEXT) && each !== inputOf(widget) && !each.readOnly && visible(each);
+    for (let each = list, level = 0; each && level < WRAPPER_LEVELS; each = parentOf(each), level++) {
+      if (contains(each, widget) && each !== widget) break;
+      const box = within(each, TEXT).find(usable);
+      if (box && (box === focused() || contains(widget, box) || /absolute|fixed/.test(getComputedStyle(each).position))) return box;
+    }
+    return null;
+  }
+
+  // The element to click. A widget may lay its value over its own input, or have a chip's button at its centre.
+  function faceOf(widget) {
+    if (dummy(widget)) return parentOf(widget);
+    const { x, y, width, height } = widget.getBoundingClientRect();
+    const hit = hitAt(x + width / 2, y + height / 2);
+    if (!hit) return widget;
+    if (contains(widget, hit)) {
+      const chip = [hit, parentOf(hit)].some((each) => each !== widget && contains(widget, each) && (removes(each) || [...each.children].some(removes)));
+      return (chip && within(widget, "*").findLast((each) => /arrow|caret|chevron|dropdown|indicator/.test(wordsOf(each)) && visible(each))) || widget;
+    }
+    let face = widget;
+    while (face !== wrapperOf(widget) && !contains(face, hit)) face = parentOf(face);
+    return contains(face, hit) && face.getBoundingClientRect().height <= height + 32 ? face : widget;
+  }
+
+  const removes = (each) =>
+    shown(each) && (/(^| )(remove|delete|close|deselect)( |$)/.test(wordsOf(each)) ||
+      (matches(each, "button,[role=button]") && /remove|delete|deselect|×/i.test(`${each.ariaLabel} ${each.title} ${each.textContent}`)));
 
   // An input that is there only to hold focus.
   const dummy = (element) => matches(element, "input[inputmode=none]");
@@ -60,13 +107,14 @@
   // Some lists leave their options without a role.
   function optionsIn(list) {
     const marked = within(list, OPTION);
+    if (inferred.has(list) && !marked.some(visible)) return rowsIn(list);
     return marked.length || !matches(list, LIST) ? marked : within(list, "li");
   }
 
   const showing = (list) => optionsIn(list).some(visible);
 
   function listOf(widget) {
-    if (!matches(widget, COMBO)) return widget;
+    if (!isPopup(widget)) return widget;
     const links = linked(widget);
     let list = links.find(showing);
     if (!list && !links.some((each) => matches(each, LIST))) {
@@ -77,30 +125,62 @@
         ?? (earlier.has(widget) ? open.findLast((each) => !earlier.get(widget).has(each)) : null)
         ?? (active && popups.length === 1 && !closest(popups[0], "form,main") ? popups[0] : null);
     }
+    const known = owned.get(widget);
+    if (!list && (!known || inferred.has(known))) {
+      // The list that a widget names may be a stand-in for screen readers, beside the one that is drawn.
+      list = known?.isConnected && inferred.has(known) && showing(known) ? known
+        : seenBefore.has(widget) ? appearedList(widget, seenBefore.get(widget), known) : hangingList(widget);
+      if (list) inferred.add(list);
+    }
     if (list) owned.set(widget, list);
     return list;
   }
 
+  function isSelected(element) {
+    const box = element.querySelector("input[type=checkbox],input[type=radio]");
+    if (element.ariaChecked) return element.ariaChecked === "true";
+    if (element.ariaSelected === "true" || box?.checked || element.classList.contains("checked")) return true;
+    // A class that is only `selected` often follows the keyboard's cursor instead.
+    return !element.ariaSelected && /[-_](selected|checked)( |$)/.test(element.getAttribute("class") ?? "");
+  }
+
+  function takesSeveral(widget, list, all) {
+    if (list?.ariaMultiSelectable === "true") return true;
+    if (!isPopup(widget)) return false;
+    if (all.some((each) => each.querySelector("input[type=checkbox]"))) return true;
+    const around = [widget, parentOf(widget), ...widget.children].filter((each) => each && !matches(each, "body,form,main"));
+    return around.some((each) => /(^| )(multiple( |$)|multi( (?!select)|$))/.test(wordsOf(each)) || Object.values(each.dataset ?? {}).includes("multiple"));
+  }
+
+  // Hidden text has no line breaks, so an option keeps the label that it had while it could be seen.
+  const lastSeen = new WeakMap();
+
   function option(element) {
-    const text = visible(element) ? textOf(element) : element.textContent;
+    const raw = element.textContent;
+    if (visible(element)) lastSeen.set(element, { raw, text: textOf(element) });
+    const text = lastSeen.get(element)?.raw === raw ? lastSeen.get(element).text : raw;
     const label = squash(element.ariaLabel || text);
     return {
       label,
       // An option may add a line of description to its name.
       short: squash(text.trim().split("\n")[0]) || label,
       value: element.getAttribute("data-value") ?? element.getAttribute("value"),
-      selected: (element.ariaSelected ?? element.ariaChecked) === "true" || element.ariaChecked === "true",
-      disabled: closest(element, "[aria-disabled=true],.ui-state-disabled") !== null,
+      selected: isSelected(element),
+      disabled: closest(element, "[aria-disabled=true],.ui-state-disabled") !== null || /(^| )disabled( |$)/.test(wordsOf(element)),
     };
   }
 
-  function texts(top, found = []) {
+  const kindOf = (holder) => holder.getAttribute("class") || (parentOf(holder)?.classList[0] ? `${parentOf(holder).classList[0]} > ${holder.localName}` : "");
+
+  // A live region holds the value only if it is inside `widget`. Beside it, it is a message.
+  function texts(top, widget, found = []) {
     for (const child of children(top)) {
       if (child instanceof Element) {
-        if (!matches(child, NOT_VALUE)) texts(child, found);
+        const message = matches(child, LIVE) && !contains(widget, child);
+        if (!matches(child, NOT_VALUE) && !inferred.has(child) && !message) texts(child, widget, found);
       } else if (child instanceof Text && squash(child.data)) {
         const holder = top instanceof HTMLSlotElement ? parentOf(top) : top;
-        if (shown(holder)) found.push({ text: squash(child.data), kind: holder.getAttribute("class") ?? "" });
+        if (shown(holder) && isDrawn(holder)) found.push({ text: squash(child.data), kind: kindOf(holder) });
       }
     }
     return found;
@@ -122,16 +202,24 @@
   const successor = (widget) => (widget.isConnected ? widget : widget.id && document.getElementById(widget.id));
 
   const steps = {
-    find(element) {
-      const widget = widgetOf(attached(element));
+    find(element, named) {
+      let widget = widgetOf(attached(element));
+      // A role may be only on a part that is hidden until the dropdown around it is opened.
+      if (!widget || (widget !== element && !shown(widget)) || (!matches(widget, COMBO) && !showing(widget))) {
+        const outer = bareDropdown(element, named) ?? (widget?.ariaExpanded ? widget : null);
+        if (outer) bare.add((widget = outer));
+      }
       if (!widget) return null;
-      const [input, popup] = [inputOf(widget), matches(widget, COMBO)];
+      const [input, popup] = [inputOf(widget), isPopup(widget)];
+      if (popup && shown(widget)) widget.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
       const suggestions = [...(input?.list?.options ?? [])];
       return {
         ...describe(widget),
         popup,
         input: popup && input && !input.readOnly && !dummy(input) ? describe(input) : null,
-        face: describe(dummy(widget) ? parentOf(widget) : widget),
+        face: describe(faceOf(widget)),
+        bare: bare.has(widget),
+        in_dialog: Boolean(closest(widget, "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]")),
         suggestions: input?.list && suggestions.map(({ value, label, disabled }) => ({ value, label: label || value, disabled })),
       };
     },
@@ -140,9 +228,13 @@
       if (closest(widget, ":disabled:not(fieldset),[aria-disabled=true]") || inputOf(widget)?.matches(":disabled")) throw new Problem("disabled");
       if (widget.ariaReadOnly === "true" && !dummy(widget)) throw new Problem("readonly");
       if (!shown(widget)) throw new Problem("hidden");
+      if (bare.has(widget) && /(^| )disabled( |$)/.test(wordsOf(widget))) throw new Problem("disabled");
+      if (isInert(widget) && closest(widget, "[inert]")) throw new Problem("inert");
       earlier.delete(widget);
+      seenBefore.delete(widget);
       const own = listOf(widget);
       earlier.set(widget, new Set(queryAll(LIST).filter((each) => each !== own && showing(each))));
+      if (isPopup(widget)) seenBefore.set(widget, new Set([...textHolders()].filter((each) => !own || !contains(own, each))));
     },
 
     // Null if the widget is gone.
@@ -151,17 +243,21 @@
       if (!widget) return null;
       const list = listOf(widget);
       const known = list ?? (owned.get(widget)?.isConnected ? owned.get(widget) : null);
-      const input = matches(widget, COMBO) ? inputOf(widget) : null;
+      const input = isPopup(widget) ? inputOf(widget) : null;
       const all = known ? optionsIn(known) : [];
-      const pieces = matches(widget, COMBO) ? texts(input ? wrapperOf(widget) : widget) : [];
+      const pieces = isPopup(widget) ? texts(input ? wrapperOf(widget) : widget, widget) : [];
+      const search = list && isPopup(widget) && searchBoxOf(widget, list);
       return {
         open: Boolean(list) && showing(list),
         expanded: widget.ariaExpanded === "true",
-        multiple: known?.ariaMultiSelectable === "true",
+        multiple: takesSeveral(widget, known, all),
+        inferred: inferred.has(known),
+        search: search ? describe(search) : null,
         options: list ? all.filter(visible).map(option) : [],
         marked: all.map(option).filter((each) => each.selected).map((each) => each.label),
         text: input ? input.value : pieces.map((piece) => piece.text).join(" "),
         pieces,
+        beside: isPopup(widget) && !input ? texts(wrapperOf(widget), widget) : [],
       };
     },
 
@@ -177,7 +273,7 @@
     turn(widget, fromTop) {
       const list = listOf(successor(widget) || widget);
       const last = list && optionsIn(list).findLast(visible);
-      const scrolls = (each) => each.scrollHeight > each.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(each).overflowY);
+      const scrolls = (each) => each.scrollHeight > each.clientHeight + 1 && each !== last && /auto|scroll|hidden/.test(getComputedStyle(each).overflowY);
       let pane = last;
       while (pane && !scrolls(pane) && pane !== parentOf(list)) pane = parentOf(pane);
       if (!pane || !scrolls(pane) || pane === document.body) return false;
@@ -189,9 +285,12 @@
 
     // The button that takes a chip away.
     remover(widget, label) {
-      const removes = (each) => shown(each) && /remove|delete|×/i.test(`${each.ariaLabel} ${each.title} ${each.textContent}`);
-      const labelled = (each) => texts(parentOf(each)).filter(({ text }) => text.length > 1 || text === label).map(({ text }) => text).join() === label;
-      const button = within(wrapperOf(widget), "button,[role=button]").find((each) => removes(each) && labelled(each));
+      const labelled = (each) => texts(parentOf(each), widget).filter(({ text }) => text.length > 1 || text === label).map(({ text }) => text).join() === label;
+      // An icon that ends a chip needs no name.
+      const endsChip = (each) => matches(each, "i,svg,button") && !each.nextSibling?.textContent.trim() && !each.nextElementSibling &&
+        !each.textContent.trim() && parentOf(each) !== widget && isDrawn(each) && getComputedStyle(each).cursor === "pointer";
+      const parts = within(wrapperOf(widget), "*").filter((each) => !contains(owned.get(widget), each) || owned.get(widget) === widget);
+      const button = parts.find((each) => removes(each) && labelled(each)) ?? parts.find((each) => contains(widget, each) && endsChip(each) && labelled(each));
       return button ? describe(button) : null;
     },
 
@@ -201,7 +300,7 @@
       return wrapper !== input && contains(wrapper, hitAt(x + width / 2, y + height / 2));
     },
 
-    leave: (widget) => (inputOf(widget) ?? widget).blur(),
+    leave: (widget) => (contains(widget, focused()) ? focused() : (inputOf(widget) ?? widget)).blur(),
   };
   return (element, step, ...args) => steps[step](element, ...args);
 };
