@@ -43,6 +43,7 @@ class Action:
         self.observed_ms = 0
         # How long typed text was watched before its field was left, which is the last input.
         self.observed_before_commit_ms = 0
+        self.expectation_met = False
         self.dialogs: list[DialogInfo] = []
         # What kept the page from being read after the input.
         self.interruption: Literal["dialog_open", "closed", "read_failed"] | None = None

@@ -31,7 +31,11 @@ def collect_evidence(action: Action) -> Evidence:
             *changes.messages,
             *(alert_message(each.message) for each in action.dialogs if each.type == "alert"),
         )
-        alerted = any(each.needs_attention for each in messages)
+        # An expectation that came true settles an alert of unknown tone, and never an error or a warning.
+        alerted = any(
+            each.needs_attention and not (action.expectation_met and each.message.tone == "unknown")
+            for each in messages
+        )
     housekeeping = only_housekeeping(action)
     return Evidence(
         dispatched=sent.dispatched,
@@ -63,6 +67,7 @@ def collect_evidence(action: Action) -> Evidence:
         alerted=alerted,
         question=None if action.navigated else changes.question,
         transient=changes.transient,
+        expectation_met=action.expectation_met,
         edits=len(changes.credited) - moves + changes.earlier_edits,
         moves=moves,
         unattributed=len(changes.foreign) + read_back.canvas_animating,

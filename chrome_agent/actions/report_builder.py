@@ -86,9 +86,12 @@ def _hint(rule: VerdictRule, evidence: Evidence) -> str | None:
 
 
 def shown_changes(action: Action, evidence: Evidence) -> tuple[Change, ...]:
-    """Changes with another cause are shown only when the action itself has nothing to show."""
+    """Changes with another cause are shown when the action itself has nothing to show, or has an `expect`."""
     if action.changes is None:
         return ()
+    if action.page_context.expectation:
+        # The outcome that was waited for may come by way of a poll or a socket that the action did not start.
+        return (*action.changes.credited, *action.changes.foreign)
     return action.changes.credited or (() if evidence.has_effect else action.changes.foreign)
 
 

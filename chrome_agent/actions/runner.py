@@ -20,6 +20,7 @@ from chrome_agent.actions.unfinished import UnfinishedAction, UnfinishedActions
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
 from chrome_agent.page.command_context import PageCommandContext
+from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.verdict.report import ActionReport
 from chrome_agent.verdict.rules import classify
@@ -38,6 +39,10 @@ _NOTHING_SEEN = frozenset(
         "delivered_no_change",
         "identical_tree",
     )
+)
+# Reasons after which there is no point in waiting for what the caller expects.
+_NOTHING_WILL_FOLLOW = frozenset(
+    ("modal_dialog", "hit_test_receiver", "value_reverted", "form_invalid", "page_closed")
 )
 # A call can fail because its document is going, a moment before the navigation is announced.
 _NAVIGATION_NOTICE_S = 0.5
@@ -114,6 +119,8 @@ async def _dispatch_and_observe(action: Action, gesture: Gesture, *, sender: Ges
                 raise
         action.last_input = time.monotonic()
         await _observe(action, gesture)
+        if expectation := action.page_context.expectation:
+            await _observe_until_expected(action, gesture, expectation)
     except (Failure, CdpError) as error:
         if page.dialogs.open:
             action.interruption = "dialog_open"
@@ -125,13 +132,31 @@ async def _dispatch_and_observe(action: Action, gesture: Gesture, *, sender: Ges
             raise
 
 
+async def _observe_until_expected(action: Action, gesture: Gesture, expectation: Expectation) -> None:
+    page_context, in_time = action.page_context, True
+    while True:
+        evidence = collect_evidence(action)
+        said = (*evidence.transient, *(message.text for message in evidence.messages))
+        held = await expectation.check(page_context.frame, said)
+        action.expectation_met = expectation.came_true
+        if held or not in_time or classify(evidence).reason in _NOTHING_WILL_FOLLOW:
+            return
+        with _step("wait for what is expected"):
+            in_time = await expectation.wait(page_context.frame, page_context.deadline)
+        await _observe(action, gesture)
+
+
 async def _observe(action: Action, gesture: Gesture) -> None:
     thorough = False
+    # A value may be dropped by a timer, so a fill is waited for in full.
+    until = None if gesture.intent == "set_value" else action.page_context.expectation
     while True:
         try:
             if action.verdicts_on:
                 with _step("settle"):
-                    action.work = await wait_for_work(action, thorough=thorough, drain=not thorough)
+                    action.work = await wait_for_work(
+                        action, thorough=thorough, drain=not thorough, until=until
+                    )
             else:
                 await action.page.wait_until(lambda: not action.navigating, action.page_context.deadline + 1)
             action.stop_clock()

@@ -10,6 +10,8 @@ from chrome_agent.actions import requests
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import WorkStatus
 from chrome_agent.injected.probe import StatusQuery
+from chrome_agent.page.conditions import POLL_INTERVAL_S
+from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.frame import LoadState, ScheduledRefresh
 from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.page.reading import guarded, read, status_with_changes
@@ -34,20 +36,27 @@ async def settle_step(action: Action) -> None:
     action.work = await wait_for_work(action, thorough=False)
 
 
-async def wait_for_work(action: Action, *, thorough: bool, drain: bool = False) -> WorkStatus:
+async def wait_for_work(
+    action: Action, *, thorough: bool, drain: bool = False, until: Expectation | None = None
+) -> WorkStatus:
     """Return when the work has ended, or at settle_ms.
 
     `thorough` is for when nothing has changed so far: it also waits for work that is usually left out.
     `drain` lets the last status bring the top document's changes with it, which saves a round trip.
+    Once `until` has come true, timers and animations are not waited for. Requests are, since they may fail.
     """
     page, page_context = action.page, action.page_context
     limit = min(action.last_input + page_context.options.settle_ms / 1000, page_context.deadline - _RESERVE_S)
     delay = 0.001
-    message_in_flight = asked_worker = False
+    message_in_flight = asked_worker = came_true = False
+    next_check = time.monotonic() + POLL_INTERVAL_S
     while True:
         await page.wait_until(lambda: not action.navigating, page_context.deadline + 1)
         if action.document_replaced:
             return action.work
+        if until and not until.held_before and time.monotonic() >= next_check:
+            came_true = await until.check(action.page_context.frame)
+            next_check = time.monotonic() + POLL_INTERVAL_S
         untracked = requests.untracked_requests(action, thorough)
         unanswered = [each for each in untracked if each.ended is None]
         by_workers = requests.worker_requests(action) if asked_worker else []
@@ -59,7 +68,7 @@ async def wait_for_work(action: Action, *, thorough: bool, drain: bool = False) 
         statuses = await _statuses(action, query, drain and not (loading or _browser_busy(action)))
         drained = statuses[0].get("drained") if statuses else None
         now = time.monotonic()
-        working = any(status["busy"] for status in statuses)
+        working = any(status["busy"] for status in statuses) and not (came_true and _only_timers(statuses))
         if not asked_worker and any(status.get("asked_worker") for status in statuses):
             asked_worker = loading = True
         loading = loading or _refresh_within(action, limit)
@@ -76,6 +85,10 @@ async def wait_for_work(action: Action, *, thorough: bool, drain: bool = False) 
             await read(page.frames.main, drained=drained)
         await page.wait_for_event(delay)
         delay = min(delay * 1.5, 0.015)
+
+
+def _only_timers(statuses: "Sequence[results.ProbeWorkStatus]") -> bool:
+    return all(work["kind"] in ("timer", "animation") for status in statuses for work in status["pending"])
 
 
 def work_status(

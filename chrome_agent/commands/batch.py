@@ -11,6 +11,7 @@ from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shel
 from chrome_agent.commands.base.run_reports import HtmlReport, Junit, RunReply, RunReportWriter
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json, ReplyModel
+from chrome_agent.verdict.strict import find_doubt
 
 if TYPE_CHECKING:
     from chrome_agent.macros.run_result import StepResult
@@ -28,6 +29,9 @@ class BatchRequest(CommandRequest, frozen=True, kw_only=True):
 
     commands: Annotated[list[Any], Meta(description="The requests.")]
     stop_on_error: Annotated[bool, Meta(description="Stop at the first reply that is not ok.")] = False
+    strict: Annotated[
+        bool, Meta(description="Stop, and exit 2, at the first failure or `next` that is not proceed.")
+    ] = False
     junit: Junit | None = None
     report: HtmlReport | None = None
 
@@ -41,6 +45,7 @@ class BatchRequest(CommandRequest, frozen=True, kw_only=True):
 class BatchReply(RunReply):
     results: list[Json]
     skipped: int | None = None
+    strict: bool = False
 
 
 class _BatchFlags(ReplyModel):
@@ -57,6 +62,8 @@ async def _read_commands(values: Json, shell: Shell) -> Json:
 
 
 def _exit_code(reply: Json) -> int:
+    if "stopped_at" in reply and reply.get("strict"):
+        return 2
     return int("stopped_at" in reply or "results" not in reply)
 
 
@@ -77,7 +84,7 @@ def _exit_code(reply: Json) -> int:
     unredacted=("results",),
 )
 async def batch(request: BatchRequest, context: CommandContext) -> BatchReply:
-    reply = BatchReply(ok=True, results=[])
+    reply = BatchReply(ok=True, results=[], strict=_is_strict(context))
     reports = RunReportWriter(context, request.junit, request.report)
     step_results: list[StepResult] = []
     page = context.settings.page
@@ -85,20 +92,36 @@ async def batch(request: BatchRequest, context: CommandContext) -> BatchReply:
         started_at = time.monotonic()
         result = await context.run(step)
         reply.results.append(result)
+        doubt = find_doubt(result) if reply.strict and result["ok"] else None
+        passed = result["ok"] and not doubt
         if reports:
-            step_results.append(_to_step_result(result, time.monotonic() - started_at))
+            from chrome_agent.macros.run_result import step_result
+
+            step_results.append(step_result(result, doubt, time.monotonic() - started_at))
             page = str((isinstance(step, dict) and step.get("page")) or context.settings.page)
-            step_results[-1].screenshot = None if result["ok"] else await reports.screenshot(page)
-        if not result["ok"] and reply.ok:
+            step_results[-1].screenshot = None if passed else await reports.screenshot(page)
+        if not passed and reply.ok:
             reply.ok, reply.code, reply.hint = False, result.get("code"), result.get("hint")
             reply.error = f"Command {index} failed: {result.get('error')}"
-            if request.stop_on_error:
+            if doubt:
+                reply.code, reply.hint = "assertion_failed", doubt.hint
+                reply.error = f"Command {index} is in doubt. {doubt.problem}"
+            if request.stop_on_error or reply.strict:
                 reply.stopped_at, reply.skipped = index, len(request.commands) - index - 1
                 break
     if reports:
         _complete_step_results(step_results, request.commands, context)
         await reports.write(reply, "batch", context.settings.task or "batch", step_results, page)
     return reply
+
+
+def _is_strict(context: CommandContext | None) -> bool:
+    """A batch inside a strict batch is strict too."""
+    if context is None:
+        return False
+    return (isinstance(context.request, BatchRequest) and context.request.strict) or _is_strict(
+        context.parent
+    )
 
 
 def _complete_step_results(
@@ -110,20 +133,6 @@ def _complete_step_results(
     step_results += [StepResult(request={}, state="skipped") for _ in commands[len(step_results) :]]
     for step_result, step in zip(step_results, commands, strict=True):
         step_result.request = redact_request(step, step_result.reply, context.engine.secrets)
-
-
-def _to_step_result(result: Json, seconds: float) -> "StepResult":
-    from chrome_agent.macros.run_result import StepResult
-
-    step_result = StepResult(request={}, state="passed", reply=result, seconds=seconds)
-    if not result["ok"]:
-        step_result.kind, step_result.problem, step_result.hint = (
-            str(result.get(key, "")) for key in ("code", "error", "hint")
-        )
-        step_result.state = "failed" if step_result.kind in ("assertion_failed", "guard_failed") else "error"
-        if assertion := result.get("assertion"):
-            step_result.comparison = (assertion["expected"], assertion["actual"])
-    return step_result
 
 
 def _count_commands(commands: list[Any]) -> int:

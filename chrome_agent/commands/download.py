@@ -23,7 +23,7 @@ from chrome_agent.page import targets
 from chrome_agent.store import download_folder
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import full_url
-from chrome_agent.verdict.report import ActionReport, extend_report
+from chrome_agent.verdict.report import ActionReport, Expected, extend_report
 from chrome_agent.verdict.rules import RULES
 
 # How long a download may take to start after the click has settled, unless the caller gave a timeout.
@@ -66,6 +66,7 @@ class UrlDownloadReply(ReplyModel):
     bytes: int | None = None
     mime: str | None = None
     suggested_filename: str | None = None
+    expected: Expected | None = None
     snapshot: str | None = None
 
 

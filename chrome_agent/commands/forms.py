@@ -23,9 +23,10 @@ from chrome_agent.commands.base.common import (
 )
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, Shell, command
-from chrome_agent.commands.base.wait_conditions import WaitCondition, wait_for_any
+from chrome_agent.commands.base.wait_conditions import wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import reading, targets
+from chrome_agent.page.conditions import WaitCondition
 from chrome_agent.secrets import sources
 from chrome_agent.snapshot.delta import truncate
 from chrome_agent.snapshot.uids import is_uid
@@ -171,7 +172,10 @@ async def fill_form(request: FillFormRequest, context: CommandContext) -> Action
 async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext) -> FillAndSubmitReply:
     page_context = context.page_context
     await targets.by_selector(page_context.frame, request.submit)
+    # What the caller expects is to follow the submit.
+    expectation, page_context.expectation = page_context.expectation, None
     filled = await perform(page_context, await _build_form_gesture(request.fields, request.commit, context))
+    page_context.expectation = expectation
     all_kept = len(filled.values) == len(request.fields) and all(
         value.verbatim or value.formatted for value in filled.values
     )

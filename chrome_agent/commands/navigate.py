@@ -13,14 +13,16 @@ from chrome_agent.commands.base import headers
 from chrome_agent.commands.base.common import SnapshotOptionRequest, snapshot_if_requested
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
-from chrome_agent.commands.base.wait_conditions import WaitCondition, wait_for_any
+from chrome_agent.commands.base.wait_conditions import wait_for_any
 from chrome_agent.errors import Failure
 from chrome_agent.page import navigation
+from chrome_agent.page.conditions import WaitCondition
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import full_url
 from chrome_agent.verdict.evidence import DownloadInfo
 from chrome_agent.verdict.landing import Landing
+from chrome_agent.verdict.report import Expected, expected_line
 
 
 class GotoRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
@@ -69,6 +71,7 @@ class NavigationReply(ReplyModel):
     # The page's `load` event has not fired yet, or the view of a route is still being fetched.
     loading: bool = False
     download: DownloadInfo | None = None
+    expected: Expected | None = None
     snapshot: str | None = None
 
 
@@ -80,6 +83,8 @@ def _show(reply: Json, _: Json) -> str:
         ]
         facts += ["redirected"] * landed["redirected"] + ["loading"] * reply.get("loading", False)
         lines += [" ".join(facts), landed.get("hint")]
+    if expected := reply.get("expected"):
+        lines.append(expected_line(expected))
     return "\n".join(filter(None, lines))
 
 
@@ -227,13 +232,17 @@ async def _finish_navigation(
     view_ready = await route.wait_for_view()
     context.client.frames.pop(context.page.name, None)
     context.page_context.frame = context.page.frames.main
+    page, frame, deadline = context.page, context.page_context.frame, context.page_context.deadline
     result = await navigation.wait_for_navigation(
-        context.page,
-        context.page_context.frame,
-        url,
-        context.page_context.deadline,
-        new_document=not route.document_stayed,
+        page, frame, url, deadline, new_document=not route.document_stayed
     )
+    if not result.error and (expectation := context.page_context.expectation):
+        # What the last document showed says nothing about this one.
+        expectation.held_before &= route.document_stayed
+        await expectation.wait(frame, deadline)
+        # A script may have led on to another URL meanwhile.
+        if frame.url != result.url:
+            result = await navigation.wait_for_navigation(page, frame, url, deadline)
     if result.error:
         raise navigation.navigation_error(result.url, error or result.error)
     return NavigationReply(

@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from chrome_agent.commands.base.common import ExpectKey
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.navigate import navigate_to
@@ -21,6 +22,7 @@ from chrome_agent.types import Json, ReplyModel
 from chrome_agent.urls import full_url
 from chrome_agent.verdict.evidence import DownloadInfo
 from chrome_agent.verdict.landing import Landing
+from chrome_agent.verdict.report import Expected
 
 _MAX_EXCERPT_CHARS = 300
 _ESCAPED_TEXT = re.compile(r"(?<=>)[^<]+|(?<==\")[^\"<]+")
@@ -49,6 +51,7 @@ class NavigateAndReadRequest(ReadRequest, frozen=True, kw_only=True):
     """
 
     url: Annotated[str, Meta(description="https:// is assumed, or http:// for localhost.")]
+    expect: ExpectKey | None = None
 
     def check(self) -> None:
         super().check()
@@ -81,6 +84,7 @@ class NavigateAndReadReply(ReplyModel):
     loading: bool = False
     message: str | None = None
     download: DownloadInfo | None = None
+    expected: Expected | None = None
 
 
 def _show(reply: Json, _: Json) -> str:

@@ -9,8 +9,9 @@ from msgspec import Meta
 from chrome_agent.commands.base.common import show_message
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.commands.base.wait_conditions import ConditionKind, WaitCondition, wait_for_any
+from chrome_agent.commands.base.wait_conditions import wait_for_any
 from chrome_agent.errors import Failure
+from chrome_agent.page.conditions import ConditionKind, WaitCondition
 from chrome_agent.types import Json, ReplyModel
 
 Patterns = str | tuple[str, ...]

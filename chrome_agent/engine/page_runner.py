@@ -8,6 +8,7 @@ import msgspec
 
 from chrome_agent.actions import late
 from chrome_agent.commands.base.context import CommandContext
+from chrome_agent.engine.expectations import apply_expectation, start_expectation
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.replies import UNKNOWN_VERDICT, as_failure, success_reply
 from chrome_agent.errors import Failure
@@ -50,7 +51,9 @@ async def run_on_page(context: CommandContext, hooks: list[Hook]) -> Json:
         context.page_context = page_context
         try:
             async with asyncio.timeout(timeout_s + _DEADLINE_GRACE_S):
-                reply = success_reply(await _prepare_and_run(context, hooks))
+                reply = await apply_expectation(
+                    context, success_reply(await _prepare_and_run(context, hooks))
+                )
         except asyncio.CancelledError:
             # A navigation or script that nobody waits for any more would hold up the next command.
             await page.recover_from_hang()
@@ -101,6 +104,7 @@ async def _run_with_retries(context: CommandContext) -> Any:
     while True:
         try:
             page_context.frame = await _resolve_frame(context)
+            await start_expectation(context)
             return await command.handler(context.request, context)
         except DocumentGone:
             attempts -= 1

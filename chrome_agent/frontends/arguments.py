@@ -20,6 +20,7 @@ from chrome_agent.engine.decode import (
 from chrome_agent.errors import Failure, nearest
 from chrome_agent.frontends.subcommand_registry import subcommand_names
 from chrome_agent.frontends.terminal import SWITCHES
+from chrome_agent.page.expectation import Expect
 from chrome_agent.types import Json
 
 Fields = Mapping[str, types.Field]
@@ -62,7 +63,18 @@ def struct_fields(*kinds: type[msgspec.Struct] | None) -> dict[str, types.Field]
 
 def command_fields(command: Command) -> Fields:
     accepts_frame = command.needs == "page" and not command.during_dialog
-    return struct_fields(command.request, command.cli.flags) | (_PER_REQUEST_FIELDS if accepts_frame else {})
+    fields = struct_fields(command.request, command.cli.flags)
+    if "expect" in fields:
+        fields |= {f"expect_{key}": field for key, field in fields_by_key(Expect).items()}
+    return fields | (_PER_REQUEST_FIELDS if accepts_frame else {})
+
+
+def fold_expect_flags(values: Json) -> Json:
+    """Turn --expect-text and its like into the keys of `expect`."""
+    flags = {key: values.pop(f"expect_{key}") for key in fields_by_key(Expect) if f"expect_{key}" in values}
+    if flags and isinstance(given := values.get("expect", {}), dict):
+        values["expect"] = given | flags
+    return values
 
 
 def split_command_name(arguments: Sequence[str]) -> tuple[str, list[str]]:

@@ -16,6 +16,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.frontends import help
 from chrome_agent.frontends.arguments import (
     command_fields,
+    fold_expect_flags,
     parse_arguments,
     resolve_command,
     split_command_name,
@@ -57,6 +58,7 @@ async def run_command(arguments: list[str], terminal: Terminal, engine: Engine) 
         settings, values = parse_arguments(
             rest, command.name.replace("_", "-"), command_fields(command), command.cli.positional
         )
+        values = fold_expect_flags(values)
         request = await command.cli.adapt(dict(values), terminal) if command.cli.adapt else values
         # The daemon's own stderr is not the caller's, so the debug log travels back with the output.
         log = io.StringIO()

@@ -10,6 +10,7 @@ from chrome_agent.commands.base.declaration import Command
 from chrome_agent.engine.decode import find_command
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json
+from chrome_agent.verdict.report import expected_line
 from chrome_agent.verdict.source_location import format_location
 
 # Control characters that a terminal would act on, and bidirectional overrides, which reorder text.
@@ -20,13 +21,13 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _REPORT_OMITTED_KEYS = frozenset(
     "verdict verdict_reason next message verdict_hint uid role name delivery changed delta observed_after_ms "  # noqa: SIM905
     "focus background dismiss_with intercepted_by landed title value values dispatched scroll requests pending "
-    "messages question values_cleared".split()
+    "messages question values_cleared expected".split()
 )
 # Keys that any reply may have, shown after the command's own text.
 _TRAILING_KEYS = ("dialogs", "late", "warnings", "notes", "macros", "snapshot")
 _LATE_KEYS = ("messages", "errors", "requests", "values")
 # Keys of a batch's reply that its steps' lines already show.
-_BATCH_OMITTED_KEYS = ("ok", "id", "results", "stopped_at", "skipped", "code", "error", "hint")
+_BATCH_OMITTED_KEYS = ("ok", "id", "results", "stopped_at", "skipped", "strict", "code", "error", "hint")
 
 
 def json_line(reply: Json) -> bytes:
@@ -99,6 +100,8 @@ def _batch_lines(reply: Json, arguments: Json) -> list[str]:
         lines.append(f"[{index}] {_render(result, command, step if isinstance(step, dict) else {})}")
     if "stopped_at" in reply:
         lines.append(f"Stopped at command {reply['stopped_at']}; {reply['skipped']} skipped.")
+        if reply["results"][-1]["ok"]:
+            lines.append(reply["error"])
     return lines + _field_lines(
         {k: v for k, v in reply.items() if k not in _BATCH_OMITTED_KEYS and k not in _TRAILING_KEYS}
     )
@@ -110,6 +113,8 @@ def _verdict_line(reply: Json) -> str:
 
 def _report_lines(reply: Json) -> list[str]:
     lines = [reply.get("message", ""), _verdict_line(reply), reply.get("verdict_hint", "")]
+    if expected := reply.get("expected"):
+        lines.append(expected_line(expected))
     if interceptor := reply.get("intercepted_by"):
         name = interceptor["tag"] + (f"#{interceptor['id']}" if interceptor["id"] else "")
         lines.append(f"covered by {interceptor['uid']} {quote(name)} {quote(interceptor['text'])}")

@@ -91,7 +91,7 @@ def _display_state(step: StepResult) -> str:
 
 def _headline(run: RunResult, states: list[str], failed: list[int]) -> str:
     steps = f"{len(states)} step{'s' * (len(states) != 1)}"
-    if failed and (run.kind == "macro" or "skipped" in states):
+    if failed and (run.kind != "batch" or "skipped" in states):
         return f"Stopped at step {failed[0]}"
     if failed:
         return f"{len(failed)} of {steps} failed"

@@ -9,6 +9,7 @@ from chrome_agent.macros import placeholders, secret_params
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json
+from chrome_agent.verdict.strict import Doubt
 
 # `failed`: the page disagreed with a guard or an assertion. `error`: the step could not be done.
 State = Literal["passed", "failed", "error", "skipped"]
@@ -69,7 +70,7 @@ class StepResult:
 
 @dataclass(kw_only=True)
 class RunResult:
-    kind: Literal["batch", "macro"]
+    kind: Literal["batch", "macro", "test"]
     name: str
     started: str
     seconds: float
@@ -79,6 +80,27 @@ class RunResult:
 
     def count(self, state: State) -> int:
         return sum(step.state == state for step in self.steps)
+
+
+def step_result(reply: Json, doubt: Doubt | None, seconds: float) -> StepResult:
+    """The result of a step with no guards. Its request is added once every secret is known."""
+    step = StepResult(request={}, state="passed", reply=reply, seconds=seconds)
+    if not reply["ok"]:
+        step.kind, step.problem, step.hint = (str(reply.get(key, "")) for key in ("code", "error", "hint"))
+        step.state = "failed" if step.kind in ("assertion_failed", "guard_failed") else "error"
+        if assertion := reply.get("assertion"):
+            step.comparison = (assertion["expected"], assertion["actual"])
+    elif doubt:
+        step.state = "failed"
+        step.kind, step.problem, step.hint = doubt
+    return step
+
+
+def scrub_step(step: StepResult, secrets: Secrets) -> None:
+    """A later step may have shown that something in this one's reply is secret."""
+    step.reply = secret_params.scrub_reply(step.reply, secrets)
+    step.problem, step.hint, step.note = map(secrets.scrub, (step.problem, step.hint, step.note))
+    step.comparison = step.comparison and tuple(secrets.scrub_all(step.comparison))
 
 
 def redact_request(request: object, reply: Json, secrets: Secrets) -> Json:

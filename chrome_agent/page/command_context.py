@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.frame import Frame
 from chrome_agent.page.options import PageOptions
 from chrome_agent.page.page import Page
@@ -27,6 +28,7 @@ class PageCommandContext:
     # Late reports of earlier actions, and whether checking for them has been deferred.
     late: list[LateReport] = field(default_factory=list)
     late_review_deferred: bool = False
+    expectation: Expectation | None = None
 
     @property
     def time_left(self) -> float:

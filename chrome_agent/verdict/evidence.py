@@ -159,6 +159,8 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
     alerted: bool = False
     question: Question | None = None
     transient: tuple[str, ...] = ()
+    # The caller's `expect` holds, and did not before the action.
+    expectation_met: bool = False
 
     # What changed, counted in snapshot lines
     edits: int = 0

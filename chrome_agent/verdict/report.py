@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from chrome_agent.snapshot.delta import ChangeCounts
-from chrome_agent.types import ReplyModel
+from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.evidence import (
     Control,
     Delivery,
@@ -34,12 +34,28 @@ class FocusChange(ReplyModel):
     to: str | None
 
 
+class Expected(ReplyModel):
+    """What became of a request's `expect`."""
+
+    held: bool
+    # It held before the command too, and so proves nothing about it.
+    already: bool = False
+
+
+def expected_line(expected: Json) -> str:
+    outcome = "held" if expected["held"] else "did not hold"
+    return f"expected: {outcome}" + ", and did before, which proves nothing" * (
+        expected["held"] and "already" in expected
+    )
+
+
 class ActionReport(ReplyModel):
     verdict: Verdict
     verdict_reason: str
     next: Next
     message: str
     verdict_hint: str | None = None
+    expected: Expected | None = None
     uid: str | None = None
     role: str | None = None
     name: str | None = None

@@ -78,6 +78,7 @@ ROWS = [
     ("changed scrolled proceed", {"scrolled": True}),
     ("changed pixels_changed proceed", {"pixels_changed": True}),
     ("changed copied proceed", {"copied": True}),
+    ("changed expectation_held proceed", {"expectation_met": True}),
     ("changed request_sent confirm", {"requests": [RequestInfo(method="POST", url=SITE, status=200)]}),
     ("changed storage_written proceed", {"storage_written": True}),
     (

@@ -12,6 +12,7 @@ from chrome_agent.commands.base.declaration import CommandRequest
 from chrome_agent.commands.base.settings import MaxDepth
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
+from chrome_agent.page.expectation import Expect
 from chrome_agent.page.reading import read_visible
 from chrome_agent.snapshot import render
 from chrome_agent.types import Json, ReplyModel
@@ -23,6 +24,7 @@ Role = Annotated[str, Meta(description="The target's role, with name.")]
 Name = Annotated[str, Meta(description="The target's whole accessible name, with role.")]
 Inside = Annotated[str, Meta(description="Where role and name match several: text from the target's row.")]
 Inspect = Annotated[bool, Meta(description="Add a snapshot of the page afterwards.")]
+ExpectKey = Annotated[Expect, Meta(description="What must hold afterwards; waited for up to timeout.")]
 Secret = Annotated[bool, Meta(description="Never show this text again, wherever the page echoes it.")]
 
 
@@ -44,8 +46,9 @@ class TargetRequest(CommandRequest, frozen=True, kw_only=True):
 
 
 class SnapshotOptionRequest(CommandRequest, frozen=True, kw_only=True):
-    """A request that may ask for a snapshot."""
+    """An action or a navigation with no target of its own."""
 
+    expect: ExpectKey | None = None
     inspect: Inspect = False
     max_depth: MaxDepth | None = None
 
@@ -53,6 +56,7 @@ class SnapshotOptionRequest(CommandRequest, frozen=True, kw_only=True):
 class ActionRequest(TargetRequest, frozen=True, kw_only=True):
     """An action that may name a target."""
 
+    expect: ExpectKey | None = None
     inspect: Inspect = False
     max_depth: MaxDepth | None = None
 

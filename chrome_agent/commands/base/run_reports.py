@@ -92,8 +92,7 @@ class RunReportWriter:
         """Write the report files. The steps have already run, so a write error only adds a warning to `reply`."""
         from chrome_agent.macros.junit import render_junit
         from chrome_agent.macros.report import render_html
-        from chrome_agent.macros.run_result import RunResult
-        from chrome_agent.macros.secret_params import scrub_reply
+        from chrome_agent.macros.run_result import RunResult, scrub_step
 
         started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._started))
         run_result = RunResult(
@@ -106,12 +105,8 @@ class RunReportWriter:
         attempted = [step for step in steps if step.state != "skipped"]
         if attempted and not attempted[-1].screenshot:
             run_result.final_screenshot = await self.screenshot(page_name)
-        secrets = self._context.engine.secrets
         for step in steps:
-            # A later step may have shown that something in an earlier reply is secret.
-            step.reply = scrub_reply(step.reply, secrets)
-            step.problem, step.hint, step.note = map(secrets.scrub, (step.problem, step.hint, step.note))
-            step.comparison = step.comparison and tuple(secrets.scrub_all(step.comparison))
+            scrub_step(step, self._context.engine.secrets)
         reply.junit = _write_or_warn(self._junit, render_junit(run_result), reply) if self._junit else None
         reply.report = _write_or_warn(self._report, render_html(run_result), reply) if self._report else None
 

@@ -38,7 +38,7 @@ class AsyncBrowser(AsyncCommands):
 
     def __init__(self, **flags: "Unpack[Flags]") -> None:
         try:
-            values = {key: value for key, value in _as_json(flags).items() if value is not None}
+            values = {key: value for key, value in to_json(flags).items() if value is not None}
             known = list(fields_by_key(Settings))
             if unknown := [key for key in values if key not in known]:
                 raise unknown_key_error("Browser", unknown[0], known, known)
@@ -51,7 +51,7 @@ class AsyncBrowser(AsyncCommands):
     async def send(self, cmd: str, /, **keys: Any) -> Reply:
         """Run a command by name. Raises ChromeAgentError unless the reply is `ok`."""
         try:
-            request = _as_json({**keys, "cmd": cmd})
+            request = to_json({**keys, "cmd": cmd})
         except Failure as failure:
             raise ChromeAgentError(failure.reply()) from None
         self._client.cwd = Path.cwd()
@@ -115,7 +115,7 @@ def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
         runner.get_loop().run_forever()
 
 
-def _as_json(values: object) -> dict[str, Any]:
+def to_json(values: object) -> dict[str, Any]:
     try:
         plain: dict[str, Any] = orjson.loads(orjson.dumps(values, default=os.fspath))
     except TypeError as error:

@@ -130,6 +130,10 @@ class _DownloadInfo(Reply):
     path: str | None
     failed: bool
 
+class _Expected(Reply):
+    held: bool
+    already: bool
+
 class BackReply(Reply):
     url: str
     title: str
@@ -137,6 +141,7 @@ class BackReply(Reply):
     message: str | None
     loading: bool
     download: _DownloadInfo | None
+    expected: _Expected | None
     snapshot: str | None
     ok: bool
     id: Any
@@ -147,6 +152,7 @@ class BackReply(Reply):
 class BatchReply(Reply):
     results: list[dict[str, Any]]
     skipped: int | None
+    strict: bool
     ok: bool
     stopped_at: int | None
     code: Literal['ambiguous', 'assertion_failed', 'bad_request', 'browser_unavailable', 'busy', 'denied', 'dialog_open', 'guard_failed', 'intercepted', 'internal', 'io', 'navigation_failed', 'not_actionable', 'not_found', 'page_crashed', 'page_error', 'schema_mismatch', 'stale', 'timeout', 'too_large', 'unsupported'] | None
@@ -288,6 +294,7 @@ class CheckReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -357,6 +364,7 @@ class ClickReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -434,6 +442,7 @@ class DblclickReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -515,6 +524,7 @@ class DialogReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -596,6 +606,7 @@ class DownloadReply(Reply):
     bytes: int | None
     mime: str | None
     suggested_filename: str | None
+    expected: _Expected | None
     snapshot: str | None
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
     verdict_reason: str
@@ -648,6 +659,7 @@ class DragReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -761,6 +773,7 @@ class FillReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -809,6 +822,7 @@ class FillAndSubmitReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -859,6 +873,7 @@ class FillFormReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -908,6 +923,7 @@ class ForwardReply(Reply):
     message: str | None
     loading: bool
     download: _DownloadInfo | None
+    expected: _Expected | None
     snapshot: str | None
     ok: bool
     id: Any
@@ -930,6 +946,7 @@ class GotoReply(Reply):
     message: str | None
     loading: bool
     download: _DownloadInfo | None
+    expected: _Expected | None
     snapshot: str | None
     ok: bool
     id: Any
@@ -973,6 +990,7 @@ class HoverReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1150,6 +1168,7 @@ class NavigateAndReadReply(Reply):
     loading: bool
     message: str | None
     download: _DownloadInfo | None
+    expected: _Expected | None
     ok: bool
     id: Any
     late: list[_LateReport]
@@ -1292,6 +1311,7 @@ class PressReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1387,6 +1407,7 @@ class ReloadReply(Reply):
     message: str | None
     loading: bool
     download: _DownloadInfo | None
+    expected: _Expected | None
     snapshot: str | None
     ok: bool
     id: Any
@@ -1479,6 +1500,7 @@ class ScrollReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1528,6 +1550,7 @@ class SelectReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1630,6 +1653,7 @@ class TypeReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1678,6 +1702,7 @@ class UncheckReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1726,6 +1751,7 @@ class UploadReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1784,6 +1810,7 @@ class WebmcpCallReply(Reply):
     next: Literal['confirm', 'dismiss', 'inspect', 'proceed', 'retry', 'stop']
     message: str
     verdict_hint: str | None
+    expected: _Expected | None
     uid: str | None
     role: str | None
     name: str | None
@@ -1850,9 +1877,9 @@ class WebmcpListReply(Reply):
 class Commands:
     def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., within: float = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
-    def back(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:
+    def back(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:
         """Go back in the page's history."""
-    def batch(self, commands: Sequence[Any], *, stop_on_error: bool = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> BatchReply:
+    def batch(self, commands: Sequence[Any], *, stop_on_error: bool = ..., strict: bool = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> BatchReply:
         """Run several commands in turn."""
     def browsers(self, action: Literal['list', 'prune'] = ..., *, yes: bool = ..., older_than: float = ..., **overrides: Unpack[Overrides]) -> BrowsersReply:
         """List the named browsers, running or not, or prune the profiles of those that are not."""
@@ -1860,29 +1887,29 @@ class Commands:
         """Send one DevTools Protocol call. The result is not redacted."""
     def cdp_events(self, action: Literal['poll', 'subscribe', 'unsubscribe'] = ..., events: Sequence[str] = ..., *, scope: Literal['browser', 'page'] = ..., cursor: int | None = ..., limit: int = ..., wait: float = ..., **overrides: Unpack[Overrides]) -> CdpEventsReply:
         """Subscribe to DevTools Protocol events, and poll for them by cursor."""
-    def check(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> CheckReply:
+    def check(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> CheckReply:
         """Turn a checkbox, radio button or switch on, unless it is."""
     def checkpoint(self, action: Literal['export', 'import', 'list', 'remove', 'restore', 'save'], name: str = ..., file: str | None = ..., *, merge: bool = ..., **overrides: Unpack[Overrides]) -> CheckpointReply:
         """Save or restore cookies, local and session storage, URL and scroll."""
-    def click(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> ClickReply:
+    def click(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> ClickReply:
         """Click an element, and report what came of it."""
     def close(self, *, purge: bool = ..., idle: float | None = ..., orphans: bool = ..., **overrides: Unpack[Overrides]) -> CloseReply:
         """End the browser. One that was only attached to is left running."""
     def console(self, *, level: Literal['debug', 'error', 'exception', 'info', 'log', 'warn', 'warning'] | None = ..., limit: int = ..., clear: bool = ..., **overrides: Unpack[Overrides]) -> ConsoleReply:
         """Give the console messages and uncaught errors of the current document."""
-    def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
+    def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
     def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
         """Set breakpoints, and look into or step through a paused page."""
-    def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
+    def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
         """Answer a dialog that --dialog manual left open."""
     def diff(self, **overrides: Unpack[Overrides]) -> DiffReply:
         """Show what has changed since the last inspect."""
     def doctor(self, **overrides: Unpack[Overrides]) -> DoctorReply:
         """Check this machine's set-up, and give a remedy for each problem."""
-    def download(self, url: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., out: str | None = ..., filename: str | None = ..., max_bytes: int = ..., **overrides: Unpack[Overrides]) -> DownloadReply:
+    def download(self, url: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., out: str | None = ..., filename: str | None = ..., max_bytes: int = ..., **overrides: Unpack[Overrides]) -> DownloadReply:
         """Save a file, from its URL or by clicking what offers it."""
-    def drag(self, from_: str | Mapping[str, Any], to: str | Mapping[str, Any], *, inspect: bool = ..., max_depth: int | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> DragReply:
+    def drag(self, from_: str | Mapping[str, Any], to: str | Mapping[str, Any], *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> DragReply:
         """Drag an element onto another, to a point, or by a distance."""
     def emulate(self, action: Literal['device', 'reset', 'status'], *, width: int | None = ..., height: int | None = ..., dpr: float | None = ..., mobile: bool = ..., touch: bool = ..., orientation: Literal['landscape', 'portrait'] | None = ..., label: str | None = ..., **overrides: Unpack[Overrides]) -> EmulateReply:
         """Show the page as on another screen, such as a phone's."""
@@ -1890,23 +1917,23 @@ class Commands:
         """Run JavaScript in the page and give its value."""
     def extract(self, *, selector: str | None = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
-    def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
+    def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
         """Set a field, editor, slider, date, code or grid cell, and read it back."""
-    def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
+    def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
         """Set several fields and, if all were kept, click the submit button."""
-    def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
+    def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
         """Set several fields, lists and checkboxes, and read them all back."""
-    def forward(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ForwardReply:
+    def forward(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ForwardReply:
         """Go forward in the page's history."""
     def frame(self, target: str, **overrides: Unpack[Overrides]) -> FrameReply:
         """Point eval, inspect and selectors at a frame."""
-    def goto(self, url: str, *, inspect: bool = ..., max_depth: int | None = ..., headers: Sequence[str] = ..., wait_for: str | None = ..., **overrides: Unpack[Overrides]) -> GotoReply:
+    def goto(self, url: str, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., headers: Sequence[str] = ..., wait_for: str | None = ..., **overrides: Unpack[Overrides]) -> GotoReply:
         """Open a URL, and say what answered."""
     def hide(self, **overrides: Unpack[Overrides]) -> HideReply:
         """Reopen the browser without a window, on the same pages and with the same cookies."""
     def history(self, *, filter: str | None = ..., limit: int = ..., clear: bool = ..., **overrides: Unpack[Overrides]) -> HistoryReply:
         """List the pages that commands have visited, oldest first."""
-    def hover(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> HoverReply:
+    def hover(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> HoverReply:
         """Move the pointer onto an element."""
     def inspect(self, *, uid: str | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
         """Show the page as a tree of roles, names and uids."""
@@ -1914,7 +1941,7 @@ class Commands:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""
     def macro(self, action: Literal['check', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
         """Keep a task that worked as a macro, and run it again under guards."""
-    def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
+    def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., expect: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
         """Open a URL and give its article."""
     def network(self, action: Literal['har', 'list', 'stats'] = ..., *, filter: str | None = ..., type: str | None = ..., failed: bool = ..., limit: int = ..., body: bool = ..., max_body: int | None = ..., request: int | None = ..., live: float | None = ..., abort: str | None = ..., credentials: bool = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> NetworkReply:
         """List the requests of the current document, sum them up, or save them as a HAR file."""
@@ -1926,7 +1953,7 @@ class Commands:
         """Print the page to a PDF file."""
     def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
         """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
-    def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
+    def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
         """Press one key or chord, on the target or wherever focus is."""
     def probe(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> ProbeReply:
         """Say what a click on a target would hit, without sending it."""
@@ -1934,7 +1961,7 @@ class Commands:
         """Give the page's article, without its navigation and clutter."""
     def record(self, action: Literal['start', 'stop'], *, filename: str | None = ..., out: str | None = ..., fps: int = ..., max_seconds: float = ..., idle_seconds: float = ..., **overrides: Unpack[Overrides]) -> RecordReply:
         """Film the page to an MP4, with clicks marked and secrets masked. Needs ffmpeg."""
-    def reload(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ReloadReply:
+    def reload(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ReloadReply:
         """Load the page again."""
     def resume(self, **overrides: Unpack[Overrides]) -> ResumeReply:
         """Let commands reach a paused browser again."""
@@ -1944,9 +1971,9 @@ class Commands:
         """Save a picture of the viewport, the whole page, a region or one element."""
     def scripts(self, action: Literal['list', 'save', 'search'], pattern: str | None = ..., *, regex: bool = ..., ignore_case: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> ScriptsReply:
         """List, search or save the page's scripts, and the original files in their source maps."""
-    def scroll(self, target: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., px: int = ..., **overrides: Unpack[Overrides]) -> ScrollReply:
+    def scroll(self, target: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., px: int = ..., **overrides: Unpack[Overrides]) -> ScrollReply:
         """Scroll a pane, or bring an element into view."""
-    def select(self, value: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., by: Literal['label', 'value'] | None = ..., **overrides: Unpack[Overrides]) -> SelectReply:
+    def select(self, value: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., by: Literal['label', 'value'] | None = ..., **overrides: Unpack[Overrides]) -> SelectReply:
         """Choose an option, and read it back."""
     def show(self, **overrides: Unpack[Overrides]) -> ShowReply:
         """Reopen the browser in a window, so that a person can log in or look."""
@@ -1956,15 +1983,15 @@ class Commands:
         """List the browser's tabs, or close, activate or adopt one."""
     def text(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., viewport: bool = ..., truncate: int | None = ..., **overrides: Unpack[Overrides]) -> TextReply:
         """Give the rendered text of the page, or of one element."""
-    def type(self, text: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., secret: bool = ..., **overrides: Unpack[Overrides]) -> TypeReply:
+    def type(self, text: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., secret: bool = ..., **overrides: Unpack[Overrides]) -> TypeReply:
         """Type text key by key, into the target or wherever focus is."""
-    def uncheck(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UncheckReply:
+    def uncheck(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UncheckReply:
         """Turn a checkbox or switch off, unless it is."""
-    def upload(self, files: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UploadReply:
+    def upload(self, files: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UploadReply:
         """Give files to a file input, or to the chooser that the target opens."""
     def wait(self, what: Literal['gone', 'js', 'network-idle', 'selector', 'text', 'url'] | Literal['network_idle'] | None = ..., pattern: str | Sequence[str] | None = ..., *, text: str | Sequence[str] | None = ..., url: str | Sequence[str] | None = ..., selector: str | Sequence[str] | None = ..., gone: str | Sequence[str] | None = ..., js: str | Sequence[str] | None = ..., network_idle: bool | str = ..., idle_ms: int = ..., **overrides: Unpack[Overrides]) -> WaitReply:
         """Wait until something is true of the page."""
-    def webmcp_call(self, name: str, *, inspect: bool = ..., max_depth: int | None = ..., args: Mapping[str, Any] = ..., **overrides: Unpack[Overrides]) -> WebmcpCallReply:
+    def webmcp_call(self, name: str, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., args: Mapping[str, Any] = ..., **overrides: Unpack[Overrides]) -> WebmcpCallReply:
         """Call one of the page's WebMCP tools, and report what it declared beside what the page did."""
     def webmcp_list(self, **overrides: Unpack[Overrides]) -> WebmcpListReply:
         """List the tools that the page offers through WebMCP. What they say of themselves is the page's text."""
@@ -1972,9 +1999,9 @@ class Commands:
 class AsyncCommands:
     async def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., within: float = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
-    async def back(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:
+    async def back(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:
         """Go back in the page's history."""
-    async def batch(self, commands: Sequence[Any], *, stop_on_error: bool = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> BatchReply:
+    async def batch(self, commands: Sequence[Any], *, stop_on_error: bool = ..., strict: bool = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> BatchReply:
         """Run several commands in turn."""
     async def browsers(self, action: Literal['list', 'prune'] = ..., *, yes: bool = ..., older_than: float = ..., **overrides: Unpack[Overrides]) -> BrowsersReply:
         """List the named browsers, running or not, or prune the profiles of those that are not."""
@@ -1982,29 +2009,29 @@ class AsyncCommands:
         """Send one DevTools Protocol call. The result is not redacted."""
     async def cdp_events(self, action: Literal['poll', 'subscribe', 'unsubscribe'] = ..., events: Sequence[str] = ..., *, scope: Literal['browser', 'page'] = ..., cursor: int | None = ..., limit: int = ..., wait: float = ..., **overrides: Unpack[Overrides]) -> CdpEventsReply:
         """Subscribe to DevTools Protocol events, and poll for them by cursor."""
-    async def check(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> CheckReply:
+    async def check(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> CheckReply:
         """Turn a checkbox, radio button or switch on, unless it is."""
     async def checkpoint(self, action: Literal['export', 'import', 'list', 'remove', 'restore', 'save'], name: str = ..., file: str | None = ..., *, merge: bool = ..., **overrides: Unpack[Overrides]) -> CheckpointReply:
         """Save or restore cookies, local and session storage, URL and scroll."""
-    async def click(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> ClickReply:
+    async def click(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> ClickReply:
         """Click an element, and report what came of it."""
     async def close(self, *, purge: bool = ..., idle: float | None = ..., orphans: bool = ..., **overrides: Unpack[Overrides]) -> CloseReply:
         """End the browser. One that was only attached to is left running."""
     async def console(self, *, level: Literal['debug', 'error', 'exception', 'info', 'log', 'warn', 'warning'] | None = ..., limit: int = ..., clear: bool = ..., **overrides: Unpack[Overrides]) -> ConsoleReply:
         """Give the console messages and uncaught errors of the current document."""
-    async def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
+    async def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
     async def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
         """Set breakpoints, and look into or step through a paused page."""
-    async def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
+    async def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
         """Answer a dialog that --dialog manual left open."""
     async def diff(self, **overrides: Unpack[Overrides]) -> DiffReply:
         """Show what has changed since the last inspect."""
     async def doctor(self, **overrides: Unpack[Overrides]) -> DoctorReply:
         """Check this machine's set-up, and give a remedy for each problem."""
-    async def download(self, url: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., out: str | None = ..., filename: str | None = ..., max_bytes: int = ..., **overrides: Unpack[Overrides]) -> DownloadReply:
+    async def download(self, url: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., out: str | None = ..., filename: str | None = ..., max_bytes: int = ..., **overrides: Unpack[Overrides]) -> DownloadReply:
         """Save a file, from its URL or by clicking what offers it."""
-    async def drag(self, from_: str | Mapping[str, Any], to: str | Mapping[str, Any], *, inspect: bool = ..., max_depth: int | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> DragReply:
+    async def drag(self, from_: str | Mapping[str, Any], to: str | Mapping[str, Any], *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> DragReply:
         """Drag an element onto another, to a point, or by a distance."""
     async def emulate(self, action: Literal['device', 'reset', 'status'], *, width: int | None = ..., height: int | None = ..., dpr: float | None = ..., mobile: bool = ..., touch: bool = ..., orientation: Literal['landscape', 'portrait'] | None = ..., label: str | None = ..., **overrides: Unpack[Overrides]) -> EmulateReply:
         """Show the page as on another screen, such as a phone's."""
@@ -2012,23 +2039,23 @@ class AsyncCommands:
         """Run JavaScript in the page and give its value."""
     async def extract(self, *, selector: str | None = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
-    async def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
+    async def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
         """Set a field, editor, slider, date, code or grid cell, and read it back."""
-    async def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
+    async def fill_and_submit(self, fields: Sequence[Mapping[str, Any]], submit: str, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., wait_for: str | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillAndSubmitReply:
         """Set several fields and, if all were kept, click the submit button."""
-    async def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
+    async def fill_form(self, pairs: Sequence[Mapping[str, Any]], *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillFormReply:
         """Set several fields, lists and checkboxes, and read them all back."""
-    async def forward(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ForwardReply:
+    async def forward(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ForwardReply:
         """Go forward in the page's history."""
     async def frame(self, target: str, **overrides: Unpack[Overrides]) -> FrameReply:
         """Point eval, inspect and selectors at a frame."""
-    async def goto(self, url: str, *, inspect: bool = ..., max_depth: int | None = ..., headers: Sequence[str] = ..., wait_for: str | None = ..., **overrides: Unpack[Overrides]) -> GotoReply:
+    async def goto(self, url: str, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., headers: Sequence[str] = ..., wait_for: str | None = ..., **overrides: Unpack[Overrides]) -> GotoReply:
         """Open a URL, and say what answered."""
     async def hide(self, **overrides: Unpack[Overrides]) -> HideReply:
         """Reopen the browser without a window, on the same pages and with the same cookies."""
     async def history(self, *, filter: str | None = ..., limit: int = ..., clear: bool = ..., **overrides: Unpack[Overrides]) -> HistoryReply:
         """List the pages that commands have visited, oldest first."""
-    async def hover(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> HoverReply:
+    async def hover(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> HoverReply:
         """Move the pointer onto an element."""
     async def inspect(self, *, uid: str | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
         """Show the page as a tree of roles, names and uids."""
@@ -2036,7 +2063,7 @@ class AsyncCommands:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""
     async def macro(self, action: Literal['check', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
         """Keep a task that worked as a macro, and run it again under guards."""
-    async def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
+    async def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., expect: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
         """Open a URL and give its article."""
     async def network(self, action: Literal['har', 'list', 'stats'] = ..., *, filter: str | None = ..., type: str | None = ..., failed: bool = ..., limit: int = ..., body: bool = ..., max_body: int | None = ..., request: int | None = ..., live: float | None = ..., abort: str | None = ..., credentials: bool = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> NetworkReply:
         """List the requests of the current document, sum them up, or save them as a HAR file."""
@@ -2048,7 +2075,7 @@ class AsyncCommands:
         """Print the page to a PDF file."""
     async def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
         """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
-    async def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
+    async def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
         """Press one key or chord, on the target or wherever focus is."""
     async def probe(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> ProbeReply:
         """Say what a click on a target would hit, without sending it."""
@@ -2056,7 +2083,7 @@ class AsyncCommands:
         """Give the page's article, without its navigation and clutter."""
     async def record(self, action: Literal['start', 'stop'], *, filename: str | None = ..., out: str | None = ..., fps: int = ..., max_seconds: float = ..., idle_seconds: float = ..., **overrides: Unpack[Overrides]) -> RecordReply:
         """Film the page to an MP4, with clicks marked and secrets masked. Needs ffmpeg."""
-    async def reload(self, *, inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ReloadReply:
+    async def reload(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> ReloadReply:
         """Load the page again."""
     async def resume(self, **overrides: Unpack[Overrides]) -> ResumeReply:
         """Let commands reach a paused browser again."""
@@ -2066,9 +2093,9 @@ class AsyncCommands:
         """Save a picture of the viewport, the whole page, a region or one element."""
     async def scripts(self, action: Literal['list', 'save', 'search'], pattern: str | None = ..., *, regex: bool = ..., ignore_case: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> ScriptsReply:
         """List, search or save the page's scripts, and the original files in their source maps."""
-    async def scroll(self, target: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., px: int = ..., **overrides: Unpack[Overrides]) -> ScrollReply:
+    async def scroll(self, target: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., px: int = ..., **overrides: Unpack[Overrides]) -> ScrollReply:
         """Scroll a pane, or bring an element into view."""
-    async def select(self, value: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., by: Literal['label', 'value'] | None = ..., **overrides: Unpack[Overrides]) -> SelectReply:
+    async def select(self, value: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., by: Literal['label', 'value'] | None = ..., **overrides: Unpack[Overrides]) -> SelectReply:
         """Choose an option, and read it back."""
     async def show(self, **overrides: Unpack[Overrides]) -> ShowReply:
         """Reopen the browser in a window, so that a person can log in or look."""
@@ -2078,15 +2105,15 @@ class AsyncCommands:
         """List the browser's tabs, or close, activate or adopt one."""
     async def text(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., viewport: bool = ..., truncate: int | None = ..., **overrides: Unpack[Overrides]) -> TextReply:
         """Give the rendered text of the page, or of one element."""
-    async def type(self, text: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., secret: bool = ..., **overrides: Unpack[Overrides]) -> TypeReply:
+    async def type(self, text: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., secret: bool = ..., **overrides: Unpack[Overrides]) -> TypeReply:
         """Type text key by key, into the target or wherever focus is."""
-    async def uncheck(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UncheckReply:
+    async def uncheck(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UncheckReply:
         """Turn a checkbox or switch off, unless it is."""
-    async def upload(self, files: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UploadReply:
+    async def upload(self, files: str | Sequence[str], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> UploadReply:
         """Give files to a file input, or to the chooser that the target opens."""
     async def wait(self, what: Literal['gone', 'js', 'network-idle', 'selector', 'text', 'url'] | Literal['network_idle'] | None = ..., pattern: str | Sequence[str] | None = ..., *, text: str | Sequence[str] | None = ..., url: str | Sequence[str] | None = ..., selector: str | Sequence[str] | None = ..., gone: str | Sequence[str] | None = ..., js: str | Sequence[str] | None = ..., network_idle: bool | str = ..., idle_ms: int = ..., **overrides: Unpack[Overrides]) -> WaitReply:
         """Wait until something is true of the page."""
-    async def webmcp_call(self, name: str, *, inspect: bool = ..., max_depth: int | None = ..., args: Mapping[str, Any] = ..., **overrides: Unpack[Overrides]) -> WebmcpCallReply:
+    async def webmcp_call(self, name: str, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., args: Mapping[str, Any] = ..., **overrides: Unpack[Overrides]) -> WebmcpCallReply:
         """Call one of the page's WebMCP tools, and report what it declared beside what the page did."""
     async def webmcp_list(self, **overrides: Unpack[Overrides]) -> WebmcpListReply:
         """List the tools that the page offers through WebMCP. What they say of themselves is the page's text."""
