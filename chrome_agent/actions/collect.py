@@ -6,8 +6,9 @@ from typing import Literal
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import PageChanges
 from chrome_agent.snapshot.diff import Change
+from chrome_agent.snapshot.node import normalize_name
 from chrome_agent.verdict.evidence import Evidence, OpenedPage
-from chrome_agent.verdict.messages import alert_message
+from chrome_agent.verdict.messages import JudgedMessage, alert_message
 from chrome_agent.verdict.word_tone import text_tone
 
 _NOT_READ = PageChanges(compared=False)
@@ -28,7 +29,7 @@ def collect_evidence(action: Action) -> Evidence:
         alerted = any(each.message.tone in ("error", "warning") for each in messages)
     else:
         messages = (
-            *changes.messages,
+            *(each for each in changes.messages if not _repeats_the_choice(each, action)),
             *(alert_message(each.message) for each in action.dialogs if each.type == "alert"),
         )
         # An expectation that came true settles an alert of unknown tone, and never an error or a warning.
@@ -83,6 +84,15 @@ def collect_evidence(action: Action) -> Evidence:
         focus_moved=changes.focus_moved,
         observed_ms=action.observed_ms,
     )
+
+
+def _repeats_the_choice(judged: JudgedMessage, action: Action) -> bool:
+    """Some lists show their value in an ARIA alert, so that a screen reader says it."""
+    chosen = [action.control.name] if action.control and action.control.role == "option" else []
+    for check in action.read_back.values:
+        chosen += check.actual if isinstance(check.actual, list) else [str(check.actual)]
+    message = judged.message
+    return message.tone == "unknown" and normalize_name(message.text) in map(normalize_name, chosen)
 
 
 def only_housekeeping(action: Action) -> bool:

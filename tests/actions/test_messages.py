@@ -244,3 +244,16 @@ def test_a_control_that_is_drawn_anew(agent):
     reply = agent.check(selector=".Milk")
     assert (reply["next"], reply["value"]["actual"]) == ("proceed", True)
     assert agent.check(selector=".Tea")["verdict_reason"] == "identity_unreadable"
+
+
+def test_a_list_that_announces_its_own_value(agent):
+    agent.open("""<div role=listbox aria-label=Fruit tabindex=0><div role=alert id=shown>Choose</div>
+      <div role=option onclick='shown.textContent = this.textContent'>Pear</div>
+      <div role=option onclick='shown.textContent = `Ask the shop`'>Plum</div></div>""")
+    assert agent.click(role="option", name="Pear")["next"] == "proceed"
+    assert agent.click(role="option", name="Plum")["verdict_reason"] == "page_alerted"
+
+
+def test_a_grid_cell_that_takes_focus(agent):
+    agent.open("<div role=grid><div role=row><div role=gridcell tabindex=-1>Depot</div></div></div>")
+    assert verdict(agent.click(role="gridcell", name="Depot")) == ("changed", "selection_changed", "proceed")

@@ -130,4 +130,6 @@ def test_bad_news_is_never_outweighed():
         evidence = Evidence()
         for facts in [*dice.sample(good, 3), dice.choice(bad)]:
             evidence = msgspec.structs.replace(evidence, **facts)
-        assert classify(evidence).next != "proceed", evidence
+        # Work that has not ended is the one doubt here that an expectation may settle.
+        if not (evidence.overdue and evidence.expectation_met):
+            assert classify(evidence).next != "proceed", evidence

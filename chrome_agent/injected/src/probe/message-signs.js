@@ -131,6 +131,12 @@ function brandColors(/** @type {Element} */ box) {
   );
 }
 
+/** @param {Text} text Whether blank text or a `<br>` stands before it. Neither is among a box's texts. */
+function followsSpace(text) {
+  const before = text.previousSibling ?? parentOf(text).previousSibling;
+  return before instanceof HTMLBRElement || (before instanceof Text && !before.data.trim());
+}
+
 /** @param {Text[]} texts */
 function joined(texts) {
   const blockOf = (/** @type {Text} */ text) => {
@@ -139,7 +145,7 @@ function joined(texts) {
     return element;
   };
   const spaced = (/** @type {Text} */ text, /** @type {number} */ at) =>
-    at > 0 && (blockOf(text) !== blockOf(texts[at - 1]) || (/\p{L}$/u.test(texts[at - 1].data) && /^\p{Lu}/u.test(text.data)));
+    at > 0 && (blockOf(text) !== blockOf(texts[at - 1]) || followsSpace(text) || (/\p{L}$/u.test(texts[at - 1].data) && /^\p{Lu}/u.test(text.data)));
   return squash(texts.map((text, at) => (spaced(text, at) ? ` ${text.data}` : text.data)).join(""));
 }
 

@@ -1,6 +1,6 @@
 // Effects that the accessibility tree does not show: a row being selected, a caret moving, and a format being switched on.
 
-import { contains, focused } from "./dom.js";
+import { contains, focused, matches } from "./dom.js";
 import { typingFormats } from "./editor-formatting.js";
 import { isEditable } from "./fields.js";
 
@@ -38,8 +38,10 @@ export function selectionEffects(watch) {
   const moved = after.ends.some((end, at) => end !== before.ends[at]);
   // A double click selects a word of any text, and that is no sign that the page responded.
   const selectedByKeys = !watch.zone && !getSelection()?.isCollapsed;
+  // A grid shows which cell is current by giving it focus.
+  const cellChosen = Boolean(after.field && after.field !== before.field && matches(after.field, "[role=gridcell]"));
   return {
-    selection_changed: (moved && (editing || selectedByKeys)) || markedSelected(watch),
+    selection_changed: cellChosen || (moved && (editing || selectedByKeys)) || markedSelected(watch),
     in_editor: editing && after.field instanceof HTMLElement && after.field.isContentEditable,
     formats_changed: editing && !moved && after.formats !== before.formats,
   };
