@@ -105,9 +105,19 @@ def _counts(action: Action, shown: tuple[Change, ...]) -> ChangeCounts | None:
 
 def render_changes(action: Action, shown: tuple[Change, ...], budget: int) -> str | None:
     scrub = action.page.secrets.scrub
-    if action.navigated:
-        return render_overview(action.after, budget, scrub) if action.after else None
-    return render_delta(shown, budget, scrub) if action.changes and action.changes.compared else None
+    said = action.new_messages if action.navigated else action.changes.messages if action.changes else ()
+    messages = {each.message.uid for each in said if each.message.uid}
+    if not action.navigated:
+        return (
+            render_delta(shown, budget, scrub, messages)
+            if action.changes and action.changes.compared
+            else None
+        )
+    if action.after is None:
+        return None
+    # A budget of 0 asks for everything.
+    previous = action.before if budget else None
+    return render_overview(action.after, budget, scrub, messages=messages, previous=previous)
 
 
 def _url(action: Action) -> str | None:

@@ -69,10 +69,9 @@ def _show(reply: Json, _: Json) -> str:
             item[key] for key in ("title", "text", "price", "date") if key in item and "columns" not in item
         ]
         cells = [f"{name}: {value}" for name, value in item.get("columns", {}).items()]
+        rest = item["fields"] if isinstance(item.get("fields"), list) else ()
         links = [item.get("url"), f"image={item['image']}" if "image" in item else None]
-        lines.append(
-            " ".join(filter(None, [quote(" | ".join([*texts, *cells, *item.get("fields", ())])), *links]))
-        )
+        lines.append(" ".join(filter(None, [quote(" | ".join([*texts, *cells, *rest])), *links])))
     return "\n".join(lines)
 
 
@@ -93,14 +92,16 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
             "Use read for an article or text for anything else; or give the list's selector, or its frame.",
         )
     records = collector.records(limit)
+    csv = _format_csv(records) if request.format == "csv" else None
     if request.schema is not None:
         items = msgspec.to_builtins(records)
         validate_result(
             request.schema if _is_array_schema(request.schema) else _array_schema(request.schema), items
         )
+    _add_cells_as_fields(records)
     return ExtractReply(
         items=records if request.format == "json" else None,
-        csv=_format_csv(records) if request.format == "csv" else None,
+        csv=csv,
         count=collector.count,
         returned=len(records),
         truncated=len(records) < collector.count,
@@ -110,6 +111,13 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
         stopped=stopped,
         warnings=collector.warnings,
     )
+
+
+def _add_cells_as_fields(records: list[ExtractedRecord]) -> None:
+    """Not in a table with rows of detail under its records, whose text `fields` holds."""
+    if not any(record.fields for record in records):
+        for record in records:
+            record.fields = record.columns or []
 
 
 def _is_array_schema(schema: Json) -> bool:

@@ -1,13 +1,13 @@
 """The `inspect`, `diff` and `text` commands, which read the page."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from chrome_agent.actions.gestures.scroll import Wheel
 from chrome_agent.actions.runner import run_action
-from chrome_agent.commands.base.common import TargetRequest
+from chrome_agent.commands.base.common import TargetRequest, prefers_compact
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.commands.base.patterns import text_or_regex_matcher
@@ -20,6 +20,7 @@ from chrome_agent.snapshot import render
 from chrome_agent.snapshot.delta import ChangeCounts, count_changes, render_delta, render_overview
 from chrome_agent.snapshot.diff import diff as difference
 from chrome_agent.snapshot.node import SnapshotNode
+from chrome_agent.snapshot.outline import render_outline, section_of
 from chrome_agent.snapshot.uids import checked_uid
 from chrome_agent.types import Json, ReplyModel
 
@@ -35,6 +36,14 @@ class InspectRequest(CommandRequest, frozen=True, kw_only=True):
     """
 
     uid: Annotated[str, Meta(description="Only this node and what is in it.")] | None = None
+    outline: Annotated[bool, Meta(description="Only landmarks, headings and forms, with their sizes.")] = (
+        False
+    )
+    section: Annotated[bool, Meta(description="With a heading's uid: also what stands under it.")] = False
+    format: (
+        Annotated[Literal["full", "compact"], Meta(description="`compact` is shorter; the default over MCP.")]
+        | None
+    ) = None
     interactive: Annotated[bool, Meta(description="Only controls, headings, dialogs and messages.")] = False
     filter: Annotated[str, Meta(description="Only these roles, separated by commas.")] | None = None
     grep: (
@@ -56,6 +65,14 @@ class InspectRequest(CommandRequest, frozen=True, kw_only=True):
     def check(self) -> None:
         if self.uid is not None:
             checked_uid(self.uid)
+        elif self.section:
+            raise Failure("bad_request", "section needs a uid.", "Give that of a heading, from outline.")
+        if self.outline and (self.interactive or self.filter or self.grep or self.viewport or self.verbose):
+            raise Failure(
+                "bad_request",
+                "outline takes no filter but uid.",
+                "Leave out the others, or leave out outline.",
+            )
 
 
 class InspectReply(ReplyModel):
@@ -113,6 +130,11 @@ async def _snapshot_lines(request: InspectRequest, context: CommandContext) -> l
         document, node = element.document, element.node
         await reading.read_visible(document.frame)
         subtrees = document.snapshot.branch(node)
+        if request.section or request.outline:
+            subtrees = list(section_of(root, request.uid) or subtrees)
+    if request.outline:
+        top = SnapshotNode(request.uid or "", "section", children=tuple(subtrees))
+        return render_outline(subtrees[0] if len(subtrees) == 1 else top, page.secrets.scrub)
     if request.verbose and node in document.mirror.nodes:
         subtrees = [_verbose_tree(document, node)]
     options = render.RenderOptions(
@@ -122,6 +144,7 @@ async def _snapshot_lines(request: InspectRequest, context: CommandContext) -> l
         grep=text_or_regex_matcher(request.grep) if request.grep else None,
         visible=await _uids_on_screen(page) if request.viewport else None,
         urls=request.urls,
+        compact=request.format == "compact" if request.format else prefers_compact(context),
     )
     return [
         line for subtree in subtrees for line in render.render_lines(subtree, options, page.secrets.scrub)

@@ -67,6 +67,8 @@ class NavigationReply(ReplyModel):
     url: str
     title: str
     landed: Landing | None = None
+    # The same as landed.hint.
+    hint: str | None = None
     message: str | None = None
     # The page's `load` event has not fired yet, or the view of a route is still being fetched.
     loading: bool = False
@@ -246,7 +248,11 @@ async def _finish_navigation(
     if result.error:
         raise navigation.navigation_error(result.url, error or result.error)
     return NavigationReply(
-        url=result.url, title=result.title, landed=result.landed, loading=result.loading or not view_ready
+        url=result.url,
+        title=result.title,
+        landed=result.landed,
+        hint=result.landed.hint,
+        loading=result.loading or not view_ready,
     )
 
 

@@ -66,6 +66,7 @@ class ContentCounts(TypedDict):
     controls: int
     links: int
     scripts: int
+    passwords: int
     # The URLs of scripts and iframes.
     sources: list[str]
     content_type: str

@@ -1,7 +1,7 @@
 """Rendering changes and new pages as text within a budget. The most important lines have priority."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import msgspec
 
@@ -10,6 +10,11 @@ from chrome_agent.snapshot.node import ALERT_ROLES, SnapshotNode, format_node
 
 Scrub = Callable[[str], str]
 _FOLDED_LINES_SHOWN = 2
+_LARGE_DELTA_LINES = 30
+_MENU_LINKS = 4
+_SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo", "complementary"})
+# The order in which lines are kept within a budget, and in which a large delta or a new page shows them.
+_MESSAGE, _DIALOG, _MAIN, _OTHER, _AROUND, _REMOVED, _INSIDE_REMOVED, _LAST = range(8)
 
 
 class ChangeCounts(msgspec.Struct, kw_only=True):
@@ -36,28 +41,44 @@ def count_changes(changes: Sequence[Change], root: SnapshotNode, replaced: int) 
     )
 
 
-def render_delta(changes: Sequence[Change], budget: int, scrub: Scrub) -> str:
-    def rank(index: int) -> int:
-        change = changes[index]
-        if change.is_urgent:
-            return 0
-        if change.kind == "removed":
-            return 4 if change.depth else 3
-        return 1 if any(node.role == "dialog" for node in (*change.ancestors, change.node)) else 2
-
+def render_delta(changes: Sequence[Change], budget: int, scrub: Scrub, messages: Collection[str] = ()) -> str:
+    """`messages`: the uids of what the page said. A small delta keeps the order of the document."""
+    ranks = [_rank(change, messages) for change in changes]
     folded = _folded_branches(changes) if budget else {}
     hidden = {
         index
         for top, size in folded.items()
         for index in range(top + _FOLDED_LINES_SHOWN + 1, top + size + 1)
     }
-    order = sorted((index for index in range(len(changes)) if index not in hidden), key=rank)
+    order = sorted((index for index in range(len(changes)) if index not in hidden), key=ranks.__getitem__)
 
     def line(index: int) -> str:
         return scrub(changes[index].line()) + (f" ({folded[index]} lines inside)" if index in folded else "")
 
     fitted = _fit_to_budget(((index, line(index)) for index in order), len(order), budget)
-    return "\n".join(line for _, line in sorted(fitted))
+    if len(changes) < _LARGE_DELTA_LINES or not budget:
+        fitted.sort()
+    else:
+        # A removed branch's lines rank below every branch's first, and are put back under it.
+        fitted.sort(
+            key=lambda each: (min(ranks[each[0]], _REMOVED) if each[0] < len(ranks) else _LAST, each[0])
+        )
+    return "\n".join(line for _, line in fitted)
+
+
+def _rank(change: Change, messages: Collection[str]) -> int:
+    if change.kind == "removed":
+        return _INSIDE_REMOVED if change.depth else _REMOVED
+    if change.is_urgent or _is_message(change.node, messages):
+        return _MESSAGE
+    roles = {node.role for node in (*change.ancestors, change.node)}
+    if "dialog" in roles:
+        return _DIALOG
+    return _MAIN if "main" in roles else _OTHER if roles.isdisjoint(_SURROUNDINGS) else _AROUND
+
+
+def _is_message(node: SnapshotNode, messages: Collection[str]) -> bool:
+    return bool(messages) and any(uid in messages for uid in (node.uid, *node.sources))
 
 
 def _folded_branches(changes: Sequence[Change]) -> dict[int, int]:
@@ -72,30 +93,63 @@ def _folded_branches(changes: Sequence[Change]) -> dict[int, int]:
     return {top: size for top, size in sizes.items() if size > 2 * _FOLDED_LINES_SHOWN + 1}
 
 
-def render_overview(root: SnapshotNode, budget: int, scrub: Scrub) -> str:
-    """A new page: its alerts and messages, then its main content, then the rest."""
-    sections: tuple[list[tuple[SnapshotNode, int]], ...] = ([], [], [], [])
-    stack = [(child, 2, 0) for child in reversed(root.children)]
+def render_overview(
+    root: SnapshotNode,
+    budget: int,
+    scrub: Scrub,
+    *,
+    messages: Collection[str] = (),
+    previous: SnapshotNode | None = None,
+) -> str:
+    """A new page: its messages, then its main content, then the rest.
+
+    Navigation that is the same as on the `previous` page gets one line.
+    """
+    familiar = {_wording(node) for node in previous.walk() if _is_navigation(node)} if previous else set()
+    sections: dict[int, list[tuple[SnapshotNode, int, bool]]] = {
+        rank: [] for rank in (_MESSAGE, _MAIN, _OTHER, _AROUND)
+    }
+    total = root.size - 1
+    stack = [(child, _OTHER, 0) for child in reversed(root.children)]
     while stack:
         node, section, depth = stack.pop()
         # Only text fields count, since Chrome marks a required list invalid before it is touched.
         invalid_field = "invalid" in node.flags and node.role == "textbox"
-        if section and (node.role in ALERT_ROLES or node.role in ("status", "dialog") or invalid_field):
-            section, depth = 0, 0
-        elif section >= 2 and node.role == "main":
-            section, depth = 1, 0
-        elif section == 2 and node.role in ("banner", "navigation", "contentinfo", "complementary"):
-            section, depth = 3, 0
+        is_notice = node.role in ALERT_ROLES or node.role in ("status", "dialog")
+        if section != _MESSAGE and (is_notice or invalid_field or _is_message(node, messages)):
+            section, depth = _MESSAGE, 0
+        elif section >= _OTHER and node.role == "main":
+            section, depth = _MAIN, 0
+        elif section == _OTHER and node.role in _SURROUNDINGS:
+            section, depth = _AROUND, 0
         if node.role == "option" and "selected" not in node.flags and budget:
             continue
-        sections[section].append((node, depth))
+        is_familiar = section >= _OTHER and familiar and _is_navigation(node) and _wording(node) in familiar
+        if is_familiar and not any(_is_message(each, messages) for each in node.walk()):
+            sections[_AROUND].append((node, depth * (section == _AROUND), True))
+            total -= node.size - 1
+            continue
+        sections[section].append((node, depth, False))
         stack += [(child, section, depth + 1) for child in reversed(node.children)]
     lines = (
         f"+ {'  ' * depth}uid={node.uid} {scrub(format_node(node))}"
-        for section in sections
-        for node, depth in section
+        + " (as on the page before)" * is_familiar
+        for section in sections.values()
+        for node, depth, is_familiar in section
     )
-    return "\n".join(line for _, line in _fit_to_budget(enumerate(lines), root.size - 1, budget))
+    return "\n".join(line for _, line in _fit_to_budget(enumerate(lines), total, budget))
+
+
+def _is_navigation(node: SnapshotNode) -> bool:
+    """A landmark around the content, or a list of links that does the same job without the role."""
+    if node.role == "list" and len(node.children) >= _MENU_LINKS:
+        return all([each.role for each in item.children[:1]] == ["link"] for item in node.children)
+    return node.role in _SURROUNDINGS and bool(node.children)
+
+
+def _wording(node: SnapshotNode) -> tuple[tuple[str, str, str], ...]:
+    """Flags are left out, since a menu marks the page that it is on."""
+    return tuple((each.role, each.name, each.value) for each in node.walk())
 
 
 def _fit_to_budget(lines: Iterable[tuple[int, str]], total: int, budget: int) -> list[tuple[int, str]]:

@@ -5,10 +5,13 @@ from collections.abc import Callable, Collection
 import msgspec
 
 from chrome_agent.snapshot.ax_tree import gc_paused
+from chrome_agent.snapshot.compact import compact_lines
 from chrome_agent.snapshot.node import ALERT_ROLES, CONTROL_ROLES, SnapshotNode, format_node
 
 _INTERACTIVE_ROLES = CONTROL_ROLES | {"DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell"}
 _LANDMARKS = ALERT_ROLES | {"heading", "dialog", "status"}
+# A line's depth, its node, its text, and whether it is wanted for its own sake.
+_Row = tuple[int, SnapshotNode, str, bool]
 
 
 class RenderOptions(msgspec.Struct, kw_only=True):
@@ -22,12 +25,13 @@ class RenderOptions(msgspec.Struct, kw_only=True):
     # The uids that are on screen.
     visible: Collection[str] | None = None
     urls: bool = False
+    compact: bool = False
 
 
 @gc_paused()
 def render_lines(root: SnapshotNode, options: RenderOptions, scrub: Callable[[str], str]) -> list[str]:
     filtered = options.roles or options.interactive
-    rows: list[tuple[int, str, bool]] = []
+    rows: list[_Row] = []
     # Each entry: the node, its depth in the output, whether an alert is around it, whether it is on screen.
     stack = [(root, 0, False, True)]
     after_invalid = False
@@ -54,13 +58,15 @@ def render_lines(root: SnapshotNode, options: RenderOptions, scrub: Callable[[st
             if filtered and not node.name and node.children and _text_is_filtered_out(node, options):
                 node = msgspec.structs.replace(node, name=node.full_name or node.text()[:200])
             line = f"uid={node.uid} {scrub(format_node(node, urls=options.urls))}"
-            rows.append((depth, line, on_screen and (options.grep is None or bool(options.grep(line)))))
+            rows.append((depth, node, line, on_screen and (options.grep is None or bool(options.grep(line)))))
         if options.max_depth is None or depth + shown <= options.max_depth:
             in_alert = in_alert or node.role in ALERT_ROLES or node.role == "status"
             stack += [(child, depth + shown, in_alert, on_screen) for child in reversed(node.children)]
     if options.grep or options.visible is not None:
         rows = _with_ancestors(rows)
-    return ["  " * depth + line for depth, line, _ in rows]
+    if options.compact:
+        return compact_lines([(depth, node) for depth, node, _, _ in rows], options.urls, scrub)
+    return ["  " * depth + line for depth, _, line, _ in rows]
 
 
 def _is_article_with_heading(node: SnapshotNode) -> bool:
@@ -89,11 +95,11 @@ def _text_is_filtered_out(node: SnapshotNode, options: RenderOptions) -> bool:
     return captioned and not all(_is_interactive(child) for child in node.children)
 
 
-def _with_ancestors(rows: list[tuple[int, str, bool]]) -> list[tuple[int, str, bool]]:
+def _with_ancestors(rows: list[_Row]) -> list[_Row]:
     result = []
     needed_depth = 0
     for row in reversed(rows):
-        if row[2] or row[0] < needed_depth:
+        if row[3] or row[0] < needed_depth:
             result.append(row)
             needed_depth = row[0]
     return result[::-1]

@@ -33,6 +33,8 @@ class PageSurvey(msgspec.Struct):
     scripts: int
     sources: list[str]
     content_type: str = "text/html"
+    # Password fields that are shown.
+    passwords: int = 0
 
 
 class Landing(ReplyModel):
@@ -49,10 +51,10 @@ class Landing(ReplyModel):
 
 def classify_landing(requested: str, final: str, status: int | None, survey: PageSurvey | None) -> Landing:
     redirected = _canonical(requested) != _canonical(final)
-    challenge_host = None
+    challenge_host = next(filter(None, map(_challenge_host, survey.sources)), None) if survey else None
     serving: Serving = "page"
     bare = survey is not None and not survey.controls and survey.text < _BARE_PAGE_TEXT_LIMIT
-    if survey and bare and (challenge_host := next(filter(None, map(_challenge_host, survey.sources)), None)):
+    if bare and challenge_host:
         serving = "challenge"
     elif status and 400 <= status <= 599:
         serving = "error"
@@ -60,12 +62,7 @@ def classify_landing(requested: str, final: str, status: int | None, survey: Pag
         serving = "unreadable"
     elif bare and not survey.links and not survey.scripts:
         serving = "nothing_actionable"
-    # A login word that the requested path had too is not a sign of a login redirect.
-    requested_words = _login_words(requested)
-    # After a redirect away from a login page, `auth` is more likely an ordinary segment, as in /admin/auth/users.
-    onto_login = redirected and _login_words(final) - requested_words - (
-        {"auth"} if requested_words else set()
-    )
+    onto_login = redirected and _is_login_bounce(requested, final, survey)
     is_pdf = survey is not None and survey.content_type == PDF
     hint = "Redirected to a login page: sign in, then go to the URL again." if onto_login else None
     return Landing(
@@ -80,12 +77,26 @@ def classify_landing(requested: str, final: str, status: int | None, survey: Pag
     )
 
 
-def _login_words(url: str) -> set[str]:
-    """The words in the URL's path that suggest a login page."""
+def _is_login_bounce(requested: str, final: str, survey: PageSurvey | None) -> bool:
+    asked, found = _login_segments(requested), _login_segments(final)
+    # After a redirect away from a login page, `auth` is more likely an ordinary segment, as in /admin/auth/users.
+    if found - asked - ({"auth"} if asked else set()):
+        return True
+    # A form to choose a new password has two such fields.
+    asks_for_password = survey is not None and survey.passwords == 1
+    return asks_for_password and not asked and _path(requested) != _path(final)
+
+
+def _login_segments(url: str) -> set[str]:
+    """The segments of the URL's path that suggest a login page."""
+    return {segment.lower() for segment in _path(url).split("/") if _LOGIN.search(segment)}
+
+
+def _path(url: str) -> str:
     try:
-        return {word.lower() for word in _LOGIN.findall(urlsplit(url).path)}
+        return urlsplit(url).path.rstrip("/")
     except ValueError:
-        return set()
+        return ""
 
 
 def _challenge_host(url: str) -> str | None:

@@ -58,3 +58,23 @@ def test_a_login_word_that_was_asked_for(final, hinted):
 def test_leaving_a_login_page(final, hinted):
     landed = classify_landing("https://example.com/admin/login/", f"https://example.com{final}", 200, None)
     assert bool(landed.hint) == hinted
+
+
+@pytest.mark.parametrize(
+    ("requested", "final", "passwords", "hinted"),
+    [
+        ("/login_wall.html", "/login.html", 0, True),
+        ("/orders", "/session/new", 1, True),
+        ("/orders", "/password/change", 2, False),
+        ("/account", "/account?lang=en", 1, False),
+    ],
+)
+def test_a_login_page_is_known_by_its_segment_or_its_password_field(requested, final, passwords, hinted):
+    survey = PageSurvey(40, 3, 0, 0, [], passwords=passwords)
+    landed = classify_landing(f"https://example.com{requested}", f"https://example.com{final}", 200, survey)
+    assert ("login page" in (landed.hint or "")) == hinted
+
+
+def test_a_challenge_on_a_usable_page_is_named():
+    landed = classify_landing(HOME, HOME, 200, PageSurvey(40, 2, 0, 1, ["https://js.hcaptcha.com/1/api.js"]))
+    assert (landed.serving, landed.challenge_from) == ("page", "hcaptcha.com")

@@ -106,9 +106,13 @@ async def snapshot_if_requested(
     except (Failure, CdpError):
         return None
     depth = context.settings.max_depth if request.max_depth is None else request.max_depth
-    return "\n".join(
-        render.render_lines(page.last_snapshot, render.RenderOptions(max_depth=depth), page.secrets.scrub)
-    )
+    options = render.RenderOptions(max_depth=depth, compact=prefers_compact(context))
+    return "\n".join(render.render_lines(page.last_snapshot, options, page.secrets.scrub))
+
+
+def prefers_compact(context: CommandContext) -> bool:
+    """An MCP result is read by a model, which pays for each character. Elsewhere a program may parse it."""
+    return context.client.frontend == "mcp"
 
 
 class NamedPage(ReplyModel):

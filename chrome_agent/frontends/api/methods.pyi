@@ -138,6 +138,7 @@ class BackReply(Reply):
     url: str
     title: str
     landed: _Landing | None
+    hint: str | None
     message: str | None
     loading: bool
     download: _DownloadInfo | None
@@ -747,7 +748,7 @@ class _ExtractedRecord(Reply):
     price: str | None
     image: str | None
     date: str | None
-    fields: list[str]
+    fields: list[str] | dict[str, str]
     text: str | None
     columns: dict[str, str] | None
 
@@ -920,6 +921,7 @@ class ForwardReply(Reply):
     url: str
     title: str
     landed: _Landing | None
+    hint: str | None
     message: str | None
     loading: bool
     download: _DownloadInfo | None
@@ -943,6 +945,7 @@ class GotoReply(Reply):
     url: str
     title: str
     landed: _Landing | None
+    hint: str | None
     message: str | None
     loading: bool
     download: _DownloadInfo | None
@@ -1404,6 +1407,7 @@ class ReloadReply(Reply):
     url: str
     title: str
     landed: _Landing | None
+    hint: str | None
     message: str | None
     loading: bool
     download: _DownloadInfo | None
@@ -1935,7 +1939,7 @@ class Commands:
         """List the pages that commands have visited, oldest first."""
     def hover(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> HoverReply:
         """Move the pointer onto an element."""
-    def inspect(self, *, uid: str | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
+    def inspect(self, *, uid: str | None = ..., outline: bool = ..., section: bool = ..., format: Literal['compact', 'full'] | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
         """Show the page as a tree of roles, names and uids."""
     def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""
@@ -2057,7 +2061,7 @@ class AsyncCommands:
         """List the pages that commands have visited, oldest first."""
     async def hover(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., inside: str | None = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> HoverReply:
         """Move the pointer onto an element."""
-    async def inspect(self, *, uid: str | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
+    async def inspect(self, *, uid: str | None = ..., outline: bool = ..., section: bool = ..., format: Literal['compact', 'full'] | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
         """Show the page as a tree of roles, names and uids."""
     async def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""

@@ -571,8 +571,9 @@ function selectionEffects(watch) {
   const editing = Boolean(after.field && after.field === before.field && isEditable(after.field));
   const moved = after.ends.some((end, at) => end !== before.ends[at]);
   const selectedByKeys = !watch.zone && !getSelection()?.isCollapsed;
+  const cellChosen = Boolean(after.field && after.field !== before.field && matches(after.field, "[role=gridcell]"));
   return {
-    selection_changed: moved && (editing || selectedByKeys) || markedSelected(watch),
+    selection_changed: cellChosen || moved && (editing || selectedByKeys) || markedSelected(watch),
     in_editor: editing && after.field instanceof HTMLElement && unshadowed(after.field).isContentEditable,
     formats_changed: editing && !moved && after.formats !== before.formats
   };
@@ -685,13 +686,17 @@ function brandColors(box) {
     (selector) => everywhere(selector).slice(0, PALETTE_SAMPLES).filter((each) => shown(each) && !contains(box, each) && !/danger|delete|destruct|error|remove/i.test(`${classOf(each)} ${unshadowed(each).textContent.slice(0, 40)}`)).flatMap((each) => [toRgb(getComputedStyle(each).color), boxColors(getComputedStyle(each)).background]).filter(isTinted)
   );
 }
+function followsSpace(text) {
+  const before = unshadowed(text).previousSibling ?? unshadowed(parentOf(text)).previousSibling;
+  return before instanceof HTMLBRElement || before instanceof Text && !before.data.trim();
+}
 function joined(texts) {
   const blockOf = (text) => {
     let element = parentOf(text);
     while (parentOf(element) && /^(inline|contents)$/.test(getComputedStyle(element).display)) element = parentOf(element);
     return element;
   };
-  const spaced = (text, at) => at > 0 && (blockOf(text) !== blockOf(texts[at - 1]) || /\p{L}$/u.test(texts[at - 1].data) && /^\p{Lu}/u.test(text.data));
+  const spaced = (text, at) => at > 0 && (blockOf(text) !== blockOf(texts[at - 1]) || followsSpace(text) || /\p{L}$/u.test(texts[at - 1].data) && /^\p{Lu}/u.test(text.data));
   return squash(texts.map((text, at) => spaced(text, at) ? ` ${text.data}` : text.data).join(""));
 }
 function signsOf({ element, texts, crowd }) {
@@ -1515,6 +1520,7 @@ api.survey = () => {
       text: top ? textOf(top).trim().length : 0,
       controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
       links,
+      passwords: visible("input[type=password]"),
       content_type: document.contentType,
       scripts: document.querySelectorAll("script[src]").length,
       sources: everywhere("script[src],iframe[src]").map((element) => String(element.src))

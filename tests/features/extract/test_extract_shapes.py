@@ -70,7 +70,7 @@ SHAPES = {
     "gallery": ("<div>" + each("<a href=/g/{i}><img src=/i/{i} alt='Heron {i}'></a>") + "</div>", 6, {"title": "Heron 1", "image": "/i/1"}),
     "shadow roots": (each("<x-card style=display:block><template shadowrootmode=open><h3><slot></slot></h3><p>Size {i}</p></template>Boot {i}</x-card>"), 6, {"title": "Boot 1", "fields": ["Size 1"]}),
     "striped rows, no headers": ("<table>" + each(lambda i: f"<tr class={'shade' if i % 2 else 'plain'}><td>Town {i}<td>{i}00") + "</table>", 6, {"title": "Town 1", "fields": ["100"]}),
-    "table": ("<table><tr><th>City<th>People" + each("<tr><td>Town {i}<td>{i}00") + "</table>", 6, {"columns": {"City": "Town 1", "People": "100"}}),
+    "table": ("<table><tr><th>City<th>People" + each("<tr><td>Town {i}<td>{i}00") + "</table>", 6, {"columns": {"City": "Town 1", "People": "100"}, "fields": {"City": "Town 1", "People": "100"}}),
     "table with a total": ("<table><thead><tr><th>City<th>Note<th>People<tbody>" + each("<tr><th>Town {i}<td><td>{i}00") + "<tfoot><tr><td>Total<td><td>1500</table>", 6, {"columns": {"City": "Town 1", "Note": "", "People": "100"}}),
     "table with spans": ("<table><tr><th rowspan=2>Team<th colspan=2>Goals<tr><th>For<th>Against<tr><td rowspan=2>Reds<td>1<td>2<tr><td>3<td>4<tr><td>Blues<td>5<td>6</table>", 3, {"columns": {"Team": "Reds", "Goals For": "3", "Goals Against": "4"}}),
     "table with detail rows": ("<table><tr><th>Order<th>Sum" + each("<tr><td><a href=/o/{i}>A-{i}</a><td>${i}<tr><td colspan=2>Left with neighbour {i}") + "</table>", 6, {"url": "/o/1", "columns": {"Order": "A-1", "Sum": "$1"}, "fields": ["Left with neighbour 1"]}),

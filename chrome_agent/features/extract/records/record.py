@@ -13,8 +13,8 @@ class ExtractedRecord(ReplyModel):
     price: str | None = None
     image: str | None = None
     date: str | None = None
-    # The record's remaining text, in order.
-    fields: list[str] = []
+    # A table's cells by column heading; otherwise the record's remaining text, in order.
+    fields: list[str] | dict[str, str] = []
     # The record's whole text, if it has no title.
     text: str | None = None
     columns: dict[str, str] | None = None

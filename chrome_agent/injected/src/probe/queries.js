@@ -87,6 +87,7 @@ api.survey = () => {
       text: top ? textOf(top).trim().length : 0,
       controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
       links,
+      passwords: visible("input[type=password]"),
       content_type: document.contentType,
       scripts: document.querySelectorAll("script[src]").length,
       sources: everywhere("script[src],iframe[src]").map((element) => String(element.src)),
