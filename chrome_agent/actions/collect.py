@@ -12,6 +12,7 @@ from chrome_agent.verdict.messages import JudgedMessage, alert_message
 from chrome_agent.verdict.word_tone import text_tone
 
 _NOT_READ = PageChanges(compared=False)
+_ITEM_ROLES = ("listitem", "row", "option", "button")
 _IN_PROGRESS = re.compile(
     r"^(?:\w+ing\b.{0,40}(?:\u2026|\.\.\.)|\S+(?:\u2026|\.\.\.)"
     r"|(?:loading|saving|sending|working|processing|pending|queued|please wait)\b.{0,30})$",
@@ -37,7 +38,7 @@ def collect_evidence(action: Action) -> Evidence:
             each.needs_attention and not (action.expectation_met and each.message.tone == "unknown")
             for each in messages
         )
-    housekeeping = only_housekeeping(action)
+    housekeeping, value_taken = only_housekeeping(action), _value_taken(action)
     return Evidence(
         dispatched=sent.dispatched,
         delivery=sent.delivery,
@@ -55,7 +56,8 @@ def collect_evidence(action: Action) -> Evidence:
         opened=_opened_pages(action),
         download=action.download(),
         dialogs=tuple(action.dialogs),
-        value=read_back.outcome,
+        value=None if value_taken else read_back.outcome,
+        value_taken=value_taken,
         value_formatted=any(each.formatted for each in read_back.values),
         values_lost=changes.values_lost,
         submit_stopped=changes.submit_stopped,
@@ -86,6 +88,22 @@ def collect_evidence(action: Action) -> Evidence:
     )
 
 
+def _value_taken(action: Action) -> bool:
+    """Whether leaving a filled field moved its text into the page, as a list of tasks or tags does."""
+    if action.read_back.outcome != "reverted" or len(action.read_back.values) != 1 or not action.changes:
+        return False
+    check = action.read_back.values[0]
+    if not (check.committed and check.actual == "" and isinstance(check.requested, str)):
+        return False
+    # The whole line must be the text, since a refusal may quote it. It must be new, since a preview is only rewritten.
+    return any(
+        change.kind == "added"
+        and normalize_name(change.node.name) == normalize_name(check.requested)
+        and any(node.role in _ITEM_ROLES for node in (*change.ancestors, change.node))
+        for change in action.changes.credited
+    )
+
+
 def _repeats_the_choice(judged: JudgedMessage, action: Action) -> bool:
     """Some lists show their value in an ARIA alert, so that a screen reader says it."""
     chosen = [action.control.name] if action.control and action.control.role == "option" else []
@@ -103,10 +121,20 @@ def only_housekeeping(action: Action) -> bool:
     changes, pending = action.changes, action.work.pending
     if not changes or not pending or any(work.kind not in ("timer", "animation") for work in pending):
         return False
-    has_answered = changes.answered or changes.question or any(each.is_notice for each in changes.messages)
+    has_answered = (
+        changes.answered
+        or changes.question
+        or any(each.is_notice for each in changes.messages)
+        or _brought_up_a_form(changes)
+    )
     return bool(has_answered) and not (
         changes.shows_progress or any(map(_signals_progress, changes.credited))
     )
+
+
+def _brought_up_a_form(changes: PageChanges) -> bool:
+    roles = {change.node.role for change in changes.credited if change.kind == "added"}
+    return {"textbox", "button"} <= roles
 
 
 def _signals_progress(change: Change) -> bool:

@@ -206,6 +206,8 @@ def _conclude(action: Action, gesture: Gesture) -> ActionReport:
     rule = classify(evidence)
     log.debug("  verdict: %s (%s)", rule.verdict, rule.reason)
     unfinished = UnfinishedAction(action, gesture, rule)
+    taken_from = gesture.element.uid if evidence.value_taken and gesture.element else None
+    action.page.feature(UnfinishedActions).emptied_by_commit = taken_from
     if evidence.dialog_open:
         action.page.feature(UnfinishedActions).suspended = unfinished
     else:

@@ -27,6 +27,8 @@ class UnfinishedActions(PageFeature):
         self.watched: list[UnfinishedAction] = []
         # The action that the open dialog interrupted.
         self.suspended: UnfinishedAction | None = None
+        # The uid of the field whose text the last action's commit handed to the page.
+        self.emptied_by_commit: str | None = None
         page.dialogs.on_closed_elsewhere = self.drop_suspended
 
     def reload(self) -> None:

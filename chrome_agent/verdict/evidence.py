@@ -143,6 +143,8 @@ class Evidence(msgspec.Struct, kw_only=True, frozen=True):
     # Values
     value: Literal["kept", "reverted", "rewritten"] | None = None
     value_formatted: bool = False
+    # Leaving the field emptied it, and its text became a new item of the page.
+    value_taken: bool = False
     values_lost: tuple[LostValue, ...] = ()
     submit_stopped: bool = False
     invalid: tuple[InvalidField, ...] = ()

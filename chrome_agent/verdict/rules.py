@@ -109,6 +109,8 @@ RULES: tuple[VerdictRule, ...] = (
         "A download began."),
     VerdictRule("changed", "value_formatted", "proceed", lambda e: e.value == "kept" and e.value_formatted,
         "The control holds the value, in a format of its own."),
+    VerdictRule("changed", "value_taken", "proceed", lambda e: e.value_taken,
+        "Leaving the field added its text to the page as an item, and emptied it."),
     VerdictRule("changed", "tree_delta", "proceed", lambda e: e.edits,
         "Content was added, removed or changed."),
     VerdictRule("changed", "nodes_moved", "proceed", lambda e: e.moves,

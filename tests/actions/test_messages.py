@@ -257,3 +257,49 @@ def test_a_list_that_announces_its_own_value(agent):
 def test_a_grid_cell_that_takes_focus(agent):
     agent.open("<div role=grid><div role=row><div role=gridcell tabindex=-1>Depot</div></div></div>")
     assert verdict(agent.click(role="gridcell", name="Depot")) == ("changed", "selection_changed", "proceed")
+
+
+@pytest.mark.parametrize(
+    ("mark", "next_step"),
+    [
+        ("i.className = 'input-error'", "confirm"),
+        ("w.className = 'field has-error'", "confirm"),
+        ("i.className = 'no-error'", "proceed"),
+    ],
+)
+def test_a_field_that_only_its_class_marks_as_wrong(agent, mark, next_step):
+    agent.open(f'<div id=w class=field><input id=i aria-label=Delay onchange="{mark}"></div>')
+    reply = agent.fill(selector="#i", value="soon")
+    assert (reply["next"], "messages" in reply) == (next_step, next_step == "confirm")
+
+
+@pytest.mark.parametrize(("style", "reason"), [(TOAST, "page_asked"), ("", "tree_delta")])
+def test_a_question_that_floats_without_being_a_dialog(agent, style, reason):
+    markup = f"<div style='{style}'><p>Go on?</p><button>No</button><button>Yes</button></div>"
+    agent.open(on_click(f"o.innerHTML = `{markup}`"))
+    assert agent.click(selector="#b")["verdict_reason"] == reason
+
+
+def test_a_form_that_came_up_is_the_answer_whatever_timers_remain(agent):
+    agent.open(on_click("o.innerHTML = '<input><button>Done</button>'; setTimeout(() => {}, 2500)"))
+    assert agent.click(selector="#b")["next"] == "proceed"
+
+
+def test_text_that_leaving_the_field_adds_to_a_list(agent):
+    agent.open("""<input id=i aria-label=Task onkeydown=0><ul id=u></ul><script>
+      i.onchange = () => { u.insertAdjacentHTML('beforeend', `<li>${i.value}`); i.value = '' }</script>""")
+    assert verdict(agent.fill(selector="#i", value="Buy tea")) == ("changed", "value_taken", "proceed")
+    assert verdict(agent.press(key="Enter")) == ("unchanged", "already_satisfied", "proceed")
+    assert (agent.press(key="Enter")["next"], agent.js("u.textContent")) == ("confirm", "Buy tea")
+
+
+def test_text_that_is_only_echoed_when_the_field_drops_it(agent):
+    agent.open("<input id=i onchange='o.innerHTML = `<p>${this.value}`; this.value = ``'><div id=o></div>")
+    assert agent.fill(selector="#i", value="Buy tea")["verdict"] == "not_kept"
+
+
+def test_a_number_widget_whose_keys_are_heard_on_the_document(agent):
+    agent.open("""<input id=i role=spinbutton><script>let held = '';
+      document.oninput = () => i.value = held;
+      document.onkeypress = (event) => { event.preventDefault(); i.value = held += event.key }</script>""")
+    assert (agent.fill(selector="#i", value="12.5")["next"], agent.js("held")) == ("proceed", "12.5")

@@ -69,6 +69,7 @@ ROWS = [
     ("changed opened_page inspect", {"opened": [OpenedPage(page="popup-1", url=SITE)]}),
     ("changed download_started proceed", {"download": DownloadInfo(url=SITE, suggested_filename="a")}),
     ("changed value_formatted proceed", {"value": "kept", "value_formatted": True, "edits": 1}),
+    ("changed value_taken proceed", {"value_taken": True}),
     ("changed tree_delta proceed", {"edits": 1}),
     ("changed nodes_moved proceed", {"moves": 1}),
     ("changed value_kept proceed", {"value": "kept"}),

@@ -10,6 +10,7 @@ from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.gestures.consumed_keys import ConsumedKeys
 from chrome_agent.actions.keys import Chord
 from chrome_agent.actions.observations import ReadBack
+from chrome_agent.actions.unfinished import UnfinishedActions
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Document, Element
 from chrome_agent.page.targets import Target
@@ -76,7 +77,11 @@ class Press(_KeyboardGesture):
         hidden = self.secret and len(key.key) == 1
         name = "a key" if hidden else "+".join([*modifiers, "Space" if key.key == " " else key.key])
         self.message_prefix = f"Pressed {name}" + (" on" if self.element else "")
-        return True
+        # The Enter that callers send after a fill has nothing left to do if leaving the field did its job.
+        emptied = action.page.feature(UnfinishedActions).emptied_by_commit
+        if self.element and self.element.uid == emptied and key.key == "Enter" and not modifiers:
+            action.input.already_satisfied = True
+        return not action.input.already_satisfied
 
     async def dispatch(self, action: Action) -> None:
         await self._focus(action)

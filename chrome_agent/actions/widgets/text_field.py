@@ -115,7 +115,7 @@ class Fill(SetValueGesture):
             actual is None
             or actual == self._text
             or self._is_formatted(actual)
-            or not await listens_to_keys(self.element)
+            or not (self._is_number_widget() or await listens_to_keys(self.element))
         ):
             return False
         await focus(action, self.element, "all", self.secret)
@@ -125,6 +125,11 @@ class Fill(SetValueGesture):
             await input_events.press(action.page, keys.Chord((), keys.for_character(character)))
             await self.element.document.probe.catch_up()
         return True
+
+    def _is_number_widget(self) -> bool:
+        """Such a field usually works by keys, and a framework listens for them on its root, not on the field."""
+        role = self.element.document.control(self.element.node).role
+        return role == "spinbutton" and "type=number" not in self._field.description
 
     async def _insert(self, action: Action) -> None:
         page = action.page

@@ -320,58 +320,37 @@ api.click = (element, count) => {
   if (count > 1) unshadowed(element).dispatchEvent(new MouseEvent("dblclick", { bubbles: true, composed: true }));
 };
 
-// src/probe/messages.js
-var LIVE = "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],output";
-var MESSAGE_LIMIT = 10;
-var messageOf = (region) => shown(region) ? squash(textOf(region)) : "";
-var liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
-function veiled(region) {
-  const hidden = closest(region, "[aria-hidden=true]");
-  if (hidden) return unshadowed(hidden).textContent.length < 2 * unshadowed(region).textContent.length;
-  return !unshadowed(region).checkVisibility({ opacityProperty: true });
-}
-var veiledRegions = () => new Set(everywhere(LIVE).filter(veiled));
-var markedInvalid = () => everywhere("[aria-invalid=true]");
-var isAlert = (region) => unshadowed(region).role === "alert" || !unshadowed(region).role && unshadowed(region).ariaLive === "assertive" && unshadowed(region).offsetWidth > 1;
-function sampleMessages(watch, credited, records = []) {
-  const rewritten = /* @__PURE__ */ new Set();
-  for (const { type, target, addedNodes = [] } of records) {
-    if (type !== "attributes") rewritten.add(closest(target, LIVE));
-    for (const node of addedNodes) if (isElement(node) && unshadowed(node).querySelector(LIVE)) rewritten.add(node);
-    for (const node of addedNodes) if (isElement(node) && matches(node, LIVE)) rewritten.add(node);
+// src/probe/colors.js
+var MIN_ALPHA = 0.04;
+var converted = /* @__PURE__ */ new Map();
+function toRgb(css) {
+  const legacy = /^rgba?\(([\d.]+), ([\d.]+), ([\d.]+)(?:, ([\d.]+))?\)$/.exec(css);
+  if (legacy) {
+    const [red, green, blue, alpha] = legacy.slice(1).map((each) => Number(each ?? 1));
+    return alpha < MIN_ALPHA ? null : [red, green, blue];
   }
-  rewritten.delete(null);
-  if (!credited && !rewritten.size) return;
-  const regions = liveRegions();
-  for (const [region, text] of credited ? regions : []) {
-    const fresh = text !== watch.regions.get(region) || rewritten.has(region);
-    if (text && fresh && watch.messages.size < MESSAGE_LIMIT) watch.messages.set(text, region);
-  }
-  watch.regions = regions;
+  if (!/^(ok)?l(ab|ch)\(|^color\(/.test(css)) return null;
+  if (!converted.has(css)) converted.set(css, paint(css));
+  return converted.get(css) ?? null;
 }
-function invalidMessage(field) {
-  const sources = unshadowed(field).ariaErrorMessageElements ?? unshadowed(field).ariaDescribedByElements ?? [];
-  return squash(sources.map((source) => unshadowed(source).textContent).join(" ")) || field.validationMessage || "";
+function paint(css) {
+  const context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  if (!context) return null;
+  context.fillStyle = css;
+  context.fillRect(0, 0, 1, 1);
+  const [red, green, blue, alpha] = context.getImageData(0, 0, 1, 1).data;
+  return alpha / 255 < MIN_ALPHA ? null : [red, green, blue];
 }
-function messageFindings(watch) {
-  for (const [region, text] of liveRegions()) {
-    const revealed = watch.regions.get(region) === "" || watch.veiled.has(region) && !veiled(region);
-    if (text && revealed && !(nearestMark(watch, region) < PROBABLY)) watch.messages.set(text, region);
-  }
-  const titles = location.href === watch.url ? [] : [document.title, unshadowed(document.querySelector("h1"))?.textContent];
-  const alerts = [];
-  const transient = [];
-  for (const [text, region] of watch.messages) {
-    if (titles.some((title) => title && squash(title) === text)) continue;
-    if (isAlert(region)) alerts.push(text);
-    if (!unshadowed(region).isConnected || !messageOf(region).includes(text)) transient.push(text);
-  }
-  const refused = [...watch.submitted ? watch.invalid : []].filter((field) => unshadowed(field).isConnected && !field.validity?.valid && (valueOf(field) || !watch.filled.has(field)));
-  refused.push(...[...watch.invalid].filter((field) => watch.edited.has(field) && field.validity?.customError));
-  const newly = markedInvalid().filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY));
-  const marked = [.../* @__PURE__ */ new Set([...newly, ...refused])].map((field) => ({ node: field, message: invalidMessage(field) }));
-  return { alerts, transient, marked_invalid: marked };
+function boxColors(style) {
+  const firstColor = (value) => toRgb(/(rgba?|(ok)?l(ab|ch)|color)\([^()]*\)/.exec(value)?.[0] ?? "");
+  const side = ["left", "right", "top", "bottom"].find((each) => style.getPropertyValue(`border-${each}-width`) !== "0px");
+  const inset = style.boxShadow.includes("inset") ? firstColor(style.boxShadow) : null;
+  return {
+    background: toRgb(style.backgroundColor) ?? (style.backgroundImage.includes("gradient") ? firstColor(style.backgroundImage) : null),
+    border: side ? toRgb(style.getPropertyValue(`border-${side}-color`)) : inset
+  };
 }
+var isTinted = (rgb) => rgb !== null && Math.max(...rgb) - Math.min(...rgb) >= 8;
 
 // src/probe/message-boxes.js
 var LIVE_REGION = "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],output";
@@ -451,6 +430,195 @@ function messageBoxes(roots) {
 function canHoldMessage(element) {
   for (let each = element; each; each = parentOf(each)) if (matches(each, NOT_A_MESSAGE)) return false;
   return true;
+}
+
+// src/probe/message-signs.js
+var NAMING_ATTRIBUTE = /^(class|id|type|kind|variant|severity|status|intent|theme|color|icon|name|slot|href|data-(?!testid$|.*id$).*)$/;
+var INVALID_CLASS = /(^|[\s_-])(?<!no[nt]?-)(?<!ng-)(invalid|errors?|danger)(\s|$)/i;
+var MAX_ICON_PX = 110;
+var MAX_FIELD_GAP_PX = 60;
+var PALETTE_SAMPLES = 6;
+function namesOf(element) {
+  const names = [tagOf(element)];
+  for (const name of Element.prototype.getAttributeNames.call(element)) {
+    const value = Element.prototype.getAttribute.call(element, name) ?? "";
+    if (value === "" || value === "true") names.push(name);
+    else if (name === "class" || value.length < 40 && NAMING_ATTRIBUTE.test(name) && !value.includes(" ")) names.push(value);
+  }
+  return names.join(" ").slice(0, 600);
+}
+function chain(from, to) {
+  const elements = [from];
+  while (from !== to && (from = parentOf(from))) elements.push(from);
+  return elements;
+}
+function iconsAmong(inside) {
+  return inside.filter((each) => {
+    const { width, height } = unshadowed(each).getBoundingClientRect();
+    const small = width > 0 && height > 0 && Math.min(width, height) <= MAX_ICON_PX;
+    const inButton = closest(each, "button,a[href],[role=button],[class*=close i],[class*=dismiss i]");
+    return small && !(inButton && inside.includes(inButton)) && shown(each) && !textNodes(each, 3).some((text) => text.data.trim().length > 1);
+  });
+}
+function inkOf(element, pseudo) {
+  const style = getComputedStyle(element, pseudo);
+  if (pseudo && style.content === "none") return [];
+  if (element instanceof SVGGeometryElement || element instanceof SVGUseElement) return [toRgb(style.fill), toRgb(style.stroke)];
+  const hasGlyph = pseudo ? style.content !== '""' : !unshadowed(element).firstElementChild && Boolean(unshadowed(element).textContent.trim());
+  return [...Object.values(boxColors(style)), hasGlyph ? toRgb(style.color) : null];
+}
+function fieldOf(box, inside) {
+  const described = everywhere("[aria-describedby],[aria-errormessage]").find(
+    (field) => matches(field, `${TEXT_FIELD},[aria-invalid]`) && [...unshadowed(field).ariaErrorMessageElements ?? [], ...unshadowed(field).ariaDescribedByElements ?? []].some((each) => inside.includes(each) || contains(each, box))
+  );
+  if (described) return described;
+  const rect = unshadowed(box).getBoundingClientRect();
+  const gapTo = (field) => {
+    const { top, bottom, left, right } = unshadowed(field).getBoundingClientRect();
+    return Math.max(rect.top - bottom, top - rect.bottom + 12, 0) + Math.max(rect.left - right, left - rect.right, 0) / 4;
+  };
+  for (let group = parentOf(box), levels = 0; group && levels < 4; group = parentOf(group), levels++) {
+    const near = drawnElements(group, 150);
+    if (near.length > 150) break;
+    const [field] = near.filter((each) => matches(each, TEXT_FIELD) && shown(each)).sort((a, b) => gapTo(a) - gapTo(b));
+    if (field) return gapTo(field) <= MAX_FIELD_GAP_PX ? field : null;
+  }
+  return null;
+}
+var isMarkedInvalid = (field) => unshadowed(field).ariaInvalid === "true" || INVALID_CLASS.test(classOf(field));
+function fieldsStyledInvalid(watch) {
+  const turnedInvalid = (each) => {
+    const firsts = watch.attributes.get(each);
+    return firsts?.has("class") && !INVALID_CLASS.test(firsts.get("class") ?? "") && INVALID_CLASS.test(classOf(each));
+  };
+  return [...watch.edited].filter((field) => unshadowed(field).isConnected && chain(field, document.body).slice(0, 3).some(turnedInvalid));
+}
+function isRepeated(box) {
+  const item = closest(box, "li,tr,[role=row],[role=listitem],[role=log] > *");
+  if (item && item !== box && textNodes(item, 12).length <= 12) return true;
+  return chain(box, parentOf(parentOf(box) ?? box) ?? box).some((each) => {
+    const alike2 = (other) => other && tagOf(other) === tagOf(each) && unshadowed(other).classList[0] === unshadowed(each).classList[0] && Boolean(unshadowed(other).textContent.trim());
+    const rowLike = matches(each, "li,tr,article,[role=row]") || unshadowed(each).classList.length > 0 && textNodes(each, 6).length <= 6;
+    return rowLike && (alike2(unshadowed(each).previousElementSibling) || alike2(unshadowed(each).nextElementSibling)) || matches(each, "tr");
+  });
+}
+function isOnShow(holders) {
+  return holders.every((each) => {
+    const { overflow, clip, clipPath, opacity } = getComputedStyle(each);
+    const { width, height, right, bottom } = unshadowed(each).getBoundingClientRect();
+    const clips = overflow !== "visible" || clip !== "auto" || clipPath !== "none";
+    return !(clips && width <= 2 && height <= 2) && right + scrollX > -500 && bottom + scrollY > -500 && (opacity !== "0" || unshadowed(each).getAnimations().length > 0);
+  });
+}
+function brandColors(box) {
+  return ["h1,h2,h3", "a[href]", "button", "header,nav"].flatMap(
+    (selector) => everywhere(selector).slice(0, PALETTE_SAMPLES).filter((each) => shown(each) && !contains(box, each) && !/danger|delete|destruct|error|remove/i.test(`${classOf(each)} ${unshadowed(each).textContent.slice(0, 40)}`)).flatMap((each) => [toRgb(getComputedStyle(each).color), boxColors(getComputedStyle(each)).background]).filter(isTinted)
+  );
+}
+function followsSpace(text) {
+  const before = unshadowed(text).previousSibling ?? unshadowed(parentOf(text)).previousSibling;
+  return before instanceof HTMLBRElement || before instanceof Text && !before.data.trim();
+}
+function joined(texts) {
+  const blockOf = (text) => {
+    let element = parentOf(text);
+    while (parentOf(element) && /^(inline|contents)$/.test(getComputedStyle(element).display)) element = parentOf(element);
+    return element;
+  };
+  const spaced = (text, at) => at > 0 && (blockOf(text) !== blockOf(texts[at - 1]) || followsSpace(text) || /\p{L}$/u.test(texts[at - 1].data) && /^\p{Lu}/u.test(text.data));
+  return squash(texts.map((text, at) => spaced(text, at) ? ` ${text.data}` : text.data).join(""));
+}
+function signsOf({ element, texts, crowd }) {
+  const longest = texts.reduce((a, b) => b.data.trim().length > a.data.trim().length ? b : a);
+  const holder = parentOf(longest);
+  const holders = chain(holder, element);
+  const inside = drawnElements(element, 120);
+  const icons = iconsAmong(inside.slice(1)).slice(0, 24);
+  const painted = holders.map((each) => boxColors(getComputedStyle(each)));
+  const colors = {
+    text: toRgb(getComputedStyle(holder).color),
+    background: painted.find((each) => each.background)?.background ?? null,
+    border: painted.find((each) => isTinted(each.border))?.border ?? null,
+    icons: [...icons.flatMap((icon) => inkOf(icon)), ...[...holders, ...icons].flatMap((each) => [...inkOf(each, "::before"), ...inkOf(each, "::after")])].filter(isTinted).slice(0, 8)
+  };
+  const tinted = [colors.text, colors.background, colors.border, ...colors.icons].some(isTinted);
+  const region = closest(holder, "[role=alert]") ?? closest(holder, `${LIVE_REGION},[role=alertdialog],[role=log]`);
+  const outer = chain(element, document.body).slice(1, 4).filter((each) => !matches(each, "html,body"));
+  const field = fieldOf(element, inside);
+  const body = getComputedStyle(document.body ?? element);
+  return {
+    node: holder,
+    text: joined(texts).slice(0, 2e3),
+    role: region ? unshadowed(region).role ?? (unshadowed(region).ariaLive === "assertive" && unshadowed(region).offsetWidth > 1 ? "alert" : "live") : "",
+    names: [.../* @__PURE__ */ new Set([...texts.slice(0, 4).flatMap((text) => chain(parentOf(text), element))])].map(namesOf).join(" "),
+    icon_names: icons.map((icon) => `${namesOf(icon)} ${unshadowed(icon).getAttribute("data-testid") ?? ""} ${unshadowed(icon).ariaLabel ?? ""} ${unshadowed(icon).textContent.trim().slice(0, 24)}`).join(" "),
+    outer_names: outer.map(namesOf).join(" "),
+    ...Object.fromEntries(Object.entries(colors).map(([part, value]) => [`${part}_color`, value])),
+    page_colors: tinted ? [toRgb(body.color), boxColors(body).background].filter(isTinted) : [],
+    brand_colors: tinted ? brandColors(element) : [],
+    visible: isOnShow([...holders, ...outer]),
+    floating: Boolean(floatingLayer(holder, holders.length)),
+    in_dialog: Boolean(closest(holder, "dialog,[role=dialog]")),
+    repeated: isRepeated(element),
+    caption: Boolean(closest(holder, "a[href],label,legend,th,nav,[role=navigation],[role=menu],[role=listbox]")),
+    buttons: inside.filter((each) => matches(each, "button,[role=button]") && shown(each) && /\p{L}{2}/u.test(unshadowed(each).textContent)).length,
+    field,
+    field_invalid: Boolean(field && isMarkedInvalid(field)),
+    crowd
+  };
+}
+
+// src/probe/messages.js
+var LIVE = "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],output";
+var MESSAGE_LIMIT = 10;
+var messageOf = (region) => shown(region) ? squash(textOf(region)) : "";
+var liveRegions = () => new Map(everywhere(LIVE).map((region) => [region, messageOf(region)]));
+function veiled(region) {
+  const hidden = closest(region, "[aria-hidden=true]");
+  if (hidden) return unshadowed(hidden).textContent.length < 2 * unshadowed(region).textContent.length;
+  return !unshadowed(region).checkVisibility({ opacityProperty: true });
+}
+var veiledRegions = () => new Set(everywhere(LIVE).filter(veiled));
+var markedInvalid = () => everywhere("[aria-invalid=true]");
+var isAlert = (region) => unshadowed(region).role === "alert" || !unshadowed(region).role && unshadowed(region).ariaLive === "assertive" && unshadowed(region).offsetWidth > 1;
+function sampleMessages(watch, credited, records = []) {
+  const rewritten = /* @__PURE__ */ new Set();
+  for (const { type, target, addedNodes = [] } of records) {
+    if (type !== "attributes") rewritten.add(closest(target, LIVE));
+    for (const node of addedNodes) if (isElement(node) && unshadowed(node).querySelector(LIVE)) rewritten.add(node);
+    for (const node of addedNodes) if (isElement(node) && matches(node, LIVE)) rewritten.add(node);
+  }
+  rewritten.delete(null);
+  if (!credited && !rewritten.size) return;
+  const regions = liveRegions();
+  for (const [region, text] of credited ? regions : []) {
+    const fresh = text !== watch.regions.get(region) || rewritten.has(region);
+    if (text && fresh && watch.messages.size < MESSAGE_LIMIT) watch.messages.set(text, region);
+  }
+  watch.regions = regions;
+}
+function invalidMessage(field) {
+  const sources = unshadowed(field).ariaErrorMessageElements ?? unshadowed(field).ariaDescribedByElements ?? [];
+  return squash(sources.map((source) => unshadowed(source).textContent).join(" ")) || field.validationMessage || "";
+}
+function messageFindings(watch) {
+  for (const [region, text] of liveRegions()) {
+    const revealed = watch.regions.get(region) === "" || watch.veiled.has(region) && !veiled(region);
+    if (text && revealed && !(nearestMark(watch, region) < PROBABLY)) watch.messages.set(text, region);
+  }
+  const titles = location.href === watch.url ? [] : [document.title, unshadowed(document.querySelector("h1"))?.textContent];
+  const alerts = [];
+  const transient = [];
+  for (const [text, region] of watch.messages) {
+    if (titles.some((title) => title && squash(title) === text)) continue;
+    if (isAlert(region)) alerts.push(text);
+    if (!unshadowed(region).isConnected || !messageOf(region).includes(text)) transient.push(text);
+  }
+  const refused = [...watch.submitted ? watch.invalid : []].filter((field) => unshadowed(field).isConnected && !field.validity?.valid && (valueOf(field) || !watch.filled.has(field)));
+  refused.push(...[...watch.invalid].filter((field) => watch.edited.has(field) && field.validity?.customError));
+  const newly = markedInvalid().filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY));
+  const marked = [.../* @__PURE__ */ new Set([...newly, ...refused, ...fieldsStyledInvalid(watch)])].map((field) => ({ node: field, message: invalidMessage(field) }));
+  return { alerts, transient, marked_invalid: marked };
 }
 
 // src/probe/input-proxies.js
@@ -576,166 +744,6 @@ function selectionEffects(watch) {
     selection_changed: cellChosen || moved && (editing || selectedByKeys) || markedSelected(watch),
     in_editor: editing && after.field instanceof HTMLElement && unshadowed(after.field).isContentEditable,
     formats_changed: editing && !moved && after.formats !== before.formats
-  };
-}
-
-// src/probe/colors.js
-var MIN_ALPHA = 0.04;
-var converted = /* @__PURE__ */ new Map();
-function toRgb(css) {
-  const legacy = /^rgba?\(([\d.]+), ([\d.]+), ([\d.]+)(?:, ([\d.]+))?\)$/.exec(css);
-  if (legacy) {
-    const [red, green, blue, alpha] = legacy.slice(1).map((each) => Number(each ?? 1));
-    return alpha < MIN_ALPHA ? null : [red, green, blue];
-  }
-  if (!/^(ok)?l(ab|ch)\(|^color\(/.test(css)) return null;
-  if (!converted.has(css)) converted.set(css, paint(css));
-  return converted.get(css) ?? null;
-}
-function paint(css) {
-  const context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  if (!context) return null;
-  context.fillStyle = css;
-  context.fillRect(0, 0, 1, 1);
-  const [red, green, blue, alpha] = context.getImageData(0, 0, 1, 1).data;
-  return alpha / 255 < MIN_ALPHA ? null : [red, green, blue];
-}
-function boxColors(style) {
-  const firstColor = (value) => toRgb(/(rgba?|(ok)?l(ab|ch)|color)\([^()]*\)/.exec(value)?.[0] ?? "");
-  const side = ["left", "right", "top", "bottom"].find((each) => style.getPropertyValue(`border-${each}-width`) !== "0px");
-  const inset = style.boxShadow.includes("inset") ? firstColor(style.boxShadow) : null;
-  return {
-    background: toRgb(style.backgroundColor) ?? (style.backgroundImage.includes("gradient") ? firstColor(style.backgroundImage) : null),
-    border: side ? toRgb(style.getPropertyValue(`border-${side}-color`)) : inset
-  };
-}
-var isTinted = (rgb) => rgb !== null && Math.max(...rgb) - Math.min(...rgb) >= 8;
-
-// src/probe/message-signs.js
-var NAMING_ATTRIBUTE = /^(class|id|type|kind|variant|severity|status|intent|theme|color|icon|name|slot|href|data-(?!testid$|.*id$).*)$/;
-var MAX_ICON_PX = 110;
-var MAX_FIELD_GAP_PX = 60;
-var PALETTE_SAMPLES = 6;
-function namesOf(element) {
-  const names = [tagOf(element)];
-  for (const name of Element.prototype.getAttributeNames.call(element)) {
-    const value = Element.prototype.getAttribute.call(element, name) ?? "";
-    if (value === "" || value === "true") names.push(name);
-    else if (name === "class" || value.length < 40 && NAMING_ATTRIBUTE.test(name) && !value.includes(" ")) names.push(value);
-  }
-  return names.join(" ").slice(0, 600);
-}
-function chain(from, to) {
-  const elements = [from];
-  while (from !== to && (from = parentOf(from))) elements.push(from);
-  return elements;
-}
-function iconsAmong(inside) {
-  return inside.filter((each) => {
-    const { width, height } = unshadowed(each).getBoundingClientRect();
-    const small = width > 0 && height > 0 && Math.min(width, height) <= MAX_ICON_PX;
-    const inButton = closest(each, "button,a[href],[role=button],[class*=close i],[class*=dismiss i]");
-    return small && !(inButton && inside.includes(inButton)) && shown(each) && !textNodes(each, 3).some((text) => text.data.trim().length > 1);
-  });
-}
-function inkOf(element, pseudo) {
-  const style = getComputedStyle(element, pseudo);
-  if (pseudo && style.content === "none") return [];
-  if (element instanceof SVGGeometryElement || element instanceof SVGUseElement) return [toRgb(style.fill), toRgb(style.stroke)];
-  const hasGlyph = pseudo ? style.content !== '""' : !unshadowed(element).firstElementChild && Boolean(unshadowed(element).textContent.trim());
-  return [...Object.values(boxColors(style)), hasGlyph ? toRgb(style.color) : null];
-}
-function fieldOf(box, inside) {
-  const described = everywhere("[aria-describedby],[aria-errormessage]").find(
-    (field) => matches(field, `${TEXT_FIELD},[aria-invalid]`) && [...unshadowed(field).ariaErrorMessageElements ?? [], ...unshadowed(field).ariaDescribedByElements ?? []].some((each) => inside.includes(each) || contains(each, box))
-  );
-  if (described) return described;
-  const rect = unshadowed(box).getBoundingClientRect();
-  const gapTo = (field) => {
-    const { top, bottom, left, right } = unshadowed(field).getBoundingClientRect();
-    return Math.max(rect.top - bottom, top - rect.bottom + 12, 0) + Math.max(rect.left - right, left - rect.right, 0) / 4;
-  };
-  for (let group = parentOf(box), levels = 0; group && levels < 4; group = parentOf(group), levels++) {
-    const near = drawnElements(group, 150);
-    if (near.length > 150) break;
-    const [field] = near.filter((each) => matches(each, TEXT_FIELD) && shown(each)).sort((a, b) => gapTo(a) - gapTo(b));
-    if (field) return gapTo(field) <= MAX_FIELD_GAP_PX ? field : null;
-  }
-  return null;
-}
-var isMarkedInvalid = (field) => unshadowed(field).ariaInvalid === "true" || /(^|[\s_-])(is-invalid|error|danger)(\s|$)/i.test(classOf(field));
-function isRepeated(box) {
-  const item = closest(box, "li,tr,[role=row],[role=listitem],[role=log] > *");
-  if (item && item !== box && textNodes(item, 12).length <= 12) return true;
-  return chain(box, parentOf(parentOf(box) ?? box) ?? box).some((each) => {
-    const alike2 = (other) => other && tagOf(other) === tagOf(each) && unshadowed(other).classList[0] === unshadowed(each).classList[0] && Boolean(unshadowed(other).textContent.trim());
-    const rowLike = matches(each, "li,tr,article,[role=row]") || unshadowed(each).classList.length > 0 && textNodes(each, 6).length <= 6;
-    return rowLike && (alike2(unshadowed(each).previousElementSibling) || alike2(unshadowed(each).nextElementSibling)) || matches(each, "tr");
-  });
-}
-function isOnShow(holders) {
-  return holders.every((each) => {
-    const { overflow, clip, clipPath, opacity } = getComputedStyle(each);
-    const { width, height, right, bottom } = unshadowed(each).getBoundingClientRect();
-    const clips = overflow !== "visible" || clip !== "auto" || clipPath !== "none";
-    return !(clips && width <= 2 && height <= 2) && right + scrollX > -500 && bottom + scrollY > -500 && (opacity !== "0" || unshadowed(each).getAnimations().length > 0);
-  });
-}
-function brandColors(box) {
-  return ["h1,h2,h3", "a[href]", "button", "header,nav"].flatMap(
-    (selector) => everywhere(selector).slice(0, PALETTE_SAMPLES).filter((each) => shown(each) && !contains(box, each) && !/danger|delete|destruct|error|remove/i.test(`${classOf(each)} ${unshadowed(each).textContent.slice(0, 40)}`)).flatMap((each) => [toRgb(getComputedStyle(each).color), boxColors(getComputedStyle(each)).background]).filter(isTinted)
-  );
-}
-function followsSpace(text) {
-  const before = unshadowed(text).previousSibling ?? unshadowed(parentOf(text)).previousSibling;
-  return before instanceof HTMLBRElement || before instanceof Text && !before.data.trim();
-}
-function joined(texts) {
-  const blockOf = (text) => {
-    let element = parentOf(text);
-    while (parentOf(element) && /^(inline|contents)$/.test(getComputedStyle(element).display)) element = parentOf(element);
-    return element;
-  };
-  const spaced = (text, at) => at > 0 && (blockOf(text) !== blockOf(texts[at - 1]) || followsSpace(text) || /\p{L}$/u.test(texts[at - 1].data) && /^\p{Lu}/u.test(text.data));
-  return squash(texts.map((text, at) => spaced(text, at) ? ` ${text.data}` : text.data).join(""));
-}
-function signsOf({ element, texts, crowd }) {
-  const longest = texts.reduce((a, b) => b.data.trim().length > a.data.trim().length ? b : a);
-  const holder = parentOf(longest);
-  const holders = chain(holder, element);
-  const inside = drawnElements(element, 120);
-  const icons = iconsAmong(inside.slice(1)).slice(0, 24);
-  const painted = holders.map((each) => boxColors(getComputedStyle(each)));
-  const colors = {
-    text: toRgb(getComputedStyle(holder).color),
-    background: painted.find((each) => each.background)?.background ?? null,
-    border: painted.find((each) => isTinted(each.border))?.border ?? null,
-    icons: [...icons.flatMap((icon) => inkOf(icon)), ...[...holders, ...icons].flatMap((each) => [...inkOf(each, "::before"), ...inkOf(each, "::after")])].filter(isTinted).slice(0, 8)
-  };
-  const tinted = [colors.text, colors.background, colors.border, ...colors.icons].some(isTinted);
-  const region = closest(holder, "[role=alert]") ?? closest(holder, `${LIVE_REGION},[role=alertdialog],[role=log]`);
-  const outer = chain(element, document.body).slice(1, 4).filter((each) => !matches(each, "html,body"));
-  const field = fieldOf(element, inside);
-  const body = getComputedStyle(document.body ?? element);
-  return {
-    node: holder,
-    text: joined(texts).slice(0, 2e3),
-    role: region ? unshadowed(region).role ?? (unshadowed(region).ariaLive === "assertive" && unshadowed(region).offsetWidth > 1 ? "alert" : "live") : "",
-    names: [.../* @__PURE__ */ new Set([...texts.slice(0, 4).flatMap((text) => chain(parentOf(text), element))])].map(namesOf).join(" "),
-    icon_names: icons.map((icon) => `${namesOf(icon)} ${unshadowed(icon).getAttribute("data-testid") ?? ""} ${unshadowed(icon).ariaLabel ?? ""} ${unshadowed(icon).textContent.trim().slice(0, 24)}`).join(" "),
-    outer_names: outer.map(namesOf).join(" "),
-    ...Object.fromEntries(Object.entries(colors).map(([part, value]) => [`${part}_color`, value])),
-    page_colors: tinted ? [toRgb(body.color), boxColors(body).background].filter(isTinted) : [],
-    brand_colors: tinted ? brandColors(element) : [],
-    visible: isOnShow([...holders, ...outer]),
-    floating: Boolean(floatingLayer(holder, holders.length)),
-    in_dialog: Boolean(closest(holder, "dialog,[role=dialog]")),
-    repeated: isRepeated(element),
-    caption: Boolean(closest(holder, "a[href],label,legend,th,nav,[role=navigation],[role=menu],[role=listbox]")),
-    buttons: inside.filter((each) => matches(each, "button,[role=button]") && shown(each) && /\p{L}{2}/u.test(unshadowed(each).textContent)).length,
-    field,
-    field_invalid: Boolean(field && isMarkedInvalid(field)),
-    crowd
   };
 }
 
@@ -965,6 +973,8 @@ api.catchUp = async () => {
 
 // src/probe/page-answer.js
 var MAX_BOXES = 40;
+var MAX_QUESTION_TEXTS = 12;
+var QUESTION_END = /[?？؟]\s*$/;
 var DIALOG = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
 var OPENER = "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded],[commandfor],[popovertarget],[data-bs-toggle],[data-toggle],[data-a11y-dialog-show],[uk-toggle]";
 var BUSY = "[aria-busy=true],[role=progressbar],progress";
@@ -993,7 +1003,11 @@ function samplePassingText(watch) {
 function dialogAmong(roots) {
   const isDialog = (each) => shown(each) && (matches(each, DIALOG) || /modal|dialog|confirm/i.test(`${tagOf(each)} ${classOf(each)}`) && floatingLayer(each, 2));
   const found = roots.flatMap((root) => drawnElements(root, 40).filter(isDialog));
-  return found.find((each) => matches(each, DIALOG)) ?? found.find((each) => textNodes(each, 1).length);
+  return found.find((each) => matches(each, DIALOG)) ?? found.find((each) => textNodes(each, 1).length && describeDialog(each).buttons.length) ?? roots.find(floatsAndAsks);
+}
+function floatsAndAsks(root) {
+  const texts = textNodes(root, MAX_QUESTION_TEXTS);
+  return texts.length <= MAX_QUESTION_TEXTS && texts.some((text) => QUESTION_END.test(text.data)) && Boolean(floatingLayer(root, 1));
 }
 function describeDialog(dialog) {
   const inside = drawnElements(dialog, 400).filter(shown);
@@ -1328,6 +1342,10 @@ function blur(field) {
   leftField = field;
   unshadowed(field).blur();
 }
+function hasAppeared(watch, text) {
+  takeIn(observer.takeRecords());
+  return appearedRoots(watch).some((root) => unshadowed(root).textContent.includes(text.trim()));
+}
 api.leaveField = async (element, { force, waited, expected }) => {
   await trailingTasks();
   takeIn(observer.takeRecords());
@@ -1347,8 +1365,9 @@ api.leaveField = async (element, { force, waited, expected }) => {
   const popup = popupOf(field);
   const calendar = Boolean(popup && isCalendar(popup));
   if (!force && (calendar ? inlineEditors.has(field) : popup || mustKeepFocus(field))) return { outcome: "stayed", calendar };
+  const text = valueOf(field);
   blur(field);
-  return { outcome: "left", calendar, holds: valueOf(field) };
+  return { outcome: "left", calendar, holds: watch && !valueOf(field) && hasAppeared(watch, text) ? text : valueOf(field) };
 };
 api.closeCalendar = (field, events) => {
   const calendar = popups.get(field);

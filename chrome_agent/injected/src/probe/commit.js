@@ -89,6 +89,15 @@ function blur(field) {
 }
 
 /**
+ * @param {any} watch
+ * @param {string} text
+ */
+function hasAppeared(watch, text) {
+  takeIn(observer.takeRecords());
+  return appearedRoots(watch).some((root) => root.textContent.includes(text.trim()));
+}
+
+/**
  * Takes focus from a filled field, unless it has to stay.
  * @param {HTMLElement} element
  * @param {{force: boolean, waited: boolean, expected: string | null}} options `force` leaves it in any case.
@@ -111,8 +120,10 @@ api.leaveField = async (element, { force, waited, expected }) => {
   const popup = popupOf(field);
   const calendar = Boolean(popup && isCalendar(popup));
   if (!force && (calendar ? inlineEditors.has(field) : popup || mustKeepFocus(field))) return { outcome: "stayed", calendar };
+  const text = valueOf(field);
   blur(field);
-  return { outcome: "left", calendar, holds: valueOf(field) };
+  // A field that was emptied into a list has not dropped its text, and typing it again would add it twice.
+  return { outcome: "left", calendar, holds: watch && !valueOf(field) && hasAppeared(watch, text) ? text : valueOf(field) };
 };
 
 /**

@@ -9,6 +9,7 @@ import { classOf, drawnElements, LIVE_REGION, TEXT_FIELD, textNodes } from "./me
 /** @typedef {import("./message-boxes.js").MessageBox} MessageBox */
 
 const NAMING_ATTRIBUTE = /^(class|id|type|kind|variant|severity|status|intent|theme|color|icon|name|slot|href|data-(?!testid$|.*id$).*)$/;
+const INVALID_CLASS = /(^|[\s_-])(?<!no[nt]?-)(?<!ng-)(invalid|errors?|danger)(\s|$)/i;
 const MAX_ICON_PX = 110;
 const MAX_FIELD_GAP_PX = 60;
 const PALETTE_SAMPLES = 6;
@@ -93,7 +94,20 @@ function fieldOf(box, inside) {
 
 /** @param {Element} field Whether the page itself, and not only the browser, holds it to be invalid. */
 export const isMarkedInvalid = (field) =>
-  field.ariaInvalid === "true" || /(^|[\s_-])(is-invalid|error|danger)(\s|$)/i.test(classOf(field));
+  field.ariaInvalid === "true" || INVALID_CLASS.test(classOf(field));
+
+/**
+ * The fields that the action edited, and that the page then marked as wrong by a class on them or on a close wrapper.
+ * @param {any} watch
+ * @returns {Element[]}
+ */
+export function fieldsStyledInvalid(watch) {
+  const turnedInvalid = (/** @type {Element} */ each) => {
+    const firsts = watch.attributes.get(each);
+    return firsts?.has("class") && !INVALID_CLASS.test(firsts.get("class") ?? "") && INVALID_CLASS.test(classOf(each));
+  };
+  return [...watch.edited].filter((field) => field.isConnected && chain(field, document.body).slice(0, 3).some(turnedInvalid));
+}
 
 /** @param {Element} box Whether it is in one of several rows, cards or lines that are built alike. */
 function isRepeated(box) {

@@ -3,6 +3,7 @@
 import { nearestMark, PROBABLY } from "./blame.js";
 import { closest, everywhere, isElement, matches, shown, squash, textOf } from "./dom.js";
 import { valueOf } from "./fields.js";
+import { fieldsStyledInvalid } from "./message-signs.js";
 
 const LIVE = "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],output";
 const MESSAGE_LIMIT = 10;
@@ -67,7 +68,7 @@ export function messageFindings(watch) {
   // A validator that told the browser to show its complaint about what was typed.
   refused.push(...[...watch.invalid].filter((field) => watch.edited.has(field) && field.validity?.customError));
   const newly = markedInvalid().filter((field) => !watch.markedInvalid.has(field) && !(nearestMark(watch, field) < PROBABLY));
-  const marked = [...new Set([...newly, ...refused])]
+  const marked = [...new Set([...newly, ...refused, ...fieldsStyledInvalid(watch)])]
     .map((field) => ({ node: field, message: invalidMessage(field) }));
   return { alerts, transient, marked_invalid: marked };
 }

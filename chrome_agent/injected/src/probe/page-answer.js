@@ -11,6 +11,8 @@ import { api } from "./registry.js";
 import { animations, finite } from "./work.js";
 
 const MAX_BOXES = 40;
+const MAX_QUESTION_TEXTS = 12;
+const QUESTION_END = /[?？؟]\s*$/;
 const DIALOG = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
 const OPENER =
   "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded],[commandfor],[popovertarget]," +
@@ -59,7 +61,13 @@ function dialogAmong(roots) {
   const isDialog = (/** @type {Element} */ each) =>
     shown(each) && (matches(each, DIALOG) || (/modal|dialog|confirm/i.test(`${tagOf(each)} ${classOf(each)}`) && floatingLayer(each, 2)));
   const found = roots.flatMap((root) => drawnElements(root, 40).filter(isDialog));
-  return found.find((each) => matches(each, DIALOG)) ?? found.find((each) => textNodes(each, 1).length);
+  return found.find((each) => matches(each, DIALOG)) ?? found.find((each) => textNodes(each, 1).length && describeDialog(each).buttons.length) ?? roots.find(floatsAndAsks);
+}
+
+/** @param {Element} root A notification or a popover may hold a question without being called a dialog. */
+function floatsAndAsks(root) {
+  const texts = textNodes(root, MAX_QUESTION_TEXTS);
+  return texts.length <= MAX_QUESTION_TEXTS && texts.some((text) => QUESTION_END.test(text.data)) && Boolean(floatingLayer(root, 1));
 }
 
 /** @param {Element} dialog */
