@@ -11,6 +11,7 @@ from chrome_agent.page import targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.snapshot.delta import truncate
+from chrome_agent.snapshot.name_matching import Purpose
 from chrome_agent.verdict.evidence import ValueCheck
 from chrome_agent.verdict.questions import Intent
 from chrome_agent.verdict.values import ControlValue, classify_value
@@ -50,11 +51,11 @@ class Field(NamedTuple):
         )
 
 
-async def find_field(action: Action, target: Target | Field, value: str | None = None) -> Field:
+async def find_field(action: Action, target: Target | Field, purpose: Purpose) -> Field:
     """The control that the target is, labels or wraps."""
     if isinstance(target, Field):
         return target
-    return await field_at(await targets.locate(action.page_context, target, field_query(value)), value)
+    return await field_at(await targets.locate(action.page_context, target, purpose, field_query(None)))
 
 
 async def field_at(element: Element, value: str | None = None) -> Field:

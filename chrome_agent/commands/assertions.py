@@ -15,8 +15,8 @@ from chrome_agent.page import reading, targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot import lookup
 from chrome_agent.snapshot.delta import truncate
+from chrome_agent.snapshot.name_matching import Purpose
 from chrome_agent.types import Json, ReplyModel
 
 if TYPE_CHECKING:
@@ -70,9 +70,6 @@ class AssertRequest(TargetRequest, frozen=True, kw_only=True):
         if comparator == "matches":
             regex_matcher(expected)
 
-    def timeout_s(self, timeout: float | None) -> float:
-        return super().timeout_s(timeout) + self.within
-
     def comparison(self) -> tuple[str, Any]:
         comparators = [
             name
@@ -119,7 +116,7 @@ async def assert_(request: AssertRequest, context: CommandContext) -> AssertRepl
     while True:
         last_try = time.monotonic() >= deadline
         try:
-            if request.role is not None and (first_try or last_try):
+            if targets.is_by_words(request) and (first_try or last_try):
                 await _draw_target(request, context)
             assertion = await _evaluate_assertion(request, context)
             if assertion.held:
@@ -133,6 +130,7 @@ async def assert_(request: AssertRequest, context: CommandContext) -> AssertRepl
                 )
         except Failure as failure:
             if last_try or not (failure.code == "not_found" or isinstance(failure, DocumentGone)):
+                await targets.add_candidates(failure, context.page_context.frame, request)
                 raise
         first_try = False
         await context.page.wait_for_event(0.05)
@@ -141,7 +139,7 @@ async def assert_(request: AssertRequest, context: CommandContext) -> AssertRepl
 async def _draw_target(request: AssertRequest, context: CommandContext) -> None:
     """Scroll to a target in a virtual list. The assertion itself reports one that is missing or ambiguous."""
     try:
-        await targets.locate(context.page_context, request)
+        await targets.resolve_with_scrolling(context.page_context, request, _purpose(request))
     except Failure as failure:
         if failure.code not in ("not_found", "ambiguous", "stale"):
             raise
@@ -156,7 +154,7 @@ async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -
         )
 
     if request.what == "exists":
-        found = await _count_matches(request, context)
+        found = await targets.count(context.page_context.frame, request)
         return outcome(found, found == expected if comparator == "count" else found >= expected)
     if request.what == "state":
         actual = _actual_state(await _read_field_state(request, context), comparator, expected)
@@ -194,24 +192,14 @@ async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -
     )
 
 
-async def _count_matches(request: AssertRequest, context: CommandContext) -> int:
-    frame = context.page_context.frame
-    if request.selector is not None:
-        return int((await (await frame.document()).probe.count(request.selector))["all"])
-    if request.role is not None and request.inside is None:
-        root = await reading.read(frame)
-        return len(lookup.find_all(root, request.role, request.name or "", context.page.secrets.scrub))
-    try:
-        await targets.resolve(frame, request)
-    except Failure as failure:
-        if failure.code not in ("stale", "not_found") or isinstance(failure, DocumentGone):
-            raise
-        return 0
-    return 1
+def _purpose(request: AssertRequest) -> Purpose:
+    if request.checked is not None or request.unchecked is not None:
+        return "check"
+    return "set" if request.what == "value" or isinstance(request.selected, str) else "read"
 
 
 async def _read_field_state(request: AssertRequest, context: CommandContext) -> "FieldState":
-    element = await targets.resolve(context.page_context.frame, request)
+    element = await targets.resolve(context.page_context.frame, request, _purpose(request))
     if request.what == "value" or request.checked is not None or request.unchecked is not None:
         field = await element.probe.field()
         if request.what == "value" and field["kind"] == "other" and not field["valued"]:

@@ -45,7 +45,9 @@ class DownloadRequest(ActionRequest, frozen=True, kw_only=True):
     def check(self) -> None:
         if targets.is_specified(self) == bool(self.url):
             raise Failure(
-                "bad_request", "download needs a url or a target.", "Give one of url, uid, selector or role."
+                "bad_request",
+                "download needs a url or a target.",
+                "Give one of url, uid, selector, name or role.",
             )
 
     def traits(self) -> Json:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.actions.gestures import drag as dragging
-from chrome_agent.commands.base.common import SnapshotOptionRequest, TargetRequest, run_gesture
+from chrome_agent.commands.base.common import SnapshotOptionRequest, TargetRequest, Within, run_gesture
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.coordinates import CoordinateSpace, to_viewport_point
 from chrome_agent.commands.base.declaration import CliSpec, Shell, command
@@ -35,14 +35,14 @@ class DragEndpoint(TargetRequest, frozen=True, kw_only=True):
             raise Failure(
                 "bad_request",
                 "Each end of a drag is named in exactly one way.",
-                "Give uid, selector, role with name, or xy; `to` may have by instead.",
+                "Give uid, selector, name or role, or xy; `to` may have by instead.",
             )
 
 
 class DragRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Drag an element onto another, to a point, or by a distance.
 
-    On the command line an end is a uid, CSS, a point like 300,200, or a distance like +80,0.
+    On the command line an end is a uid, a selector, a point like 300,200, or a distance like +80,0.
     """
 
     source: Annotated[str | DragEndpoint, Meta(description="What to take: a uid, or a target.")] = (
@@ -50,6 +50,14 @@ class DragRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     )
     to: Annotated[str | DragEndpoint, Meta(description="Where to let go: a uid, a target, or {by: [x, y]}.")]
     space: CoordinateSpace = "css"
+    within: Within = 0
+
+    def ends(self) -> list[DragEndpoint]:
+        ends = map(_to_endpoint, (self.source, self.to))
+        return [msgspec.structs.replace(end, within=end.within or self.within) for end in ends]
+
+    def timeout_s(self, timeout: float | None) -> float:
+        return super().timeout_s(timeout) + sum(end.within for end in self.ends())
 
     def check(self) -> None:
         for end in (self.source, self.to):
@@ -76,7 +84,7 @@ async def _adapt_cli_args(values: Json, _: Shell) -> Json:
 
 @command("drag", CliSpec("drag n12 n30", ("from", "to"), adapt=_adapt_cli_args), group="Act", acts=True)
 async def drag(request: DragRequest, context: CommandContext) -> ActionReport:
-    source, to = _to_endpoint(request.source), _to_endpoint(request.to)
+    source, to = request.ends()
     end = to.xy and await to_viewport_point(context, to.xy, request.space)
     start = source.xy and await to_viewport_point(context, source.xy, request.space)
     if start and to.xy and request.space == "image":

@@ -6,6 +6,7 @@ import orjson
 from msgspec import Meta
 
 from chrome_agent.cdp.connection import CdpError
+from chrome_agent.commands.base.common import TargetRequest
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
 from chrome_agent.commands.base.schema_validation import Schema, check_schema, validate_result
@@ -17,21 +18,20 @@ from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.types import Json, ReplyModel
 
 
-class EvalRequest(CommandRequest, frozen=True, kw_only=True):
+class EvalRequest(TargetRequest, frozen=True, kw_only=True):
     """Run JavaScript in the page and give its value.
 
     An expression, or statements with `return`. Promises are awaited. There is no verdict, and the
-    result is not redacted.
+    result is not redacted. The script sees a target as `el`, and runs in its frame.
     """
 
     expression: Annotated[str, Meta(description="The script.")]
     args: Annotated[Any, Meta(description="JSON that the script sees as `args`.")] = None
-    selector: Annotated[str, Meta(description="CSS of an element that the script sees as `el`.")] | None = (
-        None
-    )
+    selector: Annotated[str, Meta(description="An element that the script sees as `el`.")] | None = None
     schema: Schema | None = None
 
     def check(self) -> None:
+        super().check()
         check_schema(self.schema)
 
 
@@ -67,9 +67,8 @@ def _show(reply: Json, _: Json) -> str:
     unredacted=("result",),
 )
 async def eval_(request: EvalRequest, context: CommandContext) -> ResultReply:
-    frame = context.page_context.frame
-    element = None if request.selector is None else await targets.by_selector(frame, request.selector)
-    document = await frame.document()
+    element = await targets.locate(context.page_context, request, "exist") if request.target else None
+    document = element.document if element else await context.page_context.frame.document()
     try:
         result = await evaluate(document, request.expression, args=request.args, element=element)
     except DocumentGone:

@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from chrome_agent.commands.base.common import TargetRequest
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
+from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.schema_validation import Schema, check_schema, validate_result
 from chrome_agent.errors import Failure
 from chrome_agent.features.extract.records.record import ExtractedRecord, StopReason
+from chrome_agent.page import targets
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json, ReplyModel
 
@@ -17,19 +19,20 @@ _MAX_CSV_RECORDS = 100_000
 _RECORD_KEYS = ("title", "url", "price", "date", "image", "text")
 
 
-class ExtractRequest(CommandRequest, frozen=True, kw_only=True):
+class ExtractRequest(TargetRequest, frozen=True, kw_only=True):
     """Give the records that the page repeats: results, cards, rows.
 
     No selector is needed. Navigation and adverts are left out.
     """
 
     selector: (
-        Annotated[str, Meta(description="CSS of where to look, or of the records themselves.")] | None
+        Annotated[str, Meta(description="A selector of where to look, or of the records themselves.")] | None
     ) = None
     limit: Annotated[int, Meta(ge=1, description="Most records: 10, or all for csv.")] | None = None
     scroll: Annotated[bool, Meta(description="Scroll on, to collect from a lazy list.")] = False
     next: (
-        Annotated[str, Meta(description="CSS of the next-page control, to click and collect on.")] | None
+        Annotated[str, Meta(description="A selector of the next-page control, to click and collect on.")]
+        | None
     ) = None
     a11y: Annotated[bool, Meta(description="Work from the accessibility tree, not the DOM.")] = False
     format: Annotated[Literal["json", "csv"], Meta(description="`csv` gives `csv` in place of `items`.")] = (
@@ -38,6 +41,7 @@ class ExtractRequest(CommandRequest, frozen=True, kw_only=True):
     schema: Schema | None = None
 
     def check(self) -> None:
+        super().check()
         check_schema(self.schema)
 
     def traits(self) -> Json:
@@ -80,7 +84,11 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
     from chrome_agent.features.extract.collector import RecordCollector
 
     limit = request.limit or (_MAX_CSV_RECORDS if request.format == "csv" else 10)
-    collector = RecordCollector(context.page_context, request.selector, request.a11y)
+    if request.target and request.within:
+        # A selector may match every record, so its first match is what is waited for.
+        first = msgspec.structs.replace(request, nth=request.nth or 0) if request.selector else request
+        await targets.locate(context.page_context, first, "container")
+    collector = RecordCollector(context.page_context, request.target, request.a11y)
     await collector.read_page()
     stopped = None
     if request.scroll or request.next is not None:
@@ -88,7 +96,7 @@ async def extract(request: ExtractRequest, context: CommandContext) -> ExtractRe
     if collector.group is None or collector.count < 2:
         raise Failure(
             "not_found",
-            "No repeating records were found" + (" in the page." if request.selector is None else " there."),
+            "No repeating records were found" + (" in the page." if request.target is None else " there."),
             "Use read for an article or text for anything else; or give the list's selector, or its frame.",
         )
     records = collector.records(limit)

@@ -17,6 +17,7 @@ from chrome_agent.commands.base.common import (
     SnapshotOptionRequest,
     TargetedActionRequest,
     TargetRequest,
+    Within,
     add_error_locations,
     run_gesture,
     snapshot_if_requested,
@@ -36,6 +37,11 @@ from chrome_agent.verdict.report import ActionReport, extend_report
 _MAX_CONTENT_CHARS = 4000
 # If filling the fields gives one of these verdicts, the form is not submitted.
 _NO_SUBMIT_VERDICTS = ("not_kept", "intercepted", "navigated")
+# TARGET=VALUE. An = inside brackets belongs to the selector, and so does the one after a prefix such as `text`.
+_ASSIGNMENT = re.compile(
+    r"((?:(?:^name|(?:^|(?<=>>)) *(?:css|xpath|text|role|nth|visible|id|data-test(?:-?id)?))=|\[[^\]]*\]|[^=\[])+)=(.*)",
+    re.S,
+)
 
 CommitKey = Annotated[
     Commit,
@@ -91,6 +97,10 @@ class FillFormRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
 
     pairs: FieldValues
     commit: CommitKey = "auto"
+    within: Within = 0
+
+    def timeout_s(self, timeout: float | None) -> float:
+        return super().timeout_s(timeout) + sum(pair.within or self.within for pair in self.pairs)
 
     def check(self) -> None:
         for pair in self.pairs:
@@ -101,13 +111,23 @@ class FillAndSubmitRequest(SnapshotOptionRequest, frozen=True, kw_only=True):
     """Set several fields and, if all were kept, click the submit button."""
 
     fields: FieldValues
-    submit: Annotated[str, Meta(description="CSS of the button.")]
+    submit: Annotated[str | TargetRequest, Meta(description="The button: a selector, or a target.")]
     wait_for: Annotated[str, Meta(description="CSS or text to wait for afterwards.")] | None = None
     commit: CommitKey = "auto"
+    within: Within = 0
 
     def check(self) -> None:
         for pair in self.fields:
             pair.check()
+        targets.require_target(self.button())
+
+    def button(self) -> TargetRequest:
+        button = TargetRequest(selector=self.submit) if isinstance(self.submit, str) else self.submit
+        return msgspec.structs.replace(button, within=button.within or self.within)
+
+    def timeout_s(self, timeout: float | None) -> float:
+        waits = sum(pair.within or self.within for pair in self.fields) + self.button().within
+        return super().timeout_s(timeout) + waits
 
 
 class FillAndSubmitReply(ActionReport, kw_only=True):
@@ -118,7 +138,7 @@ class FillAndSubmitReply(ActionReport, kw_only=True):
 
 class _FormFlags(ReplyModel):
     assignments: Annotated[
-        tuple[str, ...], Meta(description="UID=VALUE or CSS=VALUE, one for each field.")
+        tuple[str, ...], Meta(description="UID=VALUE, SELECTOR=VALUE or name=NAME=VALUE, one for each field.")
     ] = ()
     value_from: Annotated[
         tuple[str, ...], Meta(description="UID=SOURCE or CSS=SOURCE, for a secret. These are filled last.")
@@ -132,20 +152,22 @@ def _form_cli_spec(example: str, key: str) -> CliSpec:
         words = [("value", word) for word in values.pop("assignments", ())]
         words += [("value_from", word) for word in values.pop("value_from", ())]
         for position, (kind, word) in enumerate(words, 1):
-            # An = inside brackets belongs to the selector.
-            match = re.fullmatch(r"((?:\[[^\]]*\]|[^=\[])+)=(.*)", word, re.S)
+            match = _ASSIGNMENT.fullmatch(word)
             if not match:
                 raise Failure("bad_request", f"Field {position} has no =.", "Write each as n20=value.")
-            target = "uid" if is_uid(match[1]) else "selector"
-            values.setdefault(key, []).append({target: match[1], kind: match[2]})
+            name = match[1].removeprefix("name=")
+            target = "uid" if is_uid(match[1]) else "selector" if name == match[1] else "name"
+            values.setdefault(key, []).append({target: name, kind: match[2]})
         return values
 
     return CliSpec(example, ("assignments",), flags=_FormFlags, adapt=adapt)
 
 
-async def _build_form_gesture(pairs: list[FieldValue], commit: Commit, context: CommandContext) -> FillForm:
+async def _build_form_gesture(
+    pairs: list[FieldValue], commit: Commit, within: float, context: CommandContext
+) -> FillForm:
     entries = []
-    for pair in pairs:
+    for pair in (msgspec.structs.replace(each, within=each.within or within) for each in pairs):
         if pair.value is None:
             text, hosts = await context.fetch_secret(pair.value_from or "")
             entries.append(FormEntry(pair, text, secret=True, only_on=hosts))
@@ -159,7 +181,7 @@ async def _build_form_gesture(pairs: list[FieldValue], commit: Commit, context: 
 )
 async def fill_form(request: FillFormRequest, context: CommandContext) -> ActionReport:
     return await run_gesture(
-        request, context, await _build_form_gesture(request.pairs, request.commit, context)
+        request, context, await _build_form_gesture(request.pairs, request.commit, request.within, context)
     )
 
 
@@ -171,10 +193,15 @@ async def fill_form(request: FillFormRequest, context: CommandContext) -> Action
 )
 async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext) -> FillAndSubmitReply:
     page_context = context.page_context
-    await targets.by_selector(page_context.frame, request.submit)
+    button = request.button()
+    # A button that is waited for may appear only once the fields are filled.
+    if not button.within:
+        await targets.locate(page_context, button, "click")
     # What the caller expects is to follow the submit.
     expectation, page_context.expectation = page_context.expectation, None
-    filled = await perform(page_context, await _build_form_gesture(request.fields, request.commit, context))
+    filled = await perform(
+        page_context, await _build_form_gesture(request.fields, request.commit, request.within, context)
+    )
     page_context.expectation = expectation
     all_kept = len(filled.values) == len(request.fields) and all(
         value.verbatim or value.formatted for value in filled.values
@@ -189,9 +216,7 @@ async def fill_and_submit(request: FillAndSubmitRequest, context: CommandContext
         )
     values = msgspec.to_builtins(filled.values)
     try:
-        report = await perform(
-            page_context, Click(await targets.by_selector(page_context.frame, request.submit))
-        )
+        report = await perform(page_context, Click(button))
     except Failure as failure:
         failure.error = f"The fields were filled. At the submit: {failure.error}"
         failure.evidence["values"] = values

@@ -2,21 +2,33 @@
 
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta
 
-from chrome_agent.commands.base.common import MessageReply
+from chrome_agent.commands.base.common import MessageReply, TargetRequest
 from chrome_agent.commands.base.context import CommandContext
-from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
-from chrome_agent.page.targets import find_frame
+from chrome_agent.commands.base.declaration import CliSpec, command
+from chrome_agent.errors import Failure
+from chrome_agent.page import targets
 
 
-class FrameRequest(CommandRequest, frozen=True, kw_only=True):
+class FrameRequest(TargetRequest, frozen=True, kw_only=True):
     """Point eval, inspect and selectors at a frame.
 
     It holds for this pipe, batch or client only; a CLI verb takes --frame instead. A uid needs no binding.
     """
 
-    target: Annotated[str, Meta(description="CSS or uid of an iframe, or `main`.")]
+    which: Annotated[str, Meta(description="A selector or uid of an iframe, or `main`.")] | None = (
+        msgspec.field(default=None, name="target")
+    )
+
+    def check(self) -> None:
+        if targets.is_specified(self) == (self.which is not None):
+            raise Failure(
+                "bad_request",
+                "frame needs `target`, or else the keys that name an iframe.",
+                "Give one: frame main, frame n12, or frame --name Payment.",
+            )
 
 
 @command("frame", CliSpec("frame main", ("target",)), group="Browser", repeatable=True, changes_settings=True)
@@ -24,7 +36,10 @@ async def frame(request: FrameRequest, context: CommandContext) -> MessageReply:
     page, bindings = context.page, context.client.frames
     bound = bindings.get(page.name)
     within = bound if bound and bound.tab is page and not bound.detached else page.frames.main
-    selected = await find_frame(page, within, request.target)
+    if request.which is None:
+        selected = await targets.frame_of(await targets.locate(context.page_context, request, "container"))
+    else:
+        selected = await targets.find_frame(page, within, request.which)
     if selected.parent is None:
         bindings.pop(page.name, None)
         return MessageReply(message="Now in the main frame")

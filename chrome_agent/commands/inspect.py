@@ -21,7 +21,6 @@ from chrome_agent.snapshot.delta import ChangeCounts, count_changes, render_delt
 from chrome_agent.snapshot.diff import diff as difference
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.snapshot.outline import render_outline, section_of
-from chrome_agent.snapshot.uids import checked_uid
 from chrome_agent.types import Json, ReplyModel
 
 ViewportOnly = Annotated[bool, Meta(description="Only what is on screen.")]
@@ -29,7 +28,7 @@ _MAX_SCROLL_STEPS = 30
 _SCROLL_PIXELS = 700
 
 
-class InspectRequest(CommandRequest, frozen=True, kw_only=True):
+class InspectRequest(TargetRequest, frozen=True, kw_only=True):
     """Show the page as a tree of roles, names and uids.
 
     A uid stays valid for as long as its node lives.
@@ -63,10 +62,10 @@ class InspectRequest(CommandRequest, frozen=True, kw_only=True):
     offset: Annotated[int, Meta(ge=0, description="The character to start from.")] = 0
 
     def check(self) -> None:
-        if self.uid is not None:
-            checked_uid(self.uid)
-        elif self.section:
-            raise Failure("bad_request", "section needs a uid.", "Give that of a heading, from outline.")
+        if not targets.is_specified(self) and self.section:
+            raise Failure(
+                "bad_request", "section needs a uid or another target.", "Give a heading, from outline."
+            )
         if self.outline and (self.interactive or self.filter or self.grep or self.viewport or self.verbose):
             raise Failure(
                 "bad_request",
@@ -119,21 +118,25 @@ async def inspect(request: InspectRequest, context: CommandContext) -> InspectRe
 
 async def _snapshot_lines(request: InspectRequest, context: CommandContext) -> list[str]:
     page, frame = context.page, context.page_context.frame
+    # The root's uid names the document, which is no element.
+    located = None
+    if request.target and (request.uid is None or request.inside is not None):
+        located = await targets.locate(context.page_context, request, "container")
     # Verbose output needs a full read, since the AX mirror does not track Chrome's nodes inside a field.
     root = await reading.read_visible(frame, full_read=request.verbose)
     if frame.parent is None:
         page.last_snapshot = root
     document = await frame.document()
     subtrees, node = [root], document.node
-    if request.uid is not None and request.uid != root.uid:
-        element = await targets.by_uid(page, request.uid)
+    if located or request.uid not in (None, root.uid):
+        element = located or await targets.by_uid(page, request.uid or "")
         document, node = element.document, element.node
         await reading.read_visible(document.frame)
         subtrees = document.snapshot.branch(node)
         if request.section or request.outline:
-            subtrees = list(section_of(root, request.uid) or subtrees)
+            subtrees = list(section_of(root, element.uid) or subtrees)
     if request.outline:
-        top = SnapshotNode(request.uid or "", "section", children=tuple(subtrees))
+        top = SnapshotNode(located.uid if located else request.uid or "", "section", children=tuple(subtrees))
         return render_outline(subtrees[0] if len(subtrees) == 1 else top, page.secrets.scrub)
     if request.verbose and node in document.mirror.nodes:
         subtrees = [_verbose_tree(document, node)]

@@ -161,7 +161,7 @@ async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
         element, _ = await pointer.control_and_canvas_at(context.page, target)
         hit = hit_test.HitTestResult("target_hit", target)
     else:
-        element = await targets.locate(context.page_context, target)
+        element = await targets.locate(context.page_context, target, "point")
         hit = await hit_test.find_hit_point(element, enabled=False)
     disabled = await element.probe.is_disabled()
     control = element.document.control(element.node)
@@ -188,13 +188,22 @@ async def probe(request: ProbeRequest, context: CommandContext) -> ProbeReply:
 class ScrollRequest(ActionRequest, frozen=True, kw_only=True):
     """Scroll a pane, or bring an element into view.
 
-    With a direction, the pane is the one that uid, selector or role names, or else the one that fills the screen.
+    With a direction, the pane is the one that the target names, or else the one that fills the screen.
+    Without one, the target is brought into view.
     """
 
-    where: Annotated[str, Meta(description="down, up, left, right, or a uid.")] = msgspec.field(name="target")
+    where: Annotated[str, Meta(description="down, up, left, right, or a uid.")] | None = msgspec.field(
+        default=None, name="target"
+    )
     px: Annotated[int, Meta(gt=0, le=10_000_000, description="How far.")] = 500
 
     def check(self) -> None:
+        if self.where is None:
+            if not targets.is_specified(self):
+                raise Failure(
+                    "bad_request", "scroll needs `target`.", "Give down, up, left, right, a uid or a name."
+                )
+            return
         if self.where not in DIRECTIONS and not is_uid(self.where):
             raise Failure(
                 "bad_request",
@@ -220,5 +229,9 @@ class ScrollReply(ActionReport):
 )
 async def scroll(request: ScrollRequest, context: CommandContext) -> ScrollReply:
     where = request.where
-    gesture = Wheel(where, request.px, request.target) if where in DIRECTIONS else ScrollIntoView(where)
+    gesture = (
+        Wheel(where, request.px, request.target)
+        if where is not None and where in DIRECTIONS
+        else ScrollIntoView(request.target or TargetRequest(uid=where, within=request.within))
+    )
     return extend_report(await run_gesture(request, context, gesture), ScrollReply, scroll=gesture.scrolled)

@@ -201,7 +201,7 @@ def _positional_hint(command_name: str, declared: Fields, positional_keys: Seque
     """A hint that says which arguments may be given without a flag."""
     if not positional_keys:
         return f"{command_name} takes only flags{', such as --out FILE' * ('out' in declared)}."
-    target_hint = " The target goes in --uid, --selector, or --role with --name." * (
+    target_hint = " The target goes in --uid, --selector, --name or --role." * (
         {"uid", "selector", "role"} <= declared.keys() and "uid" not in positional_keys
     )
     names = " ".join(key.upper() for key in positional_keys)
@@ -216,7 +216,9 @@ def _convert_value(key: str, field: types.Field, texts: list[str | bool]) -> Any
         return text
     if _accepts_type(field, types.BoolType) and text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if takes_text and not (_accepts_type(field, types.StructType) and text.startswith("{")):
+    # A row's text may begin with a brace too.
+    is_object = text.startswith("{") and (key != "inside" or text[1:].lstrip().startswith('"'))
+    if takes_text and not (_accepts_type(field, types.StructType) and is_object):
         return text
     if _accepts_type(field, types.DictType) and not str(texts[0]).lstrip().startswith("{"):
         pairs = [str(each).partition("=") for each in texts]

@@ -29,7 +29,7 @@ _INTRO = """\
 chrome-agent drives Chrome, and after each action says whether the page complied.
 
   chrome-agent goto example.com --inspect    open a page and see its uids
-  chrome-agent click n12                     act: by uid, --selector CSS, or --role R --name N
+  chrome-agent click n12                     act: by uid, --name TEXT, --role R or --selector S
   chrome-agent fill --uid n20 "Ada"          each action reads the page back
 
 Branch on next:

@@ -6,6 +6,7 @@ a slash is the script src/NAME.js; any other is a function of `api` in src/probe
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Protocol, TypedDict, TypeVar
 
 if TYPE_CHECKING:
@@ -118,6 +119,26 @@ class DocumentProbe:
     def find(self, selector: str, ahead: FieldQuery | None = None) -> Future[results.SelectorMatch | None]:
         """The first match. `ahead` is run on it in the same round trip."""
         return self._call("find", selector, ahead)
+
+    def find_all(
+        self, selector: str, inside: ElementHandle | str | None, nth: int | None
+    ) -> Future[results.SelectorMatches]:
+        """The matches in a container or in the row with a text: the first few, or only the nth."""
+        return self._call("findAll", selector, inside, nth)
+
+    def are_inside(
+        self, inside: ElementHandle | str, elements: Sequence[ElementHandle]
+    ) -> Future[list[bool]]:
+        """For each element, whether it is in the container, or in the row with the text."""
+        return self._call("areInside", inside, *elements)
+
+    def control_labels(self) -> Future[list[results.ControlLabels]]:
+        """The labels and placeholders of the controls that have any."""
+        return self._call("controlLabels")
+
+    def elements_showing(self, text: str) -> Future[list[results.NodeId]]:
+        """The smallest visible elements whose whole text this is."""
+        return self._call("showingText", text)
 
     def count(self, selector: str) -> Future[results.MatchCount]:
         """How many elements match, and how many of them are shown."""
@@ -315,11 +336,11 @@ class DocumentProbe:
         """The page's article. `scripts.readability()` must have been run in the probe's world."""
         return self._call("content/article", html)
 
-    def outline(self, selector: str | None) -> Future[results.ContentOutline]:
+    def outline(self, selector: str | ElementHandle | None) -> Future[results.ContentOutline]:
         """What the page shows, as a flat list in which the matches of `selector` are marked."""
         return self._call("content/outline", selector)
 
-    def scroll_records(self, selector: str | None, pattern: str | None) -> Future[bool]:
+    def scroll_records(self, selector: str | ElementHandle | None, pattern: str | None) -> Future[bool]:
         """Scroll the pane that holds the records by most of its height. Returns whether it moved."""
         return self._call("content/onward", selector, pattern)
 
@@ -398,6 +419,10 @@ class ElementProbe:
     def row_levels(self) -> Future[list[results.RowLevel]]:
         """Going outwards, the text of each ancestor that adds any, and of the rows like it."""
         return self._call_on_element("rows")
+
+    def obstacle(self, purpose: str) -> Future[str | None]:
+        """The code of what keeps it from being used for a `Purpose`, if anything does."""
+        return self._call_on_element("obstacle", purpose)
 
     def is_disabled(self) -> Future[bool]:
         """Whether it is disabled, natively or by aria-disabled."""

@@ -21,8 +21,28 @@ class DescribedElement(TypedDict):
     tag: str
 
 
+class ListedElement(DescribedElement):
+    # Its own text, and that of its row. Both are empty if it is the only one listed.
+    text: str
+    around: str
+
+
+class SelectorMatches(TypedDict):
+    # How many match, and how many of them are to be chosen from: hidden ones give way to visible ones.
+    all: int
+    matches: int
+    elements: list[ListedElement]
+
+
+class ControlLabels(TypedDict):
+    node: NodeId
+    labels: list[str]
+
+
 class SelectorMatch(DescribedElement):
     matches: int
+    # Set when there are several, and the selector is not one that means the first.
+    strict: bool
     # The answer to the call that was asked for ahead. None if there was none, absent if it was refused.
     ahead: NotRequired["FieldInfo | None"]
 

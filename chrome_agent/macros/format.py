@@ -13,7 +13,7 @@ from chrome_agent.verdict.rules import Next, Verdict
 
 # Version 2 has the same keys as 1. Its guards were recorded from verdicts that read a message's tone.
 VERSION = 2
-TARGET_KEYS = ("uid", "selector", "role", "name", "inside", "xy")
+TARGET_KEYS = ("uid", "selector", "role", "name", "match", "nth", "inside", "xy")
 
 # Problems that stop a guarded step even though its guards hold: a `verdict_reason`, or a landing's `serving`.
 PageProblem = Literal["request_failed", "page_threw", "page_alerted", "error", "challenge"]

@@ -17,8 +17,10 @@ _MAX_TEXT_CHARS = 200
 
 def uid_fields(request: Json) -> list[tuple[Json, str]]:
     """Each object and key of the request that holds a uid."""
-    drag_ends = [end for key in ("from", "to") if isinstance(end := request.get(key), dict)]
-    fields = [(each, "uid") for each in (request, *form_fields(request), *drag_ends) if each.get("uid")]
+    nested = [each for key in ("from", "to", "submit") if isinstance(each := request.get(key), dict)]
+    holders = [request, *form_fields(request), *nested]
+    holders += [each["inside"] for each in holders if isinstance(each.get("inside"), dict)]
+    fields = [(each, "uid") for each in holders if each.get("uid")]
     return fields + [
         (request, key)
         for key in ("from", "to", "target", "frame")

@@ -60,8 +60,11 @@ def map_strings(request: Json, transform: Callable[[str, str, Language], str]) -
             return [walk(each, key, language) for each in value]
         if isinstance(value, dict):
             # A script's arguments are data, whatever their keys are called.
+            patterns: dict[str, Language] = {"name": "regex"} if value.get("match") == "regex" else {}
             return {
-                name: walk(each, key, "text") if key == "args" else walk(each, name, _language(request, name))
+                name: walk(each, key, "text")
+                if key == "args"
+                else walk(each, name, patterns.get(name) or _language(request, name))
                 for name, each in value.items()
             }
         return value
@@ -158,8 +161,9 @@ def _escape_value(value: str, language: Language, before: str, *, whole: bool) -
         )
     if language == "css" and not whole:
         # A hexadecimal escape means the same inside quotes and in a name, which cannot start with a digit.
+        # With six digits, the probe knows it in XPath and in bare text too.
         leading = r"^\d|" if before.endswith(("#", ".", "=")) else ""
-        return re.sub(rf"{leading}[^\w-]", lambda match: f"\\{ord(match[0]):x} ", value)
+        return re.sub(rf"{leading}[^\w-]", lambda match: f"\\{ord(match[0]):06x} ", value)
     # A value at the start of a URL is its base, such as an origin, and is not escaped.
     if language == "url" and before:
         if value in (".", "..") and before.endswith("/") and "?" not in before:

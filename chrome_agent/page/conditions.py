@@ -2,6 +2,7 @@
 
 import fnmatch
 import time
+from collections.abc import Awaitable, Callable
 from typing import Literal, NamedTuple
 
 from chrome_agent.errors import Failure
@@ -20,13 +21,15 @@ ConditionKind = Literal["text", "url", "selector", "gone", "js", "network-idle"]
 class WaitCondition(NamedTuple):
     what: ConditionKind
     pattern: str = ""
+    # For a `selector` condition: counts the matches of a target, which `pattern` then only describes.
+    count_target: Callable[[Frame], Awaitable[int]] | None = None
 
 
 async def check_condition(
     page: Page, frame: Frame, condition: WaitCondition, *, idle_ms: int, last_check: bool
 ) -> tuple[bool, str]:
     """Whether the condition holds, and what the page shows, for the timeout message."""
-    what, pattern = condition
+    what, pattern, count_target = condition
     if what == "network-idle":
         in_flight = [without_query(each.url) for each in page.network.in_flight()]
         quiet = time.monotonic() - page.network.last_activity >= idle_ms / 1000
@@ -50,11 +53,12 @@ async def check_condition(
                 raise
             return False, failure.error
         return value not in (None, False, "", "NaN", "-0"), f"it gave {value!r}"
-    counts = await document.probe.count(pattern)
     if what == "gone":
-        return not counts["shown"], f"{counts['shown']} still shown"
-    text = await shown_text(frame) if last_check and not counts["all"] else ""
-    return counts["all"] > 0, f"nothing matches, and the page says {truncate(text, 400)!r}"
+        shown = (await document.probe.count(pattern))["shown"]
+        return not shown, f"{shown} still shown"
+    found = await count_target(frame) if count_target else (await document.probe.count(pattern))["all"]
+    text = await shown_text(frame) if last_check and not found else ""
+    return found > 0, f"nothing matches, and the page says {truncate(text, 400)!r}"
 
 
 def one_line(text: str) -> str:

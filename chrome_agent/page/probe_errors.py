@@ -15,7 +15,11 @@ _INPUT_FORMAT_EXAMPLES = {
 # Features add the codes of their on-demand scripts. `{}` stands for the probe's detail.
 PROBLEMS: dict[str, tuple[Code, str, str]] = {
     "detached": ("stale", "The element is no longer in the page.", _INSPECT_HINT),
-    "bad_selector": ("bad_request", "{!r} is not a valid CSS selector.", "Correct it, or use role and name."),
+    "bad_selector": (
+        "bad_request",
+        "{!r} is not a valid selector.",
+        'Give CSS, XPath, text=, role=, data-testid=, :has-text("…"), :visible or >>; or use name.',
+    ),
     "disabled": ("not_actionable", "The target is disabled.", "Inspect the page for what enables it."),
     "readonly": ("not_actionable", "The field is read-only.", "Look for the control that sets it."),
     "behind_modal": (

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from chrome_agent.errors import Failure, nearest
+from chrome_agent.errors import Failure
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.node import SnapshotNode, normalize_name, quote
 
-_MAX_CANDIDATES = 10
 _ROW_ROLES = ("row", "listitem", "article")
 _MESSAGE_ROLES = ("status", "alert", "log")
 
@@ -85,54 +84,15 @@ def _mentions(lines: list[str], text: str) -> bool:
     return re.search(pattern, " ".join(lines).casefold()) is not None
 
 
-def find_one(
-    root: SnapshotNode, role: str, name: str, inside: str | None, scrub: Callable[[str], str]
-) -> SnapshotNode:
-    """The one matching node. Otherwise raises a failure that lists the candidates or the nearest name."""
-    matches = find_all(root, role, name, scrub)
-    description = f"{role} {quote(name)}"
-    if matches and inside is not None:
-        text, redact = normalize_name(inside), _redactor_for(inside, scrub)
-        pairs = list(zip(matches, surroundings(root, matches), strict=True))
-        matches = [
-            match
-            for match, nearby in pairs
-            if any(normalize_name(redact(node.name)) == text for node in nearby)
-        ] or [match for match, nearby in pairs if _mentions([redact(node.name) for node in nearby], text)]
-        description += f" inside {quote(inside)}"
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        listed = [
-            {
-                "uid": match.uid,
-                "role": match.role,
-                "name": match.name,
-                "inside": scrub(next((node.name for node in nearby if node.name), ""))[:80],
-            }
-            for match, nearby in list(zip(matches, surroundings(root, matches), strict=True))[
-                :_MAX_CANDIDATES
-            ]
-        ]
-        raise Failure(
-            "ambiguous",
-            f"{len(matches)} elements match {description}: {', '.join(each['uid'] for each in listed)}.",
-            "Use one of their uids, or add inside with some text from its row.",
-            candidates=listed,
-        )
-    names = {
-        node.name.lower(): node for node in root.walk() if node.role.lower() == role.lower() and node.name
-    }
-    other_role = next(
-        (node for node in root.walk() if name and normalize_name(node.name) == normalize_name(name)), None
-    )
-    suggestion = names.get(nearest(name, list(names)[:2000]) or "") or other_role
-    hint = (
-        f"The nearest is uid={suggestion.uid} {suggestion.role} {quote(suggestion.name)}."
-        if suggestion
-        else "Run inspect."
-    )
-    raise Failure("not_found", f"Nothing matches {description}.", hint)
+def keep_inside(
+    root: SnapshotNode, matches: list[SnapshotNode], inside: str, scrub: Callable[[str], str]
+) -> list[SnapshotNode]:
+    """The matches that have `inside` as a whole line of their row, or else as a part of one."""
+    text, redact = normalize_name(inside), _redactor_for(inside, scrub)
+    pairs = list(zip(matches, surroundings(root, matches), strict=True))
+    return [
+        match for match, nearby in pairs if any(normalize_name(redact(node.name)) == text for node in nearby)
+    ] or [match for match, nearby in pairs if _mentions([redact(node.name) for node in nearby], text)]
 
 
 def require_row(

@@ -37,6 +37,6 @@ def checked_uid(text: str) -> str:
         raise Failure(
             "bad_request",
             f"{text[:80]!r} is not a uid.",
-            "A uid looks like n82 and comes from inspect. For CSS, use selector.",
+            "A uid looks like n82 and comes from inspect. For words, use name; for CSS, selector.",
         )
     return text

@@ -55,7 +55,7 @@ BAD = [
     (b'{"cmd":"wait","what":"2"}', "bad_request", "'2' is not one of its choices"),
     (b'{"cmd":"click"}', "bad_request", "no target"),
     (b'{"cmd":"click","uid":"#b"}', "bad_request", "not a uid"),
-    (b'{"cmd":"click","role":"button"}', "bad_request", "go together"),
+    (b'{"cmd":"click","inside":"Eggs"}', "bad_request", "narrow a target"),
     (b'{"cmd":"click","uid":"n1","xy":[1,2]}', "bad_request", "exactly one"),
     (b'{"cmd":"click","uid":"n1","on_intercept":"no"}', "bad_request", "refuse"),
     (b'{"cmd":"inspect","timeout":-1}', "bad_request", "timeout"),

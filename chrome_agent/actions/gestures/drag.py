@@ -52,16 +52,16 @@ class Drag(PointerGesture):
         if not isinstance(destination, tuple):
             # A source point refers to the current viewport, so nothing may scroll before the press.
             if self._source_is_point:
-                self._goal = await targets.resolve(action.page_context.frame, destination)
+                self._goal = await targets.locate(action.page_context, destination, "exist", scroll=False)
             else:
-                self._goal = await targets.locate(action.page_context, destination)
+                self._goal = await targets.locate(action.page_context, destination, "exist")
                 goal_hit = await hit_test.find_hit_point(self._goal, enabled=False)
                 goal_centre = await _centre(self._goal) if goal_hit.delivery != "js" else None
         if not await super().prepare(action):
             return False
-        if not isinstance(destination, tuple) and destination.role is not None:
+        if not isinstance(destination, tuple) and targets.is_by_words(destination):
             # Scrolling to the source may have given the goal's element to another row of a virtual list.
-            self._goal = await targets.resolve(action.page_context.frame, destination)
+            self._goal = await targets.resolve(action.page_context.frame, destination, "exist")
         if self.hit.delivery == "js":
             input_state.delivery = "off_target"
             return False

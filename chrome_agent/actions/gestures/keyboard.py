@@ -33,7 +33,7 @@ class _KeyboardGesture(Gesture):
 
     async def prepare(self, action: Action) -> bool:
         if self._target:
-            field = await find_field(action, self._target)
+            field = await find_field(action, self._target, "fill")
             self.element = field.element
             self.secret = self.secret or field.secret
             if (await self.element.probe.check_fill(""))["scrolled"]:

@@ -20,6 +20,7 @@ from chrome_agent.page.page import Page
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.page.targets import Target
 from chrome_agent.screenshot.canvas import CanvasWatcher
+from chrome_agent.snapshot.name_matching import Purpose
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import Interceptor
 
@@ -73,8 +74,11 @@ class PointerGesture(Gesture):
             self.element, canvas = await control_and_canvas_at(action.page, target)
             self.hit = HitTestResult("target_hit", target)
         else:
+            purpose: Purpose = "click" if self.needs_enabled else "point"
             self.element = (
-                target if isinstance(target, Element) else await targets.locate(action.page_context, target)
+                target
+                if isinstance(target, Element)
+                else await targets.locate(action.page_context, target, purpose)
             )
             self.hit = await hit_test.find_hit_point(self.element, enabled=self.needs_enabled)
             canvas = self.element if self.element.tag == "canvas" else None

@@ -53,7 +53,9 @@ class Wheel(_ScrollGesture):
 
     async def prepare(self, action: Action) -> bool:
         frame = action.page_context.frame
-        target_pane = await targets.locate(action.page_context, self._target) if self._target else None
+        target_pane = (
+            await targets.locate(action.page_context, self._target, "container") if self._target else None
+        )
         if target_pane and (inner := await targets.content_frame(target_pane)):
             frame, target_pane = inner, None
         document = target_pane.document if target_pane else await frame.document()
@@ -120,11 +122,11 @@ class ScrollIntoView(_ScrollGesture):
     message_prefix = "Scrolled to"
     element: Element
 
-    def __init__(self, uid: str) -> None:
-        self._uid = uid
+    def __init__(self, target: Target) -> None:
+        self._target = target
 
     async def prepare(self, action: Action) -> bool:
-        self.element = await targets.by_uid(action.page, self._uid)
+        self.element = await targets.locate(action.page_context, self._target)
         return True
 
     async def dispatch(self, action: Action) -> None:

@@ -21,7 +21,7 @@ class SetChecked(SetValueGesture):
         self.message_prefix = "Checked" if checked else "Unchecked"
 
     async def prepare(self, action: Action) -> bool:
-        field = await find_field(action, self._target)
+        field = await find_field(action, self._target, "check")
         self.element = field.element
         self._native_state = field.kind == "check"
         state = await self._state()

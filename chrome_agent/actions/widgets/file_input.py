@@ -45,7 +45,7 @@ class Upload(SetValueGesture):
         self._files_set = False
 
     async def prepare(self, action: Action) -> bool:
-        self.element = await targets.locate(action.page_context, self._target)
+        self.element = await targets.locate(action.page_context, self._target, "upload")
         found = await self.element.probe.find_file_input()
         if "node" in found:
             self._input = self.element.document.element(found)

@@ -35,7 +35,7 @@ async def fill_gesture(
     element = (
         target
         if isinstance(target, Element)
-        else await targets.locate(page_context, target, None if only_on else field_query(text))
+        else await targets.locate(page_context, target, "fill", None if only_on else field_query(text))
     )
     if only_on:
         hosts.require_allowed_origin(only_on, await element.document.probe.origin())

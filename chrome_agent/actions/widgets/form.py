@@ -51,6 +51,9 @@ class FillForm(Gesture):
         action.page.secrets.add(str(entry.value) for entry in self._entries if entry.secret)
         self._frame, choice_made = action.page_context.frame, False
         for index, entry in enumerate(self._entries):
+            if index and entry.target.within:
+                # A field that is waited for may be waiting for those before it.
+                break
             try:
                 step = await self._gesture_for(action, entry)
                 sending = await step.prepare(action)
@@ -119,10 +122,8 @@ class FillForm(Gesture):
         action.read_back = ReadBack()
 
     async def _gesture_for(self, action: Action, entry: FormEntry) -> SetValueGesture:
-        element, value = (
-            await targets.locate(replace(action.page_context, frame=self._frame), entry.target),
-            entry.value,
-        )
+        page_context, value = replace(action.page_context, frame=self._frame), entry.value
+        element = await targets.locate(page_context, entry.target, "set")
         field = await field_at(element)
         # Enter may submit the form, so it is kept for the last field.
         commit = "auto" if self._commit == "enter" and entry is not self._entries[-1] else self._commit

@@ -16,7 +16,7 @@ from chrome_agent.verdict.values import ControlValue
 async def select_gesture(
     page_context: PageCommandContext, target: Target, requested: str | list[str], by: By
 ) -> SetValueGesture:
-    element = await targets.locate(page_context, target)
+    element = await targets.locate(page_context, target, "select")
     field = await field_at(element)
     if field.kind == "select":
         return SelectNativeOption(field, requested, by)

@@ -1,6 +1,7 @@
 """Request keys, base classes and reply helpers that many commands share."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -9,6 +10,7 @@ from chrome_agent.actions.runner import perform
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CommandRequest
+from chrome_agent.commands.base.patterns import regex_matcher
 from chrome_agent.commands.base.settings import MaxDepth
 from chrome_agent.errors import Failure
 from chrome_agent.page import targets
@@ -19,23 +21,48 @@ from chrome_agent.types import Json, ReplyModel
 from chrome_agent.verdict.report import ActionReport
 
 Uid = Annotated[str, Meta(description="The target's uid, from inspect.")]
-Selector = Annotated[str, Meta(description="The target as CSS; the first match.")]
-Role = Annotated[str, Meta(description="The target's role, with name.")]
-Name = Annotated[str, Meta(description="The target's whole accessible name, with role.")]
-Inside = Annotated[str, Meta(description="Where role and name match several: text from the target's row.")]
+Selector = Annotated[str, Meta(description="CSS (the first match), XPath or a Playwright selector.")]
+Role = Annotated[str, Meta(description="The target's role.")]
+Name = Annotated[str, Meta(description="The target's name, label, placeholder or text.")]
+Match = Annotated[Literal["whole", "part", "regex"], Meta(description="How name is compared.")]
+Nth = Annotated[int, Meta(ge=-1_000_000, le=1_000_000, description="Which match, from 0; -1 is the last.")]
+Within = Annotated[float, Meta(ge=0, le=86_400, description="Seconds to wait for the target to be usable.")]
 Inspect = Annotated[bool, Meta(description="Add a snapshot of the page afterwards.")]
 ExpectKey = Annotated[Expect, Meta(description="What must hold afterwards; waited for up to timeout.")]
 Secret = Annotated[bool, Meta(description="Never show this text again, wherever the page echoes it.")]
 
 
-class TargetRequest(CommandRequest, frozen=True, kw_only=True):
-    """A request that may name a target."""
-
+class _LocatorKeys(CommandRequest, frozen=True, kw_only=True):
     uid: Uid | None = None
     selector: Selector | None = None
     role: Role | None = None
     name: Name | None = None
+    match: Match = "whole"
+    nth: Nth | None = None
+
+    def name_regex(self) -> Callable[[str], bool]:
+        return regex_matcher(self.name or "", ignore_case=True)
+
+
+class ContainerTarget(_LocatorKeys, frozen=True, kw_only=True):
+    """The element that a target is in."""
+
+    inside: Annotated[str, Meta(description="Text from its row.")] | None = None
+
+
+Inside = Annotated[
+    str | ContainerTarget, Meta(description="Text from the target's row, or a target that contains it.")
+]
+
+
+class TargetRequest(_LocatorKeys, frozen=True, kw_only=True):
+    """A request that may name a target."""
+
     inside: Inside | None = None
+    within: Within = 0
+
+    def timeout_s(self, timeout: float | None) -> float:
+        return super().timeout_s(timeout) + self.within
 
     def check(self) -> None:
         targets.is_specified(self)

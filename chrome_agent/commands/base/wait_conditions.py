@@ -26,7 +26,10 @@ async def wait_for_any(
             if holds:
                 return condition
         if page_context.time_left <= 0:
-            expected = " or ".join(f"{what} {pattern!r}" if pattern else what for what, pattern in conditions)
+            expected = " or ".join(
+                pattern if target else f"{what} {pattern!r}" if pattern else what
+                for what, pattern, target in conditions
+            )
             raise Failure(
                 "timeout",
                 f"Timed out waiting for {expected}. Instead, {'; '.join(observed.values()) or 'the page kept navigating'}.",

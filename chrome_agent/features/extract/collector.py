@@ -14,6 +14,7 @@ from chrome_agent.features.extract.records.group import RecordGroup
 from chrome_agent.features.extract.records.record import ExtractedRecord, StopReason
 from chrome_agent.page import reading, targets
 from chrome_agent.page.command_context import PageCommandContext
+from chrome_agent.page.frame import Element
 from chrome_agent.page.probe_errors import DocumentGone
 
 # How long to wait for more records, which a page may load from an observer or timer that is not tracked.
@@ -22,12 +23,15 @@ _QUIET_S = 0.6
 _REPLY_RESERVE_S = 4.0
 # Fields are identified by comparing records, so this many are compared even if fewer are asked for.
 _MIN_COMPARED = 100
+_NOWHERE = ":not(*)"
 _PARTIAL_WARNING = "The page is too large to read whole; records near its end may be missing."
 
 
 class RecordCollector:
-    def __init__(self, page_context: PageCommandContext, selector: str | None, a11y: bool) -> None:
-        self._page_context, self._selector, self._a11y = page_context, selector, a11y
+    def __init__(self, page_context: PageCommandContext, target: targets.Locator | None, a11y: bool) -> None:
+        self._page_context, self._target, self._a11y = page_context, target, a11y
+        # Where the last reading looked: a selector, which may match the records themselves, or one element.
+        self._scope: str | Element | None = None
         self._reserve_s = min(_REPLY_RESERVE_S, page_context.time_left / 3)
         self._seen: Counter[object] = Counter()
         # The first reading of the page. Its keys are computed only when a second one has to be compared with it.
@@ -103,7 +107,7 @@ class RecordCollector:
             document = await self._page_context.frame.document()
             # Records from the accessibility tree have no CSS pattern to find their elements by.
             pattern = self.group.pattern.partition(" + ")[0] if self.group and not self._a11y else None
-            moved = await document.probe.scroll_records(self._selector, pattern)
+            moved = await document.probe.scroll_records(self._scope, pattern)
             await document.probe.wait_for_frames(2)
             if not await self.read_page() and not moved and not await self._wait_for_more():
                 return self._stop_reason(limit) or "end"
@@ -146,30 +150,52 @@ class RecordCollector:
                 break
         return False
 
+    async def _find_scope(self) -> str | Element | None:
+        target = self._target
+        if target is None or (target.selector is not None and target.inside is None and target.nth is None):
+            return target.selector if target else None
+        try:
+            element = await self._locate(target)
+        except Failure as failure:
+            if not self.group or failure.code not in ("not_found", "stale"):
+                raise
+            # The list is being redrawn, or the next page has none.
+            return _NOWHERE
+        self._page_context.frame = element.document.frame
+        return element
+
+    async def _locate(self, target: targets.Locator) -> Element:
+        try:
+            return await targets.resolve(self._page_context.frame, target, "container")
+        except Failure as failure:
+            if not self.group:
+                await targets.add_candidates(failure, self._page_context.frame, target)
+            raise
+
     async def _read_outline(self) -> model.OutlineNode:
+        scope = self._scope = await self._find_scope()
         frame, secrets = self._page_context.frame, self._page_context.page.secrets
         document = await frame.document()
         if self._a11y:
             await reading.read(frame, full_read=True)
-            node = (
-                (await targets.by_selector(frame, self._selector)).node if self._selector else document.node
-            )
+            element = await targets.by_selector(frame, scope) if isinstance(scope, str) else scope
+            node = element.node if element else document.node
             if node not in document.mirror.nodes:
                 return model.OutlineNode("body")
             root = model.from_tree(
                 document.snapshot.raw_tree(node, document.uids, lambda _: None), secrets.scrub
             )
-            root.picked = self._selector is not None
+            root.picked = scope is not None
             return root
         secret_values = document.probe.secret_values()
-        outline = await document.probe.outline(self._selector)
+        outline = await document.probe.outline(scope)
         secrets.add(await secret_values)
         if outline["partial"] and _PARTIAL_WARNING not in self.warnings:
             self.warnings.append(_PARTIAL_WARNING)
         root = model.from_dom(outline["nodes"], secrets.scrub)
-        if self._selector is not None and not any(node.picked for node in root.walk()):
-            if not outline["matches"] and not self.group:
-                await targets.by_selector(frame, self._selector)
+        if scope is not None and not any(node.picked for node in root.walk()):
+            if not outline["matches"] and not self.group and self._target:
+                await self._locate(self._target)
             return model.OutlineNode("body")
         return root
 

@@ -17,21 +17,23 @@ DEFAULT_TOOLS = (  # noqa: SIM905
 ).split()
 # Keys that a default tool accepts but leaves out of its schema, unless --tools names the tool or its group.
 _UNLISTED_KEYS = {
-    "*": "max_depth inside space",
+    "*": "max_depth inside space match nth",
     "goto": "headers",
     "back": "inspect",
-    "inspect": "verbose limit max_chars",
+    "inspect": "verbose limit max_chars selector role name",
     "click": "modifiers",
     "hover": "xy",
     "select": "by",
-    "wait": "what pattern idle_ms",
+    "wait": "what pattern idle_ms role name",
     "download": "filename max_bytes inspect",
     "read": "html",
-    "extract": "a11y schema",
-    "eval": "schema",
+    "extract": "a11y schema uid role name",
+    "eval": "schema uid role name",
     "screenshot": "filename format quality max_height region",
     "close": "purge idle orphans",
 }
+# The default tools that list `within`, which every tool with a target accepts.
+_LISTS_WITHIN = ("click", "assert")
 # The tool that also returns the rest of a truncated result.
 CONTINUATION_TOOL = "text"
 # Commands that run the caller's script only when given certain keys.
@@ -92,6 +94,8 @@ def describe_tools(specs: list[ToolSpec]) -> list[Json]:
             _remove_properties(
                 schema, f"{_UNLISTED_KEYS['*']} {_UNLISTED_KEYS.get(command.name, '')}".split()
             )
+            if command.name not in _LISTS_WITHIN:
+                _remove_properties(schema, ["within"])
         _drop_repeated_descriptions(schema, described)
         tools.append(
             {

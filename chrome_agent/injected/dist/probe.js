@@ -8,138 +8,173 @@ if (globalThis.probe) return;
 var OTHER = -1;
 var APPROACH = -2;
 
-// src/probe/dom.js
-var CONTROL = "a[href],button,input,select,textarea,summary,[contenteditable]:not([contenteditable=false]),[role=button],[role=link],[role=checkbox],[role=radio],[role=switch],[role=tab],[role=menuitem],[role=option],[role=combobox]";
-var closedRoots = /* @__PURE__ */ new WeakMap();
-var knownRoots = /* @__PURE__ */ new WeakSet();
-var rootRefs = /* @__PURE__ */ new Set();
-var shadowOf = (element) => unshadowed(element).shadowRoot ?? closedRoots.get(element);
-var isElement = (node) => unshadowed(node)?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
-var matches = (element, selector) => Element.prototype.matches.call(element, selector);
-var tagOf = (element) => element instanceof HTMLFormElement ? "form" : unshadowed(element).localName;
-var parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
-var hostOf = (node) => node instanceof ShadowRoot ? node.host : null;
-var shown = (element) => unshadowed(element).checkVisibility({ visibilityProperty: true });
-function learnRoot(root) {
-  if (knownRoots.has(root)) return;
-  knownRoots.add(root);
-  rootRefs.add(new WeakRef(root));
-  if (root.mode === "closed") closedRoots.set(root.host, root);
-  watchRoot(root);
+// src/probe/selector-parser.js
+var ENGINE_PREFIX = /^\s*(css|xpath|text|role|nth|visible|id|data-testid|data-test-id|data-test)\s*=/;
+var XPATH_START = /^\s*\(*(\/\/|\.\.|\.\/|\/html\b)/;
+var QUOTED_STRING = /^("(\\[^]|[^"\\])*"|'(\\[^]|[^'\\])*')$/;
+var SELECTOR_TOKEN = /\\[\da-f]{1,6} ?|\\[^]|"(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'|\/\*[^]*?\*\/|:+[\w-]+|>>|[^]/gi;
+var ADDED_PSEUDO = /^:(visible|has-text|text|text-is|text-matches|nth-match)$/;
+var ROLE_ATTRIBUTE = /\s*\[\s*([\w-]+)\s*(?:([*^$~|]?=)\s*("(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'|\/(?:\\[^]|[^/\\])+\/[a-z]*|[^\]]*?)\s*((?<=["'\s])[is])?\s*)?\]/gy;
+var ROLE_ATTRIBUTE_NAMES = /^(name|checked|disabled|expanded|include-hidden|level|pressed|selected)$/;
+var PARAMETER_ESCAPE = /\\(0[\da-f]{5}) ?/g;
+var selectorTokens = (text) => [...text.match(SELECTOR_TOKEN) ?? []];
+var characterOf = (hex) => String.fromCodePoint(Math.min(parseInt(hex, 16), 1114111));
+var decodeParameters = (text) => text.replace(PARAMETER_ESCAPE, (_, hex) => characterOf(hex));
+function unquoted(text) {
+  if (!QUOTED_STRING.test(text)) return decodeParameters(text);
+  return text.slice(1, -1).replace(/\\(?:([\da-f]{1,6}) ?|([^]))/gi, (_, hex, other) => other ?? characterOf(hex));
 }
-function shadowRoots() {
-  const roots = [];
-  for (const ref of rootRefs) {
-    const root = ref.deref();
-    if (!root) rootRefs.delete(ref);
-    else if (unshadowed(root).isConnected) roots.push(root);
+function isPlaywrightSelector(selector) {
+  if (ENGINE_PREFIX.test(selector) || XPATH_START.test(selector) || QUOTED_STRING.test(selector.trim())) return true;
+  return /[:>]/.test(selector) && selectorTokens(selector).some((token2) => token2 === ">>" || ADDED_PSEUDO.test(token2));
+}
+function parseSelector(selector) {
+  const steps = [];
+  let capture = -1;
+  for (let rest = selector, more = true; more; ) {
+    if (/^\s*\*[\w-]+=/.test(rest)) [capture, rest] = [steps.length, rest.replace("*", "")];
+    const tokens = /^\s*text\s*=\s*[^\s"']/.test(rest) ? rest.split(/(>>)/) : selectorTokens(rest);
+    const end = tokens.indexOf(">>");
+    more = end >= 0;
+    steps.push(parseStep((more ? tokens.slice(0, end) : tokens).join("").trim()));
+    rest = tokens.slice(end + 1).join("");
+    if (more && rest.startsWith(">")) throw new SyntaxError(">>>");
   }
-  return roots;
+  return { steps, capture };
 }
-var searches = /* @__PURE__ */ new Map();
-var SEARCH_CHECKS = 50;
-function forgetSearches(records) {
-  let checks = 0;
-  for (const { type, attributeName, addedNodes, removedNodes } of records) {
-    const elements = type === "childList" ? [...addedNodes, ...removedNodes].filter(isElement) : [];
-    if ((checks += elements.length) > SEARCH_CHECKS) return searches.clear();
-    if (type !== "attributes" && !elements.length) continue;
-    for (const selector of searches.keys()) {
-      const touched = type === "attributes" ? selector.includes(`[${attributeName}`) : elements.some((element) => matches(element, selector) || unshadowed(element).querySelector(selector));
-      if (touched) searches.delete(selector);
+function parseStep(text) {
+  const prefix = ENGINE_PREFIX.exec(text);
+  const engine = prefix?.[1] ?? (XPATH_START.test(text) ? "xpath" : QUOTED_STRING.test(text) ? "text" : "css");
+  const body = text.slice(prefix?.[0].length).trim();
+  if (!body) throw new SyntaxError("empty step");
+  switch (engine) {
+    case "css":
+      return { engine, list: parseCssList(selectorTokens(body)) };
+    case "xpath":
+      return { engine, path: decodeXPath(body) };
+    case "text": {
+      const pattern = regexLiteral(body);
+      const kind = QUOTED_STRING.test(body) ? "exact" : "part";
+      return { engine, test: pattern ? { kind: "regex", pattern } : { kind, text: unquoted(body) } };
     }
+    case "role":
+      return parseRole(body);
+    case "nth":
+      return { engine, index: wholeNumber(body) };
+    case "visible":
+      if (body !== "true" && body !== "false") throw new SyntaxError(body);
+      return { engine, visible: body === "true" };
+    default:
+      return { engine: "attribute", name: engine, value: unquoted(body) };
   }
 }
-function everywhere(selector) {
-  if (!searches.has(selector) || deaf()) searches.set(selector, /* @__PURE__ */ new WeakMap());
-  const known2 = searches.get(selector);
-  return [document, ...shadowRoots()].flatMap((root) => {
-    if (!known2.has(root)) known2.set(root, [...unshadowed(root).querySelectorAll(selector)]);
-    return known2.get(root);
+function wholeNumber(text) {
+  const digits = decodeParameters(text).trim();
+  if (!/^-?\d+$/.test(digits)) throw new SyntaxError(text);
+  return Number(digits);
+}
+function compileRegex(source, flags) {
+  const literal = (hex) => characterOf(hex).replace(/[$()*+./?[\\\]^{|}]/, "\\$&");
+  return new RegExp(source.replace(PARAMETER_ESCAPE, (_, hex) => literal(hex)), flags.replace(/[gy]/g, ""));
+}
+function regexLiteral(text) {
+  const parts = /^\/([^]+)\/([dgimsuvy]*)$/.exec(text);
+  return parts && compileRegex(parts[1], parts[2]);
+}
+function decodeXPath(path) {
+  return path.replace(/"[^"]*"|'[^']*'|\\00003(\d) ?/g, (token2, digit) => {
+    if (digit) return digit;
+    const text = decodeParameters(token2.slice(1, -1));
+    return text.includes('"') ? `concat("${text.replaceAll('"', `", '"', "`)}")` : `"${text}"`;
   });
 }
-function slotOf(node) {
-  if (unshadowed(node).assignedSlot) return unshadowed(node).assignedSlot;
-  const root = unshadowed(node).parentNode && closedRoots.get(unshadowed(node).parentNode);
-  return root && [...unshadowed(root).querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node));
+function parseRole(body) {
+  const [role] = /^[\w-]*/.exec(body) ?? [""];
+  const found = [...body.slice(role.length).matchAll(ROLE_ATTRIBUTE)];
+  if (!role || role + found.map(([whole]) => whole).join("") !== body) throw new SyntaxError(body);
+  const attributes = found.map(([, name, operator = "=", value = "true", flag]) => {
+    if (!ROLE_ATTRIBUTE_NAMES.test(name)) throw new SyntaxError(name);
+    return { name, operator, value: regexLiteral(value) ?? unquoted(value), ignoreCase: flag === "i" };
+  });
+  return { engine: "role", role: role.toLowerCase(), attributes };
 }
-function parentOf(node) {
-  const parent = slotOf(node) ?? parentNodeOf.call(node);
-  return parent instanceof ShadowRoot ? parent.host : isElement(parent) ? parent : null;
-}
-function closest(node, selector) {
-  for (; node; node = parentOf(node)) if (isElement(node) && matches(node, selector)) return node;
-  return null;
-}
-var isInert = (element) => unshadowed(closest(element, "[inert],:modal"))?.hasAttribute("inert") || getComputedStyle(element).interactivity === "inert";
-function contains(outer, node) {
-  for (; node; node = parentOf(node)) if (node === outer) return true;
-  return false;
-}
-function childrenOf(node) {
-  const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
-  return assigned.length ? assigned : unshadowed((shadowOf(node) ?? node)).childNodes;
-}
-function descendants(top, into = [], limit = Infinity) {
-  const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
-  for (let element = isElement(top) ? top : walker.nextNode(); element; element = walker.nextNode()) {
-    if (into.push(element) > limit) break;
-    const root = shadowOf(element);
-    if (root) {
-      learnRoot(root);
-      descendants(root, into, limit);
-    }
+function closingBracket(tokens, start2) {
+  for (let at = start2, depth = 0; at < tokens.length; at++) {
+    if (tokens[at] === "(" || tokens[at] === "[") depth++;
+    else if ((tokens[at] === ")" || tokens[at] === "]") && !--depth) return at;
   }
-  return into;
+  throw new SyntaxError("unclosed bracket");
 }
-function queryAll(selector) {
-  let found;
-  try {
-    found = [...document.querySelectorAll(selector)];
-  } catch {
-    throw new Problem("bad_selector", selector);
+function splitAtCommas(tokens) {
+  const parts = [[]];
+  for (let at = 0; at < tokens.length; at++) {
+    const end = tokens[at] === "(" || tokens[at] === "[" ? closingBracket(tokens, at) : at;
+    if (tokens[at] === ",") parts.push([]);
+    else parts[parts.length - 1].push(...tokens.slice(at, end + 1));
+    at = end;
   }
-  if (!found.length) descendants(document);
-  for (const root of shadowRoots()) if (root.mode === "open") found.push(...unshadowed(root).querySelectorAll(selector));
-  return found;
+  return parts;
 }
-function focused() {
-  let element = document.activeElement;
-  while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
-  return element === document.body || element === document.documentElement ? null : element;
-}
-function originOf(event) {
-  const origin = event.composedPath()[0];
-  return closedRoots.has(origin) && contains(origin, focused()) ? focused() : origin;
-}
-function rangeRects(node) {
-  const range = document.createRange();
-  range.selectNodeContents(node);
-  return [...unshadowed(range).getClientRects()];
-}
-var inViewport = (rect) => rect.width > 0 && rect.bottom > 0 && rect.right > 0 && rect.top < innerHeight && rect.left < innerWidth;
-function textOf(top, viewport = false) {
-  if (!viewport && "innerText" in top && !shadowRoots().length) return unshadowed(top).innerText;
-  let text = "";
-  const visit = (node, style) => {
-    if (unshadowed(node).nodeType === Node.TEXT_NODE) {
-      if (style.visibility !== "visible" || viewport && !rangeRects(node).some(inViewport)) return;
-      text += style.whiteSpace.startsWith("pre") ? node.data : node.data.replace(/\s+/g, " ");
-    } else if (isElement(node) && unshadowed(node).localName !== "textarea") {
-      const own = getComputedStyle(node);
-      if (own.display !== "contents" && !unshadowed(node).checkVisibility()) return;
-      const inline = /^(inline|contents)/.test(own.display) && unshadowed(node).localName !== "br";
-      const edge = inline ? "" : own.display === "table-cell" ? "	" : "\n";
-      const folded = unshadowed(node).localName === "details" && !node.open;
-      text += edge;
-      for (const child of childrenOf(node)) if (!folded || unshadowed(child).localName === "summary") visit(child, own);
-      text += edge;
+var parseCssList = (tokens) => splitAtCommas(tokens).map(parseComplex);
+function parseComplex(tokens) {
+  const compounds = [];
+  let combinator = " ";
+  for (let at = 0; at < tokens.length; at++) {
+    const token2 = tokens[at];
+    if (/^[\s>+~]$/.test(token2)) {
+      if (token2.trim() && combinator.trim()) throw new SyntaxError(token2);
+      combinator = token2.trim() || combinator || " ";
+      continue;
     }
+    if (combinator) compounds.push({ combinator, css: "", pseudos: [] });
+    combinator = "";
+    const compound = compounds[compounds.length - 1];
+    const takesArguments = token2.startsWith(":") && tokens[at + 1] === "(";
+    const end = takesArguments || token2 === "[" ? closingBracket(tokens, at) : at;
+    const pseudo = parsePseudo(token2, takesArguments ? tokens.slice(at + 2, end) : []);
+    if (pseudo) compound.pseudos.push(pseudo);
+    else compound.css += tokens.slice(at, end + 1).join("");
+    at = end;
+  }
+  if (!compounds.length || combinator.trim()) throw new SyntaxError("incomplete selector");
+  return compounds;
+}
+function parsePseudo(token2, inner) {
+  const parts = splitAtCommas(inner);
+  const string = (index = 0) => {
+    const text = parts[index]?.join("").trim() ?? "";
+    if (!QUOTED_STRING.test(text)) throw new SyntaxError(`${token2} takes a string`);
+    return text;
   };
-  visit(top, null);
-  return text.replace(/\s*\n\s*/g, "\n").replace(/\t+/g, "	").trim();
+  switch (token2) {
+    case ":visible":
+      return { name: "visible" };
+    case ":scope":
+      return { name: "scope" };
+    case ":has-text":
+      return { name: "has-text", test: { kind: "part", text: unquoted(string()) } };
+    case ":text":
+    case ":text-is":
+      return { name: "text", test: { kind: token2 === ":text" ? "part" : "exact", text: unquoted(string()) } };
+    case ":text-matches": {
+      const source = string().slice(1, -1).replace(/\\([\\"'])/g, "$1");
+      return { name: "text", test: { kind: "regex", pattern: compileRegex(source, parts[1] ? unquoted(string(1)) : "") } };
+    }
+    case ":nth-match": {
+      const index = wholeNumber(parts.pop()?.join("") ?? "") - 1;
+      if (index < 0 || !parts.length) throw new SyntaxError(token2);
+      return { name: "nth-match", list: parts.map(parseComplex), index };
+    }
+    case ":not":
+    case ":has":
+    case ":is":
+    case ":where":
+      if (!inner.some((each) => ADDED_PSEUDO.test(each))) return null;
+      return { name: token2 === ":not" ? "not" : token2 === ":has" ? "has" : "is", list: parts.map(parseComplex) };
+    default:
+      return null;
+  }
 }
-var squash = (text) => text.replace(/\s+/g, " ").trim();
 
 // src/probe/registry.js
 var api = {};
@@ -746,72 +781,6 @@ function selectionEffects(watch) {
     formats_changed: editing && !moved && after.formats !== before.formats
   };
 }
-
-// src/probe/traits.js
-var listening = /* @__PURE__ */ new WeakSet();
-var clickable = /* @__PURE__ */ new WeakSet();
-onHandOver("listens", (element) => {
-  if (listening.has(element)) return;
-  listening.add(element);
-  if (unshadowed(element).isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
-});
-var pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
-function actsAsButton(element) {
-  const handles2 = listening.has(element) || unshadowed(element).hasAttribute("onclick");
-  if (!handles2 && !pointer(element)) return false;
-  if (element === document.body || element === document.documentElement) return false;
-  if (closest(element, `${CONTROL},label`)) return false;
-  if (pointer(element) && !pointer(parentOf(element))) return true;
-  return handles2 && !unshadowed(element).querySelector(CONTROL) && unshadowed(element).textContent.length < 200;
-}
-function sortClickable(elements) {
-  const now2 = [];
-  const gone = [];
-  for (const element of elements) {
-    if (actsAsButton(element)) {
-      clickable.add(element);
-      now2.push([element, document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode()]);
-    } else if (clickable.delete(element)) {
-      gone.push(element);
-    }
-  }
-  return { clickable: now2, plain: gone };
-}
-api.clickable = () => sortClickable(descendants(document));
-var SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
-var SECRET_WORDS = new RegExp(
-  "^ (card|cc|pass|pw) $| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)|(security|verification|one ?time|otp|auth|sms) ?code)\\d* "
-);
-var NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
-var secretFields = /* @__PURE__ */ new WeakSet();
-function markedSecret(field) {
-  const named = [unshadowed(field).name, unshadowed(field).id].some(
-    (name) => SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `)
-  );
-  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(unshadowed(field).getAttribute("autocomplete"));
-}
-function partOfCode(field) {
-  for (let group = field.maxLength === 1 && unshadowed(field).parentElement; group; group = unshadowed(group).parentElement) {
-    const boxes = [...unshadowed(group).querySelectorAll("input[maxlength='1']")];
-    if (boxes.length > 1) return boxes.some(markedSecret);
-  }
-  return false;
-}
-function isSecret(field) {
-  if (secretFields.has(field)) return true;
-  const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
-  if (!typed || NOT_TYPED.test(field.type)) return false;
-  if (!markedSecret(field) && !partOfCode(field)) return false;
-  secretFields.add(field);
-  return true;
-}
-function markSecret(field) {
-  secretFields.add(field);
-  soil(dirtyTrees, field);
-}
-var secretsOnPage = () => everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
-var secretValues = () => secretsOnPage().map(valueOf);
-api.secrets = secretValues;
 
 // src/probe/work.js
 var FOLLOW_MS = 1040;
@@ -1491,7 +1460,8 @@ function ahead(element, next) {
 }
 api.find = (selector, next) => {
   const found = queryAll(selector);
-  return found.length ? { ...describe(found[0]), matches: found.length, ahead: ahead(found[0], next) } : null;
+  const strict = found.length > 1 && isPlaywrightSelector(selector);
+  return found.length ? { ...describe(found[0]), matches: found.length, strict, ahead: ahead(found[0], !strict && next) } : null;
 };
 api.count = (selector) => {
   const found = queryAll(selector);
@@ -1916,6 +1886,556 @@ api.typed = (secret) => [...watching?.typedInto ?? []].map(([element, typing]) =
     secret: isSecret(element)
   };
 });
+
+// src/probe/traits.js
+var listening = /* @__PURE__ */ new WeakSet();
+var clickable = /* @__PURE__ */ new WeakSet();
+onHandOver("listens", (element) => {
+  if (listening.has(element)) return;
+  listening.add(element);
+  if (unshadowed(element).isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
+});
+var pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
+function actsAsButton(element) {
+  const handles2 = listening.has(element) || unshadowed(element).hasAttribute("onclick");
+  if (!handles2 && !pointer(element)) return false;
+  if (element === document.body || element === document.documentElement) return false;
+  if (closest(element, `${CONTROL},label`)) return false;
+  if (pointer(element) && !pointer(parentOf(element))) return true;
+  return handles2 && !unshadowed(element).querySelector(CONTROL) && unshadowed(element).textContent.length < 200;
+}
+function sortClickable(elements) {
+  const now2 = [];
+  const gone = [];
+  for (const element of elements) {
+    if (actsAsButton(element)) {
+      clickable.add(element);
+      now2.push([element, document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode()]);
+    } else if (clickable.delete(element)) {
+      gone.push(element);
+    }
+  }
+  return { clickable: now2, plain: gone };
+}
+api.clickable = () => sortClickable(descendants(document));
+var SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
+var SECRET_WORDS = new RegExp(
+  "^ (card|cc|pass|pw) $| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)|(security|verification|one ?time|otp|auth|sms) ?code)\\d* "
+);
+var NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
+var secretFields = /* @__PURE__ */ new WeakSet();
+function markedSecret(field) {
+  const named = [unshadowed(field).name, unshadowed(field).id].some(
+    (name) => SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `)
+  );
+  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(unshadowed(field).getAttribute("autocomplete"));
+}
+function partOfCode(field) {
+  for (let group = field.maxLength === 1 && unshadowed(field).parentElement; group; group = unshadowed(group).parentElement) {
+    const boxes = [...unshadowed(group).querySelectorAll("input[maxlength='1']")];
+    if (boxes.length > 1) return boxes.some(markedSecret);
+  }
+  return false;
+}
+function isSecret(field) {
+  if (secretFields.has(field)) return true;
+  const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  if (!typed || NOT_TYPED.test(field.type)) return false;
+  if (!markedSecret(field) && !partOfCode(field)) return false;
+  secretFields.add(field);
+  return true;
+}
+function markSecret(field) {
+  secretFields.add(field);
+  soil(dirtyTrees, field);
+}
+var secretsOnPage = () => everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
+var secretValues = () => secretsOnPage().map(valueOf);
+api.secrets = secretValues;
+
+// src/probe/aria.js
+var ROLE_BY_TAG = {
+  article: "article",
+  aside: "complementary",
+  blockquote: "blockquote",
+  button: "button",
+  caption: "caption",
+  code: "code",
+  datalist: "listbox",
+  dd: "definition",
+  del: "deletion",
+  details: "group",
+  dfn: "term",
+  dialog: "dialog",
+  dt: "term",
+  em: "emphasis",
+  fieldset: "group",
+  figure: "figure",
+  form: "form",
+  h1: "heading",
+  h2: "heading",
+  h3: "heading",
+  h4: "heading",
+  h5: "heading",
+  h6: "heading",
+  hr: "separator",
+  ins: "insertion",
+  li: "listitem",
+  main: "main",
+  mark: "mark",
+  math: "math",
+  menu: "list",
+  meter: "meter",
+  nav: "navigation",
+  ol: "list",
+  optgroup: "group",
+  option: "option",
+  output: "status",
+  p: "paragraph",
+  progress: "progressbar",
+  search: "search",
+  strong: "strong",
+  svg: "img",
+  table: "table",
+  tbody: "rowgroup",
+  textarea: "textbox",
+  tfoot: "rowgroup",
+  thead: "rowgroup",
+  time: "time",
+  tr: "row",
+  ul: "list"
+};
+var ROLE_BY_INPUT_TYPE = {
+  button: "button",
+  checkbox: "checkbox",
+  file: "button",
+  hidden: "",
+  image: "button",
+  number: "spinbutton",
+  radio: "radio",
+  range: "slider",
+  reset: "button",
+  search: "searchbox",
+  submit: "button"
+};
+var NAMED_FROM_CONTENT = /^(button|cell|checkbox|columnheader|gridcell|heading|link|menuitem\w*|option|radio|row|rowheader|switch|tab|tooltip|treeitem)$/;
+function ariaRole(element) {
+  const [explicit] = (unshadowed(element).getAttribute("role") ?? "").trim().toLowerCase().split(/\s+/);
+  if (explicit) return explicit === "image" ? "img" : explicit;
+  if (element instanceof HTMLInputElement) return element.list ? "combobox" : ROLE_BY_INPUT_TYPE[element.type] ?? "textbox";
+  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
+  const tag = tagOf(element);
+  switch (tag) {
+    case "a":
+    case "area":
+      return unshadowed(element).hasAttribute("href") ? "link" : "";
+    case "img":
+      return unshadowed(element).getAttribute("alt") === "" ? "presentation" : "img";
+    case "header":
+    case "footer":
+      return closest(element, "article,aside,main,nav,section") ? "" : tag === "header" ? "banner" : "contentinfo";
+    case "section":
+      return matches(element, "[aria-label],[aria-labelledby]") ? "region" : "";
+    case "td":
+      return matches(closest(element, "table") ?? element, "[role=grid],[role=treegrid]") ? "gridcell" : "cell";
+    case "th":
+      return matches(element, "[scope^=row],:not(thead) > tr:has(> td) > :not([scope^=col])") ? "rowheader" : "columnheader";
+    default:
+      return Object.hasOwn(ROLE_BY_TAG, tag) ? ROLE_BY_TAG[tag] : "";
+  }
+}
+function isDisplayed(element) {
+  const boxless = matches(element, "select *") || getComputedStyle(element).display === "contents";
+  const parent = boxless && parentOf(element);
+  return parent ? isDisplayed(parent) : shown(element);
+}
+var isAriaHidden = (element) => !isDisplayed(element) || Boolean(closest(element, "[aria-hidden=true]"));
+function labellingElements(element) {
+  const root = (
+    /** @type {Document} */
+    unshadowed(element).getRootNode()
+  );
+  return (unshadowed(element).getAttribute("aria-labelledby")?.split(/\s+/) ?? []).flatMap((id) => root.getElementById(id) ?? []);
+}
+var labelElements = (element) => [.../** @type {HTMLInputElement} */
+element.labels ?? []];
+function generatedText(element, which) {
+  const { content } = getComputedStyle(element, which);
+  return /"((?:\\.|[^"\\])*)"$/.exec(content)?.[1].replace(/\\(.)/g, "$1") ?? "";
+}
+function contentName(element, visited, withHidden) {
+  let text = generatedText(element, "::before");
+  for (const child of childrenOf(element)) {
+    if (child instanceof Text) text += child.data;
+    if (!(child instanceof Element) || visited.has(child) || matches(child, "script,style")) continue;
+    if (!withHidden && (unshadowed(child).ariaHidden === "true" || !isDisplayed(child))) continue;
+    const gap = /^(inline|contents)$/.test(getComputedStyle(child).display) && !matches(child, "br,img,svg") ? "" : " ";
+    text += gap + computeName(child, visited, true, withHidden) + gap;
+  }
+  return text + generatedText(element, "::after");
+}
+function computeName(element, visited, nested, withHidden) {
+  const references = visited.has(element) ? [] : labellingElements(element);
+  visited.add(element);
+  const join = (parts) => parts.map((each) => computeName(each, visited, each !== element || !matches(each, "input,select,textarea"), !isDisplayed(each))).join(" ").trim();
+  const referenced = join(references);
+  if (referenced) return referenced;
+  if (nested && element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
+  const field = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement ? element : null;
+  if (nested && field && /box$|slider|spinbutton/.test(ariaRole(field)) && field.type !== "checkbox") return isSecret(field) ? "" : field.value;
+  const caption = matches(element, "fieldset,table,figure,svg") && unshadowed(element).querySelector(":scope > :is(legend,caption,figcaption,title)");
+  const own = unshadowed(element).getAttribute("aria-label")?.trim() || join(labelElements(element).filter((label) => !visited.has(label))) || caption && join([caption]) || matches(element, "img,area,input[type=image]") && unshadowed(element).getAttribute("alt") || field && /^(button|submit|reset)$/.test(field.type) && (field.value || { submit: "Submit", reset: "Reset" }[field.type]);
+  if (own) return own;
+  const content = !field && (nested || NAMED_FROM_CONTENT.test(ariaRole(element))) ? contentName(element, visited, withHidden) : "";
+  return content.trim() ? content : unshadowed(element).getAttribute("title") || unshadowed(element).getAttribute("placeholder") || content;
+}
+var accessibleName = (element) => squash(computeName(element, /* @__PURE__ */ new Set(), false, !isDisplayed(element)));
+var labelText = (label, control) => squash(contentName(label, /* @__PURE__ */ new Set([control]), !isDisplayed(label)));
+function ariaState(element, state) {
+  if (state === "disabled") return String(matches(element, ":disabled") || Boolean(closest(element, "[aria-disabled=true]")));
+  if (state === "checked" && element instanceof HTMLInputElement) return element.indeterminate ? "mixed" : String(element.checked);
+  if (state === "selected" && element instanceof HTMLOptionElement) return String(element.selected);
+  if (state === "level") return unshadowed(element).ariaLevel ?? /^h(\d)$/.exec(tagOf(element))?.[1] ?? "";
+  return unshadowed(element).getAttribute(`aria-${state}`) ?? (state === "expanded" ? "" : "false");
+}
+
+// src/probe/selectors.js
+var WITHOUT_TEXT = /^(head|script|style|noscript|template)$/;
+var asTyped = (text) => squash(text.replace(/[\u200b\u00ad]/g, ""));
+function parentOrHost(node) {
+  const parent = parentNodeOf?.call(node);
+  return hostOf(parent) ?? (isElement(parent) ? parent : null);
+}
+function elementsUnder(top, into = []) {
+  if (top instanceof Element && unshadowed(top).shadowRoot) elementsUnder(unshadowed(top).shadowRoot, into);
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
+  while (walker.nextNode()) {
+    const element = (
+      /** @type {Element} */
+      walker.currentNode
+    );
+    into.push(element);
+    if (unshadowed(element).shadowRoot) elementsUnder(unshadowed(element).shadowRoot, into);
+  }
+  return into;
+}
+function hasVisibleBox(element) {
+  const sized = (box) => box.width > 0 && box.height > 0;
+  const { display, visibility } = getComputedStyle(element);
+  if (display !== "contents") return shown(element) && sized(unshadowed(element).getBoundingClientRect());
+  const children = [...unshadowed((unshadowed(element).shadowRoot ?? element)).children];
+  return children.some(hasVisibleBox) || visibility === "visible" && rangeRects(element).some(sized);
+}
+function passesText(test, text) {
+  if (test.kind === "regex") return test.pattern.test(asTyped(text));
+  if (test.kind === "exact") return asTyped(text) === asTyped(test.text);
+  return asTyped(text).toLowerCase().includes(asTyped(test.text).toLowerCase());
+}
+function passesAttribute({ operator, value, ignoreCase }, actual) {
+  if (value instanceof RegExp) return value.test(actual);
+  const [text, wanted] = [actual, value].map((each) => ignoreCase ? asTyped(each).toLowerCase() : asTyped(each));
+  if (operator === "*=") return text.includes(wanted);
+  if (operator === "^=") return text.startsWith(wanted);
+  if (operator === "$=") return text.endsWith(wanted);
+  if (operator === "~=") return text.split(" ").includes(wanted);
+  return text.replaceAll(" ", "") === wanted.replaceAll(" ", "") || operator === "|=" && text.startsWith(`${wanted}-`);
+}
+var SelectorRun = class {
+  constructor() {
+    this.texts = /* @__PURE__ */ new Map();
+    this.nthMatches = /* @__PURE__ */ new Map();
+  }
+  /**
+   * @param {Element | ShadowRoot} node
+   * @returns {string}
+   */
+  text(node) {
+    let text = this.texts.get(node);
+    if (text !== void 0) return text;
+    text = "";
+    if (node instanceof HTMLInputElement) text = /^(button|submit|reset)$/.test(node.type) ? node.value : "";
+    else if (node instanceof ShadowRoot || !WITHOUT_TEXT.test(tagOf(node))) {
+      for (const child of unshadowed(node).childNodes) {
+        if (child instanceof Text) text += child.data;
+        else if (child instanceof Element) text += this.text(child);
+      }
+      if (node instanceof Element && unshadowed(node).shadowRoot) text += this.text(unshadowed(node).shadowRoot);
+    }
+    this.texts.set(node, text);
+    return text;
+  }
+  /**
+   * Whether it is the smallest element with the text. An exact text must be one of the element's own.
+   * @param {Element} element
+   * @param {TextTest} test
+   */
+  ownsText(element, test) {
+    if (!this.text(element) || unshadowed(document.head)?.contains(element)) return false;
+    const children = [...unshadowed(element).childNodes, ...unshadowed(unshadowed(element).shadowRoot)?.childNodes ?? []];
+    if (test.kind === "exact" && !(element instanceof HTMLInputElement)) {
+      const runs = [""];
+      for (const child of children) {
+        if (child instanceof Text) runs[runs.length - 1] += child.data;
+        else if (child instanceof Element) runs.push("");
+      }
+      return runs.some((run2) => passesText(test, run2));
+    }
+    const passes = (each) => each instanceof Element && passesText(test, this.text(each));
+    return passes(element) && !children.some(passes);
+  }
+  /**
+   * @param {Element} element
+   * @param {Pseudo} pseudo
+   * @param {Scope} scope
+   * @returns {boolean}
+   */
+  matchesPseudo(element, pseudo, scope) {
+    switch (unshadowed(pseudo).name) {
+      case "visible":
+        return hasVisibleBox(element);
+      case "scope":
+        return element === (scope === document ? document.documentElement : scope);
+      case "has-text":
+        return !unshadowed(document.head)?.contains(element) && passesText(pseudo.test, this.text(element));
+      case "text":
+        return this.ownsText(element, pseudo.test);
+      case "has":
+        return this.css(pseudo.list, element).length > 0;
+      case "nth-match":
+        if (!this.nthMatches.has(pseudo)) this.nthMatches.set(pseudo, this.css(pseudo.list, document)[pseudo.index]);
+        return this.nthMatches.get(pseudo) === element;
+      default:
+        return pseudo.list.some((each) => this.matchesComplex(element, each, each.length - 1, document)) === (unshadowed(pseudo).name === "is");
+    }
+  }
+  /**
+   * Whether `element` matches `compounds[index]`, and what is around it matches those before.
+   * @param {Element} element
+   * @param {Compound[]} compounds
+   * @param {number} index -1 stands for the scope.
+   * @param {Scope} scope
+   * @returns {boolean}
+   */
+  matchesComplex(element, compounds, index, scope) {
+    if (index < 0) return element === scope;
+    const { combinator, css, pseudos } = compounds[index];
+    if (css && !matches(element, css)) return false;
+    if (!pseudos.every((pseudo) => this.matchesPseudo(element, pseudo, scope))) return false;
+    if (!index && (scope === document || namesScope(compounds))) return combinator === " ";
+    const step = (each) => /[+~]/.test(combinator) ? unshadowed(each).previousElementSibling : parentOrHost(each);
+    for (let other = step(element); other; other = /[ ~]/.test(combinator) ? step(other) : null) {
+      if (this.matchesComplex(other, compounds, index - 1, scope)) return true;
+    }
+    return false;
+  }
+  /**
+   * @param {Compound[][]} list
+   * @param {Scope} scope
+   */
+  css(list, scope) {
+    const looksOutside = list.some((each) => namesScope(each) || /[+~]/.test(each[0].combinator));
+    return elementsUnder(looksOutside ? parentOrHost(scope) ?? document : scope).filter((element) => list.some((each) => this.matchesComplex(element, each, each.length - 1, scope)));
+  }
+  /**
+   * @param {Exclude<SelectorStep, {engine: "nth" | "visible"}>} step
+   * @param {Scope} scope
+   * @returns {Element[]}
+   */
+  search(step, scope) {
+    switch (step.engine) {
+      case "css":
+        return this.css(step.list, scope);
+      case "xpath":
+        return evaluateXPath(step.path, scope);
+      case "text":
+        return elementsUnder(scope, scope instanceof Element ? [scope] : []).filter((each) => this.ownsText(each, step.test));
+      case "attribute":
+        return elementsUnder(scope).filter((each) => unshadowed(each).getAttribute(unshadowed(step).name) === step.value);
+      case "role":
+        return elementsUnder(scope).filter((each) => hasRole(each, unshadowed(step).role, unshadowed(step).attributes));
+    }
+  }
+  /**
+   * @param {SelectorStep[]} steps
+   * @param {Scope[]} scopes
+   */
+  chain(steps, scopes) {
+    for (const step of steps) {
+      if (step.engine === "nth") scopes = scopes.slice(step.index, step.index + 1 || void 0);
+      else if (step.engine === "visible") scopes = scopes.filter((each) => each instanceof Element && hasVisibleBox(each) === step.visible);
+      else scopes = [...new Set(scopes.flatMap((scope) => this.search(step, scope)))];
+    }
+    return scopes.filter((each) => each instanceof Element);
+  }
+};
+var namesScope = (compounds) => compounds[0].pseudos.some((pseudo) => unshadowed(pseudo).name === "scope");
+function hasRole(element, role, attributes) {
+  if (ariaRole(element) !== (role === "image" ? "img" : role)) return false;
+  const withHidden = attributes.some(({ name, value }) => name === "include-hidden" && value === "true");
+  if (!withHidden && isAriaHidden(element)) return false;
+  return attributes.every((each) => {
+    if (unshadowed(each).name !== "name") return unshadowed(each).name === "include-hidden" || passesAttribute(each, ariaState(element, unshadowed(each).name));
+    const recased = [element, ...unshadowed(element).children].some((part) => getComputedStyle(part).textTransform !== "none");
+    return passesAttribute({ ...each, ignoreCase: each.ignoreCase || recased }, accessibleName(element));
+  });
+}
+function evaluateXPath(path, scope) {
+  const relative = scope === document ? path : path.replace(/^(\(*)\//, "$1./");
+  const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  return Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index)).map((node) => node instanceof Text ? unshadowed(node).parentElement : node).filter((node) => node instanceof Element);
+}
+function validateCss(list) {
+  for (const { css, pseudos } of list.flat()) {
+    if (css) unshadowed(document.createDocumentFragment()).querySelector(css);
+    for (const pseudo of pseudos) if ("list" in pseudo) validateCss(pseudo.list);
+  }
+}
+function queryPlaywright(selector) {
+  try {
+    const { steps, capture } = parseSelector(selector);
+    for (const step of steps) if (step.engine === "css") validateCss(step.list);
+    const run2 = new SelectorRun();
+    if (capture < 0) return run2.chain(steps, [document]);
+    return run2.chain(steps.slice(0, capture + 1), [document]).filter((each) => run2.chain(steps.slice(capture + 1), [each]).length);
+  } catch (error) {
+    const badSyntax = error instanceof SyntaxError || error instanceof DOMException || /XPath|evaluate/.test(String(error));
+    throw badSyntax ? new Problem("bad_selector", selector) : error;
+  }
+}
+
+// src/probe/dom.js
+var CONTROL = "a[href],button,input,select,textarea,summary,[contenteditable]:not([contenteditable=false]),[role=button],[role=link],[role=checkbox],[role=radio],[role=switch],[role=tab],[role=menuitem],[role=option],[role=combobox]";
+var closedRoots = /* @__PURE__ */ new WeakMap();
+var knownRoots = /* @__PURE__ */ new WeakSet();
+var rootRefs = /* @__PURE__ */ new Set();
+var shadowOf = (element) => unshadowed(element).shadowRoot ?? closedRoots.get(element);
+var isElement = (node) => unshadowed(node)?.nodeType === Node.ELEMENT_NODE || node instanceof HTMLFormElement;
+var matches = (element, selector) => Element.prototype.matches.call(element, selector);
+var tagOf = (element) => element instanceof HTMLFormElement ? "form" : unshadowed(element).localName;
+var parentNodeOf = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode").get;
+var hostOf = (node) => node instanceof ShadowRoot ? node.host : null;
+var shown = (element) => unshadowed(element).checkVisibility({ visibilityProperty: true });
+function learnRoot(root) {
+  if (knownRoots.has(root)) return;
+  knownRoots.add(root);
+  rootRefs.add(new WeakRef(root));
+  if (root.mode === "closed") closedRoots.set(root.host, root);
+  watchRoot(root);
+}
+function shadowRoots() {
+  const roots = [];
+  for (const ref of rootRefs) {
+    const root = ref.deref();
+    if (!root) rootRefs.delete(ref);
+    else if (unshadowed(root).isConnected) roots.push(root);
+  }
+  return roots;
+}
+var searches = /* @__PURE__ */ new Map();
+var SEARCH_CHECKS = 50;
+function forgetSearches(records) {
+  let checks = 0;
+  for (const { type, attributeName, addedNodes, removedNodes } of records) {
+    const elements = type === "childList" ? [...addedNodes, ...removedNodes].filter(isElement) : [];
+    if ((checks += elements.length) > SEARCH_CHECKS) return searches.clear();
+    if (type !== "attributes" && !elements.length) continue;
+    for (const selector of searches.keys()) {
+      const touched = type === "attributes" ? selector.includes(`[${attributeName}`) : elements.some((element) => matches(element, selector) || unshadowed(element).querySelector(selector));
+      if (touched) searches.delete(selector);
+    }
+  }
+}
+function everywhere(selector) {
+  if (!searches.has(selector) || deaf()) searches.set(selector, /* @__PURE__ */ new WeakMap());
+  const known2 = searches.get(selector);
+  return [document, ...shadowRoots()].flatMap((root) => {
+    if (!known2.has(root)) known2.set(root, [...unshadowed(root).querySelectorAll(selector)]);
+    return known2.get(root);
+  });
+}
+function slotOf(node) {
+  if (unshadowed(node).assignedSlot) return unshadowed(node).assignedSlot;
+  const root = unshadowed(node).parentNode && closedRoots.get(unshadowed(node).parentNode);
+  return root && [...unshadowed(root).querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node));
+}
+function parentOf(node) {
+  const parent = slotOf(node) ?? parentNodeOf.call(node);
+  return parent instanceof ShadowRoot ? parent.host : isElement(parent) ? parent : null;
+}
+function closest(node, selector) {
+  for (; node; node = parentOf(node)) if (isElement(node) && matches(node, selector)) return node;
+  return null;
+}
+var isInert = (element) => unshadowed(closest(element, "[inert],:modal"))?.hasAttribute("inert") || getComputedStyle(element).interactivity === "inert";
+function contains(outer, node) {
+  for (; node; node = parentOf(node)) if (node === outer) return true;
+  return false;
+}
+function childrenOf(node) {
+  const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+  return assigned.length ? assigned : unshadowed((shadowOf(node) ?? node)).childNodes;
+}
+function descendants(top, into = [], limit = Infinity) {
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
+  for (let element = isElement(top) ? top : walker.nextNode(); element; element = walker.nextNode()) {
+    if (into.push(element) > limit) break;
+    const root = shadowOf(element);
+    if (root) {
+      learnRoot(root);
+      descendants(root, into, limit);
+    }
+  }
+  return into;
+}
+function queryAll(selector) {
+  if (isPlaywrightSelector(selector)) return queryPlaywright(selector);
+  let found;
+  try {
+    found = [...document.querySelectorAll(selector)];
+  } catch {
+    throw new Problem("bad_selector", selector);
+  }
+  if (!found.length) descendants(document);
+  for (const root of shadowRoots()) if (root.mode === "open") found.push(...unshadowed(root).querySelectorAll(selector));
+  return found;
+}
+function focused() {
+  let element = document.activeElement;
+  while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
+  return element === document.body || element === document.documentElement ? null : element;
+}
+function originOf(event) {
+  const origin = event.composedPath()[0];
+  return closedRoots.has(origin) && contains(origin, focused()) ? focused() : origin;
+}
+function rangeRects(node) {
+  const range = document.createRange();
+  range.selectNodeContents(node);
+  return [...unshadowed(range).getClientRects()];
+}
+var inViewport = (rect) => rect.width > 0 && rect.bottom > 0 && rect.right > 0 && rect.top < innerHeight && rect.left < innerWidth;
+function textOf(top, viewport = false) {
+  if (!viewport && "innerText" in top && !shadowRoots().length) return unshadowed(top).innerText;
+  let text = "";
+  const visit = (node, style) => {
+    if (unshadowed(node).nodeType === Node.TEXT_NODE) {
+      if (style.visibility !== "visible" || viewport && !rangeRects(node).some(inViewport)) return;
+      text += style.whiteSpace.startsWith("pre") ? node.data : node.data.replace(/\s+/g, " ");
+    } else if (isElement(node) && unshadowed(node).localName !== "textarea") {
+      const own = getComputedStyle(node);
+      if (own.display !== "contents" && !unshadowed(node).checkVisibility()) return;
+      const inline = /^(inline|contents)/.test(own.display) && unshadowed(node).localName !== "br";
+      const edge = inline ? "" : own.display === "table-cell" ? "	" : "\n";
+      const folded = unshadowed(node).localName === "details" && !node.open;
+      text += edge;
+      for (const child of childrenOf(node)) if (!folded || unshadowed(child).localName === "summary") visit(child, own);
+      text += edge;
+    }
+  };
+  visit(top, null);
+  return text.replace(/\s*\n\s*/g, "\n").replace(/\t+/g, "	").trim();
+}
+var squash = (text) => text.replace(/\s+/g, " ").trim();
 
 // src/probe/changes.js
 var REREAD_LIMIT = 300;
@@ -2999,6 +3519,207 @@ api.settleVirtualList = (pane) => new Promise((done) => {
   observer2.observe(lists.get(pane)?.host ?? pane, { subtree: true, childList: true, attributes: true, characterData: true });
   setTimeout(finish, DRAW_MS);
 });
+
+// src/probe/row-text.js
+var ROW_ELEMENTS = "tr,li,article,[role=row],[role=listitem],[role=article],[role=option],[role=treeitem]";
+var TITLE_ELEMENTS = "h1,h2,h3,h4,h5,h6,legend,caption,summary,[role=heading]";
+var LIVE_REGIONS = "[role=status],[role=alert],[role=log],output";
+var withoutSpaces = (text) => text.replace(/\s+/g, "").toLowerCase();
+function renderedTexts() {
+  const texts = /* @__PURE__ */ new Map();
+  const visit = (element) => {
+    let text = "";
+    if (!unshadowed(element).checkVisibility() && getComputedStyle(element).display !== "contents") return text;
+    for (const child of matches(element, "textarea") ? [] : childrenOf(element)) {
+      if (child instanceof Text) text += child.data;
+      else if (child instanceof Element) text += ` ${visit(child)} `;
+    }
+    text = text.replace(/\s+/g, " ");
+    texts.set(element, text);
+    return text;
+  };
+  visit(document.body ?? document.documentElement);
+  return texts;
+}
+function smallestWithText(texts, passes) {
+  const passing = [...texts].filter(([, text]) => passes(text)).map(([element]) => element);
+  const outer = new Set(passing.map(parentOf));
+  return passing.filter((element) => !outer.has(element) && getComputedStyle(element).visibility === "visible");
+}
+function wordsPattern(text) {
+  const letters2 = [...withoutSpaces(text)];
+  const body = letters2.map((each) => each.replace(/[$()*+./?[\\\]^{|}]/, "\\$&")).join("\\s*");
+  const isWord = (edge) => /[a-z0-9]/.test(edge ?? "");
+  return new RegExp(`${isWord(letters2[0]) ? "(?<![a-z0-9])" : ""}${body}${isWord(letters2.at(-1)) ? "(?![a-z0-9])" : ""}`, "i");
+}
+function attributeText(element) {
+  const typed = element instanceof HTMLInputElement && /^(text|email|url|tel|number)$/.test(element.type) && !isSecret(element);
+  return typed && element.value || unshadowed(element).getAttribute("aria-label") || unshadowed(element).getAttribute("alt") || "";
+}
+var builtAlike = (one, other) => tagOf(one) === tagOf(other) && unshadowed(one).classList[0] === unshadowed(other).classList[0];
+var siblingsAndSelf = (element) => [...unshadowed(unshadowed(element).parentNode)?.children ?? []];
+var RowSearch = class {
+  /**
+   * @param {Element[]} elements
+   * @param {string} text
+   */
+  constructor(elements, text) {
+    this.text = text;
+    this.texts = renderedTexts();
+    this.sawEmptyRow = false;
+    this.held = /* @__PURE__ */ new Map();
+    for (const element of elements) {
+      for (let each = element; each; each = parentOf(each)) this.held.get(each)?.push(element) ?? this.held.set(each, [element]);
+    }
+  }
+  /** @param {Element} element Whether it is one of a run of like things that each have a text and one of the elements. */
+  isRow(element) {
+    if (matches(element, ROW_ELEMENTS)) return true;
+    if (matches(element, "td,th,[role=cell],[role=gridcell]") || !unshadowed(element).childElementCount) return false;
+    const first = (
+      /** @type {Element} */
+      unshadowed(element).firstElementChild
+    );
+    return siblingsAndSelf(element).some((other) => other !== element && builtAlike(element, other) && unshadowed(other).firstElementChild && builtAlike(first, unshadowed(other).firstElementChild) && this.hasOwnText(other));
+  }
+  /** @param {Element} holder Whether it holds some of the elements, and text beside theirs. */
+  hasOwnText(holder) {
+    const length = (each) => withoutSpaces(this.texts.get(each) ?? "").length;
+    const held2 = this.held.get(holder);
+    return Boolean(held2 && length(holder) > held2.reduce((sum, each) => sum + length(each), 0));
+  }
+  /**
+   * In a flat run of caption, element, caption, element: those between this caption and the next.
+   * @param {Element} caption
+   */
+  afterCaption(caption) {
+    const siblings = siblingsAndSelf(caption);
+    const isCaption = (each) => builtAlike(each, caption) && !this.held.has(each);
+    const firstHolder = siblings.findIndex((each) => this.held.has(each));
+    if (firstHolder < siblings.findIndex(isCaption) && !matches(caption, TITLE_ELEMENTS)) return null;
+    const found = [];
+    for (const each of siblings.slice(siblings.indexOf(caption) + 1)) {
+      if (isCaption(each) && (found.length || matches(caption, TITLE_ELEMENTS))) break;
+      found.push(...this.held.get(each) ?? []);
+    }
+    return found;
+  }
+  /**
+   * The smallest box around `anchor` that holds any of the elements, and those that the anchor speaks for.
+   * @param {Element} anchor An element that shows the text.
+   */
+  around(anchor) {
+    let [box, branch] = [anchor, anchor];
+    while (!this.held.has(box)) {
+      if (matches(box, LIVE_REGIONS) || !parentOf(box)) return null;
+      if (this.isRow(box)) {
+        this.sawEmptyRow ||= this.held.has(parentOf(box));
+        return null;
+      }
+      [box, branch] = [parentOf(box), box];
+    }
+    let found = this.held.get(box) ?? [];
+    if (box === anchor && !matches(box, "body,main")) return { box, found };
+    if (box !== anchor && !matches(box, ROW_ELEMENTS)) found = this.afterCaption(branch) ?? found;
+    if (closest(anchor, TITLE_ELEMENTS)) return { box, found };
+    if (matches(box, "body,main") && withoutSpaces(this.texts.get(branch) ?? "") !== withoutSpaces(this.text)) return null;
+    const inOtherRow = (element) => {
+      for (let each = element; each !== box; each = parentOf(each)) if (this.isRow(each)) return true;
+      return false;
+    };
+    return { box, found: matches(box, ROW_ELEMENTS) ? found : found.filter((each) => !inOtherRow(each)) };
+  }
+  /** @param {(text: string) => boolean} passes */
+  find(passes) {
+    const labelled2 = descendants(document).filter((each) => passes(attributeText(each)) && shown(each));
+    const groups = [...smallestWithText(this.texts, passes), ...labelled2].map((anchor) => this.around(anchor));
+    const filled = groups.filter((group) => group !== null).filter(({ found }) => found.length);
+    const innermost = filled.filter(({ box }) => !filled.some((other) => other.box !== box && contains(box, other.box)));
+    return new Set(innermost.flatMap(({ found }) => found));
+  }
+};
+function withRowText(elements, text) {
+  if (!elements.length) return elements;
+  const search = new RowSearch(elements, text);
+  const [wanted, pattern] = [withoutSpaces(text), wordsPattern(text)];
+  const whole = search.find((each) => withoutSpaces(each) === wanted);
+  const found = whole.size || search.sawEmptyRow ? whole : search.find((each) => pattern.test(each));
+  return elements.filter((element) => found.has(element));
+}
+
+// src/probe/targets.js
+var LISTED_MATCHES = 10;
+var DESCRIPTION_LENGTH = 4e3;
+function keepInside(elements, inside) {
+  if (inside === null) return elements;
+  if (typeof inside === "string") return withRowText(elements, inside);
+  return elements.filter((element) => element !== inside && contains(inside, element));
+}
+function textAround(element) {
+  const own = squash(textOf(element));
+  for (let each = parentOf(element); each && each !== document.body; each = parentOf(each)) {
+    const text = squash(textOf(each));
+    if (text !== own) return text;
+  }
+  return "";
+}
+api.findAll = (selector, inside, nth) => {
+  const all = keepInside(queryAll(selector), inside);
+  const plain = !isPlaywrightSelector(selector) && inside === null;
+  const visible = plain ? [] : all.filter(hasVisibleBox);
+  const found = visible.length ? visible : all;
+  const listed = nth === null ? found.slice(0, LISTED_MATCHES) : found.slice(nth, nth + 1 || void 0);
+  return {
+    all: all.length,
+    matches: found.length,
+    elements: listed.map((element) => ({
+      ...describe(element),
+      text: listed.length > 1 ? squash(textOf(element)).slice(0, DESCRIPTION_LENGTH) : "",
+      around: listed.length > 1 ? textAround(element).slice(0, DESCRIPTION_LENGTH) : ""
+    }))
+  };
+};
+api.areInside = (inside, ...elements) => {
+  const kept = new Set(keepInside(elements, inside));
+  return elements.map((element) => kept.has(element));
+};
+api.controlLabels = () => descendants(document).filter((element) => matches(element, `${CONTROL},[role=textbox],[role=searchbox],[role=listbox],[role=slider],[role=spinbutton]`)).map((element) => ({
+  node: element,
+  labels: [
+    ...[...labelElements(element), ...labellingElements(element)].map((label) => labelText(label, element)),
+    ...["placeholder", "aria-placeholder", "data-placeholder"].map((name) => unshadowed(element).getAttribute(name))
+  ].filter(Boolean)
+})).filter(({ labels }) => labels.length);
+api.showingText = (text) => {
+  const [texts, wanted] = [renderedTexts(), withoutSpaces(text)];
+  const passes = (each) => withoutSpaces(each) === wanted;
+  return smallestWithText(texts, passes).map((element) => closest(element, CONTROL) ?? element).filter((element) => passes(texts.get(element) ?? "") && hasVisibleBox(element));
+};
+function requireUsable(element, purpose) {
+  if (purpose === "click" || purpose === "point") {
+    const aim = api.aim(element, { enabled: purpose === "click", scroll: false });
+    if (aim.boxless) throw new Problem("hidden");
+    if (!aim.spot || aim.receiver) throw new Problem("covered");
+  } else if (purpose === "read" || purpose === "container") {
+    if (!hasVisibleBox(element)) throw new Problem("hidden");
+  } else if (purpose !== "exist") {
+    const field = api.field(element).node;
+    checkEnabled(field);
+    if (isInert(field)) throw new Problem("inert");
+    if (purpose === "fill") return void api.checkFill(field, "");
+    if (!rectsOf(element).length && !matches(field, "select,input[type=file]")) throw new Problem("hidden");
+    if (modalOver(field) && api.aim(element, { enabled: false, scroll: false }).receiver) throw new Problem("covered");
+  }
+}
+api.obstacle = (element, purpose) => {
+  try {
+    requireUsable(attached(element), purpose);
+    return null;
+  } catch (error) {
+    if (error instanceof Problem) return error.problem;
+    throw error;
+  }
+};
 
 // src/probe/boot.js
 listen();

@@ -7,7 +7,7 @@
   function panes(selector, pattern) {
     const inner = [];
     const records = pattern ? queryAll(pattern.split(".").filter(Boolean).map(CSS.escape).join(".")).filter(shown) : [];
-    const scope = selector && queryAll(selector)[0];
+    const scope = selector && (typeof selector === "string" ? queryAll(selector)[0] : selector);
     let element = scope || records[records.length >> 1];
     if (scope && !scrolls(scope)) inner.push(...[...scope.querySelectorAll("*")].filter(scrolls).slice(0, 1));
     if (!element) {

@@ -26,7 +26,7 @@
   }
 
   return (selector) => {
-    const picked = new Set(selector === null ? [] : queryAll(selector));
+    const picked = new Set(selector === null ? [] : typeof selector === "string" ? queryAll(selector) : [selector]);
     const nodes = [];
     const visit = (element, parent, depth) => {
       if (UNREAD.test(tagOf(element)) || depth > DEPTH_LIMIT || nodes.length > SIZE_LIMIT) return;

@@ -2,6 +2,8 @@
 
 import { watchRoot } from "./changes.js";
 import { deaf, Problem } from "./core.js";
+import { isPlaywrightSelector } from "./selector-parser.js";
+import { queryPlaywright } from "./selectors.js";
 
 export const CONTROL =
   "a[href],button,input,select,textarea,summary,[contenteditable]:not([contenteditable=false]),[role=button]," +
@@ -114,6 +116,7 @@ export function descendants(top, into = [], limit = Infinity) {
 
 // Matches in the document first, then in open shadow roots.
 export function queryAll(selector) {
+  if (isPlaywrightSelector(selector)) return queryPlaywright(selector);
   let found;
   try {
     found = [...document.querySelectorAll(selector)];

@@ -21,4 +21,5 @@ import "./page-answer.js";
 import "./commit.js";
 import "./painted.js";
 import "./virtual-lists.js";
+import "./targets.js";
 import "./boot.js";

@@ -8,6 +8,7 @@ import {
   textOf,
 } from "./dom.js";
 import { api } from "./registry.js";
+import { isPlaywrightSelector } from "./selector-parser.js";
 import { secretValues } from "./traits.js";
 import { UNSPOKEN } from "./unspoken.js";
 
@@ -26,7 +27,8 @@ function ahead(element, next) {
 
 api.find = (selector, next) => {
   const found = queryAll(selector);
-  return found.length ? { ...describe(found[0]), matches: found.length, ahead: ahead(found[0], next) } : null;
+  const strict = found.length > 1 && isPlaywrightSelector(selector);
+  return found.length ? { ...describe(found[0]), matches: found.length, strict, ahead: ahead(found[0], !strict && next) } : null;
 };
 
 api.count = (selector) => {
