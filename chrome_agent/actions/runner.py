@@ -22,6 +22,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.snapshot.diff import ActionEffect
 from chrome_agent.verdict.report import ActionReport
 from chrome_agent.verdict.rules import classify
 
@@ -205,6 +206,9 @@ def _conclude(action: Action, gesture: Gesture) -> ActionReport:
     evidence = collect_evidence(action)
     rule = classify(evidence)
     log.debug("  verdict: %s (%s)", rule.verdict, rule.reason)
+    if action.after:
+        credited = action.changes.credited if action.changes and not action.navigated else ()
+        action.page_context.effect = ActionEffect(action.before, action.after, credited, action.navigated)
     unfinished = UnfinishedAction(action, gesture, rule)
     taken_from = gesture.element.uid if evidence.value_taken and gesture.element else None
     action.page.feature(UnfinishedActions).emptied_by_commit = taken_from

@@ -34,7 +34,12 @@ def validated_params(macro: Macro) -> dict[str, Param]:
     for index, step in enumerate(macro.steps):
         with errors_in_step(macro, index):
             _check_targets(step)
-            parts = [step.do, msgspec.to_builtins(step.expect), *step.fallbacks]
+            parts = [
+                step.do,
+                msgspec.to_builtins(step.expect),
+                {"known_errors": step.known_errors},
+                *step.fallbacks,
+            ]
             for name in (name for part in parts for name in placeholders.used_names(part)):
                 # The Rust tool substitutes any name that it is given.
                 if name not in params and macro.version is not None:
@@ -73,8 +78,10 @@ def bind_step(step: Step, values: Mapping[str, str], secret_names: set[str]) -> 
         raise Failure(
             "bad_request", "A parameter leaves a guard empty, so it could not fail.", "Give it a value."
         ) from None
+    errors = placeholders.substitute({"known_errors": step.known_errors}, values, secret_names)
     return msgspec.structs.replace(
         step,
+        known_errors=errors["known_errors"],
         do=placeholders.substitute(step.do, values, secret_names),
         expect=expect,
         fallbacks=[placeholders.substitute(each, values, secret_names) for each in step.fallbacks],

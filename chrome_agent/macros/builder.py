@@ -8,11 +8,13 @@ import msgspec
 
 from chrome_agent.errors import Failure
 from chrome_agent.features.notes.sites import site_of
-from chrome_agent.macros import guards, library, placeholders, secret_params
+from chrome_agent.macros import content_guards, guards, library, placeholders, secret_params
 from chrome_agent.macros.format import TARGET_KEYS, VERSION, Macro, Step
 from chrome_agent.macros.locators import uid_fields
+from chrome_agent.macros.observation import Shown
 from chrome_agent.macros.parameters import Parameterizer
 from chrome_agent.macros.recording import OmittedCommand, RecordedCommand
+from chrome_agent.macros.successor import without_values
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.types import Json
 
@@ -47,12 +49,13 @@ class MacroBuilder:
     identify: CommandLookup
     secrets: Secrets
     literals: Mapping[str, str] = field(default_factory=dict)
-    secret_values: Mapping[str, str] = field(default_factory=dict)
+    secret_names: secret_params.SecretParamNames = field(default_factory=secret_params.SecretParamNames)
     # Further commands to keep as steps.
     keep: Collection[str] = ()
     dropped: list[OmittedCommand] = field(default_factory=list)
     refused: list[OmittedCommand] = field(default_factory=list)
     started_at: int = 0
+    _version: int = VERSION
 
     def build(
         self, name: str, entries: Mapping[int, RecordedCommand], start: int | None, page: str | None
@@ -66,8 +69,10 @@ class MacroBuilder:
                 "Run macro history to see them.",
             )
         chosen = {index: entry for index, entry in entries.items() if index >= self.started_at}
+        # Guards from an earlier release's recording are read as that release meant them.
+        self._version = min(entry.version or VERSION for entry in chosen.values())
         parameterizer, start_page = (
-            Parameterizer(self.literals, self.secret_values),
+            Parameterizer(self.literals, self.secret_names.values),
             chosen[self.started_at].page,
         )
         pages, urls = {start_page}, dict[str, str]()
@@ -101,8 +106,7 @@ class MacroBuilder:
             while step.opens and not any(each.do.get("page") == step.opens[-1] for each in steps):
                 step.opens.pop()
         return Macro(
-            # Guards from an earlier release's recording are read as that release meant them.
-            version=min(entry.version or VERSION for entry in chosen.values()),
+            version=self._version,
             name=name,
             site=site,
             recorded_at=library.utc_timestamp(),
@@ -186,6 +190,14 @@ class MacroBuilder:
             expect.url_matches = None
         step = Step(do=request, expect=expect, opens=[each["page"] for each in reply.get("opened", ())])
         step.tolerate = guards.page_problems(reply)
+        if self._version > 1 and "verdict" in reply:
+            values = parameterizer.values_in_use()
+            content_guards.add_content_guards(step, reply, entry.shown or Shown(), values, self._scrub)
+            step.recorded_target = entry.target and without_values(
+                entry.target, self.literals.values(), self._scrub
+            )
+            if reply.get("next") != "proceed" and reply.get("verdict_reason") != "document_replaced":
+                step.recorded_reason = reply.get("verdict_reason")
         if not step.guarded:
             step.unguarded = (
                 f"its verdict was {reply['verdict']} ({reply.get('verdict_reason')})"
@@ -193,6 +205,9 @@ class MacroBuilder:
                 else "its reply promises nothing about another run"
             )
         return step
+
+    def _scrub(self, text: str) -> str:
+        return secret_params.scrub_text(text, self.secrets, self.secret_names)
 
 
 def with_locators(entry: RecordedCommand) -> Json:

@@ -85,10 +85,18 @@ async def save(path: Path, macro: Macro) -> bool:
         load(path)
     async with locked(folder() / ".lock"):
         counts = _load_counts(path, macro)
-        files.write_private(path, msgspec.json.format(msgspec.json.encode(macro)) + b"\n", durable=True)
+        _write(path, macro)
         counts.recorded += 1
         files.save(counts_path(path), counts)
     return replacing
+
+
+async def replace(path: Path, old: Macro, new: Macro) -> None:
+    """Store an edit of `old`, unless the file has been changed since that was read."""
+    async with locked(folder() / ".lock"):
+        if load(path) not in (old, new):
+            raise Failure("io", f"{path} was changed during the run.", "Run the macro again.")
+        _write(path, new)
 
 
 def remove(path: Path) -> None:
@@ -145,6 +153,10 @@ def for_site(site: str) -> list[dict[str, Any]]:
         for each in list_summaries()
         if site_of(each.site or "") in with_parents(site)
     ]
+
+
+def _write(path: Path, macro: Macro) -> None:
+    files.write_private(path, msgspec.json.format(msgspec.json.encode(macro)) + b"\n", durable=True)
 
 
 def _stored_paths() -> list[Path]:

@@ -30,6 +30,11 @@ _GUARD_EXPLANATIONS = {
     "serving": "The site did not serve the page. ",
     "downloaded": "No file arrived. ",
     "opens": "No page opened. ",
+    "expect": "The page did not do what the step expects. ",
+    "shows": "The page did not answer as it did when recorded. ",
+    "heading": "The page shows another view. ",
+    "dialog_closed": "A dialog stayed open. ",
+    "known_errors": "The page showed an error that was not recorded. ",
 }
 
 
@@ -58,6 +63,10 @@ def run_reply(macro: Macro, runner: MacroRunner, is_read_command: Callable[[str]
         return reply
     executed = runner.executed[stopped_at]
     code, problem, hint = _explain_failure(executed)
+    if executed.successor:
+        reply["successor"] = {"uid": executed.successor.uid, **executed.successor.target}
+    if repaired := [str(index) for index, each in passed if each.tried_successor]:
+        problem += f" Before that, the guards of step {', '.join(repaired)} held on a new target."
     if (later := len(runner.executed) - 1) > stopped_at:
         problem += f" That came to light only during step {later}."
     return reply | {
@@ -90,6 +99,10 @@ def step_results(
         if executed.attempt:
             fallback = step.fallbacks[executed.attempt - 1]
             result.note = f"Fallback {executed.attempt} matched: {describe_request(fallback)}"
+        if executed.successor and executed.tried_successor:
+            result.note = (
+                f"Its target is gone, so it was run on {describe_request(executed.successor.target)}"
+            )
         if not executed.passed:
             result.kind, result.problem, result.hint = _explain_failure(executed)
         if executed.guard_failure:
@@ -108,26 +121,56 @@ def _passed_step_summary(index: int, executed: ExecutedStep) -> Json:
         summary["unguarded"] = step.unguarded or "it expects nothing"
     if executed.attempt:
         summary |= {"fallback": executed.attempt, "matched": step.fallbacks[executed.attempt - 1]}
+    if executed.successor:
+        summary["successor"] = executed.successor.target
     return summary
 
 
 def _guard_names(step: Step) -> list[str]:
-    return step.expect.names() or [step.do["cmd"]] * step.guarded
+    return step.expect.names() + ["expect"] * bool(step.do.get("expect")) or [step.do["cmd"]] * step.guarded
 
 
 def _explain_failure(executed: ExecutedStep) -> tuple[str, str, str]:
     """The code, the cause and the hint."""
+    code, problem, hint = _explain_outcome(executed)
+    if not (found := executed.successor):
+        return code, problem, hint
+    name = describe_request(found.target)
+    if executed.tried_successor:
+        return (
+            code,
+            f"Its target is gone, so {name} was tried; that is not written to the file. {problem}",
+            hint,
+        )
+    advice = (
+        f"A repair will not try it, because {found.risk}. If it is right, edit the step or record the macro again."
+        if found.risk
+        else "If that is right, run the macro with --repair, which keeps it if the step's guards hold."
+    )
+    return code, f"{problem} Its likeliest successor is {name}.", advice
+
+
+def _explain_outcome(executed: ExecutedStep) -> tuple[str, str, str]:
     if executed.guard_failure:
         guard, expected, observed = executed.guard_failure
         what = "The assertion" if guard == "assert" else f"The guard {guard}"
         sent = executed.reply.get("dispatched", True) and "verdict" in executed.reply
         reason = None if guard in _GUARD_EXPLANATIONS else executed.reply.get("verdict_reason")
-        explanation = next((f"{rule.meaning} " for rule in RULES if rule.reason == reason), "")
+        explanation = next(
+            (
+                f"{rule.meaning} "
+                for rule in RULES
+                if (rule.verdict, rule.reason) == (executed.reply.get("verdict"), reason)
+            ),
+            "",
+        )
         explanation = _GUARD_EXPLANATIONS.get(guard, explanation)
         said = _page_said(executed.reply)
         advice = (
             "Put right what the page objects to."
             if said
+            else "If that text differs from run to run, put {{:any}} for it in the file. Otherwise record the macro again."
+            if guard in ("shows", "heading")
             else "If the site has changed, record the macro again."
         )
         return (

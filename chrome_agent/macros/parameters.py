@@ -10,7 +10,17 @@ from chrome_agent.macros.format import Param
 from chrome_agent.types import Json
 
 _TYPED_KEYS = frozenset(["value", "text", "equals", "contains", "files", "args", "dialog_text"])
-_SEARCHED_KEYS = _TYPED_KEYS | {"url", "name", "inside", "selector", "pattern", "wait_for", "out", "filename"}
+_SEARCHED_KEYS = _TYPED_KEYS | {
+    "url",
+    "name",
+    "inside",
+    "selector",
+    "pattern",
+    "wait_for",
+    "gone",
+    "out",
+    "filename",
+}
 # A shorter literal, such as a quantity, is too likely to turn up by chance.
 _MIN_SUBSTRING_CHARS = 3
 
@@ -47,13 +57,25 @@ class Parameterizer:
                 self._literals.items() if key in _SEARCHED_KEYS and language != "script" else ()
             ):
                 replaced = _replace_literal(
-                    text, key, placeholders.escape_placeholders(literal), placeholders.placeholder_for(name)
+                    text,
+                    key,
+                    language,
+                    placeholders.escape_placeholders(literal),
+                    placeholders.placeholder_for(name),
                 )
                 if replaced != text:
                     text, used[name] = replaced, Param(secret=literal in self._secret_values.values())
             return text
 
         return placeholders.map_strings(request, parameterize), used
+
+    def values_in_use(self) -> dict[str, str]:
+        """The text of each parameter that a step has used so far, apart from secrets."""
+        return {
+            name: text
+            for name, text in self._literals.items()
+            if name in self.params and not self.params[name].secret
+        }
 
     def check_all_found(self) -> None:
         if missing := [name for name in self._literals if name not in self.params]:
@@ -77,14 +99,14 @@ class Parameterizer:
         return self._renamed[recorded]
 
 
-def _replace_literal(text: str, key: str, literal: str, placeholder: str) -> str:
+def _replace_literal(text: str, key: str, language: str, literal: str, placeholder: str) -> str:
     short = len(literal) < _MIN_SUBSTRING_CHARS
     if text == literal:
         return placeholder if key in _TYPED_KEYS or not short else text
     if short:
         return text
     head, forms = "", [literal]
-    if key == "url":
+    if language == "url":
         if text.startswith(literal) and (literal.endswith("/") or text[len(literal)] in "/?#"):
             return placeholder + text[len(literal) :]
         origin = re.match(r"(\w+://)?([^/?#]*)", text)
@@ -93,6 +115,7 @@ def _replace_literal(text: str, key: str, literal: str, placeholder: str) -> str
             f"{origin[1] or ''}{placeholder if origin[2] == literal else origin[2]}",
             text[origin.end() :],
         )
+    if key == "url":
         forms += [quote(literal, safe=""), quote_plus(literal)]
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, forms))})(?!\w)")
     return head + placeholders.map_plain_text(text, lambda part: pattern.sub(lambda _: placeholder, part))

@@ -15,10 +15,11 @@ _PLACEHOLDER_OR_ESCAPE = re.compile(rf"\{{\{{(!*)({NAME})\}}\}}")
 # Prefixes of a value that says where to fetch a secret, instead of being the secret.
 SOURCE_PREFIXES = ("env:", "bitwarden:")
 
-Language = Literal["text", "css", "url", "regex", "url_regex", "script", "fixed"]
+Language = Literal["text", "css", "url", "url_part", "regex", "url_regex", "text_pattern", "script", "fixed"]
 _BY_KEY: dict[str, Language] = {
     **dict.fromkeys(("selector", "submit", "gone", "frame", "exists"), "css"),
     **dict.fromkeys(("expression", "js", "condition", "functionDeclaration", "scriptSource"), "script"),
+    **dict.fromkeys(("shows", "heading", "dialog_closed", "known_errors"), "text_pattern"),
     "url": "url",
     "matches": "regex",
     "url_matches": "url_regex",
@@ -50,7 +51,7 @@ def map_plain_text(text: str, transform: Callable[[str], str]) -> str:
     )
 
 
-def map_strings(request: Json, transform: Callable[[str, str, Language], str]) -> Json:
+def map_strings(request: Json, transform: Callable[[str, str, Language], object]) -> Json:
     """A copy in which each string value has gone through `transform(text, its key, its language)`."""
 
     def walk(value: Any, key: str, language: Language) -> Any:
@@ -59,6 +60,8 @@ def map_strings(request: Json, transform: Callable[[str, str, Language], str]) -
         if isinstance(value, list | tuple):
             return [walk(each, key, language) for each in value]
         if isinstance(value, dict):
+            if key == "expect":
+                return {name: walk(each, name, _expect_language(name, each)) for name, each in value.items()}
             # A script's arguments are data, whatever their keys are called.
             patterns: dict[str, Language] = {"name": "regex"} if value.get("match") == "regex" else {}
             return {
@@ -144,6 +147,13 @@ def _language(request: Json, key: str) -> Language:
     return _BY_COMMAND.get((str(request.get("cmd")), key)) or _BY_KEY.get(key, "text")
 
 
+def _expect_language(key: str, value: object) -> Language:
+    if key == "gone":
+        # It takes text or a selector.
+        return "css" if re.search(r"^[\w-]*[#.][\w{]|\[[\w-]+\W?=", str(value)) else "text"
+    return "url_part" if key == "url" else _BY_KEY.get(key, "text")
+
+
 def _is_script(url: str) -> bool:
     return re.sub(r"[\0- ]", "", url).lower().startswith("javascript:")
 
@@ -151,6 +161,9 @@ def _is_script(url: str) -> bool:
 def _escape_value(value: str, language: Language, before: str, *, whole: bool) -> str:
     if language == "regex":
         return re.escape(value)
+    if language == "text_pattern":
+        # Spacing does not count in a match, so a space keeps the value from being read as a gap.
+        return value.replace("{{:", "{{ :")
     if language == "url_regex":
         # Browsers and sites differ in what they percent-encode.
         return "".join(
@@ -159,6 +172,9 @@ def _escape_value(value: str, language: Language, before: str, *, whole: bool) -
             else f"(?:{re.escape(each)}|(?i:%{each.encode().hex('%')}){'|[+]' * (each == ' ')})"
             for each in value
         )
+    if language == "url_part":
+        # Sites differ in how they write punctuation and spaces in a URL, so those are left open.
+        return quote(re.sub(r"[^\w.\x80-\U0010ffff-]+", "*", value), safe="*")
     if language == "css" and not whole:
         # A hexadecimal escape means the same inside quotes and in a name, which cannot start with a digit.
         # With six digits, the probe knows it in XPath and in bare text too.

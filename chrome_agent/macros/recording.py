@@ -8,15 +8,16 @@ from typing import Any
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.macros.format import reject_newer_version
+from chrome_agent.macros.format import RecordedTarget, reject_newer_version
 from chrome_agent.macros.locators import LocatorOrReason
+from chrome_agent.macros.observation import Shown
 from chrome_agent.macros.secret_params import SecretParamNames, parameterize_secrets
 from chrome_agent.secrets.redaction import Secrets
 from chrome_agent.store import files, text
 from chrome_agent.store.home import private_folder
 from chrome_agent.types import Json
 
-# As for a macro, version 2 differs from 1 only in which verdicts its replies hold.
+# Version 2 adds `shown` and `target`, and its replies hold verdicts that read a message's tone.
 VERSION = 2
 
 
@@ -31,6 +32,9 @@ class RecordedCommand(msgspec.Struct, kw_only=True, omit_defaults=True):
     secrets: list[str] = []
     # The locator for each uid in `cmd`.
     located: dict[str, LocatorOrReason] = {}
+    # For an action: what it brought up, and the control that it was aimed at.
+    shown: Shown | None = None
+    target: RecordedTarget | None = None
 
     def locator(self, uid: str) -> LocatorOrReason:
         reply = self.response
@@ -55,6 +59,11 @@ class _RecordedPopup(msgspec.Struct):
     page: str
 
 
+class _RecordedMessage(msgspec.Struct):
+    text: str
+    tone: str
+
+
 class RecordedReply(msgspec.Struct):
     """The keys of a reply that MacroBuilder reads, with the types that it relies on."""
 
@@ -77,6 +86,7 @@ class RecordedReply(msgspec.Struct):
     submitted: Any = None
     changed: Any = None
     matches: Any = None
+    messages: list[_RecordedMessage] = []
 
 
 def append(path: Path, entry: RecordedCommand | None) -> None:

@@ -6,10 +6,15 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from chrome_agent.macros import binding, guards
+import msgspec
+
+from chrome_agent.macros import binding, content_guards, guards, successor
 from chrome_agent.macros.format import VERSION, Step
 from chrome_agent.macros.guards import GuardFailure
-from chrome_agent.macros.history import InternalRequest
+from chrome_agent.macros.history import InternalRequest, ObservedRequest
+from chrome_agent.macros.observation import Observation
+from chrome_agent.macros.successor import Successor
+from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.types import Json
 
 # Defaults, for when neither the step nor the caller gives a timeout.
@@ -19,6 +24,8 @@ _GUARD_TIMEOUT_S = 5.0
 _RETRYABLE_CODES = ("not_found", "not_actionable", "stale")
 # Errors after which the step's next fallback target is tried.
 _FALLBACK_CODES = ("not_found", "ambiguous")
+# A check that is aimed at something else would no longer check the same thing.
+_CHECKS = ("assert", "wait")
 
 
 @dataclass
@@ -34,6 +41,10 @@ class ExecutedStep:
     guard_failure: GuardFailure | None = None
     # The reply of the command that failed: the step's, or one that was to check a guard.
     failure: Json | None = None
+    observation: Observation = field(default_factory=Observation)
+    # What has taken the place of a target that is gone, and whether the step was run on that instead.
+    successor: Successor | None = None
+    tried_successor: bool = False
 
     @property
     def passed(self) -> bool:
@@ -48,6 +59,9 @@ class MacroRunner:
     timeout_s: float | None
     # The macro's format version, which says what verdicts its guards were recorded from.
     version: int = VERSION
+    # Whether a step whose target is gone is run on its successor.
+    repair: bool = False
+    scrub: Callable[[str], str] = str
     executed: list[ExecutedStep] = field(default_factory=list)
     # The pages that steps have opened, by what the macro calls them.
     _pages: dict[str, str] = field(default_factory=dict)
@@ -58,13 +72,16 @@ class MacroRunner:
     def stopped_at(self) -> int | None:
         return next((index for index, each in enumerate(self.executed) if not each.passed), None)
 
-    async def run(self, steps: list[Step]) -> None:
+    async def run(self, steps: list[Step], templates: list[Step]) -> None:
+        """`templates` are the same steps as the file has them, with placeholders."""
         self._step_count = len(steps)
-        for step in steps:
+        for step, template in zip(steps, templates, strict=True):
             started, page = time.monotonic(), step.do.get("page") or self.page
             executed = ExecutedStep(step, {}, self._pages.get(page, page))
             self.executed.append(executed)
             await self._act(executed)
+            if _target_is_gone(executed.reply) and step.do["cmd"] not in _CHECKS and self.stopped_at is None:
+                await self._follow_successor(executed, template)
             await self._check_guards(executed)
             executed.seconds = time.monotonic() - started
             if self.stopped_at is not None:
@@ -77,7 +94,7 @@ class MacroRunner:
             extra["page"] = executed.page
         if step.expect.delivery == "target_hit":
             extra["on_intercept"] = "refuse"
-        if step.expect.verdict or step.expect.next or step.expect.verbatim:
+        if step.expect.verdict or step.expect.next or step.expect.verbatim or step.expect.reads_content:
             extra["verdict"] = "auto"
         if step.do["cmd"] == "assert" and "within" not in step.do:
             # During recording the page had time to update between commands, so the assertion must wait too.
@@ -86,7 +103,9 @@ class MacroRunner:
         while True:
             replies = []
             for attempt, request in enumerate(binding.candidate_requests(step)):
-                replies.append(await self._send(request | extra))
+                observed = ObservedRequest(request | extra)
+                replies.append(await self._send(observed))
+                executed.observation = observed.observation
                 if (
                     replies[-1]["ok"]
                     or "verdict" in replies[-1]
@@ -106,6 +125,17 @@ class MacroRunner:
             await asyncio.sleep(min(delay_s, remaining_s))
             delay_s = min(delay_s * 2, 0.5)
 
+    async def _follow_successor(self, executed: ExecutedStep, template: Step) -> None:
+        step, root = executed.step, await self._read_page(executed)
+        found = executed.successor = (
+            successor.find_successor(step, template, root, self.scrub) if root else None
+        )
+        if found and self.repair and not found.risk and self.stopped_at is None:
+            request = successor.retargeted(step.do, found.position, found.target)
+            executed.step = msgspec.structs.replace(step, do=request, fallbacks=[])
+            executed.tried_successor = True
+            await self._act(executed)
+
     async def _check_guards(self, executed: ExecutedStep) -> None:
         step, reply = executed.step, executed.reply
         if not reply["ok"]:
@@ -114,6 +144,10 @@ class MacroRunner:
             elif reply["code"] == "assertion_failed" and "assertion" in reply:
                 executed.guard_failure = GuardFailure(
                     "assert", reply["assertion"]["expected"], reply["assertion"]["actual"]
+                )
+            elif reply["code"] == "assertion_failed" and "expected" in reply:
+                executed.guard_failure = GuardFailure(
+                    "expect", step.do.get("expect"), reply["error"].partition(": ")[2].rstrip(".")
                 )
             else:
                 executed.failure = reply
@@ -145,11 +179,34 @@ class MacroRunner:
                         "error": f"Its {guard} could not be checked: {check_reply['error']}"
                     }
                 return
+        await self._check_content(executed)
+
+    async def _check_content(self, executed: ExecutedStep) -> None:
+        """The reply usually settles it. Otherwise the page may be slower than it was when recorded."""
+        deadline, root = time.monotonic() + self._timeout_s(executed.step, _GUARD_TIMEOUT_S), None
+        while failure := content_guards.check_content(
+            executed.step, executed.reply, executed.observation, root, self.scrub
+        ):
+            if time.monotonic() >= deadline or self.stopped_at is not None:
+                executed.guard_failure = executed.guard_failure or failure
+                return
+            await asyncio.sleep(0.1)
+            root = await self._read_page(executed) or root
+
+    async def _read_page(self, executed: ExecutedStep) -> SnapshotNode | None:
+        # This assertion always holds. Unlike `inspect`, it reads the tree without moving the baseline of `diff`.
+        request = InternalRequest(
+            cmd="assert", what="exists", role="heading", name="any", min=0, frame="main", page=executed.page
+        )
+        return request.observation.tree if (await self._send(request))["ok"] else None
+
+    def _check_errors(self, step: Step, reply: Json) -> GuardFailure | None:
+        return content_guards.check_errors(step, reply) if self.version > 1 else None
 
     def _check_reply(self, step: Step, reply: Json) -> GuardFailure | None:
         if self.version == 1:
             reply = guards.as_first_recorded(step, reply, is_last=len(self.executed) == self._step_count)
-        return guards.check_reply(step, reply)
+        return guards.check_reply(step, reply) or self._check_errors(step, reply)
 
     async def _await_outcome(self, executed: ExecutedStep) -> None:
         """Poll until the step's outcome arrives in a `late` report, so that a slow server does not fail a guard."""
@@ -177,8 +234,10 @@ class MacroRunner:
                         {key: value for key, value in late.items() if key not in ("id", "cmd")}
                     )
                     if not waiting:
-                        executed.guard_failure = executed.guard_failure or guards.check_late_report(
-                            executed.step, late
+                        executed.guard_failure = (
+                            executed.guard_failure
+                            or guards.check_late_report(executed.step, late)
+                            or self._check_errors(executed.step, late)
                         )
         return reply
 
@@ -187,6 +246,10 @@ class MacroRunner:
 
     def _timeout_s(self, step: Step, default_s: float) -> float:
         return float(step.do.get("timeout") or self.timeout_s or default_s)
+
+
+def _target_is_gone(reply: Json) -> bool:
+    return reply.get("code") == "not_found" and _is_safe_to_retry(reply)
 
 
 def _is_safe_to_retry(reply: Json) -> bool:

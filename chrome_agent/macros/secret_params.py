@@ -99,17 +99,20 @@ def parameterize_secrets(
                     (name for name, value in names.values.items() if value == recorded[key]), None
                 )
                 hide(copy, key, recorded[key], existing_name and existing_name.partition(".")[0])
-    if recorded.get("cmd") in ("assert", "wait"):
 
-        def use_placeholder(name: str) -> str:
-            secret_names.append(name)
-            return placeholders.placeholder_for(name)
+    def use_placeholder(name: str) -> str:
+        secret_names.append(name)
+        return placeholders.placeholder_for(name)
 
-        for key in ("contains", "equals", "text", "pattern") if recorded.get("what") != "js" else ():
-            if isinstance(copy.get(key), str):
-                copy[key] = placeholders.map_plain_text(
-                    copy[key], lambda part: names.replace_short_secrets(part, use_placeholder)
-                )
+    is_check = recorded.get("cmd") in ("assert", "wait") and recorded.get("what") != "js"
+    checks = [(copy, key) for key in ("contains", "equals", "text", "pattern") if is_check]
+    if isinstance(copy.get("expect"), dict):
+        checks += [(copy["expect"], key) for key in ("text", "gone", "url")]
+    for holder, key in checks:
+        if isinstance(holder.get(key), str):
+            holder[key] = placeholders.map_plain_text(
+                holder[key], lambda part: names.replace_short_secrets(part, use_placeholder)
+            )
     return copy, secret_names
 
 
@@ -146,6 +149,12 @@ def scrub_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None = 
 
     clean: Json = walk(secrets.scrub_all(reply), False)
     return clean
+
+
+def scrub_text(text: str, secrets: Secrets, names: SecretParamNames) -> str:
+    """Redact a page's text, with the short secrets that were typed or fetched."""
+    text = names.replace_short_secrets(redact_url_passwords(secrets.scrub(text)), lambda _: REDACTED)
+    return re.sub(r"\b\w{2,3}\b", lambda word: REDACTED if secrets.is_secret(word[0]) else word[0], text)
 
 
 def redact_url_passwords(text: str) -> str:

@@ -7,6 +7,7 @@ from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.frame import Frame
 from chrome_agent.page.options import PageOptions
 from chrome_agent.page.page import Page
+from chrome_agent.snapshot.diff import ActionEffect
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.verdict.report import LateReport
 
@@ -25,6 +26,8 @@ class PageCommandContext:
     input_sent: bool = False
     # The page as it was last read before an action, for naming its target without a uid.
     snapshot_before: SnapshotNode | None = None
+    # What the command's last action did, for a macro's content guards.
+    effect: ActionEffect | None = None
     # Late reports of earlier actions, and whether checking for them has been deferred.
     late: list[LateReport] = field(default_factory=list)
     late_review_deferred: bool = False

@@ -51,6 +51,15 @@ class SnapshotDiff(msgspec.Struct):
     replaced: int = 0
 
 
+class ActionEffect(msgspec.Struct):
+    """The page before and after an action, and the changes that were credited to it."""
+
+    before: SnapshotNode | None
+    after: SnapshotNode
+    changes: tuple[Change, ...]
+    navigated: bool
+
+
 def diff(old: SnapshotNode, new: SnapshotNode) -> SnapshotDiff:
     result = SnapshotDiff()
     stack: list[tuple[SnapshotNode, SnapshotNode, tuple[SnapshotNode, ...]] | Change] = [(old, new, ())]

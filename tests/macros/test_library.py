@@ -28,7 +28,8 @@ def test_the_first_format_opens_with_its_counts(encoding):
 
 
 def test_the_second_format_opens():
-    assert library.load(SAMPLES / "macro-v2.json").version == 2
+    macro = library.load(SAMPLES / "macro-v2.json")
+    assert (macro.version, macro.steps[2].expect.shows) == (2, ["Opened at {{:date}}"])
 
 
 def test_the_rust_tools_format_runs(agent, site, tmp_path):

@@ -62,7 +62,7 @@ def test_the_task_is_kept_without_its_dead_ends_uids_or_secrets(agent, file):
         {"cmd": "click", "role": "button", "name": "Enter"},
         {"cmd": "assert", "what": "text", "contains": "Welcome {{email}}"},
     ]
-    assert steps[3]["expect"] == HIT
+    assert steps[3]["expect"] == HIT | {"shows": ["Welcome {{email}}"]}
 
     done = agent.macro(action="run", name=file, vars={"email": 'o"{{card_pin}}', "card_pin": "z9Q"})
     assert done["steps_run"] == 5 and "z9Q" not in json.dumps(done)

@@ -114,6 +114,9 @@ def test_stored_recordings_still_open(agent, tmp_path, sample, version):
     macro = json.loads((tmp_path / "m.json").read_text())
     assert macro["version"] == version
     assert macro["steps"][1]["do"] == {"cmd": "fill", "role": "textbox", "name": "PIN", "value": "{{pin}}"}
+    assert [step["expect"].get("heading") for step in macro["steps"][2:]] == ["Hall"] * (
+        sample == "recording-v2.jsonl"
+    )
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def _show(reply: Json, arguments: Json) -> str:
     has_steps=True,
 )
 async def macro(request: MacroRequest, context: CommandContext) -> MacroReply:
-    from chrome_agent.commands.macro import preflight, record, run
+    from chrome_agent.commands.macro import export, preflight, record, run
 
     if request.action == "list":
         return MacroReply(ok=True, macros=library.list_summaries())
@@ -62,6 +62,8 @@ async def macro(request: MacroRequest, context: CommandContext) -> MacroReply:
     loaded = library.load(path)
     if request.action == "run":
         return await run.run_macro(request, context, path, loaded)
+    if request.action == "export":
+        return export.export_macro(request, context, loaded)
     summary = library.summarize(path)
     reply = MacroReply(ok=True, macro=loaded, path=str(path), runs=summary.runs, held=summary.held)
     if request.action == "check":

@@ -13,10 +13,11 @@ from chrome_agent.macros.format import Macro
 from chrome_agent.macros.recording import OmittedCommand
 from chrome_agent.types import Json
 
-Action = Literal["record", "run", "list", "show", "check", "remove", "history"]
+Action = Literal["record", "run", "list", "show", "check", "remove", "history", "export"]
 _KEYS_BY_ACTION: dict[str, tuple[str, ...]] = {
     "record": ("name", "start", "from_recording", "params", "keep"),
-    "run": ("name", "vars", "junit", "report"),
+    "run": ("name", "vars", "repair", "junit", "report"),
+    "export": ("name", "to", "out", "vars"),
     "check": ("name", "vars"),
     "show": ("name",),
     "remove": ("name",),
@@ -30,7 +31,7 @@ class MacroRequest(CommandRequest, frozen=True, kw_only=True):
 
     record takes the last goto and the actions, waits and assertions after it; history numbers them.
     run stops at the first step where the page disagrees. check finds what is wrong with a file or its
-    vars, with no browser.
+    vars, with no browser. export gives it as a pytest test.
     """
 
     action: Annotated[Action, Meta(description="What to do.")] = "record"
@@ -57,6 +58,15 @@ class MacroRequest(CommandRequest, frozen=True, kw_only=True):
         ]
         | None
     ) = None
+    repair: (
+        Annotated[
+            bool,
+            Meta(description="run: try the successor of a target that is gone; save it if the guards hold."),
+        ]
+        | None
+    ) = None
+    to: Annotated[Literal["pytest"], Meta(description="export: the kind of test.")] | None = None
+    out: Annotated[str, Meta(description="export: write the test to this file.")] | None = None
     junit: Junit | None = None
     report: HtmlReport | None = None
 
@@ -102,10 +112,16 @@ class MacroReply(RunReply):
     replaced: bool = False
     dropped: list[OmittedCommand] | None = None
     refused: list[OmittedCommand] | None = None
+    # Set by export, unless the test went to a file.
+    source: str | None = None
     # Set by run.
     steps_run: int | None = None
     # The replies of the steps that only read, each with its `step` index.
     output: list[Json] = []
+    # The steps whose new target was written to the file.
+    repaired: list[int] = []
+    # The control that has most likely taken the place of the stopped step's target.
+    successor: dict[str, str] | None = None
     stopped_by: Literal["guard", "error"] | None = None
     cmd: str | None = None
     guard: str | None = None

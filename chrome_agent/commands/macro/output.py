@@ -17,6 +17,8 @@ def format_macro_reply(action: str, reply: Json) -> str:
         return "\n".join(lines) or "No command has been run."
     if action == "show":
         return _format_macro(msgspec.convert(reply["macro"], Macro), reply)
+    if action == "export":
+        return str(reply.get("source") or reply["message"]).rstrip("\n")
     if action == "remove":
         return str(reply["message"])
     count = reply["steps_run"] if action == "run" else reply["steps"]
@@ -30,6 +32,11 @@ def format_macro_reply(action: str, reply: Json) -> str:
             f"step {s['step']} used fallback {as_json(s['matched'])}"
             for s in reply["steps"]
             if "matched" in s
+        ]
+        lines += [
+            f"step {s['step']} repaired: now {describe_request(s['successor'])}"
+            for s in reply["steps"]
+            if s["step"] in reply.get("repaired", ())
         ]
         lines += [f"output: {as_json(each)}" for each in reply.get("output", ())]
         return "\n".join(lines + [f"{key}: {reply[key]}" for key in ("junit", "report") if key in reply])
@@ -65,4 +72,5 @@ def _format_macro(macro: Macro, reply: Json) -> str:
             lines.append(f"    expect {' '.join(expectations)}")
         elif not step.guarded:
             lines.append(f"    unguarded{f': {step.unguarded}' if step.unguarded else ''}")
+        lines += [f"    known error {as_json(each)}" for each in step.known_errors or ()]
     return "\n".join(lines)

@@ -15,6 +15,8 @@ class PreparedMacro(NamedTuple):
     steps: list[Step]
     # Each step's request with secrets redacted, for reports.
     redacted_requests: list[Json]
+    # The value of each parameter that is no secret.
+    values: dict[str, str]
 
 
 def check_macro(macro: Macro, context: CommandContext) -> None:
@@ -43,7 +45,8 @@ async def prepare_macro(macro: Macro, variables: dict[str, str], context: Comman
         if not variables[name].startswith(placeholders.SOURCE_PREFIXES)
     )
     values = binding.resolve_values(macro.name, params, variables)
-    prepared, may_have_written_files = PreparedMacro([], []), False
+    plain_values = {name: value for name, value in values.items() if name not in secret_names}
+    prepared, may_have_written_files = PreparedMacro([], [], plain_values), False
     for index, step in enumerate(macro.steps):
         with binding.errors_in_step(macro, index):
             bound_step = binding.bind_step(step, values, secret_names)

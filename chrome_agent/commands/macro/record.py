@@ -39,7 +39,7 @@ async def record_macro(request: MacroRequest, context: CommandContext, path: Pat
         identify=lambda word: (found.name, found.acts) if (found := lookup_command(word)) else None,
         secrets=context.engine.secrets,
         literals=request.params or {},
-        secret_values=names.values,
+        secret_names=names,
         keep=keep,
     )
     page = None if request.from_recording else context.settings.page

@@ -9,7 +9,7 @@ from chrome_agent.commands.base.run_reports import RunReportWriter
 from chrome_agent.commands.macro import preflight
 from chrome_agent.commands.macro.models import MacroReply, MacroRequest
 from chrome_agent.errors import Failure
-from chrome_agent.macros import library, messages
+from chrome_agent.macros import library, messages, repair
 from chrome_agent.macros.format import Macro
 from chrome_agent.macros.runner import MacroRunner
 
@@ -18,7 +18,7 @@ _UNCOUNTED_CODES = ("browser_unavailable", "busy", "denied")
 
 
 async def run_macro(request: MacroRequest, context: CommandContext, path: Path, macro: Macro) -> MacroReply:
-    steps, redacted_requests = await preflight.prepare_macro(macro, request.vars_as_text(), context)
+    steps, redacted_requests, values = await preflight.prepare_macro(macro, request.vars_as_text(), context)
     reports = RunReportWriter(context, request.junit, request.report)
     # The macro gets its own frame selection, so that it neither uses nor changes the caller's.
     client, settings = dataclasses.replace(context.client, frames={}), context.settings
@@ -27,12 +27,21 @@ async def run_macro(request: MacroRequest, context: CommandContext, path: Path, 
         settings.page,
         settings.timeout,
         macro.version or 1,
+        repair=bool(request.repair),
+        scrub=context.engine.secrets.scrub,
     )
-    await runner.run(steps)
+    await runner.run(steps, macro.steps)
 
     reply = MacroReply(
         **messages.run_reply(macro, runner, is_read_command=lambda name: not commands()[name].acts)
     )
+    if repaired := repair.repaired_steps(runner.executed):
+        try:
+            edited = repair.apply_repairs(macro, runner.executed, values, context.engine.secrets.scrub)
+            await library.replace(path, macro, edited)
+            macro, reply.repaired, reply.path = edited, repaired, str(path)
+        except (Failure, OSError) as error:
+            reply.warnings.append(f"The repair was not saved. {error}")
     if reply.code not in _UNCOUNTED_CODES:
         try:
             await library.count_run(path, macro, reply.stopped_at)

@@ -7,9 +7,9 @@ from chrome_agent.commands.lifetime import closed_named_browser
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.errors import Failure
 from chrome_agent.macros import recording
-from chrome_agent.macros.history import InternalRequest
+from chrome_agent.macros.history import InternalRequest, ObservedRequest
+from chrome_agent.macros.observation import Observation
 from chrome_agent.macros.secret_params import parameterize_secrets
-from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.types import Json
 
 
@@ -20,7 +20,9 @@ class RecordingHook(Hook):
             recording.append(context.resolve_path(context.envelope.record), None)
 
     async def after_command(self, context: CommandContext, reply: Json) -> None:
-        name = context.command.name
+        name, seen = context.command.name, _observation(context)
+        if isinstance(context.raw, ObservedRequest):
+            context.raw.observation = seen
         # Steps are recorded one by one, each with its own secrets taken out.
         if context.command.has_steps or not _was_sent_by_caller(context, reply):
             return
@@ -38,10 +40,9 @@ class RecordingHook(Hook):
         entry = recording.RecordedCommand(
             cmd=request, response=reply, page=context.settings.page, secrets=secret_names
         )
-        snapshot = _snapshot_root(context)
-        history.add(entry, snapshot)
+        history.add(entry, seen)
         if path := _recording_path(context):
-            recording.append(path, history.redacted(history.with_locators(entry, snapshot)))
+            recording.append(path, history.redacted(history.with_observation(entry, seen)))
 
 
 def _was_sent_by_caller(context: CommandContext, reply: Json) -> bool:
@@ -69,8 +70,9 @@ def _dialog_answer(context: CommandContext, reply: Json) -> Json:
     return {"dialog": context.settings.dialog, "dialog_text": context.settings.dialog_text}
 
 
-def _snapshot_root(context: CommandContext) -> SnapshotNode | None:
+def _observation(context: CommandContext) -> Observation:
     if not context.has_page:
-        return None
-    document = context.page.frames.main.current_document
-    return context.page_context.snapshot_before or (document.snapshot.root if document else None)
+        return Observation()
+    document, page_context = context.page.frames.main.current_document, context.page_context
+    tree = page_context.snapshot_before or (document.snapshot.root if document else None)
+    return Observation(tree, page_context.effect)

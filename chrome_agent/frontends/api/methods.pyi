@@ -1087,14 +1087,27 @@ class _Guards(Reply):
     url_matches: str | None
     text_contains: str | None
     exists: _ExistsGuard | str | None
+    shows: list[str] | None
+    heading: str | None
+    dialog_closed: str | None
+
+class _RecordedTarget(Reply):
+    role: str
+    name: str
+    inside: str | None
+    follows: list[str]
+    precedes: list[str]
 
 class _Step(Reply):
     do: dict[str, Any]
     expect: _Guards
     fallbacks: list[dict[str, Any]]
     tolerate: list[Literal['challenge', 'error', 'page_alerted', 'page_threw', 'request_failed']]
+    known_errors: list[str] | None
     opens: list[str]
     unguarded: str | None
+    recorded_reason: str | None
+    recorded_target: _RecordedTarget | None
 
 class _Macro(Reply):
     version: int | None
@@ -1139,8 +1152,11 @@ class MacroReply(Reply):
     replaced: bool
     dropped: list[_OmittedCommand] | None
     refused: list[_OmittedCommand] | None
+    source: str | None
     steps_run: int | None
     output: list[dict[str, Any]]
+    repaired: list[int]
+    successor: dict[str, str] | None
     stopped_by: Literal['error', 'guard'] | None
     cmd: str | None
     guard: str | None
@@ -1943,7 +1959,7 @@ class Commands:
         """Show the page as a tree of roles, names and uids."""
     def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""
-    def macro(self, action: Literal['check', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
+    def macro(self, action: Literal['check', 'export', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., repair: bool | None = ..., to: Literal['pytest'] | None = ..., out: str | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
         """Keep a task that worked as a macro, and run it again under guards."""
     def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., expect: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
         """Open a URL and give its article."""
@@ -2065,7 +2081,7 @@ class AsyncCommands:
         """Show the page as a tree of roles, names and uids."""
     async def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""
-    async def macro(self, action: Literal['check', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
+    async def macro(self, action: Literal['check', 'export', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., repair: bool | None = ..., to: Literal['pytest'] | None = ..., out: str | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
         """Keep a task that worked as a macro, and run it again under guards."""
     async def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., expect: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
         """Open a URL and give its article."""
