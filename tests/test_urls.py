@@ -65,11 +65,11 @@ def test_same_site(one, other, same):
 def test_ordinary_verdicts_load_neither_library():
     script = """
 import sys
-from types import SimpleNamespace
+from chrome_agent.verdict.evidence import RequestInfo
 from chrome_agent.verdict.rules import request_failed
 
 for host, status in (("api.example.com", 200), ("www.example.com", 500), ("ads.example.org", 404)):
-    request = SimpleNamespace(url=f"https://{host}/", method="GET", status=status, outcome="done")
+    request = RequestInfo(url=f"https://{host}/", method="GET", status=status, outcome="done")
     assert request_failed(request, "https://www.example.com/") == (status == 500)
 assert not {"idna", "publicsuffixlist"} & set(sys.modules)
 """

@@ -122,7 +122,7 @@ async def _poll(request: CdpEventsRequest, event_buffer: CdpEventBuffer, reply: 
         raise Failure(
             "not_found",
             "This engine has no subscription on this page.",
-            "Subscribe first. Between CLI verbs, that takes the resident engine.",
+            "Subscribe first. Between CLI commands, that takes the daemon.",
         )
     after = event_buffer.polled if request.cursor is None else request.cursor
     if after > event_buffer.newest:

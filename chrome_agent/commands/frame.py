@@ -15,7 +15,7 @@ from chrome_agent.page import targets
 class FrameRequest(TargetRequest, frozen=True, kw_only=True):
     """Point eval, inspect and selectors at a frame.
 
-    It holds for this pipe, batch or client only; a CLI verb takes --frame instead. A uid needs no binding.
+    It holds for this pipe, batch or client only; a CLI command takes --frame instead. A uid needs no binding.
     """
 
     which: Annotated[str, Meta(description="A selector or uid of an iframe, or `main`.")] | None = (

@@ -227,7 +227,7 @@ async def diff(request: DiffRequest, context: CommandContext) -> DiffReply:
         raise Failure(
             "not_found",
             "There is no earlier snapshot of this page in this engine.",
-            "Run inspect first. Between CLI verbs, that takes the resident engine.",
+            "Run inspect first. Between CLI commands, that takes the daemon.",
         )
     after = await reading.read_visible(page.frames.main)
     if after.uid != before.uid:

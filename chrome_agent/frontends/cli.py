@@ -96,7 +96,7 @@ def run_in_process(arguments: list[str]) -> int:
 
 def daemon_died_output(arguments: list[str]) -> Output:
     return _failure_output(
-        interrupted_error("internal", "The resident engine ended in the middle of the command."), arguments
+        interrupted_error("internal", "The daemon ended in the middle of the command."), arguments
     )
 
 

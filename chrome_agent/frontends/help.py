@@ -29,7 +29,7 @@ _INTRO = """\
 chrome-agent drives Chrome, and after each action says whether the page complied.
 
   chrome-agent goto example.com --inspect    open a page and see its uids
-  chrome-agent click n12                     act: by uid, --name TEXT, --role R or --selector S
+  chrome-agent click --name Save             act: by --name, --uid or --selector; add --expect-text T
   chrome-agent fill --uid n20 "Ada"          each action reads the page back
 
 Branch on next:
@@ -39,7 +39,7 @@ Branch on next:
 """
 _FOOTER = """
 Flags: --browser NAME  --page NAME  --json  --timeout S  --headed; all of them: chrome-agent help flags
-One verb: chrome-agent VERB --help.  Exit: 0 ran, 1 error, 2 an assertion or guard did not hold."""
+One command: chrome-agent COMMAND --help.  Exit: 0 ran, 1 error, 2 an expectation or guard did not hold."""
 
 
 def help_text(command_name: str, rest: list[str]) -> str:
@@ -50,7 +50,7 @@ def help_text(command_name: str, rest: list[str]) -> str:
         return overview_text()
     if command_name == "flags":
         return "\n".join(
-            ["Global flags, on either side of the verb:", *_option_rows(fields_by_key(Settings), ())]
+            ["Global flags, on either side of the command:", *_option_rows(fields_by_key(Settings), ())]
         )
     if subcommand := find_subcommand(command_name):
         return _format_help(

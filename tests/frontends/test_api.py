@@ -33,7 +33,7 @@ def test_the_public_surface():
 def test_replies_have_attributes_and_defaults(url, tmp_path):
     with Browser(page="api") as browser:
         assert browser.goto(url).landed.http_status == 200
-        report = browser.fill("12345", role="textbox", name="Code")
+        report = browser.fill("12345", name="Code", commit="none")
         assert (report.next, report.value.actual, report.focus.from_) == ("stop", "123", None)
         assert (report.dispatched, report.requests, report.late, report.landed) == (True, [], [], None)
         assert "requests" not in report and report["value"] == report.to_dict()["value"]

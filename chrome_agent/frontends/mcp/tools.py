@@ -20,8 +20,9 @@ _UNLISTED_KEYS = {
     "*": "max_depth inside space match nth",
     "goto": "headers",
     "back": "inspect",
-    "inspect": "verbose limit max_chars selector role name",
+    "inspect": "verbose limit max_chars selector role name format",
     "click": "modifiers",
+    "fill_form": "commit",
     "hover": "xy",
     "select": "by",
     "wait": "what pattern idle_ms role name",
@@ -32,8 +33,8 @@ _UNLISTED_KEYS = {
     "screenshot": "filename format quality max_height region",
     "close": "purge idle orphans",
 }
-# The default tools that list `within`, which every tool with a target accepts.
-_LISTS_WITHIN = ("click", "assert")
+# Keys that many tools accept, and the only default tools that list them.
+_LISTED_ONLY_BY = {"within": ("click", "assert"), "expect": ("goto", "click", "fill", "press")}
 # The tool that also returns the rest of a truncated result.
 CONTINUATION_TOOL = "text"
 # Commands that run the caller's script only when given certain keys.
