@@ -21,8 +21,12 @@ _BUFFER_LIMITS = {
     "maxPostDataSize": 64 << 10,
 }
 _SOCKET_EVENTS = (
-    *("WillSendHandshakeRequest", "HandshakeResponseReceived"),
-    *("FrameSent", "FrameReceived", "FrameError", "Closed"),
+    "Network.webSocketWillSendHandshakeRequest",
+    "Network.webSocketHandshakeResponseReceived",
+    "FrameSent",
+    "FrameReceived",
+    "FrameError",
+    "Closed",
 )
 _BINARY_FRAME = 2
 _CORS_RESPONSE_ERRORS = (
@@ -175,7 +179,7 @@ class NetworkManager:
         session.on("Network.loadingFailed", self._on_loading_ended)
         session.on("Network.webSocketCreated", lambda event: self._on_socket_created(session, event, worker))
         for name in _SOCKET_EVENTS:
-            session.on(f"Network.webSocket{name}", partial(self._on_socket_event, name))
+            session.on(name, partial(self._on_socket_event, name))
         return [session.send("Network.enable", **_BUFFER_LIMITS)]
 
     def _on_request_sent(self, session: Session, event: Json, worker: bool) -> None:
@@ -243,17 +247,17 @@ class NetworkManager:
         if not request or not (socket := request.socket):
             return
         request.chrome_started = request.chrome_started or event["timestamp"]
-        if name == "WillSendHandshakeRequest":
+        if name == "Network.webSocketWillSendHandshakeRequest":
             request.request["headers"] = event["request"]["headers"]
-        elif name == "HandshakeResponseReceived":
+        elif name == "Network.webSocketHandshakeResponseReceived":
             request.response, request.responded, socket.state = event["response"], time.monotonic(), "open"
-        elif name == "FrameError":
+        elif name == "Network.webSocketFrameError":
             request.error = event["errorMessage"] or "failed"
-        elif name == "Closed":
+        elif name == "Network.webSocketClosed":
             request.ended, request.chrome_ended, socket.state = time.monotonic(), event["timestamp"], "closed"
         else:
-            socket.frames_sent += name == "FrameSent"
-            socket.frames_received += name == "FrameReceived"
+            socket.frames_sent += name == "Network.webSocketFrameSent"
+            socket.frames_received += name == "Network.webSocketFrameReceived"
             payload = event["response"]["payloadData"]
             is_base64 = event["response"]["opcode"] == _BINARY_FRAME
             request.size += len(payload.rstrip("=")) * 3 // 4 if is_base64 else len(payload.encode())

@@ -62,7 +62,7 @@ def test_the_everyday_loop(served, http_url, piped, site, transport, mode):
     async def same_verdicts(client):
         await call(client, "goto", url=url)
         assert re.search(r'\n n\d+ button "Works"', await call(client, "inspect"))
-    assert re.search(r'uid=n\d+ button "Works"', await call(client, "inspect", format="full"))
+        assert re.search(r'uid=n\d+ button "Works"', await call(client, "inspect", format="full"))
         for (name, keys), reply in zip(FLOW, piped, strict=True):
             verdict = f"{reply['verdict']} ({reply['verdict_reason']}) next={reply['next']}"
             assert verdict in await call(client, name, **keys)

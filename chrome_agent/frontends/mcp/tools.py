@@ -95,8 +95,9 @@ def describe_tools(specs: list[ToolSpec]) -> list[Json]:
             _remove_properties(
                 schema, f"{_UNLISTED_KEYS['*']} {_UNLISTED_KEYS.get(command.name, '')}".split()
             )
-            if command.name not in _LISTS_WITHIN:
-                _remove_properties(schema, ["within"])
+            _remove_properties(
+                schema, [key for key, names in _LISTED_ONLY_BY.items() if command.name not in names]
+            )
         _drop_repeated_descriptions(schema, described)
         tools.append(
             {
