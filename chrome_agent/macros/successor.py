@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from chrome_agent.errors import Failure
+import msgspec
+
 from chrome_agent.macros import locators, placeholders
 from chrome_agent.macros.format import TARGET_KEYS, RecordedTarget, Step
 from chrome_agent.macros.observation import label, walk_with_ancestors
@@ -50,7 +51,7 @@ def target_holders(request: Json) -> list[Json]:
 def retargeted(request: Json, position: int, target: Json) -> Json:
     copy = placeholders.map_strings(request, lambda text, *_: text)
     holder = target_holders(copy)[position]
-    rest = {key: value for key, value in holder.items() if key not in (*TARGET_KEYS, "match", "nth")}
+    rest = {key: value for key, value in holder.items() if key not in TARGET_KEYS}
     holder.clear()
     holder.update({key: rest.pop(key) for key in ("cmd",) if key in rest} | target | rest)
     return copy
@@ -127,7 +128,9 @@ def _missing_target(
     if "nth" in holder:
         return None
     if "name" not in holder or holder.get("match", "whole") != "whole":
-        return recorded if "selector" in holder or "name" in holder else None
+        if recorded is None or not holder.keys() & {"selector", "name"}:
+            return None
+        return msgspec.structs.replace(recorded, inside=holder.get("inside", recorded.inside))
     role = holder.get("role") or (recorded.role if recorded else "")
     # If the name is still there, it is the row that has gone.
     if lookup.find_all(root, role, holder["name"]):
@@ -227,10 +230,7 @@ def _has_role_like(node: SnapshotNode, role: str) -> bool:
 
 
 def _is_inside(root: SnapshotNode, node: SnapshotNode, inside: str) -> bool:
-    try:
-        return lookup.find_one(root, node.role, label(node), inside, str) is node
-    except Failure:
-        return False
+    return lookup.keep_inside(root, lookup.find_all(root, node.role, label(node)), inside, str) == [node]
 
 
 def _short_name(node: SnapshotNode) -> str:

@@ -16,7 +16,7 @@ def form(button, answer="Saved"):
 @pytest.fixture
 def saving(agent, task):
     task.open(form("<button id=save>Save</button>"))
-    agent.click(role="button", name="Save")
+    agent.click(name="Save")
     task.record()
     task.hurry()
     return task
