@@ -6,7 +6,7 @@ from typing import Literal
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import PageChanges
 from chrome_agent.snapshot.diff import Change
-from chrome_agent.snapshot.node import normalize_name
+from chrome_agent.snapshot.node import CONTROL_ROLES, normalize_name
 from chrome_agent.verdict.evidence import Evidence, OpenedPage
 from chrome_agent.verdict.messages import JudgedMessage, alert_message
 from chrome_agent.verdict.word_tone import text_tone
@@ -30,7 +30,7 @@ def collect_evidence(action: Action) -> Evidence:
         alerted = any(each.message.tone in ("error", "warning") for each in messages)
     else:
         messages = (
-            *(each for each in changes.messages if not _repeats_the_choice(each, action)),
+            *(each for each in changes.messages if not _only_narrates(each, action)),
             *(alert_message(each.message) for each in action.dialogs if each.type == "alert"),
         )
         # An expectation that came true settles an alert of unknown tone, and never an error or a warning.
@@ -104,13 +104,20 @@ def _value_taken(action: Action) -> bool:
     )
 
 
-def _repeats_the_choice(judged: JudgedMessage, action: Action) -> bool:
-    """Some lists show their value in an ARIA alert, so that a screen reader says it."""
-    chosen = [action.control.name] if action.control and action.control.role == "option" else []
+def _only_narrates(judged: JudgedMessage, action: Action) -> bool:
+    """A tooltip repeats its control's name, and some lists show their value in an ARIA alert for screen readers."""
+    text = normalize_name(judged.message.text)
+    # Plain text that is clicked may be an error, which is then shown again.
+    if (
+        action.control
+        and action.control.role in CONTROL_ROLES
+        and text == normalize_name(action.control.name)
+    ):
+        return True
+    chosen: list[str] = []
     for check in action.read_back.values:
         chosen += check.actual if isinstance(check.actual, list) else [str(check.actual)]
-    message = judged.message
-    return message.tone == "unknown" and normalize_name(message.text) in map(normalize_name, chosen)
+    return judged.message.tone == "unknown" and text in map(normalize_name, chosen)
 
 
 def only_housekeeping(action: Action) -> bool:

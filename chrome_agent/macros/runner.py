@@ -23,6 +23,7 @@ _GUARD_TIMEOUT_S = 5.0
 # Errors that a page which is still rendering may cause, before any input is sent.
 _RETRYABLE_CODES = ("not_found", "not_actionable", "stale")
 # Errors after which the step's next fallback target is tried.
+_FILL_COMMANDS = ("fill", "fill_form", "fill_and_submit")
 _FALLBACK_CODES = ("not_found", "ambiguous")
 # A check that is aimed at something else would no longer check the same thing.
 _CHECKS = ("assert", "wait")
@@ -96,6 +97,9 @@ class MacroRunner:
             extra["on_intercept"] = "refuse"
         if step.expect.verdict or step.expect.next or step.expect.verbatim or step.expect.reads_content:
             extra["verdict"] = "auto"
+        if self.version == 1 and step.do["cmd"] in _FILL_COMMANDS and "commit" not in step.do:
+            # Its guards were recorded from fills that kept focus, before any validator had spoken.
+            extra["commit"] = "none"
         if step.do["cmd"] == "assert" and "within" not in step.do:
             # During recording the page had time to update between commands, so the assertion must wait too.
             extra["within"] = self._timeout_s(step, _GUARD_TIMEOUT_S)

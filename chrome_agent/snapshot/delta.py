@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice
 
 import msgspec
 
@@ -12,9 +13,14 @@ Scrub = Callable[[str], str]
 _FOLDED_LINES_SHOWN = 2
 _LARGE_DELTA_LINES = 30
 _MENU_LINKS = 4
+_TYPICAL_LINE_CHARS = 32
+_CORE_ROLES = ("form", "table", "grid")
+_CORE_SHARE = 0.4
+# With no name these only group other lines, and a page that does not fit the budget does without them.
+_GROUPING_ROLES = ("list", "listitem", "cell", "columnheader", "group", "generic", "status")
 _SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo", "complementary"})
 # The order in which lines are kept within a budget, and in which a large delta or a new page shows them.
-_MESSAGE, _DIALOG, _MAIN, _OTHER, _AROUND, _REMOVED, _INSIDE_REMOVED, _LAST = range(8)
+_MESSAGE, _DIALOG, _CORE, _MAIN, _OTHER, _AROUND, _REMOVED, _INSIDE_REMOVED, _LAST = range(9)
 
 
 class ChangeCounts(msgspec.Struct, kw_only=True):
@@ -69,7 +75,9 @@ def render_delta(changes: Sequence[Change], budget: int, scrub: Scrub, messages:
 def _rank(change: Change, messages: Collection[str]) -> int:
     if change.kind == "removed":
         return _INSIDE_REMOVED if change.depth else _REMOVED
-    if change.is_urgent or _is_message(change.node, messages):
+    # Chrome marks a required list or file input invalid before it is touched.
+    is_untouched = change.kind == "added" and "invalid" in change.node.flags and change.node.role != "textbox"
+    if (change.is_urgent and not is_untouched) or _is_message(change.node, messages):
         return _MESSAGE
     roles = {node.role for node in (*change.ancestors, change.node)}
     if "dialog" in roles:
@@ -107,9 +115,11 @@ def render_overview(
     """
     familiar = {_wording(node) for node in previous.walk() if _is_navigation(node)} if previous else set()
     sections: dict[int, list[tuple[SnapshotNode, int, bool]]] = {
-        rank: [] for rank in (_MESSAGE, _MAIN, _OTHER, _AROUND)
+        rank: [] for rank in (_MESSAGE, _CORE, _MAIN, _OTHER, _AROUND)
     }
     total = root.size - 1
+    is_crowded = 0 < budget < total * _TYPICAL_LINE_CHARS
+    core = _find_core(root) if is_crowded else ()
     stack = [(child, _OTHER, 0) for child in reversed(root.children)]
     while stack:
         node, section, depth = stack.pop()
@@ -118,6 +128,8 @@ def render_overview(
         is_notice = node.role in ALERT_ROLES or node.role in ("status", "dialog")
         if section != _MESSAGE and (is_notice or invalid_field or _is_message(node, messages)):
             section, depth = _MESSAGE, 0
+        elif section != _MESSAGE and any(node is each for each in core):
+            section, depth = _CORE, 0
         elif section >= _OTHER and node.role == "main":
             section, depth = _MAIN, 0
         elif section == _OTHER and node.role in _SURROUNDINGS:
@@ -129,8 +141,12 @@ def render_overview(
             sections[_AROUND].append((node, depth * (section == _AROUND), True))
             total -= node.size - 1
             continue
-        sections[section].append((node, depth, False))
-        stack += [(child, section, depth + 1) for child in reversed(node.children)]
+        if is_crowded and node.role in _GROUPING_ROLES and not (node.name or node.flags):
+            total -= 1
+        else:
+            sections[section].append((node, depth, False))
+            depth += 1
+        stack += [(child, section, depth) for child in reversed(node.children)]
     lines = (
         f"+ {'  ' * depth}uid={node.uid} {scrub(format_node(node))}"
         + " (as on the page before)" * is_familiar
@@ -138,6 +154,14 @@ def render_overview(
         for node, depth, is_familiar in section
     )
     return "\n".join(line for _, line in _fit_to_budget(enumerate(lines), total, budget))
+
+
+def _find_core(root: SnapshotNode) -> tuple[SnapshotNode, ...]:
+    """The form or table that most of the main content consists of, with its title. Toolbars often come before it."""
+    main = next((node for node in root.walk() if node.role == "main"), root)
+    large = [node for node in main.walk() if node.role in _CORE_ROLES and node.size > main.size * _CORE_SHARE]
+    titles = (node for node in main.walk() if node.role == "heading" and "level=1" in node.flags)
+    return (*islice(titles, 1), large[-1]) if large else ()
 
 
 def _is_navigation(node: SnapshotNode) -> bool:

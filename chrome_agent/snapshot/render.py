@@ -62,6 +62,8 @@ def render_lines(root: SnapshotNode, options: RenderOptions, scrub: Callable[[st
         if options.max_depth is None or depth + shown <= options.max_depth:
             in_alert = in_alert or node.role in ALERT_ROLES or node.role == "status"
             stack += [(child, depth + shown, in_alert, on_screen) for child in reversed(node.children)]
+    if options.grep and options.compact:
+        rows = _with_whole_table_rows(rows)
     if options.grep or options.visible is not None:
         rows = _with_ancestors(rows)
     if options.compact:
@@ -93,6 +95,16 @@ def _text_is_filtered_out(node: SnapshotNode, options: RenderOptions) -> bool:
         return not any(each.role.lower() in options.roles for each in node.walk() if each is not node)
     captioned = node.role == "heading" or "clickable" in node.flags
     return captioned and not all(_is_interactive(child) for child in node.children)
+
+
+def _with_whole_table_rows(rows: list[_Row]) -> list[_Row]:
+    """A cell says little without the rest of its row."""
+    for start, (depth, node, _, _) in enumerate(rows):
+        if node.role == "row":
+            end = next((at for at in range(start + 1, len(rows)) if rows[at][0] <= depth), len(rows))
+            if any(row[3] for row in rows[start:end]):
+                rows[start:end] = [(*row[:3], True) for row in rows[start:end]]
+    return rows
 
 
 def _with_ancestors(rows: list[_Row]) -> list[_Row]:

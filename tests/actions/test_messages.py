@@ -303,3 +303,10 @@ def test_a_number_widget_whose_keys_are_heard_on_the_document(agent):
       document.oninput = () => i.value = held;
       document.onkeypress = (event) => { event.preventDefault(); i.value = held += event.key }</script>""")
     assert (agent.fill(selector="#i", value="12.5")["next"], agent.js("held")) == ("proceed", "12.5")
+
+
+def test_a_tooltip_that_repeats_its_control(agent):
+    name = "Options for Error in the tables"
+    tooltip = f"o.innerHTML = `<div style='{TOAST}'>{name}</div>`"
+    agent.open(f'<button aria-label="{name}" onclick="{tooltip}">…</button><div id=o></div>')
+    assert agent.click(name=name)["next"] == "proceed"

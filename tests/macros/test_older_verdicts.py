@@ -40,3 +40,10 @@ def test_a_corrected_verdict_holds_only_an_older_guard(agent, tmp_path, script, 
 def test_a_refusal_stops_any_macro_and_is_quoted(agent, tmp_path, markup, quoted):
     reply = run(agent, tmp_path, f"o.innerHTML = '{markup}'", 1, PROCEED)
     assert reply["code"] == "guard_failed" and quoted in reply["error"] and "record" not in reply["hint"]
+
+
+@pytest.mark.parametrize(("version", "focused"), [(1, "i"), (2, "")])
+def test_an_older_fill_keeps_focus(agent, tmp_path, version, focused):
+    fill = {"do": {"cmd": "fill", "selector": "#i", "value": "Tea"}}
+    assert run(agent, tmp_path, "o.append('Saved')", version, PROCEED, then=[fill])["ok"]
+    assert agent.js("document.activeElement.id") == focused

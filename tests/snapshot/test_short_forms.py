@@ -121,3 +121,16 @@ def test_a_large_render_leads_with_its_message_and_main_content(agent):
     )
     names = quoted(agent.click(selector="button", budget=5000)["delta"])
     assert names[:3] == ["Saved", "Orders", "Row 0"] and names[-2:] == ["Tips", "Go"]
+
+
+def test_a_page_that_does_not_fit_leads_with_its_form(agent, site):
+    tools = "".join(f"<li><button>Toggle panel number {n}</button>" for n in range(20))
+    fields = "".join(f"<label>Field {n} <input></label>" for n in range(40))
+    editor = site.page(f"<main><h1>New article</h1><ul>{tools}</ul><form>{fields}</form></main>")
+    agent.open(f"<a href={editor}>Add</a>")
+    assert quoted(agent.click(name="Add")["delta"])[:3] == ["New article", "Field 0", "Field 1"]
+
+
+def test_a_compact_grep_gives_whole_rows(agent):
+    agent.open("<table><tr><th>Page<th>Status<tr><td>Ferry<td>Draft<tr><td>Pier<td>Live</table>")
+    assert quoted(agent.snapshot(grep="pier", format="compact")) == ["Pier", "Live"]
