@@ -111,13 +111,16 @@ def summarize(effect: ActionEffect, scrub: Callable[[str], str]) -> Shown:
     in_rows = [each.node for each in arrived if _is_in_new_row(each) and not each.node.children]
     prose = [each for each in arrived if not _is_in_new_row(each)]
     headings = sorted((each.node for each in prose if each.node.role == "heading"), key=_heading_level)
-    texts = sentences([each for each in prose if _is_text(each)])
+    text_lines = [each for each in prose if _is_text(each)]
+    is_view = len(sentences(text_lines)) > _FEW
+    aside = _lesser_sections(effect.after, headings[0]) if effect.navigated and headings else set()
+    texts = [] if is_view else sentences([each for each in text_lines if each.node not in aside])
     row_was_added = not (effect.navigated or any(node.role in _ROW_ROLES for node in removed))
     still_open = {dialog_title(each.node) for each in effect.changes if _is_dialog(each, "added")}
     closed = [dialog_title(each.node) for each in effect.changes if _is_dialog(each, "removed")]
     return Shown(
         headings=[clean(label(node)) for node in headings[:_MAX_HEADINGS]],
-        texts=list(map(clean, texts)) if len(texts) <= _FEW else [],
+        texts=list(map(clean, texts)),
         row=[clean(label(node)) for node in in_rows]
         if row_was_added and len(in_rows) <= _MAX_ROW_LINES
         else [],
@@ -134,6 +137,17 @@ def _without(lines: Sequence[Change], earlier: Sequence[SnapshotNode]) -> list[C
         if key[1] and counts[key] < 0:
             fresh.append(line)
     return fresh
+
+
+def _lesser_sections(root: SnapshotNode, title: SnapshotNode) -> set[SnapshotNode]:
+    """The lines under headings of lower rank than `title`, such as a dashboard's "Recent actions"."""
+    found, is_lesser = set(), False
+    for node in root.walk():
+        if node.role == "heading":
+            is_lesser = _heading_level(node) > _heading_level(title)
+        elif is_lesser:
+            found.add(node)
+    return found
 
 
 def _continues(previous: SnapshotNode, node: SnapshotNode) -> bool:

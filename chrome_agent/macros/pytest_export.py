@@ -23,7 +23,7 @@ _GUARD_WAIT_S = 5
 _GAP_REGEXES = {"any": ".*", "date": ".+", "id": r"\S+", "count": r"[1-9][\d.,]*", "number": r"\d[\d.,]*\w*"}
 _IMPORTS = {"os": "import os", "re": "import re", "quote": "from urllib.parse import quote"}
 _CSS_ESCAPE = r"""def css_escape(text):
-    return re.sub(r"^\d|[^\w-]", lambda match: f"\\{ord(match[0]):x} ", text)"""
+    return re.sub(r"^\d|[^\w-]", lambda match: f"\\{ord(match[0]):06x} ", text)"""
 
 
 class PytestWriter:

@@ -79,7 +79,7 @@ def test_the_document_that_a_form_leads_to(agent, site, task):
     def form(answer):
         return f"<h1>Tickets</h1><form action={site.page(answer, '/booking-answer')}><button>Book</button></form>"
 
-    task.open(form("<h1>Thank you</h1><p>Seat 12 is yours"))
+    task.open(form("<h1>Thank you</h1><p>Seat 12 is yours<h2>Recent trips</h2><p>None so far"))
     agent.click(selector="button")
     assert content(task.record()[1]) == {"shows": ["Seat {{:number}} is yours"], "heading": "Thank you"}
     assert task.run(form("<h1>Thank you</h1><p>Seat 7 is yours"))["ok"]

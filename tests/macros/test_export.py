@@ -80,7 +80,9 @@ def test_text_stays_a_literal(tmp_path):
     exec(source, names)
     names["test_raise_systemexit"](Page())
     assert calls[0][0].startswith("http://shop.example/find?q=it%27s%20")
-    assert calls[1][0]["selector"].startswith('[title="it\\27 s') and calls[1][0]["expect"] == {"text": text}
+    assert calls[1][0]["selector"].startswith('[title="it\\000027 s') and calls[1][0]["expect"] == {
+        "text": text
+    }
     assert calls[2] == ({"role": "textbox", "name": text, "value": text + AWKWARD},)
 
 
