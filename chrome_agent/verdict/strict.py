@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json
 
 _NOT_SERVED = {
@@ -31,7 +32,7 @@ def _is_doubtful(report: Json) -> bool:
 
 
 def _summary(report: Json) -> str:
-    said = "".join(f" The page said: {message['text']}" for message in report.get("messages", ())[:1])
+    said = "".join(f" The page said {quote(message['text'])}." for message in report.get("messages", ())[:1])
     return f"{report['verdict']} ({report['verdict_reason']}), next: {report['next']}.{said}"
 
 

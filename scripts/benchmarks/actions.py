@@ -66,6 +66,7 @@ def measure(
         yield "inspect again", elapsed_ms
     if isinstance(tool, Pipe) and stories == 200:
         notes["characters in the 200-story snapshot"] = len(snapshot)
+        notes["characters in its compact format"] = len(tool.send("inspect", format="compact")["snapshot"])
     for round_number in range(rounds + 1):
         elapsed_ms, output = time_call(
             tool.fill, tool.find(snapshot, "textbox", "Search"), f"word{round_number}"

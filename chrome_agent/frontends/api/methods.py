@@ -30,6 +30,8 @@ def _make_method(command: Command) -> Callable[..., Any]:
     keys = {python_name(key): key for key in (*fields_by_key(Envelope), *fields_by_key(command.request))}
 
     def method(self: Any, *values: Any, **named: Any) -> Any:
+        # pytest then shows a failure at the test's own line.
+        __tracebackhide__ = True
         keywords = {keys.get(name, name): value for name, value in named.items()}
         if len(values) > len(order) or keywords.keys() & order[: len(values)]:
             raise TypeError(f"{command.name}() takes {', '.join(order) or 'nothing'} by position, each once")
