@@ -65,6 +65,7 @@ async def perform(page_context: PageCommandContext, gesture: Gesture) -> ActionR
 
 async def run_action(page_context: PageCommandContext, gesture: Gesture) -> ActionReport:
     action = Action(page_context, await page_context.page.frames.main.document())
+    action.gesture = gesture
     if action.verdicts_on:
         with _step("warm up"):
             await warm_up(action)

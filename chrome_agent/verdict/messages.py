@@ -30,6 +30,7 @@ _MESSAGE_NAMES = _NOTICE_NAMES | {
     "helper",
     "validation",
     "errorlist",
+    "messagelist",
 }
 _CONTENT_NAMES = name_words("badge chip tag pill lozenge price amount counter count diff token hljs")
 _SIGNED_NUMBER = re.compile(r"(?:^|[\s(:])[-\u2212\u25bc\u2193]\s?\W?\d")

@@ -1,7 +1,7 @@
 """The tone that markup names and a message's own words suggest. Words are the weakest sign, and the last one tried."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from chrome_agent.verdict.evidence import Tone
 
@@ -50,6 +50,7 @@ _SUCCESS = (
 _NEGATION = r"\b(?:not|no|never|nothing|none|cannot|only|but|partial\w*|nicht|pas|non|não|niet|nie|не)\b|n['\u2019]t|[未不]"
 
 
+@lru_cache(maxsize=256)
 def name_words(names: str) -> frozenset[str]:
     """The words of class names and attribute values. Conditional utility classes, such as `hover:bg-red`, are left out."""
     plain = " ".join(name for name in names.split() if not re.search(r"[:\[]|^(?:no|not|hide)-", name))

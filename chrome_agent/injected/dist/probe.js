@@ -414,7 +414,9 @@ function textNodes(top, limit = MAX_TEXTS) {
 }
 function drawnElements(top, limit) {
   const found = [top];
-  for (let at = 0; at < found.length && found.length <= limit; at++) found.push(...[...childrenOf(found[at])].filter(isElement));
+  for (const element of found) {
+    for (const child of childrenOf(element)) if (isElement(child) && found.push(child) > limit) return found;
+  }
   return found;
 }
 function isCompact(element) {
