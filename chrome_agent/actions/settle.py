@@ -48,7 +48,8 @@ async def wait_for_work(
     page, page_context = action.page, action.page_context
     limit = min(action.last_input + page_context.options.settle_ms / 1000, page_context.deadline - _RESERVE_S)
     delay = 0.001
-    message_in_flight = asked_worker = came_true = False
+    # The input's own handler may have sent a message to another frame.
+    message_in_flight, asked_worker, came_true = len(action.watch_ids) > 1, False, False
     next_check = time.monotonic() + POLL_INTERVAL_S
     while True:
         await page.wait_until(lambda: not action.navigating, page_context.deadline + 1)

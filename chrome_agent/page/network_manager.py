@@ -23,10 +23,10 @@ _BUFFER_LIMITS = {
 _SOCKET_EVENTS = (
     "Network.webSocketWillSendHandshakeRequest",
     "Network.webSocketHandshakeResponseReceived",
-    "FrameSent",
-    "FrameReceived",
-    "FrameError",
-    "Closed",
+    "Network.webSocketFrameSent",
+    "Network.webSocketFrameReceived",
+    "Network.webSocketFrameError",
+    "Network.webSocketClosed",
 )
 _BINARY_FRAME = 2
 _CORS_RESPONSE_ERRORS = (

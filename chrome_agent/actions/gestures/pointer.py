@@ -139,7 +139,8 @@ class PointerGesture(Gesture):
     def _receipt_can_wait(self, action: Action) -> bool:
         """Once a plain click's press has arrived, no step depends on the rest, which can share a round trip."""
         is_whole_click = action.gesture is self and isinstance(self, Click)
-        return is_whole_click and action.verdicts_on and action.input.delivery == "target_hit"
+        # Among several frames, the round trip also lets a message to another process arrive.
+        return is_whole_click and len(action.watch_ids) == 1 and action.input.delivery == "target_hit"
 
     async def read_back(self, action: Action) -> ReadBack:
         if queued := self._queued_receipt:
