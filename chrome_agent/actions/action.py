@@ -22,8 +22,6 @@ class Action:
         self.verdicts_on = page_context.options.verdict != "off"
         # Where the input goes. A gesture with no element may set it.
         self.document = document
-        # The gesture that the action is for. Others may be steps of it.
-        self.gesture: object = None
         # The gesture's element, and its role and name before the input.
         self.element: Element | None = None
         self.control: Control | None = None

@@ -65,7 +65,6 @@ async def perform(page_context: PageCommandContext, gesture: Gesture) -> ActionR
 
 async def run_action(page_context: PageCommandContext, gesture: Gesture) -> ActionReport:
     action = Action(page_context, await page_context.page.frames.main.document())
-    action.gesture = gesture
     if action.verdicts_on:
         with _step("warm up"):
             await warm_up(action)

@@ -72,6 +72,8 @@ async def wait_for_work(
         working = any(status["busy"] for status in statuses) and not (came_true and _only_timers(statuses))
         if not asked_worker and any(status.get("asked_worker") for status in statuses):
             asked_worker = loading = True
+        # A request may have been announced while the status was on its way.
+        loading = loading or len(requests.untracked_requests(action, thorough)) > len(untracked)
         loading = loading or _refresh_within(action, limit)
         busy = working or (now < limit and (loading or message_in_flight or _browser_busy(action)))
         # One frame's last step may have been a message that another had not received when it was asked.

@@ -71,11 +71,10 @@ def field_query(value: str | None) -> FieldQuery:
 class DocumentProbe:
     """Calls about one document."""
 
-    __slots__ = ("_call", "_enqueue")
+    __slots__ = ("_call",)
 
-    def __init__(self, call: ProbeCall, enqueue: ProbeEnqueue) -> None:
+    def __init__(self, call: ProbeCall) -> None:
         self._call = call
-        self._enqueue = enqueue
 
     # The document
 
@@ -214,10 +213,6 @@ class DocumentProbe:
     def pointer_receipt(self) -> Future[results.PointerReceipt]:
         """Which element got the expected pointer events. Ends the expectation."""
         return self._call("receipt")
-
-    def enqueue_pointer_receipt(self) -> QueuedResult[results.PointerReceipt]:
-        """As `pointer_receipt`, but sent with the document's next call."""
-        return self._enqueue("receipt")
 
     def watch_status(
         self, watch: int, query: StatusQuery, reader: str | None = None

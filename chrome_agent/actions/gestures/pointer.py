@@ -11,7 +11,7 @@ from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.hit_test import HitTestResult
 from chrome_agent.actions.input_events import Button
 from chrome_agent.actions.observations import ReadBack
-from chrome_agent.injected.probe import PointerExpectation, PointerOptions, QueuedResult
+from chrome_agent.injected.probe import PointerExpectation, PointerOptions
 from chrome_agent.page import targets
 from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
@@ -59,7 +59,6 @@ class PointerGesture(Gesture):
 
     def __init__(self, target: Target | Element | Point) -> None:
         self._target = target
-        self._queued_receipt: QueuedResult[results.PointerReceipt] | None = None
         self._canvas: CanvasWatcher | None = None
         self._expectation_sent = False
 
@@ -130,22 +129,10 @@ class PointerGesture(Gesture):
         input_state.delivery = "intercepted" if self.hit.interceptor else "not_probed"
         with document.session.listening("Runtime.bindingCalled", on_binding_called):
             await self.send(action)
-            if self._receipt_can_wait(action):
-                self._queued_receipt = document.probe.enqueue_pointer_receipt()
-                return
             with suppress(DocumentGone):
                 self._record_receipt(action, await document.probe.pointer_receipt())
 
-    def _receipt_can_wait(self, action: Action) -> bool:
-        """Once a plain click's press has arrived, no step depends on the rest, which can share a round trip."""
-        is_whole_click = action.gesture is self and isinstance(self, Click)
-        # Among several frames, the round trip also lets a message to another process arrive.
-        return is_whole_click and len(action.watch_ids) == 1 and action.input.delivery == "target_hit"
-
     async def read_back(self, action: Action) -> ReadBack:
-        if queued := self._queued_receipt:
-            self._queued_receipt = None
-            self._record_receipt(action, await queued.answer())
         canvas = self._canvas
         if not canvas or collect_evidence(action).has_effect:
             return ReadBack()
