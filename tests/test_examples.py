@@ -145,7 +145,12 @@ def test_the_first_screen_of_the_help(shell):
 
 
 # `close` comes last, so that nothing has to start the browser again.
-@pytest.mark.parametrize("name", sorted([*commands(), *subcommand_names()], key=lambda name: name == "close"))
+@pytest.mark.parametrize(
+    "name",
+    slow_except(
+        sorted([*commands(), *subcommand_names()], key=lambda name: name == "close"), "click", "fill", "close"
+    ),
+)
 def test_each_verbs_help(shell, name):
     example = commands()[name].cli.example if name in commands() else load_subcommand(name).example
     on_page = name in USE_THE_PAGE or (name in commands() and commands()[name].needs == "page")

@@ -56,6 +56,7 @@ def test_the_demo():
     assert "Order 1042 is on its way" in done.stdout
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_from_a_clean_environment(home, site, tmp_path):
     def pip(*words):
         subprocess.run([sys.executable, "-m", "pip", *words], check=True, capture_output=True)

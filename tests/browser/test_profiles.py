@@ -59,6 +59,7 @@ def test_an_ephemeral_profile_goes_when_its_browser_crashes(home, site):
     eventually(lambda: not home.processes())
 
 
+@pytest.mark.slow
 def test_list_and_prune(home, site):
     for name, script in (("empty", "1"), ("cookie", "document.cookie = 'a=1; max-age=900'"), ("stored", "localStorage.a = 1")):  # fmt: skip
         pipe = home.pipe(site, "--browser", name)

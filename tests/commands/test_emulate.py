@@ -102,6 +102,7 @@ def test_the_pointer_lands_at_any_page_scale(phone, site, head, touch):
         assert (reply["delivery"], f'"{name}!"' in reply["delta"]) == ("target_hit", True), reply
 
 
+@pytest.mark.slow
 def test_it_is_kept_across_processes(home, site):
     url = site.origin + site.page(
         f"{FITTED}<button style='margin:100px' ontouchstart='textContent = `Touched`'>Tap</button>"

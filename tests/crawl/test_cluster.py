@@ -31,6 +31,7 @@ def kill_a_busy_worker(client):
     eventually(lambda: address not in (workers := client.nthreads()) and len(workers) == 2, 120)
 
 
+@pytest.mark.slow
 def test_reads_survive_a_killed_worker_under_the_callers_policy(crawls, site, cluster, tmp_path):
     crawls.home = Home(tmp_path / "caller")
     crawls.home.path.mkdir()

@@ -125,6 +125,7 @@ def test_retry_after_pauses_the_whole_host_and_retries_are_bounded(crawls, site)
 
 @pytest.mark.parametrize("kills", [3, pytest.param(15, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("acts", [slow(False), True])
+@pytest.mark.slow
 def test_killed_at_random_moments_each_row_appears_once(crawls, site, acts, kills):
     dice, gate, count = random.Random(kills), f"kills{kills}x", kills * 5
     rows = [f"tea {n}" if acts else f"{site.origin}/row?body=tea+{n}" for n in range(count)]

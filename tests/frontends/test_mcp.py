@@ -247,6 +247,7 @@ def test_each_http_session_has_its_own_frame(served, http_url, site):
 
 
 @pytest.mark.parametrize(("ending", "code"), [("stdin", 0), ("interrupt", 130)])
+@pytest.mark.slow
 def test_the_server_ends_in_the_middle_of_a_call(served, site, ending, code):
     gate = f"unanswered-{ending}"
     arguments = {"url": f"{site.origin}/?hold={gate}", "timeout": 600}

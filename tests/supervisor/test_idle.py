@@ -29,6 +29,7 @@ def age(home, pattern, minutes):
         os.utime(path, (then, then))
 
 
+@pytest.mark.slow
 def test_an_idle_browser_ends_after_its_caller_was_killed_and_comes_back_with_its_flags(home, site):
     pipe = home.pipe(site, "--chrome-arg", "--user-agent=Probe")
     pipe.goto(url=f"{site.origin}/?body=x&header=Set-Cookie:kept=1;Max-Age=900")
@@ -75,6 +76,7 @@ def test_a_killed_watchdog_is_replaced_and_a_deleted_state_folder_ends_everythin
     eventually(lambda: not home.processes(), 60)
 
 
+@pytest.mark.slow
 def test_close_idle_spares_what_is_in_use_and_what_is_attached(home, site, tmp_path):
     for name, page in (("old", "a"), ("fresh", "stale"), ("fresh", "b")):
         assert home.json("eval", "1", "--browser", name, "--page", page, env=ALONE)["ok"]

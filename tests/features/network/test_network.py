@@ -214,6 +214,7 @@ def test_console_is_bounded_and_holds_no_secret(agent):
     assert reply["truncated"] and reply["count"] <= 1000
 
 
+@pytest.mark.slow
 def test_another_process_sees_the_history_the_console_and_the_timings(home, site):
     alone = {"CHROME_AGENT_RESIDENT": "0"}
     second = site.page(

@@ -4,6 +4,7 @@ import subprocess
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from chrome_agent.features.video.recorder_process import RecorderProcess, RecordingStatus
 from chrome_agent.store import files
@@ -23,6 +24,7 @@ def so_far(path, box):
         return []
 
 
+@pytest.mark.slow
 def test_a_video_outlasts_its_starter_marks_clicks_and_shows_no_secret(agent, site, tmp_path):
     page, path, line = {"page": "filmed"}, tmp_path / "run.mp4", (0, 0, 300, 40)
     start = ("record", "start", "--out", path, "--fps", 4, "--page", "filmed")
