@@ -1,5 +1,5 @@
 import AutoNumeric from "autonumeric";
-import { expose, root } from "./shared/app.js";
+import { expose, root } from "./common/app.js";
 
 const { dollar, euro, integerPos } = AutoNumeric.getPredefinedOptions();
 const FIELDS = { Price: dollar, Betrag: euro, Quantity: integerPos, Discount: { minimumValue: 0, maximumValue: 50 } };

@@ -1,5 +1,5 @@
 import "bulma/css/bulma.css";
-import { $, BUGS, dark, model, onClick, post, refuse, root, save } from "./shared/app.js";
+import { $, BUGS, dark, model, onClick, post, refuse, root, save } from "./common/app.js";
 
 document.documentElement.dataset.theme = dark ? "dark" : "light";
 const button = (id, text) => `<button id="${id}" class="button">${text}</button>`;

@@ -1,5 +1,5 @@
 import Inputmask from "inputmask";
-import { $, expose, root } from "./shared/app.js";
+import { $, expose, root } from "./common/app.js";
 
 const MASKS = {
   Phone: { mask: "(999) 999-9999" },

@@ -1,7 +1,7 @@
 import installTerminal from "jquery.terminal";
 import "jquery.terminal/css/jquery.terminal.css";
-import { model, refuse, root } from "./shared/app.js";
-import jQuery from "./shared/jquery.js";
+import { model, refuse, root } from "./common/app.js";
+import jQuery from "./common/jquery.js";
 
 installTerminal(window, jQuery);
 const commands = {

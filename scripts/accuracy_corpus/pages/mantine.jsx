@@ -3,8 +3,8 @@ import "@mantine/notifications/styles.css";
 import * as M from "@mantine/core";
 import { isEmail, useForm } from "@mantine/form";
 import { Notifications, notifications } from "@mantine/notifications";
-import { COUNTRIES, dark, keep, model, refuse, save } from "./shared/app.js";
-import { mount, useField, useModel } from "./shared/react.js";
+import { COUNTRIES, dark, keep, model, refuse, save } from "./common/app.js";
+import { mount, useField, useModel } from "./common/react.js";
 
 function Invite() {
   const form = useForm({ initialValues: { email: "" }, validate: { email: isEmail("Invalid email") } });

@@ -6,7 +6,7 @@ import "@material/web/select/select-option.js";
 import "@material/web/slider/slider.js";
 import "@material/web/switch/switch.js";
 import "@material/web/textfield/outlined-text-field.js";
-import { $, COUNTRIES, model, onClick, refuse, root } from "./shared/app.js";
+import { $, COUNTRIES, model, onClick, refuse, root } from "./common/app.js";
 
 const option = (name) => `<md-select-option value="${name}"><span slot="headline">${name}</span></md-select-option>`;
 root.innerHTML = `

@@ -1,8 +1,8 @@
 import { createDiscreteApi, NButton, NCheckbox, NDatePicker, NForm, NFormItem } from "naive-ui";
 import { NInput, NInputNumber, NSelect } from "naive-ui";
 import { createApp } from "vue";
-import { COUNTRIES, CUSTOMERS, model, refuse, root, save } from "./shared/app.js";
-import { scope } from "./shared/vue.js";
+import { COUNTRIES, CUSTOMERS, model, refuse, root, save } from "./common/app.js";
+import { scope } from "./common/vue.js";
 
 const template = `<n-form :model="state" :rules="rules" label-placement="left">
   <n-form-item label="Country"><n-select id="country" v-model:value="state.country" :options="countries" /></n-form-item>

@@ -1,6 +1,6 @@
 import noUiSlider from "nouislider";
 import "nouislider/dist/nouislider.css";
-import { $, expose, root } from "./shared/app.js";
+import { $, expose, root } from "./common/app.js";
 
 root.innerHTML = `<p>Distance</p><div id="distance"></div><p>Price</p><div id="price"></div>`;
 

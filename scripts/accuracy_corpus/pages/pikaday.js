@@ -1,6 +1,6 @@
 import Pikaday from "pikaday";
 import "pikaday/css/pikaday.css";
-import { $, expose, root } from "./shared/app.js";
+import { $, expose, root } from "./common/app.js";
 
 root.innerHTML = `<p><label>Arrival <input id="arrival"></label><p><label>Departure <input id="departure"></label>`;
 

@@ -1,7 +1,7 @@
 import * as A from "react-aria-components";
 import "./react-aria.css";
-import { COUNTRIES, keep, model, refuse } from "./shared/app.js";
-import { mount } from "./shared/react.js";
+import { COUNTRIES, keep, model, refuse } from "./common/app.js";
+import { mount } from "./common/react.js";
 
 const countries = (
   <A.Popover>

@@ -1,6 +1,6 @@
 import { toast, ToastContainer } from "react-toastify";
-import { dark, model, post, refuse, save } from "./shared/app.js";
-import { mount } from "./shared/react.js";
+import { dark, model, post, refuse, save } from "./common/app.js";
+import { mount } from "./common/react.js";
 
 const ACTIONS = {
   Save: () => save().then(() => toast.success("Profile updated")),

@@ -1,6 +1,6 @@
 import { Virtuoso } from "react-virtuoso";
-import { CUSTOMERS } from "./shared/app.js";
-import { mount, useModel } from "./shared/react.js";
+import { CUSTOMERS } from "./common/app.js";
+import { mount, useModel } from "./common/react.js";
 
 mount(() => {
   const [open, setOpen] = useModel("open", null);

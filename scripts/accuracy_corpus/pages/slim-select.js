@@ -1,6 +1,6 @@
 import SlimSelect from "slim-select";
 import "slim-select/styles";
-import { COUNTRIES, expose, root } from "./shared/app.js";
+import { COUNTRIES, expose, root } from "./common/app.js";
 
 const options = COUNTRIES.map((name) => `<option>${name}</option>`).join("");
 root.innerHTML = `

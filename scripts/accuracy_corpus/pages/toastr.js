@@ -1,6 +1,6 @@
 import toastr from "toastr";
 import "toastr/build/toastr.css";
-import { onClick, refuse, root, save } from "./shared/app.js";
+import { onClick, refuse, root, save } from "./common/app.js";
 
 root.innerHTML = `<button id="save">Kaydet</button> <button id="send">Gönder</button> <button id="move">Move</button>`;
 toastr.options.progressBar = true;

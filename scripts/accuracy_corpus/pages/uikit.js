@@ -1,6 +1,6 @@
 import "uikit/dist/css/uikit.css";
 import UIkit from "uikit";
-import { $, expose, model, onClick, refuse, root, save } from "./shared/app.js";
+import { $, expose, model, onClick, refuse, root, save } from "./common/app.js";
 
 root.innerHTML = `
   <ul uk-tab><li><a href="#">Profile</a></li><li id="security"><a href="#">Security</a></li></ul>

@@ -3,8 +3,8 @@ import { createApp } from "vue";
 import { createVuetify } from "vuetify";
 import * as components from "vuetify/components";
 import { aliases, mdi } from "vuetify/iconsets/mdi-svg";
-import { dark, refuse, root, save } from "./shared/app.js";
-import { scope } from "./shared/vue.js";
+import { dark, refuse, root, save } from "./common/app.js";
+import { scope } from "./common/vue.js";
 
 const template = `<v-app><v-main>
   <v-tabs v-model="state.tab"><v-tab value="general">General</v-tab><v-tab value="billing">Billing</v-tab></v-tabs>

@@ -1,7 +1,7 @@
 import AirDatepicker from "air-datepicker";
 import "air-datepicker/air-datepicker.css";
 import english from "air-datepicker/locale/en";
-import { $, expose, root } from "../shared/app.js";
+import { $, expose, root } from "../common/app.js";
 
 root.innerHTML = `<label>Start <input id="start"></label>`;
 const locale = english.default ?? english;

@@ -1,5 +1,5 @@
 import Cleave from "cleave.js";
-import { expose, root } from "../shared/app.js";
+import { expose, root } from "../common/app.js";
 
 const FIELDS = {
   Account: { blocks: [4, 4, 4], numericOnly: true },

@@ -1,7 +1,7 @@
 import { useCombobox, useSelect } from "downshift";
 import { useState } from "react";
-import { COUNTRIES, model } from "../shared/app.js";
-import { mount } from "../shared/react.js";
+import { COUNTRIES, model } from "../common/app.js";
+import { mount } from "../common/react.js";
 
 function Options({ widget, items }) {
   const option = (item, index) => <li key={item} {...widget.getItemProps({ item, index })}>{item}</li>;

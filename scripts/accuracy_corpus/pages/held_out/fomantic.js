@@ -1,7 +1,7 @@
-import jQuery from "../shared/jquery.js";
+import jQuery from "../common/jquery.js";
 import "fomantic-ui-css/semantic.css";
 import "fomantic-ui-css/semantic.js";
-import { COUNTRIES, keep, model, onClick, refuse, root, save } from "../shared/app.js";
+import { COUNTRIES, keep, model, onClick, refuse, root, save } from "../common/app.js";
 
 root.innerHTML = `
   <div id="country" class="ui selection dropdown">

@@ -1,6 +1,6 @@
 import { enqueueSnackbar, SnackbarProvider } from "notistack";
-import { post, refuse, save } from "../shared/app.js";
-import { mount } from "../shared/react.js";
+import { post, refuse, save } from "../common/app.js";
+import { mount } from "../common/react.js";
 
 const say = (variant, text) => () => enqueueSnackbar(text, { variant });
 mount(() => (

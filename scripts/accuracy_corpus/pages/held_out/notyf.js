@@ -1,6 +1,6 @@
 import { Notyf } from "notyf";
 import "notyf/notyf.min.css";
-import { onClick, refuse, root, save } from "../shared/app.js";
+import { onClick, refuse, root, save } from "../common/app.js";
 
 root.innerHTML = `<button id="save">저장</button> <button id="send">전송</button>`;
 const notyf = new Notyf();

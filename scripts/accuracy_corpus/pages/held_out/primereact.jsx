@@ -14,8 +14,8 @@ import { TabPanel, TabView } from "primereact/tabview";
 import { Tag } from "primereact/tag";
 import { Toast } from "primereact/toast";
 import { useRef } from "react";
-import { COUNTRIES, CUSTOMERS, expose, model, refuse, save } from "../shared/app.js";
-import { mount, useModel } from "../shared/react.js";
+import { COUNTRIES, CUSTOMERS, expose, model, refuse, save } from "../common/app.js";
+import { mount, useModel } from "../common/react.js";
 
 function useValue(key, initial, event = "onChange") {
   const [value, set] = useModel(key, initial);

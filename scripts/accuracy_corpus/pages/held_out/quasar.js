@@ -2,8 +2,8 @@ import { Notify, QBtn, QCard, QDialog, QExpansionItem, QForm, QInput, QSelect, Q
 import "quasar/dist/quasar.css";
 import icons from "quasar/icon-set/svg-material-icons.js";
 import { createApp } from "vue";
-import { refuse, root, save } from "../shared/app.js";
-import { scope } from "../shared/vue.js";
+import { refuse, root, save } from "../common/app.js";
+import { scope } from "../common/vue.js";
 
 const template = `
   <q-select class="country" label="Country" :options="COUNTRIES" v-model="state.country" />

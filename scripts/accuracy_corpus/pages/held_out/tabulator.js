@@ -1,6 +1,6 @@
 import { TabulatorFull } from "tabulator-tables";
 import "tabulator-tables/dist/css/tabulator.css";
-import { CUSTOMERS, expose, refuse, root } from "../shared/app.js";
+import { CUSTOMERS, expose, refuse, root } from "../common/app.js";
 
 const table = new TabulatorFull(root.appendChild(document.createElement("div")), {
   height: 320,
