@@ -6,7 +6,8 @@ from urllib.parse import urlsplit, urlunsplit
 import orjson
 from websockets.exceptions import InvalidURI
 
-from chrome_agent.browser.endpoints import is_live
+from chrome_agent.browser.endpoints import is_live, is_private
+from chrome_agent.browser.private_pipe import connect_to_relay
 from chrome_agent.cdp.connection import Connection
 from chrome_agent.cdp.transport import WebSocket
 from chrome_agent.errors import Failure
@@ -19,6 +20,8 @@ async def try_connect(endpoint: str | None) -> Connection | None:
     """A connection to this WebSocket address, or None when no browser is there."""
     if endpoint is None:
         return None
+    if is_private(endpoint):
+        return await connect_to_relay(endpoint)
     if is_live(endpoint):
         from chrome_agent.browser.live import relay
 
@@ -38,7 +41,7 @@ async def attach(address: str) -> tuple[Connection, str]:
         address = f"http://{address}"
     reason = "nothing answered"
     try:
-        direct = address.startswith(("ws://", "wss://")) or is_live(address)
+        direct = address.startswith(("ws://", "wss://")) or is_live(address) or is_private(address)
         endpoint = address if direct else await asyncio.to_thread(fetch_ws_endpoint, address)
         if connection := await try_connect(endpoint):
             return connection, endpoint

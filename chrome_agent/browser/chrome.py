@@ -57,6 +57,7 @@ class Chrome:
                 options = replace(
                     options,
                     headed=options.headed or previous.headed,
+                    private=options.private or previous.private,
                     proxy_server=options.proxy_server or previous.proxy_server,
                     chrome_args=options.chrome_args or previous.chrome_args,
                 )
@@ -108,7 +109,12 @@ class Chrome:
             session_state = session_transfer.SessionState(await session_transfer.get_cookies(self.root), {})
             await _end_processes(profile, self, timeout_s=5)
             self.connection.close()
-            options = replace(options, proxy_server=previous.proxy_server, chrome_args=previous.chrome_args)
+            options = replace(
+                options,
+                private=previous.private,
+                proxy_server=previous.proxy_server,
+                chrome_args=previous.chrome_args,
+            )
             failure = None
             try:
                 chrome = await self._launch(profile, options)
@@ -129,6 +135,7 @@ class Chrome:
         for flag, requested, actual in (
             ("--proxy-server", options.proxy_server, record.proxy_server),
             ("--chrome-arg", sorted(options.chrome_args), sorted(record.chrome_args)),
+            ("--private", options.private, record.private),
             ("--headed", options.headed and record.launched and not record.switched, record.headed),
         ):
             if requested and requested != actual:

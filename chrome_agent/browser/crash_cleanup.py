@@ -4,6 +4,8 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
+from chrome_agent.browser import private_pipe
+
 _SOCKET = "SingletonSocket"
 _COOKIE = "SingletonCookie"
 
@@ -14,6 +16,8 @@ def remove_stale_files(user_data: Path) -> None:
         _remove_socket_folder((user_data / _SOCKET).readlink())
     for name in ("SingletonLock", _SOCKET, _COOKIE, "DevToolsActivePort"):
         (user_data / name).unlink(missing_ok=True)
+    for path in private_pipe.socket_files(user_data):
+        path.unlink(missing_ok=True)
 
 
 def _remove_socket_folder(path: Path) -> None:

@@ -2,14 +2,16 @@
 
 import asyncio
 import os
+import socket
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
 
-from chrome_agent.browser import external_protocols, watchdog_process
+from chrome_agent.browser import external_protocols, private_pipe, watchdog_process
 from chrome_agent.browser.installations import find_browser
 from chrome_agent.browser.profile import Profile
 from chrome_agent.browser.subprocesses import detached_options, env_without_secrets
@@ -20,7 +22,6 @@ from chrome_agent.store.home import home, private_folder
 WIDTH, HEIGHT = 1280, 800
 
 _FLAGS = (
-    "--remote-debugging-port=0",
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-search-engine-choice-screen",
@@ -91,6 +92,7 @@ class LaunchOptions(msgspec.Struct, frozen=True, kw_only=True):
 
     connect: str | None = None
     headed: bool = False
+    private: bool = False
     proxy_server: str | None = None
     chrome_args: tuple[str, ...] = ()
     # Flags of our own, such as the policy's, which are neither recorded nor compared.
@@ -125,6 +127,7 @@ def command_line(executable: str, user_data: Path, options: LaunchOptions, *, ro
     return [
         executable,
         f"--user-data-dir={user_data}",
+        private_pipe.FLAG if options.private else "--remote-debugging-port=0",
         *_FLAGS,
         *(f"{switch}={','.join(names)}" for switch, names in features.items()),
         *([f"--window-name={user_data.parent.name} - chrome-agent"] if options.headed else _HEADLESS_FLAGS),
@@ -141,12 +144,15 @@ def advertised_endpoint(user_data: Path) -> str | None:
         port, path = (user_data / "DevToolsActivePort").read_text().split()
         return f"ws://127.0.0.1:{int(port)}{path}"
     except (OSError, ValueError):
-        return None
+        return private_pipe.socket_endpoint(user_data)
 
 
 async def launch(profile: Profile, options: LaunchOptions) -> str:
     """Start the browser, on a profile cleared of leftovers, and return its endpoint. Cancelling ends it again."""
     env = options.env or os.environ
+    if options.private or private_pipe.is_default(env):
+        private_pipe.check_launch(options.chrome_args)
+        options = msgspec.structs.replace(options, private=True)
     arguments = command_line(find_browser(env), profile.user_data, options, root=is_root())
     idle_seconds = profile.idle_minutes() * 60
     private_folder(profile.user_data)
@@ -169,17 +175,21 @@ async def launch(profile: Profile, options: LaunchOptions) -> str:
 
 
 async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str]) -> str:
-    with profile.log.open("ab") as log:
+    with profile.log.open("ab") as log, ExitStack() as opened:
+        # Our copies of the two ends are closed, so that the browser and its relay each see the other end.
+        pipe = [*map(opened.enter_context, socket.socketpair())] if private_pipe.FLAG in arguments else None
         try:
             process = subprocess.Popen(
-                arguments,
-                stdin=subprocess.DEVNULL,
+                private_pipe.with_pipe_from_stdin(arguments) if pipe else arguments,
+                stdin=pipe[0].fileno() if pipe else subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 cwd=profile.folder.anchor,
                 env=env_without_secrets(env),
                 **detached_options(),
             )
+            if pipe:
+                private_pipe.start_relay(pipe[1], profile.user_data, process.pid)
         except OSError as error:
             raise _launch_error(f"{arguments[0]} could not be run: {error.strerror}.", "") from error
     try:

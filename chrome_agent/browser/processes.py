@@ -37,7 +37,7 @@ def _is_browser(process: psutil.Process, line: str) -> bool:
     """A grep or a shell may have the profile's flag among its arguments too."""
     if hasattr(os, "geteuid") and process.uids().real != os.getuid():
         return False
-    return " --type=" in line or " --remote-debugging-port=" in line
+    return " --type=" in line or " --remote-debugging-port=" in line or " --remote-debugging-pipe " in line
 
 
 def browser_process(user_data: Path, pid: int | None = None) -> psutil.Process | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.browser.endpoints import is_live
+from chrome_agent.browser.endpoints import is_live, is_private
 from chrome_agent.errors import Failure
 from chrome_agent.store import config, files
 from chrome_agent.store.home import checked_name, home
@@ -37,6 +37,10 @@ class BrowserRecord(msgspec.Struct, kw_only=True):
     @property
     def live(self) -> bool:
         return is_live(self.endpoint)
+
+    @property
+    def private(self) -> bool:
+        return is_private(self.endpoint)
 
 
 class LifetimeSettings(msgspec.Struct, kw_only=True):

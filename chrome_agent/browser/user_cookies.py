@@ -7,6 +7,7 @@ browser of the same brand is briefly started on the copy to decrypt them.
 import asyncio
 import os
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -20,12 +21,13 @@ from typing import NamedTuple
 import orjson
 import psutil
 
-from chrome_agent.browser import cookie_db, crash_cleanup, processes, session_transfer
+from chrome_agent.browser import cookie_db, crash_cleanup, private_pipe, processes, session_transfer
 from chrome_agent.browser.attach import try_connect
 from chrome_agent.browser.installations import UserDataFolder, executable_for, user_data_folders
 from chrome_agent.browser.launch import advertised_endpoint, is_root
 from chrome_agent.browser.subprocesses import env_without_secrets
-from chrome_agent.cdp.connection import Session
+from chrome_agent.cdp.connection import Connection, Session
+from chrome_agent.cdp.local import LocalSocket
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
@@ -33,7 +35,6 @@ from chrome_agent.types import Json
 _DECRYPT_TIMEOUT_S = 60.0
 _FLAGS = (
     "--headless",
-    "--remote-debugging-port=0",
     "--no-first-run",
     "--disable-extensions",
     "--disable-background-networking",
@@ -145,25 +146,28 @@ def _copy_database(source: CookieSource, folder: Path, session_expiry: int) -> i
 
 async def _decrypt_cookies(executable: str, folder: Path, env: Mapping[str, str]) -> list[Json]:
     as_root = ["--no-sandbox"] if is_root() else []
-    devnull = subprocess.DEVNULL
-    reader = psutil.Popen(
-        [executable, f"--user-data-dir={folder}", *_FLAGS, *as_root, "about:blank"],
-        stdin=devnull,
-        stdout=devnull,
-        stderr=devnull,
-        env=env_without_secrets(env),
-    )
+    arguments = [executable, f"--user-data-dir={folder}", *_FLAGS, *as_root, "about:blank"]
+    # This browser holds all the user's cookies, so it gets no port where the system has an alternative.
+    ours, theirs = socket.socketpair()
+    with theirs:
+        reader = psutil.Popen(
+            private_pipe.with_pipe_from_stdin([*arguments, private_pipe.FLAG])
+            if private_pipe.SUPPORTED
+            else [*arguments, "--remote-debugging-port=0"],
+            stdin=theirs.fileno() if private_pipe.SUPPORTED else subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=env_without_secrets(env),
+        )
     try:
-        while not (connection := await try_connect(advertised_endpoint(folder))):
-            if not processes.is_alive(reader):
-                raise Failure(
-                    "browser_unavailable",
-                    f"{executable} ended before it had read the cookies.",
-                    "Check that it starts with --headless, or use the browser itself with --connect.",
-                )
-            await asyncio.sleep(0.02)
-        with closing(connection):
-            return await session_transfer.get_cookies(connection.root)
+        if connection := await _connect_to_reader(reader, ours, folder):
+            with closing(connection), suppress(Failure):
+                return await session_transfer.get_cookies(connection.root)
+        raise Failure(
+            "browser_unavailable",
+            f"{executable} ended before it had read the cookies.",
+            "Check that it starts with --headless, or use the browser itself with --connect.",
+        )
     finally:
         tree = processes.process_tree(reader)
         processes.kill(tree)
@@ -172,3 +176,14 @@ async def _decrypt_cookies(executable: str, folder: Path, env: Mapping[str, str]
             await asyncio.sleep(0.01)
         reader.wait()
         crash_cleanup.remove_stale_files(folder)
+
+
+async def _connect_to_reader(reader: psutil.Process, pipe: socket.socket, folder: Path) -> Connection | None:
+    if private_pipe.SUPPORTED:
+        return Connection(
+            (await asyncio.get_running_loop().create_unix_connection(LocalSocket, sock=pipe))[1]
+        )
+    pipe.close()
+    while not (connection := await try_connect(advertised_endpoint(folder))) and processes.is_alive(reader):
+        await asyncio.sleep(0.02)
+    return connection

@@ -39,6 +39,15 @@ class LocalSocket(asyncio.Protocol):
     def close(self) -> None:
         self._socket.close()
 
+    def abort(self) -> None:
+        """Close without waiting for the other end to read what was sent."""
+        self._socket.abort()
+
+    @property
+    def backlog(self) -> int:
+        """Bytes that were sent and that the other end has not yet taken."""
+        return self._socket.get_write_buffer_size() if hasattr(self, "_socket") else 0
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._socket = cast(asyncio.Transport, transport)
 

@@ -43,6 +43,7 @@ class BrowserInfo(ReplyModel):
     logged_in: bool
     attached: bool = False
     headed: bool = False
+    private: bool = False
     paused: bool = False
     ephemeral: bool = False
     cloned_from: str | None = None
@@ -83,7 +84,7 @@ def _show(reply: Json, _: Json) -> str:
 
 def _format_browser(info: Json) -> str:
     facts = ["running" if info["running"] else "stopped"]
-    facts += [flag for flag in ("attached", "headed", "paused", "ephemeral") if info.get(flag)]
+    facts += [flag for flag in ("attached", "headed", "private", "paused", "ephemeral") if info.get(flag)]
     if "pages" in info:
         facts += [
             f"up {_format_duration(info['uptime_s'])}",
@@ -189,6 +190,7 @@ async def _add_running_details(info: BrowserInfo, chrome: Chrome) -> None:
 
     record = chrome.record
     info.running, info.attached, info.headed = True, not record.launched, record.headed
+    info.private = record.private
     info.pid, info.uptime_s, info.pages = record.pid, round(time.time() - record.since), 0
     targets = (await chrome.root.send("Target.getTargets"))["targetInfos"]
     info.pages = sum(target["type"] == "page" and "subtype" not in target for target in targets)

@@ -36,7 +36,11 @@ def _exit_code(reply: Json) -> int:
 async def doctor(request: DoctorRequest, context: CommandContext) -> DoctorReply:
     settings = context.settings
     options = LaunchOptions(
-        headed=settings.headed, chrome_args=settings.chrome_arg, ephemeral=True, env=context.client.env
+        headed=settings.headed,
+        private=settings.private,
+        chrome_args=settings.chrome_arg,
+        ephemeral=True,
+        env=context.client.env,
     )
     checks = await health.run_checks(options)
     return DoctorReply(healthy=all(check.status != "fail" for check in checks), checks=checks)

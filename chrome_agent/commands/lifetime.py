@@ -34,6 +34,8 @@ class RunningBrowser(ReplyModel):
     uptime_s: int
     pages: list[NamedPage]
     paused: bool = False
+    # It has no debugging port.
+    private: bool = False
 
 
 class StatusReply(ReplyModel):
@@ -45,7 +47,7 @@ def _show(reply: Json, _: Json) -> str:
     lines = []
     for each in reply["browsers"]:
         process = f"pid {each['pid']}" if each["launched"] else "attached"
-        flags = "".join(f"{flag}, " for flag in ("headed", "paused") if each.get(flag))
+        flags = "".join(f"{flag}, " for flag in ("headed", "private", "paused") if each.get(flag))
         lines.append(f"{each['name']}: {process}, {flags}up {each['uptime_s']} s")
         lines += [f"  {page['name']} {page['url']}" for page in each["pages"]]
     tasks = f"\nEngine tasks: {reply['tasks']}" if "tasks" in reply else ""
@@ -70,6 +72,7 @@ async def _describe_running(pages: PageManager) -> RunningBrowser:
         name=pages.chrome.profile.name,
         launched=record.launched,
         headed=record.headed,
+        private=record.private,
         pid=record.pid,
         paused=pages.chrome.profile.pause_marker.exists(),
         uptime_s=round(time.time() - record.since),

@@ -183,7 +183,14 @@ def _add_warnings(reply: Json, warnings: list[str]) -> None:
 
 def _requested_launch_options(context: CommandContext) -> LaunchOptions:
     settings = context.settings
+    if settings.private and settings.connect:
+        raise Failure(
+            "bad_request",
+            "--private is for a browser that chrome-agent launches, and --connect attaches to one that runs.",
+            "Leave out one of them. --connect live needs no debugging port either.",
+        )
     return LaunchOptions(
+        private=settings.private,
         connect=settings.connect,
         headed=settings.headed,
         proxy_server=settings.proxy_server,

@@ -6,6 +6,7 @@ import sys
 # Global flags that take no value, so that the command name can be told from a flag's value.
 SWITCHES = (
     "--headed",
+    "--private",
     "--stealth",
     "--copy-cookies",
     "--ignore-https-errors",

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
@@ -209,14 +210,24 @@ class PageManager:
     async def _enable_auto_attach(self) -> None:
         """New tabs wait for us, so that a popup has the tracker before its first script."""
         if self._auto_attach is None or (self._auto_attach.done() and self._auto_attach.exception()):
-            self._auto_attach = self.chrome.root.send(
-                "Target.setAutoAttach",
-                autoAttach=True,
-                waitForDebuggerOnStart=True,
-                flatten=True,
-                filter=[{"type": "page"}],
-            )
+            if self.chrome.record.private:
+                self.chrome.root.send("Relay.resumeTabsWhileSuspended", pid=os.getpid())
+            self._auto_attach = self._send_auto_attach(wait=True)
         await asyncio.shield(self._auto_attach)
+
+    def hold_new_tabs(self, hold: bool) -> None:
+        """Stop or start making new tabs wait for us. They must not wait for a process that is suspended."""
+        if self._auto_attach is not None:
+            self._auto_attach = self._send_auto_attach(wait=hold)
+
+    def _send_auto_attach(self, *, wait: bool) -> "asyncio.Future[Json]":
+        return self.chrome.root.send(
+            "Target.setAutoAttach",
+            autoAttach=True,
+            waitForDebuggerOnStart=wait,
+            flatten=True,
+            filter=[{"type": "page"}],
+        )
 
     def _on_attached(self, event: Json) -> None:
         info, session = event["targetInfo"], event["sessionId"]

@@ -32,6 +32,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     version: Annotated[int, Meta(ge=1)] = VERSION
     idle_minutes: Annotated[float, Meta(ge=0, le=1e9)] | None = None
     log_retention_days: Annotated[float, Meta(ge=0, le=1e6)] | None = None
+    private: bool = False
     policy: PolicyTable = PolicyTable()
 
 
@@ -72,6 +73,10 @@ def _parse(data: bytes, file: Path) -> Config:
         return msgspec.convert(table, Config)
     except UnicodeDecodeError:
         raise DamagedFile("io", f"{file} is neither UTF-8 nor UTF-16.", "Save it as UTF-8.") from None
+    except RecursionError:
+        raise DamagedFile(
+            "io", f"{file} is not valid: its values are nested too deeply.", _FIX_HINT
+        ) from None
     except (ValueError, msgspec.ValidationError) as error:
         cause = re.sub(r" - at `\$\.(.*)`", r" for `\1`", str(error))
         raise DamagedFile("io", f"{file} is not valid: {cause}.", _FIX_HINT) from None

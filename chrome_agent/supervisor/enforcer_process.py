@@ -48,7 +48,7 @@ async def ensure_enforcing(profile: Profile, endpoint: str) -> None:
         if time.monotonic() > deadline or (stopped and starts == _MAX_STARTS):
             rule = "deny-origin" if policy.allow_origin is None else "allow-origin"
             raise Refusal(rule, "this browser, whose requests could not be watched").failure(
-                "Origin rules need a browser with a debugging port. Run close, then try again."
+                "Origin rules need a second connection to the browser. Run close, then try again."
             )
         if stopped:
             starts, child = starts + 1, _start(profile, endpoint)

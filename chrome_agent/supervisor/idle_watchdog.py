@@ -59,16 +59,31 @@ class IdleWatchdog:
         import _socket
 
         while time.monotonic() < deadline and self._read(_LOCK_FILE) == self._token:
-            connection = _socket.socket()
+            # A private browser has its relay's socket in place of a port.
+            name = self._socket_name()
+            connection = _socket.socket(_socket.AF_UNIX) if name else _socket.socket()
             try:
-                port, path = (self._read("chrome", "DevToolsActivePort") or "").split()
-                connection.connect(("127.0.0.1", int(port)))
-                self._endpoint = f"ws://127.0.0.1:{port}{path}"
+                if name:
+                    # Its full path may be too long to connect to.
+                    os.chdir(user_data := os.path.join(self._folder, "chrome"))
+                    connection.connect(name)
+                    self._endpoint = f"unix://{os.path.join(user_data, name)}"
+                else:
+                    port, path = (self._read("chrome", "DevToolsActivePort") or "").split()
+                    connection.connect(("127.0.0.1", int(port)))
+                    self._endpoint = f"ws://127.0.0.1:{port}{path}"
                 return connection
             except (OSError, ValueError):
                 connection.close()
                 time.sleep(0.1)
         return None
+
+    def _socket_name(self) -> str | None:
+        try:
+            names = os.listdir(os.path.join(self._folder, "chrome"))
+        except OSError:
+            return None
+        return next((name for name in names if name.startswith("DevToolsSocket-")), None)
 
     def _sweep(self, *abandoned_endpoint: str) -> float | None:
         """Run a sweep. Returns the seconds until the next, or None when there is no browser left to watch."""

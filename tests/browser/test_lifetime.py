@@ -56,7 +56,10 @@ def test_a_suspended_pipe_is_named_by_those_that_it_holds_up(running, site):
             in running.json("text", "--page", "suspended", "--timeout", "0.1")["error"]
         )
         reply = running.json("goto", url, "--page", "new", "--timeout", "3")
-        assert reply["code"] == "timeout" and f"process {pipe.process.pid} is suspended" in reply["error"]
+        if record(running)["endpoint"].startswith("unix://"):
+            assert reply["ok"]
+        else:
+            assert reply["code"] == "timeout" and f"process {pipe.process.pid} is suspended" in reply["error"]
     finally:
         pipe.process.send_signal(signal.SIGCONT)
     assert running.json("goto", url, "--page", "new")["ok"]
@@ -102,6 +105,7 @@ def test_close_and_purge(home, site):
 
 
 def test_an_attached_browser_is_left_running(home, site, tmp_path):
+    home.use_port()
     home.cli("goto", site.origin + site.page("<title>Theirs</title>"))
     guest = Home(tmp_path / "guest")
     try:

@@ -4,16 +4,22 @@ import ast
 import json
 import re
 import urllib.request
+from contextlib import ExitStack
 from pathlib import Path
 
 import chrome_agent
+from tests.support.browsers import users_chrome
 
 
 def definitions(agent):
     agent.tabs()
     endpoint = json.loads((agent.home.path / "profiles/default/browser.json").read_text())["endpoint"]
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    domains = json.load(direct.open(f"http://{endpoint.split('/')[2]}/json/protocol"))["domains"]
+    with ExitStack() as running:
+        if not endpoint.startswith("ws://"):
+            # The definitions are served only on a debugging port.
+            _, endpoint = running.enter_context(users_chrome(agent.home.path / "with-port"))
+        domains = json.load(direct.open(f"http://{endpoint.split('/')[2]}/json/protocol"))["domains"]
     members = {
         f"{domain['domain']}.{member['name']}": {each["name"]: each for each in member.get("parameters", ())}
         for domain in domains

@@ -77,7 +77,7 @@ def test_cold_starts_at_once(home, site, count):
     (running,) = home.json("status")["browsers"]
     assert {page["name"]: page["url"] for page in running["pages"]} == urls
     lines = [" ".join(process.cmdline()) for process in home.processes()]
-    assert sum("--remote-debugging-port" in line and "--type=" not in line for line in lines) == 1
+    assert sum("--remote-debugging-" in line and "--type=" not in line for line in lines) == 1
     home.cli("close")
     eventually(lambda: not home.processes())
 

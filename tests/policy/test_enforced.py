@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shlex
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -12,6 +13,7 @@ from chrome_agent.commands.base.declaration import commands
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.frontends import cli
 from chrome_agent.policy import policy_file
+from tests.support.browsers import record
 
 SCRIPT = "fetch('/ran')"
 PAGE = "<h1>Title</h1><input id=i><button onclick='fetch(`/ran`)'>Go</button><div style='height:300vh'></div>"
@@ -282,8 +284,9 @@ def test_rules_stay_until_close_and_are_only_tightened(home, site):
     denied(running, "no-eval", {"cmd": "eval", "expression": "1"})
     running.close()
 
-    port = (home.path / "profiles/default/chrome/DevToolsActivePort").read_text().split()[0]
-    assert rule("--browser", "alias", "--connect", port, "eval", "1") == "no-eval"
+    endpoint = record(home)["endpoint"]
+    address = endpoint if endpoint.startswith("unix://") else str(urlsplit(endpoint).port)
+    assert rule("--browser", "alias", "--connect", address, "eval", "1") == "no-eval"
     assert rule("--browser", "copy", "--clone-from", "default", "eval", "1") == "no-eval"
     home.cli("--browser", "alias", "close")
 

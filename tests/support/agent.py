@@ -24,6 +24,10 @@ class Home:
         self.env = {**os.environ, "CHROME_AGENT_HOME": str(path)}
         self._pipes = []
 
+    def use_port(self):
+        """Launch browsers with a debugging port even under --private, for a test that attaches to it."""
+        self.env["CHROME_AGENT_PRIVATE"] = "0"
+
     def cli(self, *arguments, env=None, **options):
         options.setdefault("text", not isinstance(options.get("input"), bytes))
         command = [EXECUTABLE, *map(str, arguments)]
@@ -83,14 +87,14 @@ def _is_attached(record):
 class Agent:
     """A pipe. `agent.click(selector="#b")` sends a command and requires `ok`; `send` gives any reply."""
 
-    def __init__(self, home, site, flags, env=None, cwd=None):
+    def __init__(self, home, site, flags, env=None, **options):
         self.home, self.site = home, site
         self.process = subprocess.Popen(
             [EXECUTABLE, "pipe", *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=home.env | (env or {}),
-            cwd=cwd,
+            **options,
         )
 
     def write(self, cmd, **keys):

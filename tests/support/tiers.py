@@ -1,5 +1,6 @@
 """A pytest plugin that tells the tests that need a browser from the rest, and holds the rest to that."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -11,7 +12,13 @@ BROWSER_FIXTURES = {"home", "module_home", "shared_home", "display"}
 _TRAP = pytest.StashKey[Path]()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--private", action="store_true", help="launch every browser with no debugging port")
+
+
 def pytest_configure(config):
+    if config.getoption("private"):
+        os.environ["CHROME_AGENT_PRIVATE"] = "1"
     folder = tempfile.TemporaryDirectory()
     config.add_cleanup(folder.cleanup)
     trap = config.stash[_TRAP] = Path(folder.name) / "browser"

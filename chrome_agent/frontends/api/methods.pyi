@@ -19,6 +19,7 @@ class Flags(TypedDict, total=False):
     connect: str | None
     proxy_server: str | None
     headed: bool
+    private: bool
     copy_cookies: bool
     chrome_arg: Sequence[str]
     timeout: float | None
@@ -174,6 +175,7 @@ class _BrowserInfo(Reply):
     logged_in: bool
     attached: bool
     headed: bool
+    private: bool
     paused: bool
     ephemeral: bool
     cloned_from: str | None
@@ -1631,6 +1633,7 @@ class _RunningBrowser(Reply):
     uptime_s: int
     pages: list[_NamedPage]
     paused: bool
+    private: bool
 
 class StatusReply(Reply):
     browsers: list[_RunningBrowser]

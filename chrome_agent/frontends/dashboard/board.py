@@ -139,7 +139,7 @@ async def _list_tabs(chrome: Chrome) -> list[Json]:
                     "title": "" if untitled else tab["title"][:200],
                     "url": bare_url(url)[:200],
                     # No thumbnail in live mode: a screenshot through the extension would take the tab's lease.
-                    "pictured": chrome.record.endpoint.startswith("ws"),
+                    "pictured": not chrome.record.live,
                 }
             )
     return sorted(tabs, key=lambda tab: (tab["page"] or "~", tab["id"]))

@@ -61,7 +61,7 @@ class TruncatedResults:
 
 class ToolRunner:
     def __init__(self, settings: Settings, specs: list[ToolSpec]) -> None:
-        self._engine = Engine()
+        self.engine = Engine()
         self._settings = settings
         self._tool_names = {spec.command.name for spec in specs}
         self._allows_cdp = any(spec.command.exposes_cdp for spec in specs)
@@ -93,11 +93,11 @@ class ToolRunner:
             _cancel_once(task)
         if self._running:
             await asyncio.wait(self._running, timeout=2)
-        await self._engine.close()
+        await self.engine.close()
 
     async def _run(self, request: Json, client: Client) -> Json:
         # The SDK cancels again at every await, which would cut short the engine's cleanup.
-        task = asyncio.create_task(self._engine.run(request, client))
+        task = asyncio.create_task(self.engine.run(request, client))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         try:

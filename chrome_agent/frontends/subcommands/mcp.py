@@ -66,11 +66,13 @@ def main(flags: McpFlags, settings: Settings) -> int:
 
 
 async def _serve(flags: McpFlags, settings: Settings, specs: list[tools.ToolSpec], token_file: Path) -> None:
+    from chrome_agent.frontends.job_control import release_tabs_on_suspend
     from chrome_agent.frontends.mcp.calls import ToolRunner
     from chrome_agent.frontends.mcp.server import build_server, serve_stdio
 
     runner = ToolRunner(settings, specs)
     server = build_server(runner, specs)
+    release_tabs_on_suspend(runner.engine)
 
     def close_and_exit(code: int) -> None:
         # The SDK reads stdin on a thread that nothing interrupts, so the process has to exit abruptly.

@@ -19,6 +19,7 @@ from chrome_agent.commands.base.settings import Settings
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import interrupted_error
 from chrome_agent.errors import Failure
+from chrome_agent.frontends.job_control import release_tabs_on_suspend
 from chrome_agent.frontends.lines import read_lines
 from chrome_agent.frontends.reply_text import json_line
 from chrome_agent.frontends.request_scheduler import RequestScheduler
@@ -66,6 +67,7 @@ class Pipe:
 
     async def run(self) -> int:
         on_exit_signal(self._request_exit)
+        release_tabs_on_suspend(self._engine)
         for target in (self._read_requests, self._write_replies):
             threading.Thread(target=target, daemon=True).start()
         try:

@@ -192,6 +192,7 @@ def test_files_arrive_with_no_engine_running(home, site, trickle, tmp_path):
 
 @pytest.mark.slow
 def test_an_attached_browser_lends_its_downloads_only_to_download(home, site):
+    home.use_port()
     home.json("goto", "about:blank", env={"CHROME_AGENT_RESIDENT": "0"})
     port = (home.path / "profiles/default/chrome/DevToolsActivePort").read_text().split()[0]
     guest = home.pipe(site, "--browser", "guest", "--connect", f"http://127.0.0.1:{port}")
