@@ -558,6 +558,10 @@ class ElementProbe:
         """Insert text from inside the field's document, so that it cannot reach another frame."""
         return self._call_on_element("secrets/insert", text)
 
+    def insert_long_text(self, text: str) -> Future[str]:
+        """Replace the focused field's text in one edit. Gives the rest of the text, which is still to be typed."""
+        return self._call_on_element("widgets/long-text", text)
+
     def state(self) -> Future[results.FieldState | None]:
         """The state of the field, or of the one that replaced it. None if it is gone."""
         return self._call_on_element("state")

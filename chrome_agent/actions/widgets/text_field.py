@@ -16,13 +16,16 @@ from chrome_agent.actions.widgets.commit import (
 )
 from chrome_agent.injected.probe import QueuedResult
 from chrome_agent.verdict.formatting import is_formatted, is_rich_text
-from chrome_agent.verdict.values import ControlValue
+from chrome_agent.verdict.values import ControlValue, classify_value
 
 if TYPE_CHECKING:
     from chrome_agent.injected import results
 
 # A mask is for a short text, and typing a long one key by key would be slow.
 _MAX_MASKED_LENGTH = 64
+# Beyond these, Chrome takes too long over typed text: its cost grows with the square of the lines.
+_MAX_TYPED_LINES = 100
+_MAX_TYPED_LENGTH = 50_000
 
 
 class Fill(SetValueGesture):
@@ -145,6 +148,11 @@ class Fill(SetValueGesture):
             await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
             await self.element.probe.insert_text(self._text)
             await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
+        elif len(self._text) > _MAX_TYPED_LENGTH or self._text.count("\n") > _MAX_TYPED_LINES:
+            if rest := await self.element.probe.insert_long_text(self._text):
+                await input_events.insert_text(page, rest)
+            else:
+                await input_events.press(page, keys.Chord((), keys.Key("Unidentified")))
         elif self._text:
             await input_events.insert_text(page, self._text)
         else:
@@ -173,6 +181,8 @@ class Fill(SetValueGesture):
         return self.compare(actual, formatted=self._is_formatted(actual))
 
     def _is_formatted(self, actual: ControlValue) -> bool:
+        if classify_value(self._text, actual, "", editor=self.editor) == "kept":
+            return False
         if self.editor:
             return is_rich_text(self._text, str(actual))
         return not self._native and is_formatted(self._text, str(actual), self._language)
