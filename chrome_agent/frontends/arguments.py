@@ -28,6 +28,7 @@ _LIST_TYPES = (types.ListType, types.VarTupleType)
 # Keys that any request takes and that are not also global flags.
 _PER_REQUEST_FIELDS = {key: field for key, field in fields_by_key(Envelope).items() if key == "frame"}
 _SWITCHES = (*SWITCHES, "-h", "--help", "-V", "--version")
+_SHORT_FLAGS = {"-h": "--help", "-V": "--version"}
 # Commands with these prefixes may be written as two words. After other names, `form` or `list` is a value.
 _COMMAND_FAMILIES = ("cdp", "webmcp")
 # For each numeric type: its parser, and what the error's hint asks for.
@@ -153,6 +154,22 @@ def parse_arguments(
     return ParsedArguments(settings, {key: value for key, value in values.items() if key in declared})
 
 
+def given_flags(arguments: Sequence[str], declared: Fields) -> dict[str, list[str | bool]]:
+    """The values of each flag, by its key, however faulty the command line is. A flag's value is never a flag."""
+    fields = {**fields_by_key(Settings), **declared}
+    given: dict[str, list[str | bool]] = {}
+    words = deque(arguments)
+    while words and (word := words.popleft()) != "--":
+        word = _SHORT_FLAGS.get(word, word)
+        if _is_flag(word):
+            name, equals, text = word.partition("=")
+            key = name[2:].replace("-", "_")
+            takes_value = words and key in fields and not equals
+            value = _take_flag_value(name, fields[key], words) if takes_value else text if equals else True
+            given.setdefault(key, []).append(value)
+    return given
+
+
 def parse_settings(values: Json, owner: str) -> Settings:
     settings = convert_struct(values, Settings, owner)
     for argument in settings.chrome_arg:
@@ -169,7 +186,7 @@ def _is_flag(word: str) -> bool:
 
 def _take_flag_value(name: str, field: types.Field, words: deque[str]) -> str | bool:
     value_is_optional = _accepts_type(field, types.BoolType)
-    if is_switch(field) or (value_is_optional and (not words or _is_flag(words[0]))):
+    if is_switch(field) or (value_is_optional and (not words or _is_flag(words[0]) or words[0] == "-h")):
         return True
     if not words:
         raise Failure("bad_request", f"{name} needs a value.", f"Write {name} VALUE.")

@@ -17,6 +17,7 @@ from chrome_agent.frontends import help
 from chrome_agent.frontends.arguments import (
     command_fields,
     fold_expect_flags,
+    given_flags,
     parse_arguments,
     resolve_command,
     split_command_name,
@@ -24,7 +25,7 @@ from chrome_agent.frontends.arguments import (
 )
 from chrome_agent.frontends.output import Output, encode_lines, format_output
 from chrome_agent.frontends.subcommand_registry import find_subcommand
-from chrome_agent.frontends.terminal import asks_for_help, read_input, working_folder, write_output
+from chrome_agent.frontends.terminal import read_input, working_folder, write_output
 from chrome_agent.store import text
 from chrome_agent.version import __version__
 
@@ -55,6 +56,8 @@ async def run_command(arguments: list[str], terminal: Terminal, engine: Engine) 
     arguments = [word.encode(errors="surrogateescape").decode(errors="replace") for word in arguments]
     try:
         command, rest = resolve_command(*split_command_name(arguments))
+        if {"-h", "--help"} & set(rest) and "help" in _flags_of(arguments):
+            return Output(0, encode_lines(help.help_text(*split_command_name(arguments))), b"")
         settings, values = parse_arguments(
             rest, command.name.replace("_", "-"), command_fields(command), command.cli.positional
         )
@@ -76,9 +79,10 @@ def run_in_process(arguments: list[str]) -> int:
     """Handle what does not go to the daemon: help, the version, subcommands, or a command on a new engine."""
     try:
         command_name, rest = split_command_name(arguments)
-        if not command_name and {"--version", "-V"} & set(rest):
+        flags = _flags_of(arguments)
+        if not command_name and "version" in flags:
             return write_output(0, encode_lines(f"chrome-agent {__version__}"), b"")
-        if command_name in ("", "help") or asks_for_help(rest):
+        if command_name in ("", "help") or "help" in flags:
             return write_output(0, encode_lines(help.help_text(command_name, rest)), b"")
         if working_folder() is None:
             raise Failure("io", "The current folder has been deleted.", "Change to one that exists.")
@@ -101,7 +105,21 @@ def daemon_died_output(arguments: list[str]) -> Output:
 
 
 def _failure_output(error: Exception, arguments: list[str]) -> Output:
-    return format_output(as_failure(error).reply(), "--json" in arguments)
+    return format_output(as_failure(error).reply(), "json" in _flags_of(arguments))
+
+
+def _flags_of(arguments: list[str]) -> dict[str, list[str | bool]]:
+    try:
+        command_name, rest = split_command_name(arguments)
+        subcommand = find_subcommand(command_name)
+        fields = (
+            struct_fields(subcommand.flags)
+            if subcommand
+            else command_fields(resolve_command(command_name, rest)[0])
+        )
+    except Failure:
+        fields = {}
+    return given_flags(arguments, fields)
 
 
 async def _run_once(arguments: list[str]) -> Output:

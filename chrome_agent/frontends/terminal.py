@@ -19,8 +19,12 @@ SWITCHES = (
 
 
 def asks_for_help(arguments: list[str]) -> bool:
+    """Whether they certainly do. After a flag, only the command's declaration can tell -h from a value."""
     flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    return "-h" in flags or "--help" in flags
+    return any(
+        word in ("-h", "--help") and (not before.startswith("--") or "=" in before or before in SWITCHES)
+        for before, word in zip(["", *flags], flags, strict=False)
+    )
 
 
 def working_folder() -> str | None:

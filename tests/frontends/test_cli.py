@@ -225,3 +225,15 @@ def test_help(home):
         "Example: chrome-agent fill " in home.cli("fill", "--help").stdout == home.cli("help", "fill").stdout
     )
     assert not home.path.exists()
+
+
+def test_a_flags_value_is_never_read_as_a_flag(agent, site):
+    def run(*words):
+        return agent.home.cli("--page", "dashes", *words)
+
+    run("goto", site.origin + site.page("Try --help"))
+    assert run("assert", "text", "--equals", "-h").returncode == 2
+    assert run("assert", "text", "--contains", "--help").returncode == 0
+    assert not run("assert", "nothing", "--contains", "--json").stdout.startswith("{")
+    assert "--selector" in run("click", "--inspect", "-h").stdout
+    run("tabs", "close")
