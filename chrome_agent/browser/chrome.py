@@ -13,6 +13,7 @@ from chrome_agent.browser.launch import HEIGHT, WIDTH, LaunchOptions, advertised
 from chrome_agent.browser.profile import BrowserRecord, Profile
 from chrome_agent.cdp.connection import CdpError, Connection
 from chrome_agent.errors import Failure
+from chrome_agent.store import download_folder
 from chrome_agent.store.locks import locked
 
 # Only `close` lifts a policy or a pause, so their files are kept when an ephemeral browser ends in any other way.
@@ -279,6 +280,7 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, timeout_s: flo
             await asyncio.sleep(0.01)
         processes.kill(tree)
     crash_cleanup.remove_stale_files(profile.user_data)
+    download_folder.remove_abandoned_downloads()
     return bool(tree)
 
 

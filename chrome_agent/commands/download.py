@@ -170,6 +170,8 @@ async def _download_by_click(
         try:
             file = await fetching.wait_for_transfer(page_context, started[0])
         except Failure as failure:
+            if failure.code == "browser_unavailable":
+                raise
             _set_verdict(reply, "request_failed")
             reply.suggested_filename = started[0].info.suggested_filename
             reply.verdict_hint = f"{failure.error} {failure.hint}"
@@ -193,6 +195,8 @@ async def _fetch_shown_file(
     try:
         file = await fetching.download_url(context.page_context, url, request.max_bytes)
     except Failure as failure:
+        if failure.code == "browser_unavailable":
+            raise
         _set_verdict(reply, "request_failed")
         reply.verdict_hint = f"The file opened in a viewer, and could not be fetched. {failure.error}"
         return reply

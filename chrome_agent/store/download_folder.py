@@ -16,6 +16,8 @@ _UNSAFE = re.compile('[\x00-\x1f\x7f-\x9f<>:"|?*\u200e\u200f\u202a-\u202e\u2066-
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)
 _SUFFIX = re.compile(r"(\.tar)?\.\w{1,10}$", re.ASCII)
 _STEM_BYTES = 160
+# What Chrome adds to the name of a file until it is whole.
+PARTIAL_SUFFIX = ".crdownload"
 
 
 def folder() -> Path:
@@ -93,6 +95,31 @@ def move_finished_downloads() -> None:
         with suppress(OSError, Failure):
             if path.is_symlink() and (staged := path.readlink()).parent == incoming and staged.is_file():
                 move_into_place(staged, path)
+
+
+def remove_abandoned_downloads() -> None:
+    """Delete the partial files that no process is writing, and give up the names that were reserved for them."""
+    if not (partial := set((home() / "incoming").glob(f"*{PARTIAL_SUFFIX}"))):
+        return
+    import psutil
+
+    # Every browser of the state folder downloads to the same place.
+    in_use: set[str] = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            in_use.update(os.path.basename(each.path) for each in process.open_files())
+    abandoned = {path for path in partial if path.name not in in_use}
+    for path in abandoned:
+        with suppress(OSError):
+            path.unlink()
+    for path in folder().iterdir():
+        with suppress(OSError):
+            if (
+                path.is_symlink()
+                and not path.exists()
+                and path.readlink().with_suffix(PARTIAL_SUFFIX) in abandoned
+            ):
+                path.unlink()
 
 
 def _split_suffix(name: str) -> tuple[str, str]:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.cdp.connection import CdpError, disconnected_error
 from chrome_agent.errors import Failure
 from chrome_agent.features.downloads import failures
 from chrome_agent.features.downloads.saving import DownloadedFile, PartialFile, mime_of
@@ -52,6 +54,8 @@ async def wait_for_transfer(page_context: PageCommandContext, transfer: Transfer
     try:
         with suppress(TimeoutError):
             await asyncio.wait_for(transfer.ended.wait(), max(page_context.time_left - REPLY_RESERVE_S, 0.01))
+        if transfer.state != "whole" and await _has_ended(page_context.page.chrome):
+            raise disconnected_error()
         if transfer.state == "running":
             raise failures.download_failure(
                 "timeout",
@@ -69,6 +73,13 @@ async def wait_for_transfer(page_context: PageCommandContext, transfer: Transfer
     )
     mime = next((response.get("mimeType") for response in reversed(list(responses))), None)
     return DownloadedFile(Path(transfer.info.path), transfer.info.suggested_filename, mime)
+
+
+async def _has_ended(chrome: Chrome) -> bool:
+    """A browser that is going down may first report its downloads as cancelled."""
+    with suppress(Failure, CdpError, TimeoutError):
+        await asyncio.wait_for(chrome.root.send("Browser.getVersion"), REPLY_RESERVE_S / 2)
+    return chrome.connection.closed
 
 
 def _save_data_url(url: str, max_bytes: int) -> DownloadedFile:
@@ -99,7 +110,7 @@ async def _fetch_in_page(document: Document, url: str, max_bytes: int) -> Downlo
             while chunk := await document.probe.read_fetch(partial.bytes_left):
                 partial.write(base64.b64decode(chunk["data"]))
                 if chunk["done"]:
-                    return partial.commit(response["url"], response["headers"])
+                    return partial.commit(response["url"], response["headers"], document.tab.secrets.scrub)
         raise failures.interrupted()
     finally:
         with suppress(Failure):

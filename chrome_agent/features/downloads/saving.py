@@ -1,6 +1,7 @@
 """Naming a response's file, and writing it so that only a whole one is kept."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -49,24 +50,30 @@ class PartialFile:
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = self.bytes_left = max_bytes
-        self._path = download_folder.staging_folder() / os.urandom(12).hex()
+        self._path = (
+            download_folder.staging_folder() / f"{os.urandom(12).hex()}{download_folder.PARTIAL_SUFFIX}"
+        )
 
     def __enter__(self) -> "PartialFile":
-        self._path.touch(0o600, exist_ok=False)
+        # The file stays open, which is how others tell it from an abandoned one.
+        self._file = open(self._path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
         return self
 
     def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._file.close()
         self._path.unlink(missing_ok=True)
 
     def write(self, data: bytes) -> None:
         self.bytes_left -= len(data)
         if self.bytes_left < 0:
             raise failures.too_large(self._max_bytes)
-        with self._path.open("ab") as file:
-            file.write(data)
+        self._file.write(data)
 
-    def commit(self, url: str, headers: Json) -> DownloadedFile:
-        name = download_folder.safe_filename(suggested_name(url, headers))
+    def commit(self, url: str, headers: Json, scrub: Callable[[str], str] = str) -> DownloadedFile:
+        """`scrub` keeps secrets out of the file's name, since a path is never redacted."""
+        self._file.close()
+        name = download_folder.safe_filename(scrub(suggested_name(url, headers)))
         path = download_folder.reserve_path(self._path, name)
         download_folder.move_into_place(self._path, path)
         return DownloadedFile(path, name, mime_of(headers))

@@ -47,6 +47,8 @@ class PageDownloads(PageFeature):
         max_bytes = next(
             (downloads.max_bytes for downloads in (self, *openers) if downloads.max_bytes is not None), None
         )
+        # The name becomes a path, and a path is never redacted.
+        event = event | {"suggestedFilename": page.secrets.scrub(event["suggestedFilename"])}
         transfer, now = download_manager(page.chrome).begin(event, max_bytes), time.monotonic()
         page.downloads.append((now, transfer.info))
         for downloads in (self, *openers):

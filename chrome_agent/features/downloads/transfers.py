@@ -42,6 +42,7 @@ class DownloadManager:
         self._active_captures = 0
         self._configured_at: float | None = None
         self._root.on("Browser.downloadProgress", self._on_progress)
+        chrome.connection.on_close.append(self._wake_waiters)
 
     def use_download_folder(self) -> None:
         """Make a launched browser save into our download folder. Other browsers keep their owner's settings."""
@@ -93,6 +94,11 @@ class DownloadManager:
             downloadPath=str(download_folder.staging_folder()),
             eventsEnabled=True,
         )
+
+    def _wake_waiters(self) -> None:
+        """The transfers are not marked as failed: when it is this engine that leaves, they go on."""
+        for transfer in self._running.values():
+            transfer.ended.set()
 
     def _on_progress(self, event: Json) -> None:
         transfer = self._running.get(event["guid"])

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agent import eventually, verdict
+from tests.support.browsers import ALONE, browser
 
 DATA = bytes(range(256)) * 9000
 STRICT = {"Content-Security-Policy": "default-src 'none'"}
@@ -200,3 +201,34 @@ def test_an_attached_browser_lends_its_downloads_only_to_download(home, site):
     assert saved(guest.download(selector="a")) == b"a,b"
     assert "path" not in guest.click(selector="a")["download"]
     eventually((home.path / "tmp" / "lent (1).csv").exists)
+
+
+@pytest.mark.slow
+def test_a_browser_that_dies_during_a_download_is_named_and_close_clears_up(home, site, trickle):
+    origin, end = trickle
+    agent, other = home.pipe(site), home.pipe(site, "--browser", "other")
+    for each in (agent, other):
+        each.goto(url=origin)
+    spared = Path(other.click(selector="a")["download"]["path"])
+    agent.write("download", selector="a", timeout=100)
+    eventually(lambda: len(list(home.path.glob("incoming/*.crdownload"))) == 2)
+    # By the time of this answer the click has settled, and the command waits only for the file.
+    assert home.json("status", env=ALONE)["ok"]
+    browser(home).kill()
+    assert agent.receive()["code"] == "browser_unavailable"
+    agent.send("close")
+    assert len(list(home.path.glob("incoming/*"))) == 1 and list(home.path.glob("tmp/slow*")) == [spared]
+    end(True)
+    eventually(spared.is_file)
+
+
+@pytest.mark.slow
+def test_close_leaves_no_part_of_a_running_download(home, site, trickle):
+    agent = home.pipe(site)
+    agent.goto(url=trickle[0])
+    agent.click(selector="a")
+    eventually(lambda: list(home.path.glob("incoming/*.crdownload")))
+    agent.close()
+    browser(home).kill()
+    home.cli("close")
+    assert leftovers(agent, "slow") == []
