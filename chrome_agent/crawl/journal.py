@@ -8,18 +8,19 @@ import asyncio
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
+import filelock
 import msgspec
 
 from chrome_agent.crawl.job import CrawlRow
 from chrome_agent.errors import Failure
 from chrome_agent.store import files
 from chrome_agent.store.files import newer_version_error
-from chrome_agent.store.home import home
+from chrome_agent.store.home import home, private_folder
 from chrome_agent.store.locks import Lock
 from chrome_agent.types import Json
 
@@ -66,12 +67,7 @@ class Journal:
         self, rows: Iterable[CrawlRow], *, resume: bool, on_earlier_result: Callable[[Json], None]
     ) -> int:
         """Returns the number of rows. No file is changed until every check has passed."""
-        lock = Lock(home() / "crawls" / f"{sha256(os.fsencode(self._out.resolve())).hexdigest()[:16]}.lock")
-        if not lock.try_acquire():
-            raise Failure(
-                "busy", f"Another crawl is writing {self._out}.", "Wait for it, or give another --out."
-            )
-        self._exit_stack.callback(lock.release)
+        self._exit_stack.enter_context(_output_lock(self._out))
         if self._out.exists() and not self._out.is_file():
             raise Failure("bad_request", f"{self._out} is not a file.", "Give --out a file's name.")
         has_results = self._out.exists() and self._out.stat().st_size > 0
@@ -172,6 +168,24 @@ class Journal:
         if end is not None:
             file.truncate(end)
         return file
+
+
+@contextmanager
+def _output_lock(out: Path) -> Iterator[None]:
+    """Keep other crawls from this file. The lock's own file is removed afterwards."""
+    lock = Lock(
+        private_folder(home() / "crawls") / f"{sha256(os.fsencode(out.resolve())).hexdigest()[:16]}.lock"
+    )
+    # Without the guard, one crawl could lock a file that another is just removing.
+    guard = filelock.FileLock(home() / "crawls.lock", mode=0o600)
+    with guard:
+        if not lock.try_acquire():
+            raise Failure("busy", f"Another crawl is writing {out}.", "Wait for it, or give another --out.")
+    try:
+        yield
+    finally:
+        with guard:
+            lock.delete()
 
 
 def _checksum(url: str | None, values: dict[str, str]) -> int:

@@ -24,6 +24,10 @@ _URL_COLUMNS = ("url", "urls", "pageurl", "uri", "link", "links", "href", "websi
 _NAVIGATING_COMMANDS = ("goto", "navigate_and_read")
 _BINARY_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 _UNDECODED = re.compile(r"[\ufffd\ud800-\udfff]")
+# A separator, and then another URL, a comment, or words.
+_NEXT_CELL = re.compile(r"[\s,;|](?:https?://|www\.)|\s[#|-]\s|[,;|][^\s,;|/=&]*+\s", re.I)
+_TRAILING_WORD = re.compile(r"[,;|][^\W\d_][\w.@-]*+$")
+_FILE_NAME = re.compile(r"\.(?:pdf|html?|php|aspx?|docx?|xlsx?|pptx?|csv|txt|xml|json|png|jpe?g|zip)$", re.I)
 URL_PASSWORD = re.compile(r"(?:(?<=://)|^)([^\s/?#:@]*:)(?!//)([^\s/?#]+)@")
 
 
@@ -101,10 +105,19 @@ class RowSource:
         if self._needs_url:
             names = self._url_columns if self._column else (*self._url_columns, UNNAMED_COLUMN)
             raw_url = next((_text_value(record, name) for name in names if name in record.values), "").strip()
+            if record.unquoted_line:
+                raw_url = raw_url.rstrip(",;\t ")
             redacted_url = row.shown["url"] = _redact_password(raw_url) or None
             if not redacted_url:
                 raise _bad_request(f"It has no {self._column or 'url'}.")
-            row.url = _validated_url(raw_url, redacted_url)
+            url = _validated_url(raw_url, redacted_url)
+            if _has_more_than_a_url(raw_url, unquoted_line=record.unquoted_line):
+                raise _bad_request(
+                    f"{redacted_url[:200]!r} has more than a URL.",
+                    "Put one URL on each line, or give the columns a header with `url` in it. "
+                    "If it is all one URL, write a space as %20 and a comma as %2C.",
+                )
+            row.url = url
         if self._macro:
             self._fill_vars(row, record, self._macro)
 
@@ -194,6 +207,18 @@ def _validated_url(url: str, redacted_url: str) -> str:
     if not (well_formed and full.lower().startswith(("http://", "https://", "file://"))):
         raise _bad_request(f"{redacted_url[:200]!r} is not an http, https or file URL.")
     return full
+
+
+def _has_more_than_a_url(text: str, *, unquoted_line: bool) -> bool:
+    """Whether a second URL or a label follows. Commas are common in real URLs, and spaces in pasted ones."""
+    if not unquoted_line:
+        return bool(re.search(r"\shttps?://", text, re.I))
+    if _NEXT_CELL.search(text):
+        return True
+    address, question_mark, _ = text.partition("?")
+    if text.lower().startswith("file:") or _FILE_NAME.search(address):
+        return False
+    return " " in address or (not question_mark and bool(_TRAILING_WORD.search(address)))
 
 
 def _redact_password(url: str) -> str:

@@ -35,6 +35,8 @@ class InputRecord(NamedTuple):
     problem: str | None = None
     # The record looks like the header, which concatenated files repeat.
     like_header: bool = False
+    # The value is a whole line, so nothing but its content says where it ends.
+    unquoted_line: bool = False
 
 
 class _Layout(NamedTuple):
@@ -102,7 +104,10 @@ def parse_records(
         parsed = _table_records(lines, layout, comments=expects_urls)
     else:
         parsed = _single_column_records(
-            lines, layout.names[0] if layout else UNNAMED_COLUMN, comments=expects_urls
+            lines,
+            layout.names[0] if layout else UNNAMED_COLUMN,
+            is_csv=layout is not None or suffix in _SPREADSHEET_SUFFIXES,
+            comments=expects_urls,
         )
     return (each for each in parsed if not (each.like_header and each.line in file_starts))
 
@@ -223,7 +228,7 @@ def _table_records(lines: Iterator[Line], layout: _Layout, *, comments: bool) ->
     for number, cells in _read_cells(lines, layout.delimiter, padded=layout.padded):
         if cells is None:
             yield InputRecord(number, {}, "Its quotes do not pair up.")
-        elif _is_skippable("".join(cells), comments=comments and not any(map(looks_like_url, cells))):
+        elif _BLANK.fullmatch("".join(cells)) or (comments and _is_csv_comment(cells, len(names))):
             continue
         elif any(cell.strip() for cell in cells[len(names) :]):
             problem = f"It has {len(cells)} cells, not {len(names)}; a value with {layout.delimiter!r} needs quotes."
@@ -234,11 +239,52 @@ def _table_records(lines: Iterator[Line], layout: _Layout, *, comments: bool) ->
             yield InputRecord(number, values, like_header=[normalize_column(cell) for cell in cells] == names)
 
 
-def _single_column_records(lines: Iterator[Line], name: str, *, comments: bool) -> Iterator[InputRecord]:
+def _is_csv_comment(cells: list[str], width: int) -> bool:
+    """A cell may start with # too, as an order number does. A comment is a remark, or a URL that is switched off."""
+    first = cells[0].strip() if cells else ""
+    if not first.startswith("#") or any(map(looks_like_url, cells)):
+        return False
+    is_remark = first[1:2] in ("", " ", "#") and (len(cells) != width or not any(map(str.strip, cells[1:])))
+    return is_remark or looks_like_url(first[1:])
+
+
+def _single_column_records(
+    lines: Iterator[Line], name: str, *, is_csv: bool, comments: bool
+) -> Iterator[InputRecord]:
+    for number, value, quoted in _csv_column(lines) if is_csv else _plain_column(lines):
+        if value is None:
+            yield InputRecord(number, {}, "Its quotes do not pair up, or it has more than one cell.")
+        elif not (
+            _BLANK.fullmatch(value)
+            or (comments and (_is_csv_comment([value], 1) if is_csv else value.lstrip().startswith("#")))
+        ):
+            yield InputRecord(
+                number, {name: value}, like_header=normalize_column(value) == name, unquoted_line=not quoted
+            )
+
+
+def _plain_column(lines: Iterator[Line]) -> Iterator[tuple[int, str | None, bool]]:
+    """Each line's number, its value, and whether that was quoted."""
     for number, line in lines:
-        value = line.rstrip("\r\n")
-        if _is_skippable(value, comments=comments):
-            continue
-        if quoted := re.fullmatch(r'\s*"(.*)"\s*', value):
-            value = quoted[1].replace('""', '"')
-        yield InputRecord(number, {name: value}, like_header=normalize_column(value) == name)
+        quoted = re.fullmatch(r'\s*"(.*)"\s*', value := line.rstrip("\r\n"))
+        yield number, quoted[1].replace('""', '"') if quoted else value, bool(quoted)
+
+
+def _csv_column(lines: Iterator[Line]) -> Iterator[tuple[int, str | None, bool]]:
+    """As `_plain_column`, but a quoted cell may have several lines, and empty cells may follow it."""
+    unread: dict[int, str] = {}
+
+    def remembered() -> Iterator[Line]:
+        for number, line in lines:
+            unread[number] = line
+            yield number, line
+
+    for number, cells in _read_cells(remembered(), ",", padded=True):
+        line = unread[number]
+        for earlier in [each for each in unread if each <= number]:
+            del unread[earlier]
+        if not line.lstrip().startswith('"'):
+            # With one column, a comma inside a value that was typed without quotes separates nothing.
+            yield number, re.sub(r",[,\s]*+$", "", line.rstrip("\r\n")), False
+        else:
+            yield number, None if not cells or any(map(str.strip, cells[1:])) else cells[0], True

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -31,6 +31,12 @@ class Lock:
 
     def release(self) -> None:
         self._lock.release(force=True)
+
+    def delete(self) -> None:
+        """Release the lock and remove its file. Nobody may be taking it at the same moment."""
+        self.release()
+        with suppress(OSError):
+            self._path.unlink()
 
 
 @asynccontextmanager

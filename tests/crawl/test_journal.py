@@ -6,6 +6,7 @@ import pytest
 from chrome_agent.crawl.job import CrawlRow
 from chrome_agent.crawl.journal import Journal, journal_path
 from chrome_agent.errors import Failure
+from chrome_agent.store.home import home
 from tests.support.paths import SAMPLES
 
 SAMPLE = SAMPLES / "crawl-1"
@@ -72,3 +73,14 @@ def test_a_damaged_newer_or_missing_file_is_refused_and_left(out):
     refused(out, "io", "journal is damaged")
     journal.unlink()
     refused(out, "not_found", "may have acted")
+
+
+def test_the_lock_keeps_a_second_crawl_out_and_leaves_no_file(tmp_path):
+    first, second = (Journal(tmp_path / "out.jsonl", {}) for _ in range(2))
+    first.open([], resume=False, on_earlier_result=print)
+    with pytest.raises(Failure, match="Another crawl"):
+        second.open([], resume=True, on_earlier_result=print)
+    second.close()
+    assert len(list(home().glob("crawls/*"))) == 1
+    first.close()
+    assert list(home().glob("crawls/*")) == []

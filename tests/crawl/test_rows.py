@@ -179,3 +179,48 @@ def test_a_secret_that_the_macro_does_not_declare_is_not_shown(read):
         A,
         {"user": "ada", "password": "<redacted>", "answer": "<redacted>"},
     )
+
+
+def test_a_one_column_csv_is_read_as_csv(read):
+    rows = read('first_name\n"Ada\nLovelace"\nBo,\n"Cy, Jr",,\nDi, Sr\n"Ed,"\n"Flo\nGus\n', macro=ORDER)
+    assert [(row.line, row.vars.get("first_name")) for row in rows] == [
+        *[(2, "Ada\nLovelace"), (4, "Bo"), (5, "Cy, Jr"), (6, "Di, Sr"), (7, "Ed,"), (8, None), (9, "Gus")]
+    ]
+    assert "Line 8: Its quotes" in rows[5].problem
+    for name in ("urls.csv", "urls.txt"):
+        assert [row.url for row in read(f'url\n{A},\n"{B}",\n{B}\n', name)] == [A, B, B]
+    (two_lines,) = read(f'url\n"{A}\n{B}"\n')
+    assert two_lines.problem.startswith("Line 2: ")
+
+
+def test_a_csv_row_that_starts_with_a_hash_is_a_row(read):
+    rows = read(f"order,url\n#1,{A}\n#2,\n#3\n# checked by Ada\n# 4,none\n#{A},\n")
+    assert [(row.line, row.url) for row in rows] == [(2, A), (3, None), (4, None), (6, None)]
+    assert rows[1].problem == "Line 3: It has no url."
+    assert [row.line for row in read(f"url\n#2\n# remark\n{A}\n")] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [",Shop A", ",Acme", ";Shop A", " Shop A", f" {B}", f",{B}", " b.example", "?id=1,Shop A", " # mine"],
+)
+def test_a_line_with_more_than_a_url_is_named(read, rest):
+    for name in ("urls.txt", "urls.csv"):
+        rows = read(f"{A}\n{A}{rest}\n{A}\n", name)
+        assert [row.url for row in rows] == [A, None, A]
+        assert rows[1].problem.startswith("Line 2: ") and "more than a URL" in rows[1].problem
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "/Paris,_Texas",
+        "/@48.8,2.3,14z",
+        "?fields=id,name",
+        "?q=green tea",
+        "/a b.pdf",
+        "?to=https://b.example",
+    ],
+)
+def test_commas_and_spaces_of_real_urls_are_kept(read, rest):
+    assert [row.url for row in read(f"{A}{rest}\n", "urls.txt")] == [A + rest]

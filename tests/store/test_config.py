@@ -61,3 +61,13 @@ def test_a_link_to_nowhere_is_not_taken_for_no_file():
     config.path().symlink_to("unmounted/config.toml")
     with pytest.raises(Failure, match="cannot be read"):
         config.load()
+
+
+@pytest.mark.parametrize(
+    "value", ["[" * 5000 + "]" * 5000, "{a=" * 5000 + "1" + "}" * 5000], ids=["lists", "tables"]
+)
+def test_deep_nesting_is_named(tmp_path, value):
+    (tmp_path / "config.toml").write_text(f"idle_minutes = {value}")
+    with pytest.raises(Failure, match="nested") as raised:
+        config.load(tmp_path / "config.toml")
+    assert raised.value.code == "io"
