@@ -45,6 +45,10 @@ class Shell(Protocol):
     async def read(self, name: str) -> str:
         """The text of a file, or of stdin for `-`."""
 
+    @property
+    def read_input(self) -> Callable[[str, int], Awaitable[bytes]]:
+        """Reads up to so many bytes of a file, or of stdin for `-`."""
+
 
 class CliSpec(NamedTuple):
     # An example command line, without the program's name.
@@ -93,6 +97,8 @@ class Command:
     changes_settings: bool = False
     # The command runs other commands of the caller's as its steps.
     has_steps: bool = False
+    # The command goes into the history and into recordings. Off where a request may hold megabytes of a file.
+    recorded: bool = True
 
     @property
     def is_read_only(self) -> bool:

@@ -24,7 +24,11 @@ class RecordingHook(Hook):
         if isinstance(context.raw, ObservedRequest):
             context.raw.observation = seen
         # Steps are recorded one by one, each with its own secrets taken out.
-        if context.command.has_steps or not _was_sent_by_caller(context, reply):
+        if (
+            context.command.has_steps
+            or not context.command.recorded
+            or not _was_sent_by_caller(context, reply)
+        ):
             return
         try:
             history = context.history

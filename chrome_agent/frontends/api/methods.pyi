@@ -51,13 +51,6 @@ class Overrides(TypedDict, total=False):
     task: str | None
     _record: str | None
 
-class _Assertion(Reply):
-    kind: Literal['exists', 'state', 'text', 'url', 'value']
-    comparator: str
-    expected: Any
-    actual: Any
-    held: bool
-
 class _RequestInfo(Reply):
     method: str
     url: str
@@ -106,6 +99,23 @@ class _DialogInfo(Reply):
     type: str
     message: str
     answer: str
+
+class AnalyzeReply(Reply):
+    result: dict[str, Any]
+    truncated: dict[str, int]
+    path: str | None
+    warnings: list[str]
+    ok: bool
+    id: Any
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
+
+class _Assertion(Reply):
+    kind: Literal['exists', 'state', 'text', 'url', 'value']
+    comparator: str
+    expected: Any
+    actual: Any
+    held: bool
 
 class AssertReply(Reply):
     assertion: _Assertion
@@ -1898,6 +1908,8 @@ class WebmcpListReply(Reply):
     warnings: list[str]
 
 class Commands:
+    def analyze(self, kind: Literal['api', 'body', 'bytes', 'dns', 'grpc', 'http', 'http2', 'js', 'protobuf', 'protocol', 'wasm'], file: Sequence[str] | str | None = ..., *, hex: Sequence[str] | str | None = ..., base64: Sequence[str] | str | None = ..., text: Sequence[str] | str | None = ..., lines: bool = ..., decode: str | None = ..., encode: str | None = ..., pattern: str | None = ..., function: str | None = ..., origin: str | None = ..., signs: bool = ..., rewrite: bool = ..., block: int | None = ..., content_type: str | None = ..., descriptor: str | None = ..., message: str | None = ..., infer: bool = ..., build: bool = ..., compression: Literal['deflate', 'gzip', 'zstd'] | None = ..., status: int | None = ..., hpack: bool = ..., type_field: str | None = ..., filter: str | None = ..., limit: int = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> AnalyzeReply:
+        """Take apart a script, a body, a capture or a HAR, without a browser."""
     def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
     def back(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:
@@ -2020,6 +2032,8 @@ class Commands:
         """List the tools that the page offers through WebMCP. What they say of themselves is the page's text."""
 
 class AsyncCommands:
+    async def analyze(self, kind: Literal['api', 'body', 'bytes', 'dns', 'grpc', 'http', 'http2', 'js', 'protobuf', 'protocol', 'wasm'], file: Sequence[str] | str | None = ..., *, hex: Sequence[str] | str | None = ..., base64: Sequence[str] | str | None = ..., text: Sequence[str] | str | None = ..., lines: bool = ..., decode: str | None = ..., encode: str | None = ..., pattern: str | None = ..., function: str | None = ..., origin: str | None = ..., signs: bool = ..., rewrite: bool = ..., block: int | None = ..., content_type: str | None = ..., descriptor: str | None = ..., message: str | None = ..., infer: bool = ..., build: bool = ..., compression: Literal['deflate', 'gzip', 'zstd'] | None = ..., status: int | None = ..., hpack: bool = ..., type_field: str | None = ..., filter: str | None = ..., limit: int = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> AnalyzeReply:
+        """Take apart a script, a body, a capture or a HAR, without a browser."""
     async def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
     async def back(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:

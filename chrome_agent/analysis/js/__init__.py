@@ -1,0 +1,1 @@
+"""Reading and rewriting JavaScript from its syntax tree. Nothing here runs it."""

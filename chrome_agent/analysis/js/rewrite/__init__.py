@@ -1,0 +1,1 @@
+"""Makes obfuscated code readable, by steps that keep what it does."""

@@ -1,0 +1,18 @@
+// Reads a JSON list of scripts, runs each in a new context, and prints what each passed to `out`, or threw.
+import { readFileSync } from "node:fs";
+import { inspect } from "node:util";
+import { runInNewContext } from "node:vm";
+
+const results = JSON.parse(readFileSync(0, "utf8")).map((script) => {
+  const seen = [];
+  const out = (...values) => {
+    seen.push(inspect(values, { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity }));
+  };
+  try {
+    runInNewContext(script, { out, atob, console: {}, setInterval() {} }, { timeout: 10_000 });
+  } catch (error) {
+    seen.push(`threw ${error.name}`);
+  }
+  return seen;
+});
+process.stdout.write(JSON.stringify(results));
