@@ -1,5 +1,6 @@
 // Reads a JSON list of scripts, runs each in a new context, and prints what each passed to `out`, or threw.
 import { readFileSync } from "node:fs";
+import process from "node:process";
 import { inspect } from "node:util";
 import { runInNewContext } from "node:vm";
 

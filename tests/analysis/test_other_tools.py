@@ -99,7 +99,7 @@ def obfuscate(folder, code, preset, seeds, package="javascript-obfuscator", **op
         (
             "javascript-obfuscator",
             "medium-obfuscation",
-            {"identifierNamesGenerator": "mangled", "simplify": False},
+            {"identifierNamesGenerator": "mangled", "simplify": False, "deadCodeInjection": False},
         ),
         ("javascript-obfuscator-4", "default", {}),
         ("javascript-obfuscator-4", "medium-obfuscation", {}),
@@ -124,6 +124,21 @@ def test_obfuscated_code_gets_its_strings_back_and_does_the_same(
             each["sign"] for each in result("js", original, signs=True)["obfuscation"]
         }
     assert any("switches unflattened" in each["changes"] for each in rewritten) == (preset != "default")
+
+
+def test_dead_code_that_reuses_live_names_is_left_and_listed(producers, run_scripts):
+    obfuscated = obfuscate(
+        producers,
+        PROGRAM,
+        "medium-obfuscation",
+        range(1, 5),
+        identifierNamesGenerator="mangled",
+        simplify=False,
+    )
+    rewritten = [result("js", each, rewrite=True) for each in obfuscated]
+    expected, *outputs = run_scripts([PROGRAM, *(each["code"] for each in rewritten)])
+    assert outputs == [expected] * len(outputs)
+    assert "table of operators" in {left["what"] for each in rewritten for left in each["left"]}
 
 
 @pytest.mark.parametrize("preset", [None, "default", "medium-obfuscation"])

@@ -55,7 +55,7 @@ class TableInliner:
             self._read_fills(table, binding)
             if self._find_reads(table, binding, table.setup[-1].end_byte):
                 self._inline(table, binding)
-            elif _GENERATED_NAME.fullmatch(binding.name) and any(map(self._proxy, table.entries.values())):
+            elif any(map(self._proxy, table.entries.values())):
                 self._edits.leave(
                     declarator, "table of operators", "It may be changed, passed on or read too early."
                 )
