@@ -58,9 +58,15 @@ def media_type(content_type: str) -> str:
 
 
 def decode_body(
-    data: bytes, content_type: str = "", decode_message: Callable[[bytes], Any] = protobuf.decode_raw
+    data: bytes,
+    content_type: str = "",
+    decode_message: Callable[[bytes], Any] = protobuf.decode_raw,
+    limit: int = MAX_BYTES,
 ) -> DecodedBody:
-    """Raises a Failure if the body is not what its type says. A socket's message has no type."""
+    """Raises a Failure if the body is not what its type says. A socket's message has no type.
+
+    `limit` is the most that compressed gRPC frames may expand to.
+    """
     if len(data) > MAX_BYTES:
         raise too_large("The body")
     mime = media_type(content_type)
@@ -79,7 +85,7 @@ def decode_body(
     with needs_extra():
         if name in ("grpc", "grpc-web"):
             decode = parse_json if mime.endswith("+json") else decode_message
-            return DecodedBody(name, grpc.describe_frames(grpc.read_frames(data), decode))
+            return DecodedBody(name, grpc.describe_frames(grpc.read_frames(data, limit=limit), decode))
         if name:
             return DecodedBody(name, decoders[name](data))
         plain = as_text(data)
@@ -103,11 +109,13 @@ def _candidates(data: bytes, plain: str | None) -> list[str]:
     )
 
 
-def describe_body(data: bytes, content_type: str = "") -> Json:
+def describe_body(data: bytes, content_type: str = "", limit: int = MAX_BYTES) -> Json:
     """Like `decode_body`, for a body among others: one that cannot be decoded is shown as it is."""
     try:
-        decoded = decode_body(data, content_type)
+        decoded = decode_body(data, content_type, limit=limit)
     except Failure as failure:
+        if failure.code == "too_large":
+            raise
         return {"size": len(data), "data": text_or_hex(data), "problem": failure.error}
     return {"size": len(data), "format": decoded.format, "data": decoded.data} | (
         {"guessed": True} if decoded.guessed else {}
@@ -195,7 +203,7 @@ def _parse_multipart(content_type: str, data: bytes) -> Json:
         if filename is not None:
             value = {"filename": filename, "type": part_type, "size": len(content), "content": value}
         elif part_type and not media_type(part_type).startswith(("text/", "multipart")):
-            value = describe_body(content, part_type)["data"]
+            value = describe_body(content, part_type, len(content))["data"]
         pairs.append((str(headers.get_param("name", index, "Content-Disposition")), value))
     return group_pairs(pairs)
 

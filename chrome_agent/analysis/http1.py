@@ -30,8 +30,10 @@ class BodyDecoder:
             if failure.code == "too_large":
                 raise
             return {"size": len(body), "data": text_or_hex(body), "problem": failure.error}
-        self._budget -= len(body)
-        return describe_body(body, by_name.get("content-type", ""))
+        described = describe_body(body, by_name.get("content-type", ""), self._budget)
+        frames = described["data"]["messages"] if described.get("format", "").startswith("grpc") else []
+        self._budget -= max(len(body), sum(each["size"] for each in frames))
+        return described
 
 
 def parse_http(data: bytes) -> Json:

@@ -46,7 +46,10 @@ def _one_line(value: Any) -> str | None:
     if any(isinstance(each, dict | list) for each in value.values()):
         return None
     line = " ".join(
-        _scalar(each) if key == "at" else f"{_scalar_key(key)}={_scalar(each)}" for key, each in value.items()
+        _scalar(each)
+        if key == "at" and re.fullmatch(r"\d+:\d+", str(each))
+        else f"{_scalar_key(key)}={_scalar(each)}"
+        for key, each in value.items()
     )
     return line if len(line) <= _MAX_LINE or "at" in value else None
 

@@ -1,10 +1,10 @@
 // Reads a JSON list of scripts, runs each in a new context, and prints what each passed to `out`, or threw.
-import { readFileSync } from "node:fs";
 import process from "node:process";
+import { json } from "node:stream/consumers";
 import { inspect } from "node:util";
 import { runInNewContext } from "node:vm";
 
-const results = JSON.parse(readFileSync(0, "utf8")).map((script) => {
+const results = (await json(process.stdin)).map((script) => {
   const seen = [];
   const out = (...values) => {
     seen.push(inspect(values, { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity }));

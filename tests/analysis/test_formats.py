@@ -302,6 +302,17 @@ def test_http():
     )
 
 
+def test_the_bodies_of_a_capture_share_the_limit_on_decompression(monkeypatch):
+    monkeypatch.setattr("chrome_agent.analysis.http1.MAX_BYTES", 25_000)
+    body = grpc.build_frames([bytes(10_000)], "gzip")
+    message = b"HTTP/1.1 200 OK\r\nContent-Type: application/grpc\r\nContent-Length: %d\r\n\r\n%s" % (
+        len(body),
+        body,
+    )
+    assert len(result("http", message * 2)["messages"]) == 2
+    assert refusal("http", message * 3).code == "too_large"
+
+
 def test_http2():
     found = result("http2", http2_client())
     assert found["fingerprint"] == "1:65536;4:131072|1000|3:0:0:201|m,a,s,p"

@@ -155,7 +155,7 @@ def test_a_real_parser_still_parses_after_a_rewrite(producers, run_scripts, pres
     assert not {"further changes", "string array", "encoded string"} & {
         each["what"] for each in found["left"]
     }
-    assert found["code"].count("\n") > 3000
+    assert found["code"].count("\n") > 1000 > source.count("\n")
 
 
 @pytest.mark.parametrize("minify", [False, True])
