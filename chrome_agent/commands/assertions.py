@@ -157,7 +157,11 @@ async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -
         found = await targets.count(context.page_context.frame, request)
         return outcome(found, found == expected if comparator == "count" else found >= expected)
     if request.what == "state":
-        actual = _actual_state(await _read_field_state(request, context), comparator, expected)
+        state = await _read_field_state(request, context)
+        actual = _actual_state(state, comparator, expected)
+        if state["secret"] and isinstance(actual, list):
+            held, expected = expected in actual, REDACTED
+            return outcome([REDACTED], held)
         return outcome(actual, expected in actual if isinstance(actual, list) else actual == expected)
 
     scrub, frame = context.page.secrets.scrub, context.page_context.frame

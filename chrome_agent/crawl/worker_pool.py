@@ -113,7 +113,7 @@ class _Worker:
         try:
             attempt = await self._run_row(row)
         except Exception as error:
-            attempt = Attempt(outcome=self._engine.secrets.scrub_all(as_failure(error).reply()))
+            attempt = Attempt(outcome=self._engine.secrets.scrub_reply(as_failure(error).reply()))
         attempt.seconds = time.monotonic() - started_at
         page = self._page
         if page and "landed" in attempt.outcome and not attempt.outcome["ok"]:
@@ -202,9 +202,9 @@ class _Worker:
                 )
             if redirect.error:
                 raise navigation.navigation_error(redirect.url, redirect.error)
-            title, landed = self._engine.secrets.scrub_all(
-                [redirect.title, msgspec.to_builtins(redirect.landed)]
-            )
+            title, landed = self._engine.secrets.scrub_reply(
+                {"title": redirect.title, "landed": msgspec.to_builtins(redirect.landed)}
+            ).values()
         else:
             reply = _failure_outcome(
                 "navigation_failed", "The page keeps moving on by itself.", "Give its last URL."

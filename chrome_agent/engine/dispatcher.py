@@ -155,7 +155,7 @@ class Engine:
         if not self.secrets:
             return reply
         exempt_keys = ("id", *(context.command.unredacted if context else ()))
-        scrubbed = self.secrets.scrub_all(
+        scrubbed = self.secrets.scrub_reply(
             {key: value for key, value in reply.items() if key not in exempt_keys}
         )
         return {key: scrubbed.get(key, value) for key, value in reply.items()}

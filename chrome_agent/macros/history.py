@@ -76,7 +76,7 @@ class CommandHistory:
             version=recording.VERSION,
             cmd=secret_params.scrub_request(entry.cmd, self._secrets),
             response=secret_params.scrub_reply(entry.response, self._secrets, self.secret_names),
-            located=self._secrets.scrub_all(entry.located),
+            located={uid: self._secrets.scrub_reply(each) for uid, each in entry.located.items()},
         )
 
     def entries(self) -> tuple[int, list[RecordedCommand]]:

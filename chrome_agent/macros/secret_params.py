@@ -89,6 +89,16 @@ def parameterize_secrets(
             )
         elif not own_readings and (not reply.get("ok") or str(reply.get("message")).startswith("Stopped at")):
             holder[key] = REDACTED
+    if recorded.get("cmd") == "select" and readings and readings[0].get("redacted"):
+        if isinstance(recorded["value"], str):
+            hide(copy, "value", recorded["value"], reply.get("name"))
+        else:
+            copy["value"] = REDACTED
+    if (
+        isinstance(recorded.get("selected"), str)
+        and (reply.get("assertion") or {}).get("expected") == REDACTED
+    ):
+        hide(copy, "selected", recorded["selected"], None)
     if recorded.get("what") == "value":
         assertion = reply.get("assertion")
         for key in ("equals", "contains", "matches"):
@@ -147,7 +157,7 @@ def scrub_reply(reply: Json, secrets: Secrets, names: SecretParamNames | None = 
             }
         return value
 
-    clean: Json = walk(secrets.scrub_all(reply), False)
+    clean: Json = walk(secrets.scrub_reply(reply), False)
     return clean
 
 

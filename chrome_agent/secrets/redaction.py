@@ -1,39 +1,42 @@
 """Values that must not be shown, and their removal from text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 import orjson
 
+from chrome_agent.secrets.reply_shape import FOREIGN, OWN, REPLY, Shape
+
 REDACTED = "<redacted>"
 _MIN_LENGTH = 4
-_MAX_SECRETS = 200
-# These keys hold our own identifiers, which must stay intact even if a secret happens to match one.
-_UNSCRUBBED_KEYS = frozenset(
-    "cmd code comparator delivery from id kind next page path "  # noqa: SIM905
-    "role serving to uid value_from verdict verdict_reason".split()
-)
+# Up to this many spellings are searched for with one pattern. More would make it slow to compile and to run.
+_MAX_PATTERN_FORMS = 600
+_UID = r"(?<![^\s])uid=(?:f\d+)?n\d+ "
 
 
 class Secrets:
+    """Nothing is ever forgotten."""
+
     def __init__(self) -> None:
         self._values: dict[str, None] = {}
         # Secrets too short to be looked for inside other text.
         self._short: set[str] = set()
+        self._forms: set[str] = set()
+        self._forms_by_start: defaultdict[str, list[str]] = defaultdict(list)
         self._pattern: re.Pattern[str] | None = None
 
-    def __bool__(self) -> bool:
-        return bool(self._values)
+    def __len__(self) -> int:
+        return len(self._values)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
 
     def variants(self) -> list[str]:
         """Every way in which a secret may be echoed, longest first."""
-        forms = {form for value in self._values for form in _variants(value) if len(form) >= _MIN_LENGTH}
-        return sorted(forms, key=lambda form: (-len(form), form))
+        return _longest_first(self._forms)
 
     def add(self, values: Iterable[str]) -> None:
         for value in values:
@@ -42,8 +45,10 @@ class Secrets:
             elif value not in self._values:
                 self._values[value] = None
                 self._pattern = None
-        while len(self._values) > _MAX_SECRETS:
-            del self._values[next(iter(self._values))]
+                for form in _variants(value) - self._forms:
+                    if len(form) >= _MIN_LENGTH:
+                        self._forms.add(form)
+                        self._forms_by_start[form[:_MIN_LENGTH]].append(form)
 
     def is_secret(self, text: str) -> bool:
         """Whether all of `text` is a secret, however short."""
@@ -53,25 +58,48 @@ class Secrets:
         """Call this before truncating, which could leave half a secret."""
         if not self._values:
             return text
-        if self._pattern is None:
-            alternatives = "|".join(map(re.escape, self.variants()))
-            self._pattern = re.compile(rf"({alternatives})|{REDACTED}|(?<![^\s])uid=(?:f\d+)?n\d+ ")
-        return self._pattern.sub(lambda match: REDACTED if match[1] else match[0], text)
+        if len(self._forms) <= _MAX_PATTERN_FORMS:
+            pattern = self._pattern = self._pattern or _compile(self._forms)
+        elif present := self._forms_in(text):
+            pattern = _compile(present)
+        else:
+            return text
+        return pattern.sub(lambda match: REDACTED if match[1] else match[0], text)
 
     def scrub_all(self, data: Any) -> Any:
-        """A copy of a reply or request with every string scrubbed."""
-        if not self._values:
-            return data
+        """A copy of `data` with every string value scrubbed."""
+        return self._scrub_tree(data, None) if self._values else data
+
+    def scrub_reply(self, reply: Any) -> Any:
+        """As `scrub_all`, except for the identifiers that the engine itself put in the reply."""
+        return self._scrub_tree(reply, REPLY) if self._values else reply
+
+    def _scrub_tree(self, data: Any, shape: Shape | None) -> Any:
         if isinstance(data, str):
-            return self.scrub(data)
+            return data if shape is OWN else self.scrub(data)
         if isinstance(data, list | tuple):
-            return [self.scrub_all(each) for each in data]
+            return [self._scrub_tree(each, shape) for each in data]
         if isinstance(data, dict):
+            if shape is FOREIGN:
+                return {self.scrub(str(key)): self._scrub_tree(value, shape) for key, value in data.items()}
             return {
-                key: value if key in _UNSCRUBBED_KEYS and isinstance(value, str) else self.scrub_all(value)
-                for key, value in data.items()
+                key: self._scrub_tree(value, shape.get(key) if shape else None) for key, value in data.items()
             }
+        if shape is FOREIGN and type(data) in (int, float) and str(data) in self._forms:
+            return REDACTED
         return data
+
+    def _forms_in(self, text: str) -> list[str]:
+        starts = {text[index : index + _MIN_LENGTH] for index in range(len(text) - _MIN_LENGTH + 1)}
+        return [form for start in starts for form in self._forms_by_start.get(start, ()) if form in text]
+
+
+def _longest_first(forms: Iterable[str]) -> list[str]:
+    return sorted(forms, key=lambda form: (-len(form), form))
+
+
+def _compile(forms: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf"({'|'.join(map(re.escape, _longest_first(forms)))})|{REDACTED}|{_UID}")
 
 
 def _variants(value: str) -> set[str]:
@@ -80,6 +108,10 @@ def _variants(value: str) -> set[str]:
     if re.fullmatch(r"[\d -]{12,}", value):
         digits = re.sub(r"\D", "", value)
         plain |= {digits, *(separator.join(re.findall(".{1,4}", digits)) for separator in " -")}
+    if re.fullmatch(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", iban := value.replace(" ", "").upper()):
+        plain |= {iban, " ".join(re.findall(".{1,4}", iban))}
+    if expiry := re.fullmatch(r"(\d\d) ?/ ?(\d\d|\d{4})", value):
+        plain |= {separator.join(expiry.groups()) for separator in ("/", " / ")}
     if re.fullmatch(r"[\dA-Z]{4,10}", value):
         # A one-time code is drawn one character a box.
         plain |= {separator.join(value) for separator in (" ", "\n", "\t")}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.ax_tree import AXNode, AXTree
@@ -141,7 +142,15 @@ def shape_node(
         inner = context.frames[node.id]
         children = [inner] if inner else []
         line.flags += () if inner else ("unreadable",)
-    elif role in _LEAF_ROLES or (role == "combobox" and properties.get("editable")):
+    elif (
+        node.id in context.fingerprints and role in ("combobox", "listbox") and not properties.get("editable")
+    ):
+        children = [_without_choice(child) for child in children]
+    elif (
+        role in _LEAF_ROLES
+        or (role == "combobox" and properties.get("editable"))
+        or node.id in context.fingerprints
+    ):
         line.sources = tuple(uid for child in children for uid in _uids(child))
         children = []
     elif role != "RootWebArea":
@@ -151,6 +160,12 @@ def shape_node(
     if children:
         line.children, line.size = tuple(children), 1 + sum([child.size for child in children])
     return (line,)
+
+
+def _without_choice(line: SnapshotNode) -> SnapshotNode:
+    """The options of a secret list are shown, but not which of them is chosen."""
+    flags = tuple(flag for flag in line.flags if flag != "selected")
+    return replace(line, flags=flags, focused=False, children=tuple(map(_without_choice, line.children)))
 
 
 def _only_controls(pieces: list[Piece]) -> bool:

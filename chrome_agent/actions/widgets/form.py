@@ -138,7 +138,7 @@ class FillForm(Gesture):
             return SetChecked(field, checked)
         text = str(value).lower() if isinstance(value, bool) else value
         if field.kind == "select":
-            return SelectNativeOption(field, text)
+            return SelectNativeOption(field._replace(secret=field.secret or entry.secret), text)
         # Emptying an autocomplete chooses nothing, and a secret is never looked up in a list.
         plain = field.kind == "text" and (text == "" or entry.secret or field.secret)
         if not plain and (

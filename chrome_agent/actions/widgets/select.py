@@ -49,7 +49,7 @@ class SelectNativeOption(SetValueGesture):
     message_prefix = "Selected in"
 
     def __init__(self, field: Field, requested: str | list[str], by: By = None) -> None:
-        self.element = field.element
+        self.element, self.secret = field.element, field.secret
         self._requested_names = [requested] if isinstance(requested, str) else requested
         self._single = isinstance(requested, str)
         self._by = by

@@ -7,6 +7,7 @@ from chrome_agent.engine.hooks.lifetime import LifetimeHook
 from chrome_agent.engine.hooks.live import LiveModeHook
 from chrome_agent.engine.hooks.policy import PolicyHook
 from chrome_agent.engine.hooks.recording import RecordingHook
+from chrome_agent.engine.hooks.shared_secrets import SharedSecretsHook
 from chrome_agent.engine.hooks.site_notes import SiteNotesHook
 from chrome_agent.engine.hooks.stealth import StealthHook
 from chrome_agent.engine.hooks.user_browser import UserBrowserHook
@@ -19,6 +20,7 @@ HOOKS: tuple[type[Hook], ...] = (
     DebuggerHook,
     LifetimeHook,
     LiveModeHook,
+    SharedSecretsHook,
     SiteNotesHook,
     UserBrowserHook,
     RecordingHook,

@@ -1920,17 +1920,29 @@ function sortClickable(elements) {
   return { clickable: now2, plain: gone };
 }
 api.clickable = () => sortClickable(descendants(document));
-var SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|one-time-code|current-password|new-password)\b/i;
+var SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|cc-exp|iban|one-time-code|current-password|new-password)\b/i;
 var SECRET_WORDS = new RegExp(
-  "^ (card|cc|pass|pw) $| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)|(security|verification|one ?time|otp|auth|sms) ?code)\\d* "
+  "^ (card|cc|pass|pw) $| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key|iban|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)|(credit ?card|card|cc) ?(exp[a-z]*|month|year|valid)|(security|verification|one ?time|otp|auth|sms) ?code)\\d* "
 );
 var NOT_TYPED = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
 var secretFields = /* @__PURE__ */ new WeakSet();
+var CHOICE_WORDS = /^ (card|cc|pass|credit ?card) $| ([a-z]*token|t?otp|2fa|mfa|secret|api ?key) /;
+var EXPIRY_WORDS = / (exp(iry|iration|ires)?( ?(date|month|year|mm|yy|yyyy))?|valid ?(thru|until))\d* /;
+var CARD_NUMBER = "[autocomplete~=cc-number i],[autocomplete~=cc-csc i],[name*=card i],[name*=cvv i],[name*=cvc i]";
+var nameWords = (name) => ` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `;
+function isCardExpiry(field, names) {
+  if (!names.some((name) => EXPIRY_WORDS.test(name)) && !/^mm ?\/ ?yy/i.test(field.placeholder ?? "")) return false;
+  return Boolean(unshadowed((field.form ?? unshadowed(field).getRootNode())).querySelector(CARD_NUMBER));
+}
+function holdsIban(field) {
+  const text = unshadowed(field).localName === "input" && field.value.length < 45 ? field.value.replaceAll(" ", "") : "";
+  if (!/^[a-z]{2}\d\d[a-z\d]{11,30}$/i.test(text)) return false;
+  return BigInt((text.slice(4) + text.slice(0, 4)).replace(/[a-z]/gi, (letter) => parseInt(letter, 36))) % 97n === 1n;
+}
 function markedSecret(field) {
-  const named = [unshadowed(field).name, unshadowed(field).id].some(
-    (name) => SECRET_WORDS.test(` ${name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase()} `)
-  );
-  return field.type === "password" || named || SECRET_AUTOCOMPLETE.test(unshadowed(field).getAttribute("autocomplete"));
+  const names = [unshadowed(field).name, unshadowed(field).id].map(nameWords);
+  const named = names.some((name) => SECRET_WORDS.test(name) && !(unshadowed(field).localName === "select" && CHOICE_WORDS.test(name)));
+  return [field.type, unshadowed(field).getAttribute("type")].includes("password") || named || SECRET_AUTOCOMPLETE.test(unshadowed(field).getAttribute("autocomplete")) || isCardExpiry(field, names) || holdsIban(field);
 }
 function partOfCode(field) {
   for (let group = field.maxLength === 1 && unshadowed(field).parentElement; group; group = unshadowed(group).parentElement) {
@@ -1941,7 +1953,7 @@ function partOfCode(field) {
 }
 function isSecret(field) {
   if (secretFields.has(field)) return true;
-  const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  const typed = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement || field instanceof HTMLSelectElement;
   if (!typed || NOT_TYPED.test(field.type)) return false;
   if (!markedSecret(field) && !partOfCode(field)) return false;
   secretFields.add(field);
@@ -1951,8 +1963,14 @@ function markSecret(field) {
   secretFields.add(field);
   soil(dirtyTrees, field);
 }
-var secretsOnPage = () => everywhere("input,textarea,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
-var secretValues = () => secretsOnPage().map(valueOf);
+var secretsOnPage = () => everywhere("input,textarea,select,[contenteditable]").filter((field) => field.type !== "hidden" && isSecret(field));
+function chosenSecret(select) {
+  const label = select.selectedOptions[0]?.label.trim() ?? "";
+  const marks = nameWords(`${unshadowed(select).name} ${unshadowed(select).id} ${unshadowed(select).getAttribute("autocomplete")}`);
+  const ordinary = !select.value || /exp|month|year|valid/.test(marks) || select.selectedIndex === 0 && !/\d/.test(label);
+  return ordinary ? `\0${select.selectedIndex % 100}` : label;
+}
+var secretValues = () => secretsOnPage().map((field) => field instanceof HTMLSelectElement ? chosenSecret(field) : valueOf(field));
 api.secrets = secretValues;
 
 // src/probe/aria.js
@@ -2082,7 +2100,7 @@ function computeName(element, visited, nested, withHidden) {
   const join = (parts) => parts.map((each) => computeName(each, visited, each !== element || !matches(each, "input,select,textarea"), !isDisplayed(each))).join(" ").trim();
   const referenced = join(references);
   if (referenced) return referenced;
-  if (nested && element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
+  if (nested && element instanceof HTMLSelectElement) return isSecret(element) ? "" : element.selectedOptions[0]?.label ?? "";
   const field = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement ? element : null;
   if (nested && field && /box$|slider|spinbutton/.test(ariaRole(field)) && field.type !== "checkbox") return isSecret(field) ? "" : field.value;
   const caption = matches(element, "fieldset,table,figure,svg") && unshadowed(element).querySelector(":scope > :is(legend,caption,figcaption,title)");

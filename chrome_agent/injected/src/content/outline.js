@@ -13,7 +13,7 @@
 
   // The text of an element that has none inside it to read, or null.
   function standIn(element) {
-    if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
+    if (element instanceof HTMLSelectElement) return isSecret(element) ? "" : [...element.selectedOptions].map((option) => option.label).join(", ");
     if (matches(element, "input[type=checkbox],input[type=radio]")) return element.checked ? "checked" : "";
     if (matches(element, "input,textarea")) return isSecret(element) ? "" : (element.value ?? "");
     if (matches(element, "svg,[role=img]:not(img)")) return element.getAttribute("aria-label") ?? "";

@@ -123,7 +123,7 @@ function computeName(element, visited, nested, withHidden) {
     parts.map((each) => computeName(each, visited, each !== element || !matches(each, "input,select,textarea"), !isDisplayed(each))).join(" ").trim();
   const referenced = join(references);
   if (referenced) return referenced;
-  if (nested && element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
+  if (nested && element instanceof HTMLSelectElement) return isSecret(element) ? "" : (element.selectedOptions[0]?.label ?? "");
   const field = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement ? element : null;
   if (nested && field && /box$|slider|spinbutton/.test(ariaRole(field)) && field.type !== "checkbox") return isSecret(field) ? "" : field.value;
   const caption = matches(element, "fieldset,table,figure,svg") && element.querySelector(":scope > :is(legend,caption,figcaption,title)");

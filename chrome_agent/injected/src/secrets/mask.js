@@ -7,7 +7,7 @@
   const SHORTEST = 4;
   const BASE = 16777619;
   const NAME = "redacted";
-  const FIELD = "input,textarea,[contenteditable]";
+  const FIELD = "input,textarea,select,[contenteditable]";
   const GREY = "#5f6368";
   // A native control draws no animated background, but it does draw a shadow.
   const BLANK = {
@@ -105,7 +105,7 @@
     const animation = field.animate([BLANK, BLANK], { duration: Infinity });
     animation.pause();
     // An !important colour beats an animation. A filter is the last resort, since it changes what is on top.
-    if (getComputedStyle(field).webkitTextFillColor !== "rgba(0, 0, 0, 0)" || field.isContentEditable) {
+    if (getComputedStyle(field).webkitTextFillColor !== "rgba(0, 0, 0, 0)" || field.isContentEditable || field.options) {
       const smeared = { ...BLANK, filter: "contrast(0) blur(12px)" };
       animation.effect.setKeyframes([smeared, smeared]);
     }
@@ -124,7 +124,7 @@
       if (value === known.value && !again && known.cover?.playState !== "idle") continue;
       known.value = value;
       known.secret = field.type !== "hidden" && isSecret(field);
-      if (known.secret && value.length >= SHORTEST && learn(value.length, prefixes(value).at(-1))) {
+      if (known.secret && !field.options && value.length >= SHORTEST && learn(value.length, prefixes(value).at(-1))) {
         learnt = true;
         mask.heard?.(value);
       }
@@ -180,7 +180,7 @@
     holders.set(holder, 0);
     for (const [length, hash] of known) learn(length, hash);
     refresh();
-    return [...fields.values()].filter((each) => each.secret).map((each) => each.value);
+    return [...fields].filter(([field, each]) => each.secret && !field.options).map(([, each]) => each.value);
   }
 
   return (globalThis.mask = mask);
