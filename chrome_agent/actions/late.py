@@ -106,6 +106,7 @@ async def _review_one(entry: UnfinishedAction, page_context: PageCommandContext)
             filter(None, (action.page_context.options.budget, page_context.options.budget)), default=0
         )
         page_context.late.append(build_late_report(entry, evidence, budget))
+        page_context.late_serials.append(action.page_context.serial)
 
 
 async def _read_again(entry: UnfinishedAction) -> bool:

@@ -75,6 +75,8 @@ async def run_action(page_context: PageCommandContext, gesture: Gesture) -> Acti
     if gesture.element:
         action.element, action.document = gesture.element, gesture.element.document
     try:
+        if page_context.before_input:
+            await page_context.before_input(gesture.element)
         if sending and action.verdicts_on:
             with _step("arm"):
                 await arm(action, gesture)

@@ -85,33 +85,34 @@ def _exit_code(reply: Json) -> int:
 )
 async def batch(request: BatchRequest, context: CommandContext) -> BatchReply:
     reply = BatchReply(ok=True, results=[], strict=_is_strict(context))
-    reports = RunReportWriter(context, request.junit, request.report)
+    reports = RunReportWriter(
+        context, request.junit, request.report, "batch", context.settings.task or "batch"
+    )
     step_results: list[StepResult] = []
-    page = context.settings.page
-    for index, step in enumerate(request.commands):
-        started_at = time.monotonic()
-        result = await context.run(step)
-        reply.results.append(result)
-        doubt = find_doubt(result) if reply.strict and result["ok"] else None
-        passed = result["ok"] and not doubt
-        if reports:
-            from chrome_agent.macros.run_result import step_result
+    with reports.running(
+        lambda: _with_requests(step_results, request.commands[: len(step_results)], context)
+    ):
+        for index, step in enumerate(request.commands):
+            started_at = time.monotonic()
+            result = await context.run(step)
+            reply.results.append(result)
+            doubt = find_doubt(result) if reply.strict and result["ok"] else None
+            if reports:
+                from chrome_agent.macros.run_result import step_result
 
-            step_results.append(step_result(result, doubt, time.monotonic() - started_at))
-            page = str((isinstance(step, dict) and step.get("page")) or context.settings.page)
-            step_results[-1].screenshot = None if passed else await reports.screenshot(page)
-        if not passed and reply.ok:
-            reply.ok, reply.code, reply.hint = False, result.get("code"), result.get("hint")
-            reply.error = f"Command {index} failed: {result.get('error')}"
-            if doubt:
-                reply.code, reply.hint = "assertion_failed", doubt.hint
-                reply.error = f"Command {index} is in doubt. {doubt.problem}"
-            if request.stop_on_error or reply.strict:
-                reply.stopped_at, reply.skipped = index, len(request.commands) - index - 1
-                break
+                step_results.append(step_result(result, doubt, time.monotonic() - started_at))
+                await reports.add_step(step_results[-1], reports.take_command())
+            if (doubt or not result["ok"]) and reply.ok:
+                reply.ok, reply.code, reply.hint = False, result.get("code"), result.get("hint")
+                reply.error = f"Command {index} failed: {result.get('error')}"
+                if doubt:
+                    reply.code, reply.hint = "assertion_failed", doubt.hint
+                    reply.error = f"Command {index} is in doubt. {doubt.problem}"
+                if request.stop_on_error or reply.strict:
+                    reply.stopped_at, reply.skipped = index, len(request.commands) - index - 1
+                    break
     if reports:
-        _complete_step_results(step_results, request.commands, context)
-        await reports.write(reply, "batch", context.settings.task or "batch", step_results, page)
+        await reports.write(reply, _with_requests(step_results, request.commands, context))
     return reply
 
 
@@ -124,15 +125,16 @@ def _is_strict(context: CommandContext | None) -> bool:
     )
 
 
-def _complete_step_results(
+def _with_requests(
     step_results: "list[StepResult]", commands: list[Any], context: CommandContext
-) -> None:
+) -> "list[StepResult]":
     """Add the steps that were skipped, and each step's request now that every secret is known."""
     from chrome_agent.macros.run_result import StepResult, redact_request
 
     step_results += [StepResult(request={}, state="skipped") for _ in commands[len(step_results) :]]
     for step_result, step in zip(step_results, commands, strict=True):
         step_result.request = redact_request(step, step_result.reply, context.engine.secrets)
+    return step_results
 
 
 def _count_commands(commands: list[Any]) -> int:

@@ -14,6 +14,7 @@ from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.base.context import Client, CommandContext
 from chrome_agent.commands.base.declaration import Command
+from chrome_agent.commands.base.run_reports import write_refusal
 from chrome_agent.engine.decode import decode_request
 from chrome_agent.engine.hooks import HOOKS
 from chrome_agent.engine.page_runner import run_on_page
@@ -69,6 +70,8 @@ class Engine:
             _add_warnings(reply, await _run_hooks((hook.amend_reply for hook in self._hooks), context, reply))
         if isinstance(request, dict) and request.get("id") is not None:
             reply["id"] = request["id"]
+        if not reply["ok"] and isinstance(request, dict) and not (context and context.run_trace):
+            reply |= self.report_refusal(request, self._redact(reply, context), client, parent)
         final = self._redact(reply, context)
         if context and (
             errors := await _run_hooks((hook.after_command for hook in self._hooks), context, final)
@@ -79,6 +82,18 @@ class Engine:
             elapsed_ms = (time.monotonic() - context.started_at) * 1000
             log.debug("%s: %s in %.1f ms", context.command.name, final.get("code", "ok"), elapsed_ms)
         return final
+
+    def report_refusal(
+        self, request: Json, reply: Json, client: Client, parent: CommandContext | None = None
+    ) -> dict[str, str]:
+        """If the request asks for a run's report files, write them to say that it was refused. Returns their paths."""
+        if "report" not in request and "junit" not in request:
+            return {}
+        # The request may not decode, and the policy needs a context to judge the paths in.
+        stand_in: Json = {"cmd": "batch", "commands": []}
+        settings = parent.settings if parent else client.settings
+        context = CommandContext(self, client, parent, stand_in, *decode_request(stand_in), settings)
+        return write_refusal(context, request, reply)
 
     def validate(self, request: object) -> Command:
         return decode_request(request)[0]

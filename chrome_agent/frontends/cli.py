@@ -9,7 +9,8 @@ from pathlib import Path
 
 from chrome_agent.commands.base import json_input
 from chrome_agent.commands.base.context import Client
-from chrome_agent.engine.decode import convert_struct
+from chrome_agent.commands.base.settings import Settings
+from chrome_agent.engine.decode import convert_struct, find_command
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure, interrupted_error
 from chrome_agent.errors import Failure
@@ -27,6 +28,7 @@ from chrome_agent.frontends.output import Output, encode_lines, format_output
 from chrome_agent.frontends.subcommand_registry import find_subcommand
 from chrome_agent.frontends.terminal import read_input, working_folder, write_output
 from chrome_agent.store import text
+from chrome_agent.types import Json
 from chrome_agent.version import __version__
 
 
@@ -72,7 +74,26 @@ async def run_command(arguments: list[str], terminal: Terminal, engine: Engine) 
         output = format_output(reply, settings.json, command, {**values, **request})
         return output._replace(err=log.getvalue().encode(errors="replace") + output.err)
     except Exception as error:
-        return _failure_output(error, arguments)
+        reply, flags = as_failure(error).reply(), _flags_of(arguments)
+        if flags.keys() & {"report", "junit"}:
+            reply |= _report_refusal(arguments, reply, terminal, engine)
+        return format_output(reply, "json" in flags)
+
+
+def _report_refusal(arguments: list[str], reply: Json, terminal: Terminal, engine: Engine) -> dict[str, str]:
+    """A run whose command line or input cannot be read must not leave an earlier run's reports in place."""
+    flags = _flags_of(arguments)
+    request: Json = {key: flags[key][-1] for key in ("report", "junit", "task", "name") if key in flags}
+    try:
+        request["cmd"], rest = split_command_name(arguments)
+    except Failure:
+        request["cmd"], rest = next((word for word in arguments if word in ("batch", "macro")), ""), arguments
+    request["action"] = "run" if "run" in rest else None
+    settings = Settings(
+        browser=str(flags.get("browser", ["default"])[-1]),
+        files_root=tuple(map(str, flags.get("files_root", ()))),
+    )
+    return engine.report_refusal(request, reply, Client("cli", settings, terminal.cwd, terminal.env))
 
 
 def run_in_process(arguments: list[str]) -> int:
@@ -94,7 +115,13 @@ def run_in_process(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except Exception as error:
-        return write_output(*_failure_output(error, arguments))
+        # A command on an engine meets the same fault again, and can write its reports.
+        if not (
+            _flags_of(arguments).keys() & {"report", "junit"}
+            and {"batch", "macro"} & set(arguments)
+            and working_folder()
+        ):
+            return write_output(*_failure_output(error, arguments))
     return write_output(*asyncio.run(_run_once(arguments)))
 
 
@@ -118,7 +145,12 @@ def _flags_of(arguments: list[str]) -> dict[str, list[str | bool]]:
             else command_fields(resolve_command(command_name, rest)[0])
         )
     except Failure:
-        fields = {}
+        # These two are read even then, so that the run's reports can say that it was refused.
+        fields = {
+            key: field
+            for key, field in command_fields(find_command("batch")).items()
+            if key in ("junit", "report")
+        }
     return given_flags(arguments, fields)
 
 

@@ -1,13 +1,16 @@
-"""Rendering a run as a self-contained HTML page, with no scripts or external requests."""
+"""Rendering a run as a self-contained HTML page, with no scripts or external requests.
 
-import re
-from html import escape
+The page leads with the step that stopped the run, and then lists every step.
+"""
+
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from chrome_agent.macros.run_result import RunResult, StepResult, as_json
+from chrome_agent.macros.markup import Html, tag
+from chrome_agent.macros.report_step import delta_lines, render_explanation, render_picture
+from chrome_agent.macros.run_result import RunResult, StepResult, walk_steps
+from chrome_agent.snapshot.delta import truncate
 from chrome_agent.version import __version__
 
 _CONTENT_SECURITY_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -19,192 +22,188 @@ _STATE_LABELS = {
     "error": "error",
     "skipped": "not run",
 }
-_DELTA_LINES = {"+": "added", "-": "removed", "~": "altered"}
-_REPLY_LIMIT = 20_000
-
-
-class _Html(str):
-    """Markup that `_tag` made. Any other string is text."""
-
-
-def _tag(name: str, /, *children: str | None, **attributes: str) -> _Html:
-    keys = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"' for key, value in attributes.items()
-    )
-    if name in ("img", "meta"):
-        return _Html(f"<{name}{keys}>")
-    inner = "".join(each if isinstance(each, _Html) else escape(each) for each in children if each)
-    return _Html(f"<{name}{keys}>{inner}</{name}>")
+_MAX_CAUSE_CHARS = 400
 
 
 def render_html(run: RunResult) -> bytes:
     states = [_display_state(step) for step in run.steps]
-    failed = [index for index, state in enumerate(states) if state in ("failed", "error")]
-    state = "failed" if failed else "doubtful" if "doubtful" in states else "passed"
-    headline = _headline(run, states, failed)
-    head = _tag(
-        "head",
-        _tag("meta", charset="utf-8"),
-        _tag("meta", http_equiv="Content-Security-Policy", content=_CONTENT_SECURITY_POLICY),
-        _tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        _tag("title", f"{_MARKS[state]} {run.name}: {headline}"),
-        _tag("style", _Html(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))),
+    state = (
+        "failed" if {"failed", "error"} & set(states) else "doubtful" if "doubtful" in states else "passed"
     )
-    counts = [f"{states.count(each)} {word}" for each, word in _STATE_LABELS.items() if each in states]
+    number, lead = _leading_step(run.steps) or ("", None)
+    headline = _headline(run, states, number)
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="generator", content=f"chrome-agent {__version__}"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_CONTENT_SECURITY_POLICY),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"{_MARKS[state]} {run.name}: {headline}"),
+        tag("style", Html(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))),
+    )
+    listed = run.steps if run.ending == "finished" else run.steps[:-1]
+    counts = [
+        f"{states[: len(listed)].count(each)} {word}"
+        for each, word in _STATE_LABELS.items()
+        if each in states[: len(listed)]
+    ]
     when = run.started.replace("T", " ").replace("Z", " UTC")
-    header = _tag(
+    bars = [
+        tag(
+            "a",
+            href=f"#step-{index}",
+            class_=each,
+            aria_label=f"Step {index}, {_STATE_LABELS[each]}",
+            title=step.title,
+        )
+        for index, (each, step) in enumerate(zip(states, listed, strict=False))
+    ]
+    header = tag(
         "header",
-        _tag("p", "macro " * (run.kind == "macro"), _tag("b", run.name), class_="kind"),
-        _tag("h1", headline),
-        _tag("p", _tag("a", run.steps[failed[0]].problem, href=f"#step-{failed[0]}"), class_="why")
-        if failed
-        else None,
-        _tag(
-            "nav",
-            *(
-                _tag(
-                    "a",
-                    href=f"#step-{index}",
-                    class_=each,
-                    aria_label=f"Step {index}, {_STATE_LABELS[each]}",
-                    title=step.title,
-                )
-                for index, (each, step) in enumerate(zip(states, run.steps, strict=True))
-            ),
+        tag("h1", headline),
+        tag(
+            "p",
+            "macro " * (run.kind == "macro"),
+            tag("b", run.name),
+            " · ".join(["", *counts, *[_duration(run.seconds)] * bool(listed), when]),
+            class_="quiet",
         ),
-        _tag("p", " · ".join([*counts, _duration(run.seconds), when]), class_="quiet"),
+        tag("nav", *bars) if bars else None,
         class_=state,
     )
-    body = _tag(
+    body = tag(
         "body",
         header,
-        _tag("main", *(_step(index, step) for index, step in enumerate(run.steps))),
-        _screenshot(run.final_screenshot, "The page at the end"),
-        _tag("footer", f"chrome-agent {__version__}", class_="quiet"),
+        _lead(number if run.ending == "finished" else "", lead, run.steps) if lead else None,
+        tag("main", *(_step(str(index), step, lead) for index, step in enumerate(listed)))
+        if listed
+        else None,
+        render_picture(run.final_picture, "The page at the end"),
+        tag("footer", f"chrome-agent {__version__}", class_="quiet"),
     )
-    return f"<!doctype html>\n{_tag('html', head, body, lang='en')}\n".encode(errors="replace")
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode(errors="replace")
 
 
 def _display_state(step: StepResult) -> str:
     return "doubtful" if step.needs_review else step.state
 
 
-def _headline(run: RunResult, states: list[str], failed: list[int]) -> str:
+def _leading_step(steps: list[StepResult]) -> tuple[str, StepResult] | None:
+    """The innermost step that failed first, or else the first that is in doubt."""
+    walked = list(walk_steps(steps))
+    failed = [
+        pair
+        for pair in walked
+        if pair[1].has_failed and not any(each.has_failed for each in pair[1].children)
+    ]
+    doubtful = [pair for pair in walked if pair[1].needs_review and not pair[1].children]
+    return next(iter(failed or doubtful), None)
+
+
+def _headline(run: RunResult, states: list[str], lead_number: str) -> str:
+    if run.ending != "finished":
+        return "Did not start" if run.ending == "refused" else "Did not finish"
     steps = f"{len(states)} step{'s' * (len(states) != 1)}"
+    failed = states.count("failed") + states.count("error")
     if failed and (run.kind != "batch" or "skipped" in states):
-        return f"Stopped at step {failed[0]}"
+        return f"Stopped at step {lead_number}"
     if failed:
-        return f"{len(failed)} of {steps} failed"
+        return f"{failed} of {steps} failed"
     if "doubtful" in states:
         return f"{steps} ran, {states.count('doubtful')} to check"
     unguarded = sum(step.guards == [] for step in run.steps)
     return f"{steps} passed" + (f", {unguarded} unguarded" if unguarded else "")
 
 
-def _step(index: int, step: StepResult) -> _Html:
-    state, reply = _display_state(step), step.reply
-    cmd, _, subject = step.title.partition(" ")
-    chip = reply.get("verdict") or (reply.get("landed") or {}).get("http_status") or reply.get("code")
-    summary = [
-        _tag("span", _MARKS[state], class_="mark", role="img", aria_label=_STATE_LABELS[state]),
-        _tag("span", str(index), class_="number"),
-        _tag("span", _tag("b", cmd), f" {subject}", class_="what"),
-        _tag("span", "unguarded", class_="chip loose") if step.guards == [] else None,
-        _tag("span", str(chip).replace("_", " "), class_="chip") if chip else None,
-        _tag("span", "not run" if step.state == "skipped" else _duration(step.seconds), class_="time"),
-    ]
-    if step.state == "skipped":
-        return _tag("div", _tag("div", *summary, class_="line"), class_="step skipped", id=f"step-{index}")
-    reply_json = msgspec.json.format(msgspec.json.encode(reply)).decode()
-    detail = _tag(
-        "div",
-        _tag("p", step.problem, class_="problem") if step.problem else None,
-        _facts(step),
-        _delta(reply.get("delta")),
-        _screenshot(step.screenshot, "The page after this step"),
-        _tag("details", _tag("summary", "The whole reply"), _tag("pre", _clipped(reply_json)), class_="raw"),
-        class_="detail",
+def _lead(number: str, step: StepResult, steps: list[StepResult]) -> Html:
+    title = tag(
+        "p",
+        tag("span", f"Step {number}", class_="number") if number else None,
+        _title(step),
+        _chip(step),
+        class_="line",
     )
+    parts = [title, _cause(step), _earlier_doubt(step, steps), render_explanation(step)]
+    return tag("section", *parts, id="lead", class_=_display_state(step))
+
+
+def _earlier_doubt(lead: StepResult, steps: list[StepResult]) -> Html | None:
+    """A check often fails because of an action before it."""
+    earlier = takewhile(lambda pair: pair[1] is not lead, walk_steps(steps))
+    doubtful = [(number, step) for number, step in earlier if step.needs_review and not step.children]
+    if not doubtful:
+        return None
+    number, step = doubtful[-1]
+    link = tag("a", f"step {number}", href=f"#step-{number}")
+    return tag(
+        "p",
+        "Before this, ",
+        link,
+        f" was in doubt. {truncate(step.cause, _MAX_CAUSE_CHARS)}",
+        class_="earlier doubtful",
+    )
+
+
+def _step(number: str, step: StepResult, lead: StepResult | None) -> Html:
+    state, anchor = _display_state(step), f"step-{number}"
+    summary = [
+        tag("span", _MARKS[state], class_="mark", role="img", aria_label=_STATE_LABELS[state]),
+        tag("span", number, class_="number"),
+        _title(step),
+        tag("span", "unguarded", class_="chip loose") if step.guards == [] else None,
+        _chip(step),
+        tag("span", "not run" if step.state == "skipped" else _duration(step.seconds), class_="time"),
+    ]
+    if step.state == "skipped" or step is lead:
+        link = tag("a", "Explained at the top", href="#lead", class_="glimpse") if step is lead else None
+        return tag("div", tag("div", *summary, link, class_="line"), class_=f"step {state}", id=anchor)
+    if step.children:
+        inner = (_step(f"{number}.{index}", each, lead) for index, each in enumerate(step.children))
+        detail = tag("div", *inner, class_="inner")
+    else:
+        detail = tag("div", _cause(step), render_explanation(step), class_="detail")
     opened = {} if state == "passed" else {"open": ""}
-    line = _tag("summary", *summary, _preview(reply), class_="line")
-    return _tag("details", line, detail, class_=f"step {state}", id=f"step-{index}", **opened)
+    line = tag("summary", *summary, _preview(step.reply, len(step.children)), class_="line")
+    return tag("details", line, detail, class_=f"step {state}", id=anchor, **opened)
 
 
-def _preview(reply: dict[str, Any]) -> _Html | None:
+def _title(step: StepResult) -> Html:
+    cmd, _, subject = step.title.partition(" ")
+    return tag("span", tag("b", cmd), f" {subject}", class_="what")
+
+
+def _chip(step: StepResult) -> Html | None:
+    reply = step.reply
+    chip = reply.get("code") or reply.get("verdict") or (reply.get("landed") or {}).get("http_status")
+    if step.state != "passed" or step.needs_review:
+        chip = reply.get("code") or (reply.get("verdict") == "changed" and reply["verdict_reason"]) or chip
+    return tag("span", str(chip).replace("_", " "), class_="chip") if chip else None
+
+
+def _cause(step: StepResult) -> Html | None:
+    text = step.cause or step.problem
+    if step.comparison and text in (step.problem, step.reply.get("error")):
+        # The values are shown side by side below.
+        text = (
+            f"The assertion did not hold: {text.partition('; found ')[0].removeprefix('Expected ')}."
+            if "assertion" in step.reply
+            else f"{text.partition(': expected ')[0]}."
+        )
+    return (
+        tag("p", truncate(text, _MAX_CAUSE_CHARS) if step.reply else text, class_="problem") if text else None
+    )
+
+
+def _preview(reply: dict[str, Any], inner_steps: int) -> Html | None:
     """One line about a step's result, shown while the step is collapsed."""
-    lines = _delta_lines(reply.get("delta"))
-    if reply.get("landed"):
+    lines = delta_lines(reply.get("delta"))
+    if inner_steps:
+        text = f"{inner_steps} step{'s' * (inner_steps != 1)} inside"
+    elif reply.get("landed"):
         text = f"→ {reply.get('title') or reply['landed'].get('final')}"
     else:
         text = next((line for line in lines if line.startswith(("+", "~"))), "".join(lines[:1]))
-    return _tag("span", text, class_="glimpse") if text else None
-
-
-def _facts(step: StepResult) -> _Html:
-    reply, interceptor = step.reply, step.reply.get("intercepted_by")
-    expected, observed = map(_display_text, step.comparison) if step.comparison else (None, None)
-    facts = {
-        "Expected": expected,
-        "Observed": observed,
-        "Verdict": step.verdict,
-        "Covered by": interceptor and f"<{interceptor['tag']}> {interceptor['text']}",
-        "Messages": "\n".join(
-            [f"{each['tone']}: {each['text']}" for each in reply.get("messages", ())]
-            or reply.get("alerts", ())
-        ),
-        "Question": reply.get("question", {}).get("text", ""),
-        "Page errors": "\n".join(map(_display_text, reply.get("errors", ()))),
-        "Requests": "\n".join(
-            f"{each.get('method')} {each.get('url')} → {each.get('status') or each.get('outcome') or 'no answer'}"
-            for each in reply.get("requests", ())[:20]
-        ),
-        "URL": reply.get("url"),
-        "Result": _clipped(_display_text(reply[key]), 2000) if (key := _result_key(reply)) else None,
-        "Guards": ", ".join(step.guards or ()),
-        "Note": step.note,
-        "What next": step.hint or reply.get("verdict_hint") if _display_state(step) != "passed" else None,
-    }
-    return _tag(
-        "dl",
-        *(
-            _tag(tag, text)
-            for key, value in facts.items()
-            if value
-            for tag, text in (("dt", key), ("dd", str(value)))
-        ),
-    )
-
-
-def _result_key(reply: dict[str, Any]) -> str | None:
-    return next((key for key in ("result", "items", "text", "path") if key in reply), None)
-
-
-def _delta(delta: str | None) -> _Html | None:
-    lines = [
-        _tag("span", f"{line}\n", class_=_DELTA_LINES.get(line[:1], "same")) for line in _delta_lines(delta)
-    ]
-    return _tag("pre", *lines, class_="delta") if lines else None
-
-
-def _delta_lines(delta: str | None) -> list[str]:
-    """The delta's lines without their uids, which mean nothing once the run is over."""
-    return [re.sub(r"^([-+~ ]*)uid=\w+ ", r"\1", line) for line in (delta or "").splitlines()]
-
-
-def _screenshot(data: str | None, caption: str) -> _Html | None:
-    if not data:
-        return None
-    return _tag(
-        "figure", _tag("figcaption", caption), _tag("img", src=f"data:image/jpeg;base64,{data}", alt=caption)
-    )
-
-
-def _display_text(value: object) -> str:
-    return value if isinstance(value, str) and value else as_json(value)
-
-
-def _clipped(text: str, limit: int = _REPLY_LIMIT) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}\n… {len(text) - limit:,} more characters"
+    return tag("span", text, class_="glimpse") if text else None
 
 
 def _duration(seconds: float) -> str:

@@ -1,11 +1,13 @@
 """The result of a batch or macro run, from which the HTML and JUnit reports are rendered."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
 
-from chrome_agent.macros import placeholders, secret_params
+from chrome_agent.macros import cause, placeholders, secret_params
+from chrome_agent.macros.run_trace import CommandTrace, FailedRequest, PageEvidence, Picture
 from chrome_agent.secrets.redaction import REDACTED, Secrets
 from chrome_agent.snapshot.node import quote
 from chrome_agent.types import Json
@@ -18,10 +20,22 @@ State = Literal["passed", "failed", "error", "skipped"]
 _SUBJECT_KEYS = ("action", "what", "url", "role", "name", "inside", "selector", "uid")
 _UNQUOTED_KEYS = ("action", "what", "url", "role", "uid", "target", "key")
 _OBJECT_KEYS = ("value", "text", "key", "pattern", "target", "expression")
-_OMITTED_KEYS = ("cmd", "secret", "inspect", "budget", "max_depth", "timeout", "vars", "params", "commands")
+_OMITTED_KEYS = (
+    "cmd",
+    "secret",
+    "inspect",
+    "budget",
+    "max_depth",
+    "timeout",
+    "vars",
+    "params",
+    "commands",
+    "junit",
+    "report",
+)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class StepResult:
     # The request, with secrets redacted.
     request: Json
@@ -37,15 +51,55 @@ class StepResult:
     # The names of the step's guards; None outside a macro.
     guards: list[str] | None = None
     note: str = ""
-    # A JPEG of the page, in base64.
-    screenshot: str | None = None
+    # The steps of a batch or macro that this step ran.
+    children: list["StepResult"] = field(default_factory=list)
+    # Its own command on a page, if it had one.
+    trace: CommandTrace | None = None
+    evidence: PageEvidence | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        return self.state in ("failed", "error")
 
     @property
     def needs_review(self) -> bool:
-        """The step passed with no guards, but its verdict is not a clear success."""
-        settled = self.reply.get("next", "proceed") == "proceed" or self.reply.get("verdict") == "navigated"
-        served = (self.reply.get("landed") or {}).get("serving") not in ("error", "challenge")
-        return self.state == "passed" and not self.guards and not (settled and served)
+        """The step passed with no guards, but its verdict or that of a step inside it is not a clear success."""
+        if self.state != "passed":
+            return False
+        inner = any(each.needs_review or each.has_failed for each in self.children)
+        return inner or (not self.guards and cause.is_doubtful(self.reply))
+
+    @property
+    def cause(self) -> str:
+        """Why it failed or needs review, on one line."""
+        if self.children and not self.has_failed:
+            inner = (each for each in self.children if each.needs_review or each.has_failed)
+            return next((each.cause for each in inner), "")
+        if self.has_failed and (self.guards is not None or self.reply.get("ok", True)):
+            # A guard or a doubt says only what followed from the cause.
+            return " ".join(cause.findings(self.reply)) or cause.explain(self.reply) or self.problem
+        return cause.explain(self.reply) if self.has_failed or self.needs_review else ""
+
+    def correct(self, late: Json) -> None:
+        """Put a `late` entry in place of what the reply said."""
+        first = self.reply.get("verdict_reason")
+        stale = ("pending", "verdict_hint")
+        reply = {key: value for key, value in self.reply.items() if key not in stale}
+        for key in ("requests", "errors", "alerts", "messages"):
+            # A late entry has only what is new. A request that was pending is listed again with its answer.
+            earlier = [
+                each for each in reply.get(key, ()) if key != "requests" or each.get("outcome") != "pending"
+            ]
+            if merged := earlier + [each for each in late.get(key, ()) if each not in earlier]:
+                reply[key] = merged
+        reply |= {key: late[key] for key in ("verdict", "verdict_reason", "next", "delta") if late.get(key)}
+        if "values" in late:
+            reply = {key: value for key, value in reply.items() if key != "value"} | {
+                "values": late["values"]
+            }
+        self.reply = reply
+        was = f" At first it was {first}." if first != late["verdict_reason"] else ""
+        self.note = f"This outcome came after the step's reply.{was}"
 
     @property
     def title(self) -> str:
@@ -75,11 +129,28 @@ class RunResult:
     started: str
     seconds: float
     steps: list[StepResult]
-    # The page after the last step, if that step has no screenshot of its own.
-    final_screenshot: str | None = None
+    # The page after the last step, if that step has no picture of its own.
+    final_picture: Picture | None = None
+    # `refused`: no step ran, and `steps` has one that stands for the run. `unfinished`: it was cut off.
+    ending: Literal["finished", "refused", "unfinished"] = "finished"
 
     def count(self, state: State) -> int:
         return sum(step.state == state for step in self.steps)
+
+
+def walk_steps(steps: list[StepResult], prefix: str = "") -> Iterator[tuple[str, StepResult]]:
+    """Each step and those inside it, with numbers such as 2 and 2.0."""
+    for index, step in enumerate(steps):
+        yield f"{prefix}{index}", step
+        yield from walk_steps(step.children, f"{prefix}{index}.")
+
+
+def blame_earlier_step(carrier: StepResult, earlier: StepResult) -> None:
+    """Move a failure from the step whose reply brought a bad late outcome to the step that it is about."""
+    earlier.state, earlier.kind = "failed", earlier.reply["verdict_reason"]
+    earlier.problem, earlier.hint = carrier.problem, ""
+    carrier.state, carrier.kind, carrier.problem, carrier.hint = "passed", "", "", ""
+    carrier.note = "The run stopped here, on learning the outcome of an earlier step."
 
 
 def step_result(reply: Json, doubt: Doubt | None, seconds: float) -> StepResult:
@@ -101,6 +172,13 @@ def scrub_step(step: StepResult, secrets: Secrets) -> None:
     step.reply = secret_params.scrub_reply(step.reply, secrets)
     step.problem, step.hint, step.note = map(secrets.scrub, (step.problem, step.hint, step.note))
     step.comparison = step.comparison and tuple(secrets.scrub_all(step.comparison))
+    if evidence := step.evidence:
+        evidence.url, evidence.text = secrets.scrub(evidence.url), secrets.scrub(evidence.text)
+        evidence.console = secrets.scrub_all(evidence.console)
+        evidence.requests = [FailedRequest(*secrets.scrub_all(each)) for each in evidence.requests]
+    for child in step.children:
+        child.request = secret_params.scrub_request(child.request, secrets)
+        scrub_step(child, secrets)
 
 
 def redact_request(request: object, reply: Json, secrets: Secrets) -> Json:

@@ -1,10 +1,12 @@
 """One command's use of a page."""
 
+import itertools
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from chrome_agent.page.expectation import Expectation
-from chrome_agent.page.frame import Frame
+from chrome_agent.page.frame import Element, Frame
 from chrome_agent.page.options import PageOptions
 from chrome_agent.page.page import Page
 from chrome_agent.snapshot.diff import ActionEffect
@@ -31,6 +33,11 @@ class PageCommandContext:
     # Late reports of earlier actions, and whether checking for them has been deferred.
     late: list[LateReport] = field(default_factory=list)
     late_review_deferred: bool = False
+    # Tells this command from the engine's others. `late_serials` has that of each entry of `late`.
+    serial: int = field(default_factory=itertools.count().__next__)
+    late_serials: list[int] = field(default_factory=list)
+    # Called with the target once it is in view, before any input. A run's report takes its picture then.
+    before_input: Callable[[Element | None], Awaitable[None]] | None = None
     expectation: Expectation | None = None
 
     @property

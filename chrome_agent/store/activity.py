@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -19,7 +20,7 @@ _DAY_S = 86_400
 
 
 class ActivityEntry(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """One command. There is no key for a value, a script, a result or an error's text."""
+    """One command. No key holds typed text, a script or a result."""
 
     version: int
     # When the command ended, in seconds since 1970.
@@ -40,6 +41,21 @@ class ActivityEntry(msgspec.Struct, kw_only=True, omit_defaults=True):
     verdict: str | None = None
     verdict_reason: str | None = None
     next: str | None = None
+    # For a document that was not served as asked: `error`, `challenge` or `unreadable`, and its status.
+    serving: str | None = None
+    http_status: int | None = None
+    # Only for a command that failed or is in doubt: why, and what was sent and answered.
+    message: str | None = None
+    request: dict[str, Any] | None = None
+    reply: dict[str, Any] | None = None
+    # The outcome came after the command's reply.
+    late: bool = False
+    # On a line that holds a late outcome: the `ts` of the entry that it corrects. Readers merge the two.
+    corrects: float | None = None
+
+    @property
+    def is_problem(self) -> bool:
+        return not self.ok or self.next not in (None, "proceed") or self.serving is not None
 
 
 _encode = msgspec.json.Encoder().encode
@@ -88,6 +104,17 @@ class ActivityLog:
 
     def read(self, days: float, damaged: list[Path] | None = None) -> Iterator[ActivityEntry]:
         """Newest first. A line that cannot be read is passed over, and its file added to `damaged`."""
+        corrections: dict[tuple[object, ...], ActivityEntry] = {}
+        for entry in self._read_lines(days, damaged):
+            key = (entry.corrects or entry.ts, entry.browser, entry.page, entry.cmd)
+            if entry.corrects:
+                corrections.setdefault(key, entry)
+            elif late := corrections.pop(key, None):
+                yield msgspec.structs.replace(late, ts=entry.ts, corrects=None)
+            else:
+                yield entry
+
+    def _read_lines(self, days: float, damaged: list[Path] | None) -> Iterator[ActivityEntry]:
         oldest = time.time() - days * _DAY_S
         for path in self._newest_first():
             try:

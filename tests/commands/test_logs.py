@@ -65,3 +65,35 @@ def test_a_log_that_cannot_be_written_costs_no_command_and_is_said_once(home, si
     (home.path / "activity").write_text("in the way")
     pipe = home.pipe(site)
     assert ["warnings" in pipe.resume() for _ in range(2)] == [True, False]
+
+
+def test_a_problem_keeps_its_cause_request_and_reply_but_no_typed_text(agent, site):
+    def send(cmd, **keys):
+        return agent.send(cmd, task="causes", **keys)
+
+    page = """<input id=t aria-label=Town maxlength=9><select id=s><option>One</select>
+    <button onclick="o.textContent = 'Error: no town ' + t.value">Go</button><p id=o role=alert></p>"""
+    send("goto", url=f"{site.origin}{site.page(page)}?status=500&key=private-query#private-hash")
+    send("fill", selector="#t", value="private-town")
+    send("fill", selector="#t", value="privateer")
+    send("click", selector="button")
+    send("select", selector="#s", value="private-choice")
+    steps = [
+        {"cmd": "assert", "what": "value", "selector": "#t", "equals": "p7"},
+        {"cmd": "eval", "expression": "throw 'private-thrown'"},
+    ]
+    send("batch", commands=steps)
+    entries = agent.logs(task="causes", problems=True, details=True)["entries"]
+    assert [each["cmd"] for each in entries] == ["goto", "fill", "click", "select", "assert", "eval", "batch"]
+    assert "private" not in str(entries) and "p7" not in str(entries)
+    assert entries[0]["http_status"] == 500 and "holds 9 characters" in entries[1]["message"]
+    assert entries[2]["message"] == 'The page said "Error: no town <withheld>".'
+    assert entries[3]["request"] == {
+        "cmd": "select",
+        "task": "causes",
+        "selector": "#s",
+        "value": "<withheld>",
+    }
+    assert entries[3]["reply"]["hint"] == "The options are 'One'."
+    (found,) = agent.logs(task="causes", search="ERROR town")["entries"]
+    assert found["cmd"] == "click" and "reply" not in found

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support import failures
 from tests.support.agent import EXECUTABLE, eventually
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -78,7 +79,7 @@ def test_it_shows_the_work_and_its_buttons_act(url, home, site, agent):
     assert agent.js("performance.getEntriesByType('resource').every(each => each.name.startsWith(origin))")
 
     agent.fill(role="searchbox", name="Filter", value="click pay")
-    assert agent.js("document.querySelectorAll('.entry').length") == 1
+    agent.wait(js="document.querySelectorAll('.entry').length == 1")
     agent.click(role="button", name="Pause shop")
     agent.wait(text="Paused browser")
     assert worker.refused("text", "busy")["paused"]
@@ -92,3 +93,74 @@ def test_it_shows_the_work_and_its_buttons_act(url, home, site, agent):
     agent.wait(text="Cleared")
     assert home.json("logs")["entries"] == []
     agent.goto(url="about:blank")
+
+
+ROWS = "[...document.querySelectorAll('.entry')].map((row) => row.innerText)"
+
+
+@pytest.mark.slow
+def test_ten_failures_can_be_read_from_their_rows(url, home, site, untracked, tmp_path):
+    worker, viewer, seeded = home.pipe(site), untracked, failures.cases(site, tmp_path)
+    for name, case in seeded.items():
+        failures.run(worker, name, case, tmp_path / "report.html")
+    viewer.goto(url=url)
+    viewer.wait(text="gone.json")
+    viewer.js("document.querySelectorAll('.entry details').forEach((each, at) => (each.open = at < 8))")
+    viewer.wait(selector=".exchange pre")
+    for screen in ((1280, 800, "light"), (360, 740, "dark")):
+        failures.view_as(viewer, *screen)
+        assert viewer.js(failures.CUT_OFF) == [] and viewer.js(failures.IS_DARK) == (screen[2] == "dark")
+    summaries = viewer.js("[...document.querySelectorAll('.entry summary')].map((row) => row.innerText)")
+    for name, case in seeded.items():
+        rows = [row for row in summaries if f"task {name}" in row]
+        assert any(all(each in row for each in case.in_row) for row in rows), (name, rows)
+    assert '"action": "run"' in viewer.js(ROWS)[0] and '"hint": "Run macro list' in viewer.js(ROWS)[0]
+    # The macro looked for its button many times, and only its own row and the batch's say so.
+    assert sum("task nested" in row and "not_found" in row for row in summaries) == 2
+
+
+@pytest.mark.slow
+def test_the_filter_notes_pause_pictures_and_an_old_token(url, home, site, untracked):
+    worker, viewer = home.pipe(site), untracked
+    worker.open("<button onclick='debugger'>Stop</button>")
+    worker.debug(action="break", exceptions="uncaught")
+    worker.refused("click", "busy", selector="button")
+    worker.debug(action="resume")
+    for _ in range(210):
+        worker.note(host="shop.test")
+    for number in range(60):
+        worker.note(host="shop.test", add=f"Line {number} of a long note, which goes on for a while")
+    viewer.goto(url=url)
+    viewer.wait(text="Line 59 of")
+    assert "Line 0 of" not in viewer.text()["text"]
+    assert viewer.js(
+        "((p) => p.scrollTop + p.clientHeight >= p.scrollHeight - 1)(document.querySelector('#notes p'))"
+    )
+
+    viewer.fill(role="searchbox", name="Filter", value="click")
+    viewer.wait(js="document.querySelectorAll('.entry').length == 1")
+    (row,) = viewer.js(ROWS)
+    assert "paused in the debugger" in row and "read_failed" not in row
+
+    # The second click comes once the button has turned into Resume.
+    x, y = viewer.js(
+        "((box) => [box.x + 9, box.y + 9])(document.querySelector('.pause').getBoundingClientRect())"
+    )
+    for count in (1, 2):
+        for kind in ("mousePressed", "mouseReleased"):
+            event = {"type": kind, "x": x, "y": y, "button": "left", "clickCount": count}
+            viewer.cdp(method="Input.dispatchMouseEvent", params=event)
+        viewer.wait(js="document.querySelector('.pause:enabled')?.textContent == 'Resume'", timeout=5)
+    assert worker.refused("text", "busy")["paused"]
+
+    viewer.wait(selector="figure img:not([hidden])")
+    viewer.click(role="button", name="Enlarge default/default")
+    assert viewer.js("document.querySelector('dialog[open] img').width") > 800
+    viewer.click(role="button", name="Close picture")
+    assert viewer.js("document.querySelector('dialog[open]')") is None
+
+    # As after a restart, the server no longer knows the page's token.
+    viewer.js(
+        "{ const real = fetch; window.fetch = (path) => real(path, {headers: {Authorization: 'Bearer old'}}); 0 }"
+    )
+    viewer.wait(text="chrome-agent dashboard --open")

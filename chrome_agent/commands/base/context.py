@@ -13,6 +13,7 @@ from chrome_agent.commands.base.declaration import Command, CommandRequest
 from chrome_agent.commands.base.settings import Envelope, Settings
 from chrome_agent.errors import Failure
 from chrome_agent.macros.history import CommandHistory
+from chrome_agent.macros.run_trace import RunTrace
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Frame
 from chrome_agent.page.page import Page
@@ -91,6 +92,13 @@ class CommandContext:
     page_context: PageCommandContext = field(init=False)
     # The pages that this command's steps have leased, to be released when it ends.
     leased_pages: set[tuple[PageManager, str]] = field(default_factory=set)
+    # Set for a batch or macro run that is reported, once it has started.
+    run_trace: RunTrace | None = None
+
+    @property
+    def enclosing_trace(self) -> RunTrace | None:
+        """That of this run, or of the nearest reported run that this command is a step of."""
+        return self.run_trace or (self.parent.enclosing_trace if self.parent else None)
 
     @property
     def page(self) -> Page:

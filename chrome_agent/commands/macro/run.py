@@ -11,7 +11,10 @@ from chrome_agent.commands.macro.models import MacroReply, MacroRequest
 from chrome_agent.errors import Failure
 from chrome_agent.macros import library, messages, repair
 from chrome_agent.macros.format import Macro
+from chrome_agent.macros.run_result import StepResult
+from chrome_agent.macros.run_trace import CommandTrace
 from chrome_agent.macros.runner import MacroRunner
+from chrome_agent.types import Json
 
 # Failures that say nothing about whether a macro still fits its site.
 _UNCOUNTED_CODES = ("browser_unavailable", "busy", "denied")
@@ -19,18 +22,30 @@ _UNCOUNTED_CODES = ("browser_unavailable", "busy", "denied")
 
 async def run_macro(request: MacroRequest, context: CommandContext, path: Path, macro: Macro) -> MacroReply:
     steps, redacted_requests, values = await preflight.prepare_macro(macro, request.vars_as_text(), context)
-    reports = RunReportWriter(context, request.junit, request.report)
+    reports = RunReportWriter(context, request.junit, request.report, "macro", macro.name)
     # The macro gets its own frame selection, so that it neither uses nor changes the caller's.
     client, settings = dataclasses.replace(context.client, frames={}), context.settings
+    traces: dict[int, CommandTrace] = {}
+
+    async def send(step: Json) -> Json:
+        reply = await context.engine.run(step, client, context)
+        if reports and (command := reports.take_command()):
+            traces[len(runner.executed) - 1] = command
+        return reply
+
+    def step_results() -> list[StepResult]:
+        return messages.step_results(runner, steps, redacted_requests, context.engine.secrets)
+
     runner = MacroRunner(
-        lambda step: context.engine.run(step, client, context),
+        send,
         settings.page,
         settings.timeout,
         macro.version or 1,
         repair=bool(request.repair),
         scrub=context.engine.secrets.scrub,
     )
-    await runner.run(steps, macro.steps)
+    with reports.running(lambda: step_results()[: max(len(runner.executed) - 1, 0)]):
+        await runner.run(steps, macro.steps)
 
     reply = MacroReply(
         **messages.run_reply(macro, runner, is_read_command=lambda name: not commands()[name].acts)
@@ -48,8 +63,9 @@ async def run_macro(request: MacroRequest, context: CommandContext, path: Path, 
         except (Failure, OSError) as error:
             reply.warnings.append(f"The run was not counted. {error}")
     if reports:
-        step_results = messages.step_results(runner, steps, redacted_requests, context.engine.secrets)
-        if (index := reply.stopped_at) is not None:
-            step_results[index].screenshot = await reports.screenshot(runner.executed[index].page)
-        await reports.write(reply, "macro", macro.name, step_results, runner.executed[-1].page)
+        results = step_results()
+        for index, result in enumerate(results):
+            is_last_word = index == (len(results) - 1 if reply.stopped_at is None else reply.stopped_at)
+            await reports.add_step(result, traces.get(index), examine=is_last_word)
+        await reports.write(reply, results)
     return reply

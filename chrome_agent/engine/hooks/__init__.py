@@ -7,6 +7,7 @@ from chrome_agent.engine.hooks.lifetime import LifetimeHook
 from chrome_agent.engine.hooks.live import LiveModeHook
 from chrome_agent.engine.hooks.policy import PolicyHook
 from chrome_agent.engine.hooks.recording import RecordingHook
+from chrome_agent.engine.hooks.run_trace import RunTraceHook
 from chrome_agent.engine.hooks.shared_secrets import SharedSecretsHook
 from chrome_agent.engine.hooks.site_notes import SiteNotesHook
 from chrome_agent.engine.hooks.stealth import StealthHook
@@ -24,6 +25,7 @@ HOOKS: tuple[type[Hook], ...] = (
     SiteNotesHook,
     UserBrowserHook,
     RecordingHook,
+    RunTraceHook,
     StealthHook,
     VisitsHook,
 )

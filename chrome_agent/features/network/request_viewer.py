@@ -53,7 +53,10 @@ class RequestViewer:
 
     def headers(self, http_request: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         return [
-            (name, self._scrub(value if self._show_credentials else credentials.redact_header(name, value)))
+            (
+                self._page.secrets.scrub(name),
+                self._scrub(value if self._show_credentials else credentials.redact_header(name, value)),
+            )
             for name, value in self._page.network.headers(http_request, response=response)
         ]
 

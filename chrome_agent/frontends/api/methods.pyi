@@ -1076,6 +1076,13 @@ class _ActivityEntry(Reply):
     verdict: str | None
     verdict_reason: str | None
     next: str | None
+    serving: str | None
+    http_status: int | None
+    message: str | None
+    request: dict[str, Any] | None
+    reply: dict[str, Any] | None
+    late: bool
+    corrects: float | None
 
 class LogsReply(Reply):
     entries: list[_ActivityEntry]
@@ -1972,7 +1979,7 @@ class Commands:
         """Move the pointer onto an element."""
     def inspect(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., outline: bool = ..., section: bool = ..., format: Literal['compact', 'full'] | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
         """Show the page as a tree of roles, names and uids."""
-    def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
+    def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., search: str | None = ..., details: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""
     def macro(self, action: Literal['check', 'export', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., repair: bool | None = ..., to: Literal['pytest'] | None = ..., out: str | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
         """Keep a task that worked as a macro, and run it again under guards."""
@@ -2096,7 +2103,7 @@ class AsyncCommands:
         """Move the pointer onto an element."""
     async def inspect(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., outline: bool = ..., section: bool = ..., format: Literal['compact', 'full'] | None = ..., interactive: bool = ..., filter: str | None = ..., grep: str | None = ..., viewport: bool = ..., max_depth: int | None = ..., urls: bool = ..., verbose: bool = ..., scroll: bool = ..., limit: int | None = ..., max_chars: int | None = ..., offset: int = ..., **overrides: Unpack[Overrides]) -> InspectReply:
         """Show the page as a tree of roles, names and uids."""
-    async def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
+    async def logs(self, *, limit: int = ..., task: str | None = ..., browser: str | None = ..., page: str | None = ..., since: float | None = ..., problems: bool = ..., search: str | None = ..., details: bool = ..., clear: bool = ..., **overrides: Any) -> LogsReply:
         """Show the latest commands of every caller and browser, oldest first. Starts nothing."""
     async def macro(self, action: Literal['check', 'export', 'history', 'list', 'record', 'remove', 'run', 'show'] = ..., name: str | None = ..., *, from_: int | None = ..., from_recording: str | None = ..., params: Mapping[str, str] | None = ..., keep: Sequence[str] | None = ..., vars: Mapping[str, str | int | float | bool] | None = ..., repair: bool | None = ..., to: Literal['pytest'] | None = ..., out: str | None = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> MacroReply:
         """Keep a task that worked as a macro, and run it again under guards."""

@@ -48,7 +48,7 @@ class Dashboard:
         self._engine = Engine()
         self._info_cache: dict[str, tuple[float, browsers.BrowserInfo]] = {}
 
-    async def state(self, *, problems: bool) -> Json:
+    async def state(self, *, problems: bool, search: str) -> Json:
         state: Json = {
             "now": time.time(),
             "home": str(home()),
@@ -59,10 +59,13 @@ class Dashboard:
         self._info_cache = {name: each for name, each in self._info_cache.items() if name in names}
         state["browsers"] = await asyncio.gather(*(self._browser_state(Profile(name)) for name in names))
         try:
-            log = await asyncio.to_thread(
-                logs.latest_entries, logs.LogsRequest(limit=_MAX_LOG_ENTRIES, problems=problems)
+            request = logs.LogsRequest(
+                limit=_MAX_LOG_ENTRIES + 1, problems=problems, search=search, details=True
             )
-            state |= {"entries": log.entries[::-1], "log_message": log.message}
+            log = await asyncio.to_thread(logs.latest_entries, request)
+            entries = log.entries[::-1]
+            state |= {"entries": entries[:_MAX_LOG_ENTRIES], "more": len(entries) > _MAX_LOG_ENTRIES}
+            state["log_message"] = log.message
         except Failure as failure:
             state |= {"entries": [], "log_message": failure.error}
         return state
@@ -150,6 +153,9 @@ def _list_notes() -> list[Json]:
     for note in noted_sites():
         with suppress(OSError):
             path = Path(note.path)
-            text = decode(path.read_bytes(), "replace")[:_MAX_NOTE_CHARS]
+            text = decode(path.read_bytes(), "replace").strip()
+            if len(text) > _MAX_NOTE_CHARS:
+                # Notes are added at the end.
+                text = "…\n" + text[-_MAX_NOTE_CHARS:].split("\n", 1)[-1]
             notes.append({"host": note.host, "text": text, "changed": path.stat().st_mtime})
     return notes

@@ -44,13 +44,14 @@ function drawBrowser(element, browser, now) {
     browser.since ? `up ${span(now - browser.since)}` : `used ${span(now - browser.last_used)} ago`,
     browser.memory_bytes && `${megabytes(browser.memory_bytes)} memory`,
     !browser.attached && `${megabytes(browser.disk_bytes)} disk`,
-    ...["attached", "headed", "ephemeral"].filter((mark) => browser[mark]),
+    ...["attached", "headed", "private", "ephemeral"].filter((mark) => browser[mark]),
     browser.cloned_from && `clone of ${browser.cloned_from}`,
     browser.problem,
   ));
   const pause = put(element, ".pause", paused ? "Resume" : "Pause");
   pause.ariaLabel = `${pause.textContent} ${name}`;
-  pause.onclick = () => act(pause, paused ? "resume" : "pause", name);
+  // The button has become its opposite by the second click of a double click.
+  pause.onclick = (event) => event.detail < 2 && act(pause, paused ? "resume" : "pause", name);
   const close = put(element, ".close", browser.attached ? "Detach" : "Close");
   close.ariaLabel = `${close.textContent} ${name}`;
   close.hidden = !running;
@@ -62,14 +63,42 @@ function drawBrowser(element, browser, now) {
     put(figure, ".title", tab.title || "Untitled");
     put(figure, ".url", short(tab.url));
     figure.querySelector("img").alt = `Page ${tab.page ?? "with no name"}`;
+    const picture = figure.querySelector(".picture");
+    picture.ariaLabel = `Enlarge ${name}/${tab.page ?? "page with no name"}`;
+    picture.disabled = !tab.pictured;
+    picture.onclick = () => enlarge(figure, joined(`${name}/${tab.page ?? ""}`, tab.title));
   });
 }
 
-function toneOf({ ok, verdict, next }) {
-  if (!ok || next === "stop") return "bad";
+let enlarged = null;
+
+function enlarge(figure, title) {
+  enlarged = figure;
+  put(byId("enlarged-title"), "", title);
+  byId("enlarged").querySelector("img").src = figure.querySelector("img").src || "data:,";
+  byId("enlarged").showModal();
+}
+
+function toneOf({ ok, verdict, verdict_reason: reason, next, serving, message }) {
+  if (reason === "paused") return "doubt";
+  if (!ok || next === "stop" || serving) return "bad";
   if (!verdict) return "plain";
-  if (verdict === "navigated") return "moved";
+  if (verdict === "navigated" && !message) return "moved";
   return next === "proceed" ? "good" : "doubt";
+}
+
+function badgeOf({ ok, code, verdict, verdict_reason: reason, serving, http_status: status, message, reply }) {
+  if (reason === "paused" || reply?.paused) return "paused";
+  if (serving && ok) return serving === "error" && status ? `HTTP ${status}` : serving;
+  return code ?? (verdict === "changed" && message ? reason : verdict) ?? (ok ? "ok" : "failed");
+}
+
+function drawExchange(element, { request, reply, ...entry }) {
+  const parts = request ? { Request: request, Reply: reply } : { "Log entry": entry };
+  element.replaceChildren(...Object.entries(parts).flatMap(([title, value]) => [
+    put(document.createElement("h4"), "", title),
+    put(document.createElement("pre"), "", JSON.stringify(value, null, 2)),
+  ]));
 }
 
 function drawEntry(element, entry) {
@@ -78,15 +107,23 @@ function drawEntry(element, entry) {
   element.dataset.tone = toneOf(entry);
   put(element, "b", entry.cmd);
   put(element, ".what span", joined(entry.target, short(entry.url)));
-  put(element, ".badge", entry.code ?? entry.verdict ?? (entry.ok ? "ok" : "failed"));
+  put(element, ".badge", badgeOf(entry));
+  put(element, ".cause", entry.message);
   put(element, ".where", joined(
     today ? moment.toLocaleTimeString([], { hourCycle: "h23" }) : moment.toLocaleString([], { hourCycle: "h23" }),
     entry.page ? `${entry.browser}/${entry.page}` : entry.browser,
     entry.step_of && `in ${entry.step_of}`,
+    entry.task && `task ${entry.task}`,
   ));
-  put(element, ".task", entry.task);
-  put(element, ".why", entry.next ? `${entry.verdict_reason} → ${entry.next}` : `${entry.ms} ms`);
-  element.title = joined(entry.cmd, entry.target, entry.url, `${entry.ms} ms`, `from ${entry.front}`);
+  put(element, ".why", joined(entry.late && "late", entry.next ? `${entry.verdict_reason} → ${entry.next}` : `${entry.ms} ms`));
+  element.querySelector("summary").title = joined(`${entry.ms} ms`, `from ${entry.front}`);
+  const details = element.querySelector("details");
+  const drawOpen = () => {
+    const text = JSON.stringify(entry);
+    if (details.open && details.drawn !== text) drawExchange(details.querySelector(".exchange"), JSON.parse((details.drawn = text)));
+  };
+  details.ontoggle = drawOpen;
+  drawOpen();
 }
 
 function drawMacro(element, { name, error, runs, held, site, steps, description }) {
@@ -99,13 +136,14 @@ function drawMacro(element, { name, error, runs, held, site, steps, description 
 function drawNote(element, note, now) {
   put(element, "b", note.host);
   put(element, ".badge", `${span(now - note.changed)} old`);
-  put(element, "p", note.text.trim());
+  const text = element.querySelector("p");
+  if (text.textContent === note.text) return;
+  put(text, "", note.text);
+  // The newest lines are the last. A new element has no layout until it is in the list.
+  queueMicrotask(() => (text.scrollTop = text.scrollHeight));
 }
 
-let shown;
-
 function draw(state) {
-  shown = state;
   const browsers = state.browsers.toSorted((a, b) => b.running - a.running);
   const running = browsers.filter((browser) => browser.running);
   put(byId("home"), "", state.home);
@@ -114,15 +152,22 @@ function draw(state) {
   reconcile(byId("macros"), "item", state.macros, (each) => each.name, drawMacro);
   reconcile(byId("notes"), "item", state.notes, (each) => each.host, (element, each) => drawNote(element, each, state.now));
 
-  const words = byId("filter").value.toLowerCase().split(/\s+/);
-  const entries = new Map(state.entries.map((entry) => [JSON.stringify(entry), entry]));
-  const matching = [...entries].filter(([, entry]) => {
-    const text = Object.values(entry).join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
+  // A row keeps its key when a late outcome corrects it, and so stays open.
+  const seen = new Map();
+  const rows = state.entries.map((entry) => {
+    const key = [entry.ts, entry.browser, entry.page, entry.cmd].join();
+    seen.set(key, (seen.get(key) ?? 0) + 1);
+    return [`${key} ${seen.get(key)}`, entry];
   });
-  const narrowed = entries.size || byId("problems").checked;
+  const narrowed = byId("filter").value.trim() || byId("problems").checked;
   byId("timeline").dataset.empty = state.log_message ?? (narrowed ? "Nothing matches." : "No commands yet.");
-  reconcile(byId("timeline"), "entry", matching, ([key]) => key, (element, [, entry]) => drawEntry(element, entry));
+  byId("more").hidden = !state.more;
+  reconcile(byId("timeline"), "entry", rows, ([key]) => key, (element, [, entry]) => drawEntry(element, entry));
+}
+
+function showLink(state, notice) {
+  put(byId("link"), "", state, notice ? "bad" : "good");
+  put(byId("notice"), "", notice).hidden = !notice;
 }
 
 let asked = 0;
@@ -131,16 +176,17 @@ let drawn = 0;
 async function refresh() {
   const turn = ++asked;
   try {
-    const response = await call("/state", byId("problems").checked ? { problems: 1 } : {});
+    const response = await call("/state", { search: byId("filter").value, ...(byId("problems").checked && { problems: 1 }) });
+    if (response.status === 401) return showLink("outdated", await response.text());
     if (!response.ok) throw new Error(response.statusText);
     const state = await response.json();
     // An answer that was overtaken is out of date.
     if (turn < drawn) return;
     drawn = turn;
     draw(state);
-    put(byId("link"), "", "live", "good");
+    showLink("live");
   } catch {
-    put(byId("link"), "", "disconnected", "bad");
+    showLink("disconnected", "The dashboard does not answer. If it has ended, run chrome-agent dashboard and open the address that it prints.");
   }
 }
 
@@ -166,6 +212,7 @@ async function takePicture(figure) {
   image.src = URL.createObjectURL(await response.blob());
   await image.decode();
   image.hidden = false;
+  if (figure === enlarged) byId("enlarged").querySelector("img").src = image.src;
   URL.revokeObjectURL(old);
 }
 
@@ -173,7 +220,7 @@ async function takePicture(figure) {
 async function takePictures() {
   for (const figure of document.querySelectorAll("figure")) {
     const { top, bottom } = figure.getBoundingClientRect();
-    if (figure.shows && bottom > 0 && top < innerHeight) await takePicture(figure).catch(() => {});
+    if (figure.shows && (enlarged ? figure === enlarged : bottom > 0 && top < innerHeight)) await takePicture(figure).catch(() => {});
   }
 }
 
@@ -184,7 +231,13 @@ async function repeat(work) {
   }
 }
 
-byId("filter").oninput = () => shown && draw(shown);
+let typing;
+byId("filter").oninput = () => {
+  clearTimeout(typing);
+  typing = setTimeout(refresh, 120);
+};
+byId("enlarged").onclose = () => (enlarged = null);
+byId("enlarged").onclick = () => byId("enlarged").close();
 byId("problems").onchange = refresh;
 byId("clear").onclick = () => confirm("Delete the whole activity log?") && act(byId("clear"), "clear");
 await refresh();

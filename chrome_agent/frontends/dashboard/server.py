@@ -19,6 +19,10 @@ from chrome_agent.frontends.dashboard.board import Dashboard
 
 T = TypeVar("T")
 _ASSETS_FOLDER = Path(__file__).parent
+_TOKEN_HELP = (
+    "This address has no valid token: the dashboard makes a new one each time it starts. Open the whole address that "
+    "the running one printed, or end it and run: chrome-agent dashboard --open"
+)
 
 
 class DashboardServer(ThreadingHTTPServer):
@@ -83,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
         header = self.headers.get("Authorization", "").removeprefix("Bearer ")
         token = params.get("token", header) if path == "/" else header
         if not hmac.compare_digest(token.encode(), self.server.token.encode()):
-            return HTTPStatus.UNAUTHORIZED, "Open the whole address that chrome-agent dashboard printed."
+            return HTTPStatus.UNAUTHORIZED, _TOKEN_HELP
         return None
 
     def _route(self, path: str, params: dict[str, str]) -> None:
@@ -92,7 +96,11 @@ class _Handler(BaseHTTPRequestHandler):
             case "GET", "/":
                 self._send(HTTPStatus.OK, self.server.page, "text/html; charset=utf-8")
             case "GET", "/state":
-                self._send_json(self._run_on_loop(dashboard.state(problems="problems" in params)))
+                self._send_json(
+                    self._run_on_loop(
+                        dashboard.state(problems="problems" in params, search=params.get("search", ""))
+                    )
+                )
             case "GET", "/thumbnail":
                 image = self._run_on_loop(dashboard.thumbnail(browser, params.get("tab", "")))
                 self._send(HTTPStatus.OK if image else HTTPStatus.NO_CONTENT, image or b"", "image/jpeg")

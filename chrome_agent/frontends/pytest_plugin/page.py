@@ -13,6 +13,7 @@ from chrome_agent.frontends.api.browser import Browser, to_json
 from chrome_agent.frontends.api.replies import ChromeAgentError, Reply
 from chrome_agent.macros.report import render_html
 from chrome_agent.macros.run_result import RunResult, StepResult, redact_request, scrub_step, step_result
+from chrome_agent.macros.run_trace import PageEvidence, Picture
 from chrome_agent.store.files import write_private
 from chrome_agent.types import Json
 from chrome_agent.verdict.strict import find_doubt
@@ -56,6 +57,13 @@ class ChromePage(Browser):
             error = ChromeAgentError(data | Failure("assertion_failed", doubt.problem, hint.strip()).reply())
         step = step_result(data, doubt, time.monotonic() - started_at)
         step.request = _as_request(cmd, keys)
+        for late in data.get("late", ()):
+            # Its message names the action and its target.
+            same = (
+                each for each in reversed(self._steps) if each.reply.get("message") == late.get("message")
+            )
+            if "message" in late and (earlier := next(same, None)):
+                earlier.correct(late)
         self._steps.append(step)
         if error:
             self._last_error = error
@@ -72,7 +80,10 @@ class ChromePage(Browser):
         if error is None or error is not self._last_error:
             problem = f"{type(error).__name__}: {error}" if error else "The test failed."
             steps.append(StepResult(request={"cmd": "python"}, state="failed", problem=problem[:2000]))
-        steps[-1].screenshot = self._screenshot()
+        if picture := self._screenshot():
+            next((step for step in steps if step.has_failed), steps[-1]).evidence = PageEvidence(
+                after=Picture(picture)
+            )
         for step in steps:
             step.request = redact_request(step.request, step.reply, secrets)
             scrub_step(step, secrets)
