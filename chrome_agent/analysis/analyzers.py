@@ -15,6 +15,9 @@ from chrome_agent.errors import Failure
 from chrome_agent.store import text
 from chrome_agent.types import Json
 
+# Freeing a bundle's tree takes a quarter as long as parsing it, so the worker exits while it is still held here.
+_last_script: list[object] = []
+
 
 def analyze(job: AnalysisJob) -> AnalysisFindings:
     with needs_extra():
@@ -75,6 +78,7 @@ def _js(job: AnalysisJob) -> AnalysisFindings:
 
         return AnalysisFindings(search(source, options["pattern"], limit))
     script = ScriptTree(source)
+    _last_script[:] = [script]
     if options.get("rewrite"):
         from chrome_agent.analysis.js.rewrite.passes import rewrite
 

@@ -6,6 +6,7 @@ neither timed out nor cancelled.
 
 import asyncio
 import gc
+import os
 import pickle
 import sys
 from contextlib import suppress
@@ -62,6 +63,9 @@ def main() -> None:
     except RecursionError:
         outcome = too_deep("The input", MAX_SCRIPT_DEPTH).reply()
     pickle.dump(outcome, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+    # The system frees the memory at once, where the interpreter's shutdown would do it object by object.
+    os._exit(0)
 
 
 if __name__ == "__main__":
