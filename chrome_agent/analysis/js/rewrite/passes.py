@@ -71,6 +71,8 @@ def _simplify(script: ScriptTree, edits: ScriptEdits) -> None:
     TableInliner(constants, order, edits).run()
     fold_constants(constants, arrays, edits)
     drop_dead_branches(constants, edits)
+    # The evaluator and the arrays refer to each other, which would keep this pass's tree in memory.
+    del constants.known_call
     for node in scopes.dynamic_lookups:
         edits.leave(
             parent(node) if node.type == "identifier" else node,
