@@ -88,3 +88,16 @@ def full_url(address: str) -> str:
     if not valid:
         raise Failure("bad_request", f"{address[:200]!r} is not a URL.", "Give one like example.com/page.")
     return address
+
+
+def origin_of(url: str) -> str | None:
+    """The URL's origin as `location.origin` gives it. None unless it is http or https."""
+    try:
+        parts = urlsplit(url.strip())
+        port, host = parts.port, hostname(url.strip())
+    except ValueError:
+        return None
+    default_port = {"http": 80, "https": 443}.get(parts.scheme)
+    if not default_port or not host:
+        return None
+    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port not in (None, default_port) else ''}"

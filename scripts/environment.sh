@@ -18,10 +18,23 @@ system_install() {
   fi
 }
 
-# use_venv [EXTRAS]: installs again only when pyproject.toml or the extras have changed.
+# which_python PYTHON: prints its installation and version, and fails for one that is missing or too old.
+which_python() {
+  "$1" -c 'import sys; print(sys.base_prefix, sys.version_info[:2]); sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+
+# use_venv [EXTRAS]: installs again only when pyproject.toml or the extras have changed. The venv is made again
+# if its Python is gone or too old, or is not the one that PYTHON names.
 use_venv() {
-  local venv=${VENV:-.venv} wanted=".${1:+[$1]}"
-  [ -x "$venv/bin/python" ] || "${PYTHON:-python3}" -m venv "$venv"
+  local venv=${VENV:-.venv} wanted=".${1:+[$1]}" python=${PYTHON:-python3} has
+  if ! has=$(which_python "$venv/bin/python") || { [ "${PYTHON:-}" ] && [ "$has" != "$(which_python "$python")" ]; }; then
+    if ! which_python "$python" >/dev/null; then
+      echo "$python is not Python 3.11 or later. Set PYTHON to one that is." >&2
+      exit 1
+    fi
+    # --clear empties the folder, so it is only for one that is a venv.
+    "$python" -m venv $([ ! -e "$venv/pyvenv.cfg" ] || echo --clear) "$venv"
+  fi
   local stamp="$venv/installed-$({ echo "$wanted"; cat pyproject.toml; } | cksum | cut -d' ' -f1)"
   if [ ! -e "$stamp" ]; then
     echo "Installing $wanted into $venv." >&2

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import sys
 import time
 from functools import partial
 from typing import Any, Literal
@@ -20,8 +19,6 @@ _BUTTON_MASKS = {"left": 1, "right": 2, "middle": 4}
 # Chrome takes two taps this near in time and place for a double tap.
 _DOUBLE_TAP_S = 0.45
 _DOUBLE_TAP_PIXELS = 100
-# On macOS the menu handles these shortcuts. A synthetic key bypasses it, so the command is sent explicitly.
-_MAC_COMMANDS = {"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo", "Z": "redo"}
 
 
 def mouse_event(page: Page, type: str, point: Point, **params: Any) -> "asyncio.Future[Json]":
@@ -29,7 +26,7 @@ def mouse_event(page: Page, type: str, point: Point, **params: Any) -> "asyncio.
 
 
 async def click(page: Page, point: Point, button: Button, count: int, modifiers: tuple[str, ...]) -> None:
-    modifier_mask = keys.modifier_mask(modifiers)
+    modifier_mask = _mask(page, modifiers)
     events = [mouse_event(page, "mouseMoved", point, modifiers=modifier_mask)]
     for nth in range(1, count + 1):
         params = {"button": button, "clickCount": nth, "modifiers": modifier_mask}
@@ -48,7 +45,7 @@ async def avoid_double_tap(page: Page, point: Point) -> None:
 
 
 async def tap(page: Page, point: Point, modifiers: tuple[str, ...]) -> None:
-    touch = partial(page.session.send, "Input.dispatchTouchEvent", modifiers=keys.modifier_mask(modifiers))
+    touch = partial(page.session.send, "Input.dispatchTouchEvent", modifiers=_mask(page, modifiers))
     page.feature(EmulationManager).last_tap = (time.monotonic(), point)
     await asyncio.gather(
         touch(type="touchStart", touchPoints=[{"x": point[0], "y": point[1]}]),
@@ -57,12 +54,15 @@ async def tap(page: Page, point: Point, modifiers: tuple[str, ...]) -> None:
 
 
 async def press(page: Page, chord: Chord) -> None:
-    names, key = chord
+    platform = page.chrome.platform
+    names = keys.resolve_modifiers(chord.modifiers, platform)
+    (name,) = keys.resolve_modifiers((chord.key.key,), platform)
+    key = chord.key if name == chord.key.key else keys.KEYS[name]
     steps = [(keys.KEYS[name], keys.modifier_mask(names[: index + 1])) for index, name in enumerate(names)]
     modifier_mask = keys.modifier_mask(names) | (keys.MODIFIERS["Shift"] if key.shifted else 0)
     if set(names) - {"Shift"}:
         key = key._replace(text="")
-    command = _MAC_COMMANDS.get(key.key) if sys.platform == "darwin" and "Meta" in names else None
+    command = keys.mac_editing_command(names, key.key) if platform == "darwin" else None
     await asyncio.gather(
         *(_key_event(page, True, modifier, mask) for modifier, mask in steps),
         _key_event(
@@ -81,6 +81,10 @@ async def insert_text(page: Page, text: str) -> None:
         page.session.send("Input.insertText", text=text),
         _key_event(page, False, last, 0),
     )
+
+
+def _mask(page: Page, modifiers: tuple[str, ...]) -> int:
+    return keys.modifier_mask(keys.resolve_modifiers(modifiers, page.chrome.platform))
 
 
 def _key_event(page: Page, down: bool, key: Key, modifiers: int, **params: Any) -> "asyncio.Future[Json]":

@@ -1,7 +1,6 @@
 """Key names and chords, as a US keyboard sends them."""
 
 import string
-import sys
 from typing import NamedTuple
 
 from chrome_agent.errors import Failure, nearest
@@ -21,7 +20,8 @@ class Chord(NamedTuple):
 
 
 MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
-_PRIMARY_MODIFIER = "Meta" if sys.platform == "darwin" else "Control"
+# Stays in a chord until it is sent, since the browser may run on another system than we do.
+_PRIMARY_MODIFIER = "ControlOrMeta"
 _ALIASES = {
     **dict.fromkeys(("controlormeta", "mod"), _PRIMARY_MODIFIER),
     **dict.fromkeys(("cmd", "command", "super", "win"), "Meta"),
@@ -93,6 +93,32 @@ _NAMES = {
     **{name.lower(): name for name in _KEY_CODES},
     **_ALIASES,
 }
+_MAC_COMMANDS = {
+    "Meta": {
+        "a": "selectAll",
+        "c": "copy",
+        "v": "paste",
+        "x": "cut",
+        "z": "undo",
+        "Z": "redo",
+        "ArrowLeft": "moveToLeftEndOfLine",
+        "ArrowRight": "moveToRightEndOfLine",
+        "ArrowUp": "moveToBeginningOfDocument",
+        "ArrowDown": "moveToEndOfDocument",
+        "Backspace": "deleteToBeginningOfLine",
+    },
+    "Alt": {
+        "ArrowLeft": "moveWordLeft",
+        "ArrowRight": "moveWordRight",
+        "Backspace": "deleteWordBackward",
+        "Delete": "deleteWordForward",
+    },
+    "Control": {
+        "a": "moveToBeginningOfParagraph",
+        "e": "moveToEndOfParagraph",
+        "k": "deleteToEndOfParagraph",
+    },
+}
 
 
 def for_character(character: str) -> Key:
@@ -102,13 +128,26 @@ def for_character(character: str) -> Key:
 
 def parse_modifier(name: str) -> str:
     canonical = _NAMES.get(name.strip().lower())
-    if canonical not in MODIFIERS:
+    if canonical is None or canonical not in (*MODIFIERS, _PRIMARY_MODIFIER):
         raise Failure(
             "bad_request",
             f"{name[:40]!r} is not a modifier.",
             "Use Alt, Control, Meta, Shift or ControlOrMeta.",
         )
     return canonical
+
+
+def resolve_modifiers(modifiers: tuple[str, ...], platform: str) -> tuple[str, ...]:
+    """`platform` is the browser's."""
+    primary = "Meta" if platform == "darwin" else "Control"
+    return tuple(dict.fromkeys(primary if name == _PRIMARY_MODIFIER else name for name in modifiers))
+
+
+def mac_editing_command(modifiers: tuple[str, ...], key: str) -> str | None:
+    """On macOS the system turns these keys into editing commands, which a synthetic key has to name itself."""
+    held, shifted = "+".join(sorted(set(modifiers) - {"Shift"})), "Shift" in modifiers
+    command = _MAC_COMMANDS.get(held, {}).get(key)
+    return f"{command}AndModifySelection" if command and shifted and command.startswith("move") else command
 
 
 def modifier_mask(modifiers: tuple[str, ...]) -> int:
@@ -121,6 +160,8 @@ def parse_chord(text: str) -> Chord:
     last += text[-1:]
     modifiers = tuple(dict.fromkeys(parse_modifier(name) for name in head.split("+"))) if head else ()
     name = last if len(last) == 1 else _NAMES.get(last.strip().lower())
+    if name == _PRIMARY_MODIFIER:
+        return Chord(modifiers, Key(name))
     if name is None:
         suggestion = nearest(last, _NAMES)
         raise Failure(

@@ -1,16 +1,18 @@
 """Finding, attaching to, launching and closing one named browser."""
 
 import asyncio
+import sys
 import time
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from chrome_agent.browser import seeding, session_transfer, watchdog_process
-from chrome_agent.browser.attach import attach, try_connect
-from chrome_agent.browser.endpoints import run_id
+from chrome_agent.browser.attach import Headers, attach, try_connect
+from chrome_agent.browser.endpoints import is_withheld, run_id, storable, takes_one_connection
 from chrome_agent.browser.launch import HEIGHT, WIDTH, LaunchOptions, advertised_endpoint, launch
 from chrome_agent.browser.profile import BrowserRecord, Profile
+from chrome_agent.browser.versions import BrowserVersion, require_supported
 from chrome_agent.cdp.connection import CdpError, Connection
 from chrome_agent.errors import Failure
 from chrome_agent.store import download_folder
@@ -18,6 +20,7 @@ from chrome_agent.store.locks import locked
 
 # Only `close` lifts a policy or a pause, so their files are kept when an ephemeral browser ends in any other way.
 _POLICY_FILES = ("policy.json", "paused")
+_DELETE_TIMEOUT_S = 3.0
 
 
 class Chrome:
@@ -26,11 +29,27 @@ class Chrome:
         self.record = record
         self.connection = connection
         self.root = connection.root
+        # Known once `open` has returned.
+        self.version = BrowserVersion()
+        # How this process connected. Unlike the record, these may hold a token.
+        self.endpoint = record.endpoint
+        self.headers: Headers = ()
+
+    @property
+    def headless(self) -> bool:
+        return not self.record.headed if self.record.launched else self.version.headless
+
+    @property
+    def platform(self) -> str:
+        """The system that the browser runs on, named as `sys.platform` does."""
+        return sys.platform if self.record.launched else self.version.platform
 
     @classmethod
     async def find(cls, profile: Profile) -> "Chrome | None":
         """The browser of this name, if it is running. Writes nothing, since it may be starting or closing."""
         record = profile.load()
+        if record and takes_one_connection(record.endpoint):
+            return None
         if record and (connection := await try_connect(record.endpoint)):
             return cls(profile, record, connection)
         endpoint = advertised_endpoint(profile.user_data)
@@ -44,14 +63,17 @@ class Chrome:
         """Find, attach or launch. A browser that died since its last use is an error unless `revive` is set."""
         async with locked(profile.launch_lock):
             if options.connect:
-                return await cls._attach(profile, options.connect)
+                return await cls._attach(profile, options.connect, options.connect_headers)
             if chrome := await cls.find(profile):
+                chrome.version = await _supported_version(chrome.connection)
                 if chrome.record != profile.load():
                     profile.save(chrome.record)
                 if chrome.record.launched:
                     watchdog_process.ensure_running(str(profile.folder))
                 return chrome
             previous = profile.load()
+            if previous and takes_one_connection(previous.endpoint) and not is_withheld(previous.endpoint):
+                return await cls._attach(profile, previous.endpoint, ())
             if previous and not (revive and previous.launched):
                 raise _not_running_error(profile, previous)
             if previous:
@@ -148,22 +170,29 @@ class Chrome:
                 )
 
     @classmethod
-    async def _attach(cls, profile: Profile, address: str) -> "Chrome":
-        connection, endpoint = await attach(address)
-        if running := await cls.find(profile):
+    async def _attach(cls, profile: Profile, address: str, headers: Headers) -> "Chrome":
+        connection, endpoint = await attach(address, headers)
+        version = await _supported_version(connection)
+        stored = storable(endpoint, has_headers=bool(headers))
+        record, previous = BrowserRecord(endpoint=stored, launched=False, since=time.time()), profile.load()
+        if previous and not previous.launched:
+            # Connecting to the earlier browser would tell nothing more.
+            record.since = previous.since if run_id(previous.endpoint) == run_id(stored) else record.since
+        elif running := await cls.find(profile):
             running.connection.close()
-            if run_id(running.record.endpoint) == run_id(endpoint):
-                return cls(profile, running.record, connection)
-            if running.record.launched:
+            if run_id(running.record.endpoint) != run_id(stored):
                 connection.close()
                 raise Failure(
                     "bad_request",
                     f"The name {profile.name!r} belongs to a browser that chrome-agent launched.",
                     "Give --connect a --browser name of its own, or run close first.",
                 )
-        record = BrowserRecord(endpoint=endpoint, launched=False, since=time.time())
-        profile.save(record)
-        return cls(profile, record, connection)
+            record = running.record
+        if record != previous:
+            profile.save(record)
+        chrome = cls(profile, record, connection)
+        chrome.version, chrome.endpoint, chrome.headers = version, endpoint, headers
+        return chrome
 
     @classmethod
     async def _launch(cls, profile: Profile, options: LaunchOptions) -> "Chrome":
@@ -172,7 +201,13 @@ class Chrome:
         connection = await try_connect(endpoint)
         if connection is None:
             raise Failure("browser_unavailable", "The browser ended as it started.", f"See {profile.log}.")
+        try:
+            version = await _supported_version(connection)
+        except Failure:
+            await _end_processes(profile, None, timeout_s=0)
+            raise
         chrome = await cls._from_launched(profile, endpoint, connection, options)
+        chrome.version = version
         profile.save(chrome.record)
         profile.mark_used()
         if not options.headed and not any(arg.startswith("--window-size") for arg in options.chrome_args):
@@ -218,6 +253,14 @@ class Chrome:
             await self.root.send("Browser.setContentsSize", windowId=window, width=WIDTH, height=HEIGHT)
 
 
+async def _supported_version(connection: Connection) -> BrowserVersion:
+    try:
+        return await require_supported(connection)
+    except BaseException:
+        connection.close()
+        raise
+
+
 async def browser_pid(connection: Connection) -> int:
     processes = (await connection.root.send("SystemInfo.getProcessInfo"))["processInfo"]
     return next(int(process["id"]) for process in processes if process["type"] == "browser")
@@ -232,18 +275,31 @@ async def shut_down(profile: Profile, *, purge: bool = False) -> BrowserRecord |
         previous = profile.load()
         # Delete the record first, so that other processes treat the disconnect as a close and not a crash.
         profile.delete_record()
+        profile.delete_page_logins()
         if chrome is None:
             hung = await _end_processes(profile, None, timeout_s=0)
-            previous = previous if hung else None
+            previous = previous if hung or (previous and takes_one_connection(previous.endpoint)) else None
         elif chrome.record.launched:
             await _end_processes(profile, chrome, timeout_s=5)
         elif chrome.record.live:
             await asyncio.wait([chrome.root.send("Live.release")], timeout=10)
         if chrome:
             chrome.connection.close()
-        if purge or profile.lifetime().ephemeral:
+        if purge := purge or profile.lifetime().ephemeral:
             profile.delete()
+    if purge:
+        await finish_deleting(profile)
     return chrome.record if chrome else previous
+
+
+async def finish_deleting(profile: Profile) -> None:
+    """Windows cannot delete an open file: the launch lock, or one that an ending process still has."""
+    deadline = time.monotonic() + _DELETE_TIMEOUT_S
+    while sys.platform == "win32" and profile.folder.exists() and profile.load() is None:
+        profile.delete()
+        if time.monotonic() > deadline:
+            return
+        await asyncio.sleep(0.05)
 
 
 async def retire(profile: Profile, chrome: Chrome | None) -> None:
@@ -285,6 +341,12 @@ async def _end_processes(profile: Profile, chrome: Chrome | None, timeout_s: flo
 
 
 def _not_running_error(profile: Profile, previous: BrowserRecord) -> Failure:
+    if is_withheld(previous.endpoint):
+        return Failure(
+            "browser_unavailable",
+            f"Browser {profile.name!r} was attached with a token, which is not stored, and this process is not connected.",
+            "Give --connect again, or set CHROME_AGENT_CONNECT to the address; or run close to launch a browser instead.",
+        )
     if previous.retired:
         return Failure(
             "browser_unavailable",

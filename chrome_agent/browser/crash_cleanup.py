@@ -1,6 +1,7 @@
 """Removing the files that a killed or crashed Chrome leaves behind."""
 
 import socket
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,6 +26,8 @@ def _remove_socket_folder(path: Path) -> None:
 
     A socket that still accepts connections is kept: a copied profile may link to a running browser's.
     """
+    if sys.platform == "win32":
+        return
     if path.name != _SOCKET or not path.is_socket():
         return
     with socket.socket(socket.AF_UNIX) as probe:

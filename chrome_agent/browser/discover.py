@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 import psutil
 
 from chrome_agent.browser.attach import HOW_TO_START, fetch_ws_endpoint
-from chrome_agent.browser.installations import user_data_folders
+from chrome_agent.browser.installations import check_readable, user_data_folders
 from chrome_agent.browser.launch import advertised_endpoint
-from chrome_agent.browser.processes import tcp_connections
+from chrome_agent.browser.processes import SCAN_ERRORS, tcp_connections
 from chrome_agent.errors import Failure
 
 # Tried directly, since the port may be forwarded from a container or another machine, with no local process.
@@ -28,6 +28,7 @@ def discover(env: Mapping[str, str], last_endpoint: str | None) -> str:
     processes = () if folder_only else psutil.process_iter()
     if found := choose_endpoint(folders, processes, None if folder_only else DEFAULT_ADDRESS, last_endpoint):
         return found
+    check_readable(folders)
     where = f"on {folders[0]}" if folder_only else "for this user"
     raise Failure(
         "browser_unavailable",
@@ -82,7 +83,7 @@ def _endpoint_of_folder(folder: Path) -> str | None:
 
 
 def _endpoint_of_process(process: psutil.Process) -> str | None:
-    with suppress(psutil.Error):
+    with suppress(*SCAN_ERRORS):
         # Chrome rewrites its title on Linux, which joins the arguments into one.
         line = " ".join(process.cmdline())
         flag = re.search(r" --remote-debugging-port[= ](\d+)", line)

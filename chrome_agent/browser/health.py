@@ -14,6 +14,7 @@ from typing import Literal
 
 import msgspec
 
+from chrome_agent.browser import snap
 from chrome_agent.browser.chrome import Chrome, shut_down
 from chrome_agent.browser.installations import find_browser
 from chrome_agent.browser.launch import LaunchOptions, is_root
@@ -47,7 +48,7 @@ async def run_checks(options: LaunchOptions) -> list[HealthCheck]:
     config_check = check_config()
     executable: str | None = None
     try:
-        executable = find_browser(env)
+        executable = find_browser(env, headless_for=None if options.headed else Profile("doctor").user_data)
     except Failure as failure:
         browser_check = HealthCheck("browser", "fail", failure.error, failure.hint)
     else:
@@ -178,9 +179,7 @@ def check_proxies(env: Mapping[str, str]) -> HealthCheck:
         f"{', '.join(found)}. The browser may use it for pages; our connection to the browser never does."
     )
     if any("<redacted>" in each for each in found):
-        remedy = (
-            "Chrome ignores a password in a proxy's URL. Use a local relay that adds it, with --proxy-server."
-        )
+        remedy = "Chrome ignores a password in a proxy's URL. Give it with auth set --proxy."
         return HealthCheck("proxy", "warn", detail, remedy)
     return HealthCheck(
         "proxy", "note", detail, "Choose with --proxy-server URL, or --chrome-arg --no-proxy-server."
@@ -195,8 +194,14 @@ def check_confinement(executable: str | None, folder: Path) -> HealthCheck:
     real, script = os.path.realpath(executable), b""
     with suppress(OSError), open(real, "rb") as file:
         script = head if (head := file.read(8192)).startswith(b"#!") else b""
-    if executable.startswith("/snap/") or real.endswith("/snap") or b"/snap/bin/" in script:
-        kind, allowed = "snap", Path.home() / "snap/chromium/common"
+    if snap.is_snap(executable):
+        kind, allowed = "snap", snap.data_folder()
+        if folder.is_relative_to(Path.home()):
+            return HealthCheck(
+                "confinement",
+                "ok",
+                "The browser is a snap, and its profiles are kept where it can reach them.",
+            )
     elif "/flatpak/" in executable + real or b"flatpak run" in script:
         kind, allowed = "Flatpak", Path.home() / ".var/app"
     else:
@@ -209,7 +214,7 @@ def check_confinement(executable: str | None, folder: Path) -> HealthCheck:
     return HealthCheck(
         "confinement",
         "warn",
-        f"The browser is a {kind}, which may not reach {folder} or the files that you upload.",
+        f"The browser is a {kind}, which may not reach {folder}.",
         f"Set CHROME_AGENT_HOME to {inside}, or CHROME_AGENT_CHROME to a browser that is not confined.",
     )
 

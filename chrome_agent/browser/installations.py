@@ -3,10 +3,12 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from chrome_agent.browser import testing_builds
 from chrome_agent.errors import Failure
 
 _COMMANDS = (
@@ -109,15 +111,39 @@ def executable_candidates(platform: str, env: Mapping[str, str]) -> Iterator[str
                 yield f"{folder}/{app}.app/Contents/MacOS/{app}"
     elif platform == "win32":
         for tail in _WINDOWS:
-            for root in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"):
-                if root in env:
-                    yield f"{env[root]}\\{tail}"
+            for root in _windows_roots(env):
+                yield f"{root}\\{tail}"
     yield from _COMMANDS
     if platform == "linux":
         yield from _LINUX
 
 
-def find_browser(env: Mapping[str, str] = os.environ) -> str:
+def _windows_roots(env: Mapping[str, str]) -> list[str]:
+    """Where programs are installed. MCP clients pass on few variables, so each has its usual value as a default."""
+    drive = env.get("SYSTEMDRIVE") or "C:"
+    return [
+        env.get("PROGRAMFILES") or f"{drive}\\Program Files",
+        env.get("PROGRAMFILES(X86)") or f"{drive}\\Program Files (x86)",
+        env.get("LOCALAPPDATA") or f"{_home(env)}\\AppData\\Local",
+    ]
+
+
+def check_readable(folders: Iterable[Path]) -> None:
+    """Call after a search found nothing, since a folder that we may not read looks like an empty one."""
+    for folder in folders:
+        try:
+            os.scandir(folder).close()
+        except PermissionError as error:
+            hint = "Check its permissions, and that no sandbox hides it."
+            if sys.platform == "darwin":
+                hint = "Give the app that runs chrome-agent Full Disk Access, in System Settings > Privacy & Security."
+            raise Failure("denied", f"The system refused access to {folder}.", hint) from error
+        except OSError:
+            continue
+
+
+def find_browser(env: Mapping[str, str] = os.environ, *, headless_for: Path | None = None) -> str:
+    """`headless_for` is the user data folder of a headless launch."""
     if configured := env.get("CHROME_AGENT_CHROME"):
         if found := shutil.which(os.path.expanduser(configured), path=env.get("PATH")):
             return found
@@ -126,11 +152,18 @@ def find_browser(env: Mapping[str, str] = os.environ) -> str:
             f"CHROME_AGENT_CHROME names {configured}, which is not an executable file.",
             "Set it to the browser's full path, or unset it to search the usual places.",
         )
-    for candidate in executable_candidates(sys.platform, env):
+    usual, testing = (
+        executable_candidates(sys.platform, env),
+        testing_builds.candidates(sys.platform, env, headless_for),
+    )
+    # macOS takes a headless copy of an app for the app itself, and gives it the Dock icon's clicks and the user's links.
+    for candidate in (
+        chain(testing, usual) if sys.platform == "darwin" and headless_for else chain(usual, testing)
+    ):
         if found := shutil.which(candidate, path=env.get("PATH")):
             return found
     raise Failure(
         "browser_unavailable",
         "No Chrome, Chromium, Edge or Brave was found.",
-        "Install one, or set CHROME_AGENT_CHROME to its executable.",
+        "Install one or run chrome-agent install, or set CHROME_AGENT_CHROME to its executable.",
     )

@@ -11,17 +11,21 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.browser import external_protocols, private_pipe, watchdog_process
+from chrome_agent.browser import external_protocols, private_pipe, snap, watchdog_process
 from chrome_agent.browser.installations import find_browser
 from chrome_agent.browser.profile import Profile
 from chrome_agent.browser.subprocesses import detached_options, env_without_secrets
 from chrome_agent.errors import Failure
+from chrome_agent.store import download_folder
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import home, private_folder
 
 WIDTH, HEIGHT = 1280, 800
 
+# On Windows, Chrome in an administrator's shell, and Edge, would start themselves again as another process.
+NO_RELAUNCH_FLAGS = ("--do-not-de-elevate", "--edge-skip-compat-layer-relaunch")
 _FLAGS = (
+    *NO_RELAUNCH_FLAGS,
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-search-engine-choice-screen",
@@ -66,6 +70,8 @@ _FEATURES_OFF = (
     # Each window would start renderers for an address bar that nobody uses.
     "WebUIOmniboxPopup",
     "WebUIOmniboxAimPopup",
+    # On macOS each launch copies the app, and a browser that is killed leaves the copy behind.
+    "MacAppCodeSignClone",
 )
 _PREFERENCES = {
     "credentials_enable_service": False,
@@ -75,8 +81,18 @@ _PREFERENCES = {
 }
 # Callers cannot set these flags, because we rely on them to find and identify our browsers.
 _RESERVED_FLAGS = ("--user-data-dir", "--remote-debugging-pipe", "--type")
+_SANDBOXED_HINT = (
+    "A sandbox around chrome-agent, such as a coding agent's, may have stopped the browser. Ask the user to allow "
+    "chrome-agent outside it, or to start a browser outside it for --connect."
+)
+# Set by the sandboxes of coding agents.
+_SANDBOX_VARIABLES = ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "SANDBOX_RUNTIME")
 # Matched against what Chrome printed, which is the only evidence of why a launch failed.
 _HINTS = (
+    ("bootstrap_check_in", _SANDBOXED_HINT),
+    ("socket() failed: operation not permitted", _SANDBOXED_HINT),
+    ("setsockopt: operation not permitted", _SANDBOXED_HINT),
+    ("sandbox_host_linux", _SANDBOXED_HINT),
     ("x server", "There is no display. Leave out --headed, or run under xvfb-run."),
     ("$display", "There is no display. Leave out --headed, or run under xvfb-run."),
     ("singleton", "Another Chrome is using this profile. End it, or pick another --browser name."),
@@ -91,6 +107,7 @@ class LaunchOptions(msgspec.Struct, frozen=True, kw_only=True):
     """The caller's options for launching or attaching to a browser."""
 
     connect: str | None = None
+    connect_headers: tuple[tuple[str, str], ...] = ()
     headed: bool = False
     private: bool = False
     proxy_server: str | None = None
@@ -153,9 +170,13 @@ async def launch(profile: Profile, options: LaunchOptions) -> str:
     if options.private or private_pipe.is_default(env):
         private_pipe.check_launch(options.chrome_args)
         options = msgspec.structs.replace(options, private=True)
-    arguments = command_line(find_browser(env), profile.user_data, options, root=is_root())
+    executable = find_browser(env, headless_for=None if options.headed else profile.user_data)
+    arguments = command_line(executable, profile.user_data, options, root=is_root())
     idle_seconds = profile.idle_minutes() * 60
     private_folder(profile.user_data)
+    if sys.platform == "linux" and snap.is_snap(executable):
+        snap.make_reachable(profile.user_data)
+        snap.make_reachable(download_folder.staging_folder())
     preferences = profile.user_data / "Default" / "Preferences"
     if not preferences.exists():
         # Where a download goes while no engine is connected to direct it.
@@ -191,13 +212,13 @@ async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str])
             if pipe:
                 private_pipe.start_relay(pipe[1], profile.user_data, process.pid)
         except OSError as error:
-            raise _launch_error(f"{arguments[0]} could not be run: {error.strerror}.", "") from error
+            raise _launch_error(f"{arguments[0]} could not be run: {error.strerror}.", "", env) from error
     try:
         while not (endpoint := advertised_endpoint(profile.user_data)):
             if process.poll() is not None:
                 output = profile.log.read_text(errors="replace")
                 raise _launch_error(
-                    f"{arguments[0]} exited with status {process.returncode} as it started.", output
+                    f"{arguments[0]} exited with status {process.returncode} as it started.", output, env
                 )
             await asyncio.sleep(0.01)
     except asyncio.CancelledError:
@@ -207,10 +228,12 @@ async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str])
     return endpoint
 
 
-def _launch_error(message: str, output: str) -> Failure:
+def _launch_error(message: str, output: str, env: Mapping[str, str]) -> Failure:
     tail = "\n".join(output.strip().splitlines()[-8:])[-1500:]
     hint = next(
         (hint for marker, hint in _HINTS if marker in tail.lower()),
-        "Check that this browser starts by itself, or set CHROME_AGENT_CHROME to another.",
+        _SANDBOXED_HINT
+        if any(map(env.get, _SANDBOX_VARIABLES))
+        else "Check that this browser starts by itself, or set CHROME_AGENT_CHROME to another.",
     )
     return Failure("browser_unavailable", f"{message} It said:\n{tail}" if tail else message, hint)

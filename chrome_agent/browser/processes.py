@@ -2,11 +2,15 @@
 
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
+
+# On macOS, psutil raises the last two for some processes that it may not look at.
+SCAN_ERRORS = (psutil.Error, SystemError, PermissionError)
 
 
 class BrowserProcess(NamedTuple):
@@ -23,7 +27,7 @@ def list_browser_processes(profiles: Path, pid: int | None = None) -> list[Brows
     flag = re.compile(rf" --user-data-dir={re.escape(str(profiles))}{separator}([\w.@+-]+){separator}chrome ")
     found = []
     for candidate in [pid] if pid else psutil.pids():
-        with suppress(psutil.Error):
+        with suppress(*SCAN_ERRORS):
             process = psutil.Process(candidate)
             arguments = process.cmdline()
             # Chrome rewrites its title on Linux, which joins the arguments into one.
@@ -35,7 +39,7 @@ def list_browser_processes(profiles: Path, pid: int | None = None) -> list[Brows
 
 def _is_browser(process: psutil.Process, line: str) -> bool:
     """A grep or a shell may have the profile's flag among its arguments too."""
-    if hasattr(os, "geteuid") and process.uids().real != os.getuid():
+    if sys.platform != "win32" and process.uids().real != os.getuid():
         return False
     return " --type=" in line or " --remote-debugging-port=" in line or " --remote-debugging-pipe " in line
 
@@ -59,7 +63,7 @@ def memory_bytes(processes: list[psutil.Process]) -> int:
     """Shared memory is counted once where the system can tell."""
     total = 0
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(*SCAN_ERRORS):
             try:
                 full = process.memory_full_info()
                 total += getattr(full, "pss", full.uss)
@@ -69,20 +73,20 @@ def memory_bytes(processes: list[psutil.Process]) -> int:
 
 
 def process_tree(process: psutil.Process) -> list[psutil.Process]:
-    with suppress(psutil.Error):
+    with suppress(*SCAN_ERRORS):
         return [process, *process.children(recursive=True)]
     return []
 
 
 def is_alive(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
+    with suppress(*SCAN_ERRORS):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
 
 
 def is_suspended(pid: int) -> bool:
     """Whether the process was stopped by Ctrl+Z or SIGSTOP."""
-    with suppress(psutil.Error):
+    with suppress(*SCAN_ERRORS):
         return bool(psutil.Process(pid).status() == psutil.STATUS_STOPPED)
     return False
 
@@ -91,7 +95,7 @@ def suspended_clients(port: int) -> list[int]:
     """The pids of suspended processes that are connected to this port of this machine."""
     found = []
     for pid in filter(is_suspended, psutil.pids()):
-        with suppress(psutil.Error):
+        with suppress(*SCAN_ERRORS):
             if any(
                 each.raddr in (("127.0.0.1", port), ("::1", port))
                 for each in tcp_connections(psutil.Process(pid))
@@ -110,5 +114,5 @@ def tcp_connections(process: psutil.Process) -> list[Any]:
 def kill(processes: list[psutil.Process]) -> None:
     """psutil checks each process's start time first, so a reused pid is safe."""
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(*SCAN_ERRORS):
             process.kill()

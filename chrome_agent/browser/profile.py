@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from chrome_agent.browser import snap
 from chrome_agent.browser.endpoints import is_live, is_private
 from chrome_agent.errors import Failure
 from chrome_agent.store import config, files
@@ -14,6 +15,8 @@ from chrome_agent.store.home import checked_name, home
 
 VERSION = 1
 IDLE_MINUTES = 30.0
+# In a page's folder: its HTTP logins and passkeys.
+AUTH_FILE = "auth.json"
 
 
 class BrowserRecord(msgspec.Struct, kw_only=True):
@@ -83,7 +86,11 @@ class Profile:
         files.save(self._record_file, record)
 
     def delete_record(self) -> None:
-        self._record_file.unlink(missing_ok=True)
+        files.retry_while_open(lambda: self._record_file.unlink(missing_ok=True))
+
+    def delete_page_logins(self) -> None:
+        for path in self.folder.glob(f"pages/*/{AUTH_FILE}"):
+            path.unlink(missing_ok=True)
 
     def lifetime(self) -> LifetimeSettings:
         return files.load_or_none(self._lifetime_file, LifetimeSettings, VERSION) or LifetimeSettings()
@@ -114,6 +121,8 @@ class Profile:
 
     def delete(self, keep: tuple[str, ...] = ()) -> None:
         """Remove the folder, or all of it but the files to `keep`."""
+        if not self.folder.is_symlink():
+            snap.delete_moved(self.user_data)
         if not any((self.folder / name).exists() for name in keep):
             if self.folder.is_symlink():
                 self.folder.unlink()

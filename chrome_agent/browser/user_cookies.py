@@ -23,8 +23,13 @@ import psutil
 
 from chrome_agent.browser import cookie_db, crash_cleanup, private_pipe, processes, session_transfer
 from chrome_agent.browser.attach import try_connect
-from chrome_agent.browser.installations import UserDataFolder, executable_for, user_data_folders
-from chrome_agent.browser.launch import advertised_endpoint, is_root
+from chrome_agent.browser.installations import (
+    UserDataFolder,
+    check_readable,
+    executable_for,
+    user_data_folders,
+)
+from chrome_agent.browser.launch import NO_RELAUNCH_FLAGS, advertised_endpoint, is_root
 from chrome_agent.browser.subprocesses import env_without_secrets
 from chrome_agent.cdp.connection import Connection, Session
 from chrome_agent.cdp.local import LocalSocket
@@ -36,6 +41,8 @@ _DECRYPT_TIMEOUT_S = 60.0
 _FLAGS = (
     "--headless",
     "--no-first-run",
+    *NO_RELAUNCH_FLAGS,
+    "--disable-features=MacAppCodeSignClone",
     "--disable-extensions",
     "--disable-background-networking",
     "--disable-component-update",
@@ -68,6 +75,7 @@ def find_source(env: Mapping[str, str]) -> CookieSource:
             for file in (profile / relative_path for relative_path in cookie_db.RELATIVE_PATHS):
                 if os.path.isfile(file):
                     return CookieSource(user_data, profile, file)
+    check_readable(each.folder for each in folders)
     searched = ", ".join(str(user_data.folder) for user_data in folders[:4])
     raise Failure(
         "not_found", f"There is no profile with cookies to copy in {searched}.", _SET_USER_DATA_HINT
@@ -132,6 +140,7 @@ def _copy_database(source: CookieSource, folder: Path, session_expiry: int) -> i
             unexpired = "select count(*) from cookies where expires_utc > ?"
             (stored_count,) = database.execute(unexpired, [cookie_db.to_chrome_time(time.time())]).fetchone()
     except (OSError, sqlite3.Error) as error:
+        check_readable([source.user_data.folder])
         raise Failure(
             "io",
             f"{source.file} could not be read: {getattr(error, 'strerror', None) or error}.",

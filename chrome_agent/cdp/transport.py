@@ -1,7 +1,7 @@
 """The transport interface for DevTools messages, and its usual implementation, a WebSocket."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol, cast
 
 from websockets.client import ClientProtocol
@@ -20,13 +20,22 @@ class Transport(Protocol):
     def close(self) -> None: ...
 
 
+class HandshakeRefused(ConnectionError):
+    """A server answered the WebSocket handshake with another status than 101."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(f"it answered {status} {reason[:80]}".rstrip())
+        self.status = status
+
+
 class WebSocket(asyncio.BufferedProtocol):
     """The I/O-free core of `websockets` on a plain socket.
 
     Writes are synchronous, so calls leave in the order they were made, and no proxy variable applies.
     """
 
-    def __init__(self, protocol: ClientProtocol) -> None:
+    def __init__(self, protocol: ClientProtocol, headers: Sequence[tuple[str, str]] = ()) -> None:
+        self._headers = headers
         self._protocol = protocol
         self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._fragments: list[bytes] = []
@@ -36,11 +45,14 @@ class WebSocket(asyncio.BufferedProtocol):
         self._on_close: Callable[[], None] = lambda: None
 
     @classmethod
-    async def open(cls, url: str) -> "WebSocket":
+    async def open(cls, url: str, headers: Sequence[tuple[str, str]] = ()) -> "WebSocket":
         """Raises OSError when nothing there speaks WebSocket."""
         uri = parse_uri(url)
         _, socket = await asyncio.get_running_loop().create_connection(
-            lambda: cls(ClientProtocol(uri, max_size=None)), uri.host, uri.port, ssl=uri.secure or None
+            lambda: cls(ClientProtocol(uri, max_size=None), headers),
+            uri.host,
+            uri.port,
+            ssl=uri.secure or None,
         )
         try:
             await socket._opened
@@ -62,7 +74,12 @@ class WebSocket(asyncio.BufferedProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._socket = cast(asyncio.Transport, transport)
-        self._protocol.send_request(self._protocol.connect())
+        request = self._protocol.connect()
+        for name, value in self._headers:
+            if name in request.headers:
+                del request.headers[name]
+            request.headers[name] = value
+        self._protocol.send_request(request)
         self._flush()
 
     def get_buffer(self, sizehint: int) -> memoryview:
@@ -73,7 +90,7 @@ class WebSocket(asyncio.BufferedProtocol):
         self._flush()
         for event in self._protocol.events_received():
             if isinstance(event, Response):
-                self._settle_handshake()
+                self._settle_handshake(event)
             elif isinstance(event, Frame) and event.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
                 self._fragments.append(bytes(event.data))
                 if event.fin:
@@ -82,15 +99,25 @@ class WebSocket(asyncio.BufferedProtocol):
         if self._protocol.close_expected():
             self._socket.close()
 
+    def eof_received(self) -> None:
+        # A refusal that gives no length ends with the stream.
+        if not self._opened.done():
+            self._protocol.receive_eof()
+            for event in self._protocol.events_received():
+                if isinstance(event, Response):
+                    self._settle_handshake(event)
+
     def connection_lost(self, exc: Exception | None) -> None:
         if not self._opened.done():
             self._opened.set_exception(ConnectionError("closed during the WebSocket handshake"))
         self._on_close()
 
-    def _settle_handshake(self) -> None:
+    def _settle_handshake(self, response: Response) -> None:
         if self._opened.done():
             return
-        if self._protocol.handshake_exc:
+        if response.status_code != 101:
+            self._opened.set_exception(HandshakeRefused(response.status_code, response.reason_phrase))
+        elif self._protocol.handshake_exc:
             self._opened.set_exception(ConnectionError(str(self._protocol.handshake_exc)))
         else:
             self._opened.set_result(None)

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from chrome_agent.browser import disk_usage
 from chrome_agent.browser.chrome import Chrome
+from chrome_agent.browser.endpoints import takes_one_connection
 from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
@@ -176,6 +177,11 @@ async def describe_browser(profile: Profile) -> BrowserInfo:
                     await _add_running_details(info, chrome)
             finally:
                 chrome.connection.close()
+        elif (record := profile.load()) and takes_one_connection(record.endpoint):
+            info.attached, info.problem = (
+                True,
+                "It is remote, and is not asked: a connection may start a browser.",
+            )
         elif main := processes.browser_process(profile.user_data):
             info.running, info.pid, info.problem = True, main.pid, "It does not answer."
         else:

@@ -136,7 +136,7 @@ async def _download_by_click(
 ) -> ClickDownloadReply:
     page_context, page = context.page_context, context.page
     downloads, started_at = page.feature(PageDownloads), time.monotonic()
-    async with download_manager(page.chrome).capture_downloads(), viewer.viewer_bypassed(page_context):
+    async with download_manager(page.chrome).capture_downloads(page), viewer.viewer_bypassed(page_context):
         downloads.max_bytes = request.max_bytes
         try:
             reply = extend_report(

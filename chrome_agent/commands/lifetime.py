@@ -6,7 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from chrome_agent.browser.chrome import Chrome, shut_down
+from chrome_agent.browser.chrome import Chrome, finish_deleting, shut_down
+from chrome_agent.browser.endpoints import takes_one_connection
 from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.base.common import MessageReply, NamedPage, show_message
 from chrome_agent.commands.base.context import CommandContext
@@ -58,12 +59,23 @@ def _show(reply: Json, _: Json) -> str:
 async def status(request: StatusRequest, context: CommandContext) -> StatusReply:
     running = []
     for name in Profile.names():
-        if chrome := await Chrome.find(Profile(name)):
+        if (pages := _own_remote_browser(context, name)) is not None:
+            running.append(await _describe_running(pages))
+        elif chrome := await Chrome.find(Profile(name)):
             try:
                 running.append(await _describe_running(PageManager(chrome, context.engine.secrets)))
             finally:
                 chrome.connection.close()
     return StatusReply(browsers=running, tasks=len(asyncio.all_tasks()) if request.tasks else None)
+
+
+def _own_remote_browser(context: CommandContext, name: str) -> PageManager | None:
+    """This engine's open connection to a browser that takes no second one."""
+    pages = context.engine.browsers.get(name)
+    is_open = (
+        pages and takes_one_connection(pages.chrome.record.endpoint) and not pages.chrome.connection.closed
+    )
+    return pages if is_open else None
 
 
 async def _describe_running(pages: PageManager) -> RunningBrowser:
@@ -133,13 +145,17 @@ async def close(request: CloseRequest, context: CommandContext) -> CloseReply:
     record = await shut_down(profile, purge=request.purge)
     if pages := context.engine.browsers.pop(name, None):
         pages.chrome.connection.close()
+        if request.purge:
+            # The connection held the locks of its pages.
+            await finish_deleting(profile)
     if record is None:
         message = f"Browser {name!r} was not running"
     else:
         message = (
             f"Closed browser {name!r}"
             if record.launched
-            else f"Detached from {name!r}, which is still running"
+            else f"Detached from {name!r}"
+            + ", which is still running" * (not takes_one_connection(record.endpoint))
         )
     if existed and not profile.folder.exists():
         message += "; its profile is deleted"

@@ -1,5 +1,6 @@
 """The `goto`, `back`, `forward` and `reload` commands."""
 
+import asyncio
 import time
 from typing import Annotated
 from urllib.parse import urldefrag, urlsplit
@@ -137,7 +138,7 @@ async def navigate_to(
 
 
 async def _open_url(context: CommandContext, url: str, route: RouteWatch) -> NavigationReply:
-    page, started_at = context.page, time.monotonic()
+    page, started_at = context.page, await _next_clock_tick()
     try:
         response = await page.session.send("Page.navigate", url=url)
     except CdpError as error:
@@ -147,7 +148,7 @@ async def _open_url(context: CommandContext, url: str, route: RouteWatch) -> Nav
         raise Failure(
             "bad_request", f"Chrome cannot open {url[:200]!r}: {error.message}.", "Check the URL."
         ) from error
-    if response.get("isDownload"):
+    if await _is_download(page, response, started_at):
         await page.wait_until(lambda: page.downloads and page.downloads[-1][0] >= started_at, started_at + 2)
         current = await (await page.frames.main.document()).probe.location()
         return NavigationReply(
@@ -166,7 +167,7 @@ async def _open_url(context: CommandContext, url: str, route: RouteWatch) -> Nav
             lambda: main.loader == loader or not main.navigating, context.page_context.deadline + 1
         )
     else:
-        await page.wait_until(lambda: main.committed_at > started_at, started_at + 1)
+        await page.wait_until(lambda: main.committed_at >= started_at, started_at + 1)
     return await _finish_navigation(context, url, error_text, route)
 
 
@@ -208,7 +209,7 @@ async def _navigate_history(
 
 
 async def _commit_history_entry(context: CommandContext, entry: Json, *, reload: bool) -> None:
-    page, started_at = context.page, time.monotonic()
+    page, started_at = context.page, await _next_clock_tick()
     await (
         page.session.send("Page.reload")
         if reload
@@ -217,10 +218,10 @@ async def _commit_history_entry(context: CommandContext, entry: Json, *, reload:
     page.crashed = False
 
     def has_committed() -> bool:
-        return any(frame.committed_at > started_at for frame in page.frames)
+        return any(frame.committed_at >= started_at for frame in page.frames)
 
     def is_navigating() -> bool:
-        return any(frame.navigation_started_at > started_at and frame.navigating for frame in page.frames)
+        return any(frame.navigation_started_at >= started_at and frame.navigating for frame in page.frames)
 
     await page.wait_until(lambda: has_committed() or is_navigating(), started_at + 3)
     await page.wait_until(lambda: has_committed() or not is_navigating(), context.page_context.deadline + 1)
@@ -253,6 +254,23 @@ async def _finish_navigation(
         landed=result.landed,
         hint=result.landed.hint,
         loading=result.loading or not view_ready,
+    )
+
+
+async def _next_clock_tick() -> float:
+    """A time later than that of every event so far. On Windows the clock moves only every 16 ms."""
+    last = time.monotonic()
+    while (now := time.monotonic()) == last:
+        await asyncio.sleep(0.001)
+    return now
+
+
+async def _is_download(page: Page, response: Json, started_at: float) -> bool:
+    if "isDownload" in response or response.get("errorText") != "net::ERR_ABORTED":
+        return bool(response.get("isDownload"))
+    # An older Chrome only says that the navigation was aborted, and announces the download afterwards.
+    return await page.wait_until(
+        lambda: page.downloads and page.downloads[-1][0] >= started_at, time.monotonic() + 1
     )
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from chrome_agent.browser.endpoints import takes_one_connection
 from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
@@ -70,13 +71,21 @@ async def record(request: RecordRequest, context: CommandContext) -> RecordReply
             return await _stop_recording(recorder)
     if recorder.running:
         raise Failure("busy", "This page is being recorded already.", "Run record stop first.")
+    chrome = context.pages.chrome
+    if takes_one_connection(chrome.endpoint):
+        raise Failure(
+            "unsupported",
+            "Recording needs a second connection, which at this address may start another browser.",
+            "Use the provider's own recording, or screenshot.",
+        )
     ffmpeg = shutil.which("ffmpeg", path=context.client.env.get("PATH"))
     if ffmpeg is None:
         raise Failure("unsupported", "ffmpeg is not on PATH.", "Install it, as with apt install ffmpeg.")
     path = output_path(context, request.filename, request.out, "video", ".mp4")
     options = RecorderOptions(
         folder=str(context.page.folder),
-        endpoint=context.pages.chrome.record.endpoint,
+        endpoint=chrome.endpoint,
+        headers=list(chrome.headers),
         target=context.page.target,
         ffmpeg=ffmpeg,
         path=str(path),

@@ -14,6 +14,7 @@ from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import Profile
 from chrome_agent.commands.base.context import Client, CommandContext
 from chrome_agent.commands.base.declaration import Command
+from chrome_agent.commands.base.headers import parse_lines
 from chrome_agent.commands.base.run_reports import write_refusal
 from chrome_agent.engine.decode import decode_request
 from chrome_agent.engine.hooks import HOOKS
@@ -104,7 +105,7 @@ class Engine:
         options = _requested_launch_options(context)
         async with self._connect_locks[settings.browser]:
             pages = self.browsers.get(settings.browser)
-            address_changed = pages and settings.connect and pages.address != settings.connect
+            address_changed = pages and options.connect and pages.address != options.connect
             fresh = pages is None or pages.chrome.connection.closed or bool(address_changed)
             if pages is None or fresh:
                 pages = await self._connect(context)
@@ -151,7 +152,7 @@ class Engine:
         if previous := self.browsers.get(name):
             previous.chrome.connection.close()
         pages = self.browsers[name] = PageManager(
-            chrome, self.secrets, PAGE_FEATURES, context.settings.connect
+            chrome, self.secrets, PAGE_FEATURES, _connect_address(context)
         )
         return pages
 
@@ -196,9 +197,21 @@ def _add_warnings(reply: Json, warnings: list[str]) -> None:
         reply.setdefault("warnings", []).extend(warnings)
 
 
+def _connect_address(context: CommandContext) -> str | None:
+    return context.settings.connect or context.client.env.get("CHROME_AGENT_CONNECT", "").strip() or None
+
+
 def _requested_launch_options(context: CommandContext) -> LaunchOptions:
     settings = context.settings
-    if settings.private and settings.connect:
+    connect, header_lines = _connect_address(context), list(settings.connect_header)
+    if connect and connect.partition(":")[0] not in ("auto", "live"):
+        from_env = context.client.env.get("CHROME_AGENT_CONNECT_HEADERS", "").splitlines()
+        header_lines[:0] = filter(None, map(str.strip, from_env))
+    elif header_lines:
+        raise Failure(
+            "bad_request", "--connect-header needs an address in --connect.", "Give the browser's URL."
+        )
+    if settings.private and connect:
         raise Failure(
             "bad_request",
             "--private is for a browser that chrome-agent launches, and --connect attaches to one that runs.",
@@ -206,7 +219,8 @@ def _requested_launch_options(context: CommandContext) -> LaunchOptions:
         )
     return LaunchOptions(
         private=settings.private,
-        connect=settings.connect,
+        connect=connect,
+        connect_headers=tuple(parse_lines(header_lines)),
         headed=settings.headed,
         proxy_server=settings.proxy_server,
         chrome_args=settings.chrome_arg,

@@ -1,6 +1,7 @@
-"""The daemon: keeps an engine running between CLI calls, and serves them on a private Unix socket."""
+"""The daemon: keeps an engine running between CLI calls, and serves them on a private Unix socket, or on Windows a port."""
 
 import asyncio
+import hmac
 import marshal
 import os
 import signal
@@ -13,16 +14,21 @@ from typing import Any
 
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.frontends import cli
+from chrome_agent.frontends.daemon_port import KEY_BYTES, encode_address
 from chrome_agent.frontends.daemon_socket import encode_message, installation_id
 from chrome_agent.secrets import log_setup
+from chrome_agent.store import files
 
 _IDLE_TIMEOUT_S = 600.0
 _POLL_INTERVAL_S = 1.0
+_KEY_TIMEOUT_S = 10.0
 _PACKAGE_FOLDER = str(Path(__file__).parent.parent)
 
 
 class Daemon:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, keys: tuple[bytes, bytes] | None = None) -> None:
+        # For a port: the key that a client must show, and the one to answer with.
+        self._keys = keys
         self._socket_path = path
         self._inode = os.stat(path).st_ino
         self._engine = Engine()
@@ -39,8 +45,11 @@ class Daemon:
         self._wake = asyncio.Event()
 
     async def serve(self, listener: socket.socket) -> None:
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._begin_shutdown)
-        server = await asyncio.start_unix_server(self._handle_client, sock=listener)
+        if sys.platform == "win32":
+            server = await asyncio.start_server(self._admit_client, sock=listener)
+        else:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._begin_shutdown)
+            server = await asyncio.start_unix_server(self._handle_client, sock=listener)
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wake.wait(), _POLL_INTERVAL_S)
@@ -73,7 +82,7 @@ class Daemon:
     def _begin_shutdown(self) -> None:
         """Stop accepting requests. The next client finds no socket, and starts another daemon."""
         if not self._shutting_down and self._owns_socket():
-            os.unlink(self._socket_path)
+            files.retry_while_open(lambda: os.unlink(self._socket_path))
         self._shutting_down = True
         self._wake.set()
 
@@ -82,6 +91,16 @@ class Daemon:
             return [os.stat(name).st_mtime_ns for name in self._source_files]
         except OSError:
             return None
+
+    async def _admit_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        assert self._keys
+        with suppress(ConnectionError, EOFError, TimeoutError):
+            if hmac.compare_digest(
+                await asyncio.wait_for(reader.readexactly(KEY_BYTES), _KEY_TIMEOUT_S), self._keys[0]
+            ):
+                writer.write(self._keys[1])
+                await self._handle_client(reader, writer)
+        writer.close()
 
     async def _handle_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def receive() -> Any:
@@ -131,9 +150,21 @@ class Daemon:
                 self._wake.set()
 
 
-if __name__ == "__main__":
-    inherited = socket.socket(fileno=int(sys.argv[2]))
-    inherited.set_inheritable(False)
+def main(path: str) -> None:
+    keys = None
+    if sys.platform == "win32":
+        listener, keys = (
+            socket.create_server(("127.0.0.1", 0)),
+            (os.urandom(KEY_BYTES), os.urandom(KEY_BYTES)),
+        )
+        files.write_private(Path(path), encode_address(listener.getsockname()[1], *keys))
+    else:
+        listener = socket.socket(fileno=int(sys.argv[2]))
+        listener.set_inheritable(False)
     os.chdir("/")
     log_setup.log_to_file(all_loggers=True)
-    asyncio.run(Daemon(sys.argv[1]).serve(inherited))
+    asyncio.run(Daemon(path, keys).serve(listener))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

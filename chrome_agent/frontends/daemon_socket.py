@@ -18,6 +18,8 @@ def installation_id() -> str:
 def with_socket_path(folder: str, name: str, operation: "Callable[[str], None]") -> None:
     """Call `operation` with the socket's path. Over the limit of about 100 bytes, a relative path is used."""
     path = os.path.join(folder, name)
+    if sys.platform == "win32":
+        return operation(path)
     if len(os.fsencode(path)) < 100:
         return operation(path)
     previous_cwd = os.open(".", os.O_RDONLY)
@@ -30,6 +32,10 @@ def with_socket_path(folder: str, name: str, operation: "Callable[[str], None]")
 
 
 def connect_to_daemon(folder: str, name: str) -> "_socket.socket | None":
+    if sys.platform == "win32":
+        from chrome_agent.frontends.daemon_port import connect_to_port
+
+        return connect_to_port(os.path.join(folder, name))
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         with_socket_path(folder, name, connection.connect)

@@ -29,7 +29,7 @@ def main() -> int:
 
 def _main(arguments: list[str]) -> int:
     command_name, browser = peek_command_and_browser(arguments)
-    daemon_enabled = os.environ.get("CHROME_AGENT_RESIDENT") != "0" and hasattr(_socket, "AF_UNIX")
+    daemon_enabled = os.environ.get("CHROME_AGENT_RESIDENT") != "0"
     # Both names go into file paths below. Unsafe ones are left to `run_in_process`, which refuses them.
     names_are_safe = all(
         word[:1].isalnum() and not {"/", "\\"} & set(word) for word in (command_name, browser)

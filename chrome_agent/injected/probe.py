@@ -310,6 +310,26 @@ class DocumentProbe:
         """Scroll the window by a distance. The result is that of `scrollBy`, which depends on Chrome's version."""
         return self._call("picture/scroll", x, y)
 
+    # Surroundings
+
+    def test_keys_heard(self) -> Future[int | None]:
+        """How many test keys have arrived. None if the next would not come to this document."""
+        return self._call("testKeysHeard")
+
+    def time_until(self, time: str) -> Future[float | None]:
+        """Milliseconds from the browser's present to an ISO time, which is in the page's zone if it names none."""
+        return self._call("surroundings/offset", time)
+
+    def permission_states(self, descriptors: Sequence[dict[str, Any]]) -> Future[list[str | None]]:
+        """What `navigator.permissions` says of each."""
+        return self._call("surroundings/permissions", descriptors)
+
+    def use_storage(
+        self, action: str, key: str | None, value: str | None, *, session: bool
+    ) -> Future[results.StorageArea]:
+        """Get, set or clear one key of web storage, or all of them, and read the result back."""
+        return self._call("surroundings/storage", session, action, key, value)
+
     # Screenshots
 
     def visible_boxes(
@@ -361,6 +381,26 @@ class DocumentProbe:
     def chosen_files(self, expected: int) -> Future[list[str]]:
         """The names of the files that that input was given. Stops listening if there are `expected` of them."""
         return self._call("files/input", "held", expected)
+
+    def scratch_file_input(self) -> Future[results.ScratchInput]:
+        """An empty file input that is not in the page. Forgets the files that were sent."""
+        return self._call("files/transfer", "scratch")
+
+    def stat_scratch_files(self) -> Future[list[results.FileStat | None]]:
+        """For each file of that input, None if the browser cannot read it."""
+        return self._call("files/transfer", "stat")
+
+    def read_scratch_file(self, start: int, end: int) -> Future[str | None]:
+        """A part of its first file, as base64."""
+        return self._call("files/transfer", "read", start, end)
+
+    def append_to_file(self, base64: str) -> Future[None]:
+        """Add bytes to the file that is being sent."""
+        return self._call("files/transfer", "append", base64)
+
+    def finish_file(self, name: str, mime: str, modified_ms: int) -> Future[None]:
+        """End the file that is being sent."""
+        return self._call("files/transfer", "finish", name, mime, modified_ms)
 
     def download_blobs(self, *, on: bool) -> Future[None]:
         """While on, a navigation to a blob becomes its download."""
@@ -620,6 +660,10 @@ class ElementProbe:
     def find_file_input(self) -> Future[results.FileInput | results.NoFileInput]:
         """The file input that it is, labels or wraps."""
         return self._call_on_element("files/input", "find")
+
+    def give_sent_files(self) -> Future[list[tuple[str, int]]]:
+        """Put the files that were sent into a file input. Returns the name and size of each that it took."""
+        return self._call_on_element("files/transfer", "give")
 
     def listen_for_files(self) -> Future[list[str]]:
         """Start to listen to a file input, and return the names of the files that it holds."""

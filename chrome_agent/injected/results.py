@@ -636,3 +636,20 @@ class PerformanceEntries(TypedDict):
     # The element of the largest contentful paint, and its tag.
     largest: NodeId | None
     tag: str | None
+
+
+class StorageArea(TypedDict):
+    origin: str
+    items: list[tuple[str, str]]
+    removed: int
+    # The name of the DOMException, if one was thrown.
+    error: NotRequired[str]
+
+
+class ScratchInput(TypedDict):
+    node: int
+
+
+class FileStat(TypedDict):
+    size: int
+    modified_ms: int

@@ -121,16 +121,16 @@ def substitute(request: Json, values: Mapping[str, str], secret_names: Collectio
     request = map_strings(request, lambda text, *_: text)
     for field, key in typed_fields(request):
         names = PLACEHOLDER.findall(field[key])
-        if key == "value" and sourced & set(names) and PLACEHOLDER.fullmatch(field[key]):
+        if key in ("value", "password") and sourced & set(names) and PLACEHOLDER.fullmatch(field[key]):
             field["value_from"] = field.pop(key)
-        elif key != "key" and any(name in secret_names for name in names):
+        elif key not in ("key", "password") and any(name in secret_names for name in names):
             field["secret"] = True
     return map_strings(request, fill)
 
 
 def typed_fields(request: Json) -> Iterator[tuple[Json, str]]:
     """Each object of the request that holds text to be typed into the page, and the key of that text."""
-    key = {"fill": "value", "type": "text", "press": "key"}.get(str(request.get("cmd")))
+    key = {"fill": "value", "type": "text", "press": "key", "auth": "password"}.get(str(request.get("cmd")))
     for field in [request] if key else form_fields(request):
         if isinstance(field.get(key or "value"), str):
             yield field, key or "value"

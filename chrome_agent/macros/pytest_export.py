@@ -115,10 +115,10 @@ class PytestWriter:
             secrets = [
                 name for name in placeholders.PLACEHOLDER.findall(field[key]) if self._params[name].secret
             ]
-            if secrets and key == "value" and placeholders.PLACEHOLDER.fullmatch(field[key]):
+            if secrets and key in ("value", "password") and placeholders.PLACEHOLDER.fullmatch(field[key]):
                 del field[key]
                 field["value_from"] = placeholders.escape_placeholders(self._source_of(secrets[0]))
-            elif secrets and key != "key":
+            elif secrets and key not in ("key", "password"):
                 field["secret"] = True
         cmd, page = request["cmd"], request.get("page")
         keys: dict[str, Any] = placeholders.map_strings(

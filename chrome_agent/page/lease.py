@@ -44,6 +44,11 @@ class Lease:
         """Whether we hold the page, or were the last to."""
         return self._lock.held or ((holder := self.holder()) is not None and holder.token == self._token)
 
+    @property
+    def in_use(self) -> bool:
+        """Whether a command of this engine is running on the page."""
+        return self._running
+
     def holder(self) -> LeaseHolder | None:
         """Who has the page, or had it last."""
         return files.load_or_none(self._holder_file, LeaseHolder, VERSION)

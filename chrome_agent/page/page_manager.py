@@ -127,7 +127,16 @@ class PageManager:
         """Close a tab on purpose: its name may then be used again without complaint."""
         if len(await self.tabs()) == 1:
             # A browser with a window ends with its last tab.
-            await self.chrome.root.send("Target.createTarget", url="about:blank")
+            try:
+                await self.chrome.root.send("Target.createTarget", url="about:blank")
+            except CdpError as error:
+                if isinstance(error, Failure):
+                    raise
+                raise Failure(
+                    "unsupported",
+                    "This is the browser's last page, and it cannot open another.",
+                    "Run close to let go of it.",
+                ) from error
         name = self.names_by_target().get(target)
         await self.chrome.root.send("Target.closeTarget", targetId=target)
         while any(tab["targetId"] == target for tab in await self.tabs()):
@@ -183,7 +192,21 @@ class PageManager:
         return next((str(tab["targetId"]) for tab in blank or sole_tab), None)
 
     async def _new_tab(self) -> str:
-        created = await self.chrome.root.send("Target.createTarget", url="about:blank", background=True)
+        """Electron and other embedders open no tabs, so there a page that has no name yet is taken."""
+        try:
+            created = await self.chrome.root.send("Target.createTarget", url="about:blank", background=True)
+        except CdpError as error:
+            if isinstance(error, Failure) or self.chrome.record.launched:
+                raise
+            taken = self.names_by_target()
+            for tab in await self.tabs():
+                if tab["targetId"] not in taken and not tab["url"].startswith("devtools:"):
+                    return str(tab["targetId"])
+            raise Failure(
+                "unsupported",
+                f"This browser cannot open a tab ({error.message}), and has no page that is not in use.",
+                "Use a page that tabs lists, or open another window in the application.",
+            ) from error
         return str(created["targetId"])
 
     async def _open(self, name: str, target: str, options: PageOptions) -> Page:

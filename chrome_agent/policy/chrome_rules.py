@@ -63,6 +63,13 @@ def network_conditions(policy: Policy) -> Json:
     return {"matchedNetworkConditions": conditions}
 
 
+def resolver_is_exact(policy: Policy, command_line: str) -> bool:
+    """Whether a browser's launch flags stop all that the policy refuses. A proxy would do the resolving itself."""
+    patterns = [*policy.denied(), *(policy.allowed() if policy.allow_origin is not None else ())]
+    has_flag = f" {launch_flags(policy, [])[0]} " in command_line
+    return has_flag and all(each.scheme is None or each.port for each in patterns)
+
+
 def _allow_rule(pattern: OriginPattern) -> str:
     return f"MAP {_address(pattern)} {_address(pattern)}"
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from chrome_agent.errors import Failure
+from chrome_agent.store.files import retry_while_open
 from chrome_agent.store.home import home, private_folder
 
 _UNSAFE = re.compile('[\x00-\x1f\x7f-\x9f<>:"|?*\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
@@ -68,13 +69,13 @@ def move_into_place(staged: Path, path: Path) -> None:
         private_folder(path.parent)
         staged.chmod(0o600)
         try:
-            os.replace(staged, path)
+            retry_while_open(lambda: os.replace(staged, path))
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
             scratch.touch(0o600, exist_ok=False)
             shutil.copyfile(staged, scratch)
-            os.replace(scratch, path)
+            retry_while_open(lambda: os.replace(scratch, path))
             staged.unlink()
     except OSError as error:
         with suppress(OSError):

@@ -1,6 +1,9 @@
 """Private, atomic writes, and JSON files that carry a version."""
 
 import os
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +13,9 @@ from chrome_agent.errors import Failure
 from chrome_agent.store.home import private_folder
 
 T = TypeVar("T", bound=msgspec.Struct)
+R = TypeVar("R")
+
+_IN_USE_TIMEOUT_S = 2.0
 
 
 class DamagedFile(Failure):
@@ -18,6 +24,18 @@ class DamagedFile(Failure):
 
 class _Versioned(msgspec.Struct):
     version: int
+
+
+def retry_while_open(operation: Callable[[], R]) -> R:
+    """Windows refuses to replace or delete a file that another process has open, or to open one being replaced."""
+    deadline = time.monotonic() + _IN_USE_TIMEOUT_S
+    while True:
+        try:
+            return operation()
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+        time.sleep(0.005)
 
 
 def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
@@ -30,7 +48,7 @@ def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(scratch, path)
+        retry_while_open(lambda: os.replace(scratch, path))
     except OSError as error:
         if os.path.exists(scratch):
             scratch.unlink()
@@ -63,7 +81,7 @@ def check_version(path: Path, record: bytes, known: int) -> None:
 def load(path: Path, kind: type[T], version: int) -> T | None:
     """The record in `path`, or None when there is no such file. Never changes the file."""
     try:
-        data = path.read_bytes()
+        data = retry_while_open(path.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
         return None
     try:

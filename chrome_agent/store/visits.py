@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from chrome_agent.store.files import DamagedFile, check_version
+from chrome_agent.store.files import DamagedFile, check_version, retry_while_open
 from chrome_agent.store.home import home, private_folder
 from chrome_agent.store.locks import locked
 
@@ -41,7 +41,7 @@ async def add(visit: Visit) -> None:
                 partial_line = file.read(1) != b"\n"
             file.write(b"\n" * partial_line + msgspec.json.encode(visit) + b"\n")
         if size > FILE_BYTES:
-            os.replace(path, old)
+            retry_while_open(lambda: os.replace(path, old))
 
 
 async def load() -> tuple[list[Visit], list[str]]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from chrome_agent.browser.attach import try_connect
 from chrome_agent.browser.profile import Profile
-from chrome_agent.cdp.connection import CdpError, Connection, Session
+from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
 from chrome_agent.policy import chrome_rules, policy_file
 from chrome_agent.policy.rules import Policy
@@ -20,19 +20,24 @@ _RESPONSE_TIMEOUT_S = 2.0
 
 
 class OriginEnforcer:
-    def __init__(self, connection: Connection, policy: Policy) -> None:
-        self._connection = connection
+    def __init__(self, root: Session, policy: Policy) -> None:
+        self._root = root
+        self._connection = root.connection
+        # A page refused the call that stops its sockets.
+        self.unenforceable = False
         self._policy = policy
         self._sessions: list[Session] = []
         self._pending_calls: set[asyncio.Future[Json]] = set()
 
     async def start(self) -> None:
-        root = self._connection.root
+        root = self._root
         await self._intercept(root)
         await self._auto_attach(root)
         await self._wait_for_calls()
 
     async def update_policy(self, policy: Policy) -> None:
+        if policy == self._policy:
+            return
         self._policy = policy
         for session in self._sessions:
             self._apply_network_rules(session)
@@ -58,7 +63,9 @@ class OriginEnforcer:
         session = self._connection.session(event["sessionId"])
         self._sessions = [*(each for each in self._sessions if not each.detached), session]
         self._track(session.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
-        self._apply_network_rules(session)
+        applied = self._apply_network_rules(session)
+        if event["targetInfo"]["type"] == "page":
+            applied.add_done_callback(self._note_refusal)
         if not event["waitingForDebugger"]:
             # The browser's interception reaches only documents and workers that start after it.
             self._track(self._intercept(session))
@@ -71,9 +78,13 @@ class OriginEnforcer:
             "Inspector.targetReloadedAfterCrash", lambda _: session.send("Runtime.runIfWaitingForDebugger")
         )
 
-    def _apply_network_rules(self, session: Session) -> None:
+    def _apply_network_rules(self, session: Session) -> "asyncio.Future[Json]":
         conditions = chrome_rules.network_conditions(self._policy)
-        self._track(session.send("Network.emulateNetworkConditionsByRule", **conditions))
+        self._track(call := session.send("Network.emulateNetworkConditionsByRule", **conditions))
+        return call
+
+    def _note_refusal(self, call: "asyncio.Future[Json]") -> None:
+        self.unenforceable |= not call.cancelled() and type(call.exception()) is CdpError
 
     def _track(self, call: "asyncio.Future[Json]") -> None:
         self._pending_calls.add(call)
@@ -92,8 +103,11 @@ async def serve(profile: Profile, endpoint: str) -> None:
     if not lock.try_acquire() or not (connection := await try_connect(endpoint)):
         return
     policy = policy_file.load(profile)
-    enforcer = OriginEnforcer(connection, policy)
+    enforcer = OriginEnforcer(connection.root, policy)
     await enforcer.start()
+    # A launched browser that is too old for that call is used only if its launch flags stop the sockets.
+    if enforcer.unenforceable and not ((record := profile.load()) and record.launched):
+        return
     enforcer_process.write_status(profile, endpoint, policy)
     while not connection.closed and policy_file.path(profile).exists():
         # While a file cannot be read, the rules last read stay in force.

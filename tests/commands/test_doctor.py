@@ -65,7 +65,8 @@ def test_the_sandbox(tmp_path):
 @pytest.mark.parametrize(
     ("executable", "folder", "status"),
     [
-        ("/snap/bin/chromium", ".chrome-agent", "warn"),
+        ("/snap/bin/chromium", ".chrome-agent", "ok"),
+        ("/snap/bin/chromium", "/srv/state", "warn"),
         ("/snap/bin/chromium", "snap/chromium/common/chrome-agent", "ok"),
         ("/var/lib/flatpak/exports/bin/org.chromium.Chromium", ".chrome-agent", "warn"),
         ("/opt/none/chrome", ".chrome-agent", "ok"),

@@ -21,6 +21,7 @@ def test_installing_keeps_an_edited_copy(home, tmp_path):
     path = tmp_path / ".claude/skills/chrome-agent/SKILL.md"
     home.cli("skill", "install", env={"HOME": str(tmp_path)})
     assert path.read_text() == home.cli("skill").stdout
+    assert (tmp_path / ".agents/skills/chrome-agent/SKILL.md").read_text() == path.read_text()
     path.write_text("mine")
     reply = home.json("skill", "install", "--dir", path.parent.parent)
     assert Path(reply["backup"]).read_text() == "mine" != path.read_text()

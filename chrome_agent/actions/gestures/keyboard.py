@@ -73,7 +73,8 @@ class Press(_KeyboardGesture):
 
     async def prepare(self, action: Action) -> bool:
         await super().prepare(action)
-        modifiers, key = self._chord
+        key = self._chord.key
+        modifiers = keys.resolve_modifiers(self._chord.modifiers, action.page.chrome.platform)
         hidden = self.secret and len(key.key) == 1
         name = "a key" if hidden else "+".join([*modifiers, "Space" if key.key == " " else key.key])
         self.message_prefix = f"Pressed {name}" + (" on" if self.element else "")

@@ -119,7 +119,7 @@ class PointerGesture(Gesture):
             return
 
         def on_binding_called(event: Json) -> None:
-            if event["name"] == "delivered":
+            if event["name"] == "delivered" and not event["payload"].startswith("prompt:"):
                 input_state.delivery = event["payload"]
 
         if not self._expectation_sent and (expectation := self.pointer_expectation(action)):

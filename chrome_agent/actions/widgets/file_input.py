@@ -13,7 +13,7 @@ from chrome_agent.actions.gestures.pointer import Click
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.actions.settle import settle_step
 from chrome_agent.errors import Failure
-from chrome_agent.page import targets
+from chrome_agent.page import file_transfer, targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.targets import Target
 from chrome_agent.types import Json
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # How long to wait for the file chooser after the click's own work has ended.
 _CHOOSER_TIMEOUT_S = 1.0
+# How many files of a folder are looked for on the browser's side.
+_FOLDER_SAMPLE = 20
 
 
 class UploadSource(NamedTuple):
@@ -43,10 +45,14 @@ class Upload(SetValueGesture):
         self.before = []
         self._click: Click | None = None
         self._files_set = False
+        self._by_path = True
+        # What the input held once it was given files that were sent as bytes.
+        self._received: list[str] | None = None
 
     async def prepare(self, action: Action) -> bool:
         self.element = await targets.locate(action.page_context, self._target, "upload")
         found = await self.element.probe.find_file_input()
+        await self._choose_route()
         if "node" in found:
             self._input = self.element.document.element(found)
             self._check_accepts_sources(found)
@@ -65,6 +71,9 @@ class Upload(SetValueGesture):
             return
         document = self._input.document
         self.before = sorted(await self._input.probe.listen_for_files())
+        if not self._by_path:
+            await self._send_bytes()
+            return
         paths = [str(source.path) for source in self._sources]
         folder = self._sources[0].path.is_dir()
         if folder:
@@ -83,7 +92,28 @@ class Upload(SetValueGesture):
     async def current_value(self) -> ControlValue | None:
         if not self._files_set:
             return []
+        if self._received is not None:
+            return self._received
         return sorted(await self._input.document.probe.chosen_files(len(self._names)))
+
+    async def _choose_route(self) -> None:
+        """Given a path that it cannot read, Chrome hands the page an empty file and reports no error."""
+        paths = [each.path.parent / name for each in self._sources for name in each.names[:_FOLDER_SAMPLE]]
+        self._by_path = await file_transfer.browser_can_read(self.element.document, paths)
+        if not self._by_path and any(source.path.is_dir() for source in self._sources):
+            raise Failure(
+                "unsupported",
+                "The browser cannot read this folder, and only files can be sent to it.",
+                "Upload its files, or an archive; or mount the folder at the same path where the browser runs.",
+            )
+
+    async def _send_bytes(self) -> None:
+        sent = await file_transfer.send_files(self._input.document, [source.path for source in self._sources])
+        self._files_set = True
+        held = await self._input.probe.give_sent_files()
+        self._received = sorted(
+            name if (name, size) in sent else f"{name} ({size} bytes)" for name, size in held
+        )
 
     async def _folder_listed(self) -> bool:
         """Chrome lists a folder before it tells the page. With scripts off, no event fires."""

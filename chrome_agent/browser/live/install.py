@@ -39,10 +39,18 @@ def default_folders(platform: str, env: Mapping[str, str]) -> list[Path]:
     return [each.folder for each in default_user_data_folders(platform, env, previews=True)]
 
 
+def with_shared_host_folders(platform: str, folders: list[Path]) -> list[Path]:
+    """On macOS, Brave looks for native hosts in Chrome's folder, even where there is no Chrome."""
+    brave = [each for each in folders if platform == "darwin" and each.parent.name == "BraveSoftware"]
+    return list(dict.fromkeys([*folders, *(each.parent.parent / "Google/Chrome" for each in brave)]))
+
+
 def install(user_data: Path | None) -> list[Path]:
     """Register with one user data folder, or with each browser that the user has. Returns the manifests."""
     defaults = default_folders(sys.platform, os.environ)
     folders = [user_data] if user_data else [each for each in defaults if each.is_dir()]
+    if not user_data:
+        folders = with_shared_host_folders(sys.platform, folders)
     if not folders:
         raise Failure(
             "not_found",

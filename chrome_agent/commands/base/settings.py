@@ -30,6 +30,9 @@ class Settings(PageOptions, frozen=True, kw_only=True):
         Annotated[str, Meta(description="Attach to a running browser: `auto`, `live[:NAME]`, or its URL.")]
         | None
     ) = None
+    connect_header: Annotated[
+        tuple[str, ...], Meta(description='"Name: value", for the connection of --connect.')
+    ] = ()
     proxy_server: Annotated[str, Meta(description="The proxy to launch the browser with.")] | None = None
     headed: Annotated[bool, Meta(description="Launch the browser with a window.")] = False
     private: Annotated[

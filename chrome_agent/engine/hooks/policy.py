@@ -2,13 +2,17 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet
 
 import msgspec
 
-from chrome_agent.browser.endpoints import run_id
+from chrome_agent.browser.chrome import Chrome
+from chrome_agent.browser.endpoints import run_id, takes_one_connection
 from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.browser.profile import BrowserRecord, Profile
+from chrome_agent.browser.versions import OLDEST_FOR_ORIGIN_RULES
+from chrome_agent.cdp.connection import CdpError
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.lifetime import closed_named_browser
 from chrome_agent.engine.hooks.base import Hook
@@ -20,6 +24,9 @@ from chrome_agent.policy import chrome_rules, origins, policy_file, policy_sourc
 from chrome_agent.policy.rules import NONE, Policy, Refusal
 from chrome_agent.types import Json
 
+if TYPE_CHECKING:
+    from chrome_agent.supervisor.origin_enforcer import OriginEnforcer
+
 # `close` lifts a policy and `doctor` diagnoses one, so both must work even if the policy files are damaged.
 _EXEMPT_COMMANDS = ("close", "doctor")
 # Interception rules run in the order of their names, and "!" sorts first.
@@ -27,6 +34,7 @@ _INTERCEPTION_RULE_NAME = "!policy"
 _LIVE_MODE_WARNING = (
     "In live mode, origin rules stop only the requests of driven tabs, while an engine is attached."
 )
+_REMOTE_WARNING = "On a remote browser, origin rules hold only while this engine is connected."
 _ALREADY_RUNNING_WARNING = (
     "This browser was already running, so the new origin rules miss a shared worker's sockets, WebTransport "
     "and what a page has loaded ahead of time. Launching a browser with the rules stops those too."
@@ -38,6 +46,8 @@ class PolicyHook(Hook):
     def __init__(self) -> None:
         self._policies: WeakKeyDictionary[CommandContext, Policy] = WeakKeyDictionary()
         self._rules_added_after_launch: WeakSet[CommandContext] = WeakSet()
+        # For the browsers that take only one connection, whose rules are enforced over the engine's own.
+        self._enforcers: dict[str, tuple[Chrome, OriginEnforcer]] = {}
 
     async def before_command(self, context: CommandContext) -> None:
         if context.command.name in _EXEMPT_COMMANDS:
@@ -72,8 +82,34 @@ class PolicyHook(Hook):
             if not (chrome.record.launched or _same_origins(policy, policy_file.load(chrome.profile))):
                 self._rules_added_after_launch.add(context)
             self._policies[context] = policy = await policy_file.tighten(chrome.profile, policy)
+            if policy.limits_origins and not _can_stop_sockets(chrome, policy):
+                raise _unenforceable(
+                    policy, f"{chrome.version.product}, which cannot stop a WebSocket"
+                ).failure(
+                    f"Origin rules need {OLDEST_FOR_ORIGIN_RULES} or later, or a launch with the rules and no proxy."
+                )
+            if policy.limits_origins and takes_one_connection(chrome.record.endpoint):
+                await self._enforce_in_engine(chrome, policy)
             await _ensure_origin_enforcer(chrome.profile, chrome.record, policy)
             self._check_command(context, policy)
+
+    async def _enforce_in_engine(self, chrome: Chrome, policy: Policy) -> None:
+        from chrome_agent.supervisor.origin_enforcer import OriginEnforcer
+
+        owner, enforcer = self._enforcers.get(chrome.profile.name, (None, None))
+        with suppress(CdpError):
+            if enforcer is None or owner is not chrome:
+                # A second browser session, since the root's only auto-attach is used for tabs.
+                attached = await chrome.root.send("Target.attachToBrowserTarget")
+                enforcer = OriginEnforcer(chrome.connection.session(attached["sessionId"]), policy)
+                await enforcer.start()
+                self._enforcers[chrome.profile.name] = (chrome, enforcer)
+            await enforcer.update_policy(policy)
+            if not enforcer.unenforceable:
+                return
+        raise _unenforceable(policy, "this browser, whose requests could not be watched").failure(
+            "Its provider does not allow that. Use a browser that chrome-agent launches."
+        )
 
     async def before_page_handler(self, context: CommandContext) -> None:
         policy, page = self._client_policy(context), context.page
@@ -110,6 +146,8 @@ class PolicyHook(Hook):
         if context in self._rules_added_after_launch:
             live = context.has_browser and context.pages.chrome.record.live
             reply.setdefault("warnings", []).append(_LIVE_MODE_WARNING if live else _ALREADY_RUNNING_WARNING)
+            if context.has_browser and takes_one_connection(context.pages.chrome.record.endpoint):
+                reply["warnings"].append(_REMOTE_WARNING)
 
     def _policy(self, context: CommandContext) -> Policy:
         if context not in self._policies:
@@ -149,13 +187,27 @@ class PolicyHook(Hook):
             raise refusal.failure()
 
 
+def _can_stop_sockets(chrome: Chrome, policy: Policy) -> bool:
+    if not chrome.version.is_older_than(OLDEST_FOR_ORIGIN_RULES):
+        return True
+    from chrome_agent.browser import processes
+
+    record = chrome.record
+    process = processes.browser_process(chrome.profile.user_data, record.pid) if record.launched else None
+    return process is not None and chrome_rules.resolver_is_exact(policy, f"{' '.join(process.cmdline())} ")
+
+
+def _unenforceable(policy: Policy, what: str) -> Refusal:
+    return Refusal("deny-origin" if policy.allow_origin is None else "allow-origin", what)
+
+
 def _same_origins(one: Policy, other: Policy) -> bool:
     return (one.allow_origin, one.deny_origin) == (other.allow_origin, other.deny_origin)
 
 
 async def _ensure_origin_enforcer(profile: Profile, record: BrowserRecord, policy: Policy) -> None:
     # The origin enforcer needs a browser-level connection, and in live mode the extension relays only tabs.
-    if policy.limits_origins and not record.live:
+    if policy.limits_origins and not (record.live or takes_one_connection(record.endpoint)):
         from chrome_agent.supervisor import enforcer_process
 
         await enforcer_process.ensure_enforcing(profile, record.endpoint)
@@ -193,7 +245,7 @@ def _apply_policy_to_reply(context: CommandContext, policy: Policy, reply: Json)
     page = context.page
     main = page.frames.main
     unanswered = [each for each in page.network.since(context.started_at) if each.status is None]
-    failed_navigations = [main.url] if main.unreachable and main.committed_at > context.started_at else []
+    failed_navigations = [main.url] if main.unreachable and main.committed_at >= context.started_at else []
     if reply.get("code") == "navigation_failed":
         failed_navigations += [
             each.url for each in unanswered if each.id == each.loader and each.frame == main.id

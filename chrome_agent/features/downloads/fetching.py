@@ -14,6 +14,7 @@ from chrome_agent.features.downloads import failures
 from chrome_agent.features.downloads.saving import DownloadedFile, PartialFile, mime_of
 from chrome_agent.features.downloads.state import PageDownloads
 from chrome_agent.features.downloads.transfers import Transfer, download_manager
+from chrome_agent.page import file_transfer
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Document
 from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
@@ -66,6 +67,8 @@ async def wait_for_transfer(page_context: PageCommandContext, transfer: Transfer
         download_manager(page_context.page.chrome).cancel(transfer, "failed")
     if transfer.state == "too_large":
         raise failures.too_large(transfer.max_bytes or 0)
+    if transfer.state == "whole" and transfer.remote_path:
+        transfer.info.path = str(await _copy_from_browser(page_context.page, transfer, transfer.remote_path))
     if transfer.info.path is None:
         raise failures.interrupted()
     responses = (
@@ -80,6 +83,24 @@ async def _has_ended(chrome: Chrome) -> bool:
     with suppress(Failure, CdpError, TimeoutError):
         await asyncio.wait_for(chrome.root.send("Browser.getVersion"), REPLY_RESERVE_S / 2)
     return chrome.connection.closed
+
+
+async def _copy_from_browser(page: Page, transfer: Transfer, remote_path: str) -> Path:
+    with PartialFile(transfer.received) as partial:
+        try:
+            async for piece in file_transfer.read_browser_file(
+                await page.frames.main.document(), remote_path
+            ):
+                partial.write(piece)
+            if partial.bytes_left:
+                raise OSError("a part of it is missing")
+        except OSError as error:
+            raise failures.download_failure(
+                "io",
+                f"The remote browser saved the file as {remote_path}, but it could not be copied here: {error}.",
+                "Fetch it with the provider's own tools, or give download a url on the page's origin.",
+            ) from error
+        return partial.commit_as(transfer.info.suggested_filename)
 
 
 def _save_data_url(url: str, max_bytes: int) -> DownloadedFile:
@@ -161,13 +182,13 @@ async def _fetch_by_navigating(page_context: PageCommandContext, url: str, max_b
     page = page_context.page
     downloads, rewriter, started_at = page.feature(PageDownloads), _AttachmentRewriter(page), time.monotonic()
     page_url = page.frames.main.url
-    async with download_manager(page.chrome).capture_downloads():
+    async with download_manager(page.chrome).capture_downloads(page):
         try:
             downloads.max_bytes, page.dialogs.skip_beforeunload = max_bytes, True
-            # Responses from a service worker cannot be intercepted.
-            page.session.send("Network.setBypassServiceWorker", bypass=True)
             pattern = {"resourceType": "Document", "requestStage": "Response"}
-            await page.interception.set(_RULE_NAME, InterceptionRule([pattern], rewriter))
+            await page.interception.set(
+                _RULE_NAME, InterceptionRule([pattern], rewriter, bypass_service_worker=True)
+            )
             referrer = page_url if page_url.startswith("http") else None
             navigation = await page.session.send(
                 "Page.navigate", url=url, referrer=referrer, referrerPolicy="strictOriginWhenCrossOrigin"
@@ -185,8 +206,7 @@ async def _fetch_by_navigating(page_context: PageCommandContext, url: str, max_b
             raise
         finally:
             downloads.max_bytes, page.dialogs.skip_beforeunload = None, False
-            page.session.send("Network.setBypassServiceWorker", bypass=False)
-            page.spawn(page.interception.set(_RULE_NAME, None))
+            page.interception.send_rule(_RULE_NAME, None)
         return (await wait_for_transfer(page_context, downloads.since(started_at)[0]))._replace(
             mime=rewriter.mime
         )

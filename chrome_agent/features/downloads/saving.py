@@ -72,8 +72,11 @@ class PartialFile:
 
     def commit(self, url: str, headers: Json, scrub: Callable[[str], str] = str) -> DownloadedFile:
         """`scrub` keeps secrets out of the file's name, since a path is never redacted."""
-        self._file.close()
         name = download_folder.safe_filename(scrub(suggested_name(url, headers)))
+        return DownloadedFile(self.commit_as(name), name, mime_of(headers))
+
+    def commit_as(self, name: str) -> Path:
+        self._file.close()
         path = download_folder.reserve_path(self._path, name)
         download_folder.move_into_place(self._path, path)
-        return DownloadedFile(path, name, mime_of(headers))
+        return path

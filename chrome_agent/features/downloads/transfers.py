@@ -1,6 +1,7 @@
 """The downloads of one browser. They outlive their tab, so they are followed on the root session."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -12,7 +13,9 @@ from weakref import WeakKeyDictionary
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
-from chrome_agent.store import download_folder
+from chrome_agent.page import file_transfer
+from chrome_agent.page.page import Page
+from chrome_agent.store import download_folder, files
 from chrome_agent.types import Json
 from chrome_agent.urls import without_query
 from chrome_agent.verdict.evidence import DownloadInfo
@@ -31,6 +34,8 @@ class Transfer:
     max_bytes: int | None
     state: Literal["running", "whole", "failed", "too_large"] = "running"
     received: int = 0
+    # Where a browser that does not share our disk has put the file.
+    remote_path: str | None = None
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -38,6 +43,10 @@ class DownloadManager:
     def __init__(self, chrome: Chrome) -> None:
         self._root = chrome.root
         self._launched = chrome.record.launched
+        self._platform = chrome.platform
+        # Whether the browser can write to our folder. None until that has been tried.
+        self._shares_disk: bool | None = True if self._launched else None
+        self._remote_name = f"chrome-agent-{os.urandom(8).hex()}"
         self._running: dict[str, Transfer] = {}
         self._active_captures = 0
         self._configured_at: float | None = None
@@ -54,8 +63,10 @@ class DownloadManager:
             self._set_download_behavior()
 
     @asynccontextmanager
-    async def capture_downloads(self) -> AsyncIterator[None]:
+    async def capture_downloads(self, page: Page) -> AsyncIterator[None]:
         """Send downloads that start inside the block to our folder, even in the user's own browser."""
+        if self._shares_disk is None:
+            self._shares_disk = page.chrome.record.live or await _shares_staging_folder(page)
         try:
             await self._set_download_behavior()
         except CdpError as error:
@@ -76,7 +87,10 @@ class DownloadManager:
         guid, name = event["guid"], event["suggestedFilename"]
         info = DownloadInfo(url=without_query(event["url"])[:_URL_LIMIT], suggested_filename=name)
         transfer = Transfer(guid, event["url"], info, max_bytes)
-        if self._launched or self._active_captures:
+        if self._active_captures and not self._shares_disk:
+            transfer.remote_path = f"{self._remote_folder}/{guid}"
+            self._running[guid] = transfer
+        elif self._launched or self._active_captures:
             info.path = str(download_folder.reserve_path(download_folder.staging_folder() / guid, name))
             self._running[guid] = transfer
         return transfer
@@ -86,12 +100,21 @@ class DownloadManager:
             self._root.send("Browser.cancelDownload", guid=transfer.guid)
             self._mark_failed(transfer, state)
 
+    @property
+    def _remote_folder(self) -> str:
+        """A folder that any user of the browser's machine can make."""
+        return (
+            f"C:\\Windows\\Temp\\{self._remote_name}"
+            if self._platform == "win32"
+            else f"/tmp/{self._remote_name}"
+        )
+
     def _set_download_behavior(self) -> "asyncio.Future[Json]":
         self._configured_at = time.monotonic()
         return self._root.send(
             "Browser.setDownloadBehavior",
             behavior="allowAndName",
-            downloadPath=str(download_folder.staging_folder()),
+            downloadPath=str(download_folder.staging_folder()) if self._shares_disk else self._remote_folder,
             eventsEnabled=True,
         )
 
@@ -114,6 +137,10 @@ class DownloadManager:
             self.cancel(transfer, "too_large")
         if event["state"] == "canceled" and transfer.state == "running":
             self._mark_failed(transfer, "failed")
+        elif event["state"] == "completed" and transfer.remote_path:
+            if transfer.state == "running":
+                transfer.state, transfer.remote_path = "whole", event.get("filePath") or transfer.remote_path
+                transfer.ended.set()
         elif event["state"] == "completed":
             self._on_completed(
                 transfer, Path(event.get("filePath") or download_folder.staging_folder() / transfer.guid)
@@ -139,6 +166,15 @@ class DownloadManager:
             download_folder.release_path(Path(transfer.info.path))
         transfer.state, transfer.info.path, transfer.info.failed = state, None, True
         transfer.ended.set()
+
+
+async def _shares_staging_folder(page: Page) -> bool:
+    marker = download_folder.staging_folder() / os.urandom(12).hex()
+    try:
+        files.write_private(marker, b"x")
+        return await file_transfer.browser_can_read(await page.frames.main.document(), [marker])
+    finally:
+        marker.unlink(missing_ok=True)
 
 
 _managers: WeakKeyDictionary[Chrome, DownloadManager] = WeakKeyDictionary()

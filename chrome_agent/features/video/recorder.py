@@ -39,7 +39,7 @@ class VideoRecorder:
 
     async def _record(self) -> None:
         options = self._options
-        connection = await try_connect(options.endpoint)
+        connection = await try_connect(options.endpoint, options.headers)
         if connection is None:
             raise ConnectionError("this browser takes no second connection.")
         attached = await connection.root.send("Target.attachToTarget", targetId=options.target, flatten=True)

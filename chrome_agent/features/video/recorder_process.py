@@ -1,7 +1,6 @@
 """Starting and stopping a page's recorder, from any process."""
 
 import asyncio
-import os
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from chrome_agent.browser.subprocesses import detached_options, env_without_secrets
 from chrome_agent.errors import Failure
 from chrome_agent.store import files, log_file
 from chrome_agent.store.locks import Lock, locked
@@ -21,6 +21,7 @@ class RecorderOptions(msgspec.Struct, kw_only=True):
 
     folder: str
     endpoint: str
+    headers: list[tuple[str, str]] = []
     target: str
     ffmpeg: str
     path: str
@@ -71,12 +72,8 @@ class RecorderProcess:
                 stdout=output,
                 stderr=output,
                 cwd="/",
-                env={
-                    key: value
-                    for key, value in env.items()
-                    if not key.startswith(("CHROME_AGENT_SECRET_", "BW_"))
-                },
-                start_new_session=os.name == "posix",
+                env=env_without_secrets(env),
+                **detached_options(),
             )
         try:
             assert recorder.stdin

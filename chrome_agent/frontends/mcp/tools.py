@@ -99,6 +99,7 @@ def describe_tools(specs: list[ToolSpec]) -> list[Json]:
                 schema, [key for key, names in _LISTED_ONLY_BY.items() if command.name not in names]
             )
         _drop_repeated_descriptions(schema, described)
+        _move_keywords_into_unions(schema)
         tools.append(
             {
                 "name": command.name,
@@ -150,6 +151,9 @@ def _simplify_schema(schema: Json, definitions: Json, parent_refs: tuple[str, ..
         schema["properties"] = {
             k: _simplify_schema(v, definitions, parent_refs) for k, v in schema["properties"].items()
         }
+    if not schema.keys() & {"type", "enum"}:
+        # Vertex AI rejects a schema with no type. Of any JSON, an object is the most useful to offer.
+        schema["type"] = "object"
     if "enum" in schema and all(isinstance(each, str) for each in schema["enum"]):
         schema["type"] = "string"
     return _prune_keywords(schema)
@@ -167,6 +171,17 @@ def _walk_properties(schema: Json) -> Iterator[Json]:
     yield properties
     for each in filter(None, (*properties.values(), *schema.get("anyOf", ()), schema.get("items"))):
         yield from _walk_properties(each)
+
+
+def _move_keywords_into_unions(schema: Json) -> None:
+    """Vertex AI rejects any keyword beside `anyOf`, so the first option takes the description."""
+    if options := schema.get("anyOf"):
+        options[:] = [inner for option in options for inner in option.get("anyOf", [option])]
+        schema.pop("default", None)
+        if description := schema.pop("description", None):
+            options[0]["description"] = description
+    for each in filter(None, (*schema.get("properties", {}).values(), *(options or ()), schema.get("items"))):
+        _move_keywords_into_unions(each)
 
 
 def _remove_properties(schema: Json, names: list[str]) -> None:

@@ -15,19 +15,30 @@ from chrome_agent.frontends.subcommand_registry import Subcommand
 from chrome_agent.frontends.terminal import write_output
 
 SKILL_FOLDER = Path(__file__).parent.parent / "skill"
+# Claude Code reads the first. Codex, Gemini CLI and others read the second.
+_DEFAULT_FOLDERS = ("~/.claude/skills", "~/.agents/skills")
 
 
 class SkillFlags(msgspec.Struct, kw_only=True):
     """Print the guide that teaches an agent this tool, or one of its topics; or install it as a skill."""
 
     topic: Annotated[str, Meta(description="`install`, or a topic that the guide names.")] = "SKILL"
-    dir: Annotated[str, Meta(description="The folder of skills to install into.")] = "~/.claude/skills"
+    dir: (
+        Annotated[
+            str, Meta(description="The folder of skills: ~/.claude/skills and ~/.agents/skills by default.")
+        ]
+        | None
+    ) = None
 
 
 def main(flags: SkillFlags, settings: Settings) -> int:
     paths = {path.stem: path for path in SKILL_FOLDER.glob("*.md")}
     if flags.topic == "install":
-        return _install(absolute_path(flags.dir, Path.cwd()), settings)
+        folders = _DEFAULT_FOLDERS if flags.dir is None else [flags.dir]
+        results = [_install(absolute_path(each, Path.cwd())) for each in folders]
+        lines = [f"Installed {each['path']}" for each in results]
+        lines += [f"The one that was there is now {each['backup']}" for each in results if "backup" in each]
+        return print_result(settings, {**results[0], "installed": results}, *lines)
     if flags.topic not in paths:
         topics = ", ".join(sorted(paths.keys() - {"SKILL"}))
         raise Failure(
@@ -36,17 +47,16 @@ def main(flags: SkillFlags, settings: Settings) -> int:
     return write_output(0, paths[flags.topic].read_bytes(), b"")
 
 
-def _install(skills: Path, settings: Settings) -> int:
+def _install(skills: Path) -> dict[str, str]:
     """Topics are not copied: the guide loads them with `skill TOPIC`, so they match the release in use."""
     path, text = skills / "chrome-agent" / "SKILL.md", (SKILL_FOLDER / "SKILL.md").read_bytes()
     path.parent.mkdir(parents=True, exist_ok=True)
-    fields, lines = {"path": str(path)}, [f"Installed {path}"]
+    fields = {"path": str(path)}
     if path.exists() and path.read_bytes() != text:
         backups = (path.with_name(f"SKILL.md.{number}.bak") for number in itertools.count(1))
         fields["backup"] = str(path.rename(next(backup for backup in backups if not backup.exists())))
-        lines.append(f"The one that was there is now {fields['backup']}")
     path.write_bytes(text)
-    return print_result(settings, fields, *lines)
+    return fields
 
 
 SUBCOMMAND = Subcommand(SkillFlags, main, "skill install --dir .claude/skills", "Automate", ("topic",))
