@@ -14,6 +14,7 @@ from chrome_agent.frontends import help
 from chrome_agent.frontends.subcommand_registry import load_subcommand, subcommand_names
 from chrome_agent.frontends.subcommands.skill import SKILL_FOLDER
 from tests.support.agent import EXECUTABLE, Home
+from tests.support.builds import serve_builds
 from tests.support.site import Site, self_signed
 from tests.support.tiers import slow_except
 
@@ -46,6 +47,7 @@ BEFORE = {
     "macro": ["fill --uid n20 ada@example.com", "macro record order --param email=ada@example.com"],
 }
 AFTER = {
+    "auth": ["auth clear"],
     "debug": ["debug clear"],
     "pause": ["resume"],
     "record": ["record stop"],
@@ -56,7 +58,7 @@ AFTER = {
 
 
 class Shell:
-    def __init__(self, folder, site, display):
+    def __init__(self, folder, site, display, mirror):
         self.folder, self.home = folder, Home(folder / "state")
         browser = folder / "browser"
         rules = f"MAP * {site.origin.removeprefix('https://')}"
@@ -73,6 +75,7 @@ class Shell:
             "HOME": str(folder),
             "XDG_CONFIG_HOME": str(folder),
             "DISPLAY": display,
+            "CHROME_AGENT_MIRROR": mirror,
             **secret,
         }
         for name, text in FILES.items():
@@ -108,16 +111,18 @@ class Shell:
 
 @pytest.fixture(scope="module")
 def shell(tmp_path_factory, display):
+    mirror = Site()
     folder = tmp_path_factory.mktemp("examples")
     site = Site(self_signed(folder))
     for path in ("/", "/post"):
         site.page(PAGE, path)
     site.file(SCRIPT.encode(), "text/javascript", "/app.js")
     site.file(b"a,b", "text/csv", "/report.csv")
-    shell = Shell(folder, site, display)
+    shell = Shell(folder, site, display, serve_builds(mirror))
     yield shell
     shell.home.close()
     site.close()
+    mirror.close()
 
 
 def in_blocks(path):

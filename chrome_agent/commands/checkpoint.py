@@ -14,7 +14,7 @@ from chrome_agent.errors import Failure, nearest
 from chrome_agent.features.checkpoints import format, playwright, save_restore
 from chrome_agent.store import files
 from chrome_agent.types import Json, ReplyModel
-from chrome_agent.urls import full_url, without_query
+from chrome_agent.urls import full_url, origin_of, without_query
 from chrome_agent.verdict.landing import Landing
 
 _NO_PAGE_CHANGE = {"acts": False, "navigates": False}
@@ -26,7 +26,7 @@ _TRAITS_BY_ACTION: dict[str, Json] = {
 
 
 class CheckpointRequest(CommandRequest, frozen=True, kw_only=True):
-    """Save or restore cookies, local and session storage, URL and scroll.
+    """Save or restore cookies, web storage, IndexedDB, passkeys, URL and scroll.
 
     A restore also removes what was stored since. import and export use Playwright's storage-state JSON.
     """
@@ -106,7 +106,7 @@ async def checkpoint(request: CheckpointRequest, context: CommandContext) -> Che
     if request.action == "export":
         saved = _load_existing(name)
         path = output_path(context, None, request.file, name, ".json")
-        files.write_private(path, playwright.dump_storage_state(saved))
+        files.write_private(path, playwright.dump_storage_state(saved, warnings))
         if any(each.session for each in saved.origins.values()):
             warnings.append("Session storage has no place in Playwright's format, and was left out.")
     else:
@@ -135,7 +135,7 @@ async def _restore(request: CheckpointRequest, context: CommandContext) -> Check
         reply.message += ". It has no URL: run goto or reload to use it"
         return reply
     try:
-        if format.origin_of(saved.url) and context.page.frames.main.url == saved.url:
+        if origin_of(saved.url) and context.page.frames.main.url == saved.url:
             navigated = await navigate.reload(navigate.ReloadRequest(), context)
         else:
             navigated = await navigate.navigate_to(context, saved.url)
@@ -159,6 +159,8 @@ def _summary_reply(
 ) -> CheckpointReply:
     origins = len(saved.origins)
     contents = f"{cookies} cookie{'s' * (cookies != 1)}, storage of {origins} origin{'s' * (origins != 1)}"
+    if saved.passkeys and past_tense != "Exported":
+        contents += f", {len(saved.passkeys)} passkey{'s' * (len(saved.passkeys) != 1)}"
     return CheckpointReply(
         message=f"{past_tense} {name!r}: {contents}",
         warnings=warnings,

@@ -1,6 +1,8 @@
 """The state that features keep for as long as a page lives."""
 
 from chrome_agent.actions.unfinished import UnfinishedActions
+from chrome_agent.features.auth.http_auth import HttpAuth
+from chrome_agent.features.auth.passkeys import PasskeyAuthenticator
 from chrome_agent.features.checkpoints.visited_origins import VisitedOrigins
 from chrome_agent.features.devtools.cdp_events import CdpEventBuffer
 from chrome_agent.features.devtools.source_map_cache import SourceMapCache
@@ -9,6 +11,8 @@ from chrome_agent.features.downloads.state import PageDownloads
 from chrome_agent.features.live.state import LiveTab
 from chrome_agent.features.network.routes import RouteTable
 from chrome_agent.features.stealth.state import StealthState
+from chrome_agent.features.surroundings.prompts import DeclinedPrompts
+from chrome_agent.features.surroundings.state import PageSurroundings
 from chrome_agent.page.certificates import CertificateOverride
 from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.page import PageFeature
@@ -25,5 +29,9 @@ PAGE_FEATURES: tuple[type[PageFeature], ...] = (
     CertificateOverride,
     LiveTab,
     StealthState,
+    PageSurroundings,
+    DeclinedPrompts,
+    HttpAuth,
+    PasskeyAuthenticator,
     UnfinishedActions,
 )

@@ -1,11 +1,15 @@
 """alert, confirm, prompt and leave-page prompts: answered by policy, or held for the dialog command."""
 
+import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
+import msgspec
+
 from chrome_agent.cdp.connection import Session
 from chrome_agent.errors import Failure
+from chrome_agent.injected import scripts
 from chrome_agent.page.lease import Lease
 from chrome_agent.types import Json
 from chrome_agent.verdict.evidence import DialogInfo
@@ -41,6 +45,12 @@ class DialogManager:
         if not self.expecting_file_chooser and self._lease.is_owner:
             message = "The page asked for a file. Use upload on the same target."
             self.unreported.append(DialogInfo(type="file_chooser", message=message, answer="none"))
+
+    def report_declined(self, type: str, message: str) -> None:
+        """List a prompt of Chrome's own, such as for a permission, that was declined."""
+        declined = DialogInfo(type=type, message=message, answer="dismiss")
+        if self._lease.is_owner and declined not in self.unreported:
+            self.unreported.append(declined)
 
     def take_unreported(self) -> list[DialogInfo]:
         dialogs = list(self.unreported)
@@ -87,3 +97,13 @@ class DialogManager:
             # Somebody else answered it, or the page was navigated away.
             self.open = None
             self.on_closed_elsewhere()
+
+
+def set_prompt_rules(session: Session, **rules: object) -> "asyncio.Future[Json]":
+    """Tell the probe, in this and later documents, which prompts to leave to Chrome."""
+    return session.send(
+        "Page.addScriptToEvaluateOnNewDocument",
+        source=f"{scripts.expression('surroundings/prompt-rules')}({msgspec.json.encode(rules).decode()})",
+        worldName=scripts.bundles().world,
+        runImmediately=True,
+    )

@@ -74,6 +74,10 @@ class Document(ExecutionContext):
         try:
             isolate = self.session.send("Runtime.getIsolateId")
             info = await self.connect(self.frame.id)
+            if not (info["tracked"] or info["deaf"]):
+                # The headless shell makes the page's own world, and so the tracker, only when a script needs it.
+                await self.object_id(info["document"], main_world=True)
+                info = await self.probe.describe()
             process = (await isolate)["id"]
         except CdpError as error:
             raise self._mark_gone() from error

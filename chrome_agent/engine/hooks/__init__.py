@@ -3,6 +3,7 @@
 from chrome_agent.engine.hooks.activity import ActivityLogHook
 from chrome_agent.engine.hooks.base import Hook
 from chrome_agent.engine.hooks.debugging import DebuggerHook
+from chrome_agent.engine.hooks.http_auth import HttpAuthHook
 from chrome_agent.engine.hooks.lifetime import LifetimeHook
 from chrome_agent.engine.hooks.live import LiveModeHook
 from chrome_agent.engine.hooks.policy import PolicyHook
@@ -19,6 +20,7 @@ HOOKS: tuple[type[Hook], ...] = (
     PolicyHook,
     ActivityLogHook,
     DebuggerHook,
+    HttpAuthHook,
     LifetimeHook,
     LiveModeHook,
     SharedSecretsHook,

@@ -4,15 +4,15 @@ import json
 import re
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 import msgspec
 
+from chrome_agent.features.auth.auth_file import Passkey
 from chrome_agent.store import files
 from chrome_agent.store.home import checked_name, home
-from chrome_agent.urls import hostname
 
-VERSION = 1
+# Version 2 added IndexedDB and passkeys.
+VERSION = 2
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -64,9 +64,39 @@ class StorageItem(msgspec.Struct, omit_defaults=True):
         return (json.loads(self.name), json.loads(self.value)) if self.escaped else (self.name, self.value)
 
 
+class StoreIndex(msgspec.Struct, kw_only=True, rename="camel"):
+    name: str
+    key_path: str | list[str]
+    unique: bool = False
+    multi_entry: bool = False
+
+
+class ObjectStore(msgspec.Struct, kw_only=True, rename="camel"):
+    name: str
+    key_path: str | list[str] | None = None
+    auto_increment: bool = False
+    indexes: list[StoreIndex] = []
+    # JSON text of [key, value] pairs in the encoding of indexed-db.js. It is text because of lone surrogates.
+    records: str = "[]"
+
+    def __post_init__(self) -> None:
+        """Reject damaged records while the file is read, before a restore has removed anything."""
+        pairs = json.loads(self.records)
+        if not (isinstance(pairs, list) and all(isinstance(each, list) and len(each) == 2 for each in pairs)):
+            raise ValueError("the records of an object store are not pairs")
+
+
+class Database(msgspec.Struct, kw_only=True):
+    name: str
+    version: Annotated[int, msgspec.Meta(ge=1)]
+    stores: list[ObjectStore] = []
+
+
 class WebStorage(msgspec.Struct):
     local: list[StorageItem] = []
     session: list[StorageItem] = []
+    # None if IndexedDB was not read, and a restore therefore leaves it alone.
+    databases: list[Database] | None = None
 
 
 class Checkpoint(msgspec.Struct, kw_only=True):
@@ -78,6 +108,10 @@ class Checkpoint(msgspec.Struct, kw_only=True):
     origins: dict[str, WebStorage]
     # Origins that could not be read, which a restore therefore leaves alone.
     unread: list[str] = []
+    # Whether an origin that is not listed had no IndexedDB either.
+    covers_indexed_db: bool = False
+    # None if the page had no authenticator.
+    passkeys: list[Passkey] | None = None
 
 
 def checkpoints_folder() -> Path:
@@ -90,16 +124,3 @@ def checkpoint_path(name: str) -> Path:
 
 def load_checkpoint(name: str) -> Checkpoint | None:
     return files.load(checkpoint_path(name), Checkpoint, VERSION)
-
-
-def origin_of(url: str) -> str | None:
-    """The URL's origin as `location.origin` gives it. None unless it is http or https."""
-    try:
-        parts = urlsplit(url.strip())
-        port, host = parts.port, hostname(url.strip())
-    except ValueError:
-        return None
-    default_port = {"http": 80, "https": 443}.get(parts.scheme)
-    if not default_port or not host:
-        return None
-    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port not in (None, default_port) else ''}"

@@ -8,16 +8,17 @@ from urllib.parse import urlsplit
 import msgspec
 
 from chrome_agent.errors import Failure
-from chrome_agent.features.checkpoints.format import Checkpoint, Cookie, StorageItem, WebStorage, origin_of
+from chrome_agent.features.checkpoints.format import Checkpoint, Cookie, StorageItem, WebStorage
+from chrome_agent.features.checkpoints.playwright_databases import from_playwright, to_playwright
 from chrome_agent.store import text
 from chrome_agent.types import Json
-from chrome_agent.urls import hostname
+from chrome_agent.urls import hostname, origin_of
 
 
 class _PlaywrightOrigin(msgspec.Struct, rename="camel"):
     origin: str
     local_storage: list[StorageItem] = []
-    databases: list[Any] = msgspec.field(default_factory=list, name="indexedDB")
+    databases: list[dict[str, Any]] = msgspec.field(default_factory=list, name="indexedDB")
 
 
 class _PlaywrightState(msgspec.Struct):
@@ -40,11 +41,12 @@ def load_storage_state(path: Path, now: float, warnings: list[str]) -> Checkpoin
             if origin := origin_of(each.origin):
                 items = [StorageItem.of(item.name, item.value) for item in each.local_storage]
                 origins.setdefault(origin, WebStorage()).local.extend(items)
+                if each.databases:
+                    error_prefix = f"the IndexedDB of {origin}: "
+                    origins[origin].databases = [from_playwright(database) for database in each.databases]
             else:
                 warnings.append(f"{each.origin[:100]!r} is no http or https origin, and was left out.")
-            if each.databases:
-                warnings.append(f"The IndexedDB of {each.origin[:100]} was left out.")
-    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+    except (ValueError, TypeError, AttributeError, msgspec.ValidationError, RecursionError) as error:
         raise Failure(
             "bad_request",
             f"{path} is not a Playwright storage state: {error_prefix}{str(error)[:200]}.",
@@ -68,7 +70,7 @@ def _to_chrome_cookie(cookie: Json) -> Json:
     return cookie
 
 
-def dump_storage_state(checkpoint: Checkpoint) -> bytes:
+def dump_storage_state(checkpoint: Checkpoint, warnings: list[str]) -> bytes:
     cookies = []
     for each in checkpoint.cookies:
         cookie = {"name": each.name, "value": each.value, "domain": each.domain, "path": each.path}
@@ -80,12 +82,20 @@ def dump_storage_state(checkpoint: Checkpoint) -> bytes:
                 "_crHasCrossSiteAncestor": key.has_cross_site_ancestor,
             }
         cookies.append(cookie | attributes)
-    origins = [
-        {
+    origins = []
+    for origin, stored in checkpoint.origins.items():
+        entry: Json = {
             "origin": origin,
             "localStorage": [{"name": n, "value": v} for n, v in (i.pair for i in stored.local)],
         }
-        for origin, stored in checkpoint.origins.items()
-        if stored.local
-    ]
+        if databases := [to_playwright(each) for each in stored.databases or ()]:
+            entry["indexedDB"] = [database for database, _ in databases]
+            if left_out := sum(count for _, count in databases):
+                warnings.append(
+                    f"{left_out} IndexedDB records of {origin} have no place in Playwright's format."
+                )
+        if stored.local or databases:
+            origins.append(entry)
+    if checkpoint.passkeys:
+        warnings.append("Passkeys were left out.")
     return json.dumps({"cookies": cookies, "origins": origins}, indent=2).encode() + b"\n"

@@ -9,13 +9,15 @@ from urllib.parse import urlsplit
 from chrome_agent.browser.session_transfer import BLANK_RESPONSE
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
-from chrome_agent.features.checkpoints import cookies, storage
-from chrome_agent.features.checkpoints.format import Checkpoint, StorageItem, WebStorage, origin_of
+from chrome_agent.features.auth.auth_file import Passkey
+from chrome_agent.features.auth.passkeys import PasskeyAuthenticator
+from chrome_agent.features.checkpoints import cookies, indexed_db, storage
+from chrome_agent.features.checkpoints.format import Checkpoint, StorageItem, WebStorage
 from chrome_agent.features.checkpoints.visited_origins import MAX_ORIGINS, VisitedOrigins
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.interception import InterceptedRequest, InterceptionRule
 from chrome_agent.page.page import Page
-from chrome_agent.urls import hostname
+from chrome_agent.urls import hostname, origin_of
 
 # How long to wait for the page to grow enough to reach the saved scroll position.
 _SCROLL_TIMEOUT_S = 2.0
@@ -38,7 +40,7 @@ async def take_checkpoint(page_context: PageCommandContext, warnings: list[str])
             unread.append(origin)
             if time.monotonic() < read_deadline:
                 with suppress(CdpError, TimeoutError):
-                    origins[origin] = (await tab.update_and_read(origin)).storage
+                    origins[origin] = await _with_databases(await tab.update_and_read(origin), warnings)
                     unread.pop()
     if unread:
         warnings.append(f"The local storage of {len(unread)} origins was not read: {', '.join(unread[:5])}.")
@@ -48,8 +50,10 @@ async def take_checkpoint(page_context: PageCommandContext, warnings: list[str])
         url=url if origin_of(url) or url.startswith("file:") else None,
         scroll=(scroll_x, scroll_y),
         cookies=await cookies.read_cookies(page, _cookie_hosts(page, [url, *origins])),
-        origins={name: each for name, each in origins.items() if each.local or each.session},
+        origins={name: each for name, each in origins.items() if each != WebStorage(databases=[])},
         unread=unread,
+        covers_indexed_db=True,
+        passkeys=page.feature(PasskeyAuthenticator).passkeys,
     )
 
 
@@ -62,12 +66,15 @@ async def restore_checkpoint(
 ) -> int:
     """Returns how many cookies were restored. Leaves a blank page at the saved URL, if any, to be reloaded."""
     main_origin = origin_of(checkpoint.url or "")
-    origins = dict(checkpoint.origins)
+    origins, nothing = (
+        dict(checkpoint.origins),
+        WebStorage(databases=[] if checkpoint.covers_indexed_db else None),
+    )
     if not merge:
         emptied = [
             each for each in _visited_origins(page) if each not in origins and each not in checkpoint.unread
         ]
-        origins |= {each: WebStorage() for each in emptied}
+        origins |= dict.fromkeys(emptied, nothing)
     restored = set()
     if main_origin:
         # Leave the old page first, since it may write to storage as it unloads.
@@ -76,7 +83,7 @@ async def restore_checkpoint(
         ]
         for origin in [*with_session_storage, main_origin]:
             await _open_blank_page(page, origin, navigate)
-            expected = origins.get(origin, WebStorage())
+            expected = origins.get(origin, nothing)
             # A script may not give a document a URL with a password in it.
             uses_saved_url = origin == main_origin and "@" not in urlsplit(checkpoint.url or "").netloc
             reading = await storage.update_and_read(
@@ -88,21 +95,24 @@ async def restore_checkpoint(
                 url=checkpoint.url if uses_saved_url else origin,
             )
             _warn_of_missing_items(origin, expected, reading.storage, warnings)
+            await _restore_databases(page, reading, expected, merge, warnings)
             restored.add(origin)
     async with storage.storage_tab(page) as tab:
         for origin, expected in origins.items():
             if origin in restored:
                 continue
             try:
-                if expected.local:
+                if expected.local or expected.databases:
                     reading = await tab.update_and_read(origin, local=_pairs(expected.local), merge=merge)
                     _warn_of_missing_items(origin, expected, reading.storage, warnings)
+                    await _restore_databases(page, reading, expected, merge, warnings)
                 elif not merge:
-                    await page.session.send(
-                        "Storage.clearDataForOrigin", origin=origin, storageTypes="local_storage"
-                    )
+                    kinds = "local_storage" if expected.databases is None else "local_storage,indexeddb"
+                    await page.session.send("Storage.clearDataForOrigin", origin=origin, storageTypes=kinds)
             except (CdpError, TimeoutError):
                 warnings.append(f"The local storage of {origin} could not be restored.")
+    if checkpoint.passkeys is not None:
+        await _restore_passkeys(page, checkpoint.passkeys, merge, warnings)
     hosts = _cookie_hosts(page, [checkpoint.url or "", *checkpoint.origins])
     outdated = [] if merge else await cookies.read_cookies(page, hosts)
     return await cookies.write_cookies(page, checkpoint.cookies, outdated, warnings)
@@ -142,10 +152,44 @@ async def _read_frame_storage(page: Page, warnings: list[str]) -> dict[str, WebS
             if reading.storage.local or reading.storage.session:
                 warnings.append(f"The storage of the embedded site {reading.origin} is not saved.")
             continue
-        origins[reading.origin] = reading.storage
-        if reading.databases:
-            warnings.append(f"{reading.origin} also uses IndexedDB, which is not saved.")
+        origins[reading.origin] = await _with_databases(reading, warnings)
     return origins
+
+
+async def _with_databases(reading: storage.StorageReading, warnings: list[str]) -> WebStorage:
+    reading.storage.databases = (
+        await indexed_db.read(reading.session, reading.frame, reading.origin, warnings)
+        if reading.databases
+        else []
+    )
+    return reading.storage
+
+
+async def _restore_databases(
+    page: Page, reading: storage.StorageReading, expected: WebStorage, merge: bool, warnings: list[str]
+) -> None:
+    if expected.databases is not None and reading.databases and not merge:
+        await page.session.send("Storage.clearDataForOrigin", origin=reading.origin, storageTypes="indexeddb")
+    if expected.databases:
+        await indexed_db.write(reading.session, reading.frame, reading.origin, expected.databases, warnings)
+
+
+async def _restore_passkeys(page: Page, saved: list[Passkey], merge: bool, warnings: list[str]) -> None:
+    authenticator = page.feature(PasskeyAuthenticator)
+    held = {each.credential_id: each for each in authenticator.passkeys or ()}
+    # A site takes a counter that has gone back for a cloned key, so a restore never lowers one.
+    restored = {
+        each.credential_id: max(each, held.get(each.credential_id, each), key=lambda key: key.sign_count)
+        for each in saved
+    }
+    wanted = list((held | restored if merge else restored).values())
+    try:
+        await authenticator.set(wanted)
+    except Failure as failure:
+        warnings.append(f"The passkeys were not restored. {failure.error}")
+        return
+    if refused := len(wanted) - len(authenticator.passkeys or ()):
+        warnings.append(f"{refused} passkeys were refused by the browser.")
 
 
 def _visited_origins(page: Page) -> list[str]:
@@ -165,12 +209,12 @@ async def _open_blank_page(page: Page, origin: str, navigate: Callable[[str], Aw
             request.answer("Fetch.fulfillRequest", **BLANK_RESPONSE)
 
     try:
-        await page.session.send("Network.setBypassServiceWorker", bypass=True)
-        await page.interception.set("stand-in", InterceptionRule([{"urlPattern": url}], serve_blank))
+        await page.interception.set(
+            "stand-in", InterceptionRule([{"urlPattern": url}], serve_blank, bypass_service_worker=True)
+        )
         await navigate(url)
     finally:
         with suppress(Failure, CdpError):
-            page.session.send("Network.setBypassServiceWorker", bypass=False)
             await page.interception.set("stand-in", None)
     if page.frames.main.url != url:
         raise Failure(

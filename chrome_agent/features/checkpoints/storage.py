@@ -19,6 +19,8 @@ class StorageReading(NamedTuple):
     origin: str
     storage: WebStorage
     databases: int
+    session: Session
+    frame: str
 
 
 async def update_and_read(session: Session, frame: str, /, **change: Any) -> StorageReading:
@@ -37,7 +39,9 @@ async def update_and_read(session: Session, frame: str, /, **change: Any) -> Sto
     local, session_items = (
         [StorageItem.of(*pair) for pair in sorted(stored[key])] for key in ("local", "session")
     )
-    return StorageReading(stored["origin"], WebStorage(local, session_items), stored["databases"])
+    return StorageReading(
+        stored["origin"], WebStorage(local, session_items), stored["databases"], session, frame
+    )
 
 
 class StorageTab:
@@ -48,9 +52,13 @@ class StorageTab:
         self._cleanup = cleanup
         self._session: Session | None = None
 
+    async def session(self) -> Session:
+        self._session = self._session or await self._open()
+        return self._session
+
     async def update_and_read(self, origin: str, **change: Any) -> StorageReading:
         async with asyncio.timeout(_ORIGIN_TIMEOUT_S):
-            session = self._session = self._session or await self._open()
+            session = await self.session()
             navigation = await session.send("Page.navigate", url=f"{origin}/")
             if navigation.get("errorText"):
                 raise CdpError("Page.navigate", navigation["errorText"])

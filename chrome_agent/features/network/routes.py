@@ -64,7 +64,7 @@ class RouteTable(PageFeature):
         self.routes = routes
         patterns = [{"urlPattern": each.glob.replace("\\", "\\\\")} for each in routes]
         await self.page.interception.set(
-            "routes", InterceptionRule(patterns, self._handle) if routes else None
+            "routes", InterceptionRule(patterns, self._handle, bypass_service_worker=True) if routes else None
         )
 
     async def _handle(self, request: InterceptedRequest) -> None:

@@ -44,6 +44,11 @@ def user_agent_override(agent: str) -> Json:
     }
 
 
+def user_agent_of(connection: Connection) -> Json | None:
+    """The override that --stealth gives this browser's pages."""
+    return _user_agent_overrides.get(connection)
+
+
 def apply_to_frames(session: Session) -> list["asyncio.Future[Json]"]:
     install = "Page.addScriptToEvaluateOnNewDocument"
     calls = [session.send(install, source=scripts.source("disguise"), runImmediately=True)]

@@ -17,6 +17,7 @@ class Flags(TypedDict, total=False):
     browser: str
     page: str
     connect: str | None
+    connect_header: Sequence[str]
     proxy_server: str | None
     headed: bool
     private: bool
@@ -119,6 +120,26 @@ class _Assertion(Reply):
 
 class AssertReply(Reply):
     assertion: _Assertion
+    ok: bool
+    id: Any
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
+    warnings: list[str]
+
+class _LoginInfo(Reply):
+    username: str
+    host: str | None
+    proxy: bool
+    value_from: str | None
+
+class _PasskeyInfo(Reply):
+    site: str
+    sign_count: int
+    username: str | None
+
+class AuthReply(Reply):
+    logins: list[_LoginInfo]
+    passkeys: list[_PasskeyInfo] | None
     ok: bool
     id: Any
     late: list[_LateReport]
@@ -420,6 +441,15 @@ class ClickReply(Reply):
     late: list[_LateReport]
     warnings: list[str]
 
+class ClipboardReply(Reply):
+    message: str
+    text: str | None
+    ok: bool
+    id: Any
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
+    warnings: list[str]
+
 class CloseReply(Reply):
     message: str
     closed: list[str] | None
@@ -443,6 +473,26 @@ class ConsoleReply(Reply):
     messages: list[_ConsoleEntry]
     count: int
     truncated: bool
+    ok: bool
+    id: Any
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
+    warnings: list[str]
+
+class _CookieInfo(Reply):
+    name: str
+    domain: str
+    path: str
+    value_length: int
+    value: str | None
+    expires: int | None
+    http_only: bool
+    secure: bool
+    same_site: str | None
+
+class CookiesReply(Reply):
+    message: str
+    cookies: list[_CookieInfo]
     ok: bool
     id: Any
     late: list[_LateReport]
@@ -737,9 +787,31 @@ class _MeasuredDevice(Reply):
     coarse_pointer: bool
     orientation: str
 
+class _Surroundings(Reply):
+    timezone: str | None
+    locale: str | None
+    color_scheme: Literal['dark', 'light'] | None
+    reduced_motion: bool | None
+    geolocation: list[float] | None
+    user_agent: str | None
+    time: str | None
+    network: Literal['4g', 'fast-3g', 'offline', 'slow-3g'] | None
+    cpu: float | None
+
+class _MeasuredSurroundings(Reply):
+    timezone: str
+    locale: str
+    color_scheme: Literal['dark', 'light']
+    reduced_motion: bool
+    user_agent: str
+    time: str
+    online: bool
+
 class EmulateReply(Reply):
     emulation: _Device | None
     effective: _MeasuredDevice
+    surroundings: _Surroundings | None
+    observed: _MeasuredSurroundings | None
     ok: bool
     id: Any
     late: list[_LateReport]
@@ -1343,6 +1415,14 @@ class PerfReply(Reply):
     late: list[_LateReport]
     dialogs: list[_DialogInfo]
 
+class PermissionsReply(Reply):
+    permissions: dict[str, Mapping[str, Literal['denied', 'granted']]]
+    warnings: list[str]
+    ok: bool
+    id: Any
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
+
 class PressReply(Reply):
     verdict: Literal['changed', 'intercepted', 'navigated', 'no_effect', 'not_checked', 'not_kept', 'unchanged', 'unknown']
     verdict_reason: str
@@ -1661,6 +1741,18 @@ class StatusReply(Reply):
     dialogs: list[_DialogInfo]
     warnings: list[str]
 
+class StorageReply(Reply):
+    message: str
+    origin: str
+    found: bool | None
+    value: str | None
+    items: dict[str, str] | None
+    ok: bool
+    id: Any
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
+    warnings: list[str]
+
 class _TabInfo(Reply):
     id: str
     url: str
@@ -1919,6 +2011,8 @@ class Commands:
         """Take apart a script, a body, a capture or a HAR, without a browser."""
     def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
+    def auth(self, action: Literal['clear', 'list', 'passkey', 'set'] = ..., host: str | None = ..., *, username: str | None = ..., password: str | None = ..., value_from: str | None = ..., proxy: bool = ..., **overrides: Unpack[Overrides]) -> AuthReply:
+        """Answer Basic, Digest and proxy logins, or give the page a passkey authenticator."""
     def back(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:
         """Go back in the page's history."""
     def batch(self, commands: Sequence[Any], *, stop_on_error: bool = ..., strict: bool = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> BatchReply:
@@ -1932,13 +2026,17 @@ class Commands:
     def check(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> CheckReply:
         """Turn a checkbox, radio button or switch on, unless it is."""
     def checkpoint(self, action: Literal['export', 'import', 'list', 'remove', 'restore', 'save'], name: str = ..., file: str | None = ..., *, merge: bool = ..., **overrides: Unpack[Overrides]) -> CheckpointReply:
-        """Save or restore cookies, local and session storage, URL and scroll."""
+        """Save or restore cookies, web storage, IndexedDB, passkeys, URL and scroll."""
     def click(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> ClickReply:
         """Click an element, and report what came of it."""
+    def clipboard(self, action: Literal['read', 'write'] = ..., text: str | None = ..., **overrides: Unpack[Overrides]) -> ClipboardReply:
+        """Read or write the text on the browser's clipboard."""
     def close(self, *, purge: bool = ..., idle: float | None = ..., orphans: bool = ..., **overrides: Unpack[Overrides]) -> CloseReply:
         """End the browser. One that was only attached to is left running."""
     def console(self, *, level: Literal['debug', 'error', 'exception', 'info', 'log', 'warn', 'warning'] | None = ..., limit: int = ..., clear: bool = ..., **overrides: Unpack[Overrides]) -> ConsoleReply:
         """Give the console messages and uncaught errors of the current document."""
+    def cookies(self, action: Literal['clear', 'list', 'set'] = ..., name: str | None = ..., value: str | None = ..., *, url: str | None = ..., show_values: bool = ..., domain: str | None = ..., path: str | None = ..., max_age: int | None = ..., http_only: bool = ..., secure: bool = ..., same_site: Literal['Lax', 'None', 'Strict'] | None = ..., **overrides: Unpack[Overrides]) -> CookiesReply:
+        """List, set or clear the cookies of the page's site."""
     def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
     def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
@@ -1953,8 +2051,8 @@ class Commands:
         """Save a file, from its URL or by clicking what offers it."""
     def drag(self, from_: str | Mapping[str, Any], to: str | Mapping[str, Any], *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., space: Literal['css', 'image'] = ..., within: float = ..., **overrides: Unpack[Overrides]) -> DragReply:
         """Drag an element onto another, to a point, or by a distance."""
-    def emulate(self, action: Literal['device', 'reset', 'status'], *, width: int | None = ..., height: int | None = ..., dpr: float | None = ..., mobile: bool = ..., touch: bool = ..., orientation: Literal['landscape', 'portrait'] | None = ..., label: str | None = ..., **overrides: Unpack[Overrides]) -> EmulateReply:
-        """Show the page as on another screen, such as a phone's."""
+    def emulate(self, action: Literal['device', 'reset', 'set', 'status'], *, width: int | None = ..., height: int | None = ..., dpr: float | None = ..., mobile: bool = ..., touch: bool = ..., orientation: Literal['landscape', 'portrait'] | None = ..., label: str | None = ..., timezone: str | None = ..., locale: str | None = ..., color_scheme: Literal['dark', 'light'] | None = ..., reduced_motion: bool | None = ..., geolocation: Sequence[float] | None = ..., user_agent: str | None = ..., time: str | None = ..., network: Literal['4g', 'fast-3g', 'offline', 'online', 'slow-3g'] | None = ..., cpu: float | None = ..., **overrides: Unpack[Overrides]) -> EmulateReply:
+        """Give the page another screen, time zone, locale, position, clock or network."""
     def eval(self, expression: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., args: Any = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> EvalReply:
         """Run JavaScript in the page and give its value."""
     def extract(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
@@ -1995,6 +2093,8 @@ class Commands:
         """Print the page to a PDF file."""
     def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
         """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
+    def permissions(self, action: Literal['deny', 'grant', 'list', 'reset'] = ..., names: Sequence[Literal['accelerometer', 'background-sync', 'camera', 'clipboard-read', 'clipboard-write', 'geolocation', 'gyroscope', 'idle-detection', 'local-fonts', 'magnetometer', 'microphone', 'midi', 'midi-sysex', 'notifications', 'payment-handler', 'persistent-storage', 'screen-wake-lock', 'storage-access', 'window-management']] = ..., *, origin: str | None = ..., **overrides: Unpack[Overrides]) -> PermissionsReply:
+        """Grant or deny a site's permissions, such as notifications."""
     def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
         """Press one key or chord, on the target or wherever focus is."""
     def probe(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> ProbeReply:
@@ -2021,6 +2121,8 @@ class Commands:
         """Reopen the browser in a window, so that a person can log in or look."""
     def status(self, *, tasks: bool = ..., **overrides: Unpack[Overrides]) -> StatusReply:
         """Say which browsers are running, and their pages. Starts nothing."""
+    def storage(self, action: Literal['clear', 'get', 'set'] = ..., key: str | None = ..., value: str | None = ..., *, area: Literal['local', 'session'] = ..., **overrides: Unpack[Overrides]) -> StorageReply:
+        """Get, set or clear the local or session storage of the page's origin."""
     def tabs(self, action: Literal['activate', 'adopt', 'close', 'list'] = ..., tab: str | None = ..., **overrides: Unpack[Overrides]) -> TabsReply:
         """List the browser's tabs, or close, activate or adopt one."""
     def text(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., viewport: bool = ..., truncate: int | None = ..., **overrides: Unpack[Overrides]) -> TextReply:
@@ -2043,6 +2145,8 @@ class AsyncCommands:
         """Take apart a script, a body, a capture or a HAR, without a browser."""
     async def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
+    async def auth(self, action: Literal['clear', 'list', 'passkey', 'set'] = ..., host: str | None = ..., *, username: str | None = ..., password: str | None = ..., value_from: str | None = ..., proxy: bool = ..., **overrides: Unpack[Overrides]) -> AuthReply:
+        """Answer Basic, Digest and proxy logins, or give the page a passkey authenticator."""
     async def back(self, *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> BackReply:
         """Go back in the page's history."""
     async def batch(self, commands: Sequence[Any], *, stop_on_error: bool = ..., strict: bool = ..., junit: str | None = ..., report: str | None = ..., **overrides: Unpack[Overrides]) -> BatchReply:
@@ -2056,13 +2160,17 @@ class AsyncCommands:
     async def check(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> CheckReply:
         """Turn a checkbox, radio button or switch on, unless it is."""
     async def checkpoint(self, action: Literal['export', 'import', 'list', 'remove', 'restore', 'save'], name: str = ..., file: str | None = ..., *, merge: bool = ..., **overrides: Unpack[Overrides]) -> CheckpointReply:
-        """Save or restore cookies, local and session storage, URL and scroll."""
+        """Save or restore cookies, web storage, IndexedDB, passkeys, URL and scroll."""
     async def click(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> ClickReply:
         """Click an element, and report what came of it."""
+    async def clipboard(self, action: Literal['read', 'write'] = ..., text: str | None = ..., **overrides: Unpack[Overrides]) -> ClipboardReply:
+        """Read or write the text on the browser's clipboard."""
     async def close(self, *, purge: bool = ..., idle: float | None = ..., orphans: bool = ..., **overrides: Unpack[Overrides]) -> CloseReply:
         """End the browser. One that was only attached to is left running."""
     async def console(self, *, level: Literal['debug', 'error', 'exception', 'info', 'log', 'warn', 'warning'] | None = ..., limit: int = ..., clear: bool = ..., **overrides: Unpack[Overrides]) -> ConsoleReply:
         """Give the console messages and uncaught errors of the current document."""
+    async def cookies(self, action: Literal['clear', 'list', 'set'] = ..., name: str | None = ..., value: str | None = ..., *, url: str | None = ..., show_values: bool = ..., domain: str | None = ..., path: str | None = ..., max_age: int | None = ..., http_only: bool = ..., secure: bool = ..., same_site: Literal['Lax', 'None', 'Strict'] | None = ..., **overrides: Unpack[Overrides]) -> CookiesReply:
+        """List, set or clear the cookies of the page's site."""
     async def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
     async def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
@@ -2077,8 +2185,8 @@ class AsyncCommands:
         """Save a file, from its URL or by clicking what offers it."""
     async def drag(self, from_: str | Mapping[str, Any], to: str | Mapping[str, Any], *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., space: Literal['css', 'image'] = ..., within: float = ..., **overrides: Unpack[Overrides]) -> DragReply:
         """Drag an element onto another, to a point, or by a distance."""
-    async def emulate(self, action: Literal['device', 'reset', 'status'], *, width: int | None = ..., height: int | None = ..., dpr: float | None = ..., mobile: bool = ..., touch: bool = ..., orientation: Literal['landscape', 'portrait'] | None = ..., label: str | None = ..., **overrides: Unpack[Overrides]) -> EmulateReply:
-        """Show the page as on another screen, such as a phone's."""
+    async def emulate(self, action: Literal['device', 'reset', 'set', 'status'], *, width: int | None = ..., height: int | None = ..., dpr: float | None = ..., mobile: bool = ..., touch: bool = ..., orientation: Literal['landscape', 'portrait'] | None = ..., label: str | None = ..., timezone: str | None = ..., locale: str | None = ..., color_scheme: Literal['dark', 'light'] | None = ..., reduced_motion: bool | None = ..., geolocation: Sequence[float] | None = ..., user_agent: str | None = ..., time: str | None = ..., network: Literal['4g', 'fast-3g', 'offline', 'online', 'slow-3g'] | None = ..., cpu: float | None = ..., **overrides: Unpack[Overrides]) -> EmulateReply:
+        """Give the page another screen, time zone, locale, position, clock or network."""
     async def eval(self, expression: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., args: Any = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> EvalReply:
         """Run JavaScript in the page and give its value."""
     async def extract(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
@@ -2119,6 +2227,8 @@ class AsyncCommands:
         """Print the page to a PDF file."""
     async def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
         """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
+    async def permissions(self, action: Literal['deny', 'grant', 'list', 'reset'] = ..., names: Sequence[Literal['accelerometer', 'background-sync', 'camera', 'clipboard-read', 'clipboard-write', 'geolocation', 'gyroscope', 'idle-detection', 'local-fonts', 'magnetometer', 'microphone', 'midi', 'midi-sysex', 'notifications', 'payment-handler', 'persistent-storage', 'screen-wake-lock', 'storage-access', 'window-management']] = ..., *, origin: str | None = ..., **overrides: Unpack[Overrides]) -> PermissionsReply:
+        """Grant or deny a site's permissions, such as notifications."""
     async def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
         """Press one key or chord, on the target or wherever focus is."""
     async def probe(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., **overrides: Unpack[Overrides]) -> ProbeReply:
@@ -2145,6 +2255,8 @@ class AsyncCommands:
         """Reopen the browser in a window, so that a person can log in or look."""
     async def status(self, *, tasks: bool = ..., **overrides: Unpack[Overrides]) -> StatusReply:
         """Say which browsers are running, and their pages. Starts nothing."""
+    async def storage(self, action: Literal['clear', 'get', 'set'] = ..., key: str | None = ..., value: str | None = ..., *, area: Literal['local', 'session'] = ..., **overrides: Unpack[Overrides]) -> StorageReply:
+        """Get, set or clear the local or session storage of the page's origin."""
     async def tabs(self, action: Literal['activate', 'adopt', 'close', 'list'] = ..., tab: str | None = ..., **overrides: Unpack[Overrides]) -> TabsReply:
         """List the browser's tabs, or close, activate or adopt one."""
     async def text(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., viewport: bool = ..., truncate: int | None = ..., **overrides: Unpack[Overrides]) -> TextReply:

@@ -3225,6 +3225,44 @@ function hangingList(widget) {
   return null;
 }
 
+// src/probe/prompts.js
+var unreported = /* @__PURE__ */ new Set();
+function isForAPerson(acting) {
+  const { person } = Reflect.get(globalThis, "promptRules") ?? {};
+  return !acting && (person === "driving" || person === "watching" && navigator.userActivation.hasBeenActive);
+}
+function reportPrompts() {
+  const report = Reflect.get(globalThis, "delivered");
+  if (!report) return;
+  for (const kind of unreported) report(`prompt:${kind}`);
+  unreported.clear();
+}
+performance.addEventListener(`${channel}:prompt`, (event) => {
+  const [kind, acting] = JSON.parse(
+    /** @type {CustomEvent<string>} */
+    event.detail
+  );
+  if (isForAPerson(acting) || kind === "passkey" && Reflect.get(globalThis, "promptRules")?.passkeys) return;
+  event.preventDefault();
+  unreported.add(kind);
+  reportPrompts();
+});
+var TEST_KEY = "Finish";
+var testKeys = 0;
+onEvents("keyup", (event) => {
+  if (
+    /** @type {KeyboardEvent} */
+    event.key !== TEST_KEY
+  ) return;
+  testKeys++;
+  event.stopImmediatePropagation();
+}, false);
+api.testKeysHeard = () => {
+  const element = focused();
+  const elsewhere = element && matches(element, ":is(iframe, frame, embed, object, select, input:open)");
+  return elsewhere || deaf() ? null : testKeys;
+};
+
 // src/probe/unshadowed.js
 var BY_PROTOTYPE = {
   get(form, key) {
@@ -3315,7 +3353,10 @@ function listen() {
   for (const listener of listeners) addEventListener(...listener);
   for (const type of ["load", "error"]) EventTarget.prototype.addEventListener.call(document, type, arrived, true);
 }
-api.hello = () => ({ token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document });
+api.hello = () => {
+  reportPrompts();
+  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document };
+};
 api.othersRanWithin = (ms) => tracker("othersRanWithin", ms) ?? true;
 api.frames = async (count) => {
   while (count-- && !deaf()) {

@@ -246,6 +246,62 @@ var follow = (promise, work, settled) => apply(then, promise, [
   }
 ]);
 
+// src/tracker/prompts.js
+var { DOMException, Promise: NativePromise } = window;
+var permissions = navigator.permissions;
+var query = uncurry(permissions?.query);
+var chain = uncurry(Promise.prototype.then);
+var stateOf = getterOf(proto("PermissionStatus"), "state");
+var clearWatch = uncurry(proto("Geolocation")?.clearWatch);
+var POSITION_DENIED = { code: 1, message: "User denied Geolocation", PERMISSION_DENIED: 1, POSITION_UNAVAILABLE: 2, TIMEOUT: 3 };
+var byAction = () => isInteger(current()) && !!ledgerOf(current());
+var refusal = () => new NativePromise((_, reject) => reject(new DOMException("Permission denied.", "NotAllowedError")));
+var declined = (kind, acting) => !emit(new CustomEvent(`${channel}:prompt`, { detail: stringify([kind, acting]), cancelable: true }));
+async function permissionDeclined(names) {
+  const acting = byAction();
+  let any = false;
+  for (const name of items(names)) {
+    const state = await chain(query(permissions, { name }), stateOf, () => null);
+    if (state === "prompt" && declined(name, acting)) any = true;
+  }
+  return any;
+}
+function guard(owner, method, needs, decline = refusal) {
+  wrap(owner, method, (target, self, args) => chain(permissionDeclined(needs(args)), (no) => no ? decline(args) : apply(target, self, args)));
+}
+if (permissions && window.isSecureContext) {
+  for (const method of ["read", "readText"]) guard(proto("Clipboard"), method, () => ["clipboard-read"]);
+  guard(proto("MediaDevices"), "getUserMedia", (args) => {
+    if (args[0]?.video) return args[0].audio ? ["camera", "microphone"] : ["camera"];
+    return args[0]?.audio ? ["microphone"] : [];
+  });
+  guard(window.Notification, "requestPermission", () => ["notifications"], (args) => {
+    if (typeof args[0] === "function") apply(args[0], void 0, ["denied"]);
+    return "denied";
+  });
+  for (const method of ["getCurrentPosition", "watchPosition"]) {
+    wrap(proto("Geolocation"), method, (target, self, args) => {
+      if (typeof args[0] !== "function") return apply(target, self, args);
+      const answer = permissionDeclined(["geolocation"]);
+      const watch = method === "watchPosition" ? apply(target, self, args) : void 0;
+      chain(answer, (no) => {
+        if (no && watch) clearWatch(self, watch);
+        if (no && typeof args[1] === "function") apply(args[1], void 0, [{ ...POSITION_DENIED }]);
+        if (!no && !watch) apply(target, self, args);
+      });
+      return watch;
+    });
+  }
+}
+for (const method of ["get", "create"]) {
+  wrap(proto("CredentialsContainer"), method, (target, self, args) => {
+    const prompts = args[0]?.publicKey && args[0].mediation !== "conditional";
+    return prompts && declined("passkey", byAction()) ? refusal() : apply(target, self, args);
+  });
+}
+wrap(proto("MediaDevices"), "getDisplayMedia", (target, self, args) => declined("screen", byAction()) ? refusal() : apply(target, self, args));
+wrap(window, "print", (target, self, args) => declined("print", byAction()) ? void 0 : apply(target, self, args));
+
 // src/tracker/schedulers.js
 var timers = new SafeMap();
 var DRAIN_MS = 300;

@@ -73,7 +73,7 @@ def test_files_are_handled_without_a_browser(home, site, tmp_path):
         assert json.loads(out.read_text()) == json.loads((SAMPLES / "storage-state.json").read_text())
     item = {"name": "not JSON", "value": "1", "escaped": True}
     garbled = {"version": 1, "saved_at": 0, "cookies": [], "origins": {site.origin: {"local": [item]}}}
-    for content, code in (("{", "io"), (json.dumps(garbled), "io"), ('{"version": 2}', "unsupported")):
+    for content, code in (("{", "io"), (json.dumps(garbled), "io"), ('{"version": 3}', "unsupported")):
         (folder / "bad.json").write_text(content)
         assert (
             "bad.json"

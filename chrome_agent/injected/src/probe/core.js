@@ -5,6 +5,7 @@ import { start } from "./changes.js";
 import { closest, contains, focused, isInert, matches, parentOf, queryAll, shadowOf, shown, tagOf, textOf } from "./dom.js";
 import { appearedList, bareDropdown, hangingList, rowsIn, textHolders, wordsOf } from "./option-rows.js";
 import { isDrawn } from "./painted.js";
+import { reportPrompts } from "./prompts.js";
 import { describe } from "./queries.js";
 import { api, listeners } from "./registry.js";
 import { isSecret } from "./traits.js";
@@ -106,7 +107,10 @@ export function listen() {
   for (const type of ["load", "error"]) EventTarget.prototype.addEventListener.call(document, type, arrived, true);
 }
 
-api.hello = () => ({ token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document });
+api.hello = () => {
+  reportPrompts();
+  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document };
+};
 
 api.othersRanWithin = (ms) => tracker("othersRanWithin", ms) ?? true;
 

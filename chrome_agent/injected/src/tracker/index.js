@@ -2,6 +2,7 @@
 
 import "./once.js";
 import "./causes.js";
+import "./prompts.js";
 import "./schedulers.js";
 import "./messages.js";
 import "./requests.js";

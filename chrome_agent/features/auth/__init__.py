@@ -1,0 +1,1 @@
+"""Answering HTTP authentication, and a virtual authenticator for passkeys."""
