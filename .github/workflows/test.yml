@@ -43,3 +43,37 @@ jobs:
       - name: Let Chromium use its sandbox
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/test ${{ inputs.slow && '--slow' || '' }}
+
+  # The suite's helpers need a Unix shell and Xvfb, so each system runs the types, `doctor` and the demo instead.
+  systems:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15, windows-2025]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: python -m pip install -e ".[dev,mcp,cluster,analyze]"
+      - run: mypy
+      - run: chrome-agent doctor
+      - run: python -m scripts.shop.tour
+      - run: chrome-agent install
+      - run: chrome-agent --ephemeral goto about:blank
+      - run: chrome-agent close
+
+  docker:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: docker build -t chrome-agent .
+      - run: docker run --rm --init --shm-size=1g chrome-agent doctor --chrome-arg --no-sandbox
