@@ -26,6 +26,7 @@ _LOOKBACK_S = 15.0
 _MAX_BODIES = 12
 # A response that reports a failure is short.
 _MAX_BODY_BYTES = 256 << 10
+_MAX_ERROR_CHARS = 300
 _NO_CONTENT = (204, 205)
 
 
@@ -123,7 +124,11 @@ def _status_hidden_by_cors(action: Action, request: RequestInfo) -> int | None:
 
 async def _add_reported_error(action: Action, request: RequestInfo) -> None:
     for each in _network_requests(action, request)[:_MAX_BODIES]:
-        if (
+        if each.mime.startswith("application/grpc"):
+            if error := await _grpc_failure(action, each):
+                request.error = action.page.secrets.scrub(error)[:_MAX_ERROR_CHARS]
+                return
+        elif (
             each.mime.endswith(("json", "text/plain", "octet-stream", "text/html"))
             and each.decoded_size <= _MAX_BODY_BYTES
         ):
@@ -131,6 +136,17 @@ async def _add_reported_error(action: Action, request: RequestInfo) -> None:
                 if error := reported_error(orjson.loads(await each.body())):
                     request.error = action.page.secrets.scrub(error)
                     return
+
+
+async def _grpc_failure(action: Action, request: HttpRequest) -> str | None:
+    from chrome_agent.analysis.grpc import call_failure
+
+    headers = {name.lower(): value for name, value in action.page.network.headers(request, response=True)}
+    body = b""
+    if "grpc-status" not in headers:
+        with suppress(CdpError):
+            body = await request.body()
+    return call_failure(headers, body)
 
 
 def _submissions(action: Action) -> list[RequestInfo]:

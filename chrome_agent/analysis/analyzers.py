@@ -17,11 +17,18 @@ from chrome_agent.types import Json
 
 # Freeing a bundle's tree takes a quarter as long as parsing it, so the worker exits while it is still held here.
 _last_script: list[object] = []
+# The kinds whose result holds their input's data, in which credentials can be recognised by name.
+_DECODING_KINDS = ("protobuf", "grpc", "http", "http2")
 
 
 def analyze(job: AnalysisJob) -> AnalysisFindings:
     with needs_extra():
         found = _ANALYZERS[job.kind](replace(job, inputs=_prepare_inputs(job)))
+    if job.kind == "traffic":
+        # Each body has been cut by itself.
+        return found
+    if job.redactor and job.kind in _DECODING_KINDS:
+        found = replace(found, result=job.redactor.data(found.result))
     product = (_json_file(found.result) if found.product is None else found.product) if job.whole else None
     result, truncated = shorten(found.result, job.limit)
     return AnalysisFindings(result, product, found.warnings, truncated)
@@ -45,7 +52,16 @@ def _prepare_inputs(job: AnalysisJob) -> list[bytes]:
             failure.error = f"Input {number}: {failure.error}" if len(inputs) > 1 else failure.error
             raise
         budget -= len(decoded[-1])
-    return decoded
+    return [_redact_input(job, each) for each in decoded]
+
+
+def _redact_input(job: AnalysisJob, data: bytes) -> bytes:
+    """Redact first where the result may show the input in a form, such as hex, in which no secret can be found."""
+    if not job.redactor or job.kind in ("traffic", "body"):
+        return data
+    if job.kind in ("bytes", "protocol") and (plain := as_text(data)) is not None:
+        return job.redactor.text(plain, job.options.get("content_type", "")).encode()
+    return job.redactor.mask(data)
 
 
 def _json_file(value: Any) -> bytes:
@@ -147,9 +163,30 @@ def _body(job: AnalysisJob) -> AnalysisFindings:
     from chrome_agent.analysis.bodies import decode_body
 
     body = decode_body(_only_input(job), job.options.get("content_type", ""), _message_codec(job)[0])
+    data = job.redactor.data(body.data, is_form=body.format == "form") if job.redactor else body.data
     return AnalysisFindings(
-        {"format": body.format, **({"guessed": True} if body.guessed else {}), "data": body.data}
+        {"format": body.format, **({"guessed": True} if body.guessed else {}), "data": data}
     )
+
+
+def _traffic(job: AnalysisJob) -> AnalysisFindings:
+    """A page's bodies or messages. One that cannot be decoded has a `problem`, and does not fail the others."""
+    from chrome_agent.analysis.bodies import decode_body
+
+    assert job.redactor
+    bodies: list[Json] = []
+    for data, content_type in zip(job.inputs, job.options["content_types"], strict=True):
+        try:
+            body = decode_body(data, content_type)
+        except Failure as failure:
+            hint = f" {failure.hint}" if failure.code == "unsupported" else ""
+            bodies.append({"problem": failure.error + hint})
+            continue
+        # Redact before cutting, which could leave half a secret.
+        redacted = job.redactor.data(body.data, is_form=body.format == "form")
+        shown, cuts = shorten({"data": redacted}, job.options["max_chars"], job.options["max_chars"])
+        bodies.append(shown | {"format": body.format, "guessed": body.guessed, "truncated": bool(cuts)})
+    return AnalysisFindings({"bodies": bodies})
 
 
 def _http(job: AnalysisJob) -> AnalysisFindings:
@@ -183,23 +220,47 @@ def _wasm(job: AnalysisJob) -> AnalysisFindings:
 
 
 def _api(job: AnalysisJob) -> AnalysisFindings:
-    from chrome_agent.analysis import api, har_calls, openapi
+    from chrome_agent.analysis import har_calls
 
     archives = [har_calls.read_har(each) for each in job.inputs]
     calls = [call for found, _ in archives for call in found if job.options.get("filter", "") in call.url]
-    operations = api.summarize_api(calls)
-    skipped = sum(len(found) + others for found, others in archives) - len(calls)
+    found = _calls(replace(job, calls=calls))
+    found.result["skipped"] = sum(len(found) + others for found, others in archives) - len(calls)
+    if calls and not any(call.response_body for call in calls):
+        found.warnings.append(
+            "The HAR has no response bodies, so responses have no schemas. Save it with its content."
+        )
+    return found
+
+
+def _calls(job: AnalysisJob) -> AnalysisFindings:
+    from chrome_agent.analysis import api, openapi
+
+    operations = api.summarize_api(job.calls)
+    if job.redactor:
+        # No value is kept, but a secret may have been used as a key.
+        operations = _scrub_names(operations, job.redactor.scrub)
     warnings = [
         f"OpenAPI 3.1 cannot describe {each['method']} {each['path']}."
         for each in operations
         if job.whole and each["method"] not in openapi.METHODS
     ]
-    if calls and not any(call.response_body for call in calls):
-        warnings.append(
-            "The HAR has no response bodies, so responses have no schemas. Save it with its content."
-        )
-    result = {"calls": len(calls), "skipped": skipped, "operations": operations}
+    result = {"calls": len(job.calls), "operations": operations}
     return AnalysisFindings(result, _json_file(openapi.build_openapi(operations)), warnings)
+
+
+def _scrub_names(value: Any, scrub: Callable[[str], str]) -> Any:
+    if isinstance(value, list):
+        return [_scrub_names(each, scrub) for each in value]
+    if not isinstance(value, dict):
+        return value
+    scrubbed = {key: _scrub_names(each, scrub) for key, each in value.items()}
+    # A schema's own words stay as they are, even if a secret happens to be one.
+    if value.get("type") == "object" and "properties" in value:
+        scrubbed["properties"] = {scrub(name): each for name, each in scrubbed["properties"].items()}
+        if "required" in value:
+            scrubbed["required"] = list(dict.fromkeys(map(scrub, value["required"])))
+    return scrubbed
 
 
 _ANALYZERS: dict[str, Callable[[AnalysisJob], AnalysisFindings]] = {
@@ -214,4 +275,6 @@ _ANALYZERS: dict[str, Callable[[AnalysisJob], AnalysisFindings]] = {
     "protocol": _protocol,
     "wasm": _wasm,
     "api": _api,
+    "calls": _calls,
+    "traffic": _traffic,
 }

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from genson import SchemaBuilder
 
+from chrome_agent.analysis.api_calls import ApiCall
 from chrome_agent.analysis.api_paths import PathShape, is_identifier, path_shapes, path_template, segments_of
 from chrome_agent.analysis.bodies import DecodedBody, decode_body, load_json, media_type
 from chrome_agent.errors import Failure
@@ -15,20 +15,6 @@ from chrome_agent.types import Json
 
 _DESCRIBED_FORMATS = ("json", "form", "multipart", "msgpack", "cbor")
 _OWN_HEADER = re.compile(r"x-(?!requested-with|client-data|forwarded-).*|idempotency-key|if-match|api-?key")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ApiCall:
-    method: str
-    url: str
-    # Names are in lower case.
-    request_headers: dict[str, str] = field(default_factory=dict)
-    request_type: str = ""
-    request_body: bytes = b""
-    # 0 if no response came.
-    status: int = 0
-    response_type: str = ""
-    response_body: bytes = b""
 
 
 def summarize_api(calls: Sequence[ApiCall]) -> list[Json]:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from chrome_agent.analysis import grpc, protobuf
+from chrome_agent.analysis.event_stream import parse_events
 from chrome_agent.analysis.limits import (
     MAX_BYTES,
     MAX_DATA_DEPTH,
@@ -24,8 +25,6 @@ from chrome_agent.analysis.limits import (
 )
 from chrome_agent.analysis.values import as_text, group_pairs, text_or_hex, to_json
 from chrome_agent.errors import Failure
-from chrome_agent.secrets.credentials import is_credential, redact_body
-from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.store import text
 from chrome_agent.types import Json
 
@@ -33,6 +32,7 @@ from chrome_agent.types import Json
 _FORMATS = {
     "grpc-web": "grpc-web",
     "grpc": "grpc",
+    "event-stream": "event-stream",
     "json-lines": "ndjson|jsonl|json-lines",
     "json": "json",
     "form": "urlencoded|^form$",
@@ -74,6 +74,7 @@ def decode_body(
     decoders: dict[str, Callable[[bytes], Any]] = {
         "json": parse_json,
         "json-lines": _parse_json_lines,
+        "event-stream": _parse_event_stream,
         "form": _parse_form,
         "multipart": partial(_parse_multipart, content_type),
         "protobuf": decode_message,
@@ -122,18 +123,6 @@ def describe_body(data: bytes, content_type: str = "", limit: int = MAX_BYTES) -
     )
 
 
-def redact_decoded(value: Any) -> Any:
-    """Decoded data without its credentials. Fields that have only numbers are judged by their text."""
-    if isinstance(value, dict):
-        return {
-            key: REDACTED if is_credential(key, in_body=True) else redact_decoded(each)
-            for key, each in value.items()
-        }
-    if isinstance(value, list):
-        return [redact_decoded(each) for each in value]
-    return redact_body(value, "") if isinstance(value, str) else value
-
-
 def load_json(data: bytes) -> Any:
     """JSON as Python reads it, with whole numbers of any size."""
     # Some servers put this before their JSON, so that it cannot be loaded as a script.
@@ -172,6 +161,15 @@ def _parse_json_lines(data: bytes) -> list[Any]:
             raise malformed("JSON lines", offset + failure.evidence["offset"], "one value a line") from None
         offset += len(line)
     return values
+
+
+def _parse_event_stream(data: bytes) -> list[Json]:
+    return [
+        {"event": each.event}
+        | ({"id": each.id} if each.id else {})
+        | {"data": decode_body(each.data.encode()).data}
+        for each in parse_events(data)
+    ]
 
 
 def _parse_form(data: bytes) -> Json:

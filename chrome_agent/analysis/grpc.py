@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -14,6 +15,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
 _COMPRESSED, _TRAILERS = 0x01, 0x80
+_MAX_TRAILER_BYTES = 1 << 20
 _STATUS_NAMES = (  # noqa: SIM905
     "OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALREADY_EXISTS PERMISSION_DENIED "
     "RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED INTERNAL UNAVAILABLE DATA_LOSS "
@@ -53,11 +55,17 @@ def build_frames(
 
 def read_frames(data: bytes, compression: str | None = None, limit: int = MAX_BYTES) -> list[GrpcFrame]:
     """The frames of a binary body or of gRPC-web's text form, decompressed."""
+    return _decompress(split_frames(_as_binary(data)), compression, limit)
+
+
+def _as_binary(data: bytes) -> bytes:
     # No frame's flags are a base64 character.
-    if re.match(rb"\s*[Ag]", data):
-        data = from_base64(data)
+    return from_base64(data) if re.match(rb"\s*[Ag]", data) else data
+
+
+def _decompress(framed: list[GrpcFrame], compression: str | None, limit: int) -> list[GrpcFrame]:
     frames = []
-    for frame in split_frames(data):
+    for frame in framed:
         if frame.flags & _COMPRESSED:
             by_signature = {b"\x1f": "gzip", b"\x28": "zstd"}.get(frame.payload[:1], "deflate")
             frame = frame._replace(payload=decode_chain(frame.payload, compression or by_signature, limit))
@@ -85,6 +93,21 @@ def call_status(trailers: dict[str, str]) -> Json | None:
     if message := trailers.get("grpc-message"):
         status["message"] = unquote(message)
     return status
+
+
+def call_failure(headers: dict[str, str], body: bytes) -> str | None:
+    """Why a gRPC-web call failed, by its lower-case response headers or its trailers. None unless they say it did."""
+    status = call_status(headers)
+    if status is None:
+        with suppress(Failure):
+            # Messages are not decompressed, since only the trailers matter.
+            trailers = [each for each in split_frames(_as_binary(body)) if each.flags & _TRAILERS]
+            status = call_status(trailers_of(_decompress(trailers, None, _MAX_TRAILER_BYTES)))
+    if not (status and status["code"]):
+        return None
+    return f"gRPC status {status['code']} {status['name']}" + (
+        f": {status['message']}" if "message" in status else ""
+    )
 
 
 def describe_frames(frames: list[GrpcFrame], decode: Callable[[bytes], Any] = decode_raw) -> Json:

@@ -1,16 +1,13 @@
 """The API calls in an HTTP Archive, from any browser or proxy."""
 
-import re
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import msgspec
 
-from chrome_agent.analysis.api import ApiCall
+from chrome_agent.analysis.api_calls import ApiCall, is_api_call
 from chrome_agent.analysis.bodies import load_json
 from chrome_agent.analysis.encodings import from_base64
 from chrome_agent.errors import Failure
-
-_DATA_TYPE = re.compile(r"json|proto|grpc|msgpack|cbor|event-stream|(?<!\+)xml", re.I)
 
 
 class _HarPair(msgspec.Struct):
@@ -55,23 +52,6 @@ class _HarLog(msgspec.Struct):
 
 class _HarFile(msgspec.Struct):
     log: _HarLog
-
-
-def is_api_call(call: ApiCall, resource_type: str | None) -> bool:
-    """Whether a request is for data, and not a page, an asset or a preflight."""
-    try:
-        scheme = urlsplit(call.url).scheme
-    except ValueError:
-        return False
-    if scheme not in ("http", "https") or "access-control-request-method" in call.request_headers:
-        return False
-    if call.method.upper() != "GET":
-        return True
-    if resource_type:
-        return resource_type.lower() in ("xhr", "fetch", "eventsource")
-    return call.request_headers.get("sec-fetch-dest") == "empty" or bool(
-        _DATA_TYPE.search(call.response_type)
-    )
 
 
 def read_har(data: bytes) -> tuple[list[ApiCall], int]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from chrome_agent.analysis.api_calls import ApiCall
+from chrome_agent.analysis.redaction import TrafficRedactor
 from chrome_agent.types import Json
 
 
@@ -16,6 +18,10 @@ class AnalysisJob:
     limit: int = 50
     # Whether the whole product is wanted too, to be written to a file.
     whole: bool = False
+    # A page's calls, for the kind `calls`.
+    calls: list[ApiCall] = field(default_factory=list)
+    # Set when the input comes from a page.
+    redactor: TrafficRedactor | None = None
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ def format_result(result: Json, *, with_documents: bool = True) -> str:
     if "operations" in result:
         return "\n".join(
             [
-                *_operation_lines(result["operations"]),
+                *operation_lines(result["operations"]),
                 f"{result['calls']} calls; {result['skipped']} other requests",
             ]
         )
@@ -80,7 +80,7 @@ def _lines(value: Json | list[Any], indent: str) -> Iterator[str]:
         yield from inner
 
 
-def _operation_lines(operations: list[Json]) -> Iterator[str]:
+def operation_lines(operations: list[Json]) -> Iterator[str]:
     for each in operations:
         yield f"{each.get('method')} {each.get('path')} ({each.get('calls')} to {', '.join(each.get('origins', ()))})"
         for item in each.get("parameters", ()):

@@ -115,7 +115,9 @@ async def _wait_for_route_data(page: Page, frame: Frame, deadline: float) -> Non
     limit = min(deadline, time.monotonic() + _ROUTE_TIMEOUT_S)
     while (now := time.monotonic()) < limit and not frame.navigating:
         requests = [
-            each for each in page.network if each.loader == frame.loader and each.type in _ROUTE_REQUESTS
+            each
+            for each in page.network
+            if each.loader == frame.loader and each.type in _ROUTE_REQUESTS and not each.is_shared
         ]
         if not any(each.awaits_response or now - (each.responded or 0) < _ROUTE_QUIET_S for each in requests):
             return

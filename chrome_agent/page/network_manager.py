@@ -11,6 +11,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.page.frame_manager import FrameManager
+from chrome_agent.page.stream_messages import Direction, MessageBuffer, StreamMessage
 from chrome_agent.page.tab import Tab
 from chrome_agent.types import Json
 
@@ -71,9 +72,21 @@ class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
     canceled: bool = False
     # When the response's headers came, on this process's monotonic clock.
     responded: float | None = None
-    by_worker: bool = False
+    # The type of the worker that made it: worker, shared_worker or service_worker.
+    worker: str | None = None
     # Set for a WebSocket, whose request is its handshake.
     socket: SocketStatus | None = None
+    # Of a socket or an EventSource, including those that the buffer has dropped.
+    message_count: int = 0
+
+    @property
+    def by_worker(self) -> bool:
+        return self.worker is not None
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether its worker serves other tabs too, so that it may be no work of this page's."""
+        return self.worker in ("service_worker", "shared_worker")
 
     @property
     def awaits_response(self) -> bool:
@@ -123,6 +136,7 @@ class NetworkManager:
         self._latest: dict[str, HttpRequest] = {}
         # Headers as they crossed the wire, cookies included, by (id, is a response). They may precede the request.
         self._wire_info: dict[tuple[str, bool], list[Json]] = {}
+        self.messages = MessageBuffer()
         self.count = 0
         self.last_activity = 0.0
 
@@ -133,11 +147,12 @@ class NetworkManager:
         """A document's request has its loader's id."""
         return self._latest.get(id)
 
-    def since(self, timestamp: float) -> list[HttpRequest]:
+    def since(self, timestamp: float, *, shared: bool = False) -> list[HttpRequest]:
+        """`shared` adds the requests of service workers and shared workers."""
         start = len(self._requests)
         while start and self._requests[start - 1].started >= timestamp:
             start -= 1
-        return self._requests[start:]
+        return [each for each in self._requests[start:] if shared or not each.is_shared]
 
     def current_requests(self) -> list[HttpRequest]:
         """The requests of the documents now shown."""
@@ -169,7 +184,7 @@ class NetworkManager:
             and not each.by_worker
         ]
 
-    def attach(self, session: Session, *, worker: bool = False) -> list["asyncio.Future[Json]"]:
+    def attach(self, session: Session, *, worker: str | None = None) -> list["asyncio.Future[Json]"]:
         session.on("Network.requestWillBeSent", lambda event: self._on_request_sent(session, event, worker))
         session.on("Network.responseReceived", lambda event: self._on_response(session, event))
         session.on("Network.requestWillBeSentExtraInfo", lambda event: self._on_extra_info(event, False))
@@ -178,11 +193,12 @@ class NetworkManager:
         session.on("Network.loadingFinished", self._on_loading_ended)
         session.on("Network.loadingFailed", self._on_loading_ended)
         session.on("Network.webSocketCreated", lambda event: self._on_socket_created(session, event, worker))
+        session.on("Network.eventSourceMessageReceived", self._on_server_event)
         for name in _SOCKET_EVENTS:
             session.on(name, partial(self._on_socket_event, name))
         return [session.send("Network.enable", **_BUFFER_LIMITS)]
 
-    def _on_request_sent(self, session: Session, event: Json, worker: bool) -> None:
+    def _on_request_sent(self, session: Session, event: Json, worker: str | None) -> None:
         id, request = event["requestId"], event["request"]
         if request["url"].startswith("data:"):
             return
@@ -190,20 +206,24 @@ class NetworkManager:
             previous.response = event["redirectResponse"]
             previous.size = int(event["redirectResponse"].get("encodedDataLength", 0))
             previous.ended, previous.chrome_ended = time.monotonic(), event["timestamp"]
-        self.last_activity = time.monotonic()
+        main = self._frames.main
+        # A service worker fetches the next document, and what goes with it, before that is shown.
+        worker_loader = (worker == "service_worker" and main.next_loader) or main.loader
         sent = HttpRequest(
             id=id,
             hop=previous.hop + 1 if previous and "redirectResponse" in event else 0,
             session=session,
             frame=event.get("frameId", ""),
-            loader=self._frames.main.loader if worker else event["loaderId"],
-            by_worker=worker,
+            loader=worker_loader if worker else event["loaderId"],
+            worker=worker,
             type=event.get("type", "Other"),
             request=request,
-            started=self.last_activity,
+            started=time.monotonic(),
             wall_time=event["wallTime"],
             chrome_started=event["timestamp"],
         )
+        if not sent.is_shared:
+            self.last_activity = sent.started
         self._add(sent)
 
     def _add(self, request: HttpRequest) -> None:
@@ -217,13 +237,15 @@ class NetworkManager:
                 del self._latest[oldest.id]
 
     def _is_lasting(self, request: HttpRequest) -> bool:
-        """The document's own request and its open sockets stay listed, however much comes after them."""
+        """The document's own request and its open sockets and streams stay listed, however much comes after them."""
         loader = self._frames.main.loader
-        return request.id == loader or bool(
-            request.socket and request.ended is None and request.loader == loader
+        return request.id == loader or (
+            request.type in ("WebSocket", "EventSource")
+            and request.ended is None
+            and request.loader == loader
         )
 
-    def _on_socket_created(self, session: Session, event: Json, worker: bool) -> None:
+    def _on_socket_created(self, session: Session, event: Json, worker: str | None) -> None:
         # Chrome does not say which frame opened a socket, so it goes to the first of its process.
         frame = next((each for each in self._frames if each.session is session), self._frames.main)
         self._add(
@@ -232,7 +254,7 @@ class NetworkManager:
                 session=session,
                 frame=frame.id,
                 loader=frame.loader,
-                by_worker=worker,
+                worker=worker,
                 type="WebSocket",
                 request={"url": event["url"], "method": "GET"},
                 started=time.monotonic(),
@@ -262,6 +284,28 @@ class NetworkManager:
             is_base64 = event["response"]["opcode"] == _BINARY_FRAME
             request.size += len(payload.rstrip("=")) * 3 // 4 if is_base64 else len(payload.encode())
             request.decoded_size = request.size
+            request.message_count += 1
+            direction: Direction = "sent" if name == "Network.webSocketFrameSent" else "received"
+            self.messages.add(
+                StreamMessage(
+                    request.number, request.message_count, direction, payload, is_base64, event["timestamp"]
+                )
+            )
+
+    def _on_server_event(self, event: Json) -> None:
+        if request := self._latest.get(event["requestId"]):
+            request.message_count += 1
+            self.messages.add(
+                StreamMessage(
+                    request.number,
+                    request.message_count,
+                    "received",
+                    event["data"],
+                    time=event["timestamp"],
+                    event=event["eventName"],
+                    event_id=event["eventId"],
+                )
+            )
 
     def _on_response(self, session: Session, event: Json) -> None:
         if request := self._latest.get(event["requestId"]):
@@ -280,7 +324,9 @@ class NetworkManager:
 
     def _on_loading_ended(self, event: Json) -> None:
         if request := self._latest.get(event["requestId"]):
-            request.ended = self.last_activity = time.monotonic()
+            request.ended = time.monotonic()
+            if not request.is_shared:
+                self.last_activity = request.ended
             request.chrome_ended = event["timestamp"]
             request.size = int(event.get("encodedDataLength", 0))
             request.error = event.get("errorText")

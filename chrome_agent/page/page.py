@@ -156,6 +156,19 @@ class Page(Tab):
         _, silent = await asyncio.wait(pings.values(), timeout=4 * _PING_TIMEOUT_S)
         return "stuck" if silent else "recovered"
 
+    def attach_worker(self, session: Session, kind: str) -> None:
+        """Set up a worker or a worklet. The caller resumes it."""
+        if kind.endswith("worker"):
+            self.network.attach(session, worker=kind)
+        if kind == "service_worker":
+            # A service worker that was stopped waits again each time that it starts.
+            session.on(
+                "Inspector.targetReloadedAfterCrash",
+                lambda _: session.send("Runtime.runIfWaitingForDebugger"),
+            )
+        for feature in self._features.values():
+            feature.attach_worker(session)
+
     def dispose(self) -> None:
         super().dispose()
         for feature in self._features.values():
@@ -183,8 +196,8 @@ class Page(Tab):
                 autoAttach=True,
                 waitForDebuggerOnStart=True,
                 flatten=True,
-                # Chrome pauses a new worker even if the filter excludes it, so workers are attached to too.
-                filter=[{"type": "service_worker", "exclude": True}, {}],
+                # Frames, workers, and the service workers of the page's origins.
+                filter=[{}],
             ),
         ]
         session.send("Runtime.runIfWaitingForDebugger")
@@ -192,11 +205,8 @@ class Page(Tab):
 
     def _on_target_attached(self, event: Json) -> None:
         session = self.session.connection.session(event["sessionId"])
-        if event["targetInfo"]["type"] != "iframe":
-            if event["targetInfo"]["type"] == "worker":
-                self.network.attach(session, worker=True)
-            for feature in self._features.values():
-                feature.attach_worker(session)
+        if (kind := event["targetInfo"]["type"]) != "iframe":
+            self.attach_worker(session, kind)
             session.send("Runtime.runIfWaitingForDebugger")
             return
         session.on("Inspector.targetCrashed", lambda _: self._on_frame_crashed(session))

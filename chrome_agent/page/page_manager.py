@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from chrome_agent.browser.chrome import Chrome
 from chrome_agent.browser.endpoints import run_id
-from chrome_agent.cdp.connection import CdpError
+from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
 from chrome_agent.page import page_record
 from chrome_agent.page.lease import Lease
@@ -249,13 +249,16 @@ class PageManager:
             autoAttach=True,
             waitForDebuggerOnStart=wait,
             flatten=True,
-            filter=[{"type": "page"}],
+            filter=[{"type": "page"}, {"type": "shared_worker"}],
         )
 
     def _on_attached(self, event: Json) -> None:
         info, session = event["targetInfo"], event["sessionId"]
         # Ignore explicit attachments. Auto-attach announces existing tabs before its own call returns.
         if not event["waitingForDebugger"] and (self._auto_attach is None or self._auto_attach.done()):
+            return
+        if info["type"] == "shared_worker":
+            self._on_shared_worker(self.chrome.connection.session(session), info["url"])
             return
         self._tabs_seen += 1
         for page in self.open.values():
@@ -272,6 +275,23 @@ class PageManager:
             resumed.add_done_callback(lambda _: self._detach(session))
         else:
             self._detach(session)
+
+    def _on_shared_worker(self, session: Session, url: str) -> None:
+        """Chrome does not say whose a shared worker is, so it goes to each page that has a frame of its origin."""
+        origin = urlsplit(url.removeprefix("blob:"))[:2]
+        users = [
+            page
+            for page in self.open.values()
+            if any(urlsplit(each.url)[:2] == origin for each in page.frames)
+        ]
+        for page in users:
+            page.attach_worker(session, "shared_worker")
+        resumed = session.send("Runtime.runIfWaitingForDebugger")
+        if users:
+            # Chrome reports a worker's end as a crash. Once detached from, its next start is announced afresh.
+            session.on("Inspector.targetCrashed", lambda _: self._detach(session.id))
+        else:
+            resumed.add_done_callback(lambda _: self._detach(session.id))
 
     def _detach(self, session: str | None) -> None:
         self.chrome.root.send("Target.detachFromTarget", sessionId=session)

@@ -58,6 +58,7 @@ REPLY: Shape = {
     "pending": _own("kind"),
     "question": {"uid": OWN, "buttons": _CONTROL},
     "requests": {"requestHeaders": FOREIGN, "responseHeaders": FOREIGN},
+    "stream_messages": _own("direction"),
     "tabs": _own("id", "page"),
     "tools": {"input_schema": FOREIGN},
 }

@@ -83,7 +83,7 @@ class RequestInfo(ReplyModel):
     status: int | None = None
     # Why there is no status: `failed`, `aborted` or `pending`.
     outcome: str | None = None
-    # What the JSON of a response with a good status gave as the reason for failing.
+    # What the JSON or the gRPC status of a response with a good status gave as the reason for failing.
     error: str | None = None
 
 

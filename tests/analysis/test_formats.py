@@ -21,8 +21,10 @@ from google.protobuf.message import DecodeError
 from hyperframe import frame as frames
 
 from chrome_agent.analysis import grpc, protobuf
-from chrome_agent.analysis.bodies import decode_body, redact_decoded
+from chrome_agent.analysis.bodies import decode_body
 from chrome_agent.analysis.encodings import decode_chain, encode_chain
+from chrome_agent.analysis.event_stream import parse_events
+from chrome_agent.analysis.redaction import TrafficRedactor
 from chrome_agent.analysis.result_text import format_result
 from chrome_agent.errors import Failure
 from tests.support.analysis import SEEDS, damage, findings, refusal, result
@@ -198,7 +200,7 @@ def test_a_message_without_a_type_is_a_guess():
 
 def test_credentials_are_redacted_after_decoding():
     body = msgpack.packb({"user": {"password": [1]}, "next": "https://a.example/?token=abc", "n": 1})
-    assert redact_decoded(decode_body(body).data) == {
+    assert TrafficRedactor((), hide_credentials=True).data(decode_body(body).data) == {
         "user": {"password": "<redacted>"},
         "next": "https://a.example/?token=<redacted>",
         "n": 1,
@@ -467,3 +469,55 @@ def test_damaged_input_gives_a_result_or_a_failure(seed):
             with suppress(Failure):
                 found = result(kind, damage(rng, data), **options)
                 assert json.dumps(found, allow_nan=False) and format_result(found)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_server_sent_events_come_back_however_they_are_written(seed):
+    random = Random(seed)
+    for _ in range(200):
+        end, body, events, last_id = (
+            random.choice(["\n", "\r\n", "\r"]),
+            random.choice(["", "\ufeff"]),
+            [],
+            "",
+        )
+        for _ in range(random.randrange(5)):
+            name, id = random.choice(["", "tick"]), random.choice([None, "7", ""])
+            lines = [
+                "".join(random.choices(" :a\u2028é\x0b", k=random.randrange(4)))
+                for _ in range(random.randrange(3))
+            ]
+            fields = [
+                ": comment",
+                "retry: 5",
+                *[f"event:{name}"] * bool(name),
+                *[f"id: {id}"] * (id is not None),
+            ]
+            body += "".join(each + end for each in [*fields, *(f"data: {line}" for line in lines), ""])
+            last_id = last_id if id is None else id
+            events += [(name or "message", last_id, "\n".join(lines))] * bool(lines)
+        data = body.encode()
+        assert parse_events(data) == parse_events(data + b"data: unfinished\n") == events
+        cut = parse_events(data[: random.randint(0, len(data))])
+        assert cut == events[: len(cut)]
+        parse_events(damage(random, data))
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "failure"),
+    [
+        (
+            {"grpc-status": "7", "grpc-message": "no%20entry"},
+            b"",
+            "gRPC status 7 PERMISSION_DENIED: no entry",
+        ),
+        ({}, grpc.build_frames([b"\x08\x01"], status=5), "gRPC status 5 NOT_FOUND"),
+        ({}, b"\x01\0\0\0\x01?" + grpc.build_frames([], status=5), "gRPC status 5 NOT_FOUND"),
+        ({}, grpc.build_frames([b"grpc-status: 5\r\n"], status=0), None),
+        ({}, grpc.build_frames([b""], status=5)[:-3], None),
+        ({"grpc-status": "0"}, b"", None),
+        ({}, b"<html>", None),
+    ],
+)
+def test_whether_a_grpc_call_failed(headers, body, failure):
+    assert grpc.call_failure(headers, body) == failure

@@ -1,9 +1,12 @@
 """Requests as they may be shown: their bodies fetched, and credentials and secrets taken out."""
 
+import base64
 from contextlib import suppress
 from typing import NamedTuple
 
+from chrome_agent.analysis.redaction import TrafficRedactor
 from chrome_agent.cdp.connection import CdpError
+from chrome_agent.errors import Failure
 from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.page.page import Page
 from chrome_agent.secrets import credentials
@@ -34,9 +37,11 @@ class RequestViewer:
 
     def __init__(self, page: Page, *, show_credentials: bool) -> None:
         self._page, self._show_credentials = page, show_credentials
-        self._header_tokens = Secrets()
+        header_tokens = Secrets()
+        # Hides secrets, and tokens from the headers wherever else they appear.
+        self.redactor = TrafficRedactor((page.secrets, header_tokens), not show_credentials)
         if not show_credentials:
-            self._header_tokens.add(
+            header_tokens.add(
                 value
                 for http_request in page.network
                 for is_response in (False, True)
@@ -44,18 +49,16 @@ class RequestViewer:
                 for value in credentials.tokens_in(*header)
             )
 
-    def _scrub(self, text: str) -> str:
-        """Hide secrets, and tokens from the headers wherever else they appear."""
-        return self._header_tokens.scrub(self._page.secrets.scrub(text))
-
     def url(self, url: str) -> str:
-        return self._scrub(url if self._show_credentials else credentials.redact_url(url))
+        return self.redactor.scrub(url if self._show_credentials else credentials.redact_url(url))
 
     def headers(self, http_request: HttpRequest, *, response: bool) -> list[tuple[str, str]]:
         return [
             (
                 self._page.secrets.scrub(name),
-                self._scrub(value if self._show_credentials else credentials.redact_header(name, value)),
+                self.redactor.scrub(
+                    value if self._show_credentials else credentials.redact_header(name, value)
+                ),
             )
             for name, value in self._page.network.headers(http_request, response=response)
         ]
@@ -64,34 +67,61 @@ class RequestViewer:
         headers = http_request.request.get("headers", {})
         return next((str(value) for name, value in headers.items() if name.lower() == "content-type"), "")
 
-    async def request_body(self, http_request: HttpRequest) -> str | None:
-        text = http_request.request.get("postData")
-        if text is None and http_request.request.get("hasPostData"):
-            with suppress(CdpError):
-                result = await http_request.session.send(
-                    "Network.getRequestPostData", requestId=http_request.id
-                )
-                text = None if result.get("base64Encoded") else result["postData"]
-        return None if text is None else self._scrub_body(text, self.request_content_type(http_request))
+    def raw_request_headers(self, http_request: HttpRequest) -> dict[str, str]:
+        """Not redacted, and with names in lower case."""
+        return {
+            name.lower(): value for name, value in self._page.network.headers(http_request, response=False)
+        }
 
-    async def response_body(self, http_request: HttpRequest) -> Body:
+    async def raw_request_body(self, http_request: HttpRequest) -> bytes | None:
+        """Not redacted. Chrome leaves out the content of an uploaded file."""
+        if not http_request.request.get("hasPostData"):
+            return None
+        entries = http_request.request.get("postDataEntries")
+        if entries and all("bytes" in each for each in entries):
+            return b"".join(base64.b64decode(each["bytes"]) for each in entries)
+        with suppress(CdpError):
+            result = await http_request.session.send("Network.getRequestPostData", requestId=http_request.id)
+            text: str = result["postData"]
+            return base64.b64decode(text) if result.get("base64Encoded") else text.encode()
+        return None
+
+    async def raw_response_body(self, http_request: HttpRequest) -> Body:
+        """Not redacted, and as `binary` even if it is text."""
         if http_request.id and self._page.network.get(http_request.id) is not http_request:
             return Body(missing="it was a redirect")
-        if http_request.socket:
-            return Body(missing="a socket's frames are not kept")
+        if http_request.type in ("WebSocket", "EventSource"):
+            return Body(missing="network messages has what it carried")
         if not http_request.response:
             return Body(missing="there is no response")
         try:
-            data = await http_request.body()
+            return Body(binary=await http_request.body())
         except CdpError:
             return Body(missing="Chrome does not have it")
-        with suppress(UnicodeDecodeError):
-            if b"\0" not in data:
-                return Body(text=self._scrub_body(data.decode(), http_request.mime))
-        return Body(binary=data)
 
-    def _scrub_body(self, text: str, mime: str) -> str:
-        return self._scrub(text if self._show_credentials else credentials.redact_body(text, mime))
+    async def request_body(self, http_request: HttpRequest) -> str | None:
+        if (data := await self.raw_request_body(http_request)) is None:
+            return None
+        return self.redactor.text(data.decode(errors="replace"), self.request_content_type(http_request))
+
+    async def response_body(self, http_request: HttpRequest) -> Body:
+        body = await self.raw_response_body(http_request)
+        with suppress(UnicodeDecodeError):
+            if body.binary is not None and b"\0" not in body.binary:
+                return Body(text=self.redactor.text(body.binary.decode(), http_request.mime))
+        return body if body.binary is None else Body(binary=self.redactor.mask(body.binary))
+
+    def response_content_type(self, http_request: HttpRequest) -> str:
+        """With its parameters, such as a multipart boundary, which `mime` lacks."""
+        headers = self._page.network.headers(http_request, response=True)
+        return next((value for name, value in headers if name.lower() == "content-type"), http_request.mime)
+
+
+def find_request(page: Page, number: int) -> HttpRequest:
+    for each in page.network:
+        if each.number == number:
+            return each
+    raise Failure("not_found", f"There is no request {number}.", "Run network for the numbers.")
 
 
 async def missed_requests(page: Page) -> list[HttpRequest] | None:

@@ -1285,6 +1285,13 @@ class NavigateAndReadReply(Reply):
     dialogs: list[_DialogInfo]
     warnings: list[str]
 
+class _DecodedData(Reply):
+    format: str | None
+    data: Any
+    guessed: bool
+    truncated: bool
+    problem: str | None
+
 class _NetworkEntry(Reply):
     number: int | None
     url: str
@@ -1296,6 +1303,8 @@ class _NetworkEntry(Reply):
     durationMs: int | None
     error: str | None
     pending: bool
+    worker: str | None
+    fromServiceWorker: bool
     state: Literal['closed', 'connecting', 'open'] | None
     framesSent: int | None
     framesReceived: int | None
@@ -1306,6 +1315,21 @@ class _NetworkEntry(Reply):
     requestBody: str | None
     responseHeaders: dict[str, str] | None
     timings: dict[str, float] | None
+    requestDecoded: _DecodedData | None
+    decoded: _DecodedData | None
+
+class _NetworkMessage(Reply):
+    request: int
+    nth: int
+    direction: Literal['received', 'sent']
+    atMs: int | None
+    size: int
+    event: str | None
+    eventId: str | None
+    binary: bool
+    text: str | None
+    truncated: bool
+    decoded: _DecodedData | None
 
 class _NetworkStats(Reply):
     count: int
@@ -1322,6 +1346,9 @@ class NetworkReply(Reply):
     count: int
     requests: list[_NetworkEntry] | None
     truncated: bool
+    stream_messages: list[_NetworkMessage] | None
+    dropped_messages: int
+    operations: list[dict[str, Any]] | None
     stats: _NetworkStats | None
     path: str | None
     bytes: int | None
@@ -2083,7 +2110,7 @@ class Commands:
         """Keep a task that worked as a macro, and run it again under guards."""
     def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., expect: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
         """Open a URL and give its article."""
-    def network(self, action: Literal['har', 'list', 'stats'] = ..., *, filter: str | None = ..., type: str | None = ..., failed: bool = ..., limit: int = ..., body: bool = ..., max_body: int | None = ..., request: int | None = ..., live: float | None = ..., abort: str | None = ..., credentials: bool = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> NetworkReply:
+    def network(self, action: Literal['api', 'har', 'list', 'messages', 'stats'] = ..., *, filter: str | None = ..., type: str | None = ..., failed: bool = ..., limit: int = ..., body: bool = ..., decode: bool = ..., max_body: int | None = ..., request: int | None = ..., live: float | None = ..., abort: str | None = ..., credentials: bool = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> NetworkReply:
         """List the requests of the current document, sum them up, or save them as a HAR file."""
     def note(self, host: str | None = ..., *, add: str | None = ..., **overrides: Unpack[Overrides]) -> NoteReply:
         """Read or add to the notes on a site. The first goto to it returns them."""
@@ -2217,7 +2244,7 @@ class AsyncCommands:
         """Keep a task that worked as a macro, and run it again under guards."""
     async def navigate_and_read(self, url: str, *, html: bool = ..., markdown: bool = ..., truncate: int | None = ..., expect: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> NavigateAndReadReply:
         """Open a URL and give its article."""
-    async def network(self, action: Literal['har', 'list', 'stats'] = ..., *, filter: str | None = ..., type: str | None = ..., failed: bool = ..., limit: int = ..., body: bool = ..., max_body: int | None = ..., request: int | None = ..., live: float | None = ..., abort: str | None = ..., credentials: bool = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> NetworkReply:
+    async def network(self, action: Literal['api', 'har', 'list', 'messages', 'stats'] = ..., *, filter: str | None = ..., type: str | None = ..., failed: bool = ..., limit: int = ..., body: bool = ..., decode: bool = ..., max_body: int | None = ..., request: int | None = ..., live: float | None = ..., abort: str | None = ..., credentials: bool = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> NetworkReply:
         """List the requests of the current document, sum them up, or save them as a HAR file."""
     async def note(self, host: str | None = ..., *, add: str | None = ..., **overrides: Unpack[Overrides]) -> NoteReply:
         """Read or add to the notes on a site. The first goto to it returns them."""
