@@ -459,7 +459,7 @@ async def _add_decoded_bodies(
             entry.body_omitted = body.missing
             if body.binary:
                 places.append((entry, False))
-                bodies.append((body.binary, viewer.response_content_type(each)))
+                bodies.append((body.binary, each.response_header("content-type") or ""))
     for (entry, is_request), decoded in zip(
         places, await _decode(request, context, bodies, viewer), strict=True
     ):

@@ -4,12 +4,13 @@ import asyncio
 import base64
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
 import msgspec
 
-from chrome_agent.cdp.connection import Session
+from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.page.frame_manager import FrameManager
 from chrome_agent.page.stream_messages import Direction, MessageBuffer, StreamMessage
 from chrome_agent.page.tab import Tab
@@ -112,8 +113,11 @@ class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
     @property
     def body_received(self) -> bool:
         """Chrome reports no end for a fetch until the page reads its body, even if all of that has come."""
-        headers = {name.lower(): value for name, value in (self.response or {}).get("headers", {}).items()}
-        return self.ended is not None or headers.get("content-length") == str(self.decoded_size)
+        return self.ended is not None or self.response_header("content-length") == str(self.decoded_size)
+
+    def response_header(self, lower_name: str) -> str | None:
+        headers = (self.response or {}).get("headers", {})
+        return next((value for name, value in headers.items() if name.lower() == lower_name), None)
 
     @property
     def duration_ms(self) -> float | None:
@@ -121,9 +125,12 @@ class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
 
     async def body(self) -> bytes:
         """The response's body, or as much as has come. Raises CdpError if Chrome does not have it."""
-        if self.ended is None:
-            streamed = await self.session.send("Network.streamResourceContent", requestId=self.id)
-            return base64.b64decode(streamed["bufferedData"])
+        if self.ended is None or self.canceled:
+            # Only this call has the bytes of a response that the page aborted, as gRPC clients do after a failure.
+            # It fails if the request finishes while the call is on its way.
+            with suppress(CdpError):
+                streamed = await self.session.send("Network.streamResourceContent", requestId=self.id)
+                return base64.b64decode(streamed["bufferedData"])
         result = await self.session.send("Network.getResponseBody", requestId=self.id)
         return base64.b64decode(result["body"]) if result["base64Encoded"] else str(result["body"]).encode()
 

@@ -473,19 +473,18 @@ def test_damaged_input_gives_a_result_or_a_failure(seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_server_sent_events_come_back_however_they_are_written(seed):
-    random = Random(seed)
+    rng = random.Random(seed)
     for _ in range(200):
         end, body, events, last_id = (
-            random.choice(["\n", "\r\n", "\r"]),
-            random.choice(["", "\ufeff"]),
+            rng.choice(["\n", "\r\n", "\r"]),
+            rng.choice(["", "\ufeff"]),
             [],
             "",
         )
-        for _ in range(random.randrange(5)):
-            name, id = random.choice(["", "tick"]), random.choice([None, "7", ""])
+        for _ in range(rng.randrange(5)):
+            name, id = rng.choice(["", "tick"]), rng.choice([None, "7", ""])
             lines = [
-                "".join(random.choices(" :a\u2028é\x0b", k=random.randrange(4)))
-                for _ in range(random.randrange(3))
+                "".join(rng.choices(" :a\u2028é\x0b", k=rng.randrange(4))) for _ in range(rng.randrange(3))
             ]
             fields = [
                 ": comment",
@@ -498,9 +497,9 @@ def test_server_sent_events_come_back_however_they_are_written(seed):
             events += [(name or "message", last_id, "\n".join(lines))] * bool(lines)
         data = body.encode()
         assert parse_events(data) == parse_events(data + b"data: unfinished\n") == events
-        cut = parse_events(data[: random.randint(0, len(data))])
+        cut = parse_events(data[: rng.randint(0, len(data))])
         assert cut == events[: len(cut)]
-        parse_events(damage(random, data))
+        parse_events(damage(rng, data))
 
 
 @pytest.mark.parametrize(

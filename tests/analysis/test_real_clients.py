@@ -25,7 +25,7 @@ const google = require('grpc-web'), {toBinary, fromBinary} = require('@bufbuild/
 const method = new google.MethodDescriptor('/shop.Shop/Buy', 'unary', Object, Object,
   value => toBinary(wkt.StringValueSchema, create(wkt.StringValueSchema, value)), bytes => fromBinary(wkt.StringValueSchema, bytes));
 const withGoogle = format => value =>
-  new google.GrpcWebClientBase({format}).thenableCall(location.origin + '/shop.Shop/Buy', {value}, {}, method);
+  new google.GrpcWebClientBase({format}).unaryCall(location.origin + '/shop.Shop/Buy', {value}, {}, method);
 const calls = {
   connect: value => connect().buy({value}),
   'connect-json': value => connect({useBinaryFormat: false}).buy({value}),

@@ -95,9 +95,14 @@ class RequestViewer:
         if not http_request.response:
             return Body(missing="there is no response")
         try:
-            return Body(binary=await http_request.body())
+            data = await http_request.body()
         except CdpError:
             return Body(missing="Chrome does not have it")
+        # Chrome gives no bytes of a body that was read as a Blob, or that a service worker passed on.
+        length = http_request.response_header("content-length") if http_request.method != "HEAD" else None
+        if not data and http_request.ended and (http_request.decoded_size or length not in (None, "0")):
+            return Body(missing="Chrome did not keep it")
+        return Body(binary=data)
 
     async def request_body(self, http_request: HttpRequest) -> str | None:
         if (data := await self.raw_request_body(http_request)) is None:
@@ -110,11 +115,6 @@ class RequestViewer:
             if body.binary is not None and b"\0" not in body.binary:
                 return Body(text=self.redactor.text(body.binary.decode(), http_request.mime))
         return body if body.binary is None else Body(binary=self.redactor.mask(body.binary))
-
-    def response_content_type(self, http_request: HttpRequest) -> str:
-        """With its parameters, such as a multipart boundary, which `mime` lacks."""
-        headers = self._page.network.headers(http_request, response=True)
-        return next((value for name, value in headers if name.lower() == "content-type"), http_request.mime)
 
 
 def find_request(page: Page, number: int) -> HttpRequest:

@@ -128,7 +128,7 @@ def test_requests_of_every_kind_of_worker(agent, site):
         ("worker", None, "w"),
         ("shared_worker", None, "s"),
         (None, True, "v"),
-        ("service_worker", None, "v"),
+        ("service_worker", None, None),
     }
     eventually(lambda: set(rows()) == expected)
     assert len(rows()) == 4
@@ -219,8 +219,22 @@ def test_the_api_as_openapi(agent, site, tmp_path):
 def test_a_grpc_status_decides_whether_a_call_failed(agent, site, mime, body, headers, error):
     path = site.file(body, f"application/grpc-web{mime}", headers=headers)
     agent.open(
-        f"""<button onclick="fetch('{path}', {{method: 'POST'}}).then(r => r.blob()).then(() => textContent = 'Next')">Go"""
+        f"""<button onclick="fetch('{path}', {{method: 'POST'}}).then(r => r.arrayBuffer()).then(() => textContent = 'Next')">Go"""
     )
     reply = agent.click(selector="button")
     assert verdict(reply)[1:] == (("request_failed", "confirm") if error else ("tree_delta", "proceed"))
     assert reply["requests"][0].get("error") == error
+
+
+def test_a_failed_grpc_call_that_its_client_then_aborts(agent, site):
+    # The length promises more, so the response is still open when the page has read the trailers.
+    path = site.file(
+        build_frames([], status=5),
+        "application/grpc-web",
+        headers={"Content-Length": "999", "Connection": "keep-alive"},
+    )
+    agent.open(f"""<button>Go</button><script>document.querySelector('button').onclick = async ({{target}}) => {{
+      const call = new AbortController(), response = await fetch('{path}', {{method: 'POST', signal: call.signal}});
+      await response.body.getReader().read(); call.abort(); target.textContent = 'Next' }}</script>""")
+    assert agent.click(selector="button")["requests"][0]["error"] == "gRPC status 5 NOT_FOUND"
+    assert agent.network(filter=path, type="fetch")["requests"][0]["error"] == "net::ERR_ABORTED"
