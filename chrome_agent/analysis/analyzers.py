@@ -24,8 +24,8 @@ _DECODING_KINDS = ("protobuf", "grpc", "http", "http2")
 def analyze(job: AnalysisJob) -> AnalysisFindings:
     with needs_extra():
         found = _ANALYZERS[job.kind](replace(job, inputs=_prepare_inputs(job)))
-    if job.kind == "traffic":
-        # Each body has been cut by itself.
+    if job.kind in ("traffic", "programs"):
+        # These results are not for a reply as they are, and must not be cut.
         return found
     if job.redactor and job.kind in _DECODING_KINDS:
         found = replace(found, result=job.redactor.data(found.result))
@@ -107,6 +107,24 @@ def _js(job: AnalysisJob) -> AnalysisFindings:
         result = signs.find_signs(script) if options.get("signs") else outline.outline(script, limit)
     warnings = [f"{error.error} What is near it may be missed."] if (error := script.syntax_error()) else []
     return AnalysisFindings(result, result["code"].encode() if "code" in result else None, warnings)
+
+
+def _programs(job: AnalysisJob) -> AnalysisFindings:
+    """The one or two functions that vectors are to be run on."""
+    from chrome_agent.analysis.js.runnable import runnable_programs
+    from chrome_agent.analysis.js.syntax import ScriptTree, source_bytes
+
+    if len(job.inputs) > 2:
+        raise Failure(
+            "bad_request", f"vectors got {len(job.inputs)} scripts.", "Give one, or two to compare."
+        )
+    scripts = [ScriptTree(source_bytes(each)) for each in job.inputs]
+    functions = [runnable_programs(scripts[0], job.options["function"])]
+    if len(scripts) > 1 or "compare" in job.options:
+        functions.append(
+            runnable_programs(scripts[-1], job.options.get("compare") or job.options["function"])
+        )
+    return AnalysisFindings({"functions": functions})
 
 
 def _bytes(job: AnalysisJob) -> AnalysisFindings:
@@ -276,5 +294,6 @@ _ANALYZERS: dict[str, Callable[[AnalysisJob], AnalysisFindings]] = {
     "wasm": _wasm,
     "api": _api,
     "calls": _calls,
+    "programs": _programs,
     "traffic": _traffic,
 }

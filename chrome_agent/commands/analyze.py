@@ -1,9 +1,11 @@
-"""The `analyze` command, which takes scripts, bodies and captures apart without a browser."""
+"""The `analyze` command, which takes scripts, bodies and captures apart."""
 
 import asyncio
 import base64
+import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -13,16 +15,20 @@ from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
 from chrome_agent.commands.base.output_paths import output_path
 from chrome_agent.errors import Failure
+from chrome_agent.features.devtools.state import DevToolsState
 from chrome_agent.store.files import write_private
 from chrome_agent.types import Json, ReplyModel
+
+if TYPE_CHECKING:
+    from chrome_agent.analysis.jobs import AnalysisFindings, AnalysisJob
 
 AnalysisKind = Literal[
     "js", "bytes", "body", "protobuf", "grpc", "http", "http2", "dns", "protocol", "wasm", "api"
 ]
-_INPUTS = ("file", "hex", "base64", "text")
+_INPUTS = ("file", "hex", "base64", "text", "script", "request")
 _JS_MODES = ("pattern", "function", "origin", "signs", "rewrite")
 # The kinds that each option goes with.
-_OPTION_KINDS = dict.fromkeys(_JS_MODES, ("js",)) | {
+_OPTION_KINDS = dict.fromkeys((*_JS_MODES, "vectors"), ("js",)) | {
     "lines": ("protobuf", "grpc", "protocol"),
     "encode": ("bytes", "protobuf", "grpc"),
     "block": ("bytes",),
@@ -38,6 +44,7 @@ _OPTION_KINDS = dict.fromkeys(_JS_MODES, ("js",)) | {
     "filter": ("api",),
 }
 _DEFAULT_TIMEOUT_S = 600
+_DEFAULT_CALL_LIMIT_S = 5
 
 
 def _text(description: str) -> Meta:
@@ -45,9 +52,10 @@ def _text(description: str) -> Meta:
 
 
 class AnalyzeRequest(CommandRequest, frozen=True, kw_only=True):
-    """Take apart a script, a body, a capture or a HAR, without a browser.
+    """Take apart a script, a body, a capture or a HAR, from a file or from the page.
 
-    It never runs its input, and needs the analyze extra. `js` alone gives an outline. `api` sums up a HAR's calls.
+    It needs the analyze extra. `js` alone gives an outline. `api` sums up a HAR's calls. Only `vectors` runs the
+    input, in a throw-away page with no network.
     """
 
     kind: Annotated[AnalysisKind, Meta(description="What the input is. bytes tells you, if you do not know.")]
@@ -58,6 +66,22 @@ class AnalyzeRequest(CommandRequest, frozen=True, kw_only=True):
     hex: Annotated[list[str] | str, Meta(description="The input, as hex.")] | None = None
     base64: Annotated[list[str] | str, Meta(description="The input, as base64.")] | None = None
     text: Annotated[list[str] | str, Meta(description="The input itself.")] | None = None
+    script: (
+        Annotated[str, _text("The input is this loaded script or original file, by its name's end.")] | None
+    ) = None
+    request: (
+        Annotated[
+            list[int | str] | int | str,
+            Meta(
+                description='The input is this request of network: its body or messages; "12.3" is one message.'
+            ),
+        ]
+        | None
+    ) = None
+    direction: (
+        Annotated[Literal["sent", "received"], Meta(description="request: only what went this way.")] | None
+    ) = None
+    credentials: Annotated[bool, Meta(description="request: show cookies, tokens and keys.")] = False
     lines: Annotated[bool, Meta(description="Each line of the input is a sample.")] = False
     decode: (
         Annotated[str, _text("Undo these first, as in base64,gzip. Also hex, url, deflate, brotli, zstd.")]
@@ -77,6 +101,24 @@ class AnalyzeRequest(CommandRequest, frozen=True, kw_only=True):
         False
     )
     rewrite: Annotated[bool, Meta(description="js: undo obfuscation, and format.")] = False
+    vectors: (
+        Annotated[
+            list[Any],
+            Meta(
+                min_length=1,
+                max_length=10_000,
+                description="js: run function on each of these lists of arguments.",
+            ),
+        ]
+        | None
+    ) = None
+    compare: (
+        Annotated[str, _text("vectors: the function to compare with. Two inputs are compared too.")] | None
+    ) = None
+    seconds: (
+        Annotated[float, Meta(gt=0, le=600, description="vectors: the most that one call may take: 5.")]
+        | None
+    ) = None
     block: (
         Annotated[int, Meta(ge=16, description="bytes: the size of the blocks whose entropy is given.")]
         | None
@@ -125,7 +167,18 @@ class AnalyzeRequest(CommandRequest, frozen=True, kw_only=True):
             raise Failure(
                 "bad_request",
                 "analyze needs one kind of input.",
-                "Give a file, - for stdin, --hex, --base64 or --text.",
+                "Give a file, - for stdin, --hex, --base64, --text, --script or --request.",
+            )
+        for each in self.references:
+            if not re.fullmatch(r"#?[0-9]{1,9}(\.[0-9]{1,9})?", each):
+                raise Failure(
+                    "bad_request",
+                    f"{each[:80]!r} is no request's number.",
+                    "Give one from network, like 12 or 12.3.",
+                )
+        if self.kind == "api" and self.reads_page:
+            raise Failure(
+                "bad_request", "analyze api reads HAR files.", "For the page's calls, run network api."
             )
         for key, kinds in _OPTION_KINDS.items():
             if key in given and self.kind not in kinds:
@@ -137,7 +190,13 @@ class AnalyzeRequest(CommandRequest, frozen=True, kw_only=True):
                 raise Failure(
                     "bad_request", f"{both[0]} and {both[1]} do not go together.", "Give one of them."
                 )
-        needs = [("message", "descriptor"), ("status", "build")]
+        needs = [("message", "descriptor"), ("status", "build"), ("vectors", "function")]
+        needs += [
+            ("compare", "vectors"),
+            ("seconds", "vectors"),
+            ("direction", "request"),
+            ("credentials", "request"),
+        ]
         needs += [("encode", "build")] * (self.kind != "bytes") + [("build", "descriptor")] * (
             self.kind == "protobuf"
         )
@@ -146,7 +205,24 @@ class AnalyzeRequest(CommandRequest, frozen=True, kw_only=True):
                 raise Failure("bad_request", f"{key} needs {other}.", f"Add --{other}, or leave {key} out.")
 
     def traits(self) -> Json:
-        return {"writes_files": self.out is not None}
+        runs_script = self.vectors is not None
+        return {
+            "writes_files": self.out is not None,
+            "runs_script": runs_script,
+            "needs": "page" if self.reads_page else "browser" if runs_script else "nothing",
+        }
+
+    def timeout_s(self, timeout: float | None) -> float:
+        return timeout or _DEFAULT_TIMEOUT_S
+
+    @property
+    def references(self) -> list[str]:
+        listed = self.request if isinstance(self.request, list) else [self.request]
+        return [str(each) for each in listed if each is not None]
+
+    @property
+    def reads_page(self) -> bool:
+        return self.script is not None or bool(self.references)
 
 
 class AnalyzeReply(ReplyModel):
@@ -203,6 +279,7 @@ def _show(reply: Json, _: Json) -> str:
     needs="nothing",
     writes_files=True,
     repeatable=True,
+    during_dialog=True,
     recorded=False,
 )
 async def analyze(request: AnalyzeRequest, context: CommandContext) -> AnalyzeReply:
@@ -224,7 +301,15 @@ async def analyze(request: AnalyzeRequest, context: CommandContext) -> AnalyzeRe
         limit=request.limit,
         whole=out is not None,
     )
-    found = await run_in_worker(job, context.settings.timeout or _DEFAULT_TIMEOUT_S)
+    if request.reads_page:
+        job = await _with_page_inputs(job, request, context)
+    timeout_s = request.timeout_s(context.settings.timeout)
+    if request.vectors:
+        found = await _run_vectors(
+            request, context, await run_in_worker(replace(job, kind="programs"), timeout_s)
+        )
+    else:
+        found = await run_in_worker(job, timeout_s)
     if out:
         write_private(out, found.product or b"")
     return AnalyzeReply(
@@ -233,6 +318,47 @@ async def analyze(request: AnalyzeRequest, context: CommandContext) -> AnalyzeRe
         path=str(out) if out else None,
         warnings=found.warnings,
     )
+
+
+async def _with_page_inputs(
+    job: "AnalysisJob", request: AnalyzeRequest, context: CommandContext
+) -> "AnalysisJob":
+    from chrome_agent.features.devtools.loaded_file import read_loaded_file
+    from chrome_agent.features.network.analysis_inputs import read_traffic
+    from chrome_agent.features.network.request_viewer import RequestViewer
+
+    page = context.page
+    debugger = page.feature(DevToolsState).debugger
+    if page.dialogs.open or not (debugger and debugger.pause):
+        page.raise_if_blocked()
+        await (await page.frames.main.document()).collect_secrets()
+    if request.script is not None:
+        return replace(
+            job, inputs=[(await read_loaded_file(page, request.script, context.resolve_path)).encode()]
+        )
+    viewer = RequestViewer(page, show_credentials=request.credentials)
+    inputs, content_type = await read_traffic(page, viewer, request.references, request.direction)
+    if sum(map(len, inputs)) > MAX_BYTES:
+        raise too_large("The input")
+    options = {"content_type": content_type} | job.options
+    return replace(job, inputs=inputs, options=options, redactor=viewer.redactor)
+
+
+async def _run_vectors(
+    request: AnalyzeRequest, context: CommandContext, prepared: "AnalysisFindings"
+) -> "AnalysisFindings":
+    from chrome_agent.analysis.shortening import shorten
+    from chrome_agent.features.vectors.runner import run_vectors
+
+    result, warnings = await run_vectors(
+        context.pages.chrome.root,
+        prepared.result["functions"],
+        request.vectors or (),
+        request.seconds or _DEFAULT_CALL_LIMIT_S,
+    )
+    shown, truncated = shorten(context.engine.secrets.scrub_all(result), request.limit)
+    product = msgspec.json.format(msgspec.json.encode(result)) + b"\n"
+    return replace(prepared, result=shown, product=product, warnings=warnings, truncated=truncated)
 
 
 def _read_files(paths: list[Path]) -> list[bytes]:

@@ -21,18 +21,19 @@ if TYPE_CHECKING:
 
 _DEFAULT_DURATION_S = 3.0
 _DURATION_AFTER_RELOAD_S = 0.5
-_LIST_KEYS = ("functions", "classes", "files")
+_LIST_KEYS = ("functions", "allocators", "classes", "files")
 
 
 class PerfRequest(CommandRequest, frozen=True, kw_only=True):
-    """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code.
+    """Measure the page: load metrics, a trace, a CPU profile, the heap, allocations, or unused code.
 
-    Gives a summary, and writes the whole to a file. trace, cpu and coverage record for some seconds, or
+    Gives a summary, and writes the whole to a file. All but metrics and heap record for some seconds, or
     from `start` to `stop` while you act. coverage begins by reloading the page.
     """
 
     action: Annotated[
-        Literal["metrics", "trace", "cpu", "heap", "coverage"], Meta(description="What to measure.")
+        Literal["metrics", "trace", "cpu", "heap", "allocations", "coverage"],
+        Meta(description="What to measure."),
     ]
     phase: (
         Annotated[Literal["start", "stop"], Meta(description="To record across other commands.")] | None
@@ -67,6 +68,13 @@ class FunctionCost(ReplyModel):
     name: str
     self_ms: float
     total_ms: float
+    place: SourceLocation | None = None
+
+
+class Allocator(ReplyModel):
+    name: str
+    # Still in use, estimated from samples.
+    bytes: int
     place: SourceLocation | None = None
 
 
@@ -106,6 +114,7 @@ class PerfReply(ReplyModel):
     objects: int | None = None
     detached_elements: int | None = None
     classes: list[HeapClass] | None = None
+    allocators: list[Allocator] | None = None
     chars: int | None = None
     unused_chars: int | None = None
     files: list[FileCoverage] | None = None
@@ -126,6 +135,9 @@ def _show(reply: Json, _: Json) -> str:
     for each in reply.get("functions", ()):
         location = f" {format_location(each['place'])}" if "place" in each else ""
         lines.append(f"{each['self_ms']} ms self, {each['total_ms']} total: {each['name']}{location}")
+    for each in reply.get("allocators", ()):
+        location = f" {format_location(each['place'])}" if "place" in each else ""
+        lines.append(f"{each['bytes']} bytes: {each['name']}{location}")
     lines += [
         f"{each['bytes']} bytes in {each['count']}: {each['name']}" for each in reply.get("classes", ())
     ]
@@ -163,7 +175,9 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
             return PerfReply(message=f"Recording; end it with perf {action} stop.", reloaded=reloads)
         if request.phase is None:
             default_seconds = (
-                _DURATION_AFTER_RELOAD_S if reloads else _DEFAULT_DURATION_S * (action in ("trace", "cpu"))
+                _DURATION_AFTER_RELOAD_S
+                if reloads
+                else _DEFAULT_DURATION_S * (action in ("trace", "cpu", "allocations"))
             )
             seconds = default_seconds if request.seconds is None else request.seconds
             await page.wait_until(lambda: False, time.monotonic() + seconds)
@@ -180,7 +194,7 @@ async def perf(request: PerfRequest, context: CommandContext) -> PerfReply:
 
 
 def _get_profiler(request: PerfRequest, context: CommandContext) -> "Profiler":
-    from chrome_agent.features.devtools import coverage, cpu, heap, trace
+    from chrome_agent.features.devtools import allocations, coverage, cpu, heap, trace
 
     page, action = context.page, request.action
     if page.chrome.record.live:
@@ -204,5 +218,6 @@ def _get_profiler(request: PerfRequest, context: CommandContext) -> "Profiler":
         "trace": trace.TraceProfiler,
         "cpu": cpu.CpuProfiler,
         "heap": heap.HeapProfiler,
+        "allocations": allocations.AllocationProfiler,
         "coverage": coverage.CoverageProfiler,
     }[action](page)

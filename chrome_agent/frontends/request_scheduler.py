@@ -23,7 +23,13 @@ class RequestScheduler:
 
     async def run(self, request: object, client: Client) -> Json:
         name, done = _command_name(request), asyncio.get_running_loop().create_future()
-        pages = set() if name in (None, *_UNQUEUED_COMMANDS) else _page_names(request, client.settings.page)
+        # A wait for events must not hold up the commands that would cause them.
+        awaits_events = name == "events" and isinstance(request, dict) and request.get("wait")
+        pages = (
+            set()
+            if awaits_events or name in (None, *_UNQUEUED_COMMANDS)
+            else _page_names(request, client.settings.page)
+        )
         is_barrier = name in _BARRIER_COMMANDS or _contains_barrier(request)
         predecessors = {each for page, each in self._last_by_page.items() if is_barrier or page in pages}
         if self._barrier and pages:

@@ -63,6 +63,8 @@ def test_a_failure_in_the_worker_keeps_its_offset(send):
         ({"kind": "dns", "hex": "00", "rewrite": True}, "does not go with dns"),
         ({"kind": "js", "text": "a", "rewrite": True, "signs": True}, "do not go together"),
         ({"kind": "grpc", "hex": "00", "status": 0}, "status needs build"),
+        ({"kind": "js", "text": "a", "vectors": [1]}, "vectors needs function"),
+        ({"kind": "body", "request": "last"}, "no request's number"),
         ({"kind": "js", "file": "missing.js"}, "No such file"),
         ({"kind": "js", "file": "."}, "not a regular file"),
     ],
@@ -82,6 +84,13 @@ def test_a_large_file_is_refused_unread(send, tmp_path):
 )
 def test_every_path_is_held_to_the_files_root(send, tmp_path, keys):
     assert send(Settings(files_root=(str(tmp_path),)), kind="protobuf", **keys)["code"] == "denied"
+
+
+def test_vectors_count_as_running_a_script(send):
+    assert (
+        send(Settings(no_eval=True), kind="js", text="f = a => a", function="f", vectors=[1])["code"]
+        == "denied"
+    )
 
 
 def test_a_timeout_ends_the_worker(send):

@@ -126,6 +126,21 @@ def test_obfuscated_code_gets_its_strings_back_and_does_the_same(
     assert any("switches unflattened" in each["changes"] for each in rewritten) == (preset != "default")
 
 
+@pytest.mark.parametrize("preset", ["default", "medium-obfuscation"])
+def test_rewritten_code_gives_the_same_results_in_chromium(agent, producers, preset):
+    plain = PROGRAM.replace("out(", "Array(")
+    vectors = [[[{"price": 2.5, "count": 4}], code] for code in ("WELCOME10", None, "other")]
+    for obfuscated in obfuscate(producers, plain, preset, [1, 2]):
+        rewritten = result("js", obfuscated, rewrite=True)["code"]
+        for other in (obfuscated, plain):
+            reply = agent.analyze(
+                kind="js", text=[rewritten, other], function="total", vectors=vectors, seconds=30
+            )
+            assert reply["result"]["same"] == 3 and "warnings" not in reply
+        first, _, refused = reply["result"]["vectors"]
+        assert (first["returned"]["label"], refused["threw"]) == ("Total: 9.00", "RangeError: Unknown code")
+
+
 def test_dead_code_that_reuses_live_names_is_left_and_listed(producers, run_scripts):
     obfuscated = obfuscate(
         producers,

@@ -6,8 +6,10 @@ from collections.abc import Callable
 import orjson
 
 from chrome_agent.features.devtools.profiler import Profiler, ProfileResult
+from chrome_agent.features.devtools.script_catalog import ScriptCatalog
 from chrome_agent.features.devtools.source_resolver import SourceResolver
 from chrome_agent.features.devtools.state import script_catalog
+from chrome_agent.page.page import Page
 from chrome_agent.secrets.credentials import redact_url
 from chrome_agent.types import Json
 
@@ -37,32 +39,42 @@ class CpuProfiler(Profiler):
         ranked = [
             (key, duration_us) for key, duration_us in self_time.most_common(_MAX_FUNCTIONS) if duration_us
         ]
-        scripts = {key: catalog.get(page.session, key[1]) for key, _ in ranked}
-        await resolver.load([each for each in scripts.values() if each])
-        functions = []
-        for key, duration_us in ranked:
-            name, _, url, line, column = key
-            entry: Json = {
-                "self_ms": round(duration_us / 1000, 1),
-                "total_ms": round(total_time[key] / 1000, 1),
-            }
-            if script := scripts[key]:
-                entry["place"] = resolver.resolve(script, line, column)
-                name = resolver.function_name(script, name, line, column)
-            elif url:
-                entry["place"] = {"file": resolver.display_name(url), "line": line + 1, "column": column + 1}
-            functions.append(entry | {"name": resolver.display_name(name) or "(anonymous)"})
+        described = await describe_functions([key for key, _ in ranked], catalog, resolver)
+        functions = [
+            entry | {"self_ms": round(duration_us / 1000, 1), "total_ms": round(total_time[key] / 1000, 1)}
+            for (key, duration_us), entry in zip(ranked, described, strict=True)
+        ]
         for node in profile["nodes"]:
-            frame = node["callFrame"]
-            node["callFrame"] = page.secrets.scrub_all(frame) | {
-                "url": redact_url(page.secrets.scrub(frame["url"]))
-            }
+            node["callFrame"] = redact_frame(page, node["callFrame"])
         summary = {
             "duration_ms": round((profile["endTime"] - profile["startTime"]) / 1000),
             "script_ms": round(self_time.total() / 1000),
             "functions": functions,
         }
         return ProfileResult(summary, orjson.dumps(profile))
+
+
+async def describe_functions(
+    keys: list[FunctionKey], catalog: ScriptCatalog, resolver: SourceResolver
+) -> list[Json]:
+    """Each function's name and place, through its source map."""
+    scripts = [catalog.get(catalog.page.session, key[1]) for key in keys]
+    await resolver.load([each for each in scripts if each])
+    functions = []
+    for (name, _, url, line, column), script in zip(keys, scripts, strict=True):
+        entry: Json = {}
+        if script:
+            entry["place"] = resolver.resolve(script, line, column)
+            name = resolver.function_name(script, name, line, column)
+        elif url:
+            entry["place"] = {"file": resolver.display_name(url), "line": line + 1, "column": column + 1}
+        functions.append(entry | {"name": resolver.display_name(name) or "(anonymous)"})
+    return functions
+
+
+def redact_frame(page: Page, frame: Json) -> Json:
+    scrubbed: Json = page.secrets.scrub_all(frame)
+    return scrubbed | {"url": redact_url(scrubbed["url"])}
 
 
 def drop_injected_frames(profile: Json, is_injected: Callable[[Json], bool]) -> Json:
@@ -72,7 +84,7 @@ def drop_injected_frames(profile: Json, is_injected: Callable[[Json], bool]) -> 
     children: dict[tuple[int, FunctionKey], Json] = {}
 
     def child(parent: Json | None, frame: Json) -> Json:
-        key = (parent["id"] if parent else 0, _function_key(frame))
+        key = (parent["id"] if parent else 0, function_key(frame))
         if key not in children:
             children[key] = {"id": len(kept_nodes) + 1, "callFrame": frame, "hitCount": 0, "children": []}
             kept_nodes.append(children[key])
@@ -98,7 +110,7 @@ def drop_injected_frames(profile: Json, is_injected: Callable[[Json], bool]) -> 
 
 def function_times(profile: Json) -> tuple[Counter[FunctionKey], Counter[FunctionKey]]:
     """Each function's self time and total time, in microseconds."""
-    keys = {node["id"]: _function_key(node["callFrame"]) for node in profile["nodes"]}
+    keys = {node["id"]: function_key(node["callFrame"]) for node in profile["nodes"]}
     parents = {each: node["id"] for node in profile["nodes"] for each in node["children"]}
     by_node: Counter[int] = Counter()
     # A sample stands for the time until the next.
@@ -118,5 +130,5 @@ def function_times(profile: Json) -> tuple[Counter[FunctionKey], Counter[Functio
     return self_time, total_time
 
 
-def _function_key(frame: Json) -> FunctionKey:
+def function_key(frame: Json) -> FunctionKey:
     return frame["functionName"], frame["scriptId"], frame["url"], frame["lineNumber"], frame["columnNumber"]

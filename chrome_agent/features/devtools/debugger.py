@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -12,6 +12,7 @@ from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
 from chrome_agent.features.devtools import source_files
 from chrome_agent.features.devtools.script_catalog import ParsedScript, ScriptCatalog
+from chrome_agent.features.devtools.skip_list import SkipList
 from chrome_agent.features.devtools.source_resolver import PathChecker, SourceResolver
 from chrome_agent.page.page import Page
 from chrome_agent.types import Json
@@ -22,6 +23,7 @@ _LEASE_POLL_S = 0.05
 _ABANDONED_AFTER_S = 600.0
 # How long a step waits at an `await`.
 _STEP_TIMEOUT_S = 2.0
+_REASONS = {"promiseRejection": "exception", "other": "debugger", "XHR": "request", "EventListener": "event"}
 
 
 class Breakpoint(NamedTuple):
@@ -31,12 +33,34 @@ class Breakpoint(NamedTuple):
     params_by_id: dict[str, Json]
 
 
+class TriggerBreakpoint(NamedTuple):
+    """Stops where a request whose URL contains `value` is sent, or in a listener for that type of event."""
+
+    kind: Literal["request", "event"]
+    value: str
+
+    def send(self, session: Session, *, on: bool) -> None:
+        if self.kind == "request":
+            session.send(
+                "DOMDebugger.setXHRBreakpoint" if on else "DOMDebugger.removeXHRBreakpoint", url=self.value
+            )
+        else:
+            method = (
+                "DOMDebugger.setEventListenerBreakpoint"
+                if on
+                else "DOMDebugger.removeEventListenerBreakpoint"
+            )
+            session.send(method, eventName=self.value)
+
+
 class DebuggerPause(NamedTuple):
     session: Session
     reason: str
     # The page's own call frames, innermost first.
     frames: list[tuple[ParsedScript, Json]]
     thrown: Json
+    # The request's URL or the event's type, at a breakpoint on one.
+    trigger: str | None
 
 
 class Debugger:
@@ -46,12 +70,17 @@ class Debugger:
         self.catalog = ScriptCatalog(page)
         self.resolver = SourceResolver(page, check_path)
         self.breakpoints: dict[int, Breakpoint] = {}
+        self.triggers: dict[int, TriggerBreakpoint] = {}
+        self.watches: list[str] = []
+        self.skip_list = SkipList()
         self.exceptions = "none"
         # Cross-site frames pause separately. Commands act on the first pause.
         self._pauses: dict[Session, DebuggerPause] = {}
         self._subscriptions = ExitStack()
         self._last_number = 0
         self._stepping = False
+        # The ids of the breakpoints that `run_to` has set.
+        self._goal_ids: set[str] = set()
         self._leaving_loader: str | None = None
 
     async def start(self) -> None:
@@ -83,10 +112,14 @@ class Debugger:
         for each in self.breakpoints.values():
             for params in each.params_by_id.values():
                 session.send("Debugger.setBreakpointByUrl", **params)
+        for trigger in self.triggers.values():
+            trigger.send(session, on=True)
         return enabled
 
     def stop(self) -> None:
         """Turn the debugger off, which makes Chrome resume the page and forget the breakpoints."""
+        for number in list(self.triggers):
+            self.remove_breakpoint(number)
         self._subscriptions.close()
         self.catalog.close()
         self._on_stop()
@@ -96,6 +129,7 @@ class Debugger:
     async def before_command(self, *, leaving: bool) -> None:
         """Before a command that leaves the document, resume it and ignore its further pauses."""
         self._leaving_loader = self.page.frames.main.loader if leaving and self.pause else None
+        self.apply_skip_list()
         while leaving and self.pause:
             await self._leave_pause(self.pause, "Debugger.resume")
 
@@ -103,8 +137,20 @@ class Debugger:
         self.exceptions = exceptions
         self._send_to_all("Debugger.setPauseOnExceptions", state=exceptions)
 
-    async def add_breakpoint(self, name: str, line: int, column: int, condition: str | None) -> None:
-        """Set a breakpoint at the first code from this position on, in a script or in an original file."""
+    def apply_skip_list(self) -> None:
+        self.skip_list.apply(list(self.catalog), self.resolver)
+
+    def add_trigger(self, trigger: TriggerBreakpoint) -> None:
+        if trigger not in self.triggers.values():
+            self._last_number += 1
+            self.triggers[self._last_number] = trigger
+            for session in self.page.sessions:
+                trigger.send(session, on=True)
+
+    async def _served_positions(
+        self, name: str, line: int, column: int
+    ) -> dict[tuple[str, int, int], ParsedScript]:
+        """The URL, line and column that a position in a script or in an original file is served at."""
         scripts = self.catalog.scripts_with_url()
         await self.resolver.load(scripts)
         positions: dict[tuple[str, int, int], ParsedScript] = {}
@@ -119,6 +165,11 @@ class Debugger:
                 positions[
                     script.url, position[0] + script.line, position[1] + script.column * (position[0] == 0)
                 ] = script
+        return positions
+
+    async def add_breakpoint(self, name: str, line: int, column: int, condition: str | None) -> None:
+        """Set a breakpoint at the first code from this position on."""
+        positions = await self._served_positions(name, line, column)
         params_by_id, locations = {}, []
         for (url, script_line, script_column), script in positions.items():
             params = {
@@ -143,17 +194,35 @@ class Debugger:
         if not locations:
             for id in params_by_id:
                 self._send_to_all("Debugger.removeBreakpoint", breakpointId=id)
-            raise Failure(
-                "not_found",
-                f"There is no code to stop at in {name[:200]} at line {line + 1}.",
-                "Choose a line with a statement; scripts search finds one.",
-            )
+            raise _no_code_error(name, line)
         self._last_number += 1
         self.breakpoints[self._last_number] = Breakpoint(locations[0], condition, params_by_id)
 
     def remove_breakpoint(self, number: int) -> None:
+        if trigger := self.triggers.pop(number, None):
+            for session in self.page.sessions:
+                trigger.send(session, on=False)
+            return
         for id in self.breakpoints.pop(number).params_by_id:
             self._send_to_all("Debugger.removeBreakpoint", breakpointId=id)
+
+    async def run_to(self, pause: DebuggerPause, name: str, line: int, column: int, deadline: float) -> None:
+        """Resume, with a breakpoint that lasts only for this call."""
+        with ExitStack() as cleanup:
+            cleanup.callback(self._goal_ids.clear)
+            for (_, *position), script in (await self._served_positions(name, line, column)).items():
+                location = {"scriptId": script.id, "lineNumber": position[0], "columnNumber": position[1]}
+                # Chrome refuses a position that has no code after it.
+                with suppress(CdpError):
+                    id = (await script.session.send("Debugger.setBreakpoint", location=location))[
+                        "breakpointId"
+                    ]
+                    cleanup.callback(script.session.send, "Debugger.removeBreakpoint", breakpointId=id)
+                    self._goal_ids.add(id)
+            if not self._goal_ids:
+                raise _no_code_error(name, line)
+            await self.resume_or_step(pause, "Debugger.resume", deadline)
+            await self.wait_for_pause(min(deadline, time.monotonic() + _STEP_TIMEOUT_S))
 
     async def resume_or_step(self, pause: DebuggerPause, method: str, deadline: float) -> None:
         """Resume or step, and return once the page has paused again or has finished what it was doing."""
@@ -202,9 +271,14 @@ class Debugger:
             if (script := self.catalog.get(session, frame["location"]["scriptId"]))
         ]
         chrome_reason: str = event["reason"]
-        reason = {"promiseRejection": "exception", "other": "debugger"}.get(chrome_reason, chrome_reason)
-        if event.get("hitBreakpoints"):
-            reason = "breakpoint"
+        reason, data = _REASONS.get(chrome_reason, chrome_reason), event.get("data") or {}
+        if hit := event.get("hitBreakpoints"):
+            reason = "until" if self._goal_ids.intersection(hit) else "breakpoint"
+        own = [
+            each for each in frames if not self.skip_list.skips(each[0], each[1]["location"], self.resolver)
+        ]
+        # A breakpoint in a skipped file still shows where it is.
+        frames = frames if hit or not own else own
         # A step off the end of a script would stop in whichever runs next, however much later.
         is_stray_step = reason == "step" and not self._stepping
         if (
@@ -215,8 +289,12 @@ class Debugger:
         ):
             session.send("Debugger.resume")
             return
-        thrown = event.get("data", {}) if reason == "exception" else {}
-        pause = self._pauses[session] = DebuggerPause(session, reason, frames, thrown)
+        trigger = {
+            "request": data.get("url"),
+            "event": data.get("eventName", "").removeprefix("listener:"),
+        }.get(reason)
+        thrown = data if reason == "exception" else {}
+        pause = self._pauses[session] = DebuggerPause(session, reason, frames, thrown, trigger)
         self.page.blocked_by = self._paused_failure
         self.page.fail_pending_calls(self._paused_failure)
         self.page.spawn(self._resume_if_abandoned(pause))
@@ -248,3 +326,11 @@ class Debugger:
             "Look with debug stack or debug eval; go on with debug step or debug resume.",
             paused=location,
         )
+
+
+def _no_code_error(name: str, line: int) -> Failure:
+    return Failure(
+        "not_found",
+        f"There is no code to stop at in {name[:200]} at line {line + 1}.",
+        "Choose a line with a statement; scripts search finds one.",
+    )

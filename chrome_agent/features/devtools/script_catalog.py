@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager
 from functools import cache
 from typing import NamedTuple
@@ -70,6 +70,9 @@ class ScriptCatalog:
 
     def get(self, session: Session, id: str) -> ParsedScript | None:
         return self._scripts.get((session, id))
+
+    def __iter__(self) -> Iterator[ParsedScript]:
+        return iter(self._scripts.values())
 
     def scripts_with_url(self) -> list[ParsedScript]:
         """The scripts of the current frames that have a URL. A file that several frames load counts once."""

@@ -33,6 +33,8 @@ class SourceMap:
         """Raises ValueError for anything but a source map."""
         self.sources: list[str] = []
         self.contents: dict[str, str] = {}
+        # The sources that the map marks as not the site's own.
+        self.third_party: set[str] = set()
         self._names: list[str] = []
         self._lines: dict[int, list[Segment]] = {}
         data = decode(data, "replace").encode()
@@ -71,6 +73,19 @@ class SourceMap:
         )
         return found[2:] if found else None
 
+    def boundaries(self, sources: set[str]) -> list[tuple[int, int]]:
+        """The generated lines and columns at which the code of these sources starts and stops, in turn."""
+        indexes = {index for index, source in enumerate(self.sources) if source in sources}
+        found: list[tuple[int, int]] = []
+        for line in sorted(self._lines) if indexes else ():
+            for start, index, *_ in self._lines[line]:
+                if index >= 0 and (index in indexes) != len(found) % 2:
+                    if found[-1:] == [(line, start)]:
+                        found.pop()
+                    else:
+                        found.append((line, start))
+        return found
+
     def _add(self, raw: Json, url: str, line_offset: int, column_offset: int) -> None:
         if raw["version"] != 3:
             raise ValueError("not version 3")
@@ -84,6 +99,11 @@ class SourceMap:
         first_source, first_name = len(self.sources), len(self._names)
         self.sources += sources
         self._names += names
+        marked = raw.get("ignoreList") or raw.get("x_google_ignoreList")
+        if isinstance(marked, list):
+            self.third_party.update(
+                sources[each] for each in marked if type(each) is int and 0 <= each < len(sources)
+            )
         for source, text in zip(sources, raw.get("sourcesContent") or (), strict=False):
             if isinstance(text, str):
                 self.contents[source] = text

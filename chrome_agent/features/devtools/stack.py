@@ -18,6 +18,7 @@ from chrome_agent.types import Json
 _LISTED_SCOPES = ("local", "block", "catch", "closure", "with")
 _MAX_VARIABLES = 40
 _MAX_WIDTH = 160
+_WATCH_TIMEOUT_MS = 500
 
 
 async def read_variables(debugger: Debugger, pause: DebuggerPause, depth: int) -> dict[str, str]:
@@ -35,6 +36,29 @@ async def read_variables(debugger: Debugger, pause: DebuggerPause, depth: int) -
                 if "value" in each and len(variables) < _MAX_VARIABLES:
                     variables.setdefault(each["name"], preview_value(debugger, each["value"]))
     return variables
+
+
+async def read_watches(debugger: Debugger, pause: DebuggerPause, depth: int) -> dict[str, str]:
+    """Each watch expression's value. Chrome refuses one that would change anything."""
+    values = {}
+    for expression in debugger.watches:
+        try:
+            response = await pause.session.send(
+                "Debugger.evaluateOnCallFrame",
+                callFrameId=pause.frames[depth][1]["callFrameId"],
+                expression=expression,
+                objectGroup="backtrace",
+                silent=True,
+                generatePreview=True,
+                throwOnSideEffect=True,
+                timeout=_WATCH_TIMEOUT_MS,
+            )
+        except CdpError as error:
+            values[expression] = f"({error.message})"
+        else:
+            text = preview_value(debugger, response["result"])
+            values[expression] = f"({text})" if "exceptionDetails" in response else text
+    return values
 
 
 def preview_value(debugger: Debugger, value: Json) -> str:

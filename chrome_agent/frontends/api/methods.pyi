@@ -563,16 +563,25 @@ class _BreakpointInfo(Reply):
     number: int
     condition: str | None
 
+class _TriggerInfo(Reply):
+    number: int
+    request: str | None
+    event: str | None
+
 class DebugReply(Reply):
     reason: str | None
     paused: _SourceLocation | None
+    trigger: str | None
     thrown: str | None
     source: str | None
     stack: list[_StackFrameInfo]
     more_frames: int
     variables: dict[str, str]
+    watches: dict[str, str | None]
     result: Any
     breakpoints: list[_BreakpointInfo]
+    triggers: list[_TriggerInfo]
+    skipped: list[str]
     exceptions: str
     message: str | None
     warnings: list[str]
@@ -820,6 +829,35 @@ class EmulateReply(Reply):
 
 class EvalReply(Reply):
     result: Any
+    ok: bool
+    id: Any
+    late: list[_LateReport]
+    dialogs: list[_DialogInfo]
+    warnings: list[str]
+
+class _TabEventInfo(Reply):
+    cursor: int
+    time: str
+    type: Literal['closed', 'crashed', 'dialog', 'dialog_closed', 'download', 'download_ended', 'navigated', 'opened', 'released', 'retitled']
+    tab: str | None
+    page: str | None
+    url: str | None
+    title: str | None
+    opener: str | None
+    same_document: bool
+    failed: bool
+    dialog: str | None
+    message: str | None
+    accepted: bool | None
+    filename: str | None
+    size: int | None
+
+class EventsReply(Reply):
+    cursor: int
+    events: list[_TabEventInfo]
+    more: bool
+    dropped: int
+    started: bool
     ok: bool
     id: Any
     late: list[_LateReport]
@@ -1403,6 +1441,11 @@ class _HeapClass(Reply):
     count: int
     bytes: int
 
+class _Allocator(Reply):
+    name: str
+    bytes: int
+    place: _SourceLocation | None
+
 class _FileCoverage(Reply):
     url: str
     type: Literal['css', 'js']
@@ -1431,6 +1474,7 @@ class PerfReply(Reply):
     objects: int | None
     detached_elements: int | None
     classes: list[_HeapClass] | None
+    allocators: list[_Allocator] | None
     chars: int | None
     unused_chars: int | None
     files: list[_FileCoverage] | None
@@ -2034,8 +2078,8 @@ class WebmcpListReply(Reply):
     warnings: list[str]
 
 class Commands:
-    def analyze(self, kind: Literal['api', 'body', 'bytes', 'dns', 'grpc', 'http', 'http2', 'js', 'protobuf', 'protocol', 'wasm'], file: Sequence[str] | str | None = ..., *, hex: Sequence[str] | str | None = ..., base64: Sequence[str] | str | None = ..., text: Sequence[str] | str | None = ..., lines: bool = ..., decode: str | None = ..., encode: str | None = ..., pattern: str | None = ..., function: str | None = ..., origin: str | None = ..., signs: bool = ..., rewrite: bool = ..., block: int | None = ..., content_type: str | None = ..., descriptor: str | None = ..., message: str | None = ..., infer: bool = ..., build: bool = ..., compression: Literal['deflate', 'gzip', 'zstd'] | None = ..., status: int | None = ..., hpack: bool = ..., type_field: str | None = ..., filter: str | None = ..., limit: int = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> AnalyzeReply:
-        """Take apart a script, a body, a capture or a HAR, without a browser."""
+    def analyze(self, kind: Literal['api', 'body', 'bytes', 'dns', 'grpc', 'http', 'http2', 'js', 'protobuf', 'protocol', 'wasm'], file: Sequence[str] | str | None = ..., *, hex: Sequence[str] | str | None = ..., base64: Sequence[str] | str | None = ..., text: Sequence[str] | str | None = ..., script: str | None = ..., request: Sequence[int | str] | int | str | None = ..., direction: Literal['received', 'sent'] | None = ..., credentials: bool = ..., lines: bool = ..., decode: str | None = ..., encode: str | None = ..., pattern: str | None = ..., function: str | None = ..., origin: str | None = ..., signs: bool = ..., rewrite: bool = ..., vectors: Sequence[Any] | None = ..., compare: str | None = ..., seconds: float | None = ..., block: int | None = ..., content_type: str | None = ..., descriptor: str | None = ..., message: str | None = ..., infer: bool = ..., build: bool = ..., compression: Literal['deflate', 'gzip', 'zstd'] | None = ..., status: int | None = ..., hpack: bool = ..., type_field: str | None = ..., filter: str | None = ..., limit: int = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> AnalyzeReply:
+        """Take apart a script, a body, a capture or a HAR, from a file or from the page."""
     def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
     def auth(self, action: Literal['clear', 'list', 'passkey', 'set'] = ..., host: str | None = ..., *, username: str | None = ..., password: str | None = ..., value_from: str | None = ..., proxy: bool = ..., **overrides: Unpack[Overrides]) -> AuthReply:
@@ -2066,7 +2110,7 @@ class Commands:
         """List, set or clear the cookies of the page's site."""
     def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
-    def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
+    def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'skip', 'stack', 'step', 'until', 'watch'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., request: str | None = ..., event: str | None = ..., pattern: str | None = ..., remove: bool = ..., **overrides: Unpack[Overrides]) -> DebugReply:
         """Set breakpoints, and look into or step through a paused page."""
     def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
         """Answer a dialog that --dialog manual left open."""
@@ -2082,6 +2126,8 @@ class Commands:
         """Give the page another screen, time zone, locale, position, clock or network."""
     def eval(self, expression: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., args: Any = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> EvalReply:
         """Run JavaScript in the page and give its value."""
+    def events(self, pages: Sequence[str] = ..., *, type: Sequence[Literal['closed', 'crashed', 'dialog', 'dialog_closed', 'download', 'download_ended', 'navigated', 'opened', 'released', 'retitled']] = ..., cursor: int | None = ..., limit: int = ..., wait: float = ..., **overrides: Unpack[Overrides]) -> EventsReply:
+        """Tabs opened, closed, navigated, retitled and crashed, dialogs and downloads, whoever caused them."""
     def extract(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
     def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
@@ -2118,8 +2164,8 @@ class Commands:
         """Refuse new commands on this browser, from every caller, until resume."""
     def pdf(self, *, filename: str | None = ..., out: str | None = ..., landscape: bool = ..., background: bool = ..., **overrides: Unpack[Overrides]) -> PdfReply:
         """Print the page to a PDF file."""
-    def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
-        """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
+    def perf(self, action: Literal['allocations', 'coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
+        """Measure the page: load metrics, a trace, a CPU profile, the heap, allocations, or unused code."""
     def permissions(self, action: Literal['deny', 'grant', 'list', 'reset'] = ..., names: Sequence[Literal['accelerometer', 'background-sync', 'camera', 'clipboard-read', 'clipboard-write', 'geolocation', 'gyroscope', 'idle-detection', 'local-fonts', 'magnetometer', 'microphone', 'midi', 'midi-sysex', 'notifications', 'payment-handler', 'persistent-storage', 'screen-wake-lock', 'storage-access', 'window-management']] = ..., *, origin: str | None = ..., **overrides: Unpack[Overrides]) -> PermissionsReply:
         """Grant or deny a site's permissions, such as notifications."""
     def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:
@@ -2168,8 +2214,8 @@ class Commands:
         """List the tools that the page offers through WebMCP. What they say of themselves is the page's text."""
 
 class AsyncCommands:
-    async def analyze(self, kind: Literal['api', 'body', 'bytes', 'dns', 'grpc', 'http', 'http2', 'js', 'protobuf', 'protocol', 'wasm'], file: Sequence[str] | str | None = ..., *, hex: Sequence[str] | str | None = ..., base64: Sequence[str] | str | None = ..., text: Sequence[str] | str | None = ..., lines: bool = ..., decode: str | None = ..., encode: str | None = ..., pattern: str | None = ..., function: str | None = ..., origin: str | None = ..., signs: bool = ..., rewrite: bool = ..., block: int | None = ..., content_type: str | None = ..., descriptor: str | None = ..., message: str | None = ..., infer: bool = ..., build: bool = ..., compression: Literal['deflate', 'gzip', 'zstd'] | None = ..., status: int | None = ..., hpack: bool = ..., type_field: str | None = ..., filter: str | None = ..., limit: int = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> AnalyzeReply:
-        """Take apart a script, a body, a capture or a HAR, without a browser."""
+    async def analyze(self, kind: Literal['api', 'body', 'bytes', 'dns', 'grpc', 'http', 'http2', 'js', 'protobuf', 'protocol', 'wasm'], file: Sequence[str] | str | None = ..., *, hex: Sequence[str] | str | None = ..., base64: Sequence[str] | str | None = ..., text: Sequence[str] | str | None = ..., script: str | None = ..., request: Sequence[int | str] | int | str | None = ..., direction: Literal['received', 'sent'] | None = ..., credentials: bool = ..., lines: bool = ..., decode: str | None = ..., encode: str | None = ..., pattern: str | None = ..., function: str | None = ..., origin: str | None = ..., signs: bool = ..., rewrite: bool = ..., vectors: Sequence[Any] | None = ..., compare: str | None = ..., seconds: float | None = ..., block: int | None = ..., content_type: str | None = ..., descriptor: str | None = ..., message: str | None = ..., infer: bool = ..., build: bool = ..., compression: Literal['deflate', 'gzip', 'zstd'] | None = ..., status: int | None = ..., hpack: bool = ..., type_field: str | None = ..., filter: str | None = ..., limit: int = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> AnalyzeReply:
+        """Take apart a script, a body, a capture or a HAR, from a file or from the page."""
     async def assert_(self, what: Literal['exists', 'state', 'text', 'url', 'value'], *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., equals: str | None = ..., contains: str | None = ..., matches: str | None = ..., checked: bool | None = ..., unchecked: bool | None = ..., enabled: bool | None = ..., disabled: bool | None = ..., visible: bool | None = ..., selected: bool | str | None = ..., count: int | None = ..., min: int | None = ..., **overrides: Unpack[Overrides]) -> AssertReply:
         """Check one fact about the page; `ok` says whether it held."""
     async def auth(self, action: Literal['clear', 'list', 'passkey', 'set'] = ..., host: str | None = ..., *, username: str | None = ..., password: str | None = ..., value_from: str | None = ..., proxy: bool = ..., **overrides: Unpack[Overrides]) -> AuthReply:
@@ -2200,7 +2246,7 @@ class AsyncCommands:
         """List, set or clear the cookies of the page's site."""
     async def dblclick(self, uid: str | None = ..., *, selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., xy: Sequence[float] | None = ..., space: Literal['css', 'image'] = ..., button: Literal['left', 'middle', 'right'] = ..., modifiers: Sequence[str] = ..., **overrides: Unpack[Overrides]) -> DblclickReply:
         """Double-click an element."""
-    async def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'stack', 'step'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., **overrides: Unpack[Overrides]) -> DebugReply:
+    async def debug(self, action: Literal['break', 'clear', 'eval', 'resume', 'skip', 'stack', 'step', 'until', 'watch'], *, location: str | None = ..., condition: str | None = ..., exceptions: Literal['all', 'none', 'uncaught'] | None = ..., how: Literal['into', 'out', 'over'] | None = ..., expression: str | None = ..., depth: int | None = ..., wait: float | None = ..., breakpoint: int | None = ..., request: str | None = ..., event: str | None = ..., pattern: str | None = ..., remove: bool = ..., **overrides: Unpack[Overrides]) -> DebugReply:
         """Set breakpoints, and look into or step through a paused page."""
     async def dialog(self, action: Literal['accept', 'dismiss'], text: str | None = ..., *, expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> DialogReply:
         """Answer a dialog that --dialog manual left open."""
@@ -2216,6 +2262,8 @@ class AsyncCommands:
         """Give the page another screen, time zone, locale, position, clock or network."""
     async def eval(self, expression: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., args: Any = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> EvalReply:
         """Run JavaScript in the page and give its value."""
+    async def events(self, pages: Sequence[str] = ..., *, type: Sequence[Literal['closed', 'crashed', 'dialog', 'dialog_closed', 'download', 'download_ended', 'navigated', 'opened', 'released', 'retitled']] = ..., cursor: int | None = ..., limit: int = ..., wait: float = ..., **overrides: Unpack[Overrides]) -> EventsReply:
+        """Tabs opened, closed, navigated, retitled and crashed, dialogs and downloads, whoever caused them."""
     async def extract(self, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., limit: int | None = ..., scroll: bool = ..., next: str | None = ..., a11y: bool = ..., format: Literal['csv', 'json'] = ..., schema: Mapping[str, Any] | None = ..., **overrides: Unpack[Overrides]) -> ExtractReply:
         """Give the records that the page repeats: results, cards, rows."""
     async def fill(self, value: str | None = ..., *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., value_from: str | None = ..., secret: bool = ..., commit: Literal['auto', 'blur', 'enter', 'none', 'tab'] = ..., **overrides: Unpack[Overrides]) -> FillReply:
@@ -2252,8 +2300,8 @@ class AsyncCommands:
         """Refuse new commands on this browser, from every caller, until resume."""
     async def pdf(self, *, filename: str | None = ..., out: str | None = ..., landscape: bool = ..., background: bool = ..., **overrides: Unpack[Overrides]) -> PdfReply:
         """Print the page to a PDF file."""
-    async def perf(self, action: Literal['coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
-        """Measure the page: load metrics, a trace, a CPU profile, the heap, or unused code."""
+    async def perf(self, action: Literal['allocations', 'coverage', 'cpu', 'heap', 'metrics', 'trace'], phase: Literal['start', 'stop'] | None = ..., *, seconds: float | None = ..., reload: bool = ..., limit: int = ..., filename: str | None = ..., out: str | None = ..., **overrides: Unpack[Overrides]) -> PerfReply:
+        """Measure the page: load metrics, a trace, a CPU profile, the heap, allocations, or unused code."""
     async def permissions(self, action: Literal['deny', 'grant', 'list', 'reset'] = ..., names: Sequence[Literal['accelerometer', 'background-sync', 'camera', 'clipboard-read', 'clipboard-write', 'geolocation', 'gyroscope', 'idle-detection', 'local-fonts', 'magnetometer', 'microphone', 'midi', 'midi-sysex', 'notifications', 'payment-handler', 'persistent-storage', 'screen-wake-lock', 'storage-access', 'window-management']] = ..., *, origin: str | None = ..., **overrides: Unpack[Overrides]) -> PermissionsReply:
         """Grant or deny a site's permissions, such as notifications."""
     async def press(self, key: str, *, uid: str | None = ..., selector: str | None = ..., role: str | None = ..., name: str | None = ..., match: Literal['part', 'regex', 'whole'] = ..., nth: int | None = ..., inside: str | Mapping[str, Any] | None = ..., within: float = ..., expect: Mapping[str, Any] | None = ..., inspect: bool = ..., max_depth: int | None = ..., **overrides: Unpack[Overrides]) -> PressReply:

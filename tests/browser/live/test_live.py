@@ -317,3 +317,39 @@ def test_two_browsers_a_restart_and_uninstalling(home, site, tmp_path):
         home.json("live", "uninstall", "--user-data-dir", two.folder)
         eventually(lambda: one.status() and not two.status() and not two.host())
         eventually(lambda: two.js("chrome.tabGroups.query({})") == [], 60)
+
+
+def test_events_are_those_of_granted_tabs(chrome, pipe, site, inbox):
+    other = chrome.open(site.origin + site.page("<title>Private</title>"))
+    agent = pipe("--tab", "Inbox")
+    agent.inspect()
+    assert agent.events()["started"]
+    seen = []
+
+    def until(kind):
+        eventually(
+            lambda: seen.extend(agent.events(wait=1)["events"]) or any(each["type"] == kind for each in seen)
+        )
+
+    url = site.origin + site.page("<title>Sent</title><script>alert('Done')</script>")
+    chrome.js(f"chrome.tabs.update({other}, {{url: '{site.origin}/private'}})")
+    chrome.js(f"chrome.tabs.update({inbox}, {{url: '{url}'}})")
+    until("retitled")
+    until("dialog_closed")
+    chrome.js(f"chrome.tabs.remove([{other}, {inbox}])")
+    until("closed")
+    assert {each["page"] for each in seen} == {"default"} and "rivate" not in json.dumps(seen)
+    assert [
+        (each["type"], each.get("message") or each.get("url")) for each in seen if each["type"] != "retitled"
+    ] == [
+        ("navigated", url),
+        ("dialog", "Done"),
+        ("dialog_closed", None),
+        ("closed", url),
+    ]
+    agent.open(BUTTON)
+    until("opened")
+    chrome.flip_stop_switch()
+    agent.refused("events", "denied")
+    chrome.flip_stop_switch()
+    until("released")

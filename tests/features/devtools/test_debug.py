@@ -149,3 +149,66 @@ def test_start_up_imports_no_debugger_or_profiler():
         "assert loaded == {'state', 'source_map_cache', 'cdp_events', 'console'}, loaded"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_watches_and_running_to_a_line(agent, debug, readable):
+    agent.goto(url=readable)
+    debug("break", location="cart.ts:3")
+    for expression in ("prices.length", "sum", "prices.pop()"):
+        listed = debug("watch", expression=expression)["watches"]
+    assert list(listed.values()) == [None] * 3
+    agent.refused("click", "busy", selector="#add")
+    agent.refused("debug", "not_found", action="until", location="cart.ts:900")
+    state = debug("until", location="cart.ts:5")
+    assert (state["reason"], at(state["paused"])) == ("until", ("src/cart.ts", 5))
+    assert "side-effect" in state["watches"].pop("prices.pop()")
+    assert state["watches"] == {"prices.length": "2", "sum": "0"}
+    debug("watch", expression="prices.pop()", remove=True)
+    # The loop passes line 5 again, where the first goal must be gone.
+    assert debug("until", location="cart.ts:7")["watches"] == {"prices.length": "2", "sum": "350"}
+    assert "ReferenceError" in debug("stack", depth=1)["watches"]["sum"]
+    assert "without reaching" in debug("until", location="cart.ts:11", timeout=0.8)["message"]
+    assert agent.click(selector="#fail")["errors"]
+
+
+def test_a_skipped_file_of_a_bundle_is_stepped_over(agent, debug, shop):
+    agent.goto(url=shop)
+    debug("break", location="src/main.ts:4")
+    assert debug("skip", pattern="cart.ts")["message"].endswith(": 1.")
+    agent.reload()
+    agent.refused("click", "busy", selector="#add")
+    assert at(debug("step", how="into")["paused"]) == ("src/main.ts", 5)
+    debug("resume")
+    debug("skip", remove=True)
+    agent.refused("click", "busy", selector="#add")
+    assert at(debug("step", how="into")["paused"]) == ("src/cart.ts", 3)
+
+
+def test_breakpoints_on_an_event_and_on_a_request(agent, debug, site):
+    site.file(b"function post(url) {\n  return fetch(url);\n}", "text/javascript", "/node_modules/http.js")
+    site.file(
+        b"function save() {\n  post('/other');\n  post('/api/save?token=HIDDEN');\n}\nb.addEventListener('click', save);",
+        "text/javascript",
+        "/save.js",
+    )
+    agent.open(
+        "<button id=b>Save</button><p>Text</p><script src=/node_modules/http.js></script><script src=/save.js></script>"
+    )
+    listed = debug("break", event="click", request="/api/")["triggers"]
+    assert listed == [{"number": 1, "request": "/api/"}, {"number": 2, "event": "click"}]
+    # Only the injected scripts listen here.
+    agent.click(selector="p")
+    agent.refused("click", "busy", selector="#b")
+    state = debug("stack")
+    assert (state["reason"], state["trigger"], state["stack"][0]["function"]) == ("event", "click", "save")
+    state = debug("resume")
+    assert (state["reason"], state["source"]) == ("request", "return fetch(url);")
+    assert state["trigger"].endswith("/api/save?token=<redacted>")
+    debug("resume")
+    debug("clear", breakpoint=2)
+    debug("skip")
+    agent.refused("click", "busy", selector="#b")
+    assert [(each["function"], each["line"]) for each in debug("stack")["stack"]] == [("save", 3)]
+    debug("clear")
+    debug("break")
+    agent.click(selector="#b")

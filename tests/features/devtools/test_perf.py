@@ -118,3 +118,16 @@ def test_coverage_finds_the_unused_half(agent, site):
 )
 def test_keys_that_would_be_ignored_are_refused(agent, keys):
     agent.refused("perf", "bad_request", **keys)
+
+
+def test_allocations_name_the_function_whose_memory_is_kept(agent):
+    agent.open("""<script>
+        function hoard() { window.kept = Array.from({length: 200}, () => new Array(5000).fill(1)) }
+        function churn() { for (let n = 0; n < 800; n++) window.last = new Array(5000).fill(1) }
+        function both() { hoard(); churn() }</script>""")
+    agent.perf(action="allocations", phase="start")
+    agent.js("both()")
+    reply = agent.perf(action="allocations", phase="stop")
+    first = reply["allocators"][0]
+    assert first["place"]["line"] == 2 and 3e6 < first["bytes"] <= reply["bytes"] < 10e6
+    assert artifact(reply)["head"]["children"] and reply["path"].endswith(".heapprofile")

@@ -238,3 +238,23 @@ def test_a_failed_grpc_call_that_its_client_then_aborts(agent, site):
       await response.body.getReader().read(); call.abort(); target.textContent = 'Next' }}</script>""")
     assert agent.click(selector="button")["requests"][0]["error"] == "gRPC status 5 NOT_FOUND"
     assert agent.network(filter=path, type="fetch")["requests"][0]["error"] == "net::ERR_ABORTED"
+
+
+def test_analyze_takes_a_script_a_body_and_messages_from_the_page(agent, site, echo):
+    site.file(b"localStorage.getItem('cart')", "text/javascript", "/taken/app.js")
+    agent.open("<input type=password><script src=/taken/app.js></script>")
+    agent.fill(selector="input", value=TYPED)
+    assert agent.analyze(kind="js", script="app.js")["result"]["storage"][0]["key"] == "cart"
+    answer = site.file(cbor2.dumps({"token": "NAMED", "n": 1}), "application/cbor", "/taken/data")
+    agent.js(POST, args=[answer, "application/x-protobuf", list(b"\x08\x01" + field(2, TYPED.encode()))])
+    exchange(agent, echo, b"\x08\x07", b"\x08\x08")
+    number, socket = (
+        agent.network(filter=each)["requests"][0]["number"] for each in ("/taken/data", "/echo")
+    )
+    assert agent.analyze(kind="body", request=number)["result"]["data"] == {"token": "<redacted>", "n": 1}
+    sent = agent.analyze(kind="bytes", request=number, direction="sent", encode="hex")["result"]
+    assert bytes.fromhex(sent["text"]) == b"\x08\x01" + field(2, b"*" * len(TYPED))
+    found = agent.analyze(kind="protobuf", request=[f"{socket}.3", socket], direction="sent")["result"]
+    assert found["messages"] == [{"1": 8}, {"1": 7}, {"1": 8}]
+    agent.refused("analyze", "not_found", kind="body", request=f"{socket}.9")
+    agent.refused("analyze", "not_found", kind="body", request=10**6)

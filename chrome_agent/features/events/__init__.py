@@ -1,0 +1,1 @@
+"""What happens to a browser's tabs, as a feed."""
