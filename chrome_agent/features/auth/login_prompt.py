@@ -21,7 +21,7 @@ _FIRST_TEST_S = 0.4
 _LAST_TEST_S = 15.0
 _SECOND_TRY_S = 0.1
 # probe/prompts.js has the same name.
-_TEST_KEY = "Finish"
+_TEST_KEY = "Soft8"
 
 
 class LoginPromptWatcher:

@@ -3247,7 +3247,7 @@ performance.addEventListener(`${channel}:prompt`, (event) => {
   unreported.add(kind);
   reportPrompts();
 });
-var TEST_KEY = "Finish";
+var TEST_KEY = "Soft8";
 var testKeys = 0;
 onEvents("keyup", (event) => {
   if (

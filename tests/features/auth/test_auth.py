@@ -157,3 +157,9 @@ def test_the_sample_opens():
     stored = files.load(SAMPLES / "auth-v1.json", auth_file.AuthFile, auth_file.VERSION)
     assert [(each.proxy, each.value_from) for each in stored.logins] == [(False, "env:SHOP"), (True, None)]
     assert stored.passkeys[0].rp_id == "shop.example"
+
+
+def test_a_slow_request_is_not_taken_for_a_login_prompt(agent):
+    agent.open("<script>keys = 0; addEventListener('keyup', () => keys++, true)</script>")
+    reply = agent.eval(expression="fetch('/slow?ms=1000').then(r => [r.status, keys])")
+    assert reply["result"] == [200, 0] and "dialogs" not in reply

@@ -30,7 +30,7 @@ performance.addEventListener(`${channel}:prompt`, (event) => {
 });
 
 // A tab that is behind Chrome's login prompt ignores input. login_prompt.py tests for that with this key.
-const TEST_KEY = "Finish";
+const TEST_KEY = "Soft8";
 let testKeys = 0;
 
 onEvents("keyup", (/** @type {Event} */ event) => {
