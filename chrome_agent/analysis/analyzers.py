@@ -17,6 +17,8 @@ from chrome_agent.types import Json
 
 # Freeing a bundle's tree takes a quarter as long as parsing it, so the worker exits while it is still held here.
 _last_script: list[object] = []
+# So that one huge schema does not crowd the other operations out of a reply.
+_SCHEMA_CHARS_PER_ENTRY = 30
 # The kinds whose result holds their input's data, in which credentials can be recognised by name.
 _DECODING_KINDS = ("protobuf", "grpc", "http", "http2")
 
@@ -31,7 +33,7 @@ def analyze(job: AnalysisJob) -> AnalysisFindings:
         found = replace(found, result=job.redactor.data(found.result))
     product = (_json_file(found.result) if found.product is None else found.product) if job.whole else None
     result, truncated = shorten(found.result, job.limit)
-    return AnalysisFindings(result, product, found.warnings, truncated)
+    return AnalysisFindings(result, product, found.warnings, found.truncated | truncated)
 
 
 def _prepare_inputs(job: AnalysisJob) -> list[bytes]:
@@ -263,8 +265,14 @@ def _calls(job: AnalysisJob) -> AnalysisFindings:
         for each in operations
         if job.whole and each["method"] not in openapi.METHODS
     ]
-    result = {"calls": len(job.calls), "operations": operations}
-    return AnalysisFindings(result, _json_file(openapi.build_openapi(operations)), warnings)
+    brief = [api.abridge(each, max(job.limit, 50) * _SCHEMA_CHARS_PER_ENTRY) for each in operations]
+    cuts = {
+        f"operations.{index}": len(json.dumps(each))
+        for index, each in enumerate(operations)
+        if each != brief[index]
+    }
+    result = {"calls": len(job.calls), "operations": brief}
+    return AnalysisFindings(result, _json_file(openapi.build_openapi(operations)), warnings, cuts)
 
 
 def _scrub_names(value: Any, scrub: Callable[[str], str]) -> Any:

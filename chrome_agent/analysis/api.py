@@ -1,5 +1,6 @@
 """Sums up HTTP calls as operations, with their parameters and the schemas of their bodies. No value is kept."""
 
+import json
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
 _DESCRIBED_FORMATS = ("json", "form", "multipart", "msgpack", "cbor")
+_MAX_SHOWN_DEPTH = 6
 _OWN_HEADER = re.compile(r"x-(?!requested-with|client-data|forwarded-).*|idempotency-key|if-match|api-?key")
 
 
@@ -167,3 +169,41 @@ def _as_maps(schema: Json) -> Json:
         if not schema.get(key, True):
             del schema[key]
     return schema
+
+
+def abridge(operation: Json, max_chars: int) -> Json:
+    """The operation with each schema cut to the depth at which it fits. A part that was cut has `x-cut`."""
+
+    def fitted(content: Json) -> Json:
+        return {mime: _fit(schema, max_chars) for mime, schema in content.items()}
+
+    brief = dict(operation)
+    if "request" in brief:
+        brief["request"] = fitted(brief["request"])
+    if "responses" in brief:
+        brief["responses"] = {status: fitted(content) for status, content in brief["responses"].items()}
+    return brief
+
+
+def _fit(schema: Json, max_chars: int) -> Json:
+    for depth in range(_MAX_SHOWN_DEPTH, 0, -1):
+        if len(json.dumps(schema)) <= max_chars:
+            break
+        schema = _to_depth(schema, depth)
+    return schema
+
+
+def _to_depth(schema: Json, depth: int) -> Json:
+    """Keeps `depth` levels of objects."""
+    if schema.keys() & {"properties", "additionalProperties"} and not depth:
+        return {"type": schema["type"], "x-cut": True}
+    kept = dict(schema)
+    if "anyOf" in kept:
+        kept["anyOf"] = [_to_depth(each, depth) for each in kept["anyOf"]]
+    if "items" in kept:
+        kept["items"] = _to_depth(kept["items"], depth)
+    if "additionalProperties" in kept:
+        kept["additionalProperties"] = _to_depth(kept["additionalProperties"], depth - 1)
+    if "properties" in kept:
+        kept["properties"] = {name: _to_depth(each, depth - 1) for name, each in kept["properties"].items()}
+    return kept

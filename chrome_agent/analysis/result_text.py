@@ -96,6 +96,8 @@ def _type(schema: Json) -> str:
     if "anyOf" in schema:
         return " | ".join(map(_type, schema["anyOf"]))
     kind = schema.get("type", "")
+    if "x-cut" in schema:
+        return "{…}"
     if kind == "array":
         return f"[{_type(schema.get('items', {}))}]"
     if kind == "object":

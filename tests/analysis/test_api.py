@@ -134,3 +134,21 @@ def test_an_inferred_schema_accepts_its_samples(seed):
         samples = [value(3) for _ in range(rng.randint(1, 4))]
         validator = jsonschema.Draft202012Validator(infer_schema(samples))
         assert all(map(validator.is_valid, samples)), samples
+
+
+def test_a_huge_schema_is_cut_in_the_reply_and_whole_in_the_file():
+    body = json.dumps(
+        {
+            "rows": [
+                {"inner": {f"field_{letter * 9}_{other}": 1 for letter in "abcdefghij" for other in "klmnop"}}
+            ]
+        }
+    )
+    entry = {
+        "request": {"method": "POST", "url": "https://a.example/rows"},
+        "response": {"status": 200, "content": {"mimeType": "application/json", "text": body}},
+    }
+    found = findings("api", json.dumps({"log": {"entries": [entry]}}), limit=50)
+    schema = found.result["operations"][0]["responses"]["200"]["application/json"]
+    assert schema["properties"]["rows"]["items"]["properties"] == {"inner": {"type": "object", "x-cut": True}}
+    assert list(found.truncated) == ["operations.0"] and b"field_jjjjjjjjj_p" in found.product
