@@ -1,6 +1,7 @@
 """Runs a job with the analyzer of its kind. Each imports its parser only when it is used."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -31,6 +32,8 @@ def analyze(job: AnalysisJob) -> AnalysisFindings:
         return found
     if job.redactor and job.kind in _DECODING_KINDS:
         found = replace(found, result=job.redactor.data(found.result))
+    if b"" in job.inputs:
+        found.warnings.append("An input is empty.")
     product = (_json_file(found.result) if found.product is None else found.product) if job.whole else None
     result, truncated = shorten(found.result, job.limit)
     return AnalysisFindings(result, product, found.warnings, found.truncated | truncated)
@@ -42,10 +45,9 @@ def _prepare_inputs(job: AnalysisJob) -> list[bytes]:
         inputs = [
             line.encode()
             for data in inputs
-            for line in text.decode(data, "replace").split("\n")
+            for line in re.split(r"\r\n?|\n", text.decode(data, "replace"))
             if line.strip()
         ]
-        inputs = [line.rstrip(b"\r") for line in inputs]
     decoded = []
     for number, data in enumerate(inputs, 1):
         try:
@@ -204,6 +206,10 @@ def _traffic(job: AnalysisJob) -> AnalysisFindings:
             continue
         # Redact before cutting, which could leave half a secret.
         redacted = job.redactor.data(body.data, is_form=body.format == "form")
+        if body.format == "binary":
+            # A framing of the site's own often wraps text, which says more than the hex does.
+            runs = re.findall(rb"[ -~]{6,}", bytes.fromhex(redacted["hex"]))
+            redacted = ({"strings": [each.decode() for each in runs]} if runs else {}) | redacted
         shown, cuts = shorten({"data": redacted}, job.options["max_chars"], job.options["max_chars"])
         bodies.append(shown | {"format": body.format, "guessed": body.guessed, "truncated": bool(cuts)})
     return AnalysisFindings({"bodies": bodies})

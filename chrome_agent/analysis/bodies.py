@@ -164,11 +164,14 @@ def _parse_json_lines(data: bytes) -> list[Any]:
 
 
 def _parse_event_stream(data: bytes) -> list[Json]:
+    # A browser drops an event that no empty line ends, but a saved file has often just lost that line.
+    finished = len(parse_events(data))
     return [
         {"event": each.event}
+        | ({"unfinished": True} if index >= finished else {})
         | ({"id": each.id} if each.id else {})
         | {"data": decode_body(each.data.encode()).data}
-        for each in parse_events(data)
+        for index, each in enumerate(parse_events(data + b"\n\n"))
     ]
 
 

@@ -18,6 +18,11 @@ _ALIASES = {"br": "brotli", "zlib": "deflate", "x-gzip": "gzip"}
 _DIGESTS = ("md5", "sha1", "sha256", "sha384", "sha512", "sha3-256", "crc32")
 # Compressed input is fed in pieces, so that a fault has an offset and a bomb is stopped early.
 _PIECE = 512
+_DUMP_START = re.compile(rb"\s*0{4,8}(?:: [0-9a-f]{2}| {2,3}[0-9a-f]{2}\s)", re.I)
+# An offset, and then xxd's groups or single bytes. A wider gap, or a bar, begins the column of text.
+_DUMP_ROW = re.compile(
+    rb"([0-9a-f]{4,8})(?::((?: (?:[0-9a-f]{2})+)+)| {1,2}((?: {1,2}[0-9a-f]{2}(?!\S)){1,16})|\s*$)", re.I
+)
 
 
 def _ascii(data: bytes) -> bytes:
@@ -27,12 +32,33 @@ def _ascii(data: bytes) -> bytes:
 
 
 def from_hex(data: bytes) -> bytes:
-    """Takes `0a0b`, `0a 0b`, `0a:0b`, `0x0a, 0x0b` and `\\x0a\\x0b`."""
-    text = re.sub(rb"\b0[xX]|\\x", b"  ", _ascii(data)).translate(bytes.maketrans(b":,", b"  "))
+    """Takes `0a0b`, `0a 0b`, `0a:0b`, `0x0a, 0x0b` `\\x0a\\x0b`, and the dumps of xxd, hexdump -C and Wireshark."""
+    # Hex that was copied from a web page may have no-break spaces.
+    text = _ascii(data).replace("\xa0".encode(), b"  ")
+    if _DUMP_START.match(text):
+        return _from_dump(text)
+    text = re.sub(rb"\b0[xX]|\\x", b"  ", text).translate(bytes.maketrans(b":,", b"  "))
     valid = re.match(rb"(?:\s*+[0-9a-fA-F]{2})*+\s*", text)
     if valid and valid.end() < len(text):
-        raise malformed("hex", valid.end(), "two hex digits", "Give only the bytes, without offsets or text.")
+        raise malformed(
+            "hex", valid.end(), "two hex digits", "Give only the bytes, or a whole dump from xxd."
+        )
     return bytes.fromhex(text.decode())
+
+
+def _from_dump(text: bytes) -> bytes:
+    data = bytearray()
+    for line in re.finditer(rb"\S[^\r\n]*", text):
+        row = _DUMP_ROW.match(line[0])
+        if not row or int(row[1], 16) != len(data):
+            raise malformed(
+                "hex dump",
+                line.start(),
+                f"a row for offset {len(data):#x}",
+                "Dump all of it, with no rows left out: xxd, or hexdump -Cv.",
+            )
+        data += bytes.fromhex((row[2] or row[3] or b"").decode())
+    return bytes(data)
 
 
 def from_base64(data: bytes) -> bytes:

@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import random
+import re
 import struct
 from contextlib import suppress
 
@@ -520,3 +521,40 @@ def test_server_sent_events_come_back_however_they_are_written(seed):
 )
 def test_whether_a_grpc_call_failed(headers, body, failure):
     assert grpc.call_failure(headers, body) == failure
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_hex_dumps_give_their_bytes_and_not_their_offsets_or_text(seed):
+    rng = random.Random(seed)
+    for _ in range(200):
+        data = bytes(rng.choices(b"ab 01\0\xff|", k=rng.randint(1, 70)))
+        rows = [
+            (at, row, re.sub(rb"[^ -~]", b".", row).decode())
+            for at in range(0, len(data), 16)
+            if (row := data[at : at + 16])
+        ]
+        dumps = [
+            [f"{at:08x}: {row.hex(' ', -2):39}  {text}" for at, row, text in rows],
+            [
+                *(
+                    f"{at:08x}  {row[:8].hex(' '):23}  {row[8:].hex(' '):23}  |{text}|"
+                    for at, row, text in rows
+                ),
+                f"{len(data):08x}",
+            ],
+            [f"{at:04x}   {row.hex(' '):47}   {text}" for at, row, text in rows],
+            [f"{at:04x}   {row.hex(' ')}" for at, row, _ in rows],
+        ]
+        for lines in dumps:
+            assert decode_chain(("\r\n".join(lines) + "\n").encode(), "hex") == data, lines
+            if len(rows) > 2:
+                gap = refusal("bytes", "\n".join([lines[0], *lines[2:]]), decode="hex")
+                assert "offset 0x10" in gap.error
+    assert decode_chain("0000 0001\xa002".encode(), "hex") == b"\0\0\0\x01\x02"
+
+
+def test_a_saved_event_stream_keeps_its_last_event():
+    assert decode_body(b"data: [1]\n\ndata: two", "text/event-stream").data == [
+        {"event": "message", "data": [1]},
+        {"event": "message", "unfinished": True, "data": "two"},
+    ]

@@ -156,3 +156,9 @@ def test_a_syntax_error_is_a_warning_for_an_outline():
 def test_what_is_not_a_script_is_refused():
     assert refusal("js", b"var a = '\xff'").evidence == {"offset": 9}
     assert refusal("js", "[" * 10_001).code == "too_large"
+
+
+def test_a_table_that_other_code_fills_is_named():
+    code = "var a = [], b = new Map, c = [1], d = {}; a[0] = 1; b.set(1, 2); c.join(); function f() { d.x = 1; return [a, b, c] }"
+    outside = result("js", code, function="f")["outside"]
+    assert {each["name"]: each["why"] for each in outside} == dict.fromkeys("ab", "filled elsewhere")

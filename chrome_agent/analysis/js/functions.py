@@ -24,6 +24,8 @@ from chrome_agent.analysis.js.syntax import (
 from chrome_agent.errors import Failure
 from chrome_agent.types import Json
 
+_FILLING_METHODS = ("push", "unshift", "splice", "set", "add", "fill")
+
 
 def all_functions(script: ScriptTree) -> list[Node]:
     arrows = [node for node in script.nodes_at(b"=>") if node.type == "arrow_function"]
@@ -147,6 +149,14 @@ def extract_function(script: ScriptTree, target: str) -> Json:
     units: list[Node] = []
     for node in sorted(included.values(), key=lambda each: (each.start_byte, -each.end_byte)):
         units += [] if units and contains(units[-1], node) else [node]
+    listed = {each["at"] for each in outside}
+    for binding in sorted(seen, key=lambda each: each.declarations[0].start_byte):
+        place = script.place(binding.declarations[0])
+        if place not in listed and any(
+            _changes_its_object(script, each) and not any(contains(unit, each) for unit in units)
+            for each in scopes.references(binding)
+        ):
+            outside.append({"at": place, "name": binding.name, "why": "filled elsewhere"})
     optional = {
         "uses": [{"at": script.place(each), "name": _unit_name(script, each)} for each in queue[1:]],
         "outside": outside,
@@ -157,6 +167,14 @@ def extract_function(script: ScriptTree, target: str) -> Json:
         **{key: value for key, value in optional.items() if value},
         "code": "".join(f"{_as_statement(script, each)}\n" for each in units),
     }
+
+
+def _changes_its_object(script: ScriptTree, name: Node) -> bool:
+    """As in `table[n] = 1` and `table.push(1)`."""
+    member = parent(name)
+    if member.type not in MEMBERS or child(member, "object") != name:
+        return False
+    return is_written(member) or bool(call_of(member) and property_name(script, member) in _FILLING_METHODS)
 
 
 def _called_methods(scopes: ScopeIndex, unit: Node) -> Iterator[Node]:

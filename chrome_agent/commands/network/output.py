@@ -50,7 +50,7 @@ def _format_message(message: Json) -> str:
         "atMs" in message and f"+{message['atMs']}ms",
         message.get("event", "message") != "message" and f"event={quote(message['event'])}",
         "text" in message and quote(message["text"]) + " … cut" * ("truncated" in message),
-        "binary" in message and f"{message['size']}B binary",
+        "binary" in message and f"{message['size']}B" + " binary" * ("decoded" not in message),
         "decoded" in message and _format_decoded(message["decoded"]),
     )
     return " ".join(map(str, filter(None, words)))

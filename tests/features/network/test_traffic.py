@@ -153,6 +153,10 @@ def test_bodies_are_decoded_and_then_redacted(agent, site):
         "application/cbor": (cbor2.dumps(named), shown),
         "application/x-www-form-urlencoded": (b"code=NAMED&q=a+b", {"code": "<redacted>", "q": "a b"}),
         "multipart/form-data; boundary=b": (multipart, {"password": "<redacted>"}),
+        "application/x-own": (
+            b"\0\0" + JWT.encode(),
+            {"strings": ["<redacted>"], "hex": b"\0\0<redacted>".hex()},
+        ),
         "application/x-protobuf": (message, hidden),
         "application/grpc": (build_frames([message]), hidden),
         "application/grpc-web+proto": (frames, hidden),
