@@ -23,8 +23,9 @@ _HIDDEN_FRAME_TIMEOUT_S = 1.0
 async def warm_up(action: Action) -> None:
     """Do the slow work before the target is hit-tested, since the result would go stale meanwhile."""
     document = action.document
-    if not document.mirror.in_sync:
-        await read(action.page.frames.main)
+    whole = action.page_context.reads_whole_page
+    if not document.mirror.in_sync or (whole and document.mirror.deferred):
+        await read(action.page.frames.main, partial=not whole)
     while not document.tracked and (left := document.opened_at + _SAMPLE_S - time.monotonic()) > 0:
         await action.page.wait_for_event(left)
 
@@ -43,7 +44,7 @@ async def arm(action: Action, gesture: Gesture) -> None:
         assert armed["drained"]
         return armed["drained"]
 
-    action.before = await read(action.page.frames.main, ask=arm_and_drain)
+    action.before = await read(action.page.frames.main, ask=arm_and_drain, partial=True)
     if action.document not in action.watch_ids:
         # The target's frame is hidden from the accessibility tree, so the read skipped it.
         action.document.mirror.in_sync = False

@@ -14,6 +14,8 @@ from chrome_agent.actions.page_answer import read_messages, read_question, with_
 from chrome_agent.page.frame import Document
 from chrome_agent.page.reading import guarded, read
 from chrome_agent.secrets.redaction import REDACTED
+from chrome_agent.snapshot.ax_tree import DEFERRED_ROLE
+from chrome_agent.snapshot.builder import with_opened_stretches
 from chrome_agent.snapshot.delta import truncate
 from chrome_agent.snapshot.diff import diff
 from chrome_agent.snapshot.node import SnapshotNode
@@ -32,10 +34,10 @@ _MAX_LISTED = 20
 
 
 async def read_page_changes(
-    action: Action, gesture: Gesture, *, full_read: bool = False, late: bool = False
+    action: Action, gesture: Gesture, *, full_read: bool = False, late: bool = False, partial: bool = True
 ) -> PageChanges:
     """Sets `action.after`. With `late` other commands may have run, so only marked changes are the action's."""
-    action.after, findings = await _read_snapshot_and_findings(action, gesture, full_read, late)
+    action.after, findings = await _read_snapshot_and_findings(action, gesture, full_read, late, partial)
     for _, found in findings:
         action.page.secrets.add(found["secrets"])
     sent = await requests.all_requests(
@@ -44,9 +46,13 @@ async def read_page_changes(
         asked_worker=any(found["asked_worker"] for _, found in findings),
     )
     changes = _from_findings(action, gesture, findings, sent)
+    action.before = action.before and with_opened_stretches(action.before)
     if action.before is None:
         return changes
     difference = diff(action.before, action.after)
+    if partial and any(change.node.role == DEFERRED_ROLE for change in difference.changes):
+        # A stretch that has not been read was moved as a whole.
+        return await read_page_changes(action, gesture, late=late, partial=False)
     attributed = AttributedChanges(difference.changes, [], [])
     if difference.changes:
         distrust_unknown = requests.earlier_script_arrived(action)
@@ -75,7 +81,7 @@ async def read_page_changes(
 
 
 async def _read_snapshot_and_findings(
-    action: Action, gesture: Gesture, full_read: bool, late: bool
+    action: Action, gesture: Gesture, full_read: bool, late: bool, partial: bool
 ) -> "tuple[SnapshotNode, Findings]":
     """Findings must be asked for after the snapshot, so that whatever changed during the read is marked.
 
@@ -96,7 +102,11 @@ async def _read_snapshot_and_findings(
 
     drained, action.work = action.work.drained, replace(action.work, drained=None)
     snapshot = await read(
-        main, full_read=full_read, drained=drained, after_first_batch=None if main.children else ask
+        main,
+        full_read=full_read,
+        partial=partial,
+        drained=drained,
+        after_first_batch=None if main.children else ask,
     )
     if asked_in_round != mirror.rounds:
         ask()

@@ -85,7 +85,7 @@ async def wait_for_work(
         ):
             return replace(work_status(action, statuses, unanswered), drained=drained)
         if drained and not (action.navigating or action.document_replaced):
-            await read(page.frames.main, drained=drained)
+            await read(page.frames.main, drained=drained, partial=True)
         await page.wait_for_event(delay)
         delay = min(delay * 1.5, 0.015)
 

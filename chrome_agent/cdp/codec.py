@@ -1,9 +1,12 @@
 """JSON that survives the lone surrogates Chrome sends."""
 
 import re
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import orjson
+
+T = TypeVar("T")
 
 # Escaped backslashes and whole pairs are matched first, so that only a lone half is left in the group.
 _ESCAPES = re.compile(
@@ -15,6 +18,13 @@ def repair(data: bytes) -> bytes:
     """The same JSON with every lone surrogate and invalid byte turned into U+FFFD."""
     repaired = _ESCAPES.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
     return repaired.decode(errors="replace").encode()
+
+
+def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return decoder.decode(repair(data))
 
 
 def loads(data: bytes) -> Any:

@@ -123,7 +123,7 @@ async def _snapshot_lines(request: InspectRequest, context: CommandContext) -> l
     if request.target and (request.uid is None or request.inside is not None):
         located = await targets.locate(context.page_context, request, "container")
     # Verbose output needs a full read, since the AX mirror does not track Chrome's nodes inside a field.
-    root = await reading.read_visible(frame, full_read=request.verbose)
+    root = await reading.read_visible(frame, from_chrome=request.verbose)
     if frame.parent is None:
         page.last_snapshot = root
     document = await frame.document()

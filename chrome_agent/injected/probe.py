@@ -68,13 +68,26 @@ def field_query(value: str | None) -> FieldQuery:
     return ("field", value)
 
 
+class TreeWish(TypedDict, total=False):
+    # On a first read: keep long stretches back until they matter.
+    defer: bool
+    # Everything that has been deferred.
+    whole: bool
+    # The deferred links, buttons and headings of this name.
+    name: str
+    # Give the probe's tree up for Chrome's.
+    chrome: bool
+    # Start again, since an update was lost.
+    restart: bool
+
+
 class DocumentProbe:
     """Calls about one document."""
 
-    __slots__ = ("_call",)
+    __slots__ = ("_call", "_enqueue")
 
-    def __init__(self, call: ProbeCall) -> None:
-        self._call = call
+    def __init__(self, call: ProbeCall, enqueue: ProbeEnqueue) -> None:
+        self._call, self._enqueue = call, enqueue
 
     # The document
 
@@ -169,6 +182,18 @@ class DocumentProbe:
     def drain(self, reader: str, *, everything: bool) -> Future[results.DrainedChanges]:
         """What may have changed since `reader` last asked. With `everything`, prepare for a full read."""
         return self._call("drain", reader, everything)
+
+    def wish_tree(self, wish: TreeWish) -> QueuedResult[None]:
+        """Say what the next drain is to send of a large document."""
+        return self._enqueue("wishTree", wish)
+
+    def mark_tree(self) -> Future[None]:
+        """Sent just before the document is described."""
+        return self._call("markTree")
+
+    def tree_positions(self, *, usable: bool) -> Future[results.TreePositions]:
+        """Where the last update's new nodes are in that description. Unless it is `usable`, each comes by itself."""
+        return self._call("treePositions", usable)
 
     def clickables(self) -> Future[results.Clickables]:
         """The elements that act as buttons without being marked up as controls."""

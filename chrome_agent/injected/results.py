@@ -132,12 +132,38 @@ class Clickables(TypedDict):
     plain: list[NodeId]
 
 
+class TreeUpdate(TypedDict):
+    """What differs in the probe's own tree of a large document."""
+
+    # The version that it is to be applied to, or 0 for a new tree.
+    base: int
+    version: int
+    # The root's key. None if the probe gives its tree up, and Chrome's is to be read.
+    root: int | None
+    # JSON, for page/tree_rows.py.
+    rows: str
+    # The keys that are new, and their nodes. None if they are so many that `tree_positions` is to be used.
+    keys: list[int]
+    nodes: list[NodeId] | None
+
+
+class TreePositions(TypedDict):
+    # How many nodes a description of the document has. 0 if the document changed while it was described.
+    total: int
+    # JSON: each new node's position in that description, or -1 for the next of `others`.
+    positions: str
+    others: list[NodeId]
+
+
 class DrainedChanges(TypedDict):
     # The document's token.
     document: str
-    # None if the whole tree must be read.
+    tree: TreeUpdate | None
+    # What to read from Chrome's tree, if there is no `tree`. None for all of it.
     part: ChangedPart | None
-    # As in Clickables. Both come only with a `part`.
+    # Whether the probe looked at the whole document.
+    whole: bool
+    # As in Clickables. Both come only with a `tree` or a `part`.
     clickable: NotRequired[list[list[NodeId | None]]]
     plain: NotRequired[list[NodeId]]
     fields: list[DescribedElement]

@@ -26,6 +26,8 @@ class PageCommandContext:
     id: object = None
     # Set before any input is sent, so that a failure can say the page may have got it.
     input_sent: bool = False
+    # Set for a step that is recorded or replayed, since its guards look at the rest of the page too.
+    reads_whole_page: bool = False
     # The page as it was last read before an action, for naming its target without a uid.
     snapshot_before: SnapshotNode | None = None
     # What the command's last action did, for a macro's content guards.

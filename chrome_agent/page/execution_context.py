@@ -49,7 +49,7 @@ class ExecutionContext:
         self.gone = False
         # The probe's name for its document. A call that reaches a later document is refused by it.
         self.token = ""
-        self.probe = DocumentProbe(self.call)
+        self.probe = DocumentProbe(self.call, self.enqueue_call)
         self._context_id = 0
         self._loaded_scripts: set[str] = set()
         self._queue: list[QueuedCall] = []

@@ -13,6 +13,7 @@ from chrome_agent.injected.probe import ElementProbe, FieldQuery
 from chrome_agent.page.execution_context import ExecutionContext
 from chrome_agent.page.mirror import AXMirror
 from chrome_agent.page.probe_errors import DocumentGone
+from chrome_agent.page.probe_tree import ProbeTree
 from chrome_agent.page.tab import Tab
 from chrome_agent.snapshot.builder import SnapshotBuilder
 from chrome_agent.snapshot.uids import UidNamespace
@@ -66,6 +67,7 @@ class Document(ExecutionContext):
         self.loader = frame.loader
         self.opened_at = time.monotonic()
         self.mirror = AXMirror(self.session, frame.id)
+        self.probe_tree = ProbeTree(self.mirror, self.session, self.probe)
         self.snapshot = SnapshotBuilder(self.mirror)
         # The probe's handles by backend node id. A hit saves asking Chrome to resolve the node.
         self._handles: dict[int, int] = {}

@@ -89,6 +89,9 @@ class FrameManager:
             for child in frame.children:
                 self._remove(child)
             self._update_frame(frame, info)
+            if frame is self.main:
+                # Otherwise Chrome builds the new document's accessibility tree as it loads, needed or not.
+                session.send("Accessibility.disable")
             frame.drop_document()
             frame.committed_at, frame.refresh = time.monotonic(), None
             frame.load_state = LoadState.LOADED if restored else LoadState.COMMITTED

@@ -33,12 +33,8 @@ _decoder = msgspec.json.Decoder(_AXResponse, strict=False)
 
 @gc_paused()
 def _decode(message: bytes) -> list[AXNode]:
-    try:
-        nodes = _decoder.decode(message).result.nodes
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        nodes = _decoder.decode(codec.repair(message)).result.nodes
     result = []
-    for node in nodes:
+    for node in codec.decode(_decoder, message).result.nodes:
         role = node.role.value
         # Line boxes change with every reflow and say nothing that their text does not.
         if role != "InlineTextBox":
@@ -65,6 +61,7 @@ class AXMirror(AXTree):
         # False from asking the probe what changed until that has been read, so a cancelled read forces a full one.
         self.in_sync = False
         self._failed_ids: set[int] = set()
+        self.enabled = False
         # Counts the batches of calls made.
         self.rounds = 0
 
@@ -82,8 +79,20 @@ class AXMirror(AXTree):
     async def read_all(self, heading: list[str]) -> None:
         self._heading = heading
         self.rounds += 1
-        self._session.send("Accessibility.enable")
-        nodes = _decode(await self._session.send_raw("Accessibility.getFullAXTree", frameId=self._frame))
+        self._enable()
+        self.replace(
+            _decode(await self._session.send_raw("Accessibility.getFullAXTree", frameId=self._frame))
+        )
+
+    def _enable(self) -> None:
+        if not self.enabled:
+            self.enabled = True
+            self._session.send("Accessibility.enable")
+
+    def replace(self, nodes: list[AXNode]) -> None:
+        """Start again from a whole tree, whose root comes first."""
+        self.opened.update(dict.fromkeys(self.deferred))
+        self.deferred = set()
         old, self.nodes = self.nodes, {node.id: node for node in nodes}
         self.root = nodes[0].id
         self.parents = {child: node.id for node in nodes for child in node.children}
@@ -105,11 +114,11 @@ class AXMirror(AXTree):
         skipped |= set() if heading_changed else {self.root}
         to_fetch = {self.root, *part["nodes"], *part["above"], *parent_ids} - skipped
         # A node that comes with its parent's children need not be asked for by itself.
-        fresh = await self._fetch(
+        fresh = await self.fetch(
             [id for id in to_fetch if self.parents.get(id) not in parent_ids], parent_ids, after_first_batch
         )
         if not all(self._is_unignored_with_same_role(id, fresh) for id in part["tops"]):
-            fresh |= await self._fetch(skipped, ())
+            fresh |= await self.fetch(skipped, ())
         children_fetched = set(parent_ids)
         orphans: list[int] = []
         to_store = [id for id in fresh if id in self.nodes]
@@ -121,7 +130,7 @@ class AXMirror(AXTree):
                     continue
                 old = self.nodes.get(node.id)
                 if node != old:
-                    self._store(node, old, orphans)
+                    self.store(node, old, orphans)
                 # A new role can change what the descendants are, as when a table becomes a layout.
                 role_changed = old is None or old.role != node.role or old.ignored != node.ignored
                 needed = [id for id in node.children if role_changed or id not in self.nodes]
@@ -132,9 +141,9 @@ class AXMirror(AXTree):
                 return False
             if incomplete:
                 children_fetched.update(node.id for node in incomplete)
-                fresh.update(await self._fetch((), [node.id for node in incomplete]))
+                fresh.update(await self.fetch((), [node.id for node in incomplete]))
                 to_store = [id for node in incomplete for id in node.children]
-        self._discard(orphans)
+        self.discard(orphans)
         # A fetch may fail for a removed node. If a failed node is still in the tree, the patch is incomplete.
         return self._failed_ids.isdisjoint(self.nodes)
 
@@ -158,13 +167,14 @@ class AXMirror(AXTree):
             and old.role == new.role
         )
 
-    async def _fetch(
+    async def fetch(
         self,
         node_ids: Collection[int],
         parent_ids: Collection[int],
         after_first_batch: Callable[[], object] | None = None,
     ) -> dict[int, AXNode]:
         self.rounds += 1
+        self._enable()
         send = self._session.send_raw
         calls = [
             *(
@@ -186,7 +196,7 @@ class AXMirror(AXTree):
                 self._failed_ids.add(id)
         return found
 
-    def _store(self, node: AXNode, old: AXNode | None, orphans: list[int]) -> None:
+    def store(self, node: AXNode, old: AXNode | None, orphans: list[int]) -> None:
         self.nodes[node.id] = node
         self.touched.add(node.id)
         if old is None or old.children != node.children:
@@ -196,7 +206,7 @@ class AXMirror(AXTree):
                     orphans.append(child)
             self.parents.update(dict.fromkeys(node.children, node.id))
 
-    def _discard(self, orphans: list[int]) -> None:
+    def discard(self, orphans: list[int]) -> None:
         while orphans:
             id = orphans.pop()
             if id not in self.parents and (node := self.nodes.pop(id, None)):

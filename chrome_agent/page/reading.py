@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from chrome_agent.cdp.connection import CdpError
@@ -43,23 +44,27 @@ async def read(
     drained: "results.DrainedChanges | None" = None,
     after_first_batch: Callable[[], object] | None = None,
     hidden_text: bool = False,
+    partial: bool = False,
+    from_chrome: bool = False,
 ) -> SnapshotNode:
     """The snapshot of `frame` and the frames in it. With `full_read`, no mirror is trusted.
 
     `drained` is what the frame's probe has already reported as changed.
     `after_first_batch` is as for `AXMirror.read_changes`.
     `hidden_text` adds the visible text that the page keeps out of the accessibility tree. Verdicts do without it.
+    `partial` lets a long main document have stand-ins for the stretches that nothing has touched or asked for.
+    `from_chrome` reads all of Chrome's own tree, with the nodes that no snapshot shows.
     """
     document = await frame.document()
-    reader = _Reader(full_read, ask, hidden_text)
+    reader = _Reader(full_read or from_chrome, ask, hidden_text, partial, from_chrome)
     if drained is not None and drained["document"] == document.token:
         return await reader.read(document, (drained, []), after_first_batch)
     return await reader.read(document, await reader.ask(document), after_first_batch)
 
 
-async def read_visible(frame: Frame, *, full_read: bool = False) -> SnapshotNode:
+async def read_visible(frame: Frame, *, from_chrome: bool = False) -> SnapshotNode:
     """The snapshot that `inspect` shows."""
-    return await read(frame, full_read=full_read, hidden_text=True)
+    return await read(frame, from_chrome=from_chrome, hidden_text=True)
 
 
 async def text(frame: Frame, *, viewport: bool = False) -> str:
@@ -98,14 +103,26 @@ async def guarded(frame: Frame, work: Awaitable[T]) -> T | None:
 _ProbeAnswers = tuple["results.DrainedChanges", "list[results.UnspokenBlock]"]
 
 
+@dataclass
 class _Reader:
     """One read, with the options that apply to every frame in it."""
 
-    def __init__(self, full_read: bool, drain: Drain, hidden_text: bool) -> None:
-        self._full_read, self._drain, self._hidden_text = full_read, drain, hidden_text
+    _full_read: bool
+    _drain: Drain
+    _hidden_text: bool
+    _partial: bool
+    _from_chrome: bool
 
     async def ask(self, document: Document) -> _ProbeAnswers:
-        full_read, document.mirror.in_sync = self._full_read or not document.mirror.in_sync, False
+        mirror = document.mirror
+        full_read, mirror.in_sync = self._full_read or not mirror.in_sync, False
+        if self._from_chrome:
+            document.probe.wish_tree({"chrome": True})
+        elif self._partial and not document.frame.parent:
+            if not mirror.nodes:
+                document.probe.wish_tree({"defer": True})
+        elif mirror.deferred:
+            document.probe.wish_tree({"whole": True})
         if not self._hidden_text:
             return await self._drain(document, full_read), []
         drained, blocks = await asyncio.gather(
@@ -120,17 +137,9 @@ class _Reader:
         after_first_batch: Callable[[], object] | None = None,
     ) -> SnapshotNode:
         drained, blocks = answers
-        document.tab.secrets.add(drained["secrets"])
-        document.cache_handles(drained["fields"])
         try:
-            if drained["part"] is None:
-                # The probe works out what acts as a button while Chrome is still sending its tree.
-                _, found = await asyncio.gather(
-                    document.mirror.read_all(drained["heading"]), _clickables(document)
-                )
-                drained["clickable"], drained["plain"] = found["clickable"], found["plain"]
-            else:
-                await document.mirror.read_changes(drained["part"], drained["heading"], after_first_batch)
+            while not await _update_mirror(document, drained, after_first_batch):
+                drained = await _drain(document, True)
         except CdpError as error:
             raise DocumentGone from error
         document.mirror.in_sync = True
@@ -159,6 +168,27 @@ class _Reader:
         except Failure:
             frame.tab.raise_if_blocked()
             return owner, None
+
+
+async def _update_mirror(
+    document: Document, drained: "results.DrainedChanges", after_first_batch: Callable[[], object] | None
+) -> bool:
+    """False if the probe must be drained again."""
+    document.tab.secrets.add(drained["secrets"])
+    document.cache_handles(drained["fields"])
+    if tree := drained["tree"]:
+        if not await document.probe_tree.apply(tree, document.node):
+            return False
+        if tree["root"] is not None:
+            return True
+    document.probe_tree.version = 0
+    if drained["part"] is None:
+        # The probe works out what acts as a button while Chrome is still sending its tree.
+        _, found = await asyncio.gather(document.mirror.read_all(drained["heading"]), _clickables(document))
+        drained["clickable"], drained["plain"], drained["whole"] = found["clickable"], found["plain"], True
+    else:
+        await document.mirror.read_changes(drained["part"], drained["heading"], after_first_batch)
+    return True
 
 
 async def _clickables(document: Document) -> "results.Clickables":

@@ -26,6 +26,8 @@ _BLANK_PAGE_HINT = (
     "The page is at about:blank; if you expected a site, run goto, or check the page and browser names."
 )
 _POLL_INTERVAL_S = 0.05
+# The probe searches what it has deferred for the first three, and never defers a field.
+_FOUND_IN_PART = ("link", "button", "heading", "textbox", "searchbox", "checkbox")
 
 
 class Locator(Protocol):
@@ -300,7 +302,8 @@ async def _matching_lines(
         root = await read_visible(frame)
         return root, await name_search.find_lines(frame, root, _name_query(target, scrub), inside, purpose)
     # Macros are recorded with a role and a name, and with an `inside` that is chosen from the snapshot.
-    role, name, root = target.role or "", target.name or "", await read(frame)
+    role, name = target.role or "", target.name or ""
+    root = await (_read_lines_named(frame, role, name) if inside is None else read(frame))
     if not (twins := lookup.find_all(root, role, name, scrub)):
         root = await read_visible(frame)
         twins = lookup.find_all(root, role, name, scrub)
@@ -311,6 +314,14 @@ async def _matching_lines(
         rows = await (await element_for_uid(frame, lines[0].uid)).probe.row_levels()
         lookup.require_row(root, lines[0], rows, inside, scrub)
     return root, lines
+
+
+async def _read_lines_named(frame: Frame, role: str, name: str) -> SnapshotNode:
+    """A snapshot that has every line of this role and name. Of a long page it may have little else."""
+    partial = role.lower() in _FOUND_IN_PART and bool(name.strip()) and REDACTED not in name
+    if partial:
+        (await frame.document()).probe.wish_tree({"name": name})
+    return await read(frame, partial=partial)
 
 
 async def _by_words(frame: Frame, target: Locator, inside: Element | str | None, purpose: Purpose) -> Element:

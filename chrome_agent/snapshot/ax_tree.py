@@ -18,6 +18,9 @@ class AXProperty(msgspec.Struct, gc=False):
 
 
 _NO_VALUE = AXValue()
+# The role of a stand-in for a stretch of the page, and the one that it has when its nodes are put under it.
+DEFERRED_ROLE = "deferred"
+OPENED_ROLE = "opened"
 
 
 class AXNode(msgspec.Struct, gc=False):
@@ -53,3 +56,7 @@ class AXTree:
         self.root = 0
         # Nodes that changed or were removed since the snapshot was last built.
         self.touched: set[int] = set()
+        # The nodes that stand in for stretches of a long page that have not been read.
+        self.deferred: set[int] = set()
+        # For each former stand-in, the nodes that its stretch held until then. None if that was never learned.
+        self.opened: dict[int, dict[int, AXNode] | None] = {}

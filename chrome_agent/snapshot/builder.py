@@ -1,7 +1,10 @@
 """From the nodes of Chrome's accessibility tree to the lines of a snapshot. Only changed branches are rebuilt."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
+
+import msgspec
 
 from chrome_agent.secrets.redaction import REDACTED
 from chrome_agent.snapshot.ax_tree import AXTree, AXValue, gc_paused
@@ -20,10 +23,37 @@ from chrome_agent.snapshot.uids import UidNamespace
 _HIDDEN_CHARACTER = "\u2022"
 
 
+class _PartialSnapshot(SnapshotNode, kw_only=True):
+    """The root of a snapshot that has stand-ins, with a copy of what it was built from."""
+
+    source: tuple[ShapingContext, UidNamespace]
+
+
+def with_opened_stretches(root: SnapshotNode) -> SnapshotNode | None:
+    """An earlier snapshot with the stretches that have been read since, so that it compares with a later one.
+
+    None if what one of them held is not known.
+    """
+    if not isinstance(root, _PartialSnapshot):
+        return root
+    context, uids = root.source
+    earlier = context.tree
+    if earlier.deferred.isdisjoint(earlier.opened):
+        return root
+    tree = AXTree()
+    tree.root, tree.nodes, tree.opened = earlier.root, dict(earlier.nodes), earlier.opened
+    tree.deferred = earlier.deferred - earlier.opened.keys()
+    for id in earlier.deferred - tree.deferred:
+        if (nodes := earlier.opened[id]) is None:
+            return None
+        tree.nodes |= nodes
+    return SnapshotBuilder(tree, replace(context, tree=tree)).build(uids, context.frames)
+
+
 class SnapshotBuilder:
-    def __init__(self, tree: AXTree) -> None:
+    def __init__(self, tree: AXTree, context: ShapingContext | None = None) -> None:
         self._tree = tree
-        self._context = ShapingContext(tree)
+        self._context = context or ShapingContext(tree)
         self.root: SnapshotNode | None = None
         self._built: dict[int, Sequence[Piece]] = {}
         # Node -> the child after which text from outside the tree goes (None: first) -> that text.
@@ -32,7 +62,7 @@ class SnapshotBuilder:
     def apply_probe_data(self, drained: Mapping[str, Any]) -> None:
         """Merge in what the tree lacks: what is clickable, what is secret, and how editors are formatted."""
         touched = self._tree.touched
-        clickable = {} if drained["part"] is None else dict(self._context.clickable)
+        clickable = {} if drained["whole"] else dict(self._context.clickable)
         clickable.update(drained["clickable"])
         for id in drained["plain"]:
             clickable.pop(id, None)
@@ -106,6 +136,12 @@ class SnapshotBuilder:
         self._hidden_text = {}
         with gc_paused():
             self.root = self._build(uids, frames)
+        if self._tree.deferred:
+            copy = AXTree()
+            copy.nodes, copy.deferred = dict(self._tree.nodes), set(self._tree.deferred)
+            copy.root, copy.opened = self._tree.root, self._tree.opened
+            source = replace(self._context, tree=copy), uids
+            self.root = _PartialSnapshot(*msgspec.structs.astuple(self.root), source=source)
         return self.root
 
     def with_hidden_text(self, uids: UidNamespace, blocks: Sequence[Mapping[str, Any]]) -> SnapshotNode:

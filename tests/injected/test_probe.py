@@ -30,7 +30,7 @@ def sent_by(method):
         return future
 
     on_document = method in vars(DocumentProbe).values()
-    probe = DocumentProbe(call) if on_document else ElementProbe(ELEMENT, call, call)
+    probe = DocumentProbe(call, call) if on_document else ElementProbe(ELEMENT, call, call)
     _, *parameters = inspect.signature(method).parameters
     assert method(probe, **dict.fromkeys(parameters, ())) is future
     (sent,) = calls

@@ -19,6 +19,11 @@ class RecordingHook(Hook):
         if context.envelope.record is not None:
             recording.append(context.resolve_path(context.envelope.record), None)
 
+    async def before_page_handler(self, context: CommandContext) -> None:
+        context.page_context.reads_whole_page = isinstance(context.raw, ObservedRequest) or bool(
+            _recording_path(context)
+        )
+
     async def after_command(self, context: CommandContext, reply: Json) -> None:
         name, seen = context.command.name, _observation(context)
         if isinstance(context.raw, ObservedRequest):

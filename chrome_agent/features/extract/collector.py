@@ -177,7 +177,7 @@ class RecordCollector:
         frame, secrets = self._page_context.frame, self._page_context.page.secrets
         document = await frame.document()
         if self._a11y:
-            await reading.read(frame, full_read=True)
+            await reading.read(frame, from_chrome=True)
             element = await targets.by_selector(frame, scope) if isinstance(scope, str) else scope
             node = element.node if element else document.node
             if node not in document.mirror.nodes:

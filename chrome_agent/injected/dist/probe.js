@@ -198,6 +198,7 @@ function onHandOver(what, take) {
 var SUBJECT_LIMIT = 24;
 var CONTENT_RULE_LIMIT = 80;
 var HIDING = ["display", "visibility", "content-visibility", "animation-name", "all"];
+var RARE = ["content-visibility", "interactivity", "-webkit-text-security", "-webkit-user-modify"];
 var wasShown = /* @__PURE__ */ new WeakMap();
 var digests = /* @__PURE__ */ new WeakMap();
 var lastSheets = [];
@@ -214,6 +215,14 @@ function splitOutside(selector, separators) {
   }
   return parts;
 }
+function noteGenerating(selector, digest) {
+  for (const one of splitOutside(selector, [","]).map((each) => each.trim())) {
+    const host = /^(.*?)::?(before|after)$/.exec(one)?.[1];
+    if (host !== void 0) digest.generating.add(/(^|[\s>+~])$/.test(host) ? `${host}*` : host);
+    else if (/::?(before|after)/.test(one)) digest.generating.add("*");
+    else digest.rare ||= !one.includes("::");
+  }
+}
 function digestRules(rules, digest, parent) {
   for (const rule of rules) {
     let selector = parent;
@@ -221,16 +230,18 @@ function digestRules(rules, digest, parent) {
       selector = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;
     }
     if (unshadowed(rule).style && selector) {
+      digest.rare ||= RARE.some((property) => unshadowed(rule).style.getPropertyValue(property));
+      if (unshadowed(rule).style.content) noteGenerating(selector, digest);
       const hides = HIDING.some((property) => unshadowed(rule).style.getPropertyValue(property));
-      const words = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(unshadowed(rule).style.content);
+      const words2 = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(unshadowed(rule).style.content);
       if (unshadowed(rule).style.contentVisibility === "auto") digest.lazy.add(selector);
       const recases = unshadowed(rule).style.textTransform;
-      for (const one of hides || words || recases ? splitOutside(selector, [","]) : []) {
+      for (const one of hides || words2 || recases ? splitOutside(selector, [","]) : []) {
         const element = one.trim().replace(/::?(before|after)$/, "");
         if (hides && !one.includes("::")) {
           digest.subjects.add(splitOutside(splitOutside(element, [" ", ">", "+", "~"]).at(-1), [":"])[0] || "*");
         }
-        const generated = one.includes("::") && (words || hides) && !/^\.[\w-]+$/.test(element);
+        const generated = one.includes("::") && (words2 || hides) && !/^\.[\w-]+$/.test(element);
         if ((generated || recases) && !element.includes("::")) digest.content.add(element);
       }
     }
@@ -241,13 +252,15 @@ function digestRules(rules, digest, parent) {
 function digestSheet(sheet) {
   const known2 = digests.get(sheet);
   if (known2?.size === -1) return known2;
-  const digest = { size: -1, disabled: sheet.disabled, subjects: /* @__PURE__ */ new Set(), content: /* @__PURE__ */ new Set(), lazy: /* @__PURE__ */ new Set() };
+  const digest = { size: -1, disabled: sheet.disabled, subjects: /* @__PURE__ */ new Set(), content: /* @__PURE__ */ new Set(), lazy: /* @__PURE__ */ new Set(), generating: /* @__PURE__ */ new Set() };
   try {
     if (known2?.size === sheet.cssRules.length && known2.disabled === sheet.disabled) return known2;
     digestRules(sheet.cssRules, digest, "");
     digest.size = sheet.cssRules.length;
   } catch {
     digest.subjects.add("*");
+    digest.generating.add("*");
+    digest.rare = true;
   }
   digests.set(sheet, digest);
   return digest;
@@ -446,23 +459,23 @@ function withWrappers(box, count, compact) {
 function messageBoxes(roots) {
   const known2 = /* @__PURE__ */ new Map();
   const compact = (element) => known2.get(element) ?? Boolean(known2.set(element, isCompact(element)).get(element));
-  const boxes = /* @__PURE__ */ new Map();
+  const boxes2 = /* @__PURE__ */ new Map();
   let unread = 0;
   for (const root of roots) {
     if (!canHoldMessage(root)) continue;
     let texts = textNodes(root);
-    if (texts.length > MAX_TEXTS || boxes.size > MAX_TEXTS) {
+    if (texts.length > MAX_TEXTS || boxes2.size > MAX_TEXTS) {
       unread += texts.length;
       const named = descendants(root, [], 5e3).filter((each) => matches(each, `${LIVE_REGION},${NAMED}`) && canHoldMessage(each));
       texts = named.slice(0, 40).flatMap((each) => textNodes(each, 12));
     }
     for (const text of texts) {
       const box = boxAround(text, root, compact);
-      boxes.set(box, (boxes.get(box) ?? /* @__PURE__ */ new Set()).add(text));
+      boxes2.set(box, (boxes2.get(box) ?? /* @__PURE__ */ new Set()).add(text));
     }
   }
-  const crowd = boxes.size + unread;
-  return [...boxes].map(([box, texts]) => ({ element: withWrappers(box, textNodes(box).length, compact), texts: [...texts], crowd }));
+  const crowd = boxes2.size + unread;
+  return [...boxes2].map(([box, texts]) => ({ element: withWrappers(box, textNodes(box).length, compact), texts: [...texts], crowd }));
 }
 function canHoldMessage(element) {
   for (let each = element; each; each = parentOf(each)) if (matches(each, NOT_A_MESSAGE)) return false;
@@ -950,8 +963,8 @@ var DIALOG = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
 var OPENER = "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded],[commandfor],[popovertarget],[data-bs-toggle],[data-toggle],[data-a11y-dialog-show],[uk-toggle]";
 var BUSY = "[aria-busy=true],[role=progressbar],progress";
 var WAITING = /^\s*\p{L}+(?: \p{L}+)?\s*(?:…|\.{3})\s*$/u;
-function likeliest(boxes) {
-  if (boxes.length <= 4) return boxes;
+function likeliest(boxes2) {
+  if (boxes2.length <= 4) return boxes2;
   const usual = getComputedStyle(document.body ?? document.documentElement).color;
   const weight = ({ element, texts }) => {
     const holder = parentOf(texts[0]);
@@ -959,7 +972,7 @@ function likeliest(boxes) {
     if (named || /alert|toast|snack|notif|flash|message|feedback|warn|success/i.test(classOf(element))) return 2;
     return Number(getComputedStyle(holder).color !== usual && !closest(holder, "a[href],label"));
   };
-  const weighed = boxes.map((box) => ({ box, weight: weight(box) })).filter((each) => each.weight);
+  const weighed = boxes2.map((box) => ({ box, weight: weight(box) })).filter((each) => each.weight);
   return weighed.sort((a, b) => b.weight - a.weight).slice(0, MAX_BOXES).map((each) => each.box);
 }
 var signsIn = (roots) => likeliest(messageBoxes(roots)).map(signsOf);
@@ -967,9 +980,9 @@ function samplePassingText(watch) {
   if (watch.sampledAt === watch.lastChange || watch.hidden) return;
   watch.sampledAt = watch.lastChange;
   checkRevealed(watch);
-  const boxes = messageBoxes(appearedRoots(watch));
-  if (boxes.length > 4 || watch.passing.size >= MAX_BOXES) return;
-  for (const signs of boxes.map(signsOf)) watch.passing.set(signs.text, signs);
+  const boxes2 = messageBoxes(appearedRoots(watch));
+  if (boxes2.length > 4 || watch.passing.size >= MAX_BOXES) return;
+  for (const signs of boxes2.map(signsOf)) watch.passing.set(signs.text, signs);
 }
 function dialogAmong(roots) {
   const isDialog = (each) => shown(each) && (matches(each, DIALOG) || /modal|dialog|confirm/i.test(`${tagOf(each)} ${classOf(each)}`) && floatingLayer(each, 2));
@@ -1370,6 +1383,948 @@ function fieldLeftBehind() {
   return field && shown(field) && (!current || !isEditable(current)) && (!current || contains(current, field) || contains(parentOf(current), field)) ? field : null;
 }
 
+// src/probe/tree/node.js
+var ASK = { nothing: 0, node: 1, branch: 2 };
+var NO_CHILDREN = [];
+var keys = /* @__PURE__ */ new WeakMap();
+var lastKey = 0;
+var KEY_STEP = 8;
+function keyOf(node) {
+  let key = keys.get(node);
+  if (!key) keys.set(node, key = lastKey += KEY_STEP);
+  return key;
+}
+var isPseudoElement = (node) => node.key % KEY_STEP > 0;
+var unusedKey = () => lastKey += KEY_STEP;
+var TreeNode = class {
+  /**
+   * @param {number} key Negative for a node that gets no id of Chrome's: generated text and white space.
+   * @param {Node | null} dom
+   * @param {string} role As the DevTools protocol spells it.
+   * @param {string} name
+   */
+  constructor(key, dom, role, name = "") {
+    this.key = key;
+    this.dom = dom;
+    this.role = role;
+    this.name = name;
+    this.states = null;
+    this.children = NO_CHILDREN;
+    this.ask = ASK.nothing;
+    this.namedByContent = false;
+    this.spaced = false;
+    this.context = 0;
+    this.stale = false;
+    this.finished = false;
+    this.size = 1;
+    this.asked = 0;
+    this.fields = 0;
+  }
+};
+function forEachBelow(nodes, visit) {
+  for (const node of nodes) {
+    visit(node);
+    if (unshadowed(node).children.length) forEachBelow(unshadowed(node).children, visit);
+  }
+}
+
+// src/probe/tree/deferral.js
+var STRETCH_SIZE = 120;
+var MIN_STRETCH_SIZE = 40;
+var CONTAINERS = /^(RootWebArea|none|generic|main|article|region|list|listitem|table|rowgroup|form|group|DescriptionList)$/;
+var LANDMARKS = /^(navigation|banner|contentinfo|complementary)$/;
+var MIN_ITEMS = 20;
+function chooseStretches(root, needed) {
+  const stretches = [];
+  let total = 0;
+  const visit = (parent, path) => {
+    let nodes = [];
+    let size = 0;
+    const close = () => {
+      if (size >= MIN_STRETCH_SIZE) {
+        stretches.push({ key: -unusedKey(), nodes, path });
+        total += size;
+      }
+      [nodes, size] = [[], 0];
+    };
+    const isList = unshadowed(parent).children.length >= MIN_ITEMS;
+    for (const [at, child] of unshadowed(parent).children.entries()) {
+      const byField = child.fields || unshadowed(parent).children[at - 1]?.fields || unshadowed(parent).children[at + 1]?.fields;
+      const fits = isList && child.spaced && child.size <= 2 * STRETCH_SIZE && !child.asked && !byField && !LANDMARKS.test(unshadowed(child).role) && !(child.dom && needed.has(child.dom));
+      if (fits) {
+        nodes.push(child);
+        if ((size += child.size) >= STRETCH_SIZE) close();
+      } else {
+        close();
+        const isContainer = CONTAINERS.test(unshadowed(child).role) && !child.namedByContent;
+        if (isContainer && child.size > 2 * STRETCH_SIZE) visit(child, [...path, child.key]);
+      }
+    }
+    close();
+  };
+  visit(root, []);
+  return total > root.size / 2 ? stretches : [];
+}
+function locator(root) {
+  const parents = /* @__PURE__ */ new Map();
+  return ({ path, nodes }) => {
+    let found = parents.get(path);
+    if (!found) {
+      let parent2 = root;
+      for (const key of path) parent2 = unshadowed(parent2)?.children.find((child) => child.key === key);
+      parents.set(path, found = { parent: parent2, places: new Map(unshadowed(parent2)?.children.map((child, at) => [child, at])) });
+    }
+    const { parent, places } = found;
+    const start2 = places.get(nodes[0]);
+    return { parent, intact: start2 !== void 0 && nodes.every((node, at) => unshadowed(parent)?.children[start2 + at] === node) };
+  };
+}
+var normalized = (text) => text.replace(/\s+/g, "").toUpperCase().toLowerCase();
+var controlNames = /* @__PURE__ */ new WeakMap();
+function hasControlNamed(stretch, names) {
+  let known2 = controlNames.get(stretch);
+  if (!known2) {
+    const found = known2 = /* @__PURE__ */ new Set();
+    forEachBelow(stretch.nodes, ({ role, name }) => (role === "link" || role === "button" || role === "heading") && found.add(normalized(name)));
+    controlNames.set(stretch, known2);
+  }
+  return [...names].some((name) => known2.has(name));
+}
+
+// src/probe/tree/names.js
+var MAX_NODES = 60;
+var CONTRIBUTING = new Set(
+  "StaticText LineBreak none generic paragraph heading link button image strong emphasis code mark time subscript superscript Abbr insertion deletion".split(" ")
+);
+function nameFromContent(node) {
+  if (node.size > MAX_NODES || node.asked) return null;
+  let name = "";
+  let afterSpaced = false;
+  for (const child of unshadowed(node).children) {
+    if (!CONTRIBUTING.has(unshadowed(child).role) || child.spaced === null) return null;
+    const part = unshadowed(child).name || (unshadowed(child).children.length ? nameFromContent(child) : "");
+    if (part === null) return null;
+    name += name && (afterSpaced || child.spaced) ? ` ${part}` : part;
+    afterSpaced = child.spaced;
+  }
+  return name;
+}
+
+// src/probe/tree/finish.js
+var MAX_NAMED_SIZE = 200;
+var FIELD_ROLES = /^(textbox|searchbox|checkbox)$/;
+function counterparts(nodes) {
+  let byKey;
+  return ({ key }, at) => {
+    if (!nodes.length || nodes[at]?.key === key) return nodes[at];
+    return (byKey ??= new Map(nodes.map((each) => [each.key, each]))).get(key);
+  };
+}
+function sameRow(one, other) {
+  return unshadowed(one).role === unshadowed(other).role && unshadowed(one).name === unshadowed(other).name && one.ask === other.ask && !(one.ask && one.stale) && unshadowed(one).children.length === unshadowed(other).children.length && unshadowed(one).children.every((child, at) => child.key === unshadowed(other).children[at].key) && (one.states === other.states || JSON.stringify(one.states) === JSON.stringify(other.states));
+}
+function finish(node, old, boxes2, containersOnly) {
+  if (node.finished) return node;
+  let same = Boolean(old);
+  if (unshadowed(node).children.length) {
+    const counterpart = old && counterparts(unshadowed(old).children);
+    const children = [];
+    for (const fresh of unshadowed(node).children) {
+      if (!unshadowed(fresh).name && unshadowed(fresh).role === "StaticText") continue;
+      const earlier = counterpart?.(fresh, children.length);
+      const child = finish(fresh, earlier, boxes2, containersOnly);
+      same &&= child === earlier;
+      node.size += child.size;
+      node.asked += child.asked;
+      node.fields += child.fields;
+      children.push(child);
+    }
+    unshadowed(node).children = children;
+  }
+  const element = (
+    /** @type {Element} */
+    node.dom
+  );
+  if (node.namedByContent && !node.ask) {
+    const name = nameFromContent(node);
+    if (name === null || !name.trim() && unshadowed(element).getAttribute("title")) node.ask = ASK.node;
+    else unshadowed(node).name = name;
+  }
+  if (node.ask === ASK.node) node.asked++;
+  else if (node.ask === ASK.branch) node.asked += 2 + (unshadowed(element).localName === "svg" ? 0 : unshadowed(element).getElementsByTagName("*").length);
+  if (FIELD_ROLES.test(unshadowed(node).role)) node.fields++;
+  if (node.ask === ASK.node && node.size > MAX_NAMED_SIZE && containersOnly.has(element)) node.stale = false;
+  node.finished = true;
+  const result = old && same && old.context === node.context && old.spaced === node.spaced && sameRow(node, old) ? old : node;
+  if (element && unshadowed(node).children.length && !isPseudoElement(node)) boxes2.set(element, result);
+  return result;
+}
+
+// src/probe/tree/rows.js
+var SINGLE_NODE_COST = 4;
+var MIN_DESCRIBED = 150;
+var awaitingIds = [];
+var batchesAtMark = -1;
+var RowWriter = class {
+  /**
+   * @param {WeakSet<Node>} identified The nodes whose ids the engine has.
+   * @param {Map<TreeNode, Stretch>} deferred By their first nodes.
+   */
+  constructor(identified, deferred) {
+    this.identified = identified;
+    this.deferred = deferred;
+    this.keys = [];
+    this.nodes = [];
+  }
+  /**
+   * One node, as `TreeRow` in page/tree_rows.py reads it.
+   * @param {TreeNode} node
+   * @param {unknown[]} rows
+   * @returns {TreeNode[]} Its children that are not deferred.
+   */
+  row(node, rows) {
+    const { key, dom, children } = node;
+    if (dom && (isPseudoElement(node) || !this.identified.has(dom))) {
+      if (!isPseudoElement(node)) this.identified.add(dom);
+      this.keys.push(key);
+      this.nodes.push(dom);
+    }
+    if (!children.length && !node.states && !node.ask) {
+      rows.push([key, unshadowed(node).role, unshadowed(node).name]);
+      return children;
+    }
+    const childKeys = [];
+    const sent2 = this.deferred.size ? [] : children;
+    for (let at = 0; at < children.length; at++) {
+      const stretch = sent2 === children ? void 0 : this.deferred.get(children[at]);
+      childKeys.push((stretch ?? children[at]).key);
+      if (stretch) {
+        rows.push([stretch.key, "deferred", ""]);
+        at += stretch.nodes.length - 1;
+      } else if (sent2 !== children) sent2.push(children[at]);
+    }
+    rows.push(node.states || node.ask ? [key, unshadowed(node).role, unshadowed(node).name, childKeys, node.states, node.ask] : [key, unshadowed(node).role, unshadowed(node).name, childKeys]);
+    return sent2;
+  }
+  /**
+   * The rows of a branch that differ from those of `old`.
+   * @param {TreeNode} node
+   * @param {TreeNode | undefined} old
+   * @param {unknown[]} rows
+   */
+  branch(node, old, rows) {
+    if (node === old) return;
+    const children = old && sameRow(node, old) ? unshadowed(node).children : this.row(node, rows);
+    const counterpart = old && counterparts(unshadowed(old).children);
+    for (let at = 0; at < children.length; at++) this.branch(children[at], counterpart?.(children[at], at), rows);
+  }
+  /**
+   * @param {number} documentSize
+   * @returns {{keys: number[], nodes: Node[] | null}} `nodes` is null where `treePositions` is the cheaper way.
+   */
+  ids(documentSize) {
+    const describes = this.nodes.length > MIN_DESCRIBED && this.nodes.length * SINGLE_NODE_COST > documentSize;
+    awaitingIds = describes ? this.nodes : [];
+    return { keys: this.keys, nodes: describes ? null : this.nodes };
+  }
+};
+api.markTree = () => {
+  batchesAtMark = mutationBatches;
+};
+api.treePositions = (usable) => {
+  const positions2 = /* @__PURE__ */ new Map();
+  if (usable && batchesAtMark === mutationBatches) {
+    const walker = document.createTreeWalker(document);
+    for (let node = (
+      /** @type {Node?} */
+      document
+    ); node; node = walker.nextNode()) {
+      if (!(node instanceof Text) || /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/.test(node.data)) positions2.set(node, positions2.size);
+    }
+  }
+  const found = awaitingIds.map((node) => positions2.get(node) ?? -1);
+  return { total: positions2.size, positions: JSON.stringify(found), others: awaitingIds.filter((_, at) => found[at] < 0) };
+};
+
+// src/probe/tree/generated.js
+var hosts = null;
+var BATCH = 200;
+function findGeneratedContent(isWholeRead) {
+  const selectors = [...new Set(lastSheets.flatMap((sheet) => [...sheet.generating]))];
+  hosts = selectors.includes("*") || selectors.length && !isWholeRead ? null : /* @__PURE__ */ new Set();
+  for (let at = 0; hosts && at < selectors.length; at += BATCH) {
+    const found = matching(`:is(${selectors.slice(at, at + BATCH).join()})`);
+    if (found) for (const element of found) hosts.add(element);
+    else hosts = null;
+  }
+}
+function generatedContent(element, pseudo) {
+  if (hosts && !hosts.has(element)) return null;
+  const style = getComputedStyle(element, pseudo);
+  const { content } = style;
+  if (content === "none" || content === "normal" || style.display === "none") return null;
+  const quoted = /^"((?:[^"\\]|\\["\\])*)"$/.exec(content);
+  return { text: quoted && quoted[1].replace(/\\(.)/g, "$1"), style };
+}
+var hasGeneratedContent = (element) => Boolean(generatedContent(element, "::before") ?? generatedContent(element, "::after"));
+
+// src/probe/tree/inputs.js
+var TEXT_TYPES = /^(text|search|email|tel|url)$/;
+var LEAF_TYPES = /^(password|number|range|checkbox|radio)$/;
+var labelsToggle = (label) => /^(checkbox|radio)$/.test(
+  /** @type {HTMLInputElement?} */
+  label.control?.type ?? ""
+);
+function plainLabelText(label, input) {
+  const parts = [...unshadowed(label).childNodes].filter((each) => each !== input);
+  const isPlain = parts.every((each) => each instanceof Text) && unshadowed(label).getAttributeNames().every((each) => /^(for|class|id)$/.test(each));
+  if (!isPlain || !unshadowed(label).checkVisibility({ visibilityProperty: true }) || hasGeneratedContent(label)) return null;
+  const texts = parts.map((each) => (
+    /** @type {Text} */
+    each.data
+  )).filter((text) => text.trim());
+  return texts.length === 1 && getComputedStyle(label).textTransform === "none" ? texts[0] : null;
+}
+function describeInput(node, input) {
+  const { type } = input;
+  const isText = TEXT_TYPES.test(type);
+  if (!isText && !LEAF_TYPES.test(type)) node.ask = ASK.branch;
+  const labels = input.labels ?? [];
+  if (unshadowed(input).hasAttribute("role") || unshadowed(input).hasAttribute("list") || !input.validity.valid || labels.length > 1) return false;
+  node.states = input.disabled ? { disabled: true } : {};
+  if (type === "checkbox" && !labels.length && !input.required) {
+    unshadowed(node).role = "checkbox";
+    node.states.checked = input.indeterminate ? "mixed" : String(input.checked);
+    unshadowed(node).name ||= unshadowed(input).title;
+    return true;
+  }
+  if (!isText || input.readOnly || isSecret(input)) return false;
+  if (getComputedStyle(input).textTransform !== "none") return false;
+  const label = unshadowed(node).name || (labels.length ? plainLabelText(labels[0], input) : unshadowed(input).title || input.placeholder);
+  unshadowed(node).role = type === "search" ? "searchbox" : "textbox";
+  unshadowed(node).name = label ?? "";
+  if (input.required) node.states.required = true;
+  if (input.value) node.states.value = input.value;
+  return label !== null;
+}
+
+// src/probe/tree/roles.js
+var IN = { section: 1, main: 2, dataTable: 4, otherTable: 8 };
+var WRAPPER = "none";
+var PRESENTATION = "presentation";
+var words = (text) => new Set(text.split(" "));
+var TAG_ROLES = new Map([
+  ...[
+    ..."b bdi bdo big body center cite data div font html i kbd nobr picture pre samp small span".split(" "),
+    ..."strike tt u var section tbody".split(" ")
+  ].map((tag) => (
+    /** @type {[string, string]} */
+    [tag, WRAPPER]
+  )),
+  ...Object.entries({
+    a: "link",
+    abbr: "Abbr",
+    address: "group",
+    article: "article",
+    aside: "complementary",
+    blockquote: "blockquote",
+    button: "button",
+    caption: "caption",
+    code: "code",
+    dd: "definition",
+    del: "deletion",
+    dfn: "term",
+    dl: "DescriptionList",
+    dt: "term",
+    em: "emphasis",
+    figcaption: "Figcaption",
+    figure: "figure",
+    footer: "contentinfo",
+    form: "form",
+    h1: "heading",
+    h2: "heading",
+    h3: "heading",
+    h4: "heading",
+    h5: "heading",
+    h6: "heading",
+    header: "banner",
+    hgroup: "group",
+    hr: "separator",
+    img: "image",
+    input: "textbox",
+    ins: "insertion",
+    label: "LabelText",
+    legend: "Legend",
+    li: "listitem",
+    main: "main",
+    mark: "mark",
+    menu: "list",
+    nav: "navigation",
+    ol: "list",
+    p: "paragraph",
+    s: "deletion",
+    search: "search",
+    strong: "strong",
+    sub: "subscript",
+    sup: "superscript",
+    table: "table",
+    td: "cell",
+    tfoot: "rowgroup",
+    th: "columnheader",
+    thead: "rowgroup",
+    time: "time",
+    tr: "row",
+    ul: "list"
+  })
+]);
+var ASKED_TAGS = words("details dialog fieldset iframe output summary textarea");
+var ASKED_BRANCHES = words("audio canvas embed map marquee math meter object progress q rp rt ruby select slot video");
+var TABLE_PARTS = words("caption tbody td tfoot th thead tr");
+var SECTIONS = words("article aside nav section");
+var KNOWN_ROLES = words("article banner button complementary contentinfo group link list main navigation note search");
+var ASKED_ROLES = words(
+  "alert alertdialog application cell columnheader definition dialog document feed figure form generic grid gridcell heading listitem log menu menubar menuitem paragraph radiogroup region row rowgroup rowheader status tab table tablist tabpanel term toolbar tooltip tree treegrid treeitem"
+);
+var NAMED_BY_CONTENT = words("link button heading cell columnheader rowheader term");
+var QUIET_ARIA = words("aria-atomic aria-controls aria-current aria-describedby aria-hidden aria-live aria-relevant");
+var DATA_TABLE_ROWS = 20;
+function isDataTable(table) {
+  if (unshadowed(table).hasAttribute("role")) return false;
+  return Boolean(table.caption || table.tHead || table.tFoot) || table.rows.length >= DATA_TABLE_ROWS;
+}
+function contextInside(element, tag, context) {
+  if (tag === "table") {
+    const kind = isDataTable(
+      /** @type {HTMLTableElement} */
+      element
+    ) ? IN.dataTable : IN.otherTable;
+    context = context & ~(IN.dataTable | IN.otherTable) | kind;
+  }
+  const role = unshadowed(element).getAttribute("role");
+  if (role ? /^(article|complementary|navigation)$/.test(role) : SECTIONS.has(tag)) return context | IN.section;
+  return (role ?? tag) === "main" ? context | IN.main : context;
+}
+function applyRoleAttribute(node, role) {
+  const tag = (
+    /** @type {Element} */
+    unshadowed(node.dom).localName
+  );
+  if (role === "none" || role === "presentation") {
+    if (tag === "div" || tag === "span" || tag === "img") unshadowed(node).role = PRESENTATION;
+    else node.ask = ASK.branch;
+  } else if (KNOWN_ROLES.has(role) && tag !== "input" && tag !== "img") unshadowed(node).role = role;
+  else node.ask = Math.max(node.ask, ASKED_ROLES.has(role) ? ASK.node : ASK.branch);
+}
+function applyAttributes(node, element, tag) {
+  const role = unshadowed(element).getAttribute("role")?.trim();
+  if (role) applyRoleAttribute(node, role);
+  let kept = false;
+  for (const attribute2 of unshadowed(element).getAttributeNames()) {
+    let ask = ASK.nothing;
+    if (attribute2.startsWith("aria-")) {
+      kept = true;
+      const value = (
+        /** @type {string} */
+        unshadowed(element).getAttribute(attribute2)
+      );
+      const expands = attribute2 === "aria-expanded" && (unshadowed(node).role === "button" || unshadowed(node).role === "link");
+      if (attribute2 === "aria-label") unshadowed(node).name = value.trim() ? value : "";
+      else if (expands) node.states = value === "true" ? { expanded: true } : null;
+      else if (attribute2 === "aria-disabled" && value !== "false") ask = ASK.branch;
+      else if (!QUIET_ARIA.has(attribute2)) ask = ASK.node;
+    } else if (attribute2 === "id") kept ||= unshadowed(node).role !== PRESENTATION;
+    else if (attribute2 === "onclick" || attribute2 === "onmousedown" || attribute2 === "onmouseup") kept = true;
+    else if (attribute2 === "title") {
+      if (!unshadowed(element).getAttribute(attribute2)) continue;
+      kept = true;
+      const unused = NAMED_BY_CONTENT.has(unshadowed(node).role) || tag === "span" || tag === "div" || tag === "input" || tag === "img";
+      if (!unused || role && !NAMED_BY_CONTENT.has(unshadowed(node).role)) ask = ASK.node;
+    } else if (attribute2 === "tabindex") {
+      if (unshadowed(node).role !== "link" && unshadowed(node).role !== "button" && tag !== "input") ask = ASK.node;
+    } else if (attribute2 === "draggable" || attribute2 === "popover" || attribute2 === "popovertarget" || attribute2 === "commandfor") {
+      if (attribute2 !== "draggable" || tag !== "a" && tag !== "img") ask = ASK.node;
+    } else if (attribute2 === "contenteditable" || attribute2 === "usemap" || attribute2 === "disabled" && tag === "fieldset") {
+      ask = ASK.branch;
+    }
+    node.ask = Math.max(node.ask, ask);
+  }
+  if (unshadowed(node).role === PRESENTATION && kept) node.ask = ASK.branch;
+  return kept;
+}
+function applyTag(node, element, tag, context, kept) {
+  const ownRole = unshadowed(node).role === TAG_ROLES.get(tag);
+  if (TABLE_PARTS.has(tag) && !(context & IN.dataTable && ownRole)) return false;
+  switch (tag) {
+    case "a":
+      if (unshadowed(element).hasAttribute("href")) {
+        if (unshadowed(node).role === "link" && URL.canParse(element.href)) (node.states ??= {}).url = element.href;
+      } else if (!unshadowed(element).hasAttribute("role")) {
+        if (unshadowed(element).hasAttribute("onclick") || unshadowed(element).hasAttribute("tabindex") || hasClickListener(element)) return false;
+        unshadowed(node).role = unshadowed(element).name ? "generic" : WRAPPER;
+        return !node.states;
+      }
+      return true;
+    case "button":
+      if (element.disabled) (node.states ??= {}).disabled = true;
+      return !element.labels.length;
+    case "h1":
+    case "h2":
+    case "h3":
+    case "h4":
+    case "h5":
+    case "h6":
+      if (ownRole) node.states = { level: Number(tag[1]) };
+      return true;
+    case "img": {
+      const alt = unshadowed(element).getAttribute("alt");
+      if (alt === "" && !unshadowed(element).title && !unshadowed(node).name) {
+        unshadowed(node).role = PRESENTATION;
+        return !unshadowed(element).getAttributeNames().some((each) => each.startsWith("aria-"));
+      }
+      unshadowed(node).name ||= alt ?? "";
+      return Boolean(unshadowed(node).name.trim()) || alt === null && !unshadowed(element).title;
+    }
+    case "input":
+      return describeInput(node, element);
+    case "header":
+    case "footer":
+      if (!unshadowed(element).hasAttribute("role") && context & (IN.section | IN.main)) unshadowed(node).role = `section${tag}`;
+      return true;
+    case "aside":
+      if (!unshadowed(element).hasAttribute("role") && context & IN.section && !unshadowed(node).name) unshadowed(node).role = "generic";
+      return true;
+    case "section":
+      if (ownRole) unshadowed(node).role = unshadowed(node).name ? "region" : "generic";
+      return true;
+    case "li": {
+      const list = unshadowed(element).parentElement;
+      if (unshadowed(list).hasAttribute("role") && unshadowed(list).getAttribute("role") !== "list" && ownRole) node.ask = ASK.branch;
+      return true;
+    }
+    case "table":
+      return isDataTable(element) && !element.caption && !unshadowed(element).hasAttribute("summary");
+    case "th":
+      if (element.scope.startsWith("row")) unshadowed(node).role = "rowheader";
+      return Boolean(element.scope) || !unshadowed(unshadowed(element).parentElement).querySelector("td");
+    case "tr":
+      return !kept || !unshadowed(node).name;
+    default:
+      return true;
+  }
+}
+function describeElement(node, element, tag, context) {
+  const known2 = TAG_ROLES.get(tag);
+  unshadowed(node).role = known2 ?? WRAPPER;
+  if (!known2) {
+    if (ASKED_BRANCHES.has(tag) || !(element instanceof HTMLElement)) node.ask = ASK.branch;
+    else if (ASKED_TAGS.has(tag)) node.ask = ASK.node;
+  }
+  const kept = unshadowed(element).hasAttributes() && applyAttributes(node, element, tag) || hasClickListener(element);
+  if (!applyTag(node, element, tag, context, kept)) node.ask = Math.max(node.ask, ASK.node);
+  if (tag === "label" && labelsToggle(
+    /** @type {HTMLLabelElement} */
+    element
+  )) node.ask = ASK.branch;
+  if (unshadowed(node).role === WRAPPER && kept) unshadowed(node).role = "generic";
+  node.namedByContent = !unshadowed(node).name && NAMED_BY_CONTENT.has(unshadowed(node).role);
+}
+
+// src/probe/tree/text.js
+var NEEDS_COLLAPSING = /[\t\n\r]| {2}/;
+var SPECIAL_CASING = "[lang|=tr],[lang|=az],[lang|=el],[lang|=lt],[lang|=nl],[lang|=ka]";
+var Line = class {
+  constructor() {
+    this.takesSpace = false;
+    this.endsInSpace = null;
+    this.hasContent = false;
+    this.hasBlocks = false;
+  }
+  /** A picture, a control or another box that sits in the line. */
+  addBox() {
+    this.takesSpace = this.hasContent = true;
+    this.endsInSpace = null;
+  }
+  end() {
+    if (this.endsInSpace) unshadowed(this.endsInSpace).name = unshadowed(this.endsInSpace).name.slice(0, -1);
+    this.takesSpace = false;
+    this.endsInSpace = null;
+  }
+  /**
+   * Sets the node's name to what is drawn of `text`, which may be nothing.
+   * @param {TreeNode} node
+   * @param {string} text
+   * @param {string} collapse The value of `white-space-collapse`.
+   */
+  addText(node, text, collapse) {
+    const keepsSpaces = collapse !== "collapse" && collapse !== "preserve-breaks";
+    if (!keepsSpaces) {
+      if (NEEDS_COLLAPSING.test(text)) {
+        text = collapse === "collapse" ? text.replace(/[ \t\n\r]+/g, " ") : text.replace(/[ \t\r]+/g, " ").replace(/ ?\n ?/g, "\n");
+      }
+      if (text[0] === " " && !this.takesSpace) text = text.slice(1);
+    }
+    if (!text) return;
+    if (text[0] === "\n" && !keepsSpaces) this.end();
+    unshadowed(node).name = text.toWellFormed();
+    const last = text[text.length - 1];
+    this.endsInSpace = last === " " && !keepsSpaces ? node : null;
+    this.takesSpace = !this.endsInSpace && last !== "\n";
+    this.hasContent = true;
+  }
+};
+function transformed(text, transform, element, line) {
+  if (transform === "none") return text;
+  if (unshadowed(element).closest(SPECIAL_CASING)) return null;
+  if (transform === "uppercase") return text.toUpperCase();
+  if (transform === "lowercase") return text.toLowerCase();
+  const startsWord = !line.takesSpace || /^\s/.test(text);
+  if (transform !== "capitalize" || !startsWord || /[^a-z\d\s&,]/i.test(text)) return null;
+  return text.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
+}
+
+// src/probe/tree/walk.js
+var MAX_BRANCH_ELEMENTS = 300;
+var MAX_DEPTH = 400;
+var REPLACED = /^(img|input|textarea|select|iframe|svg|video|audio|canvas|object|embed|meter|progress)$/;
+var ALWAYS_IN_TREE = /^(q|ruby|rt|label|a|button|math)$/;
+var UNRENDERED = /^(head|script|style|template|noscript|wbr|col|colgroup|source|track|area)$/;
+var SPEAKING_SVG = "title,desc,text,a,foreignObject,image,[role],[aria-label],[aria-labelledby],[tabindex],[onclick]";
+var NOT_BLANK = /[^ \t\n\r]/;
+var TooUnusual = class {
+};
+function isPlainPicture(svg) {
+  if (unshadowed(svg).querySelector(SPEAKING_SVG)) return false;
+  return [...unshadowed(svg).querySelectorAll("use")].every((use) => {
+    const symbol = use.href.baseVal.startsWith("#") && document.getElementById(use.href.baseVal.slice(1));
+    return symbol && !unshadowed(symbol).querySelector(`${SPEAKING_SVG},use`);
+  });
+}
+var hasRareStyle = (style) => style.contentVisibility !== "visible" || style.getPropertyValue("interactivity") === "inert" || style.getPropertyValue("-webkit-text-security") !== "none" || style.content !== "normal" || style.getPropertyValue("-webkit-user-modify") !== "read-only";
+var Walk = class {
+  /**
+   * @param {Set<Node> | null} dirty The elements that may have changed, with their ancestors. Null for all.
+   * @param {WeakMap<Node, TreeNode>} previous The nodes of earlier walks.
+   */
+  constructor(dirty, previous) {
+    this.dirty = dirty;
+    this.previous = previous;
+    this.focused = document.activeElement;
+    this.rareRules = lastSheets.some((sheet) => sheet.rare);
+    findGeneratedContent(!dirty);
+  }
+  run() {
+    const root = new TreeNode(keyOf(document), document, "RootWebArea", document.title.toWellFormed());
+    root.states = { url: location.href };
+    unshadowed(root).children = [];
+    const element = document.documentElement;
+    const top = { element, style: getComputedStyle(element), line: new Line(), nodes: unshadowed(root).children };
+    if (!this.element(element, { ...top, context: 0, hidden: false, visible: true, depth: 0 })) throw new TooUnusual();
+    return root;
+  }
+  /**
+   * @param {Text} text
+   * @param {Parent} parent
+   */
+  text(text, { element, style, line, nodes, hidden, visible }) {
+    let { data } = text;
+    const isBlank = !NOT_BLANK.test(data);
+    const collapse = style.whiteSpaceCollapse;
+    if (isBlank && !line.takesSpace && collapse === "collapse") return true;
+    if (!isBlank && !hidden) data = transformed(data, style.textTransform, element, line);
+    if (data === null) return false;
+    const node = isBlank ? new TreeNode(-keyOf(text), null, "StaticText") : new TreeNode(keyOf(text), text, "StaticText");
+    line.addText(node, data, collapse);
+    const isDropped = isBlank && collapse === "collapse" && (unshadowed(text).previousSibling instanceof Comment || unshadowed(text).nextSibling instanceof Comment);
+    if (unshadowed(node).name && visible && !hidden && !isDropped) nodes.push(node);
+    return true;
+  }
+  /**
+   * @param {"::before" | "::after"} pseudo
+   * @param {Parent} host
+   * @returns {boolean | null} Null if there is none.
+   */
+  generated(pseudo, host) {
+    const content = generatedContent(host.element, pseudo);
+    if (!content) return null;
+    const { style } = content;
+    const { display } = style;
+    const line = this.enter(host.line, display, style);
+    const data = content.text === null ? null : transformed(content.text, style.textTransform, host.element, line);
+    if (data === null || display === "list-item" || display === "contents") return unshadowed(host).hidden;
+    const key = keyOf(host.element) + (pseudo === "::before" ? 1 : 3);
+    const text = new TreeNode(-key - 1, null, "StaticText");
+    line.addText(text, data, style.whiteSpaceCollapse);
+    if (line !== host.line) line.end();
+    if (unshadowed(host).hidden || style.visibility !== "visible") return true;
+    const role = display === "inline-block" || display !== "inline" && unshadowed(host).style.display === "inline" ? "generic" : WRAPPER;
+    const node = unshadowed(text).name.trim() ? new TreeNode(key, host.element, role) : new TreeNode(-key, null, role);
+    node.spaced = display !== "inline" && (Boolean(unshadowed(text).name) || display !== "inline-block");
+    if (unshadowed(text).name) unshadowed(node).children = [text];
+    host.nodes.push(node);
+    return true;
+  }
+  /**
+   * Puts a box in its parent's line.
+   * @param {Line} line
+   * @param {string} display
+   * @param {CSSStyleDeclaration} style
+   * @returns {Line} The line that the box's own content goes in.
+   */
+  enter(line, display, style) {
+    if (display === "inline" || display === "contents") return line;
+    if (display.startsWith("inline")) line.addBox();
+    else if (!line.hasContent || style.float === "none" && !/^(absolute|fixed)$/.test(style.position)) {
+      line.end();
+      line.hasBlocks = true;
+    }
+    return new Line();
+  }
+  /**
+   * @param {Element} element
+   * @param {Parent} parent
+   * @returns {boolean}
+   */
+  element(element, parent) {
+    const tag = unshadowed(element).localName;
+    if (UNRENDERED.test(tag)) return true;
+    const style = getComputedStyle(element);
+    const { display } = style;
+    if (display === "none") return true;
+    const isReplaced = REPLACED.test(tag);
+    const isInline = (display === "inline" || display === "contents") && !isReplaced;
+    const line = this.enter(parent.line, isReplaced && display === "inline" ? "inline-block" : display, style);
+    const hasAttributes = unshadowed(element).hasAttributes();
+    const hidden = unshadowed(parent).hidden || hasAttributes && (unshadowed(element).getAttribute("aria-hidden")?.toLowerCase() === "true" || unshadowed(element).hasAttribute("inert"));
+    if (hidden && unshadowed(element).matches("a[href],button,li") && !unshadowed(element).closest("[inert]")) {
+      parent.nodes.push(Object.assign(new TreeNode(keyOf(element), element, WRAPPER), { spaced: null }));
+    }
+    if (hidden && !isInline) return true;
+    const stale = !this.dirty || this.dirty.has(element);
+    const known2 = stale || isInline || display.startsWith("inline") ? void 0 : this.previous.get(element);
+    if (known2?.context === parent.context) return Boolean(parent.nodes.push(known2));
+    if (this.dirty) this.previous.delete(element);
+    const visible = style.visibility === "visible";
+    const node = new TreeNode(keyOf(element), element, WRAPPER);
+    Object.assign(node, { stale, context: parent.context, spaced: !isInline });
+    if (tag === "br") {
+      parent.line.end();
+      Object.assign(node, { role: "LineBreak", name: "\n", spaced: false });
+      if (visible && !hidden) parent.nodes.push(node);
+      return true;
+    }
+    if (hidden || !visible) unshadowed(node).role = PRESENTATION;
+    else if (tag === "svg") this.svg(node, element);
+    else describeElement(node, element, tag, parent.context);
+    const isRare = (this.rareRules || hasAttributes && (unshadowed(element).hasAttribute("style") || unshadowed(element).hasAttribute("hidden"))) && hasRareStyle(style);
+    if (!hidden && (isRare || shadowOf(element))) node.ask = ASK.branch;
+    let hasGenerated = false;
+    if (node.ask !== ASK.branch && !isReplaced) {
+      const context = contextInside(element, tag, parent.context);
+      const inner = { element, style, line, nodes: [], context, hidden, visible, depth: parent.depth + 1 };
+      if (inner.depth > MAX_DEPTH) throw new TooUnusual();
+      const before = this.generated("::before", inner);
+      const content = before !== false && this.content(inner, tag, display);
+      const after = content && this.generated("::after", inner);
+      if (after === false) node.ask = ASK.branch;
+      else unshadowed(node).children = inner.nodes;
+      hasGenerated = Boolean(before || after);
+      if (!isInline) line.end();
+    }
+    if (hidden) {
+      parent.nodes.push(...unshadowed(node).children);
+      return true;
+    }
+    if (node.ask === ASK.branch) return this.branch(node, element, parent, visible && (!isInline || ALWAYS_IN_TREE.test(tag)));
+    this.place(node, element, parent, { display, style, isInline, hasGenerated, line });
+    return true;
+  }
+  /**
+   * @param {TreeNode} node
+   * @param {Element} svg
+   */
+  svg(node, svg) {
+    const hasMeaning = unshadowed(svg).getAttributeNames().some((name) => /^(aria-(?!hidden)|tabindex|onclick|title)/.test(name));
+    const role = unshadowed(svg).getAttribute("role");
+    if (hasMeaning || role && role !== "img" || !isPlainPicture(svg)) node.ask = ASK.branch;
+    else unshadowed(node).role = role || unshadowed(svg).firstElementChild ? "image" : PRESENTATION;
+  }
+  /**
+   * @param {Parent} parent
+   * @param {string} tag
+   * @param {string} display
+   */
+  content(parent, tag, display) {
+    const isContainer = display.endsWith("flex") || display.endsWith("grid") || /^table(?!-c)|^inline-table/.test(display);
+    let summary;
+    if (tag === "details") {
+      summary = unshadowed(parent.element).querySelector(":scope>summary");
+      const hasLooseText = [...unshadowed(parent.element).childNodes].some((each) => each instanceof Text && each.data.trim());
+      if (!summary || summary !== unshadowed(parent.element).firstElementChild || hasLooseText) return false;
+      if (!unshadowed(parent.element).hasAttribute("open")) return this.element(summary, parent);
+    }
+    for (let child = unshadowed(parent.element).firstChild; child; child = unshadowed(child).nextSibling) {
+      const type = unshadowed(child).nodeType;
+      if (type === Node.TEXT_NODE) {
+        if (isContainer && !NOT_BLANK.test(
+          /** @type {Text} */
+          child.data
+        ) && !parent.line.takesSpace) continue;
+        if (!this.text(
+          /** @type {Text} */
+          child,
+          parent
+        )) return false;
+      } else if (type === Node.ELEMENT_NODE && !this.element(
+        /** @type {Element} */
+        child,
+        parent
+      )) return false;
+    }
+    return true;
+  }
+  /**
+   * @param {TreeNode} node
+   * @param {Element} element
+   * @param {Parent} parent
+   * @param {boolean} isInTree Whether Chrome is sure to have a node for it. If not, it is asked for the parent.
+   */
+  branch(node, element, parent, isInTree) {
+    if (!isInTree || /^(none|presentation)/.test(unshadowed(element).getAttribute("role") ?? "")) return false;
+    if (unshadowed(element).getElementsByTagName("*").length > MAX_BRANCH_ELEMENTS && unshadowed(element).localName !== "svg") throw new TooUnusual();
+    unshadowed(node).children = NO_CHILDREN;
+    if (node.spaced === false) parent.line.addBox();
+    return Boolean(parent.nodes.push(node));
+  }
+  /**
+   * Adds a node to its parent, or only its children if Chrome leaves such an element out.
+   * @param {TreeNode} node
+   * @param {Element} element
+   * @param {Parent} parent
+   * @param {{display: string, style: CSSStyleDeclaration, isInline: boolean, hasGenerated: boolean, line: Line}} box
+   */
+  place(node, element, parent, { display, style, isInline, hasGenerated, line }) {
+    const { children } = node;
+    const isBare = unshadowed(node).role === WRAPPER || unshadowed(node).role === "paragraph" && !unshadowed(element).id && !unshadowed(node).name;
+    if (isInline && children.some((child) => child.spaced && child.dom && !unshadowed(child).name)) node.spaced = null;
+    if (isBare && unshadowed(node).role === "paragraph" && !isInline && (display !== "block" || line.hasBlocks)) node.ask ||= ASK.node;
+    if (unshadowed(node).role === "generic" && display.includes("table")) node.ask ||= ASK.node;
+    const joinsLine = isInline || unshadowed(element).localName === "span" && display.startsWith("inline") && unshadowed(parent.element).childElementCount === 1;
+    const leftOut = unshadowed(node).role === PRESENTATION || isBare && joinsLine && !hasGenerated && !unshadowed(element).hasAttribute("lang");
+    if (leftOut && !node.ask) {
+      for (const child of children) parent.nodes.push(child);
+      if (!isInline) {
+        for (const child of children) if (!child.spaced && !child.finished) child.spaced = children.length === 1 || null;
+      }
+      return;
+    }
+    if (isBare && !children.length) {
+      const isDiv = unshadowed(element).localName === "div";
+      const noted = !isInline && (line.hasContent || display.startsWith("inline") || unshadowed(parent).style.display === "inline") || isDiv && /^(absolute|fixed)$/.test(style.position);
+      if (!noted) unshadowed(node).role = WRAPPER;
+      else if (unshadowed(node).role === WRAPPER) unshadowed(node).role = "generic";
+    }
+    if (unshadowed(node).name) node.spaced = true;
+    if (element === this.focused && element !== document.body) (node.states ??= {}).focused = true;
+    if (element === unshadowed(this.focused)?.ariaActiveDescendantElement) node.ask = ASK.node;
+    parent.nodes.push(node);
+  }
+};
+
+// src/probe/tree/index.js
+var MIN_ELEMENTS = 300;
+var CALL_COST = 4;
+var sent = (
+  /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, rows: number} | null} */
+  null
+);
+var boxes = /* @__PURE__ */ new WeakMap();
+var version = 0;
+var elementsForChrome = 0;
+var noWishes = () => ({ defer: false, whole: false, chrome: false, restart: false, names: /* @__PURE__ */ new Set(), elements: /* @__PURE__ */ new Set() });
+var wishes = noWishes();
+api.wishTree = ({ name, ...flags }) => {
+  Object.assign(wishes, flags);
+  if (name !== void 0) wishes.names.add(normalized(name));
+};
+function wantInTree(element) {
+  if (!sent?.stretches.length) return;
+  addWithAncestors(unshadowed(wishes).elements, element);
+  const name = unshadowed(boxes.get(closest(element, "a,button,[role=button],[role=link]") ?? element))?.name;
+  if (name) wishes.names.add(normalized(name));
+}
+function addWithAncestors(set, node) {
+  for (; node && !set.has(node); node = parentOf(node)) set.add(node);
+}
+function isUnusual() {
+  const active = focused();
+  return !(document.body instanceof HTMLBodyElement) || document.designMode === "on" || Boolean(document.fullscreenElement) || Boolean(closest(active ?? document.body, "[aria-hidden=true]")) || everywhere("dialog,[aria-modal=true]").some((each) => shown(each) && matches(each, ":modal,[aria-modal=true]")) || everywhere("[aria-owns]").some((owner) => unshadowed(owner).getAttribute("aria-owns").split(/\s+/).some((id) => document.getElementById(id)));
+}
+function currentTree(part) {
+  if (wishes.chrome || isUnusual()) return null;
+  const dirty = part && /* @__PURE__ */ new Set([...part.nodes, ...part.families, ...part.above]);
+  if (sent && dirty?.size === 0 && unshadowed(sent.root).name === document.title && sent.root.states?.url === location.href) return sent.root;
+  if (!part) boxes = /* @__PURE__ */ new WeakMap();
+  try {
+    const root = finish(new Walk(dirty, boxes).run(), sent?.root, boxes, new Set(part?.above));
+    return root.asked * CALL_COST > root.size * (part ? 2 : 1) ? null : root;
+  } catch (error) {
+    if (error instanceof TooUnusual) return null;
+    throw error;
+  }
+}
+function shouldStart(isNewReader, isTracked) {
+  const elements = everywhere("*").length;
+  const starts = elements >= MIN_ELEMENTS && (isNewReader || elements > 2 * elementsForChrome) && isTracked();
+  elementsForChrome = elements;
+  return starts;
+}
+function updateTree(part, { isNewReader, isTracked, clickable: clickable2 }) {
+  const restarts = isNewReader || wishes.restart || sent && !sent.stretches.length && !part && sent.rows > 4 * sent.root.size;
+  if (restarts) sent = null;
+  const root = sent || !part && shouldStart(Boolean(restarts), isTracked) ? currentTree(sent && part) : null;
+  const update = root || sent ? writeUpdate(root, clickable2) : null;
+  wishes = noWishes();
+  return update;
+}
+function writeUpdate(root, clickable2) {
+  const old = sent;
+  const needed = unshadowed(wishes).elements;
+  if (root && (old ? old.stretches.length : wishes.defer)) {
+    for (const element of [focused(), ...clickable2()]) addWithAncestors(needed, element);
+  }
+  const isWanted = (stretch) => wishes.whole || stretch.nodes.some(({ dom }) => dom && needed.has(dom)) || wishes.names.size > 0 && hasControlNamed(stretch, wishes.names);
+  const locate = root && locator(root);
+  const [kept, opened] = (
+    /** @type {Stretch[][]} */
+    [[], []]
+  );
+  for (const stretch of old?.stretches ?? (root && wishes.defer ? chooseStretches(root, needed) : [])) {
+    const intact = root === old?.root || !old || locate?.(stretch).intact;
+    if (intact && !isWanted(stretch)) kept.push(stretch);
+    else if (old) opened.push(stretch);
+  }
+  const identified = old?.identified ?? /* @__PURE__ */ new WeakSet();
+  const writer = new RowWriter(identified, new Map(kept.map((stretch) => [stretch.nodes[0], stretch])));
+  const earlier = opened.map(({ key, nodes }) => {
+    const rows2 = [];
+    for (const node of nodes) writer.branch(node, void 0, rows2);
+    return [key, nodes.map((node) => node.key), rows2];
+  });
+  const rows = [];
+  if (root) writer.branch(root, old?.root, rows);
+  for (const parent of new Set(opened.map((stretch) => locate?.(stretch).parent))) if (parent) writer.row(parent, rows);
+  sent = root && { root, stretches: kept, identified, rows: (old?.rows ?? 0) + writer.keys.length };
+  if (!root) elementsForChrome = everywhere("*").length;
+  return {
+    base: old ? version : 0,
+    version: ++version,
+    root: root?.key ?? null,
+    rows: JSON.stringify([rows, earlier]).toWellFormed(),
+    ...writer.ids((root ?? /** @type {NonNullable<typeof sent>} */
+    old.root).size)
+  };
+}
+
 // src/probe/unspoken.js
 var UNSPOKEN = "[aria-hidden=true],[inert]";
 var UNSPOKEN_LIMIT = 2e3;
@@ -1451,6 +2406,7 @@ api.unspoken = () => {
 
 // src/probe/queries.js
 function describe(element) {
+  wantInTree(element);
   return { node: element, handle: hold(element), tag: tagOf(element) };
 }
 function ahead(element, next) {
@@ -1527,8 +2483,8 @@ var sameKind = (ancestor, field) => [...Element.prototype.getElementsByTagName.c
 );
 function contextOf(field) {
   for (let each = parentOf(field), level = 0; each && level < 3; each = parentOf(each), level++) {
-    const words = squash(unshadowed(each).textContent.slice(0, 200).replace(/\d+/g, ""));
-    if (words) return words;
+    const words2 = squash(unshadowed(each).textContent.slice(0, 200).replace(/\d+/g, ""));
+    if (words2) return words2;
   }
   return "";
 }
@@ -1577,8 +2533,8 @@ function isCodeBox(each) {
 }
 function codeBoxes(element) {
   if (element instanceof HTMLInputElement && !isCodeBox(element)) return [];
-  const boxes = groupAround(element, isCodeBox);
-  return boxes.length >= MIN_CODE_BOXES && (!isCodeBox(element) || boxes[0] === element) ? boxes : [];
+  const boxes2 = groupAround(element, isCodeBox);
+  return boxes2.length >= MIN_CODE_BOXES && (!isCodeBox(element) || boxes2[0] === element) ? boxes2 : [];
 }
 function unitOf(segment) {
   const names = ["data-type", "data-segment", "name", "aria-label", "autocomplete", "placeholder"].map((name) => unshadowed(segment).getAttribute(name) ?? "");
@@ -1593,9 +2549,9 @@ function dateSegments(element) {
   return new Set(segments.map(unitOf)).size === segments.length ? segments : [];
 }
 api.codeBoxes = (element, secret) => {
-  const boxes = codeBoxes(element);
-  if (secret || boxes.some(isSecret)) boxes.forEach(markSecret);
-  return boxes.map((box) => ({ ...describe(box), value: valueOf(box), secret: isSecret(box) }));
+  const boxes2 = codeBoxes(element);
+  if (secret || boxes2.some(isSecret)) boxes2.forEach(markSecret);
+  return boxes2.map((box) => ({ ...describe(box), value: valueOf(box), secret: isSecret(box) }));
 };
 api.dateSegments = (element) => dateSegments(element).map((segment) => ({
   ...describe(segment),
@@ -1877,14 +2833,14 @@ api.typed = (secret) => [...watching?.typedInto ?? []].map(([element, typing]) =
   const field = successor(element);
   if (field && secret) markSecret(field);
   const held2 = field && valueOf(field);
-  const sent = typing.atEnter !== void 0 && (!held2 || matches(element, "input"));
+  const sent2 = typing.atEnter !== void 0 && (!held2 || matches(element, "input"));
   return {
     node: element,
     ...typing,
-    actual: sent ? typing.atEnter : held2,
+    actual: sent2 ? typing.atEnter : held2,
     editor: kindOf(element) === "editor",
     segment: unshadowed(element).role === "spinbutton" && !matches(element, "input") ? unshadowed(element).ariaValueNow : void 0,
-    multiline: !matches(element, "input") && !sent,
+    multiline: !matches(element, "input") && !sent2,
     secret: isSecret(element)
   };
 });
@@ -1897,6 +2853,7 @@ onHandOver("listens", (element) => {
   listening.add(element);
   if (unshadowed(element).isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
 });
+var hasClickListener = (element) => listening.has(element);
 var pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
 function actsAsButton(element) {
   const handles2 = listening.has(element) || unshadowed(element).hasAttribute("onclick");
@@ -1946,8 +2903,8 @@ function markedSecret(field) {
 }
 function partOfCode(field) {
   for (let group = field.maxLength === 1 && unshadowed(field).parentElement; group; group = unshadowed(group).parentElement) {
-    const boxes = [...unshadowed(group).querySelectorAll("input[maxlength='1']")];
-    if (boxes.length > 1) return boxes.some(markedSecret);
+    const boxes2 = [...unshadowed(group).querySelectorAll("input[maxlength='1']")];
+    if (boxes2.length > 1) return boxes2.some(markedSecret);
   }
   return false;
 }
@@ -2502,8 +3459,10 @@ function noteRecord({ type, target, attributeName, oldValue, addedNodes, removed
     soil(STYLING.test(attributeName) && !recased ? dirtyStyles : dirtyTrees, target);
   }
 }
+var mutationBatches = 0;
 function takeIn(records) {
   if (!records.length) return;
+  mutationBatches++;
   forgetSearches(records);
   for (const record of records) if (!overflowed) noteRecord(record);
   attribute(records);
@@ -2634,19 +3593,29 @@ api.drain = (who, everything) => {
   labelled = namings();
   const stale = inDoubt() || everything || overflowed || who !== reader || deaf();
   const part = stale ? null : plan(before);
+  let elements = part && new Set([...part.families, ...part.nodes, ...part.above].filter(isElement));
   if (!part) {
-    descendants(document);
+    elements = descendants(document);
     sweepStyles(true);
     sweepControls();
     labelled = namings();
   }
+  let sorted;
+  const clickables = () => sorted ??= sortClickable(elements);
+  const tree = updateTree(part, {
+    isNewReader: who !== reader,
+    isTracked: () => tracker("cause") !== null,
+    clickable: () => clickables().clickable.map(([element]) => element)
+  });
   reader = who;
   overflowed = reshaped = restyledLarge = false;
   for (const set of [dirtyNodes, dirtyTrees, dirtyStyles, dirtyValues]) set.clear();
   return {
     document: token,
-    part,
-    ...part && sortClickable(new Set([...part.families, ...part.nodes, ...part.above].filter(isElement))),
+    tree,
+    part: tree ? null : part,
+    whole: !part,
+    ...(part || tree) && clickables(),
     fields: part ? [] : everywhere(FIELD).slice(0, HELD_FIELDS).map(describe),
     secret_fields: secretsOnPage(),
     secrets: secretValues(),
@@ -2940,11 +3909,11 @@ function rectsOf(element) {
   const sized = (rects) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
   const text = preferredSpot.get(element)?.deref();
   const own = unshadowed(text)?.isConnected ? sized(rangeRects(text)) : sized([...unshadowed(element).getClientRects(), ...strokeRects(element)]);
-  const boxes = own.length ? own : sized(rangeRects(element));
+  const boxes2 = own.length ? own : sized(rangeRects(element));
   const labels = [...matches(element, "input,select,textarea") ? element.labels ?? [] : []];
   const labelBoxes = labels.flatMap((label) => sized(unshadowed(label).getClientRects()));
-  const tiny = boxes.every((rect) => rect.width < 3 || rect.height < 3);
-  return (tiny ? [...labelBoxes, ...boxes] : [...boxes, ...labelBoxes]).slice(0, 12);
+  const tiny = boxes2.every((rect) => rect.width < 3 || rect.height < 3);
+  return (tiny ? [...labelBoxes, ...boxes2] : [...boxes2, ...labelBoxes]).slice(0, 12);
 }
 function* spotsIn(rects) {
   const { offsetLeft, offsetTop, width: wide, height: high } = visualViewport;
@@ -3119,8 +4088,8 @@ function paints(element, scrolling) {
   const style = getComputedStyle(element);
   if (isErased(element, style)) return false;
   const own = [...strokeRects(element), unshadowed(element).getBoundingClientRect()].find(hasArea);
-  const boxes = own ? [own] : style.overflow === "visible" ? rangeRects(element).filter(hasArea) : [];
-  return boxes.some((box) => survivesClipping(element, box, scrolling));
+  const boxes2 = own ? [own] : style.overflow === "visible" ? rangeRects(element).filter(hasArea) : [];
+  return boxes2.some((box) => survivesClipping(element, box, scrolling));
 }
 var isDrawn = (element) => paints(element, /auto|scroll|hidden/);
 api.isPainted = (element) => {
@@ -3332,9 +4301,9 @@ function run(expected, name, json, ...nodes) {
   start();
   const [args, ...others] = JSON.parse(json);
   const riders = others.map(([other, ...rest]) => attempt(other, [], rest));
-  const finish = (outcome2) => pack({ ...outcome2, riders });
+  const finish2 = (outcome2) => pack({ ...outcome2, riders });
   const outcome = attempt(name, nodes, args);
-  return outcome instanceof Promise ? outcome.then(finish) : finish(outcome);
+  return outcome instanceof Promise ? outcome.then(finish2) : finish2(outcome);
 }
 api.nothing = () => null;
 var answer = null;
@@ -3498,10 +4467,10 @@ function measure({ pane, host }) {
   return { top: Math.max(top, room.top), bottom: Math.min(top + unshadowed(pane).clientHeight, room.bottom), room, paneTop: top };
 }
 var rowBoxes = (container) => [...unshadowed(container).children].filter((row) => /\S/.test(unshadowed(row).textContent)).map((row) => unshadowed(row).getBoundingClientRect()).filter((box) => box.height > 0).sort((one, other) => one.top - other.top);
-function covered(boxes, from = -Infinity, to = Infinity) {
+function covered(boxes2, from = -Infinity, to = Infinity) {
   let sum = 0;
   let reached = -Infinity;
-  for (const { top, bottom, height } of boxes) {
+  for (const { top, bottom, height } of boxes2) {
     sum += Math.max(0, Math.min(bottom, to) - Math.max(top - reached < height ? reached : top, from));
     reached = Math.max(reached, bottom);
   }
@@ -3515,18 +4484,18 @@ function asVirtualList(rows) {
   if (matches(rows, "html,head,body,select,svg *") || !shown(rows)) return null;
   const pane = scrollerOf(rows);
   if (unshadowed(pane).scrollHeight <= unshadowed(pane).clientHeight + 1) return null;
-  const boxes = rowBoxes(rows);
-  if (boxes.length < MIN_ROWS || boxes.some((box) => box.height > unshadowed(pane).clientHeight)) return null;
-  const drawn = covered(boxes);
+  const boxes2 = rowBoxes(rows);
+  if (boxes2.length < MIN_ROWS || boxes2.some((box) => box.height > unshadowed(pane).clientHeight)) return null;
+  const drawn = covered(boxes2);
   for (let host = rows, level = 0; host && level < HOST_LEVELS; host = parentOf(host), level++) {
     if (host === rootPane() || host === document.body) break;
     const list = { pane, host, rows };
     const { room } = measure(list);
-    if (room.height > unshadowed(pane).clientHeight && room.height - drawn > 2 * drawn / boxes.length) {
+    if (room.height > unshadowed(pane).clientHeight && room.height - drawn > 2 * drawn / boxes2.length) {
       const alone = unshadowed(host).textContent.length - unshadowed(rows).textContent.length <= OTHER_TEXT;
       const beside = host === rows ? [] : [...unshadowed(host).children].filter((each) => !unshadowed(each).contains(rows) && /\S/.test(unshadowed(each).textContent));
       const taken = beside.reduce((sum, each) => sum + unshadowed(each).getBoundingClientRect().height, drawn);
-      return alone && room.height - taken > 2 * drawn / boxes.length && isFilled(list) ? list : null;
+      return alone && room.height - taken > 2 * drawn / boxes2.length && isFilled(list) ? list : null;
     }
     if (host === pane) break;
   }
@@ -3568,17 +4537,17 @@ api.scrollVirtualList = async (pane, top) => {
 };
 api.center = (element) => void reveal(element);
 api.settleVirtualList = (pane) => new Promise((done) => {
-  const finish = () => {
+  const finish2 = () => {
     observer2.disconnect();
     done(null);
   };
-  let timer = setTimeout(finish, QUIET_MS);
+  let timer = setTimeout(finish2, QUIET_MS);
   const observer2 = new MutationObserver(() => {
     clearTimeout(timer);
-    timer = setTimeout(finish, QUIET_MS);
+    timer = setTimeout(finish2, QUIET_MS);
   });
   observer2.observe(lists.get(pane)?.host ?? pane, { subtree: true, childList: true, attributes: true, characterData: true });
-  setTimeout(finish, DRAW_MS);
+  setTimeout(finish2, DRAW_MS);
 });
 
 // src/probe/row-text.js

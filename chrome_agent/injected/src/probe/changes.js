@@ -1,7 +1,7 @@
 // Which nodes of the accessibility tree may have changed since it was last read.
 
 import { attribute } from "./blame.js";
-import { deaf, token } from "./core.js";
+import { deaf, token, tracker } from "./core.js";
 import {
   contains, descendants, everywhere, focused, forgetSearches, hostOf, isElement, learnRoot, matches, parentOf,
   shadowOf, shown,
@@ -13,6 +13,7 @@ import { editorFormatting } from "./editor-formatting.js";
 import { drawnSecretCharacters } from "./split-fields.js";
 import { noteShown, sweepStyles } from "./styles.js";
 import { secretsOnPage, secretValues, sortClickable } from "./traits.js";
+import { updateTree } from "./tree/index.js";
 
 // Beyond this many elements, one full read is cheaper than a call for each.
 const REREAD_LIMIT = 300;
@@ -67,8 +68,11 @@ function noteRecord({ type, target, attributeName, oldValue, addedNodes, removed
   }
 }
 
+export let mutationBatches = 0;
+
 export function takeIn(records) {
   if (!records.length) return;
+  mutationBatches++;
   forgetSearches(records);
   for (const record of records) if (!overflowed) noteRecord(record);
   attribute(records);
@@ -225,20 +229,30 @@ api.drain = (who, everything) => {
   labelled = namings();
   const stale = inDoubt() || everything || overflowed || who !== reader || deaf();
   const part = stale ? null : plan(before);
+  let elements = part && new Set([...part.families, ...part.nodes, ...part.above].filter(isElement));
   if (!part) {
-    descendants(document);
+    elements = descendants(document);
     sweepStyles(true);
     // The walk may have met shadow roots for the first time.
     sweepControls();
     labelled = namings();
   }
+  let sorted;
+  const clickables = () => (sorted ??= sortClickable(elements));
+  const tree = updateTree(part, {
+    isNewReader: who !== reader,
+    isTracked: () => tracker("cause") !== null,
+    clickable: () => clickables().clickable.map(([element]) => element),
+  });
   reader = who;
   overflowed = reshaped = restyledLarge = false;
   for (const set of [dirtyNodes, dirtyTrees, dirtyStyles, dirtyValues]) set.clear();
   return {
     document: token,
-    part,
-    ...(part && sortClickable(new Set([...part.families, ...part.nodes, ...part.above].filter(isElement)))),
+    tree,
+    part: tree ? null : part,
+    whole: !part,
+    ...((part || tree) && clickables()),
     fields: part ? [] : everywhere(FIELD).slice(0, HELD_FIELDS).map(describe),
     secret_fields: secretsOnPage(),
     secrets: secretValues(),

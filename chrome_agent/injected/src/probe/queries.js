@@ -10,9 +10,11 @@ import {
 import { api } from "./registry.js";
 import { isPlaywrightSelector } from "./selector-parser.js";
 import { secretValues } from "./traits.js";
+import { wantInTree } from "./tree/index.js";
 import { UNSPOKEN } from "./unspoken.js";
 
 export function describe(element) {
+  wantInTree(element);
   return { node: element, handle: hold(element), tag: tagOf(element) };
 }
 

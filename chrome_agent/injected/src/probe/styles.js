@@ -7,6 +7,8 @@ import { everywhere, parentOf, shadowRoots, shown } from "./dom.js";
 const SUBJECT_LIMIT = 24;
 const CONTENT_RULE_LIMIT = 80;
 const HIDING = ["display", "visibility", "content-visibility", "animation-name", "all"];
+// The probe's own tree looks for these only on a page whose rules set one.
+const RARE = ["content-visibility", "interactivity", "-webkit-text-security", "-webkit-user-modify"];
 
 const wasShown = new WeakMap();
 const digests = new WeakMap(); // sheet -> what its rules can do
@@ -26,6 +28,15 @@ export function splitOutside(selector, separators) {
   return parts;
 }
 
+function noteGenerating(selector, digest) {
+  for (const one of splitOutside(selector, [","]).map((each) => each.trim())) {
+    const host = /^(.*?)::?(before|after)$/.exec(one)?.[1];
+    if (host !== undefined) digest.generating.add(/(^|[\s>+~])$/.test(host) ? `${host}*` : host);
+    else if (/::?(before|after)/.test(one)) digest.generating.add("*");
+    else digest.rare ||= !one.includes("::");
+  }
+}
+
 function digestRules(rules, digest, parent) {
   for (const rule of rules) {
     let selector = parent;
@@ -33,6 +44,8 @@ function digestRules(rules, digest, parent) {
       selector = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;
     }
     if (rule.style && selector) {
+      digest.rare ||= RARE.some((property) => rule.style.getPropertyValue(property));
+      if (rule.style.content) noteGenerating(selector, digest);
       const hides = HIDING.some((property) => rule.style.getPropertyValue(property));
       const words = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(rule.style.content);
       if (rule.style.contentVisibility === "auto") digest.lazy.add(selector);
@@ -55,13 +68,15 @@ function digestRules(rules, digest, parent) {
 function digestSheet(sheet) {
   const known = digests.get(sheet);
   if (known?.size === -1) return known;
-  const digest = { size: -1, disabled: sheet.disabled, subjects: new Set(), content: new Set(), lazy: new Set() };
+  const digest = { size: -1, disabled: sheet.disabled, subjects: new Set(), content: new Set(), lazy: new Set(), generating: new Set() };
   try {
     if (known?.size === sheet.cssRules.length && known.disabled === sheet.disabled) return known;
     digestRules(sheet.cssRules, digest, "");
     digest.size = sheet.cssRules.length;
   } catch {
     digest.subjects.add("*"); // another site's sheet
+    digest.generating.add("*");
+    digest.rare = true;
   }
   digests.set(sheet, digest);
   return digest;

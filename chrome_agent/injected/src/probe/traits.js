@@ -14,6 +14,7 @@ onHandOver("listens", (element) => {
   if (element.isConnected && !matches(element, CONTROL)) soil(dirtyTrees, element);
 });
 
+export const hasClickListener = (element) => listening.has(element);
 export const pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
 
 function actsAsButton(element) {

@@ -1,0 +1,110 @@
+// The rows in which nodes are sent to the engine, and the matching of their keys to Chrome's node ids.
+
+import { mutationBatches } from "../changes.js";
+import { api } from "../registry.js";
+import { counterparts, sameRow } from "./finish.js";
+import { isPseudoElement } from "./node.js";
+
+/** @typedef {import("./node.js").TreeNode} TreeNode */
+/** @typedef {import("./deferral.js").Stretch} Stretch */
+
+// A node sent by itself costs about four times one in a description of the whole document.
+const SINGLE_NODE_COST = 4;
+const MIN_DESCRIBED = 150;
+
+/** @type {Node[]} The nodes of the last update whose ids were left to a description of the document. */
+let awaitingIds = [];
+let batchesAtMark = -1;
+
+export class RowWriter {
+  /**
+   * @param {WeakSet<Node>} identified The nodes whose ids the engine has.
+   * @param {Map<TreeNode, Stretch>} deferred By their first nodes.
+   */
+  constructor(identified, deferred) {
+    this.identified = identified;
+    this.deferred = deferred;
+    /** @type {number[]} */
+    this.keys = [];
+    /** @type {Node[]} */
+    this.nodes = [];
+  }
+
+  /**
+   * One node, as `TreeRow` in page/tree_rows.py reads it.
+   * @param {TreeNode} node
+   * @param {unknown[]} rows
+   * @returns {TreeNode[]} Its children that are not deferred.
+   */
+  row(node, rows) {
+    const { key, dom, children } = node;
+    // A pseudo-element is sent as its host, and may be a new one each time.
+    if (dom && (isPseudoElement(node) || !this.identified.has(dom))) {
+      if (!isPseudoElement(node)) this.identified.add(dom);
+      this.keys.push(key);
+      this.nodes.push(dom);
+    }
+    if (!children.length && !node.states && !node.ask) {
+      rows.push([key, node.role, node.name]);
+      return children;
+    }
+    const childKeys = [];
+    const sent = this.deferred.size ? [] : children;
+    for (let at = 0; at < children.length; at++) {
+      const stretch = sent === children ? undefined : this.deferred.get(children[at]);
+      childKeys.push((stretch ?? children[at]).key);
+      if (stretch) {
+        rows.push([stretch.key, "deferred", ""]);
+        at += stretch.nodes.length - 1;
+      } else if (sent !== children) sent.push(children[at]);
+    }
+    rows.push(node.states || node.ask ? [key, node.role, node.name, childKeys, node.states, node.ask] : [key, node.role, node.name, childKeys]);
+    return sent;
+  }
+
+  /**
+   * The rows of a branch that differ from those of `old`.
+   * @param {TreeNode} node
+   * @param {TreeNode | undefined} old
+   * @param {unknown[]} rows
+   */
+  branch(node, old, rows) {
+    if (node === old) return;
+    const children = old && sameRow(node, old) ? node.children : this.row(node, rows);
+    const counterpart = old && counterparts(old.children);
+    for (let at = 0; at < children.length; at++) this.branch(children[at], counterpart?.(children[at], at), rows);
+  }
+
+  /**
+   * @param {number} documentSize
+   * @returns {{keys: number[], nodes: Node[] | null}} `nodes` is null where `treePositions` is the cheaper way.
+   */
+  ids(documentSize) {
+    const describes = this.nodes.length > MIN_DESCRIBED && this.nodes.length * SINGLE_NODE_COST > documentSize;
+    awaitingIds = describes ? this.nodes : [];
+    return { keys: this.keys, nodes: describes ? null : this.nodes };
+  }
+}
+
+// Called just before the document is described.
+api.markTree = () => {
+  batchesAtMark = mutationBatches;
+};
+
+/**
+ * Called just after. A node's position counts the nodes that a description lists before it.
+ * @returns {{total: number, positions: string, others: Node[]}} `others` are the nodes whose position is -1.
+ */
+api.treePositions = (/** @type {boolean} */ usable) => {
+  /** @type {Map<Node, number>} */
+  const positions = new Map();
+  if (usable && batchesAtMark === mutationBatches) {
+    const walker = document.createTreeWalker(document);
+    for (let node = /** @type {Node?} */ (document); node; node = walker.nextNode()) {
+      // A description leaves out text that is all white space.
+      if (!(node instanceof Text) || /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/.test(node.data)) positions.set(node, positions.size);
+    }
+  }
+  const found = awaitingIds.map((node) => positions.get(node) ?? -1);
+  return { total: positions.size, positions: JSON.stringify(found), others: awaitingIds.filter((_, at) => found[at] < 0) };
+};
