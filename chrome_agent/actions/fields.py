@@ -59,7 +59,7 @@ async def find_field(action: Action, target: Target | Field, purpose: Purpose) -
 
 
 async def field_at(element: Element, value: str | None = None) -> Field:
-    found = element.field_info or await element.probe.field(value)
+    found = element.ahead or await element.probe.field(value)
     control = element.document.element(found)._replace(matches=element.matches)
     return Field(control, found["kind"], found["what"], found["secret"], found["checked"], found["variant"])
 

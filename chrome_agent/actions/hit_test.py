@@ -30,15 +30,20 @@ class HitTestResult(NamedTuple):
     intercepted_in: Document | None = None
 
 
-async def find_hit_point(element: Element, *, enabled: bool) -> HitTestResult:
-    """Scroll to the element if need be, and wait until it is still. `enabled` refuses a disabled one."""
+async def find_hit_point(
+    element: Element, *, enabled: bool, aimed: "results.AimedPoint | results.NoBox | None" = None
+) -> HitTestResult:
+    """Scroll to the element if need be, and wait until it is still. `enabled` refuses a disabled one.
+
+    `aimed` is the first aim, if that came with the element.
+    """
     document = element.document
     top = await document.frame.main_frame.document()
     started = time.monotonic()
     last_centre: Point | None = None
     scroll = False
     while True:
-        probed = await element.probe.aim(enabled=enabled, scroll=scroll)
+        probed, aimed = aimed or await element.probe.aim(enabled=enabled, scroll=scroll), None
         if "boxless" in probed:
             return HitTestResult("js")
         transform = await frame_to_tab_transform(document.frame)

@@ -86,10 +86,12 @@ async def _read_snapshot_and_findings(
     """Findings must be asked for after the snapshot, so that whatever changed during the read is marked.
 
     They are sent right after the read's first batch of calls. Most reads need no second batch, and then
-    the findings cost no round trip of their own. Otherwise they are asked for again.
+    the findings cost no round trip of their own. Otherwise they are asked for again. Where the probe read
+    the page by itself, they came with its last status.
     """
     main = action.page.frames.main
-    mirror = (await main.document()).mirror
+    document = await main.document()
+    mirror = document.mirror
     calls: list[tuple[Document, Awaitable[results.WatchFindings | None]]] = []
     asked_in_round = None
 
@@ -97,7 +99,7 @@ async def _read_snapshot_and_findings(
         nonlocal calls, asked_in_round
         if not late:
             gesture.enqueue_read_back()
-        calls = [(document, document.probe.watch_findings(id)) for document, id in action.watches()]
+        calls = [(each, each.probe.watch_findings(id)) for each, id in action.watches()]
         asked_in_round = mirror.rounds
 
     drained, action.work = action.work.drained, replace(action.work, drained=None)
@@ -108,6 +110,8 @@ async def _read_snapshot_and_findings(
         drained=drained,
         after_first_batch=None if main.children else ask,
     )
+    if drained and "findings" in drained and not main.children and document.probe_tree.is_at(drained["tree"]):
+        return snapshot, [(document, found) for found in [drained["findings"]] if found]
     if asked_in_round != mirror.rounds:
         ask()
     answers = await asyncio.gather(*(guarded(document.frame, call) for document, call in calls))

@@ -10,7 +10,6 @@ from chrome_agent.actions import requests
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import WorkStatus
 from chrome_agent.injected.probe import StatusQuery
-from chrome_agent.page.conditions import POLL_INTERVAL_S
 from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.frame import LoadState, ScheduledRefresh
 from chrome_agent.page.network_manager import HttpRequest
@@ -50,26 +49,37 @@ async def wait_for_work(
     delay = 0.001
     # The input's own handler may have sent a message to another frame.
     message_in_flight, asked_worker, came_true = len(action.watch_ids) > 1, False, False
-    next_check = time.monotonic() + POLL_INTERVAL_S
+    next_check = 0.0
+    statuses: list[results.WatchStatus] = []
     while True:
         await page.wait_until(lambda: not action.navigating, page_context.deadline + 1)
         if action.document_replaced:
             return action.work
-        if until and not until.held_before and time.monotonic() >= next_check:
+        # It is checked only when it could end the wait, and for at most a quarter of the time.
+        if (
+            until
+            and not until.held_before
+            and statuses
+            and _only_timers(statuses)
+            and time.monotonic() >= next_check
+        ):
+            asked = time.monotonic()
             came_true = await until.check(action.page_context.frame)
-            next_check = time.monotonic() + POLL_INTERVAL_S
+            next_check = time.monotonic() + 3 * (time.monotonic() - asked)
         untracked = requests.untracked_requests(action, thorough)
         unanswered = [each for each in untracked if each.ended is None]
         by_workers = requests.worker_requests(action) if asked_worker else []
         unanswered += [each for each in by_workers if each.awaits_response]
         answers = [*(each.ended for each in untracked), *(each.responded for each in by_workers)]
         since = time.monotonic() - max(filter(None, answers), default=0)
-        query = StatusQuery(left=(limit - time.monotonic()) * 1000, patient=thorough, since=since * 1000)
+        query = StatusQuery(
+            left=(limit - time.monotonic()) * 1000, patient=thorough, since=since * 1000, answered=came_true
+        )
         loading = bool(unanswered) or since < _SCRIPT_GRACE_S
         statuses = await _statuses(action, query, drain and not (loading or _browser_busy(action)))
         drained = statuses[0].get("drained") if statuses else None
         now = time.monotonic()
-        working = any(status["busy"] for status in statuses) and not (came_true and _only_timers(statuses))
+        working = any(status["busy"] for status in statuses)
         if not asked_worker and any(status.get("asked_worker") for status in statuses):
             asked_worker = loading = True
         # A request may have been announced while the status was on its way.

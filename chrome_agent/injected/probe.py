@@ -57,15 +57,28 @@ class StatusQuery(TypedDict):
     patient: bool
     # Milliseconds since something outside the document last answered the action.
     since: float
+    # What the caller expects has come true, so timers and animations are not waited for.
+    answered: bool
 
 
 PointerExpectation = tuple[ElementHandle, PointerOptions]
-FieldQuery = tuple[Literal["field"], str | None]
+# A call that `find`, `adopt` and `recall` make on the element that they find, which saves a round trip.
+ElementQuery = tuple[Literal["field", "keyTarget"], str | None] | tuple[Literal["aim"], dict[str, bool]]
 
 
-def field_query(value: str | None) -> FieldQuery:
-    """`ElementProbe.field`, in the form that `find`, `adopt` and `recall` run on the element that they find."""
+def field_query(value: str | None) -> ElementQuery:
+    """`ElementProbe.field`, to be run on an element as it is found."""
     return ("field", value)
+
+
+def key_target_query() -> ElementQuery:
+    """`ElementProbe.field` with no value, and `check_fill` on the control that it gives."""
+    return ("keyTarget", None)
+
+
+def aim_query(*, enabled: bool) -> ElementQuery:
+    """`ElementProbe.aim`, to be run on an element as it is found."""
+    return ("aim", {"enabled": enabled, "scroll": False})
 
 
 class TreeWish(TypedDict, total=False):
@@ -129,7 +142,7 @@ class DocumentProbe:
 
     # Finding elements
 
-    def find(self, selector: str, ahead: FieldQuery | None = None) -> Future[results.SelectorMatch | None]:
+    def find(self, selector: str, ahead: ElementQuery | None = None) -> Future[results.SelectorMatch | None]:
         """The first match. `ahead` is run on it in the same round trip."""
         return self._call("find", selector, ahead)
 
@@ -157,11 +170,13 @@ class DocumentProbe:
         """How many elements match, and how many of them are shown."""
         return self._call("count", selector)
 
-    def adopt(self, object_id: str, ahead: FieldQuery | None = None) -> Future[results.AdoptedElement | None]:
+    def adopt(
+        self, object_id: str, ahead: ElementQuery | None = None
+    ) -> Future[results.AdoptedElement | None]:
         """The element for a remote object, if that is in this document."""
         return self._call("adopt", ahead, nodes=(object_id,))
 
-    def recall(self, handle: int, ahead: FieldQuery | None = None) -> Future[results.AdoptedElement | None]:
+    def recall(self, handle: int, ahead: ElementQuery | None = None) -> Future[results.AdoptedElement | None]:
         """The element for a handle, if the probe still holds it and it is still in this document."""
         return self._call("recall", handle, ahead)
 

@@ -133,13 +133,15 @@ class Clickables(TypedDict):
 
 
 class TreeUpdate(TypedDict):
-    """What differs in the probe's own tree of a large document."""
+    """What differs in the probe's own tree of the document."""
 
     # The version that it is to be applied to, or 0 for a new tree.
     base: int
     version: int
     # The root's key. None if the probe gives its tree up, and Chrome's is to be read.
     root: int | None
+    # Whether the rows say everything, so that Chrome need not be asked about any.
+    complete: bool
     # JSON, for page/tree_rows.py.
     rows: str
     # The keys that are new, and their nodes. None if they are so many that `tree_positions` is to be used.
@@ -173,6 +175,8 @@ class DrainedChanges(TypedDict):
     secret_characters: list[NodeId]
     # Each is [a rich text editor, a summary of its formatting].
     formatting: list[list[Any]]
+    # They come with an action's last status if the `tree` is complete.
+    findings: NotRequired["WatchFindings | None"]
     # [title, URL]
     heading: list[str]
 

@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
-from chrome_agent.injected.probe import ElementProbe, FieldQuery
+from chrome_agent.injected.probe import ElementProbe, ElementQuery
 from chrome_agent.page.execution_context import ExecutionContext
 from chrome_agent.page.mirror import AXMirror
 from chrome_agent.page.probe_errors import DocumentGone
@@ -37,8 +37,8 @@ class Element(NamedTuple):
     tag: str
     # How many elements the selector that found it matched.
     matches: int = 1
-    # The result of the `FieldQuery` that was run on it as it was found, if there was one.
-    field_info: "results.FieldInfo | None" = None
+    # The result of the `ElementQuery` that was run on it as it was found, if there was one.
+    ahead: Any = None
 
     @property
     def uid(self) -> str:
@@ -96,9 +96,9 @@ class Document(ExecutionContext):
         self,
         described: "results.DescribedElement",
         matches: int = 1,
-        field_info: "results.FieldInfo | None" = None,
+        ahead: Any = None,
     ) -> Element:
-        return Element(self, described["node"], described["handle"], described["tag"], matches, field_info)
+        return Element(self, described["node"], described["handle"], described["tag"], matches, ahead)
 
     async def collect_secrets(self) -> None:
         """Register the values of the secret fields. Reading the accessibility tree does this by itself."""
@@ -110,7 +110,7 @@ class Document(ExecutionContext):
         name = found.name or found.full_name or found.near if found else ""
         return Control(uid=self.uids.uid(node), role=found.role if found else "generic", name=name)
 
-    async def element_for_node(self, node: int, query: FieldQuery | None = None) -> Element | None:
+    async def element_for_node(self, node: int, query: ElementQuery | None = None) -> Element | None:
         """The element for a backend node id, if that is in this document."""
         described = await self.probe.recall(self._handles[node], query) if node in self._handles else None
         if not described:
@@ -123,7 +123,7 @@ class Document(ExecutionContext):
             return None
         if not described.get("stands_for"):
             self.cache_handles([described])
-        return self.element(described, field_info=described.get("ahead"))
+        return self.element(described, ahead=described.get("ahead"))
 
 
 class LoadState(IntEnum):

@@ -1,4 +1,4 @@
-"""Keeping a large document's mirror from the tree that the probe works out. Chrome is asked about what it cannot."""
+"""Keeping a document's mirror from the tree that the probe works out. Chrome is asked about what it cannot."""
 
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from chrome_agent.cdp.connection import Session
 from chrome_agent.injected.probe import DocumentProbe
 from chrome_agent.page.mirror import AXMirror
 from chrome_agent.page.tree_rows import Ask, OpenedStretch, RowReader, TreeRow
-from chrome_agent.snapshot.ax_tree import DEFERRED_ROLE, OPENED_ROLE, AXNode, AXValue, gc_paused
+from chrome_agent.snapshot.ax_tree import DEFERRED_ROLE, TRANSPARENT_ROLE, AXNode, AXValue, gc_paused
 
 if TYPE_CHECKING:
     from chrome_agent.injected import results
@@ -21,6 +21,10 @@ class ProbeTree:
         self.version = 0
         self._rows: RowReader | None = None
 
+    def is_at(self, update: "results.TreeUpdate | None") -> bool:
+        """Whether that was the last update to be applied."""
+        return update is not None and update["version"] == self.version
+
     async def apply(self, update: "results.TreeUpdate", document_node: int) -> bool:
         """False if the update cannot be used. The probe has then been told what to send at the next drain."""
         mirror, is_new = self._mirror, not update["base"]
@@ -31,6 +35,8 @@ class ProbeTree:
             return False
         self.version = 0
         rows, opened = await self._rows.read(update)
+        if is_new and update["nodes"] is not None and not any(row.role == DEFERRED_ROLE for row in rows):
+            await self._rows.look_for_closed_shadow_roots()
         if self._rows.saw_closed_shadow_root:
             self._probe.wish_tree({"restart": True, "chrome": True})
             return False
@@ -59,7 +65,7 @@ class ProbeTree:
             mirror.store(node, None, [])
         mirror.deferred.discard(stand_in)
         mirror.opened[stand_in] = nodes | {
-            stand_in: AXNode(stand_in, role=AXValue(OPENED_ROLE), children=tops)
+            stand_in: AXNode(stand_in, role=AXValue(TRANSPARENT_ROLE), children=tops)
         }
         return tops
 
@@ -68,9 +74,12 @@ class ProbeTree:
         branches = {reader.id(row.key) for row in asked if row.ask == Ask.BRANCH}
         ids = [reader.id(row.key) for row in asked]
         answers = await self._mirror.fetch(ids, branches)
-        for id in ids:
+        for id, row in zip(ids, asked, strict=True):
             # There is no answer for an element that has been removed since, which the next drain will report.
             answer = answers.get(id) or AXNode(id, ignored=True)
+            if answer.ignored and row.role == "presentation":
+                # Chrome leaves such an element out, so it does not part the text around it.
+                answer = AXNode(id, role=AXValue(TRANSPARENT_ROLE))
             nodes[id] = (
                 answer if id in branches else msgspec.structs.replace(answer, children=nodes[id].children)
             )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from chrome_agent.errors import Failure
-from chrome_agent.injected.probe import FieldQuery
+from chrome_agent.injected.probe import ElementQuery
 from chrome_agent.page import name_search, probe_errors, target_errors
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.frame import Element, Frame
@@ -108,7 +108,7 @@ async def locate(
     page_context: PageCommandContext,
     target: Target,
     purpose: Purpose = "read",
-    query: FieldQuery | None = None,
+    query: ElementQuery | None = None,
     *,
     scroll: bool = True,
 ) -> Element:
@@ -169,7 +169,7 @@ async def add_candidates(failure: Failure, frame: Frame, target: Locator) -> Non
 
 
 async def resolve_with_scrolling(
-    page_context: PageCommandContext, target: Locator, purpose: Purpose, query: FieldQuery | None = None
+    page_context: PageCommandContext, target: Locator, purpose: Purpose, query: ElementQuery | None = None
 ) -> Element:
     """As `resolve`, but a name is also looked for in the undrawn rows of virtual lists."""
     frame = page_context.frame
@@ -200,7 +200,7 @@ async def _if_drawn(frame: Frame, target: Locator, purpose: Purpose) -> Element 
 
 
 async def resolve(
-    frame: Frame, target: Locator, purpose: Purpose = "read", query: FieldQuery | None = None
+    frame: Frame, target: Locator, purpose: Purpose = "read", query: ElementQuery | None = None
 ) -> Element:
     """The element that the target names in the page as it is now."""
     require_target(target)
@@ -335,7 +335,7 @@ async def _by_words(frame: Frame, target: Locator, inside: Element | str | None,
     raise target_errors.not_one(describe(target), len(lines), nth, candidates)
 
 
-async def by_selector(frame: Frame, selector: str, query: FieldQuery | None = None) -> Element:
+async def by_selector(frame: Frame, selector: str, query: ElementQuery | None = None) -> Element:
     """The first match of plain CSS, or the only one of a Playwright selector."""
     document = await frame.document()
     if not (found := await document.probe.find(selector, query)):

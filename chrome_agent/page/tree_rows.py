@@ -1,4 +1,4 @@
-"""Decoding the rows in which the probe sends its own tree of a large document, and finding their node ids."""
+"""Decoding the rows in which the probe sends its own tree of a document, and finding their node ids."""
 
 import asyncio
 from contextlib import suppress
@@ -111,6 +111,13 @@ class RowReader:
             found = [each for each in host.pseudo_elements if each.pseudo_type == kind] if host else []
             self._ids[key] = found[0].backend_node_id if found else -key - _GENERATED_OFFSET
 
+    async def look_for_closed_shadow_roots(self) -> None:
+        with suppress(CdpError):
+            self._ids_in_order(await self._describe_document(), {})
+
+    def _describe_document(self) -> "asyncio.Future[bytes]":
+        return self._session.send_raw("DOM.describeNode", backendNodeId=self._document_node, depth=-1)
+
     def node(self, row: TreeRow) -> AXNode:
         ids, states = self._ids, row.states
         value = states.pop("value", None) if states else None
@@ -128,7 +135,7 @@ class RowReader:
     async def _described_ids(self, hosts: dict[int, _DomNode]) -> list[int]:
         """The ids of many nodes, from their positions in a description of the whole document."""
         self._probe.mark_tree()
-        description = self._session.send_raw("DOM.describeNode", backendNodeId=self._document_node, depth=-1)
+        description = self._describe_document()
         located = self._probe.tree_positions(usable=True)
         in_order: list[int] = []
         try:

@@ -1,12 +1,12 @@
 """From a uid to its element."""
 
-from chrome_agent.injected.probe import FieldQuery
+from chrome_agent.injected.probe import ElementQuery
 from chrome_agent.page import probe_errors
 from chrome_agent.page.frame import Element, Frame
 from chrome_agent.page.reading import guarded
 
 
-async def element_for_uid(any_frame: Frame, uid: str, query: FieldQuery | None = None) -> Element:
+async def element_for_uid(any_frame: Frame, uid: str, query: ElementQuery | None = None) -> Element:
     """A uid names a node in any frame of the page that `any_frame` is in."""
     candidates = []
     for frame in list(any_frame.page_frames.values()):

@@ -18,9 +18,10 @@ class AXProperty(msgspec.Struct, gc=False):
 
 
 _NO_VALUE = AXValue()
-# The role of a stand-in for a stretch of the page, and the one that it has when its nodes are put under it.
+# The role of a stand-in for a stretch of the page.
 DEFERRED_ROLE = "deferred"
-OPENED_ROLE = "opened"
+# The role of a node whose children count as its parent's.
+TRANSPARENT_ROLE = "transparent"
 
 
 class AXNode(msgspec.Struct, gc=False):

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chrome_agent.secrets.redaction import REDACTED
-from chrome_agent.snapshot.ax_tree import DEFERRED_ROLE, OPENED_ROLE, AXNode, AXTree
+from chrome_agent.snapshot.ax_tree import DEFERRED_ROLE, TRANSPARENT_ROLE, AXNode, AXTree
 from chrome_agent.snapshot.node import CONTROL_ROLES, SnapshotNode, normalize_name, quote
 from chrome_agent.snapshot.uids import UidNamespace
 from chrome_agent.types import Json
@@ -97,7 +97,7 @@ def shape_node(
             return ()
         elif role == DEFERRED_ROLE:
             return (SnapshotNode(f"{uid}{node.id}", role, size=0),)
-        elif role == OPENED_ROLE:
+        elif role == TRANSPARENT_ROLE:
             return pieces
     properties = {each.name: each.value.value for each in node.properties}
     if properties.get("editable") and properties.get("focusable") and role in _WRAPPER_ROLES:

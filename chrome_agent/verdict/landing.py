@@ -25,7 +25,7 @@ _LOGIN = re.compile(r"(?:^|[/._-])(log[_-]?in|sign[_-]?in|o?auth(?:orize|enticat
 
 
 class PageSurvey(msgspec.Struct):
-    """What a document holds, in numbers."""
+    """What a document holds. `text` stops counting once there is plenty, and `controls` and `links` at 1."""
 
     text: int
     controls: int

@@ -56,7 +56,7 @@ def test_a_dead_click_is_no_effect_and_the_rest_is_there_to_inspect(agent):
     reply = agent.click(role="button", name="Vote 120")
     assert (reply["verdict"], reply["name"]) == ("no_effect", "Vote 120")
     # Only the lines that were read are counted.
-    assert reply["changed"]["unchanged"] < 200
+    assert reply["changed"]["unchanged"] < 100
     snapshot = agent.inspect()["snapshot"]
     assert re.findall(r'heading "Story (\d+)"', snapshot) == [str(n) for n in range(1, 161)]
     assert f'uid={reply["uid"]} button "Vote 120"' in snapshot

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from chrome_agent.actions import input_events, keys
 from chrome_agent.actions.action import Action
-from chrome_agent.actions.fields import build_value_check, field_at, find_field, focus
+from chrome_agent.actions.fields import build_value_check, field_at, focus
 from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.gestures.consumed_keys import ConsumedKeys
 from chrome_agent.actions.keys import Chord
 from chrome_agent.actions.observations import ReadBack
 from chrome_agent.actions.unfinished import UnfinishedActions
+from chrome_agent.injected.probe import key_target_query
 from chrome_agent.page import targets
 from chrome_agent.page.frame import Document, Element
 from chrome_agent.page.targets import Target
@@ -33,10 +34,12 @@ class _KeyboardGesture(Gesture):
 
     async def prepare(self, action: Action) -> bool:
         if self._target:
-            field = await find_field(action, self._target, "fill")
+            field = await field_at(
+                await targets.locate(action.page_context, self._target, "fill", key_target_query())
+            )
             self.element = field.element
             self.secret = self.secret or field.secret
-            if (await self.element.probe.check_fill(""))["scrolled"]:
+            if (field.fill_check or await self.element.probe.check_fill(""))["scrolled"]:
                 await self.element.document.probe.wait_for_frames(2)
         else:
             frame, self.element, self._needs_focus = await targets.focused_element(action.page)

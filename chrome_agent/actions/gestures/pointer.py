@@ -11,7 +11,7 @@ from chrome_agent.actions.gesture import Gesture
 from chrome_agent.actions.hit_test import HitTestResult
 from chrome_agent.actions.input_events import Button
 from chrome_agent.actions.observations import ReadBack
-from chrome_agent.injected.probe import PointerExpectation, PointerOptions
+from chrome_agent.injected.probe import PointerExpectation, PointerOptions, aim_query
 from chrome_agent.page import targets
 from chrome_agent.page.emulation import EmulationManager
 from chrome_agent.page.frame import Element
@@ -75,12 +75,20 @@ class PointerGesture(Gesture):
             self.hit = HitTestResult("target_hit", target)
         else:
             purpose: Purpose = "click" if self.needs_enabled else "point"
+            # A target that is waited for may turn out to be hidden, and must not be scrolled to before that.
+            query = (
+                None
+                if isinstance(target, Element) or target.within
+                else aim_query(enabled=self.needs_enabled)
+            )
             self.element = (
                 target
                 if isinstance(target, Element)
-                else await targets.locate(action.page_context, target, purpose)
+                else await targets.locate(action.page_context, target, purpose, query)
             )
-            self.hit = await hit_test.find_hit_point(self.element, enabled=self.needs_enabled)
+            aimed = None if isinstance(target, Element) else self.element.ahead
+            self.element = self.element._replace(ahead=None)
+            self.hit = await hit_test.find_hit_point(self.element, enabled=self.needs_enabled, aimed=aimed)
             canvas = self.element if self.element.tag == "canvas" else None
         input_state.delivery, input_state.interceptor = self.hit.delivery, self.hit.interceptor
         if self.hit.interceptor:

@@ -18,7 +18,7 @@ class FillEditorBlock(SetValueGesture):
         self.requested = self._text = text
 
     async def prepare(self, action: Action) -> bool:
-        self._editor = (await field_at(self.element._replace(field_info=None))).element
+        self._editor = (await field_at(self.element._replace(ahead=None))).element
         await self._editor.probe.check_fill("")
         self.before = (await self.element.probe.text(viewport_only=False))["text"].strip()
         return True

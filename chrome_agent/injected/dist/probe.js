@@ -797,6 +797,59 @@ function selectionEffects(watch) {
   };
 }
 
+// src/probe/decoration.js
+var MIRROR_MS = 60;
+var FRAME_MS = 50;
+var LOOP_TASKS = 3;
+var INVISIBLE_OPACITY = 0.1;
+var TONE_CLASS = /(^|[\s_-])(success|error|danger|warn(ing)?)($|[\s_-])/i;
+function remaining(animation) {
+  const [end, at] = [Number(animation.effect?.getComputedTiming().endTime), Number(animation.currentTime)];
+  return (animation.playbackRate < 0 ? at : end - at) / Math.abs(animation.playbackRate || 1);
+}
+function finishEarly(watch, playing, ledger, left) {
+  const due = playing.filter((each) => each.playbackRate && remaining(each) <= left - (watch.skipped ?? 0));
+  if (!due.length || ledger.hops) return playing;
+  const longest = Math.max(...due.map(remaining));
+  const comesFirst = (work) => work.kind !== "timer" || !watch.excused.has(work.serial) && !work.repeats && work.due < now() + longest - MIRROR_MS;
+  if (ledger.work.some(comesFirst)) return playing;
+  for (const { effect } of due) {
+    const { target, pseudoElement } = (
+      /** @type {KeyframeEffect} */
+      effect
+    );
+    (watch.awaited ??= /* @__PURE__ */ new WeakSet()).add(target);
+    if (target && !pseudoElement && Number(getComputedStyle(target).opacity) < INVISIBLE_OPACITY) noteRevealed(target);
+  }
+  watch.sampledAt = null;
+  samplePassingText(watch);
+  watch.skipped = (watch.skipped ?? 0) + longest;
+  tracker("enter", watch.id);
+  for (const animation of due) animation.finish();
+  if (ledger.hearsAnimations || everywhere("[ontransitionend],[onanimationend]").length || due.some((each) => each.constructor === Animation)) {
+    watch.needsFrame = true;
+    watch.framed = null;
+  }
+  return playing.filter((each) => !due.includes(each));
+}
+function noteToastMotion(watch, records) {
+  const onlyStyles = records.every(({ attributeName, target }) => attributeName === "style" && isElement(target));
+  const targets = onlyStyles ? (
+    /** @type {Element[]} */
+    records.map((record) => unshadowed(record).target)
+  ) : [];
+  const isInToast = (element) => watch.toast && contains(watch.toast, element) || (watch.toast = toastAround(watch, element));
+  watch.toastMotion = onlyStyles && targets.every(isInToast) ? (watch.toastMotion ?? 0) + 1 : 0;
+  return watch.toastMotion > LOOP_TASKS;
+}
+function toastAround(watch, element) {
+  let added = element;
+  while (added && !watch.added.has(added)) added = parentOf(added);
+  const parts = added && floatingLayer(added, 1) && !closest(added, "dialog,[role=dialog]") ? descendants(added, [], 30) : [];
+  return parts.length <= 30 && parts.some((each) => TONE_CLASS.test(classOf(each)) && shown(each) && unshadowed(each).textContent.trim()) ? added : null;
+}
+var onlyMovesToast = (watch, work) => watch.toastMotion >= LOOP_TASKS && (work.kind === "animation" || work.repeats && work.delay <= FRAME_MS) && !awaitsMore(watch);
+
 // src/probe/work.js
 var FOLLOW_MS = 1040;
 var WINDOW_MS = 500;
@@ -808,7 +861,6 @@ var COSMETIC = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*Shadow|bac
 var animations = () => [document, ...shadowRoots()].flatMap((root) => unshadowed(root).getAnimations());
 var animated = (animation) => animation.effect?.getKeyframes().flatMap(Object.keys) ?? [];
 var finite = (animation) => Number.isFinite(animation.effect?.getComputedTiming().endTime);
-var remaining = (animation) => (animation.effect.getComputedTiming().endTime - animation.currentTime) / Math.abs(animation.playbackRate || 1);
 onEvents("transitionend animationend", (event) => {
   if (!watching?.begun) return;
   const own = watching.awaited?.has(event.composedPath()[0]) || nearestMark(watching, unshadowed(event).target) >= PROBABLY;
@@ -873,7 +925,13 @@ function workLeft(id, { left, patient, since }) {
     if (waits) status.busy = true;
     if (pending) status.pending.push(pending);
   };
-  const { work: playing, ripples } = watch.closed ? { work: [], ripples: [] } : ownAnimations(watch, patient);
+  let { work: playing, ripples } = watch.closed ? { work: [], ripples: [] } : ownAnimations(watch, patient);
+  if (ledger) excuseTimers(watch, ripples, ledger.work);
+  if (ledger && playing.length) {
+    const before = playing.length;
+    playing = finishEarly(watch, playing, ledger, limit - time);
+    report(playing.length < before);
+  }
   for (const animation of playing) {
     (watch.awaited ??= /* @__PURE__ */ new WeakSet()).add(unshadowed(animation.effect).target);
     report(time + remaining(animation) <= limit, { kind: "animation" });
@@ -896,10 +954,11 @@ function workLeft(id, { left, patient, since }) {
   report(time < limit && ledger.prefetching);
   const undrained = patient && !watch.hidden && !watch.othersChanged && ledger.drained < watch.lastInput;
   report(undrained && time < Math.min(cap, watch.lastInput + DRAIN_PATIENCE_MS));
-  excuseTimers(watch, ripples, ledger.work);
   for (const work of ledger.work) {
     const certain = Number.isInteger(work.cause);
-    if (work.kind === "request") {
+    if (onlyMovesToast(watch, work)) {
+      continue;
+    } else if (work.kind === "request") {
       report(time < cap, { kind: "request", method: unshadowed(work).method, url: work.url });
       status.overdue = true;
     } else if (work.kind === "timer") {
@@ -939,8 +998,12 @@ api.status = async (id, question, who) => {
   await trailingTasks();
   takeIn(observer.takeRecords());
   const status = workLeft(id, question);
+  if (question.answered && status.pending.every(({ kind }) => kind === "timer" || kind === "animation")) status.busy = false;
   if (status.busy) samplePassingText(watches.get(id));
-  return who && !status.busy ? { ...status, drained: api.drain(who, false) } : status;
+  if (!who || status.busy) return status;
+  const drained = api.drain(who, false);
+  if (drained.tree?.complete) drained.findings = api.findings(id);
+  return { ...status, drained };
 };
 api.review = (id) => {
   const watch = watches.get(id);
@@ -1429,13 +1492,16 @@ function forEachBelow(nodes, visit) {
 }
 
 // src/probe/tree/deferral.js
-var STRETCH_SIZE = 120;
-var MIN_STRETCH_SIZE = 40;
+var MIN_STRETCH_SIZE = 30;
+var MAX_ITEM_SIZE = 240;
+var MIN_TREE_SIZE = 600;
 var CONTAINERS = /^(RootWebArea|none|generic|main|article|region|list|listitem|table|rowgroup|form|group|DescriptionList)$/;
 var LANDMARKS = /^(navigation|banner|contentinfo|complementary)$/;
 var MIN_ITEMS = 20;
 function chooseStretches(root, needed) {
   const stretches = [];
+  if (root.size < MIN_TREE_SIZE) return stretches;
+  const stretchSize = Math.max(MIN_STRETCH_SIZE, Math.sqrt(root.size) / 2);
   let total = 0;
   const visit = (parent, path) => {
     let nodes = [];
@@ -1450,14 +1516,14 @@ function chooseStretches(root, needed) {
     const isList = unshadowed(parent).children.length >= MIN_ITEMS;
     for (const [at, child] of unshadowed(parent).children.entries()) {
       const byField = child.fields || unshadowed(parent).children[at - 1]?.fields || unshadowed(parent).children[at + 1]?.fields;
-      const fits = isList && child.spaced && child.size <= 2 * STRETCH_SIZE && !child.asked && !byField && !LANDMARKS.test(unshadowed(child).role) && !(child.dom && needed.has(child.dom));
+      const fits = isList && child.spaced && child.size <= MAX_ITEM_SIZE && !child.asked && !byField && !LANDMARKS.test(unshadowed(child).role) && !(child.dom && needed.has(child.dom));
       if (fits) {
         nodes.push(child);
-        if ((size += child.size) >= STRETCH_SIZE) close();
+        if ((size += child.size) >= stretchSize) close();
       } else {
         close();
         const isContainer = CONTAINERS.test(unshadowed(child).role) && !child.namedByContent;
-        if (isContainer && child.size > 2 * STRETCH_SIZE) visit(child, [...path, child.key]);
+        if (isContainer && child.size > MAX_ITEM_SIZE) visit(child, [...path, child.key]);
       }
     }
     close();
@@ -1573,6 +1639,7 @@ var RowWriter = class {
   constructor(identified, deferred) {
     this.identified = identified;
     this.deferred = deferred;
+    this.asks = false;
     this.keys = [];
     this.nodes = [];
   }
@@ -1593,6 +1660,7 @@ var RowWriter = class {
       rows.push([key, unshadowed(node).role, unshadowed(node).name]);
       return children;
     }
+    if (node.ask) this.asks = true;
     const childKeys = [];
     const sent2 = this.deferred.size ? [] : children;
     for (let at = 0; at < children.length; at++) {
@@ -1671,6 +1739,11 @@ var hasGeneratedContent = (element) => Boolean(generatedContent(element, "::befo
 // src/probe/tree/inputs.js
 var TEXT_TYPES = /^(text|search|email|tel|url)$/;
 var LEAF_TYPES = /^(password|number|range|checkbox|radio)$/;
+var labelsByControl = /* @__PURE__ */ new Map();
+function findLabels() {
+  labelsByControl = Map.groupBy(everywhere("label"), (label) => label.control);
+}
+var isLabelled = (control) => labelsByControl.has(control);
 var labelsToggle = (label) => /^(checkbox|radio)$/.test(
   /** @type {HTMLInputElement?} */
   label.control?.type ?? ""
@@ -1689,7 +1762,7 @@ function describeInput(node, input) {
   const { type } = input;
   const isText = TEXT_TYPES.test(type);
   if (!isText && !LEAF_TYPES.test(type)) node.ask = ASK.branch;
-  const labels = input.labels ?? [];
+  const labels = labelsByControl.get(input) ?? [];
   if (unshadowed(input).hasAttribute("role") || unshadowed(input).hasAttribute("list") || !input.validity.valid || labels.length > 1) return false;
   node.states = input.disabled ? { disabled: true } : {};
   if (type === "checkbox" && !labels.length && !input.required) {
@@ -1866,7 +1939,7 @@ function applyTag(node, element, tag, context, kept) {
       return true;
     case "button":
       if (element.disabled) (node.states ??= {}).disabled = true;
-      return !element.labels.length;
+      return !isLabelled(element);
     case "h1":
     case "h2":
     case "h3":
@@ -1917,7 +1990,7 @@ function describeElement(node, element, tag, context) {
   unshadowed(node).role = known2 ?? WRAPPER;
   if (!known2) {
     if (ASKED_BRANCHES.has(tag) || !(element instanceof HTMLElement)) node.ask = ASK.branch;
-    else if (ASKED_TAGS.has(tag)) node.ask = ASK.node;
+    else if (ASKED_TAGS.has(tag) || tag.includes("-") && unshadowed(element).matches(":defined")) node.ask = ASK.node;
   }
   const kept = unshadowed(element).hasAttributes() && applyAttributes(node, element, tag) || hasClickListener(element);
   if (!applyTag(node, element, tag, context, kept)) node.ask = Math.max(node.ask, ASK.node);
@@ -2011,6 +2084,7 @@ var Walk = class {
     this.focused = document.activeElement;
     this.rareRules = lastSheets.some((sheet) => sheet.rare);
     findGeneratedContent(!dirty);
+    findLabels();
   }
   run() {
     const root = new TreeNode(keyOf(document), document, "RootWebArea", document.title.toWellFormed());
@@ -2217,7 +2291,8 @@ var Walk = class {
       }
       return;
     }
-    if (isBare && !children.length) {
+    if (leftOut) unshadowed(node).role = PRESENTATION;
+    if (isBare && !leftOut && !children.length) {
       const isDiv = unshadowed(element).localName === "div";
       const noted = !isInline && (line.hasContent || display.startsWith("inline") || unshadowed(parent).style.display === "inline") || isDiv && /^(absolute|fixed)$/.test(style.position);
       if (!noted) unshadowed(node).role = WRAPPER;
@@ -2231,7 +2306,8 @@ var Walk = class {
 };
 
 // src/probe/tree/index.js
-var MIN_ELEMENTS = 300;
+var MIN_GROWTH = 300;
+var FEW_CALLS = 60;
 var CALL_COST = 4;
 var sent = (
   /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, rows: number} | null} */
@@ -2266,7 +2342,8 @@ function currentTree(part) {
   if (!part) boxes = /* @__PURE__ */ new WeakMap();
   try {
     const root = finish(new Walk(dirty, boxes).run(), sent?.root, boxes, new Set(part?.above));
-    return root.asked * CALL_COST > root.size * (part ? 2 : 1) ? null : root;
+    const allowed = sent ? Math.max(FEW_CALLS, 2 * root.size / CALL_COST) : root.size / CALL_COST;
+    return root.asked > allowed ? null : root;
   } catch (error) {
     if (error instanceof TooUnusual) return null;
     throw error;
@@ -2274,12 +2351,12 @@ function currentTree(part) {
 }
 function shouldStart(isNewReader, isTracked) {
   const elements = everywhere("*").length;
-  const starts = elements >= MIN_ELEMENTS && (isNewReader || elements > 2 * elementsForChrome) && isTracked();
+  const starts = (isNewReader || elements > 2 * elementsForChrome + MIN_GROWTH) && isTracked();
   elementsForChrome = elements;
   return starts;
 }
 function updateTree(part, { isNewReader, isTracked, clickable: clickable2 }) {
-  const restarts = isNewReader || wishes.restart || sent && !sent.stretches.length && !part && sent.rows > 4 * sent.root.size;
+  const restarts = isNewReader || wishes.restart || sent && !sent.stretches.length && !part && sent.rows > 4 * sent.root.size + MIN_GROWTH;
   if (restarts) sent = null;
   const root = sent || !part && shouldStart(Boolean(restarts), isTracked) ? currentTree(sent && part) : null;
   const update = root || sent ? writeUpdate(root, clickable2) : null;
@@ -2319,6 +2396,7 @@ function writeUpdate(root, clickable2) {
     base: old ? version : 0,
     version: ++version,
     root: root?.key ?? null,
+    complete: Boolean(root) && !writer.asks,
     rows: JSON.stringify([rows, earlier]).toWellFormed(),
     ...writer.ids((root ?? /** @type {NonNullable<typeof sent>} */
     old.root).size)
@@ -2453,10 +2531,20 @@ api.text = (element, viewport) => {
 };
 api.onScreen = () => descendants(document).filter((element) => inViewport(unshadowed(element).getBoundingClientRect())).flatMap((element) => closest(element, UNSPOKEN) ? [element, ...unshadowed(element).childNodes] : element);
 api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
+var AMPLE_TEXT = 2048;
+function textLength(top) {
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_TEXT);
+  let length = 0;
+  for (let text; length < AMPLE_TEXT && (text = walker.nextNode()); ) {
+    const own = squash(text.data).length;
+    if (own && shown(unshadowed(text).parentElement) && !matches(unshadowed(text).parentElement, "textarea,details,video,audio,canvas,object,iframe")) length += own;
+  }
+  return length < AMPLE_TEXT ? textOf(top).trim().length : length;
+}
 api.survey = () => {
   const visible = (selector) => everywhere(selector).filter(shown).length;
   const top = document.body ?? document.documentElement;
-  const links = everywhere("a[href]").filter((link) => link.protocol !== "javascript:").length;
+  const links = Number(everywhere("a[href]").some((link) => link.protocol !== "javascript:"));
   return {
     ...api.whereabouts(),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus,
@@ -2464,8 +2552,8 @@ api.survey = () => {
     error: location.protocol === "chrome-error:" && unshadowed(top)?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
     secrets: secretValues(),
     survey: {
-      text: top ? textOf(top).trim().length : 0,
-      controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
+      text: top ? textLength(top) : 0,
+      controls: Number(everywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]").some(shown)),
       links,
       passwords: visible("input[type=password]"),
       content_type: document.contentType,
@@ -2699,6 +2787,10 @@ api.field = (element, value = null) => {
   notePlace(chosen);
   const checked = value !== null && !variant && /text|editor|native/.test(kind) ? api.checkFill(chosen, value) : null;
   return { ...describe(chosen), kind, variant, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
+};
+api.keyTarget = (element) => {
+  const field = api.field(element);
+  return { ...field, checked: api.checkFill(field.node, "") };
 };
 api.checkFill = (field, value) => {
   checkUsable(attached(field));
@@ -3733,7 +3825,7 @@ function attribute(records) {
     beat(element);
   }
   for (const watch of watches.values()) {
-    if (credited.has(watch)) watch.lastChange = now();
+    if (credited.has(watch) && !noteToastMotion(watch, records)) watch.lastChange = now();
     if (watch.open) sampleMessages(watch, credited.has(watch), records);
   }
 }

@@ -935,6 +935,13 @@ for (const [owner, name] of [
 ]) {
   after(proto(owner), name, (control) => control.isConnected && handOver("set", control), "set");
 }
+var hearsAnimations = false;
+var heard = () => hearsAnimations = true;
+for (const type of ["transitionend", "animationend", "webkitTransitionEnd", "webkitAnimationEnd"]) {
+  onListened.set(type, heard);
+  for (const owner of ["HTMLElement", "SVGElement", "Document"]) after(proto(owner), `on${type.toLowerCase()}`, heard, "set");
+  after(window, `on${type.toLowerCase()}`, heard, "set");
+}
 var observers = false;
 for (const name of ["IntersectionObserver", "ResizeObserver"]) after(proto(name), "observe", () => observers = true);
 function moved(what) {
@@ -1016,6 +1023,7 @@ var answers = {
       work,
       hops,
       observers,
+      hearsAnimations,
       prefetching: prefetches.size > 0,
       drained: lastDrained(),
       copies: void 0,

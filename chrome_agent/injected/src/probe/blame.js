@@ -3,6 +3,7 @@
 import { APPROACH, OTHER } from "../cause.js";
 import { controlStates, started, stateOf } from "./changes.js";
 import { now, tracker } from "./core.js";
+import { noteToastMotion } from "./decoration.js";
 import { childrenOf, closest, contains, isElement, matches, parentOf } from "./dom.js";
 import { sampleMessages } from "./messages.js";
 import { api, onHandOver } from "./registry.js";
@@ -135,7 +136,7 @@ export function attribute(records) {
     beat(element);
   }
   for (const watch of watches.values()) {
-    if (credited.has(watch)) watch.lastChange = now();
+    if (credited.has(watch) && !noteToastMotion(watch, records)) watch.lastChange = now();
     if (watch.open) sampleMessages(watch, credited.has(watch), records);
   }
 }

@@ -97,6 +97,11 @@ api.field = (element, value = null) => {
   return { ...describe(chosen), kind, variant, what: nameOfKind(chosen), secret: isSecret(chosen), valued, checked };
 };
 
+api.keyTarget = (element) => {
+  const field = api.field(element);
+  return { ...field, checked: api.checkFill(field.node, "") };
+};
+
 // Everything that can be known to stop a fill, before anything is changed.
 api.checkFill = (field, value) => {
   checkUsable(attached(field));

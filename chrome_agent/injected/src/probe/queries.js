@@ -4,8 +4,8 @@ import { preferredSpot } from "./aim.js";
 import { fieldLeftBehind } from "./commit.js";
 import { attached, handles, hold, Problem } from "./core.js";
 import {
-  closest, descendants, everywhere, focused, inViewport, isElement, learnRoot, parentOf, queryAll, shown, tagOf,
-  textOf,
+  closest, descendants, everywhere, focused, inViewport, isElement, learnRoot, matches, parentOf, queryAll, shown,
+  squash, tagOf, textOf,
 } from "./dom.js";
 import { api } from "./registry.js";
 import { isPlaywrightSelector } from "./selector-parser.js";
@@ -77,10 +77,23 @@ api.onScreen = () =>
 
 api.whereabouts = () => ({ url: location.href, title: document.title, state: document.readyState });
 
+// A landing is judged by whether there is much text, so a long page need not be read to its end.
+const AMPLE_TEXT = 2048;
+
+function textLength(top) {
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_TEXT);
+  let length = 0;
+  for (let text; length < AMPLE_TEXT && (text = walker.nextNode()); ) {
+    const own = squash(text.data).length;
+    if (own && shown(text.parentElement) && !matches(text.parentElement, "textarea,details,video,audio,canvas,object,iframe")) length += own;
+  }
+  return length < AMPLE_TEXT ? textOf(top).trim().length : length;
+}
+
 api.survey = () => {
   const visible = (selector) => everywhere(selector).filter(shown).length;
   const top = document.body ?? document.documentElement;
-  const links = everywhere("a[href]").filter((link) => link.protocol !== "javascript:").length;
+  const links = Number(everywhere("a[href]").some((link) => link.protocol !== "javascript:"));
   return {
     ...api.whereabouts(),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus,
@@ -88,8 +101,8 @@ api.survey = () => {
     error: location.protocol === "chrome-error:" && top?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
     secrets: secretValues(),
     survey: {
-      text: top ? textOf(top).trim().length : 0,
-      controls: visible("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]"),
+      text: top ? textLength(top) : 0,
+      controls: Number(everywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]").some(shown)),
       links,
       passwords: visible("input[type=password]"),
       content_type: document.contentType,

@@ -4,6 +4,7 @@ import { OTHER } from "../cause.js";
 import { concede, isRipple, nearestMark, PROBABLY } from "./blame.js";
 import { observer, takeIn } from "./changes.js";
 import { deaf, now, tracker } from "./core.js";
+import { finishEarly, onlyMovesToast, remaining } from "./decoration.js";
 import { contains, isElement, matches, shadowRoots } from "./dom.js";
 import { pollsField } from "./input-proxies.js";
 import { awaitsMore, samplePassingText } from "./page-answer.js";
@@ -26,8 +27,6 @@ export const COSMETIC = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*S
 export const animations = () => [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
 export const animated = (animation) => animation.effect?.getKeyframes().flatMap(Object.keys) ?? [];
 export const finite = (animation) => Number.isFinite(animation.effect?.getComputedTiming().endTime);
-const remaining = (animation) =>
-  (animation.effect.getComputedTiming().endTime - animation.currentTime) / Math.abs(animation.playbackRate || 1);
 
 // The end of an animation belongs to whoever began it.
 onEvents("transitionend animationend", (event) => {
@@ -109,7 +108,14 @@ function workLeft(id, { left, patient, since }) {
     if (pending) status.pending.push(pending);
   };
 
-  const { work: playing, ripples } = watch.closed ? { work: [], ripples: [] } : ownAnimations(watch, patient);
+  let { work: playing, ripples } = watch.closed ? { work: [], ripples: [] } : ownAnimations(watch, patient);
+  if (ledger) excuseTimers(watch, ripples, ledger.work);
+  if (ledger && playing.length) {
+    const before = playing.length;
+    playing = finishEarly(watch, playing, ledger, limit - time);
+    // Their ends may have started something.
+    report(playing.length < before);
+  }
   for (const animation of playing) {
     (watch.awaited ??= new WeakSet()).add(animation.effect.target);
     report(time + remaining(animation) <= limit, { kind: "animation" });
@@ -134,10 +140,11 @@ function workLeft(id, { left, patient, since }) {
   report(time < limit && ledger.prefetching);
   const undrained = patient && !watch.hidden && !watch.othersChanged && ledger.drained < watch.lastInput;
   report(undrained && time < Math.min(cap, watch.lastInput + DRAIN_PATIENCE_MS));
-  excuseTimers(watch, ripples, ledger.work);
   for (const work of ledger.work) {
     const certain = Number.isInteger(work.cause);
-    if (work.kind === "request") {
+    if (onlyMovesToast(watch, work)) {
+      continue;
+    } else if (work.kind === "request") {
       report(time < cap, { kind: "request", method: work.method, url: work.url });
       status.overdue = true;
     } else if (work.kind === "timer") {
@@ -186,8 +193,13 @@ api.status = async (id, question, who) => {
   await trailingTasks();
   takeIn(observer.takeRecords());
   const status = workLeft(id, question);
+  if (question.answered && status.pending.every(({ kind }) => kind === "timer" || kind === "animation")) status.busy = false;
   if (status.busy) samplePassingText(watches.get(id));
-  return who && !status.busy ? { ...status, drained: api.drain(who, false) } : status;
+  if (!who || status.busy) return status;
+  const drained = api.drain(who, false);
+  // Findings come after the read of the page, which is over unless Chrome has to be asked.
+  if (drained.tree?.complete) drained.findings = api.findings(id);
+  return { ...status, drained };
 };
 
 // For `late`: whether a finished action has changed anything since its reply.

@@ -42,6 +42,14 @@ for (const [owner, name] of [
   after(proto(owner), name, (control) => control.isConnected && handOver("set", control), "set");
 }
 
+let hearsAnimations = false;
+const heard = () => (hearsAnimations = true);
+for (const type of ["transitionend", "animationend", "webkitTransitionEnd", "webkitAnimationEnd"]) {
+  onListened.set(type, heard);
+  for (const owner of ["HTMLElement", "SVGElement", "Document"]) after(proto(owner), `on${type.toLowerCase()}`, heard, "set");
+  after(window, `on${type.toLowerCase()}`, heard, "set");
+}
+
 let observers = false;
 for (const name of ["IntersectionObserver", "ResizeObserver"]) after(proto(name), "observe", () => (observers = true));
 
@@ -129,7 +137,7 @@ const answers = {
       push(work, { ...each, exchange: undefined, busy, tidies: each.kind === "timer" && tidies(each) });
     }
     return {
-      ...ledger, work, hops, observers, prefetching: prefetches.size > 0, drained: lastDrained(), copies: undefined,
+      ...ledger, work, hops, observers, hearsAnimations, prefetching: prefetches.size > 0, drained: lastDrained(), copies: undefined,
       copied: hasCopied(ledger), stored: hasStored(ledger), failed: faults > ledger.faults,
     };
   },

@@ -11,8 +11,9 @@ import { forEachBelow, unusedKey } from "./node.js";
  * @property {number[]} path The keys of their ancestors, below the root.
  */
 
-const STRETCH_SIZE = 120;
-const MIN_STRETCH_SIZE = 40;
+const MIN_STRETCH_SIZE = 30;
+const MAX_ITEM_SIZE = 240;
+const MIN_TREE_SIZE = 600;
 // The lines of these roles do not depend on what is inside them.
 const CONTAINERS = /^(RootWebArea|none|generic|main|article|region|list|listitem|table|rowgroup|form|group|DescriptionList)$/;
 // A new page's reply tells from these whether it has the navigation of the last one.
@@ -27,6 +28,9 @@ const MIN_ITEMS = 20;
 export function chooseStretches(root, needed) {
   /** @type {Stretch[]} */
   const stretches = [];
+  if (root.size < MIN_TREE_SIZE) return stretches;
+  // Each stretch costs every action a little, and opening one costs by its size.
+  const stretchSize = Math.max(MIN_STRETCH_SIZE, Math.sqrt(root.size) / 2);
   let total = 0;
   const visit = (/** @type {TreeNode} */ parent, /** @type {number[]} */ path) => {
     /** @type {TreeNode[]} */
@@ -43,15 +47,15 @@ export function chooseStretches(root, needed) {
     for (const [at, child] of parent.children.entries()) {
       // A field takes its caption from the line beside it.
       const byField = child.fields || parent.children[at - 1]?.fields || parent.children[at + 1]?.fields;
-      const fits = isList && child.spaced && child.size <= 2 * STRETCH_SIZE && !child.asked && !byField
+      const fits = isList && child.spaced && child.size <= MAX_ITEM_SIZE && !child.asked && !byField
         && !LANDMARKS.test(child.role) && !(child.dom && needed.has(child.dom));
       if (fits) {
         nodes.push(child);
-        if ((size += child.size) >= STRETCH_SIZE) close();
+        if ((size += child.size) >= stretchSize) close();
       } else {
         close();
         const isContainer = CONTAINERS.test(child.role) && !child.namedByContent;
-        if (isContainer && child.size > 2 * STRETCH_SIZE) visit(child, [...path, child.key]);
+        if (isContainer && child.size > MAX_ITEM_SIZE) visit(child, [...path, child.key]);
       }
     }
     close();

@@ -1,4 +1,4 @@
-// Keeping the probe's tree of a large document, and telling the engine what differs in it.
+// Keeping the probe's tree of the document, and telling the engine what differs in it.
 
 import { closest, everywhere, focused, matches, parentOf, shown } from "../dom.js";
 import { api } from "../registry.js";
@@ -11,8 +11,9 @@ import { TooUnusual, Walk } from "./walk.js";
 /** @typedef {import("./deferral.js").Stretch} Stretch */
 /** @typedef {{nodes: Node[], families: Node[], above: Node[]}} ChangedPart */
 
-// Chrome reads a smaller document about as fast.
-const MIN_ELEMENTS = 300;
+// A document that Chrome has been reading is taken over only if it doubles, and grows by this much more.
+const MIN_GROWTH = 300;
+const FEW_CALLS = 60;
 // A call to Chrome for one node costs about as much as this many nodes of its whole tree.
 const CALL_COST = 4;
 
@@ -74,7 +75,8 @@ function currentTree(part) {
   try {
     const root = finish(new Walk(dirty, boxes).run(), sent?.root, boxes, new Set(part?.above));
     // A tree that is in use is kept for longer, since changing over means reading everything.
-    return root.asked * CALL_COST > root.size * (part ? 2 : 1) ? null : root;
+    const allowed = sent ? Math.max(FEW_CALLS, (2 * root.size) / CALL_COST) : root.size / CALL_COST;
+    return root.asked > allowed ? null : root;
   } catch (error) {
     if (error instanceof TooUnusual) return null;
     throw error;
@@ -89,7 +91,7 @@ function currentTree(part) {
  */
 function shouldStart(isNewReader, isTracked) {
   const elements = everywhere("*").length;
-  const starts = elements >= MIN_ELEMENTS && (isNewReader || elements > 2 * elementsForChrome) && isTracked();
+  const starts = (isNewReader || elements > 2 * elementsForChrome + MIN_GROWTH) && isTracked();
   elementsForChrome = elements;
   return starts;
 }
@@ -100,7 +102,7 @@ function shouldStart(isNewReader, isTracked) {
  * @returns {object | null} A `TreeUpdate` of injected/results.py. Null if Chrome's tree was, and stays, the source.
  */
 export function updateTree(part, { isNewReader, isTracked, clickable }) {
-  const restarts = isNewReader || wishes.restart || (sent && !sent.stretches.length && !part && sent.rows > 4 * sent.root.size);
+  const restarts = isNewReader || wishes.restart || (sent && !sent.stretches.length && !part && sent.rows > 4 * sent.root.size + MIN_GROWTH);
   if (restarts) sent = null;
   const root = sent || (!part && shouldStart(Boolean(restarts), isTracked)) ? currentTree(sent && part) : null;
   const update = root || sent ? writeUpdate(root, clickable) : null;
@@ -148,6 +150,7 @@ function writeUpdate(root, clickable) {
     base: old ? version : 0,
     version: ++version,
     root: root?.key ?? null,
+    complete: Boolean(root) && !writer.asks,
     rows: JSON.stringify([rows, earlier]).toWellFormed(),
     ...writer.ids((root ?? /** @type {NonNullable<typeof sent>} */ (old).root).size),
   };

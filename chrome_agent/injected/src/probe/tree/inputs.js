@@ -1,5 +1,6 @@
 // Plain text fields, and checkboxes with no label element. Chrome is asked about every other input.
 
+import { everywhere } from "../dom.js";
 import { isSecret } from "../traits.js";
 import { ASK } from "./node.js";
 import { hasGeneratedContent } from "./generated.js";
@@ -7,6 +8,16 @@ import { hasGeneratedContent } from "./generated.js";
 const TEXT_TYPES = /^(text|search|email|tel|url)$/;
 // Chrome draws these with no part that a snapshot would show.
 const LEAF_TYPES = /^(password|number|range|checkbox|radio)$/;
+
+/** @type {Map<Element | null, HTMLLabelElement[]>} */
+let labelsByControl = new Map();
+
+// A control's own `labels` searches the whole document each time.
+export function findLabels() {
+  labelsByControl = Map.groupBy(everywhere("label"), (/** @type {HTMLLabelElement} */ label) => label.control);
+}
+
+export const isLabelled = (/** @type {Element} */ control) => labelsByControl.has(control);
 
 /**
  * Chrome leaves out the text of such a label, since the control's name repeats it.
@@ -36,7 +47,7 @@ export function describeInput(node, input) {
   const { type } = input;
   const isText = TEXT_TYPES.test(type);
   if (!isText && !LEAF_TYPES.test(type)) node.ask = ASK.branch;
-  const labels = input.labels ?? [];
+  const labels = labelsByControl.get(input) ?? [];
   if (input.hasAttribute("role") || input.hasAttribute("list") || !input.validity.valid || labels.length > 1) return false;
   node.states = input.disabled ? { disabled: true } : {};
   if (type === "checkbox" && !labels.length && !input.required) {

@@ -1,4 +1,4 @@
-// A node of the accessibility tree that the probe works out for a large document. docs/design/mirror.md says why.
+// A node of the accessibility tree that the probe works out. docs/design/mirror.md says why.
 
 /** How much of a node Chrome is asked for: nothing, its role, name and states, or its whole branch. */
 export const ASK = { nothing: 0, node: 1, branch: 2 };

@@ -1,7 +1,7 @@
 // An element's role, name and states, for the markup where Chrome's answer is known. Chrome is asked about the rest.
 
 import { hasClickListener } from "../traits.js";
-import { describeInput, labelsToggle } from "./inputs.js";
+import { describeInput, isLabelled, labelsToggle } from "./inputs.js";
 import { ASK } from "./node.js";
 
 /** @typedef {import("./node.js").TreeNode} TreeNode */
@@ -150,7 +150,7 @@ function applyTag(node, element, tag, context, kept) {
       return true;
     case "button":
       if (element.disabled) (node.states ??= {}).disabled = true;
-      return !element.labels.length;
+      return !isLabelled(element);
     case "h1": case "h2": case "h3": case "h4": case "h5": case "h6":
       if (ownRole) node.states = { level: Number(tag[1]) };
       return true;
@@ -204,7 +204,8 @@ export function describeElement(node, element, tag, context) {
   node.role = known ?? WRAPPER;
   if (!known) {
     if (ASKED_BRANCHES.has(tag) || !(element instanceof HTMLElement)) node.ask = ASK.branch;
-    else if (ASKED_TAGS.has(tag)) node.ask = ASK.node;
+    // A custom element may have a role from its ElementInternals.
+    else if (ASKED_TAGS.has(tag) || (tag.includes("-") && element.matches(":defined"))) node.ask = ASK.node;
   }
   const kept = (element.hasAttributes() && applyAttributes(node, element, tag)) || hasClickListener(element);
   if (!applyTag(node, element, tag, context, kept)) node.ask = Math.max(node.ask, ASK.node);

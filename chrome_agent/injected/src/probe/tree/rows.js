@@ -24,6 +24,8 @@ export class RowWriter {
   constructor(identified, deferred) {
     this.identified = identified;
     this.deferred = deferred;
+    // Whether Chrome is to be asked about a row.
+    this.asks = false;
     /** @type {number[]} */
     this.keys = [];
     /** @type {Node[]} */
@@ -48,6 +50,7 @@ export class RowWriter {
       rows.push([key, node.role, node.name]);
       return children;
     }
+    if (node.ask) this.asks = true;
     const childKeys = [];
     const sent = this.deferred.size ? [] : children;
     for (let at = 0; at < children.length; at++) {

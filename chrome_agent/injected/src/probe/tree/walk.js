@@ -3,6 +3,7 @@
 import { shadowOf } from "../dom.js";
 import { lastSheets } from "../styles.js";
 import { findGeneratedContent, generatedContent } from "./generated.js";
+import { findLabels } from "./inputs.js";
 import { ASK, keyOf, NO_CHILDREN, TreeNode } from "./node.js";
 import { contextInside, describeElement, PRESENTATION, WRAPPER } from "./roles.js";
 import { Line, transformed } from "./text.js";
@@ -59,6 +60,7 @@ export class Walk {
     this.focused = document.activeElement;
     this.rareRules = lastSheets.some((sheet) => sheet.rare);
     findGeneratedContent(!dirty);
+    findLabels();
   }
 
   run() {
@@ -274,8 +276,9 @@ export class Walk {
       if (!isInline) for (const child of children) if (!child.spaced && !child.finished) child.spaced = children.length === 1 || null;
       return;
     }
+    if (leftOut) node.role = PRESENTATION;
     // An empty wrapper parts the text around it only if it is a box that Chrome takes note of.
-    if (isBare && !children.length) {
+    if (isBare && !leftOut && !children.length) {
       const isDiv = element.localName === "div";
       const noted = (!isInline && (line.hasContent || display.startsWith("inline") || parent.style.display === "inline"))
         || (isDiv && /^(absolute|fixed)$/.test(style.position));
