@@ -231,6 +231,7 @@ function digestRules(rules, digest, parent) {
     }
     if (unshadowed(rule).style && selector) {
       digest.rare ||= RARE.some((property) => unshadowed(rule).style.getPropertyValue(property));
+      if (unshadowed(rule).style.cursor) digest.cursors.add(selector);
       if (unshadowed(rule).style.content) noteGenerating(selector, digest);
       const hides = HIDING.some((property) => unshadowed(rule).style.getPropertyValue(property));
       const words2 = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(unshadowed(rule).style.content);
@@ -252,7 +253,7 @@ function digestRules(rules, digest, parent) {
 function digestSheet(sheet) {
   const known2 = digests.get(sheet);
   if (known2?.size === -1) return known2;
-  const digest = { size: -1, disabled: sheet.disabled, subjects: /* @__PURE__ */ new Set(), content: /* @__PURE__ */ new Set(), lazy: /* @__PURE__ */ new Set(), generating: /* @__PURE__ */ new Set() };
+  const digest = { size: -1, disabled: sheet.disabled, subjects: /* @__PURE__ */ new Set(), content: /* @__PURE__ */ new Set(), lazy: /* @__PURE__ */ new Set(), generating: /* @__PURE__ */ new Set(), cursors: /* @__PURE__ */ new Set() };
   try {
     if (known2?.size === sheet.cssRules.length && known2.disabled === sheet.disabled) return known2;
     digestRules(sheet.cssRules, digest, "");
@@ -260,6 +261,7 @@ function digestSheet(sheet) {
   } catch {
     digest.subjects.add("*");
     digest.generating.add("*");
+    digest.cursors.add("*");
     digest.rare = true;
   }
   digests.set(sheet, digest);
@@ -1484,12 +1486,6 @@ var TreeNode = class {
     this.fields = 0;
   }
 };
-function forEachBelow(nodes, visit) {
-  for (const node of nodes) {
-    visit(node);
-    if (unshadowed(node).children.length) forEachBelow(unshadowed(node).children, visit);
-  }
-}
 
 // src/probe/tree/deferral.js
 var MIN_STRETCH_SIZE = 30;
@@ -1545,16 +1541,11 @@ function locator(root) {
     return { parent, intact: start2 !== void 0 && nodes.every((node, at) => unshadowed(parent)?.children[start2 + at] === node) };
   };
 }
-var normalized = (text) => text.replace(/\s+/g, "").toUpperCase().toLowerCase();
-var controlNames = /* @__PURE__ */ new WeakMap();
-function hasControlNamed(stretch, names) {
-  let known2 = controlNames.get(stretch);
-  if (!known2) {
-    const found = known2 = /* @__PURE__ */ new Set();
-    forEachBelow(stretch.nodes, ({ role, name }) => (role === "link" || role === "button" || role === "heading") && found.add(normalized(name)));
-    controlNames.set(stretch, known2);
-  }
-  return [...names].some((name) => known2.has(name));
+function controlSearch(name) {
+  const letters2 = [...name.replace(/\s+/g, "")].map((letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`);
+  const pattern = new RegExp(`^\\s*${letters2.join("\\s*")}\\s*$`, "iu");
+  const has = ({ role, name: text, children }) => (role === "link" || role === "button" || role === "heading") && pattern.test(text) || children.some(has);
+  return (stretch) => stretch.nodes.some(has);
 }
 
 // src/probe/tree/names.js
@@ -1671,7 +1662,8 @@ var RowWriter = class {
         at += stretch.nodes.length - 1;
       } else if (sent2 !== children) sent2.push(children[at]);
     }
-    rows.push(node.states || node.ask ? [key, unshadowed(node).role, unshadowed(node).name, childKeys, node.states, node.ask] : [key, unshadowed(node).role, unshadowed(node).name, childKeys]);
+    const states = node.states?.url !== void 0 && dom instanceof HTMLAnchorElement ? { ...node.states, url: dom.protocol === ":" ? "" : dom.href } : node.states;
+    rows.push(states || node.ask ? [key, unshadowed(node).role, unshadowed(node).name, childKeys, states, node.ask] : [key, unshadowed(node).role, unshadowed(node).name, childKeys]);
     return sent2;
   }
   /**
@@ -1930,7 +1922,7 @@ function applyTag(node, element, tag, context, kept) {
   switch (tag) {
     case "a":
       if (unshadowed(element).hasAttribute("href")) {
-        if (unshadowed(node).role === "link" && URL.canParse(element.href)) (node.states ??= {}).url = element.href;
+        if (unshadowed(node).role === "link") (node.states ??= {}).url = unshadowed(element).getAttribute("href");
       } else if (!unshadowed(element).hasAttribute("role")) {
         if (unshadowed(element).hasAttribute("onclick") || unshadowed(element).hasAttribute("tabindex") || hasClickListener(element)) return false;
         unshadowed(node).role = unshadowed(element).name ? "generic" : WRAPPER;
@@ -2058,10 +2050,12 @@ function transformed(text, transform, element, line) {
 // src/probe/tree/walk.js
 var MAX_BRANCH_ELEMENTS = 300;
 var MAX_DEPTH = 400;
-var REPLACED = /^(img|input|textarea|select|iframe|svg|video|audio|canvas|object|embed|meter|progress)$/;
+var REPLACED = new Set("img input textarea select iframe svg video audio canvas object embed meter progress".split(" "));
 var ALWAYS_IN_TREE = /^(q|ruby|rt|label|a|button|math)$/;
-var UNRENDERED = /^(head|script|style|template|noscript|wbr|col|colgroup|source|track|area)$/;
+var UNRENDERED = new Set("head script style template noscript wbr col colgroup source track area".split(" "));
 var SPEAKING_SVG = "title,desc,text,a,foreignObject,image,[role],[aria-label],[aria-labelledby],[tabindex],[onclick]";
+var { ELEMENT_NODE, TEXT_NODE } = Node;
+var HAS_LOOSE_SPACE = /^ | $|[\t\n\r]| {2}/;
 var NOT_BLANK = /[^ \t\n\r]/;
 var TooUnusual = class {
 };
@@ -2100,9 +2094,9 @@ var Walk = class {
    * @param {Parent} parent
    */
   text(text, { element, style, line, nodes, hidden, visible }) {
-    let { data } = text;
+    let data = text.data;
     const isBlank = !NOT_BLANK.test(data);
-    const collapse = style.whiteSpaceCollapse;
+    const collapse = isBlank || HAS_LOOSE_SPACE.test(data) ? style.whiteSpaceCollapse : "collapse";
     if (isBlank && !line.takesSpace && collapse === "collapse") return true;
     if (!isBlank && !hidden) data = transformed(data, style.textTransform, element, line);
     if (data === null) return false;
@@ -2160,11 +2154,11 @@ var Walk = class {
    */
   element(element, parent) {
     const tag = unshadowed(element).localName;
-    if (UNRENDERED.test(tag)) return true;
+    if (UNRENDERED.has(tag)) return true;
     const style = getComputedStyle(element);
     const { display } = style;
     if (display === "none") return true;
-    const isReplaced = REPLACED.test(tag);
+    const isReplaced = REPLACED.has(tag);
     const isInline = (display === "inline" || display === "contents") && !isReplaced;
     const line = this.enter(parent.line, isReplaced && display === "inline" ? "inline-block" : display, style);
     const hasAttributes = unshadowed(element).hasAttributes();
@@ -2179,7 +2173,9 @@ var Walk = class {
     if (this.dirty) this.previous.delete(element);
     const visible = style.visibility === "visible";
     const node = new TreeNode(keyOf(element), element, WRAPPER);
-    Object.assign(node, { stale, context: parent.context, spaced: !isInline });
+    node.stale = stale;
+    node.context = parent.context;
+    node.spaced = !isInline;
     if (tag === "br") {
       parent.line.end();
       Object.assign(node, { role: "LineBreak", name: "\n", spaced: false });
@@ -2238,7 +2234,7 @@ var Walk = class {
     }
     for (let child = unshadowed(parent.element).firstChild; child; child = unshadowed(child).nextSibling) {
       const type = unshadowed(child).nodeType;
-      if (type === Node.TEXT_NODE) {
+      if (type === TEXT_NODE) {
         if (isContainer && !NOT_BLANK.test(
           /** @type {Text} */
           child.data
@@ -2248,7 +2244,7 @@ var Walk = class {
           child,
           parent
         )) return false;
-      } else if (type === Node.ELEMENT_NODE && !this.element(
+      } else if (type === ELEMENT_NODE && !this.element(
         /** @type {Element} */
         child,
         parent
@@ -2310,7 +2306,7 @@ var MIN_GROWTH = 300;
 var FEW_CALLS = 60;
 var CALL_COST = 4;
 var sent = (
-  /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, rows: number} | null} */
+  /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, names: Set<string>, rows: number} | null} */
   null
 );
 var boxes = /* @__PURE__ */ new WeakMap();
@@ -2320,13 +2316,13 @@ var noWishes = () => ({ defer: false, whole: false, chrome: false, restart: fals
 var wishes = noWishes();
 api.wishTree = ({ name, ...flags }) => {
   Object.assign(wishes, flags);
-  if (name !== void 0) wishes.names.add(normalized(name));
+  if (name !== void 0) wishes.names.add(name);
 };
 function wantInTree(element) {
   if (!sent?.stretches.length) return;
   addWithAncestors(unshadowed(wishes).elements, element);
   const name = unshadowed(boxes.get(closest(element, "a,button,[role=button],[role=link]") ?? element))?.name;
-  if (name) wishes.names.add(normalized(name));
+  if (name) wishes.names.add(name);
 }
 function addWithAncestors(set, node) {
   for (; node && !set.has(node); node = parentOf(node)) set.add(node);
@@ -2369,7 +2365,9 @@ function writeUpdate(root, clickable2) {
   if (root && (old ? old.stretches.length : wishes.defer)) {
     for (const element of [focused(), ...clickable2()]) addWithAncestors(needed, element);
   }
-  const isWanted = (stretch) => wishes.whole || stretch.nodes.some(({ dom }) => dom && needed.has(dom)) || wishes.names.size > 0 && hasControlNamed(stretch, wishes.names);
+  const names = old?.names ?? /* @__PURE__ */ new Set();
+  const searches2 = [...wishes.names].filter((name) => !names.has(name) && names.add(name)).map(controlSearch);
+  const isWanted = (stretch) => wishes.whole || stretch.nodes.some(({ dom }) => dom && needed.has(dom)) || searches2.some((has) => has(stretch));
   const locate = root && locator(root);
   const [kept, opened] = (
     /** @type {Stretch[][]} */
@@ -2390,7 +2388,7 @@ function writeUpdate(root, clickable2) {
   const rows = [];
   if (root) writer.branch(root, old?.root, rows);
   for (const parent of new Set(opened.map((stretch) => locate?.(stretch).parent))) if (parent) writer.row(parent, rows);
-  sent = root && { root, stretches: kept, identified, rows: (old?.rows ?? 0) + writer.keys.length };
+  sent = root && { root, stretches: kept, identified, names: kept.length ? names : /* @__PURE__ */ new Set(), rows: (old?.rows ?? 0) + writer.keys.length };
   if (!root) elementsForChrome = everywhere("*").length;
   return {
     base: old ? version : 0,
@@ -2949,7 +2947,7 @@ var hasClickListener = (element) => listening.has(element);
 var pointer = (element) => element && getComputedStyle(element).cursor === "pointer";
 function actsAsButton(element) {
   const handles2 = listening.has(element) || unshadowed(element).hasAttribute("onclick");
-  if (!handles2 && !pointer(element)) return false;
+  if (matches(element, CONTROL) || !handles2 && !pointer(element)) return false;
   if (element === document.body || element === document.documentElement) return false;
   if (closest(element, `${CONTROL},label`)) return false;
   if (pointer(element) && !pointer(parentOf(element))) return true;
@@ -2968,7 +2966,13 @@ function sortClickable(elements) {
   }
   return { clickable: now2, plain: gone };
 }
-api.clickable = () => sortClickable(descendants(document));
+function sortAllClickable(elements) {
+  const selectors = ["[style*=cursor]", "[cursor]", "[onclick]", "svg a", "area", ...lastSheets.flatMap((sheet) => [...sheet.cursors])];
+  const found = shadowRoots().length ? null : matching(`:is(${selectors.join()})`);
+  const styled = found && new Set(found);
+  return sortClickable(styled ? elements.filter((each) => styled.has(each) || listening.has(each) || clickable.has(each)) : elements);
+}
+api.clickable = () => sortAllClickable(descendants(document));
 var SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|cc-exp|iban|one-time-code|current-password|new-password)\b/i;
 var SECRET_WORDS = new RegExp(
   "^ (card|cc|pass|pw) $| ([a-z]*(pass(word|wd|code|phrase)|pwd|cvv|cvc|token)|ccv|cvn|csc|t?otp|2fa|mfa|pin( ?code)?|secret|api ?key|iban|(credit ?card|card|cc) ?(number|num|no)|credit ?card(?= $)|(credit ?card|card|cc) ?(exp[a-z]*|month|year|valid)|(security|verification|one ?time|otp|auth|sms) ?code)\\d* "
@@ -3693,7 +3697,7 @@ api.drain = (who, everything) => {
     labelled = namings();
   }
   let sorted;
-  const clickables = () => sorted ??= sortClickable(elements);
+  const clickables = () => sorted ??= (part ? sortClickable : sortAllClickable)(elements);
   const tree = updateTree(part, {
     isNewReader: who !== reader,
     isTracked: () => tracker("cause") !== null,
@@ -4325,17 +4329,22 @@ api.testKeysHeard = () => {
 };
 
 // src/probe/unshadowed.js
+var FORM_PROTOTYPE = HTMLFormElement.prototype;
 var BY_PROTOTYPE = {
   get(form, key) {
-    const value = Reflect.get(HTMLFormElement.prototype, key, form);
+    const value = Reflect.get(FORM_PROTOTYPE, key, form);
     return typeof value === "function" ? value.bind(form) : value;
   },
-  set: (form, key, value) => Reflect.set(HTMLFormElement.prototype, key, value, form)
+  set: (form, key, value) => Reflect.set(FORM_PROTOTYPE, key, value, form)
 };
 function unshadowed(value) {
-  return value instanceof HTMLFormElement ? (
+  return value && Object.getPrototypeOf(value) === FORM_PROTOTYPE ? (
     /** @type {T} */
-    new Proxy(value, BY_PROTOTYPE)
+    new Proxy(
+      /** @type {any} */
+      value,
+      BY_PROTOTYPE
+    )
   ) : value;
 }
 

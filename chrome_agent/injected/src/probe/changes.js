@@ -12,7 +12,7 @@ import { api, listeners, onHandOver } from "./registry.js";
 import { editorFormatting } from "./editor-formatting.js";
 import { drawnSecretCharacters } from "./split-fields.js";
 import { noteShown, sweepStyles } from "./styles.js";
-import { secretsOnPage, secretValues, sortClickable } from "./traits.js";
+import { secretsOnPage, secretValues, sortAllClickable, sortClickable } from "./traits.js";
 import { updateTree } from "./tree/index.js";
 
 // Beyond this many elements, one full read is cheaper than a call for each.
@@ -238,7 +238,7 @@ api.drain = (who, everything) => {
     labelled = namings();
   }
   let sorted;
-  const clickables = () => (sorted ??= sortClickable(elements));
+  const clickables = () => (sorted ??= (part ? sortClickable : sortAllClickable)(elements));
   const tree = updateTree(part, {
     isNewReader: who !== reader,
     isTracked: () => tracker("cause") !== null,

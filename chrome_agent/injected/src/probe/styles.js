@@ -45,6 +45,7 @@ function digestRules(rules, digest, parent) {
     }
     if (rule.style && selector) {
       digest.rare ||= RARE.some((property) => rule.style.getPropertyValue(property));
+      if (rule.style.cursor) digest.cursors.add(selector);
       if (rule.style.content) noteGenerating(selector, digest);
       const hides = HIDING.some((property) => rule.style.getPropertyValue(property));
       const words = /"[^"]*[\p{L}\p{N}]|attr\(|var\(|none/u.test(rule.style.content);
@@ -68,7 +69,7 @@ function digestRules(rules, digest, parent) {
 function digestSheet(sheet) {
   const known = digests.get(sheet);
   if (known?.size === -1) return known;
-  const digest = { size: -1, disabled: sheet.disabled, subjects: new Set(), content: new Set(), lazy: new Set(), generating: new Set() };
+  const digest = { size: -1, disabled: sheet.disabled, subjects: new Set(), content: new Set(), lazy: new Set(), generating: new Set(), cursors: new Set() };
   try {
     if (known?.size === sheet.cssRules.length && known.disabled === sheet.disabled) return known;
     digestRules(sheet.cssRules, digest, "");
@@ -76,6 +77,7 @@ function digestSheet(sheet) {
   } catch {
     digest.subjects.add("*"); // another site's sheet
     digest.generating.add("*");
+    digest.cursors.add("*");
     digest.rare = true;
   }
   digests.set(sheet, digest);

@@ -1,9 +1,10 @@
 // Two things the accessibility tree does not say: what acts as a button, and what is secret.
 
 import { dirtyTrees, soil } from "./changes.js";
-import { closest, CONTROL, descendants, everywhere, matches, parentOf } from "./dom.js";
+import { closest, CONTROL, descendants, everywhere, matches, parentOf, shadowRoots } from "./dom.js";
 import { valueOf } from "./fields.js";
 import { api, onHandOver } from "./registry.js";
+import { lastSheets, matching } from "./styles.js";
 
 const listening = new WeakSet();
 const clickable = new WeakSet();
@@ -19,7 +20,7 @@ export const pointer = (element) => element && getComputedStyle(element).cursor 
 
 function actsAsButton(element) {
   const handles = listening.has(element) || element.hasAttribute("onclick");
-  if (!handles && !pointer(element)) return false;
+  if (matches(element, CONTROL) || (!handles && !pointer(element))) return false;
   if (element === document.body || element === document.documentElement) return false;
   if (closest(element, `${CONTROL},label`)) return false;
   if (pointer(element) && !pointer(parentOf(element))) return true;
@@ -42,7 +43,15 @@ export function sortClickable(elements) {
   return { clickable: now, plain: gone };
 }
 
-api.clickable = () => sortClickable(descendants(document));
+// A pointer that is not inherited was set on the element itself, which is cheaper to search for than to ask each one.
+export function sortAllClickable(elements) {
+  const selectors = ["[style*=cursor]", "[cursor]", "[onclick]", "svg a", "area", ...lastSheets.flatMap((sheet) => [...sheet.cursors])];
+  const found = shadowRoots().length ? null : matching(`:is(${selectors.join()})`);
+  const styled = found && new Set(found);
+  return sortClickable(styled ? elements.filter((each) => styled.has(each) || listening.has(each) || clickable.has(each)) : elements);
+}
+
+api.clickable = () => sortAllClickable(descendants(document));
 
 const SECRET_AUTOCOMPLETE = /\b(cc-number|cc-csc|cc-exp|iban|one-time-code|current-password|new-password)\b/i;
 const SECRET_WORDS = new RegExp(

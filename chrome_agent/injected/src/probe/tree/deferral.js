@@ -1,7 +1,7 @@
 // Stretches of a long page that stay in the probe until something in them matters. An action needs only its
 // target and what changes, and sending the rest would cost it more than everything else that it does.
 
-import { forEachBelow, unusedKey } from "./node.js";
+import { unusedKey } from "./node.js";
 
 /** @typedef {import("./node.js").TreeNode} TreeNode */
 /**
@@ -85,23 +85,15 @@ export function locator(root) {
   };
 }
 
-/** @param {string} text As `normalize_name` does it. */
-export const normalized = (text) => text.replace(/\s+/g, "").toUpperCase().toLowerCase();
-
-/** @type {WeakMap<Stretch, Set<string>>} */
-const controlNames = new WeakMap();
-
 /**
- * @param {Stretch} stretch
- * @param {Set<string>} names Normalized.
- * @returns {boolean} Whether it has a link, button or heading with one of the names.
+ * @param {string} name
+ * @returns {(stretch: Stretch) => boolean} Whether it has a link, button or heading of that name, in any case and spacing.
  */
-export function hasControlNamed(stretch, names) {
-  let known = controlNames.get(stretch);
-  if (!known) {
-    const found = (known = new Set());
-    forEachBelow(stretch.nodes, ({ role, name }) => (role === "link" || role === "button" || role === "heading") && found.add(normalized(name)));
-    controlNames.set(stretch, known);
-  }
-  return [...names].some((name) => known.has(name));
+export function controlSearch(name) {
+  const letters = [...name.replace(/\s+/g, "")].map((letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`);
+  const pattern = new RegExp(`^\\s*${letters.join("\\s*")}\\s*$`, "iu");
+  /** @type {(node: TreeNode) => boolean} */
+  const has = ({ role, name: text, children }) =>
+    ((role === "link" || role === "button" || role === "heading") && pattern.test(text)) || children.some(has);
+  return (stretch) => stretch.nodes.some(has);
 }

@@ -45,6 +45,7 @@ export function finish(node, old, boxes, containersOnly) {
   let same = Boolean(old);
   if (node.children.length) {
     const counterpart = old && counterparts(old.children);
+    /** @type {TreeNode[]} */
     const children = [];
     for (const fresh of node.children) {
       // Text whose only space fell at the end of a line.

@@ -2,7 +2,7 @@
 
 import { closest, everywhere, focused, matches, parentOf, shown } from "../dom.js";
 import { api } from "../registry.js";
-import { chooseStretches, hasControlNamed, locator, normalized } from "./deferral.js";
+import { chooseStretches, controlSearch, locator } from "./deferral.js";
 import { finish } from "./finish.js";
 import { RowWriter } from "./rows.js";
 import { TooUnusual, Walk } from "./walk.js";
@@ -17,8 +17,8 @@ const FEW_CALLS = 60;
 // A call to Chrome for one node costs about as much as this many nodes of its whole tree.
 const CALL_COST = 4;
 
-/** What the engine's mirror holds. Null while it holds Chrome's own tree. */
-let sent = /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, rows: number} | null} */ (null);
+/** What the engine's mirror holds, with the names that its stretches were searched for. Null while it holds Chrome's own tree. */
+let sent = /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, names: Set<string>, rows: number} | null} */ (null);
 /** @type {WeakMap<Node, TreeNode>} */
 let boxes = new WeakMap();
 let version = 0;
@@ -32,7 +32,7 @@ let wishes = noWishes();
 // These hold for the next drain.
 api.wishTree = (/** @type {{defer?: boolean, whole?: boolean, chrome?: boolean, restart?: boolean, name?: string}} */ { name, ...flags }) => {
   Object.assign(wishes, flags);
-  if (name !== undefined) wishes.names.add(normalized(name));
+  if (name !== undefined) wishes.names.add(name);
 };
 
 /**
@@ -43,7 +43,7 @@ export function wantInTree(element) {
   if (!sent?.stretches.length) return;
   addWithAncestors(wishes.elements, element);
   const name = boxes.get(closest(element, "a,button,[role=button],[role=link]") ?? element)?.name;
-  if (name) wishes.names.add(normalized(name));
+  if (name) wishes.names.add(name);
 }
 
 /**
@@ -120,8 +120,10 @@ function writeUpdate(root, clickable) {
   if (root && (old ? old.stretches.length : wishes.defer)) {
     for (const element of [focused(), ...clickable()]) addWithAncestors(needed, element);
   }
+  const names = old?.names ?? new Set();
+  const searches = [...wishes.names].filter((name) => !names.has(name) && names.add(name)).map(controlSearch);
   const isWanted = (/** @type {Stretch} */ stretch) =>
-    wishes.whole || stretch.nodes.some(({ dom }) => dom && needed.has(dom)) || (wishes.names.size > 0 && hasControlNamed(stretch, wishes.names));
+    wishes.whole || stretch.nodes.some(({ dom }) => dom && needed.has(dom)) || searches.some((has) => has(stretch));
   const locate = root && locator(root);
   const [kept, opened] = /** @type {Stretch[][]} */ ([[], []]);
   for (const stretch of old?.stretches ?? (root && wishes.defer ? chooseStretches(root, needed) : [])) {
@@ -144,7 +146,7 @@ function writeUpdate(root, clickable) {
   if (root) writer.branch(root, old?.root, rows);
   for (const parent of new Set(opened.map((stretch) => locate?.(stretch).parent))) if (parent) writer.row(parent, rows);
 
-  sent = root && { root, stretches: kept, identified, rows: (old?.rows ?? 0) + writer.keys.length };
+  sent = root && { root, stretches: kept, identified, names: kept.length ? names : new Set(), rows: (old?.rows ?? 0) + writer.keys.length };
   if (!root) elementsForChrome = everywhere("*").length;
   return {
     base: old ? version : 0,

@@ -56,14 +56,3 @@ export class TreeNode {
     this.fields = 0;
   }
 }
-
-/**
- * @param {TreeNode[]} nodes
- * @param {(node: TreeNode) => unknown} visit
- */
-export function forEachBelow(nodes, visit) {
-  for (const node of nodes) {
-    visit(node);
-    if (node.children.length) forEachBelow(node.children, visit);
-  }
-}

@@ -141,7 +141,8 @@ function applyTag(node, element, tag, context, kept) {
   switch (tag) {
     case "a":
       if (element.hasAttribute("href")) {
-        if (node.role === "link" && URL.canParse(element.href)) (node.states ??= {}).url = element.href;
+        // It is resolved only if the node is sent.
+        if (node.role === "link") (node.states ??= {}).url = element.getAttribute("href");
       } else if (!element.hasAttribute("role")) {
         if (element.hasAttribute("onclick") || element.hasAttribute("tabindex") || hasClickListener(element)) return false;
         node.role = element.name ? "generic" : WRAPPER;

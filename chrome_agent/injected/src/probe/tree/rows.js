@@ -61,7 +61,8 @@ export class RowWriter {
         at += stretch.nodes.length - 1;
       } else if (sent !== children) sent.push(children[at]);
     }
-    rows.push(node.states || node.ask ? [key, node.role, node.name, childKeys, node.states, node.ask] : [key, node.role, node.name, childKeys]);
+    const states = node.states?.url !== undefined && dom instanceof HTMLAnchorElement ? { ...node.states, url: dom.protocol === ":" ? "" : dom.href } : node.states;
+    rows.push(states || node.ask ? [key, node.role, node.name, childKeys, states, node.ask] : [key, node.role, node.name, childKeys]);
     return sent;
   }
 

@@ -11,10 +11,13 @@ import { Line, transformed } from "./text.js";
 // Beyond these, reading the whole tree from Chrome is the better way.
 const MAX_BRANCH_ELEMENTS = 300;
 const MAX_DEPTH = 400;
-const REPLACED = /^(img|input|textarea|select|iframe|svg|video|audio|canvas|object|embed|meter|progress)$/;
+const REPLACED = new Set("img input textarea select iframe svg video audio canvas object embed meter progress".split(" "));
 const ALWAYS_IN_TREE = /^(q|ruby|rt|label|a|button|math)$/;
-const UNRENDERED = /^(head|script|style|template|noscript|wbr|col|colgroup|source|track|area)$/;
+const UNRENDERED = new Set("head script style template noscript wbr col colgroup source track area".split(" "));
 const SPEAKING_SVG = "title,desc,text,a,foreignObject,image,[role],[aria-label],[aria-labelledby],[tabindex],[onclick]";
+const { ELEMENT_NODE, TEXT_NODE } = Node;
+// Other text is drawn the same under every `white-space`.
+const HAS_LOOSE_SPACE = /^ | $|[\t\n\r]| {2}/;
 const NOT_BLANK = /[^ \t\n\r]/;
 
 /** Thrown when the document is one for Chrome to read. */
@@ -79,9 +82,9 @@ export class Walk {
    */
   text(text, { element, style, line, nodes, hidden, visible }) {
     /** @type {string | null} */
-    let { data } = text;
+    let data = text.data;
     const isBlank = !NOT_BLANK.test(data);
-    const collapse = style.whiteSpaceCollapse;
+    const collapse = isBlank || HAS_LOOSE_SPACE.test(data) ? style.whiteSpaceCollapse : "collapse";
     if (isBlank && !line.takesSpace && collapse === "collapse") return true;
     if (!isBlank && !hidden) data = transformed(data, style.textTransform, element, line);
     if (data === null) return false;
@@ -144,11 +147,11 @@ export class Walk {
    */
   element(element, parent) {
     const tag = element.localName;
-    if (UNRENDERED.test(tag)) return true;
+    if (UNRENDERED.has(tag)) return true;
     const style = getComputedStyle(element);
     const { display } = style;
     if (display === "none") return true;
-    const isReplaced = REPLACED.test(tag);
+    const isReplaced = REPLACED.has(tag);
     const isInline = (display === "inline" || display === "contents") && !isReplaced;
     const line = this.enter(parent.line, isReplaced && display === "inline" ? "inline-block" : display, style);
     const hasAttributes = element.hasAttributes();
@@ -167,7 +170,9 @@ export class Walk {
 
     const visible = style.visibility === "visible";
     const node = new TreeNode(keyOf(element), element, WRAPPER);
-    Object.assign(node, { stale, context: parent.context, spaced: !isInline });
+    node.stale = stale;
+    node.context = parent.context;
+    node.spaced = !isInline;
     if (tag === "br") {
       parent.line.end();
       Object.assign(node, { role: "LineBreak", name: "\n", spaced: false });
@@ -231,10 +236,10 @@ export class Walk {
     }
     for (let child = parent.element.firstChild; child; child = child.nextSibling) {
       const type = child.nodeType;
-      if (type === Node.TEXT_NODE) {
+      if (type === TEXT_NODE) {
         if (isContainer && !NOT_BLANK.test(/** @type {Text} */ (child).data) && !parent.line.takesSpace) continue;
         if (!this.text(/** @type {Text} */ (child), parent)) return false;
-      } else if (type === Node.ELEMENT_NODE && !this.element(/** @type {Element} */ (child), parent)) return false;
+      } else if (type === ELEMENT_NODE && !this.element(/** @type {Element} */ (child), parent)) return false;
     }
     return true;
   }
