@@ -64,6 +64,8 @@ class MatchCount(TypedDict):
 
 
 class DocumentInfo(TypedDict):
+    # How many elements the document has.
+    elements: int
     # Tells this document from the next one in the same frame.
     token: str
     # Whether the tracker is installed.
@@ -144,9 +146,10 @@ class TreeUpdate(TypedDict):
     complete: bool
     # JSON, for page/tree_rows.py.
     rows: str
-    # The keys that are new, and their nodes. None if they are so many that `tree_positions` is to be used.
+    # The keys that are new, with their nodes or with their positions. With neither, `tree_positions` is to be used.
     keys: list[int]
     nodes: list[NodeId] | None
+    positions: "TreePositions | None"
 
 
 class TreePositions(TypedDict):

@@ -6,6 +6,7 @@ import msgspec
 
 from chrome_agent.cdp.connection import Session
 from chrome_agent.injected.probe import DocumentProbe
+from chrome_agent.page.dom_description import DomDescription
 from chrome_agent.page.mirror import AXMirror
 from chrome_agent.page.tree_rows import Ask, OpenedStretch, RowReader, TreeRow
 from chrome_agent.snapshot.ax_tree import DEFERRED_ROLE, TRANSPARENT_ROLE, AXNode, AXValue, gc_paused
@@ -20,6 +21,15 @@ class ProbeTree:
         # The version of the probe's tree that the mirror holds. 0 while it holds Chrome's.
         self.version = 0
         self._rows: RowReader | None = None
+        self._description: DomDescription | None = None
+
+    def describe_document(self, document_node: int) -> None:
+        """Ask for the ids of all nodes. Ahead of a first drain, their way here overlaps the probe's walk."""
+        self._probe.mark_tree()
+        self._description = DomDescription(self._session, document_node)
+
+    def hand_over_to_chrome(self) -> None:
+        self.version, self._rows, self._description = 0, None, None
 
     def is_at(self, update: "results.TreeUpdate | None") -> bool:
         """Whether that was the last update to be applied."""
@@ -29,15 +39,18 @@ class ProbeTree:
         """False if the update cannot be used. The probe has then been told what to send at the next drain."""
         mirror, is_new = self._mirror, not update["base"]
         if is_new:
-            self._rows = RowReader(self._session, self._probe, document_node)
+            self._rows = RowReader(self._session, self._probe)
         if not self._rows or update["base"] not in (0, self.version):
             self._probe.wish_tree({"restart": True})
             return False
         self.version = 0
-        rows, opened = await self._rows.read(update)
-        if is_new and update["nodes"] is not None and not any(row.role == DEFERRED_ROLE for row in rows):
-            await self._rows.look_for_closed_shadow_roots()
-        if self._rows.saw_closed_shadow_root:
+        if update["nodes"] is None and not (update["positions"] and self._description):
+            update["positions"] = None
+            self.describe_document(document_node)
+        description, self._description = self._description, None
+        rows, opened = await self._rows.read(update, description)
+        # A shadow root that the parser made closed is out of the probe's sight.
+        if description and description.has_closed_shadow_root:
             self._probe.wish_tree({"restart": True, "chrome": True})
             return False
         with gc_paused():

@@ -20,6 +20,8 @@ T = TypeVar("T")
 Drain = Callable[[Document, bool], "Awaitable[results.DrainedChanges]"]
 # A cross-site frame that hangs must not hold up the whole page.
 _FRAME_TIMEOUT_S = 2.0
+# The probe sends all of a document that is smaller than about this.
+_MIN_DEFERRED_ELEMENTS = 500
 
 
 def _drain(document: Document, full_read: bool) -> "Awaitable[results.DrainedChanges]":
@@ -116,12 +118,15 @@ class _Reader:
     async def ask(self, document: Document) -> _ProbeAnswers:
         mirror = document.mirror
         full_read, mirror.in_sync = self._full_read or not mirror.in_sync, False
+        partial = self._partial and not document.frame.parent
         if self._from_chrome:
             document.probe.wish_tree({"chrome": True})
-        elif self._partial and not document.frame.parent:
-            if not mirror.nodes:
+        elif not mirror.nodes:
+            if partial:
                 document.probe.wish_tree({"defer": True})
-        elif mirror.deferred:
+            if document.tracked and (not partial or document.elements_at_open < _MIN_DEFERRED_ELEMENTS):
+                document.probe_tree.describe_document(document.node)
+        elif mirror.deferred and not partial:
             document.probe.wish_tree({"whole": True})
         if not self._hidden_text:
             return await self._drain(document, full_read), []
@@ -181,7 +186,7 @@ async def _update_mirror(
             return False
         if tree["root"] is not None:
             return True
-    document.probe_tree.version = 0
+    document.probe_tree.hand_over_to_chrome()
     if drained["part"] is None:
         # The probe works out what acts as a button while Chrome is still sending its tree.
         _, found = await asyncio.gather(document.mirror.read_all(drained["heading"]), _clickables(document))

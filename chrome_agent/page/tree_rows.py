@@ -1,7 +1,5 @@
 """Decoding the rows in which the probe sends its own tree of a document, and finding their node ids."""
 
-import asyncio
-from contextlib import suppress
 from enum import IntEnum
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -10,8 +8,9 @@ import msgspec
 import orjson
 
 from chrome_agent.cdp import codec
-from chrome_agent.cdp.connection import CdpError, Detached, Session
+from chrome_agent.cdp.connection import Session
 from chrome_agent.injected.probe import DocumentProbe
+from chrome_agent.page.dom_description import DomDescription, find_pseudo_elements
 from chrome_agent.snapshot.ax_tree import AXNode, AXProperty, AXValue, gc_paused
 
 if TYPE_CHECKING:
@@ -50,73 +49,45 @@ class OpenedStretch(msgspec.Struct, array_like=True):
     rows: list[TreeRow]
 
 
-class _ShadowRoot(msgspec.Struct, gc=False):
-    kind: str = msgspec.field(name="shadowRootType", default="")
-
-
-class _DomNode(msgspec.Struct, gc=False, rename="camel"):
-    backend_node_id: int
-    children: "tuple[_DomNode, ...]" = ()
-    shadow_roots: tuple[_ShadowRoot, ...] = ()
-    pseudo_elements: "tuple[_DomNode, ...]" = ()
-    pseudo_type: str = ""
-
-
-class _Described(msgspec.Struct):
-    node: _DomNode
-
-
-class _DescribeResponse(msgspec.Struct):
-    result: _Described
-
-
 _rows_decoder = msgspec.json.Decoder(tuple[list[TreeRow], list[OpenedStretch]])
-_description_decoder = msgspec.json.Decoder(_DescribeResponse)
 _role_value = cache(AXValue)
 
 
 class RowReader:
     """Knows the node id for each key that the probe has sent since its tree was begun."""
 
-    def __init__(self, session: Session, probe: DocumentProbe, document_node: int) -> None:
-        self._session, self._probe, self._document_node = session, probe, document_node
+    def __init__(self, session: Session, probe: DocumentProbe) -> None:
+        self._session, self._probe = session, probe
         self._ids: dict[int, int] = {}
-        # A shadow root that the parser made closed is out of the probe's sight.
-        self.saw_closed_shadow_root = False
 
     def id(self, key: int) -> int:
         return self._ids[key] if key > 0 else key - _GENERATED_OFFSET
 
-    async def read(self, update: "results.TreeUpdate") -> tuple[list[TreeRow], list[OpenedStretch]]:
-        hosts: dict[int, _DomNode] = {}
-        ids = asyncio.ensure_future(self._described_ids(hosts)) if update["nodes"] is None else None
-        if ids:
-            # Chrome describes the document while the rows are being decoded.
-            await asyncio.sleep(0)
+    async def read(
+        self, update: "results.TreeUpdate", description: DomDescription | None
+    ) -> tuple[list[TreeRow], list[OpenedStretch]]:
+        """An update that does not list its nodes needs a `description` that was asked for after `mark_tree`."""
         with gc_paused():
             decoded = codec.decode(_rows_decoder, update["rows"].encode())
-        self._ids.update(zip(update["keys"], await ids if ids else update["nodes"] or (), strict=True))
-        await self._find_pseudo_elements([key for key in update["keys"] if key % _KEY_STEP], hosts)
+        ids = update["nodes"]
+        if ids is None:
+            assert description
+            found = update["positions"] or await self._probe.tree_positions(usable=True)
+            in_order = await description.ids()
+            if found["total"] not in (0, len(in_order)):
+                found = await self._probe.tree_positions(usable=False)
+            others = iter(found["others"])
+            ids = [in_order[at] if at >= 0 else next(others) for at in orjson.loads(found["positions"])]
+        self._ids.update(zip(update["keys"], ids, strict=True))
+        # A pseudo-element's key has its host's id so far.
+        if keys := [key for key in update["keys"] if key % _KEY_STEP]:
+            known = description.pseudo_elements if description else {}
+            hosts = {self._ids[key] for key in keys} - known.keys()
+            known |= await find_pseudo_elements(self._session, hosts)
+            for key in keys:
+                id = known.get(self._ids[key], {}).get(_PSEUDO_TYPES[key % _KEY_STEP])
+                self._ids[key] = id or -key - _GENERATED_OFFSET
         return decoded
-
-    async def _find_pseudo_elements(self, keys: list[int], hosts: dict[int, _DomNode]) -> None:
-        """Each of these keys has its host's id so far. `hosts` has the hosts that have been described."""
-        send = self._session.send_raw
-        unknown = {self._ids[key] for key in keys} - hosts.keys()
-        for id, call in [(id, send("DOM.describeNode", backendNodeId=id)) for id in unknown]:
-            with suppress(CdpError):
-                hosts[id] = codec.decode(_description_decoder, await call).result.node
-        for key in keys:
-            host, kind = hosts.get(self._ids[key]), _PSEUDO_TYPES[key % _KEY_STEP]
-            found = [each for each in host.pseudo_elements if each.pseudo_type == kind] if host else []
-            self._ids[key] = found[0].backend_node_id if found else -key - _GENERATED_OFFSET
-
-    async def look_for_closed_shadow_roots(self) -> None:
-        with suppress(CdpError):
-            self._ids_in_order(await self._describe_document(), {})
-
-    def _describe_document(self) -> "asyncio.Future[bytes]":
-        return self._session.send_raw("DOM.describeNode", backendNodeId=self._document_node, depth=-1)
 
     def node(self, row: TreeRow) -> AXNode:
         ids, states = self._ids, row.states
@@ -131,35 +102,3 @@ class RowReader:
             row.children
             and tuple([ids[key] if key > 0 else key - _GENERATED_OFFSET for key in row.children]),
         )
-
-    async def _described_ids(self, hosts: dict[int, _DomNode]) -> list[int]:
-        """The ids of many nodes, from their positions in a description of the whole document."""
-        self._probe.mark_tree()
-        description = self._describe_document()
-        located = self._probe.tree_positions(usable=True)
-        in_order: list[int] = []
-        try:
-            in_order = self._ids_in_order(await description, hosts)
-        except Detached:
-            raise
-        except CdpError:
-            # Chrome refuses to describe a document that is nested very deeply.
-            pass
-        found = await located
-        if found["total"] not in (0, len(in_order)):
-            found = await self._probe.tree_positions(usable=False)
-        others = iter(found["others"])
-        return [in_order[at] if at >= 0 else next(others) for at in orjson.loads(found["positions"])]
-
-    @gc_paused()
-    def _ids_in_order(self, description: bytes, hosts: dict[int, _DomNode]) -> list[int]:
-        ids, stack = [], [codec.decode(_description_decoder, description).result.node]
-        while stack:
-            node = stack.pop()
-            ids.append(node.backend_node_id)
-            stack += node.children[::-1]
-            if node.pseudo_elements:
-                hosts[node.backend_node_id] = node
-            if node.shadow_roots and node.shadow_roots[0].kind == "closed":
-                self.saw_closed_shadow_root = True
-        return ids

@@ -21,6 +21,11 @@ from chrome_agent.snapshot.shaping import (
 from chrome_agent.snapshot.uids import UidNamespace
 
 _HIDDEN_CHARACTER = "\u2022"
+# A little over the 512 levels at which Chrome's parser stops nesting, so only a page that a script built is cut.
+_MAX_DEPTH = 520
+_CUT_NOTE = (
+    f"The snapshot stops here, since the page is nested more than {_MAX_DEPTH} deep. Use text or a selector."
+)
 
 
 class _PartialSnapshot(SnapshotNode, kw_only=True):
@@ -176,23 +181,27 @@ class SnapshotBuilder:
                 ancestor = tree.parents.get(ancestor)
         tree.touched.clear()
 
-        nodes = tree.nodes
+        nodes, context, uid_of = tree.nodes, self._context, uids.uid
         # Generated content has no DOM node, so it takes the uid of its host element.
-        stack = [(tree.root, tree.root, False)]
+        stack = [(tree.root, tree.root, 0, False)]
         entered = set()
         while stack:
-            id, host, children_built = stack.pop()
+            id, host, depth, children_built = stack.pop()
             node = nodes[id]
-            if children_built:
-                pieces = [piece for child in node.children for piece in built.get(child, ())]
+            if depth > _MAX_DEPTH or node.role.value == "cut":
+                built[id] = (SnapshotNode(uids.uid(host), "cut", _CUT_NOTE),)
+            elif children_built:
+                pieces: list[Piece] = []
+                for child in node.children:
+                    pieces += built.get(child, ())
                 if hidden_text := self._hidden_text.get(id):
                     pieces = list(hidden_text.get(None, ()))
                     for child in node.children:
                         pieces += [*built.get(child, ()), *hidden_text.get(child, ())]
-                built[id] = shape_node(node, uids.uid(host), pieces, self._context, uids)
+                built[id] = shape_node(node, uid_of(host), pieces, context, uids)
             elif id not in built and id not in entered:
                 entered.add(id)
-                stack.append((id, host, True))
+                stack.append((id, host, depth, True))
                 for child in node.children:
                     if child in built or not (child_node := nodes.get(child)):
                         continue
@@ -200,9 +209,9 @@ class SnapshotBuilder:
                     if (
                         child_node.role.value == "StaticText"
                         and child > 0
-                        and not (child_node.ignored or child in self._context.stand_ins)
+                        and not (child_node.ignored or child in context.stand_ins)
                     ):
-                        built[child] = (TextRun(child_node.name.value or "", uids.uid(child)),)
+                        built[child] = (TextRun(child_node.name.value or "", uid_of(child)),)
                     else:
-                        stack.append((child, child if child > 0 else host, False))
+                        stack.append((child, child if child > 0 else host, depth + 1, False))
         return next(piece for piece in built[tree.root] if isinstance(piece, SnapshotNode))

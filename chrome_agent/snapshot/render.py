@@ -59,7 +59,7 @@ def render_lines(root: SnapshotNode, options: RenderOptions, scrub: Callable[[st
                 node = msgspec.structs.replace(node, name=node.full_name or node.text()[:200])
             line = f"uid={node.uid} {scrub(format_node(node, urls=options.urls))}"
             rows.append((depth, node, line, on_screen and (options.grep is None or bool(options.grep(line)))))
-        if options.max_depth is None or depth + shown <= options.max_depth:
+        if node.children and (options.max_depth is None or depth + shown <= options.max_depth):
             in_alert = in_alert or node.role in ALERT_ROLES or node.role == "status"
             stack += [(child, depth + shown, in_alert, on_screen) for child in reversed(node.children)]
     if options.grep and options.compact:

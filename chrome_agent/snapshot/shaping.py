@@ -41,6 +41,7 @@ _EVENT_DELEGATING_ROLES = _words(
 # These roles usually hold one text, which is their name.
 _SINGLE_TEXT_ROLES = _words("link button heading cell")
 _BOOLEAN_FLAGS = ("disabled", "expanded", "selected", "required", "readonly")
+_FLAG_PROPERTIES = frozenset((*_BOOLEAN_FLAGS, "invalid", "checked", "pressed", "level"))
 _MAX_NEAR_LENGTH = 60
 
 
@@ -99,7 +100,7 @@ def shape_node(
             return (SnapshotNode(f"{uid}{node.id}", role, size=0),)
         elif role == TRANSPARENT_ROLE:
             return pieces
-    properties = {each.name: each.value.value for each in node.properties}
+    properties = {each.name: each.value.value for each in node.properties} if node.properties else {}
     if properties.get("editable") and properties.get("focusable") and role in _WRAPPER_ROLES:
         role = "textbox"
     if role.startswith("Layout"):
@@ -182,7 +183,7 @@ def as_text(value: object) -> str:
 
 
 def flags_of(role: str, properties: Json, clickable: bool) -> tuple[str, ...]:
-    if not properties and not clickable:
+    if not clickable and _FLAG_PROPERTIES.isdisjoint(properties):
         return ()
     flags = [name for name in _BOOLEAN_FLAGS if properties.get(name)]
     if properties.get("invalid", "false") != "false":
@@ -199,6 +200,8 @@ def flags_of(role: str, properties: Json, clickable: bool) -> tuple[str, ...]:
 
 def as_lines(pieces: list[Piece]) -> list[SnapshotNode]:
     """Join runs into lines of text, and let form controls take in the text beside them."""
+    if len(pieces) == 1 and type(only := pieces[0]) is SnapshotNode:
+        return [only]
     nodes: list[SnapshotNode] = []
     runs: list[TextRun] = []
     has_fields = False
@@ -206,7 +209,11 @@ def as_lines(pieces: list[Piece]) -> list[SnapshotNode]:
         if isinstance(piece, TextRun):
             runs.append(piece)
             continue
-        if runs:
+        if len(runs) == 1:
+            if text := runs[0].text.strip():
+                nodes.append(SnapshotNode(runs[0].uid, "text", text))
+            runs = []
+        elif runs:
             if text := "".join([run.text for run in runs]).strip():
                 first = next(run.uid for run in runs if run.text.strip())
                 nodes.append(

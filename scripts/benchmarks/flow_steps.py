@@ -55,7 +55,9 @@ def todomvc() -> Iterator[Run]:
             Step("click", "#clear-completed"),
         ]
         url = f"http://127.0.0.1:{server.server_port}/index.html"
-        yield Run(steps, [Step("goto", url), Step("eval", "localStorage.clear()"), Step("goto", url)])
+        # The application compiles its JSX after the page has loaded.
+        load = [Step("goto", url), Step("wait", "#new-todo")]
+        yield Run(steps, [*load, Step("eval", "localStorage.clear()"), *load])
         server.shutdown()
 
 

@@ -25,13 +25,16 @@ class Verdicts(Pipe):
         return {}
 
     def do(self, step: Step) -> None:
-        if step.cmd in ("goto", "eval"):
-            self.send(step.cmd, **{"url" if step.cmd == "goto" else "expression": step.target})
+        if key := {"goto": "url", "eval": "expression", "wait": "selector"}.get(step.cmd):
+            self.send(step.cmd, **{key: step.target})
             return
         value = {"fill": {"value": step.value}, "press": {"key": step.value}}.get(step.cmd, {})
         reply = self.send(step.cmd, selector=step.target, **value, **self.expectation(step))
-        assert reply["next"] == ("confirm" if step.refused else "proceed"), (step, reply)
-        if step.shows and reply["verdict"] != "navigated":
+        navigated = reply["verdict"] == "navigated"
+        assert reply["next"] == ("confirm" if step.refused else "inspect" if navigated else "proceed"), (step, reply)
+        if "expected" in reply:
+            assert reply["expected"]["held"], (step, reply)
+        elif step.shows and not navigated:
             said = " ".join([reply["delta"], *(each["text"] for each in reply.get("messages", ()))])
             assert all(word in said for word in step.shows[1].split()[:1]), (step, reply)
 
@@ -53,6 +56,8 @@ class Playwright(Tool):
     def do(self, step: Step) -> None:
         if step.cmd == "goto":
             self.page.goto(step.target)
+        elif step.cmd == "wait":
+            self.page.wait_for_selector(step.target)
         elif step.cmd == "eval":
             self.page.evaluate(step.target)
         else:

@@ -10,5 +10,6 @@ Object.assign(globalThis, {
       return "";
     }
   },
+  HTMLFormElement: class {},
   MutationObserver: class {},
 });

@@ -81,3 +81,22 @@ def test_after_any_change_it_equals_a_first_read(opened, seed):
             assert own >= 10
 
     asyncio.run(compare())
+
+
+NESTED = """<button id=go onclick="this.textContent = 'Gone'">Go</button><script>
+let parent = document.body;
+for (let n = 1; n <= DEPTH; n++) {
+  parent = parent.appendChild(Object.assign(document.createElement('div'), { role: 'group', ariaLabel: `Level ${n}` }));
+}
+parent.textContent = 'The bottom'</script>"""
+
+
+@pytest.mark.parametrize("pipe", ["agent", pytest.param("untracked", marks=pytest.mark.slow)])
+@pytest.mark.browser
+def test_a_snapshot_says_where_a_page_is_nested_too_deeply(request, pipe):
+    agent = request.getfixturevalue(pipe)
+    agent.open(NESTED.replace("DEPTH", "2000" if pipe == "agent" else "600"))
+    *_, above, last = agent.snapshot().splitlines()
+    assert re.search(r'group "Level 51\d"', above)
+    assert 'cut "The snapshot stops here' in last
+    assert agent.click(selector="#go")["next"] == "proceed"

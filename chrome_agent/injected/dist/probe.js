@@ -1490,7 +1490,7 @@ var TreeNode = class {
 // src/probe/tree/deferral.js
 var MIN_STRETCH_SIZE = 30;
 var MAX_ITEM_SIZE = 240;
-var MIN_TREE_SIZE = 600;
+var MIN_TREE_SIZE = 800;
 var CONTAINERS = /^(RootWebArea|none|generic|main|article|region|list|listitem|table|rowgroup|form|group|DescriptionList)$/;
 var LANDMARKS = /^(navigation|banner|contentinfo|complementary)$/;
 var MIN_ITEMS = 20;
@@ -1620,8 +1620,11 @@ function finish(node, old, boxes2, containersOnly) {
 // src/probe/tree/rows.js
 var SINGLE_NODE_COST = 4;
 var MIN_DESCRIBED = 150;
+var { TEXT_NODE } = Node;
+var NOT_WHITE_SPACE = /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/;
 var awaitingIds = [];
 var batchesAtMark = -1;
+var isMarked = false;
 var RowWriter = class {
   /**
    * @param {WeakSet<Node>} identified The nodes whose ids the engine has.
@@ -1679,31 +1682,47 @@ var RowWriter = class {
     for (let at = 0; at < children.length; at++) this.branch(children[at], counterpart?.(children[at], at), rows);
   }
   /**
+   * The new keys, with their nodes or where a description of the document has those. With neither, the engine is to
+   * ask for a description and for `treePositions`.
    * @param {number} documentSize
-   * @returns {{keys: number[], nodes: Node[] | null}} `nodes` is null where `treePositions` is the cheaper way.
    */
   ids(documentSize) {
-    const describes = this.nodes.length > MIN_DESCRIBED && this.nodes.length * SINGLE_NODE_COST > documentSize;
-    awaitingIds = describes ? this.nodes : [];
-    return { keys: this.keys, nodes: describes ? null : this.nodes };
+    const { keys: keys2, nodes } = this;
+    const describes = isMarked || nodes.length > MIN_DESCRIBED && nodes.length * SINGLE_NODE_COST > documentSize;
+    awaitingIds = describes ? nodes : [];
+    return { keys: keys2, nodes: describes ? null : nodes, positions: isMarked ? api.treePositions(true) : null };
   }
 };
 api.markTree = () => {
   batchesAtMark = mutationBatches;
+  isMarked = true;
 };
+var clearMark = () => void (isMarked = false);
 api.treePositions = (usable) => {
-  const positions2 = /* @__PURE__ */ new Map();
+  clearMark();
+  const wanted = new Map(awaitingIds.map((node, at) => [node, at]));
+  const found = awaitingIds.map(() => -1);
+  let total = 0;
   if (usable && batchesAtMark === mutationBatches) {
     const walker = document.createTreeWalker(document);
     for (let node = (
       /** @type {Node?} */
       document
     ); node; node = walker.nextNode()) {
-      if (!(node instanceof Text) || /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/.test(node.data)) positions2.set(node, positions2.size);
+      const at = wanted.get(node);
+      if (unshadowed(node).nodeType === TEXT_NODE && !NOT_WHITE_SPACE.test(
+        /** @type {Text} */
+        node.data
+      )) continue;
+      if (at !== void 0) found[at] = total;
+      total++;
     }
   }
-  const found = awaitingIds.map((node) => positions2.get(node) ?? -1);
-  return { total: positions2.size, positions: JSON.stringify(found), others: awaitingIds.filter((_, at) => found[at] < 0) };
+  const positions2 = awaitingIds.map((node) => found[
+    /** @type {number} */
+    wanted.get(node)
+  ]);
+  return { total, positions: JSON.stringify(positions2), others: awaitingIds.filter((_, at) => positions2[at] < 0) };
 };
 
 // src/probe/tree/generated.js
@@ -2049,12 +2068,12 @@ function transformed(text, transform, element, line) {
 
 // src/probe/tree/walk.js
 var MAX_BRANCH_ELEMENTS = 300;
-var MAX_DEPTH = 400;
+var MAX_DEPTH = 520;
 var REPLACED = new Set("img input textarea select iframe svg video audio canvas object embed meter progress".split(" "));
 var ALWAYS_IN_TREE = /^(q|ruby|rt|label|a|button|math)$/;
 var UNRENDERED = new Set("head script style template noscript wbr col colgroup source track area".split(" "));
 var SPEAKING_SVG = "title,desc,text,a,foreignObject,image,[role],[aria-label],[aria-labelledby],[tabindex],[onclick]";
-var { ELEMENT_NODE, TEXT_NODE } = Node;
+var { ELEMENT_NODE, TEXT_NODE: TEXT_NODE2 } = Node;
 var HAS_LOOSE_SPACE = /^ | $|[\t\n\r]| {2}/;
 var NOT_BLANK = /[^ \t\n\r]/;
 var TooUnusual = class {
@@ -2182,6 +2201,7 @@ var Walk = class {
       if (visible && !hidden) parent.nodes.push(node);
       return true;
     }
+    if (parent.depth >= MAX_DEPTH) return hidden || Boolean(parent.nodes.push(Object.assign(node, { role: "cut" })));
     if (hidden || !visible) unshadowed(node).role = PRESENTATION;
     else if (tag === "svg") this.svg(node, element);
     else describeElement(node, element, tag, parent.context);
@@ -2191,7 +2211,6 @@ var Walk = class {
     if (node.ask !== ASK.branch && !isReplaced) {
       const context = contextInside(element, tag, parent.context);
       const inner = { element, style, line, nodes: [], context, hidden, visible, depth: parent.depth + 1 };
-      if (inner.depth > MAX_DEPTH) throw new TooUnusual();
       const before = this.generated("::before", inner);
       const content = before !== false && this.content(inner, tag, display);
       const after = content && this.generated("::after", inner);
@@ -2234,7 +2253,7 @@ var Walk = class {
     }
     for (let child = unshadowed(parent.element).firstChild; child; child = unshadowed(child).nextSibling) {
       const type = unshadowed(child).nodeType;
-      if (type === TEXT_NODE) {
+      if (type === TEXT_NODE2) {
         if (isContainer && !NOT_BLANK.test(
           /** @type {Text} */
           child.data
@@ -2357,6 +2376,7 @@ function updateTree(part, { isNewReader, isTracked, clickable: clickable2 }) {
   const root = sent || !part && shouldStart(Boolean(restarts), isTracked) ? currentTree(sent && part) : null;
   const update = root || sent ? writeUpdate(root, clickable2) : null;
   wishes = noWishes();
+  clearMark();
   return update;
 }
 function writeUpdate(root, clickable2) {
@@ -3731,6 +3751,9 @@ var FAST_BEAT_MS = 120;
 var TICKING_WRITES = 2;
 var rhythms = /* @__PURE__ */ new WeakMap();
 var backgroundBorn = /* @__PURE__ */ new WeakSet();
+var INPUT_ECHO_MS = 20;
+var lastUnwatchedInput = -Infinity;
+onEvents("pointerdown pointerup click keydown keyup input change", () => watching || (lastUnwatchedInput = now()));
 function beat(element) {
   const time = now();
   const rhythm = rhythms.get(element);
@@ -3823,6 +3846,7 @@ function attribute(records) {
       }
     }
     if (same || acting && !background) continue;
+    if (now() - lastUnwatchedInput < INPUT_ECHO_MS && !restless(element)) continue;
     if (restless(element) && cause !== watching?.id) {
       for (const node of addedNodes) if (isElement(node) && acting) backgroundBorn.add(node);
     }
@@ -4425,7 +4449,8 @@ function listen() {
 }
 api.hello = () => {
   reportPrompts();
-  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document };
+  const elements = document.getElementsByTagName("*").length;
+  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document, elements };
 };
 api.othersRanWithin = (ms) => tracker("othersRanWithin", ms) ?? true;
 api.frames = async (count) => {

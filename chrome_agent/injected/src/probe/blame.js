@@ -6,7 +6,7 @@ import { now, tracker } from "./core.js";
 import { noteToastMotion } from "./decoration.js";
 import { childrenOf, closest, contains, isElement, matches, parentOf } from "./dom.js";
 import { sampleMessages } from "./messages.js";
-import { api, onHandOver } from "./registry.js";
+import { api, onEvents, onHandOver } from "./registry.js";
 import { watches, watching } from "./watch.js";
 
 // Ranks, as blame.py reads them.
@@ -21,6 +21,11 @@ const TICKING_WRITES = 2;
 
 export const rhythms = new WeakMap(); // element -> how it has been changing by itself
 const backgroundBorn = new WeakSet();
+
+// What follows input that no verdict was asked for is that input's doing, and no rhythm of the page's.
+const INPUT_ECHO_MS = 20;
+let lastUnwatchedInput = -Infinity;
+onEvents("pointerdown pointerup click keydown keyup input change", () => watching || (lastUnwatchedInput = now()));
 
 export function beat(element) {
   const time = now();
@@ -130,6 +135,7 @@ export function attribute(records) {
     }
     // What changes during an action may be its doing, and must not teach us a rhythm.
     if (same || (acting && !background)) continue;
+    if (now() - lastUnwatchedInput < INPUT_ECHO_MS && !restless(element)) continue;
     if (restless(element) && cause !== watching?.id) {
       for (const node of addedNodes) if (isElement(node) && acting) backgroundBorn.add(node);
     }

@@ -109,7 +109,8 @@ export function listen() {
 
 api.hello = () => {
   reportPrompts();
-  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document };
+  const elements = document.getElementsByTagName("*").length;
+  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document, elements };
 };
 
 api.othersRanWithin = (ms) => tracker("othersRanWithin", ms) ?? true;

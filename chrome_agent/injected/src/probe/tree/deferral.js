@@ -13,7 +13,7 @@ import { unusedKey } from "./node.js";
 
 const MIN_STRETCH_SIZE = 30;
 const MAX_ITEM_SIZE = 240;
-const MIN_TREE_SIZE = 600;
+const MIN_TREE_SIZE = 800;
 // The lines of these roles do not depend on what is inside them.
 const CONTAINERS = /^(RootWebArea|none|generic|main|article|region|list|listitem|table|rowgroup|form|group|DescriptionList)$/;
 // A new page's reply tells from these whether it has the navigation of the last one.

@@ -4,7 +4,7 @@ import { closest, everywhere, focused, matches, parentOf, shown } from "../dom.j
 import { api } from "../registry.js";
 import { chooseStretches, controlSearch, locator } from "./deferral.js";
 import { finish } from "./finish.js";
-import { RowWriter } from "./rows.js";
+import { clearMark, RowWriter } from "./rows.js";
 import { TooUnusual, Walk } from "./walk.js";
 
 /** @typedef {import("./node.js").TreeNode} TreeNode */
@@ -107,6 +107,7 @@ export function updateTree(part, { isNewReader, isTracked, clickable }) {
   const root = sent || (!part && shouldStart(Boolean(restarts), isTracked)) ? currentTree(sent && part) : null;
   const update = root || sent ? writeUpdate(root, clickable) : null;
   wishes = noWishes();
+  clearMark();
   return update;
 }
 

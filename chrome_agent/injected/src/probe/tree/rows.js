@@ -11,10 +11,14 @@ import { isPseudoElement } from "./node.js";
 // A node sent by itself costs about four times one in a description of the whole document.
 const SINGLE_NODE_COST = 4;
 const MIN_DESCRIBED = 150;
+const { TEXT_NODE } = Node;
+const NOT_WHITE_SPACE = /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/;
 
 /** @type {Node[]} The nodes of the last update whose ids were left to a description of the document. */
 let awaitingIds = [];
 let batchesAtMark = -1;
+// Whether the engine asked for a description ahead of this drain.
+let isMarked = false;
 
 export class RowWriter {
   /**
@@ -80,35 +84,46 @@ export class RowWriter {
   }
 
   /**
+   * The new keys, with their nodes or where a description of the document has those. With neither, the engine is to
+   * ask for a description and for `treePositions`.
    * @param {number} documentSize
-   * @returns {{keys: number[], nodes: Node[] | null}} `nodes` is null where `treePositions` is the cheaper way.
    */
   ids(documentSize) {
-    const describes = this.nodes.length > MIN_DESCRIBED && this.nodes.length * SINGLE_NODE_COST > documentSize;
-    awaitingIds = describes ? this.nodes : [];
-    return { keys: this.keys, nodes: describes ? null : this.nodes };
+    const { keys, nodes } = this;
+    const describes = isMarked || (nodes.length > MIN_DESCRIBED && nodes.length * SINGLE_NODE_COST > documentSize);
+    awaitingIds = describes ? nodes : [];
+    return { keys, nodes: describes ? null : nodes, positions: isMarked ? api.treePositions(true) : null };
   }
 }
 
 // Called just before the document is described.
 api.markTree = () => {
   batchesAtMark = mutationBatches;
+  isMarked = true;
 };
+
+export const clearMark = () => void (isMarked = false);
 
 /**
  * Called just after. A node's position counts the nodes that a description lists before it.
  * @returns {{total: number, positions: string, others: Node[]}} `others` are the nodes whose position is -1.
  */
 api.treePositions = (/** @type {boolean} */ usable) => {
-  /** @type {Map<Node, number>} */
-  const positions = new Map();
+  clearMark();
+  const wanted = new Map(awaitingIds.map((node, at) => [node, at]));
+  const found = awaitingIds.map(() => -1);
+  let total = 0;
   if (usable && batchesAtMark === mutationBatches) {
     const walker = document.createTreeWalker(document);
     for (let node = /** @type {Node?} */ (document); node; node = walker.nextNode()) {
+      const at = wanted.get(node);
       // A description leaves out text that is all white space.
-      if (!(node instanceof Text) || /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/.test(node.data)) positions.set(node, positions.size);
+      if (node.nodeType === TEXT_NODE && !NOT_WHITE_SPACE.test(/** @type {Text} */ (node).data)) continue;
+      if (at !== undefined) found[at] = total;
+      total++;
     }
   }
-  const found = awaitingIds.map((node) => positions.get(node) ?? -1);
-  return { total: positions.size, positions: JSON.stringify(found), others: awaitingIds.filter((_, at) => found[at] < 0) };
+  // A host is listed again for each of its pseudo-elements.
+  const positions = awaitingIds.map((node) => found[/** @type {number} */ (wanted.get(node))]);
+  return { total, positions: JSON.stringify(positions), others: awaitingIds.filter((_, at) => positions[at] < 0) };
 };

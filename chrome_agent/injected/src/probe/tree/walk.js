@@ -8,9 +8,10 @@ import { ASK, keyOf, NO_CHILDREN, TreeNode } from "./node.js";
 import { contextInside, describeElement, PRESENTATION, WRAPPER } from "./roles.js";
 import { Line, transformed } from "./text.js";
 
-// Beyond these, reading the whole tree from Chrome is the better way.
+// Beyond this, reading the whole tree from Chrome is the better way.
 const MAX_BRANCH_ELEMENTS = 300;
-const MAX_DEPTH = 400;
+// As in snapshot/builder.py.
+const MAX_DEPTH = 520;
 const REPLACED = new Set("img input textarea select iframe svg video audio canvas object embed meter progress".split(" "));
 const ALWAYS_IN_TREE = /^(q|ruby|rt|label|a|button|math)$/;
 const UNRENDERED = new Set("head script style template noscript wbr col colgroup source track area".split(" "));
@@ -179,6 +180,7 @@ export class Walk {
       if (visible && !hidden) parent.nodes.push(node);
       return true;
     }
+    if (parent.depth >= MAX_DEPTH) return hidden || Boolean(parent.nodes.push(Object.assign(node, { role: "cut" })));
     if (hidden || !visible) node.role = PRESENTATION;
     else if (tag === "svg") this.svg(node, element);
     else describeElement(node, element, tag, parent.context);
@@ -189,7 +191,6 @@ export class Walk {
     if (node.ask !== ASK.branch && !isReplaced) {
       const context = contextInside(element, tag, parent.context);
       const inner = { element, style, line, nodes: [], context, hidden, visible, depth: parent.depth + 1 };
-      if (inner.depth > MAX_DEPTH) throw new TooUnusual();
       const before = this.generated("::before", inner);
       const content = before !== false && this.content(inner, tag, display);
       const after = content && this.generated("::after", inner);
