@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from chrome_agent.actions.observations import InputState, PageChanges, ReadBack, WorkStatus
 from chrome_agent.errors import Failure
@@ -13,6 +13,9 @@ from chrome_agent.page.page import Page
 from chrome_agent.snapshot.node import SnapshotNode
 from chrome_agent.verdict.evidence import Control, DialogInfo, DownloadInfo, RequestInfo
 from chrome_agent.verdict.messages import JudgedMessage
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 
 class Action:
@@ -38,6 +41,8 @@ class Action:
         # The latest result of each step.
         self.input = InputState()
         self.work = WorkStatus()
+        # What came with the last status, if the page was asked nothing more.
+        self.last_drained: results.DrainedChanges | None = None
         self.changes: PageChanges | None = None
         self.read_back = ReadBack()
         self.observed_ms = 0

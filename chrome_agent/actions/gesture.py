@@ -23,6 +23,8 @@ class Gesture:
     toggles_format = False
     # If the probe then sees no input event, the input was not delivered.
     fires_input_event = False
+    # Its `read_back` takes the element's state from `Action.last_drained`, if that has it.
+    reads_field_state = False
 
     async def prepare(self, action: Action) -> bool:
         """Find and check the target, changing nothing but the scroll position. False if nothing is to be sent."""

@@ -103,6 +103,7 @@ async def _read_snapshot_and_findings(
         asked_in_round = mirror.rounds
 
     drained, action.work = action.work.drained, replace(action.work, drained=None)
+    action.last_drained = None
     snapshot = await read(
         main,
         full_read=full_read,
@@ -111,6 +112,7 @@ async def _read_snapshot_and_findings(
         after_first_batch=None if main.children else ask,
     )
     if drained and "findings" in drained and not main.children and document.probe_tree.is_at(drained["tree"]):
+        action.last_drained = drained
         return snapshot, [(document, found) for found in [drained["findings"]] if found]
     if asked_in_round != mirror.rounds:
         ask()

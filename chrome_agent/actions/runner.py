@@ -19,6 +19,7 @@ from chrome_agent.actions.settle import wait_for_work
 from chrome_agent.actions.unfinished import UnfinishedAction, UnfinishedActions
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.errors import Failure
+from chrome_agent.injected.probe import ReadsWithStatus
 from chrome_agent.page.command_context import PageCommandContext
 from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.probe_errors import DocumentGone
@@ -84,6 +85,8 @@ async def run_action(page_context: PageCommandContext, gesture: Gesture) -> Acti
             page_context.snapshot_before = page_context.snapshot_before or top.snapshot.root
         if gesture.element:
             action.control = action.document.control(gesture.element.node)
+        if page_context.expectation:
+            await page_context.expectation.finish_check_before()
         if sending:
             action.remember_documents()
             action.page_url, action.started = action.document.frame.url, time.monotonic()
@@ -140,7 +143,8 @@ async def _observe_until_expected(action: Action, gesture: Gesture, expectation:
     while True:
         evidence = collect_evidence(action)
         said = (*evidence.transient, *(message.text for message in evidence.messages))
-        held = await expectation.check(page_context.frame, said)
+        last = None if action.navigated else action.last_drained
+        held = await expectation.check(page_context.frame, said, last.get("text") if last else None)
         action.expectation_met = expectation.came_true
         if held or not in_time or classify(evidence).reason in _NOTHING_WILL_FOLLOW:
             return
@@ -158,7 +162,10 @@ async def _observe(action: Action, gesture: Gesture) -> None:
             if action.verdicts_on:
                 with _step("settle"):
                     action.work = await wait_for_work(
-                        action, thorough=thorough, drain=not thorough, until=until
+                        action,
+                        thorough=thorough,
+                        drain=None if thorough else _reads_with_status(action, gesture),
+                        until=until,
                     )
             else:
                 await action.page.wait_until(lambda: not action.navigating, action.page_context.deadline + 1)
@@ -185,6 +192,16 @@ async def _observe(action: Action, gesture: Gesture) -> None:
         if thorough or classify(collect_evidence(action)).reason not in _NOTHING_SEEN:
             return None
         thorough = True
+
+
+def _reads_with_status(action: Action, gesture: Gesture) -> ReadsWithStatus:
+    reads = ReadsWithStatus()
+    if gesture.reads_field_state and gesture.element and gesture.element.document is action.document:
+        reads["field"] = gesture.element.handle
+    expectation = action.page_context.expectation
+    if expectation and (words := expectation.words_to_seek(action.page_context.frame)):
+        reads["words"] = words
+    return reads
 
 
 async def _document_is_going(action: Action) -> bool:

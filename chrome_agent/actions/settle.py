@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from chrome_agent.actions import requests
 from chrome_agent.actions.action import Action
 from chrome_agent.actions.observations import WorkStatus
-from chrome_agent.injected.probe import StatusQuery
+from chrome_agent.injected.probe import ReadsWithStatus, StatusQuery
 from chrome_agent.page.expectation import Expectation
 from chrome_agent.page.frame import LoadState, ScheduledRefresh
 from chrome_agent.page.network_manager import HttpRequest
@@ -36,12 +36,16 @@ async def settle_step(action: Action) -> None:
 
 
 async def wait_for_work(
-    action: Action, *, thorough: bool, drain: bool = False, until: Expectation | None = None
+    action: Action,
+    *,
+    thorough: bool,
+    drain: ReadsWithStatus | None = None,
+    until: Expectation | None = None,
 ) -> WorkStatus:
     """Return when the work has ended, or at settle_ms.
 
     `thorough` is for when nothing has changed so far: it also waits for work that is usually left out.
-    `drain` lets the last status bring the top document's changes with it, which saves a round trip.
+    With `drain`, the last status brings the top document's changes and those reads, which saves round trips.
     Once `until` has come true, timers and animations are not waited for. Requests are, since they may fail.
     """
     page, page_context = action.page, action.page_context
@@ -76,7 +80,7 @@ async def wait_for_work(
             left=(limit - time.monotonic()) * 1000, patient=thorough, since=since * 1000, answered=came_true
         )
         loading = bool(unanswered) or since < _SCRIPT_GRACE_S
-        statuses = await _statuses(action, query, drain and not (loading or _browser_busy(action)))
+        statuses = await _statuses(action, query, None if loading or _browser_busy(action) else drain)
         drained = statuses[0].get("drained") if statuses else None
         now = time.monotonic()
         working = any(status["busy"] for status in statuses)
@@ -121,10 +125,13 @@ def work_status(
     )
 
 
-async def _statuses(action: Action, query: StatusQuery, drain: bool) -> "list[results.WatchStatus]":
+async def _statuses(
+    action: Action, query: StatusQuery, drain: ReadsWithStatus | None
+) -> "list[results.WatchStatus]":
     watches = action.watches()
-    if drain and len(watches) == 1 and (top := watches[0][0]) is action.page.frames.main.current_document:
-        return [await status_with_changes(top, watches[0][1], query)]
+    top = action.page.frames.main.current_document
+    if drain is not None and len(watches) == 1 and watches[0][0] is top:
+        return [await status_with_changes(top, watches[0][1], {**query, **drain})]
     answers = await asyncio.gather(
         *(guarded(document.frame, document.probe.watch_status(id, query)) for document, id in watches)
     )

@@ -24,7 +24,7 @@ async def start_expectation(context: CommandContext) -> None:
         return
     expectation = page_context.expectation = Expectation(expect)
     if not context.command.during_dialog:
-        await expectation.check_before(page_context.frame)
+        await expectation.start_check_before(page_context.frame)
         return
     try:
         context.page.raise_if_blocked()

@@ -50,7 +50,16 @@ class PointerOptions(TypedDict):
     drags: NotRequired[bool]
 
 
-class StatusQuery(TypedDict):
+class ReadsWithStatus(TypedDict, total=False):
+    """What an action will ask next, so that its last status can bring the answers."""
+
+    # The handle of a field, for `ElementProbe.state`.
+    field: int
+    # For `DocumentProbe.enqueue_text_with`.
+    words: list[str]
+
+
+class StatusQuery(ReadsWithStatus):
     # Milliseconds until the wait for the action's work ends.
     left: float
     # Nothing has changed so far, so wait for work that is usually left out.
@@ -127,6 +136,10 @@ class DocumentProbe:
     def text(self, *, viewport_only: bool) -> Future[results.RenderedText]:
         """The rendered text of the whole document."""
         return self._call("text", None, viewport_only)
+
+    def enqueue_text_with(self, words: Sequence[str]) -> QueuedResult[results.SearchedText]:
+        """Enough of the rendered text to tell whether it has these words in a row. Sent with the next call."""
+        return self._enqueue("textWith", words)
 
     def page_texts(self) -> Future[list[dict[str, Any]]]:
         """The text of a new document that may be a message, as in `PageAnswer.texts`."""

@@ -107,6 +107,11 @@ class RenderedText(TypedDict):
     secrets: list[str]
 
 
+class SearchedText(RenderedText):
+    # The text is only the page's start and, after a NUL, the words that were sought if it has them.
+    cut: bool
+
+
 class RowLevel(TypedDict):
     text: str
     # The text of the sibling rows that are built the same way.
@@ -178,8 +183,10 @@ class DrainedChanges(TypedDict):
     secret_characters: list[NodeId]
     # Each is [a rich text editor, a summary of its formatting].
     formatting: list[list[Any]]
-    # They come with an action's last status if the `tree` is complete.
+    # These come with an action's last status if the `tree` is complete, the last two only if asked for.
     findings: NotRequired["WatchFindings | None"]
+    field_state: NotRequired["FieldState | None"]
+    text: NotRequired[SearchedText]
     # [title, URL]
     heading: list[str]
 

@@ -3,18 +3,23 @@
 import re
 import time
 from collections.abc import Iterable
-from typing import Annotated
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 from msgspec import Meta
 
 from chrome_agent.errors import Failure
+from chrome_agent.injected.probe import QueuedResult
 from chrome_agent.page.conditions import POLL_INTERVAL_S, current_url, one_line, shown_text, url_matches
 from chrome_agent.page.frame import Frame
 from chrome_agent.page.probe_errors import DocumentGone
 from chrome_agent.snapshot.delta import truncate
 from chrome_agent.snapshot.node import quote
 from chrome_agent.verdict.report import Expected
+
+if TYPE_CHECKING:
+    from chrome_agent.injected import results
 
 # Time kept back from the deadline, to read the page once more for the report.
 _RESERVE_S = 0.5
@@ -43,6 +48,7 @@ class Expectation:
         self.held_before = False
         # What did not hold at the last check; None if the page has not been checked since the input.
         self.misses: list[str] | None = None
+        self._queued_before: tuple[Frame, QueuedResult[results.SearchedText]] | None = None
 
     @property
     def held(self) -> bool:
@@ -56,15 +62,43 @@ class Expectation:
     def result(self) -> Expected:
         return Expected(held=self.held, already=self.held_before)
 
+    def words_to_seek(self, frame: Frame) -> list[str] | None:
+        """The expected text, if it is all that is expected and the probe of one document can look for it."""
+        is_plain = not (frame.parent or frame.children or frame.tab.secrets)
+        only_text = self.expect == Expect(text=self.expect.text) if self.expect.text else False
+        return (self.expect.text or "").split() if is_plain and only_text else None
+
     async def check_before(self, frame: Frame) -> None:
         self.held_before, self.misses = await self.check(frame), None
 
-    async def check(self, frame: Frame, passing_texts: Iterable[str] = ()) -> bool:
-        """`passing_texts`: messages that the action brought up, which count although they have gone again."""
+    async def start_check_before(self, frame: Frame) -> None:
+        """As `check_before`, but it may travel with the action's first call. `finish_check_before` must follow."""
+        if (document := frame.current_document) and (words := self.words_to_seek(frame)):
+            self._queued_before = frame, document.probe.enqueue_text_with(words)
+        else:
+            await self.check_before(frame)
+
+    async def finish_check_before(self) -> None:
+        if queued := self._queued_before:
+            self._queued_before = None
+            with suppress(DocumentGone):
+                self.held_before, self.misses = (
+                    await self.check(queued[0], (), await queued[1].answer()),
+                    None,
+                )
+
+    async def check(
+        self, frame: Frame, passing_texts: Iterable[str] = (), found: "results.SearchedText | None" = None
+    ) -> bool:
+        """`passing_texts`: messages that the action brought up, which count although they have gone again.
+
+        `found`: what the probe has just answered to `words_to_seek`.
+        """
+        await self.finish_check_before()
         if frame.detached:
             frame = list(frame.self_and_ancestors())[-1]
         try:
-            self.misses = await self._find_misses(frame, passing_texts)
+            self.misses = await self._find_misses(frame, passing_texts, found)
         except DocumentGone:
             self.misses = ["the page kept navigating"]
         return self.held
@@ -77,9 +111,20 @@ class Expectation:
             await frame.tab.wait_for_event(min(POLL_INTERVAL_S, left))
         return True
 
-    async def _find_misses(self, frame: Frame, passing_texts: Iterable[str]) -> list[str]:
+    async def _text(self, frame: Frame, found: "results.SearchedText | None") -> str:
+        if not found and (words := self.words_to_seek(frame)):
+            found = await (await frame.document()).probe.enqueue_text_with(words).answer()
+        secrets = frame.tab.secrets
+        if not found or (found["cut"] and secrets):
+            return await shown_text(frame)
+        secrets.add(found["secrets"])
+        return one_line(secrets.scrub(found["text"]))
+
+    async def _find_misses(
+        self, frame: Frame, passing_texts: Iterable[str], found: "results.SearchedText | None"
+    ) -> list[str]:
         expect, misses = self.expect, []
-        text = await shown_text(frame) if expect.text or expect.gone else ""
+        text = await self._text(frame, found) if expect.text or expect.gone else ""
         if expect.text and not any(
             one_line(expect.text) in each for each in (text, *map(one_line, passing_texts))
         ):
@@ -93,8 +138,8 @@ class Expectation:
         if expect.selector:
             counts = await (await frame.document()).probe.count(expect.selector)
             if not counts["shown"]:
-                found = "only hidden elements match" if counts["all"] else "nothing matches"
-                misses.append(f"{found} {quote(expect.selector)}")
+                problem = "only hidden elements match" if counts["all"] else "nothing matches"
+                misses.append(f"{problem} {quote(expect.selector)}")
         return misses
 
 

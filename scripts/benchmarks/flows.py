@@ -31,7 +31,10 @@ class Verdicts(Pipe):
         value = {"fill": {"value": step.value}, "press": {"key": step.value}}.get(step.cmd, {})
         reply = self.send(step.cmd, selector=step.target, **value, **self.expectation(step))
         navigated = reply["verdict"] == "navigated"
-        assert reply["next"] == ("confirm" if step.refused else "inspect" if navigated else "proceed"), (step, reply)
+        assert reply["next"] == ("confirm" if step.refused else "inspect" if navigated else "proceed"), (
+            step,
+            reply,
+        )
         if "expected" in reply:
             assert reply["expected"]["held"], (step, reply)
         elif step.shows and not navigated:

@@ -152,3 +152,22 @@ def test_the_cli_has_a_flag_for_each_part_and_exits_2(home, site):
     assert (held.returncode, "expected: held" in held.stdout) == (0, True)
     failed = home.cli("click", "--selector", "#b", "--expect", json.dumps({"url": "/paid"}), "--timeout", "1")
     assert (failed.returncode, "expected: did not hold" in failed.stderr) == (2, True)
+
+
+LONG = "<p>" + "Tea is picked in spring. " * 400 + "</p><p id=end>Not\xa0yet (1+1)</p>"
+
+
+def test_text_is_found_and_missed_at_the_end_of_a_long_page(agent):
+    reply = click(agent, "end.textContent=`All   done`", LONG, expect={"text": "All done"})
+    assert reply["expected"] == {"held": True}
+    reply = click(agent, "o.textContent=`Sent`", LONG, expect={"text": "Not yet (1+1)"})
+    assert reply["expected"] == {"held": True, "already": True}
+    reply = click(agent, "o.textContent=`Sent`", LONG, expect={"text": "Not yet (11)"}, timeout=0.7)
+    assert reply["expected"] == {"held": False} and "Save Sent Tea is picked" in reply["error"]
+
+
+def test_a_secret_at_the_end_of_a_long_page_cannot_be_spelled_out(agent):
+    body = f"{LONG}<input type=password id=pin>"
+    handler = "end.textContent=pin.value=`osprey-`+`4471`"
+    reply = click(agent, handler, body, expect={"text": "osprey-4"}, timeout=0.7)
+    assert reply["expected"] == {"held": False}

@@ -103,7 +103,7 @@ def test_any_chain_comes_back(seed):
             for each in (b"68 69", b"68:69\r\n", b"0x68, 0x69", rb"\x68\x69", "6869".encode("utf-16"))
         ],
         *[("base64", each) for each in (b"aGk", b"aG\r\nk=\n", b"aA==aQ==", b"\xef\xbb\xbfaGk=")],
-        ("gzip", gzip.compress(b"h") + gzip.compress(b"i")),
+        ("gzip", gzip.compress(b"h", mtime=0) + gzip.compress(b"i", mtime=0)),
         ("br", brotli.compress(b"hi")),
         ("zstd", zstandard.compress(b"hi")),
     ],

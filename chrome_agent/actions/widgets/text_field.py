@@ -31,6 +31,7 @@ _MAX_TYPED_LENGTH = 50_000
 class Fill(SetValueGesture):
     message_prefix = "Filled"
     fires_input_event = True
+    reads_field_state = True
 
     def __init__(
         self,
@@ -165,13 +166,19 @@ class Fill(SetValueGesture):
 
     async def current_value(self) -> ControlValue | None:
         queued, self._queued_state = self._queued_state, None
-        state = await (queued.answer() if queued else self.element.probe.state())
+        return self._value_of(await (queued.answer() if queued else self.element.probe.state()))
+
+    def _value_of(self, state: "results.FieldState | None") -> ControlValue | None:
         if state:
             self._language = state["language"]
         return state and str(state["value"])
 
     async def read_back(self, action: Action) -> ReadBack:
-        actual = await self.current_value()
+        drained = action.last_drained if action.element is self.element else None
+        if drained and "field_state" in drained:
+            actual = self._value_of(drained["field_state"])
+        else:
+            actual = await self.current_value()
         if not actual and self._commit == "enter":
             actual = self._value_at_commit
         if actual is None:

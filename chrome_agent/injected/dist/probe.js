@@ -1004,7 +1004,12 @@ api.status = async (id, question, who) => {
   if (status.busy) samplePassingText(watches.get(id));
   if (!who || status.busy) return status;
   const drained = api.drain(who, false);
-  if (drained.tree?.complete) drained.findings = api.findings(id);
+  if (drained.tree?.complete) {
+    const field = handles.get(question.field)?.deref();
+    if (field) drained.field_state = api.state(field);
+    drained.findings = api.findings(id);
+    if (question.words) drained.text = api.textWith(question.words);
+  }
   return { ...status, drained };
 };
 api.review = (id) => {
@@ -2562,7 +2567,7 @@ function textLength(top) {
 api.survey = () => {
   const visible = (selector) => everywhere(selector).filter(shown).length;
   const top = document.body ?? document.documentElement;
-  const links = Number(everywhere("a[href]").some((link) => link.protocol !== "javascript:"));
+  const links = Number(anywhere("a[href]", (link) => link.protocol !== "javascript:"));
   return {
     ...api.whereabouts(),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus,
@@ -2571,7 +2576,7 @@ api.survey = () => {
     secrets: secretValues(),
     survey: {
       text: top ? textLength(top) : 0,
-      controls: Number(everywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]").some(shown)),
+      controls: Number(anywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]", shown)),
       links,
       passwords: visible("input[type=password]"),
       content_type: document.contentType,
@@ -3441,10 +3446,22 @@ function forgetSearches(records) {
 function everywhere(selector) {
   if (!searches.has(selector) || deaf()) searches.set(selector, /* @__PURE__ */ new WeakMap());
   const known2 = searches.get(selector);
-  return [document, ...shadowRoots()].flatMap((root) => {
-    if (!known2.has(root)) known2.set(root, [...unshadowed(root).querySelectorAll(selector)]);
-    return known2.get(root);
-  });
+  const all = [];
+  for (const root of [document, ...shadowRoots()]) {
+    if (!known2.has(root)) known2.set(root, toArray(unshadowed(root).querySelectorAll(selector)));
+    const found = known2.get(root);
+    for (let at = 0; at < found.length; at++) all.push(found[at]);
+  }
+  return all;
+}
+function toArray(list) {
+  const nodes = new Array(list.length);
+  for (let at = 0; at < nodes.length; at++) nodes[at] = list[at];
+  return nodes;
+}
+function anywhere(selector, test) {
+  const first = document.querySelector(selector);
+  return Boolean(first && test(first)) || everywhere(selector).some(test);
 }
 function slotOf(node) {
   if (unshadowed(node).assignedSlot) return unshadowed(node).assignedSlot;
@@ -4489,6 +4506,16 @@ globalThis.probe = {
   add(name, make) {
     api[name] = make(toolkit());
   }
+};
+
+// src/probe/expected-text.js
+var MAX_SENT_LENGTH = 4e3;
+var SPACE = "[\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000]+";
+api.textWith = (words2) => {
+  const { text, secrets } = api.text(null, false);
+  if (text.length <= MAX_SENT_LENGTH || secrets.length) return { text, secrets, cut: false };
+  const pattern = new RegExp(words2.map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join(SPACE));
+  return { text: `${text.slice(0, MAX_SENT_LENGTH)}\0${pattern.exec(text)?.[0] ?? ""}`, secrets, cut: true };
 };
 
 // src/probe/panes.js

@@ -64,10 +64,26 @@ export function forgetSearches(records) {
 export function everywhere(selector) {
   if (!searches.has(selector) || deaf()) searches.set(selector, new WeakMap());
   const known = searches.get(selector);
-  return [document, ...shadowRoots()].flatMap((root) => {
-    if (!known.has(root)) known.set(root, [...root.querySelectorAll(selector)]);
-    return known.get(root);
-  });
+  const all = [];
+  for (const root of [document, ...shadowRoots()]) {
+    if (!known.has(root)) known.set(root, toArray(root.querySelectorAll(selector)));
+    const found = known.get(root);
+    for (let at = 0; at < found.length; at++) all.push(found[at]);
+  }
+  return all;
+}
+
+// Several times faster than a NodeList's iterator.
+function toArray(list) {
+  const nodes = new Array(list.length);
+  for (let at = 0; at < nodes.length; at++) nodes[at] = list[at];
+  return nodes;
+}
+
+// The first match usually answers, and listing the rest of a long page's would cost far more.
+export function anywhere(selector, test) {
+  const first = document.querySelector(selector);
+  return Boolean(first && test(first)) || everywhere(selector).some(test);
 }
 
 function slotOf(node) {

@@ -4,6 +4,7 @@ import "./once.js";
 import "./core.js";
 import "./dom.js";
 import "./queries.js";
+import "./expected-text.js";
 import "./styles.js";
 import "./traits.js";
 import "./changes.js";

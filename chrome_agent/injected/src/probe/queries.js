@@ -4,7 +4,7 @@ import { preferredSpot } from "./aim.js";
 import { fieldLeftBehind } from "./commit.js";
 import { attached, handles, hold, Problem } from "./core.js";
 import {
-  closest, descendants, everywhere, focused, inViewport, isElement, learnRoot, matches, parentOf, queryAll, shown,
+  anywhere, closest, descendants, everywhere, focused, inViewport, isElement, learnRoot, matches, parentOf, queryAll, shown,
   squash, tagOf, textOf,
 } from "./dom.js";
 import { api } from "./registry.js";
@@ -93,7 +93,7 @@ function textLength(top) {
 api.survey = () => {
   const visible = (selector) => everywhere(selector).filter(shown).length;
   const top = document.body ?? document.documentElement;
-  const links = Number(everywhere("a[href]").some((link) => link.protocol !== "javascript:"));
+  const links = Number(anywhere("a[href]", (link) => link.protocol !== "javascript:"));
   return {
     ...api.whereabouts(),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus,
@@ -102,7 +102,7 @@ api.survey = () => {
     secrets: secretValues(),
     survey: {
       text: top ? textLength(top) : 0,
-      controls: Number(everywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]").some(shown)),
+      controls: Number(anywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]", shown)),
       links,
       passwords: visible("input[type=password]"),
       content_type: document.contentType,

@@ -3,7 +3,7 @@
 import { OTHER } from "../cause.js";
 import { concede, isRipple, nearestMark, PROBABLY } from "./blame.js";
 import { observer, takeIn } from "./changes.js";
-import { deaf, now, tracker } from "./core.js";
+import { deaf, handles, now, tracker } from "./core.js";
 import { finishEarly, onlyMovesToast, remaining } from "./decoration.js";
 import { contains, isElement, matches, shadowRoots } from "./dom.js";
 import { pollsField } from "./input-proxies.js";
@@ -198,7 +198,12 @@ api.status = async (id, question, who) => {
   if (!who || status.busy) return status;
   const drained = api.drain(who, false);
   // Findings come after the read of the page, which is over unless Chrome has to be asked.
-  if (drained.tree?.complete) drained.findings = api.findings(id);
+  if (drained.tree?.complete) {
+    const field = handles.get(question.field)?.deref();
+    if (field) drained.field_state = api.state(field);
+    drained.findings = api.findings(id);
+    if (question.words) drained.text = api.textWith(question.words);
+  }
   return { ...status, drained };
 };
 
