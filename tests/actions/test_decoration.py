@@ -44,7 +44,7 @@ def test_an_animation_is_not_moved_past_a_timer_that_was_due_first(agent):
     assert agent.js("order") == ["timer", "end"]
 
 
-def test_a_toast_that_a_script_counts_down_is_not_watched_to_its_end(agent):
+def test_a_toast_that_a_script_counts_down_is_reported_with_nothing_pending(agent):
     reply = click(
         agent,
         ".toast { position: fixed; top: 0; right: 0 } .bar { height: 3px }",
@@ -66,7 +66,7 @@ def test_a_timer_is_not_waited_for_once_the_expected_text_is_there(agent):
     assert '"Idle" -> "Saved"' in reply["delta"]
 
 
-def test_unverified_clicks_do_not_make_what_they_change_look_like_a_ticker(agent):
+def test_a_change_to_what_unverified_clicks_changed_is_credited(agent):
     agent.open(
         "<button id=b onclick='o.textContent = ++n'>Add</button><p id=o>0</p>"
         "<button id=c onclick='setTimeout(() => o.textContent = `none`, 50)'>Clear</button><script>n = 0</script>"
