@@ -16,6 +16,7 @@ from chrome_agent.commands.base.context import LEASE_LINGER_S, Client, CommandCo
 from chrome_agent.crawl.host_queue import parse_retry_after
 from chrome_agent.crawl.job import Attempt, CrawlJob, CrawlRow
 from chrome_agent.crawl.rows import URL_PASSWORD
+from chrome_agent.crawl.window import CrawlWindow
 from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.engine.replies import as_failure
 from chrome_agent.page import navigation
@@ -66,12 +67,13 @@ class WorkerPool:
     def __init__(self, job: CrawlJob, macro_copy: Path | None = None) -> None:
         self._job, self._engine = job, _CrawlEngine()
         self._engine.macro_copy = macro_copy
+        self._window = CrawlWindow()
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
 
     async def attempt(self, row: CrawlRow) -> Attempt:
         if not self._idle:
-            self._workers.append(_Worker(self._engine, self._job))
+            self._workers.append(_Worker(self._engine, self._job, self._window))
             self._idle.append(self._workers[-1])
         worker = self._idle.pop()
         try:
@@ -82,6 +84,7 @@ class WorkerPool:
     async def close(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_CLOSE_TIMEOUT_S):
+                await self._window.restore()
                 for worker in self._workers:
                     await worker.close_pages(include_own=True)
         await self._engine.close()
@@ -90,8 +93,8 @@ class WorkerPool:
 
 
 class _Worker:
-    def __init__(self, engine: _CrawlEngine, job: CrawlJob) -> None:
-        self._engine, self._job = engine, job
+    def __init__(self, engine: _CrawlEngine, job: CrawlJob, window: CrawlWindow) -> None:
+        self._engine, self._job, self._window = engine, job, window
         # Take the first page name that no running crawl holds, so that a killed crawl's pages are reused.
         for number in itertools.count(1):
             self.lock = Lock(home() / "crawls" / f"{job.settings.browser}-{number}.lock")
@@ -162,9 +165,11 @@ class _Worker:
         if not reply["ok"]:
             return reply
         try:
-            if (page := self._page) and page is not self._prepared_page and not self._job.load_all:
-                patterns = [{"resourceType": kind} for kind in _BLOCKED_RESOURCE_TYPES]
-                await page.interception.set("heavy", InterceptionRule(patterns, _block_resource))
+            if (page := self._page) and page is not self._prepared_page:
+                await self._window.minimize(page)
+                if not self._job.load_all:
+                    patterns = [{"resourceType": kind} for kind in _BLOCKED_RESOURCE_TYPES]
+                    await page.interception.set("heavy", InterceptionRule(patterns, _block_resource))
         except Exception as error:
             return as_failure(error).reply()
         self._prepared_page = page

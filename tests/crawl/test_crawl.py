@@ -265,3 +265,30 @@ def test_a_page_is_reused_then_replaced_by_one_that_blocks_as_much(crawls, site)
     crawls.run([site.origin + page] * 52, "--do", "text", "--workers", 1)
     assert [int(each["result"]["text"]) for each in crawls.results()] == [*range(1, 51), 1, 2]
     assert not asked(site, "/later/")
+
+
+def test_pages_are_drawn_at_their_usual_size_and_the_window_is_restored(crawls, site):
+    # Sixty frames would take a minute in a tab that Chrome has stopped drawing.
+    url = site.origin + site.page(
+        "<p id=p>Drawing</p><script>let frames = 0; (function draw() {"
+        "if (++frames < 60) return requestAnimationFrame(draw);"
+        "p.className = 'drawn'; p.textContent = `${document.visibilityState} ${innerWidth} ${innerHeight}` })()</script>"
+    )
+    crawls.run(
+        [f"{url}?{n}" for n in range(3)],
+        "--workers",
+        3,
+        "--per-host",
+        3,
+        "--do",
+        "text",
+        "--wait-for",
+        ".drawn",
+    )
+    crawls.home.json("goto", url, "--wait-for", ".drawn")
+    usual = crawls.home.json("text")["text"]
+    assert [each["result"]["text"] for each in crawls.results()] == [usual] * 3 and usual.startswith(
+        "visible 1280"
+    )
+    window = crawls.home.json("cdp", "Browser.getWindowForTarget")["result"]
+    assert window["bounds"]["windowState"] == "normal"
