@@ -25,6 +25,18 @@ _KEY_TIMEOUT_S = 10.0
 _PACKAGE_FOLDER = str(Path(__file__).parent.parent)
 
 
+def _files_to_watch() -> list[str]:
+    """The files whose change outdates a daemon. An installer rewrites them all, so one will do unless it is a checkout."""
+    if Path(_PACKAGE_FOLDER).parent.name in ("site-packages", "dist-packages"):
+        return [__file__]
+    return [
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(_PACKAGE_FOLDER)
+        for name in names
+        if name.endswith((".py", ".js"))
+    ]
+
+
 class Daemon:
     def __init__(self, path: str, keys: tuple[bytes, bytes] | None = None) -> None:
         # For a port: the key that a client must show, and the one to answer with.
@@ -32,12 +44,7 @@ class Daemon:
         self._socket_path = path
         self._inode = os.stat(path).st_ino
         self._engine = Engine()
-        self._source_files = [
-            os.path.join(folder, name)
-            for folder, _, names in os.walk(_PACKAGE_FOLDER)
-            for name in names
-            if name.endswith((".py", ".js"))
-        ]
+        self._source_files = _files_to_watch()
         self._startup_mtimes = self._source_mtimes()
         self._active_clients = 0
         self._last_use = time.monotonic()

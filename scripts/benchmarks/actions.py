@@ -19,7 +19,7 @@ import psutil
 
 from scripts.benchmarks import feed
 from scripts.benchmarks.server import serve
-from scripts.benchmarks.tools import EXECUTABLE, OWN_TOOLS, PEERS, AgentBrowser, Cli, Pipe, Tool
+from scripts.benchmarks.tools import EXECUTABLE, OWN_TOOLS, PEERS, Cli, Pipe, Tool
 
 # Milliseconds, by measure, tool and number of stories.
 Results = dict[tuple[str, str, int], float]
@@ -27,11 +27,11 @@ Samples = dict[tuple[str, str, int], list[float]]
 BASELINE = "a bare python -c pass"
 # Each target: the measure, the chrome-agent frontend, the peers to beat, and the speedup at each size.
 TARGETS = (
-    ("verified click", Pipe, PEERS, {2: 1, 200: 5, 2000: 20}),
+    ("verified click", Pipe, PEERS, {2: 1.5, 200: 10, 2000: 60}),
     ("verified fill", Pipe, PEERS, {2: 1, 200: 5, 2000: 20}),
-    ("verified click", Cli, PEERS, {200: 2.5, 2000: 12}),
+    ("verified click", Cli, PEERS, {2: 0.7, 200: 2.5, 2000: 12}),
     ("inspect again", Pipe, PEERS, {200: 3, 2000: 5}),
-    ("first inspect", Pipe, (AgentBrowser,), {200: 1, 2000: 1}),
+    ("first inspect", Pipe, PEERS, {200: 2, 2000: 2}),
 )
 
 

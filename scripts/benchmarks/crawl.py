@@ -23,6 +23,7 @@ from chrome_agent.browser import processes
 from chrome_agent.browser.installations import find_browser
 from scripts.benchmarks.server import serve
 
+_TARGET = 1.5
 _CHROME_AGENT = [sys.executable, "-m", "chrome_agent"]
 _READABILITY = Path(chrome_agent.__file__).parent / "injected/vendor/readability/Readability.js"
 _PROSE = "<p>" + "Tea is picked in spring, then withered, rolled and dried before it is graded and sold. " * 6
@@ -115,7 +116,7 @@ def main() -> None:
                 options.urls / run_crawl(tool, kind, origin, options.urls, options.pages).seconds
             )
         our_rate, playwright_rate = map(statistics.median, rates.values())
-        missed = "" if our_rate >= playwright_rate else " (target 1x, missed)"
+        missed = "" if our_rate >= _TARGET * playwright_rate else f" (target {_TARGET}x, missed)"
         print(
             f"| {kind} | {our_rate:.1f} | {playwright_rate:.1f} | {our_rate / playwright_rate:.2f}x{missed} |",
             flush=True,

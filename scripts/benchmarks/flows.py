@@ -15,6 +15,9 @@ from scripts.benchmarks.actions import tool_with_fresh_chrome
 from scripts.benchmarks.flow_steps import FLOWS, Run, Step
 from scripts.benchmarks.tools import Pipe, Tool
 
+_TARGET_WITH_EXPECT = 1.2
+_TARGET_WITHOUT = 0.8
+
 
 class Verdicts(Pipe):
     """Relies on each reply alone, and checks that it showed what the step was to bring up."""
@@ -128,7 +131,11 @@ def main() -> None:
                 medians = [statistics.median(times[at] for times in each) for each in samples.values()]
                 print(*(f"{each:7.1f}" for each in medians), step.cmd, step.target[-40:], file=sys.stderr)
             peer, *ours = (statistics.median(map(sum, each)) for each in samples.values())
-            cells = [f"{peer:,.0f}", *(f"{each:,.0f} ({peer / each:.2f}x)" for each in ours)]
+            targets = (_TARGET_WITH_EXPECT, 0.5 if name == "components" else _TARGET_WITHOUT)
+            cells = [f"{peer:,.0f}"] + [
+                f"{each:,.0f} ({peer / each:.2f}x{'' if peer / each >= target else ', missed'})"
+                for each, target in zip(ours, targets, strict=True)
+            ]
             rows.append(f"| {title} | {' | '.join(cells)} |")
     print(
         "", f"| median ms | {' | '.join(tool.name for tool in tools)} |", "|---|--:|--:|--:|", *rows, sep="\n"
