@@ -139,6 +139,7 @@ async def navigate_to(
 
 async def _open_url(context: CommandContext, url: str, route: RouteWatch) -> NavigationReply:
     page, started_at = context.page, await _next_clock_tick()
+    left = page.frames.main.current_document
     try:
         response = await page.session.send("Page.navigate", url=url)
     except CdpError as error:
@@ -168,6 +169,9 @@ async def _open_url(context: CommandContext, url: str, route: RouteWatch) -> Nav
         )
     else:
         await page.wait_until(lambda: main.committed_at >= started_at, started_at + 1)
+    if left and left.gone:
+        # Freed now, while Chrome loads. Otherwise the garbage collector would do it in the middle of a later command.
+        left.forget_tree()
     return await _finish_navigation(context, url, error_text, route)
 
 

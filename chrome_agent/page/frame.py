@@ -67,11 +67,14 @@ class Document(ExecutionContext):
         self.frame = frame
         self.loader = frame.loader
         self.opened_at = time.monotonic()
-        self.mirror = AXMirror(self.session, frame.id)
-        self.probe_tree = ProbeTree(self.mirror, self.session, self.probe)
-        self.snapshot = SnapshotBuilder(self.mirror)
+        self.forget_tree()
         # The probe's handles by backend node id. A hit saves asking Chrome to resolve the node.
         self._handles: dict[int, int] = {}
+
+    def forget_tree(self) -> None:
+        self.mirror: AXMirror = AXMirror(self.session, self.frame.id)
+        self.probe_tree: ProbeTree = ProbeTree(self.mirror, self.session, self.probe)
+        self.snapshot: SnapshotBuilder = SnapshotBuilder(self.mirror)
 
     async def open(self) -> None:
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -45,7 +44,7 @@ _FLAG_PROPERTIES = frozenset((*_BOOLEAN_FLAGS, "invalid", "checked", "pressed", 
 _MAX_NEAR_LENGTH = 60
 
 
-class TextRun(NamedTuple):
+class TextRun(msgspec.Struct, frozen=True, gc=False):
     """Text that may still be joined to its neighbours."""
 
     text: str
