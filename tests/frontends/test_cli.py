@@ -123,6 +123,8 @@ def test_the_fronts_give_the_same_answers(shell, site, url):
         [shell.json(*words) for _, words in steps],
         [shell.json(*words, env={"CHROME_AGENT_RESIDENT": "0"}) for _, words in steps],
     ]
+    # A snapshot's length depends on how many digits its uids have.
+    assert all(each[5].pop("total_chars") == len(each[5]["snapshot"]) for each in answers)
     general = {re.sub(r'\bn\d+|_ms": \d+', "", json.dumps(each)) for each in answers}
     assert len(general) == 1, general
     assert [reply["ok"] for reply in answers[0]] == [True, True, True, True, False, True, True]

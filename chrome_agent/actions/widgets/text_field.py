@@ -176,7 +176,8 @@ class Fill(SetValueGesture):
     async def read_back(self, action: Action) -> ReadBack:
         drained = action.last_drained if action.element is self.element else None
         if drained and "field_state" in drained:
-            actual = self._value_of(drained["field_state"])
+            # It is taken out, since a later read is to see what has become of the value.
+            actual = self._value_of(drained.pop("field_state"))
         else:
             actual = await self.current_value()
         if not actual and self._commit == "enter":
