@@ -18,10 +18,12 @@ _ALIASES = {"br": "brotli", "zlib": "deflate", "x-gzip": "gzip"}
 _DIGESTS = ("md5", "sha1", "sha256", "sha384", "sha512", "sha3-256", "crc32")
 # Compressed input is fed in pieces, so that a fault has an offset and a bomb is stopped early.
 _PIECE = 512
-_DUMP_START = re.compile(rb"\s*0{4,8}(?:: [0-9a-f]{2}| {2,3}[0-9a-f]{2}\s)", re.I)
+_DUMP_START = re.compile(
+    rb"\s*0{4,8}(?:: [0-9a-f]{2}| {2,3}[0-9a-f]{2}\s|(?: [0-9a-f]{2})+\s*\n[0-9a-f]{6})", re.I
+)
 # An offset, and then xxd's groups or single bytes. A wider gap, or a bar, begins the column of text.
 _DUMP_ROW = re.compile(
-    rb"([0-9a-f]{4,8})(?::((?: (?:[0-9a-f]{2})+)+)| {1,2}((?: {1,2}[0-9a-f]{2}(?!\S)){1,16})|\s*$)", re.I
+    rb"([0-9a-f]{4,8})(?::((?: (?:[0-9a-f]{2})+)+)| {0,2}((?: {1,2}[0-9a-f]{2}(?!\S)){1,16})|\s*$)", re.I
 )
 
 
@@ -32,7 +34,7 @@ def _ascii(data: bytes) -> bytes:
 
 
 def from_hex(data: bytes) -> bytes:
-    """Takes `0a0b`, `0a 0b`, `0a:0b`, `0x0a, 0x0b` `\\x0a\\x0b`, and the dumps of xxd, hexdump -C and Wireshark."""
+    """Takes `0a0b`, `0a 0b`, `0a:0b`, `0x0a, 0x0b` `\\x0a\\x0b`, and the dumps of xxd, hexdump -C, od and Wireshark."""
     # Hex that was copied from a web page may have no-break spaces.
     text = _ascii(data).replace("\xa0".encode(), b"  ")
     if _DUMP_START.match(text):

@@ -13,7 +13,7 @@ from chrome_agent.types import Json
 
 _MAX_HEAD_BYTES = 1 << 20
 _PIECE = 4096
-_BLANK_LINES = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*")
+_BLANK_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 
 
 class BodyDecoder:

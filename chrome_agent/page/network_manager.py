@@ -107,6 +107,10 @@ class HttpRequest(msgspec.Struct, kw_only=True, eq=False):
         return int(self.response["status"]) if self.response else None
 
     @property
+    def from_service_worker(self) -> bool:
+        return bool((self.response or {}).get("fromServiceWorker"))
+
+    @property
     def mime(self) -> str:
         return str((self.response or {}).get("mimeType", ""))
 

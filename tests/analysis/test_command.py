@@ -127,6 +127,7 @@ def test_without_the_extra_it_says_how_to_get_it(monkeypatch):
 def test_the_core_imports_none_of_the_extra():
     code = (
         "import sys, chrome_agent.frontends.cli, chrome_agent.analysis.worker, chrome_agent.analysis.bodies;"
+        "import chrome_agent.features.network.decoding, chrome_agent.features.vectors.runner;"
         "from chrome_agent.commands.base.declaration import commands; commands(); print(*sys.modules)"
     )
     loaded = set(

@@ -544,6 +544,7 @@ def test_hex_dumps_give_their_bytes_and_not_their_offsets_or_text(seed):
             ],
             [f"{at:04x}   {row.hex(' '):47}   {text}" for at, row, text in rows],
             [f"{at:04x}   {row.hex(' ')}" for at, row, _ in rows],
+            [*(f"{at:06x} {row.hex(' ')}" for at, row, _ in rows), f"{len(data):06x}"],
         ]
         for lines in dumps:
             assert decode_chain(("\r\n".join(lines) + "\n").encode(), "hex") == data, lines

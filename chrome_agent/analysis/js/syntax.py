@@ -51,7 +51,7 @@ class SourceText:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer(b"\n", self.data))]
+        return [0, *(match.end() for match in re.finditer(b"\n" if b"\n" in self.data else b"\r", self.data))]
 
     @cached_property
     def _characters_by_stride(self) -> list[int]:

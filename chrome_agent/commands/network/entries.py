@@ -49,7 +49,7 @@ def summary_entry(http_request: HttpRequest, viewer: RequestViewer) -> NetworkEn
         error=http_request.error,
         pending=_is_pending(http_request),
         worker=http_request.worker,
-        from_service_worker=(http_request.response or {}).get("fromServiceWorker", False),
+        from_service_worker=http_request.from_service_worker,
         **(structs.asdict(http_request.socket) if http_request.socket else {}),
     )
 

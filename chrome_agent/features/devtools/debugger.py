@@ -117,8 +117,9 @@ class Debugger:
         return enabled
 
     def stop(self) -> None:
-        """Turn the debugger off, which makes Chrome resume the page and forget the breakpoints."""
-        for number in list(self.triggers):
+        """Turn the debugger off, which makes Chrome resume the page."""
+        # Chrome would bring breakpoints back the next time that the debugger is on.
+        for number in [*self.breakpoints, *self.triggers]:
             self.remove_breakpoint(number)
         self._subscriptions.close()
         self.catalog.close()

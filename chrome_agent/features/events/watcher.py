@@ -42,6 +42,7 @@ class TabWatcher:
         self._closed: deque[str] = deque(maxlen=100)
         self._downloads: dict[str, tuple[WatchedTab | None, Json]] = {}
         self._poller: asyncio.Task[None] | None = None
+        self._listening = False
         self._lock = asyncio.Lock()
         self._last_read = 0.0
         pages.chrome.connection.on_close.append(self._stop)
@@ -50,8 +51,10 @@ class TabWatcher:
         """Bring the feed up to date. Returns whether this call started it."""
         self._last_read = time.monotonic()
         async with self._lock:
-            if starting := self._poller is None:
+            starting = self._poller is None
+            if not self._listening:
                 await self._listen()
+                self._listening = True
             await self._poll()
             if starting:
                 self._poller = asyncio.create_task(self._keep_polling())

@@ -32,7 +32,11 @@ async def summarize_calls(
 ) -> AnalysisFindings:
     """The operations of the API calls among the requests. `whole` adds their OpenAPI document."""
     calls, lost = [], 0
+    answered = {(each.method, each.url) for each in http_requests if each.from_service_worker}
     for each in http_requests:
+        # A service worker that passes the page's request on makes no second call.
+        if each.worker == "service_worker" and (each.method, each.url) in answered:
+            continue
         call = ApiCall(
             method=each.method,
             url=viewer.url(each.url),

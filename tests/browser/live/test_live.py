@@ -319,6 +319,7 @@ def test_two_browsers_a_restart_and_uninstalling(home, site, tmp_path):
         eventually(lambda: two.js("chrome.tabGroups.query({})") == [], 60)
 
 
+@pytest.mark.slow
 def test_events_are_those_of_granted_tabs(chrome, pipe, site, inbox):
     other = chrome.open(site.origin + site.page("<title>Private</title>"))
     agent = pipe("--tab", "Inbox")

@@ -212,3 +212,13 @@ def test_breakpoints_on_an_event_and_on_a_request(agent, debug, site):
     debug("clear")
     debug("break")
     agent.click(selector="#b")
+
+
+def test_a_cleared_breakpoint_does_not_come_back(agent, debug, shop):
+    agent.goto(url=shop)
+    debug("break", location="src/main.ts:6")
+    debug("clear")
+    agent.reload()
+    debug("break")
+    agent.click(selector="#add")
+    assert debug("break", location="src/main.ts:6")["breakpoints"]

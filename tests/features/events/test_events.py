@@ -62,6 +62,7 @@ def test_the_life_of_a_tab(agent, observer, site):
     observer.refused("events", "stale", cursor=10**6)
 
 
+@pytest.mark.slow
 def test_a_crash_ends_a_wait_that_holds_up_no_other_command(agent, observer):
     agent.open("<p>Doomed", page="doomed")
     observer.write("events", type=["crashed"], wait=60, id="wait")

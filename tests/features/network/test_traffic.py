@@ -262,3 +262,24 @@ def test_analyze_takes_a_script_a_body_and_messages_from_the_page(agent, site, e
     assert found["messages"] == [{"1": 8}, {"1": 7}, {"1": 8}]
     agent.refused("analyze", "not_found", kind="body", request=f"{socket}.9")
     agent.refused("analyze", "not_found", kind="body", request=10**6)
+
+
+@pytest.mark.slow
+def test_a_request_that_a_service_worker_passes_on_counts_once(agent, site):
+    site.file(
+        b"onactivate = e => e.waitUntil(clients.claim()); onfetch = e => e.respondWith(fetch(e.request))",
+        "text/javascript",
+        "/passed/sw.js",
+    )
+    agent.goto(
+        url=site.origin
+        + site.page("<button onclick=\"fetch('save?status=500', {method: 'POST'})\">Save", "/passed/")
+    )
+    agent.js(
+        "new Promise(done => { navigator.serviceWorker.oncontrollerchange = () => done(); navigator.serviceWorker.register('sw.js') })"
+    )
+    reply = agent.click(selector="button")
+    assert verdict(reply)[1] == "request_failed" and len(reply["requests"]) == 1
+    assert agent.network(filter="/passed/save")["count"] == 2
+    assert agent.network(action="api", filter="/passed/save")["count"] == 1
+    agent.js("navigator.serviceWorker.getRegistration().then(each => each.unregister())")

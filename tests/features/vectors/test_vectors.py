@@ -24,19 +24,20 @@ BUNDLE = """(() => { "use strict";
 def test_a_function_runs_with_its_scripts_state(agent):
     tabs = agent.tabs()["tabs"]
     vectors = [3, ["sha", {"hex": "ff00"}], "loop", "strict", 9]
-    result = agent.analyze(kind="js", text=BUNDLE, function="pick", vectors=vectors, seconds=2)["result"]
+    result = agent.analyze(kind="js", text=BUNDLE, function="pick", vectors=vectors, seconds=1.5)["result"]
     assert [
         {key: value for key, value in row.items() if key != "arguments"} for row in result["vectors"]
     ] == [
         {"returned": "9.0"},
         {"returned": {"hex": hashlib.sha1(b"\xff\0").hexdigest()}},
-        {"stopped": "no result in 2 s"},
+        {"stopped": "no result in 1.5 s"},
         {"returned": {"js": "undefined"}},
         {"threw": "TypeError: Cannot read properties of undefined (reading 'toFixed')"},
     ]
     assert result["functions"][0]["ran"] == "whole" and agent.tabs()["tabs"] == tabs
 
 
+@pytest.mark.slow
 def test_two_functions_are_compared(agent):
     first = "export const f = n => [1, {a: 1, b: NaN}, 1, new WeakMap][n]"
     second = "define(() => { const base = 1; function g(n) { return [base, {b: NaN, a: 1}, true, new WeakMap][n] } })"
