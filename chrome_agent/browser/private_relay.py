@@ -5,20 +5,21 @@ its root session, and messages are routed by session id. Detaching that session 
 as closing a WebSocket does. Chrome exits when the pipe closes, so the relay and the browser end together.
 """
 
-import asyncio
 import itertools
 import os
 import re
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import orjson
 
+from chrome_agent.browser.relay_sockets import MessageSocket, SocketLoop
 from chrome_agent.cdp import codec
-from chrome_agent.cdp.local import LocalSocket
 from chrome_agent.types import Json
 
 # Chrome and `Connection` both write the session id last, so large messages are routed without being decoded.
@@ -31,45 +32,54 @@ _RELAY_CALL = re.compile(rb'\{"id":\d+,"method":"Relay\.')
 _FIRST_CALL_ID = 1 << 30
 # Chrome's own server drops a client at the same backlog.
 _MAX_BACKLOG_BYTES = 256 << 20
-_POLL_INTERVAL_S = 0.25
+_CHECK_INTERVAL_MS = 250
 
 
 class RelayClient:
+    socket: MessageSocket
+
     def __init__(self) -> None:
-        self.socket = LocalSocket()
         self.root: bytes | None = None
         # Calls that came before the root session existed.
         self.queued: list[bytes] = []
-        self.closed = False
         # Set by a client that wants its new tabs resumed while its process is suspended.
         self.pid: int | None = None
         self.waiting_tabs: set[bytes] = set()
 
 
 class PipeRelay:
-    def __init__(self, chrome: LocalSocket) -> None:
-        self._chrome = chrome
+    def __init__(self, loop: SocketLoop, pipe: socket.socket) -> None:
+        self._loop = loop
+        self._chrome = MessageSocket(loop, pipe, self._from_chrome, lambda: None)
         self._clients: set[RelayClient] = set()
         self._owners: dict[bytes, RelayClient] = {}
         self._callbacks: dict[int, Callable[[Json], object]] = {}
         self._call_ids = itertools.count(_FIRST_CALL_ID)
-        self.ended = asyncio.Event()
-        chrome.listen(self._from_chrome, self.ended.set)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._chrome.closed
 
     def call(self, method: str, params: Json, on_answer: Callable[[Json], object] = lambda _: None) -> None:
         self._callbacks[call_id := next(self._call_ids)] = on_answer
         self._chrome.send(orjson.dumps({"id": call_id, "method": method, "params": params}))
 
-    def accept(self) -> LocalSocket:
-        self._clients.add(client := RelayClient())
-        client.socket.listen(lambda data: self._from_client(client, data), lambda: self._drop(client))
-        return client.socket
+    def accept(self, listener: socket.socket) -> None:
+        client = RelayClient()
+        with suppress(OSError):
+            client.socket = MessageSocket(
+                self._loop,
+                listener.accept()[0],
+                partial(self._from_client, client),
+                partial(self._drop, client),
+            )
+            self._clients.add(client)
 
     def relieve_stalled_clients(self) -> None:
         """Resume the new tabs that wait for a suspended client, and drop a client that has long stopped reading."""
         for client in list(self._clients):
-            if client.socket.backlog > _MAX_BACKLOG_BYTES:
-                client.socket.abort()
+            if len(client.socket.backlog) > _MAX_BACKLOG_BYTES:
+                client.socket.close()
             elif client.waiting_tabs and client.pid and _is_suspended(client.pid):
                 for session in client.waiting_tabs:
                     resume = {"id": next(self._call_ids), "method": "Runtime.runIfWaitingForDebugger"}
@@ -103,11 +113,10 @@ class PipeRelay:
         for data in client.queued:
             self._from_client(client, data)
         client.queued = []
-        if client.closed:
+        if client.socket.closed:
             self._drop(client)
 
     def _drop(self, client: RelayClient) -> None:
-        client.closed = True
         self._clients.discard(client)
         if client.root:
             self._owners = {session: owner for session, owner in self._owners.items() if owner is not client}
@@ -149,27 +158,36 @@ def _is_suspended(pid: int) -> bool:
     return is_suspended(pid)
 
 
-async def serve(pipe: socket.socket, path: str, browser_pid: int) -> None:
-    loop = asyncio.get_running_loop()
-    relay = PipeRelay((await loop.create_unix_connection(LocalSocket, sock=pipe))[1])
-    answered = asyncio.Event()
-    relay.call("Browser.getVersion", {}, lambda _: answered.set())
-    ended = asyncio.create_task(relay.ended.wait())
-    await asyncio.wait([ended, asyncio.create_task(answered.wait())], return_when=asyncio.FIRST_COMPLETED)
-    if ended.done():
-        return
+def serve(pipe: socket.socket, path: str, browser_pid: int) -> None:
+    loop = SocketLoop()
+    relay = PipeRelay(loop, pipe)
+    answers: list[Json] = []
+    relay.call("Browser.getVersion", {}, answers.append)
+    while not answers:
+        loop.turn(_CHECK_INTERVAL_MS)
+        if relay.has_ended:
+            return
     # The socket is bound by a bare name, since its full path may be too long. It gets its real name only once it
     # listens, because that name tells callers that the browser is ready.
     os.chdir(os.path.dirname(path))
-    await loop.create_unix_server(relay.accept, unnamed := f".{os.path.basename(path)}")
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(unnamed := f".{os.path.basename(path)}")
+    listener.listen(socket.SOMAXCONN)
+    loop.watch(listener, lambda _: relay.accept(listener))
     os.rename(unnamed, path)
     try:
-        while not (await asyncio.wait([ended], timeout=_POLL_INTERVAL_S))[0]:
-            if not os.path.lexists(path):
-                # The profile was deleted, so nobody can reach the browser. Left to quit, it would write a new one.
-                os.killpg(browser_pid, signal.SIGKILL)
-                return
-            relay.relieve_stalled_clients()
+        next_check = 0.0
+        while not relay.has_ended:
+            if (now := time.monotonic()) >= next_check:
+                next_check = now + _CHECK_INTERVAL_MS / 1000
+                if not os.path.lexists(path):
+                    # The profile was deleted, so nobody can reach the browser. Left to quit, it would write a new one.
+                    os.killpg(browser_pid, signal.SIGKILL)
+                    return
+                relay.relieve_stalled_clients()
+            loop.turn(_CHECK_INTERVAL_MS)
+        # Pass on the browser's last messages.
+        loop.turn(0)
     finally:
         with suppress(OSError):
             os.unlink(path)
@@ -177,4 +195,4 @@ async def serve(pipe: socket.socket, path: str, browser_pid: int) -> None:
 
 if __name__ == "__main__":
     os.umask(0o177)
-    asyncio.run(serve(socket.socket(fileno=os.dup(0)), sys.argv[1], int(sys.argv[2])))
+    serve(socket.socket(fileno=os.dup(0)), sys.argv[1], int(sys.argv[2]))

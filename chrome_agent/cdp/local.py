@@ -11,11 +11,13 @@ from typing import cast
 _MAX_PATH_BYTES = 100
 
 
-class LocalSocket(asyncio.Protocol):
+class LocalSocket(asyncio.BufferedProtocol):
     """A Transport for either end of the socket."""
 
     def __init__(self) -> None:
         self._partial: list[bytes] = []
+        # Otherwise asyncio allocates this much anew for every read.
+        self._buffer = memoryview(bytearray(256 << 10))
         self._on_message: Callable[[bytes], None] = lambda _: None
         self._on_close: Callable[[], None] = lambda: None
 
@@ -39,17 +41,14 @@ class LocalSocket(asyncio.Protocol):
     def close(self) -> None:
         self._socket.close()
 
-    def abort(self) -> None:
-        """Close without waiting for the other end to read what was sent."""
-        self._socket.abort()
-
-    @property
-    def backlog(self) -> int:
-        """Bytes that were sent and that the other end has not yet taken."""
-        return self._socket.get_write_buffer_size() if hasattr(self, "_socket") else 0
-
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._socket = cast(asyncio.Transport, transport)
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self.data_received(bytes(self._buffer[:nbytes]))
 
     def data_received(self, data: bytes) -> None:
         *complete, rest = data.split(b"\0")
