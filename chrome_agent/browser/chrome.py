@@ -11,6 +11,7 @@ from chrome_agent.browser import seeding, session_transfer, watchdog_process
 from chrome_agent.browser.attach import Headers, attach, try_connect
 from chrome_agent.browser.endpoints import is_withheld, run_id, storable, takes_one_connection
 from chrome_agent.browser.launch import HEIGHT, WIDTH, LaunchOptions, advertised_endpoint, launch
+from chrome_agent.browser.private_pipe import asks_for_port
 from chrome_agent.browser.profile import BrowserRecord, Profile
 from chrome_agent.browser.versions import BrowserVersion, require_supported
 from chrome_agent.cdp.connection import CdpError, Connection
@@ -80,7 +81,7 @@ class Chrome:
                 options = replace(
                     options,
                     headed=options.headed or previous.headed,
-                    private=options.private or previous.private,
+                    private=options.private or (previous.private and not asks_for_port(options.chrome_args)),
                     proxy_server=options.proxy_server or previous.proxy_server,
                     chrome_args=options.chrome_args or previous.chrome_args,
                 )

@@ -1,12 +1,13 @@
 """Starting a browser that outlives this process."""
 
 import asyncio
+import logging
 import os
 import socket
 import subprocess
 import sys
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,8 @@ from chrome_agent.errors import Failure
 from chrome_agent.store import download_folder
 from chrome_agent.store.files import write_private
 from chrome_agent.store.home import home, private_folder
+
+log = logging.getLogger(__name__)
 
 WIDTH, HEIGHT = 1280, 800
 
@@ -167,14 +170,17 @@ def advertised_endpoint(user_data: Path) -> str | None:
 async def launch(profile: Profile, options: LaunchOptions) -> str:
     """Start the browser, on a profile cleared of leftovers, and return its endpoint. Cancelling ends it again."""
     env = options.env or os.environ
-    if options.private or private_pipe.is_default(env):
-        private_pipe.check_launch(options.chrome_args)
-        options = msgspec.structs.replace(options, private=True)
     executable = find_browser(env, headless_for=None if options.headed else profile.user_data)
-    arguments = command_line(executable, profile.user_data, options, root=is_root())
+    is_snap = sys.platform == "linux" and snap.is_snap(executable)
+    *preferred, last = (
+        command_line(
+            executable, profile.user_data, msgspec.structs.replace(options, private=private), root=is_root()
+        )
+        for private in _privacy_to_try(options, env, is_snap=is_snap)
+    )
     idle_seconds = profile.idle_minutes() * 60
     private_folder(profile.user_data)
-    if sys.platform == "linux" and snap.is_snap(executable):
+    if is_snap:
         snap.make_reachable(profile.user_data)
         snap.make_reachable(download_folder.staging_folder())
     preferences = profile.user_data / "Default" / "Preferences"
@@ -188,23 +194,45 @@ async def launch(profile: Profile, options: LaunchOptions) -> str:
     # Start the watchdog first, so that a caller killed at any moment never leaves a browser without one.
     watchdog = watchdog_process.start(str(profile.folder), idle_seconds)
     try:
-        return await _start(profile, arguments, env)
+        for arguments in preferred:
+            with suppress(Failure):
+                return await _start(profile, arguments, env)
+            log.warning("%s did not start on its debugging pipe, so it is given a port.", executable)
+        return await _start(profile, last, env)
     except BaseException:
         watchdog.kill()
         watchdog.wait()
         raise
 
 
+def _privacy_to_try(options: LaunchOptions, env: Mapping[str, str], *, is_snap: bool) -> list[bool]:
+    """For each attempt at a launch, whether it is private. A caller who asks for privacy never gets a port."""
+    wanted = options.private or private_pipe.configured(env)
+    if wanted:
+        private_pipe.check_launch(options.chrome_args)
+        return [True]
+    # A snap's confinement may refuse a socket that it inherits.
+    if (
+        wanted is False
+        or is_snap
+        or not private_pipe.SUPPORTED
+        or private_pipe.asks_for_port(options.chrome_args)
+    ):
+        return [False]
+    # A wrapper script may not pass the pipe on, and some file systems cannot hold the relay's socket.
+    return [True, False]
+
+
 async def _start(profile: Profile, arguments: list[str], env: Mapping[str, str]) -> str:
-    with profile.log.open("ab") as log, ExitStack() as opened:
+    with profile.log.open("ab") as log_output, ExitStack() as opened:
         # Our copies of the two ends are closed, so that the browser and its relay each see the other end.
         pipe = [*map(opened.enter_context, socket.socketpair())] if private_pipe.FLAG in arguments else None
         try:
             process = subprocess.Popen(
                 private_pipe.with_pipe_from_stdin(arguments) if pipe else arguments,
                 stdin=pipe[0].fileno() if pipe else subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=log_output,
+                stderr=log_output,
                 cwd=profile.folder.anchor,
                 env=env_without_secrets(env),
                 **detached_options(),

@@ -23,13 +23,19 @@ SUPPORTED = hasattr(socket, "AF_UNIX") and sys.platform != "win32"
 # The idle watchdog looks for the same prefix.
 _SOCKET_PREFIX = "DevToolsSocket-"
 _ANSWER_TIMEOUT_S = 10.0
+# Flags that only make sense to a caller who means to reach the browser's port.
+_PORT_FLAGS = ("--remote-debugging-port", "--remote-debugging-address", "--remote-allow-origins")
 
 
-def is_default(env: Mapping[str, str]) -> bool:
-    """Whether a browser is launched private when no flag asks for it."""
+def configured(env: Mapping[str, str]) -> bool | None:
+    """Whether the user's settings ask for a private browser or for a port. None if they do not say."""
     if value := env.get("CHROME_AGENT_PRIVATE"):
         return value != "0"
     return config.load().private
+
+
+def asks_for_port(chrome_args: tuple[str, ...]) -> bool:
+    return any(argument.startswith(_PORT_FLAGS) for argument in chrome_args)
 
 
 def check_launch(chrome_args: tuple[str, ...]) -> None:
@@ -39,11 +45,11 @@ def check_launch(chrome_args: tuple[str, ...]) -> None:
             "A private browser needs Unix sockets, which Python does not have on this system.",
             "Leave out --private, CHROME_AGENT_PRIVATE and config.toml's `private`.",
         )
-    if any(argument.startswith("--remote-debugging-port") for argument in chrome_args):
+    if asks_for_port(chrome_args):
         raise Failure(
             "bad_request",
             "A private browser has no debugging port, and --chrome-arg asks for one.",
-            "Leave out that --chrome-arg, or leave out --private and set CHROME_AGENT_PRIVATE=0.",
+            "Leave out that --chrome-arg, or else --private, CHROME_AGENT_PRIVATE and config.toml's `private`.",
         )
 
 

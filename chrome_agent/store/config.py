@@ -27,12 +27,12 @@ class PolicyTable(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
-    """A number that is None was not set, and the code that reads it supplies the default."""
+    """A value that is None was not set, and the code that reads it supplies the default."""
 
     version: Annotated[int, Meta(ge=1)] = VERSION
     idle_minutes: Annotated[float, Meta(ge=0, le=1e9)] | None = None
     log_retention_days: Annotated[float, Meta(ge=0, le=1e6)] | None = None
-    private: bool = False
+    private: bool | None = None
     policy: PolicyTable = PolicyTable()
 
 

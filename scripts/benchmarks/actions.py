@@ -84,6 +84,8 @@ def measure(
 def tool_with_fresh_chrome(kind: type[Tool]) -> Iterator[Tool]:
     with tempfile.TemporaryDirectory() as folder:
         env = {**os.environ, "CHROME_AGENT_HOME": folder, "CHROME_AGENT_RESIDENT": "0"}
+        # Every tool attaches to a port.
+        env["CHROME_AGENT_PRIVATE"] = "0"
         subprocess.run([EXECUTABLE, "tabs"], check=True, capture_output=True, env=env)
         try:
             endpoint = json.loads(Path(folder, "profiles/default/browser.json").read_text())["endpoint"]

@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 
 from chrome_agent.browser import processes
+from chrome_agent.browser.installations import find_browser
 from tests.support.agent import eventually
 from tests.support.browsers import ALONE, browser, record
 
 PORT = {"CHROME_AGENT_PRIVATE": "0"}
+DEFAULT = {"CHROME_AGENT_PRIVATE": ""}
 
 
 def relay(home):
@@ -20,8 +22,8 @@ def relay(home):
     return found
 
 
-def test_a_private_browser_has_no_port_and_serves_several_callers(home, site):
-    agent = home.pipe(site, "--private")
+def test_by_default_a_browser_has_no_port_and_serves_several_callers(home, site):
+    agent = home.pipe(site, env=DEFAULT)
     agent.open("<button onclick='this.textContent = `Done`'>Go</button>")
     assert agent.click(selector="button")["verdict"] == "changed"
     family = [*processes.process_tree(browser(home)), relay(home)]
@@ -95,6 +97,27 @@ def test_private_is_refused_where_it_would_not_hold(home):
     assert "different --private" in home.json("eval", "1", "--private", env=ALONE)["error"]
     attached = home.json("eval", "1", "--private", "--connect", record(home)["endpoint"], env=ALONE)
     assert attached["code"] == "bad_request"
+
+
+@pytest.mark.slow
+def test_a_caller_who_names_a_port_gets_it_even_after_a_private_run(home):
+    assert home.json("eval", "1", env=ALONE | DEFAULT)["ok"]
+    both = [browser(home), relay(home)]
+    both[0].kill()
+    eventually(lambda: not any(map(processes.is_alive, both)))
+    assert home.json("goto", "about:blank", "--chrome-arg", "--remote-debugging-port=0", env=ALONE | DEFAULT)[
+        "ok"
+    ]
+    assert record(home)["endpoint"].startswith("ws://")
+
+
+@pytest.mark.slow
+def test_a_wrapper_that_drops_the_pipe_gets_a_port_unless_privacy_was_asked_for(home, tmp_path):
+    (wrapper := tmp_path / "wrapper").write_text(f'#!/bin/sh\nexec "{find_browser()}" "$@" 3<&- 4<&-\n')
+    wrapper.chmod(0o755)
+    env = ALONE | DEFAULT | {"CHROME_AGENT_CHROME": str(wrapper)}
+    assert home.json("eval", "1", "--private", env=env)["code"] == "browser_unavailable"
+    assert home.json("eval", "1", env=env)["ok"] and not home.json("status")["browsers"][0].get("private")
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ class Home:
         self._pipes = []
 
     def use_port(self):
-        """Launch browsers with a debugging port even under --private, for a test that attaches to it."""
+        """Launch browsers with a debugging port, for a test that attaches to it."""
         self.env["CHROME_AGENT_PRIVATE"] = "0"
 
     def cli(self, *arguments, env=None, **options):

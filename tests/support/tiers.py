@@ -13,12 +13,13 @@ _TRAP = pytest.StashKey[Path]()
 
 
 def pytest_addoption(parser):
-    parser.addoption("--private", action="store_true", help="launch every browser with no debugging port")
+    parser.addoption("--private", action="store_true", help="never fall back to a debugging port")
+    parser.addoption("--port", action="store_true", help="launch every browser with a debugging port")
 
 
 def pytest_configure(config):
-    if config.getoption("private"):
-        os.environ["CHROME_AGENT_PRIVATE"] = "1"
+    if config.getoption("private") or config.getoption("port"):
+        os.environ["CHROME_AGENT_PRIVATE"] = "0" if config.getoption("port") else "1"
     folder = tempfile.TemporaryDirectory()
     config.add_cleanup(folder.cleanup)
     trap = config.stash[_TRAP] = Path(folder.name) / "browser"

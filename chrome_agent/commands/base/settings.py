@@ -36,7 +36,7 @@ class Settings(PageOptions, frozen=True, kw_only=True):
     proxy_server: Annotated[str, Meta(description="The proxy to launch the browser with.")] | None = None
     headed: Annotated[bool, Meta(description="Launch the browser with a window.")] = False
     private: Annotated[
-        bool, Meta(description="Launch the browser with no debugging port: only you can reach it.")
+        bool, Meta(description="Fail rather than launch the browser with a debugging port.")
     ] = False
     copy_cookies: Annotated[bool, Meta(description="Start with the cookies of your own Chrome profile.")] = (
         False
