@@ -202,13 +202,14 @@ class Chrome:
         connection = await try_connect(endpoint)
         if connection is None:
             raise Failure("browser_unavailable", "The browser ended as it started.", f"See {profile.log}.")
+        # Asked now, so that it shares a round trip with the next call.
+        connection.browser_version()
+        chrome = await cls._from_launched(profile, endpoint, connection, options)
         try:
-            version = await _supported_version(connection)
+            chrome.version = await _supported_version(connection)
         except Failure:
             await _end_processes(profile, None, timeout_s=0)
             raise
-        chrome = await cls._from_launched(profile, endpoint, connection, options)
-        chrome.version = version
         profile.save(chrome.record)
         profile.mark_used()
         if not options.headed and not any(arg.startswith("--window-size") for arg in options.chrome_args):

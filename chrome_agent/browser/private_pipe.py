@@ -87,7 +87,7 @@ async def connect_to_relay(endpoint: str) -> Connection | None:
     except OSError:
         return None
     try:
-        await asyncio.wait_for(connection.root.send("Browser.getVersion"), _ANSWER_TIMEOUT_S)
+        await asyncio.wait_for(connection.browser_version(), _ANSWER_TIMEOUT_S)
     except BaseException as error:
         connection.close()
         if not isinstance(error, Failure | CdpError | TimeoutError):

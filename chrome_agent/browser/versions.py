@@ -36,7 +36,7 @@ def parse_version(product: str, user_agent: str) -> BrowserVersion:
 async def require_supported(connection: Connection) -> BrowserVersion:
     version = BrowserVersion()
     with suppress(CdpError):
-        answer = await connection.root.send("Browser.getVersion")
+        answer = await connection.browser_version()
         version = parse_version(answer.get("product", ""), answer.get("userAgent", ""))
     if version.is_older_than(OLDEST_SUPPORTED):
         raise Failure(

@@ -150,7 +150,14 @@ class Connection:
         self._sessions: dict[str | None, Session] = {None: self.root}
         self._callers: dict[int, tuple[Session, bool]] = {}
         self._last_id = 0
+        self._version: asyncio.Future[Json] | None = None
         transport.listen(self._handle_message, self._handle_close)
+
+    def browser_version(self) -> "asyncio.Future[Json]":
+        """The answer to Browser.getVersion, which is asked once."""
+        if self._version is None or self._version.cancelled():
+            self._version = self.root.send("Browser.getVersion")
+        return self._version
 
     def session(self, id: str) -> Session:
         if id not in self._sessions:

@@ -11,6 +11,7 @@ from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, command
 from chrome_agent.commands.base.patterns import regex_matcher
 from chrome_agent.errors import Failure
+from chrome_agent.macros.cause import nearest_line
 from chrome_agent.page import reading, targets
 from chrome_agent.page.frame import Element
 from chrome_agent.page.probe_errors import DocumentGone
@@ -22,6 +23,8 @@ from chrome_agent.types import Json, ReplyModel
 if TYPE_CHECKING:
     from chrome_agent.injected.results import FieldState
 
+# A text that is at most this much longer than what was expected can be compared by eye.
+_READABLE_CHARS = 120
 AssertionKind = Literal["value", "text", "url", "state", "exists"]
 _TEXT_COMPARATORS = ("equals", "contains", "matches")
 _STATE_COMPARATORS = ("checked", "unchecked", "enabled", "disabled", "visible", "selected")
@@ -94,6 +97,12 @@ class Assertion(ReplyModel):
     expected: Any
     actual: Any
     held: bool
+    nearest: (
+        Annotated[
+            str, Meta(description="Of a long text that lacks what was expected, the line most like it.")
+        ]
+        | None
+    ) = None
 
 
 class AssertReply(ReplyModel):
@@ -118,13 +127,18 @@ async def assert_(request: AssertRequest, context: CommandContext) -> AssertRepl
         try:
             if targets.is_by_words(request) and (first_try or last_try):
                 await _draw_target(request, context)
-            assertion = await _evaluate_assertion(request, context)
+            assertion = await _evaluate_assertion(request, context, explain=last_try)
             if assertion.held:
                 return AssertReply(assertion=assertion)
             if last_try:
+                found = (
+                    f"nothing nearer than {assertion.nearest!r}"
+                    if assertion.nearest
+                    else repr(assertion.actual)
+                )
                 raise Failure(
                     "assertion_failed",
-                    f"Expected {assertion.kind} {assertion.comparator} {assertion.expected!r}; found {assertion.actual!r}.",
+                    f"Expected {assertion.kind} {assertion.comparator} {assertion.expected!r}; found {found}.",
                     "Run inspect to see the page. If it is still loading, add within.",
                     assertion=msgspec.to_builtins(assertion),
                 )
@@ -145,7 +159,7 @@ async def _draw_target(request: AssertRequest, context: CommandContext) -> None:
             raise
 
 
-async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -> Assertion:
+async def _evaluate_assertion(request: AssertRequest, context: CommandContext, *, explain: bool) -> Assertion:
     comparator, expected = request.comparison()
 
     def outcome(actual: Any, held: bool) -> Assertion:
@@ -184,16 +198,21 @@ async def _evaluate_assertion(request: AssertRequest, context: CommandContext) -
 
     if comparator == "matches":
         return outcome(truncate(text, _MAX_ACTUAL_CHARS), regex_matcher(expected)(text))
+    lines = text
     # Collapse whitespace in text, since line breaks and gaps depend on the layout.
     text, expected_text = (
         " ".join(each.split()) if request.what == "text" else each for each in (text, expected)
     )
     held = text == expected_text if comparator == "equals" else expected_text in text
     start = max(0, text.find(expected_text) - 40) if len(text) > _MAX_ACTUAL_CHARS else 0
-    return outcome(
+    assertion = outcome(
         "…" * bool(start) + truncate(text[start:], len(expected_text) + 80 if start else _MAX_ACTUAL_CHARS),
         held,
     )
+    is_missing_from_page = request.what == "text" and comparator == "contains" and not held
+    if explain and is_missing_from_page and len(text) > len(expected_text) + _READABLE_CHARS:
+        assertion.nearest = nearest_line(expected_text, lines)
+    return assertion
 
 
 def _purpose(request: AssertRequest) -> Purpose:

@@ -154,6 +154,9 @@ def _field_hint(field: types.Field | None) -> str:
     hint, options = f"{field.encode_name}: {type_description(field.type)}", literal_choices(field.type)
     if options:
         return f"{hint} One of {', '.join(options)}."
+    lists = [each.item_type for each in type_variants(field.type) if isinstance(each, types.CollectionType)]
+    if options := [choice for each in lists for choice in literal_choices(each)]:
+        return f"{hint} Any of {', '.join(options)}."
     keys = [each.encode_name for struct in _nested_structs(field.type) for each in struct.fields]
     return f"{hint} An object here takes {', '.join(keys)}." if keys else hint
 

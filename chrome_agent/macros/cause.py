@@ -11,6 +11,8 @@ from chrome_agent.verdict.strict import find_doubt
 
 _MAX_QUOTED_CHARS = 160
 _MAX_FINDINGS = 3
+_MAX_COMPARED_LINES = 3000
+_MAX_COMPARED_CHARS = 300
 
 
 def is_doubtful(reply: Json) -> bool:
@@ -50,6 +52,14 @@ def findings(reply: Json) -> list[str]:
     found += [f"{each['name'] or 'A field'} was emptied." for each in reply.get("values_lost", ())]
     # A quotation that ends a sentence needs no second full stop.
     return [re.sub(r'([.!?]")\.$', r"\1", each) for each in found[:_MAX_FINDINGS]]
+
+
+def nearest_line(expected: str, text: str) -> str | None:
+    """The line of `text` that is most like `expected`, if any is much like it."""
+    from difflib import get_close_matches
+
+    lines = {" ".join(each.split())[:_MAX_COMPARED_CHARS] for each in text.splitlines()[:_MAX_COMPARED_LINES]}
+    return next(iter(get_close_matches(expected[:_MAX_COMPARED_CHARS], lines, 1, 0.5)), None) or None
 
 
 def unkept_values(reply: Json) -> list[Json]:

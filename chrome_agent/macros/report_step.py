@@ -1,7 +1,6 @@
 """The part of the HTML report that explains one step: what was expected, what the page said, and its pictures."""
 
 import re
-from difflib import get_close_matches
 from typing import Any
 
 import msgspec
@@ -14,7 +13,6 @@ from chrome_agent.macros.run_trace import PageEvidence, Picture
 _DELTA_LINES = {"+": "added", "-": "removed", "~": "altered"}
 _OUTLINE_LABELS = {"target": "target", "cover": "covers it", "message": "message"}
 _REPLY_LIMIT = 20_000
-_MAX_COMPARED_LINES = 3000
 
 
 def render_explanation(step: StepResult) -> Html:
@@ -86,7 +84,7 @@ def _comparisons(step: StepResult, evidence: PageEvidence) -> list[Html]:
         subject = (
             f"{assertion['kind']} {assertion['comparator']}" if assertion else step.kind.replace("_", " ")
         )
-        nearest = _nearest_line(expected, actual, evidence.text)
+        nearest = (assertion or {}).get("nearest") or _nearest_line(expected, actual, evidence.text)
         pairs.append(
             _pair(
                 f"Expected: {subject}",
@@ -105,12 +103,8 @@ def _nearest_line(expected: Any, actual: Any, page_text: str) -> str | None:
     """When the actual value is the start of a long page, the line of it that is most like the expected text."""
     if not (isinstance(expected, str) and isinstance(actual, str) and len(actual) > 2 * len(expected) + 40):
         return None
-    lines = [
-        line for each in page_text.splitlines()[:_MAX_COMPARED_LINES] if (line := " ".join(each.split()))
-    ]
-    if not " ".join(lines).startswith(actual[:40]):
-        return None
-    return next(iter(get_close_matches(expected[:300], [line[:300] for line in lines], 1, 0.5)), None)
+    is_the_page = " ".join(page_text.split()).startswith(actual[:40])
+    return cause.nearest_line(expected, page_text) if is_the_page else None
 
 
 def _pair(expected_label: str, actual_label: str, expected: object, actual: object) -> Html:

@@ -32,6 +32,7 @@ _RESERVE_S = 0.25
 _NET_ERROR_HINTS = {
     "ERR_NAME_NOT_RESOLVED": "Check the host name and the network.",
     "ERR_CONNECTION_REFUSED": "Nothing is listening there: check the port, and that the server is up.",
+    "ERR_INTERNET_DISCONNECTED": "The browser is offline. If that is emulated, run emulate set --network online.",
     "ERR_CERT": "If you trust this server, pass --ignore-https-errors.",
     "ERR_SSL": "The server may not speak https: try http://.",
     "ERR_PROXY": "Check --proxy-server.",

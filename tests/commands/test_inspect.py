@@ -264,3 +264,10 @@ def test_pictures_and_pdfs_are_private(agent, tmp_path):
 def test_an_element_that_has_only_a_fields_tag(agent):
     agent.open("<svg><input/><textarea/></svg><p>Drawn")
     assert "Drawn" in agent.snapshot()
+
+
+def test_a_failed_assert_on_a_long_page_names_the_nearest_line(agent):
+    agent.open(f"<p>{'Tea keeps for a year. ' * 40}<p>Total: 21.50 EUR")
+    reply = agent.refused("assert", "assertion_failed", what="text", contains="Total: 18.50 EUR")
+    assert reply["assertion"]["nearest"] == "Total: 21.50 EUR" and "21.50" in reply["error"]
+    assert "nearest" not in agent.send("assert", what="text", contains="Welcome")["assertion"]

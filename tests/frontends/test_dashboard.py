@@ -114,6 +114,7 @@ def test_ten_failures_can_be_read_from_their_rows(url, home, site, untracked, tm
     for name, case in seeded.items():
         rows = [row for row in summaries if f"task {name}" in row]
         assert any(all(each in row for each in case.in_row) for row in rows), (name, rows)
+    assert any(row.startswith("batch") and "reading 'total'" in row for row in summaries)
     assert '"action": "run"' in viewer.js(ROWS)[0] and '"hint": "Run macro list' in viewer.js(ROWS)[0]
     # The macro looked for its button many times, and only its own row and the batch's say so.
     assert sum("task nested" in row and "not_found" in row for row in summaries) == 2

@@ -1,15 +1,18 @@
 """A secret, planted everywhere, comes back in no reply and no file."""
 
+import asyncio
 import json
 import random
+import shutil
 import string
 from urllib.parse import quote
 
 import pytest
 
 from chrome_agent.secrets.redaction import REDACTED, Secrets
+from chrome_agent.secrets.shared import FILE_NAME, SharedSecrets
 from tests.support.browsers import ALONE
-from tests.support.paths import ROOT
+from tests.support.paths import ROOT, SAMPLES
 
 OWN_KEYS = [
     "cmd",
@@ -205,3 +208,13 @@ def test_a_file_from_an_earlier_run_of_the_browser_is_started_again(home, site):
         assert home.json("fill", "--selector", "input", secret, env=ALONE)["ok"]
         assert home.json("text", env=ALONE)["text"] == REDACTED
         assert home.json("close", "--idle", "0", env=ALONE)["closed"] == ["default"]
+
+
+def test_the_sample_opens_with_its_browsers_key(tmp_path):
+    class Browser:
+        async def send(self, method, browserContextId):
+            return {"cookies": [{"value": bytes(range(32)).hex()}] * (browserContextId == "C0")}
+
+    shutil.copy(SAMPLES / "secrets-v1.jsonl", tmp_path / FILE_NAME)
+    asyncio.run(SharedSecrets(tmp_path, Browser(), known := Secrets()).load())
+    assert known.scrub("is hunter2-sample") == f"is {REDACTED}"

@@ -90,7 +90,7 @@ def cases(site, folder):
                 {"cmd": "assert", "what": "text", "contains": "Total: 18.50 EUR"},
             ],
             ["Total: 18.50 EUR", "Total: 21.50 EUR"],
-            ["assertion_failed", "Total: 18.50 EUR"],
+            ["assertion_failed", "Total: 18.50 EUR", "Total: 21.50 EUR"],
         ),
         "nested": Case(
             [{"cmd": "macro", "action": "run", "name": str(macro)}],

@@ -102,9 +102,13 @@ class DetailFilter:
             )
 
         kept = _copy(_with_lengths(reply), from_reply, _WITHHELD_REPLY_KEYS)
-        # A macro's own reply has its error, and the stopped step's reply has what the page showed.
-        inner = cause.findings(kept["reply"]) if isinstance(kept.get("reply"), dict) else []
-        message = " ".join([*inner, cause.explain(kept)])
+        # A run's own reply has its error, and the stopped step's reply has what the page showed.
+        step = kept.get("reply")
+        if request.get("cmd") == "batch" and "stopped_at" in reply:
+            step = _copy(_with_lengths(reply["results"][-1]), from_reply, _WITHHELD_REPLY_KEYS)
+        explanation = cause.explain(kept)
+        inner = cause.findings(step) if isinstance(step, dict) else []
+        message = " ".join([*(each for each in inner if each not in explanation), explanation])
         return (
             truncate(message, _MAX_MESSAGE_CHARS),
             _copy(request, from_request, frozenset(("commands", "args", "params"))),

@@ -117,6 +117,7 @@ class _Assertion(Reply):
     expected: Any
     actual: Any
     held: bool
+    nearest: str | None
 
 class AssertReply(Reply):
     assertion: _Assertion

@@ -110,6 +110,7 @@ def test_a_slow_network_delays_responses_and_offline_fails_an_action(page):
     )
     page.emulate(action="set", network="offline")
     assert verdict(page.click(selector="button"))[1] == "request_failed"
+    assert "--network online" in page.refused("reload", "navigation_failed")["hint"]
 
 
 @pytest.mark.slow
@@ -206,7 +207,10 @@ def test_permissions(page, site):
     assert page.js(states) == ["granted", "prompt"]
     page.permissions(action="reset")
     assert page.js(states) == ["prompt", "prompt"]
-    page.refused("permissions", "bad_request", action="grant", names=["everything"])
+    assert (
+        "geolocation"
+        in page.refused("permissions", "bad_request", action="grant", names=["location"])["hint"]
+    )
 
 
 @pytest.mark.slow
