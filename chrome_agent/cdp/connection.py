@@ -164,6 +164,11 @@ class Connection:
             self._sessions[id] = Session(self, id)
         return self._sessions[id]
 
+    def sessions_under(self, id: str) -> set[str]:
+        """This session's id, and those of the sessions that were attached through it."""
+        children = self._sessions[id]._children if id in self._sessions else ()
+        return {id}.union(*map(self.sessions_under, children))
+
     def close(self) -> None:
         self._transport.close()
         self._handle_close()

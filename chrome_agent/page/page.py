@@ -222,7 +222,9 @@ class Page(Tab):
         self.fail_pending_calls(frame_crashed, [session])
 
     def _on_target_detached(self, event: Json) -> None:
-        self.sessions = [session for session in self.sessions if session.id != event["sessionId"]]
+        # The frames inside that one go with it, and may get no event of their own.
+        gone = self.session.connection.sessions_under(event["sessionId"])
+        self.sessions = [session for session in self.sessions if session.id not in gone]
         self.wake_waiters()
 
     def _on_crashed(self, _: Json) -> None:

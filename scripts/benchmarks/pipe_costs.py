@@ -13,7 +13,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import mean, median
 
-PAGE = "data:text/html,<button id=b onclick='o.textContent++'>Go</button><p id=o>0</p><textarea id=t></textarea>"
+PAGE = (
+    "data:text/html,<button id=b onclick='o.textContent++'>Go</button><p id=o>0</p><textarea id=t></textarea>"
+)
 LAUNCHES, TURNS, CLICKS_A_TURN = 6, 50, 4
 TEXTS = {
     "500 lines": "\n".join(["nineteen characters"] * 500),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agent import eventually, verdict
+from tests.support.agent import verdict
 
 ASK = "<button onclick=\"o.textContent = 'Got ' + prompt('Who?', 'nobody')\">Ask</button><p id=o></p>"
 
@@ -163,12 +163,10 @@ def test_a_link_to_another_application_leaves_the_tab_usable(agent, link):
     assert agent.click(selector="#count")["verdict"] == "changed"
 
 
-def test_a_fetch_that_chrome_holds_for_a_password(agent):
-    url = "/x?status=401&header=WWW-Authenticate:Basic"
-    agent.open(f"<button id=ask onclick='fetch(`{url}`)'>Ask</button>{COUNTER}")
-    assert agent.click(selector="#ask", settle_ms=200)["verdict_reason"] == "still_working"
-    eventually(lambda: agent.click(selector="#count")["verdict_reason"] == "not_delivered")
-    assert "goto about:blank" in agent.click(selector="#count")["verdict_hint"]
-    agent.goto(url="about:blank")
+def test_a_tab_that_takes_no_input_names_the_way_out(agent):
     agent.open(COUNTER)
-    assert agent.click(selector="#count")["verdict"] == "changed"
+    # Chrome does the same to a tab that is behind one of its prompts.
+    agent.cdp(method="Input.setIgnoreInputEvents", params={"ignore": True})
+    reply = agent.click(selector="#count")
+    agent.cdp(method="Input.setIgnoreInputEvents", params={"ignore": False})
+    assert reply["verdict_reason"] == "not_delivered" and "goto about:blank" in reply["verdict_hint"]

@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from chrome_agent.cdp.connection import CdpError, Session
+from chrome_agent.cdp.connection import CdpError, Detached, Session
 from chrome_agent.errors import Failure
 from chrome_agent.features.auth import auth_file
 from chrome_agent.features.auth.auth_file import HttpLogin
@@ -82,7 +82,10 @@ class HttpAuth(PageFeature):
         auth_file.update(self.page.folder, self.page.target, logins=logins)
         self.logins = logins
         self._fetched |= fetched
-        await asyncio.gather(*self._intercept())
+        for configured in self._intercept():
+            # A frame may go away meanwhile.
+            with suppress(Detached):
+                await configured
 
     def _intercept(self) -> list["asyncio.Future[Json]"]:
         hosts = [None if each.proxy else HostPattern.parse(each.host or "") for each in self.logins]

@@ -20,6 +20,7 @@ _FIRST_TEST_S = 0.4
 # A request that has waited this long is a long poll, and is not tested for any more.
 _LAST_TEST_S = 15.0
 _SECOND_TRY_S = 0.1
+_CLOSING_S = 0.2
 # probe/prompts.js has the same name.
 _TEST_KEY = "Soft8"
 
@@ -32,6 +33,8 @@ class LoginPromptWatcher:
         self._may_decline = may_decline
         self._on_closed = on_closed
         self._watching = False
+        # The loader of a document that still ignored input after its requests were stopped.
+        self._misjudged: str | None = None
 
     def on_request_sent(self, _: Json) -> None:
         if not self._watching:
@@ -70,11 +73,15 @@ class LoginPromptWatcher:
         if (waiting := self._waiting()) and not self._page.frames.main.navigating:
             self._on_closed(waiting)
             # The prompt closes only with its request, and no call ends a single one.
-            self._page.session.send("Page.stopLoading")
+            await self._page.session.send("Page.stopLoading")
+            await asyncio.sleep(_CLOSING_S)
+            if not self._waiting() and await self._ignores_input():
+                # It was no login prompt, so stopping more of this document's requests would only do harm.
+                self._misjudged = self._page.frames.main.loader
 
     async def _ignores_input(self) -> bool:
         main = self._page.frames.main
-        if main.navigating or main.load_state < LoadState.PARSED:
+        if main.navigating or main.load_state < LoadState.PARSED or main.loader == self._misjudged:
             return False
         probe = (await main.document()).probe
         if (before := await probe.test_keys_heard()) is None:

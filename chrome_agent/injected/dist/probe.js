@@ -1127,6 +1127,46 @@ function pageAnswer(watch, ledger) {
 }
 api.pageTexts = () => document.body ? signsIn([document.body]) : [];
 
+// src/probe/prompts.js
+var unreported = /* @__PURE__ */ new Set();
+function isForAPerson(acting) {
+  const { person } = Reflect.get(globalThis, "promptRules") ?? {};
+  return !acting && (person === "driving" || person === "watching" && navigator.userActivation.hasBeenActive);
+}
+function reportPrompts() {
+  const report = Reflect.get(globalThis, "delivered");
+  if (!report) return;
+  for (const kind of unreported) report(`prompt:${kind}`);
+  unreported.clear();
+}
+performance.addEventListener(`${channel}:prompt`, (event) => {
+  const [kind, acting] = JSON.parse(
+    /** @type {CustomEvent<string>} */
+    event.detail
+  );
+  if (isForAPerson(acting) || kind === "passkey" && Reflect.get(globalThis, "promptRules")?.passkeys) return;
+  event.preventDefault();
+  unreported.add(kind);
+  reportPrompts();
+});
+var TEST_KEY = "Soft8";
+var testKeys = 0;
+var isTestKey = (event) => (
+  /** @type {KeyboardEvent} */
+  event.key === TEST_KEY
+);
+onEvents("keyup", (event) => {
+  if (!isTestKey(event)) return;
+  testKeys++;
+  event.stopImmediatePropagation();
+}, false);
+api.testKeysHeard = () => {
+  listen();
+  const element = focused();
+  const elsewhere = element && matches(element, ":is(iframe, frame, embed, object, select, input:open)");
+  return elsewhere || !document.documentElement || deaf() ? null : testKeys;
+};
+
 // src/probe/watch.js
 var WATCH_LIMIT = 8;
 var watches = /* @__PURE__ */ new Map();
@@ -1213,7 +1253,7 @@ onEvents("pointerover pointerout pointermove mouseover mouseout mousemove", (eve
 onEvents(
   "pointerdown pointerup mousedown mouseup click dblclick auxclick contextmenu touchstart touchend wheel keydown keypress keyup beforeinput dragstart dragenter dragover drop dragend",
   (event) => {
-    if (!watching) return;
+    if (!watching || isTestKey(event)) return;
     if (watching.approached && !watching.heard) excuseHover(watching);
     watching.heard = true;
     if (event.type === "keydown") noteKey(watching, event);
@@ -4330,44 +4370,6 @@ function hangingList(widget) {
   }
   return null;
 }
-
-// src/probe/prompts.js
-var unreported = /* @__PURE__ */ new Set();
-function isForAPerson(acting) {
-  const { person } = Reflect.get(globalThis, "promptRules") ?? {};
-  return !acting && (person === "driving" || person === "watching" && navigator.userActivation.hasBeenActive);
-}
-function reportPrompts() {
-  const report = Reflect.get(globalThis, "delivered");
-  if (!report) return;
-  for (const kind of unreported) report(`prompt:${kind}`);
-  unreported.clear();
-}
-performance.addEventListener(`${channel}:prompt`, (event) => {
-  const [kind, acting] = JSON.parse(
-    /** @type {CustomEvent<string>} */
-    event.detail
-  );
-  if (isForAPerson(acting) || kind === "passkey" && Reflect.get(globalThis, "promptRules")?.passkeys) return;
-  event.preventDefault();
-  unreported.add(kind);
-  reportPrompts();
-});
-var TEST_KEY = "Soft8";
-var testKeys = 0;
-onEvents("keyup", (event) => {
-  if (
-    /** @type {KeyboardEvent} */
-    event.key !== TEST_KEY
-  ) return;
-  testKeys++;
-  event.stopImmediatePropagation();
-}, false);
-api.testKeysHeard = () => {
-  const element = focused();
-  const elsewhere = element && matches(element, ":is(iframe, frame, embed, object, select, input:open)");
-  return elsewhere || deaf() ? null : testKeys;
-};
 
 // src/probe/unshadowed.js
 var FORM_PROTOTYPE = HTMLFormElement.prototype;

@@ -44,6 +44,9 @@ def check_declined(agent, site, name):
 
 @pytest.mark.parametrize("name", slow_except(list(PROMPTS), "location", "passkey", "login"))
 def test_headless(agent, site, name):
+    if name == "login":
+        # A page remembers the origins that have challenged it, so this needs a new one.
+        agent.tabs(action="close")
     check_declined(agent, site, name)
     if name == "login":
         # From now on, that origin's challenges are declined without a prompt, and the page gets the 401.
@@ -68,13 +71,20 @@ def test_a_prompt_at_load_is_reported_and_a_granted_one_is_not(agent):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("focused", ["input", "select", "iframe"])
-def test_a_request_that_is_only_slow_is_left_alone_and_the_page_hears_no_key(agent, site, focused):
+@pytest.mark.parametrize(
+    "state",
+    [
+        *(f"document.querySelector('{each}').focus()" for each in ("input", "select", "iframe")),
+        "document.open(); document.write('New'); document.close()",
+        "document.documentElement.remove()",
+    ],
+)
+def test_a_request_that_is_only_slow_is_left_alone_and_the_page_hears_no_key(agent, site, state):
     agent.open(
         "<input><select><option>One</select><iframe src=$OTHER/?body=x></iframe><script>keys = 0; addEventListener('keyup', () => keys++, true)</script>"
     )
-    agent.js(f"document.querySelector('{focused}').focus()")
+    agent.eval(expression=state)
     reply = agent.eval(
-        expression="fetch('/?ms=2000&body=late').then(r => r.text()).then(text => [text, keys])"
+        expression="fetch('/?ms=1500&body=late').then(r => r.text()).then(text => [text, keys])"
     )
     assert reply["result"] == ["late", 0] and "dialogs" not in reply

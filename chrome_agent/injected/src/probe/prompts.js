@@ -1,6 +1,6 @@
 // Decides whether a prompt of Chrome's that the page is about to open is declined, and reports those that are.
 
-import { deaf } from "./core.js";
+import { deaf, listen } from "./core.js";
 import { focused, matches } from "./dom.js";
 import { api, onEvents } from "./registry.js";
 
@@ -33,15 +33,19 @@ performance.addEventListener(`${channel}:prompt`, (event) => {
 const TEST_KEY = "Soft8";
 let testKeys = 0;
 
+/** @param {Event} event */
+export const isTestKey = (event) => /** @type {KeyboardEvent} */ (event).key === TEST_KEY;
+
 onEvents("keyup", (/** @type {Event} */ event) => {
-  if (/** @type {KeyboardEvent} */ (event).key !== TEST_KEY) return;
+  if (!isTestKey(event)) return;
   testKeys++;
   event.stopImmediatePropagation();
 }, false);
 
 api.testKeysHeard = () => {
-  // Keys go to a focused frame or an open picker instead.
+  listen();
+  // Keys go to a focused frame or an open picker instead, and nowhere in an empty document.
   const element = focused();
   const elsewhere = element && matches(element, ":is(iframe, frame, embed, object, select, input:open)");
-  return elsewhere || deaf() ? null : testKeys;
+  return elsewhere || !document.documentElement || deaf() ? null : testKeys;
 };

@@ -10,6 +10,7 @@ import { filledFields, isEditable, lostValues, noteKey } from "./fields.js";
 import { liveRegions, markedInvalid, messageFindings, veiledRegions } from "./messages.js";
 import { selectionEffects, selectionState } from "./selection.js";
 import { pageAnswer } from "./page-answer.js";
+import { isTestKey } from "./prompts.js";
 import { api, onEvents } from "./registry.js";
 import { sweepStyles } from "./styles.js";
 import { secretValues } from "./traits.js";
@@ -116,7 +117,7 @@ onEvents(
   "pointerdown pointerup mousedown mouseup click dblclick auxclick contextmenu touchstart touchend wheel " +
     "keydown keypress keyup beforeinput dragstart dragenter dragover drop dragend",
   (event) => {
-    if (!watching) return;
+    if (!watching || isTestKey(event)) return;
     if (watching.approached && !watching.heard) excuseHover(watching);
     watching.heard = true;
     if (event.type === "keydown") noteKey(watching, event);
