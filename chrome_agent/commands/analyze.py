@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta
 
 from chrome_agent.analysis.limits import MAX_BYTES, too_large
+from chrome_agent.commands.base import json_input
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, Shell, command
 from chrome_agent.commands.base.output_paths import output_path
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 AnalysisKind = Literal[
     "js", "bytes", "body", "protobuf", "grpc", "http", "http2", "dns", "protocol", "wasm", "api"
 ]
+# Spelled out, since an MCP schema cannot say that any value will do.
+_Argument = str | int | float | bool | dict[str, Any]
 _INPUTS = ("file", "hex", "base64", "text", "script", "request")
 _JS_MODES = ("pattern", "function", "origin", "signs", "rewrite")
 # The kinds that each option goes with.
@@ -103,7 +106,7 @@ class AnalyzeRequest(CommandRequest, frozen=True, kw_only=True):
     rewrite: Annotated[bool, Meta(description="js: undo obfuscation, and format.")] = False
     vectors: (
         Annotated[
-            list[Any],
+            list[list[_Argument | list[Any] | None] | _Argument | None],
             Meta(
                 min_length=1,
                 max_length=10_000,
@@ -238,6 +241,17 @@ def _as_list(value: list[str] | str | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
+async def _adapt_cli_args(values: Json, shell: Shell) -> Json:
+    if "vectors" in values:
+        # The parser takes a list that may hold text for a flag to be repeated, and here each flag is JSON.
+        hint = "Give a list, like '[[1, 2], [3, 4]]', or \"$(cat FILE)\"."
+        parsed = (json_input.parse(each.encode(), "--vectors", hint) for each in values["vectors"])
+        values["vectors"] = [
+            vector for each in parsed for vector in (each if isinstance(each, list) else [each])
+        ]
+    return await _read_streams(values, shell)
+
+
 async def _read_streams(values: Json, shell: Shell) -> Json:
     """Stdin and a shell's <(…) can be opened only by the caller's own process."""
     names = _as_list(values.get("file"))
@@ -272,7 +286,7 @@ def _show(reply: Json, _: Json) -> str:
     CliSpec(
         "analyze bytes --base64 H4sIAAAAAAACA8tIzcnJBwCGphA2BQAAAA==",
         ("kind", "file"),
-        adapt=_read_streams,
+        adapt=_adapt_cli_args,
         show=_show,
     ),
     group="Debug",

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from chrome_agent.analysis.event_stream import parse_events
 from chrome_agent.cdp.connection import CdpError
 from chrome_agent.page.network_manager import HttpRequest
 from chrome_agent.page.page import Page
@@ -16,6 +15,8 @@ def carries_messages(http_request: HttpRequest) -> bool:
 
 async def read_messages(page: Page, http_requests: Sequence[HttpRequest]) -> tuple[list[StreamMessage], int]:
     """The messages in the order that they came, and how many more the buffer no longer holds."""
+    from chrome_agent.analysis.event_stream import parse_events
+
     by_number = {each.number: each for each in http_requests}
     messages = [each for each in page.network.messages if each.request in by_number]
     dropped = sum(each.message_count for each in http_requests) - len(messages)

@@ -93,3 +93,12 @@ def test_how_a_function_is_reached(code, reference):
 def test_a_method_of_instances_is_refused():
     with pytest.raises(Failure, match="which object"):
         runnable_programs(ScriptTree(b"class A { f() {} }"), "f")
+
+
+@pytest.mark.slow
+def test_the_cli_takes_vectors_as_json(agent):
+    vectors = '[[1, [[2.5]], null], "a"]'
+    reply = agent.home.json(
+        "analyze", "js", "--text", "f = (...all) => all", "--function", "f", "--vectors", vectors
+    )
+    assert [each["returned"] for each in reply["result"]["vectors"]] == [[1, [[2.5]], None], ["a"]]
