@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from http.client import HTTPException
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -109,7 +109,7 @@ def _resolve_version(build: str, base_url: str) -> str:
     return version
 
 
-def _download(url: str, file: BinaryIO, *, progress: bool) -> None:
+def _download(url: str, file: IO[bytes], *, progress: bool) -> None:
     try:
         with (
             urlopen(url, timeout=_TIMEOUT_S) as response,
@@ -133,7 +133,7 @@ def _download(url: str, file: BinaryIO, *, progress: bool) -> None:
         ) from error
 
 
-def _unpack(archive: BinaryIO, folder: Path) -> None:
+def _unpack(archive: IO[bytes], folder: Path) -> None:
     """zipfile keeps neither modes nor links, and a macOS bundle needs both."""
     links = {}
     with zipfile.ZipFile(archive) as opened:

@@ -18,9 +18,13 @@ from functools import partial
 
 import orjson
 
-from chrome_agent.browser.relay_sockets import MessageSocket, SocketLoop
 from chrome_agent.cdp import codec
 from chrome_agent.types import Json
+
+if sys.platform != "win32":
+    from chrome_agent.browser.relay_sockets import MessageSocket, SocketLoop
+
+assert sys.platform != "win32", "the relay needs Unix sockets"
 
 # Chrome and `Connection` both write the session id last, so large messages are routed without being decoded.
 _SESSION_SUFFIX = re.compile(rb',"sessionId":"(\w+)"\}$')

@@ -5,7 +5,10 @@ Every message of every command crosses it, and asyncio's loop costs several time
 
 import select
 import socket
+import sys
 from collections.abc import Callable
+
+assert sys.platform != "win32"
 
 # Larger buffers are mapped and unmapped by the allocator on every read.
 _READ_BYTES = 64 << 10

@@ -61,7 +61,7 @@ class IdleWatchdog:
         while time.monotonic() < deadline and self._read(_LOCK_FILE) == self._token:
             # A private browser has its relay's socket in place of a port.
             name = self._socket_name()
-            connection = _socket.socket(_socket.AF_UNIX) if name else _socket.socket()
+            connection = _socket.socket(getattr(_socket, "AF_UNIX" if name else "AF_INET"))
             try:
                 if name:
                     # Its full path may be too long to connect to.

@@ -51,6 +51,7 @@ def test_binary_stdin_and_the_text_of_a_reply(tmp_path):
     assert output == (0, b'messages:\n  - 1=150 2="a\\nb"\n', b"")
 
 
+@pytest.mark.slow
 def test_a_failure_in_the_worker_keeps_its_offset(send):
     assert send(kind="protobuf", hex="08").items() >= {"code": "bad_request", "offset": 1}.items()
 

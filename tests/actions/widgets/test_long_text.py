@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.libraries import library_url
+from tests.support.tiers import slow
 
 
 def lines(count):
@@ -20,7 +21,7 @@ def test_a_textarea_gets_the_lines_in_one_edit_and_its_events(agent):
 
 @pytest.mark.parametrize(
     ("attribute", "kept"),
-    [("maxlength=50", 50), ("onbeforeinput='return false'", 0)],
+    [("maxlength=50", 50), slow("onbeforeinput='return false'", 0)],
     ids=["limit", "cancelled"],
 )
 def test_a_page_can_still_refuse_it(agent, attribute, kept):

@@ -163,3 +163,11 @@ def test_a_slow_request_is_not_taken_for_a_login_prompt(agent):
     agent.open("<script>keys = 0; addEventListener('keyup', () => keys++, true)</script>")
     reply = agent.eval(expression="fetch('/slow?ms=1000').then(r => [r.status, keys])")
     assert reply["result"] == [200, 0] and "dialogs" not in reply
+
+
+def test_frames_inside_a_frame_that_is_gone_are_forgotten(agent, site):
+    outer = site.page(f"<iframe src={site.origin}/?body=inner></iframe>")
+    agent.open(f"<iframe src=$OTHER{outer}></iframe>")
+    agent.open("Next")
+    agent.auth(action="set", username="ada", password=PASSWORD)
+    agent.auth(action="clear")

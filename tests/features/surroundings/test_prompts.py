@@ -42,7 +42,7 @@ def check_declined(agent, site, name):
     assert agent.js("got") == outcome and counted["next"] == "proceed"
 
 
-@pytest.mark.parametrize("name", slow_except(list(PROMPTS), "location", "passkey", "login"))
+@pytest.mark.parametrize("name", slow_except(list(PROMPTS), "location", "login"))
 def test_headless(agent, site, name):
     if name == "login":
         # A page remembers the origins that have challenged it, so this needs a new one.
@@ -62,6 +62,7 @@ def test_in_a_window(home, site, display):
     assert agent.open("<script>print()</script>Receipt")["dialogs"][0]["type"] == "print"
 
 
+@pytest.mark.slow
 def test_a_prompt_at_load_is_reported_and_a_granted_one_is_not(agent):
     assert agent.open("<script>print()</script>Receipt")["dialogs"][0]["type"] == "print"
     agent.permissions(action="grant", names=["notifications"])

@@ -80,6 +80,7 @@ def test_a_refused_setting_changes_nothing(page):
     page.refused("emulate", "bad_request", action="reset", cpu=2)
 
 
+@pytest.mark.slow
 def test_offline_and_routes_reach_a_page_with_a_service_worker(page, site):
     script = site.file(WORKER.encode(), "text/javascript", "/offline/worker.js")
     page.goto(
