@@ -7,6 +7,7 @@ STYLES = """<style>
 .flex{display:flex} .float{float:left} .out{position:absolute} .loud{text-transform:uppercase} .title{text-transform:capitalize}
 .pre{white-space:pre-wrap} .lines{white-space:pre-line} .hand{cursor:pointer} .note::before{content:"Note: "}
 .icon::after{content:"";display:inline-block} .clear::after{content:"";display:block} .count::before{content:counter(n)}
+.cross{cursor:pointer;width:18px;height:18px} .cross::before{content:" ";position:absolute;width:2px;height:18px}
 </style>"""
 CLASSES = [
     "none",
@@ -95,6 +96,8 @@ LEAVES = [
     '<img alt="" width=9 height=9>',
     '<svg width=9 height=9><path d="M0 0L9 9"/></svg>',
     "<svg width=9 height=9 aria-hidden=true></svg>",
+    '<span class="cross box"></span>',
+    '<span class="hand box" style="width:18px;height:18px"><i class=block></i></span>',
 ]
 FIELDS = [
     "<label>Name <input value=Ada></label>",
@@ -156,7 +159,9 @@ class Markup:
             state = self.dice.choice(["", "open"])
             return f"<details {state}><summary>More</summary>{self.block(depth - 1)}</details>"
         if roll < 0.56:
-            return self.dice.choice(["<hr>", "<div></div>", "\n  "])
+            return self.dice.choice(
+                ["<hr>", "<div></div>", "\n  ", '<div class="cross out"></div>', "<div class=cross></div>"]
+            )
         content = self.several(lambda: self.block(depth - 1) if self.dice.random() < 0.8 else self.phrase(1))
         return self.tag(self.dice.choice(BLOCKS), content)
 

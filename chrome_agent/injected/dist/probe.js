@@ -2131,6 +2131,7 @@ function isPlainPicture(svg) {
   });
 }
 var hasRareStyle = (style) => style.contentVisibility !== "visible" || style.getPropertyValue("interactivity") === "inert" || style.getPropertyValue("-webkit-text-security") !== "none" || style.content !== "normal" || style.getPropertyValue("-webkit-user-modify") !== "read-only";
+var isWordless = ({ role, name, children }) => (role === WRAPPER || role === "generic" || role === "StaticText") && !name.trim() && children.every(isWordless);
 var Walk = class {
   /**
    * @param {Set<Node> | null} dirty The elements that may have changed, with their ancestors. Null for all.
@@ -2166,7 +2167,7 @@ var Walk = class {
     if (data === null) return false;
     const node = isBlank ? new TreeNode(-keyOf(text), null, "StaticText") : new TreeNode(keyOf(text), text, "StaticText");
     line.addText(node, data, collapse);
-    const isDropped = isBlank && collapse === "collapse" && (unshadowed(text).previousSibling instanceof Comment || unshadowed(text).nextSibling instanceof Comment);
+    const isDropped = isBlank && unshadowed(node).name === " " && /^(collapse|preserve-breaks)$/.test(collapse) && (unshadowed(text).previousSibling instanceof Comment || unshadowed(text).nextSibling instanceof Comment);
     if (unshadowed(node).name && visible && !hidden && !isDropped) nodes.push(node);
     return true;
   }
@@ -2188,7 +2189,7 @@ var Walk = class {
     line.addText(text, data, style.whiteSpaceCollapse);
     if (line !== host.line) line.end();
     if (unshadowed(host).hidden || style.visibility !== "visible") return true;
-    const role = display === "inline-block" || display !== "inline" && unshadowed(host).style.display === "inline" ? "generic" : WRAPPER;
+    const role = display === "inline-block" || display !== "inline" && /^inline(-block)?$/.test(unshadowed(host).style.display) ? "generic" : WRAPPER;
     const node = unshadowed(text).name.trim() ? new TreeNode(key, host.element, role) : new TreeNode(-key, null, role);
     node.spaced = display !== "inline" && (Boolean(unshadowed(text).name) || display !== "inline-block");
     if (unshadowed(text).name) unshadowed(node).children = [text];
@@ -2227,7 +2228,7 @@ var Walk = class {
     const line = this.enter(parent.line, isReplaced && display === "inline" ? "inline-block" : display, style);
     const hasAttributes = unshadowed(element).hasAttributes();
     const hidden = unshadowed(parent).hidden || hasAttributes && (unshadowed(element).getAttribute("aria-hidden")?.toLowerCase() === "true" || unshadowed(element).hasAttribute("inert"));
-    if (hidden && unshadowed(element).matches("a[href],button,li") && !unshadowed(element).closest("[inert]")) {
+    if (hidden && unshadowed(element).matches("a[href],button:enabled,li") && !unshadowed(element).closest("[inert]")) {
       parent.nodes.push(Object.assign(new TreeNode(keyOf(element), element, WRAPPER), { spaced: null }));
     }
     if (hidden && !isInline) return true;
@@ -2342,6 +2343,10 @@ var Walk = class {
     if (isInline && children.some((child) => child.spaced && child.dom && !unshadowed(child).name)) node.spaced = null;
     if (isBare && unshadowed(node).role === "paragraph" && !isInline && (display !== "block" || line.hasBlocks)) node.ask ||= ASK.node;
     if (unshadowed(node).role === "generic" && display.includes("table")) node.ask ||= ASK.node;
+    if (isBare && children.every(isWordless) && style.cursor === "pointer" && unshadowed(parent).style.cursor !== "pointer") {
+      if (hasGenerated) Object.assign(node, { ask: ASK.branch, children: NO_CHILDREN });
+      else node.ask ||= ASK.node;
+    }
     const joinsLine = isInline || unshadowed(element).localName === "span" && display.startsWith("inline") && unshadowed(parent.element).childElementCount === 1;
     const leftOut = unshadowed(node).role === PRESENTATION || isBare && joinsLine && !hasGenerated && !unshadowed(element).hasAttribute("lang");
     if (leftOut && !node.ask) {
@@ -2352,7 +2357,7 @@ var Walk = class {
       return;
     }
     if (leftOut) unshadowed(node).role = PRESENTATION;
-    if (isBare && !leftOut && !children.length) {
+    if (isBare && !leftOut && (!children.length || display === "inline-block" && !hasGenerated && children.every(isWordless))) {
       const isDiv = unshadowed(element).localName === "div";
       const noted = !isInline && (line.hasContent || display.startsWith("inline") || unshadowed(parent).style.display === "inline") || isDiv && /^(absolute|fixed)$/.test(style.position);
       if (!noted) unshadowed(node).role = WRAPPER;

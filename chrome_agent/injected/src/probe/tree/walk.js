@@ -52,6 +52,10 @@ const hasRareStyle = (style) =>
   || style.getPropertyValue("-webkit-text-security") !== "none" || style.content !== "normal"
   || style.getPropertyValue("-webkit-user-modify") !== "read-only";
 
+/** @type {(node: TreeNode) => boolean} */
+const isWordless = ({ role, name, children }) =>
+  (role === WRAPPER || role === "generic" || role === "StaticText") && !name.trim() && children.every(isWordless);
+
 /** One pass over the document. Its methods return false where Chrome must be asked for the parent's whole branch. */
 export class Walk {
   /**
@@ -92,7 +96,7 @@ export class Walk {
     const node = isBlank ? new TreeNode(-keyOf(text), null, "StaticText") : new TreeNode(keyOf(text), text, "StaticText");
     line.addText(node, data, collapse);
     // Chrome leaves out a lone space beside a comment, as React writes one.
-    const isDropped = isBlank && collapse === "collapse" && (text.previousSibling instanceof Comment || text.nextSibling instanceof Comment);
+    const isDropped = isBlank && node.name === " " && /^(collapse|preserve-breaks)$/.test(collapse) && (text.previousSibling instanceof Comment || text.nextSibling instanceof Comment);
     if (node.name && visible && !hidden && !isDropped) nodes.push(node);
     return true;
   }
@@ -115,7 +119,7 @@ export class Walk {
     line.addText(text, data, style.whiteSpaceCollapse);
     if (line !== host.line) line.end();
     if (host.hidden || style.visibility !== "visible") return true;
-    const role = display === "inline-block" || (display !== "inline" && host.style.display === "inline") ? "generic" : WRAPPER;
+    const role = display === "inline-block" || (display !== "inline" && /^inline(-block)?$/.test(host.style.display)) ? "generic" : WRAPPER;
     const node = text.name.trim() ? new TreeNode(key, host.element, role) : new TreeNode(-key, null, role);
     node.spaced = display !== "inline" && (Boolean(text.name) || display !== "inline-block");
     if (text.name) node.children = [text];
@@ -159,7 +163,7 @@ export class Walk {
     const hidden = parent.hidden
       || (hasAttributes && (element.getAttribute("aria-hidden")?.toLowerCase() === "true" || element.hasAttribute("inert")));
     // Chrome keeps these in its tree as ignored nodes, and may use their text in a name.
-    if (hidden && element.matches("a[href],button,li") && !element.closest("[inert]")) {
+    if (hidden && element.matches("a[href],button:enabled,li") && !element.closest("[inert]")) {
       parent.nodes.push(Object.assign(new TreeNode(keyOf(element), element, WRAPPER), { spaced: null }));
     }
     if (hidden && !isInline) return true;
@@ -273,6 +277,11 @@ export class Walk {
     // Whether a paragraph of blocks counts as one depends on the boxes that Chrome makes for it.
     if (isBare && node.role === "paragraph" && !isInline && (display !== "block" || line.hasBlocks)) node.ask ||= ASK.node;
     if (node.role === "generic" && display.includes("table")) node.ask ||= ASK.node;
+    // A button that is drawn by CSS alone has a line only if Chrome has a node for it.
+    if (isBare && children.every(isWordless) && style.cursor === "pointer" && parent.style.cursor !== "pointer") {
+      if (hasGenerated) Object.assign(node, { ask: ASK.branch, children: NO_CHILDREN });
+      else node.ask ||= ASK.node;
+    }
     // Chrome takes note of a span that is a box in its line only to part it from other elements.
     const joinsLine = isInline || (element.localName === "span" && display.startsWith("inline") && parent.element.childElementCount === 1);
     const leftOut = node.role === PRESENTATION || (isBare && joinsLine && !hasGenerated && !element.hasAttribute("lang"));
@@ -284,7 +293,7 @@ export class Walk {
     }
     if (leftOut) node.role = PRESENTATION;
     // An empty wrapper parts the text around it only if it is a box that Chrome takes note of.
-    if (isBare && !leftOut && !children.length) {
+    if (isBare && !leftOut && (!children.length || (display === "inline-block" && !hasGenerated && children.every(isWordless)))) {
       const isDiv = element.localName === "div";
       const noted = (!isInline && (line.hasContent || display.startsWith("inline") || parent.style.display === "inline"))
         || (isDiv && /^(absolute|fixed)$/.test(style.position));
