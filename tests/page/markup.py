@@ -88,6 +88,7 @@ BLOCKS = [
 ]
 LEAVES = [
     "<br>",
+    "long<wbr>word",
     " ",
     "<!---->",
     "<!----> ",

@@ -2116,7 +2116,7 @@ var MAX_BRANCH_ELEMENTS = 300;
 var MAX_DEPTH = 520;
 var REPLACED = new Set("img input textarea select iframe svg video audio canvas object embed meter progress".split(" "));
 var ALWAYS_IN_TREE = /^(q|ruby|rt|label|a|button|math)$/;
-var UNRENDERED = new Set("head script style template noscript wbr col colgroup source track area".split(" "));
+var UNRENDERED = new Set("head script style template noscript col colgroup source track area".split(" "));
 var SPEAKING_SVG = "title,desc,text,a,foreignObject,image,[role],[aria-label],[aria-labelledby],[tabindex],[onclick]";
 var { ELEMENT_NODE, TEXT_NODE: TEXT_NODE2 } = Node;
 var HAS_LOOSE_SPACE = /^ | $|[\t\n\r]| {2}/;
@@ -2241,6 +2241,10 @@ var Walk = class {
     node.stale = stale;
     node.context = parent.context;
     node.spaced = !isInline;
+    if (tag === "wbr") {
+      if (visible && !hidden) parent.nodes.push(Object.assign(node, { spaced: true }));
+      return true;
+    }
     if (tag === "br") {
       parent.line.end();
       Object.assign(node, { role: "LineBreak", name: "\n", spaced: false });

@@ -14,7 +14,7 @@ const MAX_BRANCH_ELEMENTS = 300;
 const MAX_DEPTH = 520;
 const REPLACED = new Set("img input textarea select iframe svg video audio canvas object embed meter progress".split(" "));
 const ALWAYS_IN_TREE = /^(q|ruby|rt|label|a|button|math)$/;
-const UNRENDERED = new Set("head script style template noscript wbr col colgroup source track area".split(" "));
+const UNRENDERED = new Set("head script style template noscript col colgroup source track area".split(" "));
 const SPEAKING_SVG = "title,desc,text,a,foreignObject,image,[role],[aria-label],[aria-labelledby],[tabindex],[onclick]";
 const { ELEMENT_NODE, TEXT_NODE } = Node;
 // Other text is drawn the same under every `white-space`.
@@ -178,6 +178,11 @@ export class Walk {
     node.stale = stale;
     node.context = parent.context;
     node.spaced = !isInline;
+    if (tag === "wbr") {
+      // It parts the words of a name, but not those of a text.
+      if (visible && !hidden) parent.nodes.push(Object.assign(node, { spaced: true }));
+      return true;
+    }
     if (tag === "br") {
       parent.line.end();
       Object.assign(node, { role: "LineBreak", name: "\n", spaced: false });
