@@ -1,7 +1,8 @@
 """Keeping a headless browser's window minimized while a crawl runs.
 
 Headless Chrome still draws its tab strip, and the spinners of loading tabs take a seventh of a crawl's CPU time.
-The pages go on rendering, as they do in any background tab of ours.
+The pages go on rendering as any background tab of ours does, by a screencast. That costs a single page all that
+it would save, so only a crawl does this.
 """
 
 from contextlib import suppress

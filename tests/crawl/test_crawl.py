@@ -271,7 +271,7 @@ def test_pages_are_drawn_at_their_usual_size_and_the_window_is_restored(crawls, 
     # Sixty frames would take a minute in a tab that Chrome has stopped drawing.
     url = site.origin + site.page(
         "<p id=p>Drawing</p><script>let frames = 0; (function draw() {"
-        "if (++frames < 60) return requestAnimationFrame(draw);"
+        "p.textContent = ++frames; if (frames < 60) return requestAnimationFrame(draw);"
         "p.className = 'drawn'; p.textContent = `${document.visibilityState} ${innerWidth} ${innerHeight}` })()</script>"
     )
     crawls.run(
