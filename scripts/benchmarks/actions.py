@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -24,6 +25,7 @@ from scripts.benchmarks.tools import EXECUTABLE, OWN_TOOLS, PEERS, Cli, Pipe, To
 # Milliseconds, by measure, tool and number of stories.
 Results = dict[tuple[str, str, int], float]
 Samples = dict[tuple[str, str, int], list[float]]
+_ToolT = TypeVar("_ToolT", bound=Tool)
 BASELINE = "a bare python -c pass"
 # Each target: the measure, the chrome-agent frontend, the peers to beat, and the speedup at each size.
 TARGETS = (
@@ -81,11 +83,11 @@ def measure(
 
 
 @contextmanager
-def tool_with_fresh_chrome(kind: type[Tool]) -> Iterator[Tool]:
+def tool_with_fresh_chrome(kind: type[_ToolT]) -> Iterator[_ToolT]:
     with tempfile.TemporaryDirectory() as folder:
         env = {**os.environ, "CHROME_AGENT_HOME": folder, "CHROME_AGENT_RESIDENT": "0"}
-        # Every tool attaches to a port.
-        env["CHROME_AGENT_PRIVATE"] = "0"
+        # The peers attach to a port. chrome-agent runs as it does by default, through its relay.
+        env["CHROME_AGENT_PRIVATE"] = "1" if issubclass(kind, OWN_TOOLS) else "0"
         subprocess.run([EXECUTABLE, "tabs"], check=True, capture_output=True, env=env)
         try:
             endpoint = json.loads(Path(folder, "profiles/default/browser.json").read_text())["endpoint"]

@@ -6,14 +6,15 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
 from playwright.sync_api import expect, sync_playwright
 
+from chrome_agent.browser.installations import find_browser
 from scripts.benchmarks.actions import tool_with_fresh_chrome
 from scripts.benchmarks.flow_steps import FLOWS, Run, Step
-from scripts.benchmarks.tools import Pipe, Tool
+from scripts.benchmarks.tools import Pipe
 
 _TARGET_WITH_EXPECT = 1.2
 _TARGET_WITHOUT = 0.8
@@ -52,12 +53,15 @@ class Expecting(Verdicts):
         return {"expect": {"text": step.shows[1]}} if step.shows else {}
 
 
-class Playwright(Tool):
+class Playwright:
+    """Launches the same Chromium, with its own flags."""
+
     name = "Playwright"
 
-    def __init__(self, endpoint: str, folder: str) -> None:
+    def __init__(self, width: int, height: int) -> None:
         self.driver = sync_playwright().start()
-        self.page = self.driver.chromium.connect_over_cdp(endpoint).contexts[0].pages[0]
+        browser = self.driver.chromium.launch(executable_path=find_browser())
+        self.page = browser.new_page(viewport={"width": width, "height": height})
 
     def do(self, step: Step) -> None:
         if step.cmd == "goto":
@@ -119,9 +123,10 @@ def main() -> None:
         parser.error(f"no flow is named {', '.join(unknown)}")
     rows = []
     with ExitStack() as stack:
-        tools = [
-            stack.enter_context(tool_with_fresh_chrome(kind)) for kind in (Playwright, Expecting, Verdicts)
-        ]
+        expecting = stack.enter_context(tool_with_fresh_chrome(Expecting))
+        verdicts = stack.enter_context(tool_with_fresh_chrome(Verdicts))
+        viewport = verdicts.send("eval", expression="[innerWidth, innerHeight]")["result"]
+        tools: list[Driver] = [stack.enter_context(closing(Playwright(*viewport))), expecting, verdicts]
         for name in options.flows or FLOWS:
             title, start = FLOWS[name]
             print(title, file=sys.stderr)

@@ -205,9 +205,10 @@ var lastSheets = [];
 var lastSubjects = [];
 var contentMatches = /* @__PURE__ */ new Map();
 function splitOutside(selector, separators) {
+  if (!/[\\"([]/.test(selector)) return separators.reduce((parts2, each) => parts2.flatMap((part) => part.split(each)), [selector]);
   const parts = [""];
   let depth = 0;
-  for (const piece of selector.match(/\\.|"(?:\\.|[^"])*"|[^]/g) ?? []) {
+  for (const piece of selector.match(/[\w.#-]+|\\.|"(?:\\.|[^"])*"|[^]/g) ?? []) {
     if (piece === "(" || piece === "[") depth++;
     else if (piece === ")" || piece === "]") depth--;
     if (!depth && separators.includes(piece)) parts.push("");
@@ -223,8 +224,15 @@ function noteGenerating(selector, digest) {
     else digest.rare ||= !one.includes("::");
   }
 }
+var DIGESTED = /* @__PURE__ */ new Set([...HIDING, ...RARE, "cursor", "content", "text-transform"]);
+function setsDigested(style) {
+  for (let at = style.length; at--; ) if (DIGESTED.has(style.item(at))) return true;
+  return false;
+}
 function digestRules(rules, digest, parent) {
-  for (const rule of rules) {
+  for (let at = 0, count = rules.length; at < count; at++) {
+    const rule = rules[at];
+    if (rule instanceof CSSStyleRule && !setsDigested(unshadowed(rule).style) && !rule.cssRules.length) continue;
     let selector = parent;
     if (rule.selectorText) {
       selector = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;

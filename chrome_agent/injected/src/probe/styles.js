@@ -17,9 +17,10 @@ let lastSubjects = [];
 let contentMatches = new Map();
 
 export function splitOutside(selector, separators) {
+  if (!/[\\"([]/.test(selector)) return separators.reduce((parts, each) => parts.flatMap((part) => part.split(each)), [selector]);
   const parts = [""];
   let depth = 0;
-  for (const piece of selector.match(/\\.|"(?:\\.|[^"])*"|[^]/g) ?? []) {
+  for (const piece of selector.match(/[\w.#-]+|\\.|"(?:\\.|[^"])*"|[^]/g) ?? []) {
     if (piece === "(" || piece === "[") depth++;
     else if (piece === ")" || piece === "]") depth--;
     if (!depth && separators.includes(piece)) parts.push("");
@@ -37,8 +38,18 @@ function noteGenerating(selector, digest) {
   }
 }
 
+// Most rules of a large sheet set none of these, and writing out a selector costs more than finding that out.
+const DIGESTED = new Set([...HIDING, ...RARE, "cursor", "content", "text-transform"]);
+
+function setsDigested(style) {
+  for (let at = style.length; at--; ) if (DIGESTED.has(style.item(at))) return true;
+  return false;
+}
+
 function digestRules(rules, digest, parent) {
-  for (const rule of rules) {
+  for (let at = 0, count = rules.length; at < count; at++) {
+    const rule = rules[at];
+    if (rule instanceof CSSStyleRule && !setsDigested(rule.style) && !rule.cssRules.length) continue;
     let selector = parent;
     if (rule.selectorText) {
       selector = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;
