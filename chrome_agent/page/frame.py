@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
-from chrome_agent.injected.probe import ElementProbe, ElementQuery
+from chrome_agent.injected.element_probe import ElementProbe
+from chrome_agent.injected.probe import ElementQuery
 from chrome_agent.page.execution_context import ExecutionContext
 from chrome_agent.page.mirror import AXMirror
 from chrome_agent.page.probe_errors import DocumentGone

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from chrome_agent.injected import scripts
-from chrome_agent.injected.probe import DocumentProbe, ElementProbe, field_query
+from chrome_agent.injected.element_probe import ElementProbe
+from chrome_agent.injected.probe import DocumentProbe, field_query
 
 SOURCES = Path(scripts.__file__).parent / "src"
 API = set(re.findall(r"^api\.(\w+) = ", scripts.bundles().probe, re.MULTILINE))

@@ -140,7 +140,8 @@ def _files(site: Site) -> Iterator[Case]:
 def _notebooks(site: Site) -> Iterator[Case]:
     def at_cell(index: int) -> list[Step]:
         activate = script(f"{CURRENT}.content.activeCellIndex = {index}; {CURRENT}.content.activate()")
-        return [*TIDY, _execute("docmanager:open", path="work.ipynb"), KERNEL_IDLE, activate]
+        # A cell gets its editor only some frames after it is shown.
+        return [*TIDY, _execute("docmanager:open", path="work.ipynb"), KERNEL_IDLE, activate, appears(editor)]
 
     def gives(index: int, kind: str) -> Oracle:
         return in_page(f"{CURRENT}.model.cells.get({index}).outputs.get(0)?.type === '{kind}'")
