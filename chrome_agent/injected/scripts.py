@@ -22,6 +22,7 @@ ScriptName = Literal[
     "surroundings/clock",
     "surroundings/measure",
     "surroundings/prompt-rules",
+    "vectors/harness",
     "video/renew",
     "video/watch",
     "webmcp/tools",
