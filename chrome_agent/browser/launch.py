@@ -70,8 +70,6 @@ _FEATURES_OFF = (
     "PaintHolding",
     # After input, Chrome holds the page's tasks back until the next frame.
     "DeferRendererTasksAfterInput",
-    # Chrome would build a new frame and compositor for each document.
-    "RenderDocument",
     # Each window would start renderers for an address bar that nobody uses.
     "WebUIOmniboxPopup",
     "WebUIOmniboxAimPopup",

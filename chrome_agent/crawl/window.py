@@ -23,8 +23,8 @@ class CrawlWindow:
         page.keep_rendering()
         with suppress(CdpError):
             window = await root.send("Browser.getWindowForTarget", targetId=page.target)
-            # Opening a tab may have restored it.
-            if window["bounds"]["windowState"] == "normal":
+            # A crawl that was killed has left it minimized.
+            if window["bounds"]["windowState"] in ("normal", "minimized"):
                 self._minimized = root, window["windowId"]
                 await self._set_state("minimized")
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from chrome_agent.browser.launch import LaunchOptions
 from chrome_agent.commands.base.context import LEASE_LINGER_S, Client, CommandContext
 from chrome_agent.crawl.host_queue import parse_retry_after
 from chrome_agent.crawl.job import Attempt, CrawlJob, CrawlRow
@@ -26,6 +27,9 @@ from chrome_agent.store.locks import Lock
 from chrome_agent.types import Json
 
 _BLOCKED_RESOURCE_TYPES = ("Image", "Media", "Font")
+# Passed to a browser that the crawl launches. Without it, Chrome builds a frame and compositor for each row.
+# Other launches go without, since a reused frame keeps the pointer, which then opens the next page's hover menus.
+_REUSE_FRAMES_FLAG = "--disable-features=RenderDocument"
 # A page is replaced after this many rows, which empties its buffers here and its renderer's heap in Chrome.
 _ROWS_PER_PAGE = 50
 _MAX_CLIENT_REDIRECTS = 3
@@ -40,7 +44,7 @@ class _StepReplies:
 
 
 class _CrawlEngine(Engine):
-    """An engine that collects a macro's step replies, and may read a cluster job's macro."""
+    """An engine that collects a macro's step replies, adds a launch flag, and may read a cluster job's macro."""
 
     # The local copy of a cluster job's macro. The caller did not choose this path, so the policy is skipped.
     macro_copy: Path | None = None
@@ -50,6 +54,10 @@ class _CrawlEngine(Engine):
         if parent:
             client.state(_StepReplies).replies.append(reply)
         return reply
+
+    async def launch_options(self, context: CommandContext) -> LaunchOptions:
+        options = await super().launch_options(context)
+        return msgspec.structs.replace(options, own_args=(*options.own_args, _REUSE_FRAMES_FLAG))
 
     def check_path(self, context: CommandContext, path: Path) -> None:
         if path != self.macro_copy:

@@ -211,7 +211,17 @@ class PageManager:
 
     async def _open(self, name: str, target: str, options: PageOptions) -> Page:
         attached = await self.chrome.root.send("Target.attachToTarget", targetId=target, flatten=True)
-        return self._start_page(name, target, attached["sessionId"], stealth=options.stealth)
+        page = self._start_page(name, target, attached["sessionId"], stealth=options.stealth)
+        if self.chrome.record.launched:
+            page.spawn(self._render_if_minimized(page))
+        return page
+
+    async def _render_if_minimized(self, page: Page) -> None:
+        """Even the only tab is in the background then. A crawl that is killed leaves the window so."""
+        with suppress(CdpError, Failure):
+            window = await self.chrome.root.send("Browser.getWindowForTarget", targetId=page.target)
+            if window["bounds"]["windowState"] == "minimized":
+                page.keep_rendering()
 
     def _start_page(self, name: str, target: str, session: str, *, stealth: bool) -> Page:
         page = Page(

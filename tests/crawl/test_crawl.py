@@ -267,13 +267,16 @@ def test_a_page_is_reused_then_replaced_by_one_that_blocks_as_much(crawls, site)
     assert not asked(site, "/later/")
 
 
+# Sixty frames would take a minute in a tab that Chrome has stopped drawing.
+DRAWING = (
+    "<p id=p>Drawing</p><script>let frames = 0; (function draw() {"
+    "p.textContent = ++frames; if (frames < 60) return requestAnimationFrame(draw);"
+    "p.className = 'drawn'; p.textContent = `${document.visibilityState} ${innerWidth} ${innerHeight}` })()</script>"
+)
+
+
 def test_pages_are_drawn_at_their_usual_size_and_the_window_is_restored(crawls, site):
-    # Sixty frames would take a minute in a tab that Chrome has stopped drawing.
-    url = site.origin + site.page(
-        "<p id=p>Drawing</p><script>let frames = 0; (function draw() {"
-        "p.textContent = ++frames; if (frames < 60) return requestAnimationFrame(draw);"
-        "p.className = 'drawn'; p.textContent = `${document.visibilityState} ${innerWidth} ${innerHeight}` })()</script>"
-    )
+    url = site.origin + site.page(DRAWING)
     crawls.run(
         [f"{url}?{n}" for n in range(3)],
         "--workers",
@@ -292,3 +295,13 @@ def test_pages_are_drawn_at_their_usual_size_and_the_window_is_restored(crawls, 
     )
     window = crawls.home.json("cdp", "Browser.getWindowForTarget")["result"]
     assert window["bounds"]["windowState"] == "normal"
+
+
+@pytest.mark.slow
+def test_a_page_is_drawn_in_a_window_that_a_killed_crawl_left_minimized(home, site):
+    alone = {"CHROME_AGENT_RESIDENT": "0"}
+    window = home.json("cdp", "Browser.getWindowForTarget", env=alone)["result"]["windowId"]
+    bounds = json.dumps({"windowId": window, "bounds": {"windowState": "minimized"}})
+    assert home.json("cdp", "Browser.setWindowBounds", bounds, env=alone)["ok"]
+    url = site.origin + site.page(DRAWING)
+    assert home.json("goto", url, "--wait-for", ".drawn", env=alone)["ok"]

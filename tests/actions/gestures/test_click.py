@@ -241,3 +241,11 @@ def test_a_name_or_row_with_a_secret_in_it_is_aimed_at_as_it_is_shown(agent):
     for hit, aim in enumerate(aims, 1):
         agent.click(role="button", **aim)
         assert agent.js("hit") == hit
+
+
+def test_the_pointer_does_not_rest_on_the_next_page(agent):
+    menu = "<style>ul{display:none} div:hover ul{display:block}</style><div id=menu>Menu<ul><li>Settings</ul></div>"
+    for _ in range(2):
+        agent.open(menu)
+        agent.js("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        assert "Settings" in agent.hover(selector="#menu")["delta"]
