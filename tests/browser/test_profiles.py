@@ -19,6 +19,7 @@ def listed(home):
     return {each["name"]: each for each in home.json("browsers", "list")["browsers"]}
 
 
+@pytest.mark.slow
 def test_a_clone_starts_logged_in_and_then_goes_its_own_way(home, site):
     work = home.pipe(site, "--browser", "work")
     work.open("Work")
@@ -51,6 +52,7 @@ def test_a_clone_of_nothing_leaves_nothing(home):
     assert not list(home.path.glob("profiles/*/chrome"))
 
 
+@pytest.mark.slow
 def test_an_ephemeral_profile_goes_when_its_browser_crashes(home, site):
     pipe = home.pipe(site, "--ephemeral")
     pipe.open("Brief")

@@ -87,6 +87,7 @@ def test_verdicts_of_taps(phone):
 @pytest.mark.parametrize(
     "head", ["", FITTED, "<meta name=viewport content='width=device-width,initial-scale=2'>"]
 )
+@pytest.mark.slow
 def test_the_pointer_lands_at_any_page_scale(phone, site, head, touch):
     phone.emulate(action="device", **{**PHONE, "touch": touch})
     button = (

@@ -45,6 +45,7 @@ def test_it_tells_what_was_done_and_keeps_nothing_that_was_typed_or_returned(age
     assert len(shown) < len(entries) and len(agent.logs(limit=2)["entries"]) == 2
 
 
+@pytest.mark.slow
 def test_filters_clearing_and_keeping_no_log(home):
     def logged(*flags):
         return [(each["front"], each["browser"]) for each in home.json("logs", *flags)["entries"]]

@@ -79,6 +79,7 @@ def test_a_window_that_cannot_open_costs_no_login(home, site, tmp_path):
     assert home.json("show", env={"DISPLAY": "unused", "CHROME_AGENT_CHROME": str(picky)})["code"] == "busy"
 
 
+@pytest.mark.slow
 def test_neither_a_window_nor_an_idle_end_loosens_the_policy(display, home, site):
     url = site.origin + site.page("<img src=$OTHER/fenced>")
     assert home.json("goto", url, "--allow-origin", site.origin, "--ephemeral")["ok"]

@@ -96,6 +96,7 @@ def test_a_host_at_its_limit_holds_up_no_other(crawls, site):
     assert crawls.finish(process)["succeeded"] == 9
 
 
+@pytest.mark.slow
 def test_retry_after_pauses_the_whole_host_and_retries_are_bounded(crawls, site):
     rows = [
         f"{site.origin}/slow/a?status=429&header=Retry-After:2",

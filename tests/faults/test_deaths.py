@@ -78,6 +78,7 @@ def test_a_death_is_named_and_goto_recovers(home, agent, site, victim, code, dur
 @pytest.mark.parametrize(
     ("victim", "code"), [("renderer", "page_crashed"), slow("browser", "browser_unavailable")]
 )
+@pytest.mark.slow
 def test_a_death_that_no_engine_saw(home, site, victim, code):
     home.cli("goto", saving(site, "unseen"), env=ALONE)
     end(running(home, "--type=renderer") if victim == "renderer" else [browser(home)])

@@ -18,6 +18,7 @@ def ours(home):
     return [path for path in home.path.rglob("*") if "chrome" not in path.relative_to(home.path).parts[2:3]]
 
 
+@pytest.mark.slow
 def test_a_stale_lock_is_cleared_and_damaged_or_lost_bookkeeping_is_rebuilt(home, site):
     folder = home.path / "profiles/default"
     (folder / "chrome").mkdir(parents=True)
@@ -64,6 +65,7 @@ def test_a_full_disk(home, site, monkeypatch):
 
 
 @pytest.mark.parametrize("count", [6, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_cold_starts_at_once(home, site, count):
     urls = {f"p{n}": site.origin + site.page(f"Page {n}") for n in range(count)}
 

@@ -64,6 +64,7 @@ def test_failures_carry_code_and_hint(url):
         browser.tabs("close")
 
 
+@pytest.mark.slow
 def test_the_same_verdicts_as_the_pipe_and_the_cli(agent, shared_home, site, url):
     url = site.origin + site.page(FORM)
     agent.goto(url=url)

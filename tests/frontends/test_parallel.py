@@ -37,6 +37,7 @@ def test_a_slow_page_holds_up_neither_the_others_nor_its_own_order(home, site):
     assert [reply["result"] for reply in rest[2:-1]] == list(range(1, 101)) and rest[-1]["ok"]
 
 
+@pytest.mark.slow
 def test_busy_says_when_the_lease_ends_and_pause_lets_running_work_finish(home, site):
     pipe = home.pipe(site)
     pipe.write("goto", url=f"{site.origin}/?hold=pause&body=Done", timeout=120)

@@ -44,6 +44,7 @@ def run_pytest(folder, *arguments, env=None):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_a_suite_under_xdist(home, site, tmp_path):
     (tmp_path / "test_shop.py").write_text(f"URL = {site.origin + site.page(PAGE)!r}\n{TESTS}")
     done = run_pytest(tmp_path, "-n2", "--junit-xml=junit.xml", "test_shop.py", env=home.env)

@@ -56,6 +56,7 @@ def test_one_that_closes_itself_at_once_is_still_told(agent, site):
     agent.refused("inspect", "not_found", page=reply["opened"][0]["page"])
 
 
+@pytest.mark.slow
 def test_a_new_page_leaves_a_windows_front_tab_in_front(display, home, site):
     agent = home.pipe(site, "--headed", env={"DISPLAY": display})
     front = agent.open(HELP)["url"]

@@ -93,6 +93,7 @@ def test_close_idle_spares_what_is_in_use_and_what_is_attached(home, site, tmp_p
     assert home.json("close", "--idle", "1", "--purge")["code"] == "bad_request"
 
 
+@pytest.mark.slow
 def test_close_orphans_ends_only_unclaimed_browsers_of_its_own_folder(home, agent):
     agent.open("Another folder's")
     for name in ("lost", "kept"):

@@ -81,6 +81,7 @@ def test_the_active_tab_is_taken_once_and_given_back_as_it_was(chrome, pipe, inb
     assert chrome.group(inbox) == "Mail" and chrome.status()["tabs"] == []
 
 
+@pytest.mark.slow
 def test_cli_verbs_take_a_tab_by_text_and_share_it_with_a_pipe(chrome, pipe, inbox):
     home = chrome.home
     assert home.json("--connect", "live", "--tab", "nowhere", "text")["code"] == "not_found"
@@ -272,6 +273,7 @@ def test_a_download_is_moved_out_of_the_users_folder_and_theirs_is_left(chrome, 
     eventually(lambda: [file.name for file in chrome.downloads.glob("*")] == ["theirs.csv"])
 
 
+@pytest.mark.slow
 def test_a_checkpoint_leaves_the_users_other_sites_alone(chrome, pipe, site):
     agent = pipe()
     agent.open("<script>document.cookie = 'step=1'</script>")

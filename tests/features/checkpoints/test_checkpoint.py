@@ -92,6 +92,7 @@ def test_bookkeeping_samples_open():
     assert list(files.load(SAMPLES / "told-v1.json", ShownNotesFile, 1).when) == ["macro login"]
 
 
+@pytest.mark.slow
 def test_an_attached_browser_keeps_its_other_cookies_and_a_policy_holds(home, site):
     owner, path = home.pipe(site), site.page(LONG)
     owner.goto(url=site.other + path)

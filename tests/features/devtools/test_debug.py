@@ -123,6 +123,7 @@ def test_bad_requests(agent, debug, shop):
     agent.refused("debug", "not_actionable", action="step")
 
 
+@pytest.mark.slow
 def test_across_cli_verbs_and_resumed_when_the_owner_goes(home, site, readable):
     home.cli("goto", readable)
     assert home.cli("debug", "break", "cart.ts:7").stdout.startswith("breakpoint 1 at src/cart.ts:7:")

@@ -175,6 +175,7 @@ def test_click_and_goto_say_where_the_file_is_going(agent, site):
     assert [(path.read_bytes(), path.stat().st_mode & 0o777) for path in paths] == [(b"a,b", 0o600)] * 2
 
 
+@pytest.mark.slow
 def test_files_arrive_with_no_engine_running(home, site, trickle, tmp_path):
     origin, end = trickle
     env = {"HOME": str(tmp_path), "CHROME_AGENT_RESIDENT": "0"}

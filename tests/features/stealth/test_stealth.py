@@ -93,6 +93,7 @@ def test_clicks_have_screen_coordinates_and_verdicts(hidden):
         assert reply["watch"] == "window"
 
 
+@pytest.mark.slow
 def test_it_stays_with_the_tab_across_processes(home, site):
     url, alone = site.origin + site.page(CHECKED), {"env": {"CHROME_AGENT_RESIDENT": "0"}}
     home.cli("--stealth", "goto", url, **alone)

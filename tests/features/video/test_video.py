@@ -52,6 +52,7 @@ def test_a_video_outlasts_its_starter_marks_clicks_and_shows_no_secret(agent, si
     assert any(marked) and not marked[0]
 
 
+@pytest.mark.slow
 def test_it_stops_when_forgotten_and_plays_after_a_crash(agent):
     agent.open("<p>Still")
     path = agent.record(action="start")["path"]
