@@ -66,14 +66,14 @@ class DetailFilter:
             own += [text for texts in self._withheld for text in texts]
             self._withheld.clear()
         self._withheld.append(own)
-        echoes = _echo_pattern(own, _texts(list(self._typed)))
+        typed = _typed_parts(own, _texts(list(self._typed)))
 
         def clean(text: str) -> str:
             text = _QUERY.sub(
                 "", _URL.sub(lambda match: bare_url(match[0]), secrets.scrub(text)[: 20 * _MAX_TEXT_CHARS])
             )
             text = _FIELD_VALUE.sub(f"value={WITHHELD}", text)
-            return truncate(echoes.sub(WITHHELD, text) if echoes else text, _MAX_TEXT_CHARS)
+            return truncate(_without_echoes(text, typed), _MAX_TEXT_CHARS)
 
         def from_request(key: str, value: str, parent: str) -> str:
             is_sought = key in _SOUGHT_KEYS and (sought or parent == "expect")
@@ -166,8 +166,8 @@ def _texts(data: Any) -> list[str]:
     return [str(data)] if type(data) in (str, int, float) and data != "" else []
 
 
-def _echo_pattern(own: list[str], earlier: list[str]) -> re.Pattern[str] | None:
-    """Finds typed text, line by line. Short text counts only from this request, and only as a whole word."""
+def _typed_parts(own: list[str], earlier: list[str]) -> dict[str, str]:
+    """The lines of typed text, longest first, with their folded forms. Short text counts only from this request."""
     parts = {line.strip()[:80] for text in own for line in text.splitlines()[:_MAX_ITEMS]} - {""}
     parts |= {
         part
@@ -175,11 +175,23 @@ def _echo_pattern(own: list[str], earlier: list[str]) -> re.Pattern[str] | None:
         for line in text.splitlines()[:_MAX_ITEMS]
         if len(part := line.strip()[:80]) >= 4
     }
+    return {part: _fold(part) for part in sorted(parts, key=len, reverse=True)}
+
+
+def _fold(text: str) -> str:
+    """Equal for texts that `re.IGNORECASE` takes as equal, which includes the Turkish forms of i."""
+    return text.replace("\u0130", "i").replace("\u0131", "i").casefold()
+
+
+def _without_echoes(text: str, typed: dict[str, str]) -> str:
+    folded = _fold(text)
+    # Only the parts that occur are compiled, since `re` keeps its last 512 patterns, whatever their size.
     patterns = [
-        # The rest of a long text goes with its start.
+        # The rest of a long text goes with its start, and a short one counts only as a whole word.
         re.escape(part) + r"[^\n]*" * (len(part) == 80)
         if len(part) >= 4
         else rf"(?<!\w){re.escape(part)}(?!\w)"
-        for part in sorted(parts, key=len, reverse=True)
+        for part, folded_part in typed.items()
+        if folded_part in folded
     ]
-    return re.compile("|".join([WITHHELD, *patterns]), re.I) if patterns else None
+    return re.sub("|".join([WITHHELD, *patterns]), WITHHELD, text, flags=re.I) if patterns else text
