@@ -26,6 +26,8 @@ _RESERVE_S = 0.4
 # The time from a script's last byte until it has run.
 _SCRIPT_GRACE_S = 0.03
 _POPUP_GRACE_S = 1.0
+_MIN_POLL_S = 0.001
+_MAX_POLL_S = 0.015
 _MAX_LISTED = 10
 
 
@@ -50,7 +52,7 @@ async def wait_for_work(
     """
     page, page_context = action.page, action.page_context
     limit = min(action.last_input + page_context.options.settle_ms / 1000, page_context.deadline - _RESERVE_S)
-    delay = 0.001
+    pacing = _Pacing()
     # The input's own handler may have sent a message to another frame.
     message_in_flight, asked_worker, came_true = len(action.watch_ids) > 1, False, False
     next_check = 0.0
@@ -100,8 +102,23 @@ async def wait_for_work(
             return replace(work_status(action, statuses, unanswered), drained=drained)
         if drained and not (action.navigating or action.document_replaced):
             await read(page.frames.main, drained=drained, partial=True)
-        await page.wait_for_event(delay)
-        delay = min(delay * 1.5, 0.015)
+        await page.wait_for_event(pacing.next_delay(statuses))
+
+
+class _Pacing:
+    """How long to wait between two statuses: briefly after the work has moved on, and never past a timer."""
+
+    def __init__(self) -> None:
+        self._delay = _MIN_POLL_S
+        self._kinds: list[str] | None = None
+
+    def next_delay(self, statuses: "Sequence[results.ProbeWorkStatus]") -> float:
+        pending = [work for status in statuses for work in status["pending"]]
+        kinds, earlier = [work["kind"] for work in pending], self._kinds
+        self._delay = min(self._delay * 1.5, _MAX_POLL_S) if kinds == earlier else _MIN_POLL_S
+        self._kinds = kinds
+        due = [work["due_ms"] / 1000 + _MIN_POLL_S for work in pending if work.get("due_ms")]
+        return min([self._delay, *due])
 
 
 def _only_timers(statuses: "Sequence[results.ProbeWorkStatus]") -> bool:
