@@ -110,7 +110,7 @@ class _Pacing:
 
     def __init__(self) -> None:
         self._delay = _MIN_POLL_S
-        self._kinds: list[str] | None = None
+        self._kinds: Sequence[str] | None = None
 
     def next_delay(self, statuses: "Sequence[results.ProbeWorkStatus]") -> float:
         pending = [work for status in statuses for work in status["pending"]]

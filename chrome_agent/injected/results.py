@@ -64,8 +64,6 @@ class MatchCount(TypedDict):
 
 
 class DocumentInfo(TypedDict):
-    # How many elements the document has.
-    elements: int
     # Tells this document from the next one in the same frame.
     token: str
     # Whether the tracker is installed.
@@ -99,6 +97,8 @@ class DocumentSurvey(DocumentLocation):
     # The code on Chrome's error page. False on any other page, absent on an error page with no code.
     error: NotRequired[str | Literal[False]]
     secrets: list[str]
+    # How many elements the document has.
+    elements: int
     survey: ContentCounts
 
 
@@ -151,8 +151,8 @@ class TreeUpdate(TypedDict):
     complete: bool
     # JSON, for page/tree_rows.py.
     rows: str
-    # The keys that are new, with their nodes or with their positions. With neither, `tree_positions` is to be used.
-    keys: list[int]
+    # JSON: the new keys. They come with their nodes or their positions. With neither, `tree_positions` is to be used.
+    keys: str
     nodes: list[NodeId] | None
     positions: "TreePositions | None"
 

@@ -61,7 +61,8 @@ class Document(ExecutionContext):
     # Whether the tracker is installed, so that an action's work can be followed.
     tracked = False
     scripts_disabled = False
-    elements_at_open = 0
+    # How many elements it had when it had loaded. None if we did not see it load.
+    elements_at_load: int | None = None
 
     def __init__(self, frame: "Frame") -> None:
         super().__init__(frame.tab, frame.session)
@@ -89,7 +90,6 @@ class Document(ExecutionContext):
         except CdpError as error:
             raise self._mark_gone() from error
         self.node, self.tracked, self.scripts_disabled = info["document"], info["tracked"], info["deaf"]
-        self.elements_at_open = info["elements"]
         self.opened_at -= info["age"] / 1000
         self.uids = self.tab.uids.namespace(process, main=self.frame.parent is None)
 

@@ -137,12 +137,20 @@ async def _wait_until_usable(
         )
 
     async def survey() -> "results.DocumentSurvey":
-        found = await (await frame.document()).probe.survey()
+        document = await frame.document()
+        found = await document.probe.survey()
         if frame.loader != loader:
             raise DocumentGone
         page.secrets.add(found["secrets"])
+        document.elements_at_load = found["elements"]
         return found
 
+    async def connect() -> None:
+        await frame.document()
+
+    if frame.load_state < LoadState.LOADED:
+        # Connecting takes two round trips, which can be made while the document loads.
+        page.spawn(connect())
     while not await wait_for_state(LoadState.PARSED):
         if not _is_empty(found := await survey()) or time.monotonic() >= deadline:
             return found

@@ -124,7 +124,8 @@ class _Reader:
         elif not mirror.nodes:
             if partial:
                 document.probe.wish_tree({"defer": True})
-            if document.tracked and (not partial or document.elements_at_open < _MIN_DEFERRED_ELEMENTS):
+            is_small = (document.elements_at_load or _MIN_DEFERRED_ELEMENTS) < _MIN_DEFERRED_ELEMENTS
+            if document.tracked and (not partial or is_small):
                 document.probe_tree.describe_document(document.node)
         elif mirror.deferred and not partial:
             document.probe.wish_tree({"whole": True})

@@ -78,9 +78,10 @@ class RowReader:
                 found = await self._probe.tree_positions(usable=False)
             others = iter(found["others"])
             ids = [in_order[at] if at >= 0 else next(others) for at in orjson.loads(found["positions"])]
-        self._ids.update(zip(update["keys"], ids, strict=True))
+        new_keys: list[int] = orjson.loads(update["keys"])
+        self._ids.update(zip(new_keys, ids, strict=True))
         # A pseudo-element's key has its host's id so far.
-        if keys := [key for key in update["keys"] if key % _KEY_STEP]:
+        if keys := [key for key in new_keys if key % _KEY_STEP]:
             known = description.pseudo_elements if description else {}
             hosts = {self._ids[key] for key in keys} - known.keys()
             known |= await find_pseudo_elements(self._session, hosts)

@@ -199,7 +199,7 @@ var SUBJECT_LIMIT = 24;
 var CONTENT_RULE_LIMIT = 80;
 var HIDING = ["display", "visibility", "content-visibility", "animation-name", "all"];
 var RARE = ["content-visibility", "interactivity", "-webkit-text-security", "-webkit-user-modify"];
-var wasShown = /* @__PURE__ */ new WeakMap();
+var WAS_SHOWN = /* @__PURE__ */ Symbol();
 var digests = /* @__PURE__ */ new WeakMap();
 var lastSheets = [];
 var lastSubjects = [];
@@ -282,29 +282,29 @@ function matching(selector) {
     return null;
   }
 }
-var wasHidden = (element) => wasShown.get(element) === false;
+var wasHidden = (element) => element[WAS_SHOWN] === false;
 function noteShown(elements) {
   for (const element of elements) {
     const is = shown(element);
     if (is && wasHidden(element)) noteRevealed(element);
-    wasShown.set(element, is);
+    element[WAS_SHOWN] = is;
   }
 }
-function sweepStyles(everything) {
+function sweepStyles(everything, all) {
   const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map(digestSheet);
   const sameSheets = sheets.length === lastSheets.length && sheets.every((each, at) => each === lastSheets[at]);
   lastSheets = sheets;
   const subjects = new Set(sheets.flatMap((sheet) => [...sheet.subjects].slice(0, SUBJECT_LIMIT + 1)));
   const few = subjects.size <= SUBJECT_LIMIT && !subjects.has("*") && !shadowRoots().length;
   const narrow = few && (subjects.size ? matching(["[popover]", ...subjects].join()) : everywhere("[popover]"));
-  const candidates = narrow && sameSheets && !everything ? [...lastSubjects, ...narrow] : everywhere("*");
+  const candidates = narrow && sameSheets && !everything ? [...lastSubjects, ...narrow] : all ?? everywhere("*");
   lastSubjects = narrow || [];
   const changed = /* @__PURE__ */ new Set();
   for (const element of candidates) {
-    const before = wasShown.get(element);
+    const before = element[WAS_SHOWN];
     const is = shown(element);
     if (before === is) continue;
-    wasShown.set(element, is);
+    element[WAS_SHOWN] = is;
     if (before === false) noteRevealed(element);
     if (before !== void 0 && unshadowed(element).isConnected) changed.add(element);
   }
@@ -422,6 +422,7 @@ var MAX_TEXTS = 250;
 var classOf = (element) => Element.prototype.getAttribute.call(element, "class") ?? "";
 var looksLikeMessage = (element) => matches(element, `${LIVE_REGION},[role=alertdialog]`) || MESSAGE_NAME.test(`${tagOf(element)} ${classOf(element)}`);
 var isIconFont = (element) => /^[a-z_]*$/.test(unshadowed(element).textContent.trim()) && /icon|symbols/i.test(`${tagOf(element)} ${classOf(element)}`);
+var isOutOfFlow = (element) => element !== document.body && /^(fixed|absolute)$/.test(getComputedStyle(element).position);
 function textNodes(top, limit = MAX_TEXTS) {
   const found = [];
   const visit = (element) => {
@@ -452,7 +453,7 @@ function boxAround(text, root, compact) {
   const isInline = (element) => /^(inline|contents)$/.test(getComputedStyle(element).display);
   while (box !== root && isInline(box) && compact(parentOf(box))) box = parentOf(box);
   for (let each = parentOf(text); each && compact(each); each = parentOf(each)) {
-    if (looksLikeMessage(each) || floatingLayer(each, 0) === each) box = unshadowed(box).contains(each) && each !== root ? box : each;
+    if (looksLikeMessage(each) || isOutOfFlow(each)) box = unshadowed(box).contains(each) && each !== root ? box : each;
     if (each === root) return floatingLayer(root, 1) ? root : box;
   }
   return box;
@@ -1504,13 +1505,14 @@ function fieldLeftBehind() {
 // src/probe/tree/node.js
 var ASK = { nothing: 0, node: 1, branch: 2 };
 var NO_CHILDREN = [];
-var keys = /* @__PURE__ */ new WeakMap();
+var KEY = /* @__PURE__ */ Symbol();
 var lastKey = 0;
 var KEY_STEP = 8;
 function keyOf(node) {
-  let key = keys.get(node);
-  if (!key) keys.set(node, key = lastKey += KEY_STEP);
-  return key;
+  return (
+    /** @type {Node & {[KEY]?: number}} */
+    node[KEY] ??= lastKey += KEY_STEP
+  );
 }
 var isPseudoElement = (node) => node.key % KEY_STEP > 0;
 var unusedKey = () => lastKey += KEY_STEP;
@@ -1673,6 +1675,7 @@ function finish(node, old, boxes2, containersOnly) {
 // src/probe/tree/rows.js
 var SINGLE_NODE_COST = 4;
 var MIN_DESCRIBED = 150;
+var NEARBY = 200;
 var { TEXT_NODE } = Node;
 var NOT_WHITE_SPACE = /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/;
 var awaitingIds = [];
@@ -1680,7 +1683,7 @@ var batchesAtMark = -1;
 var isMarked = false;
 var RowWriter = class {
   /**
-   * @param {WeakSet<Node>} identified The nodes whose ids the engine has.
+   * @param {Set<number>} identified The keys whose ids the engine has.
    * @param {Map<TreeNode, Stretch>} deferred By their first nodes.
    */
   constructor(identified, deferred) {
@@ -1698,8 +1701,8 @@ var RowWriter = class {
    */
   row(node, rows) {
     const { key, dom, children } = node;
-    if (dom && (isPseudoElement(node) || !this.identified.has(dom))) {
-      if (!isPseudoElement(node)) this.identified.add(dom);
+    if (dom && (isPseudoElement(node) || !this.identified.has(key))) {
+      if (!isPseudoElement(node)) this.identified.add(key);
       this.keys.push(key);
       this.nodes.push(dom);
     }
@@ -1740,12 +1743,23 @@ var RowWriter = class {
    * @param {number} documentSize
    */
   ids(documentSize) {
-    const { keys: keys2, nodes } = this;
+    const { keys, nodes } = this;
     const describes = isMarked || nodes.length > MIN_DESCRIBED && nodes.length * SINGLE_NODE_COST > documentSize;
     awaitingIds = describes ? nodes : [];
-    return { keys: keys2, nodes: describes ? null : nodes, positions: isMarked ? api.treePositions(true) : null };
+    return { keys: JSON.stringify(keys), nodes: describes ? null : nodes, positions: isMarked ? api.treePositions(true) : null };
   }
 };
+function positionsIn(all, wanted) {
+  let index;
+  let last = 0;
+  return wanted.map((node) => {
+    let at = last;
+    while (at < last + NEARBY && all[at] !== node) at++;
+    if (all[at] !== node) at = (index ??= new Map(all.map((each, place) => [each, place]))).get(node) ?? -1;
+    if (at >= 0) last = at;
+    return at;
+  });
+}
 api.markTree = () => {
   batchesAtMark = mutationBatches;
   isMarked = true;
@@ -1753,29 +1767,21 @@ api.markTree = () => {
 var clearMark = () => void (isMarked = false);
 api.treePositions = (usable) => {
   clearMark();
-  const wanted = new Map(awaitingIds.map((node, at) => [node, at]));
-  const found = awaitingIds.map(() => -1);
-  let total = 0;
+  const described = [];
   if (usable && batchesAtMark === mutationBatches) {
     const walker = document.createTreeWalker(document);
     for (let node = (
       /** @type {Node?} */
       document
     ); node; node = walker.nextNode()) {
-      const at = wanted.get(node);
-      if (unshadowed(node).nodeType === TEXT_NODE && !NOT_WHITE_SPACE.test(
+      if (unshadowed(node).nodeType !== TEXT_NODE || NOT_WHITE_SPACE.test(
         /** @type {Text} */
         node.data
-      )) continue;
-      if (at !== void 0) found[at] = total;
-      total++;
+      )) described.push(node);
     }
   }
-  const positions2 = awaitingIds.map((node) => found[
-    /** @type {number} */
-    wanted.get(node)
-  ]);
-  return { total, positions: JSON.stringify(positions2), others: awaitingIds.filter((_, at) => positions2[at] < 0) };
+  const positions2 = positionsIn(described, awaitingIds);
+  return { total: described.length, positions: JSON.stringify(positions2), others: awaitingIds.filter((_, at) => positions2[at] < 0) };
 };
 
 // src/probe/tree/generated.js
@@ -2387,7 +2393,7 @@ var MIN_GROWTH = 300;
 var FEW_CALLS = 60;
 var CALL_COST = 4;
 var sent = (
-  /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, names: Set<string>, rows: number} | null} */
+  /** @type {{root: TreeNode, stretches: Stretch[], identified: Set<number>, names: Set<string>, rows: number} | null} */
   null
 );
 var boxes = /* @__PURE__ */ new WeakMap();
@@ -2426,16 +2432,15 @@ function currentTree(part) {
     throw error;
   }
 }
-function shouldStart(isNewReader, isTracked) {
-  const elements = everywhere("*").length;
+function shouldStart(isNewReader, isTracked, elements) {
   const starts = (isNewReader || elements > 2 * elementsForChrome + MIN_GROWTH) && isTracked();
   elementsForChrome = elements;
   return starts;
 }
-function updateTree(part, { isNewReader, isTracked, clickable: clickable2 }) {
+function updateTree(part, { isNewReader, elementCount, isTracked, clickable: clickable2 }) {
   const restarts = isNewReader || wishes.restart || sent && !sent.stretches.length && !part && sent.rows > 4 * sent.root.size + MIN_GROWTH;
   if (restarts) sent = null;
-  const root = sent || !part && shouldStart(Boolean(restarts), isTracked) ? currentTree(sent && part) : null;
+  const root = sent || !part && shouldStart(Boolean(restarts), isTracked, elementCount) ? currentTree(sent && part) : null;
   const update = root || sent ? writeUpdate(root, clickable2) : null;
   wishes = noWishes();
   clearMark();
@@ -2460,7 +2465,7 @@ function writeUpdate(root, clickable2) {
     if (intact && !isWanted(stretch)) kept.push(stretch);
     else if (old) opened.push(stretch);
   }
-  const identified = old?.identified ?? /* @__PURE__ */ new WeakSet();
+  const identified = old?.identified ?? /* @__PURE__ */ new Set();
   const writer = new RowWriter(identified, new Map(kept.map((stretch) => [stretch.nodes[0], stretch])));
   const earlier = opened.map(({ key, nodes }) => {
     const rows2 = [];
@@ -2631,6 +2636,7 @@ api.survey = () => {
     // Chrome's error page names some failures that the Network domain does not.
     error: location.protocol === "chrome-error:" && unshadowed(top)?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
     secrets: secretValues(),
+    elements: document.getElementsByTagName("*").length,
     survey: {
       text: top ? textLength(top) : 0,
       controls: Number(anywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]", shown)),
@@ -3786,7 +3792,7 @@ api.drain = (who, everything) => {
   let elements = part && new Set([...part.families, ...part.nodes, ...part.above].filter(isElement));
   if (!part) {
     elements = descendants(document);
-    sweepStyles(true);
+    sweepStyles(true, elements);
     sweepControls();
     labelled = namings();
   }
@@ -3794,6 +3800,7 @@ api.drain = (who, everything) => {
   const clickables = () => sorted ??= (part ? sortClickable : sortAllClickable)(elements);
   const tree = updateTree(part, {
     isNewReader: who !== reader,
+    elementCount: elements.length,
     isTracked: () => tracker("cause") !== null,
     clickable: () => clickables().clickable.map(([element]) => element)
   });
@@ -4390,6 +4397,8 @@ function hangingList(widget) {
 
 // src/probe/unshadowed.js
 var FORM_PROTOTYPE = HTMLFormElement.prototype;
+var IS_FORM = /* @__PURE__ */ Symbol();
+Object.defineProperty(FORM_PROTOTYPE, IS_FORM, { value: true });
 var BY_PROTOTYPE = {
   get(form, key) {
     const value = Reflect.get(FORM_PROTOTYPE, key, form);
@@ -4398,14 +4407,11 @@ var BY_PROTOTYPE = {
   set: (form, key, value) => Reflect.set(FORM_PROTOTYPE, key, value, form)
 };
 function unshadowed(value) {
-  return value && Object.getPrototypeOf(value) === FORM_PROTOTYPE ? (
-    /** @type {T} */
-    new Proxy(
-      /** @type {any} */
-      value,
-      BY_PROTOTYPE
-    )
-  ) : value;
+  const any = (
+    /** @type {any} */
+    value
+  );
+  return any?.[IS_FORM] ? new Proxy(any, BY_PROTOTYPE) : value;
 }
 
 // src/probe/core.js
@@ -4459,7 +4465,7 @@ function attempt(name, nodes, args) {
 }
 function run(expected, name, json, ...nodes) {
   if (expected && expected !== token) return pack(new Problem("other_document"));
-  start();
+  if (name !== "hello") start();
   const [args, ...others] = JSON.parse(json);
   const riders = others.map(([other, ...rest]) => attempt(other, [], rest));
   const finish2 = (outcome2) => pack({ ...outcome2, riders });
@@ -4485,8 +4491,7 @@ function listen() {
 }
 api.hello = () => {
   reportPrompts();
-  const elements = document.getElementsByTagName("*").length;
-  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document, elements };
+  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document };
 };
 api.othersRanWithin = (ms) => tracker("othersRanWithin", ms) ?? true;
 api.frames = async (count) => {

@@ -232,7 +232,7 @@ api.drain = (who, everything) => {
   let elements = part && new Set([...part.families, ...part.nodes, ...part.above].filter(isElement));
   if (!part) {
     elements = descendants(document);
-    sweepStyles(true);
+    sweepStyles(true, elements);
     // The walk may have met shadow roots for the first time.
     sweepControls();
     labelled = namings();
@@ -241,6 +241,7 @@ api.drain = (who, everything) => {
   const clickables = () => (sorted ??= (part ? sortClickable : sortAllClickable)(elements));
   const tree = updateTree(part, {
     isNewReader: who !== reader,
+    elementCount: elements.length,
     isTracked: () => tracker("cause") !== null,
     clickable: () => clickables().clickable.map(([element]) => element),
   });

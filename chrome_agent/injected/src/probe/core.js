@@ -74,7 +74,8 @@ function attempt(name, nodes, args) {
 // `json`: the call's arguments, then any further calls that travel with it and run first.
 function run(expected, name, json, ...nodes) {
   if (expected && expected !== token) return pack(new Problem("other_document"));
-  start();
+  // `hello` may come while the document is being parsed; see boot.js.
+  if (name !== "hello") start();
   const [args, ...others] = JSON.parse(json);
   const riders = others.map(([other, ...rest]) => attempt(other, [], rest));
   const finish = (outcome) => pack({ ...outcome, riders });
@@ -109,8 +110,7 @@ export function listen() {
 
 api.hello = () => {
   reportPrompts();
-  const elements = document.getElementsByTagName("*").length;
-  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document, elements };
+  return { token, tracked: tracker("cause") !== null, deaf: deaf(), age: now() - born, document };
 };
 
 api.othersRanWithin = (ms) => tracker("othersRanWithin", ms) ?? true;

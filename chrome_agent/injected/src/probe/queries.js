@@ -100,6 +100,7 @@ api.survey = () => {
     // Chrome's error page names some failures that the Network domain does not.
     error: location.protocol === "chrome-error:" && top?.innerText.match(/\bERR_[A-Z_]+/)?.[0].replace(/^/, "net::"),
     secrets: secretValues(),
+    elements: document.getElementsByTagName("*").length,
     survey: {
       text: top ? textLength(top) : 0,
       controls: Number(anywhere("button,input,select,textarea,summary,[contenteditable],[role=button],[role=textbox]", shown)),

@@ -10,7 +10,8 @@ const HIDING = ["display", "visibility", "content-visibility", "animation-name",
 // The probe's own tree looks for these only on a page whose rules set one.
 const RARE = ["content-visibility", "interactivity", "-webkit-text-security", "-webkit-user-modify"];
 
-const wasShown = new WeakMap();
+// Kept on the element, since a WeakMap of every element is slow to fill and to collect.
+const WAS_SHOWN = Symbol();
 const digests = new WeakMap(); // sheet -> what its rules can do
 export let lastSheets = [];
 let lastSubjects = [];
@@ -103,33 +104,33 @@ export function matching(selector) {
   }
 }
 
-export const wasHidden = (element) => wasShown.get(element) === false;
+export const wasHidden = (element) => element[WAS_SHOWN] === false;
 
 export function noteShown(elements) {
   for (const element of elements) {
     const is = shown(element);
     if (is && wasHidden(element)) noteRevealed(element);
-    wasShown.set(element, is);
+    element[WAS_SHOWN] = is;
   }
 }
 
-// The outermost elements that CSS has shown, hidden or reworded since the last sweep.
-export function sweepStyles(everything) {
+// The outermost elements that CSS has shown, hidden or reworded since the last sweep. `all`: every element, if that is at hand.
+export function sweepStyles(everything, all) {
   const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].map(digestSheet);
   const sameSheets = sheets.length === lastSheets.length && sheets.every((each, at) => each === lastSheets[at]);
   lastSheets = sheets;
   const subjects = new Set(sheets.flatMap((sheet) => [...sheet.subjects].slice(0, SUBJECT_LIMIT + 1)));
   const few = subjects.size <= SUBJECT_LIMIT && !subjects.has("*") && !shadowRoots().length;
   const narrow = few && (subjects.size ? matching(["[popover]", ...subjects].join()) : everywhere("[popover]"));
-  const candidates = narrow && sameSheets && !everything ? [...lastSubjects, ...narrow] : everywhere("*");
+  const candidates = narrow && sameSheets && !everything ? [...lastSubjects, ...narrow] : (all ?? everywhere("*"));
   lastSubjects = narrow || [];
 
   const changed = new Set();
   for (const element of candidates) {
-    const before = wasShown.get(element);
+    const before = element[WAS_SHOWN];
     const is = shown(element);
     if (before === is) continue;
-    wasShown.set(element, is);
+    element[WAS_SHOWN] = is;
     if (before === false) noteRevealed(element);
     if (before !== undefined && element.isConnected) changed.add(element);
   }

@@ -1,6 +1,9 @@
 // A form's fields hide its properties by name. scripts/js/unshadow.js puts the calls to this into the bundle.
 
 const FORM_PROTOTYPE = HTMLFormElement.prototype;
+// The probe's world has prototypes of its own, so the page cannot see this mark.
+const IS_FORM = Symbol();
+Object.defineProperty(FORM_PROTOTYPE, IS_FORM, { value: true });
 
 /** @type {ProxyHandler<HTMLFormElement>} */
 const BY_PROTOTYPE = {
@@ -17,6 +20,7 @@ const BY_PROTOTYPE = {
  * @returns {T} For a form, a view that has the DOM's properties and not the fields. Anything else as it is.
  */
 export function unshadowed(value) {
-  // This runs for most property reads, and `instanceof` would climb the whole prototype chain each time.
-  return value && Object.getPrototypeOf(value) === FORM_PROTOTYPE ? /** @type {T} */ (new Proxy(/** @type {any} */ (value), BY_PROTOTYPE)) : value;
+  const any = /** @type {any} */ (value);
+  // This runs for most property reads, and `instanceof` or `getPrototypeOf` would take several times as long.
+  return any?.[IS_FORM] ? new Proxy(any, BY_PROTOTYPE) : value;
 }

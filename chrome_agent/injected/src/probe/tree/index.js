@@ -18,7 +18,7 @@ const FEW_CALLS = 60;
 const CALL_COST = 4;
 
 /** What the engine's mirror holds, with the names that its stretches were searched for. Null while it holds Chrome's own tree. */
-let sent = /** @type {{root: TreeNode, stretches: Stretch[], identified: WeakSet<Node>, names: Set<string>, rows: number} | null} */ (null);
+let sent = /** @type {{root: TreeNode, stretches: Stretch[], identified: Set<number>, names: Set<string>, rows: number} | null} */ (null);
 /** @type {WeakMap<Node, TreeNode>} */
 let boxes = new WeakMap();
 let version = 0;
@@ -88,9 +88,9 @@ function currentTree(part) {
  * Otherwise any difference between the two ways of reading would count as an action's effect.
  * @param {boolean} isNewReader
  * @param {() => boolean} isTracked Only the tracker knows of click listeners and closed shadow roots.
+ * @param {number} elements How many the document has.
  */
-function shouldStart(isNewReader, isTracked) {
-  const elements = everywhere("*").length;
+function shouldStart(isNewReader, isTracked, elements) {
   const starts = (isNewReader || elements > 2 * elementsForChrome + MIN_GROWTH) && isTracked();
   elementsForChrome = elements;
   return starts;
@@ -98,13 +98,14 @@ function shouldStart(isNewReader, isTracked) {
 
 /**
  * @param {ChangedPart | null} part Null if anything may have changed.
- * @param {{isNewReader: boolean, isTracked: () => boolean, clickable: () => Element[]}} drain
+ * @param {{isNewReader: boolean, elementCount: number, isTracked: () => boolean, clickable: () => Element[]}} drain
+ *   `elementCount` is given only without `part`.
  * @returns {object | null} A `TreeUpdate` of injected/results.py. Null if Chrome's tree was, and stays, the source.
  */
-export function updateTree(part, { isNewReader, isTracked, clickable }) {
+export function updateTree(part, { isNewReader, elementCount, isTracked, clickable }) {
   const restarts = isNewReader || wishes.restart || (sent && !sent.stretches.length && !part && sent.rows > 4 * sent.root.size + MIN_GROWTH);
   if (restarts) sent = null;
-  const root = sent || (!part && shouldStart(Boolean(restarts), isTracked)) ? currentTree(sent && part) : null;
+  const root = sent || (!part && shouldStart(Boolean(restarts), isTracked, elementCount)) ? currentTree(sent && part) : null;
   const update = root || sent ? writeUpdate(root, clickable) : null;
   wishes = noWishes();
   clearMark();
@@ -133,7 +134,7 @@ function writeUpdate(root, clickable) {
     else if (old) opened.push(stretch);
   }
 
-  const identified = old?.identified ?? new WeakSet();
+  const identified = old?.identified ?? new Set();
   const writer = new RowWriter(identified, new Map(kept.map((stretch) => [stretch.nodes[0], stretch])));
   // A stretch is sent as it was, so that the engine can say how it has changed.
   const earlier = opened.map(({ key, nodes }) => {

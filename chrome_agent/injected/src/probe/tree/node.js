@@ -5,8 +5,8 @@ export const ASK = { nothing: 0, node: 1, branch: 2 };
 /** @type {TreeNode[]} */
 export const NO_CHILDREN = [];
 
-/** @type {WeakMap<Node, number>} */
-const keys = new WeakMap();
+// Kept on the node, which only the probe's world sees. A WeakMap of every node is slow to fill and to collect.
+const KEY = Symbol();
 let lastKey = 0;
 const KEY_STEP = 8;
 
@@ -15,9 +15,7 @@ const KEY_STEP = 8;
  * @returns {number} A multiple of 8. Its ::before has that plus 1, and its ::after that plus 3.
  */
 export function keyOf(node) {
-  let key = keys.get(node);
-  if (!key) keys.set(node, (key = lastKey += KEY_STEP));
-  return key;
+  return (/** @type {Node & {[KEY]?: number}} */ (node)[KEY] ??= lastKey += KEY_STEP);
 }
 
 export const isPseudoElement = (/** @type {TreeNode} */ node) => node.key % KEY_STEP > 0;

@@ -11,6 +11,7 @@ import { isPseudoElement } from "./node.js";
 // A node sent by itself costs about four times one in a description of the whole document.
 const SINGLE_NODE_COST = 4;
 const MIN_DESCRIBED = 150;
+const NEARBY = 200;
 const { TEXT_NODE } = Node;
 const NOT_WHITE_SPACE = /[^\t-\r \u1680\u2000-\u200a\u2028\u205f\u3000]/;
 
@@ -22,7 +23,7 @@ let isMarked = false;
 
 export class RowWriter {
   /**
-   * @param {WeakSet<Node>} identified The nodes whose ids the engine has.
+   * @param {Set<number>} identified The keys whose ids the engine has.
    * @param {Map<TreeNode, Stretch>} deferred By their first nodes.
    */
   constructor(identified, deferred) {
@@ -45,8 +46,8 @@ export class RowWriter {
   row(node, rows) {
     const { key, dom, children } = node;
     // A pseudo-element is sent as its host, and may be a new one each time.
-    if (dom && (isPseudoElement(node) || !this.identified.has(dom))) {
-      if (!isPseudoElement(node)) this.identified.add(dom);
+    if (dom && (isPseudoElement(node) || !this.identified.has(key))) {
+      if (!isPseudoElement(node)) this.identified.add(key);
       this.keys.push(key);
       this.nodes.push(dom);
     }
@@ -92,8 +93,26 @@ export class RowWriter {
     const { keys, nodes } = this;
     const describes = isMarked || (nodes.length > MIN_DESCRIBED && nodes.length * SINGLE_NODE_COST > documentSize);
     awaitingIds = describes ? nodes : [];
-    return { keys, nodes: describes ? null : nodes, positions: isMarked ? api.treePositions(true) : null };
+    return { keys: JSON.stringify(keys), nodes: describes ? null : nodes, positions: isMarked ? api.treePositions(true) : null };
   }
+}
+
+/**
+ * @param {Node[]} all
+ * @param {Node[]} wanted Mostly in the same order, so each is first sought just after the last.
+ * @returns {number[]} -1 for a node that is not there.
+ */
+function positionsIn(all, wanted) {
+  /** @type {Map<Node, number> | undefined} */
+  let index;
+  let last = 0;
+  return wanted.map((node) => {
+    let at = last;
+    while (at < last + NEARBY && all[at] !== node) at++;
+    if (all[at] !== node) at = (index ??= new Map(all.map((each, place) => [each, place]))).get(node) ?? -1;
+    if (at >= 0) last = at;
+    return at;
+  });
 }
 
 // Called just before the document is described.
@@ -110,20 +129,15 @@ export const clearMark = () => void (isMarked = false);
  */
 api.treePositions = (/** @type {boolean} */ usable) => {
   clearMark();
-  const wanted = new Map(awaitingIds.map((node, at) => [node, at]));
-  const found = awaitingIds.map(() => -1);
-  let total = 0;
+  /** @type {Node[]} */
+  const described = [];
   if (usable && batchesAtMark === mutationBatches) {
     const walker = document.createTreeWalker(document);
     for (let node = /** @type {Node?} */ (document); node; node = walker.nextNode()) {
-      const at = wanted.get(node);
       // A description leaves out text that is all white space.
-      if (node.nodeType === TEXT_NODE && !NOT_WHITE_SPACE.test(/** @type {Text} */ (node).data)) continue;
-      if (at !== undefined) found[at] = total;
-      total++;
+      if (node.nodeType !== TEXT_NODE || NOT_WHITE_SPACE.test(/** @type {Text} */ (node).data)) described.push(node);
     }
   }
-  // A host is listed again for each of its pseudo-elements.
-  const positions = awaitingIds.map((node) => found[/** @type {number} */ (wanted.get(node))]);
-  return { total, positions: JSON.stringify(positions), others: awaitingIds.filter((_, at) => positions[at] < 0) };
+  const positions = positionsIn(described, awaitingIds);
+  return { total: described.length, positions: JSON.stringify(positions), others: awaitingIds.filter((_, at) => positions[at] < 0) };
 };
