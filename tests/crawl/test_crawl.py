@@ -289,13 +289,16 @@ def test_pages_are_drawn_at_their_usual_size_and_the_window_is_restored(crawls, 
         "--wait-for",
         ".drawn",
     )
-    crawls.home.json("goto", url, "--wait-for", ".drawn")
-    usual = crawls.home.json("text")["text"]
+    # The shared pipe may still hold the default page.
+    page = ("--page", "after-crawl")
+    assert crawls.home.json("goto", url, "--wait-for", ".drawn", *page)["ok"]
+    usual = crawls.home.json("text", *page)["text"]
     assert [each["result"]["text"] for each in crawls.results()] == [usual] * 3 and usual.startswith(
         "visible 1280"
     )
-    window = crawls.home.json("cdp", "Browser.getWindowForTarget")["result"]
+    window = crawls.home.json("cdp", "Browser.getWindowForTarget", *page)["result"]
     assert window["bounds"]["windowState"] == "normal"
+    assert crawls.home.json("tabs", "close", *page)["ok"]
 
 
 @pytest.mark.slow
