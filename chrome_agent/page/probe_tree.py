@@ -49,7 +49,7 @@ class ProbeTree:
             self.describe_document(document_node)
         description, self._description = self._description, None
         rows, opened = await self._rows.read(update, description)
-        # A shadow root that the parser made closed is out of the probe's sight.
+        # A closed shadow root is out of the probe's sight if the parser made it, and the description does not say.
         if description and description.has_closed_shadow_root:
             self._probe.wish_tree({"restart": True, "chrome": True})
             return False

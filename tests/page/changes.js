@@ -1,5 +1,6 @@
 // change(seed) makes one random change to the page and says what it was.
 const roots = [];
+const shadowModes = ["open", "closed"];
 let serial = 0;
 
 function change(seed) {
@@ -54,7 +55,7 @@ function change(seed) {
     shadow() {
       const host = put(document.createElement("div"));
       host.innerHTML = markup();
-      roots.push(host.attachShadow({ mode: pick(["open", "closed"]) }));
+      roots.push(host.attachShadow({ mode: pick(shadowModes) }));
       roots.at(-1).innerHTML = `${markup()}<slot></slot>`;
     },
     value: () => { const field = pick(all("input:not([type]),input[type=password],textarea")); if (field) field.value = pick([word(), ""]); },

@@ -23,6 +23,16 @@ body.dark .sun{display:none} .row{display:flex}
 CHANGES = (Path(__file__).parent / "changes.js").read_text()
 
 
+async def read_afresh(frame):
+    """With a mirror that remembers nothing, and from Chrome if the last read was.
+
+    Chrome's tree depends on the page's past: aria-hidden, for one, is disregarded for good once it has had focus.
+    """
+    from_chrome = not frame.current_document.probe_tree.version
+    frame.drop_document()
+    return await read(frame, from_chrome=from_chrome)
+
+
 async def compare(home, site, seed, steps, monkeypatch):
     engine, client = Engine(), Client("test")
     full_reads = []
@@ -46,9 +56,7 @@ async def compare(home, site, seed, steps, monkeypatch):
             rolls = [dice.getrandbits(31) for _ in range(dice.choice((1, 1, 2, 4)))]
             done = (await run("eval", expression="args.map(change)", args=rolls))["result"]
             patched = lines(await read(frame))
-            # From a mirror and a view that remember nothing.
-            frame.drop_document()
-            differences = list(difflib.unified_diff(patched, lines(await read(frame)), lineterm=""))
+            differences = list(difflib.unified_diff(patched, lines(await read_afresh(frame)), lineterm=""))
             assert not differences, "\n".join([f"seed {seed}, step {step}: {done}", *differences])
     finally:
         await engine.close()

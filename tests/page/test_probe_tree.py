@@ -13,7 +13,7 @@ from chrome_agent.engine.dispatcher import Engine
 from chrome_agent.page.reading import read, read_visible
 from chrome_agent.snapshot import render
 from tests.page.markup import random_page
-from tests.page.test_mirror import PAGE
+from tests.page.test_mirror import PAGE, read_afresh
 from tests.support.tiers import slow_except
 
 CHANGES = (Path(__file__).parent / "changes.js").read_text()
@@ -67,6 +67,8 @@ def test_after_any_change_it_equals_a_first_read(opened, seed):
     async def compare():
         async with opened(f"{PAGE}<script>{CHANGES}</script>{filler}") as (run, frame):
             dice, own = random.Random(seed), 0
+            # One closed root would leave the rest of the run to Chrome.
+            await run("eval", expression="shadowModes.pop()")
             await read(frame)
             for step in range(150 if seed else 25):
                 rolls = [dice.getrandbits(31) for _ in range(dice.choice((1, 1, 2, 4)))]
@@ -76,8 +78,10 @@ def test_after_any_change_it_equals_a_first_read(opened, seed):
                 # Most updates are left to build on each other.
                 if dice.random() < 0.6:
                     continue
-                frame.drop_document()
-                assert patched == lines(await read(frame)), f"step {step}: {done}"
+                assert patched == lines(await read_afresh(frame)), f"step {step}: {done}"
+                if not frame.current_document.probe_tree.version:
+                    frame.drop_document()
+                    await read(frame)
             assert own >= 10
 
     asyncio.run(compare())
