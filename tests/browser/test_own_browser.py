@@ -141,6 +141,7 @@ def test_a_port_that_is_too_large_does_not_wrap_round(site):
 
 
 @pytest.mark.slow
+@pytest.mark.browser
 def test_choosing_among_processes(tmp_path):
     ours = tmp_path / "profiles/default/chrome"
     with (
