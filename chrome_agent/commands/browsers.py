@@ -85,7 +85,7 @@ def _show(reply: Json, _: Json) -> str:
 
 def _format_browser(info: Json) -> str:
     facts = ["running" if info["running"] else "stopped"]
-    facts += [flag for flag in ("attached", "headed", "private", "paused", "ephemeral") if info.get(flag)]
+    facts += [flag for flag in ("attached", "headed", "paused", "ephemeral") if info.get(flag)]
     if "pages" in info:
         facts += [
             f"up {_format_duration(info['uptime_s'])}",
@@ -97,7 +97,8 @@ def _format_browser(info: Json) -> str:
         f"{_format_megabytes(info['disk_bytes'])} disk",
         f"used {_format_duration(time.time() - info['last_used'])} ago",
     ]
-    facts += ["has cookies or site data"] * info["logged_in"] + [info.get("problem", "")]
+    facts += ["has cookies or site data"] * info["logged_in"]
+    facts += ["private"] * info.get("private", False) + [info.get("problem", "")]
     return f"{info['name']}: {', '.join(filter(None, facts))}"
 
 

@@ -48,8 +48,9 @@ def _show(reply: Json, _: Json) -> str:
     lines = []
     for each in reply["browsers"]:
         process = f"pid {each['pid']}" if each["launched"] else "attached"
-        flags = "".join(f"{flag}, " for flag in ("headed", "private", "paused") if each.get(flag))
-        lines.append(f"{each['name']}: {process}, {flags}up {each['uptime_s']} s")
+        flags = "".join(f"{flag}, " for flag in ("headed", "paused") if each.get(flag))
+        private = ", private" if each.get("private") else ""
+        lines.append(f"{each['name']}: {process}, {flags}up {each['uptime_s']} s{private}")
         lines += [f"  {page['name']} {page['url']}" for page in each["pages"]]
     tasks = f"\nEngine tasks: {reply['tasks']}" if "tasks" in reply else ""
     return ("\n".join(lines) or "No browser is running.") + tasks
