@@ -100,6 +100,8 @@ class ReadBack:
     outcome: ValueOutcome | None = None
     # A control was removed, so its value could not be read.
     control_gone: bool = False
+    # The field still held the text when we took focus from it.
+    held_until_left: bool = False
     # A terminal or a code editor showed that it took the keys.
     keys_consumed: bool = False
     terminal_output: str | None = None

@@ -25,7 +25,7 @@ def build_report(action: Action, gesture: Gesture, evidence: Evidence, rule: Ver
         verdict_reason=rule.reason,
         next=rule.next,
         message=describe_action(action, gesture),
-        verdict_hint=_hint(rule, evidence),
+        verdict_hint=_hint(action, rule, evidence),
         matches=gesture.element.matches if gesture.element and gesture.element.matches > 1 else None,
         delivery=evidence.delivery,
         dispatched=evidence.dispatched,
@@ -79,7 +79,9 @@ def alert_texts(action: Action) -> list[str]:
     return list(dict.fromkeys([*(action.changes.alerts if action.changes else ()), *dialogs]))
 
 
-def _hint(rule: VerdictRule, evidence: Evidence) -> str | None:
+def _hint(action: Action, rule: VerdictRule, evidence: Evidence) -> str | None:
+    if rule.reason == "value_reverted" and action.read_back.held_until_left and not evidence.messages:
+        return f"{rule.meaning} It held the text until it was left. If Enter is what sends it, fill with commit enter."
     if evidence.errors and rule.verdict in ("no_effect", "unchanged") and rule.next == "confirm":
         return f"{rule.meaning} The page's code threw: see errors."
     return None if rule.next == "proceed" else rule.hint

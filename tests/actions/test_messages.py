@@ -293,6 +293,15 @@ def test_text_that_leaving_the_field_adds_to_a_list(agent):
     assert (agent.press(key="Enter")["next"], agent.js("u.textContent")) == ("confirm", "Buy tea")
 
 
+def test_a_field_that_empties_itself_when_it_is_left_says_how_to_fill_it(agent):
+    agent.open("""<input id=i onblur="value = ''"><input id=j oninput="value = ''"><p id=o></p><script>
+      onkeydown = (event) => { if (event.key === 'Enter') o.textContent = `Added ${i.value}` }</script>""")
+    left, refused = (agent.fill(selector=field, value="Buy tea") for field in ("#i", "#j"))
+    assert verdict(left) == verdict(refused) == ("not_kept", "value_reverted", "stop")
+    assert "commit enter" in left["verdict_hint"] and "commit" not in refused["verdict_hint"]
+    assert "Added Buy tea" in agent.fill(selector="#i", value="Buy tea", commit="enter")["delta"]
+
+
 def test_text_that_is_only_echoed_when_the_field_drops_it(agent):
     agent.open("<input id=i onchange='o.innerHTML = `<p>${this.value}`; this.value = ``'><div id=o></div>")
     assert agent.fill(selector="#i", value="Buy tea")["verdict"] == "not_kept"

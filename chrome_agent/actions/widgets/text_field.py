@@ -1,5 +1,6 @@
 """Replacing the text of a field or an editor."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from chrome_agent.actions import input_events, keys
@@ -49,6 +50,7 @@ class Fill(SetValueGesture):
         self._commit = commit
         self.committed = False
         self._value_at_commit: ControlValue | None = None
+        self._held_until_left = False
         self._language = ""
         self._native = False
         self._queued_state: QueuedResult[results.FieldState | None] | None = None
@@ -85,6 +87,7 @@ class Fill(SetValueGesture):
         force = self._commit == "blur"
         expected = None if self.editor or self._native or not action.verdicts_on else self._text
         left = await leave_field(action, self.element, force=force, expected=expected)
+        self._held_until_left = expected is not None and left["outcome"] == "left"
         retyped = False
         if left["outcome"] == "differs":
             retyped = await self._retype_if_masked(action)
@@ -186,7 +189,8 @@ class Fill(SetValueGesture):
             return ReadBack(control_gone=True)
         if self.secret and isinstance(actual, str):
             action.page.secrets.add([actual])
-        return self.compare(actual, formatted=self._is_formatted(actual))
+        compared = self.compare(actual, formatted=self._is_formatted(actual))
+        return replace(compared, held_until_left=self._held_until_left)
 
     def _is_formatted(self, actual: ControlValue) -> bool:
         if classify_value(self._text, actual, "", editor=self.editor) == "kept":
