@@ -21,6 +21,6 @@ const BY_PROTOTYPE = {
  */
 export function unshadowed(value) {
   const any = /** @type {any} */ (value);
-  // This runs for most property reads, and `instanceof` or `getPrototypeOf` would take several times as long.
+  // This runs for most property reads, and `instanceof` would climb the whole prototype chain each time.
   return any?.[IS_FORM] ? new Proxy(any, BY_PROTOTYPE) : value;
 }
