@@ -78,7 +78,7 @@ async def sandbox_page(root: Session) -> AsyncIterator[SandboxPage]:
         proxyServer=_UNREACHABLE_PROXY,
         proxyBypassList="<-loopback>",
     )
-    context_id, session = context["browserContextId"], None
+    context_id, created, session = context["browserContextId"], None, None
     try:
         created = await root.send(
             "Target.createTarget",
@@ -94,5 +94,9 @@ async def sandbox_page(root: Session) -> AsyncIterator[SandboxPage]:
     finally:
         if session:
             session.send("Runtime.terminateExecution")
+        if created:
+            # Disposing of a context does not close a hidden page, and Chrome later crashes over the one that is left.
+            with suppress(CdpError, Failure):
+                await root.send("Target.closeTarget", targetId=created["targetId"])
         with suppress(CdpError, Failure):
             await root.send("Target.disposeBrowserContext", browserContextId=context_id)

@@ -8,6 +8,7 @@ import pytest
 from chrome_agent.analysis.js.runnable import runnable_programs
 from chrome_agent.analysis.js.syntax import ScriptTree
 from chrome_agent.errors import Failure
+from tests.support.agent import eventually
 
 BUNDLE = """(() => { "use strict";
   const table = []; for (let n = 0; n < 4; n++) table[n] = n * n;
@@ -35,6 +36,17 @@ def test_a_function_runs_with_its_scripts_state(agent):
         {"threw": "TypeError: Cannot read properties of undefined (reading 'toFixed')"},
     ]
     assert result["functions"][0]["ran"] == "whole" and agent.tabs()["tabs"] == tabs
+
+
+def test_no_hidden_page_is_left_behind(agent):
+    code = "function f(n) { while (n); return n }"
+    agent.analyze(kind="js", text=code, function="f", vectors=[1, 0], seconds=0.5)
+
+    def targets():
+        listed = agent.cdp(method="Target.getTargets", params={"filter": [{}]}, scope="browser")
+        return [each["url"] for each in listed["result"]["targetInfos"]]
+
+    eventually(lambda: "https://vectors.invalid/" not in targets(), 10)
 
 
 @pytest.mark.slow
