@@ -34,7 +34,7 @@ def _ascii(data: bytes) -> bytes:
 
 
 def from_hex(data: bytes) -> bytes:
-    """Takes `0a0b`, `0a 0b`, `0a:0b`, `0x0a, 0x0b` `\\x0a\\x0b`, and the dumps of xxd, hexdump -C, od and Wireshark."""
+    """Takes `0a0b`, `0a 0b`, `0a:0b`, `0x0a, 0x0b`, `\\x0a\\x0b`, and the dumps of xxd, hexdump -C, od and Wireshark."""
     # Hex that was copied from a web page may have no-break spaces.
     text = _ascii(data).replace("\xa0".encode(), b"  ")
     if _DUMP_START.match(text):

@@ -8,6 +8,8 @@ import socket
 import sys
 from collections.abc import Callable
 
+from chrome_agent.cdp.framing import MessageSplitter
+
 assert sys.platform != "win32"
 
 # Larger buffers are mapped and unmapped by the allocator on every read.
@@ -43,7 +45,7 @@ class MessageSocket:
         on_close: Callable[[], object],
     ) -> None:
         self._loop, self._socket, self._on_message, self._on_close = loop, sock, on_message, on_close
-        self._partial: list[bytes] = []
+        self._splitter = MessageSplitter()
         self._awaits_room = False
         self.closed = False
         # What was sent, and the other end has not yet taken.
@@ -90,10 +92,5 @@ class MessageSocket:
         if not data:
             self.close()
             return
-        *messages, rest = data.split(b"\0")
-        if messages and self._partial:
-            messages[0], self._partial = b"".join([*self._partial, messages[0]]), []
-        if rest:
-            self._partial.append(rest)
-        for message in messages:
+        for message in self._splitter.feed(data):
             self._on_message(message)

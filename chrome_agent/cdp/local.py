@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import cast
 
+from chrome_agent.cdp.framing import MessageSplitter
+
 # The system allows a socket's path about 100 bytes.
 _MAX_PATH_BYTES = 100
 
@@ -15,7 +17,7 @@ class LocalSocket(asyncio.BufferedProtocol):
     """A Transport for either end of the socket."""
 
     def __init__(self) -> None:
-        self._partial: list[bytes] = []
+        self._splitter = MessageSplitter()
         # Otherwise asyncio allocates this much anew for every read.
         self._buffer = memoryview(bytearray(256 << 10))
         self._on_message: Callable[[bytes], None] = lambda _: None
@@ -51,12 +53,8 @@ class LocalSocket(asyncio.BufferedProtocol):
         self.data_received(bytes(self._buffer[:nbytes]))
 
     def data_received(self, data: bytes) -> None:
-        *complete, rest = data.split(b"\0")
-        for tail in complete:
-            message, self._partial = b"".join([*self._partial, tail]), []
+        for message in self._splitter.feed(data):
             self._on_message(message)
-        if rest:
-            self._partial.append(rest)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._on_close()

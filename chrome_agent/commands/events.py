@@ -12,6 +12,7 @@ from chrome_agent.cdp.connection import disconnected_error
 from chrome_agent.commands.base.context import CommandContext
 from chrome_agent.commands.base.declaration import CliSpec, CommandRequest, command
 from chrome_agent.errors import Failure
+from chrome_agent.features.live.tabs import SHORT_ID_LENGTH
 from chrome_agent.page.page_manager import DEFAULT_PAGE
 from chrome_agent.policy import policy_file
 from chrome_agent.snapshot.node import quote
@@ -32,8 +33,6 @@ TabEventType = Literal[
     "download",
     "download_ended",
 ]
-# `tabs` and `events` show this many characters of an id.
-_SHORT_ID_LENGTH = 8
 # A tab may be given its page's name just after an event, which then passes the filter.
 _RECHECK_S = 0.5
 
@@ -92,7 +91,7 @@ class EventsReply(ReplyModel):
 def _format_event(event: Json) -> str:
     words = (
         event["cursor"],
-        event.get("page") or event.get("tab", "-")[:_SHORT_ID_LENGTH],
+        event.get("page") or event.get("tab", "-")[:SHORT_ID_LENGTH],
         event["type"],
         event.get("dialog"),
         *(quote(event[key]) for key in ("title", "message", "filename") if key in event),
@@ -158,7 +157,7 @@ def _matches(event: "TabEvent", pages: tuple[str, ...], types: tuple[str, ...]) 
         return False
     tab = event.tab
     return not pages or any(
-        tab and (each == tab.page or (len(each) >= _SHORT_ID_LENGTH and tab.id.startswith(each)))
+        tab and (each == tab.page or (len(each) >= SHORT_ID_LENGTH and tab.id.startswith(each)))
         for each in pages
     )
 

@@ -12,6 +12,11 @@ from chrome_agent.types import Json
 _NEW_TAB_GRACE_S = 3.0
 
 
+def frame_url(info: Json) -> str:
+    """The address of a Page.Frame. For Chrome's error page, the one that could not be reached."""
+    return str(info.get("unreachableUrl") or info["url"] + info.get("urlFragment", ""))
+
+
 class FrameManager:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
@@ -81,7 +86,7 @@ class FrameManager:
     def _update_frame(self, frame: Frame, info: Json) -> None:
         frame.loader, frame.crashed = info["loaderId"], False
         frame.unreachable = "unreachableUrl" in info
-        frame.url = info.get("unreachableUrl") or info["url"] + info.get("urlFragment", "")
+        frame.url = frame_url(info)
 
     def _on_frame_navigated(self, session: Session, event: Json) -> None:
         info, restored = event["frame"], event.get("type") == "BackForwardCacheRestore"

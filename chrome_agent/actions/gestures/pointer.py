@@ -74,20 +74,14 @@ class PointerGesture(Gesture):
             self.element, canvas = await control_and_canvas_at(action.page, target)
             self.hit = HitTestResult("target_hit", target)
         else:
-            purpose: Purpose = "click" if self.needs_enabled else "point"
-            # A target that is waited for may turn out to be hidden, and must not be scrolled to before that.
-            query = (
-                None
-                if isinstance(target, Element) or target.within
-                else aim_query(enabled=self.needs_enabled)
-            )
-            self.element = (
-                target
-                if isinstance(target, Element)
-                else await targets.locate(action.page_context, target, purpose, query)
-            )
-            aimed = None if isinstance(target, Element) else self.element.ahead
-            self.element = self.element._replace(ahead=None)
+            aimed = None
+            if not isinstance(target, Element):
+                purpose: Purpose = "click" if self.needs_enabled else "point"
+                # A target that is waited for may turn out to be hidden, and must not be scrolled to before that.
+                query = None if target.within else aim_query(enabled=self.needs_enabled)
+                target = await targets.locate(action.page_context, target, purpose, query)
+                aimed = target.ahead
+            self.element = target._replace(ahead=None)
             self.hit = await hit_test.find_hit_point(self.element, enabled=self.needs_enabled, aimed=aimed)
             canvas = self.element if self.element.tag == "canvas" else None
         input_state.delivery, input_state.interceptor = self.hit.delivery, self.hit.interceptor

@@ -163,9 +163,7 @@ class Debugger:
             elif (source_map := self.resolver.source_map(script)) and (
                 position := source_map.generated(source, line, column)
             ):
-                positions[
-                    script.url, position[0] + script.line, position[1] + script.column * (position[0] == 0)
-                ] = script
+                positions[script.url, *script.to_file_position(*position)] = script
         return positions
 
     async def add_breakpoint(self, name: str, line: int, column: int, condition: str | None) -> None:

@@ -31,6 +31,12 @@ class ParsedScript(NamedTuple):
     column: int
     map_url: str
 
+    def to_file_position(self, line: int, column: int) -> tuple[int, int]:
+        return line + self.line, column + self.column * (line == 0)
+
+    def from_file_position(self, line: int, column: int) -> tuple[int, int]:
+        return line - self.line, column - self.column * (line == self.line)
+
     async def text(self) -> str:
         return str((await self.session.send("Debugger.getScriptSource", scriptId=self.id))["scriptSource"])
 

@@ -52,7 +52,6 @@ class SkipList:
         if self._matches(script.url):
             return [{"lineNumber": 0, "columnNumber": 0}]
         source_map = resolver.source_map(script)
-        return [
-            {"lineNumber": line + script.line, "columnNumber": column + script.column * (line == 0)}
-            for line, column in (source_map.boundaries(self._sources(script, resolver)) if source_map else ())
-        ]
+        boundaries = source_map.boundaries(self._sources(script, resolver)) if source_map else ()
+        positions = (script.to_file_position(*each) for each in boundaries)
+        return [{"lineNumber": line, "columnNumber": column} for line, column in positions]

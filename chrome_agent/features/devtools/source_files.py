@@ -106,7 +106,7 @@ def search_files(
                     file=resolver.display_name(file.source), line=line + 1, column=column + 1
                 )
             else:
-                location = resolver.resolve(script, line + script.line, column + script.column * (line == 0))
+                location = resolver.resolve(script, *script.to_file_position(line, column))
             by_line = file.source or location.generated
             hits.setdefault(
                 (location.file, location.line, None if by_line else location.column), (location, excerpt)

@@ -43,7 +43,7 @@ class SourceResolver:
     def original_position(self, script: ParsedScript, line: int, column: int) -> OriginalPosition | None:
         if not (source_map := self.source_map(script)):
             return None
-        return source_map.original(line - script.line, column - script.column * (line == script.line))
+        return source_map.original(*script.from_file_position(line, column))
 
     def resolve(self, script: ParsedScript, line: int, column: int) -> SourceLocation:
         """The location to report for a position that Chrome gives. Load the script's source map first."""

@@ -38,17 +38,26 @@ async def read_variables(debugger: Debugger, pause: DebuggerPause, depth: int) -
     return variables
 
 
+async def _evaluate(pause: DebuggerPause, depth: int, expression: str, **options: Any) -> Json:
+    return await pause.session.send(
+        "Debugger.evaluateOnCallFrame",
+        callFrameId=pause.frames[depth][1]["callFrameId"],
+        expression=expression,
+        objectGroup="backtrace",
+        silent=True,
+        **options,
+    )
+
+
 async def read_watches(debugger: Debugger, pause: DebuggerPause, depth: int) -> dict[str, str]:
     """Each watch expression's value. Chrome refuses one that would change anything."""
     values = {}
     for expression in debugger.watches:
         try:
-            response = await pause.session.send(
-                "Debugger.evaluateOnCallFrame",
-                callFrameId=pause.frames[depth][1]["callFrameId"],
-                expression=expression,
-                objectGroup="backtrace",
-                silent=True,
+            response = await _evaluate(
+                pause,
+                depth,
+                expression,
                 generatePreview=True,
                 throwOnSideEffect=True,
                 timeout=_WATCH_TIMEOUT_MS,
@@ -107,7 +116,7 @@ async def source_line(debugger: Debugger, pause: DebuggerPause, depth: int) -> s
     if original:
         line, column = original.line, original.column
     else:
-        line, column = line - script.line, column - script.column * (line == script.line)
+        line, column = script.from_file_position(line, column)
     file = source_files.SourceFile(script, original.source if original else None)
     for _, text in await source_files.read_texts([file], debugger.resolver, debugger.page.secrets):
         with suppress(IndexError):
@@ -121,14 +130,7 @@ async def evaluate_on_frame(
     debugger: Debugger, pause: DebuggerPause, depth: int, expression: str, timeout_s: float
 ) -> Any:
     try:
-        response = await pause.session.send(
-            "Debugger.evaluateOnCallFrame",
-            callFrameId=pause.frames[depth][1]["callFrameId"],
-            expression=expression,
-            objectGroup="backtrace",
-            silent=True,
-            timeout=timeout_s * 1000,
-        )
+        response = await _evaluate(pause, depth, expression, timeout=timeout_s * 1000)
     except CdpError as error:
         if "terminated" not in error.message:
             raise

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from chrome_agent.cdp.connection import CdpError, Session
 from chrome_agent.errors import Failure
 from chrome_agent.features.events.feed import EventFeed, WatchedTab
+from chrome_agent.page.frame_manager import frame_url
 from chrome_agent.page.page_manager import PageManager
 from chrome_agent.secrets.credentials import redact_url, redact_urls
 from chrome_agent.types import Json
@@ -164,14 +165,14 @@ class TabWatcher:
     def _on_frame_tree(self, tab: WatchedTab, first_url: str, done: "asyncio.Future[Json]") -> None:
         """A new tab may have loaded its first document before it was listened to."""
         if not (done.cancelled() or done.exception()) and tab.url == first_url and tab.id in self._tabs:
-            url = _frame_url(done.result()["frameTree"]["frame"])
+            url = frame_url(done.result()["frameTree"]["frame"])
             if url not in (*_BLANK, ":", first_url):
                 self._navigated(tab, url)
 
     def _watch(self, tab: WatchedTab, session: Session) -> None:
         def on_navigated(event: Json) -> None:
             if "parentId" not in (frame := event["frame"]):
-                self._navigated(tab, _frame_url(frame), failed="unreachableUrl" in frame)
+                self._navigated(tab, frame_url(frame), failed="unreachableUrl" in frame)
 
         def on_navigated_within(event: Json) -> None:
             if event["frameId"] == tab.id and event["url"] != tab.url:
@@ -226,10 +227,6 @@ class TabWatcher:
                 text = redact_url(text) if key == "url" else redact_urls(text)
                 details[key] = text[:_MAX_TEXT_CHARS] + "…" * (len(text) > _MAX_TEXT_CHARS)
         self.feed.add(type, tab, details)
-
-
-def _frame_url(frame: Json) -> str:
-    return str(frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", ""))
 
 
 def _is_address(title: str, url: str) -> bool:

@@ -5,7 +5,7 @@ from chrome_agent.types import Json
 from chrome_agent.urls import without_query
 
 # `tabs list` shows this many characters of an id. A shorter prefix could be a word, such as "face".
-_SHORT_ID_LENGTH = 8
+SHORT_ID_LENGTH = 8
 _MAX_LISTED = 10
 
 
@@ -19,7 +19,7 @@ def find_tab(tabs: list[Json], query: str) -> Json:
             tab
             for tab in tabs
             if query == str(tab["tabId"])
-            or (len(query) >= _SHORT_ID_LENGTH and tab["targetId"].casefold().startswith(text))
+            or (len(query) >= SHORT_ID_LENGTH and tab["targetId"].casefold().startswith(text))
         ] or [tab for tab in tabs if text in tab["title"].casefold() or text in tab["url"].casefold()]
     if not matches:
         raise Failure(
@@ -29,7 +29,7 @@ def find_tab(tabs: list[Json], query: str) -> Json:
         )
     if len(matches) > 1:
         listed = "; ".join(
-            f"{tab['targetId'][:_SHORT_ID_LENGTH]} {tab['title'][:60]!r} {without_query(tab['url'])[:100]}"
+            f"{tab['targetId'][:SHORT_ID_LENGTH]} {tab['title'][:60]!r} {without_query(tab['url'])[:100]}"
             for tab in matches[:_MAX_LISTED]
         )
         raise Failure(

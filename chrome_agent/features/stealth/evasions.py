@@ -19,7 +19,7 @@ async def prepare_browser(connection: Connection) -> None:
         return
     root, agent = connection.root, ""
     with suppress(CdpError):
-        agent = (await root.send("Browser.getVersion"))["userAgent"]
+        agent = (await connection.browser_version())["userAgent"]
     _user_agent_overrides[connection] = user_agent_override(agent) if "Headless" in agent else None
     if _user_agent_overrides[connection]:
         # Service and shared workers belong to no page. They need a second browser session, since

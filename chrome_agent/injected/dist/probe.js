@@ -422,7 +422,6 @@ var MAX_TEXTS = 250;
 var classOf = (element) => Element.prototype.getAttribute.call(element, "class") ?? "";
 var looksLikeMessage = (element) => matches(element, `${LIVE_REGION},[role=alertdialog]`) || MESSAGE_NAME.test(`${tagOf(element)} ${classOf(element)}`);
 var isIconFont = (element) => /^[a-z_]*$/.test(unshadowed(element).textContent.trim()) && /icon|symbols/i.test(`${tagOf(element)} ${classOf(element)}`);
-var isOutOfFlow = (element) => element !== document.body && /^(fixed|absolute)$/.test(getComputedStyle(element).position);
 function textNodes(top, limit = MAX_TEXTS) {
   const found = [];
   const visit = (element) => {
@@ -453,7 +452,7 @@ function boxAround(text, root, compact) {
   const isInline = (element) => /^(inline|contents)$/.test(getComputedStyle(element).display);
   while (box !== root && isInline(box) && compact(parentOf(box))) box = parentOf(box);
   for (let each = parentOf(text); each && compact(each); each = parentOf(each)) {
-    if (looksLikeMessage(each) || isOutOfFlow(each)) box = unshadowed(box).contains(each) && each !== root ? box : each;
+    if (looksLikeMessage(each) || each !== document.body && isOutOfFlow(each)) box = unshadowed(box).contains(each) && each !== root ? box : each;
     if (each === root) return floatingLayer(root, 1) ? root : box;
   }
   return box;
@@ -1396,6 +1395,7 @@ function appearedRoots(watch) {
   return roots;
 }
 var isRendered = (element) => shown(element) || getComputedStyle(element).display === "contents";
+var isOutOfFlow = (element) => /^(fixed|absolute)$/.test(getComputedStyle(element).position);
 function floatingLayer(element, levels) {
   for (let each = element; each && each !== document.body; each = parentOf(each), levels--) {
     const { position } = getComputedStyle(each);
@@ -4312,7 +4312,6 @@ var FIRST_LINE = 16;
 var wordsOf = (element) => `${unshadowed(element).localName.includes("-") ? unshadowed(element).localName : ""} ${unshadowed(element).getAttribute("class") ?? ""}`.replace(/\S*:\S*|\b(user-)?select-(none|text|all|auto)\b|\bflex-row\b/g, "").replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[\W_]+/g, " ").toLowerCase();
 var hasText = (element) => /\S/.test(unshadowed(element).textContent);
 var holdsText = (element) => [...unshadowed(element).childNodes].some((node) => node instanceof Text && /\S/.test(node.data));
-var floats = (element) => /absolute|fixed/.test(getComputedStyle(element).position);
 var under = (top) => descendants(top);
 var textHolders = () => new Set(under(document).filter((each) => holdsText(each) && isDrawn(each)));
 var hasFoldedList = (element) => [...descendants(element, [], 200), unshadowed(element).nextElementSibling].some(
@@ -4376,9 +4375,9 @@ function appearedList(widget, before, known2) {
     const chain2 = [];
     for (let each = holder; each && !old.has(each); each = parentOf(each)) if (unshadowed(each).getBoundingClientRect().height > 1) chain2.push(each);
     const layer = chain2.findLast((each) => isBeside(each, widget) && unshadowed(each).childElementCount);
-    if (!layer || known2 && !chain2.some(floats) && (unshadowed(known2).isConnected || unshadowed(known2).className !== unshadowed(layer).className)) continue;
+    if (!layer || known2 && !chain2.some(isOutOfFlow) && (unshadowed(known2).isConnected || unshadowed(known2).className !== unshadowed(layer).className)) continue;
     const { top, bottom } = unshadowed(layer).getBoundingClientRect();
-    if (top >= face.top - 2 && bottom <= face.bottom + 2 && (top - face.top < FIRST_LINE || chain2.some(floats) || rowsIn(layer).length < 2)) continue;
+    if (top >= face.top - 2 && bottom <= face.bottom + 2 && (top - face.top < FIRST_LINE || chain2.some(isOutOfFlow) || rowsIn(layer).length < 2)) continue;
     counts.set(layer, (counts.get(layer) ?? 0) + 1);
   }
   return [...counts].sort((one, other) => other[1] - one[1])[0]?.[0] ?? null;
@@ -4387,7 +4386,7 @@ function hangingList(widget) {
   const { left, top, bottom, width } = unshadowed(widget).getBoundingClientRect();
   for (const y of [bottom + 16, top - 16]) {
     let layer = null;
-    for (let each = hitAt(left + width / 2, y); each && !contains(each, widget); each = parentOf(each)) if (floats(each)) layer = each;
+    for (let each = hitAt(left + width / 2, y); each && !contains(each, widget); each = parentOf(each)) if (isOutOfFlow(each)) layer = each;
     if (!layer || unshadowed(layer).getBoundingClientRect().width > Math.max(width * 2, 400)) continue;
     const own = contains(widget, layer) || unshadowed(widget).nextElementSibling === layer || contains(widget, focused());
     if (own && rowsIn(layer).some(isDrawn)) return layer;

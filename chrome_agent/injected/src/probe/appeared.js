@@ -63,6 +63,9 @@ export function appearedRoots(watch) {
 /** @param {Element} element */
 export const isRendered = (element) => shown(element) || getComputedStyle(element).display === "contents";
 
+/** @param {Element} element */
+export const isOutOfFlow = (element) => /^(fixed|absolute)$/.test(getComputedStyle(element).position);
+
 /**
  * The nearest element at or above `element` that is drawn over the page and not in its flow.
  * @param {Element} element

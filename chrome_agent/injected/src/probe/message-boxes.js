@@ -1,6 +1,6 @@
 // Grouping the text that appeared into boxes, each of which may be one message.
 
-import { floatingLayer, isRendered } from "./appeared.js";
+import { floatingLayer, isOutOfFlow, isRendered } from "./appeared.js";
 import { childrenOf, descendants, isElement, matches, parentOf, shown, tagOf } from "./dom.js";
 
 /**
@@ -34,9 +34,6 @@ const looksLikeMessage = (element) =>
 
 /** @param {Element} element Its text may be a ligature, such as `check_circle`. */
 const isIconFont = (element) => /^[a-z_]*$/.test(element.textContent.trim()) && /icon|symbols/i.test(`${tagOf(element)} ${classOf(element)}`);
-
-/** @param {Element} element */
-const isOutOfFlow = (element) => element !== document.body && /^(fixed|absolute)$/.test(getComputedStyle(element).position);
 
 /**
  * The rendered text nodes under `top`, up to one more than `limit`.
@@ -91,7 +88,7 @@ function boxAround(text, root, compact) {
   const isInline = (/** @type {Element} */ element) => /^(inline|contents)$/.test(getComputedStyle(element).display);
   while (box !== root && isInline(box) && compact(parentOf(box))) box = parentOf(box);
   for (let each = parentOf(text); each && compact(each); each = parentOf(each)) {
-    if (looksLikeMessage(each) || isOutOfFlow(each)) box = box.contains(each) && each !== root ? box : each;
+    if (looksLikeMessage(each) || (each !== document.body && isOutOfFlow(each))) box = box.contains(each) && each !== root ? box : each;
     if (each === root) return floatingLayer(root, 1) ? root : box;
   }
   return box;

@@ -1,6 +1,7 @@
 // The list of a dropdown whose markup does not say what it is: found by what appears beside it when it is opened.
 
 import { hitAt } from "./aim.js";
+import { isOutOfFlow } from "./appeared.js";
 import { closest, contains, descendants, focused, matches, parentOf, shown } from "./dom.js";
 import { isDrawn } from "./painted.js";
 
@@ -28,8 +29,6 @@ export const wordsOf = (element) =>
 const hasText = (element) => /\S/.test(element.textContent);
 /** @param {Element} element */
 const holdsText = (element) => [...element.childNodes].some((node) => node instanceof Text && /\S/.test(node.data));
-/** @param {Element} element */
-const floats = (element) => /absolute|fixed/.test(getComputedStyle(element).position);
 /** @type {(top: Node) => Element[]} */
 const under = (top) => descendants(top);
 
@@ -134,10 +133,10 @@ export function appearedList(widget, before, known) {
     for (let each = holder; each && !old.has(each); each = parentOf(each)) if (each.getBoundingClientRect().height > 1) chain.push(each);
     const layer = chain.findLast((each) => isBeside(each, widget) && each.childElementCount);
     // Once the list is known, what else appears in the flow of the page is the outcome of a choice.
-    if (!layer || (known && !chain.some(floats) && (known.isConnected || known.className !== layer.className))) continue;
+    if (!layer || (known && !chain.some(isOutOfFlow) && (known.isConnected || known.className !== layer.className))) continue;
     // A chip, or the value just chosen, appears within the closed widget's own box.
     const { top, bottom } = layer.getBoundingClientRect();
-    if (top >= face.top - 2 && bottom <= face.bottom + 2 && (top - face.top < FIRST_LINE || chain.some(floats) || rowsIn(layer).length < 2)) continue;
+    if (top >= face.top - 2 && bottom <= face.bottom + 2 && (top - face.top < FIRST_LINE || chain.some(isOutOfFlow) || rowsIn(layer).length < 2)) continue;
     counts.set(layer, (counts.get(layer) ?? 0) + 1);
   }
   return [...counts].sort((one, other) => other[1] - one[1])[0]?.[0] ?? null;
@@ -151,7 +150,7 @@ export function hangingList(widget) {
   const { left, top, bottom, width } = widget.getBoundingClientRect();
   for (const y of [bottom + 16, top - 16]) {
     let layer = null;
-    for (let each = hitAt(left + width / 2, y); each && !contains(each, widget); each = parentOf(each)) if (floats(each)) layer = each;
+    for (let each = hitAt(left + width / 2, y); each && !contains(each, widget); each = parentOf(each)) if (isOutOfFlow(each)) layer = each;
     if (!layer || layer.getBoundingClientRect().width > Math.max(width * 2, 400)) continue;
     const own = contains(widget, layer) || widget.nextElementSibling === layer || contains(widget, focused());
     if (own && rowsIn(layer).some(isDrawn)) return layer;
